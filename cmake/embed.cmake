@@ -1,0 +1,16 @@
+# gemmsmith_embed(TARGET FUNCTION FOLDER PATTERN...) compiles the matching files below FOLDER into TARGET, as
+# `std::span<const EmbeddedFile> FUNCTION()`. The programs then need no data folder at run time.
+function(gemmsmith_embed target function folder)
+  list(TRANSFORM ARGN PREPEND "${folder}/" OUTPUT_VARIABLE patterns)
+  file(GLOB_RECURSE paths CONFIGURE_DEPENDS RELATIVE "${folder}" ${patterns})
+  set(entries "")
+  foreach(path IN LISTS paths)
+    file(READ "${folder}/${path}" content)
+    string(APPEND entries "      {\"${path}\", R\"embedded(${content})embedded\"},\n")
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${folder}/${path}")
+  endforeach()
+  set(source "${CMAKE_CURRENT_BINARY_DIR}/${function}.cpp")
+  configure_file("${CMAKE_CURRENT_FUNCTION_LIST_DIR}/embedded.cpp.in" "${source}" @ONLY)
+  target_sources(${target} PRIVATE "${source}")
+  set_source_files_properties("${source}" PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+endfunction()

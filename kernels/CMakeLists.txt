@@ -1,0 +1,26 @@
+gemmsmith_module(spec
+  spec/bounds.cpp
+  spec/catalog.cpp
+  spec/config.cpp
+  spec/data_type.cpp
+  spec/device.cpp
+  spec/expression.cpp
+  spec/expression_text.cpp
+  spec/family.cpp
+  spec/files.cpp
+  spec/json.cpp
+  spec/json_field.cpp
+  spec/kernel.cpp
+  spec/manifest.cpp
+  spec/outcome.cpp
+  spec/plan.cpp
+  spec/problem.cpp
+  spec/requantization.cpp
+  spec/variables.cpp
+  spec/work_group.cpp)
+target_link_libraries(gemmsmith_spec PUBLIC fmt::fmt nlohmann_json::nlohmann_json PRIVATE PkgConfig::xxhash)
+gemmsmith_embed(gemmsmith_spec embedded_families "${CMAKE_CURRENT_SOURCE_DIR}/families" manifest.json *.cl)
+
+gemmsmith_module(runtime runtime/executor.cpp runtime/opencl.cpp runtime/program_cache.cpp)
+target_link_libraries(gemmsmith_runtime PUBLIC gemmsmith::spec PkgConfig::opencl)
+target_compile_definitions(gemmsmith_runtime PUBLIC CL_TARGET_OPENCL_VERSION=120)

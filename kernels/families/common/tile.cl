@@ -1,0 +1,152 @@
+// The M0 by N0 sums that one work item keeps in registers. A row is held as vectors, which CPUs and vector GPUs need
+// and scalar GPUs take apart at no cost.
+
+#ifndef LANES
+#if N0 % 16 == 0
+#define LANES 16
+#elif N0 % 8 == 0
+#define LANES 8
+#elif N0 % 4 == 0
+#define LANES 4
+#elif N0 % 2 == 0
+#define LANES 2
+#else
+#define LANES 1
+#endif
+#endif
+#define VECTORS (N0 / LANES)
+
+typedef union {
+  WIDE(SUM, LANES) vector;
+  Sum lanes[LANES];
+} Sums;
+
+typedef struct {
+  Sums sums[M0][VECTORS];
+#if QUANTIZED
+  // Sums of the raw operands, with which `remove_zero_points` corrects the result once instead of at every step.
+  Sum a_sums[M0];
+  Sums b_sums[VECTORS];
+#endif
+} Tile;
+
+#define FOR_EACH_VECTOR(i, v) UNROLL for (int i = 0; i < M0; ++i) UNROLL for (int v = 0; v < VECTORS; ++v)
+
+// acc + the dot product of two vectors of four bytes, on the devices that have an instruction for it.
+#if QUANTIZED && K0 % 4 == 0
+#if NVIDIA_SM >= 61
+#define DOT_4 dp4a
+INLINE uint dp4a(const WIDE(VALUE, 4) a, const WIDE(VALUE, 4) b, uint acc) {
+#ifdef DTYPE_QASYMM8
+  asm("dp4a.u32.u32 %0, %1, %2, %0;" : "+r"(acc) : "r"(as_uint(a)), "r"(as_uint(b)));
+#else
+  asm("dp4a.s32.s32 %0, %1, %2, %0;" : "+r"(acc) : "r"(as_uint(a)), "r"(as_uint(b)));
+#endif
+  return acc;
+}
+#elif defined(cl_arm_integer_dot_product_accumulate_int8)
+#pragma OPENCL EXTENSION cl_arm_integer_dot_product_accumulate_int8 : enable
+#ifdef DTYPE_QASYMM8
+#define DOT_4(a, b, acc) arm_dot_acc(a, b, acc)
+#else
+#define DOT_4(a, b, acc) as_uint(arm_dot_acc(a, b, as_int(acc)))
+#endif
+#elif defined(cl_arm_integer_dot_product_int8)
+#pragma OPENCL EXTENSION cl_arm_integer_dot_product_int8 : enable
+#define DOT_4(a, b, acc) ((acc) + as_uint(arm_dot(a, b)))
+#elif defined(cl_khr_integer_dot_product) && defined(__opencl_c_integer_dot_product_input_4x8bit)
+#define DOT_4(a, b, acc) ((acc) + as_uint(dot(a, b)))
+#endif
+#endif
+
+INLINE void clear_tile(Tile* tile) {
+  FOR_EACH_VECTOR(i, v) {
+    tile->sums[i][v].vector = (Sum)0;
+#if QUANTIZED
+    tile->a_sums[i] = 0;
+    tile->b_sums[v].vector = 0;
+#endif
+  }
+}
+
+// Adds the product of a block of A (M0 by K0) and a block of B (N0 by K0).
+#ifdef DOT_4
+#define ALONG_K(block, x0, i, j) \
+  ((WIDE(VALUE, 4))(block[j * x0 + i], block[(j + 1) * x0 + i], block[(j + 2) * x0 + i], block[(j + 3) * x0 + i]))
+
+INLINE void multiply_blocks(Tile* tile, const Value* a, const Value* b) {
+  const WIDE(VALUE, 4) ones = 1;
+  UNROLL for (int j = 0; j < K0; j += 4) {
+    UNROLL for (int i = 0; i < M0; ++i) tile->a_sums[i] = DOT_4(ALONG_K(a, M0, i, j), ones, tile->a_sums[i]);
+    UNROLL for (int x = 0; x < N0; ++x) {
+      Sum* b_sum = &tile->b_sums[x / LANES].lanes[x % LANES];
+      *b_sum = DOT_4(ones, ALONG_K(b, N0, x, j), *b_sum);
+      UNROLL for (int i = 0; i < M0; ++i) {
+        Sum* sum = &tile->sums[i][x / LANES].lanes[x % LANES];
+        *sum = DOT_4(ALONG_K(a, M0, i, j), ALONG_K(b, N0, x, j), *sum);
+      }
+    }
+  }
+}
+#else
+INLINE void multiply_blocks(Tile* tile, const Value* a, const Value* b) {
+  UNROLL for (int j = 0; j < K0; ++j) {
+    WIDE(SUM, LANES) b_row[VECTORS];
+    UNROLL for (int v = 0; v < VECTORS; ++v) b_row[v] = GATHER(SUM, LANES, b + j * N0 + v * LANES);
+    FOR_EACH_VECTOR(i, v) tile->sums[i][v].vector += (Sum)a[j * M0 + i] * b_row[v];
+#if QUANTIZED
+    UNROLL for (int i = 0; i < M0; ++i) tile->a_sums[i] += (Sum)a[j * M0 + i];
+    UNROLL for (int v = 0; v < VECTORS; ++v) tile->b_sums[v].vector += b_row[v];
+#endif
+  }
+}
+#endif
+
+// sum (a - za)(b - zb) = sum ab - zb sum a - za sum b + k za zb. The last term is left to `store_sum`, so that what
+// remains is linear and tiles over parts of K can simply be added.
+INLINE void remove_zero_points(Tile* tile, const Output out) {
+#if QUANTIZED
+  FOR_EACH_VECTOR(i, v) {
+    tile->sums[i][v].vector -= (Sum)out.b_zero * tile->a_sums[i] + (Sum)out.a_zero * tile->b_sums[v].vector;
+  }
+#endif
+}
+
+#if !QUANTIZED
+INLINE void store_vector(const Output out, const Sums sums, const uint row, const uint column) {
+  __global Element* c = (__global Element*)out.data + out.offset + row * out.ld + column;
+  float results[LANES];
+  UNROLL for (int lane = 0; lane < LANES; ++lane) results[lane] = out.alpha * (float)sums.lanes[lane];
+  if (out.beta != 0) {
+    Value old[LANES];
+    load_run(old, c, LANES);
+    UNROLL for (int lane = 0; lane < LANES; ++lane) results[lane] += out.beta * (float)old[lane];
+  }
+  if (NVIDIA_SM && (size_t)c % (LANES * ELEMENT_BYTES) == 0) {
+    STORE_ALIGNED(LANES, results, c);
+  } else {
+    STORE(LANES, results, c);
+  }
+}
+#endif
+
+// Writes the part of the tile that lies inside C. Vector v of each row goes to `column + v * column_step`.
+INLINE void store_tile(const Output out, const Tile* tile, const uint row, const uint column, const uint column_step) {
+#if !QUANTIZED
+  if (column + (VECTORS - 1) * column_step + LANES <= out.n) {
+    FOR_EACH_VECTOR(i, v) {
+      if (row + i < out.m) store_vector(out, tile->sums[i][v], row + i, column + v * column_step);
+    }
+    return;
+  }
+#endif
+  // Indexing by a variable moves an array from registers to memory, so this loop works on a copy.
+  Sums copy[M0][VECTORS];
+  FOR_EACH_VECTOR(i, v) copy[i][v].vector = tile->sums[i][v].vector;
+  UNROLL_BY(1) for (uint i = 0; i < M0 && row + i < out.m; ++i) {
+    UNROLL_BY(1) for (uint x = 0; x < N0; ++x) {
+      const uint at = column + x / LANES * column_step + x % LANES;
+      if (at < out.n) store_sum(out, copy[i][x / LANES].lanes[x % LANES], row + i, at);
+    }
+  }
+}

@@ -1,0 +1,46 @@
+// Compiles each program once: for this process in memory, and for other processes and later runs on disk.
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "kernels/runtime/opencl.hpp"
+#include "kernels/spec/error.hpp"
+#include "kernels/spec/plan.hpp"
+
+namespace gemmsmith {
+
+/// The message is the compiler's log.
+class BuildFailure : public Error {
+ public:
+  using Error::Error;
+};
+
+class ProgramCache {
+ public:
+  /// An empty `folder` keeps nothing on disk.
+  ProgramCache(cl::Context context, cl::Device device, std::filesystem::path folder);
+
+  /// $XDG_CACHE_HOME/gemmsmith or ~/.cache/gemmsmith; empty if there is no home.
+  static std::filesystem::path default_folder();
+
+  cl::Program get(const ProgramSpec& spec);
+
+  [[nodiscard]] const cl::Context& context() const { return context_; }
+  [[nodiscard]] const cl::Device& device() const { return device_; }
+
+ private:
+  [[nodiscard]] cl::Program compile(const ProgramSpec& spec) const;
+  [[nodiscard]] std::optional<cl::Program> load(const std::string& key, const ProgramSpec& spec) const;
+  void save(const std::string& key, const cl::Program& program) const;
+
+  cl::Context context_;
+  cl::Device device_;
+  std::filesystem::path folder_;
+  std::string identity_;
+  std::map<std::string, cl::Program> programs_;
+};
+
+}  // namespace gemmsmith

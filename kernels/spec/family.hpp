@@ -1,0 +1,103 @@
+// A kernel family is data: a manifest and OpenCL source. This is the manifest once read; docs/formats.md has its
+// syntax.
+#pragma once
+
+#include <array>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "kernels/spec/config.hpp"
+#include "kernels/spec/data_type.hpp"
+#include "kernels/spec/expression.hpp"
+
+namespace gemmsmith {
+
+struct Parameter {
+  std::string name;
+  std::vector<std::int64_t> values;
+};
+
+struct Rule {
+  Expression condition;
+  std::string text;  ///< as the manifest wrote it
+};
+
+/// Memory that stages hand to each other.
+struct Temporary {
+  std::string name;
+  Expression width;  ///< in elements
+  Expression height;
+  Expression is_image;  ///< an RGBA image, a quarter as wide, instead of a buffer
+  bool holds_sums = false;
+};
+
+/// What the caller supplies with each call.
+enum class Operand { a, b, c, bias, requantization, alpha, beta, a_zero, b_zero, c_zero };
+
+struct TemporaryIndex {
+  std::size_t index;
+};
+
+struct IntegerArgument {
+  Expression value;
+  bool is_long = false;
+};
+
+using Argument = std::variant<Operand, TemporaryIndex, IntegerArgument>;
+
+/// One kernel launch.
+struct Stage {
+  std::string kernel;
+  std::string source;  ///< all of the stage's files, joined
+  std::vector<std::pair<std::string, Expression>> defines;
+  std::vector<Argument> arguments;
+  std::array<Expression, 3> global;  ///< rounded up to whole work-groups
+  std::optional<std::array<Expression, 3>> local;
+  bool local_is_fixed = false;  ///< the kernel's tiling depends on the work-group, so it cannot shrink
+  bool reusable = false;        ///< depends on B alone, so it runs once if B is constant
+  Expression when{1};
+};
+
+/// A configuration that the search tries first, on the devices where `when` holds.
+struct Start {
+  Expression when;
+  Config config;
+};
+
+/// A manifest with the source files that it names: all it takes to rebuild a family in a worker or from a database.
+struct FamilyFiles {
+  std::string manifest;
+  std::map<std::string, std::string> sources;
+};
+
+struct Family {
+  std::string name;
+  std::string revision;  ///< a digest of what runs: editing a kernel changes it, widening a value list does not
+  std::string library;   ///< if not empty, this library does the work and there are no stages
+  bool swept_by_default = true;
+  std::set<DataType> dtypes;
+  std::vector<Parameter> parameters;
+  std::vector<Rule> rules;  ///< needed for a right result
+  std::vector<Rule> hints;  ///< only prune the search
+  std::vector<Start> starts;
+  std::vector<Temporary> temporaries;
+  std::vector<Stage> stages;
+  std::set<std::string> mentioned;  ///< every name that the manifest's expressions use
+  FamilyFiles files;
+
+  /// A library's version is part of the revision, since it decides what runs.
+  void set_library_version(const std::string& version) { revision = version + "+" + revision; }
+  [[nodiscard]] std::string library_version() const { return revision.substr(0, revision.rfind('+')); }
+
+  /// `values` has one entry for each parameter.
+  [[nodiscard]] Config configure(const std::vector<std::int64_t>& values) const;
+};
+
+void to_json(Json& json, const FamilyFiles& files);
+void from_json(const Json& json, FamilyFiles& files);
+
+}  // namespace gemmsmith

@@ -1,0 +1,120 @@
+#include "kernels/spec/kernel.hpp"
+
+#include <algorithm>
+
+#include "kernels/spec/error.hpp"
+#include "kernels/spec/variables.hpp"
+#include "kernels/spec/work_group.hpp"
+
+namespace gemmsmith {
+namespace {
+
+Scope family_scope(const Family& family, const Device& device, DataType dtype) {
+  Scope scope = device_scope(device, dtype);
+  for (const std::string& name : family.mentioned) {
+    if (is_extension(name)) scope[name] = device.extensions.contains(name) ? 1 : 0;
+  }
+  return scope;
+}
+
+}  // namespace
+
+std::optional<std::string> family_obstacle(const Family& family, const Device& device, DataType dtype,
+                                           const Scope& known) {
+  if (!family.dtypes.contains(dtype)) return fmt::format("its manifest does not list {}", name_of(dtype));
+  if (dtype == DataType::f16_acc16 && !device.half_arithmetic) return "the device has no half arithmetic";
+  Scope scope = family_scope(family, device, dtype);
+  scope.insert(known.begin(), known.end());
+  for (const Rule& rule : family.rules) {
+    if (rule.condition.substitute(scope).constant() == 0) return fmt::format("needs {}", rule.text);
+  }
+  return std::nullopt;
+}
+
+Kernel::Kernel(const Family& family, Config config, const Device& device, DataType dtype)
+    : family_(&family),
+      config_(std::move(config)),
+      device_(&device),
+      dtype_(dtype),
+      scope_(family_scope(family, device, dtype)) {
+  scope_.insert(config_.parameters.begin(), config_.parameters.end());
+  for (const Parameter& parameter : family.parameters) {
+    if (!scope_.contains(parameter.name)) throw InputError("'{}' has no value for {}", config_.text, parameter.name);
+  }
+}
+
+std::optional<std::string> Kernel::obstacle() const {
+  if (auto reason = family_obstacle(*family_, *device_, dtype_, scope_)) return reason;
+  for (const Stage* stage : stages()) {
+    if (!stage->local) continue;
+    const Extent size = recommended_work_group(*stage);
+    if (*std::min_element(size.begin(), size.end()) < 1) return "the work-group is empty";
+    if (stage->local_is_fixed &&
+        size != shrink_work_group(size, device_->max_work_item_sizes, device_->max_work_group_size)) {
+      return fmt::format("the device does not allow a work-group of {}", fmt::join(size, "x"));
+    }
+  }
+  return std::nullopt;
+}
+
+Expression Kernel::residue(const std::vector<Rule>& rules) const {
+  Expression all(1);
+  for (const Rule& rule : rules) {
+    all = both(all, rule.condition.substitute(scope_));
+    if (all.constant() == 0) break;
+  }
+  return all;
+}
+
+Expression Kernel::guard() const { return obstacle() ? Expression(0) : residue(family_->rules); }
+Expression Kernel::promise() const { return residue(family_->hints); }
+
+std::set<std::string> Kernel::compiled_sizes() const {
+  std::set<std::string> names;
+  for (const Stage* stage : stages()) {
+    for (const auto& define : stage->defines) names.merge(define.second.substitute(scope_).names());
+  }
+  std::erase_if(names, [](const std::string& name) { return !is_size(name); });
+  return names;
+}
+
+std::vector<const Stage*> Kernel::stages() const {
+  std::vector<const Stage*> active;
+  for (const Stage& stage : family_->stages) {
+    if (stage.when.holds(scope_)) active.push_back(&stage);
+  }
+  return active;
+}
+
+Extent Kernel::recommended_work_group(const Stage& stage) const {
+  Extent size{};
+  if (!stage.local) return size;
+  for (std::size_t axis = 0; axis < size.size(); ++axis) {
+    size[axis] = (*stage.local)[axis].evaluate(scope_).value_or(0);
+  }
+  return size;
+}
+
+/// Packing and reducing stages use one size for all configurations; the stage that multiplies tunes its own.
+const Stage* Kernel::main_stage() const {
+  const auto active = stages();
+  const auto is_tuned = [](const Stage* stage) {
+    return stage->local &&
+           std::any_of(stage->local->begin(), stage->local->end(), [](auto& size) { return !size.constant(); });
+  };
+  const auto tuned = std::find_if(active.rbegin(), active.rend(), is_tuned);
+  if (tuned != active.rend()) return *tuned;
+  return active.empty() ? nullptr : active.back();
+}
+
+Extent Kernel::work_group() const {
+  const Stage* stage = main_stage();
+  return stage != nullptr ? recommended_work_group(*stage) : Extent{};
+}
+
+bool Kernel::work_group_is_fixed() const {
+  const Stage* stage = main_stage();
+  return stage != nullptr && stage->local_is_fixed;
+}
+
+}  // namespace gemmsmith

@@ -1,0 +1,57 @@
+// A configuration of a family, bound to a device and a data type. All that is left open is the problem.
+#pragma once
+
+#include <optional>
+#include <set>
+#include <string>
+
+#include "kernels/spec/device.hpp"
+#include "kernels/spec/family.hpp"
+#include "kernels/spec/problem.hpp"
+
+namespace gemmsmith {
+
+/// Why the family cannot run on the device, given the values in `known`, if that is so whatever the other values are.
+std::optional<std::string> family_obstacle(const Family& family, const Device& device, DataType dtype,
+                                           const Scope& known = {});
+
+/// The family and the device must outlive it.
+class Kernel {
+ public:
+  Kernel(const Family& family, Config config, const Device& device, DataType dtype);
+
+  [[nodiscard]] const Family& family() const { return *family_; }
+  [[nodiscard]] const Config& config() const { return config_; }
+  [[nodiscard]] const Device& device() const { return *device_; }
+  [[nodiscard]] DataType dtype() const { return dtype_; }
+  [[nodiscard]] const Scope& scope() const { return scope_; }
+
+  /// Why it cannot run any problem here, if that is so.
+  [[nodiscard]] std::optional<std::string> obstacle() const;
+  /// What the rules still ask of the problem: the constant 1 if every problem is legal, 0 if none is.
+  [[nodiscard]] Expression guard() const;
+  /// The same for the hints.
+  [[nodiscard]] Expression promise() const;
+
+  /// The sizes that are compiled in, so that each of their values needs a build of its own.
+  [[nodiscard]] std::set<std::string> compiled_sizes() const;
+  /// The recommended work-group of the stage that multiplies; zeros if it recommends none.
+  [[nodiscard]] Extent work_group() const;
+  [[nodiscard]] bool work_group_is_fixed() const;
+
+  /// The stages that this configuration runs, in order.
+  [[nodiscard]] std::vector<const Stage*> stages() const;
+  [[nodiscard]] Extent recommended_work_group(const Stage& stage) const;
+
+ private:
+  [[nodiscard]] Expression residue(const std::vector<Rule>& rules) const;
+  [[nodiscard]] const Stage* main_stage() const;
+
+  const Family* family_;
+  Config config_;
+  const Device* device_;
+  DataType dtype_;
+  Scope scope_;
+};
+
+}  // namespace gemmsmith

@@ -1,0 +1,51 @@
+#include "kernels/spec/outcome.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "kernels/spec/error.hpp"
+
+namespace gemmsmith {
+namespace {
+
+constexpr std::array<std::string_view, 7> kStatusNames{"ok",           "unsupported", "build_failed", "launch_failed",
+                                                       "wrong_result", "timeout",     "crashed"};
+
+}  // namespace
+
+std::string_view name_of(Status status) { return kStatusNames.at(static_cast<std::size_t>(status)); }
+
+Status parse_status(std::string_view name) {
+  const auto* found = std::find(kStatusNames.begin(), kStatusNames.end(), name);
+  if (found == kStatusNames.end()) throw InputError("unknown status '{}'", name);
+  return static_cast<Status>(found - kStatusNames.begin());
+}
+
+double Outcome::time_us() const { return median(samples_us); }
+
+void to_json(Json& json, const Outcome& outcome) {
+  json = {{"status", name_of(outcome.status)}, {"detail", outcome.detail}, {"samples_us", outcome.samples_us}};
+  if (outcome.rhs_pack_us) json["rhs_pack_us"] = *outcome.rhs_pack_us;
+}
+
+void from_json(const Json& json, Outcome& outcome) {
+  outcome = {.status = parse_status(json.at("status").get<std::string>()),
+             .detail = json.at("detail"),
+             .samples_us = json.at("samples_us").get<std::vector<double>>()};
+  if (json.contains("rhs_pack_us")) outcome.rhs_pack_us = json.at("rhs_pack_us").get<double>();
+}
+
+double median(std::vector<double> values) {
+  std::sort(values.begin(), values.end());
+  return (values.at((values.size() - 1) / 2) + values.at(values.size() / 2)) / 2;
+}
+
+double geometric_mean(const std::vector<double>& values) {
+  double log_sum = 0;
+  for (const double value : values) log_sum += std::log(value);
+  return std::exp(log_sum / static_cast<double>(values.size()));
+}
+
+}  // namespace gemmsmith

@@ -1,0 +1,39 @@
+// What came of trying one configuration on one problem.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "kernels/spec/json.hpp"
+
+namespace gemmsmith {
+
+enum class Status { ok, unsupported, build_failed, launch_failed, wrong_result, timeout, crashed };
+
+std::string_view name_of(Status status);
+Status parse_status(std::string_view name);
+
+/// Whether one such failure rules a configuration out for every shape, and not only for the one it failed on.
+constexpr bool disqualifies(Status status) {
+  return status == Status::build_failed || status == Status::wrong_result || status == Status::crashed;
+}
+
+struct Outcome {
+  Status status = Status::ok;
+  std::string detail = {};                 ///< why it failed
+  std::vector<double> samples_us = {};     ///< time for one call, from each round
+  std::optional<double> rhs_pack_us = {};  ///< packing B alone; part of the samples unless B is constant
+
+  [[nodiscard]] double time_us() const;
+};
+
+void to_json(Json& json, const Outcome& outcome);
+void from_json(const Json& json, Outcome& outcome);
+
+/// `values` must not be empty.
+double median(std::vector<double> values);
+double geometric_mean(const std::vector<double>& values);
+
+}  // namespace gemmsmith

@@ -1,0 +1,126 @@
+#include "kernels/spec/plan.hpp"
+
+#include <algorithm>
+#include <cctype>
+
+#include "kernels/spec/error.hpp"
+#include "kernels/spec/variables.hpp"
+#include "kernels/spec/work_group.hpp"
+
+namespace gemmsmith {
+namespace {
+
+std::int64_t value_of(const Expression& expression, const Scope& scope) {
+  const auto value = expression.evaluate(scope);
+  if (!value) throw Unsupported("{} overflows or divides by zero", expression.text());
+  return *value;
+}
+
+std::int64_t size_of(const Expression& expression, const Scope& scope) {
+  const std::int64_t size = value_of(expression, scope);
+  if (size < 1) throw Unsupported("the size {} is {}", expression.text(), size);
+  return size;
+}
+
+void check_layout(const Family& family, const Problem& problem, const Layout& layout) {
+  const Layout dense = Layout::dense(problem);
+  for (const auto& [name, given, least] :
+       {std::tuple('A', layout.a, dense.a), std::tuple('B', layout.b, dense.b), std::tuple('C', layout.c, dense.c)}) {
+    if (given.offset < 0 || given.stride < 0) throw InputError("{} has a negative offset or stride", name);
+    if (given.ld < least.ld) throw InputError("{} needs a leading dimension of at least {}", name, least.ld);
+  }
+  if (problem.b > 1 && layout.c.stride == 0) throw InputError("batches cannot share one C");
+  if (!family.library.empty()) return;
+
+  // A kernel that is never told about a part of the layout assumes the dense one.
+  const Scope assumed = layout_scope(problem, dense);
+  for (const auto& [name, value] : layout_scope(problem, layout)) {
+    const bool matters = name != "rhs_batches" && (problem.b > 1 || !name.ends_with("_stride"));
+    if (matters && value != assumed.at(name) && !family.mentioned.contains(name)) {
+      throw Unsupported("{} does not take {}", family.name, name);
+    }
+  }
+}
+
+std::string build_options(const Stage& stage, DataType dtype, const Scope& scope) {
+  std::string type(name_of(dtype));
+  for (char& letter : type) letter = static_cast<char>(std::toupper(letter));
+  std::string options = fmt::format("-cl-std=CL1.2 -DDTYPE_{} -DNVIDIA_SM={}", type, scope.at("nvidia_sm"));
+  for (const auto& [name, value] : stage.defines) options += fmt::format(" -D{}={}", name, value_of(value, scope));
+  return options;
+}
+
+PlannedArgument plan_argument(const Argument& argument, const Scope& scope) {
+  if (const auto* operand = std::get_if<Operand>(&argument)) return *operand;
+  if (const auto* temporary = std::get_if<TemporaryIndex>(&argument)) return *temporary;
+  const auto& integer = std::get<IntegerArgument>(argument);
+  const std::int64_t value = value_of(integer.value, scope);
+  if (integer.is_long) return value;
+  if (!std::in_range<std::int32_t>(value)) throw Unsupported("{} does not fit an int", integer.value.text());
+  return static_cast<std::int32_t>(value);
+}
+
+PlannedTemporary plan_temporary(const Temporary& temporary, const Kernel& kernel, const Scope& scope) {
+  const Device& device = kernel.device();
+  const std::int64_t width = size_of(temporary.width, scope);
+  const std::int64_t height = size_of(temporary.height, scope);
+  const std::int64_t element =
+      temporary.holds_sums ? info(kernel.dtype()).sum_bytes : info(kernel.dtype()).element_bytes;
+  if (width > device.max_allocation / element / height) {
+    throw Unsupported("{} is larger than the device can allocate", temporary.name);
+  }
+  if (!temporary.is_image.holds(scope)) return {.bytes = width * height * element};
+  if (is_quantized(kernel.dtype()) || temporary.holds_sums || width % 4 != 0) {
+    throw Unsupported("the image {} must hold whole RGBA pixels of float or half elements", temporary.name);
+  }
+  if (width / 4 > device.image_max_width || height > device.image_max_height) {
+    throw Unsupported("the image {} is larger than the device allows", temporary.name);
+  }
+  return {.bytes = width * height * element, .is_image = true, .pixels_wide = width / 4, .pixels_high = height};
+}
+
+Launch plan_launch(const Stage& stage, const Kernel& kernel, const Scope& scope) {
+  const Extent grid{size_of(stage.global[0], scope), size_of(stage.global[1], scope), size_of(stage.global[2], scope)};
+  const Extent wanted = stage.local ? kernel.recommended_work_group(stage) : compute_work_group(grid);
+  const Device& device = kernel.device();
+  Launch launch{.kernel = stage.kernel,
+                .program = {stage.source, build_options(stage, kernel.dtype(), scope)},
+                .arguments = {},
+                .grid = grid,
+                .work_group = shrink_work_group(wanted, device.max_work_item_sizes, device.max_work_group_size),
+                .work_group_is_fixed = stage.local_is_fixed,
+                .reusable = stage.reusable};
+  for (const Argument& argument : stage.arguments) launch.arguments.push_back(plan_argument(argument, scope));
+  return launch;
+}
+
+}  // namespace
+
+Plan make_plan(const Kernel& kernel, const Problem& problem, const Layout& layout) {
+  const Family& family = kernel.family();
+  if (const auto obstacle = kernel.obstacle()) throw Unsupported("{}", *obstacle);
+  check_layout(family, problem, layout);
+  Scope scope = kernel.scope();
+  scope.merge(problem_scope(problem));
+  scope.merge(layout_scope(problem, layout));
+  for (const Rule& rule : family.rules) {
+    if (!rule.condition.holds(scope)) throw Unsupported("needs {}", rule.text);
+  }
+
+  Plan plan{problem, std::vector<PlannedTemporary>(family.temporaries.size()), {}};
+  for (const Stage* stage : kernel.stages()) {
+    plan.launches.push_back(plan_launch(*stage, kernel, scope));
+    for (const Argument& argument : stage->arguments) {
+      if (const auto* used = std::get_if<TemporaryIndex>(&argument)) {
+        plan.temporaries[used->index] = plan_temporary(family.temporaries[used->index], kernel, scope);
+      }
+    }
+  }
+  return plan;
+}
+
+Plan make_plan(const Kernel& kernel, const Problem& problem) {
+  return make_plan(kernel, problem, Layout::dense(problem));
+}
+
+}  // namespace gemmsmith

@@ -1,0 +1,48 @@
+#include "kernels/spec/problem.hpp"
+
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+
+namespace gemmsmith {
+
+double Problem::flops() const { return 2 * static_cast<double>(m * n) * static_cast<double>(k * b); }
+
+std::string Problem::text() const {
+  std::string text = fmt::format("{}x{}x{}", m, n, k);
+  if (b != 1) text += fmt::format("x{}", b);
+  if (trans_a) text += " trans_a";
+  if (trans_b) text += " trans_b";
+  if (!rhs_constant) text += " variable_rhs";
+  return text;
+}
+
+void to_json(Json& json, const Problem& problem) {
+  json = {{"m", problem.m},
+          {"n", problem.n},
+          {"k", problem.k},
+          {"b", problem.b},
+          {"dtype", name_of(problem.dtype)},
+          {"trans_a", problem.trans_a},
+          {"trans_b", problem.trans_b},
+          {"rhs_constant", problem.rhs_constant}};
+}
+
+void from_json(const Json& json, Problem& problem) {
+  problem = {.m = json.at("m"),
+             .n = json.at("n"),
+             .k = json.at("k"),
+             .b = json.at("b"),
+             .dtype = parse_data_type(json.at("dtype").get<std::string>()),
+             .trans_a = json.at("trans_a"),
+             .trans_b = json.at("trans_b"),
+             .rhs_constant = json.at("rhs_constant")};
+}
+
+Layout Layout::dense(const Problem& problem) {
+  return {.a = {0, problem.trans_a ? problem.m : problem.k, problem.m * problem.k},
+          .b = {0, problem.trans_b ? problem.k : problem.n, problem.k * problem.n},
+          .c = {0, problem.n, problem.m * problem.n}};
+}
+
+}  // namespace gemmsmith

@@ -1,0 +1,22 @@
+// Scaling an int32 sum down to 8 bits in fixed point, bit for bit as gemmlowp, TFLite and Arm Compute Library do.
+#pragma once
+
+#include <cstdint>
+
+#include "kernels/spec/data_type.hpp"
+
+namespace gemmsmith {
+
+/// The factor multiplier / 2^(31 + shift). Kernels read an array of these.
+struct Requantization {
+  std::int32_t multiplier;
+  std::int32_t shift;
+
+  /// From scale_a * scale_b / scale_out, which must lie between 2^-32 and 2^30.
+  static Requantization from_scale(double scale);
+
+  /// What a kernel must store for `sum`.
+  [[nodiscard]] std::int32_t apply(std::int32_t sum, std::int32_t c_zero, DataType dtype) const;
+};
+
+}  // namespace gemmsmith

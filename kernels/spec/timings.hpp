@@ -1,0 +1,32 @@
+// All that is known about one data type on one device: what the database reads out, and what search and fit take in.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "kernels/spec/device.hpp"
+#include "kernels/spec/family.hpp"
+#include "kernels/spec/outcome.hpp"
+#include "kernels/spec/problem.hpp"
+
+namespace gemmsmith {
+
+/// One measurement, successful or not. A configuration can have several on a shape.
+struct Attempt {
+  std::size_t shape;
+  std::size_t config;
+  Status status;
+  double time_us;  ///< if the status is ok
+};
+
+struct Timings {
+  Device device;
+  DataType dtype = DataType::f32;
+  std::map<std::string, Family> families = {};  ///< one revision of each
+  std::vector<Shape> shapes = {};
+  std::vector<Config> configs = {};
+  std::vector<Attempt> attempts = {};
+};
+
+}  // namespace gemmsmith
