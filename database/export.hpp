@@ -1,0 +1,13 @@
+// The whole measurement log as CSV.
+#pragma once
+
+#include <ostream>
+
+#include "database/database.hpp"
+
+namespace gemmsmith {
+
+/// Every attempt, in the order it was made: failures, the baseline, and older drivers and revisions too.
+void export_csv(Database& database, std::ostream& out);
+
+}  // namespace gemmsmith

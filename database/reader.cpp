@@ -1,0 +1,147 @@
+#include "database/reader.hpp"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+#include <unordered_map>
+
+#include "kernels/spec/error.hpp"
+#include "kernels/spec/manifest.hpp"
+
+namespace gemmsmith {
+namespace {
+
+/// The measurements of one family revision for one data type on one device.
+struct Group {
+  std::int64_t device_id;
+  Device device;
+  DataType dtype;
+  std::int64_t family_id;
+  std::string family;
+  std::string revision;
+  std::int64_t size;
+};
+
+/// By device name and data type, and then the most recently used first.
+std::vector<Group> read_groups(SQLite::Database& connection) {
+  SQLite::Statement row(connection, R"sql(
+      SELECT device.id, device.description, dtype, family.id, family.name, revision, size
+      FROM (SELECT device_id, dtype, family_id, count(*) AS size
+            FROM measurement JOIN run ON run.id = run_id JOIN problem ON problem.id = problem_id
+                             JOIN configuration ON configuration.id = configuration_id
+            GROUP BY device_id, dtype, family_id)
+      JOIN device ON device.id = device_id JOIN family ON family.id = family_id
+      ORDER BY device.name, dtype, device.last_used DESC, device.driver, device.id, family.last_used DESC, revision)sql");
+  std::vector<Group> groups;
+  while (row.executeStep()) {
+    groups.push_back({row.getColumn(0).getInt64(), parse_json(row.getColumn(1).getString()),
+                      parse_data_type(row.getColumn(2).getString()), row.getColumn(3).getInt64(),
+                      row.getColumn(4).getString(), row.getColumn(5).getString(), row.getColumn(6).getInt64()});
+  }
+  return groups;
+}
+
+Family read_family(SQLite::Database& connection, const Group& group) {
+  const SQLite::Column files =
+      connection.execAndGet(fmt::format("SELECT files FROM family WHERE id = {}", group.family_id));
+  Family family = files.isNull() ? Family() : read_manifest(parse_json(files.getString()).get<FamilyFiles>());
+  family.name = group.family;
+  family.revision = group.revision;
+  family.dtypes.insert(group.dtype);
+  return family;
+}
+
+/// `groups` share their device and data type.
+Timings read_groups_together(SQLite::Database& connection, const std::vector<Group>& groups) {
+  Timings timings{groups.front().device, groups.front().dtype};
+  std::vector<std::int64_t> family_ids;
+  for (const Group& group : groups) {
+    timings.families.emplace(group.family, read_family(connection, group));
+    family_ids.push_back(group.family_id);
+  }
+  const std::string wanted = fmt::format(
+      "FROM measurement JOIN run ON run.id = run_id JOIN problem ON problem.id = problem_id"
+      " JOIN configuration ON configuration.id = configuration_id"
+      " WHERE device_id = {} AND dtype = '{}' AND family_id IN ({})",
+      groups.front().device_id, name_of(timings.dtype), fmt::join(family_ids, ","));
+
+  std::unordered_map<std::int64_t, std::size_t> shape_at;
+  SQLite::Statement shape(connection, fmt::format("SELECT * FROM problem WHERE id IN (SELECT problem_id {})"
+                                                  " ORDER BY m, n, k, b, trans_a, trans_b, rhs_constant",
+                                                  wanted));
+  while (shape.executeStep()) {
+    shape_at[shape.getColumn("id").getInt64()] = timings.shapes.size();
+    timings.shapes.push_back(shape_in(shape));
+  }
+
+  std::unordered_map<std::int64_t, std::size_t> config_at;
+  SQLite::Statement config(connection, fmt::format("SELECT c.id, name, parameters, text FROM configuration AS c"
+                                                   " JOIN family ON family.id = c.family_id"
+                                                   " WHERE c.id IN (SELECT configuration_id {}) ORDER BY name, text",
+                                                   wanted));
+  while (config.executeStep()) {
+    config_at[config.getColumn(0).getInt64()] = timings.configs.size();
+    timings.configs.push_back({config.getColumn(1).getString(),
+                               parameters_from_json(parse_json(config.getColumn(2).getString())),
+                               config.getColumn(3).getString()});
+  }
+
+  SQLite::Statement row(connection, "SELECT problem_id, configuration_id, status, time_us " + wanted);
+  while (row.executeStep()) {
+    timings.attempts.push_back({shape_at.at(row.getColumn(0).getInt64()), config_at.at(row.getColumn(1).getInt64()),
+                                parse_status(row.getColumn(2).getText()), row.getColumn(3).getDouble()});
+  }
+  return timings;
+}
+
+bool is_same_device(const Device& one, const Device& other) {
+  return std::tie(one.vendor, one.name, one.driver, one.compute_units) ==
+         std::tie(other.vendor, other.name, other.driver, other.compute_units);
+}
+
+/// Why `group` cannot join `kept`, which were used more recently; empty if it can.
+std::string conflict(const Group& group, const std::vector<Group>& kept) {
+  const Device& latest = kept.front().device;
+  if (group.device_id != kept.front().device_id) {
+    return fmt::format("they are from driver {} with {} compute units, and driver {} with {} was tuned later",
+                       group.device.driver, group.device.compute_units, latest.driver, latest.compute_units);
+  }
+  const bool is_retired =
+      std::any_of(kept.begin(), kept.end(), [&](const Group& g) { return g.family == group.family; });
+  return is_retired ? "its kernels have changed since" : "";
+}
+
+}  // namespace
+
+StoredTimings read_timings(Database& database) {
+  return database.use([&](SQLite::Database& connection) {
+    const SQLite::Transaction snapshot(connection);  // a tuning may be adding rows
+    StoredTimings stored;
+    std::map<std::pair<std::string, DataType>, std::vector<Group>> current;
+    for (const Group& group : read_groups(connection)) {
+      std::vector<Group>& kept = current[{group.device.name, group.dtype}];
+      if (const std::string reason = kept.empty() ? "" : conflict(group, kept); reason.empty()) {
+        kept.push_back(group);
+      } else {
+        stored.left_out.push_back(fmt::format("{} measurements of {} in {} on {} are left out: {}", group.size,
+                                              group.family, name_of(group.dtype), group.device.name, reason));
+      }
+    }
+    for (const auto& entry : current) stored.current.push_back(read_groups_together(connection, entry.second));
+    return stored;
+  });
+}
+
+Timings read_timings(Database& database, const Device& device, DataType dtype, const std::vector<Family>& families) {
+  return database.use([&](SQLite::Database& connection) {
+    const SQLite::Transaction snapshot(connection);
+    std::vector<Group> groups = read_groups(connection);
+    std::erase_if(groups, [&](const Group& group) {
+      const auto is_it = [&](const Family& f) { return f.name == group.family && f.revision == group.revision; };
+      return !is_same_device(group.device, device) || group.dtype != dtype ||
+             std::none_of(families.begin(), families.end(), is_it);
+    });
+    return groups.empty() ? Timings{device, dtype} : read_groups_together(connection, groups);
+  });
+}
+
+}  // namespace gemmsmith

@@ -1,0 +1,25 @@
+// Reads timings for fitting and searching. Those of different drivers or kernel revisions are never mixed.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "database/database.hpp"
+#include "kernels/spec/timings.hpp"
+
+namespace gemmsmith {
+
+struct StoredTimings {
+  /// For each device name and data type, from the driver and the family revisions that were used last.
+  /// Sorted by device name and data type, and within those by problem and by configuration.
+  std::vector<Timings> current;
+  /// A sentence for each group of measurements that this leaves out.
+  std::vector<std::string> left_out;
+};
+
+StoredTimings read_timings(Database& database);
+
+/// What is stored for exactly this device and these revisions.
+Timings read_timings(Database& database, const Device& device, DataType dtype, const std::vector<Family>& families);
+
+}  // namespace gemmsmith

@@ -1,0 +1,33 @@
+// Writes one run's measurements, each in a transaction of its own, so that a killed tuning keeps all it reported.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "database/database.hpp"
+#include "kernels/spec/device.hpp"
+#include "kernels/spec/family.hpp"
+#include "kernels/spec/outcome.hpp"
+
+namespace gemmsmith {
+
+class Recorder {
+ public:
+  /// Starts a run. From now on these are the current driver of the device and the current revisions of the families.
+  Recorder(Database& database, const Device& device, const std::vector<Family>& families,
+           const std::vector<Shape>& shapes, const Json& settings);
+
+  /// The family and the problem must be among those of the run.
+  void record(const Config& config, const Problem& problem, const Outcome& outcome);
+
+ private:
+  Database& database_;
+  std::map<std::string, std::int64_t> family_ids_;
+  std::map<Problem, std::int64_t> problem_ids_;
+  std::int64_t run_id_ = 0;
+  std::int64_t sequence_ = 0;
+};
+
+}  // namespace gemmsmith

@@ -1,0 +1,81 @@
+#include "database/schema.hpp"
+
+#include <array>
+
+namespace gemmsmith {
+
+// Every table has a natural key beside its id, so that databases from different machines can be merged.
+constexpr const char* kVersion1 = R"sql(
+CREATE TABLE device (
+  id            INTEGER PRIMARY KEY,
+  vendor        TEXT NOT NULL,
+  name          TEXT NOT NULL,
+  driver        TEXT NOT NULL,
+  compute_units INTEGER NOT NULL,
+  description   TEXT NOT NULL,     -- JSON: limits and extensions
+  last_used     INTEGER NOT NULL,  -- microseconds since 1970, like the other times of day
+  UNIQUE (vendor, name, driver, compute_units)
+) STRICT;
+
+CREATE TABLE family (
+  id        INTEGER PRIMARY KEY,
+  name      TEXT NOT NULL,
+  revision  TEXT NOT NULL,
+  files     TEXT,  -- JSON: the manifest and its sources; NULL if only timings are known
+  last_used INTEGER NOT NULL,
+  UNIQUE (name, revision)
+) STRICT;
+
+CREATE TABLE configuration (
+  id         INTEGER PRIMARY KEY,
+  family_id  INTEGER NOT NULL REFERENCES family,
+  text       TEXT NOT NULL,
+  parameters TEXT NOT NULL,  -- JSON object
+  UNIQUE (family_id, text)
+) STRICT;
+
+CREATE TABLE problem (
+  id           INTEGER PRIMARY KEY,
+  dtype        TEXT NOT NULL,
+  m            INTEGER NOT NULL CHECK (m BETWEEN 1 AND 2147483647),
+  n            INTEGER NOT NULL CHECK (n BETWEEN 1 AND 2147483647),
+  k            INTEGER NOT NULL CHECK (k BETWEEN 1 AND 2147483647),
+  b            INTEGER NOT NULL CHECK (b BETWEEN 1 AND 2147483647),
+  trans_a      INTEGER NOT NULL,
+  trans_b      INTEGER NOT NULL,
+  rhs_constant INTEGER NOT NULL,
+  count        INTEGER NOT NULL CHECK (count >= 1),  -- with the label, from the workload that last named the problem
+  label        TEXT NOT NULL,
+  UNIQUE (dtype, m, n, k, b, trans_a, trans_b, rhs_constant)
+) STRICT;
+
+CREATE TABLE run (
+  id        INTEGER PRIMARY KEY,
+  key       TEXT NOT NULL UNIQUE,
+  device_id INTEGER NOT NULL REFERENCES device,
+  started   INTEGER NOT NULL,
+  settings  TEXT NOT NULL  -- JSON: version, seed and limits
+) STRICT;
+
+-- A log of every attempt. Rows are only ever added.
+CREATE TABLE measurement (
+  run_id           INTEGER NOT NULL REFERENCES run,
+  sequence         INTEGER NOT NULL,
+  configuration_id INTEGER NOT NULL REFERENCES configuration,
+  problem_id       INTEGER NOT NULL REFERENCES problem,
+  status           TEXT NOT NULL,
+  time_us          REAL CHECK (time_us > 0),  -- the median of the samples
+  rhs_pack_us      REAL,
+  samples_us       TEXT NOT NULL,  -- JSON list
+  detail           TEXT NOT NULL,  -- why it failed
+  PRIMARY KEY (run_id, sequence),
+  CHECK ((status = 'ok') = (time_us IS NOT NULL))
+) STRICT;
+)sql";
+
+std::span<const char* const> schema_steps() {
+  static constexpr std::array kSteps{kVersion1};
+  return kSteps;
+}
+
+}  // namespace gemmsmith
