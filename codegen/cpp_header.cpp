@@ -1,0 +1,212 @@
+#include "codegen/cpp_header.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "codegen/cpp_text.hpp"
+#include "codegen/summary.hpp"
+#include "kernels/spec/error.hpp"
+#include "kernels/spec/files.hpp"
+
+namespace gemmsmith {
+
+std::span<const EmbeddedFile> embedded_templates();
+
+namespace {
+
+std::vector<std::string> namespace_parts(std::string_view text) {
+  std::vector<std::string> parts;
+  for (std::size_t end = 0; end != std::string_view::npos; text.remove_prefix(std::min(end + 2, text.size()))) {
+    end = text.find("::");
+    parts.emplace_back(text.substr(0, end));
+  }
+  return parts;
+}
+
+/// Replaces each @key@. Values are not searched again, so they may hold anything.
+std::string fill_in(std::string_view pattern, const std::map<std::string_view, std::string>& values) {
+  std::string text;
+  for (bool is_key = false; !pattern.empty(); is_key = !is_key) {
+    const std::string_view piece = pattern.substr(0, pattern.find('@'));
+    text += is_key ? values.at(piece) : piece;
+    pattern.remove_prefix(std::min(piece.size() + 1, pattern.size()));
+  }
+  return text;
+}
+
+std::string comment(std::string_view text) {
+  const std::string literal = cpp_literal(text);
+  // Without its quotes, the text could end in a backslash and swallow the next line.
+  return fmt::format("// {}\n", text.ends_with('\\') ? literal : literal.substr(1, literal.size() - 2));
+}
+
+std::string lower_case(std::string text) {
+  for (char& letter : text) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  return text;
+}
+
+/// As a condition: compilers warn about arithmetic that is used as a truth value.
+std::string condition(const Expression& test) {
+  return (test.op() == Op::name ? test : both(Expression(1), test)).text("p.");
+}
+
+class HeaderWriter {
+ public:
+  explicit HeaderWriter(const Model& model) : model_(model) {
+    CppNames kernel_types{"none"};
+    CppNames members{"config",     "kernel",    "work_group", "work_group_is_fixed", "match", "Choice",
+                     "KernelType", "WorkGroup", "Match"};
+    for (const FamilyOutline& family : model.families) {
+      kernel_types_[family.name] = kernel_type_list_.emplace_back(kernel_types.claim(family.name));
+      for (const std::string& parameter : family.parameters) {
+        if (members_.contains(parameter)) continue;
+        members_[parameter] = members.claim(parameter);
+        member_list_ += fmt::format("  int {} = 0;\n", members_[parameter]);
+      }
+    }
+    CppNames scopes{"generic", "is_named", "is_size", "halved_to", "work_group_for"};
+    for (const Selector& selector : model.selectors) {
+      scopes_.push_back(scopes.claim(lower_case(fmt::format("{} {}", selector.device.name, name_of(selector.dtype)))));
+    }
+  }
+
+  [[nodiscard]] std::string write(const std::string& name_space) const {
+    std::vector<std::string_view> data_types;
+    for (const DataTypeInfo& type : kDataTypes) data_types.push_back(type.name);
+    std::string selectors;
+    for (std::size_t i = 0; i < scopes_.size(); ++i) selectors += selector_text(model_.selectors[i], scopes_[i]);
+    const std::vector<std::string> parts = namespace_parts(name_space);
+    return fill_in(embedded_templates().front().content,
+                   {{"version", GEMMSMITH_VERSION},
+                    {"namespace", name_space},
+                    {"example_type", std::string(name_of(model_.selectors.front().dtype))},
+                    {"open_namespace", fmt::format("namespace {} {{", fmt::join(parts, " {\nnamespace "))},
+                    {"close_namespace",
+                     fmt::format("}}  // namespace {}", fmt::join(parts.rbegin(), parts.rend(), "\n}  // namespace "))},
+                    {"data_types", fmt::format("{}", fmt::join(data_types, ", "))},
+                    {"kernel_types", fmt::format("{}", fmt::join(kernel_type_list_, ", "))},
+                    {"parameters", member_list_},
+                    {"selectors", selectors},
+                    {"generic", choice_function("generic", model_.generic, Match::generic)},
+                    {"targets", targets()},
+                    {"dispatch", dispatch()}});
+  }
+
+ private:
+  /// Such as "native_4x8x2", after the block sizes if the family has them.
+  static std::string wished_name(const Config& config) {
+    std::vector<std::int64_t> sizes;
+    for (const auto& [name, value] : config.parameters) {
+      if (name == "m0" || name == "n0" || name == "k0") sizes.push_back(value);
+    }
+    return sizes.empty() ? config.family : fmt::format("{}_{}", config.family, fmt::join(sizes, "x"));
+  }
+
+  [[nodiscard]] std::string choice_function(const std::string& name, const Choice& choice, Match match) const {
+    std::string text =
+        fmt::format("constexpr Choice {}() {{\n  Choice c{{{},\n           KernelType::{}, {{{}}}, {}, Match::{}}};\n",
+                    name, cpp_literal(choice.config.text), kernel_types_.at(choice.config.family),
+                    fmt::join(choice.work_group, ", "), choice.work_group_is_fixed, name_of(match));
+    for (const auto& [parameter, value] : choice.config.parameters) {
+      if (value != 0) text += fmt::format("  c.{} = {};\n", members_.at(parameter), value);
+    }
+    return text + "  return c;\n}\n";
+  }
+
+  /// Every branch returns, so the second one needs no `else` and no deeper indent.
+  static std::string statements(const Tree& tree, const Node& node, const std::vector<std::string>& names,
+                                const std::string& indent) {
+    if (!node.test) {
+      const Choice& choice = tree.choices[node.choice];
+      const std::string plain = fmt::format("{}return {}();\n", indent, names[node.fallback]);
+      if (choice.is_always_legal()) return plain;
+      return fmt::format("{}if ({}) return {}();  // where it is legal\n{}", indent, condition(choice.guard),
+                         names[node.choice], plain);
+    }
+    const Node& first = tree.nodes[node.if_true];
+    const bool is_one_line = !first.test && tree.choices[first.choice].is_always_legal();
+    const std::string body = is_one_line
+                                 ? statements(tree, first, names, "")
+                                 : fmt::format("{{\n{}{}}}\n", statements(tree, first, names, indent + "  "), indent);
+    return fmt::format("{}if ({}) {}{}", indent, condition(*node.test), body,
+                       statements(tree, tree.nodes[node.if_false], names, indent));
+  }
+
+  [[nodiscard]] std::string selector_text(const Selector& selector, const std::string& scope) const {
+    const Device& device = selector.device;
+    std::string text = "\n";
+    text += comment(fmt::format("{}, {}", device.name, name_of(selector.dtype)));
+    text += comment(fmt::format("Driver: {} ({}, {})", device.driver, device.vendor,
+                                counted(to_size(device.compute_units), "compute unit")));
+    for (const std::string& line : summary_lines(selector)) text += comment(line);
+    text += comment(fmt::format("Digest of the timings: {}", selector.evidence.digest));
+    text += fmt::format("namespace {} {{\n\n", scope);
+
+    CppNames functions{"select", "p", "Choice", "KernelType", "Match", "Problem"};
+    std::vector<std::string> names;
+    bool reads_problem = false;
+    for (const Choice& choice : selector.tree.choices) {
+      text += choice_function(names.emplace_back(functions.claim(wished_name(choice.config))), choice, Match::device) +
+              "\n";
+    }
+    for (const Node& node : selector.tree.nodes) {
+      reads_problem = reads_problem || !node.test.value_or(selector.tree.choices[node.choice].guard).names().empty();
+    }
+    return text + fmt::format("constexpr Choice select(const Problem&{}) {{\n{}}}\n\n}}  // namespace {}\n",
+                              reads_problem ? " p" : "",
+                              statements(selector.tree, selector.tree.nodes.front(), names, "  "), scope);
+  }
+
+  [[nodiscard]] std::string targets() const {
+    std::string text;
+    int index = 0;
+    for (const std::string& name : model_.device_names()) {
+      text += fmt::format("  if (detail::is_named(device_name, {})) return {{{}, Match::device}};\n", cpp_literal(name),
+                          index++);
+    }
+    return text;
+  }
+
+  [[nodiscard]] std::string dispatch() const {
+    std::string text;
+    int index = 0;
+    for (const std::string& name : model_.device_names()) {
+      text += fmt::format("    case {}:  {}", index++, comment(name));
+      for (std::size_t i = 0; i < scopes_.size(); ++i) {
+        if (model_.selectors[i].device.name != name) continue;
+        text += fmt::format("      if (type == DataType::{}) return detail::{}::select(p);\n",
+                            name_of(model_.selectors[i].dtype), scopes_[i]);
+      }
+      text += "      return {};\n";
+    }
+    std::set<DataType> tuned;
+    for (const Selector& selector : model_.selectors) tuned.insert(selector.dtype);
+    text += "    default:\n";
+    for (const DataType type : tuned)
+      text += fmt::format("      if (type == DataType::{}) return detail::generic();\n", name_of(type));
+    return text + "      return {};\n";
+  }
+
+  const Model& model_;
+  std::map<std::string, std::string> kernel_types_;  ///< by family
+  std::map<std::string, std::string> members_;       ///< by parameter
+  std::vector<std::string> kernel_type_list_;
+  std::string member_list_;
+  std::vector<std::string> scopes_;  ///< by selector
+};
+
+}  // namespace
+
+void check_namespace(const std::string& name_space) {
+  const std::vector<std::string> parts = namespace_parts(name_space);
+  if (!std::all_of(parts.begin(), parts.end(), is_usable_in_cpp)) {
+    throw InputError("'{}' cannot be a C++ namespace; use something like gemm or my_app::gemm", name_space);
+  }
+}
+
+std::string cpp_header(const Model& model, const std::string& name_space) {
+  check_namespace(name_space);
+  return HeaderWriter(model).write(name_space);
+}
+
+}  // namespace gemmsmith

@@ -1,0 +1,48 @@
+#include "codegen/summary.hpp"
+
+#include <fmt/format.h>
+
+namespace gemmsmith {
+namespace {
+
+std::string score_line(std::string_view subject, const Score& score) {
+  return fmt::format("  {:<42}{:>6.1f}%{:>15.1f}%{:>12.1f}%", subject, 100 * score.geometric_mean,
+                     100 * score.fifth_percentile, 100 * score.worst);
+}
+
+}  // namespace
+
+std::string counted(std::size_t count, std::string_view singular, std::string_view plural) {
+  if (count != 1 && !plural.empty()) return fmt::format("{} {}", count, plural);
+  return fmt::format("{} {}{}", count, singular, count == 1 ? "" : "s");
+}
+
+std::vector<std::string> summary_lines(const Selector& selector) {
+  const Evidence& evidence = selector.evidence;
+  std::vector<std::string> lines{
+      fmt::format("Data: {} of {} on {}", counted(evidence.measurements, "measurement"),
+                  counted(evidence.configs, "configuration"), counted(evidence.shapes, "shape")),
+      fmt::format("Tree: {}, {}", counted(selector.tree.choices.size(), "configuration"),
+                  counted(selector.tree.leaf_count(), "leaf", "leaves")),
+      fmt::format("{:<44}{:>7}{:>16}{:>13}", "Share of the best measured speed:", "geomean", "5th percentile",
+                  "worst shape"),
+      score_line("tree, on the tuned shapes", evidence.fitted)};
+  if (evidence.held_out && evidence.single_held_out) {
+    lines.push_back(score_line("tree, cross-validated", *evidence.held_out));
+    lines.push_back(score_line("best single configuration, cross-validated", *evidence.single_held_out));
+  } else {
+    lines.emplace_back("  (cross-validation needs at least two shapes)");
+  }
+  if (evidence.unmeasured > 0) {
+    lines.push_back(fmt::format("  ({} in cross-validation had no time, and counted as the shape's slowest)",
+                                counted(evidence.unmeasured, "choice")));
+  }
+  if (evidence.baseline_speedup) {
+    lines.push_back(fmt::format("Gain: {:.2f}x the speed of stock {}, as timed while tuning (geomean of {})",
+                                *evidence.baseline_speedup, evidence.baseline,
+                                counted(evidence.baseline_shapes, "shape")));
+  }
+  return lines;
+}
+
+}  // namespace gemmsmith

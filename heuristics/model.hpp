@@ -1,0 +1,114 @@
+// A fitted model: one decision tree for each device and data type. `query` walks it and the header spells it out.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "kernels/spec/kernel.hpp"
+
+namespace gemmsmith {
+
+/// A configuration as a selector returns it.
+struct Choice {
+  Config config;
+  Expression guard{1};  ///< the problems that it is legal for
+  Extent work_group{};  ///< recommended; zeros if there is none
+  bool work_group_is_fixed = false;
+
+  static Choice of(const Kernel& kernel);
+  [[nodiscard]] bool is_always_legal() const { return guard.constant() == 1; }
+};
+
+/// A branch if it has a test, else a leaf.
+struct Node {
+  std::optional<Expression> test = {};
+  std::size_t if_true = 0;
+  std::size_t if_false = 0;
+
+  std::size_t choice = 0;
+  std::size_t fallback = 0;  ///< always legal; taken where the guard of `choice` fails
+};
+
+/// One test that was made on the way to a choice.
+struct Step {
+  Expression test;
+  bool held;
+  bool is_guard;
+};
+
+struct Tree {
+  static constexpr int kMaxDepth = 32;
+
+  std::vector<Choice> choices;
+  std::vector<Node> nodes;  ///< the root is first
+
+  /// An index into `nodes`.
+  [[nodiscard]] std::size_t leaf_for(const Scope& problem, std::vector<Step>* path = nullptr) const;
+  /// An index into `choices`.
+  [[nodiscard]] std::size_t select(const Problem& problem, std::vector<Step>* path = nullptr) const;
+  [[nodiscard]] std::size_t leaf_count() const { return (nodes.size() + 1) / 2; }
+};
+
+/// Best measured time over chosen time, across shapes; 1 is perfect.
+struct Score {
+  double geometric_mean = 0;
+  double fifth_percentile = 0;
+  double worst = 0;
+};
+
+/// What a tree was fitted on, and how well it does.
+struct Evidence {
+  std::size_t shapes = 0;
+  std::size_t configs = 0;
+  std::size_t measurements = 0;
+  std::string digest = {};  ///< of the timings
+
+  Score fitted = {};  ///< on the shapes that it was fitted on
+  std::optional<Score> held_out = {};
+  std::optional<Score> single_held_out = {};  ///< the same for the best single configuration
+  std::size_t unmeasured = 0;                 ///< held-out choices without a time, scored as the shape's slowest
+
+  std::string baseline = {};                    ///< such as "CLBlast 1.5.3"
+  std::optional<double> baseline_speedup = {};  ///< on the fitted shapes
+  std::size_t baseline_shapes = 0;
+};
+
+struct Selector {
+  Device device;
+  DataType dtype;
+  Tree tree;
+  Evidence evidence;
+};
+
+/// A family that was tuned, whether or not a tree chose it: its names are in the header either way, so that a refit
+/// does not break the code that uses them.
+struct FamilyOutline {
+  std::string name;
+  std::vector<std::string> revisions;
+  std::vector<std::string> parameters;
+};
+
+enum class Match { device, architecture, generic, none };
+std::string_view name_of(Match match);
+
+struct Answer {
+  Match match = Match::none;
+  const Choice* choice = nullptr;  ///< null if the match is `none`
+  std::vector<Step> path = {};
+};
+
+struct Model {
+  std::vector<FamilyOutline> families;
+  std::vector<Selector> selectors;
+  Choice generic;  ///< for devices that were not tuned
+
+  /// A data type that was not tuned for the device, or for an unknown device on any other, matches `none`.
+  [[nodiscard]] Answer select(const std::string& device_name, const Problem& problem) const;
+  /// The same, but throws an InputError instead of matching `none`.
+  [[nodiscard]] Answer require(const std::string& device_name, const Problem& problem) const;
+  /// Each once, in the order of the selectors.
+  [[nodiscard]] std::vector<std::string> device_names() const;
+};
+
+}  // namespace gemmsmith

@@ -1,0 +1,213 @@
+#include "heuristics/model_file.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "kernels/spec/bounds.hpp"
+#include "kernels/spec/expression_text.hpp"
+#include "kernels/spec/files.hpp"
+#include "kernels/spec/json_field.hpp"
+
+namespace gemmsmith {
+namespace {
+
+constexpr const char* kFormat = "gemmsmith-model";
+
+// Writing
+
+Json choice_to_json(const Choice& choice) {
+  Json json = choice.config;
+  json["work_group"] = choice.work_group;
+  json["work_group_is_fixed"] = choice.work_group_is_fixed;
+  if (!choice.is_always_legal()) json["guard"] = choice.guard.text();
+  return json;
+}
+
+Json node_to_json(const Tree& tree, const Node& node) {
+  if (node.test) {
+    return {{"if", node.test->text()},
+            {"then", node_to_json(tree, tree.nodes[node.if_true])},
+            {"else", node_to_json(tree, tree.nodes[node.if_false])}};
+  }
+  Json leaf = {{"choice", node.choice}};
+  if (!tree.choices[node.choice].is_always_legal()) leaf["fallback"] = node.fallback;
+  return leaf;
+}
+
+double rounded(double value) { return std::round(value * 1e4) / 1e4; }
+
+Json score_to_json(const Score& score) {
+  return {{"geometric_mean", rounded(score.geometric_mean)},
+          {"fifth_percentile", rounded(score.fifth_percentile)},
+          {"worst", rounded(score.worst)}};
+}
+
+Json selector_to_json(const Selector& selector) {
+  Json choices = Json::array();
+  for (const Choice& choice : selector.tree.choices) choices.push_back(choice_to_json(choice));
+  return {{"device", selector.device},
+          {"dtype", name_of(selector.dtype)},
+          {"evidence", evidence_to_json(selector.evidence)},
+          {"choices", choices},
+          {"tree", node_to_json(selector.tree, selector.tree.nodes.front())}};
+}
+
+// Reading
+
+std::size_t read_count(const JsonField& field) { return to_size(field.integer(0, std::int64_t{1} << 53)); }
+
+std::vector<std::string> read_strings(const JsonField& list) {
+  std::vector<std::string> strings;
+  for (const JsonField& item : list.items()) strings.push_back(item.string());
+  return strings;
+}
+
+Expression read_test(const JsonField& field) {
+  const std::string text = field.string();
+  Expression test = located(field.path(), [&] { return parse_expression(text); });
+  if (!is_safe(test)) field.fail("names something other than the problem, or could overflow or divide by zero");
+  return test;
+}
+
+Choice read_choice(const JsonField& field, const std::vector<FamilyOutline>& families) {
+  Choice choice{{field["family"].string(), {}, field["config"].string()}};
+  const auto family =
+      std::find_if(families.begin(), families.end(), [&](auto& f) { return f.name == choice.config.family; });
+  if (family == families.end()) field["family"].fail("is not listed under \"families\"");
+  for (const JsonField& parameter : field["parameters"].members()) {
+    if (std::count(family->parameters.begin(), family->parameters.end(), parameter.key()) == 0) {
+      parameter.fail("is not a parameter of the family");
+    }
+    choice.config.parameters.emplace_back(parameter.key(), parameter.integer(-kMaxDimension, kMaxDimension));
+  }
+  const auto axes = field["work_group"].items();
+  if (axes.size() != 3) field["work_group"].fail("expected three sizes");
+  for (std::size_t axis = 0; axis < 3; ++axis) choice.work_group[axis] = axes[axis].integer(0, 1 << 20);
+  choice.work_group_is_fixed = field.flag("work_group_is_fixed", false);
+  if (const auto guard = field.find("guard")) choice.guard = read_test(*guard);
+  return choice;
+}
+
+std::size_t read_node(const JsonField& field, int depth, Tree& tree) {
+  if (depth > Tree::kMaxDepth) field.fail(fmt::format("the tree is more than {} tests deep", Tree::kMaxDepth));
+  const std::size_t index = tree.nodes.size();
+  tree.nodes.emplace_back();
+  Node node;
+  if (const auto test = field.find("if")) {
+    node.test = read_test(*test);
+    node.if_true = read_node(field["then"], depth + 1, tree);
+    node.if_false = read_node(field["else"], depth + 1, tree);
+  } else {
+    const auto read_index = [&](const char* key) {
+      return to_size(field[key].integer(0, std::ssize(tree.choices) - 1));
+    };
+    node.choice = read_index("choice");
+    node.fallback = tree.choices[node.choice].is_always_legal() ? node.choice : read_index("fallback");
+    if (!tree.choices[node.fallback].is_always_legal()) field["fallback"].fail("must be a choice without a guard");
+  }
+  tree.nodes[index] = node;
+  return index;
+}
+
+Score read_score(const JsonField& field) {
+  return {field["geometric_mean"].number(), field["fifth_percentile"].number(), field["worst"].number()};
+}
+
+Evidence read_evidence(const JsonField& field) {
+  Evidence evidence{read_count(field["shapes"]), read_count(field["configs"]), read_count(field["measurements"]),
+                    field["digest"].string(), read_score(field["fitted"])};
+  if (const auto held_out = field.find("held_out")) {
+    evidence.held_out = read_score(*held_out);
+    evidence.single_held_out = read_score(field["single_held_out"]);
+    evidence.unmeasured = read_count(field["unmeasured"]);
+  }
+  if (const auto baseline = field.find("baseline")) {
+    evidence.baseline = (*baseline)["name"].string();
+    evidence.baseline_speedup = (*baseline)["speedup"].number();
+    evidence.baseline_shapes = read_count((*baseline)["shapes"]);
+  }
+  return evidence;
+}
+
+Selector read_selector(const JsonField& field, const Model& model) {
+  const std::string dtype = field["dtype"].string();
+  Selector selector{
+      {}, located(field["dtype"].path(), [&] { return parse_data_type(dtype); }), {}, read_evidence(field["evidence"])};
+  try {
+    selector.device = field["device"].json();
+  } catch (const Json::exception& error) {
+    field["device"].fail(json_problem(error));
+  }
+  selector.device.name = field["device"]["name"].string();
+  for (const Selector& other : model.selectors) {
+    if (other.device.name == selector.device.name && other.dtype == selector.dtype) {
+      field.fail("a second tree for the same device and data type");
+    }
+  }
+  for (const JsonField& choice : field["choices"].items())
+    selector.tree.choices.push_back(read_choice(choice, model.families));
+  read_node(field["tree"], 0, selector.tree);
+  return selector;
+}
+
+}  // namespace
+
+Json evidence_to_json(const Evidence& evidence) {
+  Json json = {{"shapes", evidence.shapes},
+               {"configs", evidence.configs},
+               {"measurements", evidence.measurements},
+               {"digest", evidence.digest},
+               {"fitted", score_to_json(evidence.fitted)}};
+  if (evidence.held_out && evidence.single_held_out) {
+    json["held_out"] = score_to_json(*evidence.held_out);
+    json["single_held_out"] = score_to_json(*evidence.single_held_out);
+    json["unmeasured"] = evidence.unmeasured;
+  }
+  if (evidence.baseline_speedup) {
+    json["baseline"] = {{"name", evidence.baseline},
+                        {"speedup", rounded(*evidence.baseline_speedup)},
+                        {"shapes", evidence.baseline_shapes}};
+  }
+  return json;
+}
+
+std::string model_text(const Model& model) {
+  Json json = {{"format", kFormat}, {"version", kModelVersion}, {"families", Json::array()}};
+  for (const FamilyOutline& family : model.families) {
+    json["families"].push_back(
+        {{"name", family.name}, {"revisions", family.revisions}, {"parameters", family.parameters}});
+  }
+  json["generic"] = choice_to_json(model.generic);
+  for (const Selector& selector : model.selectors) json["selectors"].push_back(selector_to_json(selector));
+  return json_text(json, 2) + "\n";
+}
+
+Model parse_model(std::string_view text) {
+  const Json document = located("is not a gemmsmith model", [&] { return parse_json(text); });
+  const JsonField root(document);
+  if (!document.contains("format") || document["format"] != kFormat) {
+    throw InputError("is not a gemmsmith model; `gemmsmith fit` writes one");
+  }
+  if (const auto version = root["version"].integer(1, kMaxDimension); version > kModelVersion) {
+    throw InputError("has model version {}, but this gemmsmith knows only up to {}; use a newer gemmsmith", version,
+                     kModelVersion);
+  }
+  Model model;
+  for (const JsonField& family : root["families"].items()) {
+    model.families.push_back(
+        {family["name"].string(), read_strings(family["revisions"]), read_strings(family["parameters"])});
+  }
+  model.generic = read_choice(root["generic"], model.families);
+  if (!model.generic.is_always_legal()) root["generic"].fail("must be a choice without a guard");
+  for (const JsonField& selector : root["selectors"].items()) model.selectors.push_back(read_selector(selector, model));
+  if (model.selectors.empty()) root["selectors"].fail("expected at least one entry");
+  return model;
+}
+
+Model read_model(const std::filesystem::path& path) {
+  const std::string text = read_file(path);
+  return located(path.string(), [&] { return parse_model(text); });
+}
+
+}  // namespace gemmsmith

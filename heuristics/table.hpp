@@ -1,0 +1,45 @@
+// Timings as a table of candidates by shapes. A cell is a time, a failure, illegal, or not measured, and the last is
+// neither slow nor safe.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "heuristics/model.hpp"
+#include "kernels/spec/timings.hpp"
+
+namespace gemmsmith {
+
+struct Cell {
+  enum class State { unmeasured, timed, failed, illegal };
+  State state = State::unmeasured;
+  double time_us = 0;  ///< the median of its measurements
+
+  [[nodiscard]] bool is_timed() const { return state == State::timed; }
+};
+
+/// Something that a tree can choose, at the price of one build at the application's start-up. A configuration that
+/// compiles a size in is therefore a candidate of its own for each value of that size.
+struct Candidate {
+  std::size_t config;  ///< in the timings
+  Choice choice;
+  std::vector<Cell> cells;  ///< by shape
+};
+
+/// Leaves out the baseline, and every configuration that was ever wrong, crashed or failed to build.
+struct TimingTable {
+  explicit TimingTable(const Timings& timings);
+
+  /// The shapes that have a time.
+  [[nodiscard]] std::vector<std::size_t> timed_shapes() const;
+  /// The candidate with the best time on a shape, if any has one.
+  [[nodiscard]] const Candidate* winner(std::size_t shape) const;
+
+  std::vector<Shape> shapes;
+  std::vector<Candidate> candidates;
+  std::vector<double> best_us;  ///< by shape; 0 without a time
+  std::vector<double> worst_us;
+  std::vector<Cell> baseline;
+};
+
+}  // namespace gemmsmith
