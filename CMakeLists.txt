@@ -1,0 +1,48 @@
+cmake_minimum_required(VERSION 3.25)
+project(gemmsmith VERSION 0.1.0 LANGUAGES C CXX)
+
+option(GEMMSMITH_BUILD_TESTS "Build the tests" ON)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+# The two programs lie side by side, which is how gemmsmith finds its worker.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+add_compile_options(-Wall -Wextra -Wpedantic -Wconversion -Wshadow)
+add_compile_definitions(GEMMSMITH_VERSION="${PROJECT_VERSION}")
+
+find_package(CLI11 2.1 REQUIRED)
+find_package(fmt 9 REQUIRED)
+find_package(nlohmann_json 3.11 REQUIRED)
+find_package(SQLite3 3.37 REQUIRED)
+find_package(SQLiteCpp REQUIRED)
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(clblast REQUIRED IMPORTED_TARGET clblast)
+pkg_check_modules(opencl REQUIRED IMPORTED_TARGET OpenCL)
+pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
+find_library(CSV_LIBRARY csv REQUIRED)
+
+include(cmake/embed.cmake)
+
+# gemmsmith_module(NAME SOURCE...) makes the library gemmsmith::NAME. Includes are written from the project's root.
+function(gemmsmith_module name)
+  add_library(gemmsmith_${name} STATIC ${ARGN})
+  add_library(gemmsmith::${name} ALIAS gemmsmith_${name})
+  target_include_directories(gemmsmith_${name} PUBLIC "${PROJECT_SOURCE_DIR}")
+endfunction()
+
+add_subdirectory(kernels)
+add_subdirectory(database)
+add_subdirectory(heuristics)
+add_subdirectory(codegen)
+add_subdirectory(tuner)
+
+if(GEMMSMITH_BUILD_TESTS)
+  enable_testing()
+  #add_subdirectory(tests)
+endif()

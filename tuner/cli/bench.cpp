@@ -1,0 +1,116 @@
+#include "tuner/session/bench.hpp"
+
+#include <iostream>
+#include <nlohmann/json.hpp>
+
+#include "heuristics/model_file.hpp"
+#include "tuner/cli/commands.hpp"
+#include "tuner/cli/flags.hpp"
+#include "tuner/cli/output.hpp"
+
+namespace gemmsmith::cli {
+namespace {
+
+struct BenchFlags {
+  std::filesystem::path model;
+  WorkloadFlags workload;
+  std::string device;
+  std::vector<std::string> peers{"clblast"};
+  std::vector<std::filesystem::path> family_dirs;
+  std::string timeout = "60s";
+  bool json = false;
+};
+
+Json bench_to_json(const BenchResult& result) {
+  Json json = {{"device", result.device.name}, {"driver", result.device.driver}, {"versions", result.versions}};
+  for (const BenchRow& row : result.rows) {
+    Json shape = row.shape.problem;
+    shape["config"] = row.config;
+    for (const auto& [contender, outcome] : row.outcomes) {
+      shape["time_us"][contender] = outcome.status == Status::ok ? Json(outcome.time_us()) : Json();
+      shape["status"][contender] = name_of(outcome.status);
+    }
+    json["shapes"].push_back(shape);
+  }
+  json["speedup"] = Json::object();
+  for (const auto& [peer, version] : result.versions) {
+    if (const auto speedup = result.speedup_over(peer)) json["speedup"][peer] = *speedup;
+  }
+  return json;
+}
+
+std::string time_text(const Outcome& outcome) {
+  return outcome.status == Status::ok ? fmt::format("{:.1f}", outcome.time_us()) : std::string(name_of(outcome.status));
+}
+
+void print_bench(const BenchResult& result) {
+  std::vector<Row> rows{{"shape", "dtype", "GFLOP/s", "gemmsmith us"}};
+  for (const auto& [peer, version] : result.versions) rows[0].insert(rows[0].end(), {peer + " us", "speedup"});
+  rows[0].emplace_back("config");
+  for (const auto& [shape, config, outcomes] : result.rows) {
+    const Outcome& ours = outcomes.at(kOurName);
+    const bool is_ok = ours.status == Status::ok;
+    Row& row = rows.emplace_back(Row{shape.problem.text(), std::string(name_of(shape.problem.dtype)),
+                                     is_ok ? fmt::format("{:.1f}", shape.problem.flops() / ours.time_us() / 1e3) : "",
+                                     time_text(ours)});
+    for (const auto& [peer, version] : result.versions) {
+      const Outcome& theirs = outcomes.at(peer);
+      row.push_back(time_text(theirs));
+      row.push_back(is_ok && theirs.status == Status::ok ? fmt::format("{:.2f}x", theirs.time_us() / ours.time_us())
+                                                         : "");
+    }
+    row.push_back(config);
+  }
+  std::cout << fmt::format("{} (driver {})\n", result.device.name, result.device.driver);
+  print_table(rows, fmt::format("<<{:>>{}}<", "", rows[0].size() - 3));
+  for (const auto& [peer, version] : result.versions) {
+    if (const auto speedup = result.speedup_over(peer)) {
+      std::cout << fmt::format("Geometric mean: {:.2f}x the speed of {} {}\n", *speedup, peer, version);
+    }
+  }
+}
+
+/// Each distinct failure once. Ours make the command fail.
+void report_failures(const BenchResult& result) {
+  std::set<std::string> seen;
+  std::size_t ours = 0;
+  for (const BenchRow& row : result.rows) {
+    for (const auto& [contender, outcome] : row.outcomes) {
+      if (outcome.status == Status::ok) continue;
+      if (contender == kOurName) ++ours;
+      if (!seen.insert(contender + outcome.detail).second) continue;
+      warn(fmt::format("{} on {}: {}: {}", contender, row.shape.problem.text(), name_of(outcome.status),
+                       outcome.detail));
+    }
+  }
+  if (ours > 0) throw Error("the model's choice failed on {} of the {} shapes", ours, result.rows.size());
+}
+
+void bench_command(const BenchFlags& flags) {
+  const Model model = read_model(flags.model);
+  const BenchOptions options{flags.workload.read(), local_worker(), flags.device, flags.peers,
+                             parse_duration("--timeout", flags.timeout)};
+  const BenchResult result = [&] {
+    Progress progress(std::cerr, error_terminal_width());
+    return bench(model, options, Catalog(flags.family_dirs), progress);
+  }();
+  flags.json ? print_json(bench_to_json(result)) : print_bench(result);
+  report_failures(result);
+}
+
+}  // namespace
+
+void add_bench(CLI::App& app) {
+  auto [command, flags] = add_command(app, "bench", "Time a model's choices beside CLBlast",
+                                      "--model model.json --shapes edge --against clblast", bench_command);
+  command.add_option("--model", flags.model, "A model from `fit`")->required()->type_name("F");
+  flags.workload.add_to(command)->required();
+  command.add_option("--against", flags.peers, "The peers (default: clblast)")->delimiter(',')->type_name("PEER,...");
+  add_device_option(command, flags.device, "one that the model was tuned on");
+  add_family_dir_option(command, flags.family_dirs);
+  command.add_option("--timeout", flags.timeout, "Deadline for one contender on one shape (default: 60s)")
+      ->type_name("TIME");
+  add_json_flag(command, flags.json);
+}
+
+}  // namespace gemmsmith::cli

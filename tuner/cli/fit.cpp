@@ -1,0 +1,83 @@
+#include "tuner/cli/fit.hpp"
+
+#include <iostream>
+#include <nlohmann/json.hpp>
+
+#include "codegen/summary.hpp"
+#include "database/reader.hpp"
+#include "heuristics/evaluate.hpp"
+#include "heuristics/model_file.hpp"
+#include "kernels/spec/files.hpp"
+#include "tuner/cli/commands.hpp"
+#include "tuner/cli/flags.hpp"
+#include "tuner/cli/output.hpp"
+
+namespace gemmsmith::cli {
+namespace {
+
+struct FitFlags {
+  std::filesystem::path database, out;
+  FitOptions options;
+  bool json = false;
+};
+
+void fit_command(const FitFlags& flags) {
+  const Model model = fit_to_file(flags.database, flags.options, flags.out);
+  flags.json ? print_json(fit_to_json(model)) : print_fit(model);
+}
+
+}  // namespace
+
+void add_fit_options(CLI::App& command, FitOptions& options) {
+  command.add_option("--max-kernels", options.max_kernels, "Most configurations in a tree (default: 8)")
+      ->check(at_least_one())
+      ->type_name("N");
+  command.add_option("--max-leaves", options.max_leaves, "Most leaves in a tree (default: 64)")
+      ->check(at_least_one())
+      ->type_name("N");
+}
+
+Model fit_to_file(const std::filesystem::path& database, const FitOptions& options, const std::filesystem::path& out) {
+  check_output(out, database);
+  Database opened(database, Database::Access::read);
+  const StoredTimings stored = read_timings(opened);
+  for (const std::string& note : stored.left_out) warn(note);
+  Model model = fit_model(stored.current, options);
+  if (model.selectors.empty()) throw Error("{}: holds no valid timing to fit", database.string());
+  for (const Timings& timings : stored.current) {
+    if (model.select(timings.device.name, {.dtype = timings.dtype}).match == Match::device) continue;
+    warn(fmt::format("{} on {} has no valid timing, and gets no tree", name_of(timings.dtype), timings.device.name));
+  }
+  write_file(out, model_text(model));
+  return model;
+}
+
+void print_fit(const Model& model) {
+  for (const Selector& selector : model.selectors) {
+    std::cout << fmt::format("{}, {}\n  {}\n", selector.device.name, name_of(selector.dtype),
+                             fmt::join(summary_lines(selector), "\n  "));
+  }
+}
+
+Json fit_to_json(const Model& model) {
+  Json list = Json::array();
+  for (const Selector& selector : model.selectors) {
+    list.push_back({{"device", selector.device.name},
+                    {"dtype", name_of(selector.dtype)},
+                    {"kernels", selector.tree.choices.size()},
+                    {"leaves", selector.tree.leaf_count()}});
+    list.back().update(evidence_to_json(selector.evidence));
+  }
+  return list;
+}
+
+void add_fit(CLI::App& app) {
+  auto [command, flags] = add_command(app, "fit", "Fit a decision tree for each device and data type",
+                                      "--db timings.db --out model.json --max-kernels 4", fit_command);
+  command.add_option("--db", flags.database, "The timings")->required()->type_name("F");
+  command.add_option("--out", flags.out, "The model to write")->required()->type_name("F");
+  add_fit_options(command, flags.options);
+  add_json_flag(command, flags.json);
+}
+
+}  // namespace gemmsmith::cli

@@ -1,0 +1,19 @@
+// The part of `fit` that `run` shares.
+#pragma once
+
+#include <CLI/CLI.hpp>
+#include <filesystem>
+
+#include "heuristics/fit.hpp"
+
+namespace gemmsmith::cli {
+
+void add_fit_options(CLI::App& command, FitOptions& options);
+
+/// Fits everything that is current in the database, and writes the model.
+Model fit_to_file(const std::filesystem::path& database, const FitOptions& options, const std::filesystem::path& out);
+
+void print_fit(const Model& model);
+Json fit_to_json(const Model& model);
+
+}  // namespace gemmsmith::cli

@@ -1,0 +1,62 @@
+#include "tuner/cli/flags.hpp"
+
+#include <charconv>
+#include <map>
+
+#include "tuner/workload/workload.hpp"
+
+namespace gemmsmith::cli {
+
+CLI::Option* WorkloadFlags::add_to(CLI::App& command, const std::string& name) {
+  CLI::Option* shapes = command.add_option(
+      name, source, fmt::format("A CSV file, or a built-in workload: {}", fmt::join(builtin_workloads(), ", ")));
+  command.add_option("--dtype", dtype_names, "Data types, for shapes that name none (default: f32)")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->type_name("T,...");
+  return shapes->type_name("S");
+}
+
+std::vector<DataType> WorkloadFlags::dtypes() const {
+  std::vector<DataType> dtypes;
+  for (const std::string& name : dtype_names) {
+    const DataType dtype = parse_data_type(name);
+    if (std::find(dtypes.begin(), dtypes.end(), dtype) == dtypes.end()) dtypes.push_back(dtype);
+  }
+  return dtypes.empty() ? std::vector{DataType::f32} : dtypes;
+}
+
+std::vector<Shape> WorkloadFlags::read() const { return merge_repeats(read_workload(source, dtypes())); }
+
+void add_json_flag(CLI::App& command, bool& json) { command.add_flag("--json", json, "Print JSON"); }
+
+void add_device_option(CLI::App& command, std::string& device, const std::string& usual) {
+  command.add_option("--device", device, fmt::format("An index from `devices`, or a name (default: {})", usual))
+      ->type_name("D");
+}
+
+void add_family_dir_option(CLI::App& command, std::vector<std::filesystem::path>& folders) {
+  command.add_option("--family-dir", folders, "A folder with kernel families of your own")->type_name("DIR");
+}
+
+CLI::Validator at_least_one() {
+  return {[](std::string& text) -> std::string {
+            const bool is_count =
+                !text.empty() && text.size() <= 9 && text.find_first_not_of("0123456789") == std::string::npos;
+            return is_count && text[0] != '0' ? ""
+                                              : fmt::format("'{}' is not a whole number from 1 to 999999999", text);
+          },
+          ""};
+}
+
+Seconds parse_duration(const std::string& flag, const std::string& text) {
+  static const std::map<std::string, double> units{{"ms", 0.001}, {"", 1},     {"s", 1},
+                                                   {"m", 60},     {"min", 60}, {"h", 3600}};
+  double value = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  const auto unit = units.find(end);
+  if (error == std::errc() && unit != units.end() && value > 0 && value < 1e9) return Seconds(value * unit->second);
+  throw InputError("{}: '{}' is not a duration such as 90s, 5m or 2h", flag, text);
+}
+
+}  // namespace gemmsmith::cli

@@ -1,0 +1,176 @@
+#include <iostream>
+#include <nlohmann/json.hpp>
+
+#include "database/reader.hpp"
+#include "heuristics/model_file.hpp"
+#include "heuristics/table.hpp"
+#include "tuner/cli/commands.hpp"
+#include "tuner/cli/flags.hpp"
+#include "tuner/cli/output.hpp"
+#include "tuner/session/device_choice.hpp"
+#include "tuner/session/worker_client.hpp"
+#include "tuner/workload/workload.hpp"
+
+namespace gemmsmith::cli {
+namespace {
+
+struct QueryFlags {
+  std::filesystem::path model, database;
+  WorkloadFlags workload;
+  std::vector<std::string> shapes;
+  Problem form;  ///< the transposes and rhs_constant of --shape
+  std::string device;
+  bool explain = false;
+  bool json = false;
+};
+
+struct Reply {
+  Problem problem;
+  std::string device;
+  Choice choice;
+  Match match;
+  std::vector<std::string> explanation;
+  Json details = Json::object();
+};
+
+std::vector<Problem> asked_problems(const QueryFlags& flags) {
+  std::vector<Problem> problems;
+  const std::vector<DataType> dtypes = flags.workload.dtypes();
+  if (flags.shapes.empty()) {
+    for (const Shape& shape : read_workload(flags.workload.source, dtypes)) problems.push_back(shape.problem);
+  }
+  for (const std::string& text : flags.shapes) {
+    const Problem sizes = parse_shape(text);
+    for (const DataType dtype : dtypes) {
+      problems.push_back(
+          {sizes.m, sizes.n, sizes.k, sizes.b, dtype, flags.form.trans_a, flags.form.trans_b, flags.form.rhs_constant});
+    }
+  }
+  return problems;
+}
+
+/// Only an index needs OpenCL. Names are taken as the header takes them: whole, less the padding.
+std::string asked_device(const std::string& wanted, const std::vector<std::string>& known) {
+  if (as_device_index(wanted)) {
+    const std::vector<Device> devices = take_inventory(local_worker()).devices;
+    return devices[choose_device(devices, wanted)].name;
+  }
+  if (!wanted.empty()) return CLI::detail::trim_copy(wanted, " ");
+  if (known.size() == 1) return known.front();
+  throw InputError("there are several devices; give --device with one of:\n  {}", fmt::join(known, "\n  "));
+}
+
+std::vector<Reply> ask_model(const QueryFlags& flags) {
+  const Model model = read_model(flags.model);
+  const std::string device = asked_device(flags.device, model.device_names());
+  std::vector<Reply> replies;
+  for (const Problem& problem : asked_problems(flags)) {
+    const Answer answer = model.require(device, problem);
+    Reply& reply = replies.emplace_back(Reply{problem, device, *answer.choice, answer.match, {}});
+    if (!flags.explain) continue;
+    reply.details["path"] = Json::array();
+    for (const auto& [test, held, is_guard] : answer.path) {
+      reply.details["path"].push_back({{"test", test.text()}, {"holds", held}, {"guard", is_guard}});
+      const char* meaning = !is_guard ? ""
+                            : held    ? " (the leaf's choice is legal)"
+                                      : " (the leaf's choice is illegal, so its fallback)";
+      reply.explanation.push_back(fmt::format("{}: {}{}", test.text(), held ? "yes" : "no", meaning));
+    }
+    if (answer.path.empty())
+      reply.explanation.emplace_back(answer.match == Match::device ? "the tree is one leaf"
+                                                                   : "no tree for this device");
+  }
+  if (replies.front().match == Match::generic) {
+    warn(fmt::format("unknown device '{}', so the choice is generic. The model has:\n  {}", device,
+                     fmt::join(model.device_names(), "\n  ")));
+  }
+  return replies;
+}
+
+std::vector<Reply> ask_database(const QueryFlags& flags) {
+  Database database(flags.database, Database::Access::read);
+  const StoredTimings stored = read_timings(database);
+  for (const std::string& note : stored.left_out) warn(note);
+  std::set<std::string> names;
+  for (const Timings& timings : stored.current) names.insert(timings.device.name);
+  if (names.empty()) throw InputError("{}: holds no measurements", flags.database.string());
+  const std::string device = asked_device(flags.device, {names.begin(), names.end()});
+  if (!names.contains(device))
+    throw InputError("unknown device '{}'; the database has:\n  {}", device, fmt::join(names, "\n  "));
+
+  std::map<Problem, Reply> winners;
+  for (const Timings& timings : stored.current) {
+    if (timings.device.name != device) continue;
+    const TimingTable table(timings);
+    for (const std::size_t shape : table.timed_shapes()) {
+      const auto is_timed = [&](const Candidate& candidate) { return candidate.cells[shape].is_timed(); };
+      const auto rivals = std::count_if(table.candidates.begin(), table.candidates.end(), is_timed);
+      const Problem& problem = table.shapes[shape].problem;
+      winners.emplace(problem,
+                      Reply{problem,
+                            device,
+                            table.winner(shape)->choice,
+                            Match::device,
+                            {fmt::format("{:.1f} us, the fastest of {} measured", table.best_us[shape], rivals)},
+                            {{"time_us", table.best_us[shape]}}});
+    }
+  }
+  std::vector<Reply> replies;
+  for (const Problem& problem : asked_problems(flags)) {
+    if (!winners.contains(problem)) {
+      throw InputError(
+          "{}: has no timing of {} in {}. --db answers only for what was measured, and --model for any shape",
+          flags.database.string(), problem.text(), name_of(problem.dtype));
+    }
+    replies.push_back(winners.at(problem));
+  }
+  return replies;
+}
+
+Json reply_to_json(const Reply& reply) {
+  Json json = reply.problem;
+  json["device"] = reply.device;
+  json.update(Json(reply.choice.config));
+  json["work_group"] = reply.choice.work_group;
+  json["match"] = name_of(reply.match);
+  json.update(reply.details);
+  return json;
+}
+
+void query_command(const QueryFlags& flags) {
+  if (flags.model.empty() == flags.database.empty()) throw InputError("query needs either --model or --db");
+  if (flags.shapes.empty() == flags.workload.source.empty()) throw InputError("query needs either --shape or --shapes");
+  const std::vector<Reply> replies = flags.model.empty() ? ask_database(flags) : ask_model(flags);
+  Json list = Json::array();
+  std::vector<Row> rows{{"shape", "dtype", "match", "config"}};
+  for (const Reply& reply : replies) {
+    list.push_back(reply_to_json(reply));
+    rows.push_back({reply.problem.text(), std::string(name_of(reply.problem.dtype)), std::string(name_of(reply.match)),
+                    reply.choice.config.text});
+    if (!flags.explain) continue;
+    for (const std::string& line : reply.explanation) rows.push_back({"", "", "", "  " + line});
+  }
+  flags.json ? print_json(list) : print_table(rows, "<<<<");
+}
+
+}  // namespace
+
+void add_query(CLI::App& app) {
+  auto [command, flags] = add_command(app, "query", "Print the configuration for a shape",
+                                      "--model model.json --shape 128x768x768 --explain", query_command);
+  command.add_option("--model", flags.model, "Answer from this model's tree")->type_name("F");
+  command.add_option("--db", flags.database, "Answer with the best that was measured for exactly this problem")
+      ->type_name("F");
+  CLI::Option* shape =
+      command.add_option("--shape", flags.shapes, "One problem; may be repeated")->type_name("MxNxK[xB]");
+  command.add_flag("--trans-a", flags.form.trans_a, "A is transposed")->needs(shape);
+  command.add_flag("--trans-b", flags.form.trans_b, "B is transposed")->needs(shape);
+  command.add_flag("--variable-rhs{false}", flags.form.rhs_constant, "B changes between calls (rhs_constant is 0)")
+      ->needs(shape);
+  flags.workload.add_to(command);
+  add_device_option(command, flags.device, "the only one in the model or database");
+  command.add_flag("--explain", flags.explain, "Show the path through the tree");
+  add_json_flag(command, flags.json);
+}
+
+}  // namespace gemmsmith::cli

@@ -1,0 +1,55 @@
+#include <iostream>
+#include <nlohmann/json.hpp>
+
+#include "codegen/cpp_header.hpp"
+#include "kernels/spec/files.hpp"
+#include "tuner/cli/commands.hpp"
+#include "tuner/cli/fit.hpp"
+#include "tuner/cli/output.hpp"
+#include "tuner/cli/tune.hpp"
+
+namespace gemmsmith::cli {
+namespace {
+
+struct RunFlags {
+  TuneFlags tune;
+  FitOptions fit;
+  std::filesystem::path out;
+  std::string name_space = kDefaultNamespace;
+};
+
+void run_command(const RunFlags& flags) {
+  const std::filesystem::path database = flags.out / "timings.db";
+  const std::filesystem::path model_file = flags.out / "model.json";
+  const std::filesystem::path header = flags.out / "selector.hpp";
+  check_namespace(flags.name_space);
+  const TuningResult tuning = tune_with_progress(flags.tune.options(database), Catalog(flags.tune.family_dirs));
+  const Model model = fit_to_file(database, flags.fit, model_file);
+  write_file(header, cpp_header(model, flags.name_space));
+
+  if (flags.tune.json) {
+    return print_json(
+        {{"tune", tuning_to_json(tuning)},
+         {"fit", fit_to_json(model)},
+         {"files", {{"database", database.string()}, {"model", model_file.string()}, {"header", header.string()}}}});
+  }
+  print_tuning(tuning);
+  print_fit(model);
+  std::cout << fmt::format("Wrote {}, {} and {}\n", database.string(), model_file.string(), header.string());
+}
+
+}  // namespace
+
+void add_run(CLI::App& app) {
+  auto [command, flags] = add_command(app, "run", "Tune, fit and generate: from shapes to a C++ selector",
+                                      "--shapes edge --out results --budget 5m", run_command);
+  command.add_option("--out", flags.out, "The folder for timings.db, model.json and selector.hpp")
+      ->required()
+      ->type_name("DIR");
+  flags.tune.add_to(command);
+  add_fit_options(command, flags.fit);
+  command.add_option("--namespace", flags.name_space, "The header's namespace (default: gemm_selector)")
+      ->type_name("NS");
+}
+
+}  // namespace gemmsmith::cli

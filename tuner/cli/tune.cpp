@@ -1,0 +1,117 @@
+#include "tuner/cli/tune.hpp"
+
+#include <csignal>
+#include <iostream>
+#include <nlohmann/json.hpp>
+
+#include "tuner/cli/commands.hpp"
+#include "tuner/cli/output.hpp"
+
+namespace gemmsmith::cli {
+namespace {
+
+std::atomic<bool> interrupted = false;
+
+/// The first signal asks for a clean stop, and a second one ends the program as usual.
+extern "C" void note_interruption(int signal) {
+  interrupted = true;
+  std::signal(signal, SIG_DFL);
+}
+
+std::string counts_text(const TuningResult& result) {
+  std::vector<std::string> parts;
+  for (const auto& [status, count] : result.counts) parts.push_back(fmt::format("{} {}", count, name_of(status)));
+  return parts.empty() ? "nothing new" : fmt::format("{}", fmt::join(parts, ", "));
+}
+
+struct TuneCommandFlags {
+  TuneFlags tune;
+  std::filesystem::path database;
+};
+
+void tune_command(const TuneCommandFlags& flags) {
+  const TuningResult result = tune_with_progress(flags.tune.options(flags.database), Catalog(flags.tune.family_dirs));
+  flags.tune.json ? print_json(tuning_to_json(result)) : print_tuning(result);
+}
+
+}  // namespace
+
+void TuneFlags::add_to(CLI::App& command) {
+  workload.add_to(command)->required();
+  add_device_option(command, device, "the first GPU, else the first device");
+  command.add_option("--family", families, "Sweep only these kernel families")->delimiter(',')->type_name("NAME,...");
+  add_family_dir_option(command, family_dirs);
+  command
+      .add_option("--budget", budget, "Time for this run, such as 5m (default: 90s, or none with --max-measurements)")
+      ->type_name("TIME");
+  command.add_option("--max-measurements", max_measurements, "Stop after this many")
+      ->check(at_least_one())
+      ->type_name("N");
+  command.add_option("--timeout", timeout, "Deadline for one build or measurement (default: 10s)")->type_name("TIME");
+  command.add_option("--seed", seed, "Seed of the search (default: 1)")->type_name("N");
+  command.add_option("--jobs", jobs, "Workers that compile (default: by the cores, at most 12)")
+      ->check(CLI::Range(1, 256))
+      ->type_name("N");
+  add_json_flag(command, json);
+}
+
+TuningOptions TuneFlags::options(const std::filesystem::path& database) const {
+  TuningOptions options{.shapes = workload.read(),
+                        .database = database,
+                        .worker = local_worker(),
+                        .device = device,
+                        .families = families,
+                        .timeout = parse_duration("--timeout", timeout),
+                        .seed = seed,
+                        .jobs = jobs};
+  if (max_measurements > 0) options.max_measurements = max_measurements;
+  if (!budget.empty() || max_measurements == 0)
+    options.budget = parse_duration("--budget", budget.empty() ? "90s" : budget);
+  return options;
+}
+
+TuningResult tune_with_progress(const TuningOptions& options, const Catalog& catalog) {
+  for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, note_interruption);
+  Progress progress(std::cerr, error_terminal_width());
+  TuningResult result = tune(options, catalog, progress, interrupted);
+  for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, SIG_DFL);
+
+  if (result.was_interrupted) {
+    throw Error("interrupted. All results are in {} ({}); the same command continues from there",
+                options.database.string(), counts_text(result));
+  }
+  if (result.without_time.size() == options.shapes.size()) {
+    const char* cause =
+        result.is_exhausted ? "every configuration failed or is illegal for these shapes" : "the budget ended first";
+    throw Error("no shape has a valid timing: {} (this run: {}). `gemmsmith export` gives the cause of each failure",
+                cause, counts_text(result));
+  }
+  if (!result.without_time.empty()) {
+    const Problem& first = result.without_time.front();
+    progress.note(fmt::format("warning: no valid timing for {} of the {} shapes, such as {} in {}",
+                              result.without_time.size(), options.shapes.size(), first.text(), name_of(first.dtype)));
+  }
+  return result;
+}
+
+void print_tuning(const TuningResult& result) {
+  std::cout << fmt::format("Measured for {:.0f} s: {}.{}\n", result.elapsed.count(), counts_text(result),
+                           result.is_exhausted ? " There is nothing left to try." : "");
+}
+
+Json tuning_to_json(const TuningResult& result) {
+  Json counts = Json::object();
+  for (const auto& [status, count] : result.counts) counts[std::string(name_of(status))] = count;
+  return {{"device", result.device.name},      {"driver", result.device.driver},
+          {"seconds", result.elapsed.count()}, {"measurements", counts},
+          {"exhausted", result.is_exhausted},  {"shapes_without_timing", result.without_time}};
+}
+
+void add_tune(CLI::App& app) {
+  auto [command, flags] = add_command(app, "tune", "Measure configurations on a device, and store the timings",
+                                      "--shapes edge --db timings.db --budget 5m", tune_command);
+  command.add_option("--db", flags.database, "The database to create or add to")->required()->type_name("F");
+  flags.tune.add_to(command);
+}
+
+}  // namespace gemmsmith::cli

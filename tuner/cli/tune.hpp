@@ -1,0 +1,32 @@
+// The part of `tune` that `run` shares.
+#pragma once
+
+#include "tuner/cli/flags.hpp"
+#include "tuner/session/tuning.hpp"
+
+namespace gemmsmith::cli {
+
+struct TuneFlags {
+  WorkloadFlags workload;
+  std::string device;
+  std::vector<std::string> families;
+  std::vector<std::filesystem::path> family_dirs;
+  std::string budget;
+  std::size_t max_measurements = 0;
+  std::string timeout = "10s";
+  std::uint64_t seed = 1;
+  std::size_t jobs = 0;
+  bool json = false;
+
+  void add_to(CLI::App& command);
+  /// Reads the shapes and checks the flags, before anything is written.
+  [[nodiscard]] TuningOptions options(const std::filesystem::path& database) const;
+};
+
+/// Throws if it was interrupted, or if no shape has a time.
+TuningResult tune_with_progress(const TuningOptions& options, const Catalog& catalog);
+
+void print_tuning(const TuningResult& result);
+Json tuning_to_json(const TuningResult& result);
+
+}  // namespace gemmsmith::cli

@@ -1,0 +1,105 @@
+#include "tuner/search/ledger.hpp"
+
+#include <algorithm>
+
+#include "kernels/spec/catalog.hpp"
+#include "kernels/spec/variables.hpp"
+
+namespace gemmsmith {
+
+Ledger::Ledger(const Timings& stored, const std::vector<Family>& families, std::vector<Shape> shapes)
+    : timings_{stored.device, stored.dtype, {}, std::move(shapes)} {
+  for (const Family& family : families) timings_.families.emplace(family.name, family);
+  std::map<Problem, std::size_t> shape_of;
+  for (const Shape& shape : timings_.shapes) {
+    shape_of.emplace(shape.problem, scopes_.size());
+    scopes_.push_back(problem_scope(shape.problem));
+  }
+  for (const Attempt& attempt : stored.attempts) {
+    const auto shape = shape_of.find(stored.shapes[attempt.shape].problem);
+    if (shape != shape_of.end()) {
+      record({shape->second, add(stored.configs[attempt.config]), attempt.status, attempt.time_us});
+    } else if (disqualifies(attempt.status)) {
+      rows_[add(stored.configs[attempt.config])].note(attempt.status);
+    }
+  }
+}
+
+Kernel Ledger::kernel(const Config& config) const {
+  return {timings_.families.at(config.family), config, timings_.device, timings_.dtype};
+}
+
+std::size_t Ledger::add(const Config& config) {
+  const auto [entry, is_new] = index_of_.emplace(config.text, rows_.size());
+  if (is_new) {
+    const Kernel bound = kernel(config);
+    rows_.push_back({bound.guard(), bound.promise(), !bound.compiled_sizes().empty()});
+    timings_.configs.push_back(config);
+  }
+  return entry->second;
+}
+
+void Ledger::Row::note(Status status) {
+  is_disqualified = is_disqualified || disqualifies(status);
+  timed_out = timed_out || status == Status::timeout;
+  has_time = has_time || status == Status::ok;
+}
+
+void Ledger::record(const Attempt& attempt) {
+  timings_.attempts.push_back(attempt);
+  Row& row = rows_[attempt.config];
+  row.note(attempt.status);
+  Entry& entry = row.entries[attempt.shape];
+  ++entry.attempts;
+  if (attempt.status != Status::ok) return;
+  entry.times_us.push_back(attempt.time_us);
+  entry.median_us = median(entry.times_us);
+}
+
+bool Ledger::is_ruled_out(std::size_t config) const {
+  // One that timed out before it ever finished probably hangs, or never stops compiling.
+  const Row& row = rows_[config];
+  return row.is_disqualified || (row.timed_out && !row.has_time);
+}
+
+bool Ledger::is_open(std::size_t config, std::size_t shape) const {
+  return !is_ruled_out(config) && !rows_[config].entries.contains(shape) && rows_[config].guard.holds(scopes_[shape]);
+}
+
+bool Ledger::is_promising(std::size_t config, std::size_t shape) const {
+  return rows_[config].promise.holds(scopes_[shape]);
+}
+
+bool Ledger::may_apply(const Family& family, std::size_t shape) const {
+  return !family_obstacle(family, timings_.device, timings_.dtype, scopes_[shape]);
+}
+
+bool Ledger::suits(const Kernel& kernel, std::size_t shape) const {
+  return kernel.promise().holds(scopes_[shape]) && kernel.guard().holds(scopes_[shape]);
+}
+
+std::optional<double> Ledger::time_us(std::size_t config, std::size_t shape) const {
+  const auto entry = rows_[config].entries.find(shape);
+  if (entry == rows_[config].entries.end() || entry->second.times_us.empty()) return std::nullopt;
+  return entry->second.median_us;
+}
+
+std::size_t Ledger::times_measured(std::size_t config, std::size_t shape) const {
+  const auto entry = rows_[config].entries.find(shape);
+  return entry == rows_[config].entries.end() ? 0 : entry->second.attempts;
+}
+
+std::vector<std::size_t> Ledger::ranking(std::size_t shape) const {
+  std::vector<std::pair<double, std::size_t>> timed;
+  for (std::size_t index = 0; index < rows_.size(); ++index) {
+    const auto time = time_us(index, shape);
+    if (time && !is_ruled_out(index) && config(index).family != kBaselineFamily) timed.emplace_back(*time, index);
+  }
+  std::sort(timed.begin(), timed.end());
+  std::vector<std::size_t> configs;
+  configs.reserve(timed.size());
+  for (const auto& entry : timed) configs.push_back(entry.second);
+  return configs;
+}
+
+}  // namespace gemmsmith

@@ -1,0 +1,71 @@
+// What the search knows so far about each configuration on each shape.
+#pragma once
+
+#include <optional>
+#include <unordered_map>
+#include <vector>
+
+#include "kernels/spec/kernel.hpp"
+#include "kernels/spec/timings.hpp"
+
+namespace gemmsmith {
+
+class Ledger {
+ public:
+  /// Takes over what `stored` holds about `shapes`, so that a rerun continues where the last one stopped.
+  Ledger(const Timings& stored, const std::vector<Family>& families, std::vector<Shape> shapes);
+
+  [[nodiscard]] const Timings& timings() const { return timings_; }
+  [[nodiscard]] std::size_t config_count() const { return rows_.size(); }
+  [[nodiscard]] std::size_t shape_count() const { return scopes_.size(); }
+  [[nodiscard]] const Config& config(std::size_t index) const { return timings_.configs[index]; }
+  [[nodiscard]] const Problem& problem(std::size_t shape) const { return timings_.shapes[shape].problem; }
+  [[nodiscard]] Kernel kernel(const Config& config) const;
+
+  [[nodiscard]] bool contains(const Config& config) const { return index_of_.contains(config.text); }
+  /// The index of the configuration, which is added if it is new.
+  std::size_t add(const Config& config);
+  void record(const Attempt& attempt);
+
+  /// It failed in a way that would repeat on other shapes.
+  [[nodiscard]] bool is_ruled_out(std::size_t config) const;
+  /// It needs a build for each value of some size.
+  [[nodiscard]] bool is_specialised(std::size_t config) const { return rows_[config].is_specialised; }
+  /// It is legal on the shape, not ruled out, and has not been tried there.
+  [[nodiscard]] bool is_open(std::size_t config, std::size_t shape) const;
+  /// The manifest's hints hold.
+  [[nodiscard]] bool is_promising(std::size_t config, std::size_t shape) const;
+  /// False if no configuration of the family can run the shape, whatever its parameters.
+  [[nodiscard]] bool may_apply(const Family& family, std::size_t shape) const;
+  /// Whether a new configuration is legal and promising on a shape.
+  [[nodiscard]] bool suits(const Kernel& kernel, std::size_t shape) const;
+
+  [[nodiscard]] std::optional<double> time_us(std::size_t config, std::size_t shape) const;
+  [[nodiscard]] std::size_t times_measured(std::size_t config, std::size_t shape) const;
+  /// The configurations with a time on the shape, fastest first, without the baseline and those ruled out.
+  [[nodiscard]] std::vector<std::size_t> ranking(std::size_t shape) const;
+
+ private:
+  struct Entry {
+    std::size_t attempts = 0;
+    std::vector<double> times_us;
+    double median_us = 0;
+  };
+  struct Row {
+    Expression guard, promise;
+    bool is_specialised;
+    bool is_disqualified = false;
+    bool timed_out = false;
+    bool has_time = false;
+    std::unordered_map<std::size_t, Entry> entries = {};  ///< by shape
+
+    void note(Status status);
+  };
+
+  Timings timings_;
+  std::vector<Scope> scopes_;  ///< by shape
+  std::vector<Row> rows_;      ///< by configuration
+  std::unordered_map<std::string, std::size_t> index_of_;
+};
+
+}  // namespace gemmsmith

@@ -1,0 +1,65 @@
+#include "tuner/search/space.hpp"
+
+#include <algorithm>
+
+namespace gemmsmith {
+namespace {
+
+std::size_t index_below(std::size_t count, Random& random) { return random() % count; }
+
+std::int64_t neighbour_of(std::int64_t value, const std::vector<std::int64_t>& values, Random& random) {
+  const auto at = static_cast<std::size_t>(std::find(values.begin(), values.end(), value) - values.begin());
+  if (at == values.size() || values.size() == 1 || random() % 4 == 0) return values[index_below(values.size(), random)];
+  const bool up = at == 0 || (at + 1 < values.size() && random() % 2 == 0);
+  return values[up ? at + 1 : at - 1];
+}
+
+}  // namespace
+
+std::optional<Config> sample_config(const Family& family, Random& random, const Filter& passes) {
+  constexpr int kTries = 2000;
+  for (int tries = 0; tries < kTries; ++tries) {
+    std::vector<std::int64_t> values;
+    for (const Parameter& each : family.parameters)
+      values.push_back(each.values[index_below(each.values.size(), random)]);
+    if (Config config = family.configure(values); passes(config)) return config;
+  }
+  return std::nullopt;
+}
+
+std::optional<Config> mutate_config(const Family& family, const Config& parent, Random& random, const Filter& passes) {
+  constexpr int kTries = 200;
+  for (int tries = 0; tries < kTries && !family.parameters.empty(); ++tries) {
+    std::vector<std::int64_t> values;
+    for (const auto& parameter : parent.parameters) values.push_back(parameter.second);
+    // Parameters are coupled, as a tile is with its work-group, so half of the mutations change more than one.
+    do {
+      const std::size_t which = index_below(values.size(), random);
+      values[which] = neighbour_of(values[which], family.parameters[which].values, random);
+    } while (random() % 2 == 0);
+    if (Config config = family.configure(values); passes(config)) return config;
+  }
+  return std::nullopt;
+}
+
+std::vector<Config> enumerate_configs(const Family& family, const Filter& passes) {
+  constexpr std::size_t kMaxPoints = 1 << 16;
+  std::size_t points = 1;
+  for (const Parameter& parameter : family.parameters) {
+    points *= parameter.values.size();
+    if (points > kMaxPoints) return {};
+  }
+  std::vector<Config> configs;
+  for (std::size_t point = 0; point < points; ++point) {
+    std::vector<std::int64_t> values;
+    std::size_t rest = point;
+    for (const Parameter& parameter : family.parameters) {
+      values.push_back(parameter.values[rest % parameter.values.size()]);
+      rest /= parameter.values.size();
+    }
+    if (Config config = family.configure(values); passes(config)) configs.push_back(std::move(config));
+  }
+  return configs;
+}
+
+}  // namespace gemmsmith

@@ -1,0 +1,43 @@
+// Times a model's choices beside other libraries: the same shapes, data and protocol, in interleaved rounds.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "heuristics/model.hpp"
+#include "kernels/spec/catalog.hpp"
+#include "tuner/session/progress.hpp"
+#include "tuner/session/worker_client.hpp"
+
+namespace gemmsmith {
+
+/// Our name among the contenders.
+inline constexpr const char* kOurName = "gemmsmith";
+
+struct BenchOptions {
+  std::vector<Shape> shapes;
+  Command worker;
+  std::string device = {};  ///< if empty, one that the model was tuned on
+  std::vector<std::string> peers = {};
+  Seconds timeout{60};
+};
+
+struct BenchRow {
+  Shape shape;
+  std::string config;
+  std::map<std::string, Outcome> outcomes;  ///< by contender
+};
+
+struct BenchResult {
+  Device device;
+  std::map<std::string, std::string> versions;  ///< by peer
+  std::vector<BenchRow> rows;
+
+  /// The geometric mean of the peer's time over ours, on the shapes where both have one.
+  [[nodiscard]] std::optional<double> speedup_over(const std::string& peer) const;
+};
+
+BenchResult bench(const Model& model, const BenchOptions& options, const Catalog& catalog, Progress& progress);
+
+}  // namespace gemmsmith

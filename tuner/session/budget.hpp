@@ -1,0 +1,35 @@
+// A limit on time, on measurements, or on both.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+
+#include "tuner/session/process.hpp"
+
+namespace gemmsmith {
+
+class Budget {
+ public:
+  /// The clock starts now.
+  Budget(std::optional<Seconds> time, std::optional<std::size_t> measurements)
+      : time_(time), measurements_(measurements) {}
+
+  /// An equal part of what is left, for the first of `parts` tasks.
+  [[nodiscard]] Budget part(std::size_t parts) const;
+
+  void count_measurement() { ++measured_; }
+  [[nodiscard]] bool allows(std::size_t more_measurements) const;
+  /// From 0, to 1 once either limit is reached.
+  [[nodiscard]] double share_spent() const;
+  [[nodiscard]] Seconds elapsed() const { return Clock::now() - start_; }
+  /// At the pace so far; nothing while that is unknown.
+  [[nodiscard]] std::optional<Seconds> time_left() const;
+
+ private:
+  std::optional<Seconds> time_;
+  std::optional<std::size_t> measurements_;
+  Clock::time_point start_ = Clock::now();
+  std::size_t measured_ = 0;
+};
+
+}  // namespace gemmsmith

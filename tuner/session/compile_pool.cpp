@@ -1,0 +1,46 @@
+#include "tuner/session/compile_pool.hpp"
+
+#include "kernels/spec/variables.hpp"
+
+namespace gemmsmith {
+
+CompilePool::CompilePool(const WorkerSetup& setup, std::size_t workers) {
+  for (std::size_t i = 0; i < workers; ++i) {
+    threads_.emplace_back([this, &setup](const std::stop_token& stop) { work(setup, stop); });
+  }
+}
+
+CompilePool::~CompilePool() {
+  for (std::jthread& thread : threads_) thread.request_stop();  // all at once; each would otherwise wait for the last
+}
+
+std::shared_future<Outcome> CompilePool::submit(const Kernel& kernel, const Problem& problem) {
+  std::string key =
+      fmt::format("{} {} {} {}", kernel.config().text, name_of(problem.dtype), problem.trans_a, problem.trans_b);
+  for (const std::string& size : kernel.compiled_sizes()) key += fmt::format(" {}", problem_scope(problem).at(size));
+  const auto [build, is_new] = builds_.try_emplace(key);
+  if (is_new) {
+    Job job([config = kernel.config(), problem](WorkerClient& worker) { return worker.compile(config, problem); });
+    build->second = job.get_future();
+    const std::lock_guard lock(mutex_);
+    jobs_.push_back(std::move(job));
+    has_jobs_.notify_one();
+  }
+  return build->second;
+}
+
+void CompilePool::work(const WorkerSetup& setup, const std::stop_token& stop) {
+  WorkerClient worker(setup, [&] {
+    if (stop.stop_requested()) throw Error("the build was abandoned");
+  });
+  std::unique_lock lock(mutex_);
+  while (has_jobs_.wait(lock, stop, [&] { return !jobs_.empty(); }) && !stop.stop_requested()) {
+    Job job = std::move(jobs_.front());
+    jobs_.pop_front();
+    lock.unlock();
+    job(worker);
+    lock.lock();
+  }
+}
+
+}  // namespace gemmsmith

@@ -1,0 +1,38 @@
+// Builds configurations in several worker processes at once. Threads within one process gain little: drivers lock.
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <future>
+#include <map>
+#include <mutex>
+#include <thread>
+
+#include "kernels/spec/kernel.hpp"
+#include "tuner/session/worker_client.hpp"
+
+namespace gemmsmith {
+
+class CompilePool {
+ public:
+  /// `setup` must outlive it.
+  CompilePool(const WorkerSetup& setup, std::size_t workers);
+  /// Abandons the builds in flight.
+  ~CompilePool();
+
+  /// Problems that need the same build share one result.
+  std::shared_future<Outcome> submit(const Kernel& kernel, const Problem& problem);
+
+ private:
+  using Job = std::packaged_task<Outcome(WorkerClient&)>;
+
+  void work(const WorkerSetup& setup, const std::stop_token& stop);
+
+  std::map<std::string, std::shared_future<Outcome>> builds_;
+  std::mutex mutex_;
+  std::condition_variable_any has_jobs_;
+  std::deque<Job> jobs_;
+  std::vector<std::jthread> threads_;  ///< last, so that they stop before the rest is destroyed
+};
+
+}  // namespace gemmsmith

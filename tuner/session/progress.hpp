@@ -1,0 +1,43 @@
+// Shows how far a tuning is: a bar that is redrawn on a terminal, and a plain line now and then in a log.
+#pragma once
+
+#include <optional>
+#include <ostream>
+#include <string>
+
+#include "tuner/session/process.hpp"
+
+namespace gemmsmith {
+
+class Progress {
+ public:
+  struct State {
+    double share;  ///< of the budget
+    std::optional<Seconds> time_left;
+    std::string activity;
+  };
+
+  /// `terminal_width` is 0 for a log.
+  Progress(std::ostream& out, int terminal_width) : out_(out), width_(terminal_width) {}
+  ~Progress() { erase_bar(); }
+  Progress(const Progress&) = delete;
+  Progress& operator=(const Progress&) = delete;
+
+  /// Cheap to call often: it decides itself when to print.
+  void show(const State& state);
+  /// A line that stays.
+  void note(const std::string& text);
+
+ private:
+  void erase_bar();
+
+  std::ostream& out_;
+  int width_;
+  bool has_bar_ = false;
+  std::optional<Clock::time_point> last_shown_;
+};
+
+/// The width of the terminal on standard error, or 0 if that is none.
+int error_terminal_width();
+
+}  // namespace gemmsmith

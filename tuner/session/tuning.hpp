@@ -1,0 +1,43 @@
+// One tuning: asks the search what to measure, has workers do it, and records every result as it arrives.
+#pragma once
+
+#include <atomic>
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "kernels/spec/catalog.hpp"
+#include "tuner/session/progress.hpp"
+#include "tuner/session/worker_client.hpp"
+
+namespace gemmsmith {
+
+struct TuningOptions {
+  std::vector<Shape> shapes;  ///< without repeats
+  std::filesystem::path database;
+  Command worker;
+  std::string device = {};
+  std::vector<std::string> families = {};  ///< if empty, all that are swept by default
+  std::optional<Seconds> budget = {};
+  std::optional<std::size_t> max_measurements = {};
+  Seconds timeout{10};
+  std::uint64_t seed = 1;
+  std::size_t jobs = 0;  ///< workers that compile; 0 picks a number from the cores
+};
+
+struct TuningResult {
+  Device device;
+  Seconds elapsed{0};
+  std::map<Status, std::size_t> counts = {};  ///< of this run
+  std::vector<Problem> without_time = {};     ///< even counting earlier runs
+  bool was_interrupted = false;
+  bool is_exhausted = true;  ///< there was nothing left to measure
+};
+
+/// Stops early, with everything recorded so far kept, once `interrupted` is set.
+TuningResult tune(const TuningOptions& options, const Catalog& catalog, Progress& progress,
+                  const std::atomic<bool>& interrupted);
+
+}  // namespace gemmsmith

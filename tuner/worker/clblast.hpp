@@ -1,0 +1,18 @@
+// CLBlast as a contender: stock, or with the parameters of a configuration of the `clblast` family.
+#pragma once
+
+#include <memory>
+#include <string_view>
+
+#include "tuner/worker/contender.hpp"
+
+namespace gemmsmith {
+
+/// The version that this worker was built against.
+std::string_view clblast_version();
+
+/// A configuration without parameters is stock CLBlast. It gets a preallocated temporary buffer, its best footing.
+std::unique_ptr<Contender> make_clblast_contender(const Config& config, const Problem& problem,
+                                                  const cl::CommandQueue& queue);
+
+}  // namespace gemmsmith

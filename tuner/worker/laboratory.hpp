@@ -1,0 +1,46 @@
+// An open device: compiles configurations, verifies them, and times them.
+#pragma once
+
+#include <list>
+#include <map>
+#include <vector>
+
+#include "kernels/spec/outcome.hpp"
+#include "tuner/protocol.hpp"
+#include "tuner/worker/fixture.hpp"
+
+namespace gemmsmith {
+
+class Laboratory {
+ public:
+  Laboratory(const cl::Device& device, std::vector<Family> families, const std::filesystem::path& cache_folder);
+
+  [[nodiscard]] const Device& device() const { return description_; }
+
+  /// Builds everything that `measure` will need, which fills the caches that workers share.
+  Outcome compile(const Config& config, const Problem& problem);
+  /// Puts the problem's data on the device, so that the time this takes is not held against a candidate.
+  Outcome load(const Problem& problem);
+  /// Verifies each configuration, then times the right ones in interleaved rounds.
+  std::vector<Outcome> measure(const std::vector<Config>& configs, const Problem& problem, const Sampling& sampling);
+
+ private:
+  struct Loaded {
+    Problem problem;
+    std::int64_t bytes;
+    Fixture fixture;
+  };
+
+  [[nodiscard]] Kernel kernel_of(const Config& config, const Problem& problem) const;
+  Fixture& fixture_for(const Problem& problem);
+  void finish_compiling(const Kernel& kernel, const Problem& problem);
+
+  Device description_;
+  cl::Context context_;
+  cl::CommandQueue queue_;
+  ProgramCache programs_;
+  std::map<std::string, Family> families_;
+  std::list<Loaded> loaded_;  ///< most recently used first
+};
+
+}  // namespace gemmsmith

@@ -1,0 +1,20 @@
+// Shapes as CSV. docs/formats.md lists the columns.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "kernels/spec/problem.hpp"
+
+namespace gemmsmith {
+
+/// Throws an InputError that names the line and the cause.
+std::vector<Shape> parse_shapes_csv(std::string_view text, const std::vector<DataType>& dtypes);
+
+std::string shapes_csv(const std::vector<Shape>& shapes);
+
+/// A whole number from 1 to `max`. "1024.0" is one; "1.000" is refused, since it may mean a thousand.
+std::int64_t parse_whole(std::string_view text, std::int64_t max);
+
+}  // namespace gemmsmith

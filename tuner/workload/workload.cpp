@@ -1,0 +1,70 @@
+#include "tuner/workload/workload.hpp"
+
+#include <map>
+
+#include "kernels/spec/error.hpp"
+#include "kernels/spec/files.hpp"
+#include "tuner/workload/shapes_csv.hpp"
+
+namespace gemmsmith {
+
+std::span<const EmbeddedFile> embedded_workloads();
+
+namespace {
+
+std::string workload_name(const EmbeddedFile& file) { return std::filesystem::path(file.path).stem(); }
+
+std::string workload_text(const std::string& source) {
+  std::error_code ignored;
+  const bool exists = std::filesystem::exists(source, ignored);
+  // A folder of results may well be named after the workload.
+  if (!exists || std::filesystem::is_directory(source, ignored)) {
+    for (const EmbeddedFile& file : embedded_workloads()) {
+      if (workload_name(file) == source) return std::string(file.content);
+    }
+  }
+  if (exists) return read_file(source);
+  throw InputError("{}: no such file, and no such built-in workload ({})", source,
+                   fmt::join(builtin_workloads(), ", "));
+}
+
+}  // namespace
+
+std::vector<std::string> builtin_workloads() {
+  std::vector<std::string> names;
+  for (const EmbeddedFile& file : embedded_workloads()) names.push_back(workload_name(file));
+  return names;
+}
+
+std::vector<Shape> read_workload(const std::string& source, const std::vector<DataType>& dtypes) {
+  const std::string text = workload_text(source);
+  return located(source, [&] { return parse_shapes_csv(text, dtypes); });
+}
+
+std::vector<Shape> merge_repeats(const std::vector<Shape>& shapes) {
+  std::vector<Shape> merged;
+  std::map<Problem, std::size_t> index_of;
+  for (const Shape& shape : shapes) {
+    const auto [entry, is_new] = index_of.emplace(shape.problem, merged.size());
+    if (is_new) {
+      merged.push_back(shape);
+    } else {
+      merged[entry->second].count += shape.count;
+    }
+  }
+  return merged;
+}
+
+Problem parse_shape(std::string_view text) {
+  std::vector<std::int64_t> sizes;
+  for (std::size_t start = 0; start <= text.size();) {
+    const std::size_t end = std::min(text.find_first_of("xX,", start), text.size());
+    sizes.push_back(located(fmt::format("the shape '{}'", text),
+                            [&] { return parse_whole(text.substr(start, end - start), kMaxDimension); }));
+    start = end + 1;
+  }
+  if (sizes.size() != 3 && sizes.size() != 4) throw InputError("the shape '{}' is not MxNxK or MxNxKxB", text);
+  return {sizes[0], sizes[1], sizes[2], sizes.size() == 4 ? sizes[3] : 1};
+}
+
+}  // namespace gemmsmith
