@@ -16,6 +16,8 @@ Database::Database(fs::path path, Access access) : path_(std::move(path)), acces
   if (access == Access::read && !fs::exists(path_, ignored)) {
     throw InputError("{}: no such file; `gemmsmith tune` makes a database", path_.string());
   }
+  // SQLite would take a file of one byte for an empty database, and overwrite it.
+  if (fs::file_size(path_, ignored) == 1) throw InputError("{}: is not a gemmsmith database", path_.string());
   try {
     const int flags = access == Access::read ? SQLite::OPEN_READONLY : SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE;
     // An absolute path is never one of SQLite's special names, such as ":memory:".

@@ -47,7 +47,8 @@ cl::Program ProgramCache::compile(const ProgramSpec& spec) const {
   try {
     program.build({device_}, spec.options.c_str());
   } catch (const cl::Error& error) {
-    throw BuildFailure("{}:\n{}", describe(error), program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device_));
+    throw BuildFailure("{} ({}):\n{}", describe(error), spec.options,
+                       program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device_));
   }
   return program;
 }

@@ -19,6 +19,7 @@ namespace gemmsmith {
 struct Parameter {
   std::string name;
   std::vector<std::int64_t> values;
+  Expression when{1};  ///< of earlier parameters. Otherwise it has its first value, and configurations leave it out.
 };
 
 struct Rule {
@@ -95,6 +96,8 @@ struct Family {
 
   /// `values` has one entry for each parameter.
   [[nodiscard]] Config configure(const std::vector<std::int64_t>& values) const;
+  /// The inverse. Throws an InputError if the configuration lacks a parameter that applies to it.
+  [[nodiscard]] std::vector<std::int64_t> values_of(const Config& config) const;
 };
 
 void to_json(Json& json, const FamilyFiles& files);

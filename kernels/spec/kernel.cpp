@@ -37,10 +37,8 @@ Kernel::Kernel(const Family& family, Config config, const Device& device, DataTy
       device_(&device),
       dtype_(dtype),
       scope_(family_scope(family, device, dtype)) {
-  scope_.insert(config_.parameters.begin(), config_.parameters.end());
-  for (const Parameter& parameter : family.parameters) {
-    if (!scope_.contains(parameter.name)) throw InputError("'{}' has no value for {}", config_.text, parameter.name);
-  }
+  const std::vector<std::int64_t> values = family.values_of(config_);
+  for (std::size_t i = 0; i < values.size(); ++i) scope_[family.parameters[i].name] = values[i];
 }
 
 std::optional<std::string> Kernel::obstacle() const {

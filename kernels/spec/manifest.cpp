@@ -32,7 +32,7 @@ const Json& argument_groups() {
 }
 
 /// When an expression is evaluated, which limits the names that it can use.
-enum class Moment { tuning, selection, launch };
+enum class Moment { configuration, tuning, selection, launch };
 
 class ManifestReader {
  public:
@@ -106,7 +106,7 @@ class ManifestReader {
     Expression parsed = located(field.path(), [&] { return parse_expression(text, definitions_); });
     for (const std::string& name : parsed.names()) {
       family_.mentioned.insert(name);
-      if (is_extension(name)) continue;
+      if (is_extension(name)) known_from_.emplace(name, Moment::tuning);
       const auto known = known_from_.find(name);
       if (known == known_from_.end()) field.fail(fmt::format("unknown name '{}'", name));
       if (known->second > moment) field.fail(fmt::format("'{}' is not known yet when this field is evaluated", name));
@@ -123,14 +123,14 @@ class ManifestReader {
 
   void read_parameter(const JsonField& field) {
     require_new_name(field);
-    field.allow_only({"values", "description"});
-    Parameter parameter{field.key(), {}};
+    field.allow_only({"values", "when", "description"});
+    Parameter parameter{field.key(), {}, expression_or(field, "when", Moment::configuration, 1)};
     for (const JsonField& item : non_empty(field["values"])) {
       const std::int64_t value = item.integer(-kMaxDimension, kMaxDimension);
       if (std::count(parameter.values.begin(), parameter.values.end(), value) != 0) item.fail("listed twice");
       parameter.values.push_back(value);
     }
-    known_from_[field.key()] = Moment::tuning;
+    known_from_[field.key()] = Moment::configuration;
     family_.parameters.push_back(std::move(parameter));
   }
 
@@ -237,7 +237,10 @@ class ManifestReader {
   [[nodiscard]] std::string revision(const Json& document) const {
     Json code = {family_.library, family_.files.sources};
     for (const char* key : {"let", "temporaries", "stages"}) code.push_back(document.value(key, Json()));
-    for (const Parameter& parameter : family_.parameters) code.push_back(parameter.name);
+    for (const Parameter& parameter : family_.parameters) {
+      code.push_back(parameter.name);
+      if (!parameter.when.constant()) code.push_back({parameter.when.text(), parameter.values.front()});
+    }
     return digest(json_text(code));
   }
 

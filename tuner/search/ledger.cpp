@@ -15,11 +15,16 @@ Ledger::Ledger(const Timings& stored, const std::vector<Family>& families, std::
     shape_of.emplace(shape.problem, scopes_.size());
     scopes_.push_back(problem_scope(shape.problem));
   }
+  std::set<std::size_t> ever_timed;
   for (const Attempt& attempt : stored.attempts) {
+    if (attempt.status == Status::ok) ever_timed.insert(attempt.config);
+  }
+  for (const Attempt& attempt : stored.attempts) {
+    const bool hung = attempt.status == Status::timeout && !ever_timed.contains(attempt.config);
     const auto shape = shape_of.find(stored.shapes[attempt.shape].problem);
     if (shape != shape_of.end()) {
       record({shape->second, add(stored.configs[attempt.config]), attempt.status, attempt.time_us});
-    } else if (disqualifies(attempt.status)) {
+    } else if (hung || disqualifies(attempt.status)) {
       rows_[add(stored.configs[attempt.config])].note(attempt.status);
     }
   }

@@ -17,7 +17,7 @@ constexpr double kFinishFrom = 0.75;
 constexpr std::size_t kProbes = 8;
 constexpr std::size_t kLeadersPerShape = 2;
 constexpr std::size_t kPortfolioSize = 12;
-constexpr std::size_t kFinalists = 3;
+constexpr std::size_t kFinalists = 4;
 constexpr double kClose = 1.15;  // factors on the best time of a shape
 constexpr double kPlausible = 1.6;
 constexpr double kHopeless = 2.5;
@@ -201,8 +201,8 @@ Search::Trials Search::finish() const {
     Shapes finalists;
     for (const std::size_t config : ledger_.ranking(shape)) {
       const bool is_close = *ledger_.time_us(config, shape) <= kClose * table.best_us[shape];
-      if (finalists.empty() || (finalists.size() < kFinalists && is_close && in_portfolio(config)))
-        finalists.push_back(config);
+      if (!is_close || finalists.size() == kFinalists) break;
+      if (finalists.size() < kLeadersPerShape || in_portfolio(config)) finalists.push_back(config);
     }
     const auto is_unconfirmed = [&](std::size_t config) { return ledger_.times_measured(config, shape) < 2; };
     if (finalists.size() > 1 && std::any_of(finalists.begin(), finalists.end(), is_unconfirmed))

@@ -30,8 +30,7 @@ std::optional<Config> sample_config(const Family& family, Random& random, const 
 std::optional<Config> mutate_config(const Family& family, const Config& parent, Random& random, const Filter& passes) {
   constexpr int kTries = 200;
   for (int tries = 0; tries < kTries && !family.parameters.empty(); ++tries) {
-    std::vector<std::int64_t> values;
-    for (const auto& parameter : parent.parameters) values.push_back(parameter.second);
+    std::vector<std::int64_t> values = family.values_of(parent);
     // Parameters are coupled, as a tile is with its work-group, so half of the mutations change more than one.
     do {
       const std::size_t which = index_below(values.size(), random);

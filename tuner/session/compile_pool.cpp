@@ -29,6 +29,12 @@ std::shared_future<Outcome> CompilePool::submit(const Kernel& kernel, const Prob
   return build->second;
 }
 
+void CompilePool::drop_waiting() {
+  builds_.clear();
+  const std::lock_guard lock(mutex_);
+  jobs_.clear();
+}
+
 void CompilePool::work(const WorkerSetup& setup, const std::stop_token& stop) {
   WorkerClient worker(setup, [&] {
     if (stop.stop_requested()) throw Error("the build was abandoned");

@@ -22,6 +22,9 @@ class CompilePool {
 
   /// Problems that need the same build share one result.
   std::shared_future<Outcome> submit(const Kernel& kernel, const Problem& problem);
+  /// Forgets the builds that have not started. Their results must not be waited for.
+  void drop_waiting();
+  [[nodiscard]] std::size_t size() const { return threads_.size(); }
 
  private:
   using Job = std::packaged_task<Outcome(WorkerClient&)>;

@@ -62,6 +62,7 @@ class Tuning {
     Recorder recorder(database, result_.device, setup_.families, options_.shapes, settings_of(options_));
     progress_.note(fmt::format("Tuning on {} (driver {})", result_.device.name, result_.device.driver));
 
+    CompilePool pool(setup_, options_.jobs > 0 ? options_.jobs : default_jobs(result_.device));
     std::size_t dtypes_left = dtypes.size();
     for (const DataType dtype : dtypes) {
       std::vector<Shape> shapes = options_.shapes;
@@ -71,7 +72,7 @@ class Tuning {
         progress_.note(fmt::format("Continuing {} from {} stored measurements", name_of(dtype), known));
       }
       part_ = total_.part(dtypes_left--);
-      search(ledger, recorder);
+      search(ledger, pool, recorder);
       for (std::size_t shape = 0; shape < shapes.size(); ++shape) {
         if (ledger.ranking(shape).empty()) result_.without_time.push_back(shapes[shape].problem);
       }
@@ -82,10 +83,8 @@ class Tuning {
   }
 
  private:
-  void search(Ledger& ledger, Recorder& recorder) {
-    const std::size_t jobs = options_.jobs > 0 ? options_.jobs : default_jobs(result_.device);
-    CompilePool pool(setup_, jobs);
-    Search search(ledger, options_.seed, std::max<std::size_t>(3 * jobs, 6));
+  void search(Ledger& ledger, CompilePool& pool, Recorder& recorder) {
+    Search search(ledger, options_.seed, std::max<std::size_t>(3 * pool.size(), 6));
     try {
       for (;;) {
         const Batch batch = search.next(part_->share_spent());
@@ -94,6 +93,7 @@ class Tuning {
         run_batch(batch.trials, ledger, pool, recorder);
       }
     } catch (const Stop&) {
+      pool.drop_waiting();
       result_.is_exhausted = false;
     }
   }

@@ -40,10 +40,10 @@ class Overrides {
   }
 
   /// A configuration forces one of the two kernels and sets its parameters, which keep CLBlast's names.
-  [[nodiscard]] Settings settings_for(const Config& config) const {
+  [[nodiscard]] Settings settings_for(const Kernel& kernel) const {
     Settings settings = stock_;
-    const std::map<std::string, std::int64_t> values(config.parameters.begin(), config.parameters.end());
-    if (values.empty()) return settings;
+    if (kernel.config().parameters.empty()) return settings;
+    const Scope& values = kernel.scope();
     const bool direct = values.contains("direct") && values.at("direct") != 0;
     // The direct kernel runs if m * n * k is below the cube of this; a much larger value would overflow.
     settings["GemmRoutine"]["XGEMM_MIN_INDIRECT_SIZE"] = direct ? 100000 : 0;
@@ -70,10 +70,10 @@ class Overrides {
 template <typename Scalar>
 class ClblastContender : public Contender {
  public:
-  ClblastContender(const Config& config, const Problem& problem, cl::CommandQueue queue)
+  ClblastContender(const Kernel& kernel, const Problem& problem, cl::CommandQueue queue)
       : queue_(std::move(queue)),
         overrides_(Overrides::of(queue_.getInfo<CL_QUEUE_DEVICE>()(), kPrecision)),
-        settings_(overrides_.settings_for(config)),
+        settings_(overrides_.settings_for(kernel)),
         m_(static_cast<std::size_t>(problem.m)),
         n_(static_cast<std::size_t>(problem.n)),
         k_(static_cast<std::size_t>(problem.k)),
@@ -134,10 +134,10 @@ class ClblastContender : public Contender {
 
 std::string_view clblast_version() { return GEMMSMITH_CLBLAST_VERSION; }
 
-std::unique_ptr<Contender> make_clblast_contender(const Config& config, const Problem& problem,
+std::unique_ptr<Contender> make_clblast_contender(const Kernel& kernel, const Problem& problem,
                                                   const cl::CommandQueue& queue) {
-  if (problem.dtype == DataType::f32) return std::make_unique<ClblastContender<float>>(config, problem, queue);
-  if (problem.dtype == DataType::f16_acc16) return std::make_unique<ClblastContender<cl_half>>(config, problem, queue);
+  if (problem.dtype == DataType::f32) return std::make_unique<ClblastContender<float>>(kernel, problem, queue);
+  if (problem.dtype == DataType::f16_acc16) return std::make_unique<ClblastContender<cl_half>>(kernel, problem, queue);
   throw Unsupported("CLBlast has no {}", name_of(problem.dtype));
 }
 

@@ -12,7 +12,7 @@ namespace gemmsmith {
 std::string_view clblast_version();
 
 /// A configuration without parameters is stock CLBlast. It gets a preallocated temporary buffer, its best footing.
-std::unique_ptr<Contender> make_clblast_contender(const Config& config, const Problem& problem,
+std::unique_ptr<Contender> make_clblast_contender(const Kernel& kernel, const Problem& problem,
                                                   const cl::CommandQueue& queue);
 
 }  // namespace gemmsmith

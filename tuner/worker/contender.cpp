@@ -27,7 +27,7 @@ std::unique_ptr<Contender> make_contender(const Kernel& kernel, const Problem& p
   Plan plan = make_plan(kernel, problem);  // checks a library's rules too
   const std::string& library = kernel.family().library;
   if (library.empty()) return std::make_unique<PlannedContender>(std::move(plan), programs, queue);
-  if (library == "clblast") return make_clblast_contender(kernel.config(), problem, queue);
+  if (library == "clblast") return make_clblast_contender(kernel, problem, queue);
   throw Unsupported("this worker does not know the library '{}'", library);
 }
 

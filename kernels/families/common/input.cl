@@ -6,7 +6,7 @@
   const __global Element *restrict name##_data, long name##_offset, uint name##_ld, long name##_stride
 
 #define INPUT(name, batch, extent, k_contiguous) \
-  { name##_data + name##_offset + (batch) * name##_stride, name##_ld, extent, k_contiguous }
+  { name##_data + name##_offset + (batch)*name##_stride, name##_ld, extent, k_contiguous }
 
 typedef struct {
   const __global Element* data;

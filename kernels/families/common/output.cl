@@ -2,9 +2,10 @@
 
 // The kernel parameters that "@C" in a manifest's argument list fills. `bias` may be null. So may `requantization`,
 // and C then holds the int32 sums; otherwise it has a multiplier and a shift, for each column if they are per channel.
-#define OUTPUT_PARAMETERS                                                                                 \
-  __global uchar *restrict c_data, long c_offset, uint c_ld, long c_stride, float alpha, float beta,      \
-      const __global int *restrict bias, const __global int2 *restrict requantization, int a_zero, int b_zero, int c_zero
+#define OUTPUT_PARAMETERS                                                                                      \
+  __global uchar *restrict c_data, long c_offset, uint c_ld, long c_stride, float alpha, float beta,           \
+      const __global int *restrict bias, const __global int2 *restrict requantization, int a_zero, int b_zero, \
+      int c_zero
 
 #if defined(DTYPE_QSYMM8) || defined(DTYPE_QSYMM8_PER_CHANNEL)
 #define B_ZERO 0
@@ -13,7 +14,7 @@
 #endif
 
 #define OUTPUT(batch, m, n, k) \
-  { c_data, c_offset + (batch) * c_stride, c_ld, m, n, k, alpha, beta, bias, requantization, a_zero, B_ZERO, c_zero }
+  { c_data, c_offset + (batch)*c_stride, c_ld, m, n, k, alpha, beta, bias, requantization, a_zero, B_ZERO, c_zero }
 
 typedef struct {
   __global uchar* data;

@@ -13,7 +13,7 @@ INLINE void store_part(const Output out, __global Sum* partial, const size_t par
 #if SPLIT_K == 1
   store_tile(out, tile, row, column, column_step);
 #else
-  FOR_EACH_VECTOR(i, v) {
+  FOR_EACH_VECTOR (i, v) {
     __global Sum* to = partial + (plane * out.m + row + i) * partial_ld + column + v * column_step;
     if (row + i < out.m) *(__global WIDE(SUM, LANES)*)to = tile->sums[i][v].vector;
   }

@@ -60,7 +60,7 @@ INLINE uint dp4a(const WIDE(VALUE, 4) a, const WIDE(VALUE, 4) b, uint acc) {
 #endif
 
 INLINE void clear_tile(Tile* tile) {
-  FOR_EACH_VECTOR(i, v) {
+  FOR_EACH_VECTOR (i, v) {
     tile->sums[i][v].vector = (Sum)0;
 #if QUANTIZED
     tile->a_sums[i] = 0;
@@ -93,7 +93,7 @@ INLINE void multiply_blocks(Tile* tile, const Value* a, const Value* b) {
   UNROLL for (int j = 0; j < K0; ++j) {
     WIDE(SUM, LANES) b_row[VECTORS];
     UNROLL for (int v = 0; v < VECTORS; ++v) b_row[v] = GATHER(SUM, LANES, b + j * N0 + v * LANES);
-    FOR_EACH_VECTOR(i, v) tile->sums[i][v].vector += (Sum)a[j * M0 + i] * b_row[v];
+    FOR_EACH_VECTOR (i, v) tile->sums[i][v].vector += (Sum)a[j * M0 + i] * b_row[v];
 #if QUANTIZED
     UNROLL for (int i = 0; i < M0; ++i) tile->a_sums[i] += (Sum)a[j * M0 + i];
     UNROLL for (int v = 0; v < VECTORS; ++v) tile->b_sums[v].vector += b_row[v];
@@ -106,7 +106,7 @@ INLINE void multiply_blocks(Tile* tile, const Value* a, const Value* b) {
 // remains is linear and tiles over parts of K can simply be added.
 INLINE void remove_zero_points(Tile* tile, const Output out) {
 #if QUANTIZED
-  FOR_EACH_VECTOR(i, v) {
+  FOR_EACH_VECTOR (i, v) {
     tile->sums[i][v].vector -= (Sum)out.b_zero * tile->a_sums[i] + (Sum)out.a_zero * tile->b_sums[v].vector;
   }
 #endif
@@ -134,7 +134,7 @@ INLINE void store_vector(const Output out, const Sums sums, const uint row, cons
 INLINE void store_tile(const Output out, const Tile* tile, const uint row, const uint column, const uint column_step) {
 #if !QUANTIZED
   if (column + (VECTORS - 1) * column_step + LANES <= out.n) {
-    FOR_EACH_VECTOR(i, v) {
+    FOR_EACH_VECTOR (i, v) {
       if (row + i < out.m) store_vector(out, tile->sums[i][v], row + i, column + v * column_step);
     }
     return;
@@ -142,7 +142,7 @@ INLINE void store_tile(const Output out, const Tile* tile, const uint row, const
 #endif
   // Indexing by a variable moves an array from registers to memory, so this loop works on a copy.
   Sums copy[M0][VECTORS];
-  FOR_EACH_VECTOR(i, v) copy[i][v].vector = tile->sums[i][v].vector;
+  FOR_EACH_VECTOR (i, v) copy[i][v].vector = tile->sums[i][v].vector;
   UNROLL_BY(1) for (uint i = 0; i < M0 && row + i < out.m; ++i) {
     UNROLL_BY(1) for (uint x = 0; x < N0; ++x) {
       const uint at = column + x / LANES * column_step + x % LANES;

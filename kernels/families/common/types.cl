@@ -20,6 +20,9 @@
 #define ELEMENT half
 #define VALUE half
 #define SUM half
+#if NVIDIA_SM
+#define restrict  // it leads to read-only loads of half vectors, on which NVIDIA's compiler gives up
+#endif
 #elif defined(DTYPE_QASYMM8)
 #define QUANTIZED 1
 #define ELEMENT uchar
@@ -48,7 +51,7 @@ typedef SUM Sum;
 #define PRAGMA(text) _Pragma(#text)
 #define UNROLL _Pragma("unroll")
 #define UNROLL_BY(count) PRAGMA(unroll count)
-#define CEIL_DIV(x, y) (((x) + (y) - 1) / (y))
+#define CEIL_DIV(x, y) (((x) + (y)-1) / (y))
 
 // K as the compiler should see it: a constant if the configuration has one build for each K.
 #if STATIC_K
@@ -65,8 +68,16 @@ typedef SUM Sum;
 #define WIDE_4(name) name##4
 #define WIDE_8(name) name##8
 #define WIDE_16(name) name##16
+
+// The built-ins that have no form for one element. Some compilers use these names for macros of their own.
+#undef vload
+#undef vstore
+#undef vloada_half
+#undef vstorea_half
 #define vload(offset, p) (p)[offset]
 #define vstore(value, offset, p) (p)[offset] = (value)
+#define vloada_half vload_half
+#define vstorea_half vstore_half
 
 // A vector of `type` from the first `width` entries of an array.
 #define GATHER(type, width, array) GATHER_EXPANDED(type, width, array)
@@ -85,19 +96,18 @@ typedef SUM Sum;
 #endif
 
 // The inverse of GATHER, for a vector of BITS.
-#define SCATTER(width, vector, array)                                                       \
-  {                                                                                         \
-    const union {                                                                           \
-      WIDE(BITS, width) whole;                                                              \
-      Value lanes[width];                                                                   \
-    } scattered = {vector};                                                                 \
-    UNROLL for (int lane = 0; lane < width; ++lane)(array)[lane] = scattered.lanes[lane];   \
+#define SCATTER(width, vector, array)                                                     \
+  {                                                                                       \
+    const union {                                                                         \
+      WIDE(BITS, width) whole;                                                            \
+      Value lanes[width];                                                                 \
+    } scattered = {vector};                                                               \
+    UNROLL for (int lane = 0; lane < width; ++lane)(array)[lane] = scattered.lanes[lane]; \
   }
 
 #ifdef DTYPE_F16
 #define LOAD(width, p) WIDE(vload_half, width)(0, p)
 #define LOAD_ALIGNED(width, p) WIDE(vloada_half, width)(0, p)
-#define vloada_half vload_half
 #else
 #define LOAD(width, p) WIDE(vload, width)(0, (const __global BITS*)(p))
 #define LOAD_ALIGNED(width, p) (*(const __global WIDE(BITS, width)*)(p))
@@ -107,7 +117,6 @@ typedef SUM Sum;
 #if HALF_STORAGE
 #define STORE(width, array, p) WIDE(vstore_half, width)(GATHER(float, width, array), 0, p)
 #define STORE_ALIGNED(width, array, p) WIDE(vstorea_half, width)(GATHER(float, width, array), 0, p)
-#define vstorea_half vstore_half
 #else
 #define STORE(width, array, p) WIDE(vstore, width)(GATHER(ELEMENT, width, array), 0, p)
 #define STORE_ALIGNED(width, array, p) *(__global WIDE(ELEMENT, width)*)(p) = GATHER(ELEMENT, width, array)
@@ -136,9 +145,9 @@ INLINE Value load_one(const __global Element* from) {
 #endif
 }
 
-INLINE void load_run(Value* to, const __global Element* from, const int count) {
+INLINE void load_run(Value* to, const __global Element* from, const int count){
 #define MOVE(width, at) SCATTER(width, LOAD(width, from + at), to + at)
-  IN_VECTORS(count, MOVE)
+    IN_VECTORS(count, MOVE)
 #undef MOVE
 }
 

@@ -27,9 +27,9 @@
 #define ACCUMULATE(sum, a, b) sum = arm_matrix_multiply(a, b, sum)
 #endif
 
-__kernel __attribute__((reqd_work_group_size(16, 1, 1))) void gemm_mmul(
-    INPUT_PARAMETERS(a), PACKED_RHS packed_b, const uint b_is_batched, OUTPUT_PARAMETERS, const uint m, const uint n,
-    const uint k) {
+__kernel __attribute__((reqd_work_group_size(16, 1, 1))) void gemm_mmul(INPUT_PARAMETERS(a), PACKED_RHS packed_b,
+                                                                        const uint b_is_batched, OUTPUT_PARAMETERS,
+                                                                        const uint m, const uint n, const uint k) {
   const uint r = get_local_id(0) / 4, c = get_local_id(0) % 4;
   const uint strip = get_group_id(0) * 4 + c, row = (get_group_id(1) * 4 + r) * M0, batch = get_group_id(2);
 
@@ -57,7 +57,8 @@ __kernel __attribute__((reqd_work_group_size(16, 1, 1))) void gemm_mmul(
 #if QUANTIZED
     const WIDE(VALUE, 4) ones = 1;
     UNROLL for (int i = 0; i < M0; ++i) ACCUMULATE(tile.a_sums[i], OPERAND(a_block, M0, i), ones);
-    UNROLL for (int x = 0; x < N0; ++x) ACCUMULATE(tile.b_sums[x / LANES].lanes[x % LANES], ones, OPERAND(b_block, N0, x));
+    UNROLL for (int x = 0; x < N0; ++x)
+        ACCUMULATE(tile.b_sums[x / LANES].lanes[x % LANES], ones, OPERAND(b_block, N0, x));
 #endif
   }
 

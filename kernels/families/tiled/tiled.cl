@@ -11,7 +11,7 @@
 #define BUFFERS (1 + DOUBLE_BUFFER)
 
 // Slabs are fetched in runs of four elements, along whichever dimension is contiguous in global memory.
-#define RUNS(width) ((width) * TILE_K / 4)
+#define RUNS(width) ((width)*TILE_K / 4)
 #define RUNS_PER_ITEM(width) CEIL_DIV(RUNS(width), ITEMS)
 // The padding spreads a run along k over different banks.
 #define PITCH(width) ((width) + 4)
@@ -81,9 +81,11 @@ INLINE void multiply_slabs(Tile* tile, const __local Value* a_slab, const __loca
   }
 }
 
-__kernel __attribute__((reqd_work_group_size(WG_X, WG_Y, 1))) void gemm_tiled(
-    INPUT_PARAMETERS(a), INPUT_PARAMETERS(b), OUTPUT_PARAMETERS, __global Sum* restrict partial, const uint m,
-    const uint n, const uint k) {
+__kernel __attribute__((reqd_work_group_size(WG_X, WG_Y, 1))) void gemm_tiled(INPUT_PARAMETERS(a), INPUT_PARAMETERS(b),
+                                                                              OUTPUT_PARAMETERS,
+                                                                              __global Sum* restrict partial,
+                                                                              const uint m, const uint n,
+                                                                              const uint k) {
   __local Value a_slabs[BUFFERS][TILE_K * PITCH(TILE_M)] __attribute__((aligned(16)));
   __local Value b_slabs[BUFFERS][TILE_K * PITCH(TILE_N)] __attribute__((aligned(16)));
   const uint item = get_local_id(1) * WG_X + get_local_id(0);
