@@ -44,5 +44,5 @@ add_subdirectory(tuner)
 
 if(GEMMSMITH_BUILD_TESTS)
   enable_testing()
-  #add_subdirectory(tests)
+  add_subdirectory(tests)
 endif()

@@ -1,0 +1,37 @@
+find_package(Catch2 REQUIRED)
+include(Catch)
+
+add_executable(gemmsmith-tests
+  codegen/header_test.cpp
+  database/csv_test.cpp
+  database/database_test.cpp
+  heuristics/fit_test.cpp
+  heuristics/model_file_test.cpp
+  kernels/expression_test.cpp
+  kernels/families_test.cpp
+  kernels/manifest_test.cpp
+  kernels/plan_test.cpp
+  kernels/requantization_test.cpp
+  kernels/runtime_test.cpp
+  support/emulation.cpp
+  support/gemm_case.cpp
+  support/shell.cpp
+  support/synthetic.cpp
+  tuner/checks_test.cpp
+  tuner/cli_test.cpp
+  tuner/faults_test.cpp
+  tuner/search_test.cpp
+  tuner/session_test.cpp
+  tuner/workload_test.cpp)
+target_link_libraries(gemmsmith-tests PRIVATE
+  gemmsmith::codegen gemmsmith::session gemmsmith::worker gemmsmith::workload Catch2::Catch2WithMain)
+target_compile_definitions(gemmsmith-tests PRIVATE
+  GEMMSMITH_SOURCE_DIR="${PROJECT_SOURCE_DIR}" GEMMSMITH_BINARY_DIR="${PROJECT_BINARY_DIR}")
+# The tests' own code is not worth the optimiser's time, and the test command has ten minutes on two cores.
+target_compile_options(gemmsmith-tests PRIVATE -O0)
+add_dependencies(gemmsmith-tests gemmsmith)
+
+catch_discover_tests(gemmsmith-tests PROPERTIES
+  ENVIRONMENT "XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/cache"
+  SKIP_REGULAR_EXPRESSION "SKIPPED:"
+  TIMEOUT 300)

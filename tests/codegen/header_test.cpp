@@ -1,0 +1,243 @@
+// Compiles generated headers, and compares what they select with `gemmsmith query`.
+
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+#include <sstream>
+
+#include "codegen/cpp_header.hpp"
+#include "heuristics/evaluate.hpp"
+#include "heuristics/model_file.hpp"
+#include "kernels/spec/variables.hpp"
+#include "kernels/spec/work_group.hpp"
+#include "tests/support/catch.hpp"
+#include "tests/support/shell.hpp"
+#include "tests/support/synthetic.hpp"
+#include "tuner/workload/shapes_csv.hpp"
+
+namespace gemmsmith::testing {
+namespace {
+
+/// A winner for each kind of test that a tree can make.
+std::int64_t favourite(const Problem& p) {
+  if (p.m <= 8) return p.rhs_constant ? 0 : 1;
+  if (p.flops() > 2e8) return p.m * p.n * p.b > 300000 ? 2 : 3;
+  return 4 * p.n <= p.k ? 4 : p.m <= 3 * p.n ? 5 : 6;
+}
+
+Timings varied_timings() {
+  const Family family =
+      toy_family(R"({"m0": {"values": [0, 1, 2, 3, 4, 5, 6]}})",
+                 R"("rules": ["m0 != 5 || n % 4 == 0 || min(m, k) > 9", "m0 != 6 || m * n * k < 30000000"],)");
+  return timings_from(family, random_shapes(500, 1), [](const Config& config, const Problem& p) {
+    return value_in(config, "m0") == favourite(p) ? 100 : 200;
+  });
+}
+
+std::vector<Shape> shapes_up_to_the_limit(std::size_t count) {
+  std::mt19937_64 random(2);
+  std::vector<Shape> shapes;
+  while (shapes.size() < count) {
+    const std::int64_t largest = shapes.size() % 4 == 0 ? kMaxDimension : 8192;
+    const auto size = [&] { return random() % 16 == 0 ? largest : random_size(random, largest); };
+    const auto flag = [&] { return random() % 2 == 0; };
+    shapes.push_back({{size(), size(), size(), flag() ? 1 : size(), DataType::f32, flag(), flag(), flag()}});
+  }
+  return shapes;
+}
+
+std::vector<Step> path_of(const Tree& tree, const Problem& problem) {
+  std::vector<Step> path;
+  static_cast<void>(tree.select(problem, &path));
+  return path;
+}
+
+/// Two problems that differ by one step and make `test` differ, found by bisection from `problem`.
+std::vector<std::pair<Problem, Problem>> neighbours_across(const Expression& test, const Problem& problem) {
+  const auto holds = [&](const Problem& p) { return test.holds(problem_scope(p)); };
+  std::vector<std::pair<Problem, Problem>> pairs;
+  for (const auto size : {&Problem::m, &Problem::n, &Problem::k, &Problem::b}) {
+    Problem low = problem;
+    Problem high = problem;
+    low.*size = 1;
+    high.*size = kMaxDimension;
+    while (holds(low) != holds(high) && high.*size - low.*size > 1) {
+      Problem middle = low;
+      middle.*size = (low.*size + high.*size) / 2;
+      (holds(middle) == holds(low) ? low : high) = middle;
+    }
+    pairs.emplace_back(low, high);
+  }
+  for (const auto flag : {&Problem::rhs_constant, &Problem::trans_a, &Problem::trans_b}) {
+    pairs.emplace_back(problem, problem).second.*flag = !(problem.*flag);
+  }
+  return pairs;
+}
+
+/// For every test in the tree, guards included: pairs of neighbours that both reach it and part ways there.
+std::vector<Shape> shapes_at_thresholds(const Tree& tree, const std::vector<Shape>& starts) {
+  std::map<std::string, int> pairs_by_route;
+  std::set<std::string> guard_routes;
+  std::vector<Shape> shapes;
+  for (const Shape& start : starts) {
+    const std::vector<Step> path = path_of(tree, start.problem);
+    std::string route;
+    for (std::size_t depth = 0; depth < path.size(); route += path[depth++].held ? 'y' : 'n') {
+      if (path[depth].is_guard) guard_routes.insert(route);
+      if (pairs_by_route[route] >= 20) continue;
+      for (const auto& [one, other] : neighbours_across(path[depth].test, start.problem)) {
+        const auto turns = [&](const Problem& problem) {
+          std::string taken;
+          for (const Step& step : path_of(tree, problem)) taken += step.held ? 'y' : 'n';
+          return taken.substr(0, depth + 1);
+        };
+        if (std::set{turns(one), turns(other)} != std::set{route + 'y', route + 'n'}) continue;
+        shapes.insert(shapes.end(), {{one}, {other}});
+        ++pairs_by_route[route];
+      }
+    }
+  }
+  // A guard may hold throughout its leaf, but every branch has two sides.
+  const auto crossed = [&](bool is_guard) {
+    return std::count_if(pairs_by_route.begin(), pairs_by_route.end(),
+                         [&](const auto& entry) { return entry.second > 0 && guard_routes.contains(entry.first) == is_guard; });
+  };
+  CHECK(to_size(crossed(false)) == tree.leaf_count() - 1);
+  CHECK(crossed(true) > 0);
+  return shapes;
+}
+
+/// Returns the program's output. Undefined behaviour, such as an overflow, stops it.
+std::string compile_and_run(const std::string& compiler, Scratch& scratch, const std::string& source,
+                            const std::string& argument = "") {
+  const Finished build =
+      run_program({compiler, "-std=c++14", "-Wall", "-Wextra", "-Wpedantic", "-Wconversion", "-Wshadow", "-Werror",
+                   "-fsanitize=undefined", "-fsanitize-undefined-trap-on-error", scratch.add("main.cpp", source), "-o",
+                   scratch / "main"});
+  INFO(build.err);
+  REQUIRE(build.status == 0);
+  const Finished finished = run_program({scratch / "main", argument});
+  REQUIRE(finished.status == 0);
+  return finished.out;
+}
+
+constexpr const char* kSelectingProgram = R"(
+#include "selector.hpp"
+#include <fstream>
+#include <iostream>
+#include <string>
+namespace gs = gemm_selector;
+
+constexpr auto target = gs::find_target("Desktop 9");
+constexpr auto small = gs::select(target, gs::DataType::f32, gs::Problem{1, 512, 512, 1});
+static_assert(small.kernel == gs::KernelType::toy && small.m0 == 0 && small.match == gs::Match::device, "");
+static_assert(gs::select(target, gs::DataType::f32, {4096, 4096, 4096}).m0 == 2, "");
+static_assert(gs::select(target, gs::DataType::f16, {1, 1, 1}).match == gs::Match::none, "");
+static_assert(gs::select(target, gs::DataType::f32, {0, 1, 1}).match == gs::Match::none, "");
+static_assert(gs::select(target, gs::DataType::f32, {1, 1, 2147483648}).match == gs::Match::none, "");
+static_assert(gs::find_target(" Desktop 9  ").match == gs::Match::device, "");
+static_assert(gs::find_target("Desktop").match == gs::Match::generic, "");
+constexpr auto unknown = gs::select(gs::find_target("Desktop 90"), gs::DataType::f32, {8, 8, 8});
+static_assert(unknown.match == gs::Match::generic && unknown.kernel == gs::KernelType::native && unknown.n0 == 4, "");
+
+int main(int, char** argv) {
+  std::ifstream file(argv[1]);
+  for (gs::Problem p; file >> p.m >> p.n >> p.k >> p.b >> p.trans_a >> p.trans_b >> p.rhs_constant;) {
+    std::cout << gs::select(gs::find_target(std::string("Desktop 9")), gs::DataType::f32, p).config << '\n';
+  }
+}
+)";
+
+}  // namespace
+
+TEST_CASE("the header selects as query does on 10000 random shapes and on both sides of every threshold") {
+  Scratch scratch;
+  const Model model = fit_model({varied_timings()}, {});
+  const std::string model_file = scratch.add("model.json", model_text(model));
+  REQUIRE(gemmsmith({"generate", "--model", model_file, "--out", scratch / "selector.hpp"}).status == 0);
+  CHECK_THAT(model_text(model), mentions("rhs_constant") && mentions("/ (k * b)") && mentions("fallback"));
+
+  std::vector<Shape> shapes = shapes_up_to_the_limit(10000);
+  for (const Shape& shape : shapes_at_thresholds(model.selectors.at(0).tree, shapes)) shapes.push_back(shape);
+  std::string plain;
+  for (const auto& [p, count, label] : shapes)
+    plain += fmt::format("{} {} {} {} {:d} {:d} {:d}\n", p.m, p.n, p.k, p.b, p.trans_a, p.trans_b, p.rhs_constant);
+  const Json answers = parse_json(
+      gemmsmith({"query", "--model", model_file, "--shapes", scratch.add("s.csv", shapes_csv(shapes)), "--json"}).out);
+  REQUIRE(answers.size() == shapes.size());
+
+  for (const char* compiler : {"g++", "clang++"}) {
+    std::istringstream lines(compile_and_run(compiler, scratch, kSelectingProgram, scratch.add("s.txt", plain)));
+    for (std::size_t i = 0; i < shapes.size(); ++i) {
+      std::string config;
+      std::getline(lines, config);
+      INFO(compiler << " on " << shapes[i].problem.text());
+      REQUIRE(config == answers[i].at("config"));
+    }
+  }
+}
+
+TEST_CASE("the header says where it came from") {
+  const Model model = fit_model({varied_timings()}, {});
+  CHECK_THAT(cpp_header(model, "gs"), mentions("// Desktop 9, f32") && mentions("// Driver: 1.0") &&
+                                          mentions("of 7 configurations") && mentions("tree, cross-validated") &&
+                                          mentions(model.selectors[0].evidence.digest));
+}
+
+TEST_CASE("names stay text in the header") {
+  const Family family = toy_family(R"({"class": {"values": [3]}, "match": {"values": [4]}, "_x": {"values": [-5]}})");
+  Timings timings = timings_from(family, {{{8, 8, 8}}}, [](const Config&, const Problem&) { return 1; });
+  timings.device.name = "9 \"q\" */ ?\?/ @version@ é\n#error\\";
+  timings.device.driver = "\\";
+  Timings twin = timings;
+  twin.device.name = "9 q version error";  // the same, as an identifier
+  Model model = fit_model({timings, twin}, {});
+  model.families.at(1).name = model.selectors[0].tree.choices[0].config.family =
+      model.selectors[1].tree.choices[0].config.family = "none";
+
+  Scratch scratch;
+  scratch.add("selector.hpp", cpp_header(model, "my::app"));
+  const char* program = R"(
+    #include "selector.hpp"
+    #include <cstdio>
+    int main(int, char** argv) {
+      const auto c = my::app::select(my::app::find_target(argv[1]), my::app::DataType::f32, {1, 1, 1});
+      std::printf("%d %d %d %d", c.class_, c.match_2, c.x, c.match == my::app::Match::device && c.kernel != my::app::KernelType::none);
+    })";
+  CHECK(compile_and_run(GENERATE("g++", "clang++"), scratch, program, timings.device.name) == "3 4 -5 1");
+  CHECK_THROWS_WITH(check_namespace(GENERATE("", "a b", "a::", "int", "x{}")), mentions("cannot be a C++ namespace"));
+}
+
+TEST_CASE("the header fits work-groups as the executor does") {
+  std::string program = R"(
+    #include "selector.hpp"
+    using namespace gemm_selector;
+    constexpr bool is(WorkGroup a, WorkGroup b) { return a.x == b.x && a.y == b.y && a.z == b.z; }
+    constexpr Choice with(WorkGroup size, bool is_fixed = false) { return {"", KernelType::toy, size, is_fixed}; }
+    static_assert(is(fit_work_group(with({16, 8, 8}), {}, {512, 512, 512}, 512), {8, 8, 8}), "");
+    static_assert(is(fit_work_group(with({16, 8, 8}, true), {}, {512, 512, 512}, 512), {}), "");
+    static_assert(is(fit_work_group(with({8, 8, 8}, true), {}, {512, 512, 512}, 512), {8, 8, 8}), "");
+    int main() {}
+  )";
+  std::mt19937_64 random(1);
+  const auto extent = [&](std::int64_t largest) {
+    return Extent{random_size(random, largest), random_size(random, largest), random_size(random, largest)};
+  };
+  for (int i = 0; i < 300; ++i) {
+    const Extent recommended = i % 2 == 0 ? extent(64) : Extent{};
+    const Extent grid = extent(200);
+    const Extent limits = extent(128);
+    const std::int64_t total = random_size(random, 1024);
+    const Extent fitted = shrink_work_group(i % 2 == 0 ? recommended : compute_work_group(grid), limits, total);
+    program += fmt::format("static_assert(is(fit_work_group(with({{{}}}), {{{}}}, {{{}}}, {}), {{{}}}), \"\");\n",
+                           fmt::join(recommended, ","), fmt::join(grid, ","), fmt::join(limits, ","), total,
+                           fmt::join(fitted, ","));
+  }
+  Scratch scratch;
+  const Timings timings =
+      timings_from(toy_family("{}"), {{{8, 8, 8}}}, [](const Config&, const Problem&) { return 1; });
+  scratch.add("selector.hpp", cpp_header(fit_model({timings}, {}), kDefaultNamespace));
+  CHECK(compile_and_run("g++", scratch, program).empty());
+}
+
+}  // namespace gemmsmith::testing

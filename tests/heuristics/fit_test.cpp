@@ -1,0 +1,137 @@
+#include "heuristics/evaluate.hpp"
+#include "heuristics/model_file.hpp"
+#include "kernels/spec/variables.hpp"
+#include "tests/support/catch.hpp"
+#include "tests/support/synthetic.hpp"
+
+namespace gemmsmith::testing {
+namespace {
+
+Family four_way_family(const std::string& more = "") { return toy_family(R"({"x": {"values": [0, 1, 2, 3]}})", more); }
+
+std::int64_t known_tree(const Problem& p) {
+  if (p.m <= 16) return p.rhs_constant ? 0 : 1;
+  return p.n <= 2 * p.k ? 2 : 3;
+}
+
+/// The known tree's choice is 40% faster than the others, under 3% of noise.
+Timings known_timings(std::size_t shapes) {
+  std::mt19937_64 random(1);
+  return timings_from(four_way_family(), random_shapes(shapes, 1), [&](const Config& config, const Problem& problem) {
+    return (value_in(config, "x") == known_tree(problem) ? 100 : 140) * std::normal_distribution(1.0, 0.03)(random);
+  });
+}
+
+const Config& chosen_by(const Selector& selector, const Problem& problem) {
+  return selector.tree.choices[selector.tree.select(problem)].config;
+}
+
+}  // namespace
+
+TEST_CASE("the fit recovers a known tree from noisy timings") {
+  const Selector selector = fit_selector(known_timings(400), {}).value();
+  int right = 0;
+  const std::vector<Shape> unseen = random_shapes(1000, 2);
+  for (const Shape& shape : unseen)
+    right += value_in(chosen_by(selector, shape.problem), "x") == known_tree(shape.problem) ? 1 : 0;
+  CHECK(right >= 0.97 * static_cast<double>(unseen.size()));
+  CHECK(selector.tree.leaf_count() <= 8);
+  CHECK(selector.evidence.held_out->geometric_mean > 0.98);
+  CHECK(selector.evidence.single_held_out->geometric_mean < 0.85);
+}
+
+TEST_CASE("the caps on configurations and leaves hold") {
+  const Timings timings = known_timings(100);
+  CHECK(fit_selector(timings, {.max_kernels = 2})->tree.choices.size() == 2);
+  CHECK(fit_selector(timings, {.max_leaves = 3})->tree.leaf_count() == 3);
+  CHECK(fit_selector(timings, {.max_kernels = 1})->tree.leaf_count() == 1);
+}
+
+TEST_CASE("the fit minimises lost time and not wrong labels") {
+  // x = 0 wins nine shapes in ten by 1%, and is ten times slower on the rest.
+  int calls = 0;
+  const Timings timings =
+      timings_from(four_way_family(), random_shapes(50, 1), [&](const Config& config, const Problem&) {
+        if (value_in(config, "x") == 0) return ++calls % 10 == 0 ? 1000.0 : 99.0;
+        return value_in(config, "x") == 1 ? 100.0 : 200.0;
+      });
+  CHECK(fit_selector(timings, {.max_leaves = 1})->tree.choices.at(0).config.text == "toy x=1");
+}
+
+TEST_CASE("shapes weigh by their count") {
+  const auto time_us = [](const Config& config, const Problem& p) {
+    return value_in(config, "x") == (p.m == 1 ? 0 : 1) ? 100 : 150;
+  };
+  const auto single_choice = [&](std::int64_t count) {
+    const Timings timings = timings_from(four_way_family(), {{{1, 8, 8}, count}, {{64, 8, 8}}, {{128, 8, 8}}}, time_us);
+    return fit_selector(timings, {.max_kernels = 1})->tree.choices.at(0).config.text;
+  };
+  CHECK(single_choice(1) == "toy x=1");
+  CHECK(single_choice(10) == "toy x=0");
+}
+
+TEST_CASE("cross-validation does not flatter a fit to pure noise") {
+  std::mt19937_64 random(1);
+  const auto noise = [&](const Config&, const Problem&) {
+    return std::uniform_real_distribution(100.0, 200.0)(random);
+  };
+  const Evidence evidence = fit_selector(timings_from(four_way_family(), random_shapes(200, 1), noise), {})->evidence;
+  CHECK(evidence.held_out->geometric_mean == Approx(0.81).margin(0.04));  // what guessing scores
+}
+
+TEST_CASE("a configuration that was wrong once is never chosen, and a failed cell is avoided") {
+  const auto time_us = [](const Config& config, const Problem&) {
+    return 100 + 100 * static_cast<double>(value_in(config, "x"));
+  };
+  Timings timings = timings_from(four_way_family(), random_shapes(20, 1), time_us);
+  timings.attempts[3].status = Status::wrong_result;                           // x = 0
+  timings.attempts[timings.shapes.size() + 5].status = Status::launch_failed;  // x = 1
+  const Selector selector = fit_selector(timings, {}).value();
+  for (const Choice& choice : selector.tree.choices) CHECK(choice.config.text != "toy x=0");
+  CHECK(chosen_by(selector, timings.shapes[5].problem).text == "toy x=2");
+}
+
+TEST_CASE("a configuration that was tried on one shape only does not speak for its neighbours") {
+  const auto time_us = [](const Config& config, const Problem&) { return value_in(config, "x") == 0 ? 50 : 100; };
+  Timings timings = timings_from(four_way_family(), random_shapes(20, 1), time_us);
+  std::erase_if(timings.attempts, [](const Attempt& attempt) { return attempt.config == 0 && attempt.shape > 0; });
+  const Selector selector = fit_selector(timings, {}).value();
+  for (const Choice& choice : selector.tree.choices) CHECK(choice.config.text != "toy x=0");
+}
+
+TEST_CASE("a selector never returns an illegal configuration") {
+  const bool has_unguarded = GENERATE(true, false);
+  const Family family =
+      four_way_family(has_unguarded ? R"("rules": ["n % (x + 1) == 0"],)" : R"("rules": ["n % (x + 2) == 0"],)");
+  const auto time_us = [](const Config& config, const Problem&) {
+    return 400 / (1 + static_cast<double>(value_in(config, "x")));
+  };
+  const Timings timings = timings_from(family, random_shapes(100, 1), time_us);
+  const Selector selector = fit_selector(timings, {.max_kernels = 3}).value();
+  CHECK(selector.tree.choices.size() == 3);
+  for (const Shape& shape : random_shapes(2000, 3)) {
+    const Config& config = chosen_by(selector, shape.problem);
+    const Kernel kernel(config.family == "toy" ? family : builtin().at("native"), config, timings.device,
+                        timings.dtype);
+    REQUIRE(kernel.guard().holds(problem_scope(shape.problem)));
+  }
+}
+
+TEST_CASE("a compiled-in K counts once for each K, and is chosen for no other") {
+  const Family family = toy_family(R"({"fixed": {"values": [0, 1]}})", "", R"({"K": "fixed ? k : 0"})");
+  const auto time_us = [](const Config& config, const Problem&) { return value_in(config, "fixed") == 1 ? 50 : 100; };
+  const Timings timings = timings_from(family, {{{8, 8, 16}}, {{8, 8, 64}}, {{8, 8, 256}}, {{8, 8, 1024}}}, time_us);
+  const Selector selector = fit_selector(timings, {.max_kernels = 3}).value();
+  int fixed = 0;
+  for (std::int64_t k = 1; k <= 2048; ++k) fixed += value_in(chosen_by(selector, {8, 8, k}), "fixed") == 1 ? 1 : 0;
+  CHECK(fixed == 2);
+}
+
+TEST_CASE("the same timings give the same model, in whatever order they were measured") {
+  Timings timings = known_timings(60);
+  const std::string first = model_text(fit_model({timings}, {}));
+  std::shuffle(timings.attempts.begin(), timings.attempts.end(), std::mt19937(1));
+  CHECK(model_text(fit_model({timings}, {})) == first);
+}
+
+}  // namespace gemmsmith::testing

@@ -1,0 +1,193 @@
+// Every family against a host reference, over seeded random configurations and awkward sizes.
+
+#include <iostream>
+
+#include "kernels/spec/files.hpp"
+#include "kernels/spec/manifest.hpp"
+#include "kernels/spec/variables.hpp"
+#include "tests/support/catch.hpp"
+#include "tests/support/emulation.hpp"
+#include "tests/support/gemm_case.hpp"
+#include "tests/support/shell.hpp"
+#include "tests/support/synthetic.hpp"
+#include "tuner/search/space.hpp"
+
+namespace gemmsmith::testing {
+namespace {
+
+constexpr const char* kMatrixUnitFamily = "reshaped_only_rhs_mmul";
+constexpr std::array kKernelFamilies{"native", "reshaped_only_rhs", "reshaped", "tiled", "gemv", kMatrixUnitFamily};
+
+struct Effort {
+  int configs_in_f32;
+  int configs_in_others;
+  int problems;
+  std::int64_t largest_size;
+  std::int64_t largest_unrolled;  ///< multiply-adds in a loop body, which decide how long a build takes
+};
+
+/// 1, a prime, or one under, at or one over a multiple of the tile.
+std::int64_t awkward_size(std::int64_t tile, std::int64_t largest, Random& random) {
+  constexpr std::array<std::int64_t, 8> kPrimes{2, 3, 5, 7, 13, 31, 67, 131};
+  for (;;) {
+    const std::int64_t near_tile =
+        tile * static_cast<std::int64_t>(1 + random() % 3) + static_cast<std::int64_t>(random() % 3) - 1;
+    const auto kind = random() % 8;
+    const std::int64_t size = kind == 0 ? 1 : kind < 3 ? kPrimes[random() % kPrimes.size()] : near_tile;
+    if (size >= 1 && size <= largest) return size;
+  }
+}
+
+std::int64_t value_or_one(const Kernel& kernel, const char* name) {
+  return kernel.scope().contains(name) ? kernel.scope().at(name) : 1;
+}
+
+/// Keeps the transposes, and K if it is compiled in, so that one build serves.
+Problem awkward_problem(const Kernel& kernel, Problem problem, std::int64_t largest, bool is_first, Random& random) {
+  const auto tile = [&](const char* block, const char* group) {
+    return value_or_one(kernel, block) * (random() % 2 == 0 ? value_or_one(kernel, group) : 1);
+  };
+  const bool keeps_k = !is_first && !kernel.compiled_sizes().empty();
+  do {
+    problem.m = awkward_size(tile("m0", "wg_y"), largest, random);
+    problem.n = awkward_size(tile("n0", "wg_x"), largest, random);
+    if (!keeps_k) problem.k = awkward_size(tile("k0", random() % 2 == 0 ? "split_k" : "unroll"), largest, random);
+    problem.b = random() % 3 == 0 ? 3 : 1;
+    problem.rhs_constant = random() % 2 == 0;
+  } while (!kernel.guard().holds(problem_scope(problem)));
+  return problem;
+}
+
+/// Drawn by the rules alone: the hints would keep one device from testing what another prefers.
+void check_family(OpenDevice& device, const Family& family, DataType dtype, const Effort& effort,
+                  const Filter& is_wanted) {
+  Random random(std::stoull(digest(family.name + std::string(name_of(dtype))), nullptr, 16));
+  const Filter is_testable = [&](const Config& config) {
+    const Kernel kernel(family, config, device.description, dtype);
+    const auto value = [&](const char* name) { return value_or_one(kernel, name); };
+    return !kernel.obstacle() && value("wg_x") * value("wg_y") <= 256 && is_wanted(config) &&
+           value("m0") * value("n0") * value("k0") * value("unroll") <= effort.largest_unrolled;
+  };
+  const int configs = dtype == DataType::f32 ? effort.configs_in_f32 : effort.configs_in_others;
+  // Counting through the four combinations covers them faster than drawing them.
+  for (int i = 0, transposes = static_cast<int>(dtype); i < configs; ++i, ++transposes) {
+    const Kernel kernel(family, sample_config(family, random, is_testable).value(), device.description, dtype);
+    Problem problem{.dtype = dtype, .trans_a = transposes % 2 == 1, .trans_b = transposes / 2 % 2 == 1};
+    INFO(kernel.config().text << " in " << name_of(dtype));
+    for (int j = 0; j < effort.problems; ++j) {
+      problem = awkward_problem(kernel, problem, effort.largest_size, j == 0, random);
+      const std::string fault = run_gemm_case(device, kernel, problem, random);
+      INFO(fault);
+      CHECK(fault.empty());
+    }
+  }
+}
+
+void check_all_types(OpenDevice& device, const std::string& name, const Effort& effort) {
+  Family family = builtin().at(name);
+  Filter is_wanted = [](const Config&) { return true; };
+  if (name == kMatrixUnitFamily && device.description.extensions.insert("cl_arm_matrix_multiply").second) {
+    family = with_emulated_matrix_unit(family);
+    // Each emulated call has two barriers, and PoCL is slow to compile many.
+    is_wanted = [](const Config& config) { return value_in(config, "m0") * value_in(config, "n0") <= 8; };
+  }
+  for (const DataType dtype : family.dtypes) {
+    if (dtype == DataType::f16_acc16 && !device.description.half_arithmetic) continue;
+    check_family(device, family, dtype, effort, is_wanted);
+  }
+}
+
+void check_on_cpu(const std::string& name) {
+  OpenDevice device = OpenDevice::find(CL_DEVICE_TYPE_CPU).value();
+  check_all_types(device, name, {6, 2, 12, 140, 256});
+}
+
+/// Oclgrind exits with 0 whatever it finds, so its log is the verdict.
+std::string oclgrind_log(const std::string& hidden_test) {
+  const Scratch scratch;
+  const Finished finished = run_program({"oclgrind", "--data-races", "--uniform-writes", "--check-api", "--max-errors", "5000", "--log",
+                                         scratch / "log", built_program("gemmsmith-tests"), hidden_test});
+  INFO(finished.out << finished.err);
+  REQUIRE(finished.status == 0);
+  REQUIRE_THAT(finished.out, mentions("All tests passed"));
+  return read_file(scratch / "log");
+}
+
+OpenDevice simulator() {
+  OpenDevice device = OpenDevice::find(CL_DEVICE_TYPE_ALL).value();
+  REQUIRE_THAT(device.description.name, mentions("Oclgrind"));
+  device.description.half_arithmetic = false;  // it compiles that, and cannot interpret it
+  return device;
+}
+
+}  // namespace
+
+TEST_CASE("native matches the reference") { check_on_cpu("native"); }
+TEST_CASE("reshaped_only_rhs matches the reference") { check_on_cpu("reshaped_only_rhs"); }
+TEST_CASE("reshaped matches the reference") { check_on_cpu("reshaped"); }
+TEST_CASE("tiled matches the reference") { check_on_cpu("tiled"); }
+TEST_CASE("gemv matches the reference") { check_on_cpu("gemv"); }
+TEST_CASE("reshaped_only_rhs_mmul matches the reference with the matrix unit emulated") {
+  check_on_cpu(kMatrixUnitFamily);
+}
+
+TEST_CASE("the families that pack B match the reference with B in an image") {
+  OpenDevice device = OpenDevice::find(CL_DEVICE_TYPE_CPU).value();
+  for (const char* name : {"reshaped_only_rhs", "reshaped"}) {
+    for (const std::int64_t transposed : {0, 1}) {
+      const Filter uses_image = [&](const Config& config) {
+        return value_in(config, "export_to_image") == 1 && value_in(config, "transpose_rhs") == transposed;
+      };
+      for (const DataType dtype : {DataType::f32, DataType::f16})
+        check_family(device, builtin().at(name), dtype, {1, 1, 8, 70, 256}, uses_image);
+    }
+  }
+}
+
+TEST_CASE("the integer dot product path matches the reference with the instruction emulated") {
+  OpenDevice device = OpenDevice::find(CL_DEVICE_TYPE_CPU).value();
+  const Filter uses_dot = [](const Config& config) { return value_in(config, "k0") % 4 == 0; };
+  for (const char* name : {"reshaped_only_rhs", "tiled"}) {
+    for (const DataType dtype : {DataType::qasymm8, DataType::qasymm8_signed}) {
+      check_family(device, with_emulated_dot_product(builtin().at(name)), dtype, {0, 1, 8, 70, 128}, uses_dot);
+    }
+  }
+}
+
+TEST_CASE("every family matches the reference on a GPU", "[gpu]") {
+  std::optional<OpenDevice> gpu = OpenDevice::find(CL_DEVICE_TYPE_GPU);
+  if (!gpu) {
+    std::cout << "SKIPPED: there is no GPU\n";
+    return;
+  }
+  for (const char* name : kKernelFamilies) check_all_types(*gpu, name, {8, 4, 16, 300, 1024});
+}
+
+TEST_CASE("inside Oclgrind: all families", "[.]") {
+  OpenDevice device = simulator();
+  for (const char* name : kKernelFamilies) check_all_types(device, name, {8, 2, 4, 35, 128});
+}
+
+TEST_CASE("inside Oclgrind: a kernel without its barrier and its edge", "[.]") {
+  OpenDevice device = simulator();
+  FamilyFiles files = builtin().at("tiled").files;
+  files.sources.at("@types.cl") += "#define barrier(flags)\n#define min(x, y) (x)\n";
+  const Family careless = read_manifest(files);
+  const Kernel kernel(careless, careless.starts.front().config, device.description, DataType::f32);
+  Random random(1);
+  CHECK_FALSE(run_gemm_case(device, kernel, {31, 32, 16}, random).empty());
+}
+
+TEST_CASE("Oclgrind finds no invalid access or race in any family") {
+  const std::string log = oclgrind_log("inside Oclgrind: all families");
+  INFO(log.substr(0, 4000));
+  CHECK(log.empty());
+}
+
+TEST_CASE("Oclgrind does report invalid accesses and races") {
+  const std::string log = oclgrind_log("inside Oclgrind: a kernel without its barrier and its edge");
+  CHECK(log.find("Invalid read") != std::string::npos);
+  CHECK(log.find("data race") != std::string::npos);
+}
+
+}  // namespace gemmsmith::testing

@@ -1,0 +1,14 @@
+// Stand-ins for Arm's instructions, so that the kernels that use them run on any device.
+#pragma once
+
+#include "kernels/spec/family.hpp"
+
+namespace gemmsmith::testing {
+
+/// The family with `arm_matrix_multiply` done through local memory.
+Family with_emulated_matrix_unit(const Family& family);
+
+/// The family as a device with `arm_dot_acc` compiles it.
+Family with_emulated_dot_product(const Family& family);
+
+}  // namespace gemmsmith::testing

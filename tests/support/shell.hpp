@@ -1,0 +1,44 @@
+// Scratch folders, and running programs as a user would.
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <string>
+#include <vector>
+
+namespace gemmsmith::testing {
+
+/// Removed at the end. Its name has a space and an accent, as users' folders do.
+class Scratch {
+ public:
+  Scratch();
+  ~Scratch();
+  Scratch(const Scratch&) = delete;
+  Scratch& operator=(const Scratch&) = delete;
+
+  [[nodiscard]] std::string operator/(const std::string& name) const { return folder_ / name; }
+  /// Writes a file, and returns its path.
+  std::string add(const std::string& name, std::string_view content);
+
+ private:
+  std::filesystem::path folder_;
+};
+
+struct Finished {
+  int status;
+  std::string out, err;
+};
+
+Finished run_program(const std::vector<std::string>& command);
+
+std::string built_program(const std::string& name);
+Finished gemmsmith(std::vector<std::string> arguments);
+
+/// The --device value for the CPU. Kernels that hang or crash must never run on a GPU.
+std::string cpu_device();
+
+using Record = std::map<std::string, std::string>;
+/// The rows of `gemmsmith export`, less the baseline's unless `with_baseline`.
+std::vector<Record> exported(const std::string& database, bool with_baseline = false);
+
+}  // namespace gemmsmith::testing

@@ -1,0 +1,105 @@
+// Real workers with kernels that are faulty on purpose. They run on the CPU only.
+
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+
+#include "kernels/spec/files.hpp"
+#include "tests/support/catch.hpp"
+#include "tests/support/shell.hpp"
+
+namespace gemmsmith::testing {
+namespace {
+
+// The wrong ones skip most of the work, so they would win if they were timed.
+constexpr const char* kFaultySource = R"cl(
+__kernel void faulty(__global const float* a, __global const float* b, __global float* c, int m, int n, int k) {
+  const int column = get_global_id(0), row = get_global_id(1);
+  if (column >= n || row >= m) return;
+  const bool is_last = row == m - 1 && column == n - 1;
+  float sum = 0;
+  for (int i = 0; i < (fault == 1 ? 1 : k); ++i) sum += a[row * k + i] * b[i * n + column];
+  if (fault == 2 && is_last) sum += 1;
+  if (fault == 3 && is_last) return;
+  if (fault == 4 && is_last) c[m * n] = 0;
+  c[row * n + column] = sum;
+#if fault == 5
+  for (volatile __global float* forever = c;;) *forever = sum;
+#elif fault == 6
+  *(volatile __global float*)(size_t)(8 * k) = sum;
+#elif fault == 7
+  misspelt_on_purpose;
+#endif
+}
+)cl";
+
+std::vector<std::string> faulty_run(Scratch& scratch, const std::string& faults) {
+  scratch.add("family/faulty.cl", kFaultySource);
+  scratch.add("family/manifest.json", fmt::format(R"({{
+      "manifest_version": 1, "name": "faulty", "dtypes": ["f32"], "parameters": {{"fault": {{"values": [{}]}}}},
+      "stages": [{{"kernel": "faulty", "sources": ["faulty.cl"], "arguments": ["A", "B", "C", "m", "n", "k"],
+                   "global": ["n", "m"], "local": [8]}}]}})",
+                                                  faults));
+  return {"run",        "--shapes",      scratch.add("shapes.csv", "m,n,k\n33,17,200\n5,64,65\n"),
+          "--out",      scratch / "out", "--device",
+          cpu_device(), "--family-dir",  scratch / "family",
+          "--family",   "faulty",        "--budget",
+          "200s",       "--timeout",     "8s"};
+}
+
+}  // namespace
+
+TEST_CASE("faulty kernels are recorded as such and never chosen") {
+  Scratch scratch;
+  const Finished run = gemmsmith(faulty_run(scratch, "0, 1, 2, 3, 4, 5, 6, 7"));
+  INFO(run.err);
+  REQUIRE(run.status == 0);
+  CHECK_THAT(run.err, mentions("misspelt_on_purpose") && mentions("faulty.cl:17"));
+
+  std::map<std::string, std::vector<std::string>> statuses;
+  std::map<std::string, std::string> details;
+  for (const Record& row : exported(scratch / "out/timings.db")) {
+    statuses[row.at("config")].push_back(row.at("status"));
+    details[row.at("config")] = row.at("detail");
+    CHECK(row.at("time_us").empty() == (row.at("status") != "ok"));
+  }
+  CHECK(statuses == decltype(statuses){{"faulty fault=0", {"ok", "ok"}},
+                                       {"faulty fault=1", {"wrong_result"}},
+                                       {"faulty fault=2", {"wrong_result"}},
+                                       {"faulty fault=3", {"wrong_result"}},
+                                       {"faulty fault=4", {"wrong_result"}},
+                                       {"faulty fault=5", {"timeout"}},
+                                       {"faulty fault=6", {"crashed"}},
+                                       {"faulty fault=7", {"build_failed"}}});
+  CHECK_THAT(details["faulty fault=2"], mentions("row 32, column 16") || mentions("row 4, column 63"));
+  CHECK(details["faulty fault=4"] == "memory after C was overwritten");
+
+  for (const auto& [flag, file] : {std::pair("--model", "out/model.json"), {"--db", "out/timings.db"}}) {
+    const Json answers =
+        parse_json(gemmsmith({"query", flag, scratch / file, "--shapes", scratch / "shapes.csv", "--json"}).out);
+    REQUIRE(answers.size() == 2);
+    for (const Json& answer : answers) CHECK(answer.at("config") == "faulty fault=0");
+  }
+  CHECK_THAT(read_file(scratch / "out/selector.hpp"), mentions("fault=0") && !mentions("fault=1"));
+}
+
+TEST_CASE("a run that measures nothing valid fails and says why") {
+  Scratch scratch;
+  const Finished run = gemmsmith(faulty_run(scratch, "1"));
+  CHECK(run.status == 1);
+  CHECK_THAT(run.err, mentions("no shape has a valid timing") && mentions("1 wrong_result"));
+  CHECK_FALSE(std::filesystem::exists(scratch / "out/selector.hpp"));
+}
+
+TEST_CASE("the budget ends a tuning even while a kernel hangs, and that is not held against it") {
+  Scratch scratch;
+  std::vector<std::string> arguments = faulty_run(scratch, "5");
+  arguments.end()[-3] = "3s";
+  arguments.back() = "1h";
+  const Finished run = gemmsmith(arguments);
+  CHECK(run.status == 1);
+  CHECK_THAT(run.err, mentions("the budget ended first"));
+  CHECK(exported(scratch / "out/timings.db").empty());
+}
+
+}  // namespace gemmsmith::testing

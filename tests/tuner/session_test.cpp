@@ -1,0 +1,90 @@
+#include <sstream>
+
+#include "tests/support/catch.hpp"
+#include "tests/support/shell.hpp"
+#include "tests/support/synthetic.hpp"
+#include "tuner/session/budget.hpp"
+#include "tuner/session/device_choice.hpp"
+#include "tuner/session/progress.hpp"
+#include "tuner/session/worker_client.hpp"
+
+namespace gemmsmith::testing {
+namespace {
+
+/// What comes of a measurement if the worker opens and loads well, and then does `misbehaviour`.
+Outcome outcome_with_worker(const std::string& misbehaviour) {
+  const std::string script = R"(read -r _; echo '{"device": {}}'; read -r _;
+                                echo '{"outcomes": [{"status": "ok", "detail": "", "samples_us": []}]}'; read -r _; )";
+  const WorkerSetup setup{{"sh", "-c", script + misbehaviour}, 0, {}, Seconds(1)};
+  return WorkerClient(setup, {}).measure({make_config("toy", {})}, {}, {}).at(0);
+}
+
+}  // namespace
+
+TEST_CASE("a device is chosen by index, by name or by whole words") {
+  const std::vector<Device> devices{
+      {.name = "pthread-x", .type = "cpu"}, {.name = "Mali-G72 r0p0"}, {.name = "Mali-G725 r0p0"}};
+  CHECK(choose_device(devices, "") == 1);
+  CHECK(choose_device({devices[0]}, "") == 0);
+  CHECK(choose_device(devices, "2") == 2);
+  CHECK(choose_device(devices, "Mali-G725 r0p0") == 2);
+  CHECK(choose_device(devices, "g72") == 1);
+  CHECK_THROWS_WITH(choose_device(devices, "mali"), mentions("more than one device"));
+  CHECK_THROWS_WITH(choose_device(devices, "G7"), mentions("unknown device 'G7'") && mentions("2  Mali-G725 r0p0"));
+  CHECK_THROWS_WITH(choose_device(devices, "3"), mentions("there is no device 3"));
+}
+
+TEST_CASE("a worker that dies, hangs or talks nonsense becomes an outcome") {
+  CHECK(outcome_with_worker(R"(echo '{"outcomes": [{"status": "ok", "detail": "", "samples_us": [2]}]}')").time_us() ==
+        2);
+  const Outcome died = outcome_with_worker("echo 'driver says no' >&2; kill -SEGV $$");
+  CHECK(died.status == Status::crashed);
+  CHECK_THAT(died.detail, mentions("signal 11") && mentions("driver says no"));
+  CHECK(outcome_with_worker("sleep 100").status == Status::timeout);
+  CHECK(outcome_with_worker("echo garbage").status == Status::crashed);
+  CHECK(outcome_with_worker(R"(echo '{"outcomes": [{"status": "ok", "detail": "", "samples_us": [0]}]}')").status ==
+        Status::crashed);
+}
+
+TEST_CASE("a worker that cannot start is an error and no candidate's failure") {
+  const WorkerSetup setup{{"sh", "-c", "echo 'no libOpenCL' >&2; exit 127"}, 0, {}, Seconds(1)};
+  CHECK_THROWS_WITH(WorkerClient(setup, {}).compile(make_config("toy", {}), {}), mentions("no libOpenCL"));
+}
+
+TEST_CASE("a hopeless candidate gets one sample, and packing B is recorded") {
+  const Family& family = builtin().at("reshaped_only_rhs");
+  const WorkerSetup setup{local_worker(), std::stoul(cpu_device()), {family}, Seconds(100)};
+  WorkerClient worker(setup, {});
+  const auto measure = [&](double cutoff_us) {
+    return worker.measure({family.starts[0].config}, {9, 9, 9}, {5, 10, cutoff_us}).at(0);
+  };
+  CHECK(measure(0).samples_us.size() >= 2);
+  CHECK(measure(1e-3).samples_us.size() == 1);
+  CHECK(measure(0).rhs_pack_us.has_value());
+  CHECK(worker.measure({family.starts[0].config}, {kMaxDimension, kMaxDimension, 8}, {}).at(0).status ==
+        Status::unsupported);
+}
+
+TEST_CASE("a budget is shared out in equal parts of what is left") {
+  Budget budget(std::nullopt, 10);
+  CHECK((budget.part(3).allows(4) && !budget.part(3).allows(5)));
+  for (int i = 0; i < 4; ++i) budget.count_measurement();
+  CHECK(budget.share_spent() == 0.4);
+  CHECK((budget.part(2).allows(3) && !budget.part(2).allows(4)));
+  CHECK(Budget(Seconds(0), 10).share_spent() == 1);
+}
+
+TEST_CASE("a terminal gets a bar with the time left, and a log plain lines") {
+  const auto shown = [](int width) {
+    std::ostringstream out;
+    Progress progress(out, width);
+    progress.show({0.25, Seconds(65), "working"});
+    progress.note("a note");
+    return out.str();
+  };
+  CHECK(shown(0) == " 25%  1:05 left  working\na note\n");
+  CHECK(shown(80) == "\r[#####...............]  25%  1:05 left  working\033[K\r\033[Ka note\n");
+  CHECK(shown(11) == "\r[#####....\033[K\r\033[Ka note\n");
+}
+
+}  // namespace gemmsmith::testing
