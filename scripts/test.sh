@@ -1,0 +1,11 @@
+#!/usr/bin/env bash
+# Installs the missing packages, builds, and runs the tests. Arguments go to CTest, as in: scripts/test.sh -R header
+set -euo pipefail
+cd "$(dirname "$0")/.."
+source scripts/packages.sh
+
+install_missing "${build_packages[@]}" "${test_packages[@]}"
+warnings_are_errors=OFF
+[[ -z ${CI:-} ]] || warnings_are_errors=ON
+scripts/build.sh -DGEMMSMITH_BUILD_TESTS=ON -DCMAKE_COMPILE_WARNING_AS_ERROR="$warnings_are_errors"
+ctest --test-dir build --parallel "$(nproc)" --output-on-failure --no-tests=error "$@"
