@@ -1,7 +1,9 @@
 gemmsmith_module(heuristics
+  distil.cpp
   evaluate.cpp
   features.cpp
   fit.cpp
+  forest.cpp
   grow.cpp
   model.cpp
   model_file.cpp

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "kernels/spec/expression_text.hpp"
 
@@ -52,6 +53,13 @@ Feature ratio(const char* top_name, Size top, const char* bottom_name, Size bott
           1.01};
 }
 
+/// Sorts by the largest power of two up to 128 that divides the size, the most divisible first.
+Feature divisibility(const char* name, Size size) {
+  constexpr std::int64_t kLargest = 128;
+  return {[=](const Problem& problem) { return kLargest / static_cast<double>(std::gcd(problem.*size, kLargest)); },
+          [=](double low, double) { return parse_expression(fmt::format("{} % {} == 0", name, kLargest / low)); }};
+}
+
 Feature flag(const char* name, bool Problem::*member) {
   return {[=](const Problem& problem) { return problem.*member ? 1 : 2; },
           [=](double, double) { return Expression::variable(name); }};
@@ -76,7 +84,12 @@ const std::vector<Feature>& features() {
                                         ratio("m", m, "k", k),
                                         ratio("n", n, "k", k),
                                         product("m * n <= {} / b", {m, n, b}),
-                                        product("m * n <= {} / (k * b)", {m, n, k, b})};
+                                        product("m * n <= {} / (k * b)", {m, n, k, b}),
+                                        product("n * k <= {}", {n, k}),
+                                        product("m * k <= {}", {m, k}),
+                                        divisibility("m", m),
+                                        divisibility("n", n),
+                                        divisibility("k", k)};
   return all;
 }
 

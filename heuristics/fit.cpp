@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "heuristics/distil.hpp"
 #include "heuristics/grow.hpp"
 #include "heuristics/portfolio.hpp"
 #include "kernels/spec/catalog.hpp"
@@ -58,6 +59,8 @@ Portfolio portfolio_for(const TimingTable& table, const std::vector<std::size_t>
 }
 
 /// Where a member is illegal it costs what the first member does, which can always stand in, and a little more.
+double illegal_loss(const Sample& sample) { return sample.losses.front() + kNoise / 10; }
+
 std::vector<Sample> samples_for(const TimingTable& table, const std::vector<std::size_t>& shapes,
                                 const Portfolio& portfolio) {
   const std::vector<double> weights = weights_of(table, shapes);
@@ -68,11 +71,25 @@ std::vector<Sample> samples_for(const TimingTable& table, const std::vector<std:
     for (const Candidate* member : portfolio) {
       const Candidate& candidate = member != nullptr ? *member : unmeasured;
       const bool is_illegal = candidate.cells[shapes[i]].state == Cell::State::illegal;
-      sample.losses.push_back(is_illegal ? sample.losses.front() + kNoise / 10
-                                         : lost_time(table, candidate, shapes[i]));
+      sample.losses.push_back(is_illegal ? illegal_loss(sample) : lost_time(table, candidate, shapes[i]));
     }
   }
   return samples;
+}
+
+/// The measured samples keep a share of the weight, so that the tree still serves the shapes that were tuned.
+void add_neighbours(std::vector<Sample>& samples, const std::vector<Choice>& choices) {
+  constexpr double kMeasuredShare = 0.3;
+  std::vector<Sample> neighbours = estimated_neighbours(samples);
+  for (Sample& sample : samples) sample.weight *= kMeasuredShare;
+  for (Sample& neighbour : neighbours) {
+    neighbour.weight *= 1 - kMeasuredShare;
+    const Scope scope = problem_scope(neighbour.problem);
+    for (std::size_t i = 1; i < choices.size(); ++i) {
+      if (!choices[i].guard.holds(scope)) neighbour.losses[i] = illegal_loss(neighbour);
+    }
+    samples.push_back(std::move(neighbour));
+  }
 }
 
 /// Gives each guarded leaf the always legal choice that does best on its samples, above all on those it turns away.
@@ -135,8 +152,9 @@ FittedTree fit_tree(const TimingTable& table, const std::vector<std::size_t>& sh
   for (const Candidate* source : fitted.sources) {
     fitted.tree.choices.push_back(source != nullptr ? source->choice : generic_choice());
   }
-  const std::vector<Sample> samples = samples_for(table, shapes, fitted.sources);
-  fitted.tree.nodes = grow_tree(samples, options.max_leaves, 2 * kNoise).nodes;
+  std::vector<Sample> samples = samples_for(table, shapes, fitted.sources);
+  if (fitted.sources.size() > 1 && options.max_leaves > 1) add_neighbours(samples, fitted.tree.choices);
+  fitted.tree.nodes = grow_tree(samples, options.max_leaves, kNoise).nodes;
   choose_fallbacks(fitted.tree, samples);
   return without_unused(fitted);
 }

@@ -4,14 +4,9 @@
 #include <vector>
 
 #include "heuristics/model.hpp"
+#include "heuristics/sample.hpp"
 
 namespace gemmsmith {
-
-struct Sample {
-  Problem problem;
-  double weight;
-  std::vector<double> losses;  ///< for each choice
-};
 
 struct GrownTree {
   std::vector<Node> nodes;  ///< leaves have a `choice`, and no `fallback` yet
