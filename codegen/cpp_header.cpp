@@ -118,7 +118,7 @@ class HeaderWriter {
                                 const std::string& indent) {
     if (!node.test) {
       const Choice& choice = tree.choices[node.choice];
-      const std::string plain = fmt::format("{}return {}();\n", indent, names[node.fallback]);
+      std::string plain = fmt::format("{}return {}();\n", indent, names[node.fallback]);
       if (choice.is_always_legal()) return plain;
       return fmt::format("{}if ({}) return {}();  // where it is legal\n{}", indent, condition(choice.guard),
                          names[node.choice], plain);
@@ -182,8 +182,9 @@ class HeaderWriter {
     std::set<DataType> tuned;
     for (const Selector& selector : model_.selectors) tuned.insert(selector.dtype);
     text += "    default:\n";
-    for (const DataType type : tuned)
+    for (const DataType type : tuned) {
       text += fmt::format("      if (type == DataType::{}) return detail::generic();\n", name_of(type));
+    }
     return text + "      return {};\n";
   }
 

@@ -3,11 +3,19 @@
 #include <csv.h>
 
 #include <algorithm>
+#include <array>
 
 #include "kernels/spec/error.hpp"
 
 namespace gemmsmith {
 namespace {
+
+/// A spreadsheet's error values start with '#' too, and their rows must not vanish.
+bool is_comment(std::string_view line) {
+  constexpr std::array kErrors{"#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"};
+  return line.starts_with('#') &&
+         std::none_of(kErrors.begin(), kErrors.end(), [&](auto* e) { return line.starts_with(e); });
+}
 
 /// libcsv knows no line numbers, so it is fed one line at a time.
 class CsvReader {
@@ -23,12 +31,13 @@ class CsvReader {
   void add_line(std::string_view line) {
     ++line_;
     const std::size_t first = line.find_first_not_of(" \t");
-    if (!in_row_ && (first == std::string_view::npos || line[first] == '#')) return;
+    if (!in_row_ && (first == std::string_view::npos || is_comment(line.substr(first)))) return;
     if (!in_row_) row_.line = line_;
     in_row_ = true;
     const std::string ended = fmt::format("{}\n", line);
-    if (csv_parse(&parser_, ended.data(), ended.size(), end_field, end_row, this) != ended.size())
+    if (csv_parse(&parser_, ended.data(), ended.size(), end_field, end_row, this) != ended.size()) {
       throw std::bad_alloc();
+    }
   }
 
   std::vector<CsvRow> finish() {

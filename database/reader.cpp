@@ -5,7 +5,9 @@
 #include <unordered_map>
 
 #include "kernels/spec/error.hpp"
+#include "kernels/spec/kernel.hpp"
 #include "kernels/spec/manifest.hpp"
+#include "kernels/spec/variables.hpp"
 
 namespace gemmsmith {
 namespace {
@@ -50,8 +52,18 @@ Family read_family(SQLite::Database& connection, const Group& group) {
   return family;
 }
 
+/// A failure says nothing about a kernel once its manifest has a rule against that shape.
+void forgive_illegal_attempts(Timings& timings) {
+  std::erase_if(timings.attempts, [&](const Attempt& attempt) {
+    if (!disqualifies(attempt.status)) return false;
+    const Config& config = timings.configs[attempt.config];
+    const Kernel kernel(timings.families.at(config.family), config, timings.device, timings.dtype);
+    return !kernel.guard().holds(problem_scope(timings.shapes[attempt.shape].problem));
+  });
+}
+
 /// `groups` share their device and data type.
-Timings read_groups_together(SQLite::Database& connection, const std::vector<Group>& groups) {
+Timings read_groups_together(SQLite::Database& connection, const std::vector<Group>& groups, double timeout_s = 0) {
   Timings timings{groups.front().device, groups.front().dtype};
   std::vector<std::int64_t> family_ids;
   for (const Group& group : groups) {
@@ -61,8 +73,9 @@ Timings read_groups_together(SQLite::Database& connection, const std::vector<Gro
   const std::string wanted = fmt::format(
       "FROM measurement JOIN run ON run.id = run_id JOIN problem ON problem.id = problem_id"
       " JOIN configuration ON configuration.id = configuration_id"
-      " WHERE device_id = {} AND dtype = '{}' AND family_id IN ({})",
-      groups.front().device_id, name_of(timings.dtype), fmt::join(family_ids, ","));
+      " WHERE device_id = {} AND dtype = '{}' AND family_id IN ({})"
+      " AND (status != 'timeout' OR ifnull(json_extract(settings, '$.timeout_s') >= {}, 1))",
+      groups.front().device_id, name_of(timings.dtype), fmt::join(family_ids, ","), timeout_s);
 
   std::unordered_map<std::int64_t, std::size_t> shape_at;
   SQLite::Statement shape(connection, fmt::format("SELECT * FROM problem WHERE id IN (SELECT problem_id {})"
@@ -90,6 +103,7 @@ Timings read_groups_together(SQLite::Database& connection, const std::vector<Gro
     timings.attempts.push_back({shape_at.at(row.getColumn(0).getInt64()), config_at.at(row.getColumn(1).getInt64()),
                                 parse_status(row.getColumn(2).getText()), row.getColumn(3).getDouble()});
   }
+  forgive_illegal_attempts(timings);
   return timings;
 }
 
@@ -131,7 +145,8 @@ StoredTimings read_timings(Database& database) {
   });
 }
 
-Timings read_timings(Database& database, const Device& device, DataType dtype, const std::vector<Family>& families) {
+Timings read_timings(Database& database, const Device& device, DataType dtype, const std::vector<Family>& families,
+                     double timeout_s) {
   return database.use([&](SQLite::Database& connection) {
     const SQLite::Transaction snapshot(connection);
     std::vector<Group> groups = read_groups(connection);
@@ -140,7 +155,7 @@ Timings read_timings(Database& database, const Device& device, DataType dtype, c
       return !is_same_device(group.device, device) || group.dtype != dtype ||
              std::none_of(families.begin(), families.end(), is_it);
     });
-    return groups.empty() ? Timings{device, dtype} : read_groups_together(connection, groups);
+    return groups.empty() ? Timings{device, dtype} : read_groups_together(connection, groups, timeout_s);
   });
 }
 

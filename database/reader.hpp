@@ -19,7 +19,9 @@ struct StoredTimings {
 
 StoredTimings read_timings(Database& database);
 
-/// What is stored for exactly this device and these revisions.
-Timings read_timings(Database& database, const Device& device, DataType dtype, const std::vector<Family>& families);
+/// What is stored for exactly this device and these revisions, less the timeouts of runs that allowed less
+/// than `timeout_s`: those deserve another try.
+Timings read_timings(Database& database, const Device& device, DataType dtype, const std::vector<Family>& families,
+                     double timeout_s);
 
 }  // namespace gemmsmith

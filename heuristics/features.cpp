@@ -47,7 +47,10 @@ Feature ratio(const char* top_name, Size top, const char* bottom_name, Size bott
           [=](double low, double high) {
             double numerator = round_between(low, high);
             std::int64_t denominator = 1;
-            for (; numerator != std::floor(numerator); numerator *= 2) denominator *= 2;
+            while (numerator != std::floor(numerator)) {
+              numerator *= 2;
+              denominator *= 2;
+            }
             return parse_expression(fmt::format("{} * {} <= {} * {}", denominator, top_name, numerator, bottom_name));
           },
           1.01};

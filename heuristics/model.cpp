@@ -54,8 +54,9 @@ Answer Model::require(const std::string& device_name, const Problem& problem) co
   Answer answer = select(device_name, problem);
   if (answer.match != Match::none) return answer;
   std::string tuned;
-  for (const Selector& selector : selectors)
+  for (const Selector& selector : selectors) {
     tuned += fmt::format("\n  {} on {}", name_of(selector.dtype), selector.device.name);
+  }
   throw InputError("the model has no {} for {}; give --dtype or --device for one of:{}", name_of(problem.dtype),
                    device_name, tuned);
 }
@@ -63,8 +64,9 @@ Answer Model::require(const std::string& device_name, const Problem& problem) co
 std::vector<std::string> Model::device_names() const {
   std::vector<std::string> names;
   for (const Selector& selector : selectors) {
-    if (std::find(names.begin(), names.end(), selector.device.name) == names.end())
+    if (std::find(names.begin(), names.end(), selector.device.name) == names.end()) {
       names.push_back(selector.device.name);
+    }
   }
   return names;
 }

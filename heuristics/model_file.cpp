@@ -145,8 +145,9 @@ Selector read_selector(const JsonField& field, const Model& model) {
       field.fail("a second tree for the same device and data type");
     }
   }
-  for (const JsonField& choice : field["choices"].items())
+  for (const JsonField& choice : field["choices"].items()) {
     selector.tree.choices.push_back(read_choice(choice, model.families));
+  }
   read_node(field["tree"], 0, selector.tree);
   return selector;
 }

@@ -28,7 +28,7 @@ class Chooser {
 
   /// Adds members greedily, and after each lets the earlier ones make way for better partners.
   std::vector<std::size_t> choose(std::size_t size) {
-    double total = kInfinity;
+    double total = std::numeric_limits<double>::infinity();
     while (members_.size() < size) {
       const auto [member, with_member] = best_for(members_.size());
       if (with_member > total - kNoise) break;

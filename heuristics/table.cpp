@@ -65,8 +65,9 @@ TimingTable::TimingTable(const Timings& timings)
       baseline = cells;
       continue;
     }
-    if (std::any_of(attempts.begin(), attempts.end(), [](const Attempt* a) { return disqualifies(a->status); }))
+    if (std::any_of(attempts.begin(), attempts.end(), [](const Attempt* a) { return disqualifies(a->status); })) {
       continue;
+    }
 
     const Kernel kernel(timings.families.at(config.family), config, timings.device, timings.dtype);
     for (const Expression& guard : guards_of(kernel, cells, scopes)) {

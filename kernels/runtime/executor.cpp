@@ -104,8 +104,9 @@ void Executor::bind(const Operands& operands) {
     cl_uint index = 0;
     for (const PlannedArgument& argument : plan_.launches[step].arguments) {
       if (const auto* operand = std::get_if<Operand>(&argument)) set_operand(kernel, index, *operand, operands_);
-      if (const auto* temporary = std::get_if<TemporaryIndex>(&argument))
+      if (const auto* temporary = std::get_if<TemporaryIndex>(&argument)) {
         kernel.setArg(index, temporaries_[temporary->index]);
+      }
       if (const auto* value = std::get_if<std::int32_t>(&argument)) kernel.setArg(index, *value);
       if (const auto* value = std::get_if<std::int64_t>(&argument)) kernel.setArg(index, *value);
       ++index;

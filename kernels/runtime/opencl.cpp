@@ -76,8 +76,9 @@ Device describe(const cl::Device& device) {
   if ((type & CL_DEVICE_TYPE_GPU) != 0) result.type = "gpu";
 
   const auto sizes = device.getInfo<CL_DEVICE_MAX_WORK_ITEM_SIZES>();
-  for (std::size_t axis = 0; axis < 3; ++axis)
+  for (std::size_t axis = 0; axis < 3; ++axis) {
     result.max_work_item_sizes[axis] = static_cast<std::int64_t>(sizes.at(axis));
+  }
   if (device.getInfo<CL_DEVICE_IMAGE_SUPPORT>() != 0) {
     result.image_max_width = number<CL_DEVICE_IMAGE2D_MAX_WIDTH>(device);
     result.image_max_height = number<CL_DEVICE_IMAGE2D_MAX_HEIGHT>(device);

@@ -33,11 +33,13 @@ std::set<fs::path> manifests_in(const fs::path& folder) {
   if (fs::exists(folder / kManifestName)) return {folder / kManifestName};
   std::set<fs::path> manifests;
   for (const auto& entry : fs::directory_iterator(folder)) {
-    if (entry.is_directory() && fs::exists(entry.path() / kManifestName))
+    if (entry.is_directory() && fs::exists(entry.path() / kManifestName)) {
       manifests.insert(entry.path() / kManifestName);
+    }
   }
-  if (manifests.empty())
+  if (manifests.empty()) {
     throw InputError("{}: no {} in this folder or directly below it", folder.string(), kManifestName);
+  }
   return manifests;
 }
 

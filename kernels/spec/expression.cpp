@@ -22,22 +22,22 @@ Expression as_condition(const Expression& value) {
   return is_condition(value.op()) ? value : Expression::apply(Op::not_equal, {value, Expression(0)});
 }
 
+/// For && and ||, a constant side either decides or drops out.
+std::optional<Expression> fold_logic(Op op, const std::vector<Expression>& operands) {
+  const std::size_t side = operands[0].constant() ? 0 : 1;
+  const auto known = operands[side].constant();
+  if (!known) return std::nullopt;
+  const bool decides = (*known != 0) == (op == Op::logical_or);
+  return decides ? Expression(*known != 0) : as_condition(operands[1 - side]);
+}
+
 /// What is left of an operation that has a constant operand, if that is simpler.
 std::optional<Expression> fold(Op op, const std::vector<Expression>& operands) {
+  if (op == Op::logical_and || op == Op::logical_or) return fold_logic(op, operands);
   const auto left = operands.front().constant();
   const auto right = operands.back().constant();
-  switch (op) {
-    case Op::logical_not: return left ? std::optional(Expression(*left == 0 ? 1 : 0)) : std::nullopt;
-    case Op::choose: return left ? std::optional(operands[*left != 0 ? 1 : 2]) : std::nullopt;
-    case Op::logical_and:
-    case Op::logical_or: {
-      const auto known = left ? left : right;
-      if (!known) return std::nullopt;
-      const bool decides = (*known != 0) == (op == Op::logical_or);
-      return decides ? Expression(*known != 0 ? 1 : 0) : as_condition(operands[left ? 1 : 0]);
-    }
-    default: break;
-  }
+  if (left && op == Op::logical_not) return Expression(*left == 0);
+  if (left && op == Op::choose) return operands[*left != 0 ? 1 : 2];
   if (left && right) {
     const auto value = compute(op, *left, *right);
     return value ? std::optional(Expression(*value)) : std::nullopt;

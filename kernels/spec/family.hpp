@@ -87,7 +87,8 @@ struct Family {
   std::vector<Start> starts;
   std::vector<Temporary> temporaries;
   std::vector<Stage> stages;
-  std::set<std::string> mentioned;  ///< every name that the manifest's expressions use
+  std::set<std::string> extensions;  ///< those that the manifest asks about
+  std::set<std::string> told;        ///< the names that reach the kernels, through defines, arguments or ranges
   FamilyFiles files;
 
   /// A library's version is part of the revision, since it decides what runs.

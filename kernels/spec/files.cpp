@@ -26,12 +26,12 @@ std::string read_file(const fs::path& path) {
 void write_file(const fs::path& path, std::string_view content) {
   std::error_code error;
   // Renaming onto a link or a device such as /dev/null would replace it instead of writing to it.
-  const bool is_special = fs::is_other(path, error);
+  const bool is_special = fs::is_other(path, error) || path == "/dev/stdout" || path.parent_path() == "/dev/fd";
   const fs::path target = fs::is_symlink(path, error) && !is_special ? fs::weakly_canonical(path) : path;
   const fs::path draft =
       is_special ? target.string() : fmt::format("{}.{:x}.tmp", target.string(), std::random_device()());
 
-  std::ofstream file(draft, std::ios::binary);
+  std::ofstream file(draft, std::ios::binary | std::ios::app);
   file << content;
   file.close();
   error.assign(file ? 0 : errno, std::generic_category());

@@ -66,8 +66,9 @@ std::string JsonField::string() const {
 std::int64_t JsonField::integer(std::int64_t min, std::int64_t max) const {
   // The first comparison is made in floating point, which also holds the unsigned values that would wrap.
   const bool is_whole = value_->is_number_integer() && number() <= static_cast<double>(max);
-  if (!is_whole || value_->get<std::int64_t>() < min)
+  if (!is_whole || value_->get<std::int64_t>() < min) {
     fail(fmt::format("expected a whole number from {} to {}", min, max));
+  }
   return *value_;
 }
 

@@ -11,9 +11,7 @@ namespace {
 
 Scope family_scope(const Family& family, const Device& device, DataType dtype) {
   Scope scope = device_scope(device, dtype);
-  for (const std::string& name : family.mentioned) {
-    if (is_extension(name)) scope[name] = device.extensions.contains(name) ? 1 : 0;
-  }
+  for (const std::string& name : family.extensions) scope[name] = device.extensions.contains(name) ? 1 : 0;
   return scope;
 }
 

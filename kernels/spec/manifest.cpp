@@ -31,6 +31,21 @@ const Json& argument_groups() {
   return groups;
 }
 
+bool changes_with_each_call(const Argument& argument) {
+  const auto* operand = std::get_if<Operand>(&argument);
+  return operand != nullptr && std::set{Operand::a, Operand::c, Operand::alpha, Operand::beta}.contains(*operand);
+}
+
+std::set<std::string> names_told_to(const Stage& stage) {
+  std::set<std::string> names;
+  for (const auto& define : stage.defines) names.merge(define.second.names());
+  for (const Expression& size : stage.global) names.merge(size.names());
+  for (const Argument& argument : stage.arguments) {
+    if (const auto* integer = std::get_if<IntegerArgument>(&argument)) names.merge(integer->value.names());
+  }
+  return names;
+}
+
 /// When an expression is evaluated, which limits the names that it can use.
 enum class Moment { configuration, tuning, selection, launch };
 
@@ -71,7 +86,7 @@ class ManifestReader {
     for (const JsonField& field : root.members_of("temporaries")) read_temporary(field);
     if (family_.library.empty()) {
       for (const JsonField& field : non_empty(root["stages"])) read_stage(field);
-      if (!writes_c_) root["stages"].fail("no stage has the argument \"C\" or \"@C\"");
+      if (!writes_c_) root["stages"].fail("no stage has the argument C or @C");
       add_implied_rules();
     }
     for (const JsonField& field : root.items_of("hints")) family_.hints.push_back(rule(field));
@@ -105,8 +120,10 @@ class ManifestReader {
     const std::string text = field.string();
     Expression parsed = located(field.path(), [&] { return parse_expression(text, definitions_); });
     for (const std::string& name : parsed.names()) {
-      family_.mentioned.insert(name);
-      if (is_extension(name)) known_from_.emplace(name, Moment::tuning);
+      if (is_extension(name)) {
+        known_from_.emplace(name, Moment::tuning);
+        family_.extensions.insert(name);
+      }
       const auto known = known_from_.find(name);
       if (known == known_from_.end()) field.fail(fmt::format("unknown name '{}'", name));
       if (known->second > moment) field.fail(fmt::format("'{}' is not known yet when this field is evaluated", name));
@@ -169,8 +186,9 @@ class ManifestReader {
       stage.defines.emplace_back(define.key(), expression(define, Moment::selection));
     }
     if (!field.find("defines")) {
-      for (const auto& each : family_.parameters)
+      for (const auto& each : family_.parameters) {
         stage.defines.emplace_back(each.name, Expression::variable(each.name));
+      }
     }
     for (const JsonField& argument : field["arguments"].items()) read_argument(argument, stage.arguments);
     stage.global = extent(field["global"], Moment::launch);
@@ -178,7 +196,11 @@ class ManifestReader {
     stage.local_is_fixed = field.flag("local_is_fixed", false);
     if (stage.local_is_fixed && !stage.local) field["local_is_fixed"].fail("needs \"local\"");
     stage.reusable = field.flag("reusable", false);
+    if (stage.reusable && std::any_of(stage.arguments.begin(), stage.arguments.end(), changes_with_each_call)) {
+      field["reusable"].fail("the stage is left out of the timing, so it cannot take A, C, alpha or beta");
+    }
     stage.when = expression_or(field, "when", Moment::tuning, 1);
+    family_.told.merge(names_told_to(stage));
     family_.stages.push_back(std::move(stage));
   }
 
@@ -230,7 +252,7 @@ class ManifestReader {
   /// A kernel that is never told about batches or transposes cannot handle them.
   void add_implied_rules() {
     for (const auto& [name, text] : {std::pair("b", "b == 1"), {"trans_a", "!trans_a"}, {"trans_b", "!trans_b"}}) {
-      if (!family_.mentioned.contains(name)) family_.rules.push_back({parse_expression(text), text});
+      if (!family_.told.contains(name)) family_.rules.push_back({parse_expression(text), text});
     }
   }
 

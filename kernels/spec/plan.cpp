@@ -4,6 +4,7 @@
 #include <cctype>
 
 #include "kernels/spec/error.hpp"
+#include "kernels/spec/expression_text.hpp"
 #include "kernels/spec/variables.hpp"
 #include "kernels/spec/work_group.hpp"
 
@@ -36,16 +37,22 @@ void check_layout(const Family& family, const Problem& problem, const Layout& la
   const Scope assumed = layout_scope(problem, dense);
   for (const auto& [name, value] : layout_scope(problem, layout)) {
     const bool matters = name != "rhs_batches" && (problem.b > 1 || !name.ends_with("_stride"));
-    if (matters && value != assumed.at(name) && !family.mentioned.contains(name)) {
+    if (matters && value != assumed.at(name) && !family.told.contains(name)) {
       throw Unsupported("{} does not take {}", family.name, name);
     }
   }
 }
 
-std::string build_options(const Stage& stage, DataType dtype, const Scope& scope) {
-  std::string type(name_of(dtype));
+std::string build_options(const Stage& stage, const Kernel& kernel, const Scope& scope) {
+  std::string type(name_of(kernel.dtype()));
   for (char& letter : type) letter = static_cast<char>(std::toupper(letter));
   std::string options = fmt::format("-cl-std=CL1.2 -DDTYPE_{} -DNVIDIA_SM={}", type, scope.at("nvidia_sm"));
+  // Some compilers define the macro of every extension that they know, so the device's own list has to say.
+  for (const std::string& extension : kernel.device().extensions) {
+    if (is_identifier(extension) && extension.find("_integer_dot_product") != std::string::npos) {
+      options += " -DHAS_" + extension;
+    }
+  }
   for (const auto& [name, value] : stage.defines) options += fmt::format(" -D{}={}", name, value_of(value, scope));
   return options;
 }
@@ -84,7 +91,7 @@ Launch plan_launch(const Stage& stage, const Kernel& kernel, const Scope& scope)
   const Extent wanted = stage.local ? kernel.recommended_work_group(stage) : compute_work_group(grid);
   const Device& device = kernel.device();
   Launch launch{.kernel = stage.kernel,
-                .program = {stage.source, build_options(stage, kernel.dtype(), scope)},
+                .program = {stage.source, build_options(stage, kernel, scope)},
                 .arguments = {},
                 .grid = grid,
                 .work_group = shrink_work_group(wanted, device.max_work_item_sizes, device.max_work_group_size),

@@ -27,7 +27,6 @@ struct Problem {
   bool trans_b = false;      ///< B is stored as [n,k]
   bool rhs_constant = true;  ///< B is packed once, ahead of the calls
 
-  // NOLINTNEXTLINE(modernize-use-nullptr): the check misreads defaulted comparisons
   auto operator<=>(const Problem&) const = default;
 
   [[nodiscard]] double flops() const;

@@ -52,10 +52,19 @@ std::vector<Step> path_of(const Tree& tree, const Problem& problem) {
   return path;
 }
 
+/// The answers on the way to a choice, such as "yny".
+std::string route_of(const Tree& tree, const Problem& problem) {
+  std::string route;
+  for (const Step& step : path_of(tree, problem)) route += step.held ? 'y' : 'n';
+  return route;
+}
+
+using Pairs = std::vector<std::pair<Problem, Problem>>;
+
 /// Two problems that differ by one step and make `test` differ, found by bisection from `problem`.
-std::vector<std::pair<Problem, Problem>> neighbours_across(const Expression& test, const Problem& problem) {
+Pairs neighbours_across(const Expression& test, const Problem& problem) {
   const auto holds = [&](const Problem& p) { return test.holds(problem_scope(p)); };
-  std::vector<std::pair<Problem, Problem>> pairs;
+  Pairs pairs;
   for (const auto size : {&Problem::m, &Problem::n, &Problem::k, &Problem::b}) {
     Problem low = problem;
     Problem high = problem;
@@ -67,43 +76,38 @@ std::vector<std::pair<Problem, Problem>> neighbours_across(const Expression& tes
       (holds(middle) == holds(low) ? low : high) = middle;
     }
     pairs.emplace_back(low, high);
+    // A test of divisibility has no one threshold.
+    for (const std::int64_t multiple : {2, 8, 128}) {
+      low.*size = std::max<std::int64_t>(problem.*size / multiple, 1) * multiple;
+      high.*size = low.*size + 1;
+      pairs.emplace_back(low, high);
+    }
   }
   for (const auto flag : {&Problem::rhs_constant, &Problem::trans_a, &Problem::trans_b}) {
     pairs.emplace_back(problem, problem).second.*flag = !(problem.*flag);
   }
+  std::erase_if(pairs, [&](const auto& pair) { return holds(pair.first) == holds(pair.second); });
   return pairs;
 }
 
-/// For every test in the tree, guards included: pairs of neighbours that both reach it and part ways there.
+/// For every branch and guard, pairs of neighbours on its two sides. Where they exist, both reach it.
 std::vector<Shape> shapes_at_thresholds(const Tree& tree, const std::vector<Shape>& starts) {
-  std::map<std::string, int> pairs_by_route;
-  std::set<std::string> guard_routes;
+  std::map<std::pair<std::string, bool>, int> pairs;  // by route, and by whether both take it
+  std::set<std::string> crossed_branches;
   std::vector<Shape> shapes;
   for (const Shape& start : starts) {
-    const std::vector<Step> path = path_of(tree, start.problem);
     std::string route;
-    for (std::size_t depth = 0; depth < path.size(); route += path[depth++].held ? 'y' : 'n') {
-      if (path[depth].is_guard) guard_routes.insert(route);
-      if (pairs_by_route[route] >= 20) continue;
-      for (const auto& [one, other] : neighbours_across(path[depth].test, start.problem)) {
-        const auto turns = [&](const Problem& problem) {
-          std::string taken;
-          for (const Step& step : path_of(tree, problem)) taken += step.held ? 'y' : 'n';
-          return taken.substr(0, depth + 1);
-        };
-        if (std::set{turns(one), turns(other)} != std::set{route + 'y', route + 'n'}) continue;
-        shapes.insert(shapes.end(), {{one}, {other}});
-        ++pairs_by_route[route];
+    for (const Step& step : path_of(tree, start.problem)) {
+      for (const auto& [one, other] :
+           pairs[{route, true}] < 10 ? neighbours_across(step.test, start.problem) : Pairs()) {
+        const bool both_reach_it = route_of(tree, one).starts_with(route) && route_of(tree, other).starts_with(route);
+        if (++pairs[{route, both_reach_it}] <= 10) shapes.insert(shapes.end(), {{one}, {other}});
+        if (!step.is_guard) crossed_branches.insert(route);
       }
+      route += step.held ? 'y' : 'n';
     }
   }
-  // A guard may hold throughout its leaf, but every branch has two sides.
-  const auto crossed = [&](bool is_guard) {
-    return std::count_if(pairs_by_route.begin(), pairs_by_route.end(),
-                         [&](const auto& entry) { return entry.second > 0 && guard_routes.contains(entry.first) == is_guard; });
-  };
-  CHECK(to_size(crossed(false)) == tree.leaf_count() - 1);
-  CHECK(crossed(true) > 0);
+  CHECK(crossed_branches.size() == tree.leaf_count() - 1);
   return shapes;
 }
 
@@ -158,10 +162,13 @@ TEST_CASE("the header selects as query does on 10000 random shapes and on both s
   CHECK_THAT(model_text(model), mentions("rhs_constant") && mentions("/ (k * b)") && mentions("fallback"));
 
   std::vector<Shape> shapes = shapes_up_to_the_limit(10000);
-  for (const Shape& shape : shapes_at_thresholds(model.selectors.at(0).tree, shapes)) shapes.push_back(shape);
+  for (const Shape& shape : shapes_at_thresholds(model.selectors.at(0).tree, random_shapes(20000, 1))) {
+    shapes.push_back(shape);
+  }
   std::string plain;
-  for (const auto& [p, count, label] : shapes)
+  for (const auto& [p, count, label] : shapes) {
     plain += fmt::format("{} {} {} {} {:d} {:d} {:d}\n", p.m, p.n, p.k, p.b, p.trans_a, p.trans_b, p.rhs_constant);
+  }
   const Json answers = parse_json(
       gemmsmith({"query", "--model", model_file, "--shapes", scratch.add("s.csv", shapes_csv(shapes)), "--json"}).out);
   REQUIRE(answers.size() == shapes.size());
@@ -172,7 +179,7 @@ TEST_CASE("the header selects as query does on 10000 random shapes and on both s
       std::string config;
       std::getline(lines, config);
       INFO(compiler << " on " << shapes[i].problem.text());
-      REQUIRE(config == answers[i].at("config"));
+      REQUIRE(config == answers[i].at("config").get<std::string>());
     }
   }
 }

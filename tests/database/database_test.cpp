@@ -103,8 +103,26 @@ TEST_CASE("timings of an edited kernel or an older driver are left out, with a n
   CHECK_THAT(stored_in(path).left_out.at(0), mentions("from driver 1.0"));
 
   Database database(path, Database::Access::read);
-  CHECK(read_timings(database, desktop_gpu(), DataType::f32, {stored_family()}).attempts.at(0).time_us == 1);
+  CHECK(read_timings(database, desktop_gpu(), DataType::f32, {stored_family()}, 10).attempts.at(0).time_us == 1);
   CHECK(exported(path).size() == 3);
+}
+
+TEST_CASE("a failure is forgotten once a rule excludes its shape, and a timeout once more time is allowed") {
+  const Scratch scratch;
+  const Family careless = stored_family();
+  const Family careful = toy_family(R"({"x": {"values": [1, 2]}})", R"("rules": ["m % x == 0"],)");
+  const Shape shape{{7, 8, 8}};
+  Database database(scratch / "t.db", Database::Access::write);
+  Recorder recorder(database, desktop_gpu(), {careless}, {shape}, {{"timeout_s", 10.0}});
+  recorder.record(careless.configure({1}), shape.problem, {Status::timeout});
+  recorder.record(careless.configure({2}), shape.problem, {Status::wrong_result});
+  const auto attempts = [&](double timeout_s) {
+    return read_timings(database, desktop_gpu(), DataType::f32, {careful}, timeout_s).attempts;
+  };
+  CHECK(attempts(10).size() == 2);
+  const Recorder rerun(database, desktop_gpu(), {careful}, {shape}, Json::object());
+  CHECK((attempts(10).size() == 1 && attempts(10)[0].status == Status::timeout));
+  CHECK(attempts(60).empty());
 }
 
 TEST_CASE("a file that is not our database is refused and left as it was") {

@@ -32,8 +32,9 @@ TEST_CASE("the fit recovers a known tree from noisy timings") {
   const Selector selector = fit_selector(known_timings(400), {}).value();
   int right = 0;
   const std::vector<Shape> unseen = random_shapes(1000, 2);
-  for (const Shape& shape : unseen)
+  for (const Shape& shape : unseen) {
     right += value_in(chosen_by(selector, shape.problem), "x") == known_tree(shape.problem) ? 1 : 0;
+  }
   CHECK(right >= 0.97 * static_cast<double>(unseen.size()));
   CHECK(selector.tree.leaf_count() <= 8);
   CHECK(selector.evidence.held_out->geometric_mean > 0.98);

@@ -58,6 +58,16 @@ Problem awkward_problem(const Kernel& kernel, Problem problem, std::int64_t larg
   return problem;
 }
 
+/// NVIDIA compiles half arithmetic without advertising it, and gives up on a few configurations.
+bool is_expected_to_build(OpenDevice& device, const Kernel& kernel, const Problem& problem) try {
+  for (const Launch& launch : make_plan(kernel, problem).launches) device.programs.get(launch.program);
+  return true;
+} catch (const BuildFailure& failure) {
+  if (problem.dtype != DataType::f16_acc16 || device.description.extensions.contains("cl_khr_fp16")) throw;
+  WARN(failure.what());
+  return false;
+}
+
 /// Drawn by the rules alone: the hints would keep one device from testing what another prefers.
 void check_family(OpenDevice& device, const Family& family, DataType dtype, const Effort& effort,
                   const Filter& is_wanted) {
@@ -76,6 +86,7 @@ void check_family(OpenDevice& device, const Family& family, DataType dtype, cons
     INFO(kernel.config().text << " in " << name_of(dtype));
     for (int j = 0; j < effort.problems; ++j) {
       problem = awkward_problem(kernel, problem, effort.largest_size, j == 0, random);
+      if (j == 0 && !is_expected_to_build(device, kernel, problem)) break;
       const std::string fault = run_gemm_case(device, kernel, problem, random);
       INFO(fault);
       CHECK(fault.empty());
@@ -105,8 +116,9 @@ void check_on_cpu(const std::string& name) {
 /// Oclgrind exits with 0 whatever it finds, so its log is the verdict.
 std::string oclgrind_log(const std::string& hidden_test) {
   const Scratch scratch;
-  const Finished finished = run_program({"oclgrind", "--data-races", "--uniform-writes", "--check-api", "--max-errors", "5000", "--log",
-                                         scratch / "log", built_program("gemmsmith-tests"), hidden_test});
+  const Finished finished =
+      run_program({"oclgrind", "--data-races", "--uniform-writes", "--check-api", "--max-errors", "5000", "--log",
+                   scratch / "log", built_program("gemmsmith-tests"), hidden_test});
   INFO(finished.out << finished.err);
   REQUIRE(finished.status == 0);
   REQUIRE_THAT(finished.out, mentions("All tests passed"));
@@ -138,8 +150,9 @@ TEST_CASE("the families that pack B match the reference with B in an image") {
       const Filter uses_image = [&](const Config& config) {
         return value_in(config, "export_to_image") == 1 && value_in(config, "transpose_rhs") == transposed;
       };
-      for (const DataType dtype : {DataType::f32, DataType::f16})
+      for (const DataType dtype : {DataType::f32, DataType::f16}) {
         check_family(device, builtin().at(name), dtype, {1, 1, 8, 70, 256}, uses_image);
+      }
     }
   }
 }

@@ -45,6 +45,7 @@ TEST_CASE("a faulty manifest gets an error that names the field") {
       {"/stages/0/arguments/2", R"("B")", "stages: no stage has the argument"},
       {"/stages/0/global", "[1, 1, 1, 1]", "stages[0].global: expected at most three sizes"},
       {"/stages/0/local/0", R"("n")", "stages[0].local[0]: 'n' is not known yet"},
+      {"/stages/0/reusable", "true", "stages[0].reusable: the stage is left out of the timing"},
       {"/stages/0/reusable", R"("yes")", "stages[0].reusable: expected true or false"},
   }));
   CHECK_THROWS_WITH(example_with(pointer, value), mentions(message));
@@ -71,8 +72,8 @@ TEST_CASE("the revision follows the code and not the value lists") {
   CHECK(read_manifest(files).revision != original);
 }
 
-TEST_CASE("what a manifest never mentions becomes a rule") {
-  const Family family = read_manifest(example_files());
+TEST_CASE("what the kernels are never told becomes a rule, even if a hint mentions it") {
+  const Family family = example_with("/hints", R"(["!trans_a && b < 9"])");
   const Device device = desktop_gpu();
   CHECK(Kernel(family, family.configure({4, 16}), device, DataType::f32).guard().text() ==
         "m % 4 == 0 && b == 1 && !trans_a && !trans_b");

@@ -24,8 +24,9 @@ void check_launch_limits(const Launch& launch, const Kernel& kernel) {
 std::int64_t local_bytes(const Kernel& kernel) {
   const auto value = [&](const char* name) { return value_in(kernel.config(), name); };
   const DataTypeInfo& type = info(kernel.dtype());
-  if (kernel.family().name == "gemv" && value("wg_y") > 1)
+  if (kernel.family().name == "gemv" && value("wg_y") > 1) {
     return value("m0") * value("n0") * value("wg_x") * value("wg_y") * type.sum_bytes;
+  }
   if (kernel.family().name != "tiled") return 0;
   const std::int64_t slab = value("k0") * (value("m0") * value("wg_y") + 4 + value("n0") * value("wg_x") + 4);
   return (1 + value("double_buffer")) * slab * (is_quantized(type.type) ? 1 : type.sum_bytes);
@@ -121,10 +122,11 @@ TEST_CASE("a plan sizes the packed B by the layout formula, once if batches shar
   const Device device = desktop_gpu();
   const Kernel kernel(family, family.starts.front().config, device, DataType::f16);  // n0 = 4, k0 = 4, h0 = 16
   const Problem problem{10, 65, 9, 3, DataType::f16};
-  CHECK(make_plan(kernel, problem).temporaries.at(0).bytes == (4 * 4 * 16 * 3) * (2 * 3) * 2);
+  const std::int64_t row_bytes = std::int64_t{2} * 4 * 4 * 16 * 3;  // three blocks along K, in two packed rows
+  CHECK(make_plan(kernel, problem).temporaries.at(0).bytes == row_bytes * 2 * 3);
   Layout shared = Layout::dense(problem);
   shared.b.stride = 0;
-  CHECK(make_plan(kernel, problem, shared).temporaries.at(0).bytes == (4 * 4 * 16 * 3) * 2 * 2);
+  CHECK(make_plan(kernel, problem, shared).temporaries.at(0).bytes == row_bytes * 2);
 }
 
 TEST_CASE("the generic family plans the largest problem") {

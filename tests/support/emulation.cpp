@@ -15,6 +15,7 @@ INLINE int four_products(const WIDE(VALUE, 4) a, const WIDE(VALUE, 4) b) {
 
 // Lane t, with r = t / 4 and c = t % 4, receives acc + the sum over j of a(lane 4r + j) * b(lane 4j + c).
 constexpr const char* kMatrixUnit = R"cl(
+#undef cl_khr_fp16  // halves go in as floats, since Oclgrind cannot interpret them
 #if QUANTIZED
 typedef WIDE(VALUE, 4) Supplied;
 #define PRODUCT four_products
@@ -35,7 +36,8 @@ INLINE Sum exchange(__local Supplied* lanes, const Supplied a, const Supplied b,
 )cl";
 
 constexpr const char* kDotProduct = R"cl(
-#define cl_arm_integer_dot_product_accumulate_int8 1
+
+#define HAS_cl_arm_integer_dot_product_accumulate_int8 1
 #define arm_dot_acc(a, b, acc) ((acc) + four_products(a, b))
 )cl";
 

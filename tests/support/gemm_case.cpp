@@ -29,8 +29,9 @@ struct HostMatrix {
   template <typename Draw>
   void fill(float gap, Draw draw) {
     values.assign(index(batches - 1, rows - 1, columns - 1) + 1, gap);
-    for (std::int64_t i = 0; i < batches * rows * columns; ++i)
+    for (std::int64_t i = 0; i < batches * rows * columns; ++i) {
       values[index(i / columns / rows, i / columns % rows, i % columns)] = draw();
+    }
   }
 
   [[nodiscard]] std::size_t index(std::int64_t batch, std::int64_t row, std::int64_t column) const {
@@ -38,7 +39,8 @@ struct HostMatrix {
   }
 
   [[nodiscard]] double at(std::int64_t batch, std::int64_t row, std::int64_t column, bool transposed) const {
-    return values[transposed ? index(batch, column, row) : index(batch, row, column)];
+    if (transposed) std::swap(row, column);
+    return values[index(batch, row, column)];
   }
 
   std::int64_t rows, columns, batches;
@@ -144,9 +146,10 @@ class GemmCase {
       sum += (a_.at(batch, row, i, p_.trans_a) - operands_.a_zero) *
              (b_.at(batch, i, column, p_.trans_b) - operands_.b_zero);
     }
-    if (!scales_.empty())
+    if (!scales_.empty()) {
       return scales_[to_size(column) % scales_.size()].apply(static_cast<std::int32_t>(sum), operands_.c_zero,
                                                              p_.dtype);
+    }
     return operands_.alpha * sum + (operands_.beta == 0 ? 0 : operands_.beta * c_.at(batch, row, column, false));
   }
 
@@ -154,8 +157,9 @@ class GemmCase {
     std::vector<double> expected(c_.values.size(), kUntouched);
     for (std::int64_t batch = 0; batch < p_.b; ++batch) {
       for (std::int64_t row = 0; row < p_.m; ++row) {
-        for (std::int64_t column = 0; column < p_.n; ++column)
+        for (std::int64_t column = 0; column < p_.n; ++column) {
           expected[c_.index(batch, row, column)] = expected_at(batch, row, column);
+        }
       }
     }
     return expected;

@@ -32,8 +32,9 @@ std::string Scratch::add(const std::string& name, std::string_view content) {
 Finished run_program(const std::vector<std::string>& command) {
   const Scratch scratch;
   std::string line;
-  for (const std::string& word : command)
+  for (const std::string& word : command) {
     line += fmt::format("'{}' ", std::regex_replace(word, std::regex("'"), "'\\''"));
+  }
   const int status = std::system(fmt::format("{}>'{}' 2>'{}'", line, scratch / "out", scratch / "err").c_str());
   return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, read_file(scratch / "out"), read_file(scratch / "err")};
 }

@@ -14,8 +14,9 @@ namespace {
 std::vector<float> full_product(const Inputs& inputs) {
   const Problem& p = inputs.problem;
   std::vector<float> c;
-  for (std::int64_t i = 0; i < p.b * p.m * p.n; ++i)
+  for (std::int64_t i = 0; i < p.b * p.m * p.n; ++i) {
     c.push_back(static_cast<float>(inputs.dot(i / p.n / p.m, i / p.n % p.m, i % p.n).value));
+  }
   return c;
 }
 

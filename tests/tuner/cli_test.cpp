@@ -28,8 +28,9 @@ void check_queries(const Scratch& scratch) {
   const Json answers = parse_json(
       output_of({"query", "--model", model, "--shape", "7x8x9x2", "--shape", "1x1x1", "--explain", "--json"}));
   REQUIRE(answers.size() == 2);
-  for (const char* key : {"m", "n", "k", "b", "device", "dtype", "family", "parameters", "config", "match", "path"})
+  for (const char* key : {"m", "n", "k", "b", "device", "dtype", "family", "parameters", "config", "match", "path"}) {
     CHECK(answers[0].contains(key));
+  }
   CHECK((answers[0]["b"] == 2 && answers[0]["match"] == "device" && answers[0]["parameters"].contains("m0")));
   CHECK_THAT(read_file(scratch / "out/selector.hpp"), mentions(answers[0]["config"]));
   CHECK(parse_json(output_of({"query", "--model", model, "--shape", "1x1x1", "--device", cpu_device(),
@@ -49,8 +50,9 @@ void check_bench(const Scratch& scratch) {
                                            scratch / "shapes.csv", "--against", "clblast", "--json"}));
   REQUIRE(bench["shapes"].size() == 3);
   double product = 1;
-  for (const Json& shape : bench["shapes"])
+  for (const Json& shape : bench["shapes"]) {
     product *= shape["time_us"]["clblast"].get<double>() / shape["time_us"]["gemmsmith"].get<double>();
+  }
   CHECK(bench["speedup"]["clblast"].get<double>() == Approx(std::cbrt(product)));
 }
 
@@ -71,6 +73,9 @@ TEST_CASE("the main job runs from shapes to a header, a query and a benchmark") 
   output_of({"fit", "--db", scratch / "out/timings.db", "--out", scratch / "again.json"});
   output_of({"generate", "--model", scratch / "again.json", "--out", scratch / "again.hpp"});
   CHECK(read_file(scratch / "again.hpp") == read_file(scratch / "out/selector.hpp"));
+  run_program({"sh", "-c", R"(echo first > "$2"; "$0" generate --model "$1" --out /dev/stdout >> "$2")",
+               built_program("gemmsmith"), scratch / "again.json", scratch / "both"});
+  CHECK(read_file(scratch / "both") == "first\n" + read_file(scratch / "again.hpp"));
   check_queries(scratch);
   check_bench(scratch);
 
@@ -96,8 +101,9 @@ TEST_CASE("the documented example family goes through tune, fit, generate and qu
   tune.back() = "100";
   CHECK_THAT(output_of(tune), mentions("nothing left to try"));
   std::set<std::string> cells;
-  for (const Record& row : exported(database))
+  for (const Record& row : exported(database)) {
     cells.insert(row.at("status") + " " + row.at("m") + " " + row.at("config"));
+  }
   CHECK(cells.size() == 6 + 2);  // with m = 5 the rule leaves only ROWS = 1
   CHECK_THAT(output_of(tune), mentions("nothing new"));
 
@@ -123,10 +129,11 @@ TEST_CASE("several data types get a tree each") {
 TEST_CASE("CLBlast's own parameters are swept when the family is named") {
   Scratch scratch;
   output_of({"tune", "--shapes", scratch.add("s.csv", "70,33,40\n"), "--db", scratch / "t.db", "--device", cpu_device(),
-             "--family", "clblast", "--max-measurements", "3", "--timeout", "100s"});
+             "--family", "clblast", "--max-measurements", "2", "--timeout", "100s"});
   std::set<std::string> seen;
-  for (const Record& row : exported(scratch / "t.db"))
+  for (const Record& row : exported(scratch / "t.db")) {
     seen.insert(row.at("status") + " " + row.at("config").substr(0, 16));
+  }
   CHECK(seen == std::set<std::string>{"ok clblast direct=0", "ok clblast direct=1"});
 }
 

@@ -4,9 +4,11 @@
 
 #include <nlohmann/json.hpp>
 
+#include "kernels/spec/catalog.hpp"
 #include "kernels/spec/files.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/shell.hpp"
+#include "tuner/session/worker_client.hpp"
 
 namespace gemmsmith::testing {
 namespace {
@@ -29,6 +31,8 @@ __kernel void faulty(__global const float* a, __global const float* b, __global 
   *(volatile __global float*)(size_t)(8 * k) = sum;
 #elif fault == 7
   misspelt_on_purpose;
+#elif fault == 8
+  if (is_last) ((__global float*)a)[row * k] += 1;
 #endif
 }
 )cl";
@@ -81,6 +85,31 @@ TEST_CASE("faulty kernels are recorded as such and never chosen") {
     for (const Json& answer : answers) CHECK(answer.at("config") == "faulty fault=0");
   }
   CHECK_THAT(read_file(scratch / "out/selector.hpp"), mentions("fault=0") && !mentions("fault=1"));
+}
+
+TEST_CASE("a kernel is not blamed for what another one did") {
+  Scratch scratch;
+  faulty_run(scratch, "0");
+  const Family family = Catalog({scratch / "family"}).at("faulty");
+  const WorkerSetup setup{local_worker(), std::stoul(cpu_device()), {family}, Seconds(60)};
+  WorkerClient worker(setup, {});
+  const auto statuses = [&](std::int64_t first, std::int64_t second) {
+    const auto outcomes = worker.measure({family.configure({first}), family.configure({second})}, {8, 8, 8}, {});
+    return std::pair(outcomes.at(0).status, outcomes.at(1).status);
+  };
+  CHECK(statuses(8, 0).second == Status::ok);  // the first writes into A
+  CHECK(statuses(0, 6) == std::pair(Status::ok, Status::crashed));
+}
+
+TEST_CASE("a shape that is too large is tried once, and the others go on") {
+  Scratch scratch;
+  const std::vector<std::string> arguments = faulty_run(scratch, "0, 10, 11");
+  scratch.add("shapes.csv", "8,8,8\n2000000,2000000,8\n");
+  const Finished run = gemmsmith(arguments);
+  CHECK(run.status == 0);
+  CHECK_THAT(run.out, mentions(" 1 unsupported"));
+  CHECK_THAT(run.err,
+             mentions("C is larger than the device can allocate") && mentions("no valid timing for 1 of the 2"));
 }
 
 TEST_CASE("a run that measures nothing valid fails and says why") {

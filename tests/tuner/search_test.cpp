@@ -66,10 +66,18 @@ TEST_CASE("the search finds each region's best with a fraction of a percent of t
   const Selector selector = fit_selector(ledger.timings(), {}).value();
   std::vector<double> times;
   times.reserve(shapes.size());
-  for (const Shape& shape : shapes)
+  for (const Shape& shape : shapes) {
     times.push_back(bowl_us(selector.tree.choices[selector.tree.select(shape.problem)].config, shape.problem));
+  }
   CHECK(geometric_mean(times) < 105);
   CHECK(selector.evidence.baseline_shapes == shapes.size());
+}
+
+TEST_CASE("the budget is used even if the family suits one shape in many") {
+  std::vector<Shape> shapes;
+  for (std::int64_t i = 0; i < 60; ++i) shapes.push_back({{i == 0 ? 1 : 100 * i, 512, 512}});
+  Ledger ledger({desktop_gpu()}, {builtin().at("gemv")}, shapes);
+  CHECK(run_search(ledger, 100, [](const Config&, const Problem&) { return Outcome{Status::ok, "", {1}}; }) == 100);
 }
 
 TEST_CASE("a rerun measures only what the first one did not") {

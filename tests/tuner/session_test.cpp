@@ -4,6 +4,7 @@
 #include "tests/support/shell.hpp"
 #include "tests/support/synthetic.hpp"
 #include "tuner/session/budget.hpp"
+#include "tuner/session/compile_pool.hpp"
 #include "tuner/session/device_choice.hpp"
 #include "tuner/session/progress.hpp"
 #include "tuner/session/worker_client.hpp"
@@ -29,6 +30,7 @@ TEST_CASE("a device is chosen by index, by name or by whole words") {
   CHECK(choose_device(devices, "2") == 2);
   CHECK(choose_device(devices, "Mali-G725 r0p0") == 2);
   CHECK(choose_device(devices, "g72") == 1);
+  CHECK(choose_device({devices[0], {.name = "GeForce RTX 4090"}}, "4090") == 1);
   CHECK_THROWS_WITH(choose_device(devices, "mali"), mentions("more than one device"));
   CHECK_THROWS_WITH(choose_device(devices, "G7"), mentions("unknown device 'G7'") && mentions("2  Mali-G725 r0p0"));
   CHECK_THROWS_WITH(choose_device(devices, "3"), mentions("there is no device 3"));
@@ -44,6 +46,25 @@ TEST_CASE("a worker that dies, hangs or talks nonsense becomes an outcome") {
   CHECK(outcome_with_worker("echo garbage").status == Status::crashed);
   CHECK(outcome_with_worker(R"(echo '{"outcomes": [{"status": "ok", "detail": "", "samples_us": [0]}]}')").status ==
         Status::crashed);
+}
+
+TEST_CASE("a worker that is killed from outside gets a second try") {
+  const Scratch scratch;
+  const std::string script = R"(read -r _; echo '{"device": {}}'; read -r _; mkdir "$0" 2>/dev/null && kill -KILL $$;
+                                echo '{"outcomes": [{"status": "ok", "detail": "", "samples_us": []}]}'; read -r _)";
+  const WorkerSetup setup{{"sh", "-c", script, scratch / "was killed"}, 0, {}, Seconds(10)};
+  CHECK(WorkerClient(setup, {}).compile(make_config("toy", {}), {}).status == Status::ok);
+  CHECK(std::filesystem::exists(scratch / "was killed"));
+}
+
+TEST_CASE("compile workers that cannot start leave the builds to the worker that measures") {
+  const WorkerSetup setup{{"false"}, 0, {}, Seconds(10)};
+  const Family family = toy_family(R"({"x": {"values": [0]}})");
+  const Device device;
+  CompilePool pool(setup, 3);
+  for (std::int64_t x = 0; x < 10; ++x) {
+    CHECK(pool.submit(Kernel(family, family.configure({x}), device, DataType::f32), {}).get().status == Status::ok);
+  }
 }
 
 TEST_CASE("a worker that cannot start is an error and no candidate's failure") {

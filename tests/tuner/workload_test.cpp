@@ -31,6 +31,10 @@ TEST_CASE("without a header the columns are M N K and B") {
   CHECK(understood("1,2,3\n4,5,6,7\n") == understood("m,n,k,b\n1,2,3,1\n4,5,6,7\n"));
 }
 
+TEST_CASE("a quote after a comma does not disturb a file with semicolons") {
+  CHECK(parse_shapes_csv("m;n;k;label\n1;2;3;a,\"b\n", {DataType::f32}).at(0).label == "a,\"b");
+}
+
 TEST_CASE("repeated shapes add up, and a row's own data type wins") {
   const auto shapes =
       merge_repeats(parse_shapes_csv("m,n,k,count,dtype\n1,2,3,5,\n1,2,3,,F16\n", {DataType::f32, DataType::f16}));
@@ -44,12 +48,14 @@ TEST_CASE("a bad shapes file gets an error with the line and the cause") {
       {"m,n,k\n", "there are no shapes under the header"},
       {"rows,columns,depth\n1,2,3\n", "line 1: expected a header with the columns m, n and k"},
       {"m,n,k\n1,2,3\n\n4,five,6\n", "line 4: n: 'five' is not a whole number from 1 to 2147483647"},
+      {"m,n,k\n#REF!,2,3\n", "line 2: m: '#REF!' is not a whole number"},
       {"m,n,k\n0,2,3\n", "line 2: m: '0' is not a whole number"},
       {"m,n,k\n1,2,3.5\n", "line 2: k: '3.5' is not a whole number"},
       {"m,n,k\n1,2,2147483648\n", "line 2: k: '2147483648' is not a whole number"},
       {"m,n,k\n1,2\n", "line 2: k: a number is missing"},
       {"m,n,k\n1,024,2,3\n", "line 2: has 4 fields, but there are 3 columns"},
-      {"m;n;k\n1.000;2;3\n", "line 2: m: '1.000' may be a decimal or have a thousands separator"},
+      {"m;n;k\n1.000;2;3\n", "line 2: m: '1.000' may come from a thousands separator"},
+      {"1,024,768,768\n", "line 1: n: '024' may come from a thousands separator"},
       {"m,n,k,b,batch\n1,2,3,4,5\n", "line 1: two columns give b"},
       {"m,n,k,trans_a\n1,2,3,maybe\n", "line 2: trans_a: 'maybe' is neither true nor false"},
       {"m,n,k,dtype\n1,2,3,f64\n", "line 2: unknown data type 'f64'"},
@@ -69,7 +75,8 @@ TEST_CASE("the built-in workloads load") {
 TEST_CASE("a shape on the command line has three or four sizes") {
   CHECK(parse_shape("128x768x64") == Problem{128, 768, 64});
   CHECK(parse_shape("1X2X3X4") == Problem{1, 2, 3, 4});
-  CHECK_THROWS_WITH(parse_shape(GENERATE("1x2", "1x2x3x4x5", "1x2x", "1x-2x3", "")), mentions("the shape"));
+  CHECK_THROWS_WITH(parse_shape(GENERATE("1x2", "1x2x3x4x5", "1x2x", "1x-2x3", "1,024x768x768", "")),
+                    mentions("the shape"));
 }
 
 }  // namespace gemmsmith::testing

@@ -28,8 +28,9 @@ void warn(const std::string& text) { std::cerr << "warning: " << text << '\n'; }
 
 void check_output(const std::filesystem::path& path, const std::filesystem::path& input) {
   std::error_code ignored;
-  if (std::filesystem::equivalent(path, input, ignored))
+  if (std::filesystem::equivalent(path, input, ignored)) {
     throw InputError("{}: --out names the input file", path.string());
+  }
   if (!std::filesystem::is_regular_file(path, ignored)) return;
   constexpr std::string_view kSqliteMagic = "SQLite format 3";
   std::string start(kSqliteMagic.size(), '\0');

@@ -76,9 +76,10 @@ std::vector<Reply> ask_model(const QueryFlags& flags) {
                                       : " (the leaf's choice is illegal, so its fallback)";
       reply.explanation.push_back(fmt::format("{}: {}{}", test.text(), held ? "yes" : "no", meaning));
     }
-    if (answer.path.empty())
+    if (answer.path.empty()) {
       reply.explanation.emplace_back(answer.match == Match::device ? "the tree is one leaf"
                                                                    : "no tree for this device");
+    }
   }
   if (replies.front().match == Match::generic) {
     warn(fmt::format("unknown device '{}', so the choice is generic. The model has:\n  {}", device,
@@ -95,8 +96,9 @@ std::vector<Reply> ask_database(const QueryFlags& flags) {
   for (const Timings& timings : stored.current) names.insert(timings.device.name);
   if (names.empty()) throw InputError("{}: holds no measurements", flags.database.string());
   const std::string device = asked_device(flags.device, {names.begin(), names.end()});
-  if (!names.contains(device))
+  if (!names.contains(device)) {
     throw InputError("unknown device '{}'; the database has:\n  {}", device, fmt::join(names, "\n  "));
+  }
 
   std::map<Problem, Reply> winners;
   for (const Timings& timings : stored.current) {

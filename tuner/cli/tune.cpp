@@ -65,8 +65,9 @@ TuningOptions TuneFlags::options(const std::filesystem::path& database) const {
                         .seed = seed,
                         .jobs = jobs};
   if (max_measurements > 0) options.max_measurements = max_measurements;
-  if (!budget.empty() || max_measurements == 0)
+  if (!budget.empty() || max_measurements == 0) {
     options.budget = parse_duration("--budget", budget.empty() ? "90s" : budget);
+  }
   return options;
 }
 

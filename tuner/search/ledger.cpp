@@ -68,7 +68,8 @@ bool Ledger::is_ruled_out(std::size_t config) const {
 }
 
 bool Ledger::is_open(std::size_t config, std::size_t shape) const {
-  return !is_ruled_out(config) && !rows_[config].entries.contains(shape) && rows_[config].guard.holds(scopes_[shape]);
+  return !is_ruled_out(config) && !is_closed(shape) && !rows_[config].entries.contains(shape) &&
+         rows_[config].guard.holds(scopes_[shape]);
 }
 
 bool Ledger::is_promising(std::size_t config, std::size_t shape) const {

@@ -26,6 +26,9 @@ class Ledger {
   /// The index of the configuration, which is added if it is new.
   std::size_t add(const Config& config);
   void record(const Attempt& attempt);
+  /// Nothing more is tried on the shape in this run.
+  void close(std::size_t shape) { closed_.insert(shape); }
+  [[nodiscard]] bool is_closed(std::size_t shape) const { return closed_.contains(shape); }
 
   /// It failed in a way that would repeat on other shapes.
   [[nodiscard]] bool is_ruled_out(std::size_t config) const;
@@ -66,6 +69,7 @@ class Ledger {
   std::vector<Scope> scopes_;  ///< by shape
   std::vector<Row> rows_;      ///< by configuration
   std::unordered_map<std::string, std::size_t> index_of_;
+  std::set<std::size_t> closed_;
 };
 
 }  // namespace gemmsmith

@@ -29,11 +29,17 @@ Search::Search(Ledger& ledger, std::uint64_t seed, std::size_t width)
     : ledger_(ledger),
       random_(seed + ledger.timings().attempts.size()),  // a rerun must not draw the same numbers again
       width_(width),
+      is_rerun_(!ledger.timings().attempts.empty()),
       all_shapes_(ledger.shape_count()),
       probes_(choose_probes(ledger.timings().shapes, kProbes)),
       starts_(add_starts()) {
   std::iota(all_shapes_.begin(), all_shapes_.end(), 0);
+  const auto& families = ledger.timings().families;
   for (const std::size_t shape : all_shapes_) {
+    const auto applies = [&](auto& entry) {
+      return entry.first != kBaselineFamily && ledger.may_apply(entry.second, shape);
+    };
+    if (std::none_of(families.begin(), families.end(), applies)) barren_.insert(shape);
     const auto gap = [&](std::size_t probe) { return distance(ledger.problem(shape), ledger.problem(probe)); };
     nearest_probe_.push_back(
         *std::min_element(probes_.begin(), probes_.end(), [&](auto x, auto y) { return gap(x) < gap(y); }));
@@ -43,10 +49,14 @@ Search::Search(Ledger& ledger, std::uint64_t seed, std::size_t width)
 Batch Search::next(double progress) {
   if (Trials trials = first_results(); !trials.empty()) return batch_of("start", std::move(trials));
   if (Trials trials = starting_points(); !trials.empty()) return batch_of("start", std::move(trials));
+  const bool is_exploring = progress < kExploreUntil;
+  // If the last run ended inside the baseline, that may be slow enough to end this one too.
+  if (Trials trials = is_rerun_ && is_exploring ? Trials() : baseline(); !trials.empty()) {
+    return batch_of("baseline", std::move(trials));
+  }
   if (progress >= kFinishFrom) {
     if (Trials trials = finish(); !trials.empty()) return batch_of("finish", std::move(trials));
   }
-  const bool is_exploring = progress < kExploreUntil;
   Trials trials = follow_leaders(!is_exploring);
   // Leaders that wait for their turn come before more configurations.
   if (trials.size() < width_ * kProbes) {
@@ -106,9 +116,14 @@ Search::Trials Search::starting_points() {
   Trials trials;
   for (const std::size_t start : starts_) ask(start, probes_, trials);
   std::erase_if(trials, [&](const Trial& trial) { return !ledger_.is_promising(trial.configs[0], trial.shape); });
+  return trials;
+}
+
+Search::Trials Search::baseline() {
+  Trials trials;
   const auto& families = ledger_.timings().families;
-  if (const auto baseline = families.find(std::string(kBaselineFamily)); baseline != families.end()) {
-    ask(ledger_.add(baseline->second.configure({})), all_shapes_, trials);
+  if (const auto stock = families.find(std::string(kBaselineFamily)); stock != families.end()) {
+    ask(ledger_.add(stock->second.configure({})), all_shapes_, trials);
   }
   return trials;
 }
@@ -146,14 +161,21 @@ bool Search::is_likely_close(std::size_t config, std::size_t shape, const std::v
 }
 
 Search::Trials Search::new_configs(bool is_exploring) {
-  const Shapes& targets = is_exploring ? probes_ : all_shapes_;
+  constexpr int kMostMisses = 16;  // each costs thousands of draws
+  const auto is_spent = [&](std::size_t shape) { return barren_.contains(shape) || ledger_.is_closed(shape); };
   Breeder breeder(ledger_, random_);
   Trials trials;
-  for (std::size_t misses = 0, found = 0; found < width_ && misses < 3;) {
+  for (int misses = 0; trials.size() < width_ && misses < kMostMisses;) {
+    Shapes targets = is_exploring && !std::all_of(probes_.begin(), probes_.end(), is_spent) ? probes_ : all_shapes_;
+    std::erase_if(targets, is_spent);
+    if (targets.empty()) break;
     const std::size_t shape = targets[random_() % targets.size()];
-    const auto config = breeder.propose(shape, is_exploring ? 0.35 : 0.1, !is_exploring);
-    ++(config ? found : misses);
-    if (config) ask(ledger_.add(*config), {shape}, trials);
+    if (const auto config = breeder.propose(shape, is_exploring ? 0.35 : 0.1, !is_exploring)) {
+      ask(ledger_.add(*config), {shape}, trials);
+    } else {
+      barren_.insert(shape);
+      ++misses;
+    }
   }
   return trials;
 }
@@ -205,8 +227,8 @@ Search::Trials Search::finish() const {
       if (finalists.size() < kLeadersPerShape || in_portfolio(config)) finalists.push_back(config);
     }
     const auto is_unconfirmed = [&](std::size_t config) { return ledger_.times_measured(config, shape) < 2; };
-    if (finalists.size() > 1 && std::any_of(finalists.begin(), finalists.end(), is_unconfirmed))
-      trials.push_back({shape, finalists});
+    if (finalists.size() < 2 || ledger_.is_closed(shape)) continue;
+    if (std::any_of(finalists.begin(), finalists.end(), is_unconfirmed)) trials.push_back({shape, finalists});
   }
   return trials;
 }

@@ -8,6 +8,7 @@
 //   finish    the set that a selector would use runs on all shapes, and close finalists are timed side by side
 #pragma once
 
+#include <set>
 #include <string_view>
 #include <vector>
 
@@ -43,7 +44,8 @@ class Search {
   std::vector<std::size_t> add_starts();
   Trials first_results();
   Trials starting_points();
-  Trials follow_leaders(bool beyond_probes) const;
+  Trials baseline();
+  [[nodiscard]] Trials follow_leaders(bool beyond_probes) const;
   [[nodiscard]] bool is_likely_close(std::size_t config, std::size_t shape, const std::vector<double>& best_us) const;
   Trials new_configs(bool is_exploring);
   Trials whatever_is_left();
@@ -53,9 +55,11 @@ class Search {
   Ledger& ledger_;
   Random random_;
   std::size_t width_;
+  bool is_rerun_;
   Shapes all_shapes_, probes_;
   Shapes nearest_probe_;  ///< by shape
   std::vector<std::size_t> starts_;
+  std::set<std::size_t> barren_;  ///< shapes for which no new configuration can be found
 };
 
 }  // namespace gemmsmith

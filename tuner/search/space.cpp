@@ -20,8 +20,9 @@ std::optional<Config> sample_config(const Family& family, Random& random, const 
   constexpr int kTries = 2000;
   for (int tries = 0; tries < kTries; ++tries) {
     std::vector<std::int64_t> values;
-    for (const Parameter& each : family.parameters)
+    for (const Parameter& each : family.parameters) {
       values.push_back(each.values[index_below(each.values.size(), random)]);
+    }
     if (Config config = family.configure(values); passes(config)) return config;
   }
   return std::nullopt;

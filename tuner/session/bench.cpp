@@ -21,8 +21,9 @@ std::size_t bench_device(const std::vector<Device>& devices, const std::string& 
 
 /// Says where what is about to run differs from what was tuned.
 std::set<std::string> caveats(const Model& model, const Device& device, const Answer& answer, const Family& family) {
-  if (answer.match != Match::device)
+  if (answer.match != Match::device) {
     return {fmt::format("the model was not tuned on {}, so its generic choice runs", device.name)};
+  }
   std::set<std::string> notes;
   for (const Selector& selector : model.selectors) {
     if (selector.device.name != device.name || selector.device.driver == device.driver) continue;

@@ -4,7 +4,7 @@
 
 namespace gemmsmith {
 
-CompilePool::CompilePool(const WorkerSetup& setup, std::size_t workers) {
+CompilePool::CompilePool(const WorkerSetup& setup, std::size_t workers) : working_(workers) {
   for (std::size_t i = 0; i < workers; ++i) {
     threads_.emplace_back([this, &setup](const std::stop_token& stop) { work(setup, stop); });
   }
@@ -20,8 +20,8 @@ std::shared_future<Outcome> CompilePool::submit(const Kernel& kernel, const Prob
   for (const std::string& size : kernel.compiled_sizes()) key += fmt::format(" {}", problem_scope(problem).at(size));
   const auto [build, is_new] = builds_.try_emplace(key);
   if (is_new) {
-    Job job([config = kernel.config(), problem](WorkerClient& worker) { return worker.compile(config, problem); });
-    build->second = job.get_future();
+    Job job{kernel.config(), problem, {}};
+    build->second = job.result.get_future();
     const std::lock_guard lock(mutex_);
     jobs_.push_back(std::move(job));
     has_jobs_.notify_one();
@@ -39,14 +39,24 @@ void CompilePool::work(const WorkerSetup& setup, const std::stop_token& stop) {
   WorkerClient worker(setup, [&] {
     if (stop.stop_requested()) throw Error("the build was abandoned");
   });
+  bool can_start = true;
   std::unique_lock lock(mutex_);
   while (has_jobs_.wait(lock, stop, [&] { return !jobs_.empty(); }) && !stop.stop_requested()) {
     Job job = std::move(jobs_.front());
     jobs_.pop_front();
     lock.unlock();
-    job(worker);
+    Outcome outcome;
+    try {
+      if (can_start) outcome = worker.compile(job.config, job.problem);
+    } catch (const Error&) {
+      can_start = false;
+    }
+    job.result.set_value(outcome);
     lock.lock();
+    // The last thread stays, to pass the jobs on.
+    if (!can_start && working_ > 1) break;
   }
+  --working_;
 }
 
 }  // namespace gemmsmith

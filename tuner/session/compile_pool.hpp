@@ -20,14 +20,19 @@ class CompilePool {
   /// Abandons the builds in flight.
   ~CompilePool();
 
-  /// Problems that need the same build share one result.
+  /// Problems that need the same build share one result. If no worker can start, as on a device that
+  /// admits one process only, the result is ok and the build is left to the worker that measures.
   std::shared_future<Outcome> submit(const Kernel& kernel, const Problem& problem);
   /// Forgets the builds that have not started. Their results must not be waited for.
   void drop_waiting();
   [[nodiscard]] std::size_t size() const { return threads_.size(); }
 
  private:
-  using Job = std::packaged_task<Outcome(WorkerClient&)>;
+  struct Job {
+    Config config;
+    Problem problem;
+    std::promise<Outcome> result;
+  };
 
   void work(const WorkerSetup& setup, const std::stop_token& stop);
 
@@ -35,6 +40,7 @@ class CompilePool {
   std::mutex mutex_;
   std::condition_variable_any has_jobs_;
   std::deque<Job> jobs_;
+  std::size_t working_;
   std::vector<std::jthread> threads_;  ///< last, so that they stop before the rest is destroyed
 };
 

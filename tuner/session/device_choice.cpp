@@ -50,12 +50,14 @@ std::size_t choose_device(const std::vector<Device>& devices, const std::string&
     const auto gpus = matching([](const Device& device) { return device.type == "gpu"; });
     return gpus.empty() ? 0 : gpus.front();
   }
-  if (const auto index = as_device_index(wanted)) {
-    if (*index < devices.size()) return *index;
+  if (const auto index = as_device_index(wanted); index && *index < devices.size()) return *index;
+  if (const auto exact = matching([&](const Device& device) { return device.name == wanted; }); !exact.empty()) {
+    return exact.front();
+  }
+  // A short number is a wrong index and no model, whatever the names hold.
+  if (as_device_index(wanted) && wanted.size() < 3) {
     throw InputError("there is no device {}; the devices are:{}", wanted, listing(devices));
   }
-  if (const auto exact = matching([&](const Device& device) { return device.name == wanted; }); !exact.empty())
-    return exact.front();
   const auto partial =
       matching([&](const Device& device) { return words_of(device.name).find(words_of(wanted)) != std::string::npos; });
   if (partial.empty()) throw InputError("unknown device '{}'; the devices are:{}", wanted, listing(devices));
@@ -78,8 +80,9 @@ void require_devices(const std::vector<Device>& devices) {
 std::optional<std::string> hidden_nvidia_advice(const std::vector<Device>& devices) {
   std::error_code ignored;
   const bool has_gpu = std::filesystem::exists("/dev/nvidiactl", ignored);
-  if (!has_gpu || std::any_of(devices.begin(), devices.end(), [](auto& device) { return device.nvidia_sm > 0; }))
+  if (!has_gpu || std::any_of(devices.begin(), devices.end(), [](auto& device) { return device.nvidia_sm > 0; })) {
     return std::nullopt;
+  }
   return "This machine has an NVIDIA GPU that OpenCL does not list. In a container, its driver is often not "
          "registered:\n"
          "  mkdir -p /tmp/icd && echo libnvidia-opencl.so.1 > /tmp/icd/nvidia.icd && export OCL_ICD_VENDORS=/tmp/icd";

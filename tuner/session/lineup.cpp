@@ -35,8 +35,9 @@ std::vector<std::string> check_families(const std::vector<Family>& families, boo
       throw InputError("nothing can run {} on {}:\n  {}", name_of(dtype), device.name, fmt::join(reasons, "\n  "));
     }
     if (!were_named) continue;
-    for (const std::string& reason : reasons)
+    for (const std::string& reason : reasons) {
       notes.push_back(fmt::format("not tuned in {}: {}", name_of(dtype), reason));
+    }
   }
   return notes;
 }

@@ -94,6 +94,9 @@ void Process::fail_as_ended() {
   const std::string how =
       WIFSIGNALED(status) ? fmt::format("was ended by signal {} ({})", WTERMSIG(status), strsignal(WTERMSIG(status)))
                           : fmt::format("exited with status {}", WEXITSTATUS(status));
+  if (WIFSIGNALED(status) && (WTERMSIG(status) == SIGKILL || WTERMSIG(status) == SIGTERM)) {
+    throw ProcessKilled("the worker {}", how);
+  }
   throw ProcessFailure("the worker {}{}{}", how, last_errors_.empty() ? "" : ":\n", last_errors_);
 }
 

@@ -29,6 +29,12 @@ class ProcessTimeout : public ProcessFailure {
   using ProcessFailure::ProcessFailure;
 };
 
+/// From outside, as by a scheduler or for lack of memory.
+class ProcessKilled : public ProcessFailure {
+ public:
+  using ProcessFailure::ProcessFailure;
+};
+
 class Process {
  public:
   /// It runs in a process group of its own, so that Ctrl-C reaches only us and is not taken for a crash.

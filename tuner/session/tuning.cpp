@@ -62,17 +62,22 @@ class Tuning {
     Recorder recorder(database, result_.device, setup_.families, options_.shapes, settings_of(options_));
     progress_.note(fmt::format("Tuning on {} (driver {})", result_.device.name, result_.device.driver));
 
-    CompilePool pool(setup_, options_.jobs > 0 ? options_.jobs : default_jobs(result_.device));
+    std::optional<CompilePool> pool;
     std::size_t dtypes_left = dtypes.size();
     for (const DataType dtype : dtypes) {
       std::vector<Shape> shapes = options_.shapes;
       std::erase_if(shapes, [&](const Shape& shape) { return shape.problem.dtype != dtype; });
-      Ledger ledger(read_timings(database, result_.device, dtype, setup_.families), setup_.families, shapes);
+      Ledger ledger(read_timings(database, result_.device, dtype, setup_.families, setup_.timeout.count()),
+                    setup_.families, shapes);
       if (const std::size_t known = ledger.timings().attempts.size(); known > 0) {
         progress_.note(fmt::format("Continuing {} from {} stored measurements", name_of(dtype), known));
       }
       part_ = total_.part(dtypes_left--);
-      search(ledger, pool, recorder);
+      // A GPU's workers are slow to start, so they stay. A CPU's must not go on with the last type's builds.
+      if (!pool || result_.device.is_cpu()) {
+        pool.emplace(setup_, options_.jobs > 0 ? options_.jobs : default_jobs(result_.device));
+      }
+      search(ledger, *pool, recorder);
       for (std::size_t shape = 0; shape < shapes.size(); ++shape) {
         if (ledger.ranking(shape).empty()) result_.without_time.push_back(shapes[shape].problem);
       }
@@ -108,32 +113,33 @@ class Tuning {
     if (result_.device.is_cpu()) std::for_each(builds.begin(), builds.end(), [&](const auto& build) { await(build); });
 
     for (std::size_t i = 0; i < trials.size(); ++i) {
-      const Trial& trial = trials[i];
-      if (std::any_of(trial.configs.begin(), trial.configs.end(), [&](auto c) { return ledger.is_ruled_out(c); }))
+      Trial trial = trials[i];
+      if (std::any_of(trial.configs.begin(), trial.configs.end(), [&](auto c) { return ledger.is_ruled_out(c); })) {
         continue;
-      if (!part_->allows(trial.configs.size())) throw Stop();
+      }
+      if (ledger.is_closed(trial.shape)) continue;
+      heartbeat();
+      while (!part_->allows(trial.configs.size())) trial.configs.pop_back();
       const std::vector<Outcome> outcomes = run_trial(trial, ledger, await(builds[i]));
-      for (std::size_t j = 0; j < outcomes.size(); ++j)
+      for (std::size_t j = 0; j < outcomes.size(); ++j) {
         record(trial.configs[j], trial.shape, outcomes[j], ledger, recorder);
+      }
     }
   }
 
-  std::vector<Outcome> run_trial(const Trial& trial, const Ledger& ledger, const Outcome& build) {
+  std::vector<Outcome> run_trial(const Trial& trial, Ledger& ledger, const Outcome& build) {
     // A build that is unsupported may have been for another shape, so the timing worker has the last word on that.
-    if (build.status != Status::ok && build.status != Status::unsupported) return {build};
+    if (trial.configs.size() == 1 && build.status != Status::ok && build.status != Status::unsupported) return {build};
+    const Problem& problem = ledger.problem(trial.shape);
+    if (const Outcome load = timer_.load(problem); load.status != Status::ok) {
+      ledger.close(trial.shape);
+      return {load};
+    }
     std::vector<Config> configs;
     for (const std::size_t config : trial.configs) configs.push_back(ledger.config(config));
     Sampling sampling = configs.size() > 1 ? kFinalistSampling : kQuickSampling;
     sampling.cutoff_us = trial.cutoff_us;
-    const Problem& problem = ledger.problem(trial.shape);
-    std::vector<Outcome> outcomes = timer_.measure(configs, problem, sampling);
-    const Status status = outcomes.front().status;
-    if (configs.size() > 1 && (status == Status::crashed || status == Status::timeout)) {
-      // Only one of them may be to blame.
-      for (std::size_t i = 0; i < configs.size(); ++i)
-        outcomes[i] = timer_.measure({configs[i]}, problem, sampling).front();
-    }
-    return outcomes;
+    return timer_.measure(configs, problem, sampling);
   }
 
   void record(std::size_t config, std::size_t shape, const Outcome& outcome, Ledger& ledger, Recorder& recorder) {

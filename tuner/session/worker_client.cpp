@@ -69,7 +69,8 @@ Seconds WorkerClient::timeout_for(const Config& config) const {
   return is_slow ? setup_.timeout + Seconds(60) : setup_.timeout;
 }
 
-std::vector<Outcome> WorkerClient::outcomes_of(const Json& request, std::size_t count, Seconds timeout) {
+std::vector<Outcome> WorkerClient::outcomes_of(const Json& request, std::size_t count, Seconds timeout,
+                                               bool may_retry) {
   start();  // a worker that cannot start is no candidate's fault, so that throws
   // Only a worker that answered well is put back. After a wrong result, its memory may be damaged.
   std::unique_ptr<Process> process = std::move(process_);
@@ -87,6 +88,9 @@ std::vector<Outcome> WorkerClient::outcomes_of(const Json& request, std::size_t 
     return outcomes;
   } catch (const ProcessTimeout& error) {
     return std::vector(count, Outcome{Status::timeout, error.what()});
+  } catch (const ProcessKilled& error) {
+    return may_retry ? outcomes_of(request, count, timeout, false)
+                     : std::vector(count, Outcome{Status::crashed, error.what()});
   } catch (const ProcessFailure& error) {
     return std::vector(count, Outcome{Status::crashed, error.what()});
   }
@@ -96,14 +100,18 @@ Outcome WorkerClient::compile(const Config& config, const Problem& problem) {
   return outcomes_of({{"op", "compile"}, {"config", config}, {"problem", problem}}, 1, timeout_for(config)).front();
 }
 
+Outcome WorkerClient::load(const Problem& problem) {
+  start();
+  if (loaded_ == problem) return {};
+  const Outcome outcome = outcomes_of({{"op", "load"}, {"problem", problem}}, 1, kPreparationTimeout).front();
+  if (outcome.status != Status::ok) return {Status::unsupported, outcome.detail};
+  loaded_ = problem;
+  return {};
+}
+
 std::vector<Outcome> WorkerClient::measure(const std::vector<Config>& configs, const Problem& problem,
                                            const Sampling& sampling) {
-  start();
-  if (loaded_ != problem) {
-    const Outcome load = outcomes_of({{"op", "load"}, {"problem", problem}}, 1, kPreparationTimeout).front();
-    if (load.status != Status::ok) return std::vector(configs.size(), Outcome{Status::unsupported, load.detail});
-    loaded_ = problem;
-  }
+  if (const Outcome loading = load(problem); loading.status != Status::ok) return std::vector(configs.size(), loading);
   Seconds timeout{0};
   for (const Config& config : configs) timeout += timeout_for(config);
   const Json request = {
@@ -111,7 +119,13 @@ std::vector<Outcome> WorkerClient::measure(const std::vector<Config>& configs, c
       {"configs", configs},
       {"problem", problem},
       {"sampling", {{"rounds", sampling.rounds}, {"round_us", sampling.round_us}, {"cutoff_us", sampling.cutoff_us}}}};
-  return outcomes_of(request, configs.size(), timeout);
+  std::vector<Outcome> outcomes = outcomes_of(request, configs.size(), timeout);
+  const Status status = outcomes.front().status;
+  if (configs.size() > 1 && (status == Status::crashed || status == Status::timeout)) {
+    // Only one of them may be to blame.
+    for (std::size_t i = 0; i < configs.size(); ++i) outcomes[i] = measure({configs[i]}, problem, sampling).front();
+  }
+  return outcomes;
 }
 
 }  // namespace gemmsmith

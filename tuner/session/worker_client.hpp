@@ -43,12 +43,14 @@ class WorkerClient {
   const Device& device();
 
   Outcome compile(const Config& config, const Problem& problem);
+  /// Puts the problem's data on the device, unless it is there. Any failure is `unsupported`.
+  Outcome load(const Problem& problem);
   /// One outcome for each configuration.
   std::vector<Outcome> measure(const std::vector<Config>& configs, const Problem& problem, const Sampling& sampling);
 
  private:
   void start();
-  std::vector<Outcome> outcomes_of(const Json& request, std::size_t count, Seconds timeout);
+  std::vector<Outcome> outcomes_of(const Json& request, std::size_t count, Seconds timeout, bool may_retry = true);
   [[nodiscard]] Seconds timeout_for(const Config& config) const;
 
   const WorkerSetup& setup_;

@@ -23,8 +23,9 @@ class WordMatrix {
   WordMatrix(const std::vector<float>& pattern, std::int32_t zero, std::int64_t rows, std::int64_t columns,
              bool transposed)
       : rows_(to_size(rows)), columns_(to_size(columns)), transposed_(transposed) {
-    for (const float value : pattern)
+    for (const float value : pattern) {
       pattern_.push_back(static_cast<std::uint32_t>(static_cast<std::int32_t>(value) - zero));
+    }
   }
 
   [[nodiscard]] Words times(std::size_t batch, const Words& vector) const {

@@ -36,8 +36,9 @@ std::span<std::byte> scratch(std::size_t which, std::size_t size) {
 std::int64_t Fixture::bytes_needed(const Problem& problem, const Device& device) {
   const auto bytes = [&](char name, std::int64_t elements, std::int64_t element_bytes) {
     const std::int64_t limit = device.max_allocation - 2 * std::int64_t{kGuardBytes};
-    if (elements > limit / element_bytes / problem.b)
+    if (elements > limit / element_bytes / problem.b) {
       throw Unsupported("{} is larger than the device can allocate", name);
+    }
     return elements * problem.b * element_bytes;
   };
   const std::int64_t element = info(problem.dtype).element_bytes;
@@ -97,6 +98,18 @@ Fault Fixture::run_guarded(Contender& contender, const Operands& operands, std::
     }
   }
   return std::nullopt;
+}
+
+bool Fixture::inputs_are_intact() const {
+  const auto holds = [&](const cl::Buffer& buffer, const Bytes& expected) {
+    Bytes found(expected.size());
+    queue_.enqueueReadBuffer(buffer, CL_TRUE, 0, found.size(), found.data());
+    return found == expected;
+  };
+  const Inputs& exact = product_check_.inputs();
+  const Inputs timed = Inputs::realistic(problem_);
+  return holds(exact_.a, exact.a_bytes()) && holds(exact_.b, exact.b_bytes()) && holds(timed_.a, timed.a_bytes()) &&
+         holds(timed_.b, timed.b_bytes());
 }
 
 Fault Fixture::verify(Contender& contender) {

@@ -118,17 +118,25 @@ void Laboratory::finish_compiling(const Kernel& kernel, const Problem& problem) 
   attempt(ignored, [&] { fixture_for(small).verify(*make_contender(kernel, small, programs_, queue_)); });
 }
 
+/// A wrong result gets a second chance only on evidence that an earlier kernel spoilt the data. Otherwise a kernel
+/// with a race could pass.
+Fault Laboratory::verify(Contender& contender, const Problem& problem) {
+  Fault fault = fixture_for(problem).verify(contender);
+  if (!fault || fixture_for(problem).inputs_are_intact()) return fault;
+  loaded_.pop_front();
+  return fixture_for(problem).verify(contender);
+}
+
 std::vector<Outcome> Laboratory::measure(const std::vector<Config>& configs, const Problem& problem,
                                          const Sampling& sampling) {
   std::vector<Entry> entries(configs.size());
   for (std::size_t i = 0; i < configs.size(); ++i) {
     Entry& entry = entries[i];
     attempt(entry.outcome, [&] {
-      Fixture& fixture = fixture_for(problem);
       entry.contender = make_contender(kernel_of(configs[i], problem), problem, programs_, queue_);
-      if (const Fault fault = fixture.verify(*entry.contender)) {
+      if (const Fault fault = verify(*entry.contender, problem)) {
         entry.outcome = {Status::wrong_result, *fault};
-        loaded_.pop_front();  // it may have damaged the inputs too
+
       } else {
         calibrate(entry, queue_, sampling);
       }

@@ -33,6 +33,7 @@ class Laboratory {
 
   [[nodiscard]] Kernel kernel_of(const Config& config, const Problem& problem) const;
   Fixture& fixture_for(const Problem& problem);
+  Fault verify(Contender& contender, const Problem& problem);
   void finish_compiling(const Kernel& kernel, const Problem& problem);
 
   Device description_;

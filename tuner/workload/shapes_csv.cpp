@@ -82,17 +82,24 @@ Table table_under(const CsvRow& header, std::vector<CsvRow> rows) {
 /// The delimiter is the one that yields a header, which may stand under a title. Without one, rows are m,n,k[,b].
 Table find_table(std::string_view text) {
   std::optional<Table> without_header;
+  std::exception_ptr fault;
   for (const char delimiter : {',', ';', '\t'}) {
-    if (text.find(delimiter) == std::string_view::npos && delimiter != ',') continue;
-    const std::vector<CsvRow> rows = read_csv(text, delimiter);
+    std::vector<CsvRow> rows;
+    try {
+      rows = read_csv(text, delimiter);
+    } catch (const InputError&) {
+      if (!fault) fault = std::current_exception();
+    }
     const auto first_data = std::find_if(rows.begin(), rows.end(), starts_with_three_numbers);
     const auto header = std::find_if(rows.begin(), first_data, is_header);
     if (header != first_data) return table_under(*header, {header + 1, rows.end()});
     // Under an unknown heading, the numbers could be in any order.
-    if (!rows.empty() && first_data == rows.begin())
+    if (!rows.empty() && first_data == rows.begin()) {
       without_header = {{{"m", 0}, {"n", 1}, {"k", 2}, {"b", 3}}, 4, rows};
+    }
   }
   if (without_header) return *without_header;
+  if (fault) std::rethrow_exception(fault);
   const std::vector<CsvRow> rows = read_csv(text, ',');
   if (rows.empty()) throw InputError("there are no shapes in it");
   throw InputError("line {}: expected a header with the columns m, n and k, or rows of M,N,K[,B] alone",
@@ -144,8 +151,9 @@ std::int64_t parse_whole(std::string_view text, std::int64_t max) {
   std::string number(text.substr(text.starts_with('+') ? 1 : 0));
   std::replace(number.begin(), number.end(), ',', '.');
   const std::size_t point = number.find('.');
-  if (point <= 3 && number.size() == point + 4) {
-    throw InputError("'{}' may be a decimal or have a thousands separator; write digits only", text);
+  const bool is_group = number.size() == 3 && number[0] == '0' && point == std::string::npos;  // as in 1,024
+  if (is_group || (point <= 3 && number.size() == point + 4)) {
+    throw InputError("'{}' may come from a thousands separator; write digits only", text);
   }
   double value = 0;
   const auto [end, error] = std::from_chars(number.data(), number.data() + number.size(), value);

@@ -58,7 +58,7 @@ std::vector<Shape> merge_repeats(const std::vector<Shape>& shapes) {
 Problem parse_shape(std::string_view text) {
   std::vector<std::int64_t> sizes;
   for (std::size_t start = 0; start <= text.size();) {
-    const std::size_t end = std::min(text.find_first_of("xX,", start), text.size());
+    const std::size_t end = std::min(text.find_first_of("xX", start), text.size());
     sizes.push_back(located(fmt::format("the shape '{}'", text),
                             [&] { return parse_whole(text.substr(start, end - start), kMaxDimension); }));
     start = end + 1;

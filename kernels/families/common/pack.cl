@@ -3,7 +3,7 @@
 #if TO_IMAGE
 #define DESTINATION __write_only image2d_t
 #else
-#define DESTINATION __global Element* restrict
+#define DESTINATION __global Element*
 #endif
 #define LINE_LENGTH (K_CONTIGUOUS ? K0 : X0)
 

@@ -4,7 +4,7 @@
 // The share of `count` steps along K that falls to `part`: [x, y).
 INLINE uint2 share_of(const uint count, const uint part) {
   const uint each = CEIL_DIV(count, SPLIT_K);
-  return min((uint2)(part * each, part * each + each), count);
+  return (uint2)(min(part * each, count), min(part * each + each, count));
 }
 
 // `plane` is batch * SPLIT_K + part.

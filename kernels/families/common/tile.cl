@@ -44,17 +44,17 @@ INLINE uint dp4a(const WIDE(VALUE, 4) a, const WIDE(VALUE, 4) b, uint acc) {
 #endif
   return acc;
 }
-#elif defined(cl_arm_integer_dot_product_accumulate_int8)
+#elif defined(HAS_cl_arm_integer_dot_product_accumulate_int8)
 #pragma OPENCL EXTENSION cl_arm_integer_dot_product_accumulate_int8 : enable
 #ifdef DTYPE_QASYMM8
 #define DOT_4(a, b, acc) arm_dot_acc(a, b, acc)
 #else
 #define DOT_4(a, b, acc) as_uint(arm_dot_acc(a, b, as_int(acc)))
 #endif
-#elif defined(cl_arm_integer_dot_product_int8)
+#elif defined(HAS_cl_arm_integer_dot_product_int8)
 #pragma OPENCL EXTENSION cl_arm_integer_dot_product_int8 : enable
 #define DOT_4(a, b, acc) ((acc) + as_uint(arm_dot(a, b)))
-#elif defined(cl_khr_integer_dot_product) && defined(__opencl_c_integer_dot_product_input_4x8bit)
+#elif defined(HAS_cl_khr_integer_dot_product) && defined(__opencl_c_integer_dot_product_input_4x8bit)
 #define DOT_4(a, b, acc) ((acc) + as_uint(dot(a, b)))
 #endif
 #endif
