@@ -39,6 +39,10 @@ class Kernel {
   [[nodiscard]] Extent work_group() const;
   [[nodiscard]] bool work_group_is_fixed() const;
 
+  /// Whether building it takes a launch: PoCL makes machine code only then, and a library builds in its first call.
+  /// Such a build must not overlap a timing.
+  [[nodiscard]] bool builds_by_running() const { return device_->is_cpu() || !family_->library.empty(); }
+
   /// The stages that this configuration runs, in order.
   [[nodiscard]] std::vector<const Stage*> stages() const;
   [[nodiscard]] Extent recommended_work_group(const Stage& stage) const;

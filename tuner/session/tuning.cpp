@@ -105,12 +105,13 @@ class Tuning {
 
   void run_batch(const std::vector<Trial>& trials, Ledger& ledger, CompilePool& pool, Recorder& recorder) {
     std::vector<std::shared_future<Outcome>> builds;
-    builds.reserve(trials.size());
+    bool would_disturb = false;
     for (const Trial& trial : trials) {
-      builds.push_back(pool.submit(ledger.kernel(ledger.config(trial.configs.front())), ledger.problem(trial.shape)));
+      const Kernel kernel = ledger.kernel(ledger.config(trial.configs.front()));
+      builds.push_back(pool.submit(kernel, ledger.problem(trial.shape)));
+      would_disturb = would_disturb || kernel.builds_by_running();
     }
-    // Compiling would take the cores that are being timed.
-    if (result_.device.is_cpu()) std::for_each(builds.begin(), builds.end(), [&](const auto& build) { await(build); });
+    if (would_disturb) std::for_each(builds.begin(), builds.end(), [&](const auto& build) { await(build); });
 
     for (std::size_t i = 0; i < trials.size(); ++i) {
       Trial trial = trials[i];

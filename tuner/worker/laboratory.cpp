@@ -101,13 +101,12 @@ Outcome Laboratory::compile(const Config& config, const Problem& problem) {
   attempt(outcome, [&] {
     const Kernel kernel = kernel_of(config, problem);
     for (const Launch& launch : make_plan(kernel, problem).launches) programs_.get(launch.program);
-    // On other devices a launch would disturb the worker that is measuring.
-    if (description_.is_cpu()) finish_compiling(kernel, problem);
+    if (kernel.builds_by_running()) finish_compiling(kernel, problem);
   });
   return outcome;
 }
 
-/// PoCL generates machine code only at the first launch, so this launches on a small problem with the same build.
+/// Launches on a small problem that needs the same build, which leaves the code in the driver's own cache.
 void Laboratory::finish_compiling(const Kernel& kernel, const Problem& problem) {
   Problem small = problem;
   const auto compiled = kernel.compiled_sizes();
