@@ -5,6 +5,7 @@
 
 #include "codegen/cpp_text.hpp"
 #include "codegen/summary.hpp"
+#include "kernels/spec/bounds.hpp"
 #include "kernels/spec/error.hpp"
 #include "kernels/spec/files.hpp"
 
@@ -113,23 +114,23 @@ class HeaderWriter {
     return text + "  return c;\n}\n";
   }
 
-  /// Every branch returns, so the second one needs no `else` and no deeper indent.
+  /// Every branch returns, so the second one needs no `else` and no deeper indent. `facts` held on the way here.
   static std::string statements(const Tree& tree, const Node& node, const std::vector<std::string>& names,
-                                const std::string& indent) {
+                                const std::vector<Expression>& facts) {
+    const std::string indent(2 + 2 * facts.size(), ' ');
     if (!node.test) {
-      const Choice& choice = tree.choices[node.choice];
-      std::string plain = fmt::format("{}return {}();\n", indent, names[node.fallback]);
-      if (choice.is_always_legal()) return plain;
-      return fmt::format("{}if ({}) return {}();  // where it is legal\n{}", indent, condition(choice.guard),
-                         names[node.choice], plain);
+      const Expression guard = not_implied(tree.choices[node.choice].guard, facts);
+      if (guard.constant() == 1) return fmt::format("{}return {}();\n", indent, names[node.choice]);
+      return fmt::format("{0}if ({1}) return {2}();  // where it is legal\n{0}return {3}();\n", indent,
+                         condition(guard), names[node.choice], names[node.fallback]);
     }
-    const Node& first = tree.nodes[node.if_true];
-    const bool is_one_line = !first.test && tree.choices[first.choice].is_always_legal();
-    const std::string body = is_one_line
-                                 ? statements(tree, first, names, "")
-                                 : fmt::format("{{\n{}{}}}\n", statements(tree, first, names, indent + "  "), indent);
+    std::vector<Expression> more_facts = facts;
+    more_facts.push_back(*node.test);
+    const std::string inner = statements(tree, tree.nodes[node.if_true], names, more_facts);
+    const bool is_one_line = std::count(inner.begin(), inner.end(), '\n') == 1;
+    const std::string body = is_one_line ? inner.substr(indent.size() + 2) : fmt::format("{{\n{}{}}}\n", inner, indent);
     return fmt::format("{}if ({}) {}{}", indent, condition(*node.test), body,
-                       statements(tree, tree.nodes[node.if_false], names, indent));
+                       statements(tree, tree.nodes[node.if_false], names, facts));
   }
 
   [[nodiscard]] std::string selector_text(const Selector& selector, const std::string& scope) const {
@@ -154,7 +155,7 @@ class HeaderWriter {
     }
     return text + fmt::format("constexpr Choice select(const Problem&{}) {{\n{}}}\n\n}}  // namespace {}\n",
                               reads_problem ? " p" : "",
-                              statements(selector.tree, selector.tree.nodes.front(), names, "  "), scope);
+                              statements(selector.tree, selector.tree.nodes.front(), names, {}), scope);
   }
 
   [[nodiscard]] std::string targets() const {

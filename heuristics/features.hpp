@@ -11,12 +11,15 @@
 namespace gemmsmith {
 
 struct Feature {
+  /// Always positive.
   std::function<double(const Problem&)> value;
-  /// A test that holds for values up to `low`, and not from `high` on. Its threshold is a round number between them.
-  std::function<Expression(double low, double high)> test;
-  /// Values closer than this factor are not told apart.
-  double resolution = 1;
+  /// The test that holds where the value is at most `threshold`, which is a result of `round_up_threshold`.
+  std::function<Expression(double threshold)> test;
 };
+
+/// The next number with three binary digits, such as 640, 768, 896 or 1024. Finer thresholds would claim more than
+/// timings can tell, and read worse.
+double round_up_threshold(double value);
 
 /// The plainest first, since a tie goes to the earlier.
 const std::vector<Feature>& features();

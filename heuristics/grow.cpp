@@ -37,8 +37,7 @@ struct Totals {
 
 struct Split {
   std::size_t feature = 0;
-  double low = 0;
-  double high = 0;
+  double threshold = 0;
 };
 
 /// A node of the overgrown tree, with the best way to prune below it for each number of leaves.
@@ -62,7 +61,7 @@ class Grower {
     }
     for (const Feature& feature : features()) {
       std::vector<double>& values = values_.emplace_back();
-      for (const Sample& sample : samples) values.push_back(feature.value(sample.problem));
+      for (const Sample& sample : samples) values.push_back(round_up_threshold(feature.value(sample.problem)));
     }
   }
 
@@ -99,7 +98,7 @@ class Grower {
     if (!split) return node;
 
     node.split = *split;
-    const auto goes_left = [&](std::size_t member) { return values_[split->feature][member] <= split->low; };
+    const auto goes_left = [&](std::size_t member) { return values_[split->feature][member] <= split->threshold; };
     const auto middle = std::stable_partition(members.begin(), members.end(), goes_left);
     node.children.push_back(overgrow({members.begin(), middle}, depth + 1));
     node.children.push_back(overgrow({middle, members.end()}, depth + 1));
@@ -120,11 +119,10 @@ class Grower {
       for (std::size_t i = 0; i + 1 < members.size(); ++i) {
         left.add(samples_[members[i]].weight, targets_[members[i]]);
         right.add(-samples_[members[i]].weight, targets_[members[i]]);
-        const Split split{feature, values[members[i]], values[members[i + 1]]};
-        if (split.high <= split.low * features()[feature].resolution) continue;
+        if (values[members[i]] == values[members[i + 1]]) continue;
         if (const double badness = left.badness(criterion_) + right.badness(criterion_); badness < least - kTie) {
           least = badness;
-          best = split;
+          best = {feature, values[members[i]]};
         }
       }
     }
@@ -151,7 +149,7 @@ class Grower {
     nodes.push_back({.choice = growth.choice});
     if (leaves == 1) return index;
     const std::size_t left = growth.left_leaves[leaves - 1];
-    Node branch{features()[growth.split.feature].test(growth.split.low, growth.split.high)};
+    Node branch{features()[growth.split.feature].test(growth.split.threshold)};
     branch.if_true = emit(growth.children[0], left, nodes);
     branch.if_false = emit(growth.children[1], leaves - left, nodes);
     nodes[index] = branch;

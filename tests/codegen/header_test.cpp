@@ -26,9 +26,9 @@ std::int64_t favourite(const Problem& p) {
 }
 
 Timings varied_timings() {
-  const Family family =
-      toy_family(R"({"m0": {"values": [0, 1, 2, 3, 4, 5, 6]}})",
-                 R"("rules": ["m0 != 5 || n % 4 == 0 || min(m, k) > 9", "m0 != 6 || m * n * k < 30000000"],)");
+  const Family family = toy_family(
+      R"({"m0": {"values": [0, 1, 2, 3, 4, 5, 6]}})",
+      R"("rules": ["m0 != 5 || n % 4 == 0 || min(m, k) > 9", "m0 != 6 || m * n * k < 30000000", "m0 > 1 || m <= 64"],)");
   return timings_from(family, random_shapes(500, 1), [](const Config& config, const Problem& p) {
     return value_in(config, "m0") == favourite(p) ? 100 : 200;
   });

@@ -90,6 +90,17 @@ TEST_CASE("what is proven safe never overflows") {
   CHECK(limited > 0);
 }
 
+TEST_CASE("a guard loses the parts that the tests before it imply") {
+  const auto left_after = [](const char* fact) {
+    return not_implied(parse_expression("m <= 64 && m * n <= 1000 / b"), {parse_expression(fact)}).text();
+  };
+  CHECK(left_after("m <= 64") == "m * n <= 1000 / b");
+  CHECK(left_after("m * n <= 999 / b") == "m <= 64");
+  for (const char* fact : {"m <= 65", "n <= 1", "m * n <= 1001 / b", "m * n <= 5", "m >= 1"}) {
+    CHECK(left_after(fact) == "m <= 64 && m * n <= 1000 / b");
+  }
+}
+
 TEST_CASE("a guard that could overflow gets limits in front") {
   CHECK(is_safe(parse_expression("m * n <= 1000 / (k * b)")));
   CHECK(made_safe(parse_expression("m * n * k <= 1000"))->text() ==
