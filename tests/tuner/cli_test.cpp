@@ -1,8 +1,11 @@
 // The command line as a user meets it, on the CPU.
 
+#include <cmath>
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "kernels/spec/files.hpp"
+#include "kernels/spec/json.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/shell.hpp"
 

@@ -49,7 +49,7 @@ double bowl_us(const Config& config, const Problem& problem) {
 
 Family ten_configs() { return toy_family(R"({"x": {"values": [0, 1, 2, 3, 4, 5, 6, 7, 8, 9]}})"); }
 
-Outcome far_apart(const Config& config, const Problem&) {
+Outcome far_apart(const Config& config, const Problem& /*problem*/) {
   return {Status::ok, "", {std::exp2(static_cast<double>(value_in(config, "x")))}};
 }
 
