@@ -10,7 +10,7 @@
 namespace gemmsmith {
 
 /// The buffers and scalars of a call.
-struct Operands {
+struct Operands {  // NOLINT(bugprone-exception-escape): opencl.hpp declares its moves noexcept, yet they can throw
   cl::Buffer a, b, c;
   float alpha = 1;
   float beta = 0;  ///< with 0, C is never read

@@ -111,7 +111,8 @@ Outcome WorkerClient::load(const Problem& problem) {
 
 std::vector<Outcome> WorkerClient::measure(const std::vector<Config>& configs, const Problem& problem,
                                            const Sampling& sampling) {
-  if (const Outcome loading = load(problem); loading.status != Status::ok) return std::vector(configs.size(), loading);
+  std::vector<Outcome> outcomes(configs.size(), load(problem));
+  if (outcomes.front().status != Status::ok) return outcomes;
   Seconds timeout{0};
   for (const Config& config : configs) timeout += timeout_for(config);
   const Json request = {
@@ -119,7 +120,7 @@ std::vector<Outcome> WorkerClient::measure(const std::vector<Config>& configs, c
       {"configs", configs},
       {"problem", problem},
       {"sampling", {{"rounds", sampling.rounds}, {"round_us", sampling.round_us}, {"cutoff_us", sampling.cutoff_us}}}};
-  std::vector<Outcome> outcomes = outcomes_of(request, configs.size(), timeout);
+  outcomes = outcomes_of(request, configs.size(), timeout);
   const Status status = outcomes.front().status;
   if (configs.size() > 1 && (status == Status::crashed || status == Status::timeout)) {
     // Only one of them may be to blame.
