@@ -15,7 +15,7 @@ namespace {
 using Portfolio = std::vector<const Candidate*>;
 
 /// A leaf covers the shapes around those that it was fitted on, which is reckless with a candidate that was tried on
-/// only a few. Those are eligible only for shapes where nothing else has a time.
+/// only a few. The bar is half of its legal shapes, and is lowered for all if some shape would be left without a time.
 std::vector<std::size_t> well_measured(const TimingTable& table, const std::vector<std::size_t>& shapes) {
   std::vector<double> coverage;
   for (const Candidate& candidate : table.candidates) {

@@ -50,7 +50,7 @@ Batch Search::next(double progress) {
   if (Trials trials = first_results(); !trials.empty()) return batch_of("start", std::move(trials));
   if (Trials trials = starting_points(); !trials.empty()) return batch_of("start", std::move(trials));
   const bool is_exploring = progress < kExploreUntil;
-  // If the last run ended inside the baseline, that may be slow enough to end this one too.
+  // A rerun explores first: a baseline that was too slow for the last budget would otherwise use up this one too.
   if (Trials trials = is_rerun_ && is_exploring ? Trials() : baseline(); !trials.empty()) {
     return batch_of("baseline", std::move(trials));
   }
