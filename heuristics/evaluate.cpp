@@ -14,11 +14,14 @@ namespace {
 
 using Shapes = std::vector<std::size_t>;
 
+/// Here and not where the model is written, so that a model gives the same header before and after it is saved.
+double rounded(double value) { return std::round(value * 1e4) / 1e4; }
+
 double weighted_geometric_mean(const TimingTable& table, const Shapes& shapes, const std::vector<double>& values) {
   const std::vector<double> weights = weights_of(table, shapes);
   double log_sum = 0;
   for (std::size_t i = 0; i < values.size(); ++i) log_sum += weights[i] * std::log(values[i]);
-  return std::exp(log_sum / static_cast<double>(values.size()));
+  return rounded(std::exp(log_sum / static_cast<double>(values.size())));
 }
 
 /// `chosen` has a cell for each of `shapes`. One without a time is scored as the shape's slowest.
@@ -31,7 +34,8 @@ Score score_of(const TimingTable& table, const Shapes& shapes, const std::vector
   std::sort(shares.begin(), shares.end());
   const double rank = 0.05 * static_cast<double>(shares.size() - 1);
   const auto at = [&](double whole_rank) { return shares[static_cast<std::size_t>(whole_rank)]; };
-  return {mean, std::lerp(at(std::floor(rank)), at(std::ceil(rank)), rank - std::floor(rank)), shares.front()};
+  return {mean, rounded(std::lerp(at(std::floor(rank)), at(std::ceil(rank)), rank - std::floor(rank))),
+          rounded(shares.front())};
 }
 
 /// For each shape, the choice of a tree that was fitted without the fifth of the shapes that it is in.

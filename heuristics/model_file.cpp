@@ -1,7 +1,6 @@
 #include "heuristics/model_file.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "kernels/spec/bounds.hpp"
@@ -35,12 +34,9 @@ Json node_to_json(const Tree& tree, const Node& node) {
   return leaf;
 }
 
-double rounded(double value) { return std::round(value * 1e4) / 1e4; }
-
 Json score_to_json(const Score& score) {
-  return {{"geometric_mean", rounded(score.geometric_mean)},
-          {"fifth_percentile", rounded(score.fifth_percentile)},
-          {"worst", rounded(score.worst)}};
+  return {
+      {"geometric_mean", score.geometric_mean}, {"fifth_percentile", score.fifth_percentile}, {"worst", score.worst}};
 }
 
 Json selector_to_json(const Selector& selector) {
@@ -166,9 +162,8 @@ Json evidence_to_json(const Evidence& evidence) {
     json["unmeasured"] = evidence.unmeasured;
   }
   if (evidence.baseline_speedup) {
-    json["baseline"] = {{"name", evidence.baseline},
-                        {"speedup", rounded(*evidence.baseline_speedup)},
-                        {"shapes", evidence.baseline_shapes}};
+    json["baseline"] = {
+        {"name", evidence.baseline}, {"speedup", *evidence.baseline_speedup}, {"shapes", evidence.baseline_shapes}};
   }
   return json;
 }

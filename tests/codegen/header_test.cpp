@@ -191,6 +191,16 @@ TEST_CASE("the header says where it came from") {
                                           mentions(model.selectors[0].evidence.digest));
 }
 
+TEST_CASE("a model gives the same header before and after it is saved") {
+  // A share of 0.81251 prints as 81.3%, and as 81.2% once it is rounded to four places.
+  const Timings timings = timings_from(
+      toy_family(R"({"x": {"values": [0, 1]}})"), {{{1, 8, 8}}, {{64, 8, 8}}},
+      [](const Config& config, const Problem& p) { return (value_in(config, "x") == 0) == (p.m == 1) ? 0.81251 : 1; });
+  for (const Model& model : {fit_model({timings}, {}), fit_model({varied_timings()}, {})}) {
+    CHECK(cpp_header(model, "gs") == cpp_header(parse_model(model_text(model)), "gs"));
+  }
+}
+
 TEST_CASE("names stay text in the header") {
   const Family family = toy_family(R"({"class": {"values": [3]}, "match": {"values": [4]}, "_x": {"values": [-5]}})");
   Timings timings = timings_from(family, {{{8, 8, 8}}}, [](const Config&, const Problem&) { return 1; });
