@@ -97,8 +97,8 @@ std::string csv_text(std::string_view text) {
   return quoted;
 }
 
-std::string text_of_csv_field(const std::string& field) {
-  return field.starts_with('\'') && looks_like_formula(field) ? field.substr(1) : field;
+std::string text_of_csv_field(std::string_view field) {
+  return std::string(field.substr(field.starts_with('\'') && looks_like_formula(field) ? 1 : 0));
 }
 
 }  // namespace gemmsmith

@@ -11,6 +11,11 @@ namespace gemmsmith {
 struct CsvRow {
   std::size_t line;  ///< where the row starts, counting from 1
   std::vector<std::string> fields;
+
+  /// Empty past the end, where programs leave empty fields out.
+  [[nodiscard]] std::string_view field(std::size_t position) const {
+    return position < fields.size() ? std::string_view(fields[position]) : "";
+  }
 };
 
 /// Skips a byte order mark, empty rows and lines that start with '#', and trims the fields.
@@ -21,6 +26,6 @@ std::vector<CsvRow> read_csv(std::string_view text, char delimiter);
 std::string csv_text(std::string_view text);
 
 /// Takes the apostrophe of `csv_text` off again.
-std::string text_of_csv_field(const std::string& field);
+std::string text_of_csv_field(std::string_view field);
 
 }  // namespace gemmsmith

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 #include <unordered_map>
 
+#include "database/borrowed_rules.hpp"
 #include "kernels/spec/error.hpp"
 #include "kernels/spec/kernel.hpp"
 #include "kernels/spec/manifest.hpp"
@@ -103,6 +104,7 @@ Timings read_groups_together(SQLite::Database& connection, const std::vector<Gro
     timings.attempts.push_back({shape_at.at(row.getColumn(0).getInt64()), config_at.at(row.getColumn(1).getInt64()),
                                 parse_status(row.getColumn(2).getText()), row.getColumn(3).getDouble()});
   }
+  borrow_rules(timings);
   forgive_illegal_attempts(timings);
   return timings;
 }

@@ -44,7 +44,7 @@ CREATE TABLE problem (
   trans_a      INTEGER NOT NULL,
   trans_b      INTEGER NOT NULL,
   rhs_constant INTEGER NOT NULL,
-  count        INTEGER NOT NULL CHECK (count >= 1),  -- with the label, from the workload that last named the problem
+  count        INTEGER NOT NULL CHECK (count >= 0),  -- with the label, from the workload that last named it; else 0
   label        TEXT NOT NULL,
   UNIQUE (dtype, m, n, k, b, trans_a, trans_b, rhs_constant)
 ) STRICT;

@@ -130,11 +130,7 @@ Selector read_selector(const JsonField& field, const Model& model) {
   const std::string dtype = field["dtype"].string();
   Selector selector{
       {}, located(field["dtype"].path(), [&] { return parse_data_type(dtype); }), {}, read_evidence(field["evidence"])};
-  try {
-    selector.device = field["device"].json();
-  } catch (const Json::exception& error) {
-    field["device"].fail(json_problem(error));
-  }
+  selector.device = located(field["device"].path(), [&] { return parse_device(field["device"].json()); });
   selector.device.name = field["device"]["name"].string();
   for (const Selector& other : model.selectors) {
     if (other.device.name == selector.device.name && other.dtype == selector.dtype) {

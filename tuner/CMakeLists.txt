@@ -40,6 +40,7 @@ add_executable(gemmsmith
   cli/fit.cpp
   cli/flags.cpp
   cli/generate.cpp
+  cli/import.cpp
   cli/main.cpp
   cli/output.cpp
   cli/query.cpp

@@ -2,6 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "kernels/spec/error.hpp"
+
 namespace gemmsmith {
 namespace {
 
@@ -35,6 +37,14 @@ void to_json(Json& json, const Device& device) {
 void from_json(const Json& json, Device& device) {
   // A member that an older description lacks keeps its default.
   for_each_member(device, [&](const char* key, auto& member) { member = json.value(key, member); });
+}
+
+Device parse_device(const Json& json) {
+  try {
+    return json;
+  } catch (const Json::exception& error) {
+    throw InputError("{}", json_problem(error));
+  }
 }
 
 }  // namespace gemmsmith

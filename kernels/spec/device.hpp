@@ -40,5 +40,7 @@ struct Device {
 
 void to_json(Json& json, const Device& device);
 void from_json(const Json& json, Device& device);
+/// For a description from a file. Throws an InputError.
+Device parse_device(const Json& json);
 
 }  // namespace gemmsmith

@@ -23,7 +23,7 @@ Status parse_status(std::string_view name) {
   return static_cast<Status>(found - kStatusNames.begin());
 }
 
-double Outcome::time_us() const { return median(samples_us); }
+double Outcome::time_us() const { return status == Status::ok ? median(samples_us) : 0; }
 
 void to_json(Json& json, const Outcome& outcome) {
   json = {{"status", name_of(outcome.status)}, {"detail", outcome.detail}, {"samples_us", outcome.samples_us}};

@@ -26,6 +26,7 @@ struct Outcome {
   std::vector<double> samples_us = {};     ///< time for one call, from each round
   std::optional<double> rhs_pack_us = {};  ///< packing B alone; part of the samples unless B is constant
 
+  /// 0 for a failure.
   [[nodiscard]] double time_us() const;
 };
 

@@ -37,7 +37,7 @@ struct Problem {
 /// A problem as part of a workload.
 struct Shape {
   Problem problem;
-  std::int64_t count = 1;  ///< how often the application calls it
+  std::int64_t count = 1;  ///< how often the application calls it; 0 for a shape that a tuning added nearby
   std::string label = {};
 };
 

@@ -13,6 +13,7 @@ void add_generate(CLI::App& app);
 void add_query(CLI::App& app);
 void add_bench(CLI::App& app);
 void add_shapes(CLI::App& app);
+void add_import(CLI::App& app);
 void add_export(CLI::App& app);
 
 /// Adds a subcommand that fills a `Flags` and passes it to `execute`. The flags live as long as the app.

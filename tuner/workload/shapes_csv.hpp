@@ -14,7 +14,4 @@ std::vector<Shape> parse_shapes_csv(std::string_view text, const std::vector<Dat
 
 std::string shapes_csv(const std::vector<Shape>& shapes);
 
-/// A whole number from 1 to `max`. "1024.0" is one; "1.000" is refused, since it may mean a thousand.
-std::int64_t parse_whole(std::string_view text, std::int64_t max);
-
 }  // namespace gemmsmith

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "database/shape_columns.hpp"
 #include "kernels/spec/error.hpp"
 #include "kernels/spec/files.hpp"
 #include "tuner/workload/shapes_csv.hpp"
@@ -60,7 +61,7 @@ Problem parse_shape(std::string_view text) {
   for (std::size_t start = 0; start <= text.size();) {
     const std::size_t end = std::min(text.find_first_of("xX", start), text.size());
     sizes.push_back(located(fmt::format("the shape '{}'", text),
-                            [&] { return parse_whole(text.substr(start, end - start), kMaxDimension); }));
+                            [&] { return parse_whole(text.substr(start, end - start), 1, kMaxDimension); }));
     start = end + 1;
   }
   if (sizes.size() != 3 && sizes.size() != 4) throw InputError("the shape '{}' is not MxNxK or MxNxKxB", text);

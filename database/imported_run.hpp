@@ -1,0 +1,52 @@
+// Measurements that were made elsewhere, between the file that held them and the database.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "kernels/spec/timings.hpp"
+
+namespace gemmsmith {
+
+/// The revision of a family whose code is unknown.
+inline constexpr std::string_view kImportedRevision = "imported";
+
+/// What the user says about a file.
+struct ImportOptions {
+  std::string device = {};         ///< replaces the file's own name for its one device
+  std::string driver = {};         ///< likewise
+  DataType dtype = DataType::f32;  ///< for rows that name none
+};
+
+struct ImportedRun {
+  Timings timings;
+  bool has_counts = false;
+
+  // Only an export has these.
+  std::string key = {};
+  std::optional<std::int64_t> started = {};
+  std::vector<Outcome> outcomes = {};  ///< by attempt
+};
+
+/// A device of which only the name is known. What was timed on it did run, so it gets limits that stand in no
+/// configuration's way, except on images, where it gets the least that OpenCL 1.2 promises.
+inline Device undescribed_device(std::string name) {
+  return {.name = std::move(name),
+          .compute_units = 0,
+          .max_work_group_size = 1024,
+          .max_work_item_sizes = {1024, 1024, 1024},
+          .local_memory = 1 << 20,
+          .image_max_width = 8192,
+          .image_max_height = 8192,
+          .half_arithmetic = true};
+}
+
+/// A time that is not a positive finite number is a failure.
+inline Attempt attempt_of(std::size_t shape, std::size_t config, double time_us) {
+  constexpr double kLongestUs = 1e15;  // tuners also write the largest float for "failed"
+  const bool is_time = time_us > 0 && time_us < kLongestUs;
+  return {shape, config, is_time ? Status::ok : Status::launch_failed, is_time ? time_us : 0};
+}
+
+}  // namespace gemmsmith

@@ -1,0 +1,90 @@
+#include "database/rows.hpp"
+
+#include <SQLiteCpp/VariadicBind.h>
+#include <fmt/format.h>
+
+#include <chrono>
+#include <nlohmann/json.hpp>
+#include <random>
+
+namespace gemmsmith {
+namespace {
+
+/// For a statement that ends in RETURNING id.
+template <typename... Values>
+std::int64_t insert(SQLite::Statement& statement, const Values&... values) {
+  SQLite::bind(statement, values...);
+  statement.executeStep();
+  const std::int64_t id = statement.getColumn(0).getInt64();
+  statement.reset();
+  return id;
+}
+
+}  // namespace
+
+std::int64_t time_of_day() {
+  return std::chrono::system_clock::now().time_since_epoch() / std::chrono::microseconds(1);
+}
+
+std::string random_run_key() {
+  std::random_device random;
+  return fmt::format("run-{:08x}{:08x}{:08x}", random(), random(), random());  // no spreadsheet takes it for a number
+}
+
+RowWriter::RowWriter(SQLite::Database& connection, Authority authority)
+    : connection_(connection),
+      is_tuning_(authority == Authority::tuning),
+      configuration_(connection,
+                     "INSERT INTO configuration VALUES (NULL, ?, ?, ?)"
+                     " ON CONFLICT DO UPDATE SET text = text RETURNING id"),
+      problem_(connection,
+               "INSERT INTO problem VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?9, ?10) ON CONFLICT DO UPDATE"
+               " SET count = iif(?11, ?9, count), label = iif(?11, ?10, label) RETURNING id"),
+      measurement_(connection, "INSERT INTO measurement VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)") {}
+
+std::int64_t RowWriter::device(const Device& device, std::int64_t used) {
+  SQLite::Statement row(connection_,
+                        "INSERT INTO device VALUES (NULL, ?, ?, ?, ?, ?5, ?6) ON CONFLICT DO UPDATE"
+                        " SET description = iif(?7, ?5, description), last_used = max(last_used, ?6) RETURNING id");
+  return insert(row, device.vendor, device.name, device.driver, device.compute_units, json_text(device), used,
+                int{is_tuning_});
+}
+
+std::int64_t RowWriter::family(const Family& family, std::int64_t used) {
+  SQLite::Statement row(connection_,
+                        "INSERT INTO family VALUES (NULL, ?, ?, nullif(?3, ''), ?4) ON CONFLICT DO UPDATE"
+                        " SET files = coalesce(iif(?5, excluded.files, NULL), files, excluded.files),"
+                        " last_used = max(last_used, ?4) RETURNING id");
+  return insert(row, family.name, family.revision, family.files.manifest.empty() ? "" : json_text(family.files), used,
+                int{is_tuning_});
+}
+
+std::int64_t RowWriter::configuration(std::int64_t family_id, const Config& config) {
+  return insert(configuration_, family_id, config.text, json_text(parameters_to_json(config.parameters)));
+}
+
+std::int64_t RowWriter::problem(const Shape& shape, bool replaces_count) {
+  const Problem& p = shape.problem;
+  return insert(problem_, std::string(name_of(p.dtype)), p.m, p.n, p.k, p.b, int{p.trans_a}, int{p.trans_b},
+                int{p.rhs_constant}, shape.count, shape.label, int{replaces_count});
+}
+
+std::int64_t RowWriter::run(const std::string& key, std::int64_t device_id, std::int64_t started,
+                            const Json& settings) {
+  SQLite::Statement row(connection_, "INSERT INTO run VALUES (NULL, ?, ?, ?, ?) RETURNING id");
+  return insert(row, key, device_id, started, json_text(settings));
+}
+
+void RowWriter::measurement(std::int64_t run_id, std::int64_t sequence, const Attempt& attempt,
+                            const Outcome& details) {
+  SQLite::bind(measurement_, run_id, sequence, static_cast<std::int64_t>(attempt.config),
+               static_cast<std::int64_t>(attempt.shape), std::string(name_of(attempt.status)));
+  attempt.status == Status::ok ? measurement_.bind(6, attempt.time_us) : measurement_.bind(6);
+  details.rhs_pack_us ? measurement_.bind(7, *details.rhs_pack_us) : measurement_.bind(7);
+  measurement_.bind(8, fmt::format("[{}]", fmt::join(details.samples_us, ",")));
+  measurement_.bind(9, details.detail);
+  measurement_.exec();
+  measurement_.reset();
+}
+
+}  // namespace gemmsmith

@@ -1,0 +1,39 @@
+// Adds rows to the tables of schema.cpp, inside the caller's transaction. What exists is found by its natural key.
+#pragma once
+
+#include <string>
+
+#include "database/database.hpp"
+#include "kernels/spec/timings.hpp"
+
+namespace gemmsmith {
+
+/// Microseconds since 1970.
+std::int64_t time_of_day();
+std::string random_run_key();
+
+class RowWriter {
+ public:
+  /// What a tuning knows of a device or a family replaces what is stored. What an import knows only fills gaps.
+  enum class Authority { tuning, import };
+
+  RowWriter(SQLite::Database& connection, Authority authority);
+
+  // Each returns the row's id. `used` decides which driver and which revision are the current ones.
+  std::int64_t device(const Device& device, std::int64_t used);
+  std::int64_t family(const Family& family, std::int64_t used);
+  std::int64_t configuration(std::int64_t family_id, const Config& config);
+  /// A stored count and label stay unless `replaces_count`.
+  std::int64_t problem(const Shape& shape, bool replaces_count);
+  std::int64_t run(const std::string& key, std::int64_t device_id, std::int64_t started, const Json& settings);
+
+  /// The shape and the configuration of `attempt` are row ids. `details` gives all that the attempt lacks.
+  void measurement(std::int64_t run_id, std::int64_t sequence, const Attempt& attempt, const Outcome& details);
+
+ private:
+  SQLite::Database& connection_;
+  bool is_tuning_;
+  SQLite::Statement configuration_, problem_, measurement_;  ///< prepared once, since they run most
+};
+
+}  // namespace gemmsmith
