@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <map>
 
+#include "codegen/cpp_dispatch.hpp"
 #include "codegen/cpp_text.hpp"
 #include "codegen/summary.hpp"
+#include "heuristics/dispatch.hpp"
 #include "kernels/spec/bounds.hpp"
 #include "kernels/spec/error.hpp"
 #include "kernels/spec/files.hpp"
@@ -35,12 +37,6 @@ std::string fill_in(std::string_view pattern, const std::map<std::string_view, s
   return text;
 }
 
-std::string comment(std::string_view text) {
-  const std::string literal = cpp_literal(text);
-  // Without its quotes, the text could end in a backslash and swallow the next line.
-  return fmt::format("// {}\n", text.ends_with('\\') ? literal : literal.substr(1, literal.size() - 2));
-}
-
 std::string lower_case(std::string text) {
   for (char& letter : text) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
   return text;
@@ -65,7 +61,8 @@ class HeaderWriter {
         member_list_ += fmt::format("  int {} = 0;\n", members_[parameter]);
       }
     }
-    CppNames scopes{"generic", "is_named", "is_size", "halved_to", "work_group_for"};
+    CppNames scopes{"generic",     "is_named", "has_word",  "in_word",
+                    "of_relative", "is_size",  "halved_to", "work_group_for"};
     for (const Selector& selector : model.selectors) {
       scopes_.push_back(scopes.claim(lower_case(fmt::format("{} {}", selector.device.name, name_of(selector.dtype)))));
     }
@@ -77,6 +74,7 @@ class HeaderWriter {
     std::string selectors;
     for (std::size_t i = 0; i < scopes_.size(); ++i) selectors += selector_text(model_.selectors[i], scopes_[i]);
     const std::vector<std::string> parts = namespace_parts(name_space);
+    const DispatchText dispatch = cpp_dispatch(model_, scopes_);
     return fill_in(embedded_templates().front().content,
                    {{"version", GEMMSMITH_VERSION},
                     {"namespace", name_space},
@@ -89,8 +87,8 @@ class HeaderWriter {
                     {"parameters", member_list_},
                     {"selectors", selectors},
                     {"generic", choice_function("generic", model_.generic, Match::generic)},
-                    {"targets", targets()},
-                    {"dispatch", dispatch()}});
+                    {"targets", dispatch.targets},
+                    {"dispatch", dispatch.cases}});
   }
 
  private:
@@ -120,9 +118,13 @@ class HeaderWriter {
     const std::string indent(2 + 2 * facts.size(), ' ');
     if (!node.test) {
       const Expression guard = not_implied(tree.choices[node.choice].guard, facts);
-      if (guard.constant() == 1) return fmt::format("{}return {}();\n", indent, names[node.choice]);
+      std::vector<std::string> conditions;
+      if (tree.choices[node.choice].needs_extension) conditions.emplace_back("is_tuned_device");
+      if (guard.constant() != 1)
+        conditions.push_back(fmt::format(fmt::runtime(conditions.empty() ? "{}" : "({})"), condition(guard)));
+      if (conditions.empty()) return fmt::format("{}return {}();\n", indent, names[node.choice]);
       return fmt::format("{0}if ({1}) return {2}();  // where it is legal\n{0}return {3}();\n", indent,
-                         condition(guard), names[node.choice], names[node.fallback]);
+                         fmt::join(conditions, " && "), names[node.choice], names[node.fallback]);
     }
     std::vector<Expression> more_facts = facts;
     more_facts.push_back(*node.test);
@@ -136,14 +138,14 @@ class HeaderWriter {
   [[nodiscard]] std::string selector_text(const Selector& selector, const std::string& scope) const {
     const Device& device = selector.device;
     std::string text = "\n";
-    text += comment(fmt::format("{}, {}", device.name, name_of(selector.dtype)));
-    text += comment(fmt::format("Driver: {} ({}, {})", device.driver, device.vendor,
-                                counted(to_size(device.compute_units), "compute unit")));
-    for (const std::string& line : summary_lines(selector)) text += comment(line);
-    text += comment(fmt::format("Digest of the timings: {}", selector.evidence.digest));
+    text += cpp_comment(fmt::format("{}, {}", device.name, name_of(selector.dtype)));
+    text += cpp_comment(fmt::format("Driver: {} ({}, {})", device.driver, device.vendor,
+                                    counted(to_size(device.compute_units), "compute unit")));
+    for (const std::string& line : summary_lines(selector)) text += cpp_comment(line);
+    text += cpp_comment(fmt::format("Digest of the timings: {}", selector.evidence.digest));
     text += fmt::format("namespace {} {{\n\n", scope);
 
-    CppNames functions{"select", "p", "Choice", "KernelType", "Match", "Problem"};
+    CppNames functions{"select", "p", "is_tuned_device", "Choice", "KernelType", "Match", "Problem"};
     std::vector<std::string> names;
     bool reads_problem = false;
     for (const Choice& choice : selector.tree.choices) {
@@ -153,40 +155,10 @@ class HeaderWriter {
     for (const Node& node : selector.tree.nodes) {
       reads_problem = reads_problem || !node.test.value_or(selector.tree.choices[node.choice].guard).names().empty();
     }
-    return text + fmt::format("constexpr Choice select(const Problem&{}) {{\n{}}}\n\n}}  // namespace {}\n",
+    return text + fmt::format("constexpr Choice select(const Problem&{}{}) {{\n{}}}\n\n}}  // namespace {}\n",
                               reads_problem ? " p" : "",
+                              selector.tree.needs_extensions() ? ", bool is_tuned_device" : "",
                               statements(selector.tree, selector.tree.nodes.front(), names, {}), scope);
-  }
-
-  [[nodiscard]] std::string targets() const {
-    std::string text;
-    int index = 0;
-    for (const std::string& name : model_.device_names()) {
-      text += fmt::format("  if (detail::is_named(device_name, {})) return {{{}, Match::device}};\n", cpp_literal(name),
-                          index++);
-    }
-    return text;
-  }
-
-  [[nodiscard]] std::string dispatch() const {
-    std::string text;
-    int index = 0;
-    for (const std::string& name : model_.device_names()) {
-      text += fmt::format("    case {}:  {}", index++, comment(name));
-      for (std::size_t i = 0; i < scopes_.size(); ++i) {
-        if (model_.selectors[i].device.name != name) continue;
-        text += fmt::format("      if (type == DataType::{}) return detail::{}::select(p);\n",
-                            name_of(model_.selectors[i].dtype), scopes_[i]);
-      }
-      text += "      return {};\n";
-    }
-    std::set<DataType> tuned;
-    for (const Selector& selector : model_.selectors) tuned.insert(selector.dtype);
-    text += "    default:\n";
-    for (const DataType type : tuned) {
-      text += fmt::format("      if (type == DataType::{}) return detail::generic();\n", name_of(type));
-    }
-    return text + "      return {};\n";
   }
 
   const Model& model_;

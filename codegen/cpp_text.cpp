@@ -33,6 +33,12 @@ std::string cpp_literal(std::string_view text) {
   return literal + '"';
 }
 
+std::string cpp_comment(std::string_view text) {
+  const std::string literal = cpp_literal(text);
+  // Without its quotes, the text could end in a backslash and swallow the next line.
+  return fmt::format("// {}\n", text.ends_with('\\') ? literal : literal.substr(1, literal.size() - 2));
+}
+
 bool is_usable_in_cpp(std::string_view name) {
   return is_identifier(name) && !name.starts_with('_') &&
          kReserved.find(fmt::format(" {} ", name)) == std::string_view::npos;

@@ -11,6 +11,9 @@ namespace gemmsmith {
 /// A string literal, with its quotes. It is also safe inside a // comment.
 std::string cpp_literal(std::string_view text);
 
+/// A // comment, with its line break.
+std::string cpp_comment(std::string_view text);
+
 /// Whether `name` is an identifier that is neither a keyword nor a common macro.
 bool is_usable_in_cpp(std::string_view name);
 

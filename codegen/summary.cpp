@@ -20,8 +20,9 @@ std::string counted(std::size_t count, std::string_view singular, std::string_vi
 std::vector<std::string> summary_lines(const Selector& selector) {
   const Evidence& evidence = selector.evidence;
   std::vector<std::string> lines{
-      fmt::format("Data: {} of {} on {}", counted(evidence.measurements, "measurement"),
-                  counted(evidence.configs, "configuration"), counted(evidence.shapes, "shape")),
+      fmt::format("Data: {} of {} on {}{}", counted(evidence.measurements, "measurement"),
+                  counted(evidence.configs, "configuration"), counted(evidence.shapes, "shape"),
+                  evidence.nearby_shapes > 0 ? fmt::format(", and on {} nearby", evidence.nearby_shapes) : ""),
       fmt::format("Tree: {}, {}", counted(selector.tree.choices.size(), "configuration"),
                   counted(selector.tree.leaf_count(), "leaf", "leaves")),
       fmt::format("{:<44}{:>7}{:>16}{:>13}", "Share of the best measured speed:", "geomean", "5th percentile",
@@ -34,7 +35,7 @@ std::vector<std::string> summary_lines(const Selector& selector) {
     lines.emplace_back("  (cross-validation needs at least two shapes)");
   }
   if (evidence.unmeasured > 0) {
-    lines.push_back(fmt::format("  ({} in cross-validation had no time, and counted as the shape's slowest)",
+    lines.push_back(fmt::format("  ({} in cross-validation had no time, so the score is partly an estimate)",
                                 counted(evidence.unmeasured, "choice")));
   }
   if (evidence.baseline_speedup) {

@@ -35,6 +35,11 @@ Database::Database(fs::path path, Access access) : path_(std::move(path)), acces
   }
 }
 
+Database::Database()
+    : path_(":memory:"), access_(Access::write), connection_(std::in_place, path_, SQLite::OPEN_READWRITE) {
+  upgrade();
+}
+
 Database::~Database() {
   // Leave one plain file, which can be copied or read in a read-only folder. This fails harmlessly if it is in use.
   if (access_ == Access::write) connection_->tryExec("PRAGMA busy_timeout = 0; PRAGMA journal_mode = DELETE");

@@ -16,6 +16,8 @@ class Database {
 
   /// Writing creates the file if need be. Throws an InputError for a missing, foreign, damaged or newer file.
   Database(std::filesystem::path path, Access access);
+  /// An empty one in memory.
+  Database();
   ~Database();
   Database(const Database&) = delete;
   Database& operator=(const Database&) = delete;

@@ -1,5 +1,9 @@
 gemmsmith_module(heuristics
+  acl.cpp
+  architecture.cpp
+  dispatch.cpp
   distil.cpp
+  estimate.cpp
   evaluate.cpp
   features.cpp
   fit.cpp
@@ -7,6 +11,10 @@ gemmsmith_module(heuristics
   grow.cpp
   model.cpp
   model_file.cpp
+  nearby.cpp
   portfolio.cpp
+  score.cpp
+  shortlist.cpp
+  splits.cpp
   table.cpp)
-target_link_libraries(gemmsmith_heuristics PUBLIC gemmsmith::spec)
+target_link_libraries(gemmsmith_heuristics PUBLIC gemmsmith::spec PRIVATE Threads::Threads)

@@ -1,44 +1,50 @@
 #include "heuristics/distil.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
-#include <numeric>
 
+#include "heuristics/features.hpp"
 #include "heuristics/forest.hpp"
 
 namespace gemmsmith {
 namespace {
 
-/// Mostly within a factor of two, and as round as `size` is, since kernels care what divides a size.
-std::int64_t jittered(std::int64_t size, std::mt19937_64& random) {
-  constexpr double kUnchangedShare = 0.3;
-  constexpr double kMostOctaves = 1.5;
-  if (uniform(random) < kUnchangedShare) return size;
-  const double up = uniform(random);
-  const double wanted = static_cast<double>(size) * std::exp2(kMostOctaves * (up - uniform(random)));
-  const auto coarsest = static_cast<std::int64_t>(std::bit_floor(to_size(size)) / 4);
-  const std::int64_t step = std::gcd(size, std::clamp<std::int64_t>(coarsest, 1, 128));
-  return std::clamp<std::int64_t>(std::llround(wanted / static_cast<double>(step)) * step, 1, kMaxDimension);
+/// The forest learns speeds and not losses: how slow a hopeless choice is does not matter.
+Forest teacher_of(const Samples& measured, Random& random) {
+  Matrix speeds = measured.losses;
+  for (std::size_t i = 0; i < speeds.rows(); ++i) {
+    for (float& value : speeds[i]) value = std::exp(-value);
+  }
+  // More samples need fewer trees for the same smoothness.
+  const std::size_t trees = std::clamp<std::size_t>(100'000 / measured.size(), 20, 100);
+  return {feature_matrix(measured.problems), speeds, trees, random, kRemainderFeatures};
 }
 
 }  // namespace
 
-std::vector<Sample> estimated_neighbours(const std::vector<Sample>& measured) {
-  constexpr std::size_t kWanted = 6000;
-  const std::size_t each = kWanted / measured.size() + 1;
-  const Forest forest(measured);
-  std::mt19937_64 random(2);
-  std::vector<Sample> neighbours;
-  for (const Sample& sample : measured) {
-    for (std::size_t i = 0; i < each; ++i) {
-      Problem problem = sample.problem;
-      for (std::int64_t* size : {&problem.m, &problem.n, &problem.k}) *size = jittered(*size, random);
-      if (problem.b > 1) problem.b = jittered(problem.b, random);
-      neighbours.push_back({problem, sample.weight / static_cast<double>(each), forest.losses(problem)});
+void add_neighbours(Samples& samples, const std::vector<double>& kept) {
+  constexpr std::size_t kWanted = 8000;
+  constexpr double kOctaves = 0.8;
+  const std::size_t each = kWanted / samples.size() + 1;
+  Random random(1);
+  const Forest teacher = teacher_of(samples, random);
+  const Surroundings surroundings(samples.problems);
+  std::vector<Problem> made_up;
+  for (std::size_t i = 0; i < kept.size(); ++i) {
+    for (std::size_t turn = 0; turn < each; ++turn) {
+      made_up.push_back(surroundings.draw(i, kOctaves, random));
+      samples.weights.push_back((samples.weights[i] - kept[i]) / static_cast<double>(each));
     }
+    samples.weights[i] = kept[i];
   }
-  return neighbours;
+  samples.problems.insert(samples.problems.end(), made_up.begin(), made_up.end());
+
+  const Matrix speeds = teacher.predict(feature_matrix(made_up));
+  for (std::size_t i = 0; i < speeds.rows(); ++i) {
+    constexpr float kSlowest = 1e-3F;  // a failure has no speed at all
+    std::ranges::transform(speeds[i], samples.losses.add_row().begin(),
+                           [&](float speed) { return -std::log(std::max(speed, kSlowest)); });
+  }
 }
 
 }  // namespace gemmsmith

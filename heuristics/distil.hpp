@@ -2,13 +2,11 @@
 // by a forest, tell it where they belong.
 #pragma once
 
-#include <vector>
-
-#include "heuristics/sample.hpp"
+#include "heuristics/samples.hpp"
 
 namespace gemmsmith {
 
-/// Made-up samples around the measured ones, with the same total weight.
-std::vector<Sample> estimated_neighbours(const std::vector<Sample>& measured);
+/// Adds made-up samples around the measured ones. Each of those passes on the part of its weight that is not in `kept`.
+void add_neighbours(Samples& samples, const std::vector<double>& kept);
 
 }  // namespace gemmsmith

@@ -3,9 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
+#include <future>
 
-#include "heuristics/portfolio.hpp"
+#include "heuristics/acl.hpp"
+#include "heuristics/score.hpp"
 #include "kernels/spec/catalog.hpp"
 #include "kernels/spec/files.hpp"
 
@@ -14,54 +15,49 @@ namespace {
 
 using Shapes = std::vector<std::size_t>;
 
-/// Here and not where the model is written, so that a model gives the same header before and after it is saved.
-double rounded(double value) { return std::round(value * 1e4) / 1e4; }
+using Candidates = std::vector<const Candidate*>;
 
-double weighted_geometric_mean(const TimingTable& table, const Shapes& shapes, const std::vector<double>& values) {
-  const std::vector<double> weights = weights_of(table, shapes);
-  double log_sum = 0;
-  for (std::size_t i = 0; i < values.size(); ++i) log_sum += weights[i] * std::log(values[i]);
-  return rounded(std::exp(log_sum / static_cast<double>(values.size())));
+bool has_time(const Candidate* candidate, std::size_t shape) {
+  return candidate != nullptr && candidate->cells[shape].is_timed();
 }
 
-/// `chosen` has a cell for each of `shapes`. One without a time is scored as the shape's slowest.
-Score score_of(const TimingTable& table, const Shapes& shapes, const std::vector<Cell>& chosen) {
-  std::vector<double> shares;
-  for (std::size_t i = 0; i < shapes.size(); ++i) {
-    shares.push_back(table.best_us[shapes[i]] / (chosen[i].is_timed() ? chosen[i].time_us : table.worst_us[shapes[i]]));
-  }
-  const double mean = weighted_geometric_mean(table, shapes, shares);
-  std::sort(shares.begin(), shares.end());
-  const double rank = 0.05 * static_cast<double>(shares.size() - 1);
-  const auto at = [&](double whole_rank) { return shares[static_cast<std::size_t>(whole_rank)]; };
-  return {mean, rounded(std::lerp(at(std::floor(rank)), at(std::ceil(rank)), rank - std::floor(rank))),
-          rounded(shares.front())};
-}
-
-/// For each shape, the choice of a tree that was fitted without the fifth of the shapes that it is in.
-std::vector<Cell> held_out_choices(const TimingTable& table, const Shapes& shapes, const FitOptions& options) {
-  const std::size_t folds = std::min<std::size_t>(5, shapes.size());
-  std::vector<Cell> chosen(shapes.size());
+/// For each of `scored`, the choice of a tree that was fitted without the fifth of all shapes that it is in.
+Candidates held_out_choices(const TimingTable& table, const Shapes& scored, const FitOptions& options) {
+  const std::size_t folds = std::min<std::size_t>(5, scored.size());
+  std::vector<std::size_t> fold_of(table.shapes.size());
+  for (std::size_t shape = 0; shape < fold_of.size(); ++shape) fold_of[shape] = shape % folds;
+  for (std::size_t i = 0; i < scored.size(); ++i) fold_of[scored[i]] = i % folds;
+  std::vector<std::future<FittedTree>> trees;
   for (std::size_t fold = 0; fold < folds; ++fold) {
-    Shapes training;
-    for (std::size_t i = 0; i < shapes.size(); ++i) {
-      if (i % folds != fold) training.push_back(shapes[i]);
-    }
-    const FittedTree fitted = fit_tree(table, training, options);
-    for (std::size_t i = fold; i < shapes.size(); i += folds) chosen[i] = fitted.chosen_cell(table, shapes[i]);
+    Shapes training = table.timed_shapes();
+    std::erase_if(training, [&](std::size_t shape) { return fold_of[shape] == fold; });
+    trees.push_back(std::async(std::launch::async, fit_tree, std::cref(table), std::move(training), options));
+  }
+  Candidates chosen(scored.size());
+  for (std::size_t fold = 0; fold < folds; ++fold) {
+    const FittedTree fitted = trees[fold].get();
+    for (std::size_t i = fold; i < scored.size(); i += folds)
+      chosen[i] = fitted.choice_for(table.shapes[scored[i]].problem);
   }
   return chosen;
+}
+
+/// Those that the application calls. On the ones that a tuning added, "best" is the best of only a few.
+Shapes scored_shapes(const TimingTable& table) {
+  Shapes shapes = table.timed_shapes();
+  std::erase_if(shapes, [&](std::size_t shape) { return table.shapes[shape].count == 0; });
+  return shapes.empty() ? table.timed_shapes() : shapes;
 }
 
 void compare_with_baseline(const Timings& timings, const TimingTable& table, const FittedTree& fitted,
                            Evidence& evidence) {
   Shapes compared;
   std::vector<double> speedups;
-  for (const std::size_t shape : table.timed_shapes()) {
-    const Cell ours = fitted.chosen_cell(table, shape);
-    if (!ours.is_timed() || !table.baseline[shape].is_timed()) continue;
+  for (const std::size_t shape : scored_shapes(table)) {
+    const Candidate* ours = fitted.choice_for(table.shapes[shape].problem);
+    if (!has_time(ours, shape) || !table.baseline[shape].is_timed()) continue;
     compared.push_back(shape);
-    speedups.push_back(table.baseline[shape].time_us / ours.time_us);
+    speedups.push_back(table.baseline[shape].time_us / ours->cells[shape].time_us);
   }
   if (compared.empty()) return;
   evidence.baseline = "CLBlast " + timings.families.at(std::string(kBaselineFamily)).library_version();
@@ -92,27 +88,36 @@ FamilyOutline& outline_for(std::vector<FamilyOutline>& outlines, const Config& c
   return *outline;
 }
 
-}  // namespace
-
-std::optional<Selector> fit_selector(const Timings& timings, const FitOptions& options) {
-  const TimingTable table(timings);
-  const Shapes shapes = table.timed_shapes();
+std::optional<Selector> fit_on(const Timings& timings, const TimingTable& table, const FitOptions& options) {
+  const Shapes shapes = scored_shapes(table);
   if (shapes.empty()) return std::nullopt;
-  const FittedTree fitted = fit_tree(table, shapes, options);
+  const FittedTree fitted = fit_tree(table, table.timed_shapes(), options);
 
-  std::vector<Cell> chosen;
-  for (const std::size_t shape : shapes) chosen.push_back(fitted.chosen_cell(table, shape));
+  Candidates chosen;
+  for (const std::size_t shape : shapes) chosen.push_back(fitted.choice_for(table.shapes[shape].problem));
   const std::size_t configs = timings.configs.size() - timings.families.count(std::string(kBaselineFamily));
-  Evidence evidence{shapes.size(), configs, timings.attempts.size(), digest_of(table), score_of(table, shapes, chosen)};
+  Evidence evidence{shapes.size(),    table.timed_shapes().size() - shapes.size(),
+                    configs,          timings.attempts.size(),
+                    digest_of(table), score_of(table, shapes, chosen)};
   if (shapes.size() > 1) {
-    const std::vector<Cell> held_out = held_out_choices(table, shapes, options);
+    const Candidates held_out = held_out_choices(table, shapes, options);
     evidence.held_out = score_of(table, shapes, held_out);
-    evidence.unmeasured =
-        to_size(std::count_if(held_out.begin(), held_out.end(), [](auto& cell) { return !cell.is_timed(); }));
-    evidence.single_held_out = score_of(table, shapes, held_out_choices(table, shapes, {1, 1}));
+    for (std::size_t i = 0; i < shapes.size(); ++i) evidence.unmeasured += has_time(held_out[i], shapes[i]) ? 0 : 1;
+    evidence.single_held_out = score_of(table, shapes, held_out_choices(table, shapes, {1, 1, options.for_mlgo}));
   }
   compare_with_baseline(timings, table, fitted, evidence);
   return Selector{timings.device, timings.dtype, fitted.tree, evidence};
+}
+
+}  // namespace
+
+std::optional<Selector> fit_selector(const Timings& timings, const FitOptions& options) {
+  if (!options.for_mlgo) return fit_on(timings, TimingTable(timings), options);
+  const Timings runnable = runnable_by_acl(timings);
+  std::int64_t batches = 1;
+  for (const Shape& shape : timings.shapes) batches = std::max(batches, shape.problem.b);
+  return fit_on(runnable, TimingTable(runnable, [&](const Expression& guard) { return acl_guard(guard, batches); }),
+                options);
 }
 
 Model fit_model(const std::vector<Timings>& all, const FitOptions& options) {
@@ -121,6 +126,7 @@ Model fit_model(const std::vector<Timings>& all, const FitOptions& options) {
   for (const Timings& timings : all) {
     auto selector = fit_selector(timings, options);
     if (!selector) continue;
+    for (const Choice& choice : selector->tree.choices) outline_for(model.families, choice.config);
     model.selectors.push_back(std::move(*selector));
     for (const Config& config : timings.configs) {
       if (config.family == kBaselineFamily) continue;

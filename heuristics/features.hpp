@@ -5,6 +5,7 @@
 #include <functional>
 #include <vector>
 
+#include "heuristics/matrix.hpp"
 #include "kernels/spec/expression.hpp"
 #include "kernels/spec/problem.hpp"
 
@@ -17,11 +18,16 @@ struct Feature {
   std::function<Expression(double threshold)> test;
 };
 
-/// The next number with three binary digits, such as 640, 768, 896 or 1024. Finer thresholds would claim more than
-/// timings can tell, and read worse.
+/// The next number with six binary digits. Finer thresholds would claim more than timings can tell.
 double round_up_threshold(double value);
 
 /// The plainest first, since a tie goes to the earlier.
-const std::vector<Feature>& features();
+const std::vector<Feature>& all_features();
+
+/// How many of the last of those ask about remainders. Among a few shapes, one of them often fits by chance.
+inline constexpr std::size_t kRemainderFeatures = 7;
+
+/// The logarithm of each feature's value, for each problem.
+Matrix feature_matrix(const std::vector<Problem>& problems);
 
 }  // namespace gemmsmith

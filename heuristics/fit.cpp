@@ -2,110 +2,144 @@
 
 #include <algorithm>
 #include <map>
+#include <numeric>
 
+#include "heuristics/acl.hpp"
 #include "heuristics/distil.hpp"
 #include "heuristics/grow.hpp"
 #include "heuristics/portfolio.hpp"
+#include "heuristics/shortlist.hpp"
 #include "kernels/spec/catalog.hpp"
 #include "kernels/spec/variables.hpp"
 
 namespace gemmsmith {
 namespace {
 
-using Portfolio = std::vector<const Candidate*>;
+using Columns = std::vector<std::size_t>;
 
-/// A leaf covers the shapes around those that it was fitted on, which is reckless with a candidate that was tried on
-/// only a few. The bar is half of its legal shapes, and is lowered for all if some shape would be left without a time.
-std::vector<std::size_t> well_measured(const TimingTable& table, const std::vector<std::size_t>& shapes) {
-  std::vector<double> coverage;
-  for (const Candidate& candidate : table.candidates) {
-    double legal = 0;
-    double tried = 0;
-    for (const std::size_t shape : shapes) {
-      const Cell::State state = candidate.cells[shape].state;
-      legal += state != Cell::State::illegal ? 1 : 0;
-      tried += state == Cell::State::timed || state == Cell::State::failed ? 1 : 0;
+/// What a tree is fitted on. The first choice is always legal.
+struct Lesson {
+  std::vector<const Candidate*> sources;  ///< null for the generic choice
+  std::vector<Choice> choices;
+  Samples samples;
+  std::vector<std::pair<std::size_t, std::size_t>> illegal = {};  ///< samples and choices
+
+  /// For the samples from `first` on.
+  void find_illegal(std::size_t first) {
+    if (std::ranges::all_of(choices, &Choice::is_always_legal)) return;
+    for (std::size_t row = first; row < samples.size(); ++row) {
+      const Scope scope = problem_scope(samples.problems[row]);
+      for (std::size_t i = 1; i < choices.size(); ++i) {
+        if (!choices[i].guard.holds(scope)) illegal.emplace_back(row, i);
+      }
     }
-    coverage.push_back(tried / std::max(legal, 1.0));
   }
-  double needed = 0.5;
-  for (const std::size_t shape : shapes) {
-    double most = 0;
-    for (std::size_t i = 0; i < coverage.size(); ++i) {
-      if (table.candidates[i].cells[shape].is_timed()) most = std::max(most, coverage[i]);
-    }
-    needed = std::min(needed, most / 2);
+
+  /// Where a choice is illegal it then costs what `stand_in` does, which is always legal, and a little more.
+  void price_illegal_as(std::size_t stand_in) {
+    for (const auto& [row, choice] : illegal) samples.losses[row][choice] = samples.losses[row][stand_in] + kNoise / 10;
   }
-  std::vector<std::size_t> eligible;
-  for (std::size_t i = 0; i < coverage.size(); ++i) {
-    if (coverage[i] >= needed) eligible.push_back(i);
+
+  void forbid_illegal() {
+    for (const auto& [row, choice] : illegal) samples.losses[row][choice] = kFailure;
   }
-  return eligible;
+};
+
+/// Nothing is known of the generic choice, so it counts as slower than any that was measured.
+void lead_with_generic(Shortlist& shortlist) {
+  constexpr float kHopeless = 3;
+  Columns columns(shortlist.members.size() + 1);
+  std::iota(columns.begin() + 1, columns.end(), 0);
+  shortlist.samples = shortlist.samples.with_choices(columns);
+  shortlist.members.insert(shortlist.members.begin(), nullptr);
+  for (std::size_t row = 0; row < shortlist.samples.size(); ++row) {
+    const std::span<float> losses = shortlist.samples.losses[row];
+    float slowest = 0;
+    for (const float loss : losses) slowest = std::max(slowest, loss < kFailure ? loss : 0);
+    losses.front() = slowest + kHopeless;
+  }
 }
 
-/// Its first member is always legal: a candidate if there is one, else null for the generic choice.
-Portfolio portfolio_for(const TimingTable& table, const std::vector<std::size_t>& shapes, std::size_t size) {
-  const std::vector<std::size_t> eligible = well_measured(table, shapes);
-  Portfolio portfolio;
-  if (std::none_of(eligible.begin(), eligible.end(),
-                   [&](auto i) { return table.candidates[i].choice.is_always_legal(); })) {
-    portfolio.push_back(nullptr);
+/// The application's own shapes keep a fixed share of all weight, so that the tree still serves exactly those.
+std::vector<double> kept_weights(const TimingTable& table, const Columns& shapes, std::vector<double> weights) {
+  constexpr double kShare = 0.4;
+  const auto is_own = [&](std::size_t row) { return table.shapes[shapes[row]].count > 0; };
+  double own = 0;
+  for (std::size_t row = 0; row < shapes.size(); ++row) own += is_own(row) ? weights[row] : 0;
+  for (std::size_t row = 0; row < shapes.size(); ++row) {
+    weights[row] *= is_own(row) ? kShare * static_cast<double>(shapes.size()) / own : kShare;
   }
-  for (const std::size_t i :
-       choose_portfolio(table, shapes, eligible, std::max<std::size_t>(size - portfolio.size(), 1))) {
-    portfolio.push_back(&table.candidates[i]);
-  }
-  return portfolio;
+  return weights;
 }
 
-/// Where a member is illegal it costs what the first member does, which can always stand in, and a little more.
-double illegal_loss(const Sample& sample) { return sample.losses.front() + kNoise / 10; }
-
-std::vector<Sample> samples_for(const TimingTable& table, const std::vector<std::size_t>& shapes,
-                                const Portfolio& portfolio) {
-  const std::vector<double> weights = weights_of(table, shapes);
-  const Candidate unmeasured{0, {}, std::vector<Cell>(table.shapes.size())};
-  std::vector<Sample> samples;
-  for (std::size_t i = 0; i < shapes.size(); ++i) {
-    Sample& sample = samples.emplace_back(Sample{table.shapes[shapes[i]].problem, weights[i], {}});
-    for (const Candidate* member : portfolio) {
-      const Candidate& candidate = member != nullptr ? *member : unmeasured;
-      const bool is_illegal = candidate.cells[shapes[i]].state == Cell::State::illegal;
-      sample.losses.push_back(is_illegal ? illegal_loss(sample) : lost_time(table, candidate, shapes[i]));
-    }
+Lesson lesson_for(const TimingTable& table, const Columns& shapes, const FitOptions& options) {
+  constexpr std::size_t kSpares = 12;
+  const bool has_tree = options.max_kernels > 1 && options.max_leaves > 1;
+  Shortlist shortlist = shortlist_for(table, shapes, has_tree ? options.max_kernels + kSpares : 1);
+  if (!shortlist.members.front()->choice.is_always_legal()) lead_with_generic(shortlist);
+  Lesson lesson{shortlist.members, {}, std::move(shortlist.samples)};
+  for (const Candidate* source : lesson.sources)
+    lesson.choices.push_back(source != nullptr  ? source->choice
+                             : options.for_mlgo ? acl_generic_choice()
+                                                : generic_choice());
+  lesson.find_illegal(0);
+  if (has_tree && lesson.choices.size() > 1) {
+    lesson.price_illegal_as(0);  // or the forest would take the edge of a guard for slowness
+    add_neighbours(lesson.samples, kept_weights(table, shapes, lesson.samples.weights));
+    lesson.find_illegal(shapes.size());
   }
-  return samples;
+  return lesson;
 }
 
-/// The measured samples keep a share of the weight, so that the tree still serves the shapes that were tuned.
-void add_neighbours(std::vector<Sample>& samples, const std::vector<Choice>& choices) {
-  constexpr double kMeasuredShare = 0.3;
-  std::vector<Sample> neighbours = estimated_neighbours(samples);
-  for (Sample& sample : samples) sample.weight *= kMeasuredShare;
-  for (Sample& neighbour : neighbours) {
-    neighbour.weight *= 1 - kMeasuredShare;
-    const Scope scope = problem_scope(neighbour.problem);
-    for (std::size_t i = 1; i < choices.size(); ++i) {
-      if (!choices[i].guard.holds(scope)) neighbour.losses[i] = illegal_loss(neighbour);
+/// By node and choice: the weighted loss of the samples that end there.
+Matrix leaf_losses(const GrownTree& tree, const Samples& samples) {
+  Matrix sums(tree.nodes.size(), samples.losses.columns());
+  for (std::size_t row = 0; row < samples.size(); ++row) {
+    for (std::size_t i = 0; i < sums.columns(); ++i) {
+      sums[tree.leaf_of[row]][i] += static_cast<float>(samples.weights[row]) * samples.losses[row][i];
     }
-    samples.push_back(std::move(neighbour));
   }
+  return sums;
+}
+
+/// The best set for an oracle need not be the best for a tree, which cannot tell every two shapes apart. So the set
+/// is chosen again for the tree's leaves, and the tree grown again for that set.
+std::pair<Columns, GrownTree> fit_together(Lesson& lesson, const FitOptions& options, double leaf_price) {
+  const Samples& samples = lesson.samples;
+  const Splitter splitter(samples.problems, options.for_mlgo ? acl_features() : all_features());
+  std::vector<bool> may_lead;
+  for (const Choice& choice : lesson.choices) may_lead.push_back(choice.is_always_legal());
+  // With the generic choice alone, no timing would be used at all.
+  const std::size_t size = std::max<std::size_t>(options.max_kernels, lesson.sources.front() == nullptr ? 2 : 1);
+  const double kernel_price = 2 * leaf_price;
+  const auto grown_for = [&](const Columns& portfolio) {
+    lesson.price_illegal_as(portfolio.front());
+    GrownTree tree = grow_tree(samples.with_choices(portfolio), splitter, options.max_leaves, leaf_price);
+    tree.cost += kernel_price * static_cast<double>(portfolio.size());
+    return std::pair(portfolio, std::move(tree));
+  };
+
+  lesson.forbid_illegal();
+  auto best = grown_for(choose_portfolio(samples.losses, samples.weights, may_lead, size, kernel_price));
+  const Matrix sums = leaf_losses(best.second, samples);
+  const Columns revised = choose_portfolio(sums, std::vector(sums.rows(), 1.0), may_lead, size, kernel_price);
+  if (std::ranges::is_permutation(revised, best.first)) return best;
+  auto other = grown_for(revised);
+  return other.second.cost < best.second.cost ? other : best;
 }
 
 /// Gives each guarded leaf the always legal choice that does best on its samples, above all on those it turns away.
-void choose_fallbacks(Tree& tree, const std::vector<Sample>& samples) {
-  std::map<std::size_t, std::vector<double>> losses_by_leaf;
-  for (const Sample& sample : samples) {
-    const Scope scope = problem_scope(sample.problem);
-    const std::size_t leaf = tree.leaf_for(scope);
-    const double weight = sample.weight * (tree.choices[tree.nodes[leaf].choice].guard.holds(scope) ? 1e-3 : 1);
-    std::vector<double>& losses = losses_by_leaf.try_emplace(leaf, tree.choices.size()).first->second;
-    for (std::size_t i = 0; i < losses.size(); ++i) losses[i] += weight * sample.losses[i];
+void choose_fallbacks(Tree& tree, const GrownTree& grown, Samples samples) {
+  for (std::size_t row = 0; row < samples.size(); ++row) {
+    const Choice& choice = tree.choices[tree.nodes[grown.leaf_of[row]].choice];
+    if (choice.guard.constant() == 1 || choice.guard.holds(problem_scope(samples.problems[row])))
+      samples.weights[row] *= 1e-3;
   }
-  for (const auto& [index, losses] : losses_by_leaf) {
+  const Matrix sums = leaf_losses(grown, samples);
+  for (std::size_t index = 0; index < tree.nodes.size(); ++index) {
     Node& leaf = tree.nodes[index];
-    for (std::size_t i = 0; i < losses.size(); ++i) {
-      if (tree.choices[i].is_always_legal() && losses[i] < losses[leaf.fallback]) leaf.fallback = i;
+    for (std::size_t i = 0; i < tree.choices.size(); ++i) {
+      if (tree.choices[i].is_always_legal() && sums[index][i] < sums[index][leaf.fallback]) leaf.fallback = i;
     }
   }
 }
@@ -132,11 +166,6 @@ FittedTree without_unused(const FittedTree& fitted) {
 
 }  // namespace
 
-Cell FittedTree::chosen_cell(const TimingTable& table, std::size_t shape) const {
-  const Candidate* source = sources[tree.select(table.shapes[shape].problem)];
-  return source != nullptr ? source->cells[shape] : Cell{};
-}
-
 const Choice& generic_choice() {
   static const Choice choice = [] {
     const Catalog catalog;
@@ -148,14 +177,16 @@ const Choice& generic_choice() {
 }
 
 FittedTree fit_tree(const TimingTable& table, const std::vector<std::size_t>& shapes, const FitOptions& options) {
-  FittedTree fitted{{}, portfolio_for(table, shapes, options.max_kernels)};
-  for (const Candidate* source : fitted.sources) {
-    fitted.tree.choices.push_back(source != nullptr ? source->choice : generic_choice());
+  Lesson lesson = lesson_for(table, shapes, options);
+  // A leaf has to save 1% on one shape, and 0.003% of the geometric mean besides.
+  const double leaf_price = kNoise / 2 + 3e-5 * static_cast<double>(shapes.size());
+  const auto [portfolio, grown] = fit_together(lesson, options, leaf_price);
+  FittedTree fitted{{{}, grown.nodes}, {}};
+  for (const std::size_t column : portfolio) {
+    fitted.tree.choices.push_back(lesson.choices[column]);
+    fitted.sources.push_back(lesson.sources[column]);
   }
-  std::vector<Sample> samples = samples_for(table, shapes, fitted.sources);
-  if (fitted.sources.size() > 1 && options.max_leaves > 1) add_neighbours(samples, fitted.tree.choices);
-  fitted.tree.nodes = grow_tree(samples, options.max_leaves, kNoise).nodes;
-  choose_fallbacks(fitted.tree, samples);
+  choose_fallbacks(fitted.tree, grown, lesson.samples.with_choices(portfolio));
   return without_unused(fitted);
 }
 

@@ -11,14 +11,14 @@ namespace gemmsmith {
 struct FitOptions {
   std::size_t max_kernels = 8;
   std::size_t max_leaves = 64;
+  bool for_mlgo = false;  ///< only tests and configurations that Arm Compute Library has
 };
 
 struct FittedTree {
   Tree tree;
   std::vector<const Candidate*> sources;  ///< for each choice; null for a generic fallback
 
-  /// What the table says about the tree's choice for one of its shapes.
-  [[nodiscard]] Cell chosen_cell(const TimingTable& table, std::size_t shape) const;
+  [[nodiscard]] const Candidate* choice_for(const Problem& problem) const { return sources[tree.select(problem)]; }
 };
 
 /// Legal for every problem on every device, and reasonable on most.

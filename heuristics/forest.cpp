@@ -4,92 +4,117 @@
 #include <cmath>
 #include <numeric>
 
-#include "heuristics/features.hpp"
-
 namespace gemmsmith {
 
-Forest::Forest(const std::vector<Sample>& samples) : choices_(samples.front().losses.size()) {
-  for (const Feature& feature : features()) {
-    std::vector<double>& values = values_.emplace_back();
-    for (const Sample& sample : samples) values.push_back(std::log2(feature.value(sample.problem)));
+class Forest::Planter {
+ public:
+  Planter(Forest& forest, const Matrix& inputs, const Matrix& targets, Random& random, std::size_t doubtful)
+      : forest_(forest),
+        inputs_(inputs),
+        targets_(targets),
+        random_(random),
+        doubtful_(doubtful),
+        low_sums_(targets.columns(), inputs.columns()) {}
+
+  std::uint32_t grow(std::span<std::size_t> members) {
+    const auto index = static_cast<std::uint32_t>(forest_.forks_.size());
+    forest_.forks_.emplace_back();
+    const std::vector<float> mean = mean_of(members);
+    Fork fork;
+    if (members.size() > 1 && choose_split(members, mean, fork)) {
+      const auto is_low = [&](std::size_t member) { return inputs_[member][fork.input] <= fork.threshold; };
+      const auto middle = std::stable_partition(members.begin(), members.end(), is_low);
+      fork.low = grow({members.begin(), middle});
+      fork.high = grow({middle, members.end()});
+    } else {
+      fork.high = static_cast<std::uint32_t>(forest_.leaves_.rows());
+      std::ranges::copy(mean, forest_.leaves_.add_row().begin());
+    }
+    forest_.forks_[index] = fork;
+    return index;
   }
-  for (const Sample& sample : samples) {
-    for (const double loss : sample.losses) speeds_.push_back(std::exp(-loss));
+
+ private:
+  [[nodiscard]] std::vector<float> mean_of(std::span<const std::size_t> members) const {
+    std::vector<float> mean(targets_.columns());
+    for (const std::size_t member : members) std::ranges::transform(mean, targets_[member], mean.begin(), std::plus());
+    for (float& value : mean) value /= static_cast<float>(members.size());
+    return mean;
   }
-  // More samples need fewer trees for the same smoothness.
-  const std::size_t trees = std::clamp<std::size_t>(50'000 / samples.size(), 20, 100);
-  std::mt19937_64 random(1);
-  std::vector<std::size_t> members(samples.size());
+
+  std::vector<float> random_thresholds(std::span<const std::size_t> members) {
+    const auto first = inputs_[members.front()];
+    std::vector<float> least(first.begin(), first.end());
+    std::vector<float> most = least;
+    for (const std::size_t member : members) {
+      for (std::size_t i = 0; i < least.size(); ++i) {
+        least[i] = std::min(least[i], inputs_[member][i]);
+        most[i] = std::max(most[i], inputs_[member][i]);
+      }
+    }
+    for (std::size_t i = 0; i < least.size(); ++i)
+      least[i] += (most[i] - least[i]) * static_cast<float>(uniform(random_));
+    return least;
+  }
+
+  /// Each input offers one random threshold, and the one that best separates the targets is taken.
+  bool choose_split(std::span<const std::size_t> members, const std::vector<float>& mean, Fork& fork) {
+    const std::vector<float> thresholds = random_thresholds(members);
+    std::vector<float> is_low(thresholds.size());
+    std::vector<float> low_counts(thresholds.size());
+    for (std::size_t target = 0; target < mean.size(); ++target) std::ranges::fill(low_sums_[target], 0);
+    for (const std::size_t member : members) {
+      for (std::size_t i = 0; i < is_low.size(); ++i)
+        low_counts[i] += is_low[i] = inputs_[member][i] <= thresholds[i] ? 1 : 0;
+      for (std::size_t target = 0; target < mean.size(); ++target) {
+        const float deviation = targets_[member][target] - mean[target];
+        for (std::size_t i = 0; i < is_low.size(); ++i) low_sums_[target][i] += is_low[i] * deviation;
+      }
+    }
+    constexpr float kNone = 1e-9F;
+    float best = kNone;
+    constexpr std::size_t kLargeSet = 12;
+    for (std::size_t i = 0; i < thresholds.size() - (members.size() < kLargeSet ? doubtful_ : 0); ++i) {
+      const float pairs = low_counts[i] * (static_cast<float>(members.size()) - low_counts[i]);
+      float squares = 0;
+      for (std::size_t target = 0; target < mean.size(); ++target)
+        squares += low_sums_[target][i] * low_sums_[target][i];
+      if (pairs == 0 || squares / pairs <= best) continue;
+      best = squares / pairs;
+      fork = {static_cast<std::uint32_t>(i), thresholds[i]};
+    }
+    return best > kNone;
+  }
+
+  Forest& forest_;
+  const Matrix& inputs_;
+  const Matrix& targets_;
+  Random& random_;
+  std::size_t doubtful_;
+  Matrix low_sums_;  ///< by target and input
+};
+
+Forest::Forest(const Matrix& inputs, const Matrix& targets, std::size_t trees, Random& random, std::size_t doubtful)
+    : leaves_(0, targets.columns()) {
+  Planter planter(*this, inputs, targets, random, doubtful);
+  std::vector<std::size_t> members(inputs.rows());
   while (roots_.size() < trees) {
     std::iota(members.begin(), members.end(), 0);
-    roots_.push_back(grow(members, random));
+    roots_.push_back(planter.grow(members));
   }
 }
 
-std::size_t Forest::grow(std::span<std::size_t> members, std::mt19937_64& random) {
-  const std::size_t index = forks_.size();
-  forks_.emplace_back();
-  const std::vector<double> all = total_speeds(members);
-  const auto count = static_cast<double>(members.size());
-
-  // Each feature offers one random threshold, and the one that best separates the speeds is taken.
-  Fork best;
-  double best_separation = 0;
-  std::vector<double> low(choices_);
-  for (std::size_t feature = 0; feature < values_.size() && count > 2; ++feature) {
-    const std::vector<double>& values = values_[feature];
-    const auto [least, most] =
-        std::minmax_element(members.begin(), members.end(), [&](auto x, auto y) { return values[x] < values[y]; });
-    const double threshold = std::lerp(values[*least], values[*most], uniform(random));
-    if (threshold >= values[*most]) continue;
-    std::fill(low.begin(), low.end(), 0);
-    double low_count = 0;
-    for (const std::size_t member : members) {
-      if (values[member] > threshold) continue;
-      ++low_count;
-      for (std::size_t i = 0; i < choices_; ++i) low[i] += speeds_[member * choices_ + i];
+Matrix Forest::predict(const Matrix& inputs) const {
+  Matrix means(inputs.rows(), leaves_.columns());
+  const float share = 1 / static_cast<float>(roots_.size());
+  for (const std::uint32_t root : roots_) {
+    for (std::size_t row = 0; row < inputs.rows(); ++row) {
+      const Fork* fork = &forks_[root];
+      while (fork->low != 0) fork = &forks_[inputs[row][fork->input] <= fork->threshold ? fork->low : fork->high];
+      for (std::size_t i = 0; i < means.columns(); ++i) means[row][i] += share * leaves_[fork->high][i];
     }
-    double separation = 0;
-    for (std::size_t i = 0; i < choices_; ++i) separation += std::pow(low[i] - all[i] * low_count / count, 2);
-    separation /= low_count * (count - low_count);
-    if (separation <= best_separation) continue;
-    best_separation = separation;
-    best = {feature, threshold};
   }
-
-  if (best_separation < 1e-12) {
-    best = {.high = leaf_speeds_.size()};
-    for (const double total : all) leaf_speeds_.push_back(total / count);
-  } else {
-    const auto is_low = [&](std::size_t member) { return values_[best.feature][member] <= best.threshold; };
-    const auto middle = std::stable_partition(members.begin(), members.end(), is_low);
-    best.low = grow({members.begin(), middle}, random);
-    best.high = grow({middle, members.end()}, random);
-  }
-  forks_[index] = best;
-  return index;
-}
-
-std::vector<double> Forest::total_speeds(std::span<const std::size_t> members) const {
-  std::vector<double> totals(choices_);
-  for (const std::size_t member : members) {
-    for (std::size_t i = 0; i < choices_; ++i) totals[i] += speeds_[member * choices_ + i];
-  }
-  return totals;
-}
-
-std::vector<double> Forest::losses(const Problem& problem) const {
-  std::vector<double> values;
-  for (const Feature& feature : features()) values.push_back(std::log2(feature.value(problem)));
-  std::vector<double> totals(choices_);
-  for (const std::size_t root : roots_) {
-    const Fork* fork = &forks_[root];
-    while (fork->low != 0) fork = &forks_[values[fork->feature] <= fork->threshold ? fork->low : fork->high];
-    for (std::size_t i = 0; i < choices_; ++i) totals[i] += leaf_speeds_[fork->high + i];
-  }
-  constexpr double kSlowest = 1e-3;  // a failure has no speed at all
-  for (double& total : totals) total = -std::log(std::max(total / static_cast<double>(roots_.size()), kSlowest));
-  return totals;
+  return means;
 }
 
 }  // namespace gemmsmith

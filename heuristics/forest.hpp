@@ -1,42 +1,36 @@
-// Extremely randomised trees that estimate each choice's loss on any problem. A forest is too large to ship, but it
-// is smooth where one tree would follow the noise, so it teaches the tree that is shipped.
+// Extremely randomised regression trees. A forest is too large to ship, but it is smooth where one tree would follow
+// the noise, so it teaches the tree that is shipped, and tells the search what is worth measuring.
 #pragma once
 
-#include <cstdint>
-#include <random>
 #include <span>
 #include <vector>
 
-#include "heuristics/sample.hpp"
+#include "heuristics/matrix.hpp"
+#include "heuristics/nearby.hpp"
 
 namespace gemmsmith {
 
 class Forest {
  public:
-  explicit Forest(const std::vector<Sample>& samples);
+  /// Learns each row of `targets` from the same row of `inputs`. The last `doubtful` inputs divide only large sets of
+  /// rows.
+  Forest(const Matrix& inputs, const Matrix& targets, std::size_t trees, Random& random, std::size_t doubtful = 0);
 
-  [[nodiscard]] std::vector<double> losses(const Problem& problem) const;
+  /// The mean over the trees, for each row of `inputs`.
+  [[nodiscard]] Matrix predict(const Matrix& inputs) const;
 
  private:
+  class Planter;
   struct Fork {
-    std::size_t feature = 0;
-    double threshold = 0;
-    std::size_t low = 0;   ///< 0 in a leaf
-    std::size_t high = 0;  ///< in a leaf, where its speeds start in `leaf_speeds_`
+    std::uint32_t input = 0;
+    float threshold = 0;
+    std::uint32_t low = 0;   ///< 0 in a leaf
+    std::uint32_t high = 0;  ///< in a leaf, its row in `leaves_`
   };
 
-  std::size_t grow(std::span<std::size_t> members, std::mt19937_64& random);
-  [[nodiscard]] std::vector<double> total_speeds(std::span<const std::size_t> members) const;
-
-  std::size_t choices_;
-  std::vector<std::vector<double>> values_;  ///< by feature and sample
-  std::vector<double> speeds_;               ///< by sample and choice; relative to the best
   std::vector<Fork> forks_;
-  std::vector<double> leaf_speeds_;
-  std::vector<std::size_t> roots_;
+  std::vector<std::uint32_t> roots_;
+  Matrix leaves_;
 };
-
-/// Evenly spread in [0, 1). The standard's distributions differ between libraries, and a model must not.
-inline double uniform(std::mt19937_64& random) { return static_cast<double>(random() >> 11) * 0x1p-53; }
 
 }  // namespace gemmsmith

@@ -5,128 +5,122 @@
 #include <limits>
 #include <numeric>
 
-#include "heuristics/features.hpp"
-
 namespace gemmsmith {
 namespace {
 
-constexpr double kTie = 1e-9;
+constexpr double kTie = 1e-7;
+constexpr int kMaxDepth = 12;  // deeper nesting is no longer read
 
 /// Splitting by loss goes straight for the goal, but stalls where no single test helps, as when winners alternate in
-/// bands. Splitting by the spread of relative speeds does not, so both are grown.
+/// bands. Splitting by the spread of relative speeds does not.
 enum class Criterion { loss, spread };
 
-/// Sums over a set of samples, for each choice.
-struct Totals {
-  explicit Totals(std::size_t choices) : sums(choices) {}
+using Sums = std::vector<double>;
+using Indices = std::vector<std::size_t>;
 
-  void add(double sample_weight, const std::vector<double>& values) {
-    weight += sample_weight;
-    for (std::size_t i = 0; i < sums.size(); ++i) sums[i] += sample_weight * values[i];
-  }
-
-  /// Lower is better, and only differences matter.
-  [[nodiscard]] double badness(Criterion criterion) const {
-    if (criterion == Criterion::loss) return *std::min_element(sums.begin(), sums.end());
-    return -std::inner_product(sums.begin(), sums.end(), sums.begin(), 0.0) / weight;
-  }
-
-  double weight = 0;
-  std::vector<double> sums;
-};
-
-struct Split {
-  std::size_t feature = 0;
-  double threshold = 0;
-};
-
-/// A node of the overgrown tree, with the best way to prune below it for each number of leaves.
+/// A node, with the best way to prune below it for each number of leaves.
 struct Growth {
   std::size_t choice = 0;
   Split split = {};
   std::vector<Growth> children = {};
-  std::vector<double> loss = {};              ///< [i]: with i + 1 leaves
-  std::vector<std::size_t> left_leaves = {};  ///< [i]: how many of those are under the first child
+  std::vector<double> loss = {};  ///< [i]: with i + 1 leaves
+  Indices left_leaves = {};       ///< [i]: how many of those are under the first child
 };
 
 class Grower {
  public:
-  Grower(const std::vector<Sample>& samples, Criterion criterion, std::size_t max_leaves, double leaf_price)
-      : samples_(samples), criterion_(criterion), max_leaves_(max_leaves), leaf_price_(leaf_price) {
-    for (const Sample& sample : samples) {
-      std::vector<double>& target = targets_.emplace_back(sample.losses);
-      if (criterion == Criterion::spread) {
-        for (double& value : target) value = std::exp(-value);
+  Grower(const Samples& samples, const Splitter& splitter, std::size_t max_leaves, double leaf_price)
+      : splitter_(splitter),
+        max_leaves_(max_leaves),
+        leaf_price_(leaf_price),
+        all_(samples.size()),
+        losses_(samples.losses),
+        speeds_(samples.size(), samples.losses.columns() + 1),
+        gains_(samples.size(), 1) {
+    std::iota(all_.begin(), all_.end(), 0);
+    for (const std::size_t sample : all_) {
+      const auto weight = static_cast<float>(samples.weights[sample]);
+      const float least = std::ranges::min(losses_[sample]);
+      for (std::size_t i = 0; i < losses_.columns(); ++i) {
+        speeds_[sample][i] = weight * std::exp(least - losses_[sample][i]);
+        losses_[sample][i] = weight * (losses_[sample][i] - least);
       }
-    }
-    for (const Feature& feature : features()) {
-      std::vector<double>& values = values_.emplace_back();
-      for (const Sample& sample : samples) values.push_back(round_up_threshold(feature.value(sample.problem)));
+      speeds_[sample].back() = weight;
+      unavoidable_ += weight * least;
     }
   }
 
-  [[nodiscard]] GrownTree grow() const {
-    std::vector<std::size_t> all(samples_.size());
-    std::iota(all.begin(), all.end(), 0);
-    const Growth root = overgrow(all, 0);
-    const auto cost = [&](std::size_t leaves) {
-      return root.loss[leaves - 1] + leaf_price_ * static_cast<double>(leaves);
-    };
-    std::size_t leaves = 1;
-    for (std::size_t more = 2; more <= root.loss.size(); ++more) {
-      if (cost(more) < cost(leaves) - kTie) leaves = more;
+  /// A greedy tree fixes its first tests before it knows the later ones, so it is revised and regrown in turns.
+  GrownTree grow(Criterion first) {
+    constexpr int kTurns = 3;
+    Growth root;
+    for (int turn = 0; turn < kTurns; ++turn) {
+      if (turn > 0) revise(root, all_);
+      extend(root, all_, 0, turn % 2 == 0 ? first : Criterion::loss);
+      prune(root);
     }
-    GrownTree tree{{}, cost(leaves)};
-    emit(root, leaves, tree.nodes);
+    revise(root, all_);
+    extend(root, all_, kMaxDepth, first);  // at that depth it adds no branch
+    const double cost = prune(root);
+    GrownTree tree{{}, Indices(all_.size()), cost + unavoidable_};
+    emit(root, all_, tree);
     return tree;
   }
 
  private:
-  [[nodiscard]] Growth overgrow(std::vector<std::size_t> members, int depth) const {
-    constexpr int kMaxDepth = 12;  // deeper nesting is no longer read
-    Totals losses(targets_.front().size());
-    double unavoidable = 0;
-    for (const std::size_t member : members) {
-      const Sample& sample = samples_[member];
-      losses.add(sample.weight, sample.losses);
-      unavoidable += sample.weight * *std::min_element(sample.losses.begin(), sample.losses.end());
-    }
-    const auto best = std::min_element(losses.sums.begin(), losses.sums.end());
-    Growth node{.choice = to_size(best - losses.sums.begin()), .loss = {*best}, .left_leaves = {0}};
-    if (depth == kMaxDepth || *best - unavoidable <= leaf_price_) return node;
-    const std::optional<Split> split = best_split(members);
-    if (!split) return node;
-
-    node.split = *split;
-    const auto goes_left = [&](std::size_t member) { return values_[split->feature][member] <= split->threshold; };
-    const auto middle = std::stable_partition(members.begin(), members.end(), goes_left);
-    node.children.push_back(overgrow({members.begin(), middle}, depth + 1));
-    node.children.push_back(overgrow({middle, members.end()}, depth + 1));
-    combine_children(node);
-    return node;
+  [[nodiscard]] std::array<Indices, 2> divide(const Split& split, Members members) const {
+    std::array<Indices, 2> sides;
+    for (const std::size_t member : members) sides[splitter_.holds(split, member) ? 0 : 1].push_back(member);
+    return sides;
   }
 
-  [[nodiscard]] std::optional<Split> best_split(std::vector<std::size_t> members) const {
-    Totals all(targets_.front().size());
-    for (const std::size_t member : members) all.add(samples_[member].weight, targets_[member]);
-    std::optional<Split> best;
-    double least = all.badness(criterion_);
-    for (std::size_t feature = 0; feature < values_.size(); ++feature) {
-      const std::vector<double>& values = values_[feature];
-      std::stable_sort(members.begin(), members.end(), [&](auto x, auto y) { return values[x] < values[y]; });
-      Totals left(all.sums.size());
-      Totals right = all;
-      for (std::size_t i = 0; i + 1 < members.size(); ++i) {
-        left.add(samples_[members[i]].weight, targets_[members[i]]);
-        right.add(-samples_[members[i]].weight, targets_[members[i]]);
-        if (values[members[i]] == values[members[i + 1]]) continue;
-        if (const double badness = left.badness(criterion_) + right.badness(criterion_); badness < least - kTie) {
-          least = badness;
-          best = {feature, values[members[i]]};
-        }
-      }
+  /// Splits the leaves further than will be kept, and gives each node its best choice and its ways of pruning.
+  void extend(Growth& node, Members members, int depth, Criterion criterion) const {
+    Sums sums(losses_.columns());
+    for (const std::size_t member : members) std::ranges::transform(sums, losses_[member], sums.begin(), std::plus());
+    node.choice = to_size(std::ranges::min_element(sums) - sums.begin());
+    node.loss = {sums[node.choice]};
+    node.left_leaves = {0};
+    if (node.children.empty()) {
+      if (depth >= kMaxDepth || node.loss[0] <= leaf_price_) return;
+      std::optional<Split> split = criterion == Criterion::loss ? split_by_loss(members, node.loss[0]) : std::nullopt;
+      if (!split) split = split_by_spread(members);
+      if (!split) return;
+      node.split = *split;
+      node.children.resize(2);
     }
-    return best;
+    const std::array sides = divide(node.split, members);
+    for (const std::size_t side : {0U, 1U}) extend(node.children[side], sides[side], depth + 1, criterion);
+    combine_children(node);
+  }
+
+  /// A test that is harder to read has to gain more. A gain is negative.
+  [[nodiscard]] double discounted(double gain, const Split& split) const {
+    return gain * (1 - 0.2 * splitter_.awkwardness(split));
+  }
+
+  [[nodiscard]] std::optional<Split> split_by_loss(Members members, double loss) const {
+    return splitter_.best(members, losses_, -leaf_price_ / 10,
+                          [&](const Split& split, const Sums& low, const Sums& high) {
+                            return discounted(std::ranges::min(low) + std::ranges::min(high) - loss, split);
+                          });
+  }
+
+  [[nodiscard]] std::optional<Split> split_by_spread(Members members) const {
+    return splitter_.best(members, speeds_, -kTie, [&](const Split& split, const Sums& low, const Sums& high) {
+      // What moves all choices alike changes no decision.
+      double sum = 0;
+      double squares = 0;
+      for (std::size_t i = 0; i + 1 < low.size(); ++i) {
+        const double gap = low[i] * high.back() - high[i] * low.back();
+        sum += gap;
+        squares += gap * gap;
+      }
+      const double spread = squares - sum * sum / static_cast<double>(low.size() - 1);
+      return high.back() > kTie && low.back() > kTie
+                 ? discounted(-spread / (low.back() * high.back() * (low.back() + high.back())), split)
+                 : 0;
+    });
   }
 
   void combine_children(Growth& node) const {
@@ -144,31 +138,85 @@ class Grower {
     }
   }
 
-  static std::size_t emit(const Growth& growth, std::size_t leaves, std::vector<Node>& nodes) {
-    const std::size_t index = nodes.size();
-    nodes.push_back({.choice = growth.choice});
-    if (leaves == 1) return index;
-    const std::size_t left = growth.left_leaves[leaves - 1];
-    Node branch{features()[growth.split.feature].test(growth.split.threshold)};
-    branch.if_true = emit(growth.children[0], left, nodes);
-    branch.if_false = emit(growth.children[1], leaves - left, nodes);
-    nodes[index] = branch;
+  /// Returns the cost of what is left. Of two sizes that cost the same, the smaller stays.
+  double prune(Growth& root) const {
+    const auto cost = [&](std::size_t leaves) {
+      return root.loss[leaves - 1] + leaf_price_ * static_cast<double>(leaves);
+    };
+    std::size_t leaves = 1;
+    for (std::size_t more = 2; more <= root.loss.size(); ++more) {
+      if (cost(more) < cost(leaves) - kTie) leaves = more;
+    }
+    const double least = cost(leaves);
+    cut(root, leaves);
+    return least;
+  }
+
+  static void cut(Growth& node, std::size_t leaves) {
+    if (leaves == 1) return node.children.clear();
+    const std::size_t left = node.left_leaves[leaves - 1];
+    cut(node.children[0], left);
+    cut(node.children[1], leaves - left);
+  }
+
+  /// Gives each branch the test that best shares its samples between its two subtrees as they are. A plainer test or
+  /// a rounder threshold wins if it is nearly as good.
+  void revise(Growth& node, Members members) {
+    if (node.children.empty() || members.empty()) return;
+    double all = 0;
+    double low = 0;
+    for (const std::size_t member : members) {
+      all += gains_[member][0] = loss_under(node.children[0], member) - loss_under(node.children[1], member);
+      if (splitter_.holds(node.split, member)) low += gains_[member][0];
+    }
+    const double price = leaf_price_ / 2 + 0.04 * std::max(std::min(all, 0.0) - low, 0.0);
+    const auto cost_of = [&](const Split& split, const Sums& sums, const Sums&) {
+      return sums[0] + price * splitter_.awkwardness(split);
+    };
+    node.split = splitter_.best(members, gains_, cost_of(node.split, {low}, {}) - kTie, cost_of).value_or(node.split);
+    const std::array sides = divide(node.split, members);
+    for (const std::size_t side : {0U, 1U}) revise(node.children[side], sides[side]);
+    // A branch that nothing takes any more gives way to the other.
+    if (sides[0].empty() || sides[1].empty()) node = Growth(std::move(node.children[sides[0].empty() ? 1 : 0]));
+  }
+
+  [[nodiscard]] float loss_under(const Growth& top, std::size_t sample) const {
+    const Growth* node = &top;
+    while (!node->children.empty()) node = &node->children[splitter_.holds(node->split, sample) ? 0 : 1];
+    return losses_[sample][node->choice];
+  }
+
+  std::size_t emit(const Growth& growth, Members members, GrownTree& tree) const {
+    const std::size_t index = tree.nodes.size();
+    tree.nodes.push_back({.choice = growth.choice});
+    if (growth.children.empty()) {
+      for (const std::size_t member : members) tree.leaf_of[member] = index;
+      return index;
+    }
+    const std::array sides = divide(growth.split, members);
+    Node branch{splitter_.test(growth.split)};
+    branch.if_true = emit(growth.children[0], sides[0], tree);
+    branch.if_false = emit(growth.children[1], sides[1], tree);
+    tree.nodes[index] = branch;
     return index;
   }
 
-  const std::vector<Sample>& samples_;
-  Criterion criterion_;
+  const Splitter& splitter_;
   std::size_t max_leaves_;
   double leaf_price_;
-  std::vector<std::vector<double>> targets_;  ///< by sample: what the criterion sums
-  std::vector<std::vector<double>> values_;   ///< by feature and sample
+  Indices all_;
+  Matrix losses_;  ///< weighted, and less each sample's least
+  double unavoidable_ = 0;
+  Matrix speeds_;  ///< weighted, and then the weight
+  Matrix gains_;   ///< what the first subtree of a branch loses more than the second
 };
 
 }  // namespace
 
-GrownTree grow_tree(const std::vector<Sample>& samples, std::size_t max_leaves, double leaf_price) {
-  GrownTree by_loss = Grower(samples, Criterion::loss, max_leaves, leaf_price).grow();
-  GrownTree by_spread = Grower(samples, Criterion::spread, max_leaves, leaf_price).grow();
+GrownTree grow_tree(const Samples& samples, const Splitter& splitter, std::size_t max_leaves, double leaf_price) {
+  Grower grower(samples, splitter, max_leaves, leaf_price);
+  GrownTree by_loss = grower.grow(Criterion::loss);
+  GrownTree by_spread = grower.grow(Criterion::spread);
   return by_spread.cost < by_loss.cost - kTie ? by_spread : by_loss;
 }
 

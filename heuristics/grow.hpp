@@ -4,16 +4,17 @@
 #include <vector>
 
 #include "heuristics/model.hpp"
-#include "heuristics/sample.hpp"
+#include "heuristics/splits.hpp"
 
 namespace gemmsmith {
 
 struct GrownTree {
-  std::vector<Node> nodes;  ///< leaves have a `choice`, and no `fallback` yet
-  double cost;              ///< the weighted loss, plus the price of the leaves
+  std::vector<Node> nodes;           ///< leaves have a `choice`, and no `fallback` yet
+  std::vector<std::size_t> leaf_of;  ///< by sample: an index into `nodes`
+  double cost;                       ///< the weighted loss, plus the price of the leaves
 };
 
 /// The best tree found with at most `max_leaves`, where a leaf must save `leaf_price` in weighted loss.
-GrownTree grow_tree(const std::vector<Sample>& samples, std::size_t max_leaves, double leaf_price);
+GrownTree grow_tree(const Samples& samples, const Splitter& splitter, std::size_t max_leaves, double leaf_price);
 
 }  // namespace gemmsmith

@@ -15,9 +15,10 @@ struct Choice {
   Expression guard{1};  ///< the problems that it is legal for
   Extent work_group{};  ///< recommended; zeros if there is none
   bool work_group_is_fixed = false;
+  bool needs_extension = false;  ///< one that other devices of the architecture may lack
 
   static Choice of(const Kernel& kernel);
-  [[nodiscard]] bool is_always_legal() const { return guard.constant() == 1; }
+  [[nodiscard]] bool is_always_legal() const { return guard.constant() == 1 && !needs_extension; }
 };
 
 /// A branch if it has a test, else a leaf.
@@ -27,7 +28,7 @@ struct Node {
   std::size_t if_false = 0;
 
   std::size_t choice = 0;
-  std::size_t fallback = 0;  ///< always legal; taken where the guard of `choice` fails
+  std::size_t fallback = 0;  ///< always legal; taken where `choice` is not
 };
 
 /// One test that was made on the way to a choice.
@@ -46,7 +47,9 @@ struct Tree {
   /// An index into `nodes`.
   [[nodiscard]] std::size_t leaf_for(const Scope& problem, std::vector<Step>* path = nullptr) const;
   /// An index into `choices`.
-  [[nodiscard]] std::size_t select(const Problem& problem, std::vector<Step>* path = nullptr) const;
+  [[nodiscard]] std::size_t select(const Problem& problem, std::vector<Step>* path = nullptr,
+                                   bool is_tuned_device = true) const;
+  [[nodiscard]] bool needs_extensions() const;
   [[nodiscard]] std::size_t leaf_count() const { return (nodes.size() + 1) / 2; }
 };
 
@@ -59,7 +62,8 @@ struct Score {
 
 /// What a tree was fitted on, and how well it does.
 struct Evidence {
-  std::size_t shapes = 0;
+  std::size_t shapes = 0;         ///< those that the scores are about
+  std::size_t nearby_shapes = 0;  ///< those that a tuning added
   std::size_t configs = 0;
   std::size_t measurements = 0;
   std::string digest = {};  ///< of the timings
@@ -67,7 +71,7 @@ struct Evidence {
   Score fitted = {};  ///< on the shapes that it was fitted on
   std::optional<Score> held_out = {};
   std::optional<Score> single_held_out = {};  ///< the same for the best single configuration
-  std::size_t unmeasured = 0;                 ///< held-out choices without a time, scored as the shape's slowest
+  std::size_t unmeasured = 0;                 ///< held-out choices without a time
 
   std::string baseline = {};                    ///< such as "CLBlast 1.5.3"
   std::optional<double> baseline_speedup = {};  ///< on the fitted shapes
@@ -89,24 +93,11 @@ struct FamilyOutline {
   std::vector<std::string> parameters;
 };
 
-enum class Match { device, architecture, generic, none };
-std::string_view name_of(Match match);
-
-struct Answer {
-  Match match = Match::none;
-  const Choice* choice = nullptr;  ///< null if the match is `none`
-  std::vector<Step> path = {};
-};
-
 struct Model {
   std::vector<FamilyOutline> families;
   std::vector<Selector> selectors;
   Choice generic;  ///< for devices that were not tuned
 
-  /// A data type that was not tuned for the device, or for an unknown device on any other, matches `none`.
-  [[nodiscard]] Answer select(const std::string& device_name, const Problem& problem) const;
-  /// The same, but throws an InputError instead of matching `none`.
-  [[nodiscard]] Answer require(const std::string& device_name, const Problem& problem) const;
   /// Each once, in the order of the selectors.
   [[nodiscard]] std::vector<std::string> device_names() const;
 };

@@ -19,7 +19,8 @@ Json choice_to_json(const Choice& choice) {
   Json json = choice.config;
   json["work_group"] = choice.work_group;
   json["work_group_is_fixed"] = choice.work_group_is_fixed;
-  if (!choice.is_always_legal()) json["guard"] = choice.guard.text();
+  if (choice.guard.constant() != 1) json["guard"] = choice.guard.text();
+  if (choice.needs_extension) json["needs_extension"] = true;
   return json;
 }
 
@@ -81,6 +82,7 @@ Choice read_choice(const JsonField& field, const std::vector<FamilyOutline>& fam
   if (axes.size() != 3) field["work_group"].fail("expected three sizes");
   for (std::size_t axis = 0; axis < 3; ++axis) choice.work_group[axis] = axes[axis].integer(0, 1 << 20);
   choice.work_group_is_fixed = field.flag("work_group_is_fixed", false);
+  choice.needs_extension = field.flag("needs_extension", false);
   if (const auto guard = field.find("guard")) choice.guard = read_test(*guard);
   return choice;
 }
@@ -111,8 +113,8 @@ Score read_score(const JsonField& field) {
 }
 
 Evidence read_evidence(const JsonField& field) {
-  Evidence evidence{read_count(field["shapes"]), read_count(field["configs"]), read_count(field["measurements"]),
-                    field["digest"].string(), read_score(field["fitted"])};
+  Evidence evidence{read_count(field["shapes"]),       read_count(field["nearby_shapes"]), read_count(field["configs"]),
+                    read_count(field["measurements"]), field["digest"].string(),           read_score(field["fitted"])};
   if (const auto held_out = field.find("held_out")) {
     evidence.held_out = read_score(*held_out);
     evidence.single_held_out = read_score(field["single_held_out"]);
@@ -147,11 +149,9 @@ Selector read_selector(const JsonField& field, const Model& model) {
 }  // namespace
 
 Json evidence_to_json(const Evidence& evidence) {
-  Json json = {{"shapes", evidence.shapes},
-               {"configs", evidence.configs},
-               {"measurements", evidence.measurements},
-               {"digest", evidence.digest},
-               {"fitted", score_to_json(evidence.fitted)}};
+  Json json = {{"shapes", evidence.shapes},   {"nearby_shapes", evidence.nearby_shapes},
+               {"configs", evidence.configs}, {"measurements", evidence.measurements},
+               {"digest", evidence.digest},   {"fitted", score_to_json(evidence.fitted)}};
   if (evidence.held_out && evidence.single_held_out) {
     json["held_out"] = score_to_json(*evidence.held_out);
     json["single_held_out"] = score_to_json(*evidence.single_held_out);

@@ -1,24 +1,15 @@
-// Chooses the few candidates that together lose the least time, if each shape takes its best one.
+// Chooses the few choices that together lose the least time, if each row takes its best one.
 #pragma once
 
 #include <vector>
 
-#include "heuristics/table.hpp"
+#include "heuristics/matrix.hpp"
 
 namespace gemmsmith {
 
-/// A difference in `lost_time` that repeated measurements would not agree on.
-inline constexpr double kNoise = 0.02;
-
-/// The logarithm of a cell's time over the shape's best, so that summing it gives the geometric mean. A cell without a
-/// time costs more than the shape's slowest, and a failed one far more.
-double lost_time(const TimingTable& table, const Candidate& candidate, std::size_t shape);
-
-/// How much each of `shapes` counts: its number of calls, scaled to a mean of 1.
-std::vector<double> weights_of(const TimingTable& table, const std::vector<std::size_t>& shapes);
-
-/// At most `size` of `eligible`, the most useful first. The first is always legal, if any of them is.
-std::vector<std::size_t> choose_portfolio(const TimingTable& table, const std::vector<std::size_t>& shapes,
-                                          const std::vector<std::size_t>& eligible, std::size_t size);
+/// At most `size` columns of `losses`, the most useful first, each of which saves at least `price`. The first is one
+/// of those that `may_lead`, if there is one.
+std::vector<std::size_t> choose_portfolio(const Matrix& losses, const std::vector<double>& weights,
+                                          const std::vector<bool>& may_lead, std::size_t size, double price);
 
 }  // namespace gemmsmith

@@ -21,14 +21,15 @@ std::vector<Cell> cells_of(Attempts attempts, std::size_t shape_count) {
     for (; attempt != attempts.end() && (*attempt)->shape == shape; ++attempt) {
       if ((*attempt)->status == Status::ok) times.push_back((*attempt)->time_us);
     }
-    cells[shape] = times.empty() ? Cell{Cell::State::failed} : Cell{Cell::State::timed, median(times)};
+    cells[shape] =
+        times.empty() ? Cell{Cell::State::failed} : Cell{Cell::State::timed, times.size() > 1, median(times)};
   }
   return cells;
 }
 
 /// One guard for each build that the timed cells needed.
 std::vector<Expression> guards_of(const Kernel& kernel, const std::vector<Cell>& cells,
-                                  const std::vector<Scope>& scopes) {
+                                  const std::vector<Scope>& scopes, const TimingTable::Narrowing& narrow) {
   const std::set<std::string> compiled = kernel.compiled_sizes();
   std::set<Scope> builds;
   for (std::size_t shape = 0; shape < cells.size(); ++shape) {
@@ -43,14 +44,16 @@ std::vector<Expression> guards_of(const Kernel& kernel, const std::vector<Cell>&
     for (const auto& [name, value] : sizes) {
       pinned = both(pinned, Expression::apply(Op::equal, {Expression::variable(name), Expression(value)}));
     }
-    if (const auto guard = made_safe(both(pinned, kernel.guard().substitute(sizes)))) guards.push_back(*guard);
+    auto guard = made_safe(both(pinned, kernel.guard().substitute(sizes)));
+    if (guard && narrow) guard = narrow(*guard);
+    if (guard) guards.push_back(*guard);
   }
   return guards;
 }
 
 }  // namespace
 
-TimingTable::TimingTable(const Timings& timings)
+TimingTable::TimingTable(const Timings& timings, const Narrowing& narrow)
     : shapes(timings.shapes), best_us(shapes.size()), worst_us(shapes.size()), baseline(shapes.size()) {
   std::vector<Scope> scopes;
   for (const Shape& shape : shapes) scopes.push_back(problem_scope(shape.problem));
@@ -70,12 +73,12 @@ TimingTable::TimingTable(const Timings& timings)
     }
 
     const Kernel kernel(timings.families.at(config.family), config, timings.device, timings.dtype);
-    for (const Expression& guard : guards_of(kernel, cells, scopes)) {
+    for (const Expression& guard : guards_of(kernel, cells, scopes, narrow)) {
       Candidate& candidate = candidates.emplace_back(Candidate{index, Choice::of(kernel), cells});
       candidate.choice.guard = guard;
       for (std::size_t shape = 0; shape < shapes.size(); ++shape) {
         Cell& cell = candidate.cells[shape];
-        if (!guard.holds(scopes[shape])) cell = {Cell::State::illegal};
+        if (guard.constant() != 1 && !guard.holds(scopes[shape])) cell = {Cell::State::illegal};
         if (!cell.is_timed()) continue;
         best_us[shape] = best_us[shape] == 0 ? cell.time_us : std::min(best_us[shape], cell.time_us);
         worst_us[shape] = std::max(worst_us[shape], cell.time_us);
@@ -90,6 +93,22 @@ std::vector<std::size_t> TimingTable::timed_shapes() const {
     if (best_us[shape] > 0) timed.push_back(shape);
   }
   return timed;
+}
+
+std::vector<double> TimingTable::weights_of(const std::vector<std::size_t>& some) const {
+  double calls = 0;
+  double added = 0;
+  for (const std::size_t shape : some) {
+    calls += static_cast<double>(shapes[shape].count);
+    added += shapes[shape].count == 0 ? 1 : 0;
+  }
+  const double each_added = calls > 0 ? calls / std::max(added, static_cast<double>(some.size()) - added) : 1;
+  const double scale = static_cast<double>(some.size()) / (calls + added * each_added);
+  std::vector<double> weights;
+  for (const std::size_t shape : some) {
+    weights.push_back(scale * (shapes[shape].count > 0 ? static_cast<double>(shapes[shape].count) : each_added));
+  }
+  return weights;
 }
 
 const Candidate* TimingTable::winner(std::size_t shape) const {

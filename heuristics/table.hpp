@@ -2,6 +2,7 @@
 // neither slow nor safe.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -13,7 +14,8 @@ namespace gemmsmith {
 struct Cell {
   enum class State { unmeasured, timed, failed, illegal };
   State state = State::unmeasured;
-  double time_us = 0;  ///< the median of its measurements
+  bool is_confirmed = false;  ///< it was timed more than once
+  double time_us = 0;         ///< the median of its measurements
 
   [[nodiscard]] bool is_timed() const { return state == State::timed; }
 };
@@ -28,10 +30,16 @@ struct Candidate {
 
 /// Leaves out the baseline, and every configuration that was ever wrong, crashed or failed to build.
 struct TimingTable {
-  explicit TimingTable(const Timings& timings);
+  /// May narrow a candidate's guard, or refuse the candidate.
+  using Narrowing = std::function<std::optional<Expression>(const Expression& guard)>;
+
+  explicit TimingTable(const Timings& timings, const Narrowing& narrow = {});
 
   /// The shapes that have a time.
   [[nodiscard]] std::vector<std::size_t> timed_shapes() const;
+  /// How much each of `some` counts, scaled to a mean of 1: its number of calls. Shapes that were only added nearby
+  /// together count at most as much as the others.
+  [[nodiscard]] std::vector<double> weights_of(const std::vector<std::size_t>& some) const;
   /// The candidate with the best time on a shape, if any has one.
   [[nodiscard]] const Candidate* winner(std::size_t shape) const;
 

@@ -1,11 +1,11 @@
 #!/usr/bin/env bash
-# Checks the format of all C++ and OpenCL C, and runs clang-tidy and shellcheck. `--fix` rewrites the format instead.
+# Checks the format of all C++ and OpenCL C, and runs the linters. `--fix` rewrites the format instead.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source scripts/packages.sh
 
 # One version for everyone, since each formats a little differently. Debian 12 and Ubuntu 24.04 both have it.
-install_missing "${build_packages[@]}" catch2 clang-format-16 clang-tidy-16 git shellcheck
+install_missing "${build_packages[@]}" catch2 clang-format-16 clang-tidy-16 flake8 git mypy shellcheck
 files() { git ls-files -z --cached --others --exclude-standard "$@"; }
 
 if [[ ${1:-} == --fix ]]; then
@@ -14,8 +14,10 @@ if [[ ${1:-} == --fix ]]; then
 fi
 files '*.cpp' '*.hpp' '*.cl' | xargs -0 clang-format-16 --dry-run --Werror
 files '*.sh' .ci/run | xargs -0 shellcheck --external-sources
+files '*.py' | xargs -0 flake8 --max-line-length 120
+files '*.py' | xargs -0 mypy --strict --cache-dir build/mypy
 
 # A build folder of its own lists each file apart, which also shows that each includes what it uses.
 cmake -S . -B build/lint -G Ninja --log-level=WARNING
 files '*.cpp' | xargs -0 -n 1 -P "$(nproc)" clang-tidy-16 -p build/lint --quiet
-echo "Format, shellcheck and clang-tidy found nothing."
+echo "The format is right, and the linters found nothing."

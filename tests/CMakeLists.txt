@@ -2,9 +2,12 @@ find_package(Catch2 REQUIRED)
 include(Catch)
 
 add_executable(gemmsmith-tests
+  codegen/dispatch_test.cpp
   codegen/header_test.cpp
+  codegen/mlgo_test.cpp
   database/csv_test.cpp
   database/database_test.cpp
+  database/import_test.cpp
   heuristics/fit_test.cpp
   heuristics/model_file_test.cpp
   kernels/expression_test.cpp

@@ -2,7 +2,14 @@ gemmsmith_module(workload workload/shapes_csv.cpp workload/workload.cpp)
 target_link_libraries(gemmsmith_workload PUBLIC gemmsmith::spec PRIVATE gemmsmith::database)
 gemmsmith_embed(gemmsmith_workload embedded_workloads "${CMAKE_CURRENT_SOURCE_DIR}/workload/builtin" *.csv)
 
-gemmsmith_module(search search/breeder.cpp search/ledger.cpp search/probes.cpp search/search.cpp search/space.cpp)
+gemmsmith_module(search
+  search/breeder.cpp
+  search/ledger.cpp
+  search/search.cpp
+  search/shapes.cpp
+  search/space.cpp
+  search/surrogate.cpp
+  search/survey.cpp)
 target_link_libraries(gemmsmith_search PUBLIC gemmsmith::heuristics)
 
 gemmsmith_module(session
@@ -11,8 +18,10 @@ gemmsmith_module(session
   session/compile_pool.cpp
   session/device_choice.cpp
   session/lineup.cpp
+  session/live_device.cpp
   session/process.cpp
   session/progress.cpp
+  session/replay.cpp
   session/tuning.cpp
   session/worker_client.cpp)
 target_link_libraries(gemmsmith_session PUBLIC gemmsmith::search gemmsmith::database Threads::Threads)

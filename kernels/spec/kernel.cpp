@@ -108,6 +108,17 @@ Extent Kernel::work_group() const {
   return stage != nullptr ? recommended_work_group(*stage) : Extent{};
 }
 
+std::array<Expression, 3> Kernel::grid() const {
+  std::array grid{Expression(1), Expression(1), Expression(1)};
+  const Stage* stage = main_stage();
+  for (std::size_t axis = 0; stage != nullptr && axis < grid.size(); ++axis) {
+    if (const Expression items = stage->global[axis].substitute(scope_); std::ranges::all_of(items.names(), is_size)) {
+      grid[axis] = items;
+    }
+  }
+  return grid;
+}
+
 bool Kernel::work_group_is_fixed() const {
   const Stage* stage = main_stage();
   return stage != nullptr && stage->local_is_fixed;

@@ -38,6 +38,8 @@ class Kernel {
   /// The recommended work-group of the stage that multiplies; zeros if it recommends none.
   [[nodiscard]] Extent work_group() const;
   [[nodiscard]] bool work_group_is_fixed() const;
+  /// The work items of that stage, in terms of the problem; ones where that is not known.
+  [[nodiscard]] std::array<Expression, 3> grid() const;
 
   /// Whether building it takes a launch: PoCL makes machine code only then, and a library builds in its first call.
   /// Such a build must not overlap a timing.

@@ -111,20 +111,6 @@ std::vector<Shape> shapes_at_thresholds(const Tree& tree, const std::vector<Shap
   return shapes;
 }
 
-/// Returns the program's output. Undefined behaviour, such as an overflow, stops it.
-std::string compile_and_run(const std::string& compiler, Scratch& scratch, const std::string& source,
-                            const std::string& argument = "") {
-  const Finished build =
-      run_program({compiler, "-std=c++14", "-Wall", "-Wextra", "-Wpedantic", "-Wconversion", "-Wshadow", "-Werror",
-                   "-fsanitize=undefined", "-fsanitize-undefined-trap-on-error", scratch.add("main.cpp", source), "-o",
-                   scratch / "main"});
-  INFO(build.err);
-  REQUIRE(build.status == 0);
-  const Finished finished = run_program({scratch / "main", argument});
-  REQUIRE(finished.status == 0);
-  return finished.out;
-}
-
 constexpr const char* kSelectingProgram = R"(
 #include "selector.hpp"
 #include <fstream>

@@ -26,16 +26,20 @@ const Config& chosen_by(const Selector& selector, const Problem& problem) {
   return selector.tree.choices[selector.tree.select(problem)].config;
 }
 
+/// On shapes that it has not seen.
+double share_of_known_choices(const Selector& selector) {
+  const std::vector<Shape> unseen = random_shapes(1000, 2);
+  const auto is_right = [&](const Shape& shape) {
+    return value_in(chosen_by(selector, shape.problem), "x") == known_tree(shape.problem);
+  };
+  return static_cast<double>(std::ranges::count_if(unseen, is_right)) / static_cast<double>(unseen.size());
+}
+
 }  // namespace
 
 TEST_CASE("the fit recovers a known tree from noisy timings") {
   const Selector selector = fit_selector(known_timings(400), {}).value();
-  int right = 0;
-  const std::vector<Shape> unseen = random_shapes(1000, 2);
-  for (const Shape& shape : unseen) {
-    right += value_in(chosen_by(selector, shape.problem), "x") == known_tree(shape.problem) ? 1 : 0;
-  }
-  CHECK(right >= 0.97 * static_cast<double>(unseen.size()));
+  CHECK(share_of_known_choices(selector) >= 0.97);
   CHECK(selector.tree.leaf_count() <= 8);
   CHECK(selector.evidence.held_out->geometric_mean > 0.98);
   CHECK(selector.evidence.single_held_out->geometric_mean < 0.85);
@@ -98,6 +102,86 @@ TEST_CASE("a configuration that was tried on one shape only does not speak for i
   std::erase_if(timings.attempts, [](const Attempt& attempt) { return attempt.config == 0 && attempt.shape > 0; });
   const Selector selector = fit_selector(timings, {}).value();
   for (const Choice& choice : selector.tree.choices) CHECK(choice.config.text != "toy x=0");
+}
+
+TEST_CASE("a table with half of its cells missing gives the same choices") {
+  Timings timings = known_timings(600);
+  std::mt19937_64 random(3);
+  std::erase_if(timings.attempts, [&](const Attempt&) { return random() % 2 == 0; });
+  CHECK(share_of_known_choices(fit_selector(timings, {}).value()) > 0.93);
+}
+
+TEST_CASE("a table that lists only each shape's winner gives a tree") {
+  Timings timings = known_timings(400);
+  std::erase_if(timings.attempts, [&](const Attempt& attempt) {
+    return std::cmp_not_equal(attempt.config, known_tree(timings.shapes[attempt.shape].problem));
+  });
+  CHECK(share_of_known_choices(fit_selector(timings, {}).value()) > 0.95);
+}
+
+TEST_CASE("isolated spikes, slow or fast, get no leaf unless they were measured twice") {
+  std::vector<Shape> grid;
+  for (std::int64_t m = 512; m < 912; m += 4) grid.push_back({{m, 256, 256}});
+  Timings timings = timings_from(four_way_family(), grid, [](const Config& config, const Problem& p) {
+    const std::int64_t x = value_in(config, "x");
+    if (x == 0 && (p.m == 580 || p.m == 788)) return 5000.0;
+    return x == 3 && p.m == 660 ? 10 : 100 + 10 * static_cast<double>(x);
+  });
+  const Tree tree = fit_selector(timings, {})->tree;
+  CHECK((tree.leaf_count() == 1 && tree.choices.at(0).config.text == "toy x=0"));
+  timings.attempts.insert(timings.attempts.end(), {(580 - 512) / 4, 0, Status::ok, 5000});
+  CHECK(chosen_by(fit_selector(timings, {}).value(), {580, 256, 256}).text == "toy x=1");
+}
+
+TEST_CASE("a tree can ask what divides a size, and how well it fills its tiles") {
+  using Rule = bool (*)(const Problem&);
+  const Rule rule = GENERATE(
+      as<Rule>(), [](const Problem& p) { return p.n % 4 == 0; },
+      [](const Problem& p) { return (p.m + 127) / 128 * 128 * 4 <= 5 * p.m; });
+  std::mt19937_64 random(1);
+  const auto shapes = [&] {
+    std::vector<Shape> some(300);
+    for (Shape& shape : some)
+      shape.problem = {100 + static_cast<std::int64_t>(random() % 400), 100 + static_cast<std::int64_t>(random() % 400),
+                       64};
+    return some;
+  };
+  const auto time_us = [&](const Config& config, const Problem& p) {
+    return value_in(config, "x") == (rule(p) ? 1 : 0) ? 100 : 130;
+  };
+  const Selector selector = fit_selector(timings_from(four_way_family(), shapes(), time_us), {.max_leaves = 2}).value();
+  CHECK(std::ranges::count_if(shapes(), [&](const Shape& shape) {
+          return time_us(chosen_by(selector, shape.problem), shape.problem) > 100;
+        }) <= 3);
+}
+
+TEST_CASE("roundness does not take the place of size where either would explain a few shapes") {
+  const auto time_us = [](const Config& config, const Problem& p) {
+    return value_in(config, "x") == (p.m < 10 ? 0 : 1) ? 1 : 2;
+  };
+  const Selector selector =
+      fit_selector(timings_from(four_way_family(), {{{1, 64, 64}}, {{2, 64, 64}}, {{512, 64, 64}}}, time_us), {})
+          .value();
+  CHECK(chosen_by(selector, {999, 64, 64}).text == "toy x=1");
+}
+
+TEST_CASE("differences within the noise do not make a tree") {
+  const auto time_us = [](const Config& config, const Problem& p) {
+    return value_in(config, "x") == known_tree(p) ? 100 : 100.02;
+  };
+  CHECK(fit_selector(timings_from(four_way_family(), random_shapes(50, 1), time_us), {})->tree.leaf_count() == 1);
+}
+
+TEST_CASE("a guarded choice is not relied on where its fallback is slow") {
+  // x = 0 is the best single one, and makes way for three specialists. x = 3 has a guard, which x = 1 must not serve.
+  const auto time_us = [](const Config& config, const Problem& p) {
+    const std::int64_t best = p.k == 64 ? 3 : p.m <= 64 ? 1 : 2;
+    return value_in(config, "x") == best ? 100 : value_in(config, "x") == 0 ? 110 : 400;
+  };
+  std::vector<Shape> shapes = random_shapes(200, 1);
+  for (std::size_t i = 0; i < shapes.size(); i += 3) shapes[i].problem.k = 64;
+  const Timings timings = timings_from(four_way_family(R"("rules": ["x != 3 || k == 64"],)"), shapes, time_us);
+  CHECK(fit_selector(timings, {.max_kernels = 3})->evidence.fitted.geometric_mean > 0.99);
 }
 
 TEST_CASE("a selector never returns an illegal configuration") {

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "heuristics/dispatch.hpp"
 #include "heuristics/evaluate.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/synthetic.hpp"
@@ -24,16 +25,8 @@ TEST_CASE("a model reads back as it was written") {
   const std::string text = small_model();
   const Model model = parse_model(text);
   CHECK(model_text(model) == text);
-  CHECK(model.select("Desktop 9", {100, 8, 8}).choice->config.text == "toy x=1");
-  CHECK(model.select("Desktop 9", {100, 7, 8}).choice->config.text == "toy x=0");
-}
-
-TEST_CASE("other devices get the generic choice, and other data types none") {
-  const Model model = parse_model(small_model());
-  CHECK(model.select("Desktop 9", {}).match == Match::device);
-  CHECK(model.select("Desktop 90", {}).match == Match::generic);
-  CHECK(model.select("Desktop 9", {.dtype = DataType::f16}).match == Match::none);
-  CHECK(model.select("Desktop 90", {.dtype = DataType::f16}).match == Match::none);
+  CHECK(Dispatcher(model, "Desktop 9").select({100, 8, 8}).choice->config.text == "toy x=1");
+  CHECK(Dispatcher(model, "Desktop 9").select({100, 7, 8}).choice->config.text == "toy x=0");
 }
 
 TEST_CASE("a damaged model gets an error that names the field") {

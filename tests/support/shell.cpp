@@ -8,6 +8,7 @@
 #include "database/csv.hpp"
 #include "kernels/spec/catalog.hpp"
 #include "kernels/spec/files.hpp"
+#include "tests/support/catch.hpp"
 #include "tuner/session/worker_client.hpp"
 
 namespace gemmsmith::testing {
@@ -37,6 +38,19 @@ Finished run_program(const std::vector<std::string>& command) {
   }
   const int status = std::system(fmt::format("{}>'{}' 2>'{}'", line, scratch / "out", scratch / "err").c_str());
   return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, read_file(scratch / "out"), read_file(scratch / "err")};
+}
+
+std::string compile_and_run(const std::string& compiler, Scratch& scratch, const std::string& source,
+                            const std::string& argument) {
+  const Finished build =
+      run_program({compiler, "-std=c++14", "-Wall", "-Wextra", "-Wpedantic", "-Wconversion", "-Wshadow", "-Werror",
+                   "-fsanitize=undefined", "-fsanitize-undefined-trap-on-error", scratch.add("main.cpp", source), "-o",
+                   scratch / "main"});
+  INFO(build.err);
+  REQUIRE(build.status == 0);
+  const Finished finished = run_program({scratch / "main", argument});
+  REQUIRE(finished.status == 0);
+  return finished.out;
 }
 
 std::string built_program(const std::string& name) { return fmt::format("{}/{}", GEMMSMITH_BINARY_DIR, name); }

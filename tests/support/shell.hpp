@@ -31,6 +31,11 @@ struct Finished {
 
 Finished run_program(const std::vector<std::string>& command);
 
+/// Builds C++14 with strict warnings, and returns the program's output. Undefined behaviour, such as an overflow, stops
+/// it.
+std::string compile_and_run(const std::string& compiler, Scratch& scratch, const std::string& source,
+                            const std::string& argument = "");
+
 std::string built_program(const std::string& name);
 Finished gemmsmith(std::vector<std::string> arguments);
 

@@ -94,10 +94,20 @@ TEST_CASE("the documented example family goes through tune, fit, generate and qu
   Scratch scratch;
   std::filesystem::copy(GEMMSMITH_SOURCE_DIR "/docs/example_family", scratch / "mine");
   const std::string database = scratch / "t.db";
-  std::vector<std::string> tune{"tune",       "--shapes",     scratch.add("s.csv", "64,70,50\n5,70,50\n"),
-                                "--db",       database,       "--device",
-                                cpu_device(), "--family-dir", scratch / "mine",
-                                "--family",   "strips",       "--max-measurements",
+  std::vector<std::string> tune{"tune",
+                                "--shapes",
+                                scratch.add("s.csv", "64,70,50\n5,70,50\n"),
+                                "--db",
+                                database,
+                                "--device",
+                                cpu_device(),
+                                "--family-dir",
+                                scratch / "mine",
+                                "--family",
+                                "strips",
+                                "--nearby-shapes",
+                                "0",
+                                "--max-measurements",
                                 "5"};
   output_of(tune);
   CHECK(exported(database, true).size() == 5);

@@ -55,7 +55,9 @@ std::vector<std::string> faulty_run(Scratch& scratch, const std::string& faults)
 
 TEST_CASE("faulty kernels are recorded as such and never chosen") {
   Scratch scratch;
-  const Finished run = gemmsmith(faulty_run(scratch, "0, 1, 2, 3, 4, 5, 6, 7"));
+  std::vector<std::string> arguments = faulty_run(scratch, "0, 1, 2, 3, 4, 5, 6, 7");
+  arguments.insert(arguments.end(), {"--nearby-shapes", "0"});
+  const Finished run = gemmsmith(arguments);
   INFO(run.err);
   REQUIRE(run.status == 0);
   CHECK_THAT(run.err, mentions("misspelt_on_purpose") && mentions("faulty.cl:17"));

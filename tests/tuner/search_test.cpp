@@ -9,6 +9,7 @@
 #include "heuristics/evaluate.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/synthetic.hpp"
+#include "tuner/search/shapes.hpp"
 
 namespace gemmsmith::testing {
 namespace {
@@ -17,7 +18,8 @@ using MadeUpDevice = std::function<Outcome(const Config&, const Problem&)>;
 
 /// Returns the number of measurements.
 std::size_t run_search(Ledger& ledger, std::size_t budget, const MadeUpDevice& measure) {
-  Search search(ledger, 1, 6);
+  const auto own = std::ranges::count_if(ledger.timings().shapes, [](const Shape& shape) { return shape.count > 0; });
+  Search search(ledger, to_size(own), 1, 6);
   for (std::size_t done = 0;;) {
     const Batch batch = search.next(static_cast<double>(done) / static_cast<double>(budget));
     if (batch.trials.empty()) return done;
@@ -25,7 +27,7 @@ std::size_t run_search(Ledger& ledger, std::size_t budget, const MadeUpDevice& m
       for (const std::size_t config : trial.configs) {
         if (ledger.is_ruled_out(config)) continue;
         const Outcome outcome = measure(ledger.config(config), ledger.problem(trial.shape));
-        ledger.record({trial.shape, config, outcome.status, outcome.status == Status::ok ? outcome.time_us() : 0});
+        ledger.record({trial.shape, config, outcome.status, outcome.time_us()});
         if (++done == budget) return done;
       }
     }
@@ -71,6 +73,79 @@ TEST_CASE("the search finds each region's best with a fraction of a percent of t
   }
   CHECK(geometric_mean(times) < 105);
   CHECK(selector.evidence.baseline_shapes == shapes.size());
+}
+
+TEST_CASE("the search learns which of a long list of names are fast") {
+  // Drawing 600 of these 10,000 at random would find the best one time in sixteen.
+  std::vector<Config> names;
+  for (int i = 0; i < 10'000; ++i)
+    names.push_back({"listed", {}, fmt::format("MT{}x{}_GSU{}_WG{}", i / 1000, i / 100 % 10, i / 10 % 10, i % 10)});
+  Family family;
+  family.name = "listed";
+  family.dtypes = {DataType::f32};
+  Ledger ledger({desktop_gpu()}, {family}, {{{64, 64, 64}}});
+  ledger.limit_to(names, [](std::size_t, const Problem&) { return true; });
+  run_search(ledger, 600, [](const Config& config, const Problem&) -> Outcome {
+    const std::string& name = config.text;
+    return {Status::ok,
+            "",
+            {std::pow(1.1, std::abs(name[2] - '3') + std::abs(name[4] - '8') + std::abs(name[9] - '1') +
+                               std::abs(name[13] - '6'))}};
+  });
+  CHECK(ledger.config(ledger.ranking(0).front()).text == "MT3x8_GSU1_WG6");
+}
+
+TEST_CASE("a tenth of a small table gives a good selector, from cells that exist and each asked for once") {
+  const Family family = toy_family(R"({"x": {"values": [0, 1, 2, 3, 4, 5]}, "y": {"values": [0, 1, 2, 3, 4]}})");
+  const auto time_us = [](const Config& config, const Problem& p) {
+    const std::int64_t best_x = p.m <= 32 ? 0 : p.n <= 64 ? 2 : 5;
+    return std::pow(1.1, std::abs(value_in(config, "x") - best_x) + std::abs(value_in(config, "y") - 3));
+  };
+  const auto exists = [](std::size_t config, const Problem& p) { return (config + to_size(p.k)) % 10 != 0; };
+  const Timings table = timings_from(family, random_shapes(300, 1), time_us);
+  Ledger ledger({desktop_gpu()}, {family}, table.shapes);
+  ledger.limit_to(table.configs, exists);
+  std::set<std::pair<std::string, Problem>> asked;
+  run_search(ledger, table.attempts.size() / 10, [&](const Config& config, const Problem& problem) -> Outcome {
+    REQUIRE(exists(to_size(value_in(config, "x") + 6 * value_in(config, "y")), problem));
+    REQUIRE(asked.emplace(config.text, problem).second);
+    return {Status::ok, "", {time_us(config, problem)}};
+  });
+  const Tree tree = fit_selector(ledger.timings(), {})->tree;
+  std::vector<double> times;
+  for (const Shape& shape : random_shapes(500, 2))
+    times.push_back(time_us(tree.choices[tree.select(shape.problem)].config, shape.problem));
+  CHECK(geometric_mean(times) < 1.03);  // the best single configuration has 1.2
+}
+
+TEST_CASE("shapes nearby are new, no larger than the largest, and the same in any order") {
+  std::vector<Shape> own = random_shapes(GENERATE(1U, 30U), 1);
+  const std::vector<Shape> nearby = shapes_nearby(own, 12 * own.size());
+  CHECK(nearby.size() == 12 * own.size());
+  std::set<Problem> seen;
+  for (const Shape& shape : own) seen.insert(shape.problem);
+  const double most_flops = std::ranges::max(seen, {}, &Problem::flops).flops();
+  for (const auto& [problem, count, label] : nearby)
+    REQUIRE((seen.insert(problem).second && count == 0 && problem.flops() <= most_flops));
+  std::ranges::reverse(own);
+  CHECK(std::ranges::equal(shapes_nearby(own, nearby.size()), nearby, {}, &Shape::problem, &Shape::problem));
+  CHECK(shapes_nearby({{{1, 1, 1}}}, 12).empty());
+}
+
+TEST_CASE("budget that is left finds the threshold between the user's shapes") {
+  const auto choice_at_40_rows = [](std::size_t nearby) {
+    std::vector<Shape> shapes{{{16, 512, 512}}, {{1024, 512, 512}}};
+    for (const Shape& shape : shapes_nearby(shapes, nearby)) shapes.push_back(shape);
+    Ledger ledger({desktop_gpu()}, {toy_family(R"({"x": {"values": [0, 1]}})")}, shapes);
+    run_search(ledger, 1000, [](const Config& config, const Problem& problem) -> Outcome {
+      return {Status::ok, "", {(value_in(config, "x") == 0) == (problem.m <= 24) ? 100.0 : 200.0}};
+    });
+    const Selector selector = fit_selector(ledger.timings(), {}).value();
+    CHECK((selector.evidence.shapes == 2 && selector.evidence.nearby_shapes == nearby));
+    return selector.tree.choices[selector.tree.select({40, 512, 512})].config.text;
+  };
+  CHECK(choice_at_40_rows(0) == "toy x=0");
+  CHECK(choice_at_40_rows(40) == "toy x=1");
 }
 
 TEST_CASE("the budget is used even if the family suits one shape in many") {

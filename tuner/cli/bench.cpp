@@ -12,7 +12,7 @@ namespace gemmsmith::cli {
 namespace {
 
 struct BenchFlags {
-  std::filesystem::path model;
+  std::filesystem::path model, database;
   WorkloadFlags workload;
   std::string device;
   std::vector<std::string> peers{"clblast"};
@@ -88,8 +88,9 @@ void report_failures(const BenchResult& result) {
 
 void bench_command(const BenchFlags& flags) {
   const Model model = read_model(flags.model);
-  const BenchOptions options{flags.workload.read(), local_worker(), flags.device, flags.peers,
-                             parse_duration("--timeout", flags.timeout)};
+  const BenchOptions options{
+      flags.workload.read(), local_worker(), flags.device, flags.peers, parse_duration("--timeout", flags.timeout),
+      flags.database};
   const BenchResult result = [&] {
     Progress progress(std::cerr, error_terminal_width());
     return bench(model, options, Catalog(flags.family_dirs), progress);
@@ -105,7 +106,10 @@ void add_bench(CLI::App& app) {
                                       "--model model.json --shapes edge --against clblast", bench_command);
   command.add_option("--model", flags.model, "A model from `fit`")->required()->type_name("F");
   flags.workload.add_to(command)->required();
-  command.add_option("--against", flags.peers, "The peers (default: clblast)")->delimiter(',')->type_name("PEER,...");
+  command.add_option("--against", flags.peers, "The peers: clblast (default), best-measured")
+      ->delimiter(',')
+      ->type_name("PEER,...");
+  command.add_option("--db", flags.database, "For best-measured: a tuning of these shapes")->type_name("F");
   add_device_option(command, flags.device, "one that the model was tuned on");
   add_family_dir_option(command, flags.family_dirs);
   command.add_option("--timeout", flags.timeout, "Deadline for one contender on one shape (default: 60s)")

@@ -43,10 +43,14 @@ Model fit_to_file(const std::filesystem::path& database, const FitOptions& optio
   const StoredTimings stored = read_timings(opened);
   for (const std::string& note : stored.left_out) warn(note);
   Model model = fit_model(stored.current, options);
-  if (model.selectors.empty()) throw Error("{}: holds no valid timing to fit", database.string());
+  const char* lack = options.for_mlgo ? "valid timing that Arm Compute Library could use" : "valid timing";
+  if (model.selectors.empty()) throw Error("{}: holds no {} to fit", database.string(), lack);
   for (const Timings& timings : stored.current) {
-    if (model.select(timings.device.name, {.dtype = timings.dtype}).match == Match::device) continue;
-    warn(fmt::format("{} on {} has no valid timing, and gets no tree", name_of(timings.dtype), timings.device.name));
+    const auto is_its = [&](const Selector& s) {
+      return s.device.name == timings.device.name && s.dtype == timings.dtype;
+    };
+    if (std::ranges::any_of(model.selectors, is_its)) continue;
+    warn(fmt::format("{} on {} has no {}, and gets no tree", name_of(timings.dtype), timings.device.name, lack));
   }
   write_file(out, model_text(model));
   return model;
@@ -77,6 +81,12 @@ void add_fit(CLI::App& app) {
   command.add_option("--db", flags.database, "The timings")->required()->type_name("F");
   command.add_option("--out", flags.out, "The model to write")->required()->type_name("F");
   add_fit_options(command, flags.options);
+  command
+      .add_option_function<std::string>(
+          "--for", [&options = flags.options](const std::string& format) { options.for_mlgo = format == "mlgo"; },
+          "mlgo uses only the tests and configurations that Arm Compute Library has")
+      ->check(CLI::IsMember({"cpp", "mlgo"}))
+      ->type_name("");
   add_json_flag(command, flags.json);
 }
 

@@ -1,5 +1,7 @@
 #include "codegen/cpp_header.hpp"
+#include "codegen/mlgo.hpp"
 #include "heuristics/model_file.hpp"
+#include "kernels/spec/error.hpp"
 #include "kernels/spec/files.hpp"
 #include "tuner/cli/commands.hpp"
 #include "tuner/cli/output.hpp"
@@ -11,22 +13,34 @@ struct GenerateFlags {
   std::filesystem::path model, out;
   std::string format = "cpp";
   std::string name_space = kDefaultNamespace;
+  std::string mlgo_target;
 };
 
 void generate_command(const GenerateFlags& flags) {
   check_output(flags.out, flags.model);
-  write_file(flags.out, cpp_header(read_model(flags.model), flags.name_space));
+  if (flags.format == "cpp" && !flags.mlgo_target.empty()) throw InputError("--mlgo-target needs --format mlgo");
+  const Model model = read_model(flags.model);
+  if (flags.format == "cpp") return write_file(flags.out, cpp_header(model, flags.name_space));
+  const MlgoFile file = mlgo_file(model, flags.mlgo_target);
+  for (const std::string& note : file.left_out) warn(note);
+  write_file(flags.out, file.text);
 }
 
 }  // namespace
 
 void add_generate(CLI::App& app) {
   auto [command, flags] =
-      add_command(app, "generate", "Write a model as a C++ header",
+      add_command(app, "generate", "Write a model as a C++ header, or for Arm Compute Library",
                   "--model model.json --out selector.hpp --namespace my_app::gemm", generate_command);
   command.add_option("--model", flags.model, "A model from `fit`")->required()->type_name("F");
   command.add_option("--out", flags.out, "The file to write")->required()->type_name("F");
-  command.add_option("--format", flags.format, "What to write")->check(CLI::IsMember({"cpp"}))->type_name("");
+  command.add_option("--format", flags.format, "What to write (default: cpp)")
+      ->check(CLI::IsMember({"cpp", "mlgo"}))
+      ->type_name("");
+  command
+      .add_option("--mlgo-target", flags.mlgo_target,
+                  "The GPU that an .mlgo file is for, such as g710 (default: each device's own)")
+      ->type_name("GPU");
   command.add_option("--namespace", flags.name_space, "The header's namespace (default: gemm_selector)")
       ->type_name("NS");
 }

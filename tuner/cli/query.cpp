@@ -2,6 +2,7 @@
 #include <nlohmann/json.hpp>
 
 #include "database/reader.hpp"
+#include "heuristics/dispatch.hpp"
 #include "heuristics/model_file.hpp"
 #include "heuristics/table.hpp"
 #include "tuner/cli/commands.hpp"
@@ -63,11 +64,16 @@ std::string asked_device(const std::string& wanted, const std::vector<std::strin
 std::vector<Reply> ask_model(const QueryFlags& flags) {
   const Model model = read_model(flags.model);
   const std::string device = asked_device(flags.device, model.device_names());
+  const Dispatcher dispatcher(model, device);
   std::vector<Reply> replies;
   for (const Problem& problem : asked_problems(flags)) {
-    const Answer answer = model.require(device, problem);
+    const Answer answer = dispatcher.require(problem);
     Reply& reply = replies.emplace_back(Reply{problem, device, *answer.choice, answer.match, {}});
+    if (answer.selector != nullptr) reply.details["tuned_on"] = answer.selector->device.name;
     if (!flags.explain) continue;
+    if (answer.selector != nullptr && answer.selector->device.name != device) {
+      reply.explanation.push_back("the tree of " + answer.selector->device.name);
+    }
     reply.details["path"] = Json::array();
     for (const auto& [test, held, is_guard] : answer.path) {
       reply.details["path"].push_back({{"test", test.text()}, {"holds", held}, {"guard", is_guard}});
@@ -77,11 +83,10 @@ std::vector<Reply> ask_model(const QueryFlags& flags) {
       reply.explanation.push_back(fmt::format("{}: {}{}", test.text(), held ? "yes" : "no", meaning));
     }
     if (answer.path.empty()) {
-      reply.explanation.emplace_back(answer.match == Match::device ? "the tree is one leaf"
-                                                                   : "no tree for this device");
+      reply.explanation.emplace_back(answer.selector != nullptr ? "the tree is one leaf" : "no tree for this device");
     }
   }
-  if (replies.front().match == Match::generic) {
+  if (std::ranges::count(replies, Match::generic, &Reply::match) > 0) {
     warn(fmt::format("unknown device '{}', so the choice is generic. The model has:\n  {}", device,
                      fmt::join(model.device_names(), "\n  ")));
   }

@@ -37,7 +37,7 @@ void tune_command(const TuneCommandFlags& flags) {
 }  // namespace
 
 void TuneFlags::add_to(CLI::App& command) {
-  workload.add_to(command)->required();
+  workload.add_to(command);
   add_device_option(command, device, "the first GPU, else the first device");
   command.add_option("--family", families, "Sweep only these kernel families")->delimiter(',')->type_name("NAME,...");
   add_family_dir_option(command, family_dirs);
@@ -52,18 +52,28 @@ void TuneFlags::add_to(CLI::App& command) {
   command.add_option("--jobs", jobs, "Workers that compile (default: by the cores, at most 12)")
       ->check(CLI::Range(1, 256))
       ->type_name("N");
+  command
+      .add_option("--nearby-shapes", nearby_shapes, "Most shapes to add around yours (default: 12 for each, up to 500)")
+      ->check(CLI::Range(0, 10'000))
+      ->type_name("N");
+  command
+      .add_option("--replay", replay, "Take the times from this table instead of a device; --shapes is then optional")
+      ->type_name("TABLE");
   add_json_flag(command, json);
 }
 
 TuningOptions TuneFlags::options(const std::filesystem::path& database) const {
-  TuningOptions options{.shapes = workload.read(),
+  if (workload.source.empty() && replay.empty()) throw InputError("--shapes is required");
+  TuningOptions options{.shapes = workload.source.empty() ? std::vector<Shape>() : workload.read(),
                         .database = database,
                         .worker = local_worker(),
                         .device = device,
                         .families = families,
                         .timeout = parse_duration("--timeout", timeout),
                         .seed = seed,
-                        .jobs = jobs};
+                        .jobs = jobs,
+                        .nearby_shapes = nearby_shapes};
+  if (!replay.empty()) options.replay = {replay, device, families, workload.dtypes().front()};
   if (max_measurements > 0) options.max_measurements = max_measurements;
   if (!budget.empty() || max_measurements == 0) {
     options.budget = parse_duration("--budget", budget.empty() ? "90s" : budget);
@@ -81,7 +91,7 @@ TuningResult tune_with_progress(const TuningOptions& options, const Catalog& cat
     throw Error("interrupted. All results are in {} ({}); the same command continues from there",
                 options.database.string(), counts_text(result));
   }
-  if (result.without_time.size() == options.shapes.size()) {
+  if (result.without_time.size() == result.shapes) {
     const char* cause =
         result.is_exhausted ? "every configuration failed or is illegal for these shapes" : "the budget ended first";
     throw Error("no shape has a valid timing: {} (this run: {}). `gemmsmith export` gives the cause of each failure",
@@ -90,7 +100,7 @@ TuningResult tune_with_progress(const TuningOptions& options, const Catalog& cat
   if (!result.without_time.empty()) {
     const Problem& first = result.without_time.front();
     progress.note(fmt::format("warning: no valid timing for {} of the {} shapes, such as {} in {}",
-                              result.without_time.size(), options.shapes.size(), first.text(), name_of(first.dtype)));
+                              result.without_time.size(), result.shapes, first.text(), name_of(first.dtype)));
   }
   return result;
 }
@@ -103,9 +113,13 @@ void print_tuning(const TuningResult& result) {
 Json tuning_to_json(const TuningResult& result) {
   Json counts = Json::object();
   for (const auto& [status, count] : result.counts) counts[std::string(name_of(status))] = count;
-  return {{"device", result.device.name},      {"driver", result.device.driver},
-          {"seconds", result.elapsed.count()}, {"measurements", counts},
-          {"exhausted", result.is_exhausted},  {"shapes_without_timing", result.without_time}};
+  return {{"device", result.device.name},
+          {"driver", result.device.driver},
+          {"seconds", result.elapsed.count()},
+          {"measurements", counts},
+          {"exhausted", result.is_exhausted},
+          {"nearby_shapes", result.nearby_shapes},
+          {"shapes_without_timing", result.without_time}};
 }
 
 void add_tune(CLI::App& app) {

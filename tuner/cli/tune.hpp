@@ -16,6 +16,8 @@ struct TuneFlags {
   std::string timeout = "10s";
   std::uint64_t seed = 1;
   std::size_t jobs = 0;
+  std::optional<std::size_t> nearby_shapes;
+  std::filesystem::path replay;
   bool json = false;
 
   void add_to(CLI::App& command);

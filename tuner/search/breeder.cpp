@@ -2,36 +2,87 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "kernels/spec/catalog.hpp"
 
 namespace gemmsmith {
 
-std::optional<Config> Breeder::propose(std::size_t shape, double random_share, bool may_specialise) {
-  const auto filter = [&](bool allows_specialised) -> Filter {
-    return [this, shape, allows_specialised](const Config& config) {
-      if (ledger_.contains(config)) return false;
-      const Kernel kernel = ledger_.kernel(config);
-      return ledger_.suits(kernel, shape) && (allows_specialised || kernel.compiled_sizes().empty());
-    };
-  };
-  const std::vector<std::size_t> ranking = ledger_.ranking(shape);
-  const bool at_random = std::bernoulli_distribution(random_share)(random_);
-  for (const Family* family : families_by_chance(shape, ranking, at_random ? 2 : 5)) {
-    if (const auto parent = at_random ? std::nullopt : choose_parent(*family, ranking)) {
-      if (auto child = mutate_config(*family, ledger_.config(*parent), random_, filter(may_specialise))) return child;
-    }
-    if (auto config = sample_config(*family, random_, filter(false))) return config;
+std::vector<Config> Breeder::propose(const std::vector<std::size_t>& shapes, bool is_exploring) {
+  constexpr std::size_t kLitter = 8;
+  const std::size_t shape = shapes.front();
+  surrogate_.update();
+  // Some proposals ignore the surrogate, or it would never learn where it is wrong.
+  const bool is_blind = uniform(random_) < (is_exploring ? 0.2 : 0.1);
+  if (ledger_.is_limited()) return pick_listed(shapes, is_blind);
+  for (const Family* family : families_by_chance(shape, is_exploring ? 3 : 6)) {
+    const std::vector<Config> litter = litter_of(*family, shape, is_exploring, is_blind ? 1 : kLitter);
+    std::vector<const Config*> configs;
+    for (const Config& config : litter) configs.push_back(&config);
+    if (!configs.empty()) return most_promising(configs, shapes, 1);
   }
   // Some families compile a size in whatever their parameters are.
-  for (const Family* family : families_by_chance(shape, ranking, 2)) {
-    if (auto config = sample_config(*family, random_, filter(true))) return config;
+  for (const Family* family : families_by_chance(shape, 2)) {
+    if (auto config = sample_config(*family, random_, new_and_suited(shape, true))) return {*config};
   }
-  return std::nullopt;
+  return {};
 }
 
-std::vector<const Family*> Breeder::families_by_chance(std::size_t shape, const std::vector<std::size_t>& ranking,
-                                                       double greed) {
+std::vector<Config> Breeder::pick_listed(const std::vector<std::size_t>& shapes, bool is_blind) {
+  constexpr std::size_t kDrawn = 400;
+  constexpr std::size_t kPicked = 4;
+  std::vector<std::size_t> left(ledger_.config_count());
+  std::iota(left.begin(), left.end(), 0);
+  std::vector<const Config*> drawn;
+  while (!left.empty() && drawn.size() < (is_blind ? kPicked : kDrawn)) {
+    std::swap(left[random_() % left.size()], left.back());
+    if (ledger_.is_open(left.back(), shapes.front())) drawn.push_back(&ledger_.config(left.back()));
+    left.pop_back();
+  }
+  return most_promising(drawn, shapes, kPicked);
+}
+
+std::vector<Config> Breeder::litter_of(const Family& family, std::size_t shape, bool is_exploring, std::size_t size) {
+  const std::vector<std::size_t> ranking = ledger_.ranking(shape);
+  const bool at_random = uniform(random_) < (is_exploring ? 0.3 : 0.1);
+  // The surrogate likes a compiled-in size, which is a little faster and serves that size only.
+  const Filter filter = new_and_suited(shape, !is_exploring && !at_random && uniform(random_) < 0.15);
+  std::vector<Config> litter;
+  while (litter.size() < size) {
+    const auto parent = at_random ? std::nullopt : choose_parent(family, ranking);
+    auto config = parent ? mutate_config(family, ledger_.config(*parent), random_, filter) : std::nullopt;
+    if (!config) config = sample_config(family, random_, filter);
+    if (!config) break;
+    litter.push_back(std::move(*config));
+  }
+  return litter;
+}
+
+std::vector<Config> Breeder::most_promising(const std::vector<const Config*>& configs,
+                                            const std::vector<std::size_t>& shapes, std::size_t count) {
+  std::vector<float> promise(configs.size());
+  for (const std::size_t shape : shapes) {
+    std::ranges::transform(promise, surrogate_.promise_of(configs, shape), promise.begin(), std::plus());
+  }
+  std::vector<Config> best;
+  while (best.size() < std::min(count, configs.size())) {
+    const auto top = std::ranges::max_element(promise);
+    best.push_back(*configs[to_size(top - promise.begin())]);
+    *top = -1;
+  }
+  return best;
+}
+
+Filter Breeder::new_and_suited(std::size_t shape, bool may_specialise) const {
+  return [this, shape, may_specialise](const Config& config) {
+    if (ledger_.contains(config.text)) return false;
+    const Kernel kernel = ledger_.kernel(config);
+    return ledger_.suits(kernel, shape) && (may_specialise || kernel.compiled_sizes().empty());
+  };
+}
+
+std::vector<const Family*> Breeder::families_by_chance(std::size_t shape, double greed) {
+  const std::vector<std::size_t> ranking = ledger_.ranking(shape);
   constexpr double kLeastWeight = 0.02;
   std::vector<std::pair<double, const Family*>> race;
   for (const auto& entry : ledger_.timings().families) {

@@ -1,29 +1,36 @@
-// Comes up with configurations that have not been tried: at random, or by changing one that is fast on a shape.
+// Comes up with configurations to try on a shape: it draws many, at random or by changing a fast one, and keeps those
+// that the surrogate expects most of.
 #pragma once
 
 #include <optional>
 #include <vector>
 
-#include "tuner/search/ledger.hpp"
 #include "tuner/search/space.hpp"
+#include "tuner/search/surrogate.hpp"
 
 namespace gemmsmith {
 
 class Breeder {
  public:
-  Breeder(const Ledger& ledger, Random& random) : ledger_(ledger), random_(random) {}
+  Breeder(const Ledger& ledger, Random& random) : ledger_(ledger), random_(random), surrogate_(ledger, random) {}
 
-  /// A new configuration that suits `shape`. `random_share` of them owe nothing to the timings so far.
-  std::optional<Config> propose(std::size_t shape, double random_share, bool may_specialise);
+  /// A few that are untried on the first of `shapes`, and promising on all; none if none can be found. While exploring,
+  /// more of them owe nothing to the fast ones, and none compiles a size in.
+  std::vector<Config> propose(const std::vector<std::size_t>& shapes, bool is_exploring);
 
  private:
+  std::vector<Config> pick_listed(const std::vector<std::size_t>& shapes, bool is_blind);
+  std::vector<Config> litter_of(const Family& family, std::size_t shape, bool is_exploring, std::size_t size);
+  std::vector<Config> most_promising(const std::vector<const Config*>& configs, const std::vector<std::size_t>& shapes,
+                                     std::size_t count);
   /// Families are drawn by how fast their best is on the shape, yet none is ever given up.
-  std::vector<const Family*> families_by_chance(std::size_t shape, const std::vector<std::size_t>& ranking,
-                                                double greed);
+  std::vector<const Family*> families_by_chance(std::size_t shape, double greed);
   std::optional<std::size_t> choose_parent(const Family& family, const std::vector<std::size_t>& ranking);
+  [[nodiscard]] Filter new_and_suited(std::size_t shape, bool may_specialise) const;
 
   const Ledger& ledger_;
   Random& random_;
+  Surrogate surrogate_;
 };
 
 }  // namespace gemmsmith

@@ -8,7 +8,7 @@
 namespace gemmsmith {
 
 Ledger::Ledger(const Timings& stored, const std::vector<Family>& families, std::vector<Shape> shapes)
-    : timings_{stored.device, stored.dtype, {}, std::move(shapes)} {
+    : timings_{stored.device, stored.dtype, {}, std::move(shapes)}, podiums_(timings_.shapes.size()) {
   for (const Family& family : families) timings_.families.emplace(family.name, family);
   std::map<Problem, std::size_t> shape_of;
   for (const Shape& shape : timings_.shapes) {
@@ -34,14 +34,25 @@ Kernel Ledger::kernel(const Config& config) const {
   return {timings_.families.at(config.family), config, timings_.device, timings_.dtype};
 }
 
-std::size_t Ledger::add(const Config& config) {
-  const auto [entry, is_new] = index_of_.emplace(config.text, rows_.size());
-  if (is_new) {
-    const Kernel bound = kernel(config);
-    rows_.push_back({bound.guard(), bound.promise(), !bound.compiled_sizes().empty()});
-    timings_.configs.push_back(config);
+void Ledger::limit_to(const std::vector<Config>& configs, std::function<bool(std::size_t, const Problem&)> exists) {
+  exists_ = std::move(exists);
+  for (std::size_t i = 0; i < configs.size(); ++i) {
+    if (!timings_.families.contains(configs[i].family)) continue;
+    const std::size_t index = add(configs[i]);
+    rows_[index].listed = i;
   }
-  return entry->second;
+}
+
+bool Ledger::contains(const std::string& config_text) const { return index_of_.contains(config_text); }
+
+std::size_t Ledger::add(const Config& config) {
+  for (auto [entry, end] = index_of_.equal_range(config.text); entry != end; ++entry) {
+    if (timings_.configs[entry->second].family == config.family) return entry->second;
+  }
+  const Kernel bound = kernel(config);
+  rows_.push_back({bound.guard(), bound.promise(), !bound.compiled_sizes().empty()});
+  timings_.configs.push_back(config);
+  return index_of_.emplace(config.text, rows_.size() - 1)->second;
 }
 
 void Ledger::Row::note(Status status) {
@@ -57,8 +68,11 @@ void Ledger::record(const Attempt& attempt) {
   Entry& entry = row.entries[attempt.shape];
   ++entry.attempts;
   if (attempt.status != Status::ok) return;
+  podiums_[attempt.shape].erase({entry.median_us, attempt.config});
   entry.times_us.push_back(attempt.time_us);
   entry.median_us = median(entry.times_us);
+  if (config(attempt.config).family != kBaselineFamily)
+    podiums_[attempt.shape].emplace(entry.median_us, attempt.config);
 }
 
 bool Ledger::is_ruled_out(std::size_t config) const {
@@ -68,8 +82,9 @@ bool Ledger::is_ruled_out(std::size_t config) const {
 }
 
 bool Ledger::is_open(std::size_t config, std::size_t shape) const {
-  return !is_ruled_out(config) && !is_closed(shape) && !rows_[config].entries.contains(shape) &&
-         rows_[config].guard.holds(scopes_[shape]);
+  const Row& row = rows_[config];
+  return !is_ruled_out(config) && !is_closed(shape) && !row.entries.contains(shape) &&
+         row.guard.holds(scopes_[shape]) && (!is_limited() || (row.listed && exists_(*row.listed, problem(shape))));
 }
 
 bool Ledger::is_promising(std::size_t config, std::size_t shape) const {
@@ -95,16 +110,16 @@ std::size_t Ledger::times_measured(std::size_t config, std::size_t shape) const 
   return entry == rows_[config].entries.end() ? 0 : entry->second.attempts;
 }
 
-std::vector<std::size_t> Ledger::ranking(std::size_t shape) const {
-  std::vector<std::pair<double, std::size_t>> timed;
-  for (std::size_t index = 0; index < rows_.size(); ++index) {
-    const auto time = time_us(index, shape);
-    if (time && !is_ruled_out(index) && config(index).family != kBaselineFamily) timed.emplace_back(*time, index);
-  }
-  std::sort(timed.begin(), timed.end());
+std::optional<double> Ledger::best_us(std::size_t shape) const {
+  const std::vector<std::size_t> first = ranking(shape, 1);
+  return first.empty() ? std::nullopt : time_us(first.front(), shape);
+}
+
+std::vector<std::size_t> Ledger::ranking(std::size_t shape, std::size_t most) const {
   std::vector<std::size_t> configs;
-  configs.reserve(timed.size());
-  for (const auto& entry : timed) configs.push_back(entry.second);
+  for (auto entry = podiums_[shape].begin(); entry != podiums_[shape].end() && configs.size() < most; ++entry) {
+    if (!is_ruled_out(entry->second)) configs.push_back(entry->second);
+  }
   return configs;
 }
 

@@ -1,6 +1,8 @@
 // What the search knows so far about each configuration on each shape.
 #pragma once
 
+#include <cstdint>
+#include <functional>
 #include <optional>
 #include <unordered_map>
 #include <vector>
@@ -20,9 +22,15 @@ class Ledger {
   [[nodiscard]] std::size_t shape_count() const { return scopes_.size(); }
   [[nodiscard]] const Config& config(std::size_t index) const { return timings_.configs[index]; }
   [[nodiscard]] const Problem& problem(std::size_t shape) const { return timings_.shapes[shape].problem; }
+  [[nodiscard]] const Scope& scope(std::size_t shape) const { return scopes_[shape]; }
   [[nodiscard]] Kernel kernel(const Config& config) const;
 
-  [[nodiscard]] bool contains(const Config& config) const { return index_of_.contains(config.text); }
+  /// From now on only these configurations can be measured, each on the problems for which `exists` holds.
+  void limit_to(const std::vector<Config>& configs, std::function<bool(std::size_t config, const Problem&)> exists);
+  [[nodiscard]] bool is_limited() const { return bool{exists_}; }
+  [[nodiscard]] std::optional<std::size_t> listed_place(std::size_t config) const { return rows_[config].listed; }
+
+  [[nodiscard]] bool contains(const std::string& config_text) const;
   /// The index of the configuration, which is added if it is new.
   std::size_t add(const Config& config);
   void record(const Attempt& attempt);
@@ -44,9 +52,10 @@ class Ledger {
   [[nodiscard]] bool suits(const Kernel& kernel, std::size_t shape) const;
 
   [[nodiscard]] std::optional<double> time_us(std::size_t config, std::size_t shape) const;
+  [[nodiscard]] std::optional<double> best_us(std::size_t shape) const;
   [[nodiscard]] std::size_t times_measured(std::size_t config, std::size_t shape) const;
   /// The configurations with a time on the shape, fastest first, without the baseline and those ruled out.
-  [[nodiscard]] std::vector<std::size_t> ranking(std::size_t shape) const;
+  [[nodiscard]] std::vector<std::size_t> ranking(std::size_t shape, std::size_t most = SIZE_MAX) const;
 
  private:
   struct Entry {
@@ -60,15 +69,18 @@ class Ledger {
     bool is_disqualified = false;
     bool timed_out = false;
     bool has_time = false;
+    std::optional<std::size_t> listed = {};               ///< its place among those that the ledger is limited to
     std::unordered_map<std::size_t, Entry> entries = {};  ///< by shape
 
     void note(Status status);
   };
 
   Timings timings_;
-  std::vector<Scope> scopes_;  ///< by shape
-  std::vector<Row> rows_;      ///< by configuration
-  std::unordered_map<std::string, std::size_t> index_of_;
+  std::vector<Scope> scopes_;                                      ///< by shape
+  std::vector<Row> rows_;                                          ///< by configuration
+  std::vector<std::set<std::pair<double, std::size_t>>> podiums_;  ///< by shape: times, with their configurations
+  std::unordered_multimap<std::string, std::size_t> index_of_;     ///< imported families may share a text
+  std::function<bool(std::size_t, const Problem&)> exists_;
   std::set<std::size_t> closed_;
 };
 

@@ -2,92 +2,75 @@
 
 #include <algorithm>
 #include <numeric>
-#include <set>
 
-#include "heuristics/portfolio.hpp"
 #include "kernels/spec/catalog.hpp"
-#include "tuner/search/breeder.hpp"
-#include "tuner/search/probes.hpp"
+#include "tuner/search/shapes.hpp"
 
 namespace gemmsmith {
 namespace {
 
-constexpr double kExploreUntil = 0.35;  // shares of the budget
-constexpr double kFinishFrom = 0.75;
+// Shares of the budget.
+constexpr double kExploreUntil = 0.25;
+constexpr double kRefineUntil = 0.45;
+constexpr double kInventUntil = 0.8;
+
 constexpr std::size_t kProbes = 8;
-constexpr std::size_t kLeadersPerShape = 2;
-constexpr std::size_t kPortfolioSize = 12;
-constexpr std::size_t kFinalists = 4;
-constexpr double kClose = 1.15;  // factors on the best time of a shape
-constexpr double kPlausible = 1.6;
-constexpr double kHopeless = 2.5;
-constexpr double kLatencyUs = 30;  // a single call also waits for the queue, which a series does not
+constexpr std::size_t kTrialsPerBuild = 4;  // how many more trials a batch takes if they need no build
+
+Trials joined(Trials first, const Trials& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
 
 }  // namespace
 
-Search::Search(Ledger& ledger, std::uint64_t seed, std::size_t width)
+Search::Search(Ledger& ledger, std::size_t own_shapes, std::uint64_t seed, std::size_t width)
     : ledger_(ledger),
       random_(seed + ledger.timings().attempts.size()),  // a rerun must not draw the same numbers again
+      breeder_(ledger, random_),
+      survey_(ledger),
       width_(width),
       is_rerun_(!ledger.timings().attempts.empty()),
-      all_shapes_(ledger.shape_count()),
-      probes_(choose_probes(ledger.timings().shapes, kProbes)),
+      own_(representative_order(std::span(ledger.timings().shapes).first(own_shapes))),
+      nearby_(ledger.shape_count() - own_shapes),
+      probe_count_(std::min(kProbes, own_shapes)),
       starts_(add_starts()) {
-  std::iota(all_shapes_.begin(), all_shapes_.end(), 0);
-  const auto& families = ledger.timings().families;
-  for (const std::size_t shape : all_shapes_) {
+  std::iota(nearby_.begin(), nearby_.end(), own_shapes);
+  for (std::size_t shape = 0; shape < ledger.shape_count(); ++shape) {
+    places_.emplace_back(ledger.problem(shape));
     const auto applies = [&](auto& entry) {
       return entry.first != kBaselineFamily && ledger.may_apply(entry.second, shape);
     };
-    if (std::none_of(families.begin(), families.end(), applies)) barren_.insert(shape);
-    const auto gap = [&](std::size_t probe) { return distance(ledger.problem(shape), ledger.problem(probe)); };
-    nearest_probe_.push_back(
-        *std::min_element(probes_.begin(), probes_.end(), [&](auto x, auto y) { return gap(x) < gap(y); }));
+    if (std::ranges::none_of(ledger.timings().families, applies)) barren_.insert(shape);
   }
 }
 
 Batch Search::next(double progress) {
-  if (Trials trials = first_results(); !trials.empty()) return batch_of("start", std::move(trials));
-  if (Trials trials = starting_points(); !trials.empty()) return batch_of("start", std::move(trials));
+  Batch batch = choose(progress);
+  arrange(batch.trials);
+  return batch;
+}
+
+Batch Search::choose(double progress) {
+  Batch batch;
+  const auto offers = [&](std::string_view phase, Trials trials) {
+    batch = {phase, std::move(trials)};
+    return !batch.trials.empty();
+  };
+  if (offers("start", first_results()) || offers("start", starting_points())) return batch;
   const bool is_exploring = progress < kExploreUntil;
   // A rerun explores first: a baseline that was too slow for the last budget would otherwise use up this one too.
-  if (Trials trials = is_rerun_ && is_exploring ? Trials() : baseline(); !trials.empty()) {
-    return batch_of("baseline", std::move(trials));
-  }
-  if (progress >= kFinishFrom) {
-    if (Trials trials = finish(); !trials.empty()) return batch_of("finish", std::move(trials));
-  }
-  Trials trials = follow_leaders(!is_exploring);
-  // Leaders that wait for their turn come before more configurations.
-  if (trials.size() < width_ * kProbes) {
-    for (Trial& trial : new_configs(is_exploring)) trials.push_back(std::move(trial));
-  }
-  if (!trials.empty()) return batch_of(is_exploring ? "explore" : "refine", std::move(trials));
-  trials = whatever_is_left();
-  return batch_of("finish", trials.empty() ? finish() : std::move(trials));
-}
+  if (!(is_rerun_ && is_exploring) && offers("baseline", baseline())) return batch;
+  if (is_exploring && offers("explore", explore())) return batch;
 
-/// Small shapes go first: a configuration that hangs or is wrong then shows it cheaply.
-Batch Search::batch_of(std::string_view phase, Trials trials) const {
-  const auto order = [&](const Trial& trial) { return std::pair(ledger_.problem(trial.shape).flops(), trial.shape); };
-  std::stable_sort(trials.begin(), trials.end(), [&](const Trial& x, const Trial& y) { return order(x) < order(y); });
-  std::map<std::size_t, double> cutoffs;
-  for (Trial& trial : trials) {
-    const auto [cutoff, is_new] = cutoffs.emplace(trial.shape, 0);
-    if (const auto ranking = is_new ? ledger_.ranking(trial.shape) : Shapes(); !ranking.empty()) {
-      cutoff->second = kHopeless * *ledger_.time_us(ranking.front(), trial.shape) + kLatencyUs;
-    }
-    // The baseline is a yardstick, and gets all its samples however slow it is.
-    const bool may_cut = trial.configs.size() == 1 && ledger_.config(trial.configs[0]).family != kBaselineFamily;
-    trial.cutoff_us = may_cut ? cutoff->second : 0;
-  }
-  return {phase, std::move(trials)};
-}
-
-void Search::ask(std::size_t config, const Shapes& shapes, Trials& trials) const {
-  for (const std::size_t shape : shapes) {
-    if (ledger_.is_open(config, shape)) trials.push_back({shape, {config}});
-  }
+  survey_.update();
+  if (progress < kRefineUntil && offers("refine", refine())) return batch;
+  if (offers("baseline", baseline()) || offers("finish", finish())) return batch;
+  if (offers("nearby", go_nearby(progress < kInventUntil)) || offers("refine", invent(width_))) return batch;
+  if (offers("finish", whatever_is_left(own_))) return batch;
+  survey_.update(true);
+  if (!offers("finish", finish())) offers("nearby", go_nearby(false));
+  return batch;
 }
 
 std::vector<std::size_t> Search::add_starts() {
@@ -101,136 +84,165 @@ std::vector<std::size_t> Search::add_starts() {
 }
 
 /// One configuration on every shape that has no time yet, so that even the smallest budget gives a selector.
-Search::Trials Search::first_results() {
+Trials Search::first_results() {
   const auto is_general = [&](std::size_t start) {
     return ledger_.kernel(ledger_.config(start)).guard().constant() == 1;
   };
-  const auto general = std::find_if(starts_.begin(), starts_.end(), is_general);
+  const auto general = std::ranges::find_if(starts_, is_general);
   Trials trials;
-  if (general != starts_.end()) ask(*general, all_shapes_, trials);
-  std::erase_if(trials, [&](const Trial& trial) { return !ledger_.ranking(trial.shape).empty(); });
+  if (general != starts_.end()) ask(*general, own_, trials);
+  std::erase_if(trials, [&](const Trial& trial) { return ledger_.best_us(trial.shape).has_value(); });
   return trials;
 }
 
-Search::Trials Search::starting_points() {
+Trials Search::starting_points() {
   Trials trials;
-  for (const std::size_t start : starts_) ask(start, probes_, trials);
+  for (const std::size_t start : starts_) ask(start, probes(), trials);
   std::erase_if(trials, [&](const Trial& trial) { return !ledger_.is_promising(trial.configs[0], trial.shape); });
   return trials;
 }
 
-Search::Trials Search::baseline() {
+Trials Search::baseline() {
   Trials trials;
   const auto& families = ledger_.timings().families;
   if (const auto stock = families.find(std::string(kBaselineFamily)); stock != families.end()) {
-    ask(ledger_.add(stock->second.configure({})), all_shapes_, trials);
+    ask(ledger_.add(stock->second.configure({})), own_, trials);
   }
   return trials;
 }
 
-Search::Trials Search::follow_leaders(bool beyond_probes) const {
-  std::vector<double> best_us(ledger_.shape_count());
-  std::set<std::size_t> leaders;
-  for (const std::size_t shape : beyond_probes ? all_shapes_ : probes_) {
-    Shapes ranking = ledger_.ranking(shape);
-    std::erase_if(ranking, [&](std::size_t config) { return ledger_.is_specialised(config); });
-    if (ranking.empty()) continue;
-    best_us[shape] = *ledger_.time_us(ranking.front(), shape);
-    for (std::size_t place = 0; place < std::min(kLeadersPerShape, ranking.size()); ++place) {
-      if (*ledger_.time_us(ranking[place], shape) <= kClose * best_us[shape]) leaders.insert(ranking[place]);
-    }
+/// A small space is measured in full on the probes, and then there are more probes.
+Trials Search::explore() {
+  for (;;) {
+    std::set<std::size_t> leaders;
+    for (const std::size_t probe : probes())
+      std::ranges::copy(leaders_of(probe), std::inserter(leaders, leaders.end()));
+    Trials trials;
+    for (const std::size_t leader : leaders) ask(leader, probes(), trials);
+    std::erase_if(trials, [&](const Trial& trial) { return !ledger_.is_promising(trial.configs[0], trial.shape); });
+    // Leaders that wait for their turn come before more configurations.
+    if (trials.size() < width_ * kTrialsPerBuild)
+      trials = joined(trials, new_configs({probes().begin(), probes().end()}, width_, true));
+    if (trials.empty()) trials = whatever_is_left(probes());
+    knows_space_ =
+        knows_space_ ||
+        (trials.empty() && std::ranges::any_of(probes(), [&](auto p) { return ledger_.best_us(p).has_value(); }));
+    if (!trials.empty() || probe_count_ == own_.size()) return trials;
+    probe_count_ = std::min(probe_count_ + probe_count_ / kProbes, own_.size());
   }
+}
+
+Trials Search::refine() {
+  const Trials trials = survey_.likely_winners(own_, knows_space_ ? width_ : width_ * kTrialsPerBuild / 2);
+  return knows_space_ ? trials : joined(trials, invent(width_));
+}
+
+Trials Search::finish() {
+  constexpr std::size_t kFewConfigs = 20;
+  Trials trials = survey_.likely_winners(own_, width_);
+  if (trials.empty()) trials = survey_.all_chosen(own_, width_ * kTrialsPerBuild);
+  if (trials.empty() && ledger_.config_count() <= kFewConfigs) trials = whatever_is_left(own_);
+  return trials.empty() ? survey_.finalists(own_, width_) : trials;
+}
+
+Trials Search::go_nearby(bool may_invent) {
+  // One of the user's shapes may have been too large or too slow for the device, and then so are those around it.
+  double most_flops = 0;
+  for (const std::size_t shape : own_) {
+    if (ledger_.best_us(shape)) most_flops = std::max(most_flops, ledger_.problem(shape).flops());
+  }
+  Shapes shapes = nearby_;
+  std::erase_if(shapes, [&](std::size_t shape) { return ledger_.problem(shape).flops() > most_flops; });
+  const Trials trials = survey_.likely_winners(shapes, width_ * kTrialsPerBuild);
+  return trials.empty() || !may_invent || knows_space_ ? trials : joined(trials, invent(width_ / 2));
+}
+
+/// A leader tries the shapes next to its own, and so spreads for as long as it leads. New configurations go only to
+/// shapes where there is something to beat.
+Trials Search::invent(std::size_t count) {
+  constexpr std::size_t kNextShapes = 5;
+  constexpr std::size_t kRivals = 3;
+  Shapes contested = own_;
+  contested.insert(contested.end(), nearby_.begin(), nearby_.end());
+  std::erase_if(contested, [&](std::size_t shape) { return ledger_.ranking(shape, kRivals).size() < kRivals; });
   Trials trials;
-  for (const std::size_t leader : leaders) {
-    Trials wanted;
-    ask(leader, probes_, wanted);
-    std::erase_if(wanted, [&](const Trial& trial) { return !ledger_.is_promising(leader, trial.shape); });
-    if (wanted.empty() && beyond_probes) {
-      ask(leader, all_shapes_, wanted);
-      std::erase_if(wanted, [&](const Trial& trial) { return !is_likely_close(leader, trial.shape, best_us); });
+  for (const std::size_t shape : contested) {
+    if (trials.size() >= count * kTrialsPerBuild) return trials;
+    Shapes next;
+    for (const Neighbour& neighbour : nearest(places_, shape, contested, kNextShapes)) next.push_back(neighbour.index);
+    for (const std::size_t leader : leaders_of(shape)) {
+      if (!survey_.has(leader)) ask(leader, next, trials);
     }
-    trials.insert(trials.end(), wanted.begin(), wanted.end());
+    std::erase_if(trials, [&](const Trial& trial) { return !ledger_.is_promising(trial.configs[0], trial.shape); });
   }
-  return trials;
+  // The user's shapes are drawn as often as all the nearby ones together.
+  Shapes targets = contested;
+  if (random_() % 2 == 0) std::erase_if(targets, [&](std::size_t shape) { return shape >= own_.size(); });
+  const Trials fresh = new_configs(targets, count, false);
+  return joined(trials, fresh.empty() ? new_configs(own_, count, false) : fresh);
 }
 
-bool Search::is_likely_close(std::size_t config, std::size_t shape, const std::vector<double>& best_us) const {
-  const std::size_t probe = nearest_probe_[shape];
-  return ledger_.is_promising(config, shape) &&
-         ledger_.time_us(config, probe).value_or(0) <= kPlausible * best_us[probe];
-}
-
-Search::Trials Search::new_configs(bool is_exploring) {
+Trials Search::new_configs(Shapes targets, std::size_t count, bool is_exploring) {
   constexpr int kMostMisses = 16;  // each costs thousands of draws
-  const auto is_spent = [&](std::size_t shape) { return barren_.contains(shape) || ledger_.is_closed(shape); };
-  Breeder breeder(ledger_, random_);
   Trials trials;
-  for (int misses = 0; trials.size() < width_ && misses < kMostMisses;) {
-    Shapes targets = is_exploring && !std::all_of(probes_.begin(), probes_.end(), is_spent) ? probes_ : all_shapes_;
-    std::erase_if(targets, is_spent);
+  for (int misses = 0; trials.size() < count && misses < kMostMisses;) {
+    std::erase_if(targets, [&](std::size_t shape) { return barren_.contains(shape) || ledger_.is_closed(shape); });
     if (targets.empty()) break;
     const std::size_t shape = targets[random_() % targets.size()];
-    if (const auto config = breeder.propose(shape, is_exploring ? 0.35 : 0.1, !is_exploring)) {
-      ask(ledger_.add(*config), {shape}, trials);
-    } else {
-      barren_.insert(shape);
-      ++misses;
-    }
+    // A selector has few configurations, so each must also be good on similar shapes. The probes are not similar.
+    Shapes judges{shape};
+    for (const Neighbour& other : nearest(places_, shape, targets, is_exploring ? 0 : 3)) judges.push_back(other.index);
+    const std::vector<Config> configs = breeder_.propose(judges, is_exploring);
+    for (const Config& config : configs) trials.push_back({shape, {ledger_.add(config)}});
+    if (!configs.empty()) continue;
+    barren_.insert(shape);
+    ++misses;
   }
   return trials;
 }
 
 /// When no new configuration turns up, the space is small: then the whole table is measured.
-Search::Trials Search::whatever_is_left() {
+Trials Search::whatever_is_left(SomeShapes shapes) {
   const Filter is_wanted = [&](const Config& config) {
-    if (ledger_.contains(config)) return false;
+    if (ledger_.contains(config.text)) return false;
     const Kernel kernel = ledger_.kernel(config);
-    return std::any_of(all_shapes_.begin(), all_shapes_.end(),
-                       [&](auto shape) { return ledger_.suits(kernel, shape); });
+    return std::ranges::any_of(shapes, [&](auto shape) { return ledger_.suits(kernel, shape); });
   };
   for (const auto& [name, family] : ledger_.timings().families) {
+    if (ledger_.is_limited() || name == kBaselineFamily) continue;
     for (const Config& config : enumerate_configs(family, is_wanted)) ledger_.add(config);
   }
   Trials trials;
-  for (std::size_t config = 0; config < ledger_.config_count() && trials.size() < width_ * kProbes; ++config) {
-    ask(config, all_shapes_, trials);
+  for (std::size_t i = 0; i < shapes.size() && trials.size() < width_ * kTrialsPerBuild; ++i) {
+    for (std::size_t config = 0; config < ledger_.config_count(); ++config) ask(config, shapes.subspan(i, 1), trials);
   }
   return trials;
 }
 
-Search::Trials Search::finish() const {
-  const TimingTable table(ledger_.timings());
-  Shapes candidates(table.candidates.size());
-  std::iota(candidates.begin(), candidates.end(), 0);
-  const Shapes portfolio = choose_portfolio(table, table.timed_shapes(), candidates, kPortfolioSize);
+/// The children of a configuration that compiles a size in serve that size only, so it does not lead.
+Search::Shapes Search::leaders_of(std::size_t shape) const {
+  constexpr std::size_t kLeaders = 2;
+  Shapes leaders = ledger_.ranking(shape, 8 * kLeaders);
+  std::erase_if(leaders, [&](std::size_t config) { return ledger_.is_specialised(config); });
+  while (leaders.size() > kLeaders) leaders.pop_back();
+  if (leaders.size() > 1 && *ledger_.time_us(leaders[1], shape) > kClose * *ledger_.time_us(leaders[0], shape))
+    leaders.pop_back();
+  return leaders;
+}
 
-  // A few at a time, the most useful first, in case the budget ends here.
-  Trials trials;
-  for (const std::size_t member : portfolio) {
-    const Candidate& candidate = table.candidates[member];
-    Shapes legal = all_shapes_;
-    std::erase_if(legal, [&](std::size_t shape) { return candidate.cells[shape].state == Cell::State::illegal; });
-    if (trials.size() < 2 * all_shapes_.size()) ask(candidate.config, legal, trials);
+void Search::ask(std::size_t config, SomeShapes shapes, Trials& trials) const {
+  for (const std::size_t shape : shapes) {
+    if (ledger_.is_open(config, shape)) trials.push_back({shape, {config}});
   }
-  if (!trials.empty()) return trials;
+}
 
-  // The least of many noisy times flatters its configuration, so the front of each shape is timed once more.
-  for (const std::size_t shape : table.timed_shapes()) {
-    const auto in_portfolio = [&](std::size_t config) {
-      return std::any_of(portfolio.begin(), portfolio.end(),
-                         [&](auto i) { return table.candidates[i].config == config; });
-    };
-    Shapes finalists;
-    for (const std::size_t config : ledger_.ranking(shape)) {
-      const bool is_close = *ledger_.time_us(config, shape) <= kClose * table.best_us[shape];
-      if (!is_close || finalists.size() == kFinalists) break;
-      if (finalists.size() < kLeadersPerShape || in_portfolio(config)) finalists.push_back(config);
-    }
-    const auto is_unconfirmed = [&](std::size_t config) { return ledger_.times_measured(config, shape) < 2; };
-    if (finalists.size() < 2 || ledger_.is_closed(shape)) continue;
-    if (std::any_of(finalists.begin(), finalists.end(), is_unconfirmed)) trials.push_back({shape, finalists});
-  }
-  return trials;
+/// Drops repeats. Small shapes go first: a configuration that hangs or is wrong then shows it
+/// cheaply.
+void Search::arrange(Trials& trials) const {
+  std::set<std::pair<std::size_t, Shapes>> seen;
+  std::erase_if(trials, [&](const Trial& trial) { return !seen.emplace(trial.shape, trial.configs).second; });
+  std::ranges::stable_sort(
+      trials, {}, [&](const Trial& trial) { return std::pair(ledger_.problem(trial.shape).flops(), trial.shape); });
 }
 
 }  // namespace gemmsmith

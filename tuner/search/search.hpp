@@ -3,63 +3,70 @@
 // A build costs as much as many measurements, so every configuration starts on one shape and earns more:
 //
 //   start     the manifests' starting points, and the baseline on every shape
-//   explore   new configurations, many at random, on a few probe shapes; the leaders run on all probes
-//   refine    mutations of the leaders on any shape; new leaders run wherever a similar probe suits them
+//   explore   new configurations on a few probe shapes; the leaders run on all probes
+//   refine    the best set so far runs on further shapes; new configurations on any of them, and leaders spread
 //   finish    the set that a selector would use runs on all shapes, and close finalists are timed side by side
+//   nearby    the same set runs on shapes around and between the user's
 #pragma once
 
 #include <set>
 #include <string_view>
 #include <vector>
 
-#include "tuner/search/ledger.hpp"
-#include "tuner/search/space.hpp"
+#include "tuner/search/breeder.hpp"
+#include "tuner/search/survey.hpp"
 
 namespace gemmsmith {
 
-struct Trial {
-  std::size_t shape;
-  std::vector<std::size_t> configs;  ///< several are finalists, to be timed carefully and interleaved
-  double cutoff_us = 0;              ///< slower than this is hopeless; 0 if unknown
-};
-
 struct Batch {
   std::string_view phase;
-  std::vector<Trial> trials;  ///< none once there is nothing left to measure
+  Trials trials;  ///< none once there is nothing left to measure
 };
 
 class Search {
  public:
-  /// A batch has about `width` new configurations. The caller records each result in the ledger.
-  Search(Ledger& ledger, std::uint64_t seed, std::size_t width);
+  /// The ledger's first `own_shapes` are the user's, and the rest lie nearby. A batch has about `width` new
+  /// configurations. The caller records each result in the ledger.
+  Search(Ledger& ledger, std::size_t own_shapes, std::uint64_t seed, std::size_t width);
 
   /// `progress` is the share of the budget that is spent.
   Batch next(double progress);
 
  private:
   using Shapes = std::vector<std::size_t>;
-  using Trials = std::vector<Trial>;
+  using SomeShapes = std::span<const std::size_t>;
 
-  void ask(std::size_t config, const Shapes& shapes, Trials& trials) const;
+  Batch choose(double progress);
   std::vector<std::size_t> add_starts();
   Trials first_results();
   Trials starting_points();
   Trials baseline();
-  [[nodiscard]] Trials follow_leaders(bool beyond_probes) const;
-  [[nodiscard]] bool is_likely_close(std::size_t config, std::size_t shape, const std::vector<double>& best_us) const;
-  Trials new_configs(bool is_exploring);
-  Trials whatever_is_left();
-  [[nodiscard]] Trials finish() const;
-  [[nodiscard]] Batch batch_of(std::string_view phase, Trials trials) const;
+  Trials explore();
+  Trials refine();
+  Trials finish();
+  Trials go_nearby(bool may_invent);
+
+  Trials invent(std::size_t count);
+  Trials new_configs(Shapes targets, std::size_t count, bool is_exploring);
+  Trials whatever_is_left(SomeShapes shapes);
+  [[nodiscard]] Shapes leaders_of(std::size_t shape) const;
+  void ask(std::size_t config, SomeShapes shapes, Trials& trials) const;
+  void arrange(Trials& trials) const;
+  [[nodiscard]] SomeShapes probes() const { return SomeShapes(own_).first(probe_count_); }
 
   Ledger& ledger_;
   Random random_;
+  Breeder breeder_;
+  Survey survey_;
   std::size_t width_;
   bool is_rerun_;
-  Shapes all_shapes_, probes_;
-  Shapes nearest_probe_;  ///< by shape
+  Shapes own_;  ///< the most representative first
+  Shapes nearby_;
+  std::size_t probe_count_;
+  std::vector<Place> places_;
   std::vector<std::size_t> starts_;
   std::set<std::size_t> barren_;  ///< shapes for which no new configuration can be found
+  bool knows_space_ = false;      ///< every configuration has run on the first probes
 };
 
 }  // namespace gemmsmith

@@ -3,13 +3,12 @@
 
 #include <functional>
 #include <optional>
-#include <random>
 
+#include "heuristics/nearby.hpp"
 #include "kernels/spec/family.hpp"
 
 namespace gemmsmith {
 
-using Random = std::mt19937_64;
 using Filter = std::function<bool(const Config&)>;
 
 /// A uniformly random configuration that passes, unless those are too rare to find.

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "database/reader.hpp"
+#include "heuristics/dispatch.hpp"
+#include "heuristics/table.hpp"
 #include "tuner/session/budget.hpp"
 #include "tuner/session/device_choice.hpp"
 
@@ -21,14 +24,14 @@ std::size_t bench_device(const std::vector<Device>& devices, const std::string& 
 
 /// Says where what is about to run differs from what was tuned.
 std::set<std::string> caveats(const Model& model, const Device& device, const Answer& answer, const Family& family) {
-  if (answer.match != Match::device) {
+  if (answer.selector == nullptr) {
     return {fmt::format("the model was not tuned on {}, so its generic choice runs", device.name)};
   }
   std::set<std::string> notes;
-  for (const Selector& selector : model.selectors) {
-    if (selector.device.name != device.name || selector.device.driver == device.driver) continue;
-    notes.insert(
-        fmt::format("the model was tuned with driver {}, and this is {}", selector.device.driver, device.driver));
+  if (const Device& tuned = answer.selector->device; tuned.name != device.name) {
+    notes.insert(fmt::format("the model was tuned on {}, and this is {}", tuned.name, device.name));
+  } else if (tuned.driver != device.driver) {
+    notes.insert(fmt::format("the model was tuned with driver {}, and this is {}", tuned.driver, device.driver));
   }
   for (const FamilyOutline& tuned : model.families) {
     const auto is_current = [&](const std::string& revision) { return revision.ends_with(family.revision); };
@@ -38,6 +41,28 @@ std::set<std::string> caveats(const Model& model, const Device& device, const An
     }
   }
   return notes;
+}
+
+/// For each shape.
+std::vector<Config> best_measured(const BenchOptions& options, const Device& device) {
+  if (options.database.empty()) throw InputError("the peer {} needs --db", kBestMeasured);
+  Database database(options.database, Database::Access::read);
+  std::map<Problem, Config> winners;
+  for (const Timings& timings : read_timings(database).current) {
+    if (timings.device.name != device.name) continue;
+    const TimingTable table(timings);
+    for (const std::size_t shape : table.timed_shapes())
+      winners[table.shapes[shape].problem] = table.winner(shape)->choice.config;
+  }
+  std::vector<Config> configs;
+  for (const Shape& shape : options.shapes) {
+    const Problem& p = shape.problem;
+    if (!winners.contains(p))
+      throw InputError("{}: has no timing of {} in {} on {}", options.database.string(), p.text(), name_of(p.dtype),
+                       device.name);
+    configs.push_back(winners.at(p));
+  }
+  return configs;
 }
 
 }  // namespace
@@ -54,18 +79,26 @@ std::optional<double> BenchResult::speedup_over(const std::string& peer) const {
 
 BenchResult bench(const Model& model, const BenchOptions& options, const Catalog& catalog, Progress& progress) {
   for (const std::string& peer : options.peers) {
-    if (peer != "clblast") throw InputError("unknown peer '{}'; there is clblast", peer);
+    if (peer != "clblast" && peer != kBestMeasured)
+      throw InputError("unknown peer '{}'; there are clblast and {}", peer, kBestMeasured);
   }
   const Inventory inventory = take_inventory(options.worker);
   WorkerSetup setup{options.worker, bench_device(inventory.devices, options.device, model), {}, options.timeout};
   for (const auto& entry : catalog.all()) setup.families.push_back(entry.second);
   BenchResult result{inventory.devices[setup.device_index], {}, {}};
-  for (const std::string& peer : options.peers) result.versions[peer] = inventory.clblast_version;
+  std::map<std::string, std::vector<Config>> rivals;  // by peer and shape
+  for (const std::string& peer : options.peers) {
+    const bool is_stock = peer != kBestMeasured;
+    result.versions[peer] = is_stock ? inventory.clblast_version : "of " + options.database.string();
+    rivals[peer] = is_stock ? std::vector(options.shapes.size(), catalog.at(std::string(kBaselineFamily)).configure({}))
+                            : best_measured(options, result.device);
+  }
 
+  const Dispatcher dispatcher(model, result.device.name);
   std::vector<Config> choices;
   std::set<std::string> notes;
   for (const Shape& shape : options.shapes) {
-    const Answer answer = model.require(result.device.name, shape.problem);
+    const Answer answer = dispatcher.require(shape.problem);
     choices.push_back(answer.choice->config);
     notes.merge(caveats(model, result.device, answer, catalog.at(answer.choice->config.family)));
   }
@@ -78,11 +111,12 @@ BenchResult bench(const Model& model, const BenchOptions& options, const Catalog
   });
   for (std::size_t i = 0; i < choices.size(); ++i) {
     std::vector<Config> configs{choices[i]};
-    if (!options.peers.empty()) configs.push_back(catalog.at(std::string(kBaselineFamily)).configure({}));
+    for (const auto& rival : rivals) configs.push_back(rival.second[i]);
     const std::vector<Outcome> outcomes = worker.measure(configs, options.shapes[i].problem, kBenchSampling);
     BenchRow& row =
         result.rows.emplace_back(BenchRow{options.shapes[i], choices[i].text, {{kOurName, outcomes.front()}}});
-    for (const std::string& peer : options.peers) row.outcomes[peer] = outcomes.back();
+    auto outcome = outcomes.begin();
+    for (const auto& rival : rivals) row.outcomes[rival.first] = *++outcome;
     shapes_done.count_measurement();
   }
   return result;

@@ -15,12 +15,16 @@ namespace gemmsmith {
 /// Our name among the contenders.
 inline constexpr const char* kOurName = "gemmsmith";
 
+/// The peer that runs, on each shape, the fastest configuration in a database.
+inline constexpr const char* kBestMeasured = "best-measured";
+
 struct BenchOptions {
   std::vector<Shape> shapes;
   Command worker;
   std::string device = {};  ///< if empty, one that the model was tuned on
   std::vector<std::string> peers = {};
   Seconds timeout{60};
+  std::filesystem::path database = {};  ///< for kBestMeasured
 };
 
 struct BenchRow {

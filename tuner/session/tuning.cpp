@@ -1,7 +1,5 @@
 #include "tuner/session/tuning.hpp"
 
-#include <sched.h>
-
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
@@ -9,78 +7,49 @@
 #include "database/recorder.hpp"
 #include "kernels/spec/files.hpp"
 #include "tuner/search/search.hpp"
+#include "tuner/search/shapes.hpp"
 #include "tuner/session/budget.hpp"
-#include "tuner/session/compile_pool.hpp"
+
 #include "tuner/session/device_choice.hpp"
 #include "tuner/session/lineup.hpp"
+#include "tuner/session/live_device.hpp"
 
 namespace gemmsmith {
 namespace {
 
-constexpr Sampling kQuickSampling{.rounds = 3, .round_us = 1000};
-constexpr Sampling kFinalistSampling{.rounds = 7, .round_us = 3000};
-
 /// Thrown out of a wait when the budget ends or the user interrupts. What was in flight is not recorded.
 struct Stop {};
-
-std::size_t default_jobs(const Device& device) {
-  constexpr int kMostJobs = 12;  // each holds a context on the device
-  cpu_set_t usable;
-  const int cores = sched_getaffinity(0, sizeof usable, &usable) == 0 ? CPU_COUNT(&usable) : 1;
-  // A GPU is timed while others compile, and that needs a core of its own.
-  return to_size(std::clamp(device.is_cpu() ? cores : cores - 1, 1, kMostJobs));
-}
 
 Json settings_of(const TuningOptions& options) {
   Json settings = {{"gemmsmith", GEMMSMITH_VERSION}, {"seed", options.seed}, {"timeout_s", options.timeout.count()}};
   if (options.budget) settings["budget_s"] = options.budget->count();
   if (options.max_measurements) settings["max_measurements"] = *options.max_measurements;
+  if (options.replay) settings["replay"] = options.replay->table.filename().string();
   return settings;
 }
 
 class Tuning {
  public:
-  Tuning(const TuningOptions& options, const Budget& budget, WorkerSetup setup, Progress& progress,
-         const std::atomic<bool>& interrupted)
+  Tuning(const TuningOptions& options, Progress& progress, const std::atomic<bool>& interrupted)
       : options_(options),
         progress_(progress),
         interrupted_(interrupted),
-        setup_(std::move(setup)),
-        total_(budget),
-        timer_(setup_, [this] { heartbeat(); }) {}
+        total_(options.budget, options.max_measurements) {}
 
-  TuningResult run() {
-    std::set<DataType> dtypes;
-    for (const Shape& shape : options_.shapes) dtypes.insert(shape.problem.dtype);
-    result_.device = timer_.device();
-    for (const std::string& note :
-         check_families(setup_.families, !options_.families.empty(), result_.device, dtypes)) {
-      progress_.note("warning: " + note);
-    }
+  TuningResult run(const Catalog& catalog) {
+    options_.replay ? open_table() : open_device(catalog);
+    result_.device = instrument_->device();
+    result_.shapes = shapes_.size();
     if (options_.database.has_parent_path()) make_folder(options_.database.parent_path());
     Database database(options_.database, Database::Access::write);
-    Recorder recorder(database, result_.device, setup_.families, options_.shapes, settings_of(options_));
-    progress_.note(fmt::format("Tuning on {} (driver {})", result_.device.name, result_.device.driver));
-
-    std::optional<CompilePool> pool;
-    std::size_t dtypes_left = dtypes.size();
-    for (const DataType dtype : dtypes) {
-      std::vector<Shape> shapes = options_.shapes;
-      std::erase_if(shapes, [&](const Shape& shape) { return shape.problem.dtype != dtype; });
-      Ledger ledger(read_timings(database, result_.device, dtype, setup_.families, setup_.timeout.count()),
-                    setup_.families, shapes);
-      if (const std::size_t known = ledger.timings().attempts.size(); known > 0) {
-        progress_.note(fmt::format("Continuing {} from {} stored measurements", name_of(dtype), known));
-      }
+    Recorder recorder(database, result_.device, instrument_->families(), shapes_, settings_of(options_));
+    progress_.note(options_.replay
+                       ? fmt::format("Replaying the timings of {}", result_.device.name)
+                       : fmt::format("Tuning on {} (driver {})", result_.device.name, result_.device.driver));
+    std::size_t dtypes_left = dtypes().size();
+    for (const DataType dtype : dtypes()) {
       part_ = total_.part(dtypes_left--);
-      // A GPU's workers are slow to start, so they stay. A CPU's must not go on with the last type's builds.
-      if (!pool || result_.device.is_cpu()) {
-        pool.emplace(setup_, options_.jobs > 0 ? options_.jobs : default_jobs(result_.device));
-      }
-      search(ledger, *pool, recorder);
-      for (std::size_t shape = 0; shape < shapes.size(); ++shape) {
-        if (ledger.ranking(shape).empty()) result_.without_time.push_back(shapes[shape].problem);
-      }
+      tune_type(dtype, database, recorder);
     }
     result_.elapsed = total_.elapsed();
     result_.was_interrupted = interrupted_;
@@ -88,64 +57,79 @@ class Tuning {
   }
 
  private:
-  void search(Ledger& ledger, CompilePool& pool, Recorder& recorder) {
-    Search search(ledger, options_.seed, std::max<std::size_t>(3 * pool.size(), 6));
+  [[nodiscard]] std::set<DataType> dtypes() const {
+    std::set<DataType> dtypes;
+    for (const Shape& shape : shapes_) dtypes.insert(shape.problem.dtype);
+    return dtypes;
+  }
+
+  void open_device(const Catalog& catalog) {
+    const Inventory inventory = take_inventory(options_.worker);
+    WorkerSetup setup{options_.worker, choose_device(inventory.devices, options_.device),
+                      choose_families(catalog, options_.families, inventory.clblast_version), options_.timeout};
+    if (const auto advice = hidden_nvidia_advice(inventory.devices)) progress_.note("warning: " + *advice);
+    instrument_ = std::make_unique<LiveDevice>(std::move(setup), options_.jobs, [this] { heartbeat(); });
+    shapes_ = options_.shapes;
+    for (const std::string& note :
+         check_families(instrument_->families(), !options_.families.empty(), instrument_->device(), dtypes())) {
+      progress_.note("warning: " + note);
+    }
+  }
+
+  void open_table() {
+    auto replay = std::make_unique<Replay>(*options_.replay);
+    for (const std::string& note : replay->left_out()) progress_.note("warning: " + note);
+    shapes_ = options_.shapes.empty() ? replay->shapes() : options_.shapes;
+    instrument_ = std::move(replay);
+  }
+
+  /// A table has no shapes to add, and must not give away those that it was not asked about.
+  [[nodiscard]] std::size_t nearby_count(std::size_t own) const {
+    constexpr std::size_t kForEach = 12;
+    constexpr std::size_t kMost = 500;
+    return options_.replay ? 0 : options_.nearby_shapes.value_or(std::min(kForEach * own, kMost));
+  }
+
+  void tune_type(DataType dtype, Database& database, Recorder& recorder) {
+    std::vector<Shape> shapes = shapes_;
+    std::erase_if(shapes, [&](const Shape& shape) { return shape.problem.dtype != dtype; });
+    const std::size_t own = shapes.size();
+    for (const Shape& shape : shapes_nearby(shapes, nearby_count(own))) shapes.push_back(shape);
+    const std::vector<Family>& families = instrument_->families();
+    Ledger ledger(read_timings(database, result_.device, dtype, families, options_.timeout.count()), families, shapes);
+    if (const std::size_t known = ledger.timings().attempts.size(); known > 0) {
+      progress_.note(fmt::format("Continuing {} from {} stored measurements", name_of(dtype), known));
+    }
+    const std::size_t width = instrument_->begin(ledger);
+    Search search(ledger, own, options_.seed, width);
     try {
-      for (;;) {
-        const Batch batch = search.next(part_->share_spent());
-        if (batch.trials.empty()) return;
-        phase_ = fmt::format("{} {}", name_of(ledger.timings().dtype), batch.phase);
-        run_batch(batch.trials, ledger, pool, recorder);
+      for (Batch batch; !(batch = search.next(part_->share_spent())).trials.empty();) {
+        phase_ = fmt::format("{} {}", name_of(dtype), batch.phase);
+        instrument_->prepare(batch.trials, ledger);
+        for (const Trial& trial : batch.trials) run_trial(trial, ledger, recorder);
       }
     } catch (const Stop&) {
-      pool.drop_waiting();
       result_.is_exhausted = false;
     }
-  }
-
-  void run_batch(const std::vector<Trial>& trials, Ledger& ledger, CompilePool& pool, Recorder& recorder) {
-    std::vector<std::shared_future<Outcome>> builds;
-    bool would_disturb = false;
-    for (const Trial& trial : trials) {
-      const Kernel kernel = ledger.kernel(ledger.config(trial.configs.front()));
-      builds.push_back(pool.submit(kernel, ledger.problem(trial.shape)));
-      would_disturb = would_disturb || kernel.builds_by_running();
-    }
-    if (would_disturb) std::for_each(builds.begin(), builds.end(), [&](const auto& build) { await(build); });
-
-    for (std::size_t i = 0; i < trials.size(); ++i) {
-      Trial trial = trials[i];
-      if (std::any_of(trial.configs.begin(), trial.configs.end(), [&](auto c) { return ledger.is_ruled_out(c); })) {
-        continue;
-      }
-      if (ledger.is_closed(trial.shape)) continue;
-      heartbeat();
-      while (!part_->allows(trial.configs.size())) trial.configs.pop_back();
-      const std::vector<Outcome> outcomes = run_trial(trial, ledger, await(builds[i]));
-      for (std::size_t j = 0; j < outcomes.size(); ++j) {
-        record(trial.configs[j], trial.shape, outcomes[j], ledger, recorder);
-      }
+    for (std::size_t shape = 0; shape < shapes.size(); ++shape) {
+      if (shape < own && !ledger.best_us(shape)) result_.without_time.push_back(shapes[shape].problem);
+      if (shape >= own && ledger.best_us(shape)) ++result_.nearby_shapes;
     }
   }
 
-  std::vector<Outcome> run_trial(const Trial& trial, Ledger& ledger, const Outcome& build) {
-    // A build that is unsupported may have been for another shape, so the timing worker has the last word on that.
-    if (trial.configs.size() == 1 && build.status != Status::ok && build.status != Status::unsupported) return {build};
-    const Problem& problem = ledger.problem(trial.shape);
-    if (const Outcome load = timer_.load(problem); load.status != Status::ok) {
-      ledger.close(trial.shape);
-      return {load};
-    }
-    std::vector<Config> configs;
-    for (const std::size_t config : trial.configs) configs.push_back(ledger.config(config));
-    Sampling sampling = configs.size() > 1 ? kFinalistSampling : kQuickSampling;
-    sampling.cutoff_us = trial.cutoff_us;
-    return timer_.measure(configs, problem, sampling);
+  void run_trial(Trial trial, Ledger& ledger, Recorder& recorder) {
+    const auto is_ruled_out = [&](std::size_t config) { return ledger.is_ruled_out(config); };
+    if (ledger.is_closed(trial.shape) || std::ranges::any_of(trial.configs, is_ruled_out)) return;
+    heartbeat();
+    while (!part_->allows(trial.configs.size())) trial.configs.pop_back();
+    const std::vector<Outcome> outcomes = instrument_->measure(trial, ledger);
+    for (std::size_t i = 0; i < outcomes.size(); ++i)
+      record(trial.configs[i], trial.shape, outcomes[i], ledger, recorder);
   }
 
   void record(std::size_t config, std::size_t shape, const Outcome& outcome, Ledger& ledger, Recorder& recorder) {
     recorder.record(ledger.config(config), ledger.problem(shape), outcome);
-    ledger.record({shape, config, outcome.status, outcome.status == Status::ok ? outcome.time_us() : 0});
+    ledger.record({shape, config, outcome.status, outcome.time_us()});
     total_.count_measurement();
     part_->count_measurement();
     ++result_.counts[outcome.status];
@@ -154,13 +138,6 @@ class Tuning {
     if (outcome.status == Status::ok || !shown_.emplace(ledger.config(config).family, outcome.status).second) return;
     progress_.note(fmt::format("warning: {} on {}: {}: {:.4000}", ledger.config(config).text,
                                ledger.problem(shape).text(), name_of(outcome.status), outcome.detail));
-  }
-
-  const Outcome& await(const std::shared_future<Outcome>& build) {
-    do {
-      heartbeat();
-    } while (build.wait_for(std::chrono::milliseconds(100)) != std::future_status::ready);
-    return build.get();
   }
 
   void heartbeat() {
@@ -174,10 +151,10 @@ class Tuning {
   const TuningOptions& options_;
   Progress& progress_;
   const std::atomic<bool>& interrupted_;
-  WorkerSetup setup_;
   Budget total_;
   std::optional<Budget> part_;  ///< of the data type being tuned
-  WorkerClient timer_;          ///< the one worker that measures
+  std::unique_ptr<Instrument> instrument_;
+  std::vector<Shape> shapes_;
   TuningResult result_;
   std::string phase_;
   std::size_t measured_ = 0;
@@ -188,12 +165,7 @@ class Tuning {
 
 TuningResult tune(const TuningOptions& options, const Catalog& catalog, Progress& progress,
                   const std::atomic<bool>& interrupted) {
-  const Budget budget(options.budget, options.max_measurements);
-  const Inventory inventory = take_inventory(options.worker);
-  WorkerSetup setup{options.worker, choose_device(inventory.devices, options.device),
-                    choose_families(catalog, options.families, inventory.clblast_version), options.timeout};
-  if (const auto advice = hidden_nvidia_advice(inventory.devices)) progress.note("warning: " + *advice);
-  return Tuning(options, budget, std::move(setup), progress, interrupted).run();
+  return Tuning(options, progress, interrupted).run(catalog);
 }
 
 }  // namespace gemmsmith

@@ -1,4 +1,4 @@
-// One tuning: asks the search what to measure, has workers do it, and records every result as it arrives.
+// One tuning: asks the search what to measure, has an instrument do it, and records every result as it arrives.
 #pragma once
 
 #include <atomic>
@@ -10,12 +10,13 @@
 
 #include "kernels/spec/catalog.hpp"
 #include "tuner/session/progress.hpp"
+#include "tuner/session/replay.hpp"
 #include "tuner/session/worker_client.hpp"
 
 namespace gemmsmith {
 
 struct TuningOptions {
-  std::vector<Shape> shapes;  ///< without repeats
+  std::vector<Shape> shapes;  ///< without repeats; if empty, those of the replayed table
   std::filesystem::path database;
   Command worker;
   std::string device = {};
@@ -24,14 +25,18 @@ struct TuningOptions {
   std::optional<std::size_t> max_measurements = {};
   Seconds timeout{10};
   std::uint64_t seed = 1;
-  std::size_t jobs = 0;  ///< workers that compile; 0 picks a number from the cores
+  std::size_t jobs = 0;                           ///< workers that compile; 0 picks a number from the cores
+  std::optional<std::size_t> nearby_shapes = {};  ///< at most, for each data type; by default by the number of shapes
+  std::optional<ReplayOptions> replay = {};       ///< a table that stands in for the device
 };
 
 struct TuningResult {
   Device device;
   Seconds elapsed{0};
   std::map<Status, std::size_t> counts = {};  ///< of this run
-  std::vector<Problem> without_time = {};     ///< even counting earlier runs
+  std::size_t shapes = 0;
+  std::size_t nearby_shapes = 0;           ///< those that have a time
+  std::vector<Problem> without_time = {};  ///< even counting earlier runs
   bool was_interrupted = false;
   bool is_exhausted = true;  ///< there was nothing left to measure
 };

@@ -1,0 +1,50 @@
+#include "heuristics/shortlist.hpp"
+
+#include <algorithm>
+
+#include <set>
+
+#include "heuristics/estimate.hpp"
+
+#include "heuristics/portfolio.hpp"
+
+namespace gemmsmith {
+namespace {
+
+/// A leaf covers the shapes around those that it was fitted on, which is reckless with a candidate that was tried on
+/// only one or two, unless a shape has nothing else.
+std::vector<const Candidate*> well_measured(const TimingTable& table, const std::vector<std::size_t>& shapes) {
+  constexpr std::size_t kEnough = 4;
+  std::set<const Candidate*> kept;
+  for (const Candidate& candidate : table.candidates) {
+    std::size_t legal = 0;
+    std::size_t timed = 0;
+    for (const std::size_t shape : shapes) {
+      legal += candidate.cells[shape].state != Cell::State::illegal ? 1 : 0;
+      timed += candidate.cells[shape].is_timed() ? 1 : 0;
+    }
+    if (timed >= std::clamp<std::size_t>((legal + 1) / 2, 1, kEnough)) kept.insert(&candidate);
+  }
+  for (const std::size_t shape : shapes) {
+    if (std::ranges::none_of(kept, [&](auto* each) { return each->cells[shape].is_timed(); }))
+      kept.insert(table.winner(shape));
+  }
+  return {kept.begin(), kept.end()};
+}
+
+}  // namespace
+
+Shortlist shortlist_for(const TimingTable& table, const std::vector<std::size_t>& shapes, std::size_t size) {
+  const std::vector<const Candidate*> eligible = well_measured(table, shapes);
+  const Samples samples = estimate_losses(table, shapes, eligible);
+  std::vector<bool> is_always_legal;
+  for (const Candidate* candidate : eligible) is_always_legal.push_back(candidate->choice.is_always_legal());
+
+  const std::vector<std::size_t> chosen =
+      choose_portfolio(samples.losses, samples.weights, is_always_legal, size, kNoise / 4);
+  Shortlist shortlist{{}, samples.with_choices(chosen)};
+  for (const std::size_t column : chosen) shortlist.members.push_back(eligible[column]);
+  return shortlist;
+}
+
+}  // namespace gemmsmith

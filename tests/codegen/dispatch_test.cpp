@@ -1,0 +1,110 @@
+// One header for many devices: which tree each name gets, in `query` and in the compiled header.
+
+#include "heuristics/dispatch.hpp"
+
+#include <fmt/format.h>
+
+#include "codegen/cpp_header.hpp"
+#include "heuristics/evaluate.hpp"
+#include "heuristics/model_file.hpp"
+#include "tests/support/catch.hpp"
+#include "tests/support/shell.hpp"
+#include "tests/support/synthetic.hpp"
+
+namespace gemmsmith::testing {
+namespace {
+
+/// Each tree is known by its x. On the G715, x = 9 is faster still, and needs the matrix unit.
+Model many_devices() {
+  const Family family =
+      toy_family(R"({"x": {"values": [1, 2, 3, 4, 5, 6, 9]}})", R"("rules": ["x != 9 || cl_arm_matrix_multiply"],)");
+  std::vector<Timings> all;
+  for (const auto& [name, dtype] : {std::pair("Mali-G72 r0p3", DataType::f32),
+                                    {"Mali-G77 MC9 r0p1", DataType::f32},
+                                    {"Mali-G77 MC9 r0p1", DataType::f16},
+                                    {"Mali-G715 r0p0", DataType::f32},
+                                    {"NVIDIA H100 PCIe", DataType::f32},
+                                    {"Desktop 9", DataType::f32}}) {
+    Timings& timings = all.emplace_back(Timings{{.name = name}, dtype, {{"toy", family}}, {{{.dtype = dtype}}}});
+    timings.configs = {family.configure({std::ssize(all)}), family.configure({9})};
+    timings.attempts = {{0, 0, Status::ok, 2}};
+    if (timings.device.name != mali_like().name) continue;
+    timings.device = mali_like();
+    timings.attempts.push_back({0, 1, Status::ok, 1});
+  }
+  return parse_model(model_text(fit_model(all, {})));
+}
+
+struct Expected {
+  const char* name;
+  DataType dtype;
+  Match match;
+  int x;
+};
+
+const std::vector<Expected> kExpected{
+    {"Mali-G72 r0p3", DataType::f32, Match::device, 1},
+    {"Mali-G72", DataType::f32, Match::device, 1},
+    {"mali-g77 r1p0", DataType::f16, Match::device, 3},
+    {"Mali-G715 r0p0", DataType::f32, Match::device, 9},
+    {"Mali-G715-Immortalis MC11 r1p2", DataType::f32, Match::device, 9},
+    {"Mali-G76 r0p0", DataType::f32, Match::architecture, 1},
+    {"Mali-G78 r1p1", DataType::f32, Match::architecture, 2},   // the nearer of two
+    {"Mali-G710 r0p0", DataType::f32, Match::architecture, 4},  // without the matrix unit
+    {"Mali-G715 r0p0", DataType::f16, Match::architecture, 3},
+    {"NVIDIA H100 80GB HBM3", DataType::f32, Match::architecture, 5},
+    {"NVIDIA H200", DataType::f32, Match::architecture, 5},
+    {"Mali-G725 r0p0", DataType::f32, Match::generic, 0},  // no G72
+    {"Mali-G720", DataType::f32, Match::generic, 0},
+    {"Mali-G7", DataType::f32, Match::generic, 0},
+    {"Mali-G76 r0p0", DataType::f16, Match::generic, 0},
+    {"NVIDIA G72", DataType::f32, Match::generic, 0},
+    {"NVIDIA A100", DataType::f32, Match::generic, 0},
+    {"Desktop 90", DataType::f32, Match::generic, 0},
+    {"", DataType::f32, Match::generic, 0},
+    {"Desktop 9", DataType::f16, Match::none, 0},
+    {"Mali-G72 r0p3", DataType::f16, Match::none, 0},
+    {"Mali-G710", DataType::qasymm8, Match::none, 0},
+};
+
+}  // namespace
+
+TEST_CASE("a device gets its own tree, else its nearest relative's, else the generic choice") {
+  const Model model = many_devices();
+  for (const auto& [name, dtype, match, x] : kExpected) {
+    INFO(name << " in " << name_of(dtype));
+    const Answer answer = Dispatcher(model, name).select({.dtype = dtype});
+    REQUIRE(name_of(answer.match) == name_of(match));
+    if (x != 0) CHECK(value_in(answer.choice->config, "x") == x);
+    if (match == Match::generic) CHECK(answer.choice->config.family == "native");
+  }
+  CHECK_THROWS_WITH(Dispatcher(model, "Desktop 9").require({.dtype = DataType::f16}), mentions("the model has no f16"));
+}
+
+TEST_CASE("the header dispatches as query does") {
+  const Model model = many_devices();
+  std::string program = R"(
+    #include "selector.hpp"
+    using namespace gemm_selector;
+    constexpr bool gives(const char* name, DataType type, Match match, int x) {
+      return select(find_target(name), type, {1, 1, 1}).match == match && select(find_target(name), type, {1, 1, 1}).x == x;
+    }
+    static_assert(find_target("Mali-G610").match == Match::architecture, "");
+    int main() {}
+  )";
+  const auto check = [&](std::string_view name, DataType dtype, Match match, std::int64_t x) {
+    program += fmt::format("static_assert(gives(\"{}\", DataType::{}, Match::{}, {}), \"\");\n", name, name_of(dtype),
+                           name_of(match), x);
+  };
+  for (const auto& [name, dtype, match, x] : kExpected) check(name, dtype, match, x);
+  for (const GpuModel& gpu : gpu_models()) {
+    const std::string name = fmt::format("{}-{} r0p0", brands_of(gpu).back(), gpu.name);
+    const Answer answer = Dispatcher(model, name).select({});
+    check(name, DataType::f32, answer.match, answer.selector != nullptr ? value_in(answer.choice->config, "x") : 0);
+  }
+  Scratch scratch;
+  scratch.add("selector.hpp", cpp_header(model, kDefaultNamespace));
+  CHECK(compile_and_run(GENERATE("g++", "clang++"), scratch, program).empty());
+}
+
+}  // namespace gemmsmith::testing

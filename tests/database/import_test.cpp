@@ -1,0 +1,206 @@
+// Timing tables from elsewhere. No test here needs OpenCL.
+
+#include "database/import.hpp"
+
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+#include <sstream>
+
+#include "database/export.hpp"
+#include "database/reader.hpp"
+#include "database/recorder.hpp"
+#include "heuristics/dispatch.hpp"
+#include "heuristics/evaluate.hpp"
+#include "heuristics/model_file.hpp"
+#include "tests/support/catch.hpp"
+#include "tests/support/shell.hpp"
+#include "tests/support/synthetic.hpp"
+
+namespace gemmsmith::testing {
+namespace {
+
+std::size_t import_text(Database& database, std::string_view text, const ImportOptions& options = {}) {
+  Scratch scratch;
+  std::size_t added = 0;
+  for (const std::size_t count : store_runs(database, read_timing_file(scratch.add("gpu.csv", text), options)))
+    added += count;
+  return added;
+}
+
+/// A line for each measurement, sorted.
+std::string cells_in(std::string_view text) {
+  Database database;
+  import_text(database, text);
+  std::multiset<std::string> lines;
+  for (const Timings& timings : read_timings(database).current) {
+    for (const auto& [shape, config, status, time_us] : timings.attempts) {
+      lines.insert(fmt::format("{} {}: {}", timings.shapes[shape].problem.text(), timings.configs[config].text,
+                               status == Status::ok ? fmt::format("{:g}", time_us) : name_of(status)));
+    }
+  }
+  return fmt::format("{}", fmt::join(lines, "\n"));
+}
+
+std::string export_of(Database& database) {
+  std::ostringstream out;
+  export_csv(database, out);
+  return out.str();
+}
+
+constexpr const char* kTunerOutput = R"({
+  "kernel_family": "xgemm_direct_2", "precision": "32", "arg_m": "256", "arg_n": "128", "arg_k": "64",
+  "device": "Some GPU", "device_compute_units": "4",
+  "results": [{"kernel": "XgemmDirectTN", "time": 0.125, "parameters": {"WGD": 32, "PADA": 0, "PRECISION": 32}},
+              {"kernel": "XgemmDirectTN", "time": 0.000, "parameters": {"WGD": 8, "PADA": 1, "PRECISION": 32}}]})";
+
+}  // namespace
+
+TEST_CASE("long and wide tables give the same cells, however they were saved") {
+  const char* text =
+      GENERATE("m,n,k,fold,one,two\n1,2,3,0,0.5,0.25\n4,5,6,1,,2\n",
+               "\xEF\xBB\xBFMy timings\r\n\r\nK;N;M;two;one\r\n3;2;1;0,25;0,5\r\n6;5;4;2;N/A\r\n",
+               ",m,n,k,one,two,\n0,1.0,2.0,3.0,5e-1,.25,\n1,4,5,6,,2,\n",
+               "m,n,k,config,time_ms\n1,2,3,one,0.5\n1,2,3,two,0.25\n4,5,6,two,2\n",
+               "Config\tTime (us)\tM\tN\tK\tnote\n# a "
+               "comment\n\"two\"\t2000\t4\t5\t6\tx\none\t500\t1\t2\t3\ntwo\t250\t1\t2\t3\n",
+               "m,n,k,config,time_ns\n1,2,3,one,500000\nm,n,k,config,time_ns\n1,2,3,two,250000\n4,5,6,two,2e6");
+  CHECK(cells_in(text) == "1x2x3 one: 500\n1x2x3 two: 250\n4x5x6 two: 2000");
+}
+
+TEST_CASE("a column for each parameter gives one text, whatever the order and case of the columns") {
+  const char* text = GENERATE("m,n,k,family,m0,n0,h0,export_to_image,zeta,alpha,time_us\n8,8,8,reshaped,4,2,,1,7,0,3\n",
+                              "alpha,Export_Image,time_us,N0,zeta,M0,Family,m,n,k\nno,TRUE,3,2.0,7,4,Reshaped,8,8,8\n");
+  CHECK(cells_in(text) == "8x8x8 reshaped m0=4 n0=2 export_to_image=1 alpha=0 zeta=7: 3");
+}
+
+TEST_CASE("a time that is not a positive finite number never wins") {
+  const std::string bad = GENERATE("", "0", "-1", "nan", "NaN", "inf", "-inf", "1e999", "1e-999", "3.4e38");
+  Database database;
+  import_text(database, "m,n,k,config,time_ms\n8,8,8,bad," + bad + "\n8,8,8,good,5\n");
+  const Model model = fit_model(read_timings(database).current, {});
+  CHECK(Dispatcher(model, "gpu").select({8, 8, 8}).choice->config.text == "good");
+  CHECK_THAT(export_of(database), mentions("bad,launch_failed,,"));
+}
+
+TEST_CASE("importing again adds only what is new") {
+  Database database;
+  const std::string table = "m,n,k,config,time_ms\n1,1,1,a,0.1\n1,1,1,a,0.1\n1,1,1,b,inf\n";
+  CHECK(import_text(database, table) == 3);
+  const std::string before = export_of(database);
+  CHECK(import_text(database, table) == 0);
+  CHECK(import_text(database, "time_us;config;m;n;k\r\ninf;b;1;1;1\r\n100;a;1;1;1\r\n") == 0);
+  CHECK(import_text(database, before) == 0);
+  CHECK(export_of(database) == before);
+  CHECK(import_text(database, table + "1,1,1,a,0.1\n2,1,1,a,0.1\n") == 2);
+  CHECK(import_text(database, table, {.device = "Other"}) == 3);
+}
+
+TEST_CASE("an export reads back whole, with its device's limits and its families' rules") {
+  const Family family = toy_family(R"({"x": {"values": [0, 1]}})", R"("rules": ["!x || n <= image_max_width"],)");
+  const Timings timings = timings_from(family, random_shapes(20, 1), [](const Config& config, const Problem& p) {
+    return p.flops() / (3 + 4 * static_cast<double>(value_in(config, "x")));
+  });
+  Database original;
+  for (const char* driver : {"=old, \"quoted\"", "new"}) {
+    Device device = timings.device;
+    device.driver = driver;
+    Recorder recorder(original, device, {family}, {{timings.shapes[0].problem, 7, "@label"}}, Json::object());
+    for (const auto& [shape, config, status, time_us] : timings.attempts) {
+      recorder.record(timings.configs[config], timings.shapes[shape].problem, {status, "", {time_us, time_us}, 0.25});
+    }
+    recorder.record(timings.configs[0], {.dtype = DataType::f16}, {Status::timeout, "line 1\nline 2"});
+  }
+  Database copy;
+  import_text(copy, export_of(original));
+  CHECK(export_of(copy) == export_of(original));
+  const StoredTimings stored = read_timings(copy);
+  CHECK(stored.left_out.size() == 2);
+  const std::string model = model_text(fit_model(stored.current, {}));
+  CHECK(model == model_text(fit_model(read_timings(original).current, {})));
+  CHECK_THAT(model, mentions("n <= 32768") && mentions("\"driver\": \"new\""));
+}
+
+TEST_CASE("timings of two drivers stay apart, and importing the older again does not bring it back") {
+  Database database;
+  const char* older = "m,n,k,a,b1\n8,8,8,1,2\n";
+  import_text(database, older, {.driver = "r38"});
+  import_text(database, "m,n,k,a,b1\n8,8,8,9,5\n", {.driver = "r44"});
+  import_text(database, older, {.driver = "r38"});
+  const StoredTimings stored = read_timings(database);
+  CHECK(stored.current.at(0).attempts.size() == 2);
+  CHECK_THAT(stored.left_out.at(0), mentions("from driver r38") && mentions("driver r44"));
+}
+
+TEST_CASE("a family with the name of one of ours keeps to our rules, unless its timings break them") {
+  const auto choice_for_many_rows = [](const std::string& more_rows) {
+    Database database;
+    import_text(database, "m,n,k,gemv m0=1,native m0=4\n1,8,8,1,2\n" + more_rows);
+    const Model model = fit_model(read_timings(database).current, {});
+    return Dispatcher(model, "gpu").select({4096, 8, 8}).choice->config.family;
+  };
+  CHECK(choice_for_many_rows("") == "native");
+  CHECK(choice_for_many_rows("512,8,8,1,2\n") == "gemv");
+}
+
+TEST_CASE("CLBlast's tuner files give their shape, parameters and milliseconds") {
+  CHECK(cells_in(kTunerOutput) ==
+        "256x128x64 clblast_xgemm_direct PADA=0 WGD=32: 125\n256x128x64 clblast_xgemm_direct PADA=1 WGD=8: "
+        "launch_failed");
+  const auto [key, value, message] = GENERATE(
+      table<const char*, const char*, const char*>({{"kernel_family", "gemm_routine", "scores and not durations"},
+                                                    {"kernel_family", "copy", "not those of a GEMM"},
+                                                    {"precision", "64", "precision: only 32 and 16"},
+                                                    {"arg_m", "many", "arg_m: 'many' is not a whole number"}}));
+  Json file = parse_json(kTunerOutput);
+  file[key] = value;
+  CHECK_THROWS_WITH(cells_in(json_text(file)), mentions(message));
+}
+
+TEST_CASE("a faulty table is refused with its file, line and cause") {
+  const auto [text, message] = GENERATE(table<const char*, const char*>({
+      {"m,n,k,a\n1,1,1,2\n1,1,2,fast\n", "gpu.csv: line 3: a: 'fast' is not a time"},
+      {"m;n;k;a\n1;1;1;0.5\n1;1;2;1,234\n", "line 3: a: '1,234': the times have both points and commas"},
+      {"m,n,k,a\n1,1,1,0,5\n", "line 2: has 5 fields, but there are 4 columns"},
+      {"m,n,k,config,time\n1,1,1,a,1\n", "line 1: the unit of 'time' is unknown"},
+      {"m,n,k,time_ms\n1,1,1,1\n", "no column config or family"},
+      {"m,n,k,config,gflops\n1,1,1,a,1\n", "there are no times"},
+      {"m,n,k,a,a\n1,1,1,1,2\n", "two columns are called 'a'"},
+      {"m,n,k,family,gflops,time_ms\n1,1,1,f,2.5,1\n", "line 2: gflops (taken for a parameter): '2.5' is not a whole"},
+      {"m,n,k,config,status,time_ms\n1,1,1,a,fine,1\n", "line 2: unknown status 'fine'"},
+      {"1,1,1,5\n", "needs a header"},
+      {"m,n,k,a\n1,1,1,\n", "there are no times in it"},
+      {"{\"format\": \"gemmsmith-model\"}", "not from one of CLBlast's tuners"},
+  }));
+  CHECK_THROWS_WITH(cells_in(text), mentions(message));
+}
+
+TEST_CASE("a table goes through import, replay, fit, generate and query where there is no OpenCL") {
+  Scratch scratch;
+  const auto without_opencl = [&](std::vector<std::string> command) {
+    command.insert(command.begin(), {"env", "OCL_ICD_VENDORS=" + scratch / "none", built_program("gemmsmith")});
+    return run_program(command);
+  };
+  const std::string good =
+      scratch.add("t.csv", "m,n,k,few rows,many \"rows\"\n1,64,64,1,2\n2,64,64,1,2\n512,64,64,9,3\n");
+  const Finished refused =
+      without_opencl({"import", good, scratch.add("bad.csv", "m,n,k,a\n1,1,x,1\n"), "--db", scratch / "t.db"});
+  CHECK((refused.status == 2 && !std::filesystem::exists(scratch / "t.db")));
+
+  const bool replays = GENERATE(false, true);
+  const Finished stored =
+      replays
+          ? without_opencl({"tune", "--replay", good, "--db", scratch / "t.db", "--device", "My GPU", "--dtype", "f16"})
+          : without_opencl({"import", good, "--db", scratch / "t.db", "--device", "My GPU", "--dtype", "f16"});
+  INFO(stored.err);
+  CHECK(exported(scratch / "t.db").size() == 6);
+  CHECK(without_opencl({"fit", "--db", scratch / "t.db", "--out", scratch / "m.json"}).status == 0);
+  CHECK(without_opencl({"generate", "--model", scratch / "m.json", "--out", scratch / "s.hpp"}).status == 0);
+  const Json answers = parse_json(without_opencl({"query", "--model", scratch / "m.json", "--dtype", "f16", "--shape",
+                                                  "1x64x64", "--shape", "999x64x64", "--json"})
+                                      .out);
+  CHECK((answers[0]["config"] == "few rows" && answers[1]["config"] == "many \"rows\"" &&
+         answers[1]["device"] == "My GPU"));
+}
+
+}  // namespace gemmsmith::testing

@@ -1,0 +1,85 @@
+#include "tuner/search/shapes.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <set>
+
+#include "heuristics/nearby.hpp"
+
+namespace gemmsmith {
+namespace {
+
+std::vector<Problem> problems_of(std::span<const Shape> shapes) {
+  std::vector<Problem> problems;
+  for (const Shape& shape : shapes) problems.push_back(shape.problem);
+  return problems;
+}
+
+double elements_of(const Problem& p) {
+  const auto real = [](std::int64_t value) { return static_cast<double>(value); };
+  return (real(p.m * p.k) + real(p.k * p.n) + real(p.m * p.n)) * real(p.b);
+}
+
+}  // namespace
+
+std::vector<std::size_t> representative_order(std::span<const Shape> shapes) {
+  // At random, the often called ones likely first: sorting exponential waiting times draws in proportion to weights.
+  Random random(1);
+  std::vector<std::pair<double, std::size_t>> race;
+  for (const Shape& shape : shapes) {
+    race.emplace_back(-std::log(1 - uniform(random)) / static_cast<double>(std::max<std::int64_t>(shape.count, 1)),
+                      race.size());
+  }
+  std::ranges::sort(race);
+  std::vector<std::size_t> order;
+  for (const auto& entry : race) order.push_back(entry.second);
+
+  // The front is then sorted by greedy k-medoids.
+  constexpr std::size_t kFront = 256;
+  constexpr std::size_t kMedoids = 48;
+  const std::span front = std::span(order).first(std::min(order.size(), kFront));
+  const std::vector<Place> places = places_of(problems_of(shapes));
+  std::vector<float> gaps(shapes.size(), std::numeric_limits<float>::infinity());
+  const auto gap_with = [&](std::size_t medoid, std::size_t shape) {
+    return std::min(gaps[shape], places[medoid].distance_to(places[shape]));
+  };
+  for (std::size_t taken = 0; taken < std::min(front.size(), kMedoids); ++taken) {
+    std::pair<double, std::size_t> best{std::numeric_limits<double>::infinity(), taken};
+    for (std::size_t i = taken; i < front.size(); ++i) {
+      double cost = 0.5 * std::log2(shapes[front[i]].problem.flops());
+      for (const std::size_t shape : front) cost += gap_with(front[i], shape);
+      best = std::min(best, {cost, i});
+    }
+    std::swap(front[taken], front[best.second]);
+    for (const std::size_t shape : front) gaps[shape] = gap_with(front[taken], shape);
+  }
+  return order;
+}
+
+std::vector<Shape> shapes_nearby(const std::vector<Shape>& own, std::size_t count) {
+  constexpr double kOctaves = 2;
+  constexpr std::size_t kTriesEach = 20;
+  std::vector<Problem> problems = problems_of(own);
+  std::ranges::sort(problems);
+  const double most_flops = std::ranges::max(problems, {}, &Problem::flops).flops();
+  const double most_elements = elements_of(std::ranges::max(problems, {}, elements_of));
+  const Surroundings surroundings(problems);
+  std::set<Problem> taken(problems.begin(), problems.end());
+  Random random(1);
+  std::vector<Shape> nearby;
+  // Each round visits every shape once, in a new order.
+  std::vector<std::size_t> round;
+  for (std::size_t tries = 0; nearby.size() < count && tries < kTriesEach * count; ++tries) {
+    while (tries % problems.size() == 0 && round.size() < problems.size()) round.push_back(round.size());
+    std::swap(round[random() % round.size()], round.back());
+    const Problem problem = surroundings.draw(round.back(), kOctaves, random);
+    round.pop_back();
+    if (problem.flops() <= most_flops && elements_of(problem) <= most_elements && taken.insert(problem).second) {
+      nearby.push_back({problem, 0});
+    }
+  }
+  return nearby;
+}
+
+}  // namespace gemmsmith

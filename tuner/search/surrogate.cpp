@@ -1,0 +1,121 @@
+#include "tuner/search/surrogate.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <regex>
+
+namespace gemmsmith {
+namespace {
+
+constexpr std::size_t kShapeInputs = 13;
+constexpr std::size_t kLeastTimings = 12;  // on a shape, for its best to mean something; of a family, to learn from
+
+float octaves(double value) { return static_cast<float>(std::log2(1 + std::abs(value))); }
+
+/// Other tuners pack their parameters into a name, such as "MT64x32_GSU3". Each number goes by the letters before it.
+ParameterValues numbers_in(const std::string& name) {
+  static const std::regex number("([A-Za-z]{2,16}|[A-Z])?([0-9]{1,9})");
+  ParameterValues numbers;
+  std::string letters;
+  for (std::sregex_iterator match(name.begin(), name.end(), number); match != std::sregex_iterator(); ++match) {
+    letters = (*match)[1].matched ? (*match)[1].str() : letters + "'";
+    numbers.emplace_back(letters, std::stoll((*match)[2]));
+  }
+  return numbers;
+}
+
+}  // namespace
+
+const Surrogate::Traits& Surrogate::traits_of(Learner& learner, const Config& config) const {
+  constexpr std::size_t kMostColumns = 64;
+  if (const auto known = learner.traits.find(config.text); known != learner.traits.end()) return known->second;
+  const Kernel kernel = ledger_.kernel(config);
+  Traits traits{{}, kernel.grid(), kernel.work_group()};
+  for (const auto& [name, value] : config.parameters.empty() ? numbers_in(config.text) : config.parameters) {
+    const std::size_t column = learner.columns.try_emplace(name, learner.columns.size()).first->second;
+    if (column >= kMostColumns) continue;
+    traits.parameters.resize(std::max(traits.parameters.size(), column + 1));
+    traits.parameters[column] = octaves(static_cast<double>(value));
+  }
+  return learner.traits.emplace(config.text, std::move(traits)).first->second;
+}
+
+void Surrogate::describe(Learner& learner, const Config& config, std::size_t shape, std::span<float> inputs) const {
+  const Traits& traits = traits_of(learner, config);
+  const Problem& p = ledger_.problem(shape);
+  std::array<double, 3> groups{};
+  double items = 1;
+  for (std::size_t axis = 0; axis < groups.size(); ++axis) {
+    const auto size = static_cast<double>(std::max<std::int64_t>(traits.work_group[axis], 1));
+    groups[axis] = std::ceil(static_cast<double>(traits.grid[axis].evaluate(ledger_.scope(shape)).value_or(1)) / size);
+    items *= size;
+  }
+  const double all_groups = groups[0] * groups[1] * groups[2];
+  const auto [m, n, k, b] = std::array{p.m, p.n, p.k, p.b};
+  const auto real = [](std::int64_t size) { return static_cast<double>(size); };
+  const std::array<double, kShapeInputs> values{real(m),
+                                                real(n),
+                                                real(k),
+                                                real(b),
+                                                p.flops(),
+                                                p.rhs_constant ? 1.0 : 0.0,
+                                                (p.trans_a ? 2.0 : 0.0) + (p.trans_b ? 1.0 : 0.0),
+                                                items,
+                                                all_groups,
+                                                items * all_groups,
+                                                real(n) / groups[0],
+                                                real(m) / groups[1],
+                                                real(m) * real(n) * real(b) / (items * groups[0] * groups[1])};
+  std::ranges::transform(values, inputs.begin(), octaves);
+  std::copy_n(traits.parameters.begin(), std::min(traits.parameters.size(), inputs.size() - kShapeInputs),
+              inputs.begin() + kShapeInputs);
+}
+
+void Surrogate::update() {
+  const std::size_t attempts = ledger_.timings().attempts.size();
+  if (attempts < attempts_learnt_ + std::max(attempts_learnt_ / 10, kLeastTimings)) return;
+  attempts_learnt_ = attempts;
+  std::map<std::string, std::vector<std::pair<std::size_t, std::size_t>>> cells;
+  for (std::size_t shape = 0; shape < ledger_.shape_count(); ++shape) {
+    const std::vector<std::size_t> ranking = ledger_.ranking(shape);
+    if (ranking.size() < kLeastTimings) continue;
+    for (const std::size_t config : ranking) cells[ledger_.config(config).family].emplace_back(config, shape);
+  }
+  for (const auto& [family, own] : cells) {
+    if (own.size() >= kLeastTimings) learn(learners_[family], own);
+  }
+}
+
+void Surrogate::learn(Learner& learner, const std::vector<std::pair<std::size_t, std::size_t>>& cells) {
+  std::erase_if(learner.traits, [&](const auto& entry) { return !ledger_.contains(entry.first); });
+  for (const auto& cell : cells) {
+    learner.width =
+        std::max(learner.width, kShapeInputs + traits_of(learner, ledger_.config(cell.first)).parameters.size());
+  }
+  Matrix inputs(0, learner.width);
+  Matrix targets(0, 1);
+  for (const auto& [config, shape] : cells) {
+    describe(learner, ledger_.config(config), shape, inputs.add_row());
+    // The power spends the forest on the differences among the fast ones.
+    targets.add_row()[0] = static_cast<float>(std::pow(*ledger_.best_us(shape) / *ledger_.time_us(config, shape), 3));
+  }
+  constexpr std::size_t kTrees = 16;
+  learner.forest.emplace(inputs, targets, kTrees, random_);
+}
+
+std::vector<float> Surrogate::promise_of(const std::vector<const Config*>& configs, std::size_t shape) {
+  std::map<std::string, std::vector<std::size_t>> by_family;
+  for (std::size_t i = 0; i < configs.size(); ++i) by_family[configs[i]->family].push_back(i);
+  std::vector<float> promise(configs.size(), 1);
+  for (const auto& [family, members] : by_family) {
+    Learner& learner = learners_[family];
+    if (!learner.forest) continue;
+    Matrix inputs(0, learner.width);
+    for (const std::size_t member : members) describe(learner, *configs[member], shape, inputs.add_row());
+    const Matrix predicted = learner.forest->predict(inputs);
+    for (std::size_t i = 0; i < members.size(); ++i) promise[members[i]] = predicted[i][0];
+  }
+  return promise;
+}
+
+}  // namespace gemmsmith

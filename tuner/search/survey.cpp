@@ -1,0 +1,100 @@
+#include "tuner/search/survey.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "heuristics/estimate.hpp"
+#include "heuristics/shortlist.hpp"
+
+namespace gemmsmith {
+namespace {
+
+constexpr std::size_t kMembers = 20;
+constexpr std::size_t kChosen = 12;
+constexpr std::size_t kFinalists = 4;
+
+/// Most configurations were tried once and lost, and a table of them all would take longer than the measuring.
+/// `kept` gets the ledger's index of each that stays.
+Timings contenders_in(const Ledger& ledger, std::vector<std::size_t>& kept) {
+  const Timings& all = ledger.timings();
+  std::vector<std::size_t> merit(all.configs.size());
+  for (const Attempt& attempt : all.attempts) ++merit[attempt.config];
+  for (std::size_t shape = 0; shape < all.shapes.size(); ++shape) {
+    for (const std::size_t config : ledger.ranking(shape, kFinalists)) merit[config] += 2;
+  }
+  Timings timings{all.device, all.dtype, all.families, all.shapes};
+  std::vector<std::optional<std::size_t>> place(all.configs.size());
+  for (std::size_t config = 0; config < all.configs.size(); ++config) {
+    if (merit[config] < 3 || ledger.is_ruled_out(config)) continue;
+    place[config] = kept.size();
+    kept.push_back(config);
+    timings.configs.push_back(all.configs[config]);
+  }
+  for (const auto& [shape, config, status, time_us] : all.attempts) {
+    if (place[config]) timings.attempts.push_back({shape, *place[config], status, time_us});
+  }
+  return timings;
+}
+
+}  // namespace
+
+void Survey::update(bool must) {
+  const std::size_t attempts = ledger_.timings().attempts.size();
+  if (attempts <= attempts_seen_ + (must ? 0 : attempts_seen_ / 20)) return;
+  attempts_seen_ = attempts;
+  std::vector<std::size_t> kept;
+  const TimingTable table(contenders_in(ledger_, kept));
+  members_.clear();
+  if (table.timed_shapes().empty()) return;
+  const std::vector<const Candidate*> chosen = shortlist_for(table, table.timed_shapes(), kMembers).members;
+  for (const Candidate* member : chosen) members_.push_back(kept[member->config]);
+  std::vector<std::size_t> shapes(table.shapes.size());
+  std::iota(shapes.begin(), shapes.end(), 0);
+  losses_ = estimate_losses(table, shapes, chosen).losses;
+}
+
+Trials Survey::likely_winners(std::span<const std::size_t> shapes, std::size_t quota) const {
+  constexpr float kMostLoss = 0.3F;
+  return open_cells(shapes, quota, kMembers, kMostLoss);
+}
+
+Trials Survey::all_chosen(std::span<const std::size_t> shapes, std::size_t quota) const {
+  return open_cells(shapes, quota, kChosen, kFailure / 2);
+}
+
+Trials Survey::open_cells(std::span<const std::size_t> shapes, std::size_t quota, std::size_t members,
+                          float most_loss) const {
+  constexpr std::size_t kFewest = 3;  // a time means something only beside others
+  Trials trials;
+  for (const std::size_t shape : members_.empty() ? shapes.first(0) : shapes) {
+    if (trials.size() >= quota) break;
+    std::vector<float> sorted(losses_[shape].begin(), losses_[shape].end());
+    std::ranges::sort(sorted);
+    const float bar = std::clamp(sorted[std::min(kFewest, sorted.size()) - 1], most_loss, kFailure / 2);
+    std::set<std::size_t> wanted;
+    for (std::size_t i = 0; i < std::min(members, members_.size()); ++i) {
+      if (losses_[shape][i] <= bar && ledger_.is_open(members_[i], shape)) wanted.insert(members_[i]);
+    }
+    for (const std::size_t config : wanted) trials.push_back({shape, {config}});
+  }
+  return trials;
+}
+
+Trials Survey::finalists(std::span<const std::size_t> shapes, std::size_t quota) const {
+  Trials trials;
+  for (const std::size_t shape : shapes) {
+    if (trials.size() >= quota) break;
+    std::vector<std::size_t> front;
+    for (const std::size_t config : ledger_.ranking(shape)) {
+      if (*ledger_.time_us(config, shape) > kClose * *ledger_.best_us(shape) || front.size() == kFinalists) break;
+      if (front.size() < kFinalists / 2 || has(config)) front.push_back(config);
+    }
+    const auto is_unconfirmed = [&](std::size_t config) { return ledger_.times_measured(config, shape) < 2; };
+    if (front.size() > 1 && !ledger_.is_closed(shape) && std::ranges::any_of(front, is_unconfirmed)) {
+      trials.push_back({shape, front});
+    }
+  }
+  return trials;
+}
+
+}  // namespace gemmsmith

@@ -1,0 +1,30 @@
+// Where a tuning gets its times from: a device, or a table that was recorded earlier.
+#pragma once
+
+#include <vector>
+
+#include "kernels/spec/outcome.hpp"
+#include "tuner/search/ledger.hpp"
+#include "tuner/search/trial.hpp"
+
+namespace gemmsmith {
+
+class Instrument {
+ public:
+  Instrument() = default;
+  virtual ~Instrument() = default;
+  Instrument(const Instrument&) = delete;
+  Instrument& operator=(const Instrument&) = delete;
+
+  virtual const Device& device() = 0;
+  [[nodiscard]] virtual const std::vector<Family>& families() const = 0;
+
+  /// Starts on a data type. Returns how many new configurations a batch should have.
+  virtual std::size_t begin(Ledger& ledger) = 0;
+  /// Tells it a batch ahead of measuring.
+  virtual void prepare(const Trials& trials, const Ledger& ledger) = 0;
+  /// An outcome for each configuration; or one failure, and the shape closed, if the shape itself cannot be run.
+  virtual std::vector<Outcome> measure(const Trial& trial, Ledger& ledger) = 0;
+};
+
+}  // namespace gemmsmith

@@ -1,0 +1,77 @@
+#include "tuner/session/live_device.hpp"
+
+#include <sched.h>
+
+#include <algorithm>
+
+#include "kernels/spec/catalog.hpp"
+
+namespace gemmsmith {
+namespace {
+
+constexpr Sampling kQuickSampling{.rounds = 3, .round_us = 1000};
+constexpr Sampling kFinalistSampling{.rounds = 7, .round_us = 3000};
+
+constexpr double kHopeless = 2.5;  // times the best of the shape
+constexpr double kLatencyUs = 30;  // a single call also waits for the queue, which a series does not
+
+std::size_t default_jobs(const Device& device) {
+  constexpr int kMostJobs = 12;  // each holds a context on the device
+  cpu_set_t usable;
+  const int cores = sched_getaffinity(0, sizeof usable, &usable) == 0 ? CPU_COUNT(&usable) : 1;
+  // A GPU is timed while others compile, and that needs a core of its own.
+  return to_size(std::clamp(device.is_cpu() ? cores : cores - 1, 1, kMostJobs));
+}
+
+}  // namespace
+
+std::size_t LiveDevice::begin(Ledger& ledger) {
+  // A GPU's workers are slow to start, so they stay. A CPU's must not go on with the last type's builds.
+  const Device& device = ledger.timings().device;
+  if (!pool_ || device.is_cpu()) pool_.emplace(setup_, jobs_ > 0 ? jobs_ : default_jobs(device));
+  pool_->drop_waiting();
+  return std::max<std::size_t>(3 * pool_->size(), 6);
+}
+
+void LiveDevice::prepare(const Trials& trials, const Ledger& ledger) {
+  std::vector<std::shared_future<Outcome>> builds;
+  for (const Trial& trial : trials) builds.push_back(build_for(trial, ledger));
+  const auto would_disturb = [&](const Trial& trial) {
+    return ledger.kernel(ledger.config(trial.configs.front())).builds_by_running();
+  };
+  if (std::ranges::none_of(trials, would_disturb)) return;
+  for (const auto& build : builds) await(build);
+}
+
+std::vector<Outcome> LiveDevice::measure(const Trial& trial, Ledger& ledger) {
+  // A build that is unsupported may have been for another shape, so the timing worker has the last word on that.
+  const Outcome build = await(build_for(trial, ledger));
+  if (trial.configs.size() == 1 && build.status != Status::ok && build.status != Status::unsupported) return {build};
+  const Problem& problem = ledger.problem(trial.shape);
+  if (const Outcome load = timer_.load(problem); load.status != Status::ok) {
+    ledger.close(trial.shape);
+    return {load};
+  }
+  std::vector<Config> configs;
+  for (const std::size_t config : trial.configs) configs.push_back(ledger.config(config));
+  Sampling sampling = configs.size() > 1 ? kFinalistSampling : kQuickSampling;
+  // The baseline is a yardstick, and gets all its samples however slow it is.
+  if (const auto best_us = ledger.best_us(trial.shape);
+      best_us && configs.size() == 1 && configs[0].family != kBaselineFamily) {
+    sampling.cutoff_us = kHopeless * *best_us + kLatencyUs;
+  }
+  return timer_.measure(configs, problem, sampling);
+}
+
+std::shared_future<Outcome> LiveDevice::build_for(const Trial& trial, const Ledger& ledger) {
+  return pool_->submit(ledger.kernel(ledger.config(trial.configs.front())), ledger.problem(trial.shape));
+}
+
+Outcome LiveDevice::await(const std::shared_future<Outcome>& build) {
+  do {
+    heartbeat_();
+  } while (build.wait_for(std::chrono::milliseconds(100)) != std::future_status::ready);
+  return build.get();
+}
+
+}  // namespace gemmsmith

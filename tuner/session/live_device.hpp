@@ -1,0 +1,34 @@
+// Measures on an OpenCL device: several workers compile, and one times.
+#pragma once
+
+#include <optional>
+
+#include "tuner/session/compile_pool.hpp"
+#include "tuner/session/instrument.hpp"
+
+namespace gemmsmith {
+
+class LiveDevice : public Instrument {
+ public:
+  /// With 0 `jobs`, the number of workers that compile follows from the cores. `heartbeat` runs during every wait.
+  LiveDevice(WorkerSetup setup, std::size_t jobs, Heartbeat heartbeat)
+      : setup_(std::move(setup)), jobs_(jobs), heartbeat_(std::move(heartbeat)), timer_(setup_, heartbeat_) {}
+
+  const Device& device() override { return timer_.device(); }
+  [[nodiscard]] const std::vector<Family>& families() const override { return setup_.families; }
+  std::size_t begin(Ledger& ledger) override;
+  void prepare(const Trials& trials, const Ledger& ledger) override;
+  std::vector<Outcome> measure(const Trial& trial, Ledger& ledger) override;
+
+ private:
+  std::shared_future<Outcome> build_for(const Trial& trial, const Ledger& ledger);
+  Outcome await(const std::shared_future<Outcome>& build);
+
+  WorkerSetup setup_;
+  std::size_t jobs_;
+  Heartbeat heartbeat_;
+  WorkerClient timer_;
+  std::optional<CompilePool> pool_;
+};
+
+}  // namespace gemmsmith

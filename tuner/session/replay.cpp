@@ -1,0 +1,102 @@
+#include "tuner/session/replay.hpp"
+
+#include <algorithm>
+
+#include "database/import.hpp"
+#include "database/reader.hpp"
+#include "kernels/spec/catalog.hpp"
+#include "kernels/spec/error.hpp"
+
+namespace gemmsmith {
+namespace {
+
+std::pair<std::size_t, std::size_t> cell_of(const Attempt& attempt) { return {attempt.shape, attempt.config}; }
+
+std::vector<ImportedRun> runs_of_one_device(const ReplayOptions& options) {
+  std::vector<ImportedRun> runs = read_timing_file(options.table, {.dtype = options.dtype});
+  std::set<std::string> names;
+  for (const ImportedRun& run : runs) names.insert(run.timings.device.name);
+  if (names.size() == 1) {
+    for (ImportedRun& run : runs) run.timings.device.name = options.device.empty() ? *names.begin() : options.device;
+  } else if (!names.contains(options.device)) {
+    throw InputError("{}: has several devices; give --device with one of:\n  {}", options.table.string(),
+                     fmt::join(names, "\n  "));
+  }
+  std::erase_if(runs, [&](auto& run) { return names.size() > 1 && run.timings.device.name != options.device; });
+  return runs;
+}
+
+}  // namespace
+
+Replay::Replay(const ReplayOptions& options) {
+  // By way of a database, so that the table is read as it would be after an import.
+  Database scratch;
+  store_runs(scratch, runs_of_one_device(options));
+  StoredTimings stored = read_timings(scratch);
+  left_out_ = stored.left_out;
+  for (Timings& timings : stored.current) {
+    if (!tables_.empty() && timings.device.driver != device().driver) {
+      throw InputError("{}: its data types come from different drivers; replay one at a time", options.table.string());
+    }
+    std::ranges::stable_sort(timings.attempts, {}, cell_of);
+    for (std::size_t i = 0; i < timings.shapes.size(); ++i) shape_at_[timings.shapes[i].problem] = i;
+    tables_[timings.dtype] = std::move(timings);
+  }
+  located(options.table.string(), [&] { keep_families(options.families); });
+}
+
+void Replay::keep_families(const std::vector<std::string>& names) {
+  std::map<std::string, Family> all;
+  for (const auto& [dtype, timings] : tables_) {
+    for (const auto& [name, family] : timings.families) {
+      Family& kept = all.try_emplace(name, family).first->second;
+      if (kept.revision != family.revision) throw InputError("its data types have different revisions of {}", name);
+      kept.dtypes.insert(dtype);
+    }
+  }
+  for (const std::string& name : names) {
+    if (!all.contains(name)) throw InputError("has no family '{}'", name);
+  }
+  for (const auto& [name, family] : all) {
+    if (names.empty() || name == kBaselineFamily || std::ranges::count(names, name) > 0) families_.push_back(family);
+  }
+}
+
+std::vector<Shape> Replay::shapes() const {
+  std::vector<Shape> shapes;
+  for (const auto& entry : tables_) shapes.insert(shapes.end(), entry.second.shapes.begin(), entry.second.shapes.end());
+  return shapes;
+}
+
+std::size_t Replay::begin(Ledger& ledger) {
+  constexpr std::size_t kWidth = 24;
+  const std::vector<Config>& configs = tables_[ledger.timings().dtype].configs;
+  ledger.limit_to(configs,
+                  [this](std::size_t config, const Problem& problem) { return !cell(config, problem).empty(); });
+  return kWidth;
+}
+
+std::span<const Attempt> Replay::cell(std::size_t config, const Problem& problem) const {
+  const auto shape = shape_at_.find(problem);
+  if (shape == shape_at_.end()) return {};
+  return std::ranges::equal_range(tables_.at(problem.dtype).attempts, std::pair(shape->second, config), {}, cell_of);
+}
+
+std::vector<Outcome> Replay::measure(const Trial& trial, Ledger& ledger) {
+  std::vector<Outcome> outcomes;
+  for (const std::size_t config : trial.configs) {
+    // A finalist may owe its first time to another table.
+    const auto listed = ledger.listed_place(config);
+    const auto attempts = listed ? cell(*listed, ledger.problem(trial.shape)) : std::span<const Attempt>();
+    if (attempts.empty()) {
+      outcomes.push_back({Status::unsupported, "the table lacks it"});
+      continue;
+    }
+    const Attempt& attempt = attempts[ledger.times_measured(config, trial.shape) % attempts.size()];
+    outcomes.push_back(attempt.status == Status::ok ? Outcome{Status::ok, "", {attempt.time_us}}
+                                                    : Outcome{attempt.status, "in the table"});
+  }
+  return outcomes;
+}
+
+}  // namespace gemmsmith
