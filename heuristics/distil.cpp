@@ -9,14 +9,14 @@
 namespace gemmsmith {
 namespace {
 
-/// The forest learns speeds and not losses: how slow a hopeless choice is does not matter.
+/// The forest learns squared speeds and not losses: how slow a hopeless choice is does not matter.
 Forest teacher_of(const Samples& measured, Random& random) {
   Matrix speeds = measured.losses;
   for (std::size_t i = 0; i < speeds.rows(); ++i) {
-    for (float& value : speeds[i]) value = std::exp(-value);
+    for (float& value : speeds[i]) value = std::exp(-2 * value);
   }
   // More samples need fewer trees for the same smoothness.
-  const std::size_t trees = std::clamp<std::size_t>(100'000 / measured.size(), 20, 100);
+  const std::size_t trees = std::clamp<std::size_t>(100'000 / measured.size(), 20, 200);
   return {feature_matrix(measured.problems), speeds, trees, random, kRemainderFeatures};
 }
 
@@ -24,7 +24,7 @@ Forest teacher_of(const Samples& measured, Random& random) {
 
 void add_neighbours(Samples& samples, const std::vector<double>& kept) {
   constexpr std::size_t kWanted = 8000;
-  constexpr double kOctaves = 0.8;
+  constexpr double kOctaves = 0.6;
   const std::size_t each = kWanted / samples.size() + 1;
   Random random(1);
   const Forest teacher = teacher_of(samples, random);
@@ -41,9 +41,9 @@ void add_neighbours(Samples& samples, const std::vector<double>& kept) {
 
   const Matrix speeds = teacher.predict(feature_matrix(made_up));
   for (std::size_t i = 0; i < speeds.rows(); ++i) {
-    constexpr float kSlowest = 1e-3F;  // a failure has no speed at all
+    constexpr float kSlowest = 1e-6F;  // a failure has no speed at all
     std::ranges::transform(speeds[i], samples.losses.add_row().begin(),
-                           [&](float speed) { return -std::log(std::max(speed, kSlowest)); });
+                           [&](float speed) { return -std::log(std::max(speed, kSlowest)) / 2; });
   }
 }
 

@@ -73,7 +73,7 @@ class Forest::Planter {
     }
     constexpr float kNone = 1e-9F;
     float best = kNone;
-    constexpr std::size_t kLargeSet = 12;
+    constexpr std::size_t kLargeSet = 8;
     for (std::size_t i = 0; i < thresholds.size() - (members.size() < kLargeSet ? doubtful_ : 0); ++i) {
       const float pairs = low_counts[i] * (static_cast<float>(members.size()) - low_counts[i]);
       float squares = 0;

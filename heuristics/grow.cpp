@@ -96,7 +96,7 @@ class Grower {
 
   /// A test that is harder to read has to gain more. A gain is negative.
   [[nodiscard]] double discounted(double gain, const Split& split) const {
-    return gain * (1 - 0.2 * splitter_.awkwardness(split));
+    return gain * (1 - 0.15 * splitter_.awkwardness(split));
   }
 
   [[nodiscard]] std::optional<Split> split_by_loss(Members members, double loss) const {
@@ -169,7 +169,7 @@ class Grower {
       all += gains_[member][0] = loss_under(node.children[0], member) - loss_under(node.children[1], member);
       if (splitter_.holds(node.split, member)) low += gains_[member][0];
     }
-    const double price = leaf_price_ / 2 + 0.04 * std::max(std::min(all, 0.0) - low, 0.0);
+    const double price = leaf_price_ / 2 + 0.03 * std::max(std::min(all, 0.0) - low, 0.0);
     const auto cost_of = [&](const Split& split, const Sums& sums, const Sums&) {
       return sums[0] + price * splitter_.awkwardness(split);
     };

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <cmath>
 #include <set>
 
 #include "heuristics/estimate.hpp"
@@ -40,8 +41,10 @@ Shortlist shortlist_for(const TimingTable& table, const std::vector<std::size_t>
   std::vector<bool> is_always_legal;
   for (const Candidate* candidate : eligible) is_always_legal.push_back(candidate->choice.is_always_legal());
 
+  // The more candidates there are, the more the best of them gains by luck alone.
+  const double price = 0.3 * kNoise * std::log(static_cast<double>(eligible.size()));
   const std::vector<std::size_t> chosen =
-      choose_portfolio(samples.losses, samples.weights, is_always_legal, size, kNoise / 4);
+      choose_portfolio(samples.losses, samples.weights, is_always_legal, size, price);
   Shortlist shortlist{{}, samples.with_choices(chosen)};
   for (const std::size_t column : chosen) shortlist.members.push_back(eligible[column]);
   return shortlist;

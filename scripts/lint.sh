@@ -19,5 +19,10 @@ files '*.py' | xargs -0 mypy --strict --cache-dir build/mypy
 
 # A build folder of its own lists each file apart, which also shows that each includes what it uses.
 cmake -S . -B build/lint -G Ninja --log-level=WARNING
-files '*.cpp' | xargs -0 -n 1 -P "$(nproc)" clang-tidy-16 -p build/lint --quiet
+files '*.cpp' ':!scripts' | xargs -0 -n 1 -P "$(nproc)" clang-tidy-16 -p build/lint --quiet
+# The benchmark needs a generated header.
+scripts/build.sh
+printf 'm,n,k,few,many\n1,8,8,1,2\n99,8,8,2,1\n' >build/lint/device.csv
+build/gemmsmith run --replay build/lint/device.csv --out build/lint/selector >/dev/null
+clang-tidy-16 --quiet scripts/time_select.cpp -- -std=c++14 -isystem build/lint/selector
 echo "The format is right, and the linters found nothing."

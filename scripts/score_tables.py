@@ -36,6 +36,10 @@ def gemmsmith(settings: Settings, *arguments: object) -> str:
     return finished.stdout
 
 
+def csv_files(paths: list[Path]) -> list[Path]:
+    return [file for path in paths for file in (sorted(path.glob("*.csv")) if path.is_dir() else [path])]
+
+
 def write_table(path: Path, columns: list[str], rows: list[Row]) -> Path:
     with path.open("w", newline="", encoding="utf-8") as file:
         writer = csv.DictWriter(file, columns, extrasaction="ignore")
@@ -93,7 +97,7 @@ def main() -> None:
     parser.add_argument("--program", type=Path, default=Path(__file__).parent.parent / "build/gemmsmith")
     arguments = parser.parse_args()
     settings = Settings(arguments.program, arguments.cells, arguments.seed)
-    paths = [path for given in arguments.tables for path in (sorted(given.glob("*.csv")) if given.is_dir() else [given])]
+    paths = csv_files(arguments.tables)
     if not paths:
         sys.exit("there is no CSV file to score")
     print(f"{'table':<16}{'shapes':>7}{'configs':>9}{'geomean':>9}{'5th percentile':>16}{'worst':>7}")
