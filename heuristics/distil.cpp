@@ -24,7 +24,7 @@ Forest teacher_of(const Samples& measured, Random& random) {
 
 void add_neighbours(Samples& samples, const std::vector<double>& kept) {
   constexpr std::size_t kWanted = 8000;
-  constexpr double kOctaves = 0.6;
+  constexpr double kOctaves = 0.7;
   const std::size_t each = kWanted / samples.size() + 1;
   Random random(1);
   const Forest teacher = teacher_of(samples, random);

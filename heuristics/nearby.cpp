@@ -53,6 +53,7 @@ std::vector<Place> places_of(const std::vector<Problem>& problems) {
 std::vector<Neighbour> nearest(const std::vector<Place>& places, std::size_t from,
                                const std::vector<std::size_t>& among, std::size_t count) {
   std::vector<Neighbour> all;
+  if (count == 0) return all;
   for (const std::size_t index : among) {
     if (index != from) all.push_back({places[from].distance_to(places[index]), index});
   }

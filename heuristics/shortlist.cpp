@@ -3,10 +3,12 @@
 #include <algorithm>
 
 #include <cmath>
+#include <numeric>
 #include <set>
 
 #include "heuristics/estimate.hpp"
 
+#include "heuristics/nearby.hpp"
 #include "heuristics/portfolio.hpp"
 
 namespace gemmsmith {
@@ -33,6 +35,28 @@ std::vector<const Candidate*> well_measured(const TimingTable& table, const std:
   return {kept.begin(), kept.end()};
 }
 
+/// A leaf serves what lies between the measured shapes too. Rows that each blend a shape with a similar one ask for
+/// candidates that are good on both.
+Samples with_blends(Samples samples) {
+  constexpr double kBlendedShare = 0.5;
+  const std::size_t each = std::min<std::size_t>(1000 / samples.size(), 4);  // many shapes leave no gaps
+  const std::vector<Place> places = places_of(samples.problems);
+  std::vector<std::size_t> measured(samples.size());
+  std::iota(measured.begin(), measured.end(), 0);
+  for (const std::size_t row : measured) {
+    const std::vector<Neighbour> similar = nearest(places, row, measured, each);
+    for (const Neighbour& other : similar) {
+      const std::span<float> blend = samples.losses.add_row();
+      std::ranges::transform(samples.losses[row], samples.losses[other.index], blend.begin(),
+                             [](float own, float theirs) { return theirs < kFailure ? (own + theirs) / 2 : own; });
+      samples.problems.push_back(samples.problems[row]);
+      samples.weights.push_back(samples.weights[row] * kBlendedShare / static_cast<double>(similar.size()));
+    }
+    if (!similar.empty()) samples.weights[row] *= 1 - kBlendedShare;
+  }
+  return samples;
+}
+
 }  // namespace
 
 Shortlist shortlist_for(const TimingTable& table, const std::vector<std::size_t>& shapes, std::size_t size) {
@@ -42,9 +66,10 @@ Shortlist shortlist_for(const TimingTable& table, const std::vector<std::size_t>
   for (const Candidate* candidate : eligible) is_always_legal.push_back(candidate->choice.is_always_legal());
 
   // The more candidates there are, the more the best of them gains by luck alone.
-  const double price = 0.3 * kNoise * std::log(static_cast<double>(eligible.size()));
+  const double price = 0.15 * kNoise * std::log(static_cast<double>(eligible.size()));
+  const Samples blended = with_blends(samples);
   const std::vector<std::size_t> chosen =
-      choose_portfolio(samples.losses, samples.weights, is_always_legal, size, price);
+      choose_portfolio(blended.losses, blended.weights, is_always_legal, size, price);
   Shortlist shortlist{{}, samples.with_choices(chosen)};
   for (const std::size_t column : chosen) shortlist.members.push_back(eligible[column]);
   return shortlist;

@@ -152,8 +152,12 @@ Model model_for(const std::vector<std::pair<std::string, DataType>>& devices) {
   for (const auto& [name, dtype] : devices) {
     const Family& family = builtin().at("reshaped_only_rhs");
     const Config config = family.configure({std::ssize(all) + 1, 4, 4, 1, 0, 1, 0, 1, 0, 8, 8});
-    all.push_back(
-        {{.name = name, .half_arithmetic = true}, dtype, {{family.name, family}}, {{{.dtype = dtype}}}, {config}, {{0, 0, Status::ok, 1}}});
+    all.push_back({{.name = name, .half_arithmetic = true},
+                   dtype,
+                   {{family.name, family}},
+                   {{{.dtype = dtype}}},
+                   {config},
+                   {{0, 0, Status::ok, 1}}});
   }
   return fit_model(all, {.for_mlgo = true});
 }

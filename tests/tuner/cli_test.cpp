@@ -49,14 +49,19 @@ void check_queries(const Scratch& scratch) {
 }
 
 void check_bench(const Scratch& scratch) {
-  const Json bench = parse_json(output_of({"bench", "--model", scratch / "out/model.json", "--shapes",
-                                           scratch / "shapes.csv", "--against", "clblast", "--json"}));
+  const Json bench =
+      parse_json(output_of({"bench", "--model", scratch / "out/model.json", "--shapes", scratch / "shapes.csv",
+                            "--against", "clblast,best-measured", "--db", scratch / "out/timings.db", "--json"}));
   REQUIRE(bench["shapes"].size() == 3);
   double product = 1;
   for (const Json& shape : bench["shapes"]) {
     product *= shape["time_us"]["clblast"].get<double>() / shape["time_us"]["gemmsmith"].get<double>();
+    CHECK(shape["status"]["best-measured"] == "ok");
   }
   CHECK(bench["speedup"]["clblast"].get<double>() == Approx(std::cbrt(product)));
+  check_refusal({"bench", "--model", scratch / "out/model.json", "--shapes", "edge", "--against", "best-measured",
+                 "--db", scratch / "out/timings.db"},
+                "has no timing of 1500x512x512");
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 #include <nlohmann/json.hpp>
 
 #include "codegen/cpp_header.hpp"
+#include "heuristics/model_file.hpp"
 #include "kernels/spec/files.hpp"
 #include "tuner/cli/commands.hpp"
 #include "tuner/cli/fit.hpp"
@@ -25,7 +26,7 @@ void run_command(const RunFlags& flags) {
   check_namespace(flags.name_space);
   const TuningResult tuning = tune_with_progress(flags.tune.options(database), Catalog(flags.tune.family_dirs));
   const Model model = fit_to_file(database, flags.fit, model_file);
-  write_file(header, cpp_header(model, flags.name_space));
+  write_file(header, cpp_header(read_model(model_file), flags.name_space));
 
   if (flags.tune.json) {
     return print_json(
