@@ -1,6 +1,7 @@
 #include "heuristics/fit.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <numeric>
 
@@ -91,6 +92,12 @@ Lesson lesson_for(const TimingTable& table, const Columns& shapes, const FitOpti
   return lesson;
 }
 
+/// A leaf has to save 1% on one shape, 0.003% of the geometric mean, and what it could gain by following the noise.
+double leaf_price_for(const TimingTable& table, const Columns& shapes) {
+  const auto count = static_cast<double>(shapes.size());
+  return kNoise / 2 + 3e-5 * count + 0.08 * table.noise_of(shapes) * std::sqrt(count);
+}
+
 /// By node and choice: the weighted loss of the samples that end there.
 Matrix leaf_losses(const GrownTree& tree, const Samples& samples) {
   Matrix sums(tree.nodes.size(), samples.losses.columns());
@@ -178,9 +185,7 @@ const Choice& generic_choice() {
 
 FittedTree fit_tree(const TimingTable& table, const std::vector<std::size_t>& shapes, const FitOptions& options) {
   Lesson lesson = lesson_for(table, shapes, options);
-  // A leaf has to save 1% on one shape, and 0.003% of the geometric mean besides.
-  const double leaf_price = kNoise / 2 + 3e-5 * static_cast<double>(shapes.size());
-  const auto [portfolio, grown] = fit_together(lesson, options, leaf_price);
+  const auto [portfolio, grown] = fit_together(lesson, options, leaf_price_for(table, shapes));
   FittedTree fitted{{{}, grown.nodes}, {}};
   for (const std::size_t column : portfolio) {
     fitted.tree.choices.push_back(lesson.choices[column]);

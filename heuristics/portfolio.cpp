@@ -25,6 +25,8 @@ class Chooser {
       members_.push_back(member);
       total = swap_members(with_member);
     }
+    const auto leader = std::ranges::find_if(members_, [&](std::size_t member) { return bool{may_lead_[member]}; });
+    std::rotate(members_.begin(), leader, leader + 1);
     return members_;
   }
 
@@ -52,9 +54,12 @@ class Chooser {
       }
       for (std::size_t i = 0; i < totals.size(); ++i) totals[i] += weights_[row] * std::min(others, losses[i]);
     }
+    bool has_leader = false;
+    for (std::size_t other = 0; other < members_.size(); ++other)
+      has_leader |= other != slot && may_lead_[members_[other]];
     std::pair<std::size_t, double> best{0, kInfinity};
     for (std::size_t i = 0; i < totals.size(); ++i) {
-      if (totals[i] < best.second && (slot > 0 || may_lead_[i])) best = {i, totals[i]};
+      if (totals[i] < best.second && (has_leader || may_lead_[i])) best = {i, totals[i]};
     }
     return best;
   }

@@ -1,6 +1,7 @@
 #include "heuristics/table.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "kernels/spec/bounds.hpp"
 #include "kernels/spec/catalog.hpp"
@@ -10,6 +11,13 @@ namespace gemmsmith {
 namespace {
 
 using Attempts = std::vector<const Attempt*>;
+
+Cell timed_cell(std::vector<double> times) {
+  std::ranges::sort(times);
+  const std::size_t quarter = times.size() / 4;
+  const double spread = std::log(times[times.size() - 1 - quarter] / times[quarter]);
+  return {Cell::State::timed, times.size() > 1, static_cast<float>(spread), median(std::move(times))};
+}
 
 /// One success outweighs a timeout or a refused launch on the same shape, which a busy machine can cause.
 std::vector<Cell> cells_of(Attempts attempts, std::size_t shape_count) {
@@ -21,8 +29,7 @@ std::vector<Cell> cells_of(Attempts attempts, std::size_t shape_count) {
     for (; attempt != attempts.end() && (*attempt)->shape == shape; ++attempt) {
       if ((*attempt)->status == Status::ok) times.push_back((*attempt)->time_us);
     }
-    cells[shape] =
-        times.empty() ? Cell{Cell::State::failed} : Cell{Cell::State::timed, times.size() > 1, median(times)};
+    cells[shape] = times.empty() ? Cell{Cell::State::failed} : timed_cell(times);
   }
   return cells;
 }
@@ -109,6 +116,20 @@ std::vector<double> TimingTable::weights_of(const std::vector<std::size_t>& some
     weights.push_back(scale * (shapes[shape].count > 0 ? static_cast<double>(shapes[shape].count) : each_added));
   }
   return weights;
+}
+
+double TimingTable::noise_of(const std::vector<std::size_t>& some) const {
+  constexpr double kEnough = 10;
+  constexpr float kSpike = 0.3F;
+  double total = 0;
+  double repeated = 0;
+  for (const Candidate& candidate : candidates) {
+    for (const std::size_t shape : some) {
+      total += std::min(candidate.cells[shape].spread, kSpike);
+      repeated += candidate.cells[shape].is_confirmed ? 1 : 0;
+    }
+  }
+  return repeated >= kEnough ? total / repeated : 0;
 }
 
 const Candidate* TimingTable::winner(std::size_t shape) const {

@@ -12,9 +12,10 @@
 namespace gemmsmith {
 
 struct Cell {
-  enum class State { unmeasured, timed, failed, illegal };
+  enum class State : std::uint8_t { unmeasured, timed, failed, illegal };
   State state = State::unmeasured;
   bool is_confirmed = false;  ///< it was timed more than once
+  float spread = 0;           ///< how far its times lie apart, as a logarithm
   double time_us = 0;         ///< the median of its measurements
 
   [[nodiscard]] bool is_timed() const { return state == State::timed; }
@@ -40,6 +41,8 @@ struct TimingTable {
   /// How much each of `some` counts, scaled to a mean of 1: its number of calls. Shapes that were only added nearby
   /// together count at most as much as the others.
   [[nodiscard]] std::vector<double> weights_of(const std::vector<std::size_t>& some) const;
+  /// How far two timings of one cell of `some` usually lie apart, as a logarithm; 0 if too few were repeated to tell.
+  [[nodiscard]] double noise_of(const std::vector<std::size_t>& some) const;
   /// The candidate with the best time on a shape, if any has one.
   [[nodiscard]] const Candidate* winner(std::size_t shape) const;
 

@@ -10,6 +10,7 @@ import argparse
 import csv
 import json
 import math
+import random
 import statistics
 import subprocess
 import sys
@@ -26,6 +27,7 @@ class Settings:
     program: Path
     cells: float | None
     seed: int
+    shuffle: int | None
 
 
 def gemmsmith(settings: Settings, *arguments: object) -> str:
@@ -78,6 +80,10 @@ def score(settings: Settings, path: Path) -> str:
     if not rows or not {*SHAPE_COLUMNS, "fold"} <= rows[0].keys():
         sys.exit(f"{path}: expected rows under the columns m, n, k, b and fold")
     configs = [name for name in rows[0] if name not in (*SHAPE_COLUMNS, "fold")]
+    if settings.shuffle is not None:
+        folds = [row["fold"] for row in rows]
+        random.Random(settings.shuffle).shuffle(folds)
+        rows = [{**row, "fold": fold} for row, fold in zip(rows, folds)]
     shares = []
     for fold in sorted({row["fold"] for row in rows}):
         test = [row for row in rows if row["fold"] == fold]
@@ -94,9 +100,10 @@ def main() -> None:
     parser.add_argument("--cells", type=float, metavar="PERCENT",
                         help="let `tune --replay` measure only this share of the training cells")
     parser.add_argument("--seed", type=int, default=1, help="of that search")
+    parser.add_argument("--shuffle", type=int, metavar="SEED", help="deal the shapes into the folds anew")
     parser.add_argument("--program", type=Path, default=Path(__file__).parent.parent / "build/gemmsmith")
     arguments = parser.parse_args()
-    settings = Settings(arguments.program, arguments.cells, arguments.seed)
+    settings = Settings(arguments.program, arguments.cells, arguments.seed, arguments.shuffle)
     paths = csv_files(arguments.tables)
     if not paths:
         sys.exit("there is no CSV file to score")

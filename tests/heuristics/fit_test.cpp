@@ -172,16 +172,31 @@ TEST_CASE("differences within the noise do not make a tree") {
   CHECK(fit_selector(timings_from(four_way_family(), random_shapes(50, 1), time_us), {})->tree.leaf_count() == 1);
 }
 
-TEST_CASE("a guarded choice is not relied on where its fallback is slow") {
-  // x = 0 is the best single one, and makes way for three specialists. x = 3 has a guard, which x = 1 must not serve.
-  const auto time_us = [](const Config& config, const Problem& p) {
-    const std::int64_t best = p.k == 64 ? 3 : p.m <= 64 ? 1 : 2;
-    return value_in(config, "x") == best ? 100 : value_in(config, "x") == 0 ? 110 : 400;
+TEST_CASE("noise that repeated timings reveal does not grow the tree") {
+  std::mt19937_64 random(1);
+  const auto time_us = [&](const Config& config, const Problem& p) {
+    return (value_in(config, "x") == known_tree(p) ? 100 : 120) * std::lognormal_distribution(0.0, 0.15)(random);
   };
-  std::vector<Shape> shapes = random_shapes(200, 1);
-  for (std::size_t i = 0; i < shapes.size(); i += 3) shapes[i].problem.k = 64;
-  const Timings timings = timings_from(four_way_family(R"("rules": ["x != 3 || k == 64"],)"), shapes, time_us);
-  CHECK(fit_selector(timings, {.max_kernels = 3})->evidence.fitted.geometric_mean > 0.99);
+  Timings timings = timings_from(four_way_family(), random_shapes(300, 1), time_us);
+  const std::size_t unaware = fit_selector(timings, {})->tree.leaf_count();
+  for (std::size_t shape = 0; shape < 30; ++shape) {
+    timings.attempts.push_back({shape, 0, Status::ok, time_us(timings.configs[0], timings.shapes[shape].problem)});
+  }
+  CHECK(fit_selector(timings, {})->tree.leaf_count() < unaware / 2);
+}
+
+TEST_CASE("a guarded choice is priced with a fallback that the tree really has") {
+  // x = 0 is the best alone, but makes way for the others. Beyond k = 512 it beats them, x = 3 is illegal, and x = 1
+  // and x = 2 each suit half. One leaf for x = 3 there would be right only with x = 0 behind it.
+  const auto time_us = [](const Config& config, const Problem& p) {
+    const std::int64_t x = value_in(config, "x");
+    const bool suits = x == (p.m <= 64 ? 1 : 2);
+    if (p.k > 512) return x == 0 ? 100 : suits ? 110 : 400;
+    return x == 0 ? 150 : (p.k <= 8 ? x == 3 : suits) ? 100 : 400;
+  };
+  const Timings timings =
+      timings_from(four_way_family(R"("rules": ["x != 3 || k <= 64"],)"), random_shapes(300, 1), time_us);
+  CHECK(fit_selector(timings, {.max_kernels = 3})->evidence.fitted.worst > 0.9);
 }
 
 TEST_CASE("a selector never returns an illegal configuration") {

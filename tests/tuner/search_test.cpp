@@ -132,6 +132,14 @@ TEST_CASE("shapes nearby are new, no larger than the largest, and the same in an
   CHECK(shapes_nearby({{{1, 1, 1}}}, 12).empty());
 }
 
+TEST_CASE("weights that the user runs on one row are also tried on a few") {
+  const auto is_small_batch = [](const Shape& shape) {
+    return shape.problem.n > 10'000 && shape.problem.m > 2 && shape.problem.m <= 16;
+  };
+  const std::vector<Shape> own{{{1, 50'000, 512}}, {{1, 512, 512}}, {{1, 2048, 512}}, {{4096, 4096, 4096}}};
+  CHECK(std::ranges::count_if(shapes_nearby(own, 200), is_small_batch) >= 4);
+}
+
 TEST_CASE("budget that is left finds the threshold between the user's shapes") {
   const auto choice_at_40_rows = [](std::size_t nearby) {
     std::vector<Shape> shapes{{{16, 512, 512}}, {{1024, 512, 512}}};

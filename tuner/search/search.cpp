@@ -11,7 +11,7 @@ namespace {
 
 // Shares of the budget.
 constexpr double kExploreUntil = 0.25;
-constexpr double kRefineUntil = 0.45;
+constexpr double kRefineUntil = 0.55;
 constexpr double kInventUntil = 0.8;
 
 constexpr std::size_t kProbes = 8;

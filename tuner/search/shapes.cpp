@@ -21,6 +21,14 @@ double elements_of(const Problem& p) {
   return (real(p.m * p.k) + real(p.k * p.n) + real(p.m * p.n)) * real(p.b);
 }
 
+/// A model fixes n and k, while m follows the batch, the tokens or the picture, and is often a power of two.
+std::int64_t rows_between(std::int64_t fewest, std::int64_t most, Random& random) {
+  const double octave =
+      std::lerp(std::log2(static_cast<double>(fewest)), std::log2(static_cast<double>(most)), uniform(random));
+  return std::clamp<std::int64_t>(std::llround(std::exp2(random() % 2 == 0 ? std::round(octave) : octave)), fewest,
+                                  most);
+}
+
 }  // namespace
 
 std::vector<std::size_t> representative_order(std::span<const Shape> shapes) {
@@ -59,11 +67,14 @@ std::vector<std::size_t> representative_order(std::span<const Shape> shapes) {
 
 std::vector<Shape> shapes_nearby(const std::vector<Shape>& own, std::size_t count) {
   constexpr double kOctaves = 2;
+  constexpr double kOtherRowsShare = 0.35;
   constexpr std::size_t kTriesEach = 20;
   std::vector<Problem> problems = problems_of(own);
   std::ranges::sort(problems);
   const double most_flops = std::ranges::max(problems, {}, &Problem::flops).flops();
   const double most_elements = elements_of(std::ranges::max(problems, {}, elements_of));
+  const std::int64_t fewest_rows = problems.front().m;
+  const std::int64_t most_rows = problems.back().m;
   const Surroundings surroundings(problems);
   std::set<Problem> taken(problems.begin(), problems.end());
   Random random(1);
@@ -73,7 +84,8 @@ std::vector<Shape> shapes_nearby(const std::vector<Shape>& own, std::size_t coun
   for (std::size_t tries = 0; nearby.size() < count && tries < kTriesEach * count; ++tries) {
     while (tries % problems.size() == 0 && round.size() < problems.size()) round.push_back(round.size());
     std::swap(round[random() % round.size()], round.back());
-    const Problem problem = surroundings.draw(round.back(), kOctaves, random);
+    Problem problem = surroundings.draw(round.back(), kOctaves, random);
+    if (uniform(random) < kOtherRowsShare) problem.m = rows_between(fewest_rows, most_rows, random);
     round.pop_back();
     if (problem.flops() <= most_flops && elements_of(problem) <= most_elements && taken.insert(problem).second) {
       nearby.push_back({problem, 0});
