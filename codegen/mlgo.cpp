@@ -34,6 +34,13 @@ std::string target_of(const std::string& device_name) {
   return "valhall";
 }
 
+const GpuModel* typical_model(const std::string& target) {
+  static const std::map<std::string, std::string> models{{"midgard", "T880"}, {"t600", "T628"},   {"t700", "T760"},
+                                                         {"t800", "T880"},    {"bifrost", "G76"}, {"g51big", "G51"},
+                                                         {"g51lit", "G51"},   {"g52lit", "G52"},  {"valhall", "G710"}};
+  return model_of("Mali-" + (models.contains(target) ? models.at(target) : target));
+}
+
 /// All of the model's trees; or, for a named target, those of the devices that it would dispatch to.
 std::vector<const Selector*> selectors_for(const Model& model, const std::string& target) {
   std::vector<const Selector*> selectors;
@@ -42,7 +49,7 @@ std::vector<const Selector*> selectors_for(const Model& model, const std::string
       selectors.push_back(&selector);
   }
   if (selectors.empty()) {
-    for (const auto& [dtype, stop] : route_for(model, "", model_of("Mali-" + target)).stops) {
+    for (const auto& [dtype, stop] : route_for(model, "", typical_model(target)).stops) {
       if (stop.selector != nullptr) selectors.push_back(stop.selector);
     }
   }

@@ -38,6 +38,10 @@ std::vector<std::string> summary_lines(const Selector& selector) {
     lines.push_back(fmt::format("  ({} in cross-validation had no time, so the score is partly an estimate)",
                                 counted(evidence.unmeasured, "choice")));
   }
+  if (evidence.failed > 0) {
+    lines.push_back(fmt::format("Warning: on {}, the tree chooses a configuration that failed there",
+                                counted(evidence.failed, "tuned shape")));
+  }
   if (evidence.baseline_speedup) {
     lines.push_back(fmt::format("Gain: {:.2f}x the speed of stock {}, as timed while tuning (geomean of {})",
                                 *evidence.baseline_speedup, evidence.baseline,

@@ -2,53 +2,67 @@
 
 #include <algorithm>
 
+#include "kernels/spec/bounds.hpp"
 #include "kernels/spec/catalog.hpp"
 #include "kernels/spec/variables.hpp"
 
 namespace gemmsmith {
 namespace {
 
-std::vector<Parameter> shared_parameters(const Family& known, const Timings& timings) {
-  std::vector<Parameter> shared;
-  for (const Parameter& parameter : known.parameters) {
-    const auto lacks_it = [&](const Config& config) {
-      return config.family == known.name &&
-             std::ranges::none_of(config.parameters, [&](const auto& given) { return given.first == parameter.name; });
-    };
-    if (std::ranges::none_of(timings.configs, lacks_it)) shared.push_back({parameter.name, parameter.values});
+/// `rule` itself, unless one of the problems that ran breaks it: then limits at the largest sizes that did run.
+Expression borne_out(const Expression& rule, const std::vector<const Scope*>& ran) {
+  if (made_safe(rule) && std::ranges::all_of(ran, [&](const Scope* problem) { return rule.holds(*problem); }))
+    return rule;
+  Expression limits(1);
+  for (const std::string& name : rule.names()) {
+    if (!is_size(name)) continue;
+    std::int64_t largest = 1;
+    for (const Scope* problem : ran) largest = std::max(largest, problem->at(name));
+    limits = both(limits, Expression::apply(Op::less_equal, {Expression::variable(name), Expression(largest)}));
   }
-  return shared;
+  return limits;
 }
 
-bool is_borne_out(const Rule& rule, const Family& family, const Timings& timings) {
-  const Scope device = device_scope(timings.device, timings.dtype);
-  for (const std::string& name : rule.condition.names()) {
-    const bool is_parameter = std::ranges::any_of(family.parameters, [&](auto& each) { return each.name == name; });
-    if (!is_parameter && !device.contains(name) && !problem_scope({}).contains(name)) return false;
+Expression guard_of(const Config& config, const Family& known, Scope scope, const std::vector<const Scope*>& ran) {
+  for (const Parameter& parameter : known.parameters) {
+    const auto given = std::ranges::find(config.parameters, parameter.name, &ParameterValues::value_type::first);
+    scope[parameter.name] = given != config.parameters.end() ? given->second : parameter.values.front();
   }
-  std::vector<Expression> residues;
-  for (const Config& config : timings.configs) {
-    const Scope parameters(config.parameters.begin(), config.parameters.end());
-    residues.push_back(config.family == family.name ? rule.condition.substitute(device).substitute(parameters)
-                                                    : Expression(1));
-  }
-  return std::ranges::all_of(timings.attempts, [&](const Attempt& attempt) {
-    const Expression& residue = residues[attempt.config];
-    return attempt.status != Status::ok || residue.constant() == 1 ||
-           residue.holds(problem_scope(timings.shapes[attempt.shape].problem));
+  Expression guard(1);
+  for (const Rule& rule : known.rules) guard = both(guard, borne_out(rule.condition.substitute(scope), ran));
+  return guard;
+}
+
+void borrow_from(const Family& known, Timings& timings) {
+  Family& family = timings.families.at(known.name);
+  // The kernels ran, so the device has their extensions; but its relatives may not.
+  Scope scope = device_scope(timings.device, timings.dtype);
+  for (const std::string& name : known.extensions) scope[name] = 1;
+  timings.device.extensions.insert(known.extensions.begin(), known.extensions.end());
+  family.extensions = known.extensions;
+  std::ranges::copy_if(known.rules, std::back_inserter(family.rules), [&](const Rule& rule) {
+    return std::ranges::any_of(rule.condition.names(), is_extension) &&
+           rule.condition.substitute(scope).constant() == 1;
   });
+
+  std::vector<Scope> problems;
+  for (const Shape& shape : timings.shapes) problems.push_back(problem_scope(shape.problem));
+  std::vector<std::vector<const Scope*>> ran(timings.configs.size());
+  for (const Attempt& attempt : timings.attempts) {
+    if (attempt.status == Status::ok) ran[attempt.config].push_back(&problems[attempt.shape]);
+  }
+  for (std::size_t i = 0; i < ran.size(); ++i) {
+    const Config& config = timings.configs[i];
+    if (config.family == known.name) family.guards.emplace(config.text, guard_of(config, known, scope, ran[i]));
+  }
 }
 
 }  // namespace
 
 void borrow_rules(Timings& timings) {
   const Catalog catalog;
-  for (auto& [name, family] : timings.families) {
-    if (!family.files.manifest.empty() || !catalog.all().contains(name)) continue;
-    family.parameters = shared_parameters(catalog.at(name), timings);
-    for (const Rule& rule : catalog.at(name).rules) {
-      if (is_borne_out(rule, family, timings)) family.rules.push_back(rule);
-    }
+  for (const auto& [name, family] : timings.families) {
+    if (family.files.manifest.empty() && catalog.all().contains(name)) borrow_from(catalog.at(name), timings);
   }
 }
 

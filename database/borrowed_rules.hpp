@@ -6,7 +6,8 @@
 
 namespace gemmsmith {
 
-/// For each family without a manifest: the rules that speak only of parameters that it has, and that no timing breaks.
+/// Gives guards to the configurations of each such family. Where its timings break a rule, a configuration is held to
+/// the largest sizes at which it ran.
 void borrow_rules(Timings& timings);
 
 }  // namespace gemmsmith

@@ -59,7 +59,7 @@ class WriteTransaction {
   bool committed_ = false;
 };
 
-/// From a row that has the columns of the table `problem`.
+/// From a row that has the columns of the tables `problem` and `shape`.
 Shape shape_in(const SQLite::Statement& row);
 
 }  // namespace gemmsmith

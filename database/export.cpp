@@ -32,7 +32,7 @@ void export_csv(Database& database, std::ostream& out) {
                                          JOIN configuration ON configuration.id = configuration_id GROUP BY family_id),
                    json_extract(files, '$.manifest'), NULL) AS manifest
         FROM measurement JOIN run ON run.id = run_id JOIN device ON device.id = device_id
-                         JOIN problem ON problem.id = problem_id
+                         JOIN shape USING (device_id, problem_id) JOIN problem ON problem.id = problem_id
                          JOIN configuration ON configuration.id = configuration_id JOIN family ON family.id = family_id
         ORDER BY run_id, sequence)sql");
     const auto write_line = [&](auto text_of) {

@@ -79,9 +79,10 @@ Timings read_groups_together(SQLite::Database& connection, const std::vector<Gro
       groups.front().device_id, name_of(timings.dtype), fmt::join(family_ids, ","), timeout_s);
 
   std::unordered_map<std::int64_t, std::size_t> shape_at;
-  SQLite::Statement shape(connection, fmt::format("SELECT * FROM problem WHERE id IN (SELECT problem_id {})"
+  SQLite::Statement shape(connection, fmt::format("SELECT * FROM problem JOIN shape ON problem.id = shape.problem_id"
+                                                  " WHERE shape.device_id = {} AND problem.id IN (SELECT problem_id {})"
                                                   " ORDER BY m, n, k, b, trans_a, trans_b, rhs_constant",
-                                                  wanted));
+                                                  groups.front().device_id, wanted));
   while (shape.executeStep()) {
     shape_at[shape.getColumn("id").getInt64()] = timings.shapes.size();
     timings.shapes.push_back(shape_in(shape));
@@ -114,37 +115,56 @@ bool is_same_device(const Device& one, const Device& other) {
          std::tie(other.vendor, other.name, other.driver, other.compute_units);
 }
 
+std::string driver_text(const Device& device) {
+  const std::string driver = device.driver.empty() ? "an unnamed driver" : "driver " + device.driver;
+  return device.compute_units > 0 ? fmt::format("{} with {} compute units", driver, device.compute_units) : driver;
+}
+
 /// Why `group` cannot join `kept`, which were used more recently; empty if it can.
 std::string conflict(const Group& group, const std::vector<Group>& kept) {
   const Device& latest = kept.front().device;
   if (group.device_id != kept.front().device_id) {
-    return fmt::format("they are from driver {} with {} compute units, and driver {} with {} was tuned later",
-                       group.device.driver, group.device.compute_units, latest.driver, latest.compute_units);
+    return fmt::format("they are from {}, and there are later ones from {}", driver_text(group.device),
+                       driver_text(latest));
   }
   const bool is_retired =
       std::any_of(kept.begin(), kept.end(), [&](const Group& g) { return g.family == group.family; });
   return is_retired ? "its kernels have changed since" : "";
 }
 
+/// By device name and data type. `left_out` gets a sentence for each of the other groups.
+auto current_groups(SQLite::Database& connection, const std::string& driver, std::vector<std::string>& left_out) {
+  std::map<std::pair<std::string, DataType>, std::vector<Group>> current;
+  for (const Group& group : read_groups(connection)) {
+    if (!driver.empty() && group.device.driver != driver) continue;
+    std::vector<Group>& kept = current[{group.device.name, group.dtype}];
+    if (const std::string reason = kept.empty() ? "" : conflict(group, kept); reason.empty()) {
+      kept.push_back(group);
+    } else {
+      left_out.push_back(fmt::format("{} measurements of {} in {} on {} are left out: {}", group.size, group.family,
+                                     name_of(group.dtype), group.device.name, reason));
+    }
+  }
+  return current;
+}
+
 }  // namespace
 
-StoredTimings read_timings(Database& database) {
+StoredTimings read_timings(Database& database, const std::string& driver) {
   return database.use([&](SQLite::Database& connection) {
     const SQLite::Transaction snapshot(connection);  // a tuning may be adding rows
     StoredTimings stored;
-    std::map<std::pair<std::string, DataType>, std::vector<Group>> current;
-    for (const Group& group : read_groups(connection)) {
-      std::vector<Group>& kept = current[{group.device.name, group.dtype}];
-      if (const std::string reason = kept.empty() ? "" : conflict(group, kept); reason.empty()) {
-        kept.push_back(group);
-      } else {
-        stored.left_out.push_back(fmt::format("{} measurements of {} in {} on {} are left out: {}", group.size,
-                                              group.family, name_of(group.dtype), group.device.name, reason));
-      }
+    for (const auto& entry : current_groups(connection, driver, stored.left_out)) {
+      stored.current.push_back(read_groups_together(connection, entry.second));
     }
-    for (const auto& entry : current) stored.current.push_back(read_groups_together(connection, entry.second));
     return stored;
   });
+}
+
+std::vector<std::string> superseded_timings(Database& database) {
+  std::vector<std::string> left_out;
+  database.use([&](SQLite::Database& connection) { current_groups(connection, "", left_out); });
+  return left_out;
 }
 
 Timings read_timings(Database& database, const Device& device, DataType dtype, const std::vector<Family>& families,

@@ -17,7 +17,11 @@ struct StoredTimings {
   std::vector<std::string> left_out;
 };
 
-StoredTimings read_timings(Database& database);
+/// With a `driver`, only its timings are read, however old.
+StoredTimings read_timings(Database& database, const std::string& driver = "");
+
+/// Only the sentences of `left_out`.
+std::vector<std::string> superseded_timings(Database& database);
 
 /// What is stored for exactly this device and these revisions, less the timeouts of runs that allowed less
 /// than `timeout_s`: those deserve another try.

@@ -24,6 +24,7 @@ class Recorder {
   Database& database_;
   std::optional<RowWriter> rows_;
   std::map<std::string, std::int64_t> family_ids_;
+  std::int64_t device_id_ = 0;
   std::int64_t run_id_ = 0;
   std::int64_t sequence_ = 0;
 };

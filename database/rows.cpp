@@ -37,9 +37,12 @@ RowWriter::RowWriter(SQLite::Database& connection, Authority authority)
       configuration_(connection,
                      "INSERT INTO configuration VALUES (NULL, ?, ?, ?)"
                      " ON CONFLICT DO UPDATE SET text = text RETURNING id"),
-      problem_(connection,
-               "INSERT INTO problem VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?9, ?10) ON CONFLICT DO UPDATE"
-               " SET count = iif(?11, ?9, count), label = iif(?11, ?10, label) RETURNING id"),
+      problem_(
+          connection,
+          "INSERT INTO problem VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET m = m RETURNING id"),
+      shape_(connection,
+             "INSERT INTO shape VALUES (?, ?, ?3, ?4) ON CONFLICT DO UPDATE"
+             " SET count = iif(?5, ?3, max(count, ?3)), label = iif(?5, ?4, label) RETURNING problem_id"),
       measurement_(connection, "INSERT INTO measurement VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)") {}
 
 std::int64_t RowWriter::device(const Device& device, std::int64_t used) {
@@ -63,10 +66,11 @@ std::int64_t RowWriter::configuration(std::int64_t family_id, const Config& conf
   return insert(configuration_, family_id, config.text, json_text(parameters_to_json(config.parameters)));
 }
 
-std::int64_t RowWriter::problem(const Shape& shape, bool replaces_count) {
+std::int64_t RowWriter::problem(std::int64_t device_id, const Shape& shape, bool replaces) {
   const Problem& p = shape.problem;
-  return insert(problem_, std::string(name_of(p.dtype)), p.m, p.n, p.k, p.b, int{p.trans_a}, int{p.trans_b},
-                int{p.rhs_constant}, shape.count, shape.label, int{replaces_count});
+  const std::int64_t id = insert(problem_, std::string(name_of(p.dtype)), p.m, p.n, p.k, p.b, int{p.trans_a},
+                                 int{p.trans_b}, int{p.rhs_constant});
+  return insert(shape_, device_id, id, shape.count, shape.label, int{replaces});
 }
 
 std::int64_t RowWriter::run(const std::string& key, std::int64_t device_id, std::int64_t started,

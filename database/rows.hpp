@@ -23,8 +23,8 @@ class RowWriter {
   std::int64_t device(const Device& device, std::int64_t used);
   std::int64_t family(const Family& family, std::int64_t used);
   std::int64_t configuration(std::int64_t family_id, const Config& config);
-  /// A stored count and label stay unless `replaces_count`.
-  std::int64_t problem(const Shape& shape, bool replaces_count);
+  /// Unless it `replaces` them, the device's label stays, and its count can only rise.
+  std::int64_t problem(std::int64_t device_id, const Shape& shape, bool replaces);
   std::int64_t run(const std::string& key, std::int64_t device_id, std::int64_t started, const Json& settings);
 
   /// The shape and the configuration of `attempt` are row ids. `details` gives all that the attempt lacks.
@@ -33,7 +33,7 @@ class RowWriter {
  private:
   SQLite::Database& connection_;
   bool is_tuning_;
-  SQLite::Statement configuration_, problem_, measurement_;  ///< prepared once, since they run most
+  SQLite::Statement configuration_, problem_, shape_, measurement_;  ///< prepared once, since they run most
 };
 
 }  // namespace gemmsmith

@@ -44,9 +44,16 @@ CREATE TABLE problem (
   trans_a      INTEGER NOT NULL,
   trans_b      INTEGER NOT NULL,
   rhs_constant INTEGER NOT NULL,
-  count        INTEGER NOT NULL CHECK (count >= 0),  -- with the label, from the workload that last named it; else 0
-  label        TEXT NOT NULL,
   UNIQUE (dtype, m, n, k, b, trans_a, trans_b, rhs_constant)
+) STRICT;
+
+-- From the workload or table that last named the problem for the device.
+CREATE TABLE shape (
+  device_id  INTEGER NOT NULL REFERENCES device,
+  problem_id INTEGER NOT NULL REFERENCES problem,
+  count      INTEGER NOT NULL CHECK (count >= 0),  -- 0 for one that a tuning added nearby
+  label      TEXT NOT NULL,
+  PRIMARY KEY (device_id, problem_id)
 ) STRICT;
 
 CREATE TABLE run (

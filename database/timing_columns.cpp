@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <regex>
 #include <sstream>
 
 #include "kernels/spec/error.hpp"
@@ -15,8 +16,16 @@ namespace {
 constexpr const char* kUnnamedFamily = "imported";
 
 const std::set<std::string> kFixedColumns{
-    "config",   "family", "status",  "device",   "vendor",    "driver",    "computeunits",      "fold",    "detail",
-    "revision", "run",    "started", "sequence", "samplesus", "rhspackus", "devicedescription", "manifest"};
+    "config",  "family",   "status", "device",  "vendor",    "driver",    "computeunits",
+    "detail",  "revision", "run",    "started", "samplesus", "rhspackus", "devicedescription",
+    "manifest"};
+
+/// What people keep beside their timings, and would otherwise be taken for configurations or parameters.
+bool is_ignored(const std::string& key) {
+  static const std::regex names(
+      "fold|sequence|id|index|(note|remark|comment)s?|[gt]?flop(s|/s)?|winner|best(ms|us|time|config)?");
+  return std::regex_match(key, names);
+}
 
 const std::map<std::string, double> kTimeUnitsUs{{"timens", 1e-3}, {"timeus", 1},   {"timeµs", 1},
                                                  {"timeμs", 1},    {"timems", 1e3}, {"times", 1e6}};
@@ -51,7 +60,7 @@ TimingColumns::TimingColumns(const ShapeTable& table, const Catalog& known) : he
     const std::string& heading = header_.fields[i];
     const std::string key = heading_key(heading);
     // A first column without a heading is the index that pandas and R write.
-    if (table.describes_shape(i) || (heading.empty() && i == 0) || heading == "Unnamed: 0") continue;
+    if (table.describes_shape(i) || is_ignored(key) || (heading.empty() && i == 0) || heading == "Unnamed: 0") continue;
     if (key == "time")
       throw fault(fmt::format("the unit of '{}' is unknown; call it time_ms, time_us or time_ns", heading));
     if (!heading.empty() && !seen.insert(kFixedColumns.contains(key) ? key : heading).second) {

@@ -17,8 +17,12 @@ using Shapes = std::vector<std::size_t>;
 
 using Candidates = std::vector<const Candidate*>;
 
-bool has_time(const Candidate* candidate, std::size_t shape) {
-  return candidate != nullptr && candidate->cells[shape].is_timed();
+std::size_t count_cells(Cell::State state, const Shapes& shapes, const Candidates& chosen) {
+  std::size_t count = 0;
+  for (std::size_t i = 0; i < shapes.size(); ++i) {
+    count += (chosen[i] != nullptr ? chosen[i]->cells[shapes[i]] : Cell()).state == state ? 1 : 0;
+  }
+  return count;
 }
 
 /// For each of `scored`, the choice of a tree that was fitted without the fifth of all shapes that it is in.
@@ -55,7 +59,7 @@ void compare_with_baseline(const Timings& timings, const TimingTable& table, con
   std::vector<double> speedups;
   for (const std::size_t shape : scored_shapes(table)) {
     const Candidate* ours = fitted.choice_for(table.shapes[shape].problem);
-    if (!has_time(ours, shape) || !table.baseline[shape].is_timed()) continue;
+    if (ours == nullptr || !ours->cells[shape].is_timed() || !table.baseline[shape].is_timed()) continue;
     compared.push_back(shape);
     speedups.push_back(table.baseline[shape].time_us / ours->cells[shape].time_us);
   }
@@ -96,13 +100,17 @@ std::optional<Selector> fit_on(const Timings& timings, const TimingTable& table,
   Candidates chosen;
   for (const std::size_t shape : shapes) chosen.push_back(fitted.choice_for(table.shapes[shape].problem));
   const std::size_t configs = timings.configs.size() - timings.families.count(std::string(kBaselineFamily));
-  Evidence evidence{shapes.size(),    table.timed_shapes().size() - shapes.size(),
-                    configs,          timings.attempts.size(),
-                    digest_of(table), score_of(table, shapes, chosen)};
+  Evidence evidence{shapes.size(),
+                    table.timed_shapes().size() - shapes.size(),
+                    configs,
+                    timings.attempts.size(),
+                    digest_of(table),
+                    score_of(table, shapes, chosen),
+                    count_cells(Cell::State::failed, shapes, chosen)};
   if (shapes.size() > 1) {
     const Candidates held_out = held_out_choices(table, shapes, options);
     evidence.held_out = score_of(table, shapes, held_out);
-    for (std::size_t i = 0; i < shapes.size(); ++i) evidence.unmeasured += has_time(held_out[i], shapes[i]) ? 0 : 1;
+    evidence.unmeasured = count_cells(Cell::State::unmeasured, shapes, held_out);
     evidence.single_held_out = score_of(table, shapes, held_out_choices(table, shapes, {1, 1, options.for_mlgo}));
   }
   compare_with_baseline(timings, table, fitted, evidence);
@@ -114,10 +122,7 @@ std::optional<Selector> fit_on(const Timings& timings, const TimingTable& table,
 std::optional<Selector> fit_selector(const Timings& timings, const FitOptions& options) {
   if (!options.for_mlgo) return fit_on(timings, TimingTable(timings), options);
   const Timings runnable = runnable_by_acl(timings);
-  std::int64_t batches = 1;
-  for (const Shape& shape : timings.shapes) batches = std::max(batches, shape.problem.b);
-  return fit_on(runnable, TimingTable(runnable, [&](const Expression& guard) { return acl_guard(guard, batches); }),
-                options);
+  return fit_on(runnable, TimingTable(runnable, acl_guard), options);
 }
 
 Model fit_model(const std::vector<Timings>& all, const FitOptions& options) {

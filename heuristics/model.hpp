@@ -68,7 +68,8 @@ struct Evidence {
   std::size_t measurements = 0;
   std::string digest = {};  ///< of the timings
 
-  Score fitted = {};  ///< on the shapes that it was fitted on
+  Score fitted = {};       ///< on the shapes that it was fitted on
+  std::size_t failed = 0;  ///< those of them on which its choice failed
   std::optional<Score> held_out = {};
   std::optional<Score> single_held_out = {};  ///< the same for the best single configuration
   std::size_t unmeasured = 0;                 ///< held-out choices without a time

@@ -114,7 +114,8 @@ Score read_score(const JsonField& field) {
 
 Evidence read_evidence(const JsonField& field) {
   Evidence evidence{read_count(field["shapes"]),       read_count(field["nearby_shapes"]), read_count(field["configs"]),
-                    read_count(field["measurements"]), field["digest"].string(),           read_score(field["fitted"])};
+                    read_count(field["measurements"]), field["digest"].string(),           read_score(field["fitted"]),
+                    read_count(field["failed"])};
   if (const auto held_out = field.find("held_out")) {
     evidence.held_out = read_score(*held_out);
     evidence.single_held_out = read_score(field["single_held_out"]);
@@ -151,7 +152,8 @@ Selector read_selector(const JsonField& field, const Model& model) {
 Json evidence_to_json(const Evidence& evidence) {
   Json json = {{"shapes", evidence.shapes},   {"nearby_shapes", evidence.nearby_shapes},
                {"configs", evidence.configs}, {"measurements", evidence.measurements},
-               {"digest", evidence.digest},   {"fitted", score_to_json(evidence.fitted)}};
+               {"digest", evidence.digest},   {"fitted", score_to_json(evidence.fitted)},
+               {"failed", evidence.failed}};
   if (evidence.held_out && evidence.single_held_out) {
     json["held_out"] = score_to_json(*evidence.held_out);
     json["single_held_out"] = score_to_json(*evidence.single_held_out);

@@ -12,6 +12,8 @@ namespace {
 using Shapes = std::vector<std::size_t>;
 using Candidates = std::vector<const Candidate*>;
 
+constexpr double kShareOfFailure = 0.01;  // not 0, which would leave a geometric mean with nothing else to say
+
 double rounded(double value) { return std::round(value * 1e4) / 1e4; }
 
 std::vector<double> shares_of_best(const TimingTable& table, const Shapes& shapes, const Candidates& chosen) {
@@ -19,9 +21,13 @@ std::vector<double> shares_of_best(const TimingTable& table, const Shapes& shape
   std::vector<std::size_t> unmeasured;
   std::set<const Candidate*> involved;
   for (std::size_t i = 0; i < shapes.size(); ++i) {
-    const Cell cell = chosen[i] != nullptr ? chosen[i]->cells[shapes[i]] : Cell{Cell::State::failed};
-    shares.push_back(table.best_us[shapes[i]] / (cell.is_timed() ? cell.time_us : table.worst_us[shapes[i]]));
-    if (chosen[i] != nullptr) involved.insert(chosen[i]);
+    if (chosen[i] == nullptr) {
+      shares.push_back(table.best_us[shapes[i]] / table.worst_us[shapes[i]] / 2);
+      continue;
+    }
+    const Cell& cell = chosen[i]->cells[shapes[i]];
+    shares.push_back(cell.is_timed() ? table.best_us[shapes[i]] / cell.time_us : kShareOfFailure);
+    involved.insert(chosen[i]);
     if (cell.state != Cell::State::unmeasured) continue;
     unmeasured.push_back(i);
     involved.insert(table.winner(shapes[i]));

@@ -12,7 +12,7 @@ double weighted_geometric_mean(const TimingTable& table, const std::vector<std::
                                const std::vector<double>& values);
 
 /// `chosen` has a candidate for each of `shapes`, or null for the generic choice. One that was not measured there is
-/// estimated from similar shapes. A failure and the generic choice count as the shape's slowest time.
+/// estimated from similar shapes. The generic choice counts as twice the shape's slowest time, and a failure as 1%.
 Score score_of(const TimingTable& table, const std::vector<std::size_t>& shapes,
                const std::vector<const Candidate*>& chosen);
 

@@ -39,11 +39,13 @@ std::vector<Expression> guards_of(const Kernel& kernel, const std::vector<Cell>&
                                   const std::vector<Scope>& scopes, const TimingTable::Narrowing& narrow) {
   const std::set<std::string> compiled = kernel.compiled_sizes();
   std::set<Scope> builds;
+  std::int64_t batches = 1;
   for (std::size_t shape = 0; shape < cells.size(); ++shape) {
     if (!cells[shape].is_timed()) continue;
     Scope sizes;
     for (const std::string& name : compiled) sizes[name] = scopes[shape].at(name);
     builds.insert(sizes);
+    batches = std::max(batches, scopes[shape].at("b"));
   }
   std::vector<Expression> guards;
   for (const Scope& sizes : builds) {
@@ -52,7 +54,7 @@ std::vector<Expression> guards_of(const Kernel& kernel, const std::vector<Cell>&
       pinned = both(pinned, Expression::apply(Op::equal, {Expression::variable(name), Expression(value)}));
     }
     auto guard = made_safe(both(pinned, kernel.guard().substitute(sizes)));
-    if (guard && narrow) guard = narrow(*guard);
+    if (guard && narrow) guard = narrow(*guard, batches);
     if (guard) guards.push_back(*guard);
   }
   return guards;

@@ -31,8 +31,8 @@ struct Candidate {
 
 /// Leaves out the baseline, and every configuration that was ever wrong, crashed or failed to build.
 struct TimingTable {
-  /// May narrow a candidate's guard, or refuse the candidate.
-  using Narrowing = std::function<std::optional<Expression>(const Expression& guard)>;
+  /// May narrow a candidate's guard, given the most batches that it ran with, or refuse the candidate.
+  using Narrowing = std::function<std::optional<Expression>(const Expression& guard, std::int64_t batches)>;
 
   explicit TimingTable(const Timings& timings, const Narrowing& narrow = {});
 

@@ -82,8 +82,9 @@ struct Family {
   bool swept_by_default = true;
   std::set<DataType> dtypes;
   std::vector<Parameter> parameters;
-  std::vector<Rule> rules;  ///< needed for a right result
-  std::vector<Rule> hints;  ///< only prune the search
+  std::vector<Rule> rules;                   ///< needed for a right result
+  std::vector<Rule> hints;                   ///< only prune the search
+  std::map<std::string, Expression> guards;  ///< without a manifest: by configuration, in place of rules
   std::vector<Start> starts;
   std::vector<Temporary> temporaries;
   std::vector<Stage> stages;

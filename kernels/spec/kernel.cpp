@@ -62,7 +62,12 @@ Expression Kernel::residue(const std::vector<Rule>& rules) const {
   return all;
 }
 
-Expression Kernel::guard() const { return obstacle() ? Expression(0) : residue(family_->rules); }
+Expression Kernel::guard() const {
+  if (obstacle()) return Expression(0);
+  const auto own = family_->guards.find(config_.text);
+  return own != family_->guards.end() ? own->second : residue(family_->rules);
+}
+
 Expression Kernel::promise() const { return residue(family_->hints); }
 
 std::set<std::string> Kernel::compiled_sizes() const {

@@ -223,6 +223,8 @@ TEST_CASE("each GPU and type of an mlgo file has one tree, under the library's n
   CHECK(contents_of(file) == "g710 f16: 2; g72 f32: 3; midgard qasymm8: 5; valhall f32: 4; ");
   CHECK_THAT(file.left_out.at(0), mentions("f16 on Mali-G710 r0p0 is left out"));
   CHECK(contents_of(mlgo_file(model, "G610")) == "g610 f16: 2; ");
+  CHECK(contents_of(mlgo_file(model_for({{"Mali-G610", DataType::f32}, {"Mali-G52", DataType::f32}}), "bifrost")) ==
+        "bifrost f32: 2; ");
   CHECK_THROWS_WITH(mlgo_file(model, "g76"), mentions("none of the model's devices is a g76"));
   CHECK(contents_of(mlgo_file(model_for({{"my table", DataType::f32}}), "g76")) == "g76 f32: 1; ");
 }

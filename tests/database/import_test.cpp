@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
+#include "codegen/summary.hpp"
 #include "database/export.hpp"
 #include "database/reader.hpp"
 #include "database/recorder.hpp"
@@ -58,7 +59,7 @@ constexpr const char* kTunerOutput = R"({
 
 TEST_CASE("long and wide tables give the same cells, however they were saved") {
   const char* text =
-      GENERATE("m,n,k,fold,one,two\n1,2,3,0,0.5,0.25\n4,5,6,1,,2\n",
+      GENERATE("m,n,k,fold,one,two,Remarks,GFLOP/s,best_ms,id\n1,2,3,0,0.5,0.25,checked,9,0.25,1\n4,5,6,1,,2\n",
                "\xEF\xBB\xBFMy timings\r\n\r\nK;N;M;two;one\r\n3;2;1;0,25;0,5\r\n6;5;4;2;N/A\r\n",
                ",m,n,k,one,two,\n0,1.0,2.0,3.0,5e-1,.25,\n1,4,5,6,,2,\n",
                "m,n,k,config,time_ms\n1,2,3,one,0.5\n1,2,3,two,0.25\n4,5,6,two,2\n",
@@ -130,17 +131,73 @@ TEST_CASE("timings of two drivers stay apart, and importing the older again does
   const StoredTimings stored = read_timings(database);
   CHECK(stored.current.at(0).attempts.size() == 2);
   CHECK_THAT(stored.left_out.at(0), mentions("from driver r38") && mentions("driver r44"));
+  CHECK(read_timings(database, "r38").current.at(0).device.driver == "r38");
 }
 
-TEST_CASE("a family with the name of one of ours keeps to our rules, unless its timings break them") {
-  const auto choice_for_many_rows = [](const std::string& more_rows) {
-    Database database;
-    import_text(database, "m,n,k,gemv m0=1,native m0=4\n1,8,8,1,2\n" + more_rows);
-    const Model model = fit_model(read_timings(database).current, {});
-    return Dispatcher(model, "gpu").select({4096, 8, 8}).choice->config.family;
-  };
-  CHECK(choice_for_many_rows("") == "native");
-  CHECK(choice_for_many_rows("512,8,8,1,2\n") == "gemv");
+TEST_CASE("a family with the name of one of ours keeps to our rules, or to the sizes at which it ran") {
+  const auto [image, k, largest_k] =
+      GENERATE(table<const char*, int, std::int64_t>({{"4,4,4,4,1", 64, 2048},    // an image of 8192 pixels
+                                                      {"4,4,4,4,1", 4096, 4096},  // a wider one
+                                                      {"4,4,4,0,1", 64, 64}}));   // h0 follows n
+  Database database;
+  import_text(database,
+              fmt::format("family,m0,n0,k0,h0,export_to_image,m,n,k,time_us\nreshaped_only_rhs,{0},8,8,{1},1\n"
+                          "reshaped_only_rhs,2,4,4,,,8,8,{1},2\n",
+                          image, k));
+  const Tree tree = fit_model(read_timings(database).current, {}).selectors.at(0).tree;
+  CHECK_THAT(tree.choices[tree.select({8, 8, largest_k})].config.text, mentions("export_to_image=1"));
+  CHECK_THAT(tree.choices[tree.select({8, 8, largest_k + 1})].config.text, mentions("m0=2"));
+}
+
+TEST_CASE("an imported kernel for the matrix unit is kept from relatives that have none") {
+  Database database;
+  import_text(database, "m,n,k,reshaped_only_rhs_mmul m0=4,native m0=4\n128,128,128,1,2\n", {.device = "Mali-G715"});
+  const Model model = fit_model(read_timings(database).current, {});
+  CHECK(Dispatcher(model, "Mali-G715").select({128, 128, 128}).choice->config.family == "reshaped_only_rhs_mmul");
+  CHECK(Dispatcher(model, "Mali-G57").select({128, 128, 128}).choice->config.family == "native");
+}
+
+TEST_CASE("each device has its own counts, which a table without any leaves alone") {
+  Database database;
+  import_text(database, "m,n,k,count,x\n8,8,8,1000,1\n9,9,9,0,1\n", {.device = "a"});
+  import_text(database, "m,n,k,count,x\n8,8,8,5,1\n", {.device = "b"});
+  import_text(database, "m,n,k,y\n8,8,8,1\n9,9,9,1\n", {.device = "a"});
+  const std::vector<Timings> all = read_timings(database).current;
+  CHECK(std::tuple(all.at(0).shapes.at(0).count, all[0].shapes.at(1).count, all.at(1).shapes.at(0).count) ==
+        std::tuple(1000, 1, 5));
+}
+
+TEST_CASE("a choice that failed scores as a failure, and the summary says so") {
+  Database database;
+  import_text(database, "m,n,k,x,y\n1,1,1,1,inf\n2000,2,2,inf,1\n");
+  const Selector selector = fit_model(read_timings(database).current, {.max_kernels = 1}).selectors.at(0);
+  CHECK((selector.evidence.fitted.worst == 0.01 && selector.evidence.failed == 1));
+  CHECK_THAT(summary_lines(selector).back(),
+             mentions("on 1 tuned shape, the tree chooses a configuration that failed"));
+}
+
+TEST_CASE("one shape of many batches does not take images from an mlgo model") {
+  Database database;
+  import_text(database,
+              "family,m0,n0,k0,h0,interleave_rhs,transpose_rhs,export_image,m,n,k,b,time_us\n"
+              "reshaped_only_rhs,4,4,4,1,0,0,1,8,512,8,1,1\nreshaped_only_rhs,4,4,4,1,0,0,0,8,512,8,1,2\n"
+              "reshaped_only_rhs,4,4,4,1,0,0,0,8,8,8,4096,2\n");
+  const Tree tree = fit_model(read_timings(database).current, {.for_mlgo = true}).selectors.at(0).tree;
+  CHECK_THAT(tree.choices[tree.select({8, 512, 8})].config.text, mentions("export_to_image=1"));
+}
+
+TEST_CASE("a replay takes each cell once, as the median of its times") {
+  Scratch scratch;
+  std::vector<std::string> command{
+      "tune", "--db", scratch / "t.db", "--replay",
+      scratch.add("4090.csv", "m,n,k,config,time_us\n8,8,8,a,9\n8,8,8,a,6\n8,8,8,a,5\n8,8,8,b,6.1\n")};
+  REQUIRE(gemmsmith(command).status == 0);
+  CHECK_THAT(gemmsmith(command).out, mentions("nothing new"));
+  CHECK(exported(scratch / "t.db").size() == 2);
+  CHECK(parse_json(gemmsmith({"query", "--db", scratch / "t.db", "--device", "4090", "--shape", "8x8x8", "--json"})
+                       .out)[0]["time_us"] == 6);
+  command.insert(command.end(), {"--shapes", "edge"});
+  CHECK_THAT(gemmsmith(command).err, mentions("4090.csv: has none of these shapes"));
 }
 
 TEST_CASE("CLBlast's tuner files give their shape, parameters and milliseconds") {
@@ -166,7 +223,7 @@ TEST_CASE("a faulty table is refused with its file, line and cause") {
       {"m,n,k,time_ms\n1,1,1,1\n", "no column config or family"},
       {"m,n,k,config,gflops\n1,1,1,a,1\n", "there are no times"},
       {"m,n,k,a,a\n1,1,1,1,2\n", "two columns are called 'a'"},
-      {"m,n,k,family,gflops,time_ms\n1,1,1,f,2.5,1\n", "line 2: gflops (taken for a parameter): '2.5' is not a whole"},
+      {"m,n,k,family,watts,time_ms\n1,1,1,f,2.5,1\n", "line 2: watts (taken for a parameter): '2.5' is not a whole"},
       {"m,n,k,config,status,time_ms\n1,1,1,a,fine,1\n", "line 2: unknown status 'fine'"},
       {"1,1,1,5\n", "needs a header"},
       {"m,n,k,a\n1,1,1,\n", "there are no times in it"},

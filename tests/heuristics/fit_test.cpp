@@ -185,12 +185,11 @@ TEST_CASE("noise that repeated timings reveal does not grow the tree") {
   CHECK(fit_selector(timings, {})->tree.leaf_count() < unaware / 2);
 }
 
-TEST_CASE("a guarded choice is priced with a fallback that the tree really has") {
-  // x = 0 is the best alone, but makes way for the others. Beyond k = 512 it beats them, x = 3 is illegal, and x = 1
-  // and x = 2 each suit half. One leaf for x = 3 there would be right only with x = 0 behind it.
+TEST_CASE("the best single configuration makes way for specialists, even for one with a guard") {
+  // Beyond k = 512, x = 0 also beats the others, x = 3 is illegal, and x = 1 and x = 2 each suit half of the shapes.
   const auto time_us = [](const Config& config, const Problem& p) {
     const std::int64_t x = value_in(config, "x");
-    const bool suits = x == (p.m <= 64 ? 1 : 2);
+    const bool suits = x == ((p.k > 512 ? p.n : p.m) <= 64 ? 1 : 2);
     if (p.k > 512) return x == 0 ? 100 : suits ? 110 : 400;
     return x == 0 ? 150 : (p.k <= 8 ? x == 3 : suits) ? 100 : 400;
   };

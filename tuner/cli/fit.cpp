@@ -18,11 +18,12 @@ namespace {
 struct FitFlags {
   std::filesystem::path database, out;
   FitOptions options;
+  std::string driver;
   bool json = false;
 };
 
 void fit_command(const FitFlags& flags) {
-  const Model model = fit_to_file(flags.database, flags.options, flags.out);
+  const Model model = fit_to_file(flags.database, flags.options, flags.out, flags.driver);
   flags.json ? print_json(fit_to_json(model)) : print_fit(model);
 }
 
@@ -37,14 +38,19 @@ void add_fit_options(CLI::App& command, FitOptions& options) {
       ->type_name("N");
 }
 
-Model fit_to_file(const std::filesystem::path& database, const FitOptions& options, const std::filesystem::path& out) {
+Model fit_to_file(const std::filesystem::path& database, const FitOptions& options, const std::filesystem::path& out,
+                  const std::string& driver) {
   check_output(out, database);
   Database opened(database, Database::Access::read);
-  const StoredTimings stored = read_timings(opened);
+  const StoredTimings stored = read_timings(opened, driver);
+  if (stored.current.empty() && !driver.empty())
+    throw InputError("{}: has no timings of driver '{}'", database.string(), driver);
   for (const std::string& note : stored.left_out) warn(note);
   Model model = fit_model(stored.current, options);
-  const char* lack = options.for_mlgo ? "valid timing that Arm Compute Library could use" : "valid timing";
-  if (model.selectors.empty()) throw Error("{}: holds no {} to fit", database.string(), lack);
+  const char* lack = options.for_mlgo ? "valid timing of a kernel that Arm Compute Library would run (see "
+                                        "docs/mlgo.md; it ignores `native` in floats)"
+                                      : "valid timing";
+  if (model.selectors.empty()) throw Error("{}: holds no {}", database.string(), lack);
   for (const Timings& timings : stored.current) {
     const auto is_its = [&](const Selector& s) {
       return s.device.name == timings.device.name && s.dtype == timings.dtype;
@@ -81,6 +87,8 @@ void add_fit(CLI::App& app) {
   command.add_option("--db", flags.database, "The timings")->required()->type_name("F");
   command.add_option("--out", flags.out, "The model to write")->required()->type_name("F");
   add_fit_options(command, flags.options);
+  command.add_option("--driver", flags.driver, "Use only this driver's timings (default: each device's latest)")
+      ->type_name("VERSION");
   command
       .add_option_function<std::string>(
           "--for", [&options = flags.options](const std::string& format) { options.for_mlgo = format == "mlgo"; },

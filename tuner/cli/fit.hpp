@@ -10,8 +10,9 @@ namespace gemmsmith::cli {
 
 void add_fit_options(CLI::App& command, FitOptions& options);
 
-/// Fits everything that is current in the database, and writes the model.
-Model fit_to_file(const std::filesystem::path& database, const FitOptions& options, const std::filesystem::path& out);
+/// Fits everything that is current in the database, or all of one driver, and writes the model.
+Model fit_to_file(const std::filesystem::path& database, const FitOptions& options, const std::filesystem::path& out,
+                  const std::string& driver = "");
 
 void print_fit(const Model& model);
 Json fit_to_json(const Model& model);

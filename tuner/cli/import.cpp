@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "database/reader.hpp"
 #include "kernels/spec/files.hpp"
 #include "tuner/cli/commands.hpp"
 #include "tuner/cli/flags.hpp"
@@ -19,6 +20,8 @@ struct ImportFlags {
 };
 
 struct Tally {
+  std::set<Problem> shapes;
+  std::set<std::string> configs;
   std::size_t measurements = 0;
   std::size_t failures = 0;
   std::size_t added = 0;
@@ -29,19 +32,22 @@ using Tallies = std::map<std::tuple<std::string, std::string, DataType>, Tally>;
 
 void print_tallies(const Tallies& tallies, bool as_json) {
   Json list = Json::array();
-  std::vector<Row> rows{{"file", "device", "dtype", "measurements", "failures", "new"}};
+  std::vector<Row> rows{{"file", "device", "dtype", "shapes", "configurations", "measurements", "failures", "new"}};
   for (const auto& [key, tally] : tallies) {
     const auto& [file, device, dtype] = key;
     list.push_back({{"file", file},
                     {"device", device},
                     {"dtype", name_of(dtype)},
+                    {"shapes", tally.shapes.size()},
+                    {"configs", tally.configs.size()},
                     {"measurements", tally.measurements},
                     {"failures", tally.failures},
                     {"new", tally.added}});
-    rows.push_back({file, device, std::string(name_of(dtype)), std::to_string(tally.measurements),
+    rows.push_back({file, device, std::string(name_of(dtype)), std::to_string(tally.shapes.size()),
+                    std::to_string(tally.configs.size()), std::to_string(tally.measurements),
                     std::to_string(tally.failures), std::to_string(tally.added)});
   }
-  as_json ? print_json(list) : print_table(rows, "<<<>>>");
+  as_json ? print_json(list) : print_table(rows, "<<<>>>>>");
 }
 
 void import_command(const ImportFlags& flags) {
@@ -59,12 +65,15 @@ void import_command(const ImportFlags& flags) {
     for (std::size_t run = 0; run < added.size(); ++run) {
       const Timings& timings = files[file][run].timings;
       Tally& tally = tallies[{flags.tables[file], timings.device.name, timings.dtype}];
+      for (const Shape& shape : timings.shapes) tally.shapes.insert(shape.problem);
+      for (const Config& config : timings.configs) tally.configs.insert(config.text);
       tally.measurements += timings.attempts.size();
       tally.failures +=
           to_size(std::ranges::count_if(timings.attempts, [](auto& a) { return a.status != Status::ok; }));
       tally.added += added[run];
     }
   }
+  for (const std::string& note : superseded_timings(database)) warn(note);
   print_tallies(tallies, flags.json);
 }
 

@@ -52,7 +52,7 @@ std::vector<Problem> asked_problems(const QueryFlags& flags) {
 
 /// Only an index needs OpenCL. Names are taken as the header takes them: whole, less the padding.
 std::string asked_device(const std::string& wanted, const std::vector<std::string>& known) {
-  if (as_device_index(wanted)) {
+  if (as_device_index(wanted) && std::ranges::count(known, wanted) == 0) {
     const std::vector<Device> devices = take_inventory(local_worker()).devices;
     return devices[choose_device(devices, wanted)].name;
   }

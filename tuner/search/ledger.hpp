@@ -25,7 +25,7 @@ class Ledger {
   [[nodiscard]] const Scope& scope(std::size_t shape) const { return scopes_[shape]; }
   [[nodiscard]] Kernel kernel(const Config& config) const;
 
-  /// From now on only these configurations can be measured, each on the problems for which `exists` holds.
+  /// From now on only these configurations can be measured, each once on the problems for which `exists` holds.
   void limit_to(const std::vector<Config>& configs, std::function<bool(std::size_t config, const Problem&)> exists);
   [[nodiscard]] bool is_limited() const { return bool{exists_}; }
   [[nodiscard]] std::optional<std::size_t> listed_place(std::size_t config) const { return rows_[config].listed; }

@@ -142,7 +142,7 @@ Trials Search::finish() {
   Trials trials = survey_.likely_winners(own_, width_);
   if (trials.empty()) trials = survey_.all_chosen(own_, width_ * kTrialsPerBuild);
   if (trials.empty() && ledger_.config_count() <= kFewConfigs) trials = whatever_is_left(own_);
-  return trials.empty() ? survey_.finalists(own_, width_) : trials;
+  return trials.empty() && !ledger_.is_limited() ? survey_.finalists(own_, width_) : trials;
 }
 
 Trials Search::go_nearby(bool may_invent) {

@@ -82,21 +82,15 @@ std::span<const Attempt> Replay::cell(std::size_t config, const Problem& problem
   return std::ranges::equal_range(tables_.at(problem.dtype).attempts, std::pair(shape->second, config), {}, cell_of);
 }
 
+/// All the times of the cell at once, since asking again could tell nothing new.
 std::vector<Outcome> Replay::measure(const Trial& trial, Ledger& ledger) {
-  std::vector<Outcome> outcomes;
-  for (const std::size_t config : trial.configs) {
-    // A finalist may owe its first time to another table.
-    const auto listed = ledger.listed_place(config);
-    const auto attempts = listed ? cell(*listed, ledger.problem(trial.shape)) : std::span<const Attempt>();
-    if (attempts.empty()) {
-      outcomes.push_back({Status::unsupported, "the table lacks it"});
-      continue;
-    }
-    const Attempt& attempt = attempts[ledger.times_measured(config, trial.shape) % attempts.size()];
-    outcomes.push_back(attempt.status == Status::ok ? Outcome{Status::ok, "", {attempt.time_us}}
-                                                    : Outcome{attempt.status, "in the table"});
+  Outcome timed;
+  Outcome failure{Status::ok, "in the table"};
+  for (const Attempt& attempt : cell(ledger.listed_place(trial.configs.front()).value(), ledger.problem(trial.shape))) {
+    if (attempt.status == Status::ok) timed.samples_us.push_back(attempt.time_us);
+    if (attempt.status != Status::ok && !disqualifies(failure.status)) failure.status = attempt.status;
   }
-  return outcomes;
+  return {timed.samples_us.empty() || disqualifies(failure.status) ? failure : timed};
 }
 
 }  // namespace gemmsmith

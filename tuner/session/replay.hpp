@@ -23,6 +23,7 @@ class Replay : public Instrument {
 
   /// All that the table has.
   [[nodiscard]] std::vector<Shape> shapes() const;
+  [[nodiscard]] bool has(const Problem& problem) const { return shape_at_.contains(problem); }
   /// Sentences about the parts of the table that are not used.
   [[nodiscard]] const std::vector<std::string>& left_out() const { return left_out_; }
 

@@ -80,6 +80,9 @@ class Tuning {
     auto replay = std::make_unique<Replay>(*options_.replay);
     for (const std::string& note : replay->left_out()) progress_.note("warning: " + note);
     shapes_ = options_.shapes.empty() ? replay->shapes() : options_.shapes;
+    if (std::ranges::none_of(shapes_, [&](const Shape& shape) { return replay->has(shape.problem); })) {
+      throw InputError("{}: has none of these shapes in these data types", options_.replay->table.string());
+    }
     instrument_ = std::move(replay);
   }
 
