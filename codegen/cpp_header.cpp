@@ -37,11 +37,6 @@ std::string fill_in(std::string_view pattern, const std::map<std::string_view, s
   return text;
 }
 
-std::string lower_case(std::string text) {
-  for (char& letter : text) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  return text;
-}
-
 /// As a condition: compilers warn about arithmetic that is used as a truth value.
 std::string condition(const Expression& test) {
   return (test.op() == Op::name ? test : both(Expression(1), test)).text("p.");
@@ -94,6 +89,7 @@ class HeaderWriter {
  private:
   /// Such as "native_4x8x2", after the block sizes if the family has them.
   static std::string wished_name(const Config& config) {
+    if (config.parameters.empty()) return lower_case(config.text.substr(0, 40));
     std::vector<std::int64_t> sizes;
     for (const auto& [name, value] : config.parameters) {
       if (name == "m0" || name == "n0" || name == "k0") sizes.push_back(value);
@@ -120,8 +116,9 @@ class HeaderWriter {
       const Expression guard = not_implied(tree.choices[node.choice].guard, facts);
       std::vector<std::string> conditions;
       if (tree.choices[node.choice].needs_extension) conditions.emplace_back("is_tuned_device");
-      if (guard.constant() != 1)
+      if (guard.constant() != 1) {
         conditions.push_back(fmt::format(fmt::runtime(conditions.empty() ? "{}" : "({})"), condition(guard)));
+      }
       if (conditions.empty()) return fmt::format("{}return {}();\n", indent, names[node.choice]);
       return fmt::format("{0}if ({1}) return {2}();  // where it is legal\n{0}return {3}();\n", indent,
                          fmt::join(conditions, " && "), names[node.choice], names[node.fallback]);
@@ -139,8 +136,10 @@ class HeaderWriter {
     const Device& device = selector.device;
     std::string text = "\n";
     text += cpp_comment(fmt::format("{}, {}", device.name, name_of(selector.dtype)));
-    text += cpp_comment(fmt::format("Driver: {} ({}, {})", device.driver, device.vendor,
-                                    counted(to_size(device.compute_units), "compute unit")));
+    const std::string maker =
+        fmt::format(" ({}, {})", device.vendor, counted(to_size(device.compute_units), "compute unit"));
+    text += cpp_comment(fmt::format("Driver: {}{}", device.driver.empty() ? "unknown" : device.driver,
+                                    device.vendor.empty() ? "" : maker));
     for (const std::string& line : summary_lines(selector)) text += cpp_comment(line);
     text += cpp_comment(fmt::format("Digest of the timings: {}", selector.evidence.digest));
     text += fmt::format("namespace {} {{\n\n", scope);

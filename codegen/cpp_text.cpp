@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <cctype>
+
 #include "kernels/spec/expression_text.hpp"
 
 namespace gemmsmith {
@@ -37,6 +39,11 @@ std::string cpp_comment(std::string_view text) {
   const std::string literal = cpp_literal(text);
   // Without its quotes, the text could end in a backslash and swallow the next line.
   return fmt::format("// {}\n", text.ends_with('\\') ? literal : literal.substr(1, literal.size() - 2));
+}
+
+std::string lower_case(std::string text) {
+  for (char& letter : text) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  return text;
 }
 
 bool is_usable_in_cpp(std::string_view name) {

@@ -14,6 +14,8 @@ std::string cpp_literal(std::string_view text);
 /// A // comment, with its line break.
 std::string cpp_comment(std::string_view text);
 
+std::string lower_case(std::string text);
+
 /// Whether `name` is an identifier that is neither a keyword nor a common macro.
 bool is_usable_in_cpp(std::string_view name);
 

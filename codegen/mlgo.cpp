@@ -1,7 +1,8 @@
 #include "codegen/mlgo.hpp"
 
 #include <algorithm>
-#include <cctype>
+
+#include "codegen/cpp_text.hpp"
 
 #include "codegen/mlgo_tree.hpp"
 #include "heuristics/dispatch.hpp"
@@ -18,17 +19,11 @@ const std::set<std::string> kTargets{"midgard", "bifrost", "valhall", "t600", "t
                                      "g76",     "g57",     "g68",     "g77",  "g78",    "g78ae", "g310",
                                      "g510",    "g610",    "g710",    "g615", "g715",   "g620",  "g720"};
 
-std::string in_lower_case(std::string_view text) {
-  std::string lower;
-  for (const unsigned char letter : text) lower += static_cast<char>(std::tolower(letter));
-  return lower;
-}
-
 /// What that release calls a device. It looks for its names inside the model's, so a G725 is its "g72".
 std::string target_of(const std::string& device_name) {
   const GpuModel* gpu = model_of(device_name);
   if (gpu == nullptr || !gpu->is_mali || gpu->name.starts_with('T')) return "midgard";
-  for (std::string name = in_lower_case(gpu->name); !name.empty(); name.pop_back()) {
+  for (std::string name = lower_case(std::string(gpu->name)); !name.empty(); name.pop_back()) {
     if (kTargets.contains(name)) return name;
   }
   return "valhall";
@@ -45,8 +40,9 @@ const GpuModel* typical_model(const std::string& target) {
 std::vector<const Selector*> selectors_for(const Model& model, const std::string& target) {
   std::vector<const Selector*> selectors;
   for (const Selector& selector : model.selectors) {
-    if (target.empty() || model.device_names().size() == 1 || target_of(selector.device.name) == target)
+    if (target.empty() || model.device_names().size() == 1 || target_of(selector.device.name) == target) {
       selectors.push_back(&selector);
+    }
   }
   if (selectors.empty()) {
     for (const auto& [dtype, stop] : route_for(model, "", typical_model(target)).stops) {
@@ -65,7 +61,7 @@ std::vector<const Selector*> selectors_for(const Model& model, const std::string
 }  // namespace
 
 MlgoFile mlgo_file(const Model& model, const std::string& target) {
-  const std::string wanted = in_lower_case(target);
+  const std::string wanted = lower_case(target);
   if (!wanted.empty() && !kTargets.contains(wanted)) {
     throw InputError("unknown --mlgo-target '{}'; there are {}", target, fmt::join(kTargets, ", "));
   }
@@ -94,8 +90,9 @@ MlgoFile mlgo_file(const Model& model, const std::string& target) {
     }
   }
   if (id == 0) throw InputError("the model has no tree in f32, f16 or qasymm8, the only types of the format");
-  if (id > kMostTrees)
+  if (id > kMostTrees) {
     throw InputError("that would be {} trees, and the library reads {}; give --mlgo-target", id, kMostTrees);
+  }
   file.text = fmt::format(
       "<header>\ngemm-version, [1,2,1]\nip-type, gpu\n</header>\n<heuristics-table>\n{}</heuristics-table>\n{}", table,
       trees);

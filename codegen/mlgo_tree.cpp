@@ -21,7 +21,7 @@ struct MlgoNode {
 MlgoNode branch(const std::vector<AclTest>& tests, MlgoNode yes, const MlgoNode& no) {
   if (yes.is_empty()) return no;
   if (no.is_empty() || yes == no) return yes;
-  for (auto test = tests.rbegin(); test != tests.rend(); ++test) yes = {"", *test, {yes, no}};
+  for (std::size_t i = tests.size(); i > 0; --i) yes = {"", tests[i - 1], {yes, no}};
   return yes;
 }
 

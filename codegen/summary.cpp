@@ -35,8 +35,8 @@ std::vector<std::string> summary_lines(const Selector& selector) {
     lines.emplace_back("  (cross-validation needs at least two shapes)");
   }
   if (evidence.unmeasured > 0) {
-    lines.push_back(fmt::format("  ({} in cross-validation had no time, so the score is partly an estimate)",
-                                counted(evidence.unmeasured, "choice")));
+    lines.push_back(
+        fmt::format("  ({} had no time, so the scores are partly estimates)", counted(evidence.unmeasured, "choice")));
   }
   if (evidence.failed > 0) {
     lines.push_back(fmt::format("Warning: on {}, the tree chooses a configuration that failed there",

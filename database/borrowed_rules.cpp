@@ -11,8 +11,9 @@ namespace {
 
 /// `rule` itself, unless one of the problems that ran breaks it: then limits at the largest sizes that did run.
 Expression borne_out(const Expression& rule, const std::vector<const Scope*>& ran) {
-  if (made_safe(rule) && std::ranges::all_of(ran, [&](const Scope* problem) { return rule.holds(*problem); }))
+  if (made_safe(rule) && std::ranges::all_of(ran, [&](const Scope* problem) { return rule.holds(*problem); })) {
     return rule;
+  }
   Expression limits(1);
   for (const std::string& name : rule.names()) {
     if (!is_size(name)) continue;

@@ -74,8 +74,9 @@ class Importer {
       config_ids.push_back(rows_.configuration(family_ids.at(config.family), config));
     }
     std::vector<std::int64_t> problem_ids;
-    for (const Shape& shape : timings.shapes)
+    for (const Shape& shape : timings.shapes) {
       problem_ids.push_back(rows_.problem(device_id, shape, run.has_counts && shape.count > 0));
+    }
 
     Stored& stored = stored_.try_emplace(device_id, connection_, device_id).first->second;
     Log* log = nullptr;

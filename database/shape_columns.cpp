@@ -14,8 +14,8 @@ constexpr std::int64_t kMaxCount = 1'000'000'000'000;
 /// In lower case, with underscores for spaces and hyphens.
 std::string normalised(std::string_view text) {
   std::string word;
-  for (const unsigned char letter : text) {
-    word += letter == ' ' || letter == '-' ? '_' : static_cast<char>(std::tolower(letter));
+  for (const char letter : text) {
+    word += letter == ' ' || letter == '-' ? '_' : static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
   }
   return word;
 }

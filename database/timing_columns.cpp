@@ -27,6 +27,16 @@ bool is_ignored(const std::string& key) {
   return std::regex_match(key, names);
 }
 
+bool is_about_timings(const ShapeTable& table, std::size_t position) {
+  const std::string& heading = table.header().fields[position];
+  // pandas and R write their index first, without a heading.
+  if (heading == "Unnamed: 0" || (heading.empty() && position == 0)) return false;
+  if (heading.empty()) {
+    return std::ranges::any_of(table.rows(), [&](auto& row) { return !row.field(position).empty(); });
+  }
+  return !table.describes_shape(position) && !is_ignored(heading_key(heading));
+}
+
 const std::map<std::string, double> kTimeUnitsUs{{"timens", 1e-3}, {"timeus", 1},   {"timeµs", 1},
                                                  {"timeμs", 1},    {"timems", 1e3}, {"times", 1e6}};
 
@@ -54,33 +64,33 @@ Config config_named(const std::string& text, const std::string& family) {
 
 TimingColumns::TimingColumns(const ShapeTable& table, const Catalog& known) : header_(table.header()), known_(known) {
   if (header_.fields.empty()) throw InputError("a timing table needs a header, with m, n and k among its columns");
-  const auto fault = [&](const std::string& cause) { return InputError("line {}: {}", header_.line, cause); };
-  std::set<std::string> seen;
-  for (std::size_t i = 0; i < header_.fields.size(); ++i) {
-    const std::string& heading = header_.fields[i];
-    const std::string key = heading_key(heading);
-    // A first column without a heading is the index that pandas and R write.
-    if (table.describes_shape(i) || is_ignored(key) || (heading.empty() && i == 0) || heading == "Unnamed: 0") continue;
-    if (key == "time")
-      throw fault(fmt::format("the unit of '{}' is unknown; call it time_ms, time_us or time_ns", heading));
-    if (!heading.empty() && !seen.insert(kFixedColumns.contains(key) ? key : heading).second) {
-      throw fault(fmt::format("two columns are called '{}'", heading));
+  located(fmt::format("line {}", header_.line), [&] {
+    std::set<std::string> seen;
+    for (std::size_t i = 0; i < header_.fields.size(); ++i) {
+      if (!is_about_timings(table, i)) continue;
+      if (!seen.insert(header_.fields[i]).second) throw InputError("two columns are called '{}'", header_.fields[i]);
+      take_column(i);
     }
-    if (kTimeUnitsUs.contains(key)) {
-      if (std::exchange(time_, i)) throw fault("two columns give the time");
-      unit_us_ = kTimeUnitsUs.at(key);
-    } else if (kFixedColumns.contains(key)) {
-      fixed_[key] = i;
-    } else if (!heading.empty() ||
-               std::ranges::any_of(table.rows(), [&](auto& row) { return !row.field(i).empty(); })) {
-      if (heading.empty()) throw fault(fmt::format("column {} has no heading", i + 1));
-      others_.push_back(i);
+    const bool names_configs = fixed_.contains("config") || fixed_.contains("family");
+    if (time_ && !names_configs) throw InputError("there is a time, but no column config or family");
+    if (!time_ && (names_configs || others_.empty())) {
+      throw InputError("there are no times: expected time_ms, time_us or time_ns, or a column for each configuration");
     }
-  }
-  const bool names_configs = fixed_.contains("config") || fixed_.contains("family");
-  if (time_ && !names_configs) throw fault("there is a time, but no column config or family");
-  if (!time_ && (names_configs || others_.empty())) {
-    throw fault("there are no times: expected time_ms, time_us or time_ns, or a column for each configuration");
+  });
+}
+
+void TimingColumns::take_column(std::size_t position) {
+  const std::string& heading = header_.fields[position];
+  const std::string key = heading_key(heading);
+  if (heading.empty()) throw InputError("column {} has no heading", position + 1);
+  if (key == "time") throw InputError("the unit of '{}' is unknown; call it time_ms, time_us or time_ns", heading);
+  if (kTimeUnitsUs.contains(key)) {
+    if (std::exchange(time_, position)) throw InputError("two columns give the time");
+    unit_us_ = kTimeUnitsUs.at(key);
+  } else if (!kFixedColumns.contains(key)) {
+    others_.push_back(position);
+  } else if (!fixed_.emplace(key, position).second) {
+    throw InputError("two columns are called '{}'", heading);
   }
 }
 
@@ -144,8 +154,9 @@ Config TimingColumns::config_with(std::string family, ParameterValues parameters
 
 std::optional<double> TimingColumns::time_us_in(const CsvRow& row, std::size_t position) {
   const std::string_view text = row.field(position);
-  if (text.empty() || text == "-" || text == "NA" || text == "N/A" || text == "n/a" || text == "#N/A")
+  if (text.empty() || text == "-" || text == "NA" || text == "N/A" || text == "n/a" || text == "#N/A") {
     return std::nullopt;
+  }
   std::string number(text.substr(text.starts_with('+') ? 1 : 0));
   if (const std::size_t mark = number.find_first_of(".,"); mark != std::string::npos) {
     if (decimal_mark_ == 0) decimal_mark_ = number[mark];

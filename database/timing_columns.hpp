@@ -32,6 +32,7 @@ class TimingColumns {
   std::optional<double> time_us_in(const CsvRow& row, std::size_t position);
 
  private:
+  void take_column(std::size_t position);
   [[nodiscard]] ParameterValues parameters_in(const CsvRow& row) const;
   [[nodiscard]] Config config_with(std::string family, ParameterValues parameters) const;
 

@@ -142,8 +142,9 @@ class TimingReader {
         for (const JsonField& sample : JsonField(samples).items()) outcome.samples_us.push_back(sample.number());
       });
     }
-    if (const auto position = columns_.position_of("rhspackus"))
+    if (const auto position = columns_.position_of("rhspackus")) {
       outcome.rhs_pack_us = columns_.time_us_in(row, *position);
+    }
     return outcome;
   }
 

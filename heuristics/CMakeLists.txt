@@ -9,6 +9,7 @@ gemmsmith_module(heuristics
   fit.cpp
   forest.cpp
   grow.cpp
+  lesson.cpp
   model.cpp
   model_file.cpp
   nearby.cpp

@@ -17,11 +17,13 @@ bool can_run(const std::string& family, const Scope& given, DataType dtype) {
   const auto value = [&](const char* name) { return given.contains(name) ? given.at(name) : 0; };
   const std::int64_t m0 = value("m0");
   const bool is_transposed = value("transpose_rhs") != 0;
-  if (m0 < 1 || m0 > 8 || !is_among(value("n0"), {2, 3, 4, 8, 16}) || !is_among(value("k0"), {2, 3, 4, 8, 16}))
+  if (m0 < 1 || m0 > 8 || !is_among(value("n0"), {2, 3, 4, 8, 16}) || !is_among(value("k0"), {2, 3, 4, 8, 16})) {
     return false;
+  }
   if (value("export_to_image") != 0 &&
-      (is_quantized(dtype) || !is_among(value(is_transposed ? "k0" : "n0"), {4, 8, 16})))
+      (is_quantized(dtype) || !is_among(value(is_transposed ? "k0" : "n0"), {4, 8, 16}))) {
     return false;
+  }
   if (value("h0") < 0) return false;
   if (family == "native") return is_quantized(dtype);
   if (family == "reshaped_only_rhs") return !is_quantized(dtype) || is_transposed;
@@ -58,8 +60,9 @@ std::optional<AclLeaf> acl_leaf(const Config& config, DataType dtype) {
        {"m0", "n0", "k0", "v0", "h0", "interleave_lhs", "interleave_rhs", "transpose_rhs", "export_to_image"}}};
   Scope given(config.parameters.begin(), config.parameters.end());
   given.try_emplace("export_to_image", 0);  // a device without images has no use for the column
-  if (!acl_type_name(dtype) || !fields.contains(config.family) || !can_run(config.family, given, dtype))
+  if (!acl_type_name(dtype) || !fields.contains(config.family) || !can_run(config.family, given, dtype)) {
     return std::nullopt;
+  }
   AclLeaf leaf{config.family, {}};
   std::ranges::replace(leaf.kind, '_', '-');
   for (const std::string_view field : fields.at(config.family)) {
@@ -119,8 +122,9 @@ Timings runnable_by_acl(Timings timings) {
 std::optional<Expression> acl_guard(const Expression& guard, std::int64_t batches) {
   if (acl_tests(guard)) return guard;
   // What holds for the largest sizes then holds for all smaller ones, unless it asks for a multiple or an exact size.
-  if (guard.text().find_first_of("%!>") != std::string::npos || guard.text().find("==") != std::string::npos)
+  if (guard.text().find_first_of("%!>") != std::string::npos || guard.text().find("==") != std::string::npos) {
     return std::nullopt;
+  }
   Problem corner{.b = batches};
   if (!guard.holds(problem_scope(corner))) return std::nullopt;
   Expression limits(1);
@@ -129,8 +133,9 @@ std::optional<Expression> acl_guard(const Expression& guard, std::int64_t batche
       *size += step;
       if (*size > kMaxDimension || !guard.holds(problem_scope(corner))) *size -= step;
     }
-    if (*size < kMaxDimension)
+    if (*size < kMaxDimension) {
       limits = both(limits, Expression::apply(Op::less_equal, {Expression::variable(name), Expression(*size)}));
+    }
   }
   return limits;
 }

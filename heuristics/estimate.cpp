@@ -30,8 +30,9 @@ class Estimator {
       if (rows_[row].size() > 1) informative_.push_back(row);
     }
     const std::vector<Place> places = places_of(problems);
-    for (std::size_t row = 0; row < rows_.size(); ++row)
+    for (std::size_t row = 0; row < rows_.size(); ++row) {
       near_.push_back(nearest(places, row, informative_, kNeighbours));
+    }
 
     for (int turn = 0; turn < 8; ++turn) {
       for (std::size_t row = 0; row < rows_.size(); ++row) level(row, typical_);
@@ -50,8 +51,9 @@ class Estimator {
     constexpr std::size_t kWitnesses = 5;
     constexpr float kVerySimilar = 0.5F;
     constexpr float kTolerance = 0.1F;
-    if (rows_[row].size() < 3 || near_[row].size() < kWitnesses || near_[row][kWitnesses - 1].distance > kVerySimilar)
+    if (rows_[row].size() < 3 || near_[row].size() < kWitnesses || near_[row][kWitnesses - 1].distance > kVerySimilar) {
       return;
+    }
     std::vector<float> least(values.size(), std::numeric_limits<float>::max());
     std::vector<float> most(values.size(), std::numeric_limits<float>::lowest());
     for (const Neighbour& witness : std::span(near_[row]).first(kWitnesses)) {
@@ -67,8 +69,9 @@ class Estimator {
     }
     for (std::size_t i = 0; i < values.size(); ++i) {
       const float margin = kTolerance + most[i] - least[i];
-      if (values[i] > most[i] + margin || values[i] < least[i] - margin)
+      if (values[i] > most[i] + margin || values[i] < least[i] - margin) {
         values[i] = std::clamp(values[i], least[i], most[i]);
+      }
     }
   }
 

@@ -14,7 +14,6 @@ namespace gemmsmith {
 namespace {
 
 using Shapes = std::vector<std::size_t>;
-
 using Candidates = std::vector<const Candidate*>;
 
 std::size_t count_cells(Cell::State state, const Shapes& shapes, const Candidates& chosen) {
@@ -40,8 +39,9 @@ Candidates held_out_choices(const TimingTable& table, const Shapes& scored, cons
   Candidates chosen(scored.size());
   for (std::size_t fold = 0; fold < folds; ++fold) {
     const FittedTree fitted = trees[fold].get();
-    for (std::size_t i = fold; i < scored.size(); i += folds)
+    for (std::size_t i = fold; i < scored.size(); i += folds) {
       chosen[i] = fitted.choice_for(table.shapes[scored[i]].problem);
+    }
   }
   return chosen;
 }
@@ -110,7 +110,8 @@ std::optional<Selector> fit_on(const Timings& timings, const TimingTable& table,
   if (shapes.size() > 1) {
     const Candidates held_out = held_out_choices(table, shapes, options);
     evidence.held_out = score_of(table, shapes, held_out);
-    evidence.unmeasured = count_cells(Cell::State::unmeasured, shapes, held_out);
+    evidence.unmeasured =
+        count_cells(Cell::State::unmeasured, shapes, chosen) + count_cells(Cell::State::unmeasured, shapes, held_out);
     evidence.single_held_out = score_of(table, shapes, held_out_choices(table, shapes, {1, 1, options.for_mlgo}));
   }
   compare_with_baseline(timings, table, fitted, evidence);

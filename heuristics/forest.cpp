@@ -52,8 +52,9 @@ class Forest::Planter {
         most[i] = std::max(most[i], inputs_[member][i]);
       }
     }
-    for (std::size_t i = 0; i < least.size(); ++i)
+    for (std::size_t i = 0; i < least.size(); ++i) {
       least[i] += (most[i] - least[i]) * static_cast<float>(uniform(random_));
+    }
     return least;
   }
 
@@ -64,8 +65,9 @@ class Forest::Planter {
     std::vector<float> low_counts(thresholds.size());
     for (std::size_t target = 0; target < mean.size(); ++target) std::ranges::fill(low_sums_[target], 0);
     for (const std::size_t member : members) {
-      for (std::size_t i = 0; i < is_low.size(); ++i)
+      for (std::size_t i = 0; i < is_low.size(); ++i) {
         low_counts[i] += is_low[i] = inputs_[member][i] <= thresholds[i] ? 1 : 0;
+      }
       for (std::size_t target = 0; target < mean.size(); ++target) {
         const float deviation = targets_[member][target] - mean[target];
         for (std::size_t i = 0; i < is_low.size(); ++i) low_sums_[target][i] += is_low[i] * deviation;
@@ -77,8 +79,9 @@ class Forest::Planter {
     for (std::size_t i = 0; i < thresholds.size() - (members.size() < kLargeSet ? doubtful_ : 0); ++i) {
       const float pairs = low_counts[i] * (static_cast<float>(members.size()) - low_counts[i]);
       float squares = 0;
-      for (std::size_t target = 0; target < mean.size(); ++target)
+      for (std::size_t target = 0; target < mean.size(); ++target) {
         squares += low_sums_[target][i] * low_sums_[target][i];
+      }
       if (pairs == 0 || squares / pairs <= best) continue;
       best = squares / pairs;
       fork = {static_cast<std::uint32_t>(i), thresholds[i]};

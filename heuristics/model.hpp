@@ -72,7 +72,7 @@ struct Evidence {
   std::size_t failed = 0;  ///< those of them on which its choice failed
   std::optional<Score> held_out = {};
   std::optional<Score> single_held_out = {};  ///< the same for the best single configuration
-  std::size_t unmeasured = 0;                 ///< held-out choices without a time
+  std::size_t unmeasured = 0;                 ///< choices of the tree, fitted or held out, without a time
 
   std::string baseline = {};                    ///< such as "CLBlast 1.5.3"
   std::optional<double> baseline_speedup = {};  ///< on the fitted shapes

@@ -47,7 +47,8 @@ float Place::distance_to(const Place& other) const {
 }
 
 std::vector<Place> places_of(const std::vector<Problem>& problems) {
-  return std::vector<Place>(problems.begin(), problems.end());
+  std::vector<Place> places(problems.begin(), problems.end());
+  return places;
 }
 
 std::vector<Neighbour> nearest(const std::vector<Place>& places, std::size_t from,

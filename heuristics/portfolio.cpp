@@ -55,8 +55,9 @@ class Chooser {
       for (std::size_t i = 0; i < totals.size(); ++i) totals[i] += weights_[row] * std::min(others, losses[i]);
     }
     bool has_leader = false;
-    for (std::size_t other = 0; other < members_.size(); ++other)
+    for (std::size_t other = 0; other < members_.size(); ++other) {
       has_leader |= other != slot && may_lead_[members_[other]];
+    }
     std::pair<std::size_t, double> best{0, kInfinity};
     for (std::size_t i = 0; i < totals.size(); ++i) {
       if (totals[i] < best.second && (has_leader || may_lead_[i])) best = {i, totals[i]};

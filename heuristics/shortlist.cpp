@@ -29,8 +29,9 @@ std::vector<const Candidate*> well_measured(const TimingTable& table, const std:
     if (timed >= std::clamp<std::size_t>((legal + 1) / 2, 1, kEnough)) kept.insert(&candidate);
   }
   for (const std::size_t shape : shapes) {
-    if (std::ranges::none_of(kept, [&](auto* each) { return each->cells[shape].is_timed(); }))
+    if (std::ranges::none_of(kept, [&](auto* each) { return each->cells[shape].is_timed(); })) {
       kept.insert(table.winner(shape));
+    }
   }
   return {kept.begin(), kept.end()};
 }

@@ -44,9 +44,8 @@ class Splitter {
       for (std::size_t bin = 0; bin + 1 < histogram.sums.rows(); ++bin) {
         const Split split{feature, histogram.first_bin + bin};
         // In a gap between members, only a rounder threshold can be better than the one before.
-        if (!histogram.is_used[bin] &&
-            !(found && awkwardness(split) < awkwardness(*found) && found->feature == feature))
-          continue;
+        const bool is_rounder = found && found->feature == feature && awkwardness(split) < awkwardness(*found);
+        if (!histogram.is_used[bin] && !is_rounder) continue;
         add(histogram.sums[bin], low);
         for (std::size_t i = 0; i < width; ++i) high[i] = all[i] - low[i];
         if (const double price = cost(split, low, high); price < to_beat) {

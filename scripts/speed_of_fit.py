@@ -51,10 +51,11 @@ def measure(program: Path, table: Path) -> str:
         run(program, "import", table, "--db", folder / "timings.db", "--device", "device")
         seconds, megabytes = run(program, "fit", "--db", folder / "timings.db", "--out", folder / "model.json")
         run(program, "generate", "--model", folder / "model.json", "--out", folder / "selector.hpp")
-        run(os.environ.get("CXX", "c++"), "-O2", "-I", folder, SCRIPTS / "time_select.cpp", "-o", folder / "time_select")
+        timer = folder / "time_select"
+        run(os.environ.get("CXX", "c++"), "-O2", "-I", folder, SCRIPTS / "time_select.cpp", "-o", timer)
         (folder / "shapes.csv").write_bytes(subprocess.check_output([program, "shapes", table]))
-        nanoseconds = subprocess.check_output([folder / "time_select", folder / "shapes.csv"], text=True).split()
-    return f"{table.stem:<24}{seconds:>7.1f}{megabytes:>8.0f}{float(nanoseconds[0]):>22.1f}{float(nanoseconds[1]):>19.1f}"
+        in_order, at_random = map(float, subprocess.check_output([timer, folder / "shapes.csv"]).split())
+    return f"{table.stem:<24}{seconds:>7.1f}{megabytes:>8.0f}{in_order:>22.1f}{at_random:>19.1f}"
 
 
 def main() -> None:

@@ -19,8 +19,9 @@ std::string_view name_of(Status status) { return kStatusNames.at(static_cast<std
 
 Status parse_status(std::string_view name) {
   const auto* found = std::find(kStatusNames.begin(), kStatusNames.end(), name);
-  if (found == kStatusNames.end())
+  if (found == kStatusNames.end()) {
     throw InputError("unknown status '{}'; there are {}", name, fmt::join(kStatusNames, ", "));
+  }
   return static_cast<Status>(found - kStatusNames.begin());
 }
 

@@ -107,6 +107,14 @@ class MlgoReader {
   std::size_t at_ = 0;
 };
 
+/// A place in the configurations of `mali_timings`.
+std::size_t best_on(const Problem& p) {
+  if (p.m <= 4) return 4;
+  if (p.m * p.n * p.b > 100000) return 7;
+  if (p.n <= p.k / 8) return 3;
+  return p.n % 2 == 0 || p.k < 200 ? 5 : 6;
+}
+
 /// Our own families on a device with small images. The three fastest configurations are none that the library runs.
 Timings mali_timings(DataType dtype) {
   const Family& native = builtin().at("native");
@@ -126,12 +134,7 @@ Timings mali_timings(DataType dtype) {
                      reshaped.configure({4, 8, 4, 2, 16, 0, 1, 1, 0, 1, 0, 8, 8})};
   for (Shape& shape : timings.shapes) shape.problem.dtype = dtype;
   for (std::size_t shape = 0; shape < timings.shapes.size(); ++shape) {
-    const Problem& p = timings.shapes[shape].problem;
-    const std::size_t best = p.m <= 4                    ? 4
-                             : p.m * p.n * p.b > 100000  ? 7
-                             : p.n <= p.k / 8            ? 3
-                             : p.n % 2 == 0 || p.k < 200 ? 5
-                                                         : 6;
+    const std::size_t best = best_on(timings.shapes[shape].problem);
     for (std::size_t config = 0; config < timings.configs.size(); ++config) {
       timings.attempts.push_back({shape, config, Status::ok, config < 3 ? 1.0 : config == best ? 100 : 150});
     }
@@ -187,8 +190,9 @@ TEST_CASE("an exported mlgo file reads back by the grammar and makes the model's
 
   std::set<std::string> leaves;
   std::vector<Shape> shapes = random_shapes(3000, 2);
-  for (std::int64_t size = 1; size < 1200; ++size)
+  for (std::int64_t size = 1; size < 1200; ++size) {
     shapes.insert(shapes.end(), {{{size, 64, 64}}, {{16, size, 96}}, {{16, 128, size}}});
+  }
   for (const Shape& shape : shapes) {
     const Config& config = tree.choices[tree.select(shape.problem)].config;
     INFO(shape.problem.text());

@@ -24,8 +24,9 @@ namespace {
 std::size_t import_text(Database& database, std::string_view text, const ImportOptions& options = {}) {
   Scratch scratch;
   std::size_t added = 0;
-  for (const std::size_t count : store_runs(database, read_timing_file(scratch.add("gpu.csv", text), options)))
+  for (const std::size_t count : store_runs(database, read_timing_file(scratch.add("gpu.csv", text), options))) {
     added += count;
+  }
   return added;
 }
 

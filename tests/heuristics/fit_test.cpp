@@ -141,9 +141,10 @@ TEST_CASE("a tree can ask what divides a size, and how well it fills its tiles")
   std::mt19937_64 random(1);
   const auto shapes = [&] {
     std::vector<Shape> some(300);
-    for (Shape& shape : some)
+    for (Shape& shape : some) {
       shape.problem = {100 + static_cast<std::int64_t>(random() % 400), 100 + static_cast<std::int64_t>(random() % 400),
                        64};
+    }
     return some;
   };
   const auto time_us = [&](const Config& config, const Problem& p) {

@@ -78,8 +78,9 @@ TEST_CASE("the search finds each region's best with a fraction of a percent of t
 TEST_CASE("the search learns which of a long list of names are fast") {
   // Drawing 600 of these 10,000 at random would find the best one time in sixteen.
   std::vector<Config> names;
-  for (int i = 0; i < 10'000; ++i)
+  for (int i = 0; i < 10'000; ++i) {
     names.push_back({"listed", {}, fmt::format("MT{}x{}_GSU{}_WG{}", i / 1000, i / 100 % 10, i / 10 % 10, i % 10)});
+  }
   Family family;
   family.name = "listed";
   family.dtypes = {DataType::f32};
@@ -113,8 +114,9 @@ TEST_CASE("a tenth of a small table gives a good selector, from cells that exist
   });
   const Tree tree = fit_selector(ledger.timings(), {})->tree;
   std::vector<double> times;
-  for (const Shape& shape : random_shapes(500, 2))
+  for (const Shape& shape : random_shapes(500, 2)) {
     times.push_back(time_us(tree.choices[tree.select(shape.problem)].config, shape.problem));
+  }
   CHECK(geometric_mean(times) < 1.03);  // the best single configuration has 1.2
 }
 
@@ -125,8 +127,9 @@ TEST_CASE("shapes nearby are new, no larger than the largest, and the same in an
   std::set<Problem> seen;
   for (const Shape& shape : own) seen.insert(shape.problem);
   const double most_flops = std::ranges::max(seen, {}, &Problem::flops).flops();
-  for (const auto& [problem, count, label] : nearby)
+  for (const auto& [problem, count, label] : nearby) {
     REQUIRE((seen.insert(problem).second && count == 0 && problem.flops() <= most_flops));
+  }
   std::ranges::reverse(own);
   CHECK(std::ranges::equal(shapes_nearby(own, nearby.size()), nearby, {}, &Shape::problem, &Shape::problem));
   CHECK(shapes_nearby({{{1, 1, 1}}}, 12).empty());

@@ -43,8 +43,9 @@ Model fit_to_file(const std::filesystem::path& database, const FitOptions& optio
   check_output(out, database);
   Database opened(database, Database::Access::read);
   const StoredTimings stored = read_timings(opened, driver);
-  if (stored.current.empty() && !driver.empty())
+  if (stored.current.empty() && !driver.empty()) {
     throw InputError("{}: has no timings of driver '{}'", database.string(), driver);
+  }
   for (const std::string& note : stored.left_out) warn(note);
   Model model = fit_model(stored.current, options);
   const char* lack = options.for_mlgo ? "valid timing of a kernel that Arm Compute Library would run (see "

@@ -61,6 +61,23 @@ std::string asked_device(const std::string& wanted, const std::vector<std::strin
   throw InputError("there are several devices; give --device with one of:\n  {}", fmt::join(known, "\n  "));
 }
 
+void explain(const Answer& answer, Reply& reply) {
+  if (answer.selector != nullptr && answer.selector->device.name != reply.device) {
+    reply.explanation.push_back("the tree of " + answer.selector->device.name);
+  }
+  reply.details["path"] = Json::array();
+  for (const auto& [test, held, is_guard] : answer.path) {
+    reply.details["path"].push_back({{"test", test.text()}, {"holds", held}, {"guard", is_guard}});
+    const char* meaning = !is_guard ? ""
+                          : held    ? " (the leaf's choice is legal)"
+                                    : " (the leaf's choice is illegal, so its fallback)";
+    reply.explanation.push_back(fmt::format("{}: {}{}", test.text(), held ? "yes" : "no", meaning));
+  }
+  if (answer.path.empty()) {
+    reply.explanation.emplace_back(answer.selector != nullptr ? "the tree is one leaf" : "no tree for this device");
+  }
+}
+
 std::vector<Reply> ask_model(const QueryFlags& flags) {
   const Model model = read_model(flags.model);
   const std::string device = asked_device(flags.device, model.device_names());
@@ -70,21 +87,7 @@ std::vector<Reply> ask_model(const QueryFlags& flags) {
     const Answer answer = dispatcher.require(problem);
     Reply& reply = replies.emplace_back(Reply{problem, device, *answer.choice, answer.match, {}});
     if (answer.selector != nullptr) reply.details["tuned_on"] = answer.selector->device.name;
-    if (!flags.explain) continue;
-    if (answer.selector != nullptr && answer.selector->device.name != device) {
-      reply.explanation.push_back("the tree of " + answer.selector->device.name);
-    }
-    reply.details["path"] = Json::array();
-    for (const auto& [test, held, is_guard] : answer.path) {
-      reply.details["path"].push_back({{"test", test.text()}, {"holds", held}, {"guard", is_guard}});
-      const char* meaning = !is_guard ? ""
-                            : held    ? " (the leaf's choice is legal)"
-                                      : " (the leaf's choice is illegal, so its fallback)";
-      reply.explanation.push_back(fmt::format("{}: {}{}", test.text(), held ? "yes" : "no", meaning));
-    }
-    if (answer.path.empty()) {
-      reply.explanation.emplace_back(answer.selector != nullptr ? "the tree is one leaf" : "no tree for this device");
-    }
+    if (flags.explain) explain(answer, reply);
   }
   if (std::ranges::count(replies, Match::generic, &Reply::match) > 0) {
     warn(fmt::format("unknown device '{}', so the choice is generic. The model has:\n  {}", device,

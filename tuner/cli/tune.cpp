@@ -64,8 +64,9 @@ void TuneFlags::add_to(CLI::App& command) {
 
 TuningOptions TuneFlags::options(const std::filesystem::path& database) const {
   if (workload.source.empty() && replay.empty()) throw InputError("--shapes is required");
-  if (workload.source.empty() && workload.dtypes().size() > 1)
+  if (workload.source.empty() && workload.dtypes().size() > 1) {
     throw InputError("with --replay alone, --dtype names the one type of rows that have none");
+  }
   TuningOptions options{.shapes = workload.source.empty() ? std::vector<Shape>() : workload.read(),
                         .database = database,
                         .worker = local_worker(),

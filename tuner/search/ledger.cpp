@@ -71,8 +71,9 @@ void Ledger::record(const Attempt& attempt) {
   podiums_[attempt.shape].erase({entry.median_us, attempt.config});
   entry.times_us.push_back(attempt.time_us);
   entry.median_us = median(entry.times_us);
-  if (config(attempt.config).family != kBaselineFamily)
+  if (config(attempt.config).family != kBaselineFamily) {
     podiums_[attempt.shape].emplace(entry.median_us, attempt.config);
+  }
 }
 
 bool Ledger::is_ruled_out(std::size_t config) const {

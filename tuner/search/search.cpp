@@ -115,18 +115,18 @@ Trials Search::baseline() {
 Trials Search::explore() {
   for (;;) {
     std::set<std::size_t> leaders;
-    for (const std::size_t probe : probes())
+    for (const std::size_t probe : probes()) {
       std::ranges::copy(leaders_of(probe), std::inserter(leaders, leaders.end()));
+    }
     Trials trials;
     for (const std::size_t leader : leaders) ask(leader, probes(), trials);
     std::erase_if(trials, [&](const Trial& trial) { return !ledger_.is_promising(trial.configs[0], trial.shape); });
     // Leaders that wait for their turn come before more configurations.
-    if (trials.size() < width_ * kTrialsPerBuild)
+    if (trials.size() < width_ * kTrialsPerBuild) {
       trials = joined(trials, new_configs({probes().begin(), probes().end()}, width_, true));
+    }
     if (trials.empty()) trials = whatever_is_left(probes());
-    knows_space_ =
-        knows_space_ ||
-        (trials.empty() && std::ranges::any_of(probes(), [&](auto p) { return ledger_.best_us(p).has_value(); }));
+    if (trials.empty() && ledger_.best_us(probes().front())) knows_space_ = true;
     if (!trials.empty() || probe_count_ == own_.size()) return trials;
     probe_count_ = std::min(probe_count_ + probe_count_ / kProbes, own_.size());
   }
@@ -225,8 +225,9 @@ Search::Shapes Search::leaders_of(std::size_t shape) const {
   Shapes leaders = ledger_.ranking(shape, 8 * kLeaders);
   std::erase_if(leaders, [&](std::size_t config) { return ledger_.is_specialised(config); });
   while (leaders.size() > kLeaders) leaders.pop_back();
-  if (leaders.size() > 1 && *ledger_.time_us(leaders[1], shape) > kClose * *ledger_.time_us(leaders[0], shape))
+  if (leaders.size() > 1 && *ledger_.time_us(leaders[1], shape) > kClose * *ledger_.time_us(leaders[0], shape)) {
     leaders.pop_back();
+  }
   return leaders;
 }
 
@@ -236,8 +237,7 @@ void Search::ask(std::size_t config, SomeShapes shapes, Trials& trials) const {
   }
 }
 
-/// Drops repeats. Small shapes go first: a configuration that hangs or is wrong then shows it
-/// cheaply.
+/// Drops repeats. Small shapes go first: a configuration that hangs or is wrong then shows it cheaply.
 void Search::arrange(Trials& trials) const {
   std::set<std::pair<std::size_t, Shapes>> seen;
   std::erase_if(trials, [&](const Trial& trial) { return !seen.emplace(trial.shape, trial.configs).second; });

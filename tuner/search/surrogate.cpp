@@ -18,7 +18,7 @@ ParameterValues numbers_in(const std::string& name) {
   ParameterValues numbers;
   std::string letters;
   for (std::sregex_iterator match(name.begin(), name.end(), number); match != std::sregex_iterator(); ++match) {
-    letters = (*match)[1].matched ? (*match)[1].str() : letters + "'";
+    (*match)[1].matched ? letters.assign((*match)[1]) : letters.append("'");
     numbers.emplace_back(letters, std::stoll((*match)[2]));
   }
   return numbers;

@@ -51,15 +51,17 @@ std::vector<Config> best_measured(const BenchOptions& options, const Device& dev
   for (const Timings& timings : read_timings(database).current) {
     if (timings.device.name != device.name) continue;
     const TimingTable table(timings);
-    for (const std::size_t shape : table.timed_shapes())
+    for (const std::size_t shape : table.timed_shapes()) {
       winners[table.shapes[shape].problem] = table.winner(shape)->choice.config;
+    }
   }
   std::vector<Config> configs;
   for (const Shape& shape : options.shapes) {
     const Problem& p = shape.problem;
-    if (!winners.contains(p))
+    if (!winners.contains(p)) {
       throw InputError("{}: has no timing of {} in {} on {}", options.database.string(), p.text(), name_of(p.dtype),
                        device.name);
+    }
     configs.push_back(winners.at(p));
   }
   return configs;
@@ -79,8 +81,9 @@ std::optional<double> BenchResult::speedup_over(const std::string& peer) const {
 
 BenchResult bench(const Model& model, const BenchOptions& options, const Catalog& catalog, Progress& progress) {
   for (const std::string& peer : options.peers) {
-    if (peer != "clblast" && peer != kBestMeasured)
+    if (peer != "clblast" && peer != kBestMeasured) {
       throw InputError("unknown peer '{}'; there are clblast and {}", peer, kBestMeasured);
+    }
   }
   const Inventory inventory = take_inventory(options.worker);
   WorkerSetup setup{options.worker, bench_device(inventory.devices, options.device, model), {}, options.timeout};

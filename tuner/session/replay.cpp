@@ -35,7 +35,7 @@ Replay::Replay(const ReplayOptions& options) {
   StoredTimings stored = read_timings(scratch);
   left_out_ = stored.left_out;
   for (Timings& timings : stored.current) {
-    if (!tables_.empty() && timings.device.driver != device().driver) {
+    if (!tables_.empty() && timings.device.driver != tables_.begin()->second.device.driver) {
       throw InputError("{}: its data types come from different drivers; replay one at a time", options.table.string());
     }
     std::ranges::stable_sort(timings.attempts, {}, cell_of);

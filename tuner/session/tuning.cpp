@@ -126,8 +126,9 @@ class Tuning {
     heartbeat();
     while (!part_->allows(trial.configs.size())) trial.configs.pop_back();
     const std::vector<Outcome> outcomes = instrument_->measure(trial, ledger);
-    for (std::size_t i = 0; i < outcomes.size(); ++i)
+    for (std::size_t i = 0; i < outcomes.size(); ++i) {
       record(trial.configs[i], trial.shape, outcomes[i], ledger, recorder);
+    }
   }
 
   void record(std::size_t config, std::size_t shape, const Outcome& outcome, Ledger& ledger, Recorder& recorder) {
