@@ -64,7 +64,7 @@ class DispatchWriter {
   }
 
   [[nodiscard]] std::string call_of(const Route::Stop& stop) const {
-    if (stop.selector == nullptr) return "detail::generic()";
+    if (stop.selector == nullptr) return "detail::stored<detail::generic>";
     const bool is_own = stop.match == Match::device;
     const std::string more = stop.selector->tree.needs_extensions() ? fmt::format(", {}", is_own) : "";
     const std::string call =

@@ -56,8 +56,8 @@ class HeaderWriter {
         member_list_ += fmt::format("  int {} = 0;\n", members_[parameter]);
       }
     }
-    CppNames scopes{"generic",     "is_named", "has_word",  "in_word",
-                    "of_relative", "is_size",  "halved_to", "work_group_for"};
+    CppNames scopes{"generic",     "stored",  "is_named",  "has_word",      "in_word",
+                    "of_relative", "is_size", "halved_to", "work_group_for"};
     for (const Selector& selector : model.selectors) {
       scopes_.push_back(scopes.claim(lower_case(fmt::format("{} {}", selector.device.name, name_of(selector.dtype)))));
     }
@@ -119,8 +119,8 @@ class HeaderWriter {
       if (guard.constant() != 1) {
         conditions.push_back(fmt::format(fmt::runtime(conditions.empty() ? "{}" : "({})"), condition(guard)));
       }
-      if (conditions.empty()) return fmt::format("{}return {}();\n", indent, names[node.choice]);
-      return fmt::format("{0}if ({1}) return {2}();  // where it is legal\n{0}return {3}();\n", indent,
+      if (conditions.empty()) return fmt::format("{}return stored<{}>;\n", indent, names[node.choice]);
+      return fmt::format("{0}if ({1}) return stored<{2}>;  // where it is legal\n{0}return stored<{3}>;\n", indent,
                          fmt::join(conditions, " && "), names[node.choice], names[node.fallback]);
     }
     std::vector<Expression> more_facts = facts;
@@ -144,7 +144,7 @@ class HeaderWriter {
     text += cpp_comment(fmt::format("Digest of the timings: {}", selector.evidence.digest));
     text += fmt::format("namespace {} {{\n\n", scope);
 
-    CppNames functions{"select", "p", "is_tuned_device", "Choice", "KernelType", "Match", "Problem"};
+    CppNames functions{"select", "stored", "p", "is_tuned_device", "Choice", "KernelType", "Match", "Problem"};
     std::vector<std::string> names;
     bool reads_problem = false;
     for (const Choice& choice : selector.tree.choices) {
@@ -154,7 +154,7 @@ class HeaderWriter {
     for (const Node& node : selector.tree.nodes) {
       reads_problem = reads_problem || !node.test.value_or(selector.tree.choices[node.choice].guard).names().empty();
     }
-    return text + fmt::format("constexpr Choice select(const Problem&{}{}) {{\n{}}}\n\n}}  // namespace {}\n",
+    return text + fmt::format("constexpr const Choice& select(const Problem&{}{}) {{\n{}}}\n\n}}  // namespace {}\n",
                               reads_problem ? " p" : "",
                               selector.tree.needs_extensions() ? ", bool is_tuned_device" : "",
                               statements(selector.tree, selector.tree.nodes.front(), names, {}), scope);
