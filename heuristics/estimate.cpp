@@ -121,8 +121,11 @@ class Estimator {
         gaps[column] = std::min(gaps[column], gap);
       }
     }
+    // The more of a row is known, the less likely it is that something else is much faster than all of that.
+    const auto known = static_cast<float>(rows_[row].size());
+    const float floor = known > 0 ? std::ranges::min(rows_[row], {}, &Known::value).value - 3 / known : -kFailure;
     for (std::size_t i = 0; i < values.size(); ++i) {
-      values[i] = values[i] / weights[i] + kUnknown * (gaps[i] / kFar) * (gaps[i] / kFar);
+      values[i] = std::max(values[i] / weights[i], floor) + kUnknown * (gaps[i] / kFar) * (gaps[i] / kFar);
     }
   }
 

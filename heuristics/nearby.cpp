@@ -24,7 +24,8 @@ std::int64_t size_near(std::int64_t size, std::int64_t other, double octaves, Ra
   const double between = std::pow(static_cast<double>(other) / static_cast<double>(size), uniform(random));
   const double up = uniform(random);
   const double wanted = static_cast<double>(size) * between * std::exp2(octaves * (up - uniform(random)));
-  const auto coarsest = static_cast<std::int64_t>(std::bit_floor(to_size(size)) / 4);
+  const auto coarsest = static_cast<std::int64_t>(
+      std::bit_floor(static_cast<std::uint64_t>(std::min(wanted, static_cast<double>(size)))) / 4);
   // Were each as round as its origin, roundness would seem to explain whatever sets that origin apart.
   const std::int64_t model = uniform(random) < kReroundedShare ? std::int64_t{1} << (random() % 8) : size;
   const std::int64_t step = std::gcd(model, std::clamp<std::int64_t>(coarsest, 1, 128));

@@ -111,6 +111,18 @@ TEST_CASE("a table with half of its cells missing gives the same choices") {
   CHECK(share_of_known_choices(fit_selector(timings, {}).value()) > 0.93);
 }
 
+TEST_CASE("a guess from unlike shapes does not beat all that was measured") {
+  // x = 0 is far ahead on short sums, and was never tried on the long one, where x = 1 is.
+  const Family family = toy_family(R"({"x": {"values": [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11]}})");
+  const std::vector<Shape> shapes{{{64, 64, 8192}}, {{64, 64, 64}}, {{64, 128, 64}}, {{128, 64, 64}}, {{128, 128, 64}}};
+  Timings timings = timings_from(family, shapes, [](const Config& config, const Problem& p) {
+    const std::int64_t x = value_in(config, "x");
+    return x == 0 ? 10 : x == 1 && p.k > 64 ? 300 : 1000;
+  });
+  timings.attempts.erase(timings.attempts.begin());
+  CHECK(chosen_by(fit_selector(timings, {}).value(), shapes[0].problem).text == "toy x=1");
+}
+
 TEST_CASE("a table that lists only each shape's winner gives a tree") {
   Timings timings = known_timings(400);
   std::erase_if(timings.attempts, [&](const Attempt& attempt) {

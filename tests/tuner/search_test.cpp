@@ -133,6 +133,8 @@ TEST_CASE("shapes nearby are new, no larger than the largest, and the same in an
   std::ranges::reverse(own);
   CHECK(std::ranges::equal(shapes_nearby(own, nearby.size()), nearby, {}, &Shape::problem, &Shape::problem));
   CHECK(shapes_nearby({{{1, 1, 1}}}, 12).empty());
+  // On the way from a large size to a small one, rounding must not reach zero.
+  for (const Shape& shape : shapes_nearby({{{64, 64, 32}}, {{64, 64, 8192}}}, 300)) REQUIRE(shape.problem.k >= 8);
 }
 
 TEST_CASE("weights that the user runs on one row are also tried on a few") {
