@@ -19,7 +19,7 @@ Expression borne_out(const Expression& rule, const std::vector<const Scope*>& ra
     if (!is_size(name)) continue;
     std::int64_t largest = 1;
     for (const Scope* problem : ran) largest = std::max(largest, problem->at(name));
-    limits = both(limits, Expression::apply(Op::less_equal, {Expression::variable(name), Expression(largest)}));
+    limits = both(limits, at_most(name, largest));
   }
   return limits;
 }

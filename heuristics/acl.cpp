@@ -96,27 +96,18 @@ const std::vector<Feature>& acl_features() {
 }
 
 const Choice& acl_generic_choice() {
-  static const Choice choice = [] {
-    const Catalog catalog;
-    const Family& family = catalog.at("reshaped_only_rhs");
-    const Device unknown;
-    return Choice::of(Kernel(family, family.starts.front().config, unknown, DataType::f32));
-  }();
+  static const Choice choice = Choice::untuned("reshaped_only_rhs");
   return choice;
 }
 
-Timings runnable_by_acl(Timings timings) {
-  std::vector<std::optional<std::size_t>> place;
-  std::vector<Config> kept;
-  for (const Config& config : timings.configs) {
-    place.push_back(acl_leaf(config, timings.dtype) ? std::optional(kept.size()) : std::nullopt);
-    if (place.back()) kept.push_back(config);
+Timings runnable_by_acl(const Timings& timings) {
+  std::vector<std::size_t> runnable;
+  for (std::size_t config = 0; config < timings.configs.size(); ++config) {
+    if (acl_leaf(timings.configs[config], timings.dtype)) runnable.push_back(config);
   }
-  timings.configs = std::move(kept);
-  timings.families.erase(std::string(kBaselineFamily));
-  std::erase_if(timings.attempts, [&](const Attempt& attempt) { return !place[attempt.config]; });
-  for (Attempt& attempt : timings.attempts) attempt.config = *place[attempt.config];
-  return timings;
+  Timings kept = timings.with_configs(runnable);
+  kept.families.erase(std::string(kBaselineFamily));
+  return kept;
 }
 
 std::optional<Expression> acl_guard(const Expression& guard, std::int64_t batches) {
@@ -133,9 +124,7 @@ std::optional<Expression> acl_guard(const Expression& guard, std::int64_t batche
       *size += step;
       if (*size > kMaxDimension || !guard.holds(problem_scope(corner))) *size -= step;
     }
-    if (*size < kMaxDimension) {
-      limits = both(limits, Expression::apply(Op::less_equal, {Expression::variable(name), Expression(*size)}));
-    }
+    if (*size < kMaxDimension) limits = both(limits, at_most(name, *size));
   }
   return limits;
 }

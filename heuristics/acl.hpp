@@ -43,7 +43,7 @@ const std::vector<Feature>& acl_features();
 const Choice& acl_generic_choice();
 
 /// Without the configurations that ACL cannot run.
-Timings runnable_by_acl(Timings timings);
+Timings runnable_by_acl(const Timings& timings);
 
 /// Limits on the sizes, within which `guard` holds, for as many batches as `batches`; nothing if there are none.
 std::optional<Expression> acl_guard(const Expression& guard, std::int64_t batches);

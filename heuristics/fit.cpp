@@ -5,12 +5,9 @@
 #include <map>
 
 #include "heuristics/acl.hpp"
-
 #include "heuristics/grow.hpp"
 #include "heuristics/lesson.hpp"
 #include "heuristics/portfolio.hpp"
-
-#include "kernels/spec/catalog.hpp"
 #include "kernels/spec/variables.hpp"
 
 namespace gemmsmith {
@@ -100,12 +97,7 @@ FittedTree without_unused(const FittedTree& fitted) {
 }  // namespace
 
 const Choice& generic_choice() {
-  static const Choice choice = [] {
-    const Catalog catalog;
-    const Family& native = catalog.at("native");
-    const Device unknown;
-    return Choice::of(Kernel(native, native.starts.front().config, unknown, DataType::f32));
-  }();
+  static const Choice choice = Choice::untuned("native");
   return choice;
 }
 

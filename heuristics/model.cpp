@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "heuristics/architecture.hpp"
+#include "kernels/spec/catalog.hpp"
 #include "kernels/spec/variables.hpp"
 
 namespace gemmsmith {
@@ -16,6 +17,13 @@ Choice Choice::of(const Kernel& kernel) {
   choice.needs_extension =
       Kernel(kernel.family(), kernel.config(), relative, kernel.dtype()).guard().text() != choice.guard.text();
   return choice;
+}
+
+Choice Choice::untuned(const std::string& family_name) {
+  const Catalog catalog;
+  const Family& family = catalog.at(family_name);
+  const Device unknown;
+  return of(Kernel(family, family.starts.front().config, unknown, DataType::f32));
 }
 
 std::size_t Tree::leaf_for(const Scope& problem, std::vector<Step>* path) const {

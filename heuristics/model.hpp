@@ -18,6 +18,8 @@ struct Choice {
   bool needs_extension = false;  ///< one that other devices of the architecture may lack
 
   static Choice of(const Kernel& kernel);
+  /// The first start of a built-in family, on a device that nothing is known of.
+  static Choice untuned(const std::string& family_name);
   [[nodiscard]] bool is_always_legal() const { return guard.constant() == 1 && !needs_extension; }
 };
 

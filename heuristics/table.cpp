@@ -141,4 +141,18 @@ const Candidate* TimingTable::winner(std::size_t shape) const {
   return found == candidates.end() ? nullptr : &*found;
 }
 
+std::map<Problem, Winner> winners_on(const std::string& device_name, const std::vector<Timings>& all) {
+  std::map<Problem, Winner> winners;
+  for (const Timings& timings : all) {
+    if (timings.device.name != device_name) continue;
+    const TimingTable table(timings);
+    for (const std::size_t shape : table.timed_shapes()) {
+      const auto is_timed = [&](const Candidate& candidate) { return candidate.cells[shape].is_timed(); };
+      winners.emplace(table.shapes[shape].problem, Winner{table.winner(shape)->choice, table.best_us[shape],
+                                                          to_size(std::ranges::count_if(table.candidates, is_timed))});
+    }
+  }
+  return winners;
+}
+
 }  // namespace gemmsmith

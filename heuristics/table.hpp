@@ -53,4 +53,13 @@ struct TimingTable {
   std::vector<Cell> baseline;
 };
 
+struct Winner {
+  Choice choice;
+  double time_us;
+  std::size_t rivals;  ///< candidates with a time on the problem, itself included
+};
+
+/// The best that was measured on each problem on the device of this name.
+std::map<Problem, Winner> winners_on(const std::string& device_name, const std::vector<Timings>& all);
+
 }  // namespace gemmsmith

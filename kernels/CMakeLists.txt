@@ -16,6 +16,7 @@ gemmsmith_module(spec
   spec/plan.cpp
   spec/problem.cpp
   spec/requantization.cpp
+  spec/timings.cpp
   spec/variables.cpp
   spec/work_group.cpp)
 target_link_libraries(gemmsmith_spec PUBLIC fmt::fmt nlohmann_json::nlohmann_json PRIVATE PkgConfig::xxhash)

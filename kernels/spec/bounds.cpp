@@ -98,8 +98,7 @@ std::optional<Expression> made_safe(const Expression& test) {
   for (std::int64_t limit = std::int64_t{1} << 30; limit >= 1024; limit /= 2) {
     Expression limits(1);
     for (const std::string& name : test.names()) {
-      if (!is_size(name)) continue;
-      limits = both(limits, Expression::apply(Op::less_equal, {Expression::variable(name), Expression(limit)}));
+      if (is_size(name)) limits = both(limits, at_most(name, limit));
     }
     if (Expression limited = both(limits, test); is_safe(limited)) return limited;
   }

@@ -145,4 +145,8 @@ Expression both(const Expression& left, const Expression& right) {
   return Expression::apply(Op::logical_and, {left, right});
 }
 
+Expression at_most(std::string name, std::int64_t limit) {
+  return Expression::apply(Op::less_equal, {Expression::variable(std::move(name)), Expression(limit)});
+}
+
 }  // namespace gemmsmith

@@ -82,6 +82,9 @@ class Expression {
 /// Both conditions, with `left` tested first.
 Expression both(const Expression& left, const Expression& right);
 
+/// `name <= limit`.
+Expression at_most(std::string name, std::int64_t limit);
+
 /// Whether `op` yields only 0 or 1.
 constexpr bool is_condition(Op op) { return op == Op::logical_not || (op >= Op::less && op <= Op::logical_or); }
 

@@ -27,6 +27,9 @@ struct Timings {
   std::vector<Shape> shapes = {};
   std::vector<Config> configs = {};
   std::vector<Attempt> attempts = {};
+
+  /// Only these configurations, numbered in this order.
+  [[nodiscard]] Timings with_configs(const std::vector<std::size_t>& kept) const;
 };
 
 }  // namespace gemmsmith

@@ -108,23 +108,7 @@ std::vector<Reply> ask_database(const QueryFlags& flags) {
     throw InputError("unknown device '{}'; the database has:\n  {}", device, fmt::join(names, "\n  "));
   }
 
-  std::map<Problem, Reply> winners;
-  for (const Timings& timings : stored.current) {
-    if (timings.device.name != device) continue;
-    const TimingTable table(timings);
-    for (const std::size_t shape : table.timed_shapes()) {
-      const auto is_timed = [&](const Candidate& candidate) { return candidate.cells[shape].is_timed(); };
-      const auto rivals = std::count_if(table.candidates.begin(), table.candidates.end(), is_timed);
-      const Problem& problem = table.shapes[shape].problem;
-      winners.emplace(problem,
-                      Reply{problem,
-                            device,
-                            table.winner(shape)->choice,
-                            Match::device,
-                            {fmt::format("{:.1f} us, the fastest of {} measured", table.best_us[shape], rivals)},
-                            {{"time_us", table.best_us[shape]}}});
-    }
-  }
+  const std::map<Problem, Winner> winners = winners_on(device, stored.current);
   std::vector<Reply> replies;
   for (const Problem& problem : asked_problems(flags)) {
     if (!winners.contains(problem)) {
@@ -132,7 +116,9 @@ std::vector<Reply> ask_database(const QueryFlags& flags) {
           "{}: has no timing of {} in {}. --db answers only for what was measured, and --model for any shape",
           flags.database.string(), problem.text(), name_of(problem.dtype));
     }
-    replies.push_back(winners.at(problem));
+    const auto& [choice, time_us, rivals] = winners.at(problem);
+    const std::string explanation = fmt::format("{:.1f} us, the fastest of {} measured", time_us, rivals);
+    replies.push_back({problem, device, choice, Match::device, {explanation}, {{"time_us", time_us}}});
   }
   return replies;
 }

@@ -14,26 +14,18 @@ constexpr std::size_t kChosen = 12;
 constexpr std::size_t kFinalists = 4;
 
 /// Most configurations were tried once and lost, and a table of them all would take longer than the measuring.
-/// `kept` gets the ledger's index of each that stays.
-Timings contenders_in(const Ledger& ledger, std::vector<std::size_t>& kept) {
+std::vector<std::size_t> contenders_in(const Ledger& ledger) {
   const Timings& all = ledger.timings();
   std::vector<std::size_t> merit(all.configs.size());
   for (const Attempt& attempt : all.attempts) ++merit[attempt.config];
   for (std::size_t shape = 0; shape < all.shapes.size(); ++shape) {
     for (const std::size_t config : ledger.ranking(shape, kFinalists)) merit[config] += 2;
   }
-  Timings timings{all.device, all.dtype, all.families, all.shapes};
-  std::vector<std::optional<std::size_t>> place(all.configs.size());
+  std::vector<std::size_t> contenders;
   for (std::size_t config = 0; config < all.configs.size(); ++config) {
-    if (merit[config] < 3 || ledger.is_ruled_out(config)) continue;
-    place[config] = kept.size();
-    kept.push_back(config);
-    timings.configs.push_back(all.configs[config]);
+    if (merit[config] >= 3 && !ledger.is_ruled_out(config)) contenders.push_back(config);
   }
-  for (const auto& [shape, config, status, time_us] : all.attempts) {
-    if (place[config]) timings.attempts.push_back({shape, *place[config], status, time_us});
-  }
-  return timings;
+  return contenders;
 }
 
 }  // namespace
@@ -42,8 +34,8 @@ void Survey::update(bool must) {
   const std::size_t attempts = ledger_.timings().attempts.size();
   if (attempts <= attempts_seen_ + (must ? 0 : attempts_seen_ / 20)) return;
   attempts_seen_ = attempts;
-  std::vector<std::size_t> kept;
-  const TimingTable table(contenders_in(ledger_, kept));
+  const std::vector<std::size_t> kept = contenders_in(ledger_);
+  const TimingTable table(ledger_.timings().with_configs(kept));
   members_.clear();
   if (table.timed_shapes().empty()) return;
   const std::vector<const Candidate*> chosen = shortlist_for(table, table.timed_shapes(), kMembers).members;

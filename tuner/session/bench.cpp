@@ -47,14 +47,7 @@ std::set<std::string> caveats(const Model& model, const Device& device, const An
 std::vector<Config> best_measured(const BenchOptions& options, const Device& device) {
   if (options.database.empty()) throw InputError("the peer {} needs --db", kBestMeasured);
   Database database(options.database, Database::Access::read);
-  std::map<Problem, Config> winners;
-  for (const Timings& timings : read_timings(database).current) {
-    if (timings.device.name != device.name) continue;
-    const TimingTable table(timings);
-    for (const std::size_t shape : table.timed_shapes()) {
-      winners[table.shapes[shape].problem] = table.winner(shape)->choice.config;
-    }
-  }
+  const std::map<Problem, Winner> winners = winners_on(device.name, read_timings(database).current);
   std::vector<Config> configs;
   for (const Shape& shape : options.shapes) {
     const Problem& p = shape.problem;
@@ -62,7 +55,7 @@ std::vector<Config> best_measured(const BenchOptions& options, const Device& dev
       throw InputError("{}: has no timing of {} in {} on {}", options.database.string(), p.text(), name_of(p.dtype),
                        device.name);
     }
-    configs.push_back(winners.at(p));
+    configs.push_back(winners.at(p).choice.config);
   }
   return configs;
 }

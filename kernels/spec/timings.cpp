@@ -1,0 +1,18 @@
+#include "kernels/spec/timings.hpp"
+
+namespace gemmsmith {
+
+Timings Timings::with_configs(const std::vector<std::size_t>& kept) const {
+  Timings part{device, dtype, families, shapes};
+  std::vector<std::optional<std::size_t>> place(configs.size());
+  for (const std::size_t config : kept) {
+    place[config] = part.configs.size();
+    part.configs.push_back(configs[config]);
+  }
+  for (const auto& [shape, config, status, time_us] : attempts) {
+    if (place[config]) part.attempts.push_back({shape, *place[config], status, time_us});
+  }
+  return part;
+}
+
+}  // namespace gemmsmith
