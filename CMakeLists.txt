@@ -9,10 +9,12 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 # The two programs lie side by side, which is how gemmsmith finds its worker.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
+set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)  # so that an application's shared library can hold the runtime
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
-add_compile_options(-Wall -Wextra -Wpedantic -Wconversion -Wshadow)
+add_compile_options(-Wall -Wextra -Wpedantic -Wconversion -Wshadow -fno-semantic-interposition)
 add_compile_definitions(GEMMSMITH_VERSION="${PROJECT_VERSION}")
 
 find_package(CLI11 2.1 REQUIRED)
@@ -41,6 +43,9 @@ add_subdirectory(database)
 add_subdirectory(heuristics)
 add_subdirectory(codegen)
 add_subdirectory(tuner)
+
+add_executable(gemmsmith-example EXCLUDE_FROM_ALL docs/example_app/main.cpp)
+target_link_libraries(gemmsmith-example PRIVATE gemmsmith::runtime)
 
 if(GEMMSMITH_BUILD_TESTS)
   enable_testing()

@@ -1,7 +1,9 @@
+# Reading a model and choosing from it, which is all that the runtime library needs.
+gemmsmith_module(model architecture.cpp dispatch.cpp model.cpp model_file.cpp)
+target_link_libraries(gemmsmith_model PUBLIC gemmsmith::spec)
+
 gemmsmith_module(heuristics
   acl.cpp
-  architecture.cpp
-  dispatch.cpp
   distil.cpp
   estimate.cpp
   evaluate.cpp
@@ -10,12 +12,10 @@ gemmsmith_module(heuristics
   forest.cpp
   grow.cpp
   lesson.cpp
-  model.cpp
-  model_file.cpp
   nearby.cpp
   portfolio.cpp
   score.cpp
   shortlist.cpp
   splits.cpp
   table.cpp)
-target_link_libraries(gemmsmith_heuristics PUBLIC gemmsmith::spec PRIVATE Threads::Threads)
+target_link_libraries(gemmsmith_heuristics PUBLIC gemmsmith::model PRIVATE Threads::Threads)

@@ -141,15 +141,19 @@ const Candidate* TimingTable::winner(std::size_t shape) const {
   return found == candidates.end() ? nullptr : &*found;
 }
 
+std::size_t TimingTable::timed_on(std::size_t shape) const {
+  return to_size(
+      std::ranges::count_if(candidates, [&](const Candidate& each) { return each.cells[shape].is_timed(); }));
+}
+
 std::map<Problem, Winner> winners_on(const std::string& device_name, const std::vector<Timings>& all) {
   std::map<Problem, Winner> winners;
   for (const Timings& timings : all) {
     if (timings.device.name != device_name) continue;
     const TimingTable table(timings);
     for (const std::size_t shape : table.timed_shapes()) {
-      const auto is_timed = [&](const Candidate& candidate) { return candidate.cells[shape].is_timed(); };
-      winners.emplace(table.shapes[shape].problem, Winner{table.winner(shape)->choice, table.best_us[shape],
-                                                          to_size(std::ranges::count_if(table.candidates, is_timed))});
+      winners.emplace(table.shapes[shape].problem,
+                      Winner{table.winner(shape)->choice, table.best_us[shape], table.timed_on(shape)});
     }
   }
   return winners;

@@ -43,6 +43,8 @@ struct TimingTable {
   [[nodiscard]] std::vector<double> weights_of(const std::vector<std::size_t>& some) const;
   /// How far two timings of one cell of `some` usually lie apart, as a logarithm; 0 if too few were repeated to tell.
   [[nodiscard]] double noise_of(const std::vector<std::size_t>& some) const;
+  /// How many candidates have a time on a shape.
+  [[nodiscard]] std::size_t timed_on(std::size_t shape) const;
   /// The candidate with the best time on a shape, if any has one.
   [[nodiscard]] const Candidate* winner(std::size_t shape) const;
 

@@ -19,9 +19,17 @@ gemmsmith_module(spec
   spec/timings.cpp
   spec/variables.cpp
   spec/work_group.cpp)
+target_include_directories(gemmsmith_spec PUBLIC include)
 target_link_libraries(gemmsmith_spec PUBLIC fmt::fmt nlohmann_json::nlohmann_json PRIVATE PkgConfig::xxhash)
 gemmsmith_embed(gemmsmith_spec embedded_families "${CMAKE_CURRENT_SOURCE_DIR}/families" manifest.json *.cl)
 
-gemmsmith_module(runtime runtime/executor.cpp runtime/opencl.cpp runtime/program_cache.cpp)
-target_link_libraries(gemmsmith_runtime PUBLIC gemmsmith::spec PkgConfig::opencl)
+gemmsmith_module(runtime
+  runtime/executor.cpp
+  runtime/opencl.cpp
+  runtime/operand_check.cpp
+  runtime/program_cache.cpp
+  runtime/ptx.cpp
+  runtime/runtime.cpp
+  runtime/selector.cpp)
+target_link_libraries(gemmsmith_runtime PUBLIC gemmsmith::spec PkgConfig::opencl PRIVATE gemmsmith::model Threads::Threads)
 target_compile_definitions(gemmsmith_runtime PUBLIC CL_TARGET_OPENCL_VERSION=120)

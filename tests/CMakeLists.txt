@@ -16,6 +16,7 @@ add_executable(gemmsmith-tests
   kernels/plan_test.cpp
   kernels/requantization_test.cpp
   kernels/runtime_test.cpp
+  support/allocations.cpp
   support/emulation.cpp
   support/gemm_case.cpp
   support/shell.cpp
@@ -29,7 +30,8 @@ add_executable(gemmsmith-tests
 target_link_libraries(gemmsmith-tests PRIVATE
   gemmsmith::codegen gemmsmith::session gemmsmith::worker gemmsmith::workload Catch2::Catch2WithMain)
 target_compile_definitions(gemmsmith-tests PRIVATE
-  GEMMSMITH_SOURCE_DIR="${PROJECT_SOURCE_DIR}" GEMMSMITH_BINARY_DIR="${PROJECT_BINARY_DIR}")
+  GEMMSMITH_SOURCE_DIR="${PROJECT_SOURCE_DIR}" GEMMSMITH_BINARY_DIR="${PROJECT_BINARY_DIR}"
+  GEMMSMITH_CXX="${CMAKE_CXX_COMPILER}")
 # The tests' own code is not worth the optimiser's time, and the test command has ten minutes on two cores.
 target_compile_options(gemmsmith-tests PRIVATE -O0)
 add_dependencies(gemmsmith-tests gemmsmith)

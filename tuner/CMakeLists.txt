@@ -9,7 +9,8 @@ gemmsmith_module(search
   search/shapes.cpp
   search/space.cpp
   search/surrogate.cpp
-  search/survey.cpp)
+  search/survey.cpp
+  search/sweep.cpp)
 target_link_libraries(gemmsmith_search PUBLIC gemmsmith::heuristics)
 
 gemmsmith_module(session
@@ -22,6 +23,7 @@ gemmsmith_module(session
   session/process.cpp
   session/progress.cpp
   session/replay.cpp
+  session/tuned_clblast.cpp
   session/tuning.cpp
   session/worker_client.cpp)
 target_link_libraries(gemmsmith_session PUBLIC gemmsmith::search gemmsmith::database Threads::Threads)
@@ -30,11 +32,13 @@ gemmsmith_module(worker
   worker/checks.cpp
   worker/clblast.cpp
   worker/contender.cpp
+  worker/cublas.cpp
   worker/elements.cpp
   worker/fixture.cpp
   worker/inputs.cpp
-  worker/laboratory.cpp)
-target_link_libraries(gemmsmith_worker PUBLIC gemmsmith::runtime PRIVATE PkgConfig::clblast)
+  worker/laboratory.cpp
+  worker/openblas.cpp)
+target_link_libraries(gemmsmith_worker PUBLIC gemmsmith::runtime PRIVATE PkgConfig::clblast ${CMAKE_DL_LIBS})
 target_compile_definitions(gemmsmith_worker PRIVATE GEMMSMITH_CLBLAST_VERSION="${clblast_VERSION}")
 # Lets the compiler vectorise the checks, which read every element of every result.
 target_compile_options(gemmsmith_worker PRIVATE -fno-trapping-math)

@@ -2,6 +2,7 @@
 //
 //   {"op": "devices"}                                      -> {"protocol", "clblast", "devices": [...]}
 //   {"op": "open", "device": INDEX, "families": [...]}     -> {"device": {...}}
+//   {"op": "peer", "name": NAME}                           -> {"version": TEXT}
 //   {"op": "compile", "config", "problem"}                 -> {"outcomes": [one for each]}
 //   {"op": "load", "problem"}                              -> {"outcomes": [one for each]}
 //   {"op": "measure", "configs", "problem", "sampling"}    -> {"outcomes": [one for each]}
@@ -12,6 +13,10 @@
 namespace gemmsmith {
 
 inline constexpr int kProtocolVersion = 1;
+
+/// Libraries outside OpenCL. A configuration with no family and one of these texts stands for each.
+inline constexpr const char* kCublas = "cublas";
+inline constexpr const char* kOpenblas = "openblas";
 
 /// How carefully to time. A round gives each contender one sample: the mean of back-to-back calls.
 struct Sampling {

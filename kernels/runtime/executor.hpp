@@ -1,55 +1,58 @@
 // Builds a plan's kernels and temporaries once, and launches them many times.
 #pragma once
 
+#include <mutex>
 #include <vector>
 
 #include "kernels/runtime/opencl.hpp"
+#include "kernels/runtime/operand_check.hpp"
 #include "kernels/runtime/program_cache.hpp"
-#include "kernels/spec/plan.hpp"
 
 namespace gemmsmith {
 
-/// The buffers and scalars of a call.
-struct Operands {  // NOLINT(bugprone-exception-escape): opencl.hpp declares its moves noexcept, yet they can throw
-  cl::Buffer a, b, c;
-  float alpha = 1;
-  float beta = 0;  ///< with 0, C is never read
-
-  // For the quantized types only.
-  cl::Buffer bias = {};            ///< an int32 for each column; optional
-  cl::Buffer requantization = {};  ///< (multiplier, shift) as int32 pairs; without it, C holds the int32 sums
-  cl_int a_zero = 0, b_zero = 0, c_zero = 0;
+/// What the launches of a call need of B.
+struct PackedRhs {   // NOLINT(bugprone-exception-escape): opencl.hpp declares its moves noexcept, yet they can throw
+  std::string form;  ///< equal for plans that pack alike
+  std::vector<cl::Memory> temporaries;  ///< in the plan's places; those that the reusable launches fill
+  cl::Buffer in_place = {};             ///< B itself, if the other launches read it
+  cl::CommandQueue queue = {};          ///< that packed it; any other has to wait for `ready`
+  cl::Event ready = {};
 };
 
-/// Launches rely on the order of an in-order queue.
+/// Calls share the temporaries, and rely on the order of the queue for that.
 class Executor {
  public:
   /// Throws BuildFailure, or Unsupported if a compiled kernel needs more than the device has.
-  Executor(Plan plan, ProgramCache& programs);
+  Executor(Plan plan, ProgramCache& programs, cl::CommandQueue queue);
 
-  /// Throws Unsupported if the operands ask for something that the kernels are never told, such as alpha.
-  void bind(const Operands& operands);
-
-  [[nodiscard]] bool packs_rhs() const;
-  /// Runs the stages that depend on B alone. With a constant B, call it once before `enqueue`.
-  void pack_rhs(const cl::CommandQueue& queue) const;
-  /// One GEMM. It packs B too, unless B is constant.
-  void enqueue(const cl::CommandQueue& queue) const;
+  [[nodiscard]] PackedRhs allocate_rhs() const;
+  [[nodiscard]] bool accepts(const PackedRhs& rhs) const { return rhs.form == rhs_form_; }
+  /// Runs the launches that depend on B alone.
+  void pack(const runtime::Operands& operands, PackedRhs& rhs);
+  /// One GEMM: with `rhs` if B is constant, and else with `operands.b`, which it packs.
+  void enqueue(runtime::Operands operands, const PackedRhs* rhs, std::span<const cl_event> wait_for = {},
+               cl_event* done = nullptr);
 
  private:
   struct Step {
     cl::Kernel kernel;
     cl::NDRange global, local;
-    bool reusable;
   };
 
   static Step make_step(const Launch& launch, ProgramCache& programs);
-  void require_taken(Operand operand, bool is_used, std::string_view name) const;
+  [[nodiscard]] std::vector<cl::Memory> allocate(bool for_rhs) const;
+  void require_accepted(const PackedRhs& rhs) const;
+  void launch(std::size_t step, const runtime::Operands& operands, const PackedRhs& rhs,
+              std::span<const cl_event> wait_for, cl_event* done);
 
   Plan plan_;
-  std::vector<cl::Memory> temporaries_;
+  cl::CommandQueue queue_;
+  OperandCheck check_;
+  std::string rhs_form_;
   std::vector<Step> steps_;
-  Operands operands_;  ///< kernel arguments do not keep their buffers alive
+  std::vector<cl::Memory> temporaries_;
+  PackedRhs own_rhs_;  ///< for a B that is not constant
+  std::mutex mutex_;   ///< a kernel holds its arguments until it is enqueued
 };
 
 }  // namespace gemmsmith

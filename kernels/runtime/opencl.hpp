@@ -15,6 +15,11 @@ namespace gemmsmith {
 /// Such as "clEnqueueNDRangeKernel failed with CL_OUT_OF_RESOURCES".
 std::string describe(const cl::Error& error);
 
+/// For the calls that opencl.hpp would allocate for.
+inline void check_status(cl_int status, const char* call) {
+  if (status != CL_SUCCESS) throw cl::Error(status, call);
+}
+
 /// The devices of all platforms; none if there is no driver.
 std::vector<cl::Device> all_devices();
 

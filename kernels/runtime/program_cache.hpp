@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <map>
+#include <mutex>
 #include <optional>
 #include <string>
 
@@ -23,15 +24,16 @@ class ProgramCache {
   /// An empty `folder` keeps nothing on disk.
   ProgramCache(cl::Context context, cl::Device device, std::filesystem::path folder);
 
-  /// $XDG_CACHE_HOME/gemmsmith or ~/.cache/gemmsmith; empty if there is no home.
-  static std::filesystem::path default_folder();
-
+  /// Threads build side by side.
   cl::Program get(const ProgramSpec& spec);
 
   [[nodiscard]] const cl::Context& context() const { return context_; }
   [[nodiscard]] const cl::Device& device() const { return device_; }
 
  private:
+  [[nodiscard]] cl::Program built(cl::Program program, const ProgramSpec& spec) const;
+  [[nodiscard]] cl::Program from_binary(const std::string& binary, const ProgramSpec& spec) const;
+  [[nodiscard]] std::string binary_of(const cl::Program& program) const;
   [[nodiscard]] cl::Program compile(const ProgramSpec& spec) const;
   [[nodiscard]] std::optional<cl::Program> load(const std::string& key, const ProgramSpec& spec) const;
   void save(const std::string& key, const cl::Program& program) const;
@@ -40,6 +42,7 @@ class ProgramCache {
   cl::Device device_;
   std::filesystem::path folder_;
   std::string identity_;
+  std::mutex mutex_;
   std::map<std::string, cl::Program> programs_;
 };
 

@@ -70,6 +70,15 @@ Catalog::Catalog(const std::vector<fs::path>& folders) {
   }
 }
 
+void Catalog::add(const FamilyFiles& files) {
+  const SourceLoader load_common = with_common_sources(
+      [](const std::string& name) -> std::string { throw InputError("the source file {} is missing", name); });
+  Family family = read_manifest(files.manifest, [&](const std::string& name) {
+    return files.sources.contains(name) ? files.sources.at(name) : load_common(name);
+  });
+  families_.insert_or_assign(family.name, std::move(family));
+}
+
 const Family& Catalog::at(const std::string& name) const {
   if (const auto found = families_.find(name); found != families_.end()) return found->second;
   std::vector<std::string> names;

@@ -18,6 +18,9 @@ class Catalog {
   /// Each folder holds a manifest.json, or folders that do. A user's family replaces a built-in one of the same name.
   explicit Catalog(const std::vector<std::filesystem::path>& folders = {});
 
+  /// It replaces one of the same name. `files` needs the common sources only where they differ from the built-in ones.
+  void add(const FamilyFiles& files);
+
   /// Throws an InputError that lists the known names.
   [[nodiscard]] const Family& at(const std::string& name) const;
   [[nodiscard]] const std::map<std::string, Family>& all() const { return families_; }

@@ -1,8 +1,10 @@
 #include "kernels/spec/config.hpp"
 
-#include <fmt/format.h>
-
+#include <charconv>
 #include <nlohmann/json.hpp>
+#include <sstream>
+
+#include "kernels/spec/error.hpp"
 
 namespace gemmsmith {
 
@@ -10,6 +12,22 @@ Config make_config(std::string family, ParameterValues parameters) {
   std::string text = family;
   for (const auto& [name, value] : parameters) text += fmt::format(" {}={}", name, value);
   return {std::move(family), std::move(parameters), std::move(text)};
+}
+
+Config parse_config(std::string_view text) {
+  std::istringstream words{std::string(text)};
+  std::string family;
+  words >> family;
+  ParameterValues parameters;
+  for (std::string word; words >> word;) {
+    const std::size_t equals = word.find('=');
+    auto& [name, value] = parameters.emplace_back(word.substr(0, equals), 0);
+    const auto parsed = std::from_chars(&word[equals + 1], &word[word.size()], value);
+    if (equals == std::string::npos || parsed.ec != std::errc() || *parsed.ptr != '\0') {
+      throw InputError("'{}': expected NAME=NUMBER, and not '{}'", text, word);
+    }
+  }
+  return make_config(std::move(family), std::move(parameters));
 }
 
 Json parameters_to_json(const ParameterValues& parameters) {

@@ -20,6 +20,9 @@ struct Config {
 
 Config make_config(std::string family, ParameterValues parameters);
 
+/// The inverse of `Config::text`. Throws an InputError.
+Config parse_config(std::string_view text);
+
 Json parameters_to_json(const ParameterValues& parameters);
 ParameterValues parameters_from_json(const Json& json);
 

@@ -5,9 +5,9 @@
 #include <cstdint>
 #include <string_view>
 
-namespace gemmsmith {
+#include "gemmsmith/problem.hpp"
 
-enum class DataType { f32, f16, f16_acc16, qasymm8, qasymm8_signed, qsymm8, qsymm8_per_channel };
+namespace gemmsmith {
 
 struct DataTypeInfo {
   DataType type;

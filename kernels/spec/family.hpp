@@ -10,6 +10,7 @@
 #include <variant>
 #include <vector>
 
+#include "gemmsmith/family_files.hpp"
 #include "kernels/spec/config.hpp"
 #include "kernels/spec/data_type.hpp"
 #include "kernels/spec/expression.hpp"
@@ -34,6 +35,7 @@ struct Temporary {
   Expression height;
   Expression is_image;  ///< an RGBA image, a quarter as wide, instead of a buffer
   bool holds_sums = false;
+  bool is_zeroed = false;  ///< before the first launch
 };
 
 /// What the caller supplies with each call.
@@ -61,18 +63,14 @@ struct Stage {
   bool local_is_fixed = false;  ///< the kernel's tiling depends on the work-group, so it cannot shrink
   bool reusable = false;        ///< depends on B alone, so it runs once if B is constant
   Expression when{1};
+  std::string ptx_target = {};  ///< on NVIDIA, in place of the compiler's own
+  Expression max_registers{0};  ///< on NVIDIA; 0 leaves it to the compiler
 };
 
 /// A configuration that the search tries first, on the devices where `when` holds.
 struct Start {
   Expression when;
   Config config;
-};
-
-/// A manifest with the source files that it names: all it takes to rebuild a family in a worker or from a database.
-struct FamilyFiles {
-  std::string manifest;
-  std::map<std::string, std::string> sources;
 };
 
 struct Family {

@@ -79,10 +79,23 @@ std::set<std::string> Kernel::compiled_sizes() const {
   return names;
 }
 
+std::string Kernel::build_key(const Problem& problem) const {
+  std::string key = fmt::format("{} {}", family_->name, name_of(dtype_));
+  if (!family_->library.empty()) return fmt::format("{} {} {}", key, config_.text, problem.b > 1);
+  Scope scope = problem_scope(problem);
+  scope.insert(scope_.begin(), scope_.end());
+  for (const Stage* stage : stages()) {
+    key += fmt::format("; {} {}", stage->kernel, stage->max_registers.evaluate(scope).value_or(0));
+    for (const auto& define : stage->defines) key += fmt::format(" {}", define.second.evaluate(scope).value_or(0));
+    if (device_->is_cpu()) key += fmt::format(" {}", fmt::join(recommended_work_group(*stage), "x"));
+  }
+  return key;
+}
+
 std::vector<const Stage*> Kernel::stages() const {
   std::vector<const Stage*> active;
   for (const Stage& stage : family_->stages) {
-    if (stage.when.holds(scope_)) active.push_back(&stage);
+    if (stage.when.substitute(scope_).constant() != 0) active.push_back(&stage);
   }
   return active;
 }

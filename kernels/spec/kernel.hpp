@@ -35,6 +35,8 @@ class Kernel {
 
   /// The sizes that are compiled in, so that each of their values needs a build of its own.
   [[nodiscard]] std::set<std::string> compiled_sizes() const;
+  /// Equal for all configurations and problems that one build serves.
+  [[nodiscard]] std::string build_key(const Problem& problem) const;
   /// The recommended work-group of the stage that multiplies; zeros if it recommends none.
   [[nodiscard]] Extent work_group() const;
   [[nodiscard]] bool work_group_is_fixed() const;
@@ -42,10 +44,10 @@ class Kernel {
   [[nodiscard]] std::array<Expression, 3> grid() const;
 
   /// Whether building it takes a launch: PoCL makes machine code only then, and a library builds in its first call.
-  /// Such a build must not overlap a timing.
+
   [[nodiscard]] bool builds_by_running() const { return device_->is_cpu() || !family_->library.empty(); }
 
-  /// The stages that this configuration runs, in order.
+  /// The stages that this configuration runs on some problems at least, in order.
   [[nodiscard]] std::vector<const Stage*> stages() const;
   [[nodiscard]] Extent recommended_work_group(const Stage& stage) const;
 

@@ -167,17 +167,19 @@ class ManifestReader {
 
   void read_temporary(const JsonField& field) {
     require_new_name(field);
-    field.allow_only({"width", "height", "image", "holds_sums"});
+    field.allow_only({"width", "height", "image", "holds_sums", "zeroed"});
     family_.temporaries.push_back({.name = field.key(),
                                    .width = expression(field["width"], Moment::launch),
                                    .height = expression_or(field, "height", Moment::launch, 1),
                                    .is_image = expression_or(field, "image", Moment::tuning, 0),
-                                   .holds_sums = field.flag("holds_sums", false)});
+                                   .holds_sums = field.flag("holds_sums", false),
+                                   .is_zeroed = field.flag("zeroed", false)});
+    if (family_.temporaries.back().is_zeroed && field.find("image")) field["zeroed"].fail("an image cannot be zeroed");
   }
 
   void read_stage(const JsonField& field) {
     field.allow_only(
-        {"kernel", "sources", "defines", "arguments", "global", "local", "local_is_fixed", "reusable", "when"});
+        {"kernel", "sources", "defines", "arguments", "global", "local", "local_is_fixed", "reusable", "when", "ptx"});
     Stage stage;
     stage.kernel = field["kernel"].string();
     for (const JsonField& file : non_empty(field["sources"])) stage.source += source(file);
@@ -199,9 +201,19 @@ class ManifestReader {
     if (stage.reusable && std::any_of(stage.arguments.begin(), stage.arguments.end(), changes_with_each_call)) {
       field["reusable"].fail("the stage is left out of the timing, so it cannot take A, C, alpha or beta");
     }
-    stage.when = expression_or(field, "when", Moment::tuning, 1);
+    stage.when = expression_or(field, "when", Moment::selection, 1);
+    if (const auto ptx = field.find("ptx")) read_ptx(*ptx, stage);
     family_.told.merge(names_told_to(stage));
     family_.stages.push_back(std::move(stage));
+  }
+
+  void read_ptx(const JsonField& field, Stage& stage) {
+    field.allow_only({"target", "max_registers"});
+    stage.max_registers = expression_or(field, "max_registers", Moment::tuning, 0);
+    if (const auto target = field.find("target")) {
+      stage.ptx_target = target->string();
+      require_identifier(*target, stage.ptx_target);
+    }
   }
 
   std::string source(const JsonField& file) {

@@ -69,6 +69,7 @@ PlannedArgument plan_argument(const Argument& argument, const Scope& scope) {
 
 PlannedTemporary plan_temporary(const Temporary& temporary, const Kernel& kernel, const Scope& scope) {
   const Device& device = kernel.device();
+  if (temporary.width.evaluate(scope) == 0) return {};
   const std::int64_t width = size_of(temporary.width, scope);
   const std::int64_t height = size_of(temporary.height, scope);
   const std::int64_t element =
@@ -76,7 +77,7 @@ PlannedTemporary plan_temporary(const Temporary& temporary, const Kernel& kernel
   if (width > device.max_allocation / element / height) {
     throw Unsupported("{} is larger than the device can allocate", temporary.name);
   }
-  if (!temporary.is_image.holds(scope)) return {.bytes = width * height * element};
+  if (!temporary.is_image.holds(scope)) return {.bytes = width * height * element, .is_zeroed = temporary.is_zeroed};
   if (is_quantized(kernel.dtype()) || temporary.holds_sums || width % 4 != 0) {
     throw Unsupported("the image {} must hold whole RGBA pixels of float or half elements", temporary.name);
   }
@@ -97,15 +98,21 @@ Launch plan_launch(const Stage& stage, const Kernel& kernel, const Scope& scope)
                 .work_group = shrink_work_group(wanted, device.max_work_item_sizes, device.max_work_group_size),
                 .work_group_is_fixed = stage.local_is_fixed,
                 .reusable = stage.reusable};
+  if (device.nvidia_sm > 0) {
+    launch.program.ptx_target = stage.ptx_target;
+    launch.program.max_registers = value_of(stage.max_registers, scope);
+  }
   for (const Argument& argument : stage.arguments) launch.arguments.push_back(plan_argument(argument, scope));
   return launch;
 }
 
 }  // namespace
 
-Plan make_plan(const Kernel& kernel, const Problem& problem, const Layout& layout) {
+Plan make_plan(const Kernel& kernel, const Problem& problem, const std::optional<Layout>& given) {
   const Family& family = kernel.family();
   if (const auto obstacle = kernel.obstacle()) throw Unsupported("{}", *obstacle);
+  check_sizes(problem);
+  const Layout layout = given.value_or(Layout::dense(problem));
   check_layout(family, problem, layout);
   Scope scope = kernel.scope();
   scope.merge(problem_scope(problem));
@@ -114,20 +121,22 @@ Plan make_plan(const Kernel& kernel, const Problem& problem, const Layout& layou
     if (!rule.condition.holds(scope)) throw Unsupported("needs {}", rule.text);
   }
 
-  Plan plan{problem, std::vector<PlannedTemporary>(family.temporaries.size()), {}};
+  Plan plan{problem, layout, std::vector<PlannedTemporary>(family.temporaries.size()), {}};
   for (const Stage* stage : kernel.stages()) {
+    if (value_of(stage->when, scope) == 0) continue;
     plan.launches.push_back(plan_launch(*stage, kernel, scope));
     for (const Argument& argument : stage->arguments) {
-      if (const auto* used = std::get_if<TemporaryIndex>(&argument)) {
-        plan.temporaries[used->index] = plan_temporary(family.temporaries[used->index], kernel, scope);
-      }
+      const auto* used = std::get_if<TemporaryIndex>(&argument);
+      if (used == nullptr) continue;
+      PlannedTemporary& planned = plan.temporaries[used->index];
+      if (planned.bytes == 0) planned = plan_temporary(family.temporaries[used->index], kernel, scope);
+      planned.is_for_rhs = planned.is_for_rhs || stage->reusable;
     }
   }
+  if (family.library.empty() && std::ranges::all_of(plan.launches, &Launch::reusable)) {
+    throw Unsupported("no stage multiplies this problem");
+  }
   return plan;
-}
-
-Plan make_plan(const Kernel& kernel, const Problem& problem) {
-  return make_plan(kernel, problem, Layout::dense(problem));
 }
 
 }  // namespace gemmsmith

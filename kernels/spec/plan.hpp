@@ -13,10 +13,14 @@ namespace gemmsmith {
 struct ProgramSpec {
   std::string source;
   std::string options;
+  std::string ptx_target = {};  ///< like the next, a change to what NVIDIA's compiler makes
+  std::int64_t max_registers = 0;
 };
 
 struct PlannedTemporary {
   std::int64_t bytes = 0;  ///< 0 if no planned launch uses it
+  bool is_zeroed = false;
+  bool is_for_rhs = false;  ///< a reusable launch takes it
   bool is_image = false;
   std::int64_t pixels_wide = 0;
   std::int64_t pixels_high = 0;
@@ -36,14 +40,13 @@ struct Launch {
 
 struct Plan {
   Problem problem;
+  Layout layout;
   std::vector<PlannedTemporary> temporaries;
   std::vector<Launch> launches;
 };
 
 /// Throws Unsupported if the kernel cannot do this problem on its device, and InputError if the layout is impossible.
-Plan make_plan(const Kernel& kernel, const Problem& problem, const Layout& layout);
-
-/// With the dense layout.
-Plan make_plan(const Kernel& kernel, const Problem& problem);
+/// Without a layout, it is the dense one.
+Plan make_plan(const Kernel& kernel, const Problem& problem, const std::optional<Layout>& given = {});
 
 }  // namespace gemmsmith

@@ -1,8 +1,8 @@
 #include "kernels/spec/problem.hpp"
 
-#include <fmt/format.h>
-
 #include <nlohmann/json.hpp>
+
+#include "kernels/spec/error.hpp"
 
 namespace gemmsmith {
 
@@ -15,6 +15,12 @@ std::string Problem::text() const {
   if (trans_b) text += " trans_b";
   if (!rhs_constant) text += " variable_rhs";
   return text;
+}
+
+void check_sizes(const Problem& problem) {
+  for (const std::int64_t size : {problem.m, problem.n, problem.k, problem.b}) {
+    if (size < 1 || size > kMaxDimension) throw InputError("m, n, k and b must lie between 1 and {}", kMaxDimension);
+  }
 }
 
 void to_json(Json& json, const Problem& problem) {

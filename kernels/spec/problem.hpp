@@ -1,7 +1,6 @@
-// What is multiplied: C[m,n] = alpha * A[m,k] * B[k,n] + beta * C, row-major, in `b` batches.
+// What the tools add to the public description of a problem.
 #pragma once
 
-#include <compare>
 #include <cstdint>
 #include <string>
 
@@ -16,23 +15,8 @@ inline constexpr std::int64_t kMaxDimension = 0x7fffffff;
 /// Sizes are signed in arithmetic, and unsigned only where containers and OpenCL want them so.
 constexpr std::size_t to_size(std::int64_t value) { return static_cast<std::size_t>(value); }
 
-/// Everything that a selector may look at.
-struct Problem {
-  std::int64_t m = 1;
-  std::int64_t n = 1;
-  std::int64_t k = 1;
-  std::int64_t b = 1;
-  DataType dtype = DataType::f32;
-  bool trans_a = false;      ///< A is stored as [k,m]
-  bool trans_b = false;      ///< B is stored as [n,k]
-  bool rhs_constant = true;  ///< B is packed once, ahead of the calls
-
-  auto operator<=>(const Problem&) const = default;
-
-  [[nodiscard]] double flops() const;
-  /// "128x768x768", followed by the batch and by whatever differs from the defaults, except the data type.
-  [[nodiscard]] std::string text() const;
-};
+/// Throws an InputError unless all lie between 1 and kMaxDimension.
+void check_sizes(const Problem& problem);
 
 /// A problem as part of a workload.
 struct Shape {
@@ -43,19 +27,5 @@ struct Shape {
 
 void to_json(Json& json, const Problem& problem);
 void from_json(const Json& json, Problem& problem);
-
-/// Where a matrix lies in its buffer, in elements.
-struct MatrixLayout {
-  std::int64_t offset = 0;
-  std::int64_t ld = 0;      ///< from one stored row to the next
-  std::int64_t stride = 0;  ///< from one batch to the next; 0 shares one matrix among all batches
-};
-
-struct Layout {
-  MatrixLayout a, b, c;
-
-  /// No offsets and no gaps, and a B for each batch.
-  static Layout dense(const Problem& problem);
-};
 
 }  // namespace gemmsmith

@@ -1,4 +1,4 @@
-#include "kernels/spec/requantization.hpp"
+#include "gemmsmith/requantization.hpp"
 
 #include <algorithm>
 #include <cmath>

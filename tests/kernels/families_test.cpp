@@ -18,12 +18,15 @@ namespace {
 constexpr const char* kMatrixUnitFamily = "reshaped_only_rhs_mmul";
 constexpr std::array kKernelFamilies{"native", "reshaped_only_rhs", "reshaped", "tiled", "gemv", kMatrixUnitFamily};
 
+constexpr std::array kTensorCoreFamilies{"mma", "wgmma"};
+
 struct Effort {
   int configs_in_f32;
   int configs_in_others;
   int problems;
   std::int64_t largest_size;
   std::int64_t largest_unrolled;  ///< multiply-adds in a loop body, which decide how long a build takes
+  std::int64_t largest_k = largest_size;
 };
 
 /// 1, a prime, or one under, at or one over a multiple of the tile.
@@ -42,8 +45,14 @@ std::int64_t value_or_one(const Kernel& kernel, const char* name) {
   return kernel.scope().contains(name) ? kernel.scope().at(name) : 1;
 }
 
+/// Halves hold the sums of a longer one exactly only by luck.
+std::int64_t largest_k(const Effort& effort, DataType dtype) {
+  return dtype == DataType::f16_acc16 ? std::min<std::int64_t>(effort.largest_k, 300) : effort.largest_k;
+}
+
 /// Keeps the transposes, and K if it is compiled in, so that one build serves.
-Problem awkward_problem(const Kernel& kernel, Problem problem, std::int64_t largest, bool is_first, Random& random) {
+Problem awkward_problem(const Kernel& kernel, Problem problem, const Effort& effort, bool is_first, Random& random) {
+  const std::int64_t largest = effort.largest_size;
   const auto tile = [&](const char* block, const char* group) {
     return value_or_one(kernel, block) * (random() % 2 == 0 ? value_or_one(kernel, group) : 1);
   };
@@ -51,7 +60,9 @@ Problem awkward_problem(const Kernel& kernel, Problem problem, std::int64_t larg
   do {
     problem.m = awkward_size(tile("m0", "wg_y"), largest, random);
     problem.n = awkward_size(tile("n0", "wg_x"), largest, random);
-    if (!keeps_k) problem.k = awkward_size(tile("k0", random() % 2 == 0 ? "split_k" : "unroll"), largest, random);
+    // A long K goes round every ring of buffers, and is split.
+    const auto long_k = static_cast<std::int64_t>(1 + random() % to_size(largest_k(effort, problem.dtype)));
+    if (!keeps_k) problem.k = random() % 2 == 0 ? long_k : awkward_size(tile("k0", "unroll"), largest, random);
     problem.b = random() % 3 == 0 ? 3 : 1;
     problem.rhs_constant = random() % 2 == 0;
   } while (!kernel.guard().holds(problem_scope(problem)));
@@ -60,7 +71,7 @@ Problem awkward_problem(const Kernel& kernel, Problem problem, std::int64_t larg
 
 /// NVIDIA compiles half arithmetic without advertising it, and gives up on a few configurations.
 bool is_expected_to_build(OpenDevice& device, const Kernel& kernel, const Problem& problem) try {
-  for (const Launch& launch : make_plan(kernel, problem).launches) device.programs.get(launch.program);
+  for (const Launch& launch : make_plan(kernel, problem).launches) device.programs->get(launch.program);
   return true;
 } catch (const BuildFailure& failure) {
   if (problem.dtype != DataType::f16_acc16 || device.description.extensions.contains("cl_khr_fp16")) throw;
@@ -75,7 +86,10 @@ void check_family(OpenDevice& device, const Family& family, DataType dtype, cons
   const Filter is_testable = [&](const Config& config) {
     const Kernel kernel(family, config, device.description, dtype);
     const auto value = [&](const char* name) { return value_or_one(kernel, name); };
-    return !kernel.obstacle() && value("wg_x") * value("wg_y") <= 256 && is_wanted(config) &&
+    const auto [x, y, z] = kernel.work_group();
+    const std::int64_t registers = kernel.scope().contains("registers") ? value("registers") : 0;
+    const bool has_registers = registers == 0 || registers >= value("m0") * value("n0") + 32;
+    return !kernel.obstacle() && x * y * z <= 256 && has_registers && is_wanted(config) &&
            value("m0") * value("n0") * value("k0") * value("unroll") <= effort.largest_unrolled;
   };
   const int configs = dtype == DataType::f32 ? effort.configs_in_f32 : effort.configs_in_others;
@@ -85,7 +99,7 @@ void check_family(OpenDevice& device, const Family& family, DataType dtype, cons
     Problem problem{.dtype = dtype, .trans_a = transposes % 2 == 1, .trans_b = transposes / 2 % 2 == 1};
     INFO(kernel.config().text << " in " << name_of(dtype));
     for (int j = 0; j < effort.problems; ++j) {
-      problem = awkward_problem(kernel, problem, effort.largest_size, j == 0, random);
+      problem = awkward_problem(kernel, problem, effort, j == 0, random);
       if (j == 0 && !is_expected_to_build(device, kernel, problem)) break;
       const std::string fault = run_gemm_case(device, kernel, problem, random);
       INFO(fault);
@@ -108,9 +122,19 @@ void check_all_types(OpenDevice& device, const std::string& name, const Effort& 
   }
 }
 
+/// `device` is made to look like a large NVIDIA GPU, so that every K is split where the configuration allows.
+void check_as_nvidia(OpenDevice& device, const std::string& name, const Effort& effort, const Filter& is_wanted) {
+  device.description.nvidia_sm = 90;
+  device.description.compute_units = 8;
+  const Family family = with_emulated_nvidia(builtin().at(name));
+  for (const DataType dtype : {DataType::f32, DataType::f16, DataType::qasymm8, DataType::qsymm8_per_channel}) {
+    if (family.dtypes.contains(dtype)) check_family(device, family, dtype, effort, is_wanted);
+  }
+}
+
 void check_on_cpu(const std::string& name) {
   OpenDevice device = OpenDevice::find(CL_DEVICE_TYPE_CPU).value();
-  check_all_types(device, name, {6, 2, 12, 140, 256});
+  check_all_types(device, name, {6, 2, 12, 140, 256, 300});
 }
 
 /// Oclgrind exits with 0 whatever it finds, so its log is the verdict.
@@ -143,6 +167,24 @@ TEST_CASE("reshaped_only_rhs_mmul matches the reference with the matrix unit emu
   check_on_cpu(kMatrixUnitFamily);
 }
 
+TEST_CASE("mma matches the reference with the tensor cores emulated") {
+  OpenDevice device = OpenDevice::find(CL_DEVICE_TYPE_CPU).value();
+  check_as_nvidia(device, "mma", {0, 1, 10, 100, 64, 900}, [](const Config&) { return true; });
+}
+
+TEST_CASE("wgmma matches the reference with the tensor cores emulated") {
+  OpenDevice device = OpenDevice::find(CL_DEVICE_TYPE_CPU).value();
+  check_as_nvidia(device, "wgmma", {0, 1, 10, 140, 64, 900}, [](const Config&) { return true; });
+}
+
+TEST_CASE("a K that is split in one launch matches the reference") {
+  OpenDevice device = OpenDevice::find(CL_DEVICE_TYPE_CPU).value();
+  const Filter splits = [](const Config& config) {
+    return value_in(config, "fill") > 2 && value_in(config, "least_k") <= 64;
+  };
+  for (const char* name : {"tiled", "gemv"}) check_as_nvidia(device, name, {1, 1, 8, 40, 64, 600}, splits);
+}
+
 TEST_CASE("the families that pack B match the reference with B in an image") {
   OpenDevice device = OpenDevice::find(CL_DEVICE_TYPE_CPU).value();
   for (const char* name : {"reshaped_only_rhs", "reshaped"}) {
@@ -173,12 +215,33 @@ TEST_CASE("every family matches the reference on a GPU", "[gpu]") {
     std::cout << "SKIPPED: there is no GPU\n";
     return;
   }
-  for (const char* name : kKernelFamilies) check_all_types(*gpu, name, {8, 4, 16, 300, 1024});
+  for (const char* name : kKernelFamilies) {
+    DYNAMIC_SECTION(name) { check_all_types(*gpu, name, {8, 4, 16, 300, 1024, 700}); }
+  }
+}
+
+TEST_CASE("the tensor cores match the reference on a GPU", "[gpu]") {
+  std::optional<OpenDevice> gpu = OpenDevice::find(CL_DEVICE_TYPE_GPU);
+  if (!gpu || gpu->description.nvidia_sm < 80) {
+    std::cout << "SKIPPED: there is no GPU with tensor cores\n";
+    return;
+  }
+  for (const char* name : kTensorCoreFamilies) {
+    if (family_obstacle(builtin().at(name), gpu->description, DataType::f16)) continue;
+    DYNAMIC_SECTION(name) { check_all_types(*gpu, name, {0, 4, 10, 140, 128, 2000}); }
+  }
 }
 
 TEST_CASE("inside Oclgrind: all families", "[.]") {
   OpenDevice device = simulator();
-  for (const char* name : kKernelFamilies) check_all_types(device, name, {8, 2, 4, 35, 128});
+  for (const char* name : kKernelFamilies) check_all_types(device, name, {8, 2, 4, 35, 128, 70});
+}
+
+// Oclgrind follows OpenCL 1.2, where no work-group may read what another wrote, so K is not split here.
+TEST_CASE("inside Oclgrind: the tensor cores, emulated", "[.]") {
+  OpenDevice device = simulator();
+  const Filter is_whole = [](const Config& config) { return value_in(config, "fill") == 0; };
+  for (const char* name : kTensorCoreFamilies) check_as_nvidia(device, name, {0, 1, 2, 20, 32, 150}, is_whole);
 }
 
 TEST_CASE("inside Oclgrind: a kernel without its barrier and its edge", "[.]") {
@@ -192,7 +255,7 @@ TEST_CASE("inside Oclgrind: a kernel without its barrier and its edge", "[.]") {
 }
 
 TEST_CASE("Oclgrind finds no invalid access or race in any family") {
-  const std::string log = oclgrind_log("inside Oclgrind: all families");
+  const std::string log = oclgrind_log(GENERATE("inside Oclgrind: all families", "inside Oclgrind: the tensor cores*"));
   INFO(log.substr(0, 4000));
   CHECK(log.empty());
 }

@@ -93,9 +93,10 @@ TEST_CASE("the built-in starting points are legal where they apply") {
   cpu.vector_width = 16;
   for (Device device : {desktop_gpu(), cpu}) {
     device.extensions.insert("cl_arm_matrix_multiply");
+    device.nvidia_sm = 90;
     for (const auto& [name, family] : builtin().all()) {
       for (const Start& start : family.starts) {
-        const Kernel kernel(family, start.config, device, DataType::f32);
+        const Kernel kernel(family, start.config, device, *family.dtypes.begin());
         INFO(start.config.text << " on a " << device.type);
         if (start.when.holds(kernel.scope())) CHECK_FALSE(kernel.obstacle().has_value());
       }

@@ -1,6 +1,6 @@
 // The reference that the kernels are compared with, against values worked out here.
 
-#include "kernels/spec/requantization.hpp"
+#include "gemmsmith/requantization.hpp"
 
 #include "kernels/spec/error.hpp"
 #include "tests/support/catch.hpp"

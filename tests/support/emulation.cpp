@@ -1,5 +1,8 @@
 #include "tests/support/emulation.hpp"
 
+#include <nlohmann/json.hpp>
+
+#include "kernels/spec/files.hpp"
 #include "kernels/spec/manifest.hpp"
 
 namespace gemmsmith::testing {
@@ -41,6 +44,10 @@ constexpr const char* kDotProduct = R"cl(
 #define arm_dot_acc(a, b, acc) ((acc) + four_products(a, b))
 )cl";
 
+void replace_text(std::string& source, std::string_view old, std::string_view with) {
+  source.replace(source.find(old), old.size(), with);
+}
+
 }  // namespace
 
 Family with_emulated_matrix_unit(const Family& family) {
@@ -54,6 +61,24 @@ Family with_emulated_matrix_unit(const Family& family) {
 Family with_emulated_dot_product(const Family& family) {
   FamilyFiles files = family.files;
   files.sources.at("@types.cl").append(kFourProducts).append(kDotProduct);
+  return read_manifest(files);
+}
+
+Family with_emulated_nvidia(const Family& family) {
+  FamilyFiles files = with_emulated_dot_product(family).files;
+  Json manifest = parse_json(files.manifest);
+  for (Json& stage : manifest["stages"]) stage.erase("ptx");
+  files.manifest = json_text(manifest);
+  files.sources.at("@types.cl").append("#undef NVIDIA_SM\n#define NVIDIA_SM 1\n");
+  replace_text(files.sources.at("@split.cl"), R"(asm volatile("membar.gl;" ::: "memory"))",
+               "mem_fence(CLK_GLOBAL_MEM_FENCE)");
+  if (!files.sources.contains("@tensor_cores.cl")) return read_manifest(files);
+
+  files.sources["@tensor_cores.cl"] = read_file(GEMMSMITH_SOURCE_DIR "/tests/support/tensor_cores.cl");
+  files.sources.at("@types.cl").append("#undef UNROLL\n#define UNROLL UNROLL_BY(1)\n");  // each call has barriers
+  replace_text(files.sources.at("@tile.cl"), "} Tile;", "__local uint* supplied;\n} Tile;");
+  replace_text(files.sources.at(family.name + ".cl"), "Tile tile;",
+               "__local uint supplied[256 * SUPPLIED_WORDS];\nTile tile;\ntile.supplied = supplied;");
   return read_manifest(files);
 }
 

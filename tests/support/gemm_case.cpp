@@ -3,7 +3,7 @@
 #include <cmath>
 #include <cstring>
 
-#include "kernels/spec/requantization.hpp"
+#include "gemmsmith/requantization.hpp"
 #include "tuner/worker/elements.hpp"
 
 namespace gemmsmith::testing {
@@ -19,11 +19,12 @@ struct HostMatrix {
   HostMatrix(std::int64_t stored_rows, std::int64_t stored_columns, std::int64_t batch_count, bool may_share,
              std::mt19937_64& random)
       : rows(stored_rows), columns(stored_columns), batches(batch_count) {
-    // Rows that start on a multiple of four take the kernels' aligned paths.
-    const bool aligned = random() % 2 == 0;
-    layout.offset = aligned ? one_of(random, {0, 8}) : one_of(random, {0, 1, 5});
-    layout.ld = aligned ? (columns + 3) / 4 * 4 : columns + one_of(random, {0, 0, 1, 7});
-    layout.stride = may_share && random() % 3 == 0 ? 0 : rows * layout.ld + (aligned ? 4 : one_of(random, {0, 3}));
+    // Rows that start on a multiple of 4 or 16 take the kernels' aligned paths.
+    const std::int64_t unit = one_of(random, {1, 1, 4, 16, 16});
+    const bool aligned = unit > 1;
+    layout.offset = aligned ? one_of(random, {0, 2}) * unit : one_of(random, {0, 1, 5});
+    layout.ld = aligned ? (columns + unit - 1) / unit * unit : columns + one_of(random, {0, 0, 1, 7});
+    layout.stride = may_share && random() % 3 == 0 ? 0 : rows * layout.ld + (aligned ? unit : one_of(random, {0, 3}));
   }
 
   template <typename Draw>
@@ -59,21 +60,28 @@ class GemmCase {
   }
 
   std::string run(OpenDevice& device, const Kernel& kernel) {
-    const auto upload = [&](auto values) {
-      if (values.empty()) return cl::Buffer();
-      return cl::Buffer(device.context, CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR, values.size() * sizeof values[0],
-                        values.data());
+    std::vector<cl::Buffer> buffers;
+    const auto upload = [&](auto values) -> cl_mem {
+      if (values.empty()) return nullptr;
+      return buffers.emplace_back(device.context, CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR,
+                                  values.size() * sizeof values[0], values.data())();
     };
     operands_.a = upload(encode(a_.values, p_.dtype));
     operands_.b = upload(encode(b_.values, p_.dtype));
-    operands_.c = holds_sums() ? upload(std::vector<std::int32_t>(c_.values.begin(), c_.values.end()))
-                               : upload(encode(c_.values, p_.dtype));
     operands_.bias = upload(bias_);
     operands_.requantization = upload(scales_);
-    Executor executor(make_plan(kernel, p_, {a_.layout, b_.layout, c_.layout}), device.programs);
-    executor.bind(operands_);
-    if (p_.rhs_constant) executor.pack_rhs(device.queue);
-    executor.enqueue(device.queue);
+    Executor executor(make_plan(kernel, p_, Layout{a_.layout, b_.layout, c_.layout}), *device.programs, device.queue);
+    PackedRhs rhs = executor.allocate_rhs();
+    if (p_.rhs_constant) {
+      executor.pack(operands_, rhs);
+      operands_.b = nullptr;
+    }
+    // The second call shows whether the first left the temporaries fit for use.
+    for (int call = 0; call < 2; ++call) {
+      operands_.c = holds_sums() ? upload(std::vector<std::int32_t>(c_.values.begin(), c_.values.end()))
+                                 : upload(encode(c_.values, p_.dtype));
+      executor.enqueue(operands_, p_.rhs_constant ? &rhs : nullptr);
+    }
 
     const std::vector<double> found = read_c(device.queue);
     const std::vector<double> expected = expected_c();
@@ -129,8 +137,9 @@ class GemmCase {
   [[nodiscard]] bool holds_sums() const { return is_quantized(p_.dtype) && scales_.empty(); }
 
   [[nodiscard]] std::vector<double> read_c(const cl::CommandQueue& queue) const {
-    Bytes bytes(operands_.c.getInfo<CL_MEM_SIZE>());
-    queue.enqueueReadBuffer(operands_.c, CL_TRUE, 0, bytes.size(), bytes.data());
+    const cl::Buffer c(operands_.c, true);
+    Bytes bytes(c.getInfo<CL_MEM_SIZE>());
+    queue.enqueueReadBuffer(c, CL_TRUE, 0, bytes.size(), bytes.data());
     if (holds_sums()) {
       std::vector<std::int32_t> sums(c_.values.size());
       std::memcpy(sums.data(), bytes.data(), bytes.size());
@@ -167,7 +176,7 @@ class GemmCase {
 
   Problem p_;
   HostMatrix a_, b_, c_;
-  Operands operands_;
+  runtime::Operands operands_;
   std::vector<std::int32_t> bias_;
   std::vector<Requantization> scales_;
 };
@@ -175,7 +184,10 @@ class GemmCase {
 }  // namespace
 
 OpenDevice::OpenDevice(const cl::Device& device)
-    : description(describe(device)), context(device), queue(context, device), programs(context, device, {}) {
+    : description(describe(device)),
+      context(device),
+      queue(context, device),
+      programs(std::make_shared<ProgramCache>(context, device, "")) {
   description.half_arithmetic = description.half_arithmetic || compiles_half_arithmetic(context);
 }
 

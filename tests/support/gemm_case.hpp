@@ -17,7 +17,7 @@ struct OpenDevice {
   Device description;
   cl::Context context;
   cl::CommandQueue queue;
-  ProgramCache programs;
+  std::shared_ptr<ProgramCache> programs;
 };
 
 /// What differs from the reference, with what it takes to repeat the case; empty if nothing does. Buffers end with

@@ -1,5 +1,6 @@
 #include "tuner/session/bench.hpp"
 
+#include <algorithm>
 #include <iostream>
 #include <nlohmann/json.hpp>
 
@@ -18,6 +19,8 @@ struct BenchFlags {
   std::vector<std::string> peers{"clblast"};
   std::vector<std::filesystem::path> family_dirs;
   std::string timeout = "60s";
+  ClblastTuning clblast;
+  bool variable_rhs = false;
   bool json = false;
 };
 
@@ -26,6 +29,7 @@ Json bench_to_json(const BenchResult& result) {
   for (const BenchRow& row : result.rows) {
     Json shape = row.shape.problem;
     shape["config"] = row.config;
+    for (const auto& [peer, config] : row.peer_configs) shape["peer_configs"][peer] = config;
     for (const auto& [contender, outcome] : row.outcomes) {
       shape["time_us"][contender] = outcome.status == Status::ok ? Json(outcome.time_us()) : Json();
       shape["status"][contender] = name_of(outcome.status);
@@ -34,7 +38,9 @@ Json bench_to_json(const BenchResult& result) {
   }
   json["speedup"] = Json::object();
   for (const auto& [peer, version] : result.versions) {
-    if (const auto speedup = result.speedup_over(peer)) json["speedup"][peer] = *speedup;
+    const std::vector<double> speedups = result.speedups_over(peer);
+    if (!speedups.empty()) json["speedup"][peer] = geometric_mean(speedups);
+    json["compared_shapes"][peer] = speedups.size();
   }
   return json;
 }
@@ -47,7 +53,7 @@ void print_bench(const BenchResult& result) {
   std::vector<Row> rows{{"shape", "dtype", "GFLOP/s", "gemmsmith us"}};
   for (const auto& [peer, version] : result.versions) rows[0].insert(rows[0].end(), {peer + " us", "speedup"});
   rows[0].emplace_back("config");
-  for (const auto& [shape, config, outcomes] : result.rows) {
+  for (const auto& [shape, config, outcomes, peer_configs] : result.rows) {
     const Outcome& ours = outcomes.at(kOurName);
     const bool is_ok = ours.status == Status::ok;
     Row& row = rows.emplace_back(Row{shape.problem.text(), std::string(name_of(shape.problem.dtype)),
@@ -64,9 +70,11 @@ void print_bench(const BenchResult& result) {
   std::cout << fmt::format("{} (driver {})\n", result.device.name, result.device.driver);
   print_table(rows, fmt::format("<<{:>>{}}<", "", rows[0].size() - 3));
   for (const auto& [peer, version] : result.versions) {
-    if (const auto speedup = result.speedup_over(peer)) {
-      std::cout << fmt::format("Geometric mean: {:.2f}x the speed of {} {}\n", *speedup, peer, version);
-    }
+    const std::vector<double> speedups = result.speedups_over(peer);
+    if (speedups.empty()) continue;
+    std::cout << fmt::format("Geometric mean: {:.2f}x the speed of {} {}, on {} of {} shapes; at worst {:.2f}x\n",
+                             geometric_mean(speedups), peer, version, speedups.size(), result.rows.size(),
+                             std::ranges::min(speedups));
   }
 }
 
@@ -88,9 +96,10 @@ void report_failures(const BenchResult& result) {
 
 void bench_command(const BenchFlags& flags) {
   const Model model = read_model(flags.model);
-  const BenchOptions options{
+  BenchOptions options{
       flags.workload.read(), local_worker(), flags.device, flags.peers, parse_duration("--timeout", flags.timeout),
-      flags.database};
+      flags.database,        flags.clblast};
+  for (Shape& shape : options.shapes) shape.problem.rhs_constant = shape.problem.rhs_constant && !flags.variable_rhs;
   const BenchResult result = [&] {
     Progress progress(std::cerr, error_terminal_width());
     return bench(model, options, Catalog(flags.family_dirs), progress);
@@ -102,14 +111,26 @@ void bench_command(const BenchFlags& flags) {
 }  // namespace
 
 void add_bench(CLI::App& app) {
-  auto [command, flags] = add_command(app, "bench", "Time a model's choices beside CLBlast",
-                                      "--model model.json --shapes edge --against clblast", bench_command);
+  auto [command, flags] = add_command(app, "bench", "Time a model's choices beside other libraries",
+                                      "--model model.json --shapes edge --against clblast,openblas", bench_command);
   command.add_option("--model", flags.model, "A model from `fit`")->required()->type_name("F");
   flags.workload.add_to(command)->required();
-  command.add_option("--against", flags.peers, "The peers: clblast (default), best-measured")
+  command.add_option("--against", flags.peers, fmt::format("Some of {} (default: the first)", fmt::join(kPeers, ", ")))
       ->delimiter(',')
       ->type_name("PEER,...");
   command.add_option("--db", flags.database, "For best-measured: a tuning of these shapes")->type_name("F");
+  command.add_flag("--variable-rhs", flags.variable_rhs, "Turn rhs_constant off, so that nobody prepares B");
+  command
+      .add_option("--clblast-configs", flags.clblast.configs,
+                  "For clblast-tuned: how many to sweep (default: 100; 30 on a CPU)")
+      ->check(at_least_one())
+      ->type_name("N");
+  command
+      .add_option("--clblast-winners", flags.clblast.tuner_files,
+                  "For clblast-tuned: JSON files of CLBlast's own tuners")
+      ->type_name("F");
+  command.add_option("--clblast-db", flags.clblast.database, "For clblast-tuned: keep the sweep here, and reuse it")
+      ->type_name("F");
   add_device_option(command, flags.device, "one that the model was tuned on");
   add_family_dir_option(command, flags.family_dirs);
   command.add_option("--timeout", flags.timeout, "Deadline for one contender on one shape (default: 60s)")

@@ -55,6 +55,16 @@ std::size_t Ledger::add(const Config& config) {
   return index_of_.emplace(config.text, rows_.size() - 1)->second;
 }
 
+std::vector<std::size_t> Ledger::add_starts() {
+  std::vector<std::size_t> starts;
+  for (const auto& [name, family] : timings_.families) {
+    for (const Start& start : family.starts) {
+      if (start.when.holds(kernel(start.config).scope())) starts.push_back(add(start.config));
+    }
+  }
+  return starts;
+}
+
 void Ledger::Row::note(Status status) {
   is_disqualified = is_disqualified || disqualifies(status);
   timed_out = timed_out || status == Status::timeout;
@@ -67,6 +77,7 @@ void Ledger::record(const Attempt& attempt) {
   row.note(attempt.status);
   Entry& entry = row.entries[attempt.shape];
   ++entry.attempts;
+  entry.is_expected = false;
   if (attempt.status != Status::ok) return;
   podiums_[attempt.shape].erase({entry.median_us, attempt.config});
   entry.times_us.push_back(attempt.time_us);
@@ -108,7 +119,7 @@ std::optional<double> Ledger::time_us(std::size_t config, std::size_t shape) con
 
 std::size_t Ledger::times_measured(std::size_t config, std::size_t shape) const {
   const auto entry = rows_[config].entries.find(shape);
-  return entry == rows_[config].entries.end() ? 0 : entry->second.attempts;
+  return entry == rows_[config].entries.end() ? 0 : entry->second.attempts + (entry->second.is_expected ? 1 : 0);
 }
 
 std::optional<double> Ledger::best_us(std::size_t shape) const {

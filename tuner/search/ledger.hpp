@@ -33,6 +33,10 @@ class Ledger {
   [[nodiscard]] bool contains(const std::string& config_text) const;
   /// The index of the configuration, which is added if it is new.
   std::size_t add(const Config& config);
+  /// Adds the manifests' starting points for this device, and returns their indices.
+  std::vector<std::size_t> add_starts();
+  /// The cell is on its way to being measured, and must not be asked for again.
+  void expect(std::size_t config, std::size_t shape) { rows_[config].entries[shape].is_expected = true; }
   void record(const Attempt& attempt);
   /// Nothing more is tried on the shape in this run.
   void close(std::size_t shape) { closed_.insert(shape); }
@@ -60,6 +64,7 @@ class Ledger {
  private:
   struct Entry {
     std::size_t attempts = 0;
+    bool is_expected = false;
     std::vector<double> times_us;
     double median_us = 0;
   };

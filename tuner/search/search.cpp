@@ -34,7 +34,7 @@ Search::Search(Ledger& ledger, std::size_t own_shapes, std::uint64_t seed, std::
       own_(representative_order(std::span(ledger.timings().shapes).first(own_shapes))),
       nearby_(ledger.shape_count() - own_shapes),
       probe_count_(std::min(kProbes, own_shapes)),
-      starts_(add_starts()) {
+      starts_(ledger.add_starts()) {
   std::iota(nearby_.begin(), nearby_.end(), own_shapes);
   for (std::size_t shape = 0; shape < ledger.shape_count(); ++shape) {
     places_.emplace_back(ledger.problem(shape));
@@ -71,16 +71,6 @@ Batch Search::choose(double progress) {
   survey_.update(true);
   if (!offers("finish", finish())) offers("nearby", go_nearby(false));
   return batch;
-}
-
-std::vector<std::size_t> Search::add_starts() {
-  std::vector<std::size_t> starts;
-  for (const auto& [name, family] : ledger_.timings().families) {
-    for (const Start& start : family.starts) {
-      if (start.when.holds(ledger_.kernel(start.config).scope())) starts.push_back(ledger_.add(start.config));
-    }
-  }
-  return starts;
 }
 
 /// One configuration on every shape that has no time yet, so that even the smallest budget gives a selector.

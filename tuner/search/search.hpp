@@ -37,7 +37,7 @@ class Search {
   using SomeShapes = std::span<const std::size_t>;
 
   Batch choose(double progress);
-  std::vector<std::size_t> add_starts();
+
   Trials first_results();
   Trials starting_points();
   Trials baseline();

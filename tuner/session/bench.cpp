@@ -60,35 +60,50 @@ std::vector<Config> best_measured(const BenchOptions& options, const Device& dev
   return configs;
 }
 
+struct Rival {
+  std::string version;
+  std::vector<Config> configs;  ///< by shape
+};
+
+Rival line_up(const std::string& peer, const BenchOptions& options, const Inventory& inventory,
+              std::size_t device_index, WorkerClient& worker, const Catalog& catalog, Progress& progress) {
+  const Device& device = inventory.devices[device_index];
+  const std::size_t shapes = options.shapes.size();
+  if (peer == kStockClblast) {
+    return {inventory.clblast_version, std::vector(shapes, catalog.at(std::string(kBaselineFamily)).configure({}))};
+  }
+  if (peer == kBestMeasured) return {"of " + options.database.string(), best_measured(options, device)};
+  if (peer != kTunedClblast) return {worker.peer_version(peer), std::vector(shapes, Config{"", {}, peer})};
+  const TuningOptions tuning{.shapes = options.shapes,
+                             .database = {},
+                             .worker = options.worker,
+                             .device = std::to_string(device_index),
+                             .timeout = options.timeout};
+  const auto [winners, rivals] = tune_clblast(options.clblast, tuning, device, catalog, progress);
+  return {fmt::format("{} (the best of {} configurations)", inventory.clblast_version, rivals), winners};
+}
+
 }  // namespace
 
-std::optional<double> BenchResult::speedup_over(const std::string& peer) const {
+std::vector<double> BenchResult::speedups_over(const std::string& peer) const {
   std::vector<double> speedups;
   for (const BenchRow& row : rows) {
     const Outcome& ours = row.outcomes.at(kOurName);
     const Outcome& theirs = row.outcomes.at(peer);
     if (ours.status == Status::ok && theirs.status == Status::ok) speedups.push_back(theirs.time_us() / ours.time_us());
   }
-  return speedups.empty() ? std::nullopt : std::optional(geometric_mean(speedups));
+  return speedups;
 }
 
 BenchResult bench(const Model& model, const BenchOptions& options, const Catalog& catalog, Progress& progress) {
   for (const std::string& peer : options.peers) {
-    if (peer != "clblast" && peer != kBestMeasured) {
-      throw InputError("unknown peer '{}'; there are clblast and {}", peer, kBestMeasured);
-    }
+    if (std::ranges::count(kPeers, peer) == 0)
+      throw InputError("unknown peer '{}'; there are {}", peer, fmt::join(kPeers, ", "));
   }
   const Inventory inventory = take_inventory(options.worker);
   WorkerSetup setup{options.worker, bench_device(inventory.devices, options.device, model), {}, options.timeout};
   for (const auto& entry : catalog.all()) setup.families.push_back(entry.second);
   BenchResult result{inventory.devices[setup.device_index], {}, {}};
-  std::map<std::string, std::vector<Config>> rivals;  // by peer and shape
-  for (const std::string& peer : options.peers) {
-    const bool is_stock = peer != kBestMeasured;
-    result.versions[peer] = is_stock ? inventory.clblast_version : "of " + options.database.string();
-    rivals[peer] = is_stock ? std::vector(options.shapes.size(), catalog.at(std::string(kBaselineFamily)).configure({}))
-                            : best_measured(options, result.device);
-  }
 
   const Dispatcher dispatcher(model, result.device.name);
   std::vector<Config> choices;
@@ -100,11 +115,23 @@ BenchResult bench(const Model& model, const BenchOptions& options, const Catalog
   }
   for (const std::string& note : notes) progress.note("warning: " + note);
 
-  Budget shapes_done(std::nullopt, options.shapes.size());
+  std::optional<Budget> shapes_done;
   WorkerClient worker(setup, [&] {
-    progress.show({shapes_done.share_spent(), shapes_done.time_left(),
+    if (!shapes_done) return;
+    progress.show({shapes_done->share_spent(), shapes_done->time_left(),
                    fmt::format("timing shape {} of {}", result.rows.size() + 1, options.shapes.size())});
   });
+  // The sweep comes last, so that a missing library shows before it.
+  std::vector<std::string> peers = options.peers;
+  std::ranges::stable_partition(peers, [](const std::string& peer) { return peer != kTunedClblast; });
+  std::map<std::string, std::vector<Config>> rivals;  // by peer and shape
+  for (const std::string& peer : peers) {
+    Rival rival = line_up(peer, options, inventory, setup.device_index, worker, catalog, progress);
+    result.versions[peer] = rival.version;
+    rivals[peer] = std::move(rival.configs);
+  }
+
+  shapes_done.emplace(std::nullopt, options.shapes.size());
   for (std::size_t i = 0; i < choices.size(); ++i) {
     std::vector<Config> configs{choices[i]};
     for (const auto& rival : rivals) configs.push_back(rival.second[i]);
@@ -112,8 +139,11 @@ BenchResult bench(const Model& model, const BenchOptions& options, const Catalog
     BenchRow& row =
         result.rows.emplace_back(BenchRow{options.shapes[i], choices[i].text, {{kOurName, outcomes.front()}}});
     auto outcome = outcomes.begin();
-    for (const auto& rival : rivals) row.outcomes[rival.first] = *++outcome;
-    shapes_done.count_measurement();
+    for (const auto& [peer, by_shape] : rivals) {
+      row.outcomes[peer] = *++outcome;
+      if (peer == kTunedClblast || peer == kBestMeasured) row.peer_configs[peer] = by_shape[i].text;
+    }
+    shapes_done->count_measurement();
   }
   return result;
 }

@@ -1,7 +1,5 @@
 #include "tuner/session/compile_pool.hpp"
 
-#include "kernels/spec/variables.hpp"
-
 namespace gemmsmith {
 
 CompilePool::CompilePool(const WorkerSetup& setup, std::size_t workers) : working_(workers) {
@@ -15,10 +13,7 @@ CompilePool::~CompilePool() {
 }
 
 std::shared_future<Outcome> CompilePool::submit(const Kernel& kernel, const Problem& problem) {
-  std::string key =
-      fmt::format("{} {} {} {}", kernel.config().text, name_of(problem.dtype), problem.trans_a, problem.trans_b);
-  for (const std::string& size : kernel.compiled_sizes()) key += fmt::format(" {}", problem_scope(problem).at(size));
-  const auto [build, is_new] = builds_.try_emplace(key);
+  const auto [build, is_new] = builds_.try_emplace(kernel.build_key(problem));
   if (is_new) {
     Job job{kernel.config(), problem, {}};
     build->second = job.result.get_future();

@@ -20,8 +20,8 @@ class CompilePool {
   /// Abandons the builds in flight.
   ~CompilePool();
 
-  /// Problems that need the same build share one result. If no worker can start, as on a device that
-  /// admits one process only, the result is ok and the build is left to the worker that measures.
+  /// Configurations and problems that need the same build share one result. If no worker can start, as on a device
+  /// that admits one process only, the result is ok and the build is left to the worker that measures.
   std::shared_future<Outcome> submit(const Kernel& kernel, const Problem& problem);
   /// Forgets the builds that have not started. Their results must not be waited for.
   void drop_waiting();

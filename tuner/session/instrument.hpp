@@ -1,6 +1,7 @@
 // Where a tuning gets its times from: a device, or a table that was recorded earlier.
 #pragma once
 
+#include <deque>
 #include <vector>
 
 #include "kernels/spec/outcome.hpp"
@@ -23,6 +24,10 @@ class Instrument {
   virtual std::size_t begin(Ledger& ledger) = 0;
   /// Tells it a batch ahead of measuring.
   virtual void prepare(const Trials& trials, const Ledger& ledger) = 0;
+  /// With no more than this many trials waiting, it wants the next batch, so that its builds never run out.
+  [[nodiscard]] virtual std::size_t lookahead() const { return 0; }
+  /// The place of the trial to measure next. It may wait for one to be ready.
+  virtual std::size_t pick(const std::deque<Trial>& /*waiting*/, const Ledger& /*ledger*/) { return 0; }
   /// An outcome for each configuration; or one failure, and the shape closed, if the shape itself cannot be run.
   virtual std::vector<Outcome> measure(const Trial& trial, Ledger& ledger) = 0;
 };

@@ -30,17 +30,28 @@ std::size_t LiveDevice::begin(Ledger& ledger) {
   const Device& device = ledger.timings().device;
   if (!pool_ || device.is_cpu()) pool_.emplace(setup_, jobs_ > 0 ? jobs_ : default_jobs(device));
   pool_->drop_waiting();
+  builds_.clear();
+  lookahead_ = device.is_cpu() ? 0 : 3 * pool_->size();
   return std::max<std::size_t>(3 * pool_->size(), 6);
 }
 
 void LiveDevice::prepare(const Trials& trials, const Ledger& ledger) {
-  std::vector<std::shared_future<Outcome>> builds;
-  for (const Trial& trial : trials) builds.push_back(build_for(trial, ledger));
-  const auto would_disturb = [&](const Trial& trial) {
-    return ledger.kernel(ledger.config(trial.configs.front())).builds_by_running();
+  for (const Trial& trial : trials) build_for(trial, ledger);
+  // A CPU cannot be timed while it builds.
+  if (!ledger.timings().device.is_cpu()) return;
+  for (const Trial& trial : trials) await(build_for(trial, ledger));
+}
+
+std::size_t LiveDevice::pick(const std::deque<Trial>& waiting, const Ledger& ledger) {
+  const auto is_built = [&](const Trial& trial) {
+    return build_for(trial, ledger).wait_for(Seconds(0)) == std::future_status::ready;
   };
-  if (std::ranges::none_of(trials, would_disturb)) return;
-  for (const auto& build : builds) await(build);
+  for (;; std::this_thread::sleep_for(std::chrono::milliseconds(2))) {
+    if (const auto built = std::ranges::find_if(waiting, is_built); built != waiting.end()) {
+      return to_size(built - waiting.begin());
+    }
+    heartbeat_();
+  }
 }
 
 std::vector<Outcome> LiveDevice::measure(const Trial& trial, Ledger& ledger) {
@@ -63,8 +74,11 @@ std::vector<Outcome> LiveDevice::measure(const Trial& trial, Ledger& ledger) {
   return timer_.measure(configs, problem, sampling);
 }
 
-std::shared_future<Outcome> LiveDevice::build_for(const Trial& trial, const Ledger& ledger) {
-  return pool_->submit(ledger.kernel(ledger.config(trial.configs.front())), ledger.problem(trial.shape));
+const std::shared_future<Outcome>& LiveDevice::build_for(const Trial& trial, const Ledger& ledger) {
+  std::shared_future<Outcome>& build = builds_[{trial.configs.front(), trial.shape}];
+  if (!build.valid())
+    build = pool_->submit(ledger.kernel(ledger.config(trial.configs.front())), ledger.problem(trial.shape));
+  return build;
 }
 
 Outcome LiveDevice::await(const std::shared_future<Outcome>& build) {

@@ -18,10 +18,12 @@ class LiveDevice : public Instrument {
   [[nodiscard]] const std::vector<Family>& families() const override { return setup_.families; }
   std::size_t begin(Ledger& ledger) override;
   void prepare(const Trials& trials, const Ledger& ledger) override;
+  [[nodiscard]] std::size_t lookahead() const override { return lookahead_; }
+  std::size_t pick(const std::deque<Trial>& waiting, const Ledger& ledger) override;
   std::vector<Outcome> measure(const Trial& trial, Ledger& ledger) override;
 
  private:
-  std::shared_future<Outcome> build_for(const Trial& trial, const Ledger& ledger);
+  const std::shared_future<Outcome>& build_for(const Trial& trial, const Ledger& ledger);
   Outcome await(const std::shared_future<Outcome>& build);
 
   WorkerSetup setup_;
@@ -29,6 +31,8 @@ class LiveDevice : public Instrument {
   Heartbeat heartbeat_;
   WorkerClient timer_;
   std::optional<CompilePool> pool_;
+  std::map<std::pair<std::size_t, std::size_t>, std::shared_future<Outcome>> builds_;  ///< by configuration and shape
+  std::size_t lookahead_ = 0;
 };
 
 }  // namespace gemmsmith

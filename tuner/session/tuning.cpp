@@ -9,7 +9,6 @@
 #include "tuner/search/search.hpp"
 #include "tuner/search/shapes.hpp"
 #include "tuner/session/budget.hpp"
-
 #include "tuner/session/device_choice.hpp"
 #include "tuner/session/lineup.hpp"
 #include "tuner/session/live_device.hpp"
@@ -41,7 +40,7 @@ class Tuning {
     result_.device = instrument_->device();
     result_.shapes = shapes_.size();
     if (options_.database.has_parent_path()) make_folder(options_.database.parent_path());
-    Database database(options_.database, Database::Access::write);
+    Database database = options_.database.empty() ? Database() : Database(options_.database, Database::Access::write);
     Recorder recorder(database, result_.device, instrument_->families(), shapes_, settings_of(options_));
     progress_.note(options_.replay
                        ? fmt::format("Replaying the timings of {}", result_.device.name)
@@ -104,12 +103,13 @@ class Tuning {
       progress_.note(fmt::format("Continuing {} from {} stored measurements", name_of(dtype), known));
     }
     const std::size_t width = instrument_->begin(ledger);
-    Search search(ledger, own, options_.seed, width);
     try {
-      for (Batch batch; !(batch = search.next(part_->share_spent())).trials.empty();) {
-        phase_ = fmt::format("{} {}", name_of(dtype), batch.phase);
-        instrument_->prepare(batch.trials, ledger);
-        for (const Trial& trial : batch.trials) run_trial(trial, ledger, recorder);
+      if (options_.sweep) {
+        Sweep sweep(ledger, *options_.sweep, options_.seed, width);
+        run_batches([&] { return sweep.next(); }, 0, ledger, recorder);
+      } else {
+        Search search(ledger, own, options_.seed, width);
+        run_batches([&] { return search.next(part_->share_spent()); }, instrument_->lookahead(), ledger, recorder);
       }
     } catch (const Stop&) {
       result_.is_exhausted = false;
@@ -117,6 +117,29 @@ class Tuning {
     for (std::size_t shape = 0; shape < shapes.size(); ++shape) {
       if (shape < own && !ledger.best_us(shape)) result_.without_time.push_back(shapes[shape].problem);
       if (shape >= own && ledger.best_us(shape)) ++result_.nearby_shapes;
+    }
+    result_.timings.push_back(ledger.timings());
+  }
+
+  void run_batches(const std::function<Batch()>& next_batch, std::size_t lookahead, Ledger& ledger,
+                   Recorder& recorder) {
+    std::deque<Trial> waiting;
+    bool needs_results = false;  // there is nothing to ask for until the waiting trials are done
+    for (;;) {
+      if (waiting.empty() || (waiting.size() <= lookahead && !needs_results)) {
+        const Batch batch = next_batch();
+        needs_results = batch.trials.empty();
+        if (needs_results && waiting.empty()) return;
+        if (!needs_results) phase_ = fmt::format("{} {}", name_of(ledger.timings().dtype), batch.phase);
+        for (const Trial& trial : batch.trials) {
+          for (const std::size_t config : trial.configs) ledger.expect(config, trial.shape);
+          waiting.push_back(trial);
+        }
+        instrument_->prepare(batch.trials, ledger);
+      }
+      const auto next = waiting.begin() + static_cast<std::ptrdiff_t>(instrument_->pick(waiting, ledger));
+      run_trial(*next, ledger, recorder);
+      waiting.erase(next);
     }
   }
 

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "kernels/spec/catalog.hpp"
+#include "tuner/search/sweep.hpp"
 #include "tuner/session/progress.hpp"
 #include "tuner/session/replay.hpp"
 #include "tuner/session/worker_client.hpp"
@@ -16,8 +17,8 @@
 namespace gemmsmith {
 
 struct TuningOptions {
-  std::vector<Shape> shapes;  ///< without repeats; if empty, those of the replayed table
-  std::filesystem::path database;
+  std::vector<Shape> shapes;       ///< without repeats; if empty, those of the replayed table
+  std::filesystem::path database;  ///< if empty, nothing is stored
   Command worker;
   std::string device = {};
   std::vector<std::string> families = {};  ///< if empty, all that are swept by default
@@ -28,6 +29,7 @@ struct TuningOptions {
   std::size_t jobs = 0;                           ///< workers that compile; 0 picks a number from the cores
   std::optional<std::size_t> nearby_shapes = {};  ///< at most, for each data type; by default by the number of shapes
   std::optional<ReplayOptions> replay = {};       ///< a table that stands in for the device
+  std::optional<SweepGoal> sweep = {};            ///< in place of the search
 };
 
 struct TuningResult {
@@ -37,6 +39,7 @@ struct TuningResult {
   std::size_t shapes = 0;
   std::size_t nearby_shapes = 0;           ///< those that have a time
   std::vector<Problem> without_time = {};  ///< even counting earlier runs
+  std::vector<Timings> timings = {};       ///< by data type, earlier runs included
   bool was_interrupted = false;
   bool is_exhausted = true;  ///< there was nothing left to measure
 };

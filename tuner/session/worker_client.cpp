@@ -62,6 +62,12 @@ const Device& WorkerClient::device() {
   return device_;
 }
 
+std::string WorkerClient::peer_version(const std::string& name) {
+  start();
+  return ask(*process_, {{"op", "peer"}, {"name", name}}, kPreparationTimeout, heartbeat_,
+             [](const Json& reply) { return reply.at("version").get<std::string>(); });
+}
+
 /// CLBlast builds all of its kernels at once, which takes many times as long as one of ours.
 Seconds WorkerClient::timeout_for(const Config& config) const {
   const auto is_library = [&](const Family& family) { return family.name == config.family && !family.library.empty(); };

@@ -42,6 +42,8 @@ class WorkerClient {
   /// As the worker found it once open, which includes what only a trial build can tell.
   const Device& device();
 
+  /// Throws an Error if the library cannot run on the device.
+  std::string peer_version(const std::string& name);
   Outcome compile(const Config& config, const Problem& problem);
   /// Puts the problem's data on the device, unless it is there. Any failure is `unsupported`.
   Outcome load(const Problem& problem);

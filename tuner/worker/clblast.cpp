@@ -6,6 +6,8 @@
 #include <map>
 #include <unordered_map>
 
+#include "kernels/runtime/program_cache.hpp"
+
 namespace gemmsmith {
 namespace {
 
@@ -70,9 +72,9 @@ class Overrides {
 template <typename Scalar>
 class ClblastContender : public Contender {
  public:
-  ClblastContender(const Kernel& kernel, const Problem& problem, cl::CommandQueue queue)
-      : queue_(std::move(queue)),
-        overrides_(Overrides::of(queue_.getInfo<CL_QUEUE_DEVICE>()(), kPrecision)),
+  ClblastContender(const Kernel& kernel, const Problem& problem, cl::CommandQueue given_queue)
+      : Contender(std::move(given_queue)),
+        overrides_(Overrides::of(queue().template getInfo<CL_QUEUE_DEVICE>()(), kPrecision)),
         settings_(overrides_.settings_for(kernel)),
         m_(static_cast<std::size_t>(problem.m)),
         n_(static_cast<std::size_t>(problem.n)),
@@ -86,24 +88,24 @@ class ClblastContender : public Contender {
     if (batches_ > 1) return;  // the batched routine takes no temporary buffer
     std::size_t bytes = 0;
     check(clblast::GemmTempBufferSize<Scalar>(kRowMajor, trans_a_, trans_b_, m_, n_, k_, 0, lda_, 0, ldb_, 0, n_,
-                                              &queue_(), bytes),
+                                              &queue()(), bytes),
           "clblast::GemmTempBufferSize");
-    if (bytes > 0) temporary_ = cl::Buffer(queue_.getInfo<CL_QUEUE_CONTEXT>(), CL_MEM_READ_WRITE, bytes);
+    if (bytes > 0) temporary_ = cl::Buffer(queue().template getInfo<CL_QUEUE_CONTEXT>(), CL_MEM_READ_WRITE, bytes);
   }
 
-  void bind(const Operands& operands) override { operands_ = operands; }
+  void bind(const runtime::Operands& operands) override { operands_ = operands; }
   void activate() override { overrides_.apply(settings_); }
 
   void enqueue() override {
-    const Operands& o = operands_;
+    const runtime::Operands& o = operands_;
     if (batches_ > 1) {
-      check(clblast::GemmStridedBatched(kRowMajor, trans_a_, trans_b_, m_, n_, k_, scalar(o.alpha), o.a(), 0, lda_,
-                                        m_ * k_, o.b(), 0, ldb_, k_ * n_, scalar(o.beta), o.c(), 0, n_, m_ * n_,
-                                        batches_, &queue_()),
-            "clblast::GemmStridedBatched");
+      check(
+          clblast::GemmStridedBatched(kRowMajor, trans_a_, trans_b_, m_, n_, k_, scalar(o.alpha), o.a, 0, lda_, m_ * k_,
+                                      o.b, 0, ldb_, k_ * n_, scalar(o.beta), o.c, 0, n_, m_ * n_, batches_, &queue()()),
+          "clblast::GemmStridedBatched");
     } else {
-      check(clblast::Gemm(kRowMajor, trans_a_, trans_b_, m_, n_, k_, scalar(o.alpha), o.a(), 0, lda_, o.b(), 0, ldb_,
-                          scalar(o.beta), o.c(), 0, n_, &queue_(), nullptr, temporary_()),
+      check(clblast::Gemm(kRowMajor, trans_a_, trans_b_, m_, n_, k_, scalar(o.alpha), o.a, 0, lda_, o.b, 0, ldb_,
+                          scalar(o.beta), o.c, 0, n_, &queue()(), nullptr, temporary_()),
             "clblast::Gemm");
     }
   }
@@ -121,13 +123,12 @@ class ClblastContender : public Contender {
     }
   }
 
-  cl::CommandQueue queue_;
   Overrides& overrides_;
   Settings settings_;
   std::size_t m_, n_, k_, batches_, lda_, ldb_;
   clblast::Transpose trans_a_, trans_b_;
   cl::Buffer temporary_;
-  Operands operands_;
+  runtime::Operands operands_;
 };
 
 }  // namespace
@@ -136,6 +137,7 @@ std::string_view clblast_version() { return GEMMSMITH_CLBLAST_VERSION; }
 
 std::unique_ptr<Contender> make_clblast_contender(const Kernel& kernel, const Problem& problem,
                                                   const cl::CommandQueue& queue) {
+  make_plan(kernel, problem);  // checks the rules, which CLBlast does not
   if (problem.dtype == DataType::f32) return std::make_unique<ClblastContender<float>>(kernel, problem, queue);
   if (problem.dtype == DataType::f16_acc16) return std::make_unique<ClblastContender<cl_half>>(kernel, problem, queue);
   throw Unsupported("CLBlast has no {}", name_of(problem.dtype));

@@ -4,6 +4,7 @@
 #include <memory>
 #include <string_view>
 
+#include "kernels/spec/kernel.hpp"
 #include "tuner/worker/contender.hpp"
 
 namespace gemmsmith {

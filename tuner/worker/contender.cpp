@@ -1,34 +1,42 @@
 #include "tuner/worker/contender.hpp"
 
-#include "tuner/worker/clblast.hpp"
-
 namespace gemmsmith {
 namespace {
 
-class PlannedContender : public Contender {
+class RuntimeContender : public Contender {
  public:
-  PlannedContender(Plan plan, ProgramCache& programs, cl::CommandQueue queue)
-      : executor_(std::move(plan), programs), queue_(std::move(queue)) {}
+  RuntimeContender(const runtime::Context& context, const cl::CommandQueue& queue, const std::string& config,
+                   const Problem& problem)
+      : Contender(queue), plan_(context, queue(), config, problem), is_constant_(problem.rhs_constant) {}
 
-  void bind(const Operands& operands) override { executor_.bind(operands); }
-  [[nodiscard]] bool packs_rhs() const override { return executor_.packs_rhs(); }
-  void pack_rhs() override { executor_.pack_rhs(queue_); }
-  void enqueue() override { executor_.enqueue(queue_); }
+  void bind(const runtime::Operands& operands) override {
+    given_ = call_ = operands;
+    if (!is_constant_) return;
+    if (plan_.accepts(weights_)) {
+      pack_rhs();
+    } else {
+      weights_ = plan_.pack(operands);
+    }
+    call_.b = nullptr;
+    call_.weights = &weights_;
+  }
+
+  [[nodiscard]] bool packs_rhs() const override { return weights_.is_packed(); }
+  void pack_rhs() override { plan_.repack(given_, weights_); }
+  void enqueue() override { plan_.enqueue(call_); }
 
  private:
-  Executor executor_;
-  cl::CommandQueue queue_;
+  runtime::Plan plan_;
+  bool is_constant_;
+  runtime::Weights weights_;
+  runtime::Operands given_, call_;
 };
 
 }  // namespace
 
-std::unique_ptr<Contender> make_contender(const Kernel& kernel, const Problem& problem, ProgramCache& programs,
-                                          const cl::CommandQueue& queue) {
-  Plan plan = make_plan(kernel, problem);  // checks a library's rules too
-  const std::string& library = kernel.family().library;
-  if (library.empty()) return std::make_unique<PlannedContender>(std::move(plan), programs, queue);
-  if (library == "clblast") return make_clblast_contender(kernel, problem, queue);
-  throw Unsupported("this worker does not know the library '{}'", library);
+std::unique_ptr<Contender> make_runtime_contender(const runtime::Context& context, const cl::CommandQueue& queue,
+                                                  const std::string& config, const Problem& problem) {
+  return std::make_unique<RuntimeContender>(context, queue, config, problem);
 }
 
 }  // namespace gemmsmith

@@ -1,6 +1,9 @@
 #include "tuner/worker/fixture.hpp"
 
 #include <algorithm>
+#include <cstring>
+
+#include "kernels/spec/error.hpp"
 
 namespace gemmsmith {
 namespace {
@@ -29,6 +32,13 @@ std::span<std::byte> scratch(std::size_t which, std::size_t size) {
   Bytes& buffer = buffers.at(which);
   if (buffer.size() < size) buffer.resize(size);
   return {buffer.data(), size};
+}
+
+void run(Contender& contender, const runtime::Operands& operands) {
+  contender.bind(operands);
+  contender.activate();
+  contender.enqueue();
+  contender.deliver();
 }
 
 }  // namespace
@@ -66,25 +76,19 @@ Fixture::Fixture(const Problem& problem, const cl::Context& context, cl::Command
   }
 }
 
-Operands Fixture::upload(const Inputs& inputs, const cl::Context& context) const {
-  return {.a = to_device(inputs.a_bytes(), context, queue_),
-          .b = to_device(inputs.b_bytes(), context, queue_),
-          .c = c_,
-          .bias = to_device(inputs.bias, context, queue_),
-          .requantization = to_device(inputs.requantization, context, queue_),
+runtime::Operands Fixture::upload(const Inputs& inputs, const cl::Context& context) {
+  const auto kept = [&](const auto& values) { return uploaded_.emplace_back(to_device(values, context, queue_))(); };
+  return {.a = kept(inputs.a_bytes()),
+          .b = kept(inputs.b_bytes()),
+          .c = c_(),
+          .bias = kept(inputs.bias),
+          .requantization = kept(inputs.requantization),
           .a_zero = inputs.a_zero,
           .b_zero = inputs.b_zero,
           .c_zero = inputs.c_zero};
 }
 
-void Fixture::run(Contender& contender, const Operands& operands) const {
-  contender.bind(operands);
-  contender.activate();
-  if (problem_.rhs_constant) contender.pack_rhs();
-  contender.enqueue();
-}
-
-Fault Fixture::run_guarded(Contender& contender, const Operands& operands, std::span<std::byte> result) {
+Fault Fixture::run_guarded(Contender& contender, const runtime::Operands& operands, std::span<std::byte> result) {
   // A word-sized pattern fills several times faster than a byte on some drivers.
   const std::array pattern{kPoison, kPoison, kPoison, kPoison};
   queue_.enqueueFillBuffer(guarded_c_, pattern, 0, result.size() / 4 * 4 + 2 * kGuardBytes);
@@ -101,9 +105,9 @@ Fault Fixture::run_guarded(Contender& contender, const Operands& operands, std::
 }
 
 bool Fixture::inputs_are_intact() const {
-  const auto holds = [&](const cl::Buffer& buffer, const Bytes& expected) {
+  const auto holds = [&](cl_mem buffer, const Bytes& expected) {
     Bytes found(expected.size());
-    queue_.enqueueReadBuffer(buffer, CL_TRUE, 0, found.size(), found.data());
+    queue_.enqueueReadBuffer(cl::Buffer(buffer, true), CL_TRUE, 0, found.size(), found.data());
     return found == expected;
   };
   const Inputs& exact = product_check_.inputs();
@@ -121,7 +125,11 @@ Fault Fixture::verify(Contender& contender) {
   if (!precision_check_) {
     const auto requantized = scratch(1, elements_);
     if (Fault fault = run_guarded(contender, timed_, requantized)) return fault;
-    return check_requantized(product_check_.inputs(), product, requantized);
+    if (!right_requantized_.empty() && std::memcmp(requantized.data(), right_requantized_.data(), elements_) == 0)
+      return std::nullopt;
+    Fault fault = check_requantized(product_check_.inputs(), product, requantized);
+    if (!fault) right_requantized_.assign(requantized.begin(), requantized.end());
+    return fault;
   }
   run(contender, timed_);
   Bytes last_row(precision_check_->columns() * element_bytes);

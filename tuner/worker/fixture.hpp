@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "kernels/spec/device.hpp"
 #include "tuner/worker/checks.hpp"
 #include "tuner/worker/contender.hpp"
 
@@ -21,10 +22,9 @@ class Fixture {
   [[nodiscard]] bool inputs_are_intact() const;
 
  private:
-  [[nodiscard]] Operands upload(const Inputs& inputs, const cl::Context& context) const;
-  void run(Contender& contender, const Operands& operands) const;
+  runtime::Operands upload(const Inputs& inputs, const cl::Context& context);
   /// Runs into a poisoned C, reads the result, and checks the memory around it.
-  Fault run_guarded(Contender& contender, const Operands& operands, std::span<std::byte> result);
+  Fault run_guarded(Contender& contender, const runtime::Operands& operands, std::span<std::byte> result);
 
   Problem problem_;
   cl::CommandQueue queue_;
@@ -33,7 +33,9 @@ class Fixture {
   cl::Buffer c_;
   ProductCheck product_check_;
   std::optional<PrecisionCheck> precision_check_;  ///< for the floating-point types
-  Operands exact_, timed_;
+  Bytes right_requantized_;                        ///< for the others, once a contender has given it
+  std::vector<cl::Buffer> uploaded_;
+  runtime::Operands exact_, timed_;
 };
 
 }  // namespace gemmsmith

@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <vector>
 
+#include "gemmsmith/requantization.hpp"
 #include "kernels/spec/problem.hpp"
-#include "kernels/spec/requantization.hpp"
 #include "tuner/worker/elements.hpp"
 
 namespace gemmsmith {

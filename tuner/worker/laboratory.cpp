@@ -3,6 +3,12 @@
 #include <algorithm>
 #include <chrono>
 
+#include "kernels/runtime/errors.hpp"
+#include "kernels/spec/manifest.hpp"
+#include "tuner/worker/clblast.hpp"
+#include "tuner/worker/cublas.hpp"
+#include "tuner/worker/openblas.hpp"
+
 namespace gemmsmith {
 namespace {
 
@@ -14,26 +20,28 @@ constexpr double kSlowCallUs = 300'000;
 template <typename Action>
 void attempt(Outcome& outcome, Action action) {
   try {
-    action();
-  } catch (const Unsupported& error) {
-    outcome = {Status::unsupported, error.what()};
-  } catch (const BuildFailure& error) {
-    outcome = {Status::build_failed, error.what()};
-  } catch (const cl::Error& error) {
-    outcome = {Status::launch_failed, describe(error)};
+    with_public_errors(action);
+  } catch (const runtime::Error& error) {
+    switch (error.kind()) {
+      case runtime::Error::Kind::invalid_input: throw;
+      case runtime::Error::Kind::unsupported: outcome = {Status::unsupported, error.what()}; break;
+      case runtime::Error::Kind::build_failed: outcome = {Status::build_failed, error.what()}; break;
+      case runtime::Error::Kind::opencl: outcome = {Status::launch_failed, error.what()}; break;
+    }
   } catch (const std::bad_alloc&) {
     outcome = {Status::unsupported, "the host is out of memory"};
   }
 }
 
 /// The host clock covers whatever an application would wait for, which an event of one kernel does not.
-template <typename Call>
-double time_calls_us(const cl::CommandQueue& queue, int calls, Call call) {
-  queue.finish();
+double time_calls_us(Contender& contender, int calls, void (Contender::*call)() = &Contender::enqueue) {
+  contender.finish();
   const auto start = std::chrono::steady_clock::now();
-  for (int i = 0; i < calls; ++i) call();
-  queue.finish();
-  return std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start).count() / calls;
+  for (int i = 0; i < calls; ++i) (contender.*call)();
+  contender.finish();
+  const auto end = std::chrono::steady_clock::now();
+  contender.stand_down();
+  return std::chrono::duration<double, std::micro>(end - start).count() / calls;
 }
 
 struct Entry {
@@ -44,26 +52,44 @@ struct Entry {
 };
 
 /// Times one call, and decides from that how to go on.
-void calibrate(Entry& entry, const cl::CommandQueue& queue, const Sampling& sampling) {
+void calibrate(Entry& entry, const Sampling& sampling) {
   Contender& contender = *entry.contender;
-  const double first_us = time_calls_us(queue, 1, [&] { contender.enqueue(); });
+  const double first_us = time_calls_us(contender, 1);
   const bool is_hopeless = sampling.cutoff_us > 0 && first_us > sampling.cutoff_us;
   if (is_hopeless || first_us > kSlowCallUs) entry.outcome.samples_us.push_back(first_us);
   entry.rounds_left = is_hopeless ? 0 : first_us > kSlowCallUs ? sampling.rounds / 4 : sampling.rounds;
   entry.calls_in_round = static_cast<int>(std::clamp(sampling.round_us / first_us, 1.0, kMaxCallsInRound));
-  if (contender.packs_rhs()) entry.outcome.rhs_pack_us = time_calls_us(queue, 1, [&] { contender.pack_rhs(); });
+  if (contender.packs_rhs()) entry.outcome.rhs_pack_us = time_calls_us(contender, 1, &Contender::pack_rhs);
 }
 
 }  // namespace
 
-Laboratory::Laboratory(const cl::Device& device, std::vector<Family> families,
-                       const std::filesystem::path& cache_folder)
+Laboratory::Laboratory(const cl::Device& device, const std::vector<FamilyFiles>& families)
     : description_(describe(device)),
       context_(device),
       queue_(context_, device),
-      programs_(context_, device, cache_folder) {
+      runtime_(context_(), device(), {.families = families}) {
   description_.half_arithmetic = description_.half_arithmetic || compiles_half_arithmetic(context_);
-  for (Family& family : families) families_.emplace(family.name, std::move(family));
+  for (const FamilyFiles& files : families) {
+    const Family family = read_manifest(files);
+    families_.emplace(family.name, family);
+  }
+}
+
+std::string Laboratory::peer_version(const std::string& name) const {
+  if (name == kCublas) return cublas_version(queue_.getInfo<CL_QUEUE_DEVICE>());
+  if (name == kOpenblas) return openblas_version();
+  throw InputError("unknown peer '{}'", name);
+}
+
+std::unique_ptr<Contender> Laboratory::make_contender(const Config& config, const Problem& problem) {
+  if (config.family.empty() && config.text == kCublas) return make_cublas_contender(problem, queue_);
+  if (config.family.empty() && config.text == kOpenblas) return make_openblas_contender(problem, queue_);
+  const Kernel kernel = kernel_of(config, problem);
+  const std::string& library = kernel.family().library;
+  if (library == "clblast") return make_clblast_contender(kernel, problem, queue_);
+  if (!library.empty()) throw Unsupported("this worker does not know the library '{}'", library);
+  return make_runtime_contender(runtime_, queue_, config.text, problem);
 }
 
 Kernel Laboratory::kernel_of(const Config& config, const Problem& problem) const {
@@ -100,7 +126,7 @@ Outcome Laboratory::compile(const Config& config, const Problem& problem) {
   Outcome outcome;
   attempt(outcome, [&] {
     const Kernel kernel = kernel_of(config, problem);
-    for (const Launch& launch : make_plan(kernel, problem).launches) programs_.get(launch.program);
+    if (kernel.family().library.empty()) runtime_.compile(config.text, problem);
     if (kernel.builds_by_running()) finish_compiling(kernel, problem);
   });
   return outcome;
@@ -114,7 +140,7 @@ void Laboratory::finish_compiling(const Kernel& kernel, const Problem& problem) 
     if (!compiled.contains(name)) *size = std::min<std::int64_t>(*size, size == &small.b ? 2 : 64);
   }
   Outcome ignored;  // whatever is wrong will show at the real size, where it is recorded
-  attempt(ignored, [&] { fixture_for(small).verify(*make_contender(kernel, small, programs_, queue_)); });
+  attempt(ignored, [&] { fixture_for(small).verify(*make_contender(kernel.config(), small)); });
 }
 
 /// A wrong result gets a second chance only on evidence that an earlier kernel spoilt the data. Otherwise a kernel
@@ -122,22 +148,22 @@ void Laboratory::finish_compiling(const Kernel& kernel, const Problem& problem) 
 Fault Laboratory::verify(Contender& contender, const Problem& problem) {
   Fault fault = fixture_for(problem).verify(contender);
   if (!fault || fixture_for(problem).inputs_are_intact()) return fault;
-  loaded_.pop_front();
+  spoilt_.splice(spoilt_.end(), loaded_, loaded_.begin());
   return fixture_for(problem).verify(contender);
 }
 
 std::vector<Outcome> Laboratory::measure(const std::vector<Config>& configs, const Problem& problem,
                                          const Sampling& sampling) {
+  spoilt_.clear();
   std::vector<Entry> entries(configs.size());
   for (std::size_t i = 0; i < configs.size(); ++i) {
     Entry& entry = entries[i];
     attempt(entry.outcome, [&] {
-      entry.contender = make_contender(kernel_of(configs[i], problem), problem, programs_, queue_);
+      entry.contender = make_contender(configs[i], problem);
       if (const Fault fault = verify(*entry.contender, problem)) {
         entry.outcome = {Status::wrong_result, *fault};
-
       } else {
-        calibrate(entry, queue_, sampling);
+        calibrate(entry, sampling);
       }
     });
   }
@@ -147,10 +173,9 @@ std::vector<Outcome> Laboratory::measure(const std::vector<Config>& configs, con
       if (entry.outcome.status != Status::ok || entry.rounds_left-- <= 0) continue;
       attempt(entry.outcome, [&] {
         entry.contender->activate();
-        // After another contender, the caches hold that one's packed data.
-        if (entries.size() > 1) entry.contender->enqueue();
-        entry.outcome.samples_us.push_back(
-            time_calls_us(queue_, entry.calls_in_round, [&] { entry.contender->enqueue(); }));
+        // After another contender, the caches hold that one's data, and this one's threads have gone to sleep.
+        for (int call = 0; entries.size() > 1 && call <= entry.calls_in_round / 2; ++call) entry.contender->enqueue();
+        entry.outcome.samples_us.push_back(time_calls_us(*entry.contender, entry.calls_in_round));
       });
     }
   }

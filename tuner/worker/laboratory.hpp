@@ -5,6 +5,7 @@
 #include <map>
 #include <vector>
 
+#include "kernels/spec/kernel.hpp"
 #include "kernels/spec/outcome.hpp"
 #include "tuner/protocol.hpp"
 #include "tuner/worker/fixture.hpp"
@@ -13,10 +14,12 @@ namespace gemmsmith {
 
 class Laboratory {
  public:
-  Laboratory(const cl::Device& device, std::vector<Family> families, const std::filesystem::path& cache_folder);
+  Laboratory(const cl::Device& device, const std::vector<FamilyFiles>& families);
 
   [[nodiscard]] const Device& device() const { return description_; }
 
+  /// Of cuBLAS or OpenBLAS, which then also measure under these names. Throws Unsupported if it cannot run here.
+  [[nodiscard]] std::string peer_version(const std::string& name) const;
   /// Builds everything that `measure` will need, which fills the caches that workers share.
   Outcome compile(const Config& config, const Problem& problem);
   /// Puts the problem's data on the device, so that the time this takes is not held against a candidate.
@@ -32,6 +35,7 @@ class Laboratory {
   };
 
   [[nodiscard]] Kernel kernel_of(const Config& config, const Problem& problem) const;
+  std::unique_ptr<Contender> make_contender(const Config& config, const Problem& problem);
   Fixture& fixture_for(const Problem& problem);
   Fault verify(Contender& contender, const Problem& problem);
   void finish_compiling(const Kernel& kernel, const Problem& problem);
@@ -39,9 +43,10 @@ class Laboratory {
   Device description_;
   cl::Context context_;
   cl::CommandQueue queue_;
-  ProgramCache programs_;
+  runtime::Context runtime_;
   std::map<std::string, Family> families_;
   std::list<Loaded> loaded_;  ///< most recently used first
+  std::list<Loaded> spoilt_;  ///< replaced during this measurement, whose earlier contenders are still bound to them
 };
 
 }  // namespace gemmsmith

@@ -9,7 +9,7 @@
 #include <nlohmann/json.hpp>
 #include <thread>
 
-#include "kernels/spec/manifest.hpp"
+#include "kernels/spec/error.hpp"
 #include "tuner/worker/clblast.hpp"
 #include "tuner/worker/laboratory.hpp"
 
@@ -23,6 +23,7 @@ class Server {
     if (op == "devices") return devices();
     if (op == "open") return open(request);
     if (!laboratory_) throw InputError("no device is open");
+    if (op == "peer") return {{"version", laboratory_->peer_version(request.at("name"))}};
     const Problem problem = request.at("problem");
     if (op == "compile") return {{"outcomes", std::vector{laboratory_->compile(request.at("config"), problem)}}};
     if (op == "load") return {{"outcomes", std::vector{laboratory_->load(problem)}}};
@@ -41,9 +42,7 @@ class Server {
   }
 
   Json open(const Json& request) {
-    std::vector<Family> families;
-    for (const Json& files : request.at("families")) families.push_back(read_manifest(files.get<FamilyFiles>()));
-    laboratory_.emplace(all_devices().at(request.at("device")), std::move(families), ProgramCache::default_folder());
+    laboratory_.emplace(all_devices().at(request.at("device")), request.at("families").get<std::vector<FamilyFiles>>());
     return {{"device", laboratory_->device()}};
   }
 

@@ -112,41 +112,64 @@ INLINE void remove_zero_points(Tile* tile, const Output out) {
 #endif
 }
 
-#if !QUANTIZED
-INLINE void store_vector(const Output out, const Sums sums, const uint row, const uint column) {
-  __global Element* c = (__global Element*)out.data + out.offset + row * out.ld + column;
-  float results[LANES];
-  UNROLL for (int lane = 0; lane < LANES; ++lane) results[lane] = out.alpha * (float)sums.lanes[lane];
-  if (out.beta != 0) {
-    Value old[LANES];
-    load_run(old, c, LANES);
-    UNROLL for (int lane = 0; lane < LANES; ++lane) results[lane] += out.beta * (float)old[lane];
-  }
-  if (NVIDIA_SM && (size_t)c % (LANES * ELEMENT_BYTES) == 0) {
-    STORE_ALIGNED(LANES, results, c);
-  } else {
-    STORE(LANES, results, c);
-  }
-}
-#endif
-
-// Writes the part of the tile that lies inside C. Vector v of each row goes to `column + v * column_step`.
-INLINE void store_tile(const Output out, const Tile* tile, const uint row, const uint column, const uint column_step) {
-#if !QUANTIZED
-  if (column + (VECTORS - 1) * column_step + LANES <= out.n) {
-    FOR_EACH_VECTOR (i, v) {
-      if (row + i < out.m) store_vector(out, tile->sums[i][v], row + i, column + v * column_step);
+// Writes vector v of each row that lies inside C.
+INLINE void store_vectors(const Output out, const Tile* tile, const int v, const uint row, const uint column) {
+  const size_t first = out.offset + row * out.ld + column;
+#if QUANTIZED
+  Column columns[LANES];
+  UNROLL for (int lane = 0; lane < LANES; ++lane) columns[lane] = column_of(out, column + lane);
+#elif NVIDIA_SM && LANES * ELEMENT_BYTES == 16
+  // The usual case, without a branch for each row.
+  if (out.beta == 0 && ((size_t)out.data | (first | out.ld) * ELEMENT_BYTES) % 16 == 0) {
+    UNROLL for (int i = 0; i < M0; ++i) {
+      Result results[LANES];
+      UNROLL for (int lane = 0; lane < LANES; ++lane) results[lane] = out.alpha * (float)tile->sums[i][v].lanes[lane];
+      if (row + i < out.m) store_words((__global Element*)out.data + first + i * out.ld, results, LANES);
     }
     return;
   }
 #endif
-  // Indexing by a variable moves an array from registers to memory, so this loop works on a copy.
-  Sums copy[M0][VECTORS];
-  FOR_EACH_VECTOR (i, v) copy[i][v].vector = tile->sums[i][v].vector;
-  UNROLL_BY(1) for (uint i = 0; i < M0 && row + i < out.m; ++i) {
-    UNROLL_BY(1) for (uint x = 0; x < N0; ++x) {
-      const uint at = column + x / LANES * column_step + x % LANES;
-      if (at < out.n) store_sum(out, copy[i][x / LANES].lanes[x % LANES], row + i, at);
+  UNROLL for (int i = 0; i < M0; ++i) {
+    if (row + i >= out.m) continue;
+    const Sum* sums = tile->sums[i][v].lanes;
+    __global Element* c = (__global Element*)out.data + first + i * out.ld;
+    Result results[LANES];
+#if QUANTIZED
+    if (out.requantization == 0) {
+      __global Sum* whole_sums = (__global Sum*)out.data + first + i * out.ld;
+      UNROLL for (int lane = 0; lane < LANES; ++lane) whole_sums[lane] = sums[lane] + columns[lane].offset;
+      continue;
+    }
+    UNROLL for (int lane = 0; lane < LANES; ++lane) results[lane] = requantize(out, columns[lane], sums[lane]);
+#else
+    UNROLL for (int lane = 0; lane < LANES; ++lane) results[lane] = out.alpha * (float)sums[lane];
+    if (out.beta != 0) {
+      Value old[LANES];
+      load_run(old, c, LANES);
+      UNROLL for (int lane = 0; lane < LANES; ++lane) results[lane] += out.beta * (float)old[lane];
+    }
+#endif
+    store_run(c, results, LANES);
+  }
+}
+
+// Writes the part of the tile that lies inside C. Vector v of each row goes to `column + v * column_step`.
+INLINE void store_tile(const Output out, const Tile* tile, const uint row, const uint column, const uint column_step) {
+  // Indexing by a variable moves an array from registers to memory, so the vector that the edge cuts is copied.
+  Sums cut[M0];
+  uint cut_column = out.n;
+  UNROLL for (int v = 0; v < VECTORS; ++v) {
+    const uint at = column + v * column_step;
+    if (at + LANES <= out.n) {
+      store_vectors(out, tile, v, row, at);
+    } else if (LANES > 1 && at < out.n) {
+      UNROLL for (int i = 0; i < M0; ++i) cut[i].vector = tile->sums[i][v].vector;
+      cut_column = at;
+    }
+  }
+  UNROLL_BY(1) for (uint at = cut_column; at < out.n; ++at) {
+    UNROLL_BY(1) for (uint i = 0; i < M0 && row + i < out.m; ++i) {
+      store_sum(out, cut[i].lanes[at - cut_column], row + i, at);
     }
   }
 }

@@ -72,11 +72,9 @@ typedef SUM Sum;
 // The built-ins that have no form for one element. Some compilers use these names for macros of their own.
 #undef vload
 #undef vstore
-#undef vloada_half
 #undef vstorea_half
 #define vload(offset, p) (p)[offset]
 #define vstore(value, offset, p) (p)[offset] = (value)
-#define vloada_half vload_half
 #define vstorea_half vstore_half
 
 // A vector of `type` from the first `width` entries of an array.
@@ -107,10 +105,8 @@ typedef SUM Sum;
 
 #ifdef DTYPE_F16
 #define LOAD(width, p) WIDE(vload_half, width)(0, p)
-#define LOAD_ALIGNED(width, p) WIDE(vloada_half, width)(0, p)
 #else
 #define LOAD(width, p) WIDE(vload, width)(0, (const __global BITS*)(p))
-#define LOAD_ALIGNED(width, p) (*(const __global WIDE(BITS, width)*)(p))
 #endif
 
 // Stores `width` entries of an array as elements, rounding to nearest.
@@ -153,7 +149,16 @@ INLINE void load_run(Value* to, const __global Element* from, const int count){
 
 // For an address that is a multiple of `count` elements. NVIDIA makes one wide load only of such a run.
 INLINE void load_aligned_run(Value* to, const __global Element* from, const int count) {
-#define MOVE(width, at) SCATTER(width, LOAD_ALIGNED(width, from + at), to + at)
+#ifdef DTYPE_F16
+// Halves are converted in registers, since NVIDIA's vloada_half reads memory one element at a time.
+#define MOVE(width, at)                                                                 \
+  {                                                                                     \
+    const WIDE(ushort, width) bits = *(const __global WIDE(ushort, width)*)(from + at); \
+    SCATTER(width, WIDE(vload_half, width)(0, (const half*)&bits), to + at)             \
+  }
+#else
+#define MOVE(width, at) SCATTER(width, *(const __global WIDE(BITS, width)*)(from + at), to + at)
+#endif
   IN_VECTORS(count, MOVE)
 #undef MOVE
 }

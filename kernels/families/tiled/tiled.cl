@@ -82,8 +82,7 @@ INLINE void multiply_slabs(Tile* tile, const __local Value* a_slab, const __loca
 }
 
 __kernel __attribute__((reqd_work_group_size(WG_X, WG_Y, 1))) void gemm_tiled(INPUT_PARAMETERS(a), INPUT_PARAMETERS(b),
-                                                                              OUTPUT_PARAMETERS,
-                                                                              __global Sum* restrict partial,
+                                                                              OUTPUT_PARAMETERS, SPLIT_PARAMETERS,
                                                                               const uint m, const uint n,
                                                                               const uint k) {
   __local Value a_slabs[BUFFERS][TILE_K * PITCH(TILE_M)] __attribute__((aligned(16)));
@@ -91,8 +90,9 @@ __kernel __attribute__((reqd_work_group_size(WG_X, WG_Y, 1))) void gemm_tiled(IN
   const uint item = get_local_id(1) * WG_X + get_local_id(0);
   const uint first_row = get_group_id(1) * TILE_M, first_column = get_group_id(0) * TILE_N;
   const uint row = get_local_id(1) * M0, column = get_local_id(0) * LANES;  // within the work-group's part
-  const uint batch = get_group_id(2) / SPLIT_K;
-  const uint2 slabs = share_of(CEIL_DIV(DEPTH(k), TILE_K), get_group_id(2) % SPLIT_K);
+  const Split split = SPLIT;
+  const uint batch = batch_of(split);
+  const uint2 slabs = share_of(split, CEIL_DIV(DEPTH(k), TILE_K));
 
   const Input a = INPUT(a, batch, m, !TRANS_A);
   const Input b = INPUT(b, batch, n, TRANS_B);
@@ -119,6 +119,5 @@ __kernel __attribute__((reqd_work_group_size(WG_X, WG_Y, 1))) void gemm_tiled(IN
 
   const Output out = OUTPUT(batch, m, n, k);
   remove_zero_points(&tile, out);
-  store_part(out, partial, get_num_groups(0) * TILE_N, get_group_id(2), &tile, first_row + row, first_column + column,
-             WG_X * LANES);
+  store_part(out, split, &tile, first_row + row, first_column + column, WG_X * LANES, (__local uint*)a_slabs);
 }

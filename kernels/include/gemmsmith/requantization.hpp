@@ -3,16 +3,16 @@
 
 #include <cstdint>
 
-#include "kernels/spec/data_type.hpp"
+#include "gemmsmith/problem.hpp"
 
 namespace gemmsmith {
 
 /// The factor multiplier / 2^(31 + shift). Kernels read an array of these.
 struct Requantization {
-  std::int32_t multiplier;
-  std::int32_t shift;
+  std::int32_t multiplier;  ///< from 2^30 to 2^31 - 1
+  std::int32_t shift;       ///< from -31 to 31, to the right; TFLite's has the opposite sign
 
-  /// From scale_a * scale_b / scale_out, which must lie between 2^-32 and 2^30.
+  /// From scale_a * scale_b / scale_out, which must lie between 2^-32 and 2^30. Throws a std::runtime_error.
   static Requantization from_scale(double scale);
 
   /// What a kernel must store for `sum`.

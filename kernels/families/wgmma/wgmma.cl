@@ -1,0 +1,108 @@
+// A work-group multiplies its rows by VECTORS strips on Hopper's tensor cores, in slabs of STEPS steps along K. OpenCL
+// allows 48 KB of local memory, so all of it goes to a ring of STAGES slabs of B, which fill in the background. A stays
+// in registers, and is loaded AHEAD slabs before its turn.
+
+#define SLAB_PIECES (STEPS * STEP_PIECES)
+
+typedef struct {
+  __local Piece (*slabs)[SLAB_PIECES];
+  __local Gate* filled;    // for each stage
+  __local Gate* finished;  // a phase for each slab
+  const __global Piece* panel;
+  uint2 share;      // this work-group's slabs
+  uint stage, lap;  // of the next slab to be multiplied
+} Ring;
+
+INLINE void start_filling(const Ring* ring, const uint stage, const uint slab) {
+  copy_if(get_local_id(0) == 0 && slab < ring->share.y, ring->slabs[stage], ring->panel + (size_t)slab * SLAB_PIECES,
+          SLAB_PIECES, ring->filled + stage);
+}
+
+INLINE void start_ring(const Ring* ring) {
+  if (get_local_id(0) == 0) {
+    UNROLL for (int stage = 0; stage < STAGES; ++stage) set_up_gate(ring->filled + stage, 1);
+    set_up_gate(ring->finished, 4 * WARPGROUPS);
+  }
+  barrier(CLK_LOCAL_MEM_FENCE);
+  UNROLL for (int stage = 0; stage < STAGES - 1; ++stage) start_filling(ring, stage, ring->share.x + stage);
+}
+
+// Sets the tensor cores to work on a slab. `a` is then free to be loaded again.
+INLINE void start_multiplying(Tile* tile, const Ring* ring, Piece a[STEPS][M0]) {
+  uint4 operands[2 * STEPS][M0 / 2];
+  UNROLL for (int s = 0; s < STEPS; ++s) {
+    add_to_row_sums(tile, a[s]);
+    UNROLL for (int i = 0; i < M0; i += 2) {
+      operands[2 * s][i / 2] = own_copy(a_operand(a[s], i, false));
+      operands[2 * s + 1][i / 2] = own_copy(a_operand(a[s], i, true));
+    }
+  }
+  await_phase(ring->filled + ring->stage, ring->lap);
+  begin_wgmmas();
+  UNROLL for (int turn = 0; turn < 2 * STEPS; ++turn) {
+    UNROLL for (int i = 0; i < M0; i += 2) {
+      UNROLL for (int v = 0; v < VECTORS; v += 2) {
+        wgmma(tile, i, v, operands[turn][i / 2], ring->slabs[ring->stage],
+              turn / 2 * STEP_PIECES + v * BLOCK_PIECES + turn % 2 * 2);
+      }
+    }
+  }
+  end_wgmmas();
+}
+
+// Refills the stage of the slab before, once all have finished with it. So one warpgroup can be a slab ahead of
+// another, and the tensor cores always have work.
+INLINE void finish_multiplying(Tile* tile, Ring* ring, const uint slab) {
+  await_phase(ring->finished, slab - ring->share.x - 1);
+  start_filling(ring, ring->stage == 0 ? STAGES - 1 : ring->stage - 1, slab + STAGES - 1);
+  await_wgmmas(tile);
+  arrive_if(get_local_id(0) % 32 == 0, ring->finished);
+  ring->lap += ring->stage == STAGES - 1;
+  ring->stage = ring->stage == STAGES - 1 ? 0 : ring->stage + 1;
+}
+
+INLINE void load_slab(Piece pieces[STEPS][M0], const Input a, const uint slab) {
+  UNROLL for (int s = 0; s < STEPS; ++s) load_step(pieces[s], a, slab * STEPS + s);
+}
+
+__kernel __attribute__((reqd_work_group_size(128 * WARPGROUPS, 1, 1))) void gemm_wgmma(
+    INPUT_PARAMETERS(a), const __global Piece* restrict packed_b, const uint b_is_batched, OUTPUT_PARAMETERS,
+    SPLIT_PARAMETERS, const uint m, const uint n, const uint k) {
+  __local Piece stages[STAGES][SLAB_PIECES] __attribute__((aligned(1024)));
+  __local Gate gates[STAGES + 1];
+  __local uint spare;
+  const Split split = SPLIT;
+  const uint batch = batch_of(split), slab_count = CEIL_DIV(k, STEPS * STEP_K);
+  const uint2 slabs = share_of(split, slab_count);
+
+  const Input a = INPUT(a, batch, m, !TRANS_A);
+  const __global Piece* panel = panel_of(packed_b, b_is_batched ? batch : 0, slab_count * STEPS);
+  Ring ring = {stages, gates, gates + STAGES, panel, slabs, 0, 0};
+  start_ring(&ring);
+  Tile tile;
+  clear_tile(&tile);
+
+  const uint whole = min(slabs.y, whole_steps(a, k) / STEPS);
+  uint slab = slabs.x;
+  if (slab + AHEAD <= whole) {
+    Piece pieces[AHEAD][STEPS][M0];
+    UNROLL for (int turn = 0; turn < AHEAD; ++turn) load_slab(pieces[turn], a, slab + turn);
+    UNROLL_BY(1) for (; slab + AHEAD <= whole; slab += AHEAD) {
+      UNROLL for (int turn = 0; turn < AHEAD; ++turn) {
+        start_multiplying(&tile, &ring, pieces[turn]);
+        load_slab(pieces[turn], a, min(slab + turn + AHEAD, whole - 1));
+        finish_multiplying(&tile, &ring, slab + turn);
+      }
+    }
+  }
+  UNROLL_BY(1) for (; slab < slabs.y; ++slab) {
+    Piece pieces[STEPS][M0];
+    UNROLL for (int s = 0; s < STEPS; ++s) load_padded_step(pieces[s], a, slab * STEPS + s, k);
+    start_multiplying(&tile, &ring, pieces);
+    finish_multiplying(&tile, &ring, slab);
+  }
+
+  const Output out = OUTPUT(batch, m, n, k);
+  remove_quad_zero_points(&tile, out, panel, slab_count * STEPS, part_of(split) == 0);
+  store_part(out, split, &tile, quad_row(), first_column(), STRIP_COLUMNS, &spare);
+}

@@ -1,0 +1,54 @@
+#!/usr/bin/env python3
+"""Prints the figures in a folder that measure_speed.sh filled."""
+
+import argparse
+import json
+from pathlib import Path
+from statistics import geometric_mean
+from typing import Any
+
+OURS = "gemmsmith"
+
+
+def name_of(shape: dict[str, Any]) -> str:
+    return "x".join(str(shape[size]) for size in ("mnkb" if shape["b"] > 1 else "mnk"))
+
+
+def print_speedups(title: str, speedups: dict[str, float]) -> None:
+    losses = sorted((speedup, name) for name, speedup in speedups.items() if speedup < 0.95)
+    print(f"  {title}: {geometric_mean(speedups.values()):.3f}x on {len(speedups)} shapes, "
+          f"at worst {min(speedups.values()):.2f}x")
+    if losses:
+        print("    under 0.95x: " + ", ".join(f"{name} {speedup:.2f}" for speedup, name in losses))
+
+
+def print_bench(bench: dict[str, Any]) -> None:
+    times: dict[str, dict[str, dict[str, float]]] = {}  # by data type, shape and contender
+    for shape in bench["shapes"]:
+        times.setdefault(shape["dtype"], {})[name_of(shape)] = shape["time_us"]
+    for dtype, shapes in times.items():
+        print(f"  {dtype}: {geometric_mean(time[OURS] for time in shapes.values()):.1f} us a call")
+        for peer, version in bench["versions"].items():
+            if speedups := {name: time[peer] / time[OURS] for name, time in shapes.items() if time[peer]}:
+                print_speedups(f"{dtype} over {peer} {version}", speedups)
+        if dtype.startswith("q") and "f16" in times:
+            print_speedups(f"{dtype} over our f16",
+                           {name: times["f16"][name][OURS] / time[OURS] for name, time in shapes.items()})
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    folder = parser.parse_args().folder
+    for path in sorted(folder.glob("*.tune.json")):
+        tuning = json.loads(path.read_text())
+        print(f"{path.name}: {tuning['measurements']} in {tuning['seconds']:.0f} s, "
+              f"{tuning['measurements']['ok'] / tuning['seconds']:.1f} verified a second")
+    for path in sorted(folder.glob("*.bench.json")):
+        bench = json.loads(path.read_text())
+        print(f"{path.name}: {bench['device']}, driver {bench['driver']}")
+        print_bench(bench)
+
+
+if __name__ == "__main__":
+    main()

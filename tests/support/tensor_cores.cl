@@ -1,0 +1,77 @@
+// Stands in for kernels/families/common/tensor_cores.cl. The layouts are those of NVIDIA's PTX manual: item 4g + t of a
+// warp holds word t of A's rows g and g + 8 and then their word t + 4; words t and t + 4 of B's column g; and the sums
+// of rows g and g + 8 in columns 2t and 2t + 1. Items exchange their registers through local memory.
+
+#define SUPPLIED_WORDS 6
+
+INLINE uint flat_item(void) {
+  return (get_local_id(2) * get_local_size(1) + get_local_id(1)) * get_local_size(0) + get_local_id(0);
+}
+
+INLINE void supply(Tile* tile, const uint4 a, const uint2 b) {
+  barrier(CLK_LOCAL_MEM_FENCE);
+  vstore4(a, 0, tile->supplied + flat_item() * SUPPLIED_WORDS);
+  vstore2(b, 2, tile->supplied + flat_item() * SUPPLIED_WORDS);
+  barrier(CLK_LOCAL_MEM_FENCE);
+}
+
+INLINE uint supplied_by(const Tile* tile, const uint quad, const uint place, const uint word) {
+  return tile->supplied[(flat_item() / 32 * 32 + 4 * quad + place) * SUPPLIED_WORDS + word];
+}
+
+INLINE uint word_of_a(const Tile* tile, const int is_lower, const uint word) {
+  return supplied_by(tile, flat_item() % 32 / 4, word % 4, is_lower + word / 4 * 2);
+}
+
+INLINE Sum product_of_words(const uint a, const uint b) {
+  Sum sum = 0;
+  for (int i = 0; i < WORD_K; ++i) {
+#if QUANTIZED
+    sum += (Value)(a >> 8 * i) * (Value)(b >> 8 * i);
+#else
+    sum += vload_half(i, (const half*)&a) * vload_half(i, (const half*)&b);
+#endif
+  }
+  return sum;
+}
+
+INLINE void mma(Tile* tile, const int i, const int v, const int j, const uint4 a, const uint2 b) {
+  supply(tile, a, b);
+  UNROLL_BY(1) for (int x = 0; x < 4 * 8; ++x) {
+    const int word = x % 8, is_odd = x / 8 % 2, is_lower = x / 16;
+    const uint b_word = supplied_by(tile, flat_item() % 4 * 2 + is_odd, word % 4, 4 + word / 4);
+    tile->sums[i + is_lower][v].lanes[2 * j + is_odd] += product_of_words(word_of_a(tile, is_lower, word), b_word);
+  }
+}
+
+INLINE uint sum_over_quad(Tile* tile, const uint value) {
+  supply(tile, value, 0);
+  return word_of_a(tile, 0, 0) + word_of_a(tile, 0, 1) + word_of_a(tile, 0, 2) + word_of_a(tile, 0, 3);
+}
+
+// Columns of B are 64 bytes apart, and bits 7 and 8 of an address flip its bits 4 and 5.
+INLINE void wgmma(Tile* tile, const int i, const int v, const uint4 a, const __local Piece* slab, const uint offset) {
+  supply(tile, a, 0);
+  UNROLL_BY(1) for (int x = 0; x < 32 * 8; ++x) {
+    const int word = x % 8, is_odd = x / 8 % 2, is_lower = x / 16 % 2, j = x / 32;
+    const uint byte = offset * 16 + (8 * j + flat_item() % 4 * 2 + is_odd) * 64 + word * 4;
+    const uint b_word = ((const __local uint*)slab)[(byte ^ (byte >> 3 & 0x30)) / 4];
+    tile->sums[i + is_lower][v + j / 4].lanes[j % 4 * 2 + is_odd] +=
+        product_of_words(word_of_a(tile, is_lower, word), b_word);
+  }
+}
+
+// Nothing runs in the background, so the order of the phases is tested on a GPU only.
+typedef ulong Gate;
+#define set_up_gate(gate, arrivals)
+#define arrive_if(condition, gate)
+#define await_phase(gate, phase) barrier(CLK_LOCAL_MEM_FENCE)
+#define own_copy(a) (a)
+#define begin_wgmmas()
+#define end_wgmmas()
+#define await_wgmmas(tile)
+
+INLINE void copy_if(const bool condition, __local Piece* to, const __global Piece* from, const uint pieces,
+                    __local Gate* gate) {
+  for (uint i = 0; condition && i < pieces; ++i) to[i] = from[i];
+}

@@ -1,0 +1,31 @@
+// The thorough alternative to the search, for tuning a peer: every configuration runs on every shape. After the given
+// ones and the manifests' starts, they are bred from the fastest as in the search.
+#pragma once
+
+#include "tuner/search/search.hpp"
+
+namespace gemmsmith {
+
+struct SweepGoal {
+  std::size_t configs;  ///< with a time on each shape
+  std::vector<Config> first = {};
+};
+
+class Sweep {
+ public:
+  Sweep(Ledger& ledger, const SweepGoal& goal, std::uint64_t seed, std::size_t width);
+
+  Batch next();
+
+ private:
+  [[nodiscard]] Trials open_cells() const;
+  void breed();
+
+  Ledger& ledger_;
+  std::size_t goal_, width_;
+  Random random_;
+  Breeder breeder_;
+  std::vector<std::size_t> shapes_;
+};
+
+}  // namespace gemmsmith

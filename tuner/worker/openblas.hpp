@@ -1,0 +1,16 @@
+// OpenBLAS as a contender, on the host's cores and in the host's memory.
+#pragma once
+
+#include <string>
+
+#include "tuner/worker/contender.hpp"
+
+namespace gemmsmith {
+
+/// With the kernel that it picked and its threads, since it falls back on a slow kernel for a CPU that it does not
+/// know.
+std::string openblas_version();
+
+std::unique_ptr<Contender> make_openblas_contender(const Problem& problem, const cl::CommandQueue& queue);
+
+}  // namespace gemmsmith
