@@ -23,6 +23,20 @@ std::vector<double> kept_weights(const TimingTable& table, const std::vector<std
   return weights;
 }
 
+/// A guess is sometimes far off. Where most choices were timed on one of the application's own shapes, little is to be
+/// gained by the risk.
+void prefer_timed(Samples& samples, const TimingTable& table, const std::vector<std::size_t>& shapes,
+                  const std::vector<const Candidate*>& sources) {
+  constexpr float kRisk = 0.3F;
+  for (std::size_t row = 0; row < shapes.size(); ++row) {
+    const auto is_guessed = [&](const Candidate* source) {
+      return source != nullptr && source->cells[shapes[row]].state == Cell::State::unmeasured;
+    };
+    if (table.shapes[shapes[row]].count == 0 || 2 * std::ranges::count_if(sources, is_guessed) > std::ssize(sources)) continue;
+    for (std::size_t i = 0; i < sources.size(); ++i) samples.losses[row][i] += is_guessed(sources[i]) ? kRisk : 0;
+  }
+}
+
 }  // namespace
 
 Lesson::Lesson(const TimingTable& table, const std::vector<std::size_t>& shapes, std::size_t size,
@@ -38,6 +52,7 @@ Lesson::Lesson(const TimingTable& table, const std::vector<std::size_t>& shapes,
     add_neighbours(samples_, kept_weights(table, shapes, samples_.weights));
     find_illegal(shapes.size());
   }
+  prefer_timed(samples_, table, shapes, sources_);
   for (const auto& [row, choice] : illegal_) samples_.losses[row][choice] = kFailure;
 }
 
