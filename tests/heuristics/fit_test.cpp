@@ -37,6 +37,21 @@ double share_of_known_choices(const Selector& selector) {
 
 }  // namespace
 
+TEST_CASE("one of the user's shapes gets a choice that was timed on it, though its neighbours favour another") {
+  std::vector<Shape> shapes{{{100, 100, 100}}};
+  for (const std::int64_t m : {50, 70, 140, 200}) {
+    for (const std::int64_t n : {50, 70, 140, 200}) shapes.push_back({{m, n, 100}, 0});
+  }
+  Timings timings = timings_from(four_way_family(), shapes, [](const Config& config, const Problem& problem) {
+    const std::array<double, 4> times_us{problem.m == 200 ? 200.0 : 100.0, 103, 150, 150};
+    return times_us.at(to_size(value_in(config, "x")));
+  });
+  std::erase_if(timings.attempts, [&](const Attempt& attempt) {
+    return timings.shapes[attempt.shape].count > 0 && value_in(timings.configs[attempt.config], "x") == 0;
+  });
+  CHECK(value_in(chosen_by(fit_selector(timings, {}).value(), shapes[0].problem), "x") == 1);
+}
+
 TEST_CASE("the fit recovers a known tree from noisy timings") {
   const Selector selector = fit_selector(known_timings(400), {}).value();
   CHECK(share_of_known_choices(selector) >= 0.97);

@@ -87,6 +87,14 @@ TEST_CASE("a parameter that does not apply is left out of a configuration") {
   CHECK_THROWS_WITH(family.values_of(make_config("toy", {{"split", 1}})), mentions("no value for parts"));
 }
 
+TEST_CASE("CLBlast's second kernel is not offered for batches") {
+  const Family& family = builtin().at("clblast");
+  const Device device = desktop_gpu();
+  const Kernel kernel(family, family.starts.back().config, device, DataType::f32);
+  REQUIRE(value_in(kernel.config(), "GEMMK") == 1);
+  CHECK(kernel.guard().text() == "b == 1");
+}
+
 TEST_CASE("the built-in starting points are legal where they apply") {
   Device cpu = desktop_gpu();
   cpu.type = "cpu";

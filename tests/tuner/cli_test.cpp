@@ -64,6 +64,24 @@ void check_bench(const Scratch& scratch) {
                 "has no timing of 1500x512x512");
 }
 
+void check_peers(Scratch& scratch) {
+  const std::string shapes = scratch.add("transposed.csv", "m,n,k,b,trans_a,trans_b\n9,20,33,2,1,0\n9,20,33,1,0,1\n");
+  const auto against = [&](const std::string& peer, const std::string& more, const std::string& value) {
+    return std::vector<std::string>{
+        "bench", "--model", scratch / "out/model.json", "--shapes", shapes, "--against", peer, more, value};
+  };
+  const Json bench = parse_json(output_of(against("openblas", "--variable-rhs", "--json")));
+  CHECK(bench["compared_shapes"]["openblas"] == 2);
+  CHECK(bench["shapes"][0]["rhs_constant"] == false);
+  CHECK_THAT(bench["versions"]["openblas"].get<std::string>(), mentions("threads"));
+
+  const Finished cublas = gemmsmith(against("cublas", "--variable-rhs", "--json"));
+  CHECK(cublas.status == 1);
+  CHECK_THAT(cublas.err, mentions("cuBLAS needs an NVIDIA GPU"));
+  check_refusal(against("clblast-tuned", "--clblast-winners", scratch.add("other.csv", "m,n,k,x,y\n1,1,1,2,3\n")),
+                "holds no result of CLBlast's GEMM tuners");
+}
+
 }  // namespace
 
 TEST_CASE("the main job runs from shapes to a header, a query and a benchmark") {
@@ -86,6 +104,7 @@ TEST_CASE("the main job runs from shapes to a header, a query and a benchmark") 
   CHECK(read_file(scratch / "both") == "first\n" + read_file(scratch / "again.hpp"));
   check_queries(scratch);
   check_bench(scratch);
+  check_peers(scratch);
 
   const std::string database = read_file(scratch / "out/timings.db");
   check_refusal({"fit", "--db", scratch / "out/timings.db", "--out", scratch / "out/timings.db"},

@@ -101,6 +101,11 @@ TEST_CASE("a kernel is not blamed for what another one did") {
   };
   CHECK(statuses(8, 0).second == Status::ok);  // the first writes into A
   CHECK(statuses(0, 6) == std::pair(Status::ok, Status::crashed));
+  // The third gets fresh data, while the first is still to be timed on the old.
+  const Config right = family.configure({0});
+  const auto outcomes = worker.measure({right, family.configure({8}), right}, {8, 8, 8}, {});
+  CHECK(outcomes.at(0).status == Status::ok);
+  CHECK(outcomes.at(2).status == Status::ok);
 }
 
 TEST_CASE("a shape that is too large is tried once, and the others go on") {

@@ -10,6 +10,7 @@
 #include "tests/support/catch.hpp"
 #include "tests/support/synthetic.hpp"
 #include "tuner/search/shapes.hpp"
+#include "tuner/search/sweep.hpp"
 
 namespace gemmsmith::testing {
 namespace {
@@ -56,6 +57,47 @@ Outcome far_apart(const Config& config, const Problem& /*problem*/) {
 }
 
 }  // namespace
+
+TEST_CASE("a sweep times the given configuration, the baseline and enough others on every shape") {
+  const Family family = large_family();
+  const Family& stock = builtin().at(std::string(kBaselineFamily));
+  Ledger ledger({desktop_gpu()}, {family, stock}, {{{1, 8, 8}}, {{64, 9, 8}}, {{64, 64, 64}}});
+  const Config given = family.configure({1, 2, 3, 4});
+  Sweep sweep(ledger, {40, {given}}, 1, 6);
+  for (Batch batch; !(batch = sweep.next()).trials.empty();) {
+    for (const auto& [shape, configs] : batch.trials) {
+      for (const std::size_t index : configs) {
+        const Config& config = ledger.config(index);
+        const bool fails = config.family == family.name && value_in(config, "z") == 0;
+        const double time_us = config.family == family.name ? bowl_us(config, ledger.problem(shape)) : 500;
+        ledger.record({shape, index, fails ? Status::launch_failed : Status::ok, time_us});
+      }
+    }
+  }
+  for (std::size_t shape = 0; shape < ledger.shape_count(); ++shape) {
+    CHECK(ledger.ranking(shape).size() >= 40);
+    CHECK(ledger.time_us(ledger.add(given), shape).has_value());
+    CHECK(ledger.time_us(ledger.add(stock.configure({})), shape) == 500);
+  }
+  CHECK(ledger.config_count() < 60);
+}
+
+TEST_CASE("the search does not ask twice for a cell whose result is still on its way") {
+  Ledger ledger({desktop_gpu()}, {large_family()}, random_shapes(10, 1));
+  Search search(ledger, 10, 1, 6);
+  std::set<std::pair<std::size_t, std::size_t>> asked;
+  for (Trials earlier; asked.size() < 600;) {
+    const Trials trials = search.next(static_cast<double>(asked.size()) / 1200).trials;
+    REQUIRE_FALSE(trials.empty());
+    for (const auto& [shape, configs] : trials) {
+      CHECK(asked.emplace(configs.at(0), shape).second);
+      ledger.expect(configs.at(0), shape);
+    }
+    for (const auto& [shape, configs] : std::exchange(earlier, trials)) {
+      ledger.record({shape, configs[0], Status::ok, bowl_us(ledger.config(configs[0]), ledger.problem(shape))});
+    }
+  }
+}
 
 TEST_CASE("the search finds each region's best with a fraction of a percent of the table") {
   const std::vector<Shape> shapes = random_shapes(30, 1);
