@@ -32,8 +32,9 @@ void prefer_timed(Samples& samples, const TimingTable& table, const std::vector<
     const auto is_guessed = [&](const Candidate* source) {
       return source != nullptr && source->cells[shapes[row]].state == Cell::State::unmeasured;
     };
-    if (table.shapes[shapes[row]].count == 0 || 2 * std::ranges::count_if(sources, is_guessed) > std::ssize(sources))
+    if (table.shapes[shapes[row]].count == 0 || 2 * std::ranges::count_if(sources, is_guessed) > std::ssize(sources)) {
       continue;
+    }
     for (std::size_t i = 0; i < sources.size(); ++i) samples.losses[row][i] += is_guessed(sources[i]) ? kRisk : 0;
   }
 }

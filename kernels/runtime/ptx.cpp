@@ -14,8 +14,9 @@ std::string edit_ptx(const std::string& ptx, const ProgramSpec& spec) {
   std::istringstream lines(ptx);
   std::string edited;
   for (std::string line; std::getline(lines, line);) {
-    if (spec.max_registers > 0 && line.starts_with(".reqntid "))
+    if (spec.max_registers > 0 && line.starts_with(".reqntid ")) {
       edited += fmt::format(".maxnreg {}\n", spec.max_registers);
+    }
     if (!spec.ptx_target.empty() && line.starts_with(kTarget)) {
       line.replace(kTarget.size(), std::min(line.find(','), line.size()) - kTarget.size(), spec.ptx_target);
     }

@@ -62,7 +62,9 @@ void Context::compile(std::string_view config, const Problem& problem) const {
   });
 }
 
-struct Weights::State : PackedRhs {};
+struct Weights::State : PackedRhs {
+  explicit State(PackedRhs rhs) : PackedRhs(std::move(rhs)) {}
+};
 
 bool Weights::is_packed() const { return state_ != nullptr && state_->in_place() == nullptr; }
 

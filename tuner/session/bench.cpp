@@ -97,8 +97,9 @@ std::vector<double> BenchResult::speedups_over(const std::string& peer) const {
 
 BenchResult bench(const Model& model, const BenchOptions& options, const Catalog& catalog, Progress& progress) {
   for (const std::string& peer : options.peers) {
-    if (std::ranges::count(kPeers, peer) == 0)
+    if (std::ranges::count(kPeers, peer) == 0) {
       throw InputError("unknown peer '{}'; there are {}", peer, fmt::join(kPeers, ", "));
+    }
   }
   const Inventory inventory = take_inventory(options.worker);
   WorkerSetup setup{options.worker, bench_device(inventory.devices, options.device, model), {}, options.timeout};

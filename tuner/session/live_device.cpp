@@ -76,8 +76,9 @@ std::vector<Outcome> LiveDevice::measure(const Trial& trial, Ledger& ledger) {
 
 const std::shared_future<Outcome>& LiveDevice::build_for(const Trial& trial, const Ledger& ledger) {
   std::shared_future<Outcome>& build = builds_[{trial.configs.front(), trial.shape}];
-  if (!build.valid())
+  if (!build.valid()) {
     build = pool_->submit(ledger.kernel(ledger.config(trial.configs.front())), ledger.problem(trial.shape));
+  }
   return build;
 }
 

@@ -26,8 +26,9 @@ Config winner_of(const std::filesystem::path& file, const Family& clblast, const
     values.push_back(given.try_emplace(each.name, each.values.front()).first->second);
   }
   const Kernel kernel(clblast, clblast.configure(values), device, DataType::f32);
-  if (const auto obstacle = kernel.obstacle())
+  if (const auto obstacle = kernel.obstacle()) {
     throw InputError("{}: its winner cannot run here: {}", file.string(), *obstacle);
+  }
   return kernel.config();
 }
 

@@ -167,11 +167,17 @@ class Tuning {
                                ledger.problem(shape).text(), name_of(outcome.status), outcome.detail));
   }
 
+  /// Roughly, since failures and finalists come on top.
+  [[nodiscard]] double share_swept() const {
+    return std::min(static_cast<double>(measured_) / static_cast<double>(options_.sweep->configs * shapes_.size()),
+                    0.99);
+  }
+
   void heartbeat() {
     if (!part_) return;  // still opening the device
     if (interrupted_ || part_->share_spent() >= 1) throw Stop();
     const std::size_t failed = measured_ - (result_.counts.contains(Status::ok) ? result_.counts.at(Status::ok) : 0);
-    progress_.show({total_.share_spent(), total_.time_left(),
+    progress_.show({options_.sweep ? share_swept() : total_.share_spent(), total_.time_left(),
                     fmt::format("{}: {} measured, {} failed", phase_, measured_, failed)});
   }
 

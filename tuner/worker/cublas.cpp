@@ -18,8 +18,9 @@ class CudaCall {
       : function_(library.function<int(Args...)>(name)), name_(name) {}
 
   void operator()(Args... args) const {
-    if (const int status = function_(args...); status != 0)
+    if (const int status = function_(args...); status != 0) {
       throw runtime::Error(runtime::Error::Kind::opencl, fmt::format("{} failed with status {}", name_, status));
+    }
   }
   void ignoring_failure(Args... args) const { function_(args...); }
 

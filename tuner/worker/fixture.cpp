@@ -125,8 +125,9 @@ Fault Fixture::verify(Contender& contender) {
   if (!precision_check_) {
     const auto requantized = scratch(1, elements_);
     if (Fault fault = run_guarded(contender, timed_, requantized)) return fault;
-    if (!right_requantized_.empty() && std::memcmp(requantized.data(), right_requantized_.data(), elements_) == 0)
+    if (!right_requantized_.empty() && std::memcmp(requantized.data(), right_requantized_.data(), elements_) == 0) {
       return std::nullopt;
+    }
     Fault fault = check_requantized(product_check_.inputs(), product, requantized);
     if (!fault) right_requantized_.assign(requantized.begin(), requantized.end());
     return fault;
