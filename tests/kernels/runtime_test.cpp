@@ -243,10 +243,12 @@ TEST_CASE("the example application links without SQLite and CLBlast, and multipl
       gemmsmith({"run", "--shapes", scratch.add("shapes.csv", "20,300,100\n"), "--out", scratch / "out", "--device",
                  cpu_device(), "--family", "reshaped_only_rhs", "--max-measurements", "1", "--timeout", "100s"});
   REQUIRE(tuned.status == 0);
-  const Finished built = run_program({GEMMSMITH_CXX, "-std=c++20", GEMMSMITH_SOURCE_DIR "/docs/example_app/main.cpp",
-                                      "-I" GEMMSMITH_SOURCE_DIR "/kernels/include", "-L" GEMMSMITH_BINARY_DIR "/lib",
-                                      "-lgemmsmith_runtime", "-lgemmsmith_model", "-lgemmsmith_spec", "-lfmt",
-                                      "-lxxhash", "-lOpenCL", "-o", scratch / "example"});
+  const std::string source = GEMMSMITH_SOURCE_DIR;
+  const std::string build = GEMMSMITH_BINARY_DIR;
+  const Finished built = run_program({GEMMSMITH_CXX, "-std=c++20", source + "/docs/example_app/main.cpp",
+                                      "-I" + source + "/kernels/include", "-L" + build + "/lib", "-lgemmsmith_runtime",
+                                      "-lgemmsmith_model", "-lgemmsmith_spec", "-lfmt", "-lxxhash", "-lOpenCL", "-o",
+                                      scratch / "example"});
   INFO(built.err);
   REQUIRE(built.status == 0);
   const Finished ran = run_program({scratch / "example", scratch / "out/model.json"});
