@@ -36,17 +36,20 @@ def print_bench(bench: dict[str, Any]) -> None:
                            {name: times["f16"][name][OURS] / time[OURS] for name, time in shapes.items()})
 
 
+def results_in(folder: Path, pattern: str) -> dict[str, dict[str, Any]]:
+    """By file name. A step that was interrupted leaves an empty file."""
+    return {path.name: json.loads(path.read_text()) for path in sorted(folder.glob(pattern)) if path.stat().st_size}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     folder = parser.parse_args().folder
-    for path in sorted(folder.glob("*.tune.json")):
-        tuning = json.loads(path.read_text())
-        print(f"{path.name}: {tuning['measurements']} in {tuning['seconds']:.0f} s, "
+    for name, tuning in results_in(folder, "*.tune.json").items():
+        print(f"{name}: {tuning['measurements']} in {tuning['seconds']:.0f} s, "
               f"{tuning['measurements']['ok'] / tuning['seconds']:.1f} verified a second")
-    for path in sorted(folder.glob("*.bench.json")):
-        bench = json.loads(path.read_text())
-        print(f"{path.name}: {bench['device']}, driver {bench['driver']}")
+    for name, bench in results_in(folder, "*.bench.json").items():
+        print(f"{name}: {bench['device']}, driver {bench['driver']}")
         print_bench(bench)
 
 

@@ -43,7 +43,7 @@ TEST_CASE("one of the user's shapes gets a choice that was timed on it, though i
     for (const std::int64_t n : {50, 70, 140, 200}) shapes.push_back({{m, n, 100}, 0});
   }
   Timings timings = timings_from(four_way_family(), shapes, [](const Config& config, const Problem& problem) {
-    const std::array<double, 4> times_us{problem.m == 200 ? 200.0 : 100.0, 103, 150, 150};
+    const std::array<double, 4> times_us{problem.m == 200 ? 200.0 : 100.0, 115, 150, 150};
     return times_us.at(to_size(value_in(config, "x")));
   });
   std::erase_if(timings.attempts, [&](const Attempt& attempt) {
