@@ -23,6 +23,7 @@ class Catalog {
 
   /// Throws an InputError that lists the known names.
   [[nodiscard]] const Family& at(const std::string& name) const;
+  [[nodiscard]] Config baseline() const { return at(std::string(kBaselineFamily)).configure({}); }
   [[nodiscard]] const std::map<std::string, Family>& all() const { return families_; }
 
  private:

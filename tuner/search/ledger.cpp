@@ -65,6 +65,11 @@ std::vector<std::size_t> Ledger::add_starts() {
   return starts;
 }
 
+std::optional<std::size_t> Ledger::add_baseline() {
+  const auto stock = timings_.families.find(std::string(kBaselineFamily));
+  return stock != timings_.families.end() ? std::optional(add(stock->second.configure({}))) : std::nullopt;
+}
+
 void Ledger::Row::note(Status status) {
   is_disqualified = is_disqualified || disqualifies(status);
   timed_out = timed_out || status == Status::timeout;

@@ -35,6 +35,8 @@ class Ledger {
   std::size_t add(const Config& config);
   /// Adds the manifests' starting points for this device, and returns their indices.
   std::vector<std::size_t> add_starts();
+  /// Adds stock CLBlast, if it is among the families.
+  std::optional<std::size_t> add_baseline();
   /// The cell is on its way to being measured, and must not be asked for again.
   void expect(std::size_t config, std::size_t shape) { rows_[config].entries[shape].is_expected = true; }
   void record(const Attempt& attempt);

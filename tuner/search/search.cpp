@@ -94,10 +94,7 @@ Trials Search::starting_points() {
 
 Trials Search::baseline() {
   Trials trials;
-  const auto& families = ledger_.timings().families;
-  if (const auto stock = families.find(std::string(kBaselineFamily)); stock != families.end()) {
-    ask(ledger_.add(stock->second.configure({})), own_, trials);
-  }
+  if (const auto stock = ledger_.add_baseline()) ask(*stock, own_, trials);
   return trials;
 }
 

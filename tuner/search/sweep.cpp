@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <numeric>
 
-#include "kernels/spec/catalog.hpp"
-
 namespace gemmsmith {
 
 Sweep::Sweep(Ledger& ledger, const SweepGoal& goal, std::uint64_t seed, std::size_t width)
@@ -17,12 +15,16 @@ Sweep::Sweep(Ledger& ledger, const SweepGoal& goal, std::uint64_t seed, std::siz
   std::iota(shapes_.begin(), shapes_.end(), 0);
   for (const Config& config : goal.first) ledger.add(config);
   ledger.add_starts();
-  ledger.add(ledger.timings().families.at(std::string(kBaselineFamily)).configure({}));
+  ledger.add_baseline();
 }
 
 Batch Sweep::next() {
-  if (open_cells().empty()) breed();
-  if (Trials trials = open_cells(); !trials.empty()) return {"sweep", std::move(trials)};
+  Trials trials = open_cells();
+  if (trials.empty()) {
+    breed();
+    trials = open_cells();
+  }
+  if (!trials.empty()) return {"sweep", std::move(trials)};
   return {"finish", Survey(ledger_).finalists(shapes_, SIZE_MAX)};
 }
 

@@ -69,9 +69,7 @@ Rival line_up(const std::string& peer, const BenchOptions& options, const Invent
               std::size_t device_index, WorkerClient& worker, const Catalog& catalog, Progress& progress) {
   const Device& device = inventory.devices[device_index];
   const std::size_t shapes = options.shapes.size();
-  if (peer == kStockClblast) {
-    return {inventory.clblast_version, std::vector(shapes, catalog.at(std::string(kBaselineFamily)).configure({}))};
-  }
+  if (peer == kStockClblast) return {inventory.clblast_version, std::vector(shapes, catalog.baseline())};
   if (peer == kBestMeasured) return {"of " + options.database.string(), best_measured(options, device)};
   if (peer != kTunedClblast) return {worker.peer_version(peer), std::vector(shapes, Config{"", {}, peer})};
   const TuningOptions tuning{.shapes = options.shapes,

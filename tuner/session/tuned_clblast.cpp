@@ -64,7 +64,7 @@ TunedClblast tune_clblast(const ClblastTuning& how, TuningOptions options, const
     }
   }
   TunedClblast tuned{{}, rivals.empty() ? 0 : *rivals.begin()};
-  const Config stock = catalog.at(std::string(kBaselineFamily)).configure({});
+  const Config stock = catalog.baseline();
   for (const Problem& problem : problems) tuned.winners.push_back(winners.contains(problem) ? winners[problem] : stock);
   return tuned;
 }
