@@ -25,10 +25,8 @@ Expression borne_out(const Expression& rule, const std::vector<const Scope*>& ra
 }
 
 Expression guard_of(const Config& config, const Family& known, Scope scope, const std::vector<const Scope*>& ran) {
-  for (const Parameter& parameter : known.parameters) {
-    const auto given = std::ranges::find(config.parameters, parameter.name, &ParameterValues::value_type::first);
-    scope[parameter.name] = given != config.parameters.end() ? given->second : parameter.values.front();
-  }
+  scope.insert(config.parameters.begin(), config.parameters.end());
+  for (const Parameter& parameter : known.parameters) scope.try_emplace(parameter.name, parameter.values.front());
   Expression guard(1);
   for (const Rule& rule : known.rules) guard = both(guard, borne_out(rule.condition.substitute(scope), ran));
   return guard;

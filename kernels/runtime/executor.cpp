@@ -8,19 +8,23 @@
 namespace gemmsmith {
 namespace {
 
-void set_operand(cl::Kernel& kernel, cl_uint index, Operand operand, const runtime::Operands& operands) {
+void set_operand(cl::Kernel& kernel, cl_uint index, Operand operand, const runtime::Operands& operands,
+                 DataType dtype) {
   const auto set_buffer = [&](const cl_mem& buffer) { kernel.setArg(index, sizeof(cl_mem), &buffer); };
   switch (operand) {
     case Operand::a: set_buffer(operands.a); break;
     case Operand::b: set_buffer(operands.b); break;
     case Operand::c: set_buffer(operands.c); break;
-    case Operand::bias: set_buffer(operands.bias); break;
-    case Operand::requantization: set_buffer(operands.requantization); break;
     case Operand::alpha: kernel.setArg(index, operands.alpha); break;
     case Operand::beta: kernel.setArg(index, operands.beta); break;
-    case Operand::a_zero: kernel.setArg(index, operands.a_zero); break;
-    case Operand::b_zero: kernel.setArg(index, operands.b_zero); break;
-    case Operand::c_zero: kernel.setArg(index, operands.c_zero); break;
+    case Operand::bias: set_buffer(operands.bias); break;
+    case Operand::requantization:
+      if (dtype == DataType::qsymm8_per_channel) return set_buffer(operands.channel_requantization);
+      kernel.setArg(index, operands.requantization.value_or(Requantization{0, 0}));
+      break;
+    case Operand::zero_points:
+      kernel.setArg(index, cl_int3{{operands.a_zero, operands.b_zero, operands.c_zero}});
+      break;
   }
 }
 
@@ -59,6 +63,7 @@ std::string rhs_form_of(const Plan& plan, const cl::Context& context) {
     for (const PlannedArgument& argument : launch.arguments) {
       if (const auto* value = std::get_if<std::int32_t>(&argument)) form += fmt::format(" {}", *value);
       if (const auto* value = std::get_if<std::int64_t>(&argument)) form += fmt::format(" {}", *value);
+      if (const auto* value = std::get_if<Extent>(&argument)) form += fmt::format(" {}", fmt::join(*value, ","));
       if (const auto* temporary = std::get_if<TemporaryIndex>(&argument)) {
         form += fmt::format(" {}:{}", temporary->index, plan.temporaries[temporary->index].bytes);
       }
@@ -100,6 +105,9 @@ Executor::Step Executor::make_step(const Launch& launch, ProgramCache& programs)
   for (cl_uint index = 0; index < launch.arguments.size(); ++index) {
     if (const auto* value = std::get_if<std::int32_t>(&launch.arguments[index])) kernel.setArg(index, *value);
     if (const auto* value = std::get_if<std::int64_t>(&launch.arguments[index])) kernel.setArg(index, *value);
+    if (const auto* value = std::get_if<Extent>(&launch.arguments[index])) {
+      kernel.setArg(index, cl_long3{{(*value)[0], (*value)[1], (*value)[2]}});
+    }
   }
   const auto global = [&](std::size_t axis) {
     return to_size(((launch.grid[axis] - 1) / local[axis] + 1) * local[axis]);
@@ -137,7 +145,9 @@ void Executor::launch(std::size_t step, const runtime::Operands& operands, const
   auto& [kernel, global, local] = steps_[step];
   const std::vector<PlannedArgument>& arguments = plan_.launches[step].arguments;
   for (cl_uint index = 0; index < arguments.size(); ++index) {
-    if (const auto* operand = std::get_if<Operand>(&arguments[index])) set_operand(kernel, index, *operand, operands);
+    if (const auto* operand = std::get_if<Operand>(&arguments[index])) {
+      set_operand(kernel, index, *operand, operands, plan_.problem.dtype);
+    }
     if (const auto* temporary = std::get_if<TemporaryIndex>(&arguments[index])) {
       const auto& holder = plan_.temporaries[temporary->index].is_for_rhs ? rhs.temporaries : temporaries_;
       kernel.setArg(index, holder[temporary->index]);

@@ -51,11 +51,12 @@ void OperandCheck::check_b(cl_mem b) const { require_room("b", b, b_elements_, i
 
 void OperandCheck::check_the_rest(const runtime::Operands& operands) const {
   const bool has_bias = operands.bias != nullptr;
-  const bool is_requantized = operands.requantization != nullptr;
+  const bool is_requantized = operands.requantization || operands.channel_requantization != nullptr;
+  const bool has_zero_points = operands.a_zero != 0 || operands.b_zero != 0 || operands.c_zero != 0;
   if (is_quantized(dtype_) && (operands.alpha != 1 || operands.beta != 0)) {
     throw Unsupported("quantized types have no alpha or beta");
   }
-  if (!is_quantized(dtype_) && (has_bias || is_requantized || operands.a_zero != 0 || operands.c_zero != 0)) {
+  if (!is_quantized(dtype_) && (has_bias || is_requantized || has_zero_points)) {
     throw Unsupported("{} has no bias, requantization or zero points", name_of(dtype_));
   }
   if (!has_b_zero(dtype_) && operands.b_zero != 0) throw Unsupported("{} has no zero point for B", name_of(dtype_));
@@ -63,18 +64,26 @@ void OperandCheck::check_the_rest(const runtime::Operands& operands) const {
   require_taken(Operand::beta, operands.beta != 0, "beta");
   require_taken(Operand::bias, has_bias, "bias");
   require_taken(Operand::requantization, is_requantized, "requantization");
-  require_taken(Operand::a_zero, operands.a_zero != 0, "a_zero");
-  require_taken(Operand::b_zero, operands.b_zero != 0, "b_zero");
-  require_taken(Operand::c_zero, operands.c_zero != 0, "c_zero");
+  require_taken(Operand::zero_points, has_zero_points, "zero_points");
 
   const DataTypeInfo& type = info(dtype_);
   require_room("a", operands.a, a_elements_, type.element_bytes);
   require_room("c", operands.c, c_elements_,
                is_quantized(dtype_) && !is_requantized ? type.sum_bytes : type.element_bytes);
   if (has_bias) require_room("bias", operands.bias, columns_, sizeof(cl_int));
-  if (is_requantized) {
-    require_room("requantization", operands.requantization, dtype_ == DataType::qsymm8_per_channel ? columns_ : 1,
-                 sizeof(Requantization));
+  if (is_requantized) check_requantization(operands);
+}
+
+void OperandCheck::check_requantization(const runtime::Operands& operands) const {
+  if (dtype_ == DataType::qsymm8_per_channel) {
+    if (operands.requantization) throw InputError("{} takes channel_requantization", name_of(dtype_));
+    return require_room("channel_requantization", operands.channel_requantization, columns_, sizeof(Requantization));
+  }
+  if (operands.channel_requantization != nullptr || !operands.requantization) {
+    throw InputError("{} takes one requantization for all columns", name_of(dtype_));
+  }
+  if (const auto [multiplier, shift] = *operands.requantization; multiplier < 1 || shift < -31 || shift > 31) {
+    throw InputError("the requantization needs a positive multiplier, and a shift from -31 to 31");
   }
 }
 

@@ -17,6 +17,7 @@ class OperandCheck {
   void check_the_rest(const runtime::Operands& operands) const;
 
  private:
+  void check_requantization(const runtime::Operands& operands) const;
   void require_taken(Operand operand, bool is_used, std::string_view name) const;
 
   DataType dtype_;

@@ -18,6 +18,15 @@ Config Family::configure(const std::vector<std::int64_t>& values) const {
   return make_config(name, std::move(named));
 }
 
+Config Family::complete(const Scope& given) const {
+  std::vector<std::int64_t> values;
+  values.reserve(parameters.size());
+  for (const Parameter& parameter : parameters) {
+    values.push_back(given.contains(parameter.name) ? given.at(parameter.name) : parameter.values.front());
+  }
+  return configure(values);
+}
+
 std::vector<std::int64_t> Family::values_of(const Config& config) const {
   Scope known(config.parameters.begin(), config.parameters.end());
   std::vector<std::int64_t> values;

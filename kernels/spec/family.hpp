@@ -39,7 +39,7 @@ struct Temporary {
 };
 
 /// What the caller supplies with each call.
-enum class Operand { a, b, c, bias, requantization, alpha, beta, a_zero, b_zero, c_zero };
+enum class Operand { a, b, c, alpha, beta, bias, requantization, zero_points };
 
 struct TemporaryIndex {
   std::size_t index;
@@ -50,7 +50,10 @@ struct IntegerArgument {
   bool is_long = false;
 };
 
-using Argument = std::variant<Operand, TemporaryIndex, IntegerArgument>;
+/// A `long3`. Each argument adds to the cost of a launch, whatever its size, and small GEMMs cost little else.
+using VectorArgument = std::array<Expression, 3>;
+
+using Argument = std::variant<Operand, TemporaryIndex, IntegerArgument, VectorArgument>;
 
 /// One kernel launch.
 struct Stage {
@@ -96,7 +99,9 @@ struct Family {
 
   /// `values` has one entry for each parameter.
   [[nodiscard]] Config configure(const std::vector<std::int64_t>& values) const;
-  /// The inverse. Throws an InputError if the configuration lacks a parameter that applies to it.
+  /// With the value that `given` has for each parameter, or else the parameter's first.
+  [[nodiscard]] Config complete(const Scope& given) const;
+  /// The inverse of `configure`. Throws an InputError if the configuration lacks a parameter that applies to it.
   [[nodiscard]] std::vector<std::int64_t> values_of(const Config& config) const;
 };
 

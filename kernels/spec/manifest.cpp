@@ -12,22 +12,23 @@ namespace gemmsmith {
 namespace {
 
 const std::map<std::string, Operand>& operands_by_name() {
-  static const std::map<std::string, Operand> operands{
-      {"A", Operand::a},           {"B", Operand::b},
-      {"C", Operand::c},           {"alpha", Operand::alpha},
-      {"beta", Operand::beta},     {"bias", Operand::bias},
-      {"a_zero", Operand::a_zero}, {"b_zero", Operand::b_zero},
-      {"c_zero", Operand::c_zero}, {"requantization", Operand::requantization}};
+  static const std::map<std::string, Operand> operands{{"A", Operand::a},
+                                                       {"B", Operand::b},
+                                                       {"C", Operand::c},
+                                                       {"alpha", Operand::alpha},
+                                                       {"beta", Operand::beta},
+                                                       {"bias", Operand::bias},
+                                                       {"requantization", Operand::requantization},
+                                                       {"zero_points", Operand::zero_points}};
   return operands;
 }
 
 /// The argument lists behind the macros INPUT_PARAMETERS and OUTPUT_PARAMETERS of the common sources.
 const Json& argument_groups() {
   static const Json groups = parse_json(R"({
-    "@A": ["A", {"long": "a_offset"}, "lda", {"long": "a_stride"}],
-    "@B": ["B", {"long": "b_offset"}, "ldb", {"long": "b_stride"}],
-    "@C": ["C", {"long": "c_offset"}, "ldc", {"long": "c_stride"}, "alpha", "beta",
-           "bias", "requantization", "a_zero", "b_zero", "c_zero"]})");
+    "@A": ["A", {"long3": ["a_offset", "lda", "a_stride"]}],
+    "@B": ["B", {"long3": ["b_offset", "ldb", "b_stride"]}],
+    "@C": ["C", {"long3": ["c_offset", "ldc", "c_stride"]}, "alpha", "beta", "bias", "requantization", "zero_points"]})");
   return groups;
 }
 
@@ -42,6 +43,9 @@ std::set<std::string> names_told_to(const Stage& stage) {
   for (const Expression& size : stage.global) names.merge(size.names());
   for (const Argument& argument : stage.arguments) {
     if (const auto* integer = std::get_if<IntegerArgument>(&argument)) names.merge(integer->value.names());
+    if (const auto* vector = std::get_if<VectorArgument>(&argument)) {
+      for (const Expression& element : *vector) names.merge(element.names());
+    }
   }
   return names;
 }
@@ -153,16 +157,12 @@ class ManifestReader {
 
   void read_start(const JsonField& field) {
     field.allow_only({"when", "parameters"});
-    std::vector<std::int64_t> values;
-    for (const Parameter& parameter : family_.parameters) {
-      const auto value = field["parameters"].find(parameter.name);
-      values.push_back(value ? value->integer(-kMaxDimension, kMaxDimension) : parameter.values.front());
-    }
+    Scope given;
     for (const JsonField& member : field["parameters"].members()) {
-      const auto named = [&](const Parameter& parameter) { return parameter.name == member.key(); };
-      if (std::none_of(family_.parameters.begin(), family_.parameters.end(), named)) member.fail("not a parameter");
+      if (std::ranges::count(family_.parameters, member.key(), &Parameter::name) == 0) member.fail("not a parameter");
+      given[member.key()] = member.integer(-kMaxDimension, kMaxDimension);
     }
-    family_.starts.push_back({expression_or(field, "when", Moment::tuning, 1), family_.configure(values)});
+    family_.starts.push_back({expression_or(field, "when", Moment::tuning, 1), family_.complete(given)});
   }
 
   void read_temporary(const JsonField& field) {
@@ -240,6 +240,12 @@ class ManifestReader {
   }
 
   void read_argument(const JsonField& field, std::vector<Argument>& arguments) {
+    if (field.json().contains("long3")) {
+      field.allow_only({"long3"});
+      if (field["long3"].items().size() != 3) field["long3"].fail("expected three values");
+      arguments.emplace_back(extent(field["long3"], Moment::launch));
+      return;
+    }
     if (field.json().is_object()) {
       field.allow_only({"long"});
       arguments.emplace_back(IntegerArgument{expression(field["long"], Moment::launch), true});

@@ -29,6 +29,7 @@ void check_layout(const Family& family, const Problem& problem, const Layout& la
        {std::tuple('A', layout.a, dense.a), std::tuple('B', layout.b, dense.b), std::tuple('C', layout.c, dense.c)}) {
     if (given.offset < 0 || given.stride < 0) throw InputError("{} has a negative offset or stride", name);
     if (given.ld < least.ld) throw InputError("{} needs a leading dimension of at least {}", name, least.ld);
+    if (given.ld > INT32_MAX) throw Unsupported("the leading dimension of {} does not fit an int", name);
   }
   if (problem.b > 1 && layout.c.stride == 0) throw InputError("batches cannot share one C");
   if (!family.library.empty()) return;
@@ -57,9 +58,19 @@ std::string build_options(const Stage& stage, const Kernel& kernel, const Scope&
   return options;
 }
 
+/// Floats have no bias, requantization or zero points, and integers have no alpha or beta.
+bool exists_in(DataType dtype, const Argument& argument) {
+  const auto* operand = std::get_if<Operand>(&argument);
+  if (operand == nullptr || *operand == Operand::a || *operand == Operand::b || *operand == Operand::c) return true;
+  return is_quantized(dtype) != (*operand == Operand::alpha || *operand == Operand::beta);
+}
+
 PlannedArgument plan_argument(const Argument& argument, const Scope& scope) {
   if (const auto* operand = std::get_if<Operand>(&argument)) return *operand;
   if (const auto* temporary = std::get_if<TemporaryIndex>(&argument)) return *temporary;
+  if (const auto* vector = std::get_if<VectorArgument>(&argument)) {
+    return Extent{value_of((*vector)[0], scope), value_of((*vector)[1], scope), value_of((*vector)[2], scope)};
+  }
   const auto& integer = std::get<IntegerArgument>(argument);
   const std::int64_t value = value_of(integer.value, scope);
   if (integer.is_long) return value;
@@ -102,7 +113,9 @@ Launch plan_launch(const Stage& stage, const Kernel& kernel, const Scope& scope)
     launch.program.ptx_target = stage.ptx_target;
     launch.program.max_registers = value_of(stage.max_registers, scope);
   }
-  for (const Argument& argument : stage.arguments) launch.arguments.push_back(plan_argument(argument, scope));
+  for (const Argument& argument : stage.arguments) {
+    if (exists_in(kernel.dtype(), argument)) launch.arguments.push_back(plan_argument(argument, scope));
+  }
   return launch;
 }
 

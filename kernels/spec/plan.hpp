@@ -26,7 +26,7 @@ struct PlannedTemporary {
   std::int64_t pixels_high = 0;
 };
 
-using PlannedArgument = std::variant<Operand, TemporaryIndex, std::int32_t, std::int64_t>;
+using PlannedArgument = std::variant<Operand, TemporaryIndex, std::int32_t, std::int64_t, Extent>;
 
 struct Launch {
   std::string kernel;

@@ -4,6 +4,7 @@
 
 #include <thread>
 
+#include "kernels/runtime/operand_check.hpp"
 #include "kernels/runtime/ptx.hpp"
 #include "kernels/spec/files.hpp"
 #include "tests/support/allocations.hpp"
@@ -217,6 +218,23 @@ TEST_CASE("operands that are missing, too small or meaningless are refused") {
   refuses(Kind::unsupported, "f32 has no bias", {.a = a, .weights = &weights, .c = c, .bias = b});
   check_error(Kind::invalid_input, "b has 32 bytes", [&] { static_cast<void>(plan.pack({.b = a})); });
   CHECK(app.values_in(c) == std::vector(6, 7.0F));
+}
+
+TEST_CASE("a requantization is a value, except for the type that has one for each column") {
+  Application app;
+  runtime::Operands operands{.a = app.filled(4, 0), .b = app.filled(4, 0), .c = app.filled(4, 0)};
+  const auto refuses = [&](DataType dtype, const std::string& text) {
+    const Problem problem{.m = 1, .n = 2, .k = 1, .dtype = dtype};
+    const Kernel kernel(builtin().at("native"), parse_config(first_start("native")), app.device.description, dtype);
+    CHECK_THROWS_WITH(OperandCheck(make_plan(kernel, problem)).check_the_rest(operands), mentions(text));
+  };
+  operands.requantization = Requantization{0, 3};
+  refuses(DataType::qasymm8, "a positive multiplier");
+  operands.requantization = Requantization::from_scale(0.5);
+  refuses(DataType::qsymm8_per_channel, "takes channel_requantization");
+  refuses(DataType::f32, "has no bias, requantization");
+  operands.channel_requantization = app.filled(4, 0);
+  refuses(DataType::qasymm8, "one requantization for all columns");
 }
 
 TEST_CASE("an application's own family runs from a folder or from memory, with only the operands that it takes") {

@@ -69,7 +69,11 @@ class GemmCase {
     operands_.a = upload(encode(a_.values, p_.dtype));
     operands_.b = upload(encode(b_.values, p_.dtype));
     operands_.bias = upload(bias_);
-    operands_.requantization = upload(scales_);
+    if (p_.dtype == DataType::qsymm8_per_channel) {
+      operands_.channel_requantization = upload(scales_);
+    } else if (!scales_.empty()) {
+      operands_.requantization = scales_.front();
+    }
     Executor executor(make_plan(kernel, p_, Layout{a_.layout, b_.layout, c_.layout}), *device.programs, device.queue);
     PackedRhs rhs = executor.allocate_rhs();
     if (p_.rhs_constant) {

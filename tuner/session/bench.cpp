@@ -1,11 +1,13 @@
 #include "tuner/session/bench.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "database/reader.hpp"
 #include "heuristics/dispatch.hpp"
 #include "heuristics/table.hpp"
 #include "tuner/session/budget.hpp"
+#include "tuner/session/compile_pool.hpp"
 #include "tuner/session/device_choice.hpp"
 
 namespace gemmsmith {
@@ -60,6 +62,14 @@ std::vector<Config> best_measured(const BenchOptions& options, const Device& dev
   return configs;
 }
 
+/// A shape's data types run one after another, so that drift does not favour one of them.
+std::vector<std::size_t> timing_order(const std::vector<Shape>& shapes) {
+  std::vector<std::size_t> order(shapes.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](std::size_t i) { return shapes[i].problem.text(); });
+  return order;
+}
+
 struct Rival {
   std::string version;
   std::vector<Config> configs;  ///< by shape
@@ -79,6 +89,21 @@ Rival line_up(const std::string& peer, const BenchOptions& options, const Invent
                              .timeout = options.timeout};
   const auto [winners, rivals] = tune_clblast(options.clblast, tuning, device, catalog, progress);
   return {fmt::format("{} (the best of {} configurations)", inventory.clblast_version, rivals), winners};
+}
+
+/// Fills the caches from several workers; one would take minutes over CLBlast's configurations. Failures show later.
+void build_ahead(const std::vector<std::vector<Config>>& contenders, const std::vector<Shape>& shapes,
+                 const WorkerSetup& setup, const Device& device, const Catalog& catalog) {
+  CompilePool pool(setup, std::min(default_jobs(device), shapes.size()));
+  std::vector<std::shared_future<Outcome>> builds;
+  for (std::size_t i = 0; i < shapes.size(); ++i) {
+    for (const Config& config : contenders[i]) {
+      if (config.family.empty()) continue;
+      const Problem& problem = shapes[i].problem;
+      builds.push_back(pool.submit(Kernel(catalog.at(config.family), config, device, problem.dtype), problem));
+    }
+  }
+  for (const auto& build : builds) build.wait();
 }
 
 }  // namespace
@@ -105,44 +130,44 @@ BenchResult bench(const Model& model, const BenchOptions& options, const Catalog
   BenchResult result{inventory.devices[setup.device_index], {}, {}};
 
   const Dispatcher dispatcher(model, result.device.name);
-  std::vector<Config> choices;
+  std::vector<std::vector<Config>> contenders;  // by shape, with ours first
   std::set<std::string> notes;
   for (const Shape& shape : options.shapes) {
     const Answer answer = dispatcher.require(shape.problem);
-    choices.push_back(answer.choice->config);
+    contenders.push_back({answer.choice->config});
     notes.merge(caveats(model, result.device, answer, catalog.at(answer.choice->config.family)));
   }
   for (const std::string& note : notes) progress.note("warning: " + note);
 
   std::optional<Budget> shapes_done;
+  std::size_t timed = 0;
   WorkerClient worker(setup, [&] {
     if (!shapes_done) return;
     progress.show({shapes_done->share_spent(), shapes_done->time_left(),
-                   fmt::format("timing shape {} of {}", result.rows.size() + 1, options.shapes.size())});
+                   fmt::format("timing shape {} of {}", timed + 1, options.shapes.size())});
   });
   // The sweep comes last, so that a missing library shows before it.
   std::vector<std::string> peers = options.peers;
   std::ranges::stable_partition(peers, [](const std::string& peer) { return peer != kTunedClblast; });
-  std::map<std::string, std::vector<Config>> rivals;  // by peer and shape
   for (const std::string& peer : peers) {
-    Rival rival = line_up(peer, options, inventory, setup.device_index, worker, catalog, progress);
+    const Rival rival = line_up(peer, options, inventory, setup.device_index, worker, catalog, progress);
     result.versions[peer] = rival.version;
-    rivals[peer] = std::move(rival.configs);
+    for (std::size_t i = 0; i < contenders.size(); ++i) contenders[i].push_back(rival.configs[i]);
   }
+  build_ahead(contenders, options.shapes, setup, worker.device(), catalog);
 
   shapes_done.emplace(std::nullopt, options.shapes.size());
-  for (std::size_t i = 0; i < choices.size(); ++i) {
-    std::vector<Config> configs{choices[i]};
-    for (const auto& rival : rivals) configs.push_back(rival.second[i]);
-    const std::vector<Outcome> outcomes = worker.measure(configs, options.shapes[i].problem, kBenchSampling);
-    BenchRow& row =
-        result.rows.emplace_back(BenchRow{options.shapes[i], choices[i].text, {{kOurName, outcomes.front()}}});
-    auto outcome = outcomes.begin();
-    for (const auto& [peer, by_shape] : rivals) {
-      row.outcomes[peer] = *++outcome;
-      if (peer == kTunedClblast || peer == kBestMeasured) row.peer_configs[peer] = by_shape[i].text;
+  result.rows.resize(options.shapes.size());
+  for (const std::size_t i : timing_order(options.shapes)) {
+    const std::vector<Outcome> outcomes = worker.measure(contenders[i], options.shapes[i].problem, kBenchSampling);
+    BenchRow& row = result.rows[i] = {options.shapes[i], contenders[i].front().text, {{kOurName, outcomes.front()}}};
+    for (std::size_t place = 1; place <= peers.size(); ++place) {
+      const std::string& peer = peers[place - 1];
+      row.outcomes[peer] = outcomes[place];
+      if (peer == kTunedClblast || peer == kBestMeasured) row.peer_configs[peer] = contenders[i][place].text;
     }
     shapes_done->count_measurement();
+    ++timed;
   }
   return result;
 }

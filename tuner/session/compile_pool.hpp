@@ -13,6 +13,9 @@
 
 namespace gemmsmith {
 
+/// How many workers should compile, by the cores that we may use.
+std::size_t default_jobs(const Device& device);
+
 class CompilePool {
  public:
   /// `setup` must outlive it.

@@ -1,7 +1,5 @@
 #include "tuner/session/live_device.hpp"
 
-#include <sched.h>
-
 #include <algorithm>
 
 #include "kernels/spec/catalog.hpp"
@@ -14,14 +12,6 @@ constexpr Sampling kFinalistSampling{.rounds = 7, .round_us = 3000};
 
 constexpr double kHopeless = 2.5;  // times the best of the shape
 constexpr double kLatencyUs = 30;  // a single call also waits for the queue, which a series does not
-
-std::size_t default_jobs(const Device& device) {
-  constexpr int kMostJobs = 12;  // each holds a context on the device
-  cpu_set_t usable;
-  const int cores = sched_getaffinity(0, sizeof usable, &usable) == 0 ? CPU_COUNT(&usable) : 1;
-  // A GPU is timed while others compile, and that needs a core of its own.
-  return to_size(std::clamp(device.is_cpu() ? cores : cores - 1, 1, kMostJobs));
-}
 
 }  // namespace
 

@@ -21,11 +21,7 @@ Config winner_of(const std::filesystem::path& file, const Family& clblast, const
   const Config& theirs = winners.begin()->second.choice.config;
   Scope given(theirs.parameters.begin(), theirs.parameters.end());
   given["direct"] = theirs.family.ends_with("_direct") ? 1 : 0;
-  std::vector<std::int64_t> values;
-  for (const Parameter& each : clblast.parameters) {
-    values.push_back(given.try_emplace(each.name, each.values.front()).first->second);
-  }
-  const Kernel kernel(clblast, clblast.configure(values), device, DataType::f32);
+  const Kernel kernel(clblast, clblast.complete(given), device, DataType::f32);
   if (const auto obstacle = kernel.obstacle()) {
     throw InputError("{}: its winner cannot run here: {}", file.string(), *obstacle);
   }

@@ -69,6 +69,7 @@ Fixture::Fixture(const Problem& problem, const cl::Context& context, cl::Command
   exact_ = timed_ = upload(product_check_.inputs(), context);
   if (is_quantized(problem.dtype)) {
     exact_.requantization = {};
+    exact_.channel_requantization = nullptr;
   } else {
     const Inputs realistic = Inputs::realistic(problem);
     timed_ = upload(realistic, context);
@@ -78,11 +79,13 @@ Fixture::Fixture(const Problem& problem, const cl::Context& context, cl::Command
 
 runtime::Operands Fixture::upload(const Inputs& inputs, const cl::Context& context) {
   const auto kept = [&](const auto& values) { return uploaded_.emplace_back(to_device(values, context, queue_))(); };
+  const bool has_one_scale = is_quantized(problem_.dtype) && problem_.dtype != DataType::qsymm8_per_channel;
   return {.a = kept(inputs.a_bytes()),
           .b = kept(inputs.b_bytes()),
           .c = c_(),
           .bias = kept(inputs.bias),
-          .requantization = kept(inputs.requantization),
+          .requantization = has_one_scale ? std::optional(inputs.requantization.front()) : std::nullopt,
+          .channel_requantization = has_one_scale ? nullptr : kept(inputs.requantization),
           .a_zero = inputs.a_zero,
           .b_zero = inputs.b_zero,
           .c_zero = inputs.c_zero};

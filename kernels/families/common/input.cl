@@ -1,12 +1,11 @@
 // Reads A or B where the caller put it. Both are seen the same way: x runs over the rows of A or the columns of B,
 // and k over the dimension that they share. A block is x0 by K0 values, held as block[j * x0 + i] for k + j and x + i.
 
-// The kernel parameters that "@A" and "@B" in a manifest's argument list fill.
-#define INPUT_PARAMETERS(name) \
-  const __global Element *restrict name##_data, long name##_offset, uint name##_ld, long name##_stride
+// The kernel parameters that "@A" and "@B" in a manifest's argument list fill. A layout is (offset, ld, stride).
+#define INPUT_PARAMETERS(name) const __global Element *restrict name##_data, const long3 name##_layout
 
 #define INPUT(name, batch, extent, k_contiguous) \
-  { name##_data + name##_offset + (batch)*name##_stride, name##_ld, extent, k_contiguous }
+  { name##_data + name##_layout.x + (batch)*name##_layout.z, (uint)name##_layout.y, extent, k_contiguous }
 
 typedef struct {
   const __global Element* data;

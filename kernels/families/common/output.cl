@@ -1,30 +1,46 @@
 // Turns a finished sum into an element of C: alpha and beta for floats; bias and requantization for integers.
 
-// The kernel parameters that "@C" in a manifest's argument list fills. `bias` may be null. So may `requantization`,
-// and C then holds the int32 sums; otherwise it has a multiplier and a shift, for each column if they are per channel.
-#define OUTPUT_PARAMETERS                                                                                      \
-  __global uchar *restrict c_data, long c_offset, uint c_ld, long c_stride, float alpha, float beta,           \
-      const __global int *restrict bias, const __global int2 *restrict requantization, int a_zero, int b_zero, \
-      int c_zero
-
+// OUTPUT_PARAMETERS are the kernel parameters that "@C" in a manifest's argument list fills. `c_layout` is (offset, ld,
+// stride). `bias` may be null. Without a requantization, C holds the int32 sums.
+#if QUANTIZED
+#ifdef DTYPE_QSYMM8_PER_CHANNEL
+typedef const __global int2* Requantization;  // a multiplier and a shift for each column, or null
+INLINE bool is_given(const Requantization requantization) { return requantization != 0; }
+INLINE int2 scale_of(const Requantization requantization, const uint column) { return requantization[column]; }
+#else
+typedef int2 Requantization;  // a multiplier and a shift, or zeros
+INLINE bool is_given(const Requantization requantization) { return requantization.x != 0; }
+INLINE int2 scale_of(const Requantization requantization, const uint column) { return requantization; }
+#endif
 #if defined(DTYPE_QSYMM8) || defined(DTYPE_QSYMM8_PER_CHANNEL)
 #define B_ZERO 0
 #else
-#define B_ZERO b_zero
+#define B_ZERO zero_points.y
+#endif
+#define SCALING_PARAMETERS \
+  const __global int *restrict bias, const Requantization requantization, const int3 zero_points
+#define SCALING bias, requantization, zero_points.x, B_ZERO, zero_points.z
+#else
+#define SCALING_PARAMETERS const float alpha, const float beta
+#define SCALING alpha, beta
 #endif
 
+#define OUTPUT_PARAMETERS __global uchar *restrict c_data, const long3 c_layout, SCALING_PARAMETERS
 #define OUTPUT(batch, m, n, k) \
-  { c_data, c_offset + (batch)*c_stride, c_ld, m, n, k, alpha, beta, bias, requantization, a_zero, B_ZERO, c_zero }
+  { c_data, c_layout.x + (batch)*c_layout.z, (uint)c_layout.y, m, n, k, SCALING }
 
 typedef struct {
   __global uchar* data;
   size_t offset;  // in elements, whose size depends on `requantization`
   size_t ld;
   uint m, n, k;
-  float alpha, beta;
+#if QUANTIZED
   const __global int* bias;
-  const __global int2* requantization;
+  Requantization requantization;
   int a_zero, b_zero, c_zero;
+#else
+  float alpha, beta;
+#endif
 } Output;
 
 #if QUANTIZED
@@ -37,11 +53,7 @@ typedef struct {
 } Column;
 
 INLINE Column column_of(const Output out, const uint column) {
-#ifdef DTYPE_QSYMM8_PER_CHANNEL
-  const int2 scale = out.requantization != 0 ? out.requantization[column] : 0;
-#else
-  const int2 scale = out.requantization != 0 ? out.requantization[0] : 0;
-#endif
+  const int2 scale = is_given(out.requantization) ? scale_of(out.requantization, column) : 0;
   const Sum bias = out.bias != 0 ? out.bias[column] : 0;
   const Column shared = {out.k * (Sum)out.a_zero * (Sum)out.b_zero + bias, scale.x, scale.y};
   return shared;
@@ -64,7 +76,7 @@ INLINE Result requantize(const Output out, const Column column, const Sum sum) {
 
 INLINE void store_sum(const Output out, const Sum sum, const uint row, const uint column) {
   const size_t at = out.offset + row * out.ld + column;
-  if (out.requantization == 0) {
+  if (!is_given(out.requantization)) {
     ((__global Sum*)out.data)[at] = sum + column_of(out, column).offset;
   } else {
     out.data[at] = (uchar)requantize(out, column_of(out, column), sum);

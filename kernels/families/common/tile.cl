@@ -135,7 +135,7 @@ INLINE void store_vectors(const Output out, const Tile* tile, const int v, const
     __global Element* c = (__global Element*)out.data + first + i * out.ld;
     Result results[LANES];
 #if QUANTIZED
-    if (out.requantization == 0) {
+    if (!is_given(out.requantization)) {
       __global Sum* whole_sums = (__global Sum*)out.data + first + i * out.ld;
       UNROLL for (int lane = 0; lane < LANES; ++lane) whole_sums[lane] = sums[lane] + columns[lane].offset;
       continue;

@@ -7,7 +7,7 @@
 
 namespace gemmsmith {
 
-/// The factor multiplier / 2^(31 + shift). Kernels read an array of these.
+/// The factor multiplier / 2^(31 + shift).
 struct Requantization {
   std::int32_t multiplier;  ///< from 2^30 to 2^31 - 1
   std::int32_t shift;       ///< from -31 to 31, to the right; TFLite's has the opposite sign

@@ -107,9 +107,10 @@ struct Operands {
   float alpha = 1;
   float beta = 0;  ///< with 0, C is never read
 
-  // For the quantized types only, which have no alpha or beta.
-  cl_mem bias = nullptr;            ///< an int32 for each column; optional
-  cl_mem requantization = nullptr;  ///< a `Requantization`, or one for each column; without it, C holds int32 sums
+  // For the quantized types only, which have no alpha or beta. Without a requantization, C holds int32 sums.
+  cl_mem bias = nullptr;  ///< an int32 for each column; optional
+  std::optional<Requantization> requantization = {};
+  cl_mem channel_requantization = nullptr;  ///< in its place for qsymm8_per_channel: one for each column
   cl_int a_zero = 0, b_zero = 0, c_zero = 0;
 };
 
