@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(gemmsmith VERSION 0.1.0 LANGUAGES C CXX)
 
 option(GEMMSMITH_BUILD_TESTS "Build the tests" ON)
+option(GEMMSMITH_SANITIZE "With Clang: AddressSanitizer, UBSan, and the fuzz targets" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -16,6 +17,10 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 add_compile_options(-Wall -Wextra -Wpedantic -Wconversion -Wshadow -fno-semantic-interposition)
 add_compile_definitions(GEMMSMITH_VERSION="${PROJECT_VERSION}")
+if(GEMMSMITH_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
+  add_link_options(-fsanitize=address,undefined)
+endif()
 
 find_package(CLI11 2.1 REQUIRED)
 find_package(fmt 9 REQUIRED)

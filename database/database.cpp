@@ -1,16 +1,22 @@
 #include "database/database.hpp"
 
+#include <SQLiteCpp/Backup.h>
 #include <sqlite3.h>
 
-#include "database/schema.hpp"
+#include <thread>
+
 #include "kernels/spec/error.hpp"
 
 namespace gemmsmith {
+namespace {
 
 namespace fs = std::filesystem;
 
-Database::Database(fs::path path, Access access) : path_(std::move(path)), access_(access) {
-  constexpr int kBusyTimeoutMs = 30'000;
+constexpr std::chrono::milliseconds kPatience = std::chrono::minutes(5);  // with another writer, such as a large import
+
+}  // namespace
+
+Database::Database(fs::path path, Access access, SchemaSteps schema) : path_(std::move(path)), access_(access) {
   std::error_code ignored;
   if (fs::is_directory(path_, ignored)) throw InputError("{}: is a folder, not a database", path_.string());
   if (access == Access::read && !fs::exists(path_, ignored)) {
@@ -19,17 +25,20 @@ Database::Database(fs::path path, Access access) : path_(std::move(path)), acces
   // SQLite would take a file of one byte for an empty database, and overwrite it.
   if (fs::file_size(path_, ignored) == 1) throw InputError("{}: is not a gemmsmith database", path_.string());
   try {
-    const int flags = access == Access::read ? SQLite::OPEN_READONLY : SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE;
+    // A reader too may have to roll back what a killed writer left. A protected file still opens, for reading.
+    const int flags = SQLite::OPEN_READWRITE | (access == Access::write ? SQLite::OPEN_CREATE : 0);
     // An absolute path is never one of SQLite's special names, such as ":memory:".
-    connection_.emplace(fs::absolute(path_).string(), flags, kBusyTimeoutMs);
-    const int version = checked_version();
-    if (access == Access::read) {
-      if (version == 0) throw InputError("{}: is empty, not a gemmsmith database", path_.string());
-      return;
+    connection_.emplace(fs::absolute(path_).string(), flags, static_cast<int>(kPatience.count()));
+    const std::size_t version = checked_version(schema);
+    if (access == Access::read && version == 0) {
+      throw InputError("{}: is empty, not a gemmsmith database", path_.string());
     }
-    // A write-ahead log makes a commit cheap and lets others read during a tuning.
-    connection_->exec("PRAGMA foreign_keys = ON; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL");
-    upgrade();
+    check_pages();
+    if (version < schema.size()) {
+      if (access == Access::read) move_into_memory();
+      upgrade(schema);
+    }
+    if (access == Access::write) start_write_ahead_log();
   } catch (const SQLite::Exception& error) {
     fail(error);
   }
@@ -37,7 +46,7 @@ Database::Database(fs::path path, Access access) : path_(std::move(path)), acces
 
 Database::Database()
     : path_(":memory:"), access_(Access::write), connection_(std::in_place, path_, SQLite::OPEN_READWRITE) {
-  upgrade();
+  upgrade(schema_steps());
 }
 
 Database::~Database() {
@@ -45,7 +54,7 @@ Database::~Database() {
   if (access_ == Access::write) connection_->tryExec("PRAGMA busy_timeout = 0; PRAGMA journal_mode = DELETE");
 }
 
-int Database::checked_version() {
+std::size_t Database::checked_version(SchemaSteps schema) {
   SQLite::Statement header(*connection_,
                            "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)"
                            " FROM pragma_application_id, pragma_user_version");
@@ -56,44 +65,84 @@ int Database::checked_version() {
   if (!is_empty && (application != kApplicationId || version < 1)) {
     throw InputError("{}: is an SQLite database of another program, not of gemmsmith", path_.string());
   }
-  if (std::cmp_greater(version, schema_steps().size())) {
+  if (std::cmp_greater(version, schema.size())) {
     throw InputError("{}: has schema version {}, but this gemmsmith knows only up to {}; use a newer gemmsmith",
-                     path_.string(), version, schema_steps().size());
+                     path_.string(), version, schema.size());
   }
-  return version;
+  return to_size(version);
 }
 
-void Database::upgrade() {
-  WriteTransaction transaction(*connection_);
-  const auto steps = schema_steps().subspan(to_size(checked_version()));  // again, now that no one else can write
-  if (steps.empty()) return;
-  for (const char* step : steps) connection_->exec(step);
-  connection_->exec(
-      fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}", kApplicationId, schema_steps().size()));
-  transaction.commit();
+void Database::check_pages() {
+  const std::string verdict = connection_->execAndGet("PRAGMA quick_check(1)").getString();
+  if (verdict != "ok") throw SQLite::Exception(verdict.substr(verdict.rfind('\n') + 1), SQLITE_CORRUPT);
+}
+
+void Database::move_into_memory() {
+  SQLite::Database copy(":memory:", SQLite::OPEN_READWRITE);
+  SQLite::Backup(copy, *connection_).executeStep();
+  *connection_ = std::move(copy);
+}
+
+void Database::upgrade(SchemaSteps schema) {
+  write([&](SQLite::Database& connection) {
+    // The version is read again, now that no one else can write.
+    for (const char* step : schema.subspan(checked_version(schema))) connection.exec(step);
+    connection.exec(fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}", kApplicationId, schema.size()));
+  });
+}
+
+/// It makes a commit cheap, and lets others read during a tuning.
+void Database::start_write_ahead_log() {
+  // When two make this change at once, SQLite refuses one of them without waiting.
+  const auto give_up = std::chrono::steady_clock::now() + kPatience;
+  while (connection_->tryExec("PRAGMA journal_mode = WAL") == SQLITE_BUSY &&
+         std::chrono::steady_clock::now() < give_up) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  }
+  connection_->exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON");
+}
+
+void Database::write(const std::function<void(SQLite::Database&)>& action) {
+  use([&](SQLite::Database& connection) {
+    connection.exec("BEGIN IMMEDIATE");  // one that reads first can fail without waiting for the lock
+    try {
+      action(connection);
+      connection.exec("COMMIT");
+    } catch (...) {
+      connection.tryExec("ROLLBACK");
+      throw;
+    }
+  });
+}
+
+void Database::read(const std::function<void(SQLite::Database&)>& action) try {
+  const SQLite::Transaction snapshot(*connection_);
+  action(*connection_);
+} catch (const SQLite::Exception& error) {
+  fail(error);
+} catch (const std::bad_alloc&) {
+  throw;
+} catch (const std::exception& error) {
+  throw InputError("{}: the database is damaged ({})", path_.string(), error.what());
 }
 
 void Database::fail(const SQLite::Exception& error) const {
+  const std::string name = path_.string();
   switch (error.getErrorCode()) {
-    case SQLITE_NOTADB: throw InputError("{}: is not a gemmsmith database", path_.string());
-    case SQLITE_CORRUPT: throw InputError("{}: the database is damaged ({})", path_.string(), error.what());
+    case SQLITE_NOTADB: throw InputError("{}: is not a gemmsmith database", name);
+    case SQLITE_CORRUPT:
+      throw InputError("{}: the database is damaged ({}); `sqlite3 FILE .recover` may save some of it", name,
+                       error.what());
     case SQLITE_CANTOPEN:
-      throw InputError("{}: cannot be opened; check that its folder exists and may be written", path_.string());
-    default: throw Error("{}: {}", path_.string(), error.what());
+      throw InputError("{}: cannot be opened; check that its folder exists and may be written", name);
+    case SQLITE_READONLY: throw InputError("{}: the file or its folder is read-only", name);
+    case SQLITE_FULL:
+    case SQLITE_IOERR:
+      throw Error("{}: {}. All that was stored before is kept; make room on the disk, and run the same command again",
+                  name, error.what());
+    case SQLITE_BUSY: throw Error("{}: another program keeps it locked", name);
+    default: throw Error("{}: {}", name, error.what());
   }
-}
-
-WriteTransaction::WriteTransaction(SQLite::Database& connection) : connection_(connection) {
-  connection_.exec("BEGIN IMMEDIATE");
-}
-
-WriteTransaction::~WriteTransaction() {
-  if (!committed_) connection_.tryExec("ROLLBACK");
-}
-
-void WriteTransaction::commit() {
-  connection_.exec("COMMIT");
-  committed_ = true;
 }
 
 Shape shape_in(const SQLite::Statement& row) {

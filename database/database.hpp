@@ -1,11 +1,13 @@
-// An open timings database. Opening checks that the file is ours before anything is written to it.
+// An open timings database. Opening checks that the file is ours, and sound, before anything is written to it.
 #pragma once
 
 #include <SQLiteCpp/SQLiteCpp.h>
 
 #include <filesystem>
+#include <functional>
 #include <optional>
 
+#include "database/schema.hpp"
 #include "kernels/spec/problem.hpp"
 
 namespace gemmsmith {
@@ -14,8 +16,9 @@ class Database {
  public:
   enum class Access { read, write };
 
-  /// Writing creates the file if need be. Throws an InputError for a missing, foreign, damaged or newer file.
-  Database(std::filesystem::path path, Access access);
+  /// Writing creates the file if need be, and migrates an older one; reading migrates a copy in memory.
+  /// Throws an InputError for a missing, foreign, damaged or newer file.
+  Database(std::filesystem::path path, Access access, SchemaSteps schema = schema_steps());
   /// An empty one in memory.
   Database();
   ~Database();
@@ -33,30 +36,22 @@ class Database {
       fail(error);
     }
   }
+  /// The same in a transaction: all of it is stored, or nothing.
+  void write(const std::function<void(SQLite::Database&)>& action);
+  /// The same on a snapshot, since a tuning may be adding rows. Rows that make no sense are an InputError.
+  void read(const std::function<void(SQLite::Database&)>& action);
 
  private:
-  [[nodiscard]] int checked_version();
-  void upgrade();
+  [[nodiscard]] std::size_t checked_version(SchemaSteps schema);
+  void check_pages();
+  void move_into_memory();
+  void upgrade(SchemaSteps schema);
+  void start_write_ahead_log();
   [[noreturn]] void fail(const SQLite::Exception& error) const;
 
   std::filesystem::path path_;
   Access access_;
   std::optional<SQLite::Database> connection_;
-};
-
-/// A write transaction. It takes the lock at once, since one that reads first can fail without waiting for it.
-class WriteTransaction {
- public:
-  explicit WriteTransaction(SQLite::Database& connection);
-  ~WriteTransaction();
-  WriteTransaction(const WriteTransaction&) = delete;
-  WriteTransaction& operator=(const WriteTransaction&) = delete;
-
-  void commit();
-
- private:
-  SQLite::Database& connection_;
-  bool committed_ = false;
 };
 
 /// From a row that has the columns of the tables `problem` and `shape`.

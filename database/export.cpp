@@ -20,11 +20,11 @@ std::string field_of(const SQLite::Column& column) {
 }  // namespace
 
 void export_csv(Database& database, std::ostream& out) {
-  database.use([&](SQLite::Database& connection) {
+  database.read([&](SQLite::Database& connection) {
     SQLite::Statement row(connection, R"sql(
         SELECT device.name AS device, dtype, m, n, k, b, family.name AS family, text AS config, status, time_us,
                rhs_pack_us, trans_a, trans_b, rhs_constant, count, label, vendor, driver, compute_units, revision,
-               run.key AS run, started, sequence, samples_us, detail,
+               run.key AS run, started, sequence, samples_us, slowdown, detail,
                iif(measurement.rowid IN (SELECT min(measurement.rowid) FROM measurement JOIN run ON run.id = run_id
                                          GROUP BY device_id),
                    device.description, NULL) AS device_description,

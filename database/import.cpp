@@ -122,7 +122,8 @@ class Importer {
 }  // namespace
 
 std::vector<ImportedRun> read_timing_file(const std::filesystem::path& path, const ImportOptions& options) {
-  const std::string text = read_file(path);
+  constexpr std::size_t kLimitMib = 2048;
+  const std::string text = read_file(path, kLimitMib);
   return located(path.string(), [&] {
     if (text.starts_with("SQLite format 3")) throw InputError("is a database; `gemmsmith export` makes a table of it");
     auto runs = is_json(text) ? std::vector{parse_clblast_json(text)} : parse_timing_csv(text, options.dtype);
@@ -136,14 +137,12 @@ std::vector<ImportedRun> read_timing_file(const std::filesystem::path& path, con
 }
 
 std::vector<std::size_t> store_runs(Database& database, const std::vector<ImportedRun>& runs) {
-  return database.use([&](SQLite::Database& connection) {
-    WriteTransaction transaction(connection);
+  std::vector<std::size_t> added;
+  database.write([&](SQLite::Database& connection) {
     Importer importer(connection);
-    std::vector<std::size_t> added;
     for (const ImportedRun& run : runs) added.push_back(importer.store(run));
-    transaction.commit();
-    return added;
   });
+  return added;
 }
 
 }  // namespace gemmsmith

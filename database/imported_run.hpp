@@ -44,9 +44,8 @@ inline Device undescribed_device(std::string name) {
 
 /// A time that is not a positive finite number is a failure.
 inline Attempt attempt_of(std::size_t shape, std::size_t config, double time_us) {
-  constexpr double kLongestUs = 1e15;  // tuners also write the largest float for "failed"
-  const bool is_time = time_us > 0 && time_us < kLongestUs;
-  return {shape, config, is_time ? Status::ok : Status::launch_failed, is_time ? time_us : 0};
+  return is_time(time_us) ? Attempt{shape, config, Status::ok, time_us}
+                          : Attempt{shape, config, Status::launch_failed, 0};
 }
 
 }  // namespace gemmsmith

@@ -151,34 +151,34 @@ auto current_groups(SQLite::Database& connection, const std::string& driver, std
 }  // namespace
 
 StoredTimings read_timings(Database& database, const std::string& driver) {
-  return database.use([&](SQLite::Database& connection) {
-    const SQLite::Transaction snapshot(connection);  // a tuning may be adding rows
-    StoredTimings stored;
+  StoredTimings stored;
+  database.read([&](SQLite::Database& connection) {
     for (const auto& entry : current_groups(connection, driver, stored.left_out)) {
       stored.current.push_back(read_groups_together(connection, entry.second));
     }
-    return stored;
   });
+  return stored;
 }
 
 std::vector<std::string> superseded_timings(Database& database) {
   std::vector<std::string> left_out;
-  database.use([&](SQLite::Database& connection) { current_groups(connection, "", left_out); });
+  database.read([&](SQLite::Database& connection) { current_groups(connection, "", left_out); });
   return left_out;
 }
 
 Timings read_timings(Database& database, const Device& device, DataType dtype, const std::vector<Family>& families,
                      double timeout_s) {
-  return database.use([&](SQLite::Database& connection) {
-    const SQLite::Transaction snapshot(connection);
+  Timings timings{device, dtype};
+  database.read([&](SQLite::Database& connection) {
     std::vector<Group> groups = read_groups(connection);
     std::erase_if(groups, [&](const Group& group) {
       const auto is_it = [&](const Family& f) { return f.name == group.family && f.revision == group.revision; };
       return !is_same_device(group.device, device) || group.dtype != dtype ||
              std::none_of(families.begin(), families.end(), is_it);
     });
-    return groups.empty() ? Timings{device, dtype} : read_groups_together(connection, groups, timeout_s);
+    if (!groups.empty()) timings = read_groups_together(connection, groups, timeout_s);
   });
+  return timings;
 }
 
 }  // namespace gemmsmith

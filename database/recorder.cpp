@@ -1,30 +1,94 @@
 #include "database/recorder.hpp"
 
+#include <SQLiteCpp/VariadicBind.h>
+#include <fmt/format.h>
+
 namespace gemmsmith {
+namespace {
+
+constexpr std::int64_t kLaunchesToBlame = 2;
+
+}  // namespace
 
 Recorder::Recorder(Database& database, const Device& device, const std::vector<Family>& families,
                    const std::vector<Shape>& shapes, const Json& settings)
     : database_(database) {
-  database_.use([&](SQLite::Database& connection) {
-    WriteTransaction transaction(connection);
+  database_.write([&](SQLite::Database& connection) {
     RowWriter& rows = rows_.emplace(connection, RowWriter::Authority::tuning);
     const std::int64_t now = time_of_day();
     device_id_ = rows.device(device, now);
     run_id_ = rows.run(random_run_key(), device_id_, now, settings);
     for (const Family& family : families) family_ids_[family.name] = rows.family(family, now);
     for (const Shape& shape : shapes) rows.problem(device_id_, shape, true);
-    transaction.commit();
+    settle_earlier_runs(connection);
+  });
+  // Waiting for the disk at each commit is too slow for every run, but this machine may be about to go down again.
+  if (!suspects_.empty()) database_.use([](SQLite::Database& each) { each.exec("PRAGMA synchronous = FULL"); });
+}
+
+void Recorder::settle_earlier_runs(SQLite::Database& connection) {
+  SQLite::Statement row(connection,
+                        "SELECT configuration_id, problem_id, launches, text"
+                        " FROM in_flight JOIN configuration ON id = configuration_id WHERE device_id = ?");
+  row.bind(1, device_id_);
+  while (row.executeStep()) {
+    const CellIds cell{row.getColumn(0).getInt64(), row.getColumn(1).getInt64()};
+    earlier_launches_[cell] = row.getColumn(2).getInt64();
+    suspects_.insert(row.getColumn(3).getString());
+    if (earlier_launches_[cell] < kLaunchesToBlame) continue;
+    rows_->measurement(run_id_, ++sequence_, {to_size(cell.second), to_size(cell.first), Status::crashed, 0},
+                       {Status::crashed, "two tunings were killed, or lost their device, while this was running"});
+    blamed_.push_back(row.getColumn(3).getString());
+  }
+  connection.exec(
+      fmt::format("DELETE FROM in_flight WHERE device_id = {} AND launches >= {}", device_id_, kLaunchesToBlame));
+}
+
+Recorder::CellIds Recorder::ids_of(const Config& config, const Problem& problem) {
+  return {rows_->configuration(family_ids_.at(config.family), config), rows_->problem(device_id_, {problem, 0}, false)};
+}
+
+void Recorder::note(const std::vector<std::pair<Config, Problem>>& cells, bool is_alone) {
+  database_.write([&](SQLite::Database& connection) {
+    SQLite::Statement row(connection, "INSERT OR REPLACE INTO in_flight VALUES (?, ?, ?, ?, ?)");
+    for (const auto& [config, problem] : cells) {
+      const CellIds cell = ids_of(config, problem);
+      // Counted from the start of this run, and not from the table: a tuning on a twin device may be in the same cell.
+      const auto earlier = earlier_launches_.find(cell);
+      const std::int64_t launches = (earlier != earlier_launches_.end() ? earlier->second : 0) + (is_alone ? 1 : 0);
+      SQLite::bind(row, device_id_, cell.first, cell.second, run_id_, launches);
+      row.exec();
+      row.reset();
+    }
   });
 }
 
+void Recorder::note_builds(const std::vector<std::pair<Config, Problem>>& cells) {
+  if (cells.empty()) return;
+  note(cells, false);
+  // This waits for the disk, so the next run knows at least this much even after a loss of power.
+  database_.use([](SQLite::Database& connection) { connection.exec("PRAGMA wal_checkpoint(PASSIVE)"); });
+}
+
+void Recorder::note_launch(const Config& config, const Problem& problem) { note({{config, problem}}, true); }
+
 void Recorder::record(const Config& config, const Problem& problem, const Outcome& outcome) {
-  database_.use([&](SQLite::Database& connection) {
-    WriteTransaction transaction(connection);
-    const Attempt attempt{to_size(rows_->problem(device_id_, {problem, 0}, false)),
-                          to_size(rows_->configuration(family_ids_.at(config.family), config)), outcome.status,
-                          outcome.time_us()};
-    rows_->measurement(run_id_, ++sequence_, attempt, outcome);
-    transaction.commit();
+  database_.write([&](SQLite::Database& connection) {
+    const CellIds cell = ids_of(config, problem);
+    const std::int64_t problem_id = outcome.failed_on ? ids_of(config, *outcome.failed_on).second : cell.second;
+    rows_->measurement(run_id_, ++sequence_,
+                       {to_size(problem_id), to_size(cell.first), outcome.status, outcome.time_us()}, outcome);
+    connection.exec(fmt::format("DELETE FROM in_flight WHERE (device_id, configuration_id, problem_id) = ({}, {}, {})",
+                                device_id_, cell.first, cell.second));
+    earlier_launches_.erase(cell);
+  });
+}
+
+void Recorder::clear_notes() {
+  // Of an earlier run's notes, only a launch is evidence enough to keep.
+  database_.write([&](SQLite::Database& connection) {
+    connection.exec(fmt::format("DELETE FROM in_flight WHERE device_id = {} AND (run_id = {} OR launches = 0)",
+                                device_id_, run_id_));
   });
 }
 

@@ -1,8 +1,12 @@
 // Writes one run's measurements, each in a transaction of its own, so that a killed tuning keeps all it reported.
+//
+// It also notes what is in flight, since a kernel can take the whole machine down. One such end may be chance, so the
+// next run tries those cells again, each on its own. After a second end in the same cell, that is recorded as a crash.
 #pragma once
 
 #include <cstdint>
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -17,16 +21,37 @@ class Recorder {
   Recorder(Database& database, const Device& device, const std::vector<Family>& families,
            const std::vector<Shape>& shapes, const Json& settings);
 
-  /// The family must be among those of the run. A problem that is not is stored with a count of 0.
+  /// The configurations that the start of this run recorded as crashed.
+  [[nodiscard]] const std::vector<std::string>& blamed() const { return blamed_; }
+  [[nodiscard]] bool has_suspects() const { return !suspects_.empty(); }
+  /// It was in flight when an earlier run ended.
+  [[nodiscard]] bool is_suspect(const Config& config) const { return suspects_.contains(config.text); }
+
+  // The families must be among those of the run. A problem that is not is stored with a count of 0.
+
+  /// These are about to be built, several at once.
+  void note_builds(const std::vector<std::pair<Config, Problem>>& cells);
+  void note_launch(const Config& config, const Problem& problem);
   void record(const Config& config, const Problem& problem, const Outcome& outcome);
+  /// The run stops in good order, so whatever it had in flight is not to blame.
+  void clear_notes();
 
  private:
+  using CellIds = std::pair<std::int64_t, std::int64_t>;  ///< of a configuration and a problem
+
+  void settle_earlier_runs(SQLite::Database& connection);
+  CellIds ids_of(const Config& config, const Problem& problem);
+  void note(const std::vector<std::pair<Config, Problem>>& cells, bool is_alone);
+
   Database& database_;
   std::optional<RowWriter> rows_;
   std::map<std::string, std::int64_t> family_ids_;
   std::int64_t device_id_ = 0;
   std::int64_t run_id_ = 0;
   std::int64_t sequence_ = 0;
+  std::vector<std::string> blamed_;
+  std::set<std::string> suspects_;
+  std::map<CellIds, std::int64_t> earlier_launches_;
 };
 
 }  // namespace gemmsmith

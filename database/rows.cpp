@@ -43,7 +43,7 @@ RowWriter::RowWriter(SQLite::Database& connection, Authority authority)
       shape_(connection,
              "INSERT INTO shape VALUES (?, ?, ?3, ?4) ON CONFLICT DO UPDATE"
              " SET count = iif(?5, ?3, max(count, ?3)), label = iif(?5, ?4, label) RETURNING problem_id"),
-      measurement_(connection, "INSERT INTO measurement VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)") {}
+      measurement_(connection, "INSERT INTO measurement VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)") {}
 
 std::int64_t RowWriter::device(const Device& device, std::int64_t used) {
   SQLite::Statement row(connection_,
@@ -87,6 +87,7 @@ void RowWriter::measurement(std::int64_t run_id, std::int64_t sequence, const At
   details.rhs_pack_us ? measurement_.bind(7, *details.rhs_pack_us) : measurement_.bind(7);
   measurement_.bind(8, fmt::format("[{}]", fmt::join(details.samples_us, ",")));
   measurement_.bind(9, details.detail);
+  details.slowdown ? measurement_.bind(10, *details.slowdown) : measurement_.bind(10);
   measurement_.exec();
   measurement_.reset();
 }

@@ -71,16 +71,27 @@ CREATE TABLE measurement (
   configuration_id INTEGER NOT NULL REFERENCES configuration,
   problem_id       INTEGER NOT NULL REFERENCES problem,
   status           TEXT NOT NULL,
-  time_us          REAL CHECK (time_us > 0),  -- the median of the samples
+  time_us          REAL CHECK (time_us > 0),  -- the median of the samples, over the slowdown
   rhs_pack_us      REAL,
   samples_us       TEXT NOT NULL,  -- JSON list
   detail           TEXT NOT NULL,  -- why it failed
+  slowdown         REAL,           -- of a drifting device, as measured beside it
   PRIMARY KEY (run_id, sequence),
   CHECK ((status = 'ok') = (time_us IS NOT NULL))
 ) STRICT;
+
+-- What a run has begun and not yet recorded. Rows that outlive their run show what may have killed it.
+CREATE TABLE in_flight (
+  device_id        INTEGER NOT NULL REFERENCES device,
+  configuration_id INTEGER NOT NULL REFERENCES configuration,
+  problem_id       INTEGER NOT NULL REFERENCES problem,
+  run_id           INTEGER NOT NULL REFERENCES run,
+  launches         INTEGER NOT NULL,  -- by all runs; 0 while it is only being built
+  PRIMARY KEY (device_id, configuration_id, problem_id)
+) STRICT, WITHOUT ROWID;
 )sql";
 
-std::span<const char* const> schema_steps() {
+SchemaSteps schema_steps() {
   static constexpr std::array kSteps{kVersion1};
   return kSteps;
 }

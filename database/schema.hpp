@@ -9,6 +9,8 @@ namespace gemmsmith {
 inline constexpr int kApplicationId = 0x474d534d;
 
 /// Step i takes a database from schema version i to i + 1. A step that has been released is never edited.
-std::span<const char* const> schema_steps();
+using SchemaSteps = std::span<const char* const>;
+
+SchemaSteps schema_steps();
 
 }  // namespace gemmsmith

@@ -13,6 +13,9 @@
 
 namespace gemmsmith {
 
+/// Different problems in one file.
+inline constexpr std::size_t kMaxShapes = 100'000;
+
 /// A heading without its letter case, spaces and punctuation: "Time (ms)" and "time_ms" both give "timems".
 std::string heading_key(std::string_view heading);
 

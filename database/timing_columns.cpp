@@ -16,9 +16,9 @@ namespace {
 constexpr const char* kUnnamedFamily = "imported";
 
 const std::set<std::string> kFixedColumns{
-    "config",  "family",   "status", "device",  "vendor",    "driver",    "computeunits",
-    "detail",  "revision", "run",    "started", "samplesus", "rhspackus", "devicedescription",
-    "manifest"};
+    "config",   "family",   "status", "device",  "vendor",    "driver",    "computeunits",
+    "detail",   "revision", "run",    "started", "samplesus", "rhspackus", "devicedescription",
+    "manifest", "slowdown"};
 
 /// What people keep beside their timings, and would otherwise be taken for configurations or parameters.
 bool is_ignored(const std::string& key) {
@@ -63,7 +63,10 @@ Config config_named(const std::string& text, const std::string& family) {
 }  // namespace
 
 TimingColumns::TimingColumns(const ShapeTable& table, const Catalog& known) : header_(table.header()), known_(known) {
-  if (header_.fields.empty()) throw InputError("a timing table needs a header, with m, n and k among its columns");
+  if (header_.fields.empty()) {
+    throw InputError("line {}: a timing table needs a header, which says what each time belongs to and gives its unit",
+                     table.rows().front().line);
+  }
   located(fmt::format("line {}", header_.line), [&] {
     std::set<std::string> seen;
     for (std::size_t i = 0; i < header_.fields.size(); ++i) {
@@ -122,7 +125,7 @@ ParameterValues TimingColumns::parameters_in(const CsvRow& row) const {
   for (const std::size_t i : others_) {
     const std::string_view text = row.field(i);
     if (text.empty()) continue;
-    const std::string& name = header_.fields[i];
+    const std::string name = text_of_csv_field(header_.fields[i]);
     const auto flag = as_flag(text);
     parameters.emplace_back(name, flag ? *flag : located(name + " (taken for a parameter)", [&] {
                               return parse_whole(text, -kMaxDimension, kMaxDimension);
@@ -153,6 +156,11 @@ Config TimingColumns::config_with(std::string family, ParameterValues parameters
 }
 
 std::optional<double> TimingColumns::time_us_in(const CsvRow& row, std::size_t position) {
+  const std::optional<double> number = number_in(row, position);
+  return number ? std::optional(*number * unit_us_) : std::nullopt;
+}
+
+std::optional<double> TimingColumns::number_in(const CsvRow& row, std::size_t position) {
   const std::string_view text = row.field(position);
   if (text.empty() || text == "-" || text == "NA" || text == "N/A" || text == "n/a" || text == "#N/A") {
     return std::nullopt;
@@ -172,7 +180,7 @@ std::optional<double> TimingColumns::time_us_in(const CsvRow& row, std::size_t p
     throw InputError("{}: '{:.40}' is not a time; write a number, or inf for a failure", header_.fields[position],
                      text);
   }
-  return value * unit_us_;
+  return value;
 }
 
 }  // namespace gemmsmith

@@ -30,6 +30,8 @@ class TimingColumns {
 
   /// Nothing for an empty field. Throws an InputError that names the column.
   std::optional<double> time_us_in(const CsvRow& row, std::size_t position);
+  /// The same without a unit.
+  std::optional<double> number_in(const CsvRow& row, std::size_t position);
 
  private:
   void take_column(std::size_t position);

@@ -21,6 +21,7 @@ class RunBuilder {
     std::vector<Shape>& shapes = run_.timings.shapes;
     const auto [entry, is_new] = shape_at_.emplace(shape.problem, shapes.size());
     if (is_new) shapes.push_back(shape);
+    if (shapes.size() > kMaxShapes) throw InputError("more than the limit of {} different shapes", kMaxShapes);
     shapes[entry->second].count = std::max(shapes[entry->second].count, shape.count);
     return entry->second;
   }
@@ -145,6 +146,7 @@ class TimingReader {
     if (const auto position = columns_.position_of("rhspackus")) {
       outcome.rhs_pack_us = columns_.time_us_in(row, *position);
     }
+    if (const auto position = columns_.position_of("slowdown")) outcome.slowdown = columns_.number_in(row, *position);
     return outcome;
   }
 

@@ -56,7 +56,11 @@ std::vector<Neighbour> nearest(const std::vector<Place>& places, std::size_t fro
                                const std::vector<std::size_t>& among, std::size_t count) {
   std::vector<Neighbour> all;
   if (count == 0) return all;
-  for (const std::size_t index : among) {
+  // Among very many, an even sample has neighbours enough, and keeps the time linear.
+  constexpr std::size_t kMostSearched = 5000;
+  const std::size_t stride = 1 + (std::max<std::size_t>(among.size(), 1) - 1) / kMostSearched;
+  for (std::size_t at = from % stride; at < among.size(); at += stride) {
+    const std::size_t index = among[at];
     if (index != from) all.push_back({places[from].distance_to(places[index]), index});
   }
   const auto end = all.begin() + static_cast<std::ptrdiff_t>(std::min(count, all.size()));

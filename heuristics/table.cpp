@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
+#include <span>
 
 #include "kernels/spec/bounds.hpp"
 #include "kernels/spec/catalog.hpp"
@@ -19,19 +21,76 @@ Cell timed_cell(std::vector<double> times) {
   return {Cell::State::timed, times.size() > 1, static_cast<float>(spread), median(std::move(times))};
 }
 
+/// A configuration's cells, with their shapes.
+using SparseCells = std::vector<std::pair<std::size_t, Cell>>;
+
 /// One success outweighs a timeout or a refused launch on the same shape, which a busy machine can cause.
-std::vector<Cell> cells_of(Attempts attempts, std::size_t shape_count) {
+SparseCells cells_of(Attempts attempts) {
   std::sort(attempts.begin(), attempts.end(), [](const Attempt* x, const Attempt* y) { return x->shape < y->shape; });
-  std::vector<Cell> cells(shape_count);
+  SparseCells cells;
   for (auto attempt = attempts.begin(); attempt != attempts.end();) {
     const std::size_t shape = (*attempt)->shape;
     std::vector<double> times;
     for (; attempt != attempts.end() && (*attempt)->shape == shape; ++attempt) {
       if ((*attempt)->status == Status::ok) times.push_back((*attempt)->time_us);
     }
-    cells[shape] = times.empty() ? Cell{Cell::State::failed} : timed_cell(times);
+    cells.emplace_back(shape, times.empty() ? Cell{Cell::State::failed} : timed_cell(times));
   }
   return cells;
+}
+
+/// By configuration; none for one that was ever wrong, crashed or failed to build, unless it is the baseline.
+std::vector<SparseCells> trusted_cells(const Timings& timings) {
+  std::vector<Attempts> by_config(timings.configs.size());
+  for (const Attempt& attempt : timings.attempts) by_config[attempt.config].push_back(&attempt);
+  std::vector<SparseCells> cells(by_config.size());
+  for (std::size_t config = 0; config < cells.size(); ++config) {
+    const bool is_trusted = std::ranges::none_of(by_config[config], disqualifies, &Attempt::status);
+    if (is_trusted || timings.configs[config].family == kBaselineFamily) cells[config] = cells_of(by_config[config]);
+  }
+  return cells;
+}
+
+std::vector<Cell> dense(const SparseCells& sparse, std::size_t shape_count) {
+  std::vector<Cell> cells(shape_count);
+  for (const auto& [shape, cell] : sparse) cells[shape] = cell;
+  return cells;
+}
+
+/// By shape: the times with their configurations, fastest first, and without the baseline.
+using Podiums = std::vector<std::vector<std::pair<double, std::size_t>>>;
+
+Podiums podiums_of(const Timings& timings, const std::vector<SparseCells>& cells) {
+  Podiums podiums(timings.shapes.size());
+  for (std::size_t config = 0; config < cells.size(); ++config) {
+    if (timings.configs[config].family == kBaselineFamily) continue;
+    for (const auto& [shape, cell] : cells[config]) {
+      if (cell.is_timed()) podiums[shape].emplace_back(cell.time_us, config);
+    }
+  }
+  for (auto& podium : podiums) std::ranges::sort(podium);
+  return podiums;
+}
+
+/// A night of tuning tries 100,000 configurations, most on one shape, and a table of them all would fill the memory.
+/// So this takes the cells of those that least often came near to winning.
+std::vector<SparseCells> set_aside(const Timings& timings, std::vector<SparseCells>& cells) {
+  constexpr std::size_t kMostCells = 8'000'000;
+  constexpr std::size_t kFewestConfigs = 64;
+  const std::size_t room = std::max(kMostCells / std::max<std::size_t>(timings.shapes.size(), 1), kFewestConfigs);
+  if (cells.size() <= room) return {};
+  std::vector<double> merit(cells.size());
+  for (const auto& podium : podiums_of(timings, cells)) {
+    for (const auto& [time_us, config] : podium) merit[config] += std::pow(podium.front().first / time_us, 8);
+  }
+  std::vector<std::size_t> order(cells.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, std::greater(), [&](std::size_t config) { return merit[config]; });
+  std::vector<SparseCells> aside;
+  for (const std::size_t config : std::span(order).subspan(room)) {
+    if (timings.configs[config].family != kBaselineFamily) aside.push_back(std::exchange(cells[config], {}));
+  }
+  return aside;
 }
 
 /// One guard for each build that the timed cells needed.
@@ -66,34 +125,42 @@ TimingTable::TimingTable(const Timings& timings, const Narrowing& narrow)
     : shapes(timings.shapes), best_us(shapes.size()), worst_us(shapes.size()), baseline(shapes.size()) {
   std::vector<Scope> scopes;
   for (const Shape& shape : shapes) scopes.push_back(problem_scope(shape.problem));
-  std::vector<Attempts> by_config(timings.configs.size());
-  for (const Attempt& attempt : timings.attempts) by_config[attempt.config].push_back(&attempt);
+  std::vector<SparseCells> sparse = trusted_cells(timings);
+  const std::vector<SparseCells> aside = set_aside(timings, sparse);
 
-  for (std::size_t index = 0; index < timings.configs.size(); ++index) {
+  for (std::size_t index = 0; index < sparse.size(); ++index) {
+    if (sparse[index].empty()) continue;
     const Config& config = timings.configs[index];
-    const Attempts& attempts = by_config[index];
-    const std::vector<Cell> cells = cells_of(attempts, shapes.size());
+    const std::vector<Cell> cells = dense(sparse[index], shapes.size());
     if (config.family == kBaselineFamily) {
       baseline = cells;
       continue;
     }
-    if (std::any_of(attempts.begin(), attempts.end(), [](const Attempt* a) { return disqualifies(a->status); })) {
-      continue;
-    }
-
     const Kernel kernel(timings.families.at(config.family), config, timings.device, timings.dtype);
     for (const Expression& guard : guards_of(kernel, cells, scopes, narrow)) {
-      Candidate& candidate = candidates.emplace_back(Candidate{index, Choice::of(kernel), cells});
+      Candidate candidate{index, Choice::of(kernel), cells};
       candidate.choice.guard = guard;
-      for (std::size_t shape = 0; shape < shapes.size(); ++shape) {
-        Cell& cell = candidate.cells[shape];
-        if (guard.constant() != 1 && !guard.holds(scopes[shape])) cell = {Cell::State::illegal};
-        if (!cell.is_timed()) continue;
-        best_us[shape] = best_us[shape] == 0 ? cell.time_us : std::min(best_us[shape], cell.time_us);
-        worst_us[shape] = std::max(worst_us[shape], cell.time_us);
-      }
+      add(std::move(candidate), scopes);
     }
   }
+  // Scores stay relative to the best that was measured.
+  for (const SparseCells& cells : aside) {
+    for (const auto& [shape, cell] : cells) {
+      if (cell.is_timed()) best_us[shape] = std::min(best_us[shape], cell.time_us);
+    }
+  }
+}
+
+void TimingTable::add(Candidate candidate, const std::vector<Scope>& scopes) {
+  const Expression& guard = candidate.choice.guard;
+  for (std::size_t shape = 0; shape < shapes.size(); ++shape) {
+    Cell& cell = candidate.cells[shape];
+    if (guard.constant() != 1 && !guard.holds(scopes[shape])) cell = {Cell::State::illegal};
+    if (!cell.is_timed()) continue;
+    best_us[shape] = best_us[shape] == 0 ? cell.time_us : std::min(best_us[shape], cell.time_us);
+    worst_us[shape] = std::max(worst_us[shape], cell.time_us);
+  }
+  candidates.push_back(std::move(candidate));
 }
 
 std::vector<std::size_t> TimingTable::timed_shapes() const {
@@ -135,10 +202,12 @@ double TimingTable::noise_of(const std::vector<std::size_t>& some) const {
 }
 
 const Candidate* TimingTable::winner(std::size_t shape) const {
-  const auto found = std::find_if(candidates.begin(), candidates.end(), [&](const Candidate& candidate) {
-    return candidate.cells[shape].is_timed() && candidate.cells[shape].time_us == best_us[shape];
-  });
-  return found == candidates.end() ? nullptr : &*found;
+  const Candidate* fastest = nullptr;
+  for (const Candidate& candidate : candidates) {
+    const Cell& cell = candidate.cells[shape];
+    if (cell.is_timed() && (fastest == nullptr || cell.time_us < fastest->cells[shape].time_us)) fastest = &candidate;
+  }
+  return fastest;
 }
 
 std::size_t TimingTable::timed_on(std::size_t shape) const {
@@ -150,10 +219,16 @@ std::map<Problem, Winner> winners_on(const std::string& device_name, const std::
   std::map<Problem, Winner> winners;
   for (const Timings& timings : all) {
     if (timings.device.name != device_name) continue;
-    const TimingTable table(timings);
-    for (const std::size_t shape : table.timed_shapes()) {
-      winners.emplace(table.shapes[shape].problem,
-                      Winner{table.winner(shape)->choice, table.best_us[shape], table.timed_on(shape)});
+    const Podiums podiums = podiums_of(timings, trusted_cells(timings));
+    for (std::size_t shape = 0; shape < podiums.size(); ++shape) {
+      const Problem& problem = timings.shapes[shape].problem;
+      for (const auto& [time_us, index] : podiums[shape]) {
+        const Config& config = timings.configs[index];
+        const Kernel kernel(timings.families.at(config.family), config, timings.device, timings.dtype);
+        if (!kernel.guard().holds(problem_scope(problem))) continue;
+        winners.emplace(problem, Winner{Choice::of(kernel), time_us, podiums[shape].size()});
+        break;
+      }
     }
   }
   return winners;

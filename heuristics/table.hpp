@@ -29,7 +29,8 @@ struct Candidate {
   std::vector<Cell> cells;  ///< by shape
 };
 
-/// Leaves out the baseline, and every configuration that was ever wrong, crashed or failed to build.
+/// Leaves out the baseline, and every configuration that was ever wrong, crashed or failed to build. Past
+/// 8 million cells it also leaves out the least promising configurations.
 struct TimingTable {
   /// May narrow a candidate's guard, given the most batches that it ran with, or refuse the candidate.
   using Narrowing = std::function<std::optional<Expression>(const Expression& guard, std::int64_t batches)>;
@@ -53,6 +54,9 @@ struct TimingTable {
   std::vector<double> best_us;  ///< by shape; 0 without a time
   std::vector<double> worst_us;
   std::vector<Cell> baseline;
+
+ private:
+  void add(Candidate candidate, const std::vector<Scope>& scopes);
 };
 
 struct Winner {

@@ -8,6 +8,7 @@ add_executable(gemmsmith-tests
   database/csv_test.cpp
   database/database_test.cpp
   database/import_test.cpp
+  database/store_test.cpp
   heuristics/fit_test.cpp
   heuristics/model_file_test.cpp
   kernels/expression_test.cpp
@@ -19,11 +20,15 @@ add_executable(gemmsmith-tests
   support/allocations.cpp
   support/emulation.cpp
   support/gemm_case.cpp
+  support/scripted.cpp
   support/shell.cpp
   support/synthetic.cpp
   tuner/checks_test.cpp
   tuner/cli_test.cpp
+  tuner/drift_test.cpp
+  tuner/endurance_test.cpp
   tuner/faults_test.cpp
+  tuner/inputs_test.cpp
   tuner/search_test.cpp
   tuner/session_test.cpp
   tuner/workload_test.cpp)
@@ -40,3 +45,7 @@ catch_discover_tests(gemmsmith-tests PROPERTIES
   ENVIRONMENT "XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/cache"
   SKIP_REGULAR_EXPRESSION "SKIPPED:"
   TIMEOUT 300)
+
+# Any build can compile the targets, so that the linters see them, but only one with Clang's libFuzzer can link them.
+add_executable(gemmsmith-fuzz EXCLUDE_FROM_ALL fuzz/targets.cpp)
+target_link_libraries(gemmsmith-fuzz PRIVATE gemmsmith::codegen gemmsmith::session gemmsmith::workload -fsanitize=fuzzer)

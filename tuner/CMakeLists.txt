@@ -2,8 +2,13 @@ gemmsmith_module(workload workload/shapes_csv.cpp workload/workload.cpp)
 target_link_libraries(gemmsmith_workload PUBLIC gemmsmith::spec PRIVATE gemmsmith::database)
 gemmsmith_embed(gemmsmith_workload embedded_workloads "${CMAKE_CURRENT_SOURCE_DIR}/workload/builtin" *.csv)
 
+gemmsmith_module(protocol protocol.cpp)
+target_link_libraries(gemmsmith_protocol PUBLIC gemmsmith::spec)
+
 gemmsmith_module(search
   search/breeder.cpp
+  search/drift.cpp
+  search/edges.cpp
   search/ledger.cpp
   search/search.cpp
   search/shapes.cpp
@@ -26,7 +31,7 @@ gemmsmith_module(session
   session/tuned_clblast.cpp
   session/tuning.cpp
   session/worker_client.cpp)
-target_link_libraries(gemmsmith_session PUBLIC gemmsmith::search gemmsmith::database Threads::Threads)
+target_link_libraries(gemmsmith_session PUBLIC gemmsmith::search gemmsmith::database gemmsmith::protocol Threads::Threads)
 
 gemmsmith_module(worker
   worker/checks.cpp
@@ -35,10 +40,13 @@ gemmsmith_module(worker
   worker/cublas.cpp
   worker/elements.cpp
   worker/fixture.cpp
+  worker/host.cpp
   worker/inputs.cpp
   worker/laboratory.cpp
-  worker/openblas.cpp)
-target_link_libraries(gemmsmith_worker PUBLIC gemmsmith::runtime PRIVATE PkgConfig::clblast ${CMAKE_DL_LIBS})
+  worker/openblas.cpp
+  worker/self_check.cpp)
+target_link_libraries(gemmsmith_worker
+  PUBLIC gemmsmith::runtime gemmsmith::protocol PRIVATE PkgConfig::clblast ${CMAKE_DL_LIBS})
 target_compile_definitions(gemmsmith_worker PRIVATE GEMMSMITH_CLBLAST_VERSION="${clblast_VERSION}")
 # Lets the compiler vectorise the checks, which read every element of every result.
 target_compile_options(gemmsmith_worker PRIVATE -fno-trapping-math)
@@ -54,6 +62,7 @@ add_executable(gemmsmith
   cli/flags.cpp
   cli/generate.cpp
   cli/import.cpp
+  cli/interruption.cpp
   cli/main.cpp
   cli/output.cpp
   cli/query.cpp

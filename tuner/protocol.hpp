@@ -1,14 +1,25 @@
 // What the coordinator and a worker say to each other: one JSON object a line, and one reply to each request.
 //
 //   {"op": "devices"}                                      -> {"protocol", "clblast", "devices": [...]}
-//   {"op": "open", "device": INDEX, "families": [...]}     -> {"device": {...}}
+//   {"op": "claim", "device": INDEX}                       -> {"claimed": BOOL}; if so, until the worker ends
+//   {"op": "open", "device", "families", "bypass_cache"}   -> {"device": {...}}
+//   {"op": "clear_cache"}                                  -> {}
 //   {"op": "peer", "name": NAME}                           -> {"version": TEXT}
-//   {"op": "compile", "config", "problem"}                 -> {"outcomes": [one for each]}
-//   {"op": "load", "problem"}                              -> {"outcomes": [one for each]}
+//   {"op": "check"}                                        -> {"outcomes": [of a kernel that is known to be good]}
+//   {"op": "compile", "configs": [one], "problem"}         -> {"outcomes": [one]}
+//   {"op": "load", "problem"}                              -> {"outcomes": [one]}
 //   {"op": "measure", "configs", "problem", "sampling"}    -> {"outcomes": [one for each]}
 //
 // A request that makes no sense is answered with {"error": TEXT}. A kernel's failure is an outcome, not an error.
 #pragma once
+
+#include <string>
+#include <vector>
+
+#include "kernels/spec/device.hpp"
+#include "kernels/spec/family.hpp"
+#include "kernels/spec/outcome.hpp"
+#include "kernels/spec/problem.hpp"
 
 namespace gemmsmith {
 
@@ -23,6 +34,44 @@ struct Sampling {
   int rounds = 3;
   double round_us = 1000;  ///< a round makes enough calls to last about this long
   double cutoff_us = 0;    ///< a contender whose first call is slower gets no more; 0 for no limit
+  /// None or one. It joins the rounds to show how fast the device is just now, and must have been verified before.
+  std::vector<Config> reference = {};
 };
+
+struct Request {
+  enum class Kind { devices, claim, open, clear_cache, peer, check, compile, load, measure };
+
+  Kind kind;
+  std::vector<Config> configs = {};
+  Problem problem = {};
+  Sampling sampling = {};
+  std::size_t device = 0;
+  std::vector<FamilyFiles> families = {};
+  bool bypass_cache = false;  ///< the driver's own, which has no checksums
+  std::string name = {};
+};
+
+struct Inventory {
+  std::vector<Device> devices;
+  std::string clblast_version;
+};
+
+/// Has what its request asks for.
+struct Reply {
+  Inventory inventory = {};
+  bool is_claimed = false;
+  Device device = {};
+  std::string version = {};
+  std::vector<Outcome> outcomes = {};
+};
+
+std::string request_line(const Request& request);
+/// Throws an InputError.
+Request parse_request(std::string_view line);
+
+std::string reply_line(const Reply& reply, const Request& request);
+std::string error_line(const std::string& error);
+/// Throws an InputError if the line is no plausible answer, and another Error if the worker refused the request.
+Reply parse_reply(std::string_view line, const Request& request);
 
 }  // namespace gemmsmith

@@ -14,7 +14,8 @@ struct EmbeddedFile {
   std::string_view content;
 };
 
-std::string read_file(const std::filesystem::path& path);
+/// Throws an InputError, also for a file that is larger than the limit.
+std::string read_file(const std::filesystem::path& path, std::size_t limit_mib = 64);
 
 /// Readers see the old content or the new, never a part. A failure leaves the old file as it was.
 void write_file(const std::filesystem::path& path, std::string_view content);

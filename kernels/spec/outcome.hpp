@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "kernels/spec/json.hpp"
+#include "kernels/spec/problem.hpp"
 
 namespace gemmsmith {
 
@@ -26,9 +27,16 @@ struct Outcome {
   std::vector<double> samples_us = {};     ///< time for one call, from each round
   std::optional<double> rhs_pack_us = {};  ///< packing B alone; part of the samples unless B is constant
 
+  std::optional<double> reference_us = {};  ///< of a known configuration that was timed beside it
+  std::optional<double> slowdown = {};  ///< of a drifting device; the time is corrected by it, and the samples are not
+  std::optional<Problem> failed_on = {};  ///< if that is not the problem that was asked for
+
   /// 0 for a failure.
   [[nodiscard]] double time_us() const;
 };
+
+/// From a picosecond to 30 years. Other tuners write 0, NaN or the largest float for a failure.
+constexpr bool is_time(double us) { return us >= 1e-6 && us < 1e15; }
 
 void to_json(Json& json, const Outcome& outcome);
 void from_json(const Json& json, Outcome& outcome);

@@ -1,9 +1,13 @@
 #include "tests/support/shell.hpp"
 
+#include <fcntl.h>
+#include <spawn.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
+#include <csignal>
 #include <cstdlib>
-#include <regex>
+#include <thread>
 
 #include "database/csv.hpp"
 #include "kernels/spec/catalog.hpp"
@@ -30,14 +34,48 @@ std::string Scratch::add(const std::string& name, std::string_view content) {
   return folder_ / name;
 }
 
-Finished run_program(const std::vector<std::string>& command) {
-  const Scratch scratch;
-  std::string line;
-  for (const std::string& word : command) {
-    line += fmt::format("'{}' ", std::regex_replace(word, std::regex("'"), "'\\''"));
+Running::Running(const std::vector<std::string>& command) {
+  // A temporary folder for each test, so that parallel ones do not wait for each other's claims on the device.
+  static const Scratch temporary;
+  std::vector<std::string> words{"env", "TMPDIR=" + temporary / ""};
+  words.insert(words.end(), command.begin(), command.end());
+  std::vector<char*> arguments;
+  arguments.reserve(words.size() + 1);
+  for (std::string& word : words) arguments.push_back(word.data());
+  arguments.push_back(nullptr);
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, scratch_.add("out", "").c_str(), O_WRONLY, 0);
+  posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, scratch_.add("err", "").c_str(), O_WRONLY, 0);
+  const int error = posix_spawnp(&pid_, "env", &actions, nullptr, arguments.data(), environ);
+  posix_spawn_file_actions_destroy(&actions);
+  if (error != 0) throw Error("cannot start {}", command.front());
+}
+
+Running::~Running() {
+  if (pid_ < 0) return;
+  send(SIGKILL);
+  waitpid(pid_, nullptr, 0);
+}
+
+void Running::send(int signal) const { kill(pid_, signal); }
+
+std::string Running::errors_so_far() const { return read_file(scratch_ / "err"); }
+
+Finished Running::wait() {
+  int status = 0;
+  waitpid(std::exchange(pid_, -1), &status, 0);
+  return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, read_file(scratch_ / "out"), errors_so_far()};
+}
+
+Finished run_program(const std::vector<std::string>& command) { return Running(command).wait(); }
+
+void wait_until(const std::function<bool()>& condition) {
+  const auto give_up = Clock::now() + std::chrono::minutes(2);
+  while (!condition()) {
+    if (Clock::now() > give_up) FAIL("waited in vain");
+    std::this_thread::sleep_for(std::chrono::milliseconds(2));
   }
-  const int status = std::system(fmt::format("{}>'{}' 2>'{}'", line, scratch / "out", scratch / "err").c_str());
-  return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, read_file(scratch / "out"), read_file(scratch / "err")};
 }
 
 std::string compile_and_run(const std::string& compiler, Scratch& scratch, const std::string& source,

@@ -1,7 +1,10 @@
 // Scratch folders, and running programs as a user would.
 #pragma once
 
+#include <sys/types.h>
+
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <string>
 #include <vector>
@@ -29,7 +32,28 @@ struct Finished {
   std::string out, err;
 };
 
+/// A program in the background. It is killed at the end.
+class Running {
+ public:
+  explicit Running(const std::vector<std::string>& command);
+  ~Running();
+  Running(const Running&) = delete;
+  Running& operator=(const Running&) = delete;
+
+  void send(int signal) const;
+  [[nodiscard]] std::string errors_so_far() const;
+  /// The status is -1 if a signal ended it.
+  Finished wait();
+
+ private:
+  Scratch scratch_;
+  pid_t pid_ = -1;
+};
+
 Finished run_program(const std::vector<std::string>& command);
+
+/// Fails the test if that takes minutes.
+void wait_until(const std::function<bool()>& condition);
 
 /// Builds C++14 with strict warnings, and returns the program's output. Undefined behaviour, such as an overflow, stops
 /// it.

@@ -2,12 +2,15 @@
 
 #include <fmt/format.h>
 
+#include <csignal>
+#include <fstream>
 #include <nlohmann/json.hpp>
 
 #include "kernels/spec/catalog.hpp"
 #include "kernels/spec/files.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/shell.hpp"
+#include "tests/support/synthetic.hpp"
 #include "tuner/session/worker_client.hpp"
 
 namespace gemmsmith::testing {
@@ -33,6 +36,8 @@ __kernel void faulty(__global const float* a, __global const float* b, __global 
   misspelt_on_purpose;
 #elif fault == 8
   if (is_last) ((__global float*)a)[row * k] += 1;
+#elif fault == 9
+  if (is_last && m % 8 == 7) c[row * n + column] = 0.5f;
 #endif
 }
 )cl";
@@ -51,11 +56,37 @@ std::vector<std::string> faulty_run(Scratch& scratch, const std::string& faults)
           "200s",       "--timeout",     "8s"};
 }
 
+/// A tuning of the faulty family whose workers leave their process numbers in the folder "pids".
+std::vector<std::string> watched_run(Scratch& scratch, const std::string& faults) {
+  std::vector<std::string> command = faulty_run(scratch, faults);
+  command.back() = "1h";
+  command.insert(command.begin(), built_program("gemmsmith"));
+  make_folder(scratch / "pids");
+  command.insert(command.end(), {"--nearby-shapes", "0", "--worker-command",
+                                 fmt::format("touch '{}'/$$; exec '{}'", scratch / "pids", local_worker().front())});
+  return command;
+}
+
+/// Of /proc/PID/stat, counting from 1; empty once the process is gone.
+std::string status_field(const std::string& pid, int number) {
+  std::ifstream stat("/proc/" + pid + "/stat");
+  std::string field;
+  while (number-- > 0) stat >> field;
+  return field;
+}
+
+bool any_worker(const Scratch& scratch, const std::function<bool(const std::string& pid)>& test) {
+  return std::ranges::any_of(std::filesystem::directory_iterator(scratch / "pids"),
+                             [&](const auto& entry) { return test(entry.path().filename()); });
+}
+
+bool has_spun_for_seconds(const std::string& pid) { return std::stol("0" + status_field(pid, 14)) > 200; }
+
 }  // namespace
 
 TEST_CASE("faulty kernels are recorded as such and never chosen") {
   Scratch scratch;
-  std::vector<std::string> arguments = faulty_run(scratch, "0, 1, 2, 3, 4, 5, 6, 7");
+  std::vector<std::string> arguments = faulty_run(scratch, "0, 1, 2, 3, 4, 5, 6, 7, 9");
   arguments.insert(arguments.end(), {"--nearby-shapes", "0"});
   const Finished run = gemmsmith(arguments);
   INFO(run.err);
@@ -76,7 +107,8 @@ TEST_CASE("faulty kernels are recorded as such and never chosen") {
                                        {"faulty fault=4", {"wrong_result"}},
                                        {"faulty fault=5", {"timeout"}},
                                        {"faulty fault=6", {"crashed"}},
-                                       {"faulty fault=7", {"build_failed"}}});
+                                       {"faulty fault=7", {"build_failed"}},
+                                       {"faulty fault=9", {"wrong_result"}}});
   CHECK_THAT(details["faulty fault=2"], mentions("row 32, column 16") || mentions("row 4, column 63"));
   CHECK(details["faulty fault=4"] == "memory after C was overwritten");
 
@@ -136,6 +168,95 @@ TEST_CASE("the budget ends a tuning even while a kernel hangs, and that is not h
   CHECK(run.status == 1);
   CHECK_THAT(run.err, mentions("the budget ended first"));
   CHECK(exported(scratch / "out/timings.db").empty());
+}
+
+TEST_CASE("a second tuning waits for the device, and the workers of a killed one end even inside a hanging kernel") {
+  Scratch first_scratch;
+  Running first(watched_run(first_scratch, "5"));
+  wait_until([&] { return any_worker(first_scratch, has_spun_for_seconds); });
+
+  Scratch second_scratch;
+  Running second(watched_run(second_scratch, "0"));
+  wait_until([&] { return second.errors_so_far().find("Waiting for another gemmsmith") != std::string::npos; });
+  CHECK_FALSE(std::filesystem::exists(second_scratch / "out"));
+
+  first.send(SIGKILL);
+  const auto is_alive = [](const std::string& pid) {
+    return !std::set<std::string>{"", "Z"}.contains(status_field(pid, 3));
+  };
+  wait_until([&] { return !any_worker(first_scratch, is_alive); });
+  CHECK(second.wait().status == 0);
+}
+
+TEST_CASE("a damaged cache of the driver is rebuilt, and no kernel is blamed") {
+  const std::string damaged_kind = GENERATE(".bc", ".so");
+  Scratch scratch;
+  const auto tune = [&](const std::string& database) {
+    return run_program({"env",
+                        "-u",
+                        "POCL_CACHE_DIR",
+                        "XDG_CACHE_HOME=" + scratch / "cache",
+                        built_program("gemmsmith"),
+                        "tune",
+                        "--shapes",
+                        scratch.add("s.csv", "9,9,9\n"),
+                        "--db",
+                        scratch / database,
+                        "--device",
+                        cpu_device(),
+                        "--family",
+                        "native",
+                        "--dtype",
+                        "f16",
+                        "--max-measurements",
+                        "1",
+                        "--timeout",
+                        "100s"});
+  };
+  const auto sizes = [&](std::optional<std::uintmax_t> cut_to) {
+    std::set<std::uintmax_t> found;
+    for (const auto& entry : std::filesystem::recursive_directory_iterator(scratch / "cache")) {
+      if (entry.path().extension() != damaged_kind) continue;
+      if (cut_to) std::filesystem::resize_file(entry, *cut_to);
+      found.insert(std::filesystem::file_size(entry));
+    }
+    return found;
+  };
+  CHECK_THAT(tune("first.db").out, mentions("1 ok."));
+  REQUIRE(sizes(100) == std::set<std::uintmax_t>{100});
+  CHECK_THAT(tune("second.db").out, mentions("1 ok."));
+  CHECK((!sizes({}).empty() && !sizes({}).contains(100)));
+}
+
+TEST_CASE("a worker's memory and descriptors stay flat over 2000 measurements") {
+  Scratch scratch;
+  const std::string command = watched_run(scratch, "0").back();
+  const Family& family = builtin().at("reshaped");
+  const WorkerSetup setup{{"sh", "-c", command}, std::stoul(cpu_device()), {family}, Seconds(100)};
+  WorkerClient worker(setup, {});
+  const auto use_after = [&](int measurements) {
+    for (int i = 0; i < measurements; ++i) {
+      REQUIRE(worker.measure({family.starts[0].config}, {1 + i % 300, 32, 32}, {1, 0}).at(0).status == Status::ok);
+    }
+    REQUIRE(std::distance(std::filesystem::directory_iterator(scratch / "pids"), {}) == 1);
+    const std::string pid = std::filesystem::directory_iterator(scratch / "pids")->path().filename();
+    return std::pair(std::stol(status_field(pid, 24)),
+                     std::distance(std::filesystem::directory_iterator("/proc/" + pid + "/fd"), {}));
+  };
+  const auto [pages_before, descriptors_before] = use_after(600);
+  const auto [pages, descriptors] = use_after(2000);
+  CHECK(pages - pages_before < 2000);  // one packed B for each would be more
+  CHECK(descriptors == descriptors_before);
+}
+
+TEST_CASE("sizes that no tile divides tune, and rounding passes the checks at any depth") {
+  Scratch scratch;
+  const Finished run =
+      gemmsmith({"tune", "--shapes", scratch.add("s.csv", "1,1000,512\n130,293,237\n128,128,27\n9,33,16\n9,33,8192\n"),
+                 "--db", scratch / "t.db", "--device", cpu_device(), "--family", "native", "--dtype", "f32,f16",
+                 "--max-measurements", "10", "--timeout", "100s"});
+  CHECK_THAT(run.out, mentions(": 10 ok."));
+  CHECK_THAT(run.err, !mentions("no valid timing"));
 }
 
 }  // namespace gemmsmith::testing

@@ -65,7 +65,7 @@ TEST_CASE("a sweep times the given configuration, the baseline and enough others
   const Config given = family.configure({1, 2, 3, 4});
   Sweep sweep(ledger, {40, {given}}, 1, 6);
   for (Batch batch; !(batch = sweep.next()).trials.empty();) {
-    for (const auto& [shape, configs] : batch.trials) {
+    for (const auto& [shape, configs, reference, is_suspect] : batch.trials) {
       for (const std::size_t index : configs) {
         const Config& config = ledger.config(index);
         const bool fails = config.family == family.name && value_in(config, "z") == 0;
@@ -89,11 +89,11 @@ TEST_CASE("the search does not ask twice for a cell whose result is still on its
   for (Trials earlier; asked.size() < 600;) {
     const Trials trials = search.next(static_cast<double>(asked.size()) / 1200).trials;
     REQUIRE_FALSE(trials.empty());
-    for (const auto& [shape, configs] : trials) {
+    for (const auto& [shape, configs, reference, is_suspect] : trials) {
       CHECK(asked.emplace(configs.at(0), shape).second);
       ledger.expect(configs.at(0), shape);
     }
-    for (const auto& [shape, configs] : std::exchange(earlier, trials)) {
+    for (const auto& [shape, configs, reference, is_suspect] : std::exchange(earlier, trials)) {
       ledger.record({shape, configs[0], Status::ok, bowl_us(ledger.config(configs[0]), ledger.problem(shape))});
     }
   }

@@ -48,15 +48,6 @@ TEST_CASE("a worker that dies, hangs or talks nonsense becomes an outcome") {
         Status::crashed);
 }
 
-TEST_CASE("a worker that is killed from outside gets a second try") {
-  const Scratch scratch;
-  const std::string script = R"(read -r _; echo '{"device": {}}'; read -r _; mkdir "$0" 2>/dev/null && kill -KILL $$;
-                                echo '{"outcomes": [{"status": "ok", "detail": "", "samples_us": []}]}'; read -r _)";
-  const WorkerSetup setup{{"sh", "-c", script, scratch / "was killed"}, 0, {}, Seconds(10)};
-  CHECK(WorkerClient(setup, {}).compile(make_config("toy", {}), {}).status == Status::ok);
-  CHECK(std::filesystem::exists(scratch / "was killed"));
-}
-
 TEST_CASE("compile workers that cannot start leave the builds to the worker that measures") {
   const WorkerSetup setup{{"false"}, 0, {}, Seconds(10)};
   const Family family = toy_family(R"({"x": {"values": [0]}})");

@@ -49,13 +49,14 @@ CLI::Validator at_least_one() {
           ""};
 }
 
-Seconds parse_duration(const std::string& flag, const std::string& text) {
+Seconds parse_duration(const std::string& flag, const std::string& text, bool may_be_zero) {
   static const std::map<std::string, double> units{{"ms", 0.001}, {"", 1},     {"s", 1},
                                                    {"m", 60},     {"min", 60}, {"h", 3600}};
   double value = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
   const auto unit = units.find(end);
-  if (error == std::errc() && unit != units.end() && value > 0 && value < 1e9) return Seconds(value * unit->second);
+  const bool is_in_range = (value > 0 || (may_be_zero && value == 0)) && value < 1e9;
+  if (error == std::errc() && unit != units.end() && is_in_range) return Seconds(value * unit->second);
   throw InputError("{}: '{}' is not a duration such as 90s, 5m or 2h", flag, text);
 }
 

@@ -31,6 +31,6 @@ void add_family_dir_option(CLI::App& command, std::vector<std::filesystem::path>
 CLI::Validator at_least_one();
 
 /// From "90", "90s", "1.5m", "2h" or "500ms".
-Seconds parse_duration(const std::string& flag, const std::string& text);
+Seconds parse_duration(const std::string& flag, const std::string& text, bool may_be_zero = false);
 
 }  // namespace gemmsmith::cli

@@ -1,5 +1,6 @@
 // gemmsmith: the command line. It never loads OpenCL; gemmsmith-worker does.
 
+#include <csignal>
 #include <iostream>
 
 #include "kernels/spec/error.hpp"
@@ -37,6 +38,7 @@ int run_command_line(int argc, char** argv) {
 }  // namespace gemmsmith::cli
 
 int main(int argc, char** argv) try {
+  std::signal(SIGXFSZ, SIG_IGN);  // a limit on file sizes is then an error like a full disk
   return gemmsmith::cli::run_command_line(argc, argv);
 } catch (const std::exception& error) {
   std::cerr << "gemmsmith: " << error.what() << '\n';

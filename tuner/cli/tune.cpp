@@ -1,27 +1,26 @@
 #include "tuner/cli/tune.hpp"
 
-#include <csignal>
+#include <algorithm>
 #include <iostream>
 #include <nlohmann/json.hpp>
 
 #include "tuner/cli/commands.hpp"
+#include "tuner/cli/interruption.hpp"
 #include "tuner/cli/output.hpp"
 
 namespace gemmsmith::cli {
 namespace {
 
-std::atomic<bool> interrupted = false;
-
-/// The first signal asks for a clean stop, and a second one ends the program as usual.
-extern "C" void note_interruption(int signal) {
-  interrupted = true;
-  std::signal(signal, SIG_DFL);
-}
-
 std::string counts_text(const TuningResult& result) {
   std::vector<std::string> parts;
   for (const auto& [status, count] : result.counts) parts.push_back(fmt::format("{} {}", count, name_of(status)));
   return parts.empty() ? "nothing new" : fmt::format("{}", fmt::join(parts, ", "));
+}
+
+/// The 5th and the 95th percentile.
+std::pair<double, double> usual_range(std::vector<double> values) {
+  std::ranges::sort(values);
+  return {values[values.size() / 20], values[values.size() - 1 - values.size() / 20]};
 }
 
 struct TuneCommandFlags {
@@ -48,6 +47,10 @@ void TuneFlags::add_to(CLI::App& command) {
       ->check(at_least_one())
       ->type_name("N");
   command.add_option("--timeout", timeout, "Deadline for one build or measurement (default: 10s)")->type_name("TIME");
+  command.add_option("--cooldown", cooldown, "Rest before each measurement, such as 200ms (default: none)")
+      ->type_name("TIME");
+  command.add_option("--worker-command", worker_command, "A shell command that starts gemmsmith-worker")
+      ->type_name("CMD");
   command.add_option("--seed", seed, "Seed of the search (default: 1)")->type_name("N");
   command.add_option("--jobs", jobs, "Workers that compile (default: by the cores, at most 12)")
       ->check(CLI::Range(1, 256))
@@ -69,13 +72,14 @@ TuningOptions TuneFlags::options(const std::filesystem::path& database) const {
   }
   TuningOptions options{.shapes = workload.source.empty() ? std::vector<Shape>() : workload.read(),
                         .database = database,
-                        .worker = local_worker(),
+                        .worker = worker_command.empty() ? local_worker() : Command{"sh", "-c", worker_command},
                         .device = device,
                         .families = families,
                         .timeout = parse_duration("--timeout", timeout),
                         .seed = seed,
                         .jobs = jobs,
                         .nearby_shapes = nearby_shapes};
+  if (!cooldown.empty()) options.cooldown = parse_duration("--cooldown", cooldown, true);
   if (!replay.empty()) options.replay = {replay, device, families, workload.dtypes().front()};
   if (max_measurements > 0) options.max_measurements = max_measurements;
   if (!budget.empty() || max_measurements == 0) {
@@ -85,15 +89,11 @@ TuningOptions TuneFlags::options(const std::filesystem::path& database) const {
 }
 
 TuningResult tune_with_progress(const TuningOptions& options, const Catalog& catalog) {
-  for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, note_interruption);
   Progress progress(std::cerr, error_terminal_width());
-  TuningResult result = tune(options, catalog, progress, interrupted);
-  for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, SIG_DFL);
-
-  if (result.was_interrupted) {
-    throw Error("interrupted. All results are in {} ({}); the same command continues from there",
-                options.database.string(), counts_text(result));
-  }
+  const std::string farewell = fmt::format(
+      "interrupted. All results so far are in {}; the same command continues from there", options.database.string());
+  TuningResult result = tune(options, catalog, progress, Interruption("gemmsmith: " + farewell).flag());
+  if (result.was_interrupted) throw Error("{} (this run: {})", farewell, counts_text(result));
   if (result.without_time.size() == result.shapes) {
     const char* cause =
         result.is_exhausted ? "every configuration failed or is illegal for these shapes" : "the budget ended first";
@@ -111,18 +111,22 @@ TuningResult tune_with_progress(const TuningOptions& options, const Catalog& cat
 void print_tuning(const TuningResult& result) {
   std::cout << fmt::format("Measured for {:.0f} s: {}.{}\n", result.elapsed.count(), counts_text(result),
                            result.is_exhausted ? " There is nothing left to try." : "");
+  if (result.slowdowns.empty()) return;
+  const auto [least, most] = usual_range(result.slowdowns);
+  std::cout << fmt::format("The device's speed drifted: {} times were divided by {:.2f} to {:.2f}.\n",
+                           result.slowdowns.size(), least, most);
 }
 
 Json tuning_to_json(const TuningResult& result) {
   Json counts = Json::object();
   for (const auto& [status, count] : result.counts) counts[std::string(name_of(status))] = count;
-  return {{"device", result.device.name},
-          {"driver", result.device.driver},
-          {"seconds", result.elapsed.count()},
-          {"measurements", counts},
-          {"exhausted", result.is_exhausted},
-          {"nearby_shapes", result.nearby_shapes},
-          {"shapes_without_timing", result.without_time}};
+  Json drift;
+  if (!result.slowdowns.empty())
+    drift = {{"corrected", result.slowdowns.size()}, {"slowdown", usual_range(result.slowdowns)}};
+  return {{"device", result.device.name},          {"driver", result.device.driver},
+          {"seconds", result.elapsed.count()},     {"measurements", counts},
+          {"exhausted", result.is_exhausted},      {"drift", drift},
+          {"nearby_shapes", result.nearby_shapes}, {"shapes_without_timing", result.without_time}};
 }
 
 void add_tune(CLI::App& app) {

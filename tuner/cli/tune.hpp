@@ -14,6 +14,8 @@ struct TuneFlags {
   std::string budget;
   std::size_t max_measurements = 0;
   std::string timeout = "10s";
+  std::string cooldown;
+  std::string worker_command;
   std::uint64_t seed = 1;
   std::size_t jobs = 0;
   std::optional<std::size_t> nearby_shapes;

@@ -87,10 +87,10 @@ void Ledger::record(const Attempt& attempt) {
   podiums_[attempt.shape].erase({entry.median_us, attempt.config});
   entry.times_us.push_back(attempt.time_us);
   entry.median_us = median(entry.times_us);
-  if (config(attempt.config).family != kBaselineFamily) {
-    podiums_[attempt.shape].emplace(entry.median_us, attempt.config);
-  }
+  if (!is_baseline(attempt.config)) podiums_[attempt.shape].emplace(entry.median_us, attempt.config);
 }
+
+bool Ledger::is_baseline(std::size_t config) const { return timings_.configs[config].family == kBaselineFamily; }
 
 bool Ledger::is_ruled_out(std::size_t config) const {
   // One that timed out before it ever finished probably hangs, or never stops compiling.

@@ -39,11 +39,15 @@ class Ledger {
   std::optional<std::size_t> add_baseline();
   /// The cell is on its way to being measured, and must not be asked for again.
   void expect(std::size_t config, std::size_t shape) { rows_[config].entries[shape].is_expected = true; }
+  /// It will not be measured after all.
+  void give_up(std::size_t config, std::size_t shape) { rows_[config].entries[shape].is_expected = false; }
   void record(const Attempt& attempt);
   /// Nothing more is tried on the shape in this run.
   void close(std::size_t shape) { closed_.insert(shape); }
   [[nodiscard]] bool is_closed(std::size_t shape) const { return closed_.contains(shape); }
 
+  [[nodiscard]] bool is_baseline(std::size_t config) const;
+  [[nodiscard]] bool has_time(std::size_t config) const { return rows_[config].has_time; }
   /// It failed in a way that would repeat on other shapes.
   [[nodiscard]] bool is_ruled_out(std::size_t config) const;
   /// It needs a build for each value of some size.

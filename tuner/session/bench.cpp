@@ -13,7 +13,7 @@
 namespace gemmsmith {
 namespace {
 
-constexpr Sampling kBenchSampling{.rounds = 7, .round_us = 20'000};
+const Sampling kBenchSampling{.rounds = 7, .round_us = 20'000};
 
 std::size_t bench_device(const std::vector<Device>& devices, const std::string& wanted, const Model& model) {
   const std::vector<std::string> tuned = model.device_names();
@@ -154,6 +154,7 @@ BenchResult bench(const Model& model, const BenchOptions& options, const Catalog
     result.versions[peer] = rival.version;
     for (std::size_t i = 0; i < contenders.size(); ++i) contenders[i].push_back(rival.configs[i]);
   }
+  const DeviceClaim claim(setup, {}, progress);  // only now, since the sweep makes its own
   build_ahead(contenders, options.shapes, setup, worker.device(), catalog);
 
   shapes_done.emplace(std::nullopt, options.shapes.size());

@@ -46,7 +46,8 @@ void CompilePool::work(const WorkerSetup& setup, const std::stop_token& stop) {
   WorkerClient worker(setup, [&] {
     if (stop.stop_requested()) throw Error("the build was abandoned");
   });
-  bool can_start = true;
+  constexpr int kMostRefusals = 3;  // in a row; one may be a driver that was resetting its GPU
+  int refusals = 0;
   std::unique_lock lock(mutex_);
   while (has_jobs_.wait(lock, stop, [&] { return !jobs_.empty(); }) && !stop.stop_requested()) {
     Job job = std::move(jobs_.front());
@@ -54,14 +55,17 @@ void CompilePool::work(const WorkerSetup& setup, const std::stop_token& stop) {
     lock.unlock();
     Outcome outcome;
     try {
-      if (can_start) outcome = worker.compile(job.config, job.problem);
+      if (refusals < kMostRefusals) {
+        outcome = worker.compile(job.config, job.problem);
+        refusals = 0;
+      }
     } catch (const Error&) {
-      can_start = false;
+      ++refusals;
     }
     job.result.set_value(outcome);
     lock.lock();
     // The last thread stays, to pass the jobs on.
-    if (!can_start && working_ > 1) break;
+    if (refusals >= kMostRefusals && working_ > 1) break;
   }
   --working_;
 }

@@ -30,6 +30,11 @@ class Instrument {
   virtual std::size_t pick(const std::deque<Trial>& /*waiting*/, const Ledger& /*ledger*/) { return 0; }
   /// An outcome for each configuration; or one failure, and the shape closed, if the shape itself cannot be run.
   virtual std::vector<Outcome> measure(const Trial& trial, Ledger& ledger) = 0;
+
+  /// Throws an Error if it can no longer run even a kernel that is known to be good.
+  virtual void require_health() {}
+  /// What it has reason to measure again, before a trial on this shape or, without one, at the end.
+  virtual Trials second_thoughts(std::optional<std::size_t> /*shape*/, Ledger& /*ledger*/) { return {}; }
 };
 
 }  // namespace gemmsmith

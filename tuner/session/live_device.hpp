@@ -3,16 +3,22 @@
 
 #include <optional>
 
+#include "tuner/search/drift.hpp"
 #include "tuner/session/compile_pool.hpp"
 #include "tuner/session/instrument.hpp"
+#include "tuner/session/progress.hpp"
 
 namespace gemmsmith {
 
 class LiveDevice : public Instrument {
  public:
   /// With 0 `jobs`, the number of workers that compile follows from the cores. `heartbeat` runs during every wait.
-  LiveDevice(WorkerSetup setup, std::size_t jobs, Heartbeat heartbeat)
-      : setup_(std::move(setup)), jobs_(jobs), heartbeat_(std::move(heartbeat)), timer_(setup_, heartbeat_) {}
+  LiveDevice(WorkerSetup setup, std::size_t jobs, Heartbeat heartbeat, Progress& progress)
+      : setup_(std::move(setup)),
+        jobs_(jobs),
+        heartbeat_(std::move(heartbeat)),
+        progress_(progress),
+        timer_(setup_, heartbeat_) {}
 
   const Device& device() override { return timer_.device(); }
   [[nodiscard]] const std::vector<Family>& families() const override { return setup_.families; }
@@ -21,18 +27,27 @@ class LiveDevice : public Instrument {
   [[nodiscard]] std::size_t lookahead() const override { return lookahead_; }
   std::size_t pick(const std::deque<Trial>& waiting, const Ledger& ledger) override;
   std::vector<Outcome> measure(const Trial& trial, Ledger& ledger) override;
+  void require_health() override;
+  Trials second_thoughts(std::optional<std::size_t> shape, Ledger& ledger) override;
 
  private:
   const std::shared_future<Outcome>& build_for(const Trial& trial, const Ledger& ledger);
   Outcome await(const std::shared_future<Outcome>& build);
+  std::vector<Outcome> build_and_time(const Trial& trial, Ledger& ledger);
+  std::vector<Outcome> time(const Trial& trial, Ledger& ledger);
+  std::optional<Outcome> failure_at_edges(const Kernel& kernel, const Problem& tuned);
 
   WorkerSetup setup_;
   std::size_t jobs_;
   Heartbeat heartbeat_;
+  Progress& progress_;
   WorkerClient timer_;
   std::optional<CompilePool> pool_;
   std::map<std::pair<std::size_t, std::size_t>, std::shared_future<Outcome>> builds_;  ///< by configuration and shape
   std::size_t lookahead_ = 0;
+  std::optional<DriftWatch> drift_;
+  bool is_drifting_ = false;
+  double last_slowdown_ = 1;
 };
 
 }  // namespace gemmsmith

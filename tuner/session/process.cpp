@@ -7,9 +7,12 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <csignal>
 #include <cstring>
+#include <future>
+#include <thread>
 
 namespace gemmsmith {
 namespace {
@@ -35,6 +38,14 @@ bool receive(int descriptor, std::string& text) {
 }
 
 }  // namespace
+
+void pause_for(Seconds time, const Heartbeat& heartbeat) {
+  const auto end = Clock::now() + time;
+  while (Clock::now() < end) {
+    if (heartbeat) heartbeat();
+    std::this_thread::sleep_for(std::min<Seconds>(end - Clock::now(), Seconds(0.1)));
+  }
+}
 
 Process::Process(const std::vector<std::string>& command) {
   const auto channel = connected_pair();
@@ -72,13 +83,19 @@ Process::~Process() {
   if (errors_ >= 0) close(errors_);
 }
 
+/// A process that is stuck inside a driver does not even die of SIGKILL, and is then left to a thread.
 int Process::kill_and_wait() {
-  int status = 0;
-  if (pid_ < 0) return status;
+  constexpr Seconds kPatience{5};
+  if (pid_ < 0) return 0;
   kill(-pid_, SIGKILL);
-  while (waitpid(pid_, &status, 0) < 0 && errno == EINTR) continue;
-  pid_ = -1;
-  return status;
+  std::packaged_task<int()> reap([pid = std::exchange(pid_, -1)] {
+    int status = 0;
+    while (waitpid(pid, &status, 0) < 0 && errno == EINTR) continue;
+    return status;
+  });
+  std::future<int> status = reap.get_future();
+  std::thread(std::move(reap)).detach();
+  return status.wait_for(kPatience) == std::future_status::ready ? status.get() : SIGKILL;
 }
 
 /// Drivers chatter on standard error. Only the end is kept, to explain a crash.
@@ -94,9 +111,6 @@ void Process::fail_as_ended() {
   const std::string how =
       WIFSIGNALED(status) ? fmt::format("was ended by signal {} ({})", WTERMSIG(status), strsignal(WTERMSIG(status)))
                           : fmt::format("exited with status {}", WEXITSTATUS(status));
-  if (WIFSIGNALED(status) && (WTERMSIG(status) == SIGKILL || WTERMSIG(status) == SIGTERM)) {
-    throw ProcessKilled("the worker {}", how);
-  }
   throw ProcessFailure("the worker {}{}{}", how, last_errors_.empty() ? "" : ":\n", last_errors_);
 }
 
@@ -105,7 +119,8 @@ std::string Process::exchange(const std::string& line, Seconds timeout, const He
   const std::string request = line + '\n';
   std::string_view unsent = request;
   last_errors_.clear();
-  while (received_.find('\n') == std::string::npos) {
+  std::size_t end = received_.find('\n');
+  while (end == std::string::npos) {
     if (heartbeat) heartbeat();
     if (received_.size() > kMaxLine) throw ProcessFailure("the worker sent an endless line");
     std::array<pollfd, 2> watched{
@@ -116,13 +131,14 @@ std::string Process::exchange(const std::string& line, Seconds timeout, const He
       const ssize_t sent = send(channel_, unsent.data(), unsent.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
       if (sent > 0) unsent.remove_prefix(static_cast<std::size_t>(sent));
     }
+    const std::size_t searched = received_.size();
     if (!receive(channel_, received_)) fail_as_ended();
+    end = received_.find('\n', searched);
     // After reading, so that a reply that came while we were suspended still counts.
-    if (received_.find('\n') == std::string::npos && Clock::now() - start > timeout) {
+    if (end == std::string::npos && Clock::now() - start > timeout) {
       throw ProcessTimeout("no result within {:g} s", timeout.count());
     }
   }
-  const std::size_t end = received_.find('\n');
   std::string reply = received_.substr(0, end);
   received_.erase(0, end + 1);
   return reply;

@@ -18,6 +18,8 @@ using Seconds = std::chrono::duration<double>;
 /// Called about ten times a second while waiting. It may throw to give up.
 using Heartbeat = std::function<void()>;
 
+void pause_for(Seconds time, const Heartbeat& heartbeat);
+
 /// The process ended, or made no sense.
 class ProcessFailure : public Error {
  public:
@@ -25,12 +27,6 @@ class ProcessFailure : public Error {
 };
 
 class ProcessTimeout : public ProcessFailure {
- public:
-  using ProcessFailure::ProcessFailure;
-};
-
-/// From outside, as by a scheduler or for lack of memory.
-class ProcessKilled : public ProcessFailure {
  public:
   using ProcessFailure::ProcessFailure;
 };

@@ -23,6 +23,7 @@ Json settings_of(const TuningOptions& options) {
   Json settings = {{"gemmsmith", GEMMSMITH_VERSION}, {"seed", options.seed}, {"timeout_s", options.timeout.count()}};
   if (options.budget) settings["budget_s"] = options.budget->count();
   if (options.max_measurements) settings["max_measurements"] = *options.max_measurements;
+  if (options.cooldown.count() > 0) settings["cooldown_s"] = options.cooldown.count();
   if (options.replay) settings["replay"] = options.replay->table.filename().string();
   return settings;
 }
@@ -36,7 +37,19 @@ class Tuning {
         total_(options.budget, options.max_measurements) {}
 
   TuningResult run(const Catalog& catalog) {
-    options_.replay ? open_table() : open_device(catalog);
+    try {
+      options_.replay ? open_table() : open_device(catalog);
+      tune_all_types();
+    } catch (const Stop&) {
+      result_.is_exhausted = false;
+    }
+    result_.elapsed = total_.elapsed();
+    result_.was_interrupted = interrupted_;
+    return result_;
+  }
+
+ private:
+  void tune_all_types() {
     result_.device = instrument_->device();
     result_.shapes = shapes_.size();
     if (options_.database.has_parent_path()) make_folder(options_.database.parent_path());
@@ -45,17 +58,19 @@ class Tuning {
     progress_.note(options_.replay
                        ? fmt::format("Replaying the timings of {}", result_.device.name)
                        : fmt::format("Tuning on {} (driver {})", result_.device.name, result_.device.driver));
+    for (const std::string& config : recorder.blamed()) {
+      progress_.note(fmt::format("warning: {} was running when two tunings died, and counts as crashed", config));
+    }
+    if (recorder.has_suspects()) instrument_->require_health();
     std::size_t dtypes_left = dtypes().size();
     for (const DataType dtype : dtypes()) {
+      if (interrupted_) break;
       part_ = total_.part(dtypes_left--);
       tune_type(dtype, database, recorder);
+      recorder.clear_notes();
     }
-    result_.elapsed = total_.elapsed();
-    result_.was_interrupted = interrupted_;
-    return result_;
   }
 
- private:
   [[nodiscard]] std::set<DataType> dtypes() const {
     std::set<DataType> dtypes;
     for (const Shape& shape : shapes_) dtypes.insert(shape.problem.dtype);
@@ -63,11 +78,14 @@ class Tuning {
   }
 
   void open_device(const Catalog& catalog) {
-    const Inventory inventory = take_inventory(options_.worker);
+    const Heartbeat beat = [this] { heartbeat(); };
+    const Inventory inventory = take_inventory(options_.worker, beat);
     WorkerSetup setup{options_.worker, choose_device(inventory.devices, options_.device),
                       choose_families(catalog, options_.families, inventory.clblast_version), options_.timeout};
     if (const auto advice = hidden_nvidia_advice(inventory.devices)) progress_.note("warning: " + *advice);
-    instrument_ = std::make_unique<LiveDevice>(std::move(setup), options_.jobs, [this] { heartbeat(); });
+    claim_.emplace(setup, beat, progress_);
+    total_ = Budget(options_.budget, options_.max_measurements);  // waiting for the device is no part of it
+    instrument_ = std::make_unique<LiveDevice>(std::move(setup), options_.jobs, beat, progress_);
     shapes_ = options_.shapes;
     for (const std::string& note :
          check_families(instrument_->families(), !options_.families.empty(), instrument_->device(), dtypes())) {
@@ -129,25 +147,55 @@ class Tuning {
       if (waiting.empty() || (waiting.size() <= lookahead && !needs_results)) {
         const Batch batch = next_batch();
         needs_results = batch.trials.empty();
-        if (needs_results && waiting.empty()) return;
-        if (!needs_results) phase_ = fmt::format("{} {}", name_of(ledger.timings().dtype), batch.phase);
-        for (const Trial& trial : batch.trials) {
-          for (const std::size_t config : trial.configs) ledger.expect(config, trial.shape);
-          waiting.push_back(trial);
+        if (needs_results && waiting.empty()) {
+          if (!repeat_doubtful({}, ledger, recorder)) return;
+          continue;
         }
-        instrument_->prepare(batch.trials, ledger);
+        if (!needs_results) phase_ = fmt::format("{} {}", name_of(ledger.timings().dtype), batch.phase);
+        std::ranges::copy(prepared(batch.trials, ledger, recorder), std::back_inserter(waiting));
       }
       const auto next = waiting.begin() + static_cast<std::ptrdiff_t>(instrument_->pick(waiting, ledger));
+      repeat_doubtful(next->shape, ledger, recorder);
       run_trial(*next, ledger, recorder);
       waiting.erase(next);
     }
   }
 
+  Trials prepared(Trials trials, Ledger& ledger, Recorder& recorder) {
+    std::vector<std::pair<Config, Problem>> untried;
+    for (Trial& trial : trials) {
+      for (const std::size_t config : trial.configs) ledger.expect(config, trial.shape);
+      const Config& config = ledger.config(trial.configs.front());
+      if (options_.replay || ledger.has_time(trial.configs.front())) continue;
+      trial.is_suspect = recorder.is_suspect(config);
+      untried.emplace_back(config, ledger.problem(trial.shape));
+    }
+    recorder.note_builds(untried);
+    instrument_->prepare(trials, ledger);
+    return trials;
+  }
+
+  /// Returns whether there was anything to repeat.
+  bool repeat_doubtful(std::optional<std::size_t> next_shape, Ledger& ledger, Recorder& recorder) {
+    if (next_shape) heartbeat();
+    const Trials repeats = instrument_->second_thoughts(next_shape, ledger);
+    for (const Trial& trial : repeats) run_trial(trial, ledger, recorder);
+    return !repeats.empty();
+  }
+
   void run_trial(Trial trial, Ledger& ledger, Recorder& recorder) {
     const auto is_ruled_out = [&](std::size_t config) { return ledger.is_ruled_out(config); };
-    if (ledger.is_closed(trial.shape) || std::ranges::any_of(trial.configs, is_ruled_out)) return;
+    if (ledger.is_closed(trial.shape) || std::ranges::any_of(trial.configs, is_ruled_out)) {
+      for (const std::size_t config : trial.configs) ledger.give_up(config, trial.shape);
+      return;
+    }
+    pause_for(options_.cooldown, [this] { heartbeat(); });
     heartbeat();
     while (!part_->allows(trial.configs.size())) trial.configs.pop_back();
+    // Finalists have all run on the shape before.
+    if (!options_.replay && trial.configs.size() == 1) {
+      recorder.note_launch(ledger.config(trial.configs.front()), ledger.problem(trial.shape));
+    }
     const std::vector<Outcome> outcomes = instrument_->measure(trial, ledger);
     for (std::size_t i = 0; i < outcomes.size(); ++i) {
       record(trial.configs[i], trial.shape, outcomes[i], ledger, recorder);
@@ -161,10 +209,12 @@ class Tuning {
     part_->count_measurement();
     ++result_.counts[outcome.status];
     ++measured_;
+    if (outcome.slowdown) result_.slowdowns.push_back(*outcome.slowdown);
     // The first failure of each kind in a family is shown in full, and the rest are in the database.
     if (outcome.status == Status::ok || !shown_.emplace(ledger.config(config).family, outcome.status).second) return;
     progress_.note(fmt::format("warning: {} on {}: {}: {:.4000}", ledger.config(config).text,
-                               ledger.problem(shape).text(), name_of(outcome.status), outcome.detail));
+                               outcome.failed_on.value_or(ledger.problem(shape)).text(), name_of(outcome.status),
+                               outcome.detail));
   }
 
   /// Roughly, since failures and finalists come on top.
@@ -174,8 +224,8 @@ class Tuning {
   }
 
   void heartbeat() {
+    if (interrupted_ || (part_ && part_->share_spent() >= 1)) throw Stop();
     if (!part_) return;  // still opening the device
-    if (interrupted_ || part_->share_spent() >= 1) throw Stop();
     const std::size_t failed = measured_ - (result_.counts.contains(Status::ok) ? result_.counts.at(Status::ok) : 0);
     progress_.show({options_.sweep ? share_swept() : total_.share_spent(), total_.time_left(),
                     fmt::format("{}: {} measured, {} failed", phase_, measured_, failed)});
@@ -186,6 +236,7 @@ class Tuning {
   const std::atomic<bool>& interrupted_;
   Budget total_;
   std::optional<Budget> part_;  ///< of the data type being tuned
+  std::optional<DeviceClaim> claim_;
   std::unique_ptr<Instrument> instrument_;
   std::vector<Shape> shapes_;
   TuningResult result_;

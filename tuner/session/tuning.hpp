@@ -25,6 +25,7 @@ struct TuningOptions {
   std::optional<Seconds> budget = {};
   std::optional<std::size_t> max_measurements = {};
   Seconds timeout{10};
+  Seconds cooldown{0};  ///< before each measurement
   std::uint64_t seed = 1;
   std::size_t jobs = 0;                           ///< workers that compile; 0 picks a number from the cores
   std::optional<std::size_t> nearby_shapes = {};  ///< at most, for each data type; by default by the number of shapes
@@ -40,6 +41,7 @@ struct TuningResult {
   std::size_t nearby_shapes = 0;           ///< those that have a time
   std::vector<Problem> without_time = {};  ///< even counting earlier runs
   std::vector<Timings> timings = {};       ///< by data type, earlier runs included
+  std::vector<double> slowdowns = {};      ///< by which times were corrected for drift
   bool was_interrupted = false;
   bool is_exhausted = true;  ///< there was nothing left to measure
 };

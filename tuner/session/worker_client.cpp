@@ -1,35 +1,35 @@
 #include "tuner/session/worker_client.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <filesystem>
-#include <nlohmann/json.hpp>
 
 namespace gemmsmith {
 namespace {
 
+using RequestKind = Request::Kind;
+
 /// For starting a driver and for making a problem's data, which say nothing about a candidate.
 constexpr Seconds kPreparationTimeout{120};
 
-/// Sends a request, and hands the reply to `read`.
-template <typename Read>
-auto ask(Process& process, const Json& request, Seconds timeout, const Heartbeat& heartbeat, Read read) {
-  const std::string line = process.exchange(json_text(request), timeout, heartbeat);
+Reply ask(Process& process, const Request& request, const Heartbeat& heartbeat, Seconds timeout = kPreparationTimeout) {
+  const std::string line = process.exchange(request_line(request), timeout, heartbeat);
   try {
-    const Json reply = parse_json(line);
-    if (reply.contains("error")) throw Error("the worker reports: {}", reply.at("error").get<std::string>());
-    return read(reply);
+    return parse_reply(line, request);
   } catch (const InputError&) {
-  } catch (const Json::exception&) {
+    throw ProcessFailure("the worker's reply makes no sense: {:.200}", line);
   }
-  throw ProcessFailure("the worker's reply makes no sense: {:.200}", line);
 }
 
-bool is_plausible(const Outcome& outcome, bool is_timed) {
-  const auto is_time = [](double sample) { return std::isfinite(sample) && sample > 0; };
-  const auto& samples = outcome.samples_us;
-  return !is_timed || outcome.status != Status::ok ||
-         (!samples.empty() && std::all_of(samples.begin(), samples.end(), is_time));
+/// After these the worker's memory or its context may be damaged.
+bool spoils_worker(const Outcome& outcome) {
+  return outcome.status == Status::wrong_result || outcome.status == Status::launch_failed;
+}
+
+/// A wrong result is never excused, or a kernel with a race could pass. Nor is a timeout, which would cost as much
+/// again.
+bool may_be_innocent(const Outcome& outcome) {
+  return outcome.status == Status::crashed || outcome.status == Status::launch_failed ||
+         outcome.status == Status::build_failed;
 }
 
 }  // namespace
@@ -38,21 +38,27 @@ Command local_worker() {
   return {std::filesystem::read_symlink("/proc/self/exe").replace_filename("gemmsmith-worker").string()};
 }
 
-Inventory take_inventory(const Command& worker) {
+Inventory take_inventory(const Command& worker, const Heartbeat& heartbeat) {
   Process process(worker);
-  return ask(process, {{"op", "devices"}}, kPreparationTimeout, {}, [](const Json& reply) {
-    if (reply.at("protocol") != kProtocolVersion) throw Error("the worker is from another version of gemmsmith");
-    return Inventory{reply.at("devices").get<std::vector<Device>>(), reply.at("clblast")};
-  });
+  return ask(process, {RequestKind::devices}, heartbeat).inventory;
 }
 
-void WorkerClient::start() {
+DeviceClaim::DeviceClaim(const WorkerSetup& setup, const Heartbeat& heartbeat, Progress& progress)
+    : holder_(setup.command) {
+  const auto is_claimed = [&] {
+    return ask(holder_, {.kind = RequestKind::claim, .device = setup.device_index}, heartbeat).is_claimed;
+  };
+  if (is_claimed()) return;
+  progress.note("Waiting for another gemmsmith to finish with the device");
+  while (!is_claimed()) pause_for(Seconds(0.2), heartbeat);
+}
+
+void WorkerClient::start(bool bypass_cache) {
   if (process_) return;
-  Json request = {{"op", "open"}, {"device", setup_.device_index}, {"families", Json::array()}};
-  for (const Family& family : setup_.families) request["families"].push_back(family.files);
+  Request request{.kind = RequestKind::open, .device = setup_.device_index, .bypass_cache = bypass_cache};
+  for (const Family& family : setup_.families) request.families.push_back(family.files);
   auto process = std::make_unique<Process>(setup_.command);
-  device_ = ask(*process, request, kPreparationTimeout, heartbeat_,
-                [](const Json& reply) { return reply.at("device").get<Device>(); });
+  device_ = ask(*process, request, heartbeat_).device;
   process_ = std::move(process);
   loaded_.reset();
 }
@@ -64,52 +70,84 @@ const Device& WorkerClient::device() {
 
 std::string WorkerClient::peer_version(const std::string& name) {
   start();
-  return ask(*process_, {{"op", "peer"}, {"name", name}}, kPreparationTimeout, heartbeat_,
-             [](const Json& reply) { return reply.at("version").get<std::string>(); });
+  return ask(*process_, {.kind = RequestKind::peer, .name = name}, heartbeat_).version;
+}
+
+std::optional<std::string> WorkerClient::device_fault() {
+  constexpr int kTries = 3;  // a driver takes a moment to reset its GPU
+  std::string fault;
+  for (int tries = 0; tries < kTries; ++tries) {
+    pause_for(Seconds(tries), heartbeat_);
+    try {
+      const Outcome outcome = outcomes_of({RequestKind::check}, std::max(setup_.timeout, Seconds(20))).front();
+      if (outcome.status == Status::ok) return std::nullopt;
+      fault = fmt::format("{}: {}", name_of(outcome.status), outcome.detail);
+    } catch (const Error& error) {
+      fault = error.what();
+    }
+    process_.reset();
+  }
+  return fault;
 }
 
 /// CLBlast builds all of its kernels at once, which takes many times as long as one of ours.
-Seconds WorkerClient::timeout_for(const Config& config) const {
-  const auto is_library = [&](const Family& family) { return family.name == config.family && !family.library.empty(); };
-  const bool is_slow = std::any_of(setup_.families.begin(), setup_.families.end(), is_library);
-  return is_slow ? setup_.timeout + Seconds(60) : setup_.timeout;
+Seconds WorkerClient::timeout_for(const std::vector<Config>& configs) const {
+  Seconds timeout{0};
+  for (const Config& config : configs) {
+    const auto is_library = [&](const Family& each) { return each.name == config.family && !each.library.empty(); };
+    timeout += setup_.timeout + Seconds(std::ranges::any_of(setup_.families, is_library) ? 60 : 0);
+  }
+  return timeout;
 }
 
-std::vector<Outcome> WorkerClient::outcomes_of(const Json& request, std::size_t count, Seconds timeout,
-                                               bool may_retry) {
-  start();  // a worker that cannot start is no candidate's fault, so that throws
-  // Only a worker that answered well is put back. After a wrong result, its memory may be damaged.
-  std::unique_ptr<Process> process = std::move(process_);
+std::vector<Outcome> WorkerClient::outcomes_of(const Request& request, Seconds timeout) {
+  start();
+  const std::size_t count = std::max<std::size_t>(request.configs.size(), 1);
+  std::unique_ptr<Process> process = std::move(process_);  // only a worker that answered well is put back
   try {
-    auto outcomes = ask(*process, request, timeout, heartbeat_, [&](const Json& reply) {
-      auto read = reply.at("outcomes").get<std::vector<Outcome>>();
-      const auto is_good = [&](const Outcome& outcome) { return is_plausible(outcome, request.at("op") == "measure"); };
-      if (read.size() != count || !std::all_of(read.begin(), read.end(), is_good)) throw InputError("implausible");
-      return read;
-    });
-    const auto is_harmful = [](const Outcome& o) {
-      return o.status == Status::wrong_result || o.status == Status::launch_failed;
-    };
-    if (std::none_of(outcomes.begin(), outcomes.end(), is_harmful)) process_ = std::move(process);
+    std::vector<Outcome> outcomes = ask(*process, request, heartbeat_, timeout).outcomes;
+    if (std::ranges::none_of(outcomes, spoils_worker)) process_ = std::move(process);
     return outcomes;
   } catch (const ProcessTimeout& error) {
     return std::vector(count, Outcome{Status::timeout, error.what()});
-  } catch (const ProcessKilled& error) {
-    return may_retry ? outcomes_of(request, count, timeout, false)
-                     : std::vector(count, Outcome{Status::crashed, error.what()});
   } catch (const ProcessFailure& error) {
     return std::vector(count, Outcome{Status::crashed, error.what()});
   }
 }
 
+/// The worker may have been killed from outside, worn out by a leak, or harmed by an earlier kernel or a damaged cache.
+/// So a failure counts only if a new worker repeats it without that cache.
+std::vector<Outcome> WorkerClient::with_second_opinion(const Request& request) {
+  std::vector<Config> timed = request.configs;
+  timed.insert(timed.end(), request.sampling.reference.begin(), request.sampling.reference.end());
+  std::vector<Outcome> outcomes = outcomes_of(request, timeout_for(timed));
+  if (outcomes.size() > 1 || !may_be_innocent(outcomes.front())) return outcomes;
+
+  process_.reset();
+  try {
+    start(true);
+  } catch (const Error&) {
+    return outcomes;  // `device_fault` will tell
+  }
+  if (request.kind == RequestKind::measure && load(request.problem).status != Status::ok) return outcomes;
+  outcomes = outcomes_of(request, timeout_for(timed));
+  if (outcomes.front().status == Status::ok && !std::exchange(has_cleared_cache_, true)) {
+    ask(*process_, {RequestKind::clear_cache}, heartbeat_);
+  }
+  process_.reset();
+  return outcomes;
+}
+
 Outcome WorkerClient::compile(const Config& config, const Problem& problem) {
-  return outcomes_of({{"op", "compile"}, {"config", config}, {"problem", problem}}, 1, timeout_for(config)).front();
+  return with_second_opinion({RequestKind::compile, {config}, problem}).front();
 }
 
 Outcome WorkerClient::load(const Problem& problem) {
   start();
   if (loaded_ == problem) return {};
-  const Outcome outcome = outcomes_of({{"op", "load"}, {"problem", problem}}, 1, kPreparationTimeout).front();
+  const Request request{RequestKind::load, {}, problem};
+  Outcome outcome = outcomes_of(request, kPreparationTimeout).front();
+  if (may_be_innocent(outcome)) outcome = outcomes_of(request, kPreparationTimeout).front();
   if (outcome.status != Status::ok) return {Status::unsupported, outcome.detail};
   loaded_ = problem;
   return {};
@@ -119,18 +157,12 @@ std::vector<Outcome> WorkerClient::measure(const std::vector<Config>& configs, c
                                            const Sampling& sampling) {
   std::vector<Outcome> outcomes(configs.size(), load(problem));
   if (outcomes.front().status != Status::ok) return outcomes;
-  Seconds timeout{0};
-  for (const Config& config : configs) timeout += timeout_for(config);
-  const Json request = {
-      {"op", "measure"},
-      {"configs", configs},
-      {"problem", problem},
-      {"sampling", {{"rounds", sampling.rounds}, {"round_us", sampling.round_us}, {"cutoff_us", sampling.cutoff_us}}}};
-  outcomes = outcomes_of(request, configs.size(), timeout);
-  const Status status = outcomes.front().status;
-  if (configs.size() > 1 && (status == Status::crashed || status == Status::timeout)) {
+  outcomes = with_second_opinion({RequestKind::measure, configs, problem, sampling});
+  for (std::size_t i = 0; configs.size() > 1 && i < configs.size(); ++i) {
     // Only one of them may be to blame.
-    for (std::size_t i = 0; i < configs.size(); ++i) outcomes[i] = measure({configs[i]}, problem, sampling).front();
+    if (may_be_innocent(outcomes[i]) || outcomes[i].status == Status::timeout) {
+      outcomes[i] = measure({configs[i]}, problem, sampling).front();
+    }
   }
   return outcomes;
 }

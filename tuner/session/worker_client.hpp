@@ -6,12 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "kernels/spec/device.hpp"
-#include "kernels/spec/family.hpp"
-#include "kernels/spec/outcome.hpp"
-#include "kernels/spec/problem.hpp"
 #include "tuner/protocol.hpp"
 #include "tuner/session/process.hpp"
+#include "tuner/session/progress.hpp"
 
 namespace gemmsmith {
 
@@ -20,12 +17,7 @@ using Command = std::vector<std::string>;
 /// The gemmsmith-worker beside this program.
 Command local_worker();
 
-struct Inventory {
-  std::vector<Device> devices;
-  std::string clblast_version;
-};
-
-Inventory take_inventory(const Command& worker);
+Inventory take_inventory(const Command& worker, const Heartbeat& heartbeat = {});
 
 struct WorkerSetup {
   Command command;
@@ -34,9 +26,19 @@ struct WorkerSetup {
   Seconds timeout;  ///< for one build or one measurement
 };
 
+/// Keeps other tunings and benchmarks off the device. A worker of its own holds it, which no kernel can crash.
+class DeviceClaim {
+ public:
+  /// Waits until the device is free.
+  DeviceClaim(const WorkerSetup& setup, const Heartbeat& heartbeat, Progress& progress);
+
+ private:
+  Process holder_;
+};
+
 class WorkerClient {
  public:
-  /// `setup` must outlive it. The worker starts with the first request.
+  /// `setup` must outlive it. The worker starts with the first request, which throws an Error if it cannot.
   WorkerClient(const WorkerSetup& setup, Heartbeat heartbeat) : setup_(setup), heartbeat_(std::move(heartbeat)) {}
 
   /// As the worker found it once open, which includes what only a trial build can tell.
@@ -44,6 +46,8 @@ class WorkerClient {
 
   /// Throws an Error if the library cannot run on the device.
   std::string peer_version(const std::string& name);
+  /// Runs a kernel that is known to be good. Says what is wrong if the device can no longer do even that.
+  std::optional<std::string> device_fault();
   Outcome compile(const Config& config, const Problem& problem);
   /// Puts the problem's data on the device, unless it is there. Any failure is `unsupported`.
   Outcome load(const Problem& problem);
@@ -51,15 +55,17 @@ class WorkerClient {
   std::vector<Outcome> measure(const std::vector<Config>& configs, const Problem& problem, const Sampling& sampling);
 
  private:
-  void start();
-  std::vector<Outcome> outcomes_of(const Json& request, std::size_t count, Seconds timeout, bool may_retry = true);
-  [[nodiscard]] Seconds timeout_for(const Config& config) const;
+  void start(bool bypass_cache = false);
+  std::vector<Outcome> outcomes_of(const Request& request, Seconds timeout);
+  std::vector<Outcome> with_second_opinion(const Request& request);
+  [[nodiscard]] Seconds timeout_for(const std::vector<Config>& configs) const;
 
   const WorkerSetup& setup_;
   Heartbeat heartbeat_;
   std::unique_ptr<Process> process_;
   Device device_;
   std::optional<Problem> loaded_;
+  bool has_cleared_cache_ = false;
 };
 
 }  // namespace gemmsmith

@@ -119,6 +119,8 @@ bool Fixture::inputs_are_intact() const {
          holds(timed_.b, timed.b_bytes());
 }
 
+void Fixture::warm_up(Contender& contender) { run(contender, timed_); }
+
 Fault Fixture::verify(Contender& contender) {
   const auto element_bytes = static_cast<std::size_t>(c_element_bytes(problem_.dtype));
   const auto product = scratch(0, elements_ * element_bytes);

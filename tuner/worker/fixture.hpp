@@ -18,6 +18,8 @@ class Fixture {
 
   /// Runs the contender and checks all of its output. It is left bound to the data for timing, with B packed.
   Fault verify(Contender& contender);
+  /// Leaves it as `verify` does, without checking anything.
+  void warm_up(Contender& contender);
   /// False if some kernel wrote into A or B.
   [[nodiscard]] bool inputs_are_intact() const;
 

@@ -8,6 +8,7 @@
 #include "tuner/worker/clblast.hpp"
 #include "tuner/worker/cublas.hpp"
 #include "tuner/worker/openblas.hpp"
+#include "tuner/worker/self_check.hpp"
 
 namespace gemmsmith {
 namespace {
@@ -49,6 +50,8 @@ struct Entry {
   Outcome outcome;
   int calls_in_round = 1;
   int rounds_left = 0;
+
+  [[nodiscard]] bool is_ok() const { return outcome.status == Status::ok; }
 };
 
 /// Times one call, and decides from that how to go on.
@@ -60,6 +63,20 @@ void calibrate(Entry& entry, const Sampling& sampling) {
   entry.rounds_left = is_hopeless ? 0 : first_us > kSlowCallUs ? sampling.rounds / 4 : sampling.rounds;
   entry.calls_in_round = static_cast<int>(std::clamp(sampling.round_us / first_us, 1.0, kMaxCallsInRound));
   if (contender.packs_rhs()) entry.outcome.rhs_pack_us = time_calls_us(contender, 1, &Contender::pack_rhs);
+}
+
+void time_in_rounds(std::vector<Entry>& entries, int rounds) {
+  for (int round = 0; round < rounds; ++round) {
+    for (Entry& entry : entries) {
+      if (!entry.is_ok() || entry.rounds_left-- <= 0) continue;
+      attempt(entry.outcome, [&] {
+        entry.contender->activate();
+        // After another contender, the caches hold that one's data, and this one's threads have gone to sleep.
+        for (int call = 0; entries.size() > 1 && call <= entry.calls_in_round / 2; ++call) entry.contender->enqueue();
+        entry.outcome.samples_us.push_back(time_calls_us(*entry.contender, entry.calls_in_round));
+      });
+    }
+  }
 }
 
 }  // namespace
@@ -116,6 +133,14 @@ Fixture& Laboratory::fixture_for(const Problem& problem) {
   return loaded_.front().fixture;
 }
 
+Outcome Laboratory::check_device() {
+  Outcome outcome;
+  attempt(outcome, [&] {
+    if (const Fault fault = run_known_good_kernel(context_, queue_)) outcome = {Status::wrong_result, *fault};
+  });
+  return outcome;
+}
+
 Outcome Laboratory::load(const Problem& problem) {
   Outcome outcome;
   attempt(outcome, [&] { fixture_for(problem); });
@@ -168,21 +193,22 @@ std::vector<Outcome> Laboratory::measure(const std::vector<Config>& configs, con
     });
   }
 
-  for (int round = 0; round < sampling.rounds; ++round) {
-    for (Entry& entry : entries) {
-      if (entry.outcome.status != Status::ok || entry.rounds_left-- <= 0) continue;
-      attempt(entry.outcome, [&] {
-        entry.contender->activate();
-        // After another contender, the caches hold that one's data, and this one's threads have gone to sleep.
-        for (int call = 0; entries.size() > 1 && call <= entry.calls_in_round / 2; ++call) entry.contender->enqueue();
-        entry.outcome.samples_us.push_back(time_calls_us(*entry.contender, entry.calls_in_round));
-      });
-    }
+  if (!sampling.reference.empty() && std::ranges::any_of(entries, &Entry::is_ok)) {
+    Entry& entry = entries.emplace_back();
+    attempt(entry.outcome, [&] {
+      entry.contender = make_contender(sampling.reference.front(), problem);
+      fixture_for(problem).warm_up(*entry.contender);
+      calibrate(entry, {sampling.rounds, sampling.round_us});
+    });
   }
+  time_in_rounds(entries, sampling.rounds);
 
   std::vector<Outcome> outcomes;
-  outcomes.reserve(entries.size());
-  for (Entry& entry : entries) outcomes.push_back(std::move(entry.outcome));
+  for (std::size_t i = 0; i < configs.size(); ++i) {
+    Outcome& outcome = outcomes.emplace_back(std::move(entries[i].outcome));
+    if (entries.size() > configs.size() && entries.back().is_ok())
+      outcome.reference_us = entries.back().outcome.time_us();
+  }
   return outcomes;
 }
 

@@ -20,6 +20,8 @@ class Laboratory {
 
   /// Of cuBLAS or OpenBLAS, which then also measure under these names. Throws Unsupported if it cannot run here.
   [[nodiscard]] std::string peer_version(const std::string& name) const;
+  /// Of a kernel that is known to be good.
+  Outcome check_device();
   /// Builds everything that `measure` will need, which fills the caches that workers share.
   Outcome compile(const Config& config, const Problem& problem);
   /// Puts the problem's data on the device, so that the time this takes is not held against a candidate.

@@ -6,11 +6,12 @@
 
 #include <cstdio>
 #include <iostream>
-#include <nlohmann/json.hpp>
+
 #include <thread>
 
 #include "kernels/spec/error.hpp"
 #include "tuner/worker/clblast.hpp"
+#include "tuner/worker/host.hpp"
 #include "tuner/worker/laboratory.hpp"
 
 namespace gemmsmith {
@@ -18,32 +19,40 @@ namespace {
 
 class Server {
  public:
-  Json answer(const Json& request) {
-    const std::string op = request.at("op");
-    if (op == "devices") return devices();
-    if (op == "open") return open(request);
-    if (!laboratory_) throw InputError("no device is open");
-    if (op == "peer") return {{"version", laboratory_->peer_version(request.at("name"))}};
-    const Problem problem = request.at("problem");
-    if (op == "compile") return {{"outcomes", std::vector{laboratory_->compile(request.at("config"), problem)}}};
-    if (op == "load") return {{"outcomes", std::vector{laboratory_->load(problem)}}};
-    if (op != "measure") throw InputError("unknown request '{}'", op);
-    const Json& sampling = request.at("sampling");
-    return {
-        {"outcomes", laboratory_->measure(request.at("configs"), problem,
-                                          {sampling.at("rounds"), sampling.at("round_us"), sampling.at("cutoff_us")})}};
+  Reply answer(const Request& request) {
+    using Kind = Request::Kind;
+    switch (request.kind) {
+      case Kind::devices: return {.inventory = inventory()};
+      case Kind::claim: return {.is_claimed = claim_device(device_at(request.device))};
+      case Kind::open:
+        if (request.bypass_cache) bypass_driver_cache();
+        return {.device = laboratory_.emplace(device_at(request.device), request.families).device()};
+      case Kind::clear_cache: clear_driver_cache(); return {};
+      case Kind::peer: return {.version = laboratory().peer_version(request.name)};
+      case Kind::check: return {.outcomes = {laboratory().check_device()}};
+      case Kind::compile: return {.outcomes = {laboratory().compile(request.configs.at(0), request.problem)}};
+      case Kind::load: return {.outcomes = {laboratory().load(request.problem)}};
+      case Kind::measure: return {.outcomes = laboratory().measure(request.configs, request.problem, request.sampling)};
+    }
+    return {};
   }
 
  private:
-  static Json devices() {
-    std::vector<Device> devices;
-    for (const cl::Device& device : all_devices()) devices.push_back(describe(device));
-    return {{"protocol", kProtocolVersion}, {"clblast", clblast_version()}, {"devices", devices}};
+  static Inventory inventory() {
+    Inventory inventory{{}, std::string(clblast_version())};
+    for (const cl::Device& device : all_devices()) inventory.devices.push_back(describe(device));
+    return inventory;
   }
 
-  Json open(const Json& request) {
-    laboratory_.emplace(all_devices().at(request.at("device")), request.at("families").get<std::vector<FamilyFiles>>());
-    return {{"device", laboratory_->device()}};
+  static cl::Device device_at(std::size_t index) {
+    const std::vector<cl::Device> devices = all_devices();
+    if (index >= devices.size()) throw Error("OpenCL no longer lists device {}", index);
+    return devices[index];
+  }
+
+  Laboratory& laboratory() {
+    if (!laboratory_) throw InputError("no device is open");
+    return *laboratory_;
   }
 
   std::optional<Laboratory> laboratory_;
@@ -63,19 +72,21 @@ int serve() {
   const int descriptor = dup(STDOUT_FILENO);
   std::FILE* replies = fdopen(descriptor, "w");
   dup2(STDERR_FILENO, STDOUT_FILENO);
+  place_driver_cache();
   exit_with_reader(descriptor);
 
   Server server;
   for (std::string line; std::getline(std::cin, line);) {
-    Json reply;
+    std::string reply;
     try {
-      reply = server.answer(parse_json(line));
+      const Request request = parse_request(line);
+      reply = reply_line(server.answer(request), request);
     } catch (const cl::Error& error) {
-      reply = {{"error", describe(error)}};
+      reply = error_line(describe(error));
     } catch (const std::exception& error) {
-      reply = {{"error", error.what()}};
+      reply = error_line(error.what());
     }
-    fmt::print(replies, "{}\n", json_text(reply));
+    fmt::print(replies, "{}\n", reply);
     if (std::fflush(replies) != 0) return 1;
   }
   return 0;

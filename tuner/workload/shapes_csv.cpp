@@ -1,5 +1,7 @@
 #include "tuner/workload/shapes_csv.hpp"
 
+#include <set>
+
 #include "database/shape_columns.hpp"
 #include "kernels/spec/error.hpp"
 
@@ -8,9 +10,12 @@ namespace gemmsmith {
 std::vector<Shape> parse_shapes_csv(std::string_view text, const std::vector<DataType>& dtypes) {
   const ShapeTable table(text);
   std::vector<Shape> shapes;
+  std::set<Problem> different;
   for (const CsvRow& row : table.rows()) {
     located(fmt::format("line {}", row.line), [&] {
       Shape shape = table.shape_in(row);
+      different.insert(shape.problem);
+      if (different.size() > kMaxShapes) throw InputError("more than the limit of {} different shapes", kMaxShapes);
       const std::optional<DataType> own = table.dtype_in(row);
       for (const DataType dtype : own ? std::vector{*own} : dtypes) {
         shape.problem.dtype = dtype;

@@ -1,0 +1,32 @@
+#!/usr/bin/env bash
+# Fuzzes our parsers. Usage: scripts/fuzz.sh [SECONDS [TARGET...]], by default 300 for each of them.
+# Inputs collect in build/sanitized/corpus, and an input that fails is saved beside that folder.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+seconds=${1:-300}
+targets=("${@:2}")
+((${#targets[@]} > 0)) || targets=(expression manifest shapes table model messages)
+
+scripts/build_sanitized.sh gemmsmith-fuzz
+corpus=build/sanitized/corpus
+mkdir -p "$corpus"/{expression,manifest,shapes,table,model,messages}
+cp -r tests/fuzz/seeds/* "$corpus"
+cp tuner/workload/builtin/*.csv "$corpus/shapes"
+for manifest in kernels/families/*/manifest.json; do
+  cp "$manifest" "$corpus/manifest/$(basename "$(dirname "$manifest")")"
+done
+
+fuzz() {
+  local log=build/sanitized/$1.log
+  if build/sanitized/gemmsmith-fuzz "--$1" "$corpus/$1" -max_total_time="$seconds" -max_len=8192 -timeout=20 \
+    -artifact_prefix="build/sanitized/$1-" >"$log" 2>&1; then
+    echo "$1: $(tail -n 1 "$log")"
+  else
+    tail -n 60 "$log"
+    return 1
+  fi
+}
+export -f fuzz
+export corpus seconds
+# shellcheck disable=SC2016  # for the inner shell
+printf '%s\n' "${targets[@]}" | xargs -n 1 -P "$(nproc)" bash -c 'fuzz "$0"'

@@ -1,0 +1,152 @@
+// A libFuzzer target for each of our parsers; scripts/fuzz.sh runs them. Each takes what it accepted on to the code
+// that relies on it. Only the errors that a user is meant to see may escape.
+
+#include <cstdlib>
+#include <map>
+#include <sstream>
+
+#include "codegen/cpp_header.hpp"
+#include "database/clblast_json.hpp"
+#include "database/export.hpp"
+#include "database/import.hpp"
+#include "database/reader.hpp"
+#include "database/timing_csv.hpp"
+#include "heuristics/dispatch.hpp"
+#include "heuristics/evaluate.hpp"
+#include "heuristics/model_file.hpp"
+#include "kernels/spec/bounds.hpp"
+#include "kernels/spec/error.hpp"
+#include "kernels/spec/expression_text.hpp"
+#include "kernels/spec/manifest.hpp"
+#include "kernels/spec/plan.hpp"
+#include "kernels/spec/variables.hpp"
+#include "tuner/protocol.hpp"
+#include "tuner/search/edges.hpp"
+#include "tuner/workload/shapes_csv.hpp"
+#include "tuner/workload/workload.hpp"
+
+namespace gemmsmith {
+namespace {
+
+const std::array kProblems{Problem{1, 1, 1}, Problem{130, 293, 237, 3},
+                           Problem{kMaxDimension, kMaxDimension, kMaxDimension, kMaxDimension}};
+
+void require(bool holds, const char* property) {
+  if (!holds) throw std::logic_error(property);
+}
+
+/// What we wrote ourselves must read back, so here even an InputError is a fault.
+template <typename Read>
+auto read_back(Read read) {
+  try {
+    return read();
+  } catch (const InputError& error) {
+    throw std::logic_error(error.what());
+  }
+}
+
+void fuzz_expression(const std::string& text) {
+  const Expression expression = parse_expression(text);
+  const Expression printed = parse_expression(expression.text());  // parentheses may take it past the limit on depth
+  const bool is_proven = is_safe(expression);
+  for (const Problem& problem : kProblems) {
+    Scope scope = problem_scope(problem);
+    for (const std::string& name : expression.names()) scope.emplace(name, 3);
+    const auto value = expression.evaluate(scope);
+    require(value.has_value() || !is_proven, "what is proven safe has a value");
+    require(printed.evaluate(scope) == value, "printing keeps the value");
+    require(!value || expression.substitute(scope).constant() == value, "substituting keeps the value");
+  }
+}
+
+void plan_first_config(const Family& family) {
+  const Device device{.max_work_group_size = 1024, .max_work_item_sizes = {1024, 1024, 64}, .nvidia_sm = 90};
+  const Kernel kernel(family, family.starts.empty() ? family.complete({}) : family.starts.front().config, device,
+                      *family.dtypes.begin());
+  made_safe(kernel.guard());
+  for (const Problem& problem : kProblems) {
+    edge_problems(kernel, problem);
+    make_plan(kernel, problem);
+  }
+}
+
+void fuzz_manifest(const std::string& text) {
+  plan_first_config(read_manifest(text, [](const std::string&) { return std::string(); }));
+}
+
+void fuzz_shapes(const std::string& text) {
+  const std::string written = shapes_csv(parse_shapes_csv(text, {DataType::f32}));
+  const std::string again = read_back([&] { return shapes_csv(parse_shapes_csv(written, {DataType::f16})); });
+  require(again == written, "what `shapes` prints reads back the same");
+}
+
+void fuzz_table(const std::string& text) {
+  const auto runs =
+      text.starts_with('{') ? std::vector{parse_clblast_json(text)} : parse_timing_csv(text, DataType::f32);
+  Database database;
+  store_runs(database, runs);
+  std::ostringstream exported;
+  export_csv(database, exported);
+  read_back([&] { return parse_timing_csv(exported.str(), DataType::f32); });
+  const Model model = fit_model(read_back([&] { return read_timings(database); }).current, {});
+  if (!model.selectors.empty())
+    cpp_header(read_back([&] { return parse_model(model_text(model)); }), kDefaultNamespace);
+}
+
+void fuzz_model(const std::string& text) {
+  const Model model = parse_model(text);
+  read_back([&] { return parse_model(model_text(model)); });
+  cpp_header(model, kDefaultNamespace);
+  for (const std::string& device : model.device_names()) {
+    for (const Problem& problem : kProblems) std::ignore = Dispatcher(model, device).select(problem);
+  }
+}
+
+/// A request, and on the next line its reply.
+void fuzz_messages(const std::string& text) {
+  const std::size_t end = std::min(text.find('\n'), text.size());
+  const Request request = parse_request(text.substr(0, end));
+  read_back([&] { return parse_request(request_line(request)); });
+  for (const FamilyFiles& files : request.families) read_manifest(files);
+  std::ignore = request.problem.flops();
+  Reply reply;
+  try {
+    reply = parse_reply(text.substr(end), request);
+  } catch (const Error&) {
+    return;  // a worker's own error is no InputError
+  }
+  for (const Outcome& outcome : reply.outcomes) {
+    const bool is_timed = request.kind == Request::Kind::measure && outcome.status == Status::ok;
+    require(!is_timed || is_time(outcome.time_us()), "a measurement has a time");
+  }
+  for (const Device& device : {reply.device}) require(device.max_work_group_size > 0, "a device can run something");
+}
+
+void (*target)(const std::string&) = nullptr;
+
+}  // namespace
+}  // namespace gemmsmith
+
+// NOLINTNEXTLINE(readability-identifier-naming)
+extern "C" int LLVMFuzzerInitialize(const int* argc, char*** argv) {
+  using namespace gemmsmith;  // NOLINT(google-build-using-namespace)
+  const std::map<std::string_view, decltype(target)> targets{
+      {"--expression", fuzz_expression}, {"--manifest", fuzz_manifest}, {"--shapes", fuzz_shapes},
+      {"--table", fuzz_table},           {"--model", fuzz_model},       {"--messages", fuzz_messages}};
+  if (*argc < 2 || !targets.contains((*argv)[1])) {
+    fmt::print(stderr, "The first argument names the target; scripts/fuzz.sh lists them.\n");
+    std::exit(2);
+  }
+  target = targets.at((*argv)[1]);
+  return 0;
+}
+
+// NOLINTNEXTLINE(readability-identifier-naming)
+extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) try {
+  gemmsmith::target({data, size});
+  return 0;
+} catch (const gemmsmith::InputError&) {
+  return 0;
+} catch (const gemmsmith::Unsupported&) {
+  return 0;
+}

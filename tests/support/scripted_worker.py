@@ -1,0 +1,86 @@
+"""Stands in for gemmsmith-worker, with a made-up device. Usage: scripted_worker.py FOLDER SEED
+
+FOLDER/behaviour is a Python expression that gives the microseconds of a configuration, or a status. It sees its
+parameters, m, n, k, `op` (the request), `done` (measurements on the tuned shapes by all workers so
+far), `served` (by this one) and the functions below. FOLDER/log gets a line for each before it starts.
+"""
+
+import json
+import os
+import random
+import signal
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+FOLDER = Path(sys.argv[1])
+LOG = FOLDER / "log"
+SEED = sys.argv[2]
+EDGES = (191, 192, 193)
+DEVICE = {"vendor": "Test", "name": "Scripted", "driver": "1"}
+
+
+def hang() -> None:
+    """Like the real worker, it ends with its coordinator."""
+    sys.stdin.read()
+    sys.exit()
+
+
+def crash() -> None:
+    os.kill(os.getpid(), signal.SIGSEGV)
+
+
+def say(text: str) -> None:
+    print(text, flush=True)
+    hang()
+
+
+def kill_everything() -> None:
+    os.kill(os.getppid(), signal.SIGKILL)
+    sys.exit()
+
+
+def mark(name: str) -> bool:
+    (FOLDER / name).touch()
+    return True
+
+
+def marked(name: str) -> bool:
+    return (FOLDER / name).exists()
+
+
+class Device:
+    def __init__(self) -> None:
+        self.behaviour = compile((FOLDER / "behaviour").read_text(encoding="utf-8"), "behaviour", "eval")
+        self.served = 0
+
+    def outcome(self, op: str, config: dict[str, Any], problem: dict[str, int]) -> dict[str, Any]:
+        done = LOG.read_text(encoding="utf-8").count("measure ")
+        with LOG.open("a", encoding="utf-8") as log:
+            print(op if problem.get("m", 0) not in EDGES else "edge", config.get("config"), problem.get("m"), file=log)
+        names = {"op": op, "done": done, "served": self.served, "x": -1, **config.get("parameters", {}), **problem,
+                 "noise": random.Random(f"{SEED} {done} {config}").gauss, "sleep": time.sleep}
+        result = eval(self.behaviour, {**globals(), **names})
+        self.served += 1
+        if isinstance(result, str):
+            return {"status": result, "detail": "as scripted", "samples_us": []}
+        return {"status": "ok", "detail": "", "samples_us": [result]}
+
+    def answer(self, request: dict[str, Any]) -> dict[str, Any]:
+        op = request["op"]
+        if op == "check":
+            return {"outcomes": [self.outcome(op, {}, {"m": 1, "n": 1, "k": 1})]}
+        if op not in ("compile", "measure"):
+            return {"protocol": 1, "clblast": "0", "devices": [DEVICE], "device": DEVICE, "claimed": True,
+                    "outcomes": [{"status": "ok", "detail": "", "samples_us": []}]}
+        outcomes = [self.outcome(op, config, request["problem"]) for config in request["configs"]]
+        if reference := request.get("sampling", {}).get("reference"):
+            for sample in self.outcome("reference", reference, request["problem"])["samples_us"]:
+                outcomes = [{**outcome, "reference_us": sample} for outcome in outcomes]
+        return {"outcomes": outcomes}
+
+
+device = Device()
+for line in sys.stdin:
+    print(json.dumps(device.answer(json.loads(line))), flush=True)

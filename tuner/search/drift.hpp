@@ -1,0 +1,55 @@
+// Keeps times comparable while a device's speed changes, as when it throttles.
+//
+// While the device is steady, a cell with a known time is timed again now and then, and nothing is corrected. Once
+// that anchor has clearly moved, every measurement runs beside a reference on its own shape, and is scaled by how far
+// the reference is off. One factor for all shapes would not do: a slower clock leaves a small GEMM's launch as it was.
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "tuner/search/ledger.hpp"
+#include "tuner/search/trial.hpp"
+
+namespace gemmsmith {
+
+class DriftWatch {
+ public:
+  struct Shift {
+    std::size_t shape;
+    double slowdown;  ///< the anchor's time now, over its earlier one
+    Trials repeats;   ///< of what was measured since the device was last seen steady, and could change a winner
+  };
+  /// Times a trial of one configuration without recording it.
+  using Probe = std::function<Outcome(const Trial&)>;
+
+  DriftWatch(const Ledger& ledger, bool is_drifting) : ledger_(ledger), is_drifting_(is_drifting) {}
+
+  /// Times an anchor, on this shape if it has one, unless it is too soon. Returns the first shift that it finds.
+  std::optional<Shift> check_before(std::size_t shape, const Probe& probe);
+  /// The same, however soon.
+  std::optional<Shift> check_at_end(const Probe& probe);
+
+  /// What a trial on the shape has to run beside it, if anything.
+  std::optional<std::size_t> reference_for(std::size_t shape);
+  /// Every outcome passes through here before it is recorded.
+  void correct(const Trial& trial, std::vector<Outcome>& outcomes);
+
+ private:
+  struct Anchor {
+    std::size_t config, shape;
+    double time_us;
+  };
+
+  [[nodiscard]] std::optional<Anchor> anchor_on(std::size_t shape) const;
+  std::optional<Shift> check(std::size_t shape, const Probe& probe);
+  Trials repeats_after(double slowdown);
+
+  const Ledger& ledger_;
+  bool is_drifting_;
+  std::optional<Anchor> last_anchor_;
+  std::vector<Anchor> unchecked_;             ///< measured since the last anchor
+  std::map<std::size_t, Anchor> references_;  ///< by shape
+};
+
+}  // namespace gemmsmith
