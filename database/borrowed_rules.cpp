@@ -59,7 +59,7 @@ void borrow_from(const Family& known, Timings& timings) {
 }  // namespace
 
 void borrow_rules(Timings& timings) {
-  const Catalog catalog;
+  const Catalog& catalog = Catalog::builtin();
   for (const auto& [name, family] : timings.families) {
     if (family.files.manifest.empty() && catalog.all().contains(name)) borrow_from(catalog.at(name), timings);
   }

@@ -72,7 +72,7 @@ void Recorder::note_builds(const std::vector<std::pair<Config, Problem>>& cells)
 
 void Recorder::note_launch(const Config& config, const Problem& problem) { note({{config, problem}}, true); }
 
-void Recorder::record(const Config& config, const Problem& problem, const Outcome& outcome) {
+void Recorder::record(const Config& config, const Problem& problem, const Outcome& outcome) try {
   database_.write([&](SQLite::Database& connection) {
     const CellIds cell = ids_of(config, problem);
     const std::int64_t problem_id = outcome.failed_on ? ids_of(config, *outcome.failed_on).second : cell.second;
@@ -82,6 +82,12 @@ void Recorder::record(const Config& config, const Problem& problem, const Outcom
                                 device_id_, cell.first, cell.second));
     earlier_launches_.erase(cell);
   });
+} catch (const Error&) {
+  // A full disk is not the kernel's fault. Starting the log afresh makes room to say so.
+  database_.use([&](SQLite::Database& connection) {
+    connection.tryExec(fmt::format("PRAGMA wal_checkpoint(RESTART); DELETE FROM in_flight WHERE run_id = {}", run_id_));
+  });
+  throw;
 }
 
 void Recorder::clear_notes() {

@@ -45,7 +45,7 @@ class RunBuilder {
 class TimingReader {
  public:
   TimingReader(std::string_view text, DataType usual_dtype)
-      : table_(text), columns_(table_, known_), usual_dtype_(usual_dtype) {}
+      : table_(text), columns_(table_, Catalog::builtin()), usual_dtype_(usual_dtype) {}
 
   std::vector<ImportedRun> read() {
     for (const CsvRow& row : table_.rows()) located(fmt::format("line {}", row.line), [&] { read_row(row); });
@@ -154,7 +154,6 @@ class TimingReader {
     return located(key, [&] { return parse_whole(columns_.field(row, key), 0, std::int64_t{1} << 53); });
   }
 
-  Catalog known_;
   ShapeTable table_;
   TimingColumns columns_;
   DataType usual_dtype_;

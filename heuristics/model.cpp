@@ -20,8 +20,7 @@ Choice Choice::of(const Kernel& kernel) {
 }
 
 Choice Choice::untuned(const std::string& family_name) {
-  const Catalog catalog;
-  const Family& family = catalog.at(family_name);
+  const Family& family = Catalog::builtin().at(family_name);
   const Device unknown;
   return of(Kernel(family, family.starts.front().config, unknown, DataType::f32));
 }

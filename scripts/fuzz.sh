@@ -18,7 +18,7 @@ done
 
 fuzz() {
   local log=build/sanitized/$1.log
-  if build/sanitized/gemmsmith-fuzz "--$1" "$corpus/$1" -max_total_time="$seconds" -max_len=8192 -timeout=20 \
+  if build/sanitized/gemmsmith-fuzz "--$1" "$corpus/$1" -max_total_time="$seconds" -max_len=8192 -timeout=20 -print_funcs=0 \
     -artifact_prefix="build/sanitized/$1-" >"$log" 2>&1; then
     echo "$1: $(tail -n 1 "$log")"
   else

@@ -24,14 +24,17 @@ auto read_message(std::string_view line, Read read) {
 }
 
 Json sampling_to_json(const Sampling& sampling) {
-  Json json = {{"rounds", sampling.rounds}, {"round_us", sampling.round_us}, {"cutoff_us", sampling.cutoff_us}};
+  Json json = {{"rounds", sampling.rounds},
+               {"round_us", sampling.round_us},
+               {"cutoff_us", sampling.cutoff_us},
+               {"checks_inputs", sampling.checks_inputs}};
   if (!sampling.reference.empty()) json["reference"] = sampling.reference.front();
   return json;
 }
 
 Sampling read_sampling(const JsonField& field) {
   Sampling sampling{static_cast<int>(field["rounds"].integer(1, 1000)), field["round_us"].number(),
-                    field["cutoff_us"].number()};
+                    field["cutoff_us"].number(), field.flag("checks_inputs", false)};
   if (const auto reference = field.find("reference")) sampling.reference = {reference->json().get<Config>()};
   return sampling;
 }
@@ -99,7 +102,7 @@ std::string error_line(const std::string& error) { return json_text({{"error", e
 
 Reply parse_reply(std::string_view line, const Request& request) {
   return read_message(line, [&](const Json& json) -> Reply {
-    if (json.contains("error")) throw Error("the worker reports: {}", json.at("error").get<std::string>());
+    if (json.contains("error")) throw Refusal("the worker reports: {}", json.at("error").get<std::string>());
     switch (request.kind) {
       case Kind::devices:
         if (json.at("protocol") != kProtocolVersion) throw Error("the worker is from another version of gemmsmith");

@@ -17,6 +17,7 @@
 #include <vector>
 
 #include "kernels/spec/device.hpp"
+#include "kernels/spec/error.hpp"
 #include "kernels/spec/family.hpp"
 #include "kernels/spec/outcome.hpp"
 #include "kernels/spec/problem.hpp"
@@ -32,8 +33,9 @@ inline constexpr const char* kOpenblas = "openblas";
 /// How carefully to time. A round gives each contender one sample: the mean of back-to-back calls.
 struct Sampling {
   int rounds = 3;
-  double round_us = 1000;  ///< a round makes enough calls to last about this long
-  double cutoff_us = 0;    ///< a contender whose first call is slower gets no more; 0 for no limit
+  double round_us = 1000;      ///< a round makes enough calls to last about this long
+  double cutoff_us = 0;        ///< a contender whose first call is slower gets no more; 0 for no limit
+  bool checks_inputs = false;  ///< that A and B are as they were, which takes as long as making them
   /// None or one. It joins the rounds to show how fast the device is just now, and must have been verified before.
   std::vector<Config> reference = {};
 };
@@ -65,13 +67,19 @@ struct Reply {
   std::vector<Outcome> outcomes = {};
 };
 
+/// The worker answered with an error.
+class Refusal : public Error {
+ public:
+  using Error::Error;
+};
+
 std::string request_line(const Request& request);
 /// Throws an InputError.
 Request parse_request(std::string_view line);
 
 std::string reply_line(const Reply& reply, const Request& request);
 std::string error_line(const std::string& error);
-/// Throws an InputError if the line is no plausible answer, and another Error if the worker refused the request.
+/// Throws an InputError if the line is no plausible answer, or a Refusal.
 Reply parse_reply(std::string_view line, const Request& request);
 
 }  // namespace gemmsmith

@@ -70,6 +70,11 @@ Catalog::Catalog(const std::vector<fs::path>& folders) {
   }
 }
 
+const Catalog& Catalog::builtin() {
+  static const Catalog catalog;
+  return catalog;
+}
+
 void Catalog::add(const FamilyFiles& files) {
   const SourceLoader load_common = with_common_sources(
       [](const std::string& name) -> std::string { throw InputError("the source file {} is missing", name); });

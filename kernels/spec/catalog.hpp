@@ -17,6 +17,8 @@ class Catalog {
  public:
   /// Each folder holds a manifest.json, or folders that do. A user's family replaces a built-in one of the same name.
   explicit Catalog(const std::vector<std::filesystem::path>& folders = {});
+  /// One without folders, which is read once.
+  static const Catalog& builtin();
 
   /// It replaces one of the same name. `files` needs the common sources only where they differ from the built-in ones.
   void add(const FamilyFiles& files);

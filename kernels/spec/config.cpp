@@ -4,7 +4,7 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
-#include "kernels/spec/error.hpp"
+#include "kernels/spec/json_field.hpp"
 
 namespace gemmsmith {
 
@@ -38,7 +38,9 @@ Json parameters_to_json(const ParameterValues& parameters) {
 
 ParameterValues parameters_from_json(const Json& json) {
   ParameterValues parameters;
-  for (const auto& [name, value] : json.get_ref<const Json::object_t&>()) parameters.emplace_back(name, value);
+  for (const JsonField& field : JsonField(json).members()) {
+    parameters.emplace_back(field.key(), field.integer(INT32_MIN, INT32_MAX));
+  }
   return parameters;
 }
 

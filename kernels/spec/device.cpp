@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "kernels/spec/error.hpp"
+#include "kernels/spec/json_field.hpp"
 
 namespace gemmsmith {
 namespace {
@@ -28,6 +28,16 @@ void for_each_member(MaybeConstDevice& device, Visit visit) {
   visit("extensions", device.extensions);
 }
 
+void read_member(const JsonField& field, std::int64_t& number) { number = field.integer(0, std::int64_t{1} << 53); }
+
+void read_member(const JsonField& field, Extent& extent) {
+  const std::vector<JsonField> axes = field.items();
+  if (axes.size() != extent.size()) field.fail("expected three sizes");
+  for (std::size_t axis = 0; axis < extent.size(); ++axis) read_member(axes[axis], extent[axis]);
+}
+
+void read_member(const JsonField& field, auto& other) { field.json().get_to(other); }
+
 }  // namespace
 
 void to_json(Json& json, const Device& device) {
@@ -36,7 +46,9 @@ void to_json(Json& json, const Device& device) {
 
 void from_json(const Json& json, Device& device) {
   // A member that an older description lacks keeps its default.
-  for_each_member(device, [&](const char* key, auto& member) { member = json.value(key, member); });
+  for_each_member(device, [&](const char* key, auto& member) {
+    if (const auto field = JsonField(json).find(key)) read_member(*field, member);
+  });
 }
 
 Device parse_device(const Json& json) {

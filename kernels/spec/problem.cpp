@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "kernels/spec/error.hpp"
+#include "kernels/spec/json_field.hpp"
 
 namespace gemmsmith {
 
@@ -35,10 +35,11 @@ void to_json(Json& json, const Problem& problem) {
 }
 
 void from_json(const Json& json, Problem& problem) {
-  problem = {.m = json.at("m"),
-             .n = json.at("n"),
-             .k = json.at("k"),
-             .b = json.at("b"),
+  const auto size = [&](const char* name) { return JsonField(json)[name].integer(1, kMaxDimension); };
+  problem = {.m = size("m"),
+             .n = size("n"),
+             .k = size("k"),
+             .b = size("b"),
              .dtype = parse_data_type(json.at("dtype").get<std::string>()),
              .trans_a = json.at("trans_a"),
              .trans_b = json.at("trans_b"),

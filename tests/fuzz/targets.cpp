@@ -3,6 +3,7 @@
 
 #include <cstdlib>
 #include <map>
+#include <random>
 #include <sstream>
 
 #include "codegen/cpp_header.hpp"
@@ -20,6 +21,7 @@
 #include "kernels/spec/manifest.hpp"
 #include "kernels/spec/plan.hpp"
 #include "kernels/spec/variables.hpp"
+#include "kernels/spec/work_group.hpp"
 #include "tuner/protocol.hpp"
 #include "tuner/search/edges.hpp"
 #include "tuner/workload/shapes_csv.hpp"
@@ -119,7 +121,28 @@ void fuzz_messages(const std::string& text) {
     const bool is_timed = request.kind == Request::Kind::measure && outcome.status == Status::ok;
     require(!is_timed || is_time(outcome.time_us()), "a measurement has a time");
   }
-  for (const Device& device : {reply.device}) require(device.max_work_group_size > 0, "a device can run something");
+  shrink_work_group({16, 16, 1}, reply.device.max_work_item_sizes, reply.device.max_work_group_size);
+}
+
+/// Flipping bytes seldom makes a number that is both valid and extreme, or one name out of another.
+std::string with_a_word_replaced(std::string text, std::minstd_rand random) {
+  static const std::vector<std::string> extremes{
+      "0",   "-1",   "1e300", "1e-300", "0.5",  "2147483647",         "2147483648",
+      "nan", "null", "[]",    "{}",     "\"\"", "9223372036854775807"};
+  const auto word_near = [&](std::size_t at) {
+    const auto is_letter = [&](std::size_t i) {
+      return std::isalnum(static_cast<unsigned char>(text[i])) != 0 || text[i] == '_';
+    };
+    while (at < text.size() && !is_letter(at)) ++at;
+    std::size_t end = at;
+    while (at > 0 && is_letter(at - 1)) --at;
+    while (end < text.size() && is_letter(end)) ++end;
+    return std::pair(at, end - at);
+  };
+  const auto [from, from_size] = word_near(random() % (text.size() + 1));
+  const auto [to, to_size] = word_near(random() % (text.size() + 1));
+  return text.replace(to, to_size,
+                      random() % 3 == 0 ? text.substr(from, from_size) : extremes[random() % extremes.size()]);
 }
 
 void (*target)(const std::string&) = nullptr;
@@ -127,7 +150,14 @@ void (*target)(const std::string&) = nullptr;
 }  // namespace
 }  // namespace gemmsmith
 
-// NOLINTNEXTLINE(readability-identifier-naming)
+// NOLINTBEGIN(readability-identifier-naming): libFuzzer's names
+extern "C" std::size_t LLVMFuzzerMutate(char* data, std::size_t size, std::size_t room);
+
+extern "C" std::size_t LLVMFuzzerCustomMutator(char* data, std::size_t size, std::size_t room, unsigned seed) {
+  if (seed % 2 == 0) return LLVMFuzzerMutate(data, size, room);
+  return gemmsmith::with_a_word_replaced({data, size}, std::minstd_rand(seed)).copy(data, room);
+}
+
 extern "C" int LLVMFuzzerInitialize(const int* argc, char*** argv) {
   using namespace gemmsmith;  // NOLINT(google-build-using-namespace)
   const std::map<std::string_view, decltype(target)> targets{
@@ -141,7 +171,6 @@ extern "C" int LLVMFuzzerInitialize(const int* argc, char*** argv) {
   return 0;
 }
 
-// NOLINTNEXTLINE(readability-identifier-naming)
 extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) try {
   gemmsmith::target({data, size});
   return 0;
@@ -150,3 +179,4 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) try {
 } catch (const gemmsmith::Unsupported&) {
   return 0;
 }
+// NOLINTEND(readability-identifier-naming)

@@ -17,8 +17,8 @@ ScriptedTuning::ScriptedTuning(int configs, const std::string& behaviour, const 
     : seed_(seed) {
   std::vector<int> values(to_size(configs));
   std::iota(values.begin(), values.end(), 0);
-  const Family family =
-      toy_family(fmt::format(R"({{"x": {{"values": [{}]}}}})", fmt::join(values, ",")), "", R"({"X": "x"})");
+  const Family family = toy_family(fmt::format(R"({{"x": {{"values": [{}]}}}})", fmt::join(values, ",")), "",
+                                   R"({"X": "x", "TRANS_B": "trans_b"})");
   scratch_.add("family/manifest.json", family.files.manifest);
   scratch_.add("family/toy.cl", "");
   scratch_.add("shapes.csv", shapes);
@@ -37,11 +37,13 @@ Words ScriptedTuning::command(const Words& more) const {
   return words;
 }
 
-std::size_t ScriptedTuning::began(const std::string& start) const {
+Words ScriptedTuning::lines(const std::string& start) const {
   std::istringstream log(read_file(scratch_ / "log"));
-  std::size_t count = 0;
-  for (std::string line; std::getline(log, line);) count += line.starts_with(start) ? 1 : 0;
-  return count;
+  Words found;
+  for (std::string line; std::getline(log, line);) {
+    if (line.starts_with(start)) found.push_back(line);
+  }
+  return found;
 }
 
 std::map<std::string, int> ScriptedTuning::statuses() const {

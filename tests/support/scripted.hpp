@@ -18,8 +18,9 @@ class ScriptedTuning {
 
   [[nodiscard]] std::string operator/(const std::string& name) const { return scratch_ / name; }
   [[nodiscard]] std::string database() const { return scratch_ / "timings.db"; }
-  /// How often the workers began something whose line in the log starts so.
-  [[nodiscard]] std::size_t began(const std::string& start) const;
+  /// Those in the workers' log that start so.
+  [[nodiscard]] Words lines(const std::string& start) const;
+  [[nodiscard]] std::size_t began(const std::string& start) const { return lines(start).size(); }
   /// The number of stored cells with each status. Finalists, which are timed twice, count once.
   [[nodiscard]] std::map<std::string, int> statuses() const;
   /// The x that a fitted model chooses for each shape.

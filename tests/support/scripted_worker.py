@@ -55,17 +55,17 @@ class Device:
         self.behaviour = compile((FOLDER / "behaviour").read_text(encoding="utf-8"), "behaviour", "eval")
         self.served = 0
 
-    def outcome(self, op: str, config: dict[str, Any], problem: dict[str, int]) -> dict[str, Any]:
+    def outcome(self, op: str, config: dict[str, Any], problem: dict[str, int], cutoff: float = 0) -> dict[str, Any]:
         done = LOG.read_text(encoding="utf-8").count("measure ")
         with LOG.open("a", encoding="utf-8") as log:
-            print(op if problem.get("m", 0) not in EDGES else "edge", config.get("config"), problem.get("m"), file=log)
+            log.write(f"{'edge' if problem['m'] in EDGES else op} {config.get('config')} {problem['m']}\n")
         names = {"op": op, "done": done, "served": self.served, "x": -1, **config.get("parameters", {}), **problem,
                  "noise": random.Random(f"{SEED} {done} {config}").gauss, "sleep": time.sleep}
         result = eval(self.behaviour, {**globals(), **names})
         self.served += 1
         if isinstance(result, str):
             return {"status": result, "detail": "as scripted", "samples_us": []}
-        return {"status": "ok", "detail": "", "samples_us": [result]}
+        return {"status": "ok", "detail": "", "samples_us": [result] * (1 if 0 < cutoff < result else 3)}
 
     def answer(self, request: dict[str, Any]) -> dict[str, Any]:
         op = request["op"]
@@ -74,8 +74,10 @@ class Device:
         if op not in ("compile", "measure"):
             return {"protocol": 1, "clblast": "0", "devices": [DEVICE], "device": DEVICE, "claimed": True,
                     "outcomes": [{"status": "ok", "detail": "", "samples_us": []}]}
-        outcomes = [self.outcome(op, config, request["problem"]) for config in request["configs"]]
-        if reference := request.get("sampling", {}).get("reference"):
+        sampling = request.get("sampling", {})
+        outcomes = [self.outcome(op, each, request["problem"], sampling.get("cutoff_us", 0))
+                    for each in request["configs"]]
+        if reference := sampling.get("reference"):
             for sample in self.outcome("reference", reference, request["problem"])["samples_us"]:
                 outcomes = [{**outcome, "reference_us": sample} for outcome in outcomes]
         return {"outcomes": outcomes}

@@ -13,10 +13,7 @@
 
 namespace gemmsmith::testing {
 
-const Catalog& builtin() {
-  static const Catalog catalog;
-  return catalog;
-}
+const Catalog& builtin() { return Catalog::builtin(); }
 
 Device desktop_gpu() {
   return {.vendor = "Test",

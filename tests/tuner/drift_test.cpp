@@ -11,21 +11,50 @@
 
 namespace gemmsmith::testing {
 
+namespace {
+
+/// Where m is 1024, the first configuration takes 100 us, and the first new one after the change 95.
+std::string changing_speed(int change_at, double factor) {
+  return fmt::format(
+      "1 if op == 'compile' else 50 + x if m != 1024 else ({0} if done >= {1} else 1) * ("
+      "100 if marked(f'first {{x}}') or not marked('first') and mark('first') and mark(f'first {{x}}') else "
+      "95 if marked(f'best {{x}}') or done >= {1} and not marked(f'seen {{x}}') and not marked('best')"
+      "  and mark('best') and mark(f'best {{x}}') else mark(f'seen {{x}}') and 104 + x)",
+      factor, change_at);
+}
+
+void check_the_best_wins(const ScriptedTuning& tuning, double factor, const Words& options = {}) {
+  const Finished run = tuning.run(options);
+  CHECK_THAT(run.err, mentions("warning: the device's speed drifts") && mentions(fmt::format("{:.2f} times", factor)));
+  CHECK_THAT(run.out, mentions("The device's speed drifted"));
+  CHECK(std::filesystem::exists(tuning / fmt::format("best {}", tuning.choices().at(0))));
+}
+
+}  // namespace
+
 TEST_CASE("a configuration that is 5% better wins although the device's speed changed before its turn") {
   const int change_at = GENERATE(9, 20, 23, 37);
   const double factor = GENERATE(1.3, 1 / 1.3, 3.0);
   CAPTURE(change_at, factor);
-  // Whichever comes first takes 100 us, and whichever comes first after the change 95.
+  check_the_best_wins(ScriptedTuning(40, changing_speed(change_at, factor), "1024,64,64\n"), factor);
+}
+
+TEST_CASE("it also wins if another shape keeps its speed, or if the budget ends soon after the change") {
+  const int change_at = GENERATE(14, 20);
+  check_the_best_wins(ScriptedTuning(30, changing_speed(change_at, 1.3), "1024,64,64\n8,8,8\n"), 1.3);
+  check_the_best_wins(ScriptedTuning(40, changing_speed(change_at, 1.3), "1024,64,64\n"), 1.3,
+                      {"--max-measurements", std::to_string(change_at + 4)});
+}
+
+TEST_CASE("an anchor or a reference that starts to fail is recorded as such, and no other is blamed") {
+  const auto [factor, failure] = GENERATE(table<double, std::string>({{1, "'wrong_result'"}, {1.3, "crash()"}}));
   const ScriptedTuning tuning(
-      40, fmt::format("1 if op == 'compile' else ({0} if done >= {1} else 1) * ("
-                      "100 if marked(f'first {{x}}') or done == 0 and mark(f'first {{x}}') else "
-                      "95 if marked(f'best {{x}}') or done >= {1} and not marked(f'seen {{x}}') and not marked('best')"
-                      "  and mark('best') and mark(f'best {{x}}') else mark(f'seen {{x}}') and 104 + x)",
-                      factor, change_at));
-  const Finished run = tuning.run();
-  CHECK_THAT(run.err, mentions("warning: the device's speed drifts") && mentions(fmt::format("{:.2f} times", factor)));
-  CHECK_THAT(run.out, mentions("The device's speed drifted"));
-  CHECK(std::filesystem::exists(tuning / fmt::format("best {}", tuning.choices().at(0))));
+      30, fmt::format("1 if op == 'compile' else ({0} if done > 20 else 50 * ({1} if done > 5 else 1))"
+                      " if marked(f'leader {{x}}') or done == 0 and mark(f'leader {{x}}')"
+                      " else (100 + 20 * x) * ({1} if done > 5 else 1)",
+                      failure, factor));
+  CHECK(tuning.run().status == 0);
+  CHECK(tuning.statuses() == std::map<std::string, int>{{"ok", 30}, {factor == 1 ? "wrong_result" : "crashed", 1}});
 }
 
 TEST_CASE("each shape is corrected by its own drift, and the samples stay as they were measured") {

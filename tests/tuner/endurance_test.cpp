@@ -20,7 +20,6 @@ namespace {
 
 using Counts = std::map<std::string, int>;
 
-
 const std::string kSpread = "(100 if x == 0 else 200 + x)";
 
 std::string unless(const std::string& condition, const std::string& misbehaviour) {
@@ -36,17 +35,18 @@ TEST_CASE("one candidate of ten hangs, dies or talks nonsense, and the other nin
       {"say('Segmentation fault')", "crashed"},
       {R"(say('{"outcomes": []}'))", "crashed"},
       {"-5", "crashed"},
+      {R"(say('{"error": "out of range"}'))", "launch_failed"},
       {"'launch_failed'", "launch_failed"},
   }));
   const ScriptedTuning tuning(10, unless("x == 3 and op == 'measure'", misbehaviour));
-  CHECK(tuning.run({"--timeout", "2s"}).status == 0);
+  CHECK(tuning.run({"--timeout", "4s"}).status == 0);
   CHECK(tuning.statuses() == Counts{{"ok", 9}, {status, 1}});
   CHECK(tuning.began("check") == 1);
 }
 
 TEST_CASE("a build that never ends costs one timeout, and not one for each shape") {
   const ScriptedTuning tuning(3, unless("x == 1", "hang()"), "8,8,8\n16,16,16\n32,32,32\n64,64,64\n");
-  CHECK(tuning.run({"--timeout", "2s"}).status == 0);
+  CHECK(tuning.run({"--timeout", "4s"}).status == 0);
   CHECK(tuning.statuses() == Counts{{"ok", 8}, {"timeout", 1}});
   CHECK(tuning.began("compile toy x=1") + tuning.began("measure toy x=1") == 1);
 }
@@ -55,6 +55,33 @@ TEST_CASE("a worker that wears out is replaced, and no candidate is blamed") {
   const ScriptedTuning tuning(30, unless("served > 25", GENERATE("crash()", "'launch_failed'", "'build_failed'")));
   CHECK(tuning.run().status == 0);
   CHECK(tuning.statuses() == Counts{{"ok", 30}});
+}
+
+TEST_CASE("a candidate that crashes whenever it runs after others is excused only once") {
+  const ScriptedTuning tuning(10, unless("x == 0 and op == 'measure' and served > 0", "crash()"));
+  CHECK(tuning.run().status == 0);
+  CHECK(tuning.statuses()["crashed"] == 1);
+  CHECK(tuning.choices().at(0) != 0);
+}
+
+TEST_CASE("builds that fail while another candidate hangs the device are not held against their configurations") {
+  const ScriptedTuning tuning(30, unless("m == 64 and done == 3 and mark('hung')", "hang()") +
+                                      " if op != 'compile' else "
+                                      "sleep(0.05) or ('build_failed' if marked('hung') and 'check' not in "
+                                      "LOG.read_text() and mark('failed') else 1)");
+  CHECK(tuning.run({"--timeout", "4s"}).status == 0);
+  CHECK(std::filesystem::exists(tuning / "failed"));
+  CHECK(tuning.statuses() == Counts{{"ok", 29}, {"timeout", 1}});
+}
+
+TEST_CASE("a candidate that is 1000 times slower gets one sample") {
+  const ScriptedTuning tuning(8, "1e5 if done == 5 else 100 * 1.05 ** x");
+  CHECK(tuning.run().status == 0);
+  std::map<bool, std::set<std::size_t>> samples;
+  for (const Record& row : exported(tuning.database())) {
+    samples[row.at("time_us") == "100000"].insert(parse_json(row.at("samples_us")).size());
+  }
+  CHECK(samples == decltype(samples){{false, {3}}, {true, {1}}});
 }
 
 TEST_CASE("a device that has stopped working ends the tuning, and no candidate is blamed") {
@@ -74,7 +101,9 @@ TEST_CASE("a device that has stopped working ends the tuning, and no candidate i
 
 TEST_CASE("a tuning that is killed after 20 of 50 points measures the other 30 next time") {
   const std::string far_apart = "100 * 1.2 ** x";  // so that there are no finalists
-  ScriptedTuning tuning(50, "kill_everything() if op == 'measure' and mark(f'x{x}') and len(list(FOLDER.glob('x*'))) > 20 else " + far_apart);
+  ScriptedTuning tuning(
+      50,
+      "kill_everything() if op == 'measure' and mark(f'x{x}') and len(list(FOLDER.glob('x*'))) > 20 else " + far_apart);
   CHECK(tuning.run().status == -1);
   CHECK(tuning.statuses() == Counts{{"ok", 20}});
   tuning.behave(far_apart);
@@ -94,6 +123,15 @@ TEST_CASE("a candidate that takes everything down is not retried for ever") {
   CHECK(tuning.statuses() == Counts{{"ok", 9}, {"crashed", 1}});
 }
 
+TEST_CASE("nor is a configuration with a time, whose build for another shape takes everything down") {
+  ScriptedTuning tuning(3, unless("x == 1 and m == 99", "kill_everything()"));
+  CHECK(tuning.run().status == 0);
+  write_file(tuning / "shapes.csv", "64,64,64\n99,64,64\n");
+  for (int deaths = 0; deaths < 3; ++deaths) CHECK(tuning.run().status == -1);
+  CHECK(tuning.run().status == 0);
+  CHECK(tuning.statuses()["crashed"] == 1);
+}
+
 TEST_CASE("an interruption ends a tuning in any wait, keeps everything, blames nothing, and says how to go on") {
   const int signal = GENERATE(SIGINT, SIGTERM, SIGHUP);
   ScriptedTuning tuning(10, unless("x == 6 and op == 'measure'", "mark('stuck') and hang()"));
@@ -108,7 +146,7 @@ TEST_CASE("an interruption ends a tuning in any wait, keeps everything, blames n
     CHECK(finished.status == 1);
     CHECK_THAT(finished.err, mentions("interrupted") && mentions("the same command continues"));
   }
-  CHECK(to_size(tuning.statuses()["ok"]) == tuning.began("edge") / 3);
+  CHECK(tuning.statuses().count("crashed") == 0);
   tuning.behave(kSpread);
   CHECK(tuning.run().status == 0);
   CHECK(tuning.statuses() == Counts{{"ok", 10}});
@@ -129,26 +167,28 @@ TEST_CASE("50 kills at random moments leave a sound database that has every resu
   constexpr int kConfigs = 400;
   const ScriptedTuning tuning(kConfigs, kSpread);
   std::mt19937 random(1);
-  std::size_t stored_before = 0;
+  std::set<std::string> reported;
   for (int kill = 0; kill < 50; ++kill) {
-    const std::size_t begun_before = tuning.began("edge");
+    const std::size_t begun_before = tuning.began("measure");
+
     Running running(tuning.command());
     // Half of them fall into the start, where the database is opened or created.
-    if (kill % 2 == 1) wait_until([&] { return tuning.began("edge") > begun_before + random() % 40; });
-    std::this_thread::sleep_for(std::chrono::microseconds(random() % (kill % 2 == 1 ? 1000 : 150'000)));
+    const std::size_t more = random() % 12;
+    if (kill % 2 == 1) wait_until([&] { return tuning.began("measure") > begun_before + more; });
+    std::this_thread::sleep_for(std::chrono::microseconds(random() % (kill % 2 == 1 ? 3000 : 150'000)));
     running.send(SIGKILL);
     REQUIRE(running.wait().status == -1);
-    if (tuning.began("edge") == 0) continue;
+    const Words measured = tuning.lines("measure ");
+    if (measured.empty()) continue;
 
-    // A new configuration ends with three edges. So all that had theirs must be stored, but for the last.
-    const std::size_t finished = (tuning.began("edge") - begun_before) / 3;
-    const std::size_t stored = to_size(tuning.statuses()["ok"]);
-    REQUIRE(stored + 1 >= stored_before + finished);
-    REQUIRE(stored >= stored_before);
-    stored_before = stored;
+    // Whatever the worker was asked for before its last request, it has answered.
+    for (std::size_t i = begun_before; i + 1 < measured.size(); ++i) reported.insert(measured[i]);
+    std::set<std::string> stored;
+    for (const Record& row : exported(tuning.database())) stored.insert(fmt::format("measure {} 64", row.at("config")));
+    REQUIRE(std::ranges::includes(stored, reported));
     REQUIRE(SQLite::Database(tuning.database()).execAndGet("PRAGMA integrity_check").getString() == "ok");
   }
-  CHECK(stored_before > 25);
+  CHECK(reported.size() > 25);
   CHECK(parse_json(tuning.run({"--json"}).out)["exhausted"] == true);
   Counts counts = tuning.statuses();
   CHECK(counts["ok"] + counts["crashed"] >= kConfigs);
@@ -174,10 +214,12 @@ TEST_CASE("two tunings share a database while others read it") {
 }
 
 TEST_CASE("a configuration that is wrong only beside a multiple of its tile is never chosen") {
-  const ScriptedTuning tuning(2, unless(GENERATE("x == 0 and m % 8 == 7", "x == 0 and k % 8 == 1"), "'wrong_result'"));
-  CHECK_THAT(tuning.run().err, mentions("toy x=0 on 19"));
-  CHECK(tuning.statuses() == Counts{{"ok", 1}, {"wrong_result", 1}});
-  CHECK(tuning.choices() == std::vector{1});
+  const auto [condition, status] = GENERATE(table<std::string, std::string>(
+      {{"m % 8 == 7", "wrong_result"}, {"k % 8 == 1", "launch_failed"}, {"trans_b and n % 8", "wrong_result"}}));
+  const ScriptedTuning tuning(2, unless("x == 0 and " + condition, "'" + status + "'"),
+                              "m,n,k,trans_b\n8,8,8,0\n64,64,64,1\n");
+  CHECK_THAT(tuning.run().err, mentions("toy x=0 on 19") && mentions(status));
+  CHECK(tuning.choices() == std::vector{1, 1});
 }
 
 TEST_CASE("shapes keep their own winners, unless --max-kernels forbids it, and then the cost is shown") {

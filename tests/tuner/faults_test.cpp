@@ -86,7 +86,7 @@ bool has_spun_for_seconds(const std::string& pid) { return std::stol("0" + statu
 
 TEST_CASE("faulty kernels are recorded as such and never chosen") {
   Scratch scratch;
-  std::vector<std::string> arguments = faulty_run(scratch, "0, 1, 2, 3, 4, 5, 6, 7, 9");
+  std::vector<std::string> arguments = faulty_run(scratch, "0, 1, 2, 3, 4, 5, 6, 7, 8, 9");
   arguments.insert(arguments.end(), {"--nearby-shapes", "0"});
   const Finished run = gemmsmith(arguments);
   INFO(run.err);
@@ -108,8 +108,10 @@ TEST_CASE("faulty kernels are recorded as such and never chosen") {
                                        {"faulty fault=5", {"timeout"}},
                                        {"faulty fault=6", {"crashed"}},
                                        {"faulty fault=7", {"build_failed"}},
+                                       {"faulty fault=8", {"wrong_result"}},
                                        {"faulty fault=9", {"wrong_result"}}});
   CHECK_THAT(details["faulty fault=2"], mentions("row 32, column 16") || mentions("row 4, column 63"));
+  CHECK(details["faulty fault=8"] == "A or B was overwritten");
   CHECK(details["faulty fault=4"] == "memory after C was overwritten");
 
   for (const auto& [flag, file] : {std::pair("--model", "out/model.json"), {"--db", "out/timings.db"}}) {

@@ -48,6 +48,15 @@ TEST_CASE("a worker that dies, hangs or talks nonsense becomes an outcome") {
         Status::crashed);
 }
 
+TEST_CASE("numbers in a message must be whole and in range") {
+  for (const std::string number : {"-1", "1e300", "0.5", "9223372036854775807"}) {
+    CHECK_THROWS_WITH(parse_reply(R"({"device": {"local_memory": )" + number + "}}", {Request::Kind::open}),
+                      mentions("local_memory: expected a whole number"));
+    CHECK_THROWS_WITH(parse_request(R"({"op": "load", "problem": {"m": )" + number + "}}"),
+                      mentions("m: expected a whole number"));
+  }
+}
+
 TEST_CASE("compile workers that cannot start leave the builds to the worker that measures") {
   const WorkerSetup setup{{"false"}, 0, {}, Seconds(10)};
   const Family family = toy_family(R"({"x": {"values": [0]}})");

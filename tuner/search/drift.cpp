@@ -6,8 +6,9 @@ namespace gemmsmith {
 namespace {
 
 constexpr std::size_t kAnchorEvery = 8;  // measurements
-constexpr double kTolerance = 1.12;      // a leader's time is a lucky one, so it is always a little off
-constexpr int kProofs = 3;               // anchors in a row; fewer are a hiccup
+constexpr std::size_t kMostUnchecked = 64;
+constexpr double kTolerance = 1.12;  // a leader's time is a lucky one, so it is always a little off
+constexpr int kProofs = 3;           // anchors in a row; fewer are a hiccup
 
 /// Following every new leader would let each lucky time lower the scale for all that come after it.
 constexpr double kWorthANewReference = 1.5;
@@ -24,29 +25,43 @@ std::optional<DriftWatch::Anchor> DriftWatch::anchor_on(std::size_t shape) const
   return std::nullopt;
 }
 
-std::optional<DriftWatch::Shift> DriftWatch::check_before(std::size_t shape, const Probe& probe) {
+std::optional<DriftWatch::Anchor> DriftWatch::oldest_unchecked_on(std::size_t shape) const {
+  const auto cell = std::ranges::find(unchecked_, shape, &Anchor::shape);
+  return cell != unchecked_.end() ? std::optional(*cell) : std::nullopt;
+}
+
+std::optional<DriftWatch::Shift> DriftWatch::check_before(std::size_t shape, bool is_near_end, const Probe& probe) {
   const bool continues_a_run = !last_anchor_ && unchecked_.empty();
-  return continues_a_run || unchecked_.size() >= kAnchorEvery ? check(shape, probe) : std::nullopt;
+  return continues_a_run || since_anchor_ >= (is_near_end ? 1 : kAnchorEvery) ? check(shape, probe) : std::nullopt;
 }
 
 std::optional<DriftWatch::Shift> DriftWatch::check_at_end(const Probe& probe) {
-  return unchecked_.empty() ? std::nullopt : check(unchecked_.back().shape, probe);
+  constexpr int kLastShapes = 4;
+  for (int checks = 0; checks < kLastShapes && !unchecked_.empty(); ++checks) {
+    if (auto shift = check(unchecked_.back().shape, probe)) return shift;
+  }
+  return std::nullopt;
 }
 
 std::optional<DriftWatch::Shift> DriftWatch::check(std::size_t shape, const Probe& probe) {
   if (is_drifting_) return std::nullopt;
-  if (const auto own = anchor_on(shape)) last_anchor_ = own;
-  if (last_anchor_ && ledger_.is_ruled_out(last_anchor_->config)) last_anchor_.reset();
-  if (!last_anchor_ && !unchecked_.empty()) last_anchor_ = unchecked_.front();
+  const auto is_ruled_out = [&](const Anchor& cell) { return ledger_.is_ruled_out(cell.config); };
+  std::erase_if(unchecked_, is_ruled_out);
+  if (const auto own = anchor_on(shape); own || oldest_unchecked_on(shape)) {
+    last_anchor_ = own ? own : oldest_unchecked_on(shape);
+  } else if (!last_anchor_ || is_ruled_out(*last_anchor_)) {
+    last_anchor_ = unchecked_.empty() ? std::nullopt : std::optional(unchecked_.front());
+  }
   if (!last_anchor_) return std::nullopt;
 
+  since_anchor_ = 0;
   const Anchor anchor = *last_anchor_;
   std::vector<double> ratios;
   while (ratios.size() < kProofs) {
     const Outcome outcome = probe({anchor.shape, {anchor.config}});
     ratios.push_back(outcome.status == Status::ok ? outcome.time_us() / anchor.time_us : 1);
     if (std::ranges::min(ratios) > kTolerance || std::ranges::max(ratios) < 1 / kTolerance) continue;
-    unchecked_.clear();
+    std::erase_if(unchecked_, [&](const Anchor& cell) { return cell.shape == anchor.shape; });
     return std::nullopt;
   }
   is_drifting_ = true;
@@ -83,6 +98,8 @@ void DriftWatch::correct(const Trial& trial, std::vector<Outcome>& outcomes) {
     if (outcome.status != Status::ok) continue;
     if (!is_drifting_ && !ledger_.is_baseline(trial.configs[i])) {
       unchecked_.push_back({trial.configs[i], trial.shape, outcome.time_us()});
+      if (unchecked_.size() > kMostUnchecked) unchecked_.pop_front();
+      ++since_anchor_;
     }
     if (trial.reference && outcome.reference_us) {
       outcome.slowdown = *outcome.reference_us / references_.at(trial.shape).time_us;

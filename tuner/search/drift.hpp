@@ -5,6 +5,7 @@
 // the reference is off. One factor for all shapes would not do: a slower clock leaves a small GEMM's launch as it was.
 #pragma once
 
+#include <deque>
 #include <map>
 #include <optional>
 
@@ -25,9 +26,9 @@ class DriftWatch {
 
   DriftWatch(const Ledger& ledger, bool is_drifting) : ledger_(ledger), is_drifting_(is_drifting) {}
 
-  /// Times an anchor, on this shape if it has one, unless it is too soon. Returns the first shift that it finds.
-  std::optional<Shift> check_before(std::size_t shape, const Probe& probe);
-  /// The same, however soon.
+  /// Times an anchor, on this shape if it has one, unless it is too soon. Near the end of a budget it never is.
+  std::optional<Shift> check_before(std::size_t shape, bool is_near_end, const Probe& probe);
+  /// Times anchors on the last few shapes.
   std::optional<Shift> check_at_end(const Probe& probe);
 
   /// What a trial on the shape has to run beside it, if anything.
@@ -42,13 +43,15 @@ class DriftWatch {
   };
 
   [[nodiscard]] std::optional<Anchor> anchor_on(std::size_t shape) const;
+  [[nodiscard]] std::optional<Anchor> oldest_unchecked_on(std::size_t shape) const;
   std::optional<Shift> check(std::size_t shape, const Probe& probe);
   Trials repeats_after(double slowdown);
 
   const Ledger& ledger_;
   bool is_drifting_;
   std::optional<Anchor> last_anchor_;
-  std::vector<Anchor> unchecked_;             ///< measured since the last anchor
+  std::size_t since_anchor_ = 0;
+  std::deque<Anchor> unchecked_;              ///< the latest cells that no anchor on their shape has followed
   std::map<std::size_t, Anchor> references_;  ///< by shape
 };
 

@@ -54,7 +54,7 @@ Batch Search::next(double progress) {
 Batch Search::choose(double progress) {
   Batch batch;
   const auto offers = [&](std::string_view phase, Trials trials) {
-    batch = {phase, std::move(trials)};
+    batch = {phase, std::move(trials), phase == "start" || phase == "baseline"};
     return !batch.trials.empty();
   };
   if (offers("start", first_results()) || offers("start", starting_points())) return batch;

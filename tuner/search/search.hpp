@@ -20,7 +20,8 @@ namespace gemmsmith {
 
 struct Batch {
   std::string_view phase;
-  Trials trials;  ///< none once there is nothing left to measure
+  Trials trials;              ///< none once there is nothing left to measure
+  bool is_essential = false;  ///< even the smallest budget needs them, so nothing is measured twice before them
 };
 
 class Search {

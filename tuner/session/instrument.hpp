@@ -34,7 +34,9 @@ class Instrument {
   /// Throws an Error if it can no longer run even a kernel that is known to be good.
   virtual void require_health() {}
   /// What it has reason to measure again, before a trial on this shape or, without one, at the end.
-  virtual Trials second_thoughts(std::optional<std::size_t> /*shape*/, Ledger& /*ledger*/) { return {}; }
+  virtual Trials second_thoughts(std::optional<std::size_t> /*shape*/, bool /*is_near_end*/, Ledger& /*ledger*/) {
+    return {};
+  }
 };
 
 }  // namespace gemmsmith

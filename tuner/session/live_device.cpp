@@ -9,11 +9,15 @@ namespace {
 
 const Sampling kQuickSampling{.rounds = 3, .round_us = 1000};
 const Sampling kPairedSampling{.rounds = 3, .round_us = 600};
-const Sampling kNoSampling{.rounds = 1, .round_us = 0};
+
 const Sampling kFinalistSampling{.rounds = 7, .round_us = 3000};
 
 constexpr double kHopeless = 2.5;  // times the best of the shape
 constexpr double kLatencyUs = 30;  // a single call also waits for the queue, which a series does not
+
+bool is_failure(const Outcome& outcome) {
+  return outcome.status != Status::ok && outcome.status != Status::unsupported;
+}
 
 }  // namespace
 
@@ -23,6 +27,7 @@ std::size_t LiveDevice::begin(Ledger& ledger) {
   if (!pool_ || device.is_cpu()) pool_.emplace(setup_, jobs_ > 0 ? jobs_ : default_jobs(device));
   pool_->drop_waiting();
   builds_.clear();
+  failed_probes_.clear();
   drift_.emplace(ledger, is_drifting_);
   lookahead_ = device.is_cpu() ? 0 : 3 * pool_->size();
   return std::max<std::size_t>(3 * pool_->size(), 6);
@@ -37,7 +42,7 @@ void LiveDevice::prepare(const Trials& trials, const Ledger& ledger) {
 
 std::size_t LiveDevice::pick(const std::deque<Trial>& waiting, const Ledger& ledger) {
   const auto is_built = [&](const Trial& trial) {
-    return build_for(trial, ledger).wait_for(Seconds(0)) == std::future_status::ready;
+    return build_for(trial, ledger).result.wait_for(Seconds(0)) == std::future_status::ready;
   };
   for (;; std::this_thread::sleep_for(std::chrono::milliseconds(2))) {
     if (const auto built = std::ranges::find_if(waiting, is_built); built != waiting.end()) {
@@ -52,13 +57,12 @@ std::vector<Outcome> LiveDevice::measure(const Trial& trial, Ledger& ledger) {
   paired.reference = drift_.value().reference_for(trial.shape);
   std::vector<Outcome> outcomes = build_and_time(paired, ledger);
   const std::size_t first = trial.configs.front();
-  if (outcomes.front().status == Status::ok && !ledger.has_time(first) && !ledger.is_baseline(first)) {
+  if (outcomes.front().status == Status::ok && !ledger.is_baseline(first)) {
     if (auto failure = failure_at_edges(ledger.kernel(ledger.config(first)), ledger.problem(trial.shape))) {
       outcomes.front() = std::move(*failure);
     }
   }
   // Nothing is blamed for a device that has stopped working. To the ledger, a shape that did not load is closed.
-  const auto is_failure = [](const Outcome& o) { return o.status != Status::ok && o.status != Status::unsupported; };
   if (ledger.is_closed(trial.shape) || std::ranges::any_of(outcomes, is_failure)) require_health();
   drift_.value().correct(paired, outcomes);
   last_slowdown_ = outcomes.front().slowdown.value_or(last_slowdown_);
@@ -66,14 +70,32 @@ std::vector<Outcome> LiveDevice::measure(const Trial& trial, Ledger& ledger) {
 }
 
 std::vector<Outcome> LiveDevice::build_and_time(const Trial& trial, Ledger& ledger) {
-  // A build that is unsupported may have been for another shape, so the timing worker has the last word on that.
-  const Outcome build = await(build_for(trial, ledger));
-  if (trial.configs.size() == 1 && build.status != Status::ok && build.status != Status::unsupported) return {build};
+  const std::size_t first = trial.configs.front();
+  const Build& build = build_for(trial, ledger);
+  if (trial.configs.size() == 1) {
+    if (const auto known = failed_probes_.extract({first, trial.shape})) return {known.mapped()};
+    // The timing worker has the last word on a build that was for another shape, or that overlapped an incident.
+    const Outcome built = await(build);
+    if (is_failure(built) && !ledger.has_time(first) && build.incidents_before == incidents_) return {built};
+  }
   if (const Outcome load = timer_.load(ledger.problem(trial.shape)); load.status != Status::ok) {
     ledger.close(trial.shape);
     return {load};
   }
-  return time(trial, ledger);
+  std::vector<Outcome> outcomes = time(trial, ledger);
+  const auto ended_worker = [](const Outcome& o) { return o.status == Status::crashed || o.status == Status::timeout; };
+  if (trial.reference && std::ranges::any_of(outcomes, ended_worker) &&
+      is_failure(probe({trial.shape, {*trial.reference}}, ledger))) {
+    return time({trial.shape, trial.configs}, ledger);  // it was the reference's fault
+  }
+  return outcomes;
+}
+
+Outcome LiveDevice::probe(const Trial& trial, Ledger& ledger) {
+  pause_for(cooldown_, heartbeat_);
+  Outcome outcome = time(trial, ledger).front();
+  if (is_failure(outcome)) failed_probes_[{trial.configs.front(), trial.shape}] = outcome;
+  return outcome;
 }
 
 std::vector<Outcome> LiveDevice::time(const Trial& trial, Ledger& ledger) {
@@ -87,15 +109,23 @@ std::vector<Outcome> LiveDevice::time(const Trial& trial, Ledger& ledger) {
     sampling.cutoff_us = std::max(last_slowdown_, 1.0) * (kHopeless * *best_us + kLatencyUs);
   }
 
-  return timer_.measure(configs, ledger.problem(trial.shape), sampling);
+  std::vector<Outcome> outcomes = timer_.measure(configs, ledger.problem(trial.shape), sampling);
+  incidents_ += to_size(std::ranges::count_if(outcomes, is_failure));
+  return outcomes;
 }
 
 std::optional<Outcome> LiveDevice::failure_at_edges(const Kernel& kernel, const Problem& tuned) {
-  for (const Problem& edge : edge_problems(kernel, tuned)) {
-    Outcome outcome = timer_.measure({kernel.config()}, edge, kNoSampling).front();
+  const std::string build = fmt::format("{} {}", kernel.config().text, kernel.build_key(tuned));
+  if (sound_at_edges_.contains(build)) return std::nullopt;
+  const std::vector<Problem> edges = edge_problems(kernel, tuned);
+  for (const Problem& edge : edges) {
+    const Sampling once{.rounds = 1, .round_us = 0, .checks_inputs = edge == edges.back()};
+    Outcome outcome = timer_.measure({kernel.config()}, edge, once).front();
     outcome.failed_on = edge;
-    if (disqualifies(outcome.status) || outcome.status == Status::timeout) return outcome;
+    incidents_ += is_failure(outcome) ? 1 : 0;
+    if (is_failure(outcome)) return outcome;
   }
+  sound_at_edges_.insert(build);
   return std::nullopt;
 }
 
@@ -108,12 +138,16 @@ void LiveDevice::require_health() {
   }
 }
 
-Trials LiveDevice::second_thoughts(std::optional<std::size_t> shape, Ledger& ledger) {
-  const auto probe = [&](const Trial& anchor) { return time(anchor, ledger).front(); };
+Trials LiveDevice::second_thoughts(std::optional<std::size_t> shape, bool is_near_end, Ledger& ledger) {
+  const auto time_anchor = [&](const Trial& anchor) { return probe(anchor, ledger); };
   DriftWatch& drift = drift_.value();
-
-  const auto shift = shape ? drift.check_before(*shape, probe) : drift.check_at_end(probe);
-  if (!shift) return {};
+  const auto shift = shape ? drift.check_before(*shape, is_near_end, time_anchor) : drift.check_at_end(time_anchor);
+  std::erase_if(failed_probes_, [&](const auto& entry) {
+    return ledger.is_ruled_out(entry.first.first) || ledger.is_closed(entry.first.second);
+  });
+  Trials trials;
+  for (const auto& [cell, outcome] : failed_probes_) trials.push_back({cell.second, {cell.first}});
+  if (!shift) return trials;
   is_drifting_ = true;
   last_slowdown_ = shift->slowdown;
   progress_.note(fmt::format(
@@ -121,25 +155,27 @@ Trials LiveDevice::second_thoughts(std::optional<std::size_t> shape, Ledger& led
       "corrected by a reference that runs beside it.{}",
       ledger.problem(shift->shape).text(), shift->slowdown,
       shift->slowdown > 1 ? " If it is getting hot, --cooldown helps." : ""));
-  return shift->repeats;
+  trials.insert(trials.end(), shift->repeats.begin(), shift->repeats.end());
+  return trials;
 }
 
-const std::shared_future<Outcome>& LiveDevice::build_for(const Trial& trial, const Ledger& ledger) {
-  std::shared_future<Outcome>& build = builds_[{trial.configs.front(), trial.shape}];
-  if (build.valid()) return build;
+const LiveDevice::Build& LiveDevice::build_for(const Trial& trial, const Ledger& ledger) {
+  Build& build = builds_[{trial.configs.front(), trial.shape}];
+  if (build.result.valid()) return build;
   if (trial.is_suspect) {
     std::promise<Outcome> left_to_the_timer;
     left_to_the_timer.set_value({});
-    return build = left_to_the_timer.get_future();
+    return build = {left_to_the_timer.get_future(), incidents_};
   }
-  return build = pool_.value().submit(ledger.kernel(ledger.config(trial.configs.front())), ledger.problem(trial.shape));
+  const Kernel kernel = ledger.kernel(ledger.config(trial.configs.front()));
+  return build = {pool_.value().submit(kernel, ledger.problem(trial.shape)), incidents_};
 }
 
-Outcome LiveDevice::await(const std::shared_future<Outcome>& build) {
+Outcome LiveDevice::await(const Build& build) {
   do {
     heartbeat_();
-  } while (build.wait_for(std::chrono::milliseconds(100)) != std::future_status::ready);
-  return build.get();
+  } while (build.result.wait_for(std::chrono::milliseconds(100)) != std::future_status::ready);
+  return build.result.get();
 }
 
 }  // namespace gemmsmith

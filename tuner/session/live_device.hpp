@@ -13,9 +13,10 @@ namespace gemmsmith {
 class LiveDevice : public Instrument {
  public:
   /// With 0 `jobs`, the number of workers that compile follows from the cores. `heartbeat` runs during every wait.
-  LiveDevice(WorkerSetup setup, std::size_t jobs, Heartbeat heartbeat, Progress& progress)
+  LiveDevice(WorkerSetup setup, std::size_t jobs, Seconds cooldown, Heartbeat heartbeat, Progress& progress)
       : setup_(std::move(setup)),
         jobs_(jobs),
+        cooldown_(cooldown),
         heartbeat_(std::move(heartbeat)),
         progress_(progress),
         timer_(setup_, heartbeat_) {}
@@ -28,22 +29,33 @@ class LiveDevice : public Instrument {
   std::size_t pick(const std::deque<Trial>& waiting, const Ledger& ledger) override;
   std::vector<Outcome> measure(const Trial& trial, Ledger& ledger) override;
   void require_health() override;
-  Trials second_thoughts(std::optional<std::size_t> shape, Ledger& ledger) override;
+  Trials second_thoughts(std::optional<std::size_t> shape, bool is_near_end, Ledger& ledger) override;
 
  private:
-  const std::shared_future<Outcome>& build_for(const Trial& trial, const Ledger& ledger);
-  Outcome await(const std::shared_future<Outcome>& build);
+  using CellIndex = std::pair<std::size_t, std::size_t>;  ///< of a configuration and a shape
+  struct Build {
+    std::shared_future<Outcome> result;
+    std::size_t incidents_before;
+  };
+
+  const Build& build_for(const Trial& trial, const Ledger& ledger);
+  Outcome await(const Build& build);
   std::vector<Outcome> build_and_time(const Trial& trial, Ledger& ledger);
   std::vector<Outcome> time(const Trial& trial, Ledger& ledger);
+  Outcome probe(const Trial& trial, Ledger& ledger);
   std::optional<Outcome> failure_at_edges(const Kernel& kernel, const Problem& tuned);
 
   WorkerSetup setup_;
   std::size_t jobs_;
+  Seconds cooldown_;  ///< before an anchor, as the caller rests before a trial
   Heartbeat heartbeat_;
   Progress& progress_;
   WorkerClient timer_;
   std::optional<CompilePool> pool_;
-  std::map<std::pair<std::size_t, std::size_t>, std::shared_future<Outcome>> builds_;  ///< by configuration and shape
+  std::map<CellIndex, Build> builds_;
+  std::size_t incidents_ = 0;             ///< failures while timing, any of which may have upset the device for a while
+  std::set<std::string> sound_at_edges_;  ///< by build key
+  std::map<CellIndex, Outcome> failed_probes_;  ///< to be recorded
   std::size_t lookahead_ = 0;
   std::optional<DriftWatch> drift_;
   bool is_drifting_ = false;

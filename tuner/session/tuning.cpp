@@ -85,7 +85,7 @@ class Tuning {
     if (const auto advice = hidden_nvidia_advice(inventory.devices)) progress_.note("warning: " + *advice);
     claim_.emplace(setup, beat, progress_);
     total_ = Budget(options_.budget, options_.max_measurements);  // waiting for the device is no part of it
-    instrument_ = std::make_unique<LiveDevice>(std::move(setup), options_.jobs, beat, progress_);
+    instrument_ = std::make_unique<LiveDevice>(std::move(setup), options_.jobs, options_.cooldown, beat, progress_);
     shapes_ = options_.shapes;
     for (const std::string& note :
          check_families(instrument_->families(), !options_.families.empty(), instrument_->device(), dtypes())) {
@@ -143,6 +143,7 @@ class Tuning {
                    Recorder& recorder) {
     std::deque<Trial> waiting;
     bool needs_results = false;  // there is nothing to ask for until the waiting trials are done
+    bool is_essential = false;
     for (;;) {
       if (waiting.empty() || (waiting.size() <= lookahead && !needs_results)) {
         const Batch batch = next_batch();
@@ -152,10 +153,11 @@ class Tuning {
           continue;
         }
         if (!needs_results) phase_ = fmt::format("{} {}", name_of(ledger.timings().dtype), batch.phase);
+        is_essential = batch.is_essential;
         std::ranges::copy(prepared(batch.trials, ledger, recorder), std::back_inserter(waiting));
       }
       const auto next = waiting.begin() + static_cast<std::ptrdiff_t>(instrument_->pick(waiting, ledger));
-      repeat_doubtful(next->shape, ledger, recorder);
+      if (!is_essential) repeat_doubtful(next->shape, ledger, recorder);
       run_trial(*next, ledger, recorder);
       waiting.erase(next);
     }
@@ -166,9 +168,11 @@ class Tuning {
     for (Trial& trial : trials) {
       for (const std::size_t config : trial.configs) ledger.expect(config, trial.shape);
       const Config& config = ledger.config(trial.configs.front());
-      if (options_.replay || ledger.has_time(trial.configs.front())) continue;
+      const Problem& problem = ledger.problem(trial.shape);
       trial.is_suspect = recorder.is_suspect(config);
-      untried.emplace_back(config, ledger.problem(trial.shape));
+      if (!options_.replay && builds_.insert(ledger.kernel(config).build_key(problem)).second) {
+        untried.emplace_back(config, problem);
+      }
     }
     recorder.note_builds(untried);
     instrument_->prepare(trials, ledger);
@@ -178,7 +182,8 @@ class Tuning {
   /// Returns whether there was anything to repeat.
   bool repeat_doubtful(std::optional<std::size_t> next_shape, Ledger& ledger, Recorder& recorder) {
     if (next_shape) heartbeat();
-    const Trials repeats = instrument_->second_thoughts(next_shape, ledger);
+    const bool is_near_end = part_->share_spent() > 0.97 || !part_->allows(8);
+    const Trials repeats = instrument_->second_thoughts(next_shape, is_near_end, ledger);
     for (const Trial& trial : repeats) run_trial(trial, ledger, recorder);
     return !repeats.empty();
   }
@@ -240,6 +245,7 @@ class Tuning {
   std::unique_ptr<Instrument> instrument_;
   std::vector<Shape> shapes_;
   TuningResult result_;
+  std::set<std::string> builds_;  ///< that this run has asked for
   std::string phase_;
   std::size_t measured_ = 0;
   std::set<std::pair<std::string, Status>> shown_;

@@ -61,6 +61,7 @@ void WorkerClient::start(bool bypass_cache) {
   device_ = ask(*process, request, heartbeat_).device;
   process_ = std::move(process);
   loaded_.reset();
+  has_run_kernels_ = false;
 }
 
 const Device& WorkerClient::device() {
@@ -112,16 +113,24 @@ std::vector<Outcome> WorkerClient::outcomes_of(const Request& request, Seconds t
     return std::vector(count, Outcome{Status::timeout, error.what()});
   } catch (const ProcessFailure& error) {
     return std::vector(count, Outcome{Status::crashed, error.what()});
+  } catch (const Refusal& error) {
+    return std::vector(count, Outcome{Status::launch_failed, error.what()});
   }
 }
 
 /// The worker may have been killed from outside, worn out by a leak, or harmed by an earlier kernel or a damaged cache.
-/// So a failure counts only if a new worker repeats it without that cache.
+/// So a failure counts only if a new worker repeats it without that cache, or if it also failed the last time that
+/// it ran after others.
 std::vector<Outcome> WorkerClient::with_second_opinion(const Request& request) {
   std::vector<Config> timed = request.configs;
   timed.insert(timed.end(), request.sampling.reference.begin(), request.sampling.reference.end());
+  const bool is_after_others = process_ != nullptr && has_run_kernels_;
   std::vector<Outcome> outcomes = outcomes_of(request, timeout_for(timed));
-  if (outcomes.size() > 1 || !may_be_innocent(outcomes.front())) return outcomes;
+  has_run_kernels_ = true;
+  const Outcome first = outcomes.front();
+  const std::string& name = request.configs.front().text;
+  if (is_after_others && first.status == Status::ok) excused_.erase(name);
+  if (outcomes.size() > 1 || !may_be_innocent(first) || !excused_.insert(name).second) return outcomes;
 
   process_.reset();
   try {
@@ -131,8 +140,9 @@ std::vector<Outcome> WorkerClient::with_second_opinion(const Request& request) {
   }
   if (request.kind == RequestKind::measure && load(request.problem).status != Status::ok) return outcomes;
   outcomes = outcomes_of(request, timeout_for(timed));
-  if (outcomes.front().status == Status::ok && !std::exchange(has_cleared_cache_, true)) {
-    ask(*process_, {RequestKind::clear_cache}, heartbeat_);
+  if (outcomes.front().status == Status::ok) {
+    outcomes.front().detail = fmt::format("passed in a new worker, after {}: {}", name_of(first.status), first.detail);
+    if (!std::exchange(has_cleared_cache_, true)) ask(*process_, {RequestKind::clear_cache}, heartbeat_);
   }
   process_.reset();
   return outcomes;

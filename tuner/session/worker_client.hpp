@@ -3,6 +3,7 @@
 
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -65,7 +66,9 @@ class WorkerClient {
   std::unique_ptr<Process> process_;
   Device device_;
   std::optional<Problem> loaded_;
+  bool has_run_kernels_ = false;  ///< of this worker
   bool has_cleared_cache_ = false;
+  std::set<std::string> excused_;  ///< configurations that have had a second opinion
 };
 
 }  // namespace gemmsmith

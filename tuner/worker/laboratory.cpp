@@ -187,6 +187,8 @@ std::vector<Outcome> Laboratory::measure(const std::vector<Config>& configs, con
       entry.contender = make_contender(configs[i], problem);
       if (const Fault fault = verify(*entry.contender, problem)) {
         entry.outcome = {Status::wrong_result, *fault};
+      } else if (sampling.checks_inputs && !fixture_for(problem).inputs_are_intact()) {
+        entry.outcome = {Status::wrong_result, "A or B was overwritten"};
       } else {
         calibrate(entry, sampling);
       }
