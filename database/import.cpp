@@ -8,6 +8,7 @@
 #include "database/timing_csv.hpp"
 #include "kernels/spec/error.hpp"
 #include "kernels/spec/files.hpp"
+#include "kernels/spec/manifest.hpp"
 
 namespace gemmsmith {
 namespace {
@@ -59,6 +60,20 @@ class Stored {
   std::vector<int> claims_;  ///< at the first of equal keys
 };
 
+/// A configuration that lacks a parameter of its family's manifest would make the database unreadable. Either of the
+/// two may have been stored earlier.
+void require_complete_configs(SQLite::Database& connection, std::int64_t family_id) {
+  const SQLite::Column files = connection.execAndGet(fmt::format("SELECT files FROM family WHERE id = {}", family_id));
+  if (files.isNull()) return;
+  const Family family = read_manifest(parse_json(files.getString()).get<FamilyFiles>());
+  SQLite::Statement row(connection, "SELECT parameters, text FROM configuration WHERE family_id = ?");
+  row.bind(1, family_id);
+  while (row.executeStep()) {
+    std::ignore = family.values_of(
+        {family.name, parameters_from_json(parse_json(row.getColumn(0).getString())), row.getColumn(1).getString()});
+  }
+}
+
 class Importer {
  public:
   explicit Importer(SQLite::Database& connection)
@@ -68,7 +83,7 @@ class Importer {
     const Timings& timings = run.timings;
     const std::int64_t device_id = rows_.device(timings.device, 0);
     std::map<std::string, std::int64_t> family_ids;
-    for (const auto& [name, family] : timings.families) family_ids[name] = rows_.family(family, 0);
+    for (const auto& [name, family] : timings.families) families_.insert(family_ids[name] = rows_.family(family, 0));
     std::vector<std::int64_t> config_ids;
     for (const Config& config : timings.configs) {
       config_ids.push_back(rows_.configuration(family_ids.at(config.family), config));
@@ -92,6 +107,10 @@ class Importer {
     return added;
   }
 
+  void check_families() {
+    for (const std::int64_t family_id : families_) require_complete_configs(connection_, family_id);
+  }
+
  private:
   struct Log {
     std::int64_t run_id = 0;
@@ -103,7 +122,8 @@ class Importer {
     const std::int64_t started = run.started.value_or(++now_);
     rows_.device(run.timings.device, started);
     for (const auto& entry : run.timings.families) rows_.family(entry.second, started);
-    Log& log = logs_[{device_id, run.key}];
+    // A run has one revision of each family, so rows without a run get one for each revision.
+    Log& log = logs_[{device_id, run.key.empty() ? run.timings.families.begin()->second.revision : run.key}];
     if (log.run_id != 0) return log;
     SQLite::Statement is_taken(connection_, "SELECT 1 FROM run WHERE key = ?");
     is_taken.bind(1, run.key);
@@ -114,6 +134,7 @@ class Importer {
 
   SQLite::Database& connection_;
   RowWriter rows_;
+  std::set<std::int64_t> families_;
   std::map<std::int64_t, Stored> stored_;                     ///< by device
   std::map<std::pair<std::int64_t, std::string>, Log> logs_;  ///< by device and key
   std::int64_t now_ = time_of_day();
@@ -141,6 +162,7 @@ std::vector<std::size_t> store_runs(Database& database, const std::vector<Import
   database.write([&](SQLite::Database& connection) {
     Importer importer(connection);
     for (const ImportedRun& run : runs) added.push_back(importer.store(run));
+    importer.check_families();
   });
   return added;
 }

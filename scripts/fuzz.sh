@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Fuzzes our parsers. Usage: scripts/fuzz.sh [SECONDS [TARGET...]], by default 300 for each of them.
+# With 0, it only runs the inputs that it has, which always gives the same result.
 # Inputs collect in build/sanitized/corpus, and an input that fails is saved beside that folder.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -17,8 +18,9 @@ for manifest in kernels/families/*/manifest.json; do
 done
 
 fuzz() {
-  local log=build/sanitized/$1.log
-  if build/sanitized/gemmsmith-fuzz "--$1" "$corpus/$1" -max_total_time="$seconds" -max_len=8192 -timeout=20 -print_funcs=0 \
+  local log=build/sanitized/$1.log limit=-max_total_time=$seconds
+  ((seconds > 0)) || limit=-runs=0
+  if build/sanitized/gemmsmith-fuzz "--$1" "$corpus/$1" "$limit" -max_len=8192 -timeout=20 -print_funcs=0 \
     -artifact_prefix="build/sanitized/$1-" >"$log" 2>&1; then
     echo "$1: $(tail -n 1 "$log")"
   else

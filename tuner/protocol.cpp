@@ -77,8 +77,9 @@ Request parse_request(std::string_view line) {
     request.bypass_cache = root.flag("bypass_cache", false);
     if (kind == Kind::peer) request.name = root["name"].string();
     if (kind == Kind::compile || kind == Kind::measure) json.at("configs").get_to(request.configs);
-    if (kind == Kind::compile || kind == Kind::measure || kind == Kind::load)
+    if (kind == Kind::compile || kind == Kind::measure || kind == Kind::load) {
       json.at("problem").get_to(request.problem);
+    }
     if (kind == Kind::measure) request.sampling = read_sampling(root["sampling"]);
     return request;
   });

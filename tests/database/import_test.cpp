@@ -8,6 +8,7 @@
 #include <sstream>
 
 #include "codegen/summary.hpp"
+#include "database/csv.hpp"
 #include "database/export.hpp"
 #include "database/reader.hpp"
 #include "database/recorder.hpp"
@@ -121,6 +122,21 @@ TEST_CASE("an export reads back whole, with its device's limits and its families
   const std::string model = model_text(fit_model(stored.current, {}));
   CHECK(model == model_text(fit_model(read_timings(original).current, {})));
   CHECK_THAT(model, mentions("n <= 32768") && mentions("\"driver\": \"new\""));
+}
+
+TEST_CASE("a configuration that does not fit its family's manifest is refused, and the database stays readable") {
+  const Family family = toy_family(R"({"x": {"values": [1]}})");
+  const std::string header = "m,n,k,family,revision,config,time_us,manifest\n";
+  Database database;
+  import_text(database, header + "1,1,1,toy,r,toy x=1,5," + csv_text(family.files.manifest));
+  CHECK_THROWS_WITH(import_text(database, header + "1,1,1,toy,r,toy y=1,4"), mentions("'toy y=1' has no value for x"));
+  CHECK(read_timings(database).current.at(0).attempts.size() == 1);
+}
+
+TEST_CASE("a table with two revisions and no runs gives an export that reads back") {
+  Database database;
+  import_text(database, "m,n,k,config,revision,time_us\n1,1,1,a,old,5\n1,1,1,a,new,4\n");
+  CHECK(cells_in(export_of(database)) == "1x1x1 a: 4");
 }
 
 TEST_CASE("timings of two drivers stay apart, and importing the older again does not bring it back") {

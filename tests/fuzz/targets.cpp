@@ -91,8 +91,8 @@ void fuzz_table(const std::string& text) {
   export_csv(database, exported);
   read_back([&] { return parse_timing_csv(exported.str(), DataType::f32); });
   const Model model = fit_model(read_back([&] { return read_timings(database); }).current, {});
-  if (!model.selectors.empty())
-    cpp_header(read_back([&] { return parse_model(model_text(model)); }), kDefaultNamespace);
+  if (model.selectors.empty()) return;
+  cpp_header(read_back([&] { return parse_model(model_text(model)); }), kDefaultNamespace);
 }
 
 void fuzz_model(const std::string& text) {

@@ -34,7 +34,7 @@ TEST_CASE("a damaged model gets an error that names the field") {
       {"/format", R"("other")", "is not a gemmsmith model"},
       {"/version", "2", "has model version 2"},
       {"/selectors/0/dtype", R"("f64")", "selectors[0].dtype: unknown data type"},
-      {"/selectors/0/device/compute_units", R"("many")", "selectors[0].device: type must be number"},
+      {"/selectors/0/device/compute_units", R"("many")", "selectors[0].device: compute_units: expected a whole number"},
       {"/selectors/0/tree/if", R"("m * n * k <= 5")",
        "selectors[0].tree.if: names something other than the problem, or could overflow"},
       {"/selectors/0/tree/if", R"x("system(0, 0)")x", "selectors[0].tree.if: unknown function"},

@@ -9,9 +9,13 @@ thread_local std::size_t allocation_count = 0;
 
 }  // namespace
 
-void* operator new(std::size_t size) {
+void* operator new(std::size_t size, const std::nothrow_t& /*tag*/) noexcept {
   ++allocation_count;
-  if (void* memory = std::malloc(size + (size == 0 ? 1 : 0))) return memory;
+  return std::malloc(size + (size == 0 ? 1 : 0));
+}
+
+void* operator new(std::size_t size) {
+  if (void* memory = operator new(size, std::nothrow)) return memory;
   throw std::bad_alloc();
 }
 

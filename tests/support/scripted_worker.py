@@ -50,6 +50,12 @@ def marked(name: str) -> bool:
     return (FOLDER / name).exists()
 
 
+def wait_for(name: str) -> bool:
+    while not marked(name):
+        time.sleep(0.01)
+    return True
+
+
 class Device:
     def __init__(self) -> None:
         self.behaviour = compile((FOLDER / "behaviour").read_text(encoding="utf-8"), "behaviour", "eval")

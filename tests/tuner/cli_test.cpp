@@ -90,11 +90,11 @@ TEST_CASE("the main job runs from shapes to a header, a query and a benchmark") 
       scratch.add("shapes.csv", "m,n,k,b,rhs_constant\n1,100,64,1,1\n67,45,31,1,1\n16,16,16,3,0\n");
   const std::string summary =
       output_of({"run", "--shapes", shapes, "--out", scratch / "out", "--device", cpu_device(), "--family",
-                 "native,reshaped_only_rhs", "--max-measurements", "18", "--timeout", "100s"});
+                 "native,reshaped_only_rhs", "--max-measurements", "21", "--timeout", "100s"});
   CHECK_THAT(summary,
-             mentions("18 ok") && mentions("best single configuration, cross-validated") && mentions("stock CLBlast"));
-  CHECK(exported(scratch / "out/timings.db", true).size() == 18);
-  CHECK(exported(scratch / "out/timings.db").size() == 18 - 3);
+             mentions("21 ok") && mentions("best single configuration, cross-validated") && mentions("stock CLBlast"));
+  CHECK(exported(scratch / "out/timings.db", true).size() == 21);
+  CHECK(exported(scratch / "out/timings.db").size() == 21 - 3);  // with AVX-512, 17 starts come before the baseline
 
   output_of({"fit", "--db", scratch / "out/timings.db", "--out", scratch / "again.json"});
   output_of({"generate", "--model", scratch / "again.json", "--out", scratch / "again.hpp"});

@@ -109,7 +109,7 @@ TEST_CASE("five tunings with 3% of noise are equally good, and each database alw
   CHECK(header() == first);
 }
 
-TEST_CASE("--cooldown rests before each measurement, within the budget") {
+TEST_CASE("a cooldown rests before each measurement, within the budget") {
   const ScriptedTuning tuning(10, "100 * 1.2 ** x");
   CHECK_THAT(tuning.run({"--cooldown", "1h", "--budget", "1s"}).err, mentions("the budget ended first"));
   CHECK(tuning.began("measure") == 0);

@@ -65,10 +65,11 @@ TEST_CASE("a candidate that crashes whenever it runs after others is excused onl
 }
 
 TEST_CASE("builds that fail while another candidate hangs the device are not held against their configurations") {
-  const ScriptedTuning tuning(30, unless("m == 64 and done == 3 and mark('hung')", "hang()") +
-                                      " if op != 'compile' else "
-                                      "sleep(0.05) or ('build_failed' if marked('hung') and 'check' not in "
-                                      "LOG.read_text() and mark('failed') else 1)");
+  const std::string measuring = unless("m == 64 and done == 1 and mark('hung')", "hang()");
+  const std::string building =
+      "'build_failed' if LOG.read_text().count('compile') > 2 and wait_for('hung') and "
+      "'check' not in LOG.read_text() and mark('failed') else 1";
+  const ScriptedTuning tuning(30, fmt::format("({}) if op == 'compile' else ({})", building, measuring));
   CHECK(tuning.run({"--timeout", "4s"}).status == 0);
   CHECK(std::filesystem::exists(tuning / "failed"));
   CHECK(tuning.statuses() == Counts{{"ok", 29}, {"timeout", 1}});

@@ -61,7 +61,8 @@ void import_command(const ImportFlags& flags) {
   Database database(flags.database, Database::Access::write);
   Tallies tallies;
   for (std::size_t file = 0; file < files.size(); ++file) {
-    const std::vector<std::size_t> added = store_runs(database, files[file]);
+    const std::vector<std::size_t> added =
+        located(flags.tables[file].string(), [&] { return store_runs(database, files[file]); });
     for (std::size_t run = 0; run < added.size(); ++run) {
       const Timings& timings = files[file][run].timings;
       Tally& tally = tallies[{flags.tables[file], timings.device.name, timings.dtype}];

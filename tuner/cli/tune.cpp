@@ -121,8 +121,9 @@ Json tuning_to_json(const TuningResult& result) {
   Json counts = Json::object();
   for (const auto& [status, count] : result.counts) counts[std::string(name_of(status))] = count;
   Json drift;
-  if (!result.slowdowns.empty())
+  if (!result.slowdowns.empty()) {
     drift = {{"corrected", result.slowdowns.size()}, {"slowdown", usual_range(result.slowdowns)}};
+  }
   return {{"device", result.device.name},          {"driver", result.device.driver},
           {"seconds", result.elapsed.count()},     {"measurements", counts},
           {"exhausted", result.is_exhausted},      {"drift", drift},

@@ -19,8 +19,8 @@ constexpr double kWorthANewReference = 1.5;
 std::optional<DriftWatch::Anchor> DriftWatch::anchor_on(std::size_t shape) const {
   for (const std::size_t config : ledger_.ranking(shape, unchecked_.size() + 1)) {
     const auto is_it = [&](const Anchor& cell) { return cell.config == config && cell.shape == shape; };
-    if (std::ranges::none_of(unchecked_, is_it))
-      return Anchor{config, shape, ledger_.time_us(config, shape).value_or(0)};
+    if (std::ranges::any_of(unchecked_, is_it)) continue;
+    return Anchor{config, shape, ledger_.time_us(config, shape).value_or(0)};
   }
   return std::nullopt;
 }

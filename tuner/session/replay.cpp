@@ -31,7 +31,8 @@ std::vector<ImportedRun> runs_of_one_device(const ReplayOptions& options) {
 Replay::Replay(const ReplayOptions& options) {
   // By way of a database, so that the table is read as it would be after an import.
   Database scratch;
-  store_runs(scratch, runs_of_one_device(options));
+  const std::vector<ImportedRun> runs = runs_of_one_device(options);
+  located(options.table.string(), [&] { store_runs(scratch, runs); });
   StoredTimings stored = read_timings(scratch);
   left_out_ = stored.left_out;
   for (Timings& timings : stored.current) {
