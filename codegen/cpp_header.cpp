@@ -6,15 +6,12 @@
 #include "codegen/cpp_dispatch.hpp"
 #include "codegen/cpp_text.hpp"
 #include "codegen/summary.hpp"
+#include "codegen/templates.hpp"
 #include "heuristics/dispatch.hpp"
 #include "kernels/spec/bounds.hpp"
 #include "kernels/spec/error.hpp"
-#include "kernels/spec/files.hpp"
 
 namespace gemmsmith {
-
-std::span<const EmbeddedFile> embedded_templates();
-
 namespace {
 
 std::vector<std::string> namespace_parts(std::string_view text) {
@@ -24,17 +21,6 @@ std::vector<std::string> namespace_parts(std::string_view text) {
     parts.emplace_back(text.substr(0, end));
   }
   return parts;
-}
-
-/// Replaces each @key@. Values are not searched again, so they may hold anything.
-std::string fill_in(std::string_view pattern, const std::map<std::string_view, std::string>& values) {
-  std::string text;
-  for (bool is_key = false; !pattern.empty(); is_key = !is_key) {
-    const std::string_view piece = pattern.substr(0, pattern.find('@'));
-    text += is_key ? values.at(piece) : piece;
-    pattern.remove_prefix(std::min(piece.size() + 1, pattern.size()));
-  }
-  return text;
 }
 
 /// As a condition: compilers warn about arithmetic that is used as a truth value.
@@ -70,20 +56,21 @@ class HeaderWriter {
     for (std::size_t i = 0; i < scopes_.size(); ++i) selectors += selector_text(model_.selectors[i], scopes_[i]);
     const std::vector<std::string> parts = namespace_parts(name_space);
     const DispatchText dispatch = cpp_dispatch(model_, scopes_);
-    return fill_in(embedded_templates().front().content,
-                   {{"version", GEMMSMITH_VERSION},
-                    {"namespace", name_space},
-                    {"example_type", std::string(name_of(model_.selectors.front().dtype))},
-                    {"open_namespace", fmt::format("namespace {} {{", fmt::join(parts, " {\nnamespace "))},
-                    {"close_namespace",
-                     fmt::format("}}  // namespace {}", fmt::join(parts.rbegin(), parts.rend(), "\n}  // namespace "))},
-                    {"data_types", fmt::format("{}", fmt::join(data_types, ", "))},
-                    {"kernel_types", fmt::format("{}", fmt::join(kernel_type_list_, ", "))},
-                    {"parameters", member_list_},
-                    {"selectors", selectors},
-                    {"generic", choice_function("generic", model_.generic, Match::generic)},
-                    {"targets", dispatch.targets},
-                    {"dispatch", dispatch.cases}});
+    return filled_template(
+        "selector.hpp.in",
+        {{"version", GEMMSMITH_VERSION},
+         {"namespace", name_space},
+         {"example_type", std::string(name_of(model_.selectors.front().dtype))},
+         {"open_namespace", fmt::format("namespace {} {{", fmt::join(parts, " {\nnamespace "))},
+         {"close_namespace",
+          fmt::format("}}  // namespace {}", fmt::join(parts.rbegin(), parts.rend(), "\n}  // namespace "))},
+         {"data_types", fmt::format("{}", fmt::join(data_types, ", "))},
+         {"kernel_types", fmt::format("{}", fmt::join(kernel_type_list_, ", "))},
+         {"parameters", member_list_},
+         {"selectors", selectors},
+         {"generic", choice_function("generic", model_.generic, Match::generic)},
+         {"targets", dispatch.targets},
+         {"dispatch", dispatch.cases}});
   }
 
  private:

@@ -5,6 +5,7 @@ gemmsmith_module(database
   database.cpp
   export.cpp
   import.cpp
+  merge.cpp
   reader.cpp
   recorder.cpp
   rows.cpp

@@ -77,15 +77,21 @@ bool looks_like_formula(std::string_view text) {
 
 }  // namespace
 
-std::vector<CsvRow> read_csv(std::string_view text, char delimiter) {
+std::vector<std::string_view> lines_of(std::string_view text) {
   if (text.find('\0') != std::string_view::npos) throw InputError("this is not UTF-8 text; save it as \"CSV UTF-8\"");
   if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
-  CsvReader reader(delimiter);
+  std::vector<std::string_view> lines;
   while (!text.empty()) {
     const std::size_t end = std::min(text.find_first_of("\r\n"), text.size());
-    reader.add_line(text.substr(0, end));
+    lines.push_back(text.substr(0, end));
     text.remove_prefix(std::min(end + (text.substr(end).starts_with("\r\n") ? 2 : 1), text.size()));
   }
+  return lines;
+}
+
+std::vector<CsvRow> read_csv(std::string_view text, char delimiter) {
+  CsvReader reader(delimiter);
+  for (const std::string_view line : lines_of(text)) reader.add_line(line);
   return reader.finish();
 }
 

@@ -18,7 +18,10 @@ struct CsvRow {
   }
 };
 
-/// Skips a byte order mark, empty rows and lines that start with '#', and trims the fields.
+/// Without a byte order mark, and whichever way they end. Throws an InputError unless the text could be UTF-8.
+std::vector<std::string_view> lines_of(std::string_view text);
+
+/// Skips empty rows and lines that start with '#', and trims the fields.
 /// Throws an InputError that names the line.
 std::vector<CsvRow> read_csv(std::string_view text, char delimiter);
 

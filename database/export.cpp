@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "database/csv.hpp"
 
@@ -10,11 +11,16 @@ namespace gemmsmith {
 namespace {
 
 std::string field_of(const SQLite::Column& column) {
-  if (column.isText() && column.getName() == std::string_view("manifest")) {
-    return csv_text(json_text(parse_json(column.getString())));  // on one line
-  }
   if (column.isFloat()) return fmt::format("{}", column.getDouble());  // the shortest text that reads back exactly
   return column.isText() ? csv_text(column.getString()) : column.getString();
+}
+
+/// The JSON that `query` finds for the id, on one line, and only the first time.
+std::string first_mention(SQLite::Database& connection, const char* query, std::int64_t id,
+                          std::set<std::int64_t>& seen) {
+  if (!seen.insert(id).second) return "";
+  const SQLite::Column json = connection.execAndGet(fmt::format("{} WHERE id = {}", query, id));
+  return json.isNull() ? "" : csv_text(json_text(parse_json(json.getString())));
 }
 
 }  // namespace
@@ -24,23 +30,29 @@ void export_csv(Database& database, std::ostream& out) {
     SQLite::Statement row(connection, R"sql(
         SELECT device.name AS device, dtype, m, n, k, b, family.name AS family, text AS config, status, time_us,
                rhs_pack_us, trans_a, trans_b, rhs_constant, count, label, vendor, driver, compute_units, revision,
-               run.key AS run, started, sequence, samples_us, slowdown, detail,
-               iif(measurement.rowid IN (SELECT min(measurement.rowid) FROM measurement JOIN run ON run.id = run_id
-                                         GROUP BY device_id),
-                   device.description, NULL) AS device_description,
-               iif(measurement.rowid IN (SELECT min(measurement.rowid) FROM measurement
-                                         JOIN configuration ON configuration.id = configuration_id GROUP BY family_id),
-                   json_extract(files, '$.manifest'), NULL) AS manifest
+               run.key AS run, started, sequence, samples_us, slowdown, detail, device_id, family_id
         FROM measurement JOIN run ON run.id = run_id JOIN device ON device.id = device_id
                          JOIN shape USING (device_id, problem_id) JOIN problem ON problem.id = problem_id
                          JOIN configuration ON configuration.id = configuration_id JOIN family ON family.id = family_id
-        ORDER BY run_id, sequence)sql");
-    const auto write_line = [&](auto text_of) {
-      for (int i = 0; i < row.getColumnCount(); ++i) out << (i > 0 ? "," : "") << text_of(i);
-      out << '\n';
-    };
-    write_line([&](int i) { return row.getColumnName(i); });
-    while (row.executeStep()) write_line([&](int i) { return field_of(row.getColumn(i)); });
+        WHERE run_id = ? ORDER BY sequence)sql");
+    const int columns = row.getColumnCount() - 2;
+    for (int i = 0; i < columns; ++i) out << row.getColumnName(i) << ',';
+    out << "device_description,manifest\n";
+    std::set<std::int64_t> devices;
+    std::set<std::int64_t> families;
+    // Not by id, which depends on the order of a merge.
+    for (SQLite::Statement run(connection, "SELECT id FROM run ORDER BY started, key"); run.executeStep();
+         row.reset()) {
+      row.bind(1, run.getColumn(0).getInt64());
+      while (row.executeStep()) {
+        for (int i = 0; i < columns; ++i) out << field_of(row.getColumn(i)) << ',';
+        out << first_mention(connection, "SELECT description FROM device", row.getColumn(columns).getInt64(), devices)
+            << ','
+            << first_mention(connection, "SELECT json_extract(files, '$.manifest') FROM family",
+                             row.getColumn(columns + 1).getInt64(), families)
+            << '\n';
+      }
+    }
   });
 }
 

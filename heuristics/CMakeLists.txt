@@ -1,9 +1,15 @@
 # Reading a model and choosing from it, which is all that the runtime library needs.
 gemmsmith_module(model architecture.cpp dispatch.cpp model.cpp model_file.cpp)
 target_link_libraries(gemmsmith_model PUBLIC gemmsmith::spec)
+if(GEMMSMITH_DEVICE_ONLY)
+  return()
+endif()
 
 gemmsmith_module(heuristics
   acl.cpp
+  assessment.cpp
+  cells.cpp
+  compare.cpp
   distil.cpp
   estimate.cpp
   evaluate.cpp

@@ -24,7 +24,48 @@ std::size_t count_cells(Cell::State state, const Shapes& shapes, const Candidate
   return count;
 }
 
-/// For each of `scored`, the choice of a tree that was fitted without the fifth of all shapes that it is in.
+void add_once(std::vector<std::string>& list, const std::string& item) {
+  if (std::find(list.begin(), list.end(), item) == list.end()) list.push_back(item);
+}
+
+FamilyOutline& outline_for(std::vector<FamilyOutline>& outlines, const Config& config) {
+  auto outline = std::find_if(outlines.begin(), outlines.end(), [&](auto& each) { return each.name == config.family; });
+  if (outline == outlines.end()) outline = outlines.insert(outline, {config.family, {}, {}});
+  for (const auto& parameter : config.parameters) add_once(outline->parameters, parameter.first);
+  return *outline;
+}
+
+std::optional<Selector> fit_on(const Timings& timings, const TimingTable& table, const FitOptions& options) {
+  const Shapes shapes = table.scored_shapes();
+  if (shapes.empty()) return std::nullopt;
+  const FittedTree fitted = fit_tree(table, table.timed_shapes(), options);
+
+  const Candidates chosen = fitted.choices_for(table, shapes);
+  const std::size_t configs = timings.configs.size() - timings.families.count(std::string(kBaselineFamily));
+  Evidence evidence{shapes.size(),
+                    table.timed_shapes().size() - shapes.size(),
+                    configs,
+                    timings.attempts.size(),
+                    digest_of(table),
+                    score_of(table, shapes, chosen),
+                    count_cells(Cell::State::failed, shapes, chosen)};
+  if (shapes.size() > 1) {
+    const Candidates held_out = held_out_choices(table, shapes, options);
+    evidence.held_out = score_of(table, shapes, held_out);
+    evidence.unmeasured =
+        count_cells(Cell::State::unmeasured, shapes, chosen) + count_cells(Cell::State::unmeasured, shapes, held_out);
+    evidence.single_held_out = score_of(table, shapes, held_out_choices(table, shapes, {1, 1, options.for_mlgo}));
+  }
+  if (const Gain gain = gain_over_baseline(table, fitted); gain.speedup) {
+    evidence.baseline = "CLBlast " + timings.families.at(std::string(kBaselineFamily)).library_version();
+    evidence.baseline_speedup = gain.speedup;
+    evidence.baseline_shapes = gain.shapes;
+  }
+  return Selector{timings.device, timings.dtype, fitted.tree, evidence};
+}
+
+}  // namespace
+
 Candidates held_out_choices(const TimingTable& table, const Shapes& scored, const FitOptions& options) {
   const std::size_t folds = std::min<std::size_t>(5, scored.size());
   std::vector<std::size_t> fold_of(table.shapes.size());
@@ -46,30 +87,19 @@ Candidates held_out_choices(const TimingTable& table, const Shapes& scored, cons
   return chosen;
 }
 
-/// Those that the application calls. On the ones that a tuning added, "best" is the best of only a few.
-Shapes scored_shapes(const TimingTable& table) {
-  Shapes shapes = table.timed_shapes();
-  std::erase_if(shapes, [&](std::size_t shape) { return table.shapes[shape].count == 0; });
-  return shapes.empty() ? table.timed_shapes() : shapes;
-}
-
-void compare_with_baseline(const Timings& timings, const TimingTable& table, const FittedTree& fitted,
-                           Evidence& evidence) {
+Gain gain_over_baseline(const TimingTable& table, const FittedTree& fitted) {
   Shapes compared;
   std::vector<double> speedups;
-  for (const std::size_t shape : scored_shapes(table)) {
+  for (const std::size_t shape : table.scored_shapes()) {
     const Candidate* ours = fitted.choice_for(table.shapes[shape].problem);
     if (ours == nullptr || !ours->cells[shape].is_timed() || !table.baseline[shape].is_timed()) continue;
     compared.push_back(shape);
     speedups.push_back(table.baseline[shape].time_us / ours->cells[shape].time_us);
   }
-  if (compared.empty()) return;
-  evidence.baseline = "CLBlast " + timings.families.at(std::string(kBaselineFamily)).library_version();
-  evidence.baseline_speedup = weighted_geometric_mean(table, compared, speedups);
-  evidence.baseline_shapes = compared.size();
+  if (compared.empty()) return {};
+  return {weighted_geometric_mean(table, compared, speedups), compared.size()};
 }
 
-/// Independent of the order of the measurements.
 std::string digest_of(const TimingTable& table) {
   std::string text;
   for (const Shape& shape : table.shapes) text += fmt::format("{} {}\n", shape.problem.text(), shape.count);
@@ -80,45 +110,6 @@ std::string digest_of(const TimingTable& table) {
   }
   return digest(text);
 }
-
-void add_once(std::vector<std::string>& list, const std::string& item) {
-  if (std::find(list.begin(), list.end(), item) == list.end()) list.push_back(item);
-}
-
-FamilyOutline& outline_for(std::vector<FamilyOutline>& outlines, const Config& config) {
-  auto outline = std::find_if(outlines.begin(), outlines.end(), [&](auto& each) { return each.name == config.family; });
-  if (outline == outlines.end()) outline = outlines.insert(outline, {config.family, {}, {}});
-  for (const auto& parameter : config.parameters) add_once(outline->parameters, parameter.first);
-  return *outline;
-}
-
-std::optional<Selector> fit_on(const Timings& timings, const TimingTable& table, const FitOptions& options) {
-  const Shapes shapes = scored_shapes(table);
-  if (shapes.empty()) return std::nullopt;
-  const FittedTree fitted = fit_tree(table, table.timed_shapes(), options);
-
-  Candidates chosen;
-  for (const std::size_t shape : shapes) chosen.push_back(fitted.choice_for(table.shapes[shape].problem));
-  const std::size_t configs = timings.configs.size() - timings.families.count(std::string(kBaselineFamily));
-  Evidence evidence{shapes.size(),
-                    table.timed_shapes().size() - shapes.size(),
-                    configs,
-                    timings.attempts.size(),
-                    digest_of(table),
-                    score_of(table, shapes, chosen),
-                    count_cells(Cell::State::failed, shapes, chosen)};
-  if (shapes.size() > 1) {
-    const Candidates held_out = held_out_choices(table, shapes, options);
-    evidence.held_out = score_of(table, shapes, held_out);
-    evidence.unmeasured =
-        count_cells(Cell::State::unmeasured, shapes, chosen) + count_cells(Cell::State::unmeasured, shapes, held_out);
-    evidence.single_held_out = score_of(table, shapes, held_out_choices(table, shapes, {1, 1, options.for_mlgo}));
-  }
-  compare_with_baseline(timings, table, fitted, evidence);
-  return Selector{timings.device, timings.dtype, fitted.tree, evidence};
-}
-
-}  // namespace
 
 std::optional<Selector> fit_selector(const Timings& timings, const FitOptions& options) {
   if (!options.for_mlgo) return fit_on(timings, TimingTable(timings), options);

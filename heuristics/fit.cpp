@@ -96,6 +96,13 @@ FittedTree without_unused(const FittedTree& fitted) {
 
 }  // namespace
 
+std::vector<const Candidate*> FittedTree::choices_for(const TimingTable& table,
+                                                      const std::vector<std::size_t>& shapes) const {
+  std::vector<const Candidate*> chosen;
+  for (const std::size_t shape : shapes) chosen.push_back(choice_for(table.shapes[shape].problem));
+  return chosen;
+}
+
 const Choice& generic_choice() {
   static const Choice choice = Choice::untuned("native");
   return choice;

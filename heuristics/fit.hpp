@@ -19,6 +19,8 @@ struct FittedTree {
   std::vector<const Candidate*> sources;  ///< for each choice; null for a generic fallback
 
   [[nodiscard]] const Candidate* choice_for(const Problem& problem) const { return sources[tree.select(problem)]; }
+  [[nodiscard]] std::vector<const Candidate*> choices_for(const TimingTable& table,
+                                                          const std::vector<std::size_t>& shapes) const;
 };
 
 /// Legal for every problem on every device, and reasonable on most.

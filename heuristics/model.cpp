@@ -50,6 +50,12 @@ std::size_t Tree::select(const Problem& problem, std::vector<Step>* path, bool i
 
 bool Tree::needs_extensions() const { return std::ranges::any_of(choices, &Choice::needs_extension); }
 
+const Selector* Model::selector_for(std::string_view device_name, DataType dtype) const {
+  const auto is_it = [&](const Selector& each) { return each.device.name == device_name && each.dtype == dtype; };
+  const auto found = std::ranges::find_if(selectors, is_it);
+  return found != selectors.end() ? &*found : nullptr;
+}
+
 std::vector<std::string> Model::device_names() const {
   std::vector<std::string> names;
   for (const Selector& selector : selectors) {

@@ -103,6 +103,8 @@ struct Model {
 
   /// Each once, in the order of the selectors.
   [[nodiscard]] std::vector<std::string> device_names() const;
+  /// The tree that was tuned for exactly these, or null.
+  [[nodiscard]] const Selector* selector_for(std::string_view device_name, DataType dtype) const;
 };
 
 }  // namespace gemmsmith

@@ -16,6 +16,8 @@ constexpr double kShareOfFailure = 0.01;  // not 0, which would leave a geometri
 
 double rounded(double value) { return std::round(value * 1e4) / 1e4; }
 
+}  // namespace
+
 std::vector<double> shares_of_best(const TimingTable& table, const Shapes& shapes, const Candidates& chosen) {
   std::vector<double> shares;
   std::vector<std::size_t> unmeasured;
@@ -46,8 +48,6 @@ std::vector<double> shares_of_best(const TimingTable& table, const Shapes& shape
   }
   return shares;
 }
-
-}  // namespace
 
 double weighted_geometric_mean(const TimingTable& table, const Shapes& shapes, const std::vector<double>& values) {
   const std::vector<double> weights = table.weights_of(shapes);

@@ -13,6 +13,10 @@ double weighted_geometric_mean(const TimingTable& table, const std::vector<std::
 
 /// `chosen` has a candidate for each of `shapes`, or null for the generic choice. One that was not measured there is
 /// estimated from similar shapes. The generic choice counts as twice the shape's slowest time, and a failure as 1%.
+std::vector<double> shares_of_best(const TimingTable& table, const std::vector<std::size_t>& shapes,
+                                   const std::vector<const Candidate*>& chosen);
+
+/// The summary of those shares.
 Score score_of(const TimingTable& table, const std::vector<std::size_t>& shapes,
                const std::vector<const Candidate*>& chosen);
 

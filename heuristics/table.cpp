@@ -12,45 +12,6 @@
 namespace gemmsmith {
 namespace {
 
-using Attempts = std::vector<const Attempt*>;
-
-Cell timed_cell(std::vector<double> times) {
-  std::ranges::sort(times);
-  const std::size_t quarter = times.size() / 4;
-  const double spread = std::log(times[times.size() - 1 - quarter] / times[quarter]);
-  return {Cell::State::timed, times.size() > 1, static_cast<float>(spread), median(std::move(times))};
-}
-
-/// A configuration's cells, with their shapes.
-using SparseCells = std::vector<std::pair<std::size_t, Cell>>;
-
-/// One success outweighs a timeout or a refused launch on the same shape, which a busy machine can cause.
-SparseCells cells_of(Attempts attempts) {
-  std::sort(attempts.begin(), attempts.end(), [](const Attempt* x, const Attempt* y) { return x->shape < y->shape; });
-  SparseCells cells;
-  for (auto attempt = attempts.begin(); attempt != attempts.end();) {
-    const std::size_t shape = (*attempt)->shape;
-    std::vector<double> times;
-    for (; attempt != attempts.end() && (*attempt)->shape == shape; ++attempt) {
-      if ((*attempt)->status == Status::ok) times.push_back((*attempt)->time_us);
-    }
-    cells.emplace_back(shape, times.empty() ? Cell{Cell::State::failed} : timed_cell(times));
-  }
-  return cells;
-}
-
-/// By configuration; none for one that was ever wrong, crashed or failed to build, unless it is the baseline.
-std::vector<SparseCells> trusted_cells(const Timings& timings) {
-  std::vector<Attempts> by_config(timings.configs.size());
-  for (const Attempt& attempt : timings.attempts) by_config[attempt.config].push_back(&attempt);
-  std::vector<SparseCells> cells(by_config.size());
-  for (std::size_t config = 0; config < cells.size(); ++config) {
-    const bool is_trusted = std::ranges::none_of(by_config[config], disqualifies, &Attempt::status);
-    if (is_trusted || timings.configs[config].family == kBaselineFamily) cells[config] = cells_of(by_config[config]);
-  }
-  return cells;
-}
-
 std::vector<Cell> dense(const SparseCells& sparse, std::size_t shape_count) {
   std::vector<Cell> cells(shape_count);
   for (const auto& [shape, cell] : sparse) cells[shape] = cell;
@@ -169,6 +130,12 @@ std::vector<std::size_t> TimingTable::timed_shapes() const {
     if (best_us[shape] > 0) timed.push_back(shape);
   }
   return timed;
+}
+
+std::vector<std::size_t> TimingTable::scored_shapes() const {
+  std::vector<std::size_t> called = timed_shapes();
+  std::erase_if(called, [&](std::size_t shape) { return shapes[shape].count == 0; });
+  return called.empty() ? timed_shapes() : called;
 }
 
 std::vector<double> TimingTable::weights_of(const std::vector<std::size_t>& some) const {

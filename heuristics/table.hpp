@@ -6,20 +6,10 @@
 #include <optional>
 #include <vector>
 
+#include "heuristics/cells.hpp"
 #include "heuristics/model.hpp"
-#include "kernels/spec/timings.hpp"
 
 namespace gemmsmith {
-
-struct Cell {
-  enum class State : std::uint8_t { unmeasured, timed, failed, illegal };
-  State state = State::unmeasured;
-  bool is_confirmed = false;  ///< it was timed more than once
-  float spread = 0;           ///< how far its times lie apart, as a logarithm
-  double time_us = 0;         ///< the median of its measurements
-
-  [[nodiscard]] bool is_timed() const { return state == State::timed; }
-};
 
 /// Something that a tree can choose, at the price of one build at the application's start-up. A configuration that
 /// compiles a size in is therefore a candidate of its own for each value of that size.
@@ -39,6 +29,8 @@ struct TimingTable {
 
   /// The shapes that have a time.
   [[nodiscard]] std::vector<std::size_t> timed_shapes() const;
+  /// Those of them that the application calls. On the ones that a tuning added, "best" is the best of only a few.
+  [[nodiscard]] std::vector<std::size_t> scored_shapes() const;
   /// How much each of `some` counts, scaled to a mean of 1: its number of calls. Shapes that were only added nearby
   /// together count at most as much as the others.
   [[nodiscard]] std::vector<double> weights_of(const std::vector<std::size_t>& some) const;

@@ -1,15 +1,18 @@
 #!/usr/bin/env bash
 # Fuzzes our parsers. Usage: scripts/fuzz.sh [SECONDS [TARGET...]], by default 300 for each of them.
 # With 0, it only runs the inputs that it has, which always gives the same result.
-# Inputs collect in build/sanitized/corpus, and an input that fails is saved beside that folder.
+# Inputs collect in build/fuzz/corpus, and an input that fails is saved beside that folder.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 seconds=${1:-300}
 targets=("${@:2}")
 ((${#targets[@]} > 0)) || targets=(expression manifest shapes table model messages)
 
-scripts/build_sanitized.sh gemmsmith-fuzz
-corpus=build/sanitized/corpus
+# Tracing the coverage makes code several times slower, so the tests' build has none.
+build=build/fuzz coverage=-fsanitize=fuzzer-no-link
+((seconds > 0)) || build=build/sanitized coverage=''
+scripts/build_sanitized.sh "$build" gemmsmith-fuzz "$coverage"
+corpus=build/fuzz/corpus
 mkdir -p "$corpus"/{expression,manifest,shapes,table,model,messages}
 cp -r tests/fuzz/seeds/* "$corpus"
 cp tuner/workload/builtin/*.csv "$corpus/shapes"
@@ -18,10 +21,10 @@ for manifest in kernels/families/*/manifest.json; do
 done
 
 fuzz() {
-  local log=build/sanitized/$1.log limit=-max_total_time=$seconds
+  local log=build/fuzz/$1.log limit=-max_total_time=$seconds
   ((seconds > 0)) || limit=-runs=0
-  if build/sanitized/gemmsmith-fuzz "--$1" "$corpus/$1" "$limit" -max_len=8192 -timeout=20 -print_funcs=0 \
-    -artifact_prefix="build/sanitized/$1-" >"$log" 2>&1; then
+  if "$build/gemmsmith-fuzz" "--$1" "$corpus/$1" "$limit" -max_len=8192 -timeout=20 -print_funcs=0 \
+    -artifact_prefix="build/fuzz/$1-" >"$log" 2>&1; then
     echo "$1: $(tail -n 1 "$log")"
   else
     tail -n 60 "$log"
@@ -29,6 +32,6 @@ fuzz() {
   fi
 }
 export -f fuzz
-export corpus seconds
+export build corpus seconds
 # shellcheck disable=SC2016  # for the inner shell
 printf '%s\n' "${targets[@]}" | xargs -n 1 -P "$(nproc)" bash -c 'fuzz "$0"'

@@ -4,7 +4,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-scripts/build_sanitized.sh all
+scripts/build_sanitized.sh build/sanitized all
 tests() { XDG_CACHE_HOME=$PWD/build/sanitized/cache build/sanitized/gemmsmith-tests -# "$@"; }
 tests '[#endurance_test],[#drift_test],[#store_test]' &
 tests '~[#endurance_test]~[#drift_test]~[#store_test]~[#families_test]~[#runtime_test]~[#faults_test]~[#cli_test]~[.]'

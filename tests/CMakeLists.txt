@@ -5,10 +5,13 @@ add_executable(gemmsmith-tests
   codegen/dispatch_test.cpp
   codegen/header_test.cpp
   codegen/mlgo_test.cpp
+  codegen/report_test.cpp
   database/csv_test.cpp
   database/database_test.cpp
   database/import_test.cpp
+  database/merge_test.cpp
   database/store_test.cpp
+  heuristics/compare_test.cpp
   heuristics/fit_test.cpp
   heuristics/model_file_test.cpp
   kernels/expression_test.cpp
@@ -23,12 +26,15 @@ add_executable(gemmsmith-tests
   support/scripted.cpp
   support/shell.cpp
   support/synthetic.cpp
+  tuner/blas_log_test.cpp
   tuner/checks_test.cpp
   tuner/cli_test.cpp
   tuner/drift_test.cpp
   tuner/endurance_test.cpp
   tuner/faults_test.cpp
   tuner/inputs_test.cpp
+  tuner/options_test.cpp
+  tuner/remote_test.cpp
   tuner/search_test.cpp
   tuner/session_test.cpp
   tuner/workload_test.cpp)
@@ -45,6 +51,11 @@ catch_discover_tests(gemmsmith-tests PROPERTIES
   ENVIRONMENT "XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/cache"
   SKIP_REGULAR_EXPRESSION "SKIPPED:"
   TIMEOUT 300)
+
+# Debian's onnx package is for the system's Python, which need not be the first in PATH.
+find_program(GEMMSMITH_PYTHON python3 HINTS /usr/bin REQUIRED)
+add_test(NAME "ONNX models give their shapes" COMMAND "${GEMMSMITH_PYTHON}" "${CMAKE_CURRENT_SOURCE_DIR}/scripts/onnx_shapes_test.py")
+set_tests_properties("ONNX models give their shapes" PROPERTIES ENVIRONMENT "GEMMSMITH=${PROJECT_BINARY_DIR}/gemmsmith")
 
 # Any build can compile the targets, so that the linters see them, but only one with Clang's libFuzzer can link them.
 add_executable(gemmsmith-fuzz EXCLUDE_FROM_ALL fuzz/targets.cpp)

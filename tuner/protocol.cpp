@@ -90,6 +90,7 @@ std::string reply_line(const Reply& reply, const Request& request) {
     case Kind::devices:
       return json_text({{"protocol", kProtocolVersion},
                         {"clblast", reply.inventory.clblast_version},
+                        {"cores", reply.inventory.cores},
                         {"devices", reply.inventory.devices}});
     case Kind::claim: return json_text({{"claimed", reply.is_claimed}});
     case Kind::open: return json_text({{"device", reply.device}});
@@ -107,7 +108,8 @@ Reply parse_reply(std::string_view line, const Request& request) {
     switch (request.kind) {
       case Kind::devices:
         if (json.at("protocol") != kProtocolVersion) throw Error("the worker is from another version of gemmsmith");
-        return {.inventory = {json.at("devices").get<std::vector<Device>>(), json.at("clblast")}};
+        return {.inventory = {json.at("devices").get<std::vector<Device>>(), json.at("clblast"),
+                              to_size(JsonField(json)["cores"].integer(1, kMaxDimension))}};
       case Kind::claim: return {.is_claimed = json.at("claimed")};
       case Kind::open: return {.device = json.at("device")};
       case Kind::clear_cache: return {};

@@ -1,7 +1,8 @@
 // What the coordinator and a worker say to each other: one JSON object a line, and one reply to each request.
 //
-//   {"op": "devices"}                                      -> {"protocol", "clblast", "devices": [...]}
-//   {"op": "claim", "device": INDEX}                       -> {"claimed": BOOL}; if so, until the worker ends
+//   {"op": "devices"}                                      -> {"protocol", "clblast", "cores", "devices": [...]}
+//   {"op": "claim", "device": INDEX}                       -> {"claimed": BOOL}; if so, it must be repeated within a
+//   minute
 //   {"op": "open", "device", "families", "bypass_cache"}   -> {"device": {...}}
 //   {"op": "clear_cache"}                                  -> {}
 //   {"op": "peer", "name": NAME}                           -> {"version": TEXT}
@@ -55,7 +56,8 @@ struct Request {
 
 struct Inventory {
   std::vector<Device> devices;
-  std::string clblast_version;
+  std::string clblast_version;  ///< empty if the worker has none
+  std::size_t cores = 1;
 };
 
 /// Has what its request asks for.

@@ -21,6 +21,9 @@ constexpr bool disqualifies(Status status) {
   return status == Status::build_failed || status == Status::wrong_result || status == Status::crashed;
 }
 
+/// Whether it means that no answer came.
+constexpr bool ends_worker(Status status) { return status == Status::crashed || status == Status::timeout; }
+
 struct Outcome {
   Status status = Status::ok;
   std::string detail = {};                 ///< why it failed

@@ -77,8 +77,8 @@ void fuzz_manifest(const std::string& text) {
 }
 
 void fuzz_shapes(const std::string& text) {
-  const std::string written = shapes_csv(parse_shapes_csv(text, {DataType::f32}));
-  const std::string again = read_back([&] { return shapes_csv(parse_shapes_csv(written, {DataType::f16})); });
+  const std::string written = shapes_csv(parse_workload(text, {DataType::f32}).shapes);
+  const std::string again = read_back([&] { return shapes_csv(parse_workload(written, {DataType::f16}).shapes); });
   require(again == written, "what `shapes` prints reads back the same");
 }
 

@@ -56,6 +56,29 @@ def wait_for(name: str) -> bool:
     return True
 
 
+def cuts() -> list[Path]:
+    return sorted(FOLDER.glob("cut *"))
+
+
+def cut(silently: bool = False, refusals: int = 0) -> None:
+    """Ends the connection of every worker so far, and refuses so many new ones."""
+    (FOLDER / "refusals").write_text("x" * refusals, encoding="utf-8")
+    mark(f"cut {len(cuts())} {'silently' if silently else ''}")
+    check_connection()
+
+
+def check_connection() -> None:
+    if len(cuts()) > CUTS_BEFORE:
+        hang() if cuts()[-1].name.endswith("silently") else sys.exit(255)
+
+
+def connect() -> None:
+    if marked("refusals") and (refusals := (FOLDER / "refusals").read_text(encoding="utf-8")):
+        (FOLDER / "refusals").write_text(refusals[1:], encoding="utf-8")
+        sys.exit("Connection refused")
+    print("Welcome to the board\nLast login:", end=" ")
+
+
 class Device:
     def __init__(self) -> None:
         self.behaviour = compile((FOLDER / "behaviour").read_text(encoding="utf-8"), "behaviour", "eval")
@@ -78,7 +101,7 @@ class Device:
         if op == "check":
             return {"outcomes": [self.outcome(op, {}, {"m": 1, "n": 1, "k": 1})]}
         if op not in ("compile", "measure"):
-            return {"protocol": 1, "clblast": "0", "devices": [DEVICE], "device": DEVICE, "claimed": True,
+            return {"protocol": 1, "clblast": "0", "cores": 1, "devices": [DEVICE], "device": DEVICE, "claimed": True,
                     "outcomes": [{"status": "ok", "detail": "", "samples_us": []}]}
         sampling = request.get("sampling", {})
         outcomes = [self.outcome(op, each, request["problem"], sampling.get("cutoff_us", 0))
@@ -89,6 +112,9 @@ class Device:
         return {"outcomes": outcomes}
 
 
+CUTS_BEFORE = len(cuts())
+connect()
 device = Device()
 for line in sys.stdin:
+    check_connection()
     print(json.dumps(device.answer(json.loads(line))), flush=True)

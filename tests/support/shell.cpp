@@ -13,7 +13,7 @@
 #include "kernels/spec/catalog.hpp"
 #include "kernels/spec/files.hpp"
 #include "tests/support/catch.hpp"
-#include "tuner/session/worker_client.hpp"
+#include "tuner/session/worker_link.hpp"
 
 namespace gemmsmith::testing {
 
@@ -96,6 +96,20 @@ std::string built_program(const std::string& name) { return fmt::format("{}/{}",
 Finished gemmsmith(std::vector<std::string> arguments) {
   arguments.insert(arguments.begin(), built_program("gemmsmith"));
   return run_program(arguments);
+}
+
+std::string output_of(const std::vector<std::string>& arguments) {
+  const Finished finished = gemmsmith(arguments);
+  INFO(finished.err);
+  REQUIRE(finished.status == 0);
+  return finished.out;
+}
+
+void check_refusal(const std::vector<std::string>& arguments, const std::string& message) {
+  const Finished finished = gemmsmith(arguments);
+  CHECK_THAT(finished.err, mentions(message));
+  CHECK(finished.status == 2);
+  CHECK(finished.out.empty());
 }
 
 std::string cpu_device() {

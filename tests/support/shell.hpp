@@ -62,6 +62,10 @@ std::string compile_and_run(const std::string& compiler, Scratch& scratch, const
 
 std::string built_program(const std::string& name);
 Finished gemmsmith(std::vector<std::string> arguments);
+/// Of a gemmsmith that must succeed.
+std::string output_of(const std::vector<std::string>& arguments);
+/// That gemmsmith takes it for bad input.
+void check_refusal(const std::vector<std::string>& arguments, const std::string& message);
 
 /// The --device value for the CPU. Kernels that hang or crash must never run on a GPU.
 std::string cpu_device();

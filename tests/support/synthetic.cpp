@@ -94,4 +94,23 @@ Timings timings_from(const Family& family, std::vector<Shape> shapes,
   return timings;
 }
 
+std::string tile_table(std::size_t shapes) {
+  const std::array<std::int64_t, 4> sides{8, 16, 32, 64};
+  std::string table = "m,n,k";
+  for (const std::int64_t rows : sides) {
+    for (const std::int64_t columns : sides) table += fmt::format(",tile rows={} columns={}", rows, columns);
+  }
+  for (const Shape& shape : random_shapes(shapes, 7)) {
+    const Problem& p = shape.problem;
+    table += fmt::format("\n{},{},{}", p.m, p.n, p.k);
+    for (const std::int64_t rows : sides) {
+      for (const std::int64_t columns : sides) {
+        const std::int64_t waves = ((p.m + rows - 1) / rows * ((p.n + columns - 1) / columns) + 63) / 64;
+        table += fmt::format(",{}e-6", waves * (p.k + 16) * (rows * columns + 24 * (rows + columns)));
+      }
+    }
+  }
+  return table;
+}
+
 }  // namespace gemmsmith::testing

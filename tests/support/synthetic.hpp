@@ -28,4 +28,7 @@ std::int64_t value_in(const Config& config, const std::string& parameter);
 Timings timings_from(const Family& family, std::vector<Shape> shapes,
                      const std::function<double(const Config&, const Problem&)>& time_us);
 
+/// A wide table of 16 tile sizes on a device with 64 cores, in which the best tile depends on the shape.
+std::string tile_table(std::size_t shapes);
+
 }  // namespace gemmsmith::testing

@@ -12,20 +12,6 @@
 namespace gemmsmith::testing {
 namespace {
 
-std::string output_of(const std::vector<std::string>& arguments) {
-  const Finished finished = gemmsmith(arguments);
-  INFO(finished.err);
-  REQUIRE(finished.status == 0);
-  return finished.out;
-}
-
-void check_refusal(const std::vector<std::string>& arguments, const std::string& message) {
-  const Finished finished = gemmsmith(arguments);
-  CHECK_THAT(finished.err, mentions(message));
-  CHECK(finished.status == 2);
-  CHECK(finished.out.empty());
-}
-
 void check_queries(const Scratch& scratch) {
   const std::string model = scratch / "out/model.json";
   const Json answers = parse_json(
@@ -102,6 +88,7 @@ TEST_CASE("the main job runs from shapes to a header, a query and a benchmark") 
   run_program({"sh", "-c", R"(echo first > "$2"; "$0" generate --model "$1" --out /dev/stdout >> "$2")",
                built_program("gemmsmith"), scratch / "again.json", scratch / "both"});
   CHECK(read_file(scratch / "both") == "first\n" + read_file(scratch / "again.hpp"));
+  CHECK_THAT(read_file(scratch / "out/report.html"), mentions("the speed of stock CLBlast"));
   check_queries(scratch);
   check_bench(scratch);
   check_peers(scratch);

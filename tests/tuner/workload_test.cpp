@@ -66,10 +66,18 @@ TEST_CASE("a bad shapes file gets an error with the line and the cause") {
   CHECK_THROWS_WITH(read_workload(path, {DataType::f32}), mentions(path) && mentions(message));
 }
 
-TEST_CASE("the built-in workloads load") {
-  CHECK(read_workload("edge", {DataType::f32}).size() == 30);
-  CHECK(read_workload("inference", {DataType::f32}).size() == 40);
-  CHECK_THROWS_WITH(read_workload("egde", {DataType::f32}), mentions("no such built-in workload (edge, inference)"));
+TEST_CASE("the built-in workloads load, and name each shape once") {
+  const auto [name, size] = GENERATE(table<std::string, std::size_t>({{"cnn", 42},
+                                                                      {"edge", 30},
+                                                                      {"encoder", 30},
+                                                                      {"grid", 66},
+                                                                      {"inference", 40},
+                                                                      {"llm-decode", 42},
+                                                                      {"llm-prefill", 36}}));
+  const std::vector<Shape> shapes = read_workload(name, {DataType::f32}).shapes;
+  CHECK(shapes.size() == size);
+  CHECK(merge_repeats(shapes).size() == size);
+  CHECK_THROWS_WITH(read_workload("egde", {DataType::f32}), mentions("no such built-in workload") && mentions(name));
 }
 
 TEST_CASE("a shape on the command line has three or four sizes") {

@@ -18,7 +18,8 @@ struct BenchFlags {
   std::string device;
   std::vector<std::string> peers{"clblast"};
   std::vector<std::filesystem::path> family_dirs;
-  std::string timeout = "60s";
+  Command worker;
+  Seconds timeout{60};
   ClblastTuning clblast;
   bool variable_rhs = false;
   bool json = false;
@@ -96,9 +97,8 @@ void report_failures(const BenchResult& result) {
 
 void bench_command(const BenchFlags& flags) {
   const Model model = read_model(flags.model);
-  BenchOptions options{
-      flags.workload.read(), local_worker(), flags.device, flags.peers, parse_duration("--timeout", flags.timeout),
-      flags.database,        flags.clblast};
+  BenchOptions options{flags.workload.read(), flags.worker,   flags.device, flags.peers,
+                       flags.timeout,         flags.database, flags.clblast};
   for (Shape& shape : options.shapes) shape.problem.rhs_constant = shape.problem.rhs_constant && !flags.variable_rhs;
   const BenchResult result = [&] {
     Progress progress(std::cerr, error_terminal_width());
@@ -133,8 +133,8 @@ void add_bench(CLI::App& app) {
       ->type_name("F");
   add_device_option(command, flags.device, "one that the model was tuned on");
   add_family_dir_option(command, flags.family_dirs);
-  command.add_option("--timeout", flags.timeout, "Deadline for one contender on one shape (default: 60s)")
-      ->type_name("TIME");
+  add_duration_option(command, "--timeout", flags.timeout, "Deadline for one contender on one shape (default: 60s)");
+  add_worker_option(command, flags.worker);
   add_json_flag(command, flags.json);
 }
 

@@ -15,6 +15,9 @@ void add_bench(CLI::App& app);
 void add_shapes(CLI::App& app);
 void add_import(CLI::App& app);
 void add_export(CLI::App& app);
+void add_merge(CLI::App& app);
+void add_report(CLI::App& app);
+void add_compare(CLI::App& app);
 
 /// Adds a subcommand that fills a `Flags` and passes it to `execute`. The flags live as long as the app.
 template <typename Flags>

@@ -4,19 +4,19 @@
 #include "tuner/cli/flags.hpp"
 #include "tuner/cli/output.hpp"
 #include "tuner/session/device_choice.hpp"
-#include "tuner/session/worker_client.hpp"
 
 namespace gemmsmith::cli {
 namespace {
 
 struct DevicesFlags {
+  Command worker;
   bool json = false;
 };
 
 void devices_command(const DevicesFlags& flags) {
-  const std::vector<Device> devices = take_inventory(local_worker()).devices;
+  const std::vector<Device> devices = take_inventory(flags.worker).devices;
   const std::size_t usual = choose_device(devices, "");
-  if (const auto advice = hidden_nvidia_advice(devices)) warn(*advice);
+  if (const auto advice = hidden_nvidia_advice(devices); advice && flags.worker == local_worker()) warn(*advice);
   Json list = Json::array();
   std::vector<Row> rows{{"index", "name", "type", "units", "memory", "driver", "platform", ""}};
   for (std::size_t i = 0; i < devices.size(); ++i) {
@@ -34,6 +34,7 @@ void devices_command(const DevicesFlags& flags) {
 
 void add_devices(CLI::App& app) {
   auto [command, flags] = add_command(app, "devices", "List the OpenCL devices", "--json", devices_command);
+  add_worker_option(command, flags.worker);
   add_json_flag(command, flags.json);
 }
 

@@ -4,7 +4,6 @@
 #include <nlohmann/json.hpp>
 
 #include "codegen/summary.hpp"
-#include "database/reader.hpp"
 #include "heuristics/evaluate.hpp"
 #include "heuristics/model_file.hpp"
 #include "kernels/spec/files.hpp"
@@ -41,22 +40,14 @@ void add_fit_options(CLI::App& command, FitOptions& options) {
 Model fit_to_file(const std::filesystem::path& database, const FitOptions& options, const std::filesystem::path& out,
                   const std::string& driver) {
   check_output(out, database);
-  Database opened(database, Database::Access::read);
-  const StoredTimings stored = read_timings(opened, driver);
-  if (stored.current.empty() && !driver.empty()) {
-    throw InputError("{}: has no timings of driver '{}'", database.string(), driver);
-  }
-  for (const std::string& note : stored.left_out) warn(note);
-  Model model = fit_model(stored.current, options);
+  const std::vector<Timings> all = current_timings(database, driver);
+  Model model = fit_model(all, options);
   const char* lack = options.for_mlgo ? "valid timing of a kernel that Arm Compute Library would run (see "
                                         "docs/mlgo.md; it ignores `native` in floats)"
                                       : "valid timing";
   if (model.selectors.empty()) throw Error("{}: holds no {}", database.string(), lack);
-  for (const Timings& timings : stored.current) {
-    const auto is_its = [&](const Selector& s) {
-      return s.device.name == timings.device.name && s.dtype == timings.dtype;
-    };
-    if (std::ranges::any_of(model.selectors, is_its)) continue;
+  for (const Timings& timings : all) {
+    if (model.selector_for(timings.device.name, timings.dtype) != nullptr) continue;
     warn(fmt::format("{} on {} has no {}, and gets no tree", name_of(timings.dtype), timings.device.name, lack));
   }
   write_file(out, model_text(model));

@@ -3,13 +3,16 @@
 #include <charconv>
 #include <map>
 
+#include "database/reader.hpp"
+#include "tuner/cli/output.hpp"
 #include "tuner/workload/workload.hpp"
 
 namespace gemmsmith::cli {
 
 CLI::Option* WorkloadFlags::add_to(CLI::App& command, const std::string& name) {
   CLI::Option* shapes = command.add_option(
-      name, source, fmt::format("A CSV file, or a built-in workload: {}", fmt::join(builtin_workloads(), ", ")));
+      name, source,
+      fmt::format("A CSV file, a log of BLAS calls, or a built-in workload: {}", fmt::join(builtin_workloads(), ", ")));
   command.add_option("--dtype", dtype_names, "Data types, for shapes that name none (default: f32)")
       ->delimiter(',')
       ->allow_extra_args(false)
@@ -26,7 +29,23 @@ std::vector<DataType> WorkloadFlags::dtypes() const {
   return dtypes.empty() ? std::vector{DataType::f32} : dtypes;
 }
 
-std::vector<Shape> WorkloadFlags::read() const { return merge_repeats(read_workload(source, dtypes())); }
+std::vector<Shape> WorkloadFlags::read() const { return merge_repeats(read_shapes(source, dtypes())); }
+
+std::vector<Shape> read_shapes(const std::string& source, const std::vector<DataType>& dtypes) {
+  Workload workload = read_workload(source, dtypes);
+  for (const std::string& note : workload.notes) warn(note);
+  return std::move(workload.shapes);
+}
+
+std::vector<Timings> current_timings(const std::filesystem::path& database, const std::string& driver) {
+  Database opened(database, Database::Access::read);
+  StoredTimings stored = read_timings(opened, driver);
+  if (stored.current.empty() && !driver.empty()) {
+    throw InputError("{}: has no timings of driver '{}'", database.string(), driver);
+  }
+  for (const std::string& note : stored.left_out) warn(note);
+  return std::move(stored.current);
+}
 
 void add_json_flag(CLI::App& command, bool& json) { command.add_flag("--json", json, "Print JSON"); }
 
@@ -49,7 +68,21 @@ CLI::Validator at_least_one() {
           ""};
 }
 
-Seconds parse_duration(const std::string& flag, const std::string& text, bool may_be_zero) {
+CLI::Option* add_parsed_option(CLI::App& command, const std::string& name, const std::string& help,
+                               const std::function<void(const std::string&)>& store) {
+  return command.add_option_function<std::string>(
+      name, [name, store](const std::string& text) { located(name, [&] { store(text); }); }, help);
+}
+
+void add_worker_option(CLI::App& command, Command& worker) {
+  worker = local_worker();
+  const auto store = [&worker](const std::string& text) { worker = {"sh", "-c", text}; };
+  add_parsed_option(command, "--worker-command", "A shell command that starts gemmsmith-worker, as through ssh or adb",
+                    store)
+      ->type_name("CMD");
+}
+
+Seconds parse_duration(const std::string& text, bool may_be_zero) {
   static const std::map<std::string, double> units{{"ms", 0.001}, {"", 1},     {"s", 1},
                                                    {"m", 60},     {"min", 60}, {"h", 3600}};
   double value = 0;
@@ -57,7 +90,7 @@ Seconds parse_duration(const std::string& flag, const std::string& text, bool ma
   const auto unit = units.find(end);
   const bool is_in_range = (value > 0 || (may_be_zero && value == 0)) && value < 1e9;
   if (error == std::errc() && unit != units.end() && is_in_range) return Seconds(value * unit->second);
-  throw InputError("{}: '{}' is not a duration such as 90s, 5m or 2h", flag, text);
+  throw InputError("'{}' is not a duration such as 90s, 5m or 2h", text);
 }
 
 }  // namespace gemmsmith::cli

@@ -1,4 +1,4 @@
-// Flags that several subcommands share.
+// Flags that several subcommands share, and the inputs that they name.
 #pragma once
 
 #include <CLI/CLI.hpp>
@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "kernels/spec/problem.hpp"
-#include "tuner/session/process.hpp"
+#include "kernels/spec/timings.hpp"
+#include "tuner/session/worker_link.hpp"
 
 namespace gemmsmith::cli {
 
@@ -23,6 +23,12 @@ struct WorkloadFlags {
   [[nodiscard]] std::vector<Shape> read() const;
 };
 
+/// In the order given, after any warnings about the file.
+std::vector<Shape> read_shapes(const std::string& source, const std::vector<DataType>& dtypes);
+
+/// Those of the latest drivers and kernels, or all of one driver, after a warning about the rest.
+std::vector<Timings> current_timings(const std::filesystem::path& database, const std::string& driver = "");
+
 void add_json_flag(CLI::App& command, bool& json);
 void add_device_option(CLI::App& command, std::string& device, const std::string& usual);
 void add_family_dir_option(CLI::App& command, std::vector<std::filesystem::path>& folders);
@@ -30,7 +36,21 @@ void add_family_dir_option(CLI::App& command, std::vector<std::filesystem::path>
 /// For counts. CLI11's own range check would name the limits of a double.
 CLI::Validator at_least_one();
 
+/// An option whose text `store` parses. An InputError from there gets the option's name.
+CLI::Option* add_parsed_option(CLI::App& command, const std::string& name, const std::string& help,
+                               const std::function<void(const std::string&)>& store);
+
 /// From "90", "90s", "1.5m", "2h" or "500ms".
-Seconds parse_duration(const std::string& flag, const std::string& text, bool may_be_zero = false);
+Seconds parse_duration(const std::string& text, bool may_be_zero);
+
+template <typename Time>
+void add_duration_option(CLI::App& command, const std::string& name, Time& time, const std::string& help,
+                         bool may_be_zero = false) {
+  const auto store = [&time, may_be_zero](const std::string& text) { time = parse_duration(text, may_be_zero); };
+  add_parsed_option(command, name, help, store)->type_name("TIME");
+}
+
+/// Sets `worker` to the local one, until the option says otherwise.
+void add_worker_option(CLI::App& command, Command& worker);
 
 }  // namespace gemmsmith::cli

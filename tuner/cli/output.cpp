@@ -31,11 +31,16 @@ void check_output(const std::filesystem::path& path, const std::filesystem::path
   if (std::filesystem::equivalent(path, input, ignored)) {
     throw InputError("{}: --out names the input file", path.string());
   }
-  if (!std::filesystem::is_regular_file(path, ignored)) return;
+  if (is_database_file(path)) throw InputError("{}: --out names a database, which would be lost", path.string());
+}
+
+bool is_database_file(const std::filesystem::path& path) {
+  std::error_code ignored;
+  if (!std::filesystem::is_regular_file(path, ignored)) return false;
   constexpr std::string_view kSqliteMagic = "SQLite format 3";
   std::string start(kSqliteMagic.size(), '\0');
   std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start));
-  if (start == kSqliteMagic) throw InputError("{}: --out names a database, which would be lost", path.string());
+  return start == kSqliteMagic;
 }
 
 }  // namespace gemmsmith::cli

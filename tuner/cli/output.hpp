@@ -19,4 +19,6 @@ void warn(const std::string& text);
 /// Throws an InputError if writing `path` would destroy a database or the file `input`.
 void check_output(const std::filesystem::path& path, const std::filesystem::path& input);
 
+bool is_database_file(const std::filesystem::path& path);
+
 }  // namespace gemmsmith::cli

@@ -38,7 +38,7 @@ std::vector<Problem> asked_problems(const QueryFlags& flags) {
   std::vector<Problem> problems;
   const std::vector<DataType> dtypes = flags.workload.dtypes();
   if (flags.shapes.empty()) {
-    for (const Shape& shape : read_workload(flags.workload.source, dtypes)) problems.push_back(shape.problem);
+    for (const Shape& shape : read_shapes(flags.workload.source, dtypes)) problems.push_back(shape.problem);
   }
   for (const std::string& text : flags.shapes) {
     const Problem sizes = parse_shape(text);

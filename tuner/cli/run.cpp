@@ -5,8 +5,10 @@
 #include "heuristics/model_file.hpp"
 #include "kernels/spec/files.hpp"
 #include "tuner/cli/commands.hpp"
+#include "tuner/cli/config_file.hpp"
 #include "tuner/cli/fit.hpp"
 #include "tuner/cli/output.hpp"
+#include "tuner/cli/report.hpp"
 #include "tuner/cli/tune.hpp"
 
 namespace gemmsmith::cli {
@@ -23,28 +25,35 @@ void run_command(const RunFlags& flags) {
   const std::filesystem::path database = flags.out / "timings.db";
   const std::filesystem::path model_file = flags.out / "model.json";
   const std::filesystem::path header = flags.out / "selector.hpp";
+  const std::filesystem::path report = flags.out / "report.html";
   check_namespace(flags.name_space);
   const TuningResult tuning = tune_with_progress(flags.tune.options(database), Catalog(flags.tune.family_dirs));
   const Model model = fit_to_file(database, flags.fit, model_file);
   write_file(header, cpp_header(read_model(model_file), flags.name_space));
+  write_report({database, model_file, report});
 
   if (flags.tune.json) {
-    return print_json(
-        {{"tune", tuning_to_json(tuning)},
-         {"fit", fit_to_json(model)},
-         {"files", {{"database", database.string()}, {"model", model_file.string()}, {"header", header.string()}}}});
+    return print_json({{"tune", tuning_to_json(tuning)},
+                       {"fit", fit_to_json(model)},
+                       {"files",
+                        {{"database", database.string()},
+                         {"model", model_file.string()},
+                         {"header", header.string()},
+                         {"report", report.string()}}}});
   }
   print_tuning(tuning);
   print_fit(model);
-  std::cout << fmt::format("Wrote {}, {} and {}\n", database.string(), model_file.string(), header.string());
+  std::cout << fmt::format("Wrote {}, {}, {} and {}\n", database.string(), model_file.string(), header.string(),
+                           report.string());
 }
 
 }  // namespace
 
 void add_run(CLI::App& app) {
-  auto [command, flags] = add_command(app, "run", "Tune, fit and generate: from shapes to a C++ selector",
+  auto [command, flags] = add_command(app, "run", "Tune, fit, generate and report: from shapes to a C++ selector",
                                       "--shapes edge --out results --budget 5m", run_command);
-  command.add_option("--out", flags.out, "The folder for timings.db, model.json and selector.hpp")
+  add_config_option(command);
+  command.add_option("--out", flags.out, "The folder for timings.db, model.json, selector.hpp and report.html")
       ->required()
       ->type_name("DIR");
   flags.tune.add_to(command);

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "tuner/cli/commands.hpp"
+#include "tuner/cli/config_file.hpp"
 #include "tuner/cli/interruption.hpp"
 #include "tuner/cli/output.hpp"
 
@@ -37,26 +38,32 @@ void tune_command(const TuneCommandFlags& flags) {
 
 void TuneFlags::add_to(CLI::App& command) {
   workload.add_to(command);
-  add_device_option(command, device, "the first GPU, else the first device");
-  command.add_option("--family", families, "Sweep only these kernel families")->delimiter(',')->type_name("NAME,...");
+  add_device_option(command, given.device, "the first GPU, else the first device");
+  command.add_option("--family", given.families, "Sweep only these kernel families")
+      ->delimiter(',')
+      ->type_name("NAME,...");
   add_family_dir_option(command, family_dirs);
-  command
-      .add_option("--budget", budget, "Time for this run, such as 5m (default: 90s, or none with --max-measurements)")
-      ->type_name("TIME");
-  command.add_option("--max-measurements", max_measurements, "Stop after this many")
+  add_duration_option(command, "--budget", given.budget,
+                      "Time for this run, such as 5m (default: 90s, or none with --max-measurements)");
+  command.add_option("--max-measurements", given.max_measurements, "Stop after this many")
       ->check(at_least_one())
       ->type_name("N");
-  command.add_option("--timeout", timeout, "Deadline for one build or measurement (default: 10s)")->type_name("TIME");
-  command.add_option("--cooldown", cooldown, "Rest before each measurement, such as 200ms (default: none)")
-      ->type_name("TIME");
-  command.add_option("--worker-command", worker_command, "A shell command that starts gemmsmith-worker")
-      ->type_name("CMD");
-  command.add_option("--seed", seed, "Seed of the search (default: 1)")->type_name("N");
-  command.add_option("--jobs", jobs, "Workers that compile (default: by the cores, at most 12)")
+  add_duration_option(command, "--timeout", given.timeout, "Deadline for one build or measurement (default: 10s)");
+  add_duration_option(command, "--cooldown", given.cooldown,
+                      "Rest before each measurement, such as 200ms (default: none)", true);
+  add_worker_option(command, given.worker);
+  add_duration_option(command, "--reconnect", given.reconnect, "How long to retry a lost connection (default: 5m)",
+                      true);
+  add_parsed_option(command, "--shard", "Tune only the I-th of N shares of the shapes, for `merge`",
+                    [this](const std::string& text) { given.shard = Shard::parse(text); })
+      ->type_name("I/N");
+  command.add_option("--seed", given.seed, "Seed of the search (default: 1)")->type_name("N");
+  command.add_option("--jobs", given.jobs, "Workers that compile (default: by the cores, at most 12)")
       ->check(CLI::Range(1, 256))
       ->type_name("N");
   command
-      .add_option("--nearby-shapes", nearby_shapes, "Most shapes to add around yours (default: 12 for each, up to 500)")
+      .add_option("--nearby-shapes", given.nearby_shapes,
+                  "Most shapes to add around yours (default: 12 for each, up to 500)")
       ->check(CLI::Range(0, 10'000))
       ->type_name("N");
   command
@@ -70,21 +77,11 @@ TuningOptions TuneFlags::options(const std::filesystem::path& database) const {
   if (workload.source.empty() && workload.dtypes().size() > 1) {
     throw InputError("with --replay alone, --dtype names the one type of rows that have none");
   }
-  TuningOptions options{.shapes = workload.source.empty() ? std::vector<Shape>() : workload.read(),
-                        .database = database,
-                        .worker = worker_command.empty() ? local_worker() : Command{"sh", "-c", worker_command},
-                        .device = device,
-                        .families = families,
-                        .timeout = parse_duration("--timeout", timeout),
-                        .seed = seed,
-                        .jobs = jobs,
-                        .nearby_shapes = nearby_shapes};
-  if (!cooldown.empty()) options.cooldown = parse_duration("--cooldown", cooldown, true);
-  if (!replay.empty()) options.replay = {replay, device, families, workload.dtypes().front()};
-  if (max_measurements > 0) options.max_measurements = max_measurements;
-  if (!budget.empty() || max_measurements == 0) {
-    options.budget = parse_duration("--budget", budget.empty() ? "90s" : budget);
-  }
+  TuningOptions options = given;
+  options.database = database;
+  if (!workload.source.empty()) options.shapes = workload.read();
+  if (!replay.empty()) options.replay = {replay, given.device, given.families, workload.dtypes().front()};
+  if (!given.budget && !given.max_measurements) options.budget = Seconds(90);
   return options;
 }
 
@@ -94,7 +91,7 @@ TuningResult tune_with_progress(const TuningOptions& options, const Catalog& cat
       "interrupted. All results so far are in {}; the same command continues from there", options.database.string());
   TuningResult result = tune(options, catalog, progress, Interruption("gemmsmith: " + farewell).flag());
   if (result.was_interrupted) throw Error("{} (this run: {})", farewell, counts_text(result));
-  if (result.without_time.size() == result.shapes) {
+  if (result.shapes > 0 && result.without_time.size() == result.shapes) {
     const char* cause =
         result.is_exhausted ? "every configuration failed or is illegal for these shapes" : "the budget ended first";
     throw Error("no shape has a valid timing: {} (this run: {}). `gemmsmith export` gives the cause of each failure",
@@ -133,6 +130,7 @@ Json tuning_to_json(const TuningResult& result) {
 void add_tune(CLI::App& app) {
   auto [command, flags] = add_command(app, "tune", "Measure configurations on a device, and store the timings",
                                       "--shapes edge --db timings.db --budget 5m", tune_command);
+  add_config_option(command);
   command.add_option("--db", flags.database, "The database to create or add to")->required()->type_name("F");
   flags.tune.add_to(command);
 }

@@ -8,17 +8,8 @@ namespace gemmsmith::cli {
 
 struct TuneFlags {
   WorkloadFlags workload;
-  std::string device;
-  std::vector<std::string> families;
+  TuningOptions given;  ///< those that need no more than parsing
   std::vector<std::filesystem::path> family_dirs;
-  std::string budget;
-  std::size_t max_measurements = 0;
-  std::string timeout = "10s";
-  std::string cooldown;
-  std::string worker_command;
-  std::uint64_t seed = 1;
-  std::size_t jobs = 0;
-  std::optional<std::size_t> nearby_shapes;
   std::filesystem::path replay;
   bool json = false;
 

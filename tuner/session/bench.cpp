@@ -79,6 +79,9 @@ Rival line_up(const std::string& peer, const BenchOptions& options, const Invent
               std::size_t device_index, WorkerClient& worker, const Catalog& catalog, Progress& progress) {
   const Device& device = inventory.devices[device_index];
   const std::size_t shapes = options.shapes.size();
+  if (peer.starts_with(kStockClblast) && inventory.clblast_version.empty()) {
+    throw Error("this worker was built without CLBlast; choose other peers with --against");
+  }
   if (peer == kStockClblast) return {inventory.clblast_version, std::vector(shapes, catalog.baseline())};
   if (peer == kBestMeasured) return {"of " + options.database.string(), best_measured(options, device)};
   if (peer != kTunedClblast) return {worker.peer_version(peer), std::vector(shapes, Config{"", {}, peer})};
@@ -94,7 +97,7 @@ Rival line_up(const std::string& peer, const BenchOptions& options, const Invent
 /// Fills the caches from several workers; one would take minutes over CLBlast's configurations. Failures show later.
 void build_ahead(const std::vector<std::vector<Config>>& contenders, const std::vector<Shape>& shapes,
                  const WorkerSetup& setup, const Device& device, const Catalog& catalog) {
-  CompilePool pool(setup, std::min(default_jobs(device), shapes.size()));
+  CompilePool pool(setup, std::min(default_jobs(device, setup.cores), shapes.size()));
   std::vector<std::shared_future<Outcome>> builds;
   for (std::size_t i = 0; i < shapes.size(); ++i) {
     for (const Config& config : contenders[i]) {
@@ -125,7 +128,8 @@ BenchResult bench(const Model& model, const BenchOptions& options, const Catalog
     }
   }
   const Inventory inventory = take_inventory(options.worker);
-  WorkerSetup setup{options.worker, bench_device(inventory.devices, options.device, model), {}, options.timeout};
+  WorkerSetup setup{
+      options.worker, bench_device(inventory.devices, options.device, model), {}, options.timeout, inventory.cores};
   for (const auto& entry : catalog.all()) setup.families.push_back(entry.second);
   BenchResult result{inventory.devices[setup.device_index], {}, {}};
 
@@ -154,7 +158,9 @@ BenchResult bench(const Model& model, const BenchOptions& options, const Catalog
     result.versions[peer] = rival.version;
     for (std::size_t i = 0; i < contenders.size(); ++i) contenders[i].push_back(rival.configs[i]);
   }
-  const DeviceClaim claim(setup, {}, progress);  // only now, since the sweep makes its own
+  // Only now, since the sweep makes its own.
+  DeviceClaim claim(setup.command, setup.device_index, kUsualReconnect, {}, progress);
+  setup.claim = &claim;
   build_ahead(contenders, options.shapes, setup, worker.device(), catalog);
 
   shapes_done.emplace(std::nullopt, options.shapes.size());

@@ -1,17 +1,13 @@
 #include "tuner/session/compile_pool.hpp"
 
-#include <sched.h>
-
 #include <algorithm>
 
 namespace gemmsmith {
 
-std::size_t default_jobs(const Device& device) {
-  constexpr int kMostJobs = 12;  // each holds a context on the device
-  cpu_set_t usable;
-  const int cores = sched_getaffinity(0, sizeof usable, &usable) == 0 ? CPU_COUNT(&usable) : 1;
+std::size_t default_jobs(const Device& device, std::size_t cores) {
+  constexpr std::size_t kMostJobs = 12;  // each holds a context on the device
   // A GPU is timed while others compile, and that needs a core of its own.
-  return to_size(std::clamp(device.is_cpu() ? cores : cores - 1, 1, kMostJobs));
+  return std::clamp<std::size_t>(device.is_cpu() ? cores : cores - 1, 1, kMostJobs);
 }
 
 CompilePool::CompilePool(const WorkerSetup& setup, std::size_t workers) : working_(workers) {

@@ -13,8 +13,8 @@
 
 namespace gemmsmith {
 
-/// How many workers should compile, by the cores that we may use.
-std::size_t default_jobs(const Device& device);
+/// How many workers should compile on a machine with so many cores.
+std::size_t default_jobs(const Device& device, std::size_t cores);
 
 class CompilePool {
  public:

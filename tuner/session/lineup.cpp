@@ -13,11 +13,13 @@ std::vector<Family> choose_families(const Catalog& catalog, const std::vector<st
   for (const auto& [name, family] : catalog.all()) {
     if (names.empty() && family.swept_by_default) chosen.insert(name);
   }
-  chosen.emplace(kBaselineFamily);
+  if (!clblast_version.empty()) chosen.emplace(kBaselineFamily);
   std::vector<Family> families;
   for (const std::string& name : chosen) {
     Family& family = families.emplace_back(catalog.at(name));
-    if (!family.library.empty()) family.set_library_version(clblast_version);
+    if (family.library.empty()) continue;
+    if (clblast_version.empty()) throw InputError("the family {} needs a worker that was built with CLBlast", name);
+    family.set_library_version(clblast_version);
   }
   return families;
 }
@@ -27,11 +29,14 @@ std::vector<std::string> check_families(const std::vector<Family>& families, boo
   std::vector<std::string> notes;
   for (const DataType dtype : dtypes) {
     std::vector<std::string> reasons;
+    bool can_run = false;
     for (const Family& family : families) {
+      if (family.name == kBaselineFamily) continue;
       const auto obstacle = family_obstacle(family, device, dtype);
-      if (obstacle && family.name != kBaselineFamily) reasons.push_back(fmt::format("{}: {}", family.name, *obstacle));
+      if (obstacle) reasons.push_back(fmt::format("{}: {}", family.name, *obstacle));
+      can_run = can_run || !obstacle;
     }
-    if (reasons.size() + 1 == families.size()) {
+    if (!can_run) {
       throw InputError("nothing can run {} on {}:\n  {}", name_of(dtype), device.name, fmt::join(reasons, "\n  "));
     }
     if (!were_named) continue;

@@ -24,7 +24,7 @@ bool is_failure(const Outcome& outcome) {
 std::size_t LiveDevice::begin(Ledger& ledger) {
   // A GPU's workers are slow to start, so they stay. A CPU's must not go on with the last type's builds.
   const Device& device = ledger.timings().device;
-  if (!pool_ || device.is_cpu()) pool_.emplace(setup_, jobs_ > 0 ? jobs_ : default_jobs(device));
+  if (!pool_ || device.is_cpu()) pool_.emplace(setup_, jobs_ > 0 ? jobs_ : default_jobs(device, setup_.cores));
   pool_->drop_waiting();
   builds_.clear();
   failed_probes_.clear();
@@ -83,8 +83,7 @@ std::vector<Outcome> LiveDevice::build_and_time(const Trial& trial, Ledger& ledg
     return {load};
   }
   std::vector<Outcome> outcomes = time(trial, ledger);
-  const auto ended_worker = [](const Outcome& o) { return o.status == Status::crashed || o.status == Status::timeout; };
-  if (trial.reference && std::ranges::any_of(outcomes, ended_worker) &&
+  if (trial.reference && std::ranges::any_of(outcomes, ends_worker, &Outcome::status) &&
       is_failure(probe({trial.shape, {*trial.reference}}, ledger))) {
     return time({trial.shape, trial.configs}, ledger);  // it was the reference's fault
   }

@@ -114,11 +114,9 @@ void Process::fail_as_ended() {
   throw ProcessFailure("the worker {}{}{}", how, last_errors_.empty() ? "" : ":\n", last_errors_);
 }
 
-std::string Process::exchange(const std::string& line, Seconds timeout, const Heartbeat& heartbeat) {
+std::string Process::exchange(std::string_view unsent, Seconds timeout, const Heartbeat& heartbeat) {
   const auto start = Clock::now();
-  const std::string request = line + '\n';
-  std::string_view unsent = request;
-  last_errors_.clear();
+  if (!unsent.empty()) last_errors_.clear();
   std::size_t end = received_.find('\n');
   while (end == std::string::npos) {
     if (heartbeat) heartbeat();

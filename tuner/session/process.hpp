@@ -40,8 +40,8 @@ class Process {
   Process(const Process&) = delete;
   Process& operator=(const Process&) = delete;
 
-  /// Sends one line and returns the next one that comes back.
-  std::string exchange(const std::string& line, Seconds timeout, const Heartbeat& heartbeat);
+  /// Sends the text, and returns the next line that comes back.
+  std::string exchange(std::string_view unsent, Seconds timeout, const Heartbeat& heartbeat);
 
  private:
   void read_errors();

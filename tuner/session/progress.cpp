@@ -10,6 +10,7 @@
 namespace gemmsmith {
 
 void Progress::show(const State& state) {
+  const std::lock_guard lock(mutex_);
   const Seconds interval(width_ > 0 ? 0.2 : 10);
   if (last_shown_ && Clock::now() - *last_shown_ < interval) return;
   last_shown_ = Clock::now();
@@ -30,6 +31,7 @@ void Progress::show(const State& state) {
 }
 
 void Progress::note(const std::string& text) {
+  const std::lock_guard lock(mutex_);
   erase_bar();
   out_ << text << '\n' << std::flush;
 }

@@ -1,6 +1,7 @@
 // Shows how far a tuning is: a bar that is redrawn on a terminal, and a plain line now and then in a log.
 #pragma once
 
+#include <mutex>
 #include <optional>
 #include <ostream>
 #include <string>
@@ -25,12 +26,13 @@ class Progress {
 
   /// Cheap to call often: it decides itself when to print.
   void show(const State& state);
-  /// A line that stays.
+  /// A line that stays. It may come from any thread.
   void note(const std::string& text);
 
  private:
   void erase_bar();
 
+  std::recursive_mutex mutex_;
   std::ostream& out_;
   int width_;
   bool has_bar_ = false;

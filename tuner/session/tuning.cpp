@@ -24,8 +24,20 @@ Json settings_of(const TuningOptions& options) {
   if (options.budget) settings["budget_s"] = options.budget->count();
   if (options.max_measurements) settings["max_measurements"] = *options.max_measurements;
   if (options.cooldown.count() > 0) settings["cooldown_s"] = options.cooldown.count();
+  if (options.shard.count > 1) settings["shard"] = fmt::format("{}/{}", options.shard.index, options.shard.count);
   if (options.replay) settings["replay"] = options.replay->table.filename().string();
   return settings;
+}
+
+std::set<DataType> dtypes_of(const std::vector<Shape>& shapes) {
+  std::set<DataType> dtypes;
+  for (const Shape& shape : shapes) dtypes.insert(shape.problem.dtype);
+  return dtypes;
+}
+
+std::vector<Shape> of_type(DataType dtype, std::vector<Shape> shapes) {
+  std::erase_if(shapes, [&](const Shape& shape) { return shape.problem.dtype != dtype; });
+  return shapes;
 }
 
 class Tuning {
@@ -51,7 +63,8 @@ class Tuning {
  private:
   void tune_all_types() {
     result_.device = instrument_->device();
-    result_.shapes = shapes_.size();
+    share_ = options_.shard.share_of(shapes_);
+    result_.shapes = share_.size();
     if (options_.database.has_parent_path()) make_folder(options_.database.parent_path());
     Database database = options_.database.empty() ? Database() : Database(options_.database, Database::Access::write);
     Recorder recorder(database, result_.device, instrument_->families(), shapes_, settings_of(options_));
@@ -62,8 +75,9 @@ class Tuning {
       progress_.note(fmt::format("warning: {} was running when two tunings died, and counts as crashed", config));
     }
     if (recorder.has_suspects()) instrument_->require_health();
-    std::size_t dtypes_left = dtypes().size();
-    for (const DataType dtype : dtypes()) {
+    if (share_.empty()) progress_.note("warning: there are more shards than shapes, and this one has none");
+    std::size_t dtypes_left = dtypes_of(share_).size();
+    for (const DataType dtype : dtypes_of(share_)) {
       if (interrupted_) break;
       part_ = total_.part(dtypes_left--);
       tune_type(dtype, database, recorder);
@@ -71,24 +85,20 @@ class Tuning {
     }
   }
 
-  [[nodiscard]] std::set<DataType> dtypes() const {
-    std::set<DataType> dtypes;
-    for (const Shape& shape : shapes_) dtypes.insert(shape.problem.dtype);
-    return dtypes;
-  }
-
   void open_device(const Catalog& catalog) {
     const Heartbeat beat = [this] { heartbeat(); };
     const Inventory inventory = take_inventory(options_.worker, beat);
     WorkerSetup setup{options_.worker, choose_device(inventory.devices, options_.device),
-                      choose_families(catalog, options_.families, inventory.clblast_version), options_.timeout};
-    if (const auto advice = hidden_nvidia_advice(inventory.devices)) progress_.note("warning: " + *advice);
-    claim_.emplace(setup, beat, progress_);
+                      choose_families(catalog, options_.families, inventory.clblast_version), options_.timeout,
+                      inventory.cores};
+    const auto advice = hidden_nvidia_advice(inventory.devices);
+    if (advice && options_.worker == local_worker()) progress_.note("warning: " + *advice);
+    setup.claim = &claim_.emplace(setup.command, setup.device_index, options_.reconnect, beat, progress_);
     total_ = Budget(options_.budget, options_.max_measurements);  // waiting for the device is no part of it
     instrument_ = std::make_unique<LiveDevice>(std::move(setup), options_.jobs, options_.cooldown, beat, progress_);
     shapes_ = options_.shapes;
-    for (const std::string& note :
-         check_families(instrument_->families(), !options_.families.empty(), instrument_->device(), dtypes())) {
+    for (const std::string& note : check_families(instrument_->families(), !options_.families.empty(),
+                                                  instrument_->device(), dtypes_of(shapes_))) {
       progress_.note("warning: " + note);
     }
   }
@@ -111,10 +121,11 @@ class Tuning {
   }
 
   void tune_type(DataType dtype, Database& database, Recorder& recorder) {
-    std::vector<Shape> shapes = shapes_;
-    std::erase_if(shapes, [&](const Shape& shape) { return shape.problem.dtype != dtype; });
+    std::vector<Shape> shapes = of_type(dtype, share_);
     const std::size_t own = shapes.size();
-    for (const Shape& shape : shapes_nearby(shapes, nearby_count(own))) shapes.push_back(shape);
+    const std::vector<Shape> of_all_shards = of_type(dtype, shapes_);
+    const std::vector<Shape> nearby = shapes_nearby(of_all_shards, nearby_count(of_all_shards.size()));
+    std::ranges::copy(options_.shard.share_of(nearby), std::back_inserter(shapes));
     const std::vector<Family>& families = instrument_->families();
     Ledger ledger(read_timings(database, result_.device, dtype, families, options_.timeout.count()), families, shapes);
     if (const std::size_t known = ledger.timings().attempts.size(); known > 0) {
@@ -244,6 +255,7 @@ class Tuning {
   std::optional<DeviceClaim> claim_;
   std::unique_ptr<Instrument> instrument_;
   std::vector<Shape> shapes_;
+  std::vector<Shape> share_;  ///< those of this shard
   TuningResult result_;
   std::set<std::string> builds_;  ///< that this run has asked for
   std::string phase_;

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "kernels/spec/catalog.hpp"
+#include "tuner/search/shard.hpp"
 #include "tuner/search/sweep.hpp"
 #include "tuner/session/progress.hpp"
 #include "tuner/session/replay.hpp"
@@ -26,6 +27,8 @@ struct TuningOptions {
   std::optional<std::size_t> max_measurements = {};
   Seconds timeout{10};
   Seconds cooldown{0};  ///< before each measurement
+  Seconds reconnect = kUsualReconnect;
+  Shard shard = {};
   std::uint64_t seed = 1;
   std::size_t jobs = 0;                           ///< workers that compile; 0 picks a number from the cores
   std::optional<std::size_t> nearby_shapes = {};  ///< at most, for each data type; by default by the number of shapes

@@ -1,24 +1,14 @@
 #include "tuner/session/worker_client.hpp"
 
 #include <algorithm>
-#include <filesystem>
 
 namespace gemmsmith {
 namespace {
 
 using RequestKind = Request::Kind;
 
-/// For starting a driver and for making a problem's data, which say nothing about a candidate.
-constexpr Seconds kPreparationTimeout{120};
-
-Reply ask(Process& process, const Request& request, const Heartbeat& heartbeat, Seconds timeout = kPreparationTimeout) {
-  const std::string line = process.exchange(request_line(request), timeout, heartbeat);
-  try {
-    return parse_reply(line, request);
-  } catch (const InputError&) {
-    throw ProcessFailure("the worker's reply makes no sense: {:.200}", line);
-  }
-}
+/// In a row, for one request. A kernel that restarts its board must not be tried for ever.
+constexpr int kMostCuts = 3;
 
 /// After these the worker's memory or its context may be damaged.
 bool spoils_worker(const Outcome& outcome) {
@@ -34,35 +24,25 @@ bool may_be_innocent(const Outcome& outcome) {
 
 }  // namespace
 
-Command local_worker() {
-  return {std::filesystem::read_symlink("/proc/self/exe").replace_filename("gemmsmith-worker").string()};
-}
-
-Inventory take_inventory(const Command& worker, const Heartbeat& heartbeat) {
-  Process process(worker);
-  return ask(process, {RequestKind::devices}, heartbeat).inventory;
-}
-
-DeviceClaim::DeviceClaim(const WorkerSetup& setup, const Heartbeat& heartbeat, Progress& progress)
-    : holder_(setup.command) {
-  const auto is_claimed = [&] {
-    return ask(holder_, {.kind = RequestKind::claim, .device = setup.device_index}, heartbeat).is_claimed;
-  };
-  if (is_claimed()) return;
-  progress.note("Waiting for another gemmsmith to finish with the device");
-  while (!is_claimed()) pause_for(Seconds(0.2), heartbeat);
-}
-
 void WorkerClient::start(bool bypass_cache) {
   if (process_) return;
   Request request{.kind = RequestKind::open, .device = setup_.device_index, .bypass_cache = bypass_cache};
   for (const Family& family : setup_.families) request.families.push_back(family.files);
-  auto process = std::make_unique<Process>(setup_.command);
-  device_ = ask(*process, request, heartbeat_).device;
-  process_ = std::move(process);
+  for (int tries = 1; !process_; ++tries) {
+    if (setup_.claim != nullptr) cuts_before_ = setup_.claim->cuts(heartbeat_);
+    try {
+      auto process = std::make_unique<Process>(setup_.command);
+      device_ = ask(*process, request, heartbeat_).device;
+      process_ = std::move(process);
+    } catch (const ProcessFailure&) {
+      if (tries == kMostCuts || !was_cut()) throw;
+    }
+  }
   loaded_.reset();
   has_run_kernels_ = false;
 }
+
+bool WorkerClient::was_cut() { return setup_.claim != nullptr && setup_.claim->cuts(heartbeat_) > cuts_before_; }
 
 const Device& WorkerClient::device() {
   start();
@@ -101,7 +81,7 @@ Seconds WorkerClient::timeout_for(const std::vector<Config>& configs) const {
   return timeout;
 }
 
-std::vector<Outcome> WorkerClient::outcomes_of(const Request& request, Seconds timeout) {
+std::vector<Outcome> WorkerClient::try_once(const Request& request, Seconds timeout) {
   start();
   const std::size_t count = std::max<std::size_t>(request.configs.size(), 1);
   std::unique_ptr<Process> process = std::move(process_);  // only a worker that answered well is put back
@@ -115,6 +95,14 @@ std::vector<Outcome> WorkerClient::outcomes_of(const Request& request, Seconds t
     return std::vector(count, Outcome{Status::crashed, error.what()});
   } catch (const Refusal& error) {
     return std::vector(count, Outcome{Status::launch_failed, error.what()});
+  }
+}
+
+std::vector<Outcome> WorkerClient::outcomes_of(const Request& request, Seconds timeout) {
+  for (int tries = 1;; ++tries) {
+    std::vector<Outcome> outcomes = try_once(request, timeout);
+    if (!ends_worker(outcomes.front().status) || tries == kMostCuts || !was_cut()) return outcomes;
+    if (request.kind == RequestKind::measure) load(request.problem);
   }
 }
 

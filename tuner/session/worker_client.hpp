@@ -7,34 +7,17 @@
 #include <string>
 #include <vector>
 
-#include "tuner/protocol.hpp"
-#include "tuner/session/process.hpp"
-#include "tuner/session/progress.hpp"
+#include "tuner/session/device_claim.hpp"
 
 namespace gemmsmith {
-
-using Command = std::vector<std::string>;
-
-/// The gemmsmith-worker beside this program.
-Command local_worker();
-
-Inventory take_inventory(const Command& worker, const Heartbeat& heartbeat = {});
 
 struct WorkerSetup {
   Command command;
   std::size_t device_index;
   std::vector<Family> families;
-  Seconds timeout;  ///< for one build or one measurement
-};
-
-/// Keeps other tunings and benchmarks off the device. A worker of its own holds it, which no kernel can crash.
-class DeviceClaim {
- public:
-  /// Waits until the device is free.
-  DeviceClaim(const WorkerSetup& setup, const Heartbeat& heartbeat, Progress& progress);
-
- private:
-  Process holder_;
+  Seconds timeout;               ///< for one build or one measurement
+  std::size_t cores = 1;         ///< of the workers' machine
+  DeviceClaim* claim = nullptr;  ///< with it, a request that a lost connection cut short is made again
 };
 
 class WorkerClient {
@@ -57,6 +40,8 @@ class WorkerClient {
 
  private:
   void start(bool bypass_cache = false);
+  bool was_cut();
+  std::vector<Outcome> try_once(const Request& request, Seconds timeout);
   std::vector<Outcome> outcomes_of(const Request& request, Seconds timeout);
   std::vector<Outcome> with_second_opinion(const Request& request);
   [[nodiscard]] Seconds timeout_for(const std::vector<Config>& configs) const;
@@ -66,6 +51,7 @@ class WorkerClient {
   std::unique_ptr<Process> process_;
   Device device_;
   std::optional<Problem> loaded_;
+  std::size_t cuts_before_ = 0;   ///< this worker
   bool has_run_kernels_ = false;  ///< of this worker
   bool has_cleared_cache_ = false;
   std::set<std::string> excused_;  ///< configurations that have had a second opinion

@@ -9,7 +9,7 @@
 
 namespace gemmsmith {
 
-/// The version that this worker was built against.
+/// The version that this worker was built against, or nothing.
 std::string_view clblast_version();
 
 /// A configuration without parameters is stock CLBlast. It gets a preallocated temporary buffer, its best footing.

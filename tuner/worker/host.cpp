@@ -1,6 +1,7 @@
 #include "tuner/worker/host.hpp"
 
 #include <fcntl.h>
+#include <sched.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -36,6 +37,11 @@ std::string hardware_of(const cl::Device& device) {
 }
 
 }  // namespace
+
+std::size_t usable_cores() {
+  cpu_set_t usable;
+  return sched_getaffinity(0, sizeof usable, &usable) == 0 ? to_size(CPU_COUNT(&usable)) : 1;
+}
 
 bool claim_device(const cl::Device& device) {
   const fs::path path = fs::temp_directory_path() / fmt::format("gemmsmith-{}.lock", hardware_of(device));

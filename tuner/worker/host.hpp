@@ -1,9 +1,11 @@
-// What a worker shares with the other processes on its machine: the devices, and the driver's compile cache.
+// What a worker shares with the other processes on its machine: the cores, the devices, and the driver's compile cache.
 #pragma once
 
 #include "kernels/runtime/opencl.hpp"
 
 namespace gemmsmith {
+
+std::size_t usable_cores();
 
 /// False if another process has claimed the device. A claim lasts until this process ends, however that happens.
 bool claim_device(const cl::Device& device);

@@ -6,7 +6,6 @@
 
 #include <cstdio>
 #include <iostream>
-
 #include <thread>
 
 #include "kernels/spec/error.hpp"
@@ -23,7 +22,7 @@ class Server {
     using Kind = Request::Kind;
     switch (request.kind) {
       case Kind::devices: return {.inventory = inventory()};
-      case Kind::claim: return {.is_claimed = claim_device(device_at(request.device))};
+      case Kind::claim: return {.is_claimed = renew_claim(request.device)};
       case Kind::open:
         if (request.bypass_cache) bypass_driver_cache();
         return {.device = laboratory_.emplace(device_at(request.device), request.families).device()};
@@ -39,7 +38,7 @@ class Server {
 
  private:
   static Inventory inventory() {
-    Inventory inventory{{}, std::string(clblast_version())};
+    Inventory inventory{{}, std::string(clblast_version()), usable_cores()};
     for (const cl::Device& device : all_devices()) inventory.devices.push_back(describe(device));
     return inventory;
   }
@@ -50,12 +49,21 @@ class Server {
     return devices[index];
   }
 
+  /// If a connection dies without a word, nothing else would end this process and free the device.
+  bool renew_claim(std::size_t device) {
+    constexpr unsigned kLeaseSeconds = 60;
+    alarm(kLeaseSeconds);
+    has_claim_ = has_claim_ || claim_device(device_at(device));
+    return has_claim_;
+  }
+
   Laboratory& laboratory() {
     if (!laboratory_) throw InputError("no device is open");
     return *laboratory_;
   }
 
   std::optional<Laboratory> laboratory_;
+  bool has_claim_ = false;
 };
 
 /// Ends the process once nobody reads the replies, even if the main thread is stuck in a driver.

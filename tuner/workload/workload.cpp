@@ -5,6 +5,7 @@
 #include "database/shape_columns.hpp"
 #include "kernels/spec/error.hpp"
 #include "kernels/spec/files.hpp"
+#include "tuner/workload/blas_log.hpp"
 #include "tuner/workload/shapes_csv.hpp"
 
 namespace gemmsmith {
@@ -29,6 +30,14 @@ std::string workload_text(const std::string& source) {
                    fmt::join(builtin_workloads(), ", "));
 }
 
+bool is_table(std::string_view text) {
+  try {
+    return !ShapeTable(text).rows().empty();
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
 }  // namespace
 
 std::vector<std::string> builtin_workloads() {
@@ -37,9 +46,17 @@ std::vector<std::string> builtin_workloads() {
   return names;
 }
 
-std::vector<Shape> read_workload(const std::string& source, const std::vector<DataType>& dtypes) {
+Workload parse_workload(std::string_view text, const std::vector<DataType>& dtypes) {
+  // A table may quote a call in a label.
+  if (has_blas_calls(text) && !is_table(text)) return parse_blas_log(text, dtypes);
+  return {parse_shapes_csv(text, dtypes)};
+}
+
+Workload read_workload(const std::string& source, const std::vector<DataType>& dtypes) {
   const std::string text = workload_text(source);
-  return located(source, [&] { return parse_shapes_csv(text, dtypes); });
+  Workload workload = located(source, [&] { return parse_workload(text, dtypes); });
+  for (std::string& note : workload.notes) note = fmt::format("{}: {}", source, note);
+  return workload;
 }
 
 std::vector<Shape> merge_repeats(const std::vector<Shape>& shapes) {

@@ -1,0 +1,24 @@
+#include "codegen/templates.hpp"
+
+#include <algorithm>
+
+#include "kernels/spec/files.hpp"
+
+namespace gemmsmith {
+
+std::span<const EmbeddedFile> embedded_templates();
+
+std::string filled_template(std::string_view name, const std::map<std::string_view, std::string>& values) {
+  std::string_view rest = std::ranges::find(embedded_templates(), name, &EmbeddedFile::path)->content;
+  std::string text;
+  for (std::size_t start = rest.find('@'); start != std::string_view::npos; start = rest.find('@')) {
+    const std::size_t end = rest.find('@', start + 1);
+    const auto value = values.find(rest.substr(start + 1, end - start - 1));
+    const bool is_key = value != values.end();  // CSS has the sign too
+    text.append(rest.substr(0, start)).append(is_key ? value->second : "@");
+    rest.remove_prefix((is_key ? end : start) + 1);
+  }
+  return text.append(rest);
+}
+
+}  // namespace gemmsmith

@@ -1,0 +1,45 @@
+// How a tree does on some timings, shape by shape: the figures of a report.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "heuristics/cells.hpp"
+#include "heuristics/model.hpp"
+
+namespace gemmsmith {
+
+struct ShapeResult {
+  Shape shape;
+  std::size_t choice;  ///< among the tree's
+  Cell chosen;
+  Config winner;
+  double best_us;
+  std::optional<double> baseline_us;
+  std::optional<double> share = {};  ///< of the best speed; none for a shape that is not scored
+};
+
+/// What a fit with at most so many configurations reaches.
+struct SizeScore {
+  std::size_t max_kernels;
+  double fitted;
+  std::optional<double> held_out;
+};
+
+struct Assessment {
+  std::vector<ShapeResult> shapes = {};  ///< those with a time
+  bool is_fitted_on_these = false;
+  Score score = {};
+  std::optional<double> baseline_speedup = {};
+  std::vector<SizeScore> sizes = {};  ///< the first has one configuration
+  std::vector<double> spreads = {};   ///< sorted: how far the times of each repeated cell lie apart, as a ratio less 1
+  std::map<std::string, std::map<Status, std::size_t>> statuses = {};  ///< by family
+  std::map<std::string, Status> faults = {};                           ///< by configuration that is ruled out
+};
+
+/// Nothing if no shape has a time. It fits some thirty trees.
+std::optional<Assessment> assess(const Selector& selector, const Timings& timings);
+
+}  // namespace gemmsmith

@@ -1,0 +1,65 @@
+// What the page says. tests/system/browser.sh checks how Chromium lays it out.
+
+#include <fmt/format.h>
+
+#include "database/csv.hpp"
+#include "kernels/spec/files.hpp"
+#include "tests/support/catch.hpp"
+#include "tests/support/shell.hpp"
+
+namespace gemmsmith::testing {
+namespace {
+
+std::string report_of(Scratch& scratch) {
+  output_of(
+      {"report", "--db", scratch / "timings.db", "--model", scratch / "model.json", "--out", scratch / "page.html"});
+  return read_file(scratch / "page.html");
+}
+
+std::string report_on(Scratch& scratch, const std::string& table, const std::string& max_kernels = "8") {
+  output_of({"import", scratch.add("gpu.csv", table), "--db", scratch / "timings.db"});
+  output_of({"fit", "--db", scratch / "timings.db", "--out", scratch / "model.json", "--max-kernels", max_kernels});
+  return report_of(scratch);
+}
+
+const std::string kTwoShapes =
+    "m,n,k,config,time_us,status\n"
+    "1,8,8,few x=1,10,ok\n1,8,8,few x=1,11,ok\n1,8,8,many x=1,42,ok\n1,8,8,clblast_stock,21,ok\n1,8,8,bad,,wrong_result\n"
+    "99,8,8,few x=1,90,ok\n99,8,8,many x=1,10,ok\n99,8,8,clblast_stock,45,ok\n";
+
+}  // namespace
+
+TEST_CASE("a report has the gains, the noise and the failures of its timings") {
+  Scratch scratch;
+  const std::string page = report_on(scratch, kTwoShapes);
+  CHECK_THAT(page, mentions("<b>3.00×</b>the speed of stock CLBlast") &&
+                       mentions("<b>2.00×</b>the speed of the best single") &&
+                       mentions("<b>100.0%</b>of the best speed"));
+  CHECK_THAT(page,
+             mentions("half lie within 10.0%") && mentions("1 wrong_result") && mentions("1 configuration ruled out"));
+  CHECK_THAT(page, mentions(">m &#60;= ") && mentions("Which kernel wins where"));
+  CHECK_THAT(page, !mentions("http:") && !mentions("https:") && !mentions("<script") && !mentions("other timings"));
+}
+
+TEST_CASE("a report lists the worst shape first, and says if the tree is from other timings") {
+  Scratch scratch;
+  const std::string page = report_on(scratch, kTwoShapes, "1");
+  CHECK_THAT(page, mentions("25.0% on the worst"));
+  CHECK(page.find(">1x8x8<") < page.find(">99x8x8<"));
+  output_of({"import", scratch.add("gpu.csv", "m,n,k,few x=1,many x=1\n5,5,5,1,2\n"), "--db", scratch / "timings.db"});
+  CHECK_THAT(report_of(scratch), mentions("fitted on other timings") && mentions(">5x5x5<"));
+  check_refusal(
+      {"report", "--db", scratch / "timings.db", "--model", scratch / "model.json", "--out", scratch / "model.json"},
+      "names the input file");
+}
+
+TEST_CASE("names stay text in a report, even of one shape") {
+  Scratch scratch;
+  const std::string name = csv_text(R"(</title><img src="x" onerror='1'> &amp; {} @sections@)");
+  const std::string page =
+      report_on(scratch, fmt::format("m,n,k,device,driver,label,config,time_us\n1,1,1,{0},{0},{0},{0},1\n", name));
+  CHECK_THAT(page, mentions("&#60;img src=&#34;x&#34; onerror=&#39;1&#39;&#62; &#38;amp; {} @sections@"));
+  CHECK_THAT(page, !mentions("<img") && !mentions("nan"));
+}
+
+}  // namespace gemmsmith::testing

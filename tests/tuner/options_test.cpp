@@ -1,0 +1,65 @@
+// Options from a file, help, and shell completion.
+
+#include <nlohmann/json.hpp>
+#include <sstream>
+
+#include "kernels/spec/json.hpp"
+#include "tests/support/catch.hpp"
+#include "tests/support/shell.hpp"
+#include "tests/support/synthetic.hpp"
+
+namespace gemmsmith::testing {
+namespace {
+
+std::string completions_of(const std::string& line) {
+  const std::string script = R"(source "$0"; COMP_WORDS=(gemmsmith $2); [[ $2 == *' ' || -z $2 ]] && COMP_WORDS+=('')
+      COMP_CWORD=$((${#COMP_WORDS[@]} - 1)); _gemmsmith "$1" "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"; echo "${COMPREPLY[@]}")";
+  return run_program(
+             {"bash", "-c", script, GEMMSMITH_SOURCE_DIR "/scripts/completion.bash", built_program("gemmsmith"), line})
+      .out;
+}
+
+}  // namespace
+
+TEST_CASE("options come from a file, unless the command line has them") {
+  Scratch scratch;
+  const Json options = {{"replay", scratch.add("a #1, b.csv", tile_table(20))},
+                        {"db", scratch / "timings.db"},
+                        {"max_measurements", 7},
+                        {"--family", {"tile"}},
+                        {"json", true},
+                        {"max-kernels", 1}};
+  const std::string file = scratch.add("tuning.json", "\xEF\xBB\xBF" + json_text(options, 2) + "\r\n");
+  CHECK(parse_json(output_of({"tune", "--config", file}))["measurements"]["ok"] == 7);
+  CHECK(parse_json(output_of({"tune", "--max-measurements", "3", "--config", file}))["measurements"]["ok"] == 3);
+  CHECK(parse_json(output_of({"run", "--config", file, "--out", scratch / "out", "--max-measurements",
+                              "200"}))["fit"][0]["kernels"] == 1);
+}
+
+TEST_CASE("a bad file of options gets an error that names it and the cause") {
+  const auto [text, message] = GENERATE(table<std::string, std::string>({
+      {R"({"bugdet": "5m"})", "tuning.json: unknown option 'bugdet'"},
+      {R"({"budget": "soon"})", "tuning.json: --budget: 'soon' is not a duration"},
+      {R"({"jobs": 0})", "tuning.json: --jobs"},
+      {R"({"seed": [1, 2]})", "tuning.json: --seed"},
+      {R"({"shapes": null})", "tuning.json: --shapes: expected text"},
+      {"{\n\"budget\" = 5}", "line 2"},
+      {"[]", "tuning.json: expected options such as"},
+  }));
+  Scratch scratch;
+  check_refusal({"tune", "--db", scratch / "timings.db", "--config", scratch.add("tuning.json", text)}, message);
+}
+
+TEST_CASE("the shell completes commands, options and workloads, and every command's help has an example") {
+  CHECK(completions_of("mer") == "merge\n");
+  CHECK(completions_of("tune --shar") == "--shard\n");
+  CHECK(completions_of("run --shapes llm") == "llm-decode llm-prefill\n");
+  std::istringstream commands(completions_of(""));
+  int count = 0;
+  for (std::string command; commands >> command; ++count) {
+    CHECK_THAT(output_of({command, "--help"}), mentions("Example:\n  gemmsmith " + command + " "));
+  }
+  CHECK(count == 13);
+}
+
+}  // namespace gemmsmith::testing

@@ -1,0 +1,53 @@
+// Workers at the far end of a connection that fails. tests/system/ssh.sh does the same through a real sshd.
+
+#include "tests/support/catch.hpp"
+#include "tests/support/scripted.hpp"
+
+namespace gemmsmith::testing {
+namespace {
+
+using Statuses = std::map<std::string, int>;
+
+}  // namespace
+
+TEST_CASE("a connection that is cut is made again, and no candidate is blamed") {
+  // Twice in a row on one candidate, which no second opinion would excuse.
+  const ScriptedTuning tuning(6,
+                              GENERATE("cut(refusals=1) if x == 3 and op == 'measure' and len(cuts()) < 2 else 100 + x",
+                                       "cut() if x == 3 and op == 'compile' and len(cuts()) < 2 else 100 + x",
+                                       "cut(silently=True) if x == 3 and op == 'measure' and not cuts() else 100 + x"));
+  const Finished finished = tuning.run({"--timeout", "4s"});
+  CHECK(finished.status == 0);
+  CHECK_THAT(finished.err, mentions("the connection to the device was lost"));
+  CHECK(tuning.statuses() == Statuses{{"ok", 6}});
+}
+
+TEST_CASE("a kernel that always takes the connection down is given up") {
+  const ScriptedTuning tuning(4, "cut() if x == 2 and op == 'measure' else 100 * 2 ** x");
+  CHECK(tuning.run().status == 0);
+  CHECK(tuning.statuses() == Statuses{{"ok", 3}, {"crashed", 1}});
+}
+
+TEST_CASE("a connection that stays down ends the tuning, and the next one continues") {
+  const ScriptedTuning tuning(6, "cut(refusals=1) if done == 1 and op == 'measure' and not cuts() else 100 * 2 ** x");
+  const Finished lost = tuning.run({"--reconnect", "0"});
+  CHECK(lost.status == 1);
+  CHECK_THAT(lost.err, mentions("did not come back") && mentions("Connection refused"));
+  CHECK(tuning.statuses() == Statuses{{"ok", 1}});
+  CHECK(tuning.run().status == 0);
+  CHECK(tuning.statuses() == Statuses{{"ok", 6}});
+}
+
+TEST_CASE("a worker command that is no worker fails at once, with the cause") {
+  const auto [command, message] = GENERATE(table<std::string, std::string>({
+      {"echo 'Permission denied' >&2; exit 255", "Permission denied"},
+      {"cat", "use `ssh -T`"},
+      {"yes", "makes no sense"},
+      {R"(read -r _; echo '{"protocol": 99}'; read -r _)", "another version"},
+  }));
+  const Finished finished = gemmsmith({"devices", "--worker-command", command});
+  CHECK(finished.status == 1);
+  CHECK_THAT(finished.err, mentions(message));
+}
+
+}  // namespace gemmsmith::testing

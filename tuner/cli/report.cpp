@@ -1,0 +1,41 @@
+#include "tuner/cli/report.hpp"
+
+#include "codegen/report.hpp"
+#include "heuristics/model_file.hpp"
+#include "kernels/spec/files.hpp"
+#include "tuner/cli/commands.hpp"
+#include "tuner/cli/flags.hpp"
+#include "tuner/cli/output.hpp"
+
+namespace gemmsmith::cli {
+
+void write_report(const ReportFiles& files) {
+  check_output(files.out, files.database);
+  check_output(files.out, files.model);
+  const Model model = read_model(files.model);
+  const std::vector<Timings> all = current_timings(files.database);
+  std::vector<ReportSection> sections;
+  for (const Selector& selector : model.selectors) {
+    const auto timings = std::ranges::find_if(
+        all, [&](const Timings& each) { return model.selector_for(each.device.name, each.dtype) == &selector; });
+    if (auto assessment = timings != all.end() ? assess(selector, *timings) : std::nullopt) {
+      sections.push_back({selector, timings->device, std::move(*assessment)});
+    } else {
+      warn(fmt::format("{} has no time for {} on {}", files.database.string(), name_of(selector.dtype),
+                       selector.device.name));
+    }
+  }
+  if (sections.empty())
+    throw InputError("{}: has no timings for any tree of {}", files.database.string(), files.model.string());
+  write_file(files.out, html_report(sections));
+}
+
+void add_report(CLI::App& app) {
+  auto [command, files] = add_command(app, "report", "Write an HTML page on how well a model does",
+                                      "--db timings.db --model model.json --out report.html", write_report);
+  command.add_option("--db", files.database, "The timings")->required()->type_name("F");
+  command.add_option("--model", files.model, "A model from `fit`")->required()->type_name("F");
+  command.add_option("--out", files.out, "The page to write")->required()->type_name("F");
+}
+
+}  // namespace gemmsmith::cli

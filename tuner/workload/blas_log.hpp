@@ -1,0 +1,18 @@
+// The GEMMs of an application, from a log of its calls.
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "tuner/workload/workload.hpp"
+
+namespace gemmsmith {
+
+/// Whether any line is a call, even one that cannot be read.
+bool has_blas_calls(std::string_view text);
+
+/// Row-major, with repeats added up. A call in a type that we lack is repeated for each of `dtypes`.
+/// Throws an InputError that names the line and the cause.
+Workload parse_blas_log(std::string_view text, const std::vector<DataType>& dtypes);
+
+}  // namespace gemmsmith
