@@ -146,7 +146,10 @@ Html failures_panel(const Assessment& assessment) {
         html("<details><summary>{} ruled out; <code>gemmsmith export</code> has the causes</summary>{}</details>",
              counted(rows.size(), "configuration"), html_table({"status", "configuration"}, rows, "<<"));
   }
-  return panel("Noise and failures", noise_text(assessment.spreads), content);
+  Html noise = noise_text(assessment.spreads);
+  if (assessment.corrected > 0)
+    noise += html(" The device's speed drifted, and the tuning corrected {}.", counted(assessment.corrected, "time"));
+  return panel("Noise and failures", noise, content);
 }
 
 Html section_html(const ReportSection& section, std::size_t number) {

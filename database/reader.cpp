@@ -100,10 +100,12 @@ Timings read_groups_together(SQLite::Database& connection, const std::vector<Gro
                                config.getColumn(3).getString()});
   }
 
-  SQLite::Statement row(connection, "SELECT problem_id, configuration_id, status, time_us " + wanted);
+  SQLite::Statement row(connection,
+                        "SELECT problem_id, configuration_id, status, time_us, ifnull(slowdown, 1) " + wanted);
   while (row.executeStep()) {
     timings.attempts.push_back({shape_at.at(row.getColumn(0).getInt64()), config_at.at(row.getColumn(1).getInt64()),
-                                parse_status(row.getColumn(2).getText()), row.getColumn(3).getDouble()});
+                                parse_status(row.getColumn(2).getText()), row.getColumn(3).getDouble(),
+                                row.getColumn(4).getDouble()});
   }
   borrow_rules(timings);
   forgive_illegal_attempts(timings);

@@ -19,6 +19,7 @@ gemmsmith_module(heuristics
   grow.cpp
   lesson.cpp
   nearby.cpp
+  noise.cpp
   portfolio.cpp
   score.cpp
   shortlist.cpp

@@ -37,6 +37,7 @@ FittedTree placed_in(const TimingTable& table, const Tree& tree) {
 void count_attempts(const Timings& timings, const CellIndex& cells, Assessment& assessment) {
   for (const Attempt& attempt : timings.attempts) {
     ++assessment.statuses[timings.configs[attempt.config].family][attempt.status];
+    assessment.corrected += attempt.slowdown != 1 ? 1 : 0;
   }
   for (std::size_t config = 0; config < timings.configs.size(); ++config) {
     const std::string& name = timings.configs[config].text;

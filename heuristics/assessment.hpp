@@ -35,6 +35,7 @@ struct Assessment {
   std::optional<double> baseline_speedup = {};
   std::vector<SizeScore> sizes = {};  ///< the first has one configuration
   std::vector<double> spreads = {};   ///< sorted: how far the times of each repeated cell lie apart, as a ratio less 1
+  std::size_t corrected = 0;          ///< times that were corrected for drift
   std::map<std::string, std::map<Status, std::size_t>> statuses = {};  ///< by family
   std::map<std::string, Status> faults = {};                           ///< by configuration that is ruled out
 };

@@ -7,6 +7,7 @@
 #include <limits>
 
 #include "heuristics/dispatch.hpp"
+#include "heuristics/noise.hpp"
 #include "heuristics/table.hpp"
 #include "kernels/spec/catalog.hpp"
 
@@ -18,36 +19,6 @@ using Logarithms = std::vector<double>;
 constexpr double kNever = std::numeric_limits<double>::infinity();
 
 double time_or_never(const Cell& cell) { return cell.is_timed() ? cell.time_us : kNever; }
-
-/// A standard deviation from the lower quartile of all distances (Rousseeuw and Croux's Qn). Real changes move some
-/// values together, and so widen it much less than they would the distance from the median.
-double scatter_of(const Logarithms& values) {
-  constexpr std::size_t kFewest = 4;
-  constexpr std::size_t kMost = 500;
-  constexpr double kToDeviation = 2.22;
-  if (values.size() < kFewest) return 0;
-  const std::size_t step = values.size() / kMost + 1;
-  std::vector<double> distances;
-  for (std::size_t i = 0; i < values.size(); i += step) {
-    for (std::size_t j = 0; j < i; j += step) distances.push_back(std::abs(values[i] - values[j]));
-  }
-  std::ranges::sort(distances);
-  return kToDeviation * distances[distances.size() / 4];
-}
-
-/// Tells a change from chance.
-struct Threshold {
-  double tolerance;
-  double noise;
-
-  /// For one of `looks` ratios. The more there are, the further chance takes one of them.
-  [[nodiscard]] bool is_passed(double log_ratio, std::size_t looks, std::size_t pairs = 1) const {
-    constexpr std::size_t kMostIndependent = 16;  // a device's moods last for many measurements
-    const double deviations = 2.5 + std::sqrt(2 * std::log(static_cast<double>(looks)));
-    const double by_chance = deviations * noise / std::sqrt(static_cast<double>(std::min(pairs, kMostIndependent)));
-    return std::abs(log_ratio) > std::max(std::log1p(tolerance), by_chance);
-  }
-};
 
 Change shape_change(const Problem& problem, double old_us, double new_us, std::string detail) {
   const auto known = [](double us) { return us < kNever ? std::optional(us) : std::nullopt; };
@@ -102,13 +73,13 @@ std::map<Problem, Podium> podiums_beside(const Timings& timings, const CellIndex
 
 class TuningComparer {
  public:
-  TuningComparer(const Timings& before, const Timings& after, double tolerance)
+  TuningComparer(const Timings& before, const Timings& after, Threshold threshold)
       : before_(before),
         old_cells_(before),
         new_cells_(after),
         old_podiums_(podiums_beside(before, old_cells_, after, new_cells_)),
         new_podiums_(podiums_beside(after, new_cells_, before, old_cells_)),
-        threshold_{tolerance, 0},
+        threshold_(threshold),
         result_{before.device.name, after.device.name, before.dtype} {}
 
   Comparison run() {
@@ -142,6 +113,7 @@ class TuningComparer {
       }
     }
     result_.noise = threshold_.noise = scatter_of(all);
+    result_.swing = threshold_.swing;
   }
 
   /// The median of many pairs shows a change that the noise hides on any one shape.
@@ -197,7 +169,8 @@ std::string_view name_of(Change::Kind kind) {
 }
 
 Comparison compare_timings(const Timings& before, const Timings& after, double tolerance) {
-  return TuningComparer(before, after, tolerance).run();
+  const double swing = std::max(swing_of(before), swing_of(after));
+  return TuningComparer(undisturbed(before), undisturbed(after), {tolerance, 0, swing}).run();
 }
 
 Comparison compare_models(const Model& before, const Model& after, const Timings& timings, double tolerance) {

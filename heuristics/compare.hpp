@@ -32,6 +32,7 @@ struct Comparison {
   std::size_t left_out = 0;          ///< shapes that lack a result on one side
   double ratio = 1;                  ///< the geometric mean over the shapes that have both times
   double noise = 0;                  ///< the standard deviation of the logarithm of one ratio; 0 if it is unknown
+  double swing = 0;                  ///< how far the speed moved within one of two tunings, as a logarithm
   std::vector<Change> changes = {};  ///< beyond both the noise and the tolerance, by kind and the worst first
 };
 

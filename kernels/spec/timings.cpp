@@ -9,8 +9,8 @@ Timings Timings::with_configs(const std::vector<std::size_t>& kept) const {
     place[config] = part.configs.size();
     part.configs.push_back(configs[config]);
   }
-  for (const auto& [shape, config, status, time_us] : attempts) {
-    if (place[config]) part.attempts.push_back({shape, *place[config], status, time_us});
+  for (const auto& [shape, config, status, time_us, slowdown] : attempts) {
+    if (place[config]) part.attempts.push_back({shape, *place[config], status, time_us, slowdown});
   }
   return part;
 }

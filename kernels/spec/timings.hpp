@@ -17,7 +17,8 @@ struct Attempt {
   std::size_t shape;
   std::size_t config;
   Status status;
-  double time_us;  ///< if the status is ok
+  double time_us;       ///< if the status is ok
+  double slowdown = 1;  ///< of a drifting device; the time has been divided by it
 };
 
 struct Timings {

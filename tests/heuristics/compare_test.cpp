@@ -68,6 +68,18 @@ TEST_CASE("a search that missed the winner is no regression, but a winner that f
   CHECK(changes_between(before, after).at(0) == "+ config toy x=0");
 }
 
+TEST_CASE("a slow moment of a device that drifted is no regression") {
+  const Timings before = noisy_timings(1);
+  const Problem unlucky = before.shapes[4].problem;
+  Timings after = noisy_timings(2, [&](auto, auto& p) { return p == unlucky ? 1.9 : 1; });
+  for (Attempt& attempt : after.attempts) {
+    if (attempt.shape < 10) continue;
+    attempt.slowdown = 0.5;  // their reference was timed in such a moment
+    attempt.time_us *= 2;
+  }
+  CHECK(changes_between(before, after).empty());
+}
+
 TEST_CASE("a kernel with a new parameter is compared by its best times") {
   Timings after = noisy_timings(2, [](auto, auto&) { return 1.3; });
   for (Config& config : after.configs) config.text += " y=1";

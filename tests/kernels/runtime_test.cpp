@@ -263,10 +263,10 @@ TEST_CASE("the example application links without SQLite and CLBlast, and multipl
   REQUIRE(tuned.status == 0);
   const std::string source = GEMMSMITH_SOURCE_DIR;
   const std::string build = GEMMSMITH_BINARY_DIR;
-  const Finished built = run_program({GEMMSMITH_CXX, "-std=c++20", source + "/docs/example_app/main.cpp",
-                                      "-I" + source + "/kernels/include", "-L" + build + "/lib", "-lgemmsmith_runtime",
-                                      "-lgemmsmith_model", "-lgemmsmith_spec", "-lfmt", "-lxxhash", "-lOpenCL", "-o",
-                                      scratch / "example"});
+  const Finished built =
+      run_program({GEMMSMITH_CXX, "-std=c++20", source + "/docs/example_app/main.cpp",
+                   "-I" + source + "/kernels/include", "-L" + build + "/lib", "-lgemmsmith_runtime",
+                   "-lgemmsmith_model", "-lgemmsmith_spec", "-lfmt", "-lOpenCL", "-o", scratch / "example"});
   INFO(built.err);
   REQUIRE(built.status == 0);
   const Finished ran = run_program({scratch / "example", scratch / "out/model.json"});

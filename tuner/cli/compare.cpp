@@ -82,6 +82,11 @@ void print_comparison(const Comparison& comparison) {
       is_renamed ? " -> " + comparison.new_device : "", name_of(comparison.dtype), counted(comparison.shapes, "shape"),
       percent(comparison.ratio),
       comparison.noise > 0 ? fmt::format("the noise is {:.1f}%", 100 * comparison.noise) : "no noise shows");
+  if (comparison.swing > 0.1) {
+    std::cout << fmt::format(
+        "The device's speed moved by {:.2f}x within a tuning, which hides less than that on one shape\n",
+        std::exp(comparison.swing));
+  }
   if (comparison.left_out > 0) {
     std::cout << fmt::format("Left out: {} without a result on both sides\n", counted(comparison.left_out, "shape"));
   }
@@ -108,10 +113,15 @@ Json comparison_to_json(const Comparison& comparison) {
                        {"new_us", or_null(change.new_us)},
                        {"detail", change.detail}});
   }
-  return {{"old_device", comparison.old_device}, {"new_device", comparison.new_device},
-          {"dtype", name_of(comparison.dtype)},  {"shapes", comparison.shapes},
-          {"left_out", comparison.left_out},     {"ratio", comparison.ratio},
-          {"noise", comparison.noise},           {"changes", changes}};
+  return {{"old_device", comparison.old_device},
+          {"new_device", comparison.new_device},
+          {"dtype", name_of(comparison.dtype)},
+          {"shapes", comparison.shapes},
+          {"left_out", comparison.left_out},
+          {"ratio", comparison.ratio},
+          {"noise", comparison.noise},
+          {"swing", std::exp(comparison.swing)},
+          {"changes", changes}};
 }
 
 void compare_command(const CompareFlags& flags) {
