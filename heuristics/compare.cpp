@@ -92,13 +92,12 @@ class TuningComparer {
 
  private:
   void pair_cells() {
-    Logarithms all;
     for (std::size_t index = 0; index < before_.configs.size(); ++index) {
       const Config& config = before_.configs[index];
-      if (config.family == kBaselineFamily) continue;
+      const bool is_baseline = config.family == kBaselineFamily;
       const SparseCells& cells = old_cells_.cells_of(index);
       const bool worked = std::ranges::any_of(cells, [](const auto& cell) { return cell.second.is_timed(); });
-      if (const auto fault = new_cells_.fault_of(config.text); fault && worked) {
+      if (const auto fault = new_cells_.fault_of(config.text); fault && worked && !is_baseline) {
         result_.changes.push_back({.kind = Change::Kind::config,
                                    .subject = config.text,
                                    .ratio = kNever,
@@ -107,11 +106,15 @@ class TuningComparer {
       for (const auto& [shape, old_cell] : cells) {
         const Cell new_cell = new_cells_.at(config.text, before_.shapes[shape].problem);
         if (!old_cell.is_timed() || !new_cell.is_timed()) continue;
-        all.push_back(std::log(new_cell.time_us / old_cell.time_us));
-        by_family_[config.family].push_back(all.back());
-        by_config_[config.text].push_back(all.back());
+        const double change = std::log(new_cell.time_us / old_cell.time_us);
+        by_family_[config.family].push_back(change);
+        by_config_[config.text].push_back(change);
       }
     }
+    if (const auto baseline = by_family_.extract(std::string(kBaselineFamily)))
+      threshold_.control = median(baseline.mapped());
+    Logarithms all;
+    for (const auto& entry : by_family_) std::ranges::copy(entry.second, std::back_inserter(all));
     result_.noise = threshold_.noise = scatter_of(all);
     result_.swing = threshold_.swing;
   }

@@ -60,8 +60,10 @@ bool Threshold::is_passed(double log_ratio, std::size_t looks, std::size_t pairs
   // The more figures one looks at, the further chance takes one of them.
   const double deviations = 2.5 + std::sqrt(2 * std::log(static_cast<double>(looks)));
   const double by_chance = deviations * noise / std::sqrt(static_cast<double>(std::min(pairs, kMostIndependent)));
-  const double by_one_moment = pairs == 1 ? swing + noise : 0;
-  return std::abs(log_ratio) > std::max({std::log1p(tolerance), by_chance, by_one_moment});
+  const double by_bad_moments = pairs < kMostIndependent ? swing + noise : 0;
+  // Only half, so that a driver that slows everything alike still shows.
+  const double by_machine = log_ratio * control > 0 ? std::abs(control) / 2 : 0;
+  return std::abs(log_ratio) > std::max({std::log1p(tolerance), by_chance, by_bad_moments, by_machine});
 }
 
 }  // namespace gemmsmith

@@ -19,8 +19,9 @@ double scatter_of(const std::vector<double>& values);
 
 struct Threshold {
   double tolerance;
-  double noise;      ///< the standard deviation of the logarithm of one ratio
-  double swing = 0;  ///< which one bad moment can explain
+  double noise;        ///< the standard deviation of the logarithm of one ratio
+  double swing = 0;    ///< which a few bad moments can explain
+  double control = 0;  ///< the change of the baseline, which a busy machine slows too
 
   /// For the middle of so many pairs, which is one of `looks` such figures.
   [[nodiscard]] bool is_passed(double log_ratio, std::size_t looks, std::size_t pairs = 1) const;

@@ -12,6 +12,7 @@ fi
 shift
 hostname localhost
 ip link set lo up
+ip address add 127.0.0.2/8 dev lo  # getaddrinfo does not count 127.0.0.1 as having IPv4
 
 folder=$(mktemp -d)
 daemons=()
@@ -54,7 +55,7 @@ for daemon in slurmctld slurmd; do
   daemons+=($!)
 done
 until [[ $(sinfo --noheader --format=%t 2>/dev/null) == idle ]]; do
-  if ((SECONDS > 120)) || ! kill -0 "${daemons[@]}"; then
+  if ((SECONDS > 120 || $(jobs -r | wc -l) < ${#daemons[@]})); then
     tail "$folder"/*.log >&2
     exit 1
   fi

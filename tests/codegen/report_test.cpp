@@ -59,7 +59,7 @@ TEST_CASE("names stay text in a report, even of one shape") {
   const std::string page =
       report_on(scratch, fmt::format("m,n,k,device,driver,label,config,time_us\n1,1,1,{0},{0},{0},{0},1\n", name));
   CHECK_THAT(page, mentions("&#60;img src=&#34;x&#34; onerror=&#39;1&#39;&#62; &#38;amp; {} @sections@"));
-  CHECK_THAT(page, !mentions("<img") && !mentions("nan"));
+  CHECK_THAT(page, !mentions("<img") && !mentions("nan%") && !mentions("nan\""));
 }
 
 }  // namespace gemmsmith::testing

@@ -80,6 +80,18 @@ TEST_CASE("a slow moment of a device that drifted is no regression") {
   CHECK(changes_between(before, after).empty());
 }
 
+TEST_CASE("a baseline that slowed far more points to the machine, and one that slowed alike does not") {
+  const auto with_baseline = [](Timings timings) {
+    timings.configs.back() = builtin().baseline();
+    return timings;
+  };
+  const Timings before = with_baseline(noisy_timings(1));
+  CHECK(changes_between(before, with_baseline(noisy_timings(2, [](auto x, auto&) { return x == 5 ? 1.6 : 1.1; })))
+            .empty());
+  CHECK(changes_between(before, with_baseline(noisy_timings(2, [](auto, auto&) { return 1.1; }))).at(0) ==
+        "+ family toy");
+}
+
 TEST_CASE("a kernel with a new parameter is compared by its best times") {
   Timings after = noisy_timings(2, [](auto, auto&) { return 1.3; });
   for (Config& config : after.configs) config.text += " y=1";

@@ -12,7 +12,7 @@ for shard in 1 2 3 4; do (($(timed_rows "$out/shard-$shard.db") == 3)) || fail "
 expect 'on 4 shapes' "$(cat "$out/selector.hpp")"
 expect '4 tuned shapes' "$(cat "$out/report.html")"
 
-printf 'm,n,k,x\n1,1,1,1\n2,2,2,2\n3,3,3,3\n4,4,4,\n' >"$scratch/table.csv"
+printf 'm,n,k,x\n1,1,1,1\n2,2,2,2\n3,3,3,3\n4,4,4,inf\n' >"$scratch/table.csv"
 log=$(tune_on_slurm --out "$scratch/partly" -- --replay "$scratch/table.csv") && fail "a failed shard went unnoticed"
 expect 'Shard 3 did not finish' "$log"
 expect 'on 3 shapes' "$(cat "$scratch/partly/selector.hpp")"

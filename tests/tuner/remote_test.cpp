@@ -29,7 +29,7 @@ TEST_CASE("a kernel that always takes the connection down is given up") {
 }
 
 TEST_CASE("a connection that stays down ends the tuning, and the next one continues") {
-  const ScriptedTuning tuning(6, "cut(refusals=1) if done == 1 and op == 'measure' and not cuts() else 100 * 2 ** x");
+  const ScriptedTuning tuning(6, "cut(refusals=1) if done == 1 and op == 'measure' and m == 64 and not cuts() else 100 * 2 ** x");
   const Finished lost = tuning.run({"--reconnect", "0"});
   CHECK(lost.status == 1);
   CHECK_THAT(lost.err, mentions("did not come back") && mentions("Connection refused"));
