@@ -28,10 +28,10 @@ Html headline(const ReportSection& section) {
   const Assessment& assessment = section.assessment;
   const Evidence& evidence = section.selector.evidence;
   const auto times = [](double factor) { return fmt::format("{:.2f}×", factor); };
-  Html cards = assessment.baseline_speedup
-                   ? card(times(*assessment.baseline_speedup), "the speed of stock CLBlast", "as timed while tuning")
-                   : card("–", "no gain over CLBlast is known", "these timings have none of it");
-  cards += card(times(assessment.score.geometric_mean / assessment.sizes.front().fitted),
+  Html cards = assessment.gain.speedup ? card(times(*assessment.gain.speedup), "the speed of stock CLBlast",
+                                              "as timed while tuning, on " + counted(assessment.gain.shapes, "shape"))
+                                       : card("–", "no gain over CLBlast is known", "these timings have none of it");
+  cards += card(times(assessment.score.geometric_mean / assessment.single_score.geometric_mean),
                 "the speed of the best single configuration", "on the tuned shapes");
   cards += card(percent(assessment.score.geometric_mean), "of the best speed, on the tuned shapes",
                 fmt::format("{} on the worst", percent(assessment.score.worst)));
@@ -156,7 +156,7 @@ Html section_html(const ReportSection& section, std::size_t number) {
   const auto& [selector, device, assessment] = section;
   const auto scored =
       to_size(std::ranges::count_if(assessment.shapes, [](auto& each) { return each.share.has_value(); }));
-  const std::size_t nearby = assessment.shapes.size() - scored;
+  const std::size_t nearby = assessment.shapes.size() - scored - assessment.unscored;
   Html page = html(
       "<h2>{} <span>{}</span></h2>\n<p>{}{}{}. The selector has {} and {}. Means are geometric, and weighted by "
       "calls.</p>\n",
@@ -168,6 +168,12 @@ Html section_html(const ReportSection& section, std::size_t number) {
     page += html(
         "<p class=\"warning\">The tree was fitted on other timings than these, or on a part of them. Only the "
         "figure for other shapes comes from its own.</p>\n");
+  }
+  if (assessment.unscored > 0) {
+    page += html(
+        "<p class=\"warning\">Left out of the scores: {} more, for which the tree chooses a configuration that these "
+        "timings lack.</p>\n",
+        counted(assessment.unscored, "shape"));
   }
   page += headline(section);
   page += choices_panel(selector.tree, assessment);

@@ -8,7 +8,6 @@
 #include "database/timing_csv.hpp"
 #include "kernels/spec/error.hpp"
 #include "kernels/spec/files.hpp"
-#include "kernels/spec/manifest.hpp"
 
 namespace gemmsmith {
 namespace {
@@ -60,20 +59,6 @@ class Stored {
   std::vector<int> claims_;  ///< at the first of equal keys
 };
 
-/// A configuration that lacks a parameter of its family's manifest would make the database unreadable. Either of the
-/// two may have been stored earlier.
-void require_complete_configs(SQLite::Database& connection, std::int64_t family_id) {
-  const SQLite::Column files = connection.execAndGet(fmt::format("SELECT files FROM family WHERE id = {}", family_id));
-  if (files.isNull()) return;
-  const Family family = read_manifest(parse_json(files.getString()).get<FamilyFiles>());
-  SQLite::Statement row(connection, "SELECT parameters, text FROM configuration WHERE family_id = ?");
-  row.bind(1, family_id);
-  while (row.executeStep()) {
-    std::ignore = family.values_of(
-        {family.name, parameters_from_json(parse_json(row.getColumn(0).getString())), row.getColumn(1).getString()});
-  }
-}
-
 class Importer {
  public:
   explicit Importer(SQLite::Database& connection)
@@ -102,7 +87,8 @@ class Importer {
       attempt.config = to_size(config_ids[attempt.config]);
       if (stored.claim(attempt)) continue;
       if (added++ == 0) log = &start(run, device_id);
-      rows_.measurement(log->run_id, ++log->sequence, attempt, run.outcomes.empty() ? Outcome() : run.outcomes[i]);
+      rows_.measurement(log->run_id, log->take(run.sequence.empty() ? 0 : run.sequence[i]), attempt,
+                        run.outcomes.empty() ? Outcome() : run.outcomes[i]);
     }
     return added;
   }
@@ -114,7 +100,13 @@ class Importer {
  private:
   struct Log {
     std::int64_t run_id = 0;
-    std::int64_t sequence = 0;
+    std::set<std::int64_t> taken;
+
+    /// The wished place in the run if it is free, and else the next after all.
+    std::int64_t take(std::int64_t wished) {
+      const std::int64_t next = taken.empty() ? 1 : *taken.rbegin() + 1;
+      return *taken.insert(wished > 0 && !taken.contains(wished) ? wished : next).first;
+    }
   };
 
   /// Only a run that adds something makes its driver and revisions the current ones.

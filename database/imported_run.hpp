@@ -26,7 +26,8 @@ struct ImportedRun {
   // Only an export has these.
   std::string key = {};
   std::optional<std::int64_t> started = {};
-  std::vector<Outcome> outcomes = {};  ///< by attempt
+  std::vector<Outcome> outcomes = {};       ///< by attempt
+  std::vector<std::int64_t> sequence = {};  ///< likewise, or 0; kept so that a part of a run merges with the whole
 };
 
 /// A device of which only the name is known. What was timed on it did run, so it gets limits that stand in no

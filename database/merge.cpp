@@ -4,6 +4,7 @@
 #include <map>
 #include <unordered_map>
 
+#include "database/rows.hpp"
 #include "kernels/spec/error.hpp"
 
 namespace gemmsmith {
@@ -52,6 +53,11 @@ class Copier {
       const SQLite::Transaction snapshot(from);
       for (const MergeRule& rule : kMergeRules) copy(rule, from);
     });
+    for (const auto& ids : new_ids_["family_id"]) {
+      target_.use([&](SQLite::Database& into) {
+        located(source_.path().string(), [&] { require_complete_configs(into, ids.second); });
+      });
+    }
   }
 
  private:

@@ -112,11 +112,6 @@ Timings read_groups_together(SQLite::Database& connection, const std::vector<Gro
   return timings;
 }
 
-bool is_same_device(const Device& one, const Device& other) {
-  return std::tie(one.vendor, one.name, one.driver, one.compute_units) ==
-         std::tie(other.vendor, other.name, other.driver, other.compute_units);
-}
-
 std::string driver_text(const Device& device) {
   const std::string driver = device.driver.empty() ? "an unnamed driver" : "driver " + device.driver;
   return device.compute_units > 0 ? fmt::format("{} with {} compute units", driver, device.compute_units) : driver;
@@ -175,7 +170,7 @@ Timings read_timings(Database& database, const Device& device, DataType dtype, c
     std::vector<Group> groups = read_groups(connection);
     std::erase_if(groups, [&](const Group& group) {
       const auto is_it = [&](const Family& f) { return f.name == group.family && f.revision == group.revision; };
-      return !is_same_device(group.device, device) || group.dtype != dtype ||
+      return !group.device.is_same_as(device) || group.dtype != dtype ||
              std::none_of(families.begin(), families.end(), is_it);
     });
     if (!groups.empty()) timings = read_groups_together(connection, groups, timeout_s);

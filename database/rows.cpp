@@ -7,6 +7,8 @@
 #include <nlohmann/json.hpp>
 #include <random>
 
+#include "kernels/spec/manifest.hpp"
+
 namespace gemmsmith {
 namespace {
 
@@ -29,6 +31,18 @@ std::int64_t time_of_day() {
 std::string random_run_key() {
   std::random_device random;
   return fmt::format("run-{:08x}{:08x}{:08x}", random(), random(), random());  // no spreadsheet takes it for a number
+}
+
+void require_complete_configs(SQLite::Database& connection, std::int64_t family_id) {
+  const SQLite::Column files = connection.execAndGet(fmt::format("SELECT files FROM family WHERE id = {}", family_id));
+  if (files.isNull()) return;
+  const Family family = read_manifest(parse_json(files.getString()).get<FamilyFiles>());
+  SQLite::Statement row(connection, "SELECT parameters, text FROM configuration WHERE family_id = ?");
+  row.bind(1, family_id);
+  while (row.executeStep()) {
+    std::ignore = family.values_of(
+        {family.name, parameters_from_json(parse_json(row.getColumn(0).getString())), row.getColumn(1).getString()});
+  }
 }
 
 RowWriter::RowWriter(SQLite::Database& connection, Authority authority)

@@ -12,6 +12,10 @@ namespace gemmsmith {
 std::int64_t time_of_day();
 std::string random_run_key();
 
+/// Throws an InputError if a configuration lacks a parameter of its family's manifest, which would make the database
+/// unreadable. Either of the two may have been stored earlier.
+void require_complete_configs(SQLite::Database& connection, std::int64_t family_id);
+
 class RowWriter {
  public:
   /// What a tuning knows of a device or a family replaces what is stored. What an import knows only fills gaps.

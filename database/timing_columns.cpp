@@ -15,15 +15,15 @@ namespace {
 /// For configurations that are only a name.
 constexpr const char* kUnnamedFamily = "imported";
 
-const std::set<std::string> kFixedColumns{
-    "config",   "family",   "status", "device",  "vendor",    "driver",    "computeunits",
-    "detail",   "revision", "run",    "started", "samplesus", "rhspackus", "devicedescription",
-    "manifest", "slowdown"};
+const std::set<std::string> kFixedColumns{"config",   "family",       "status",    "device",    "vendor",
+                                          "driver",   "computeunits", "detail",    "revision",  "run",
+                                          "sequence", "started",      "samplesus", "rhspackus", "devicedescription",
+                                          "manifest", "slowdown"};
 
 /// What people keep beside their timings, and would otherwise be taken for configurations or parameters.
 bool is_ignored(const std::string& key) {
   static const std::regex names(
-      "fold|sequence|id|index|(note|remark|comment)s?|[gt]?flop(s|/s)?|winner|best(ms|us|time|config)?");
+      "fold|id|index|(note|remark|comment)s?|[gt]?flop(s|/s)?|winner|best(ms|us|time|config)?");
   return std::regex_match(key, names);
 }
 

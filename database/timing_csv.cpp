@@ -113,7 +113,10 @@ class TimingReader {
       attempt.status = parse_status(status);
     }
     builder.run().timings.attempts.push_back(attempt);
-    if (!builder.run().key.empty()) builder.run().outcomes.push_back(outcome_in(row, attempt.status));
+    if (!builder.run().key.empty()) {
+      builder.run().outcomes.push_back(outcome_in(row, attempt.status));
+      builder.run().sequence.push_back(columns_.field(row, "sequence").empty() ? 0 : whole_in(row, "sequence"));
+    }
     if (const std::string manifest = columns_.field(row, "manifest"); !manifest.empty()) {
       const auto without_code = [](const std::string&) { return std::string(); };
       manifests_[{config.family, revision}] =

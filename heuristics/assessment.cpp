@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <list>
 
 #include "heuristics/evaluate.hpp"
 #include "heuristics/score.hpp"
@@ -21,13 +22,20 @@ SizeScore score_of_size(const TimingTable& table, std::size_t max_kernels) {
 }
 
 /// The tree with its choices found again in the table. A configuration that compiles a size in has several candidates.
-FittedTree placed_in(const TimingTable& table, const Tree& tree) {
+/// One that never had a time has none, and gets a stand-in that holds its failures.
+FittedTree placed_in(const TimingTable& table, const Tree& tree, const CellIndex& cells,
+                     std::list<Candidate>& stand_ins) {
   FittedTree fitted{tree, {}};
   for (const Choice& choice : tree.choices) {
     const Candidate* source = nullptr;
     for (const Candidate& candidate : table.candidates) {
       if (candidate.choice.config.text != choice.config.text) continue;
       if (source == nullptr || candidate.choice.guard.text() == choice.guard.text()) source = &candidate;
+    }
+    if (source == nullptr) {
+      Candidate& stand_in = stand_ins.emplace_back(Candidate{0, choice, {}});
+      for (const Shape& shape : table.shapes) stand_in.cells.push_back(cells.at(choice.config.text, shape.problem));
+      source = &stand_in;
     }
     fitted.sources.push_back(source);
   }
@@ -53,16 +61,25 @@ void count_attempts(const Timings& timings, const CellIndex& cells, Assessment& 
 
 std::optional<Assessment> assess(const Selector& selector, const Timings& timings) {
   const TimingTable table(timings);
-  const std::vector<std::size_t> scored = table.scored_shapes();
+  const CellIndex cells(timings);
+  std::list<Candidate> stand_ins;
+  const FittedTree fitted = placed_in(table, selector.tree, cells, stand_ins);
+  std::vector<std::size_t> scored = table.scored_shapes();
+  const std::size_t unscored = std::erase_if(scored, [&](std::size_t shape) {
+    const Candidate* choice = fitted.choice_for(table.shapes[shape].problem);
+    return choice->cells[shape].state == Cell::State::unmeasured &&
+           std::ranges::none_of(choice->cells, &Cell::is_timed);
+  });
   if (scored.empty()) return std::nullopt;
-  const FittedTree fitted = placed_in(table, selector.tree);
   const std::vector<const Candidate*> chosen = fitted.choices_for(table, scored);
   const std::vector<double> shares = shares_of_best(table, scored, chosen);
-  const CellIndex cells(timings);
+  const FittedTree single = fit_tree(table, table.timed_shapes(), {1, 1});
 
-  Assessment assessment{.is_fitted_on_these = digest_of(table) == selector.evidence.digest,
+  Assessment assessment{.unscored = unscored,
+                        .is_fitted_on_these = digest_of(table) == selector.evidence.digest,
                         .score = score_of(table, scored, chosen),
-                        .baseline_speedup = gain_over_baseline(table, fitted).speedup};
+                        .single_score = score_of(table, scored, single.choices_for(table, scored)),
+                        .gain = gain_over_baseline(table, fitted)};
   std::size_t next = 0;
   for (const std::size_t shape : table.timed_shapes()) {
     const Problem& problem = table.shapes[shape].problem;

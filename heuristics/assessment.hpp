@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "heuristics/cells.hpp"
-#include "heuristics/model.hpp"
+#include "heuristics/evaluate.hpp"
 
 namespace gemmsmith {
 
@@ -30,17 +30,19 @@ struct SizeScore {
 
 struct Assessment {
   std::vector<ShapeResult> shapes = {};  ///< those with a time
+  std::size_t unscored = 0;  ///< tuned shapes whose choice has no time on any shape, and so not even an estimate
   bool is_fitted_on_these = false;
   Score score = {};
-  std::optional<double> baseline_speedup = {};
-  std::vector<SizeScore> sizes = {};  ///< the first has one configuration
-  std::vector<double> spreads = {};   ///< sorted: how far the times of each repeated cell lie apart, as a ratio less 1
-  std::size_t corrected = 0;          ///< times that were corrected for drift
+  Score single_score = {};  ///< of the best single configuration
+  Gain gain = {};
+  std::vector<SizeScore> sizes = {};
+  std::vector<double> spreads = {};  ///< sorted: how far the times of each repeated cell lie apart, as a ratio less 1
+  std::size_t corrected = 0;         ///< times that were corrected for drift
   std::map<std::string, std::map<Status, std::size_t>> statuses = {};  ///< by family
   std::map<std::string, Status> faults = {};                           ///< by configuration that is ruled out
 };
 
-/// Nothing if no shape has a time. It fits some thirty trees.
+/// Nothing if no shape can be scored. It fits some thirty trees.
 std::optional<Assessment> assess(const Selector& selector, const Timings& timings);
 
 }  // namespace gemmsmith

@@ -114,7 +114,10 @@ class TuningComparer {
     if (const auto baseline = by_family_.extract(std::string(kBaselineFamily)))
       threshold_.control = median(baseline.mapped());
     Logarithms all;
-    for (const auto& entry : by_family_) std::ranges::copy(entry.second, std::back_inserter(all));
+    for (const auto& [family, pairs] : by_family_) {
+      // A family that was not tuned again has the very same measurements on both sides.
+      if (std::ranges::count(pairs, 0.0) < std::ssize(pairs)) std::ranges::copy(pairs, std::back_inserter(all));
+    }
     result_.noise = threshold_.noise = scatter_of(all);
     result_.swing = threshold_.swing;
   }
@@ -145,7 +148,8 @@ class TuningComparer {
       const Podium& is = found->second;
       ratios.push_back(is.best_us / was.best_us);
       const double overall = std::log(ratios.back());
-      const double shared = was.has_shared && is.has_shared ? std::log(is.shared_us / was.shared_us) : overall;
+      const bool has_shared = was.has_shared && is.has_shared && std::min(was.shared_us, is.shared_us) < kNever;
+      const double shared = has_shared && std::isfinite(overall) ? std::log(is.shared_us / was.shared_us) : overall;
       const std::size_t looks = old_podiums_.size();
       if (overall * shared > 0 && threshold_.is_passed(overall, looks) && threshold_.is_passed(shared, looks)) {
         result_.changes.push_back(shape_change(problem, was.best_us, is.best_us, succession(was.winner, is.winner)));
@@ -184,9 +188,9 @@ Comparison compare_models(const Model& before, const Model& after, const Timings
   result.noise = kMeanToDeviation * table.noise_of(table.timed_shapes());
   const Threshold threshold{tolerance, result.noise};
   const auto choice_of = [&](const Dispatcher& dispatcher, const Problem& problem) {
-    const Choice* choice = dispatcher.select(problem).choice;
-    if (choice == nullptr) return std::pair(std::string(), Cell{Cell::State::failed});
-    return std::pair(choice->config.text, cells.at(choice->config.text, problem));
+    const Answer answer = dispatcher.select(problem);
+    if (answer.selector == nullptr) return std::pair(std::string("no tree"), Cell{Cell::State::failed});
+    return std::pair(answer.choice->config.text, cells.at(answer.choice->config.text, problem));
   };
   const Dispatcher old_model(before, timings.device.name);
   const Dispatcher new_model(after, timings.device.name);
@@ -196,7 +200,7 @@ Comparison compare_models(const Model& before, const Model& after, const Timings
     const Problem& problem = table.shapes[shape].problem;
     const auto [was, old_cell] = choice_of(old_model, problem);
     const auto [is, new_cell] = choice_of(new_model, problem);
-    if (was == is && !was.empty()) {
+    if (was == is) {
       ratios.push_back(1);
       continue;
     }

@@ -26,10 +26,12 @@ Node = Any
 Sizes = tuple[int, ...]
 
 MOST_FOLDED = 4096  # elements; a larger tensor is data, and no shape depends on its values
-OPERANDS = {"Gemm": 1, "MatMul": 1, "MatMulInteger": 1, "QLinearMatMul": 3, "Conv": 1, "ConvInteger": 1, "QLinearConv": 3}
+OPERANDS = {"Gemm": 1, "MatMul": 1, "MatMulInteger": 1, "QLinearMatMul": 3, "Conv": 1, "ConvInteger": 1,
+            "QLinearConv": 3}
 MAY_HIDE_GEMMS = {"Attention", "ConvTranspose", "Einsum", "GRU", "LSTM", "RNN", "If", "Loop", "Scan"}
 # Floats are left open, for gemmsmith's --dtype.
-DATA_TYPES = {onnx.TensorProto.FLOAT16: "f16", onnx.TensorProto.UINT8: "qasymm8", onnx.TensorProto.INT8: "qasymm8_signed"}
+DATA_TYPES = {onnx.TensorProto.FLOAT: "", onnx.TensorProto.FLOAT16: "f16",
+              onnx.TensorProto.UINT8: "qasymm8", onnx.TensorProto.INT8: "qasymm8_signed"}
 
 
 class InputError(Exception):
@@ -69,7 +71,8 @@ def sliced(node: Node, data: Array, *given: Array) -> Array:
 # The operators with which exporters work out shapes. ONNX's own inference does not evaluate them.
 FOLDS: dict[str, Callable[..., Array]] = {
     "Add": lambda _, x, y: x + y,
-    "Cast": lambda node, x: x.astype(numpy_helper.to_array(helper.make_tensor("", attribute(node, "to"), [], [0])).dtype),
+    "Cast": lambda node, x: x.astype(
+        numpy_helper.to_array(helper.make_tensor("", attribute(node, "to"), [], [0])).dtype),
     "Ceil": lambda _, x: np.ceil(x),
     "Concat": lambda node, *parts: np.concatenate(parts, attribute(node, "axis")),
     "ConstantOfShape": lambda node, shape: np.broadcast_to(
@@ -100,6 +103,25 @@ def constant_of(node: Node) -> Any:
         np.array(value, np.float32 if "float" in node.attribute[0].name else None))
 
 
+def is_foreign(node: Node | None) -> bool:
+    return node is not None and node.domain not in ("", "ai.onnx")
+
+
+def sizes_of(info: Any, dims: dict[str, int]) -> Sizes:
+    """With -1 for one that is open."""
+    return tuple(dim.dim_value if dim.HasField("dim_value") else dims.get(dim.dim_param, -1)
+                 for dim in info.type.tensor_type.shape.dim)
+
+
+def depths(node: Node, a: Sizes, b: Sizes) -> tuple[int, int]:
+    """The size that is summed over, as each operand has it."""
+    if "Conv" in node.op_type:
+        return a[1], b[1] * attribute(node, "group", 1)
+    if node.op_type == "Gemm":
+        return a[1 - attribute(node, "transA", 0)], b[attribute(node, "transB", 0)]
+    return a[-1], b[-min(len(b), 2)]
+
+
 class Graph:
     """A model without its weights' values, in which every size that can be known is."""
 
@@ -111,7 +133,7 @@ class Graph:
         self.nodes = [node for node in graph.node if node.op_type != "Constant"]
         self.constants = set(tensors)
         for node in self.nodes:
-            if all(name in self.constants for name in node.input if name):
+            if node.op_type not in MAY_HIDE_GEMMS and all(name in self.constants for name in node.input if name):
                 self.constants.update(node.output)
         self.producers = {name: node for node in self.nodes for name in node.output}
         self.values = {name: numpy_helper.to_array(tensor) for name, tensor in tensors.items()
@@ -119,8 +141,13 @@ class Graph:
         self.inputs = fixed_inputs([each for each in graph.input if each.name not in tensors], dims, inputs)
         self.inputs += [helper.make_tensor_value_info(name, tensor.data_type, tensor.dims)
                         for name, tensor in tensors.items() if name not in self.values]
+        # Only the file knows what comes out of a vendor's operator.
+        self.inputs += [helper.make_tensor_value_info(each.name, each.type.tensor_type.elem_type, sizes_of(each, dims))
+                        for each in graph.value_info if is_foreign(self.producers.get(each.name))
+                        and min(sizes_of(each, dims), default=-1) >= 0]
         self.shapes: dict[str, Sizes] = {}
         self.types: dict[str, int] = {}
+        self.lacking_types: set[str] = set()
         self.infer()
         while self.fold():
             self.infer()
@@ -129,7 +156,8 @@ class Graph:
         known = [numpy_helper.from_array(value, name) for name, value in self.values.items()]
         inputs = self.inputs + [helper.make_tensor_value_info(each.name, each.data_type, each.dims) for each in known]
         nodes = [node for node in self.nodes if node.output[0] not in self.values]
-        model = helper.make_model(helper.make_graph(nodes, "shapes", inputs, [], known), opset_imports=self.model.opset_import)
+        graph = helper.make_graph([node for node in nodes if not is_foreign(node)], "shapes", inputs, [], known)
+        model = helper.make_model(graph, opset_imports=self.model.opset_import)
         for info in (*inputs, *onnx.shape_inference.infer_shapes(model).graph.value_info):
             tensor = info.type.tensor_type
             self.types[info.name] = tensor.elem_type
@@ -151,23 +179,32 @@ class Graph:
                 self.values[node.output[0]] = value
         return len(self.values) > before
 
+    def before_dequantizing(self, name: str) -> str | None:
+        node = self.producers.get(name)
+        if node is not None and node.op_type in ("Identity", "Reshape", "Transpose"):
+            return self.before_dequantizing(node.input[0])
+        return str(node.input[0]) if node is not None and node.op_type == "DequantizeLinear" else None
+
     def data_type(self, lhs: str, rhs: str) -> str:
         """A float operator between DequantizeLinear nodes stands for a quantized one."""
-        sources = [self.producers.get(name) for name in (lhs, rhs)]
-        quantized = [node.input[0] for node in sources if node is not None and node.op_type == "DequantizeLinear"]
-        return DATA_TYPES.get(self.types.get(quantized[0] if len(quantized) == 2 else lhs, 0), "")
+        element = self.types[self.before_dequantizing(rhs) and self.before_dequantizing(lhs) or lhs]
+        if element not in DATA_TYPES:
+            self.lacking_types.add(onnx.TensorProto.DataType.Name(element))
+        return DATA_TYPES.get(element, "")
 
     def gemm(self, node: Node) -> Gemm | None:
         lhs, rhs = node.input[0], node.input[OPERANDS[node.op_type]]
-        if any(name not in self.shapes for name in (lhs, rhs, node.output[0])):
+        a, b, c = (self.shapes.get(name) for name in (lhs, rhs, node.output[0]))
+        if a and b and len(set(depths(node, a, b))) > 1:
+            raise ValueError(f"{node.name or node.op_type} gets {a} and {b}")
+        if a is None or b is None or c is None:
             return None
-        a, b, c = self.shapes[lhs], self.shapes[rhs], self.shapes[node.output[0]]
         if "Conv" in node.op_type:
             groups = attribute(node, "group", 1)
             gemm = Gemm(c[0] * math.prod(c[2:]), b[0] // groups, math.prod(b[1:]), groups)
         elif node.op_type == "Gemm":
             trans_a, trans_b = attribute(node, "transA", 0), attribute(node, "transB", 0)
-            gemm = Gemm(c[0], c[1], a[0] if trans_a else a[1], 1, trans_a, trans_b)
+            gemm = Gemm(c[0], c[1], a[1 - trans_a], 1, trans_a, trans_b)
         else:
             m, n = a[-2] if len(a) > 1 else 1, b[-1] if len(b) > 1 else 1
             batches = math.prod(np.broadcast_shapes(a[:-2], b[:-2]))
@@ -179,12 +216,12 @@ def fixed_inputs(inputs: list[Any], dims: dict[str, int], given: dict[str, Sizes
     names = {dim.dim_param for each in inputs for dim in each.type.tensor_type.shape.dim} - {""}
     for option, wanted, known in (("--dim", dims, names), ("--input", given, {each.name for each in inputs})):
         if unknown := sorted(set(wanted) - known):
-            raise InputError(f"{option} {unknown[0]} is not in the model, which has: {', '.join(sorted(known)) or 'none'}")
+            names = ", ".join(sorted(known)) or "none"
+            raise InputError(f"{option} {unknown[0]} is not in the model, which has: {names}")
     fixed, missing = [], set()
     for each in inputs:
         tensor = each.type.tensor_type
-        sizes = given.get(each.name, tuple(
-            dim.dim_value if dim.HasField("dim_value") else dims.get(dim.dim_param, -1) for dim in tensor.shape.dim))
+        sizes = given.get(each.name, sizes_of(each, dims))
         missing |= {f"--dim {dim.dim_param}=N" if dim.dim_param else f"--input {each.name}=NxNx..."
                     for dim, size in zip(tensor.shape.dim, sizes) if size < 0}
         has_shape = tensor.HasField("shape") or each.name in given
@@ -199,7 +236,7 @@ def write_shapes(graph: Graph) -> None:
     labels: dict[Gemm, str] = {}
     left_out: Counter[str] = Counter()
     for node in graph.nodes:
-        if node.domain not in ("", "ai.onnx") or node.op_type in MAY_HIDE_GEMMS:
+        if is_foreign(node) or node.op_type in MAY_HIDE_GEMMS:
             left_out[f"{node.op_type}, which this script does not look into"] += 1
         elif node.op_type in OPERANDS and (gemm := graph.gemm(node)) is None:
             left_out[f"{node.op_type} whose sizes cannot be worked out"] += 1
@@ -208,6 +245,8 @@ def write_shapes(graph: Graph) -> None:
             labels.setdefault(gemm, node.name or node.op_type)
     for what, count in left_out.items():
         print(f"warning: left out {count} of {what}", file=sys.stderr)
+    for name in sorted(graph.lacking_types):
+        print(f"warning: gemmsmith has no {name}, so those shapes take its --dtype", file=sys.stderr)
     if not counts:
         raise InputError("no GEMM was found in it")
     print(*Gemm._fields, "count", "label", sep=",")

@@ -27,7 +27,7 @@ def tuned_score(settings: Settings, path: Path, shards: int, most_shards: int) -
         gemmsmith(settings, "merge", *folder.glob("shard*.db"), "--db", folder / "all.db")
         gemmsmith(settings, "fit", "--db", folder / "all.db", "--out", folder / "model.json")
         answers = json.loads(gemmsmith(settings, "query", "--model", folder / "model.json", "--shapes", path, "--json"))
-    return statistics.geometric_mean(share_of_best(row, configs, answer["config"]) for row, answer in zip(rows, answers))
+    return statistics.geometric_mean(share_of_best(row, configs, each["config"]) for row, each in zip(rows, answers))
 
 
 def main() -> None:
@@ -44,7 +44,8 @@ def main() -> None:
         whole, sharded = ([tuned_score(run, path, shards, arguments.shards) for run in runs]
                           for shards in (1, arguments.shards))
         differences = " ".join(f"{after - before:+.2f}" for before, after in zip(whole, sharded))
-        print(f"{path.stem:<16}{statistics.mean(whole):>10.2f}{statistics.mean(sharded):>10.2f}  {differences}", flush=True)
+        print(f"{path.stem:<16}{statistics.mean(whole):>10.2f}{statistics.mean(sharded):>10.2f}  {differences}",
+              flush=True)
 
 
 if __name__ == "__main__":

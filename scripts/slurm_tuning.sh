@@ -39,7 +39,7 @@ finish() {
     echo "Shard $shard did not finish; see $out/shard-$shard.log" >&2
     status=1
   done
-  "$program" merge "$out"/shard-*.db --db "$out/timings.db"
+  for shard in "$out"/shard-*.db; do "$program" merge "$shard" --db "$out/timings.db" || status=1; done
   "$program" fit --db "$out/timings.db" --out "$out/model.json" "${for_fit[@]}"
   "$program" generate --model "$out/model.json" --out "$out/selector.hpp"
   "$program" report --db "$out/timings.db" --model "$out/model.json" --out "$out/report.html"

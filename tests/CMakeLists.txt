@@ -47,10 +47,9 @@ target_compile_definitions(gemmsmith-tests PRIVATE
 target_compile_options(gemmsmith-tests PRIVATE -O0)
 add_dependencies(gemmsmith-tests gemmsmith)
 
-catch_discover_tests(gemmsmith-tests PROPERTIES
-  ENVIRONMENT "XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/cache"
-  SKIP_REGULAR_EXPRESSION "SKIPPED:"
-  TIMEOUT 300)
+set(properties ENVIRONMENT "XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/cache" SKIP_REGULAR_EXPRESSION "SKIPPED:")
+catch_discover_tests(gemmsmith-tests TEST_SPEC "~[slow]~[.]" PROPERTIES ${properties} TIMEOUT 300)
+catch_discover_tests(gemmsmith-tests TEST_SPEC "[slow]" PROPERTIES ${properties} TIMEOUT 900 LABELS slow)
 
 # Debian's onnx package is for the system's Python, which need not be the first in PATH.
 find_program(GEMMSMITH_PYTHON python3 HINTS /usr/bin REQUIRED)

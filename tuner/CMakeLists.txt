@@ -85,4 +85,5 @@ add_executable(gemmsmith
   cli/shapes.cpp
   cli/tune.cpp)
 target_link_libraries(gemmsmith PRIVATE gemmsmith::session gemmsmith::codegen gemmsmith::workload CLI11::CLI11)
+target_compile_options(gemmsmith PRIVATE -O1)  # CLI11 is slow to optimise, and nothing here has to be fast
 add_dependencies(gemmsmith gemmsmith-worker)

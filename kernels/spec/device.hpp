@@ -36,6 +36,10 @@ struct Device {
   std::set<std::string> extensions = {};
 
   [[nodiscard]] bool is_cpu() const { return type == "cpu"; }
+  [[nodiscard]] bool is_same_as(const Device& other) const {
+    return vendor == other.vendor && name == other.name && driver == other.driver &&
+           compute_units == other.compute_units;
+  }
 };
 
 void to_json(Json& json, const Device& device);

@@ -24,7 +24,8 @@ std::string report_on(Scratch& scratch, const std::string& table, const std::str
 
 const std::string kTwoShapes =
     "m,n,k,config,time_us,status\n"
-    "1,8,8,few x=1,10,ok\n1,8,8,few x=1,11,ok\n1,8,8,many x=1,42,ok\n1,8,8,clblast_stock,21,ok\n1,8,8,bad,,wrong_result\n"
+    "1,8,8,few x=1,10,ok\n1,8,8,few x=1,11,ok\n1,8,8,many "
+    "x=1,42,ok\n1,8,8,clblast_stock,21,ok\n1,8,8,bad,,wrong_result\n"
     "99,8,8,few x=1,90,ok\n99,8,8,many x=1,10,ok\n99,8,8,clblast_stock,45,ok\n";
 
 }  // namespace
@@ -51,6 +52,19 @@ TEST_CASE("a report lists the worst shape first, and says if the tree is from ot
   check_refusal(
       {"report", "--db", scratch / "timings.db", "--model", scratch / "model.json", "--out", scratch / "model.json"},
       "names the input file");
+}
+
+TEST_CASE("a report leaves out a choice that its timings lack, and counts one that failed") {
+  const auto [rows, expected] = GENERATE(table<std::string, std::string>({
+      {"", "Left out of the scores: 1 shape"},
+      {"99,8,8,many x=1,\n", "1.0% on the worst"},
+  }));
+  Scratch scratch;
+  report_on(scratch, kTwoShapes);
+  std::filesystem::remove(scratch / "timings.db");
+  output_of({"import", scratch.add("gpu.csv", "m,n,k,config,time_us\n1,8,8,few x=1,10\n99,8,8,few x=1,90\n" + rows),
+             "--db", scratch / "timings.db"});
+  CHECK_THAT(report_of(scratch), mentions(expected));
 }
 
 TEST_CASE("names stay text in a report, even of one shape") {

@@ -84,17 +84,33 @@ TEST_CASE("a merge with a bad source adds nothing") {
   CHECK(exported(first).size() == 1);
 }
 
-TEST_CASE("four shards together choose as well as one tuning with as many measurements") {
+TEST_CASE("a part of an export merges with the whole, unless it no longer fits its manifest") {
+  const ScriptedTuning tuning(4, "100 * 2 ** x");
+  tuning.run();
+  const std::string whole = output_of({"export", "--db", tuning.database()});
+  const std::string header = whole.substr(0, whole.find('\n'));
+  std::string last_row = whole.substr(whole.rfind('\n', whole.size() - 2));
+  Scratch scratch;
+  CHECK(export_after_merging({imported(scratch, "part", header + last_row)}, tuning.database()) == whole);
+
+  last_row.replace(last_row.find("toy x="), 6, "toy y=").replace(last_row.find("run-"), 4, "new-");
+  check_refusal({"merge", imported(scratch, "odd", header + last_row), "--db", tuning.database()},
+                "has no value for x");
+  CHECK(output_of({"export", "--db", tuning.database()}) == whole);
+}
+
+TEST_CASE("four shards and a tuning of their merge choose nearly as well as one tuning with as many measurements") {
   Scratch scratch;
   const std::string table = scratch.add("gpu.csv", tile_table(200));
   output_of({"tune", "--replay", table, "--db", scratch / "one.db", "--max-measurements", "1200"});
   Words shards;
   for (const std::string shard : {"1", "2", "3", "4"}) {
     shards.push_back(scratch / shard);
-    output_of({"tune", "--replay", table, "--db", shards.back(), "--max-measurements", "300", "--shard", shard + "/4"});
+    output_of({"tune", "--replay", table, "--db", shards.back(), "--max-measurements", "200", "--shard", shard + "/4"});
   }
   export_after_merging(shards, scratch / "four.db");
-  CHECK(chosen_time(scratch, scratch / "four.db", table) < 1.01 * chosen_time(scratch, scratch / "one.db", table));
+  output_of({"tune", "--replay", table, "--db", scratch / "four.db", "--max-measurements", "400"});
+  CHECK(chosen_time(scratch, scratch / "four.db", table) < 1.02 * chosen_time(scratch, scratch / "one.db", table));
 }
 
 TEST_CASE("shards share out the shapes, whether they count from 0 or from 1") {

@@ -92,6 +92,27 @@ TEST_CASE("a baseline that slowed far more points to the machine, and one that s
         "+ family toy");
 }
 
+TEST_CASE("a family that was not tuned again does not hide the noise of one that was") {
+  Timings before = noisy_timings(1);
+  Timings after = noisy_timings(2);
+  for (std::size_t i = 0; i < before.attempts.size(); ++i) {
+    const std::size_t config = before.attempts[i].config;
+    if (config < 2) continue;
+    before.configs[config].family = after.configs[config].family = "untouched";
+    after.attempts[i] = before.attempts[i];
+  }
+  CHECK(changes_between(before, after).empty());
+}
+
+TEST_CASE("a shape that has lost its only working configuration is a regression") {
+  Timings before = noisy_timings(1).with_configs({0, 1});
+  Timings after = noisy_timings(2).with_configs({0, 2});
+  for (Attempt& attempt : before.attempts)
+    attempt.status = attempt.shape + attempt.config == 0 ? Status::timeout : Status::ok;
+  for (Attempt& attempt : after.attempts) attempt.status = attempt.shape == 0 ? Status::timeout : Status::ok;
+  CHECK(changes_between(before, after) == Words{"+ shape " + before.shapes[0].problem.text()});
+}
+
 TEST_CASE("a kernel with a new parameter is compared by its best times") {
   Timings after = noisy_timings(2, [](auto, auto&) { return 1.3; });
   for (Config& config : after.configs) config.text += " y=1";
@@ -130,6 +151,9 @@ TEST_CASE("compare judges two models on the same timings, and refuses to compare
   check_refusal({"compare", database, scratch / "one.json"}, "is not a gemmsmith database");
   output_of({"import", scratch.add("other.csv", "m,n,k,few\n5,5,5,1\n"), "--db", scratch / "other.db"});
   check_refusal({"compare", database, scratch / "other.db"}, "no shape in common");
+  output_of({"fit", "--db", scratch / "other.db", "--out", scratch / "other.json"});
+  CHECK_THAT(gemmsmith({"compare", scratch / "tree.json", scratch / "other.json", "--db", database}).out,
+             mentions("fails") && mentions("few -> no tree"));
 }
 
 }  // namespace gemmsmith::testing

@@ -163,21 +163,21 @@ TEST_CASE("reshaped_only_rhs matches the reference") { check_on_cpu("reshaped_on
 TEST_CASE("reshaped matches the reference") { check_on_cpu("reshaped"); }
 TEST_CASE("tiled matches the reference") { check_on_cpu("tiled"); }
 TEST_CASE("gemv matches the reference") { check_on_cpu("gemv"); }
-TEST_CASE("reshaped_only_rhs_mmul matches the reference with the matrix unit emulated") {
+TEST_CASE("reshaped_only_rhs_mmul matches the reference with the matrix unit emulated", "[slow]") {
   check_on_cpu(kMatrixUnitFamily);
 }
 
-TEST_CASE("mma matches the reference with the tensor cores emulated") {
+TEST_CASE("mma matches the reference with the tensor cores emulated", "[slow]") {
   OpenDevice device = OpenDevice::find(CL_DEVICE_TYPE_CPU).value();
   check_as_nvidia(device, "mma", {0, 1, 10, 100, 64, 900}, [](const Config&) { return true; });
 }
 
-TEST_CASE("wgmma matches the reference with the tensor cores emulated") {
+TEST_CASE("wgmma matches the reference with the tensor cores emulated", "[slow]") {
   OpenDevice device = OpenDevice::find(CL_DEVICE_TYPE_CPU).value();
   check_as_nvidia(device, "wgmma", {0, 1, 10, 140, 64, 900}, [](const Config&) { return true; });
 }
 
-TEST_CASE("a K that is split in one launch matches the reference") {
+TEST_CASE("a K that is split in one launch matches the reference", "[slow]") {
   OpenDevice device = OpenDevice::find(CL_DEVICE_TYPE_CPU).value();
   const Filter splits = [](const Config& config) {
     return value_in(config, "fill") > 2 && value_in(config, "least_k") <= 64;
@@ -199,7 +199,7 @@ TEST_CASE("the families that pack B match the reference with B in an image") {
   }
 }
 
-TEST_CASE("the integer dot product path matches the reference with the instruction emulated") {
+TEST_CASE("the integer dot product path matches the reference with the instruction emulated", "[slow]") {
   OpenDevice device = OpenDevice::find(CL_DEVICE_TYPE_CPU).value();
   const Filter uses_dot = [](const Config& config) { return value_in(config, "k0") % 4 == 0; };
   for (const char* name : {"reshaped_only_rhs", "tiled"}) {
@@ -254,7 +254,7 @@ TEST_CASE("inside Oclgrind: a kernel without its barrier and its edge", "[.]") {
   CHECK_FALSE(run_gemm_case(device, kernel, {31, 32, 16}, random).empty());
 }
 
-TEST_CASE("Oclgrind finds no invalid access or race in any family") {
+TEST_CASE("Oclgrind finds no invalid access or race in any family", "[slow]") {
   const std::string log = oclgrind_log(GENERATE("inside Oclgrind: all families", "inside Oclgrind: the tensor cores*"));
   INFO(log.substr(0, 4000));
   CHECK(log.empty());

@@ -18,7 +18,7 @@ FOLDER = Path(sys.argv[1])
 LOG = FOLDER / "log"
 SEED = sys.argv[2]
 EDGES = (191, 192, 193)
-DEVICE = {"vendor": "Test", "name": "Scripted", "driver": "1"}
+DEVICE = {"vendor": "Test", "name": "Scripted", "driver": "2" if (FOLDER / "new driver").exists() else "1"}
 
 
 def hang() -> None:
@@ -100,6 +100,8 @@ class Device:
         op = request["op"]
         if op == "check":
             return {"outcomes": [self.outcome(op, {}, {"m": 1, "n": 1, "k": 1})]}
+        if op == "load" and marked("silent while loading") and not cuts():
+            cut(silently=True)
         if op not in ("compile", "measure"):
             return {"protocol": 1, "clblast": "0", "cores": 1, "devices": [DEVICE], "device": DEVICE, "claimed": True,
                     "outcomes": [{"status": "ok", "detail": "", "samples_us": []}]}

@@ -41,7 +41,7 @@ TEST_CASE("a rocblas-bench log gives its GEMMs with their counts") {
           "./rocblas-bench -f gemmt -r f32_r -n 8 -k 8\n"
           "./rocblas-bench -f gemm -r f32_r --transposeA C --transposeB N -m 1000 -n 4 -k 2048\n"
           "./rocblas-bench -f gemm -r f32_r -m 0 -n 4 -k 2048\n"
-          "     40 rocblas-bench -f gemm_ex -m 6 -n 7 -k 8 --a_type i8_r --compute_type i32_r\n"
+          "     40 [rank1]: rocblas-bench -f gemm_ex -m 6 -n 7 -k 8 --a_type i8_r --compute_type i32_r\n"
           "[rank0]: rocblas-bench -f gemm_strided_batched -r h --transposeB T -m 3 -n 5 -k 9 --batch 16\n") ==
       Lines{"4x1000x2048x1 f32 NT weights *2", "7x6x8x1 qsymm8 NN weights *40", "5x3x9x16 f16 TN variable *1"});
 }
@@ -58,6 +58,8 @@ TEST_CASE("a log gives the same shapes however it was saved") {
             "\xEF\xBB\xBFGemmTunableOp_float_TN,tn_3_2_1\r\n\r\n", "\"GemmTunableOp_float_TN\";\"tn_3_2_1\";;",
             "# GemmTunableOp_float_NN,nn_9_9_9\nGemmTunableOp_float_TN\ttn_3_2_1",
             "#!/bin/sh\nHIP_VISIBLE_DEVICES=1 rocblas-bench --function=gemm \\\r\n  --transposeA T -m 3\\\n-n 2 -k 1",
+            "1718000000 rocblas-bench -f gemm --transposeA T -m 3 -n 2 -k 1 # -m 128",
+            "0 rocblas-bench -f gemm --transposeA T -m 3 -n 2 -k 1\ntransA,transB,M,N,K,us\nT,N,3,2,1,20\n",
             "From rocblas-bench of today:\nrocblas-bench -f gemm --transposeA t --sizem 3 --sizen 2 --sizek 1")) ==
         Lines{"2x3x1x1 f32 NT weights *1"});
 }
@@ -75,6 +77,7 @@ TEST_CASE("a bad log gets an error with the line and the cause") {
       {"rocblas-bench -f gemm -m 1 -n 2 -k 3 \\", "line 1: the command never ends"},
       {"GemmTunableOp_Half_TN,tn_2048_1", "line 1: expected a call such as"},
       {"GemmStridedBatchedTunableOp_Half_TN,tn_1_2_3_ld_1_1_1", "line 1: expected a call such as"},
+      {"rocblas-bench -f gemm -m 1 -n 2 -k 3 ./rocblas-bench -f gemv -m 9", "line 1: has two calls"},
       {"rocblas-bench -f axpy -n 3", "this log has no GEMM"},
   }));
   CHECK_THROWS_WITH(logged(text), mentions(message));

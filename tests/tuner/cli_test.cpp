@@ -150,7 +150,7 @@ TEST_CASE("several data types get a tree each") {
   for (const Record& row : exported(scratch / "out/timings.db")) CHECK(row.at("status") == "ok");
 }
 
-TEST_CASE("CLBlast's own parameters are swept when the family is named") {
+TEST_CASE("CLBlast's own parameters are swept when the family is named", "[slow]") {
   Scratch scratch;
   output_of({"tune", "--shapes", scratch.add("s.csv", "70,33,40\n"), "--db", scratch / "t.db", "--device", cpu_device(),
              "--family", "clblast", "--max-measurements", "2", "--timeout", "100s"});

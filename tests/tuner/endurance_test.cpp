@@ -164,7 +164,7 @@ TEST_CASE("an interruption ends a tuning that waits for a locked database") {
   CHECK_THAT(running.wait().err, mentions("the same command continues"));
 }
 
-TEST_CASE("50 kills at random moments leave a sound database that has every result and finishes") {
+TEST_CASE("50 kills at random moments leave a sound database that has every result and finishes", "[slow]") {
   constexpr int kConfigs = 400;
   const ScriptedTuning tuning(kConfigs, kSpread);
   std::mt19937 random(1);

@@ -45,11 +45,8 @@ std::vector<Comparison> compare_databases(const CompareFlags& flags) {
     const auto is = std::ranges::find_if(after, [&](const Timings& each) {
       return each.dtype == was.dtype && (has_one_device || each.device.name == was.device.name);
     });
-    if (is != after.end()) {
-      comparisons.push_back(compare_timings(was, *is, flags.tolerance));
-    } else {
-      warn(fmt::format("{} has no {} on {}", flags.after.string(), name_of(was.dtype), was.device.name));
-    }
+    comparisons.push_back(
+        compare_timings(was, is != after.end() ? *is : Timings{was.device, was.dtype}, flags.tolerance));
   }
   return comparisons;
 }
@@ -76,12 +73,16 @@ std::string verdict_of(const Change& change) {
 void print_comparison(const Comparison& comparison) {
   const auto percent = [](double ratio) { return fmt::format("{:+.1f}%", 100 * (ratio - 1)); };
   const auto time = [](std::optional<double> us) { return us ? fmt::format("{:.1f}", *us) : ""; };
+  if (comparison.shapes == 0) {
+    return warn(fmt::format("{} on {} has no shape with a result on both sides", name_of(comparison.dtype),
+                            comparison.old_device));
+  }
   const bool is_renamed = comparison.old_device != comparison.new_device;
-  std::cout << fmt::format(
-      "{}{}, {}: the time on {} changed by {} (geomean); {}\n", comparison.old_device,
-      is_renamed ? " -> " + comparison.new_device : "", name_of(comparison.dtype), counted(comparison.shapes, "shape"),
-      percent(comparison.ratio),
-      comparison.noise > 0 ? fmt::format("the noise is {:.1f}%", 100 * comparison.noise) : "no noise shows");
+  std::cout << fmt::format("{}{}, {}: the time on {} changed by {} (geomean); {}\n", comparison.old_device,
+                           is_renamed ? " -> " + comparison.new_device : "", name_of(comparison.dtype),
+                           counted(comparison.shapes, "shape"), percent(comparison.ratio),
+                           comparison.noise > 0 ? fmt::format("the noise is {:.1f}%", 100 * comparison.noise)
+                                                : "there is too little to tell the noise");
   if (comparison.swing > 0.1) {
     std::cout << fmt::format(
         "The device's speed moved by {:.2f}x within a tuning, which hides less than that on one shape\n",

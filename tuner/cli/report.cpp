@@ -21,7 +21,7 @@ void write_report(const ReportFiles& files) {
     if (auto assessment = timings != all.end() ? assess(selector, *timings) : std::nullopt) {
       sections.push_back({selector, timings->device, std::move(*assessment)});
     } else {
-      warn(fmt::format("{} has no time for {} on {}", files.database.string(), name_of(selector.dtype),
+      warn(fmt::format("{} has no time of the choices for {} on {}", files.database.string(), name_of(selector.dtype),
                        selector.device.name));
     }
   }

@@ -17,6 +17,8 @@ class Budget {
   /// An equal part of what is left, for the first of `parts` tasks.
   [[nodiscard]] Budget part(std::size_t parts) const;
 
+  /// That much of the time so far does not count.
+  void refund(Clock::duration time) { start_ += time; }
   void count_measurement() { ++measured_; }
   [[nodiscard]] bool allows(std::size_t more_measurements) const;
   /// From 0, to 1 once either limit is reached.

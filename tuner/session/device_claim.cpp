@@ -5,6 +5,7 @@ namespace {
 
 constexpr std::chrono::seconds kRenewal{1};
 constexpr Seconds kLongestSilence{4};
+constexpr Seconds kLongestLogin{20};
 
 }  // namespace
 
@@ -26,6 +27,12 @@ std::size_t DeviceClaim::cuts(const Heartbeat& heartbeat) {
   while (!changed_.wait_for(lock, std::chrono::milliseconds(100), is_settled)) {
     if (heartbeat) heartbeat();
   }
+  lock.unlock();
+  return cuts_so_far();
+}
+
+std::size_t DeviceClaim::cuts_so_far() {
+  const std::lock_guard lock(mutex_);
   if (!failure_.empty()) throw Error("{}", failure_);
   return cuts_;
 }
@@ -34,7 +41,7 @@ void DeviceClaim::keep(const std::stop_token& stop) try {
   const Heartbeat heartbeat = [&] {
     if (stop.stop_requested()) throw Error("the claim was given up");
   };
-  std::unique_ptr<Process> holder = claim(heartbeat);
+  std::unique_ptr<Process> holder = claim(heartbeat, kPreparationTimeout);
   std::size_t cuts = 0;
   for (;;) {
     std::unique_lock lock(mutex_);
@@ -44,8 +51,10 @@ void DeviceClaim::keep(const std::stop_token& stop) try {
     try {
       ask(*holder, request_, heartbeat, kLongestSilence);
     } catch (const ProcessFailure&) {
+      is_lost_ = true;
       holder.reset();
       holder = claim_again(heartbeat);
+      is_lost_ = false;
       ++cuts;
     }
     lock.lock();
@@ -59,11 +68,11 @@ void DeviceClaim::keep(const std::stop_token& stop) try {
   changed_.notify_all();
 }
 
-std::unique_ptr<Process> DeviceClaim::claim(const Heartbeat& heartbeat) {
+std::unique_ptr<Process> DeviceClaim::claim(const Heartbeat& heartbeat, Seconds timeout) {
   auto holder = std::make_unique<Process>(worker_);
-  if (ask(*holder, request_, heartbeat).is_claimed) return holder;
+  if (ask(*holder, request_, heartbeat, timeout).is_claimed) return holder;
   progress_.note("Waiting for another gemmsmith to finish with the device");
-  while (!ask(*holder, request_, heartbeat).is_claimed) pause_for(Seconds(0.2), heartbeat);
+  while (!ask(*holder, request_, heartbeat, timeout).is_claimed) pause_for(Seconds(0.2), heartbeat);
   return holder;
 }
 
@@ -72,7 +81,7 @@ std::unique_ptr<Process> DeviceClaim::claim_again(const Heartbeat& heartbeat) {
   const auto give_up = Clock::now() + reconnect_;
   for (;; pause_for(kRenewal, heartbeat)) {
     try {
-      return claim(heartbeat);
+      return claim(heartbeat, kLongestLogin);
     } catch (const Error& error) {  // a board that is starting may answer before its driver does
       if (Clock::now() < give_up) continue;
       throw Error(

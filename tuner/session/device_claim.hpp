@@ -4,6 +4,7 @@
 // a lost connection is told from a kernel that crashed or hung.
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <memory>
 #include <mutex>
@@ -25,10 +26,13 @@ class DeviceClaim {
   /// Waits for a new sign that the device is reachable and ours, and says how often it has been lost so far.
   /// Throws an Error if it does not come back. Any thread may call it.
   std::size_t cuts(const Heartbeat& heartbeat);
+  /// The same without waiting, so that a loss counts only once it has been mended.
+  std::size_t cuts_so_far();
+  [[nodiscard]] bool is_lost() const { return is_lost_; }
 
  private:
   void keep(const std::stop_token& stop);
-  std::unique_ptr<Process> claim(const Heartbeat& heartbeat);
+  std::unique_ptr<Process> claim(const Heartbeat& heartbeat, Seconds timeout);
   std::unique_ptr<Process> claim_again(const Heartbeat& heartbeat);
 
   Command worker_;
@@ -36,6 +40,7 @@ class DeviceClaim {
   Seconds reconnect_;
   Progress& progress_;
 
+  std::atomic<bool> is_lost_ = false;
   std::mutex mutex_;
   std::condition_variable_any changed_;
   std::size_t asked_ = 0;  ///< calls of `cuts`

@@ -240,6 +240,11 @@ class Tuning {
   }
 
   void heartbeat() {
+    const auto now = Clock::now();
+    if (const auto waited = now - std::exchange(last_beat_, now); part_ && claim_ && claim_->is_lost()) {
+      total_.refund(waited);
+      part_->refund(waited);
+    }
     if (interrupted_ || (part_ && part_->share_spent() >= 1)) throw Stop();
     if (!part_) return;  // still opening the device
     const std::size_t failed = measured_ - (result_.counts.contains(Status::ok) ? result_.counts.at(Status::ok) : 0);
@@ -258,6 +263,7 @@ class Tuning {
   std::vector<Shape> share_;  ///< those of this shard
   TuningResult result_;
   std::set<std::string> builds_;  ///< that this run has asked for
+  Clock::time_point last_beat_ = Clock::now();
   std::string phase_;
   std::size_t measured_ = 0;
   std::set<std::pair<std::string, Status>> shown_;

@@ -32,7 +32,12 @@ void WorkerClient::start(bool bypass_cache) {
     if (setup_.claim != nullptr) cuts_before_ = setup_.claim->cuts(heartbeat_);
     try {
       auto process = std::make_unique<Process>(setup_.command);
-      device_ = ask(*process, request, heartbeat_).device;
+      const Device found = ask(*process, request, until_cut()).device;
+      if (device_ && !device_->is_same_as(found)) {
+        throw Error("the device has changed to {} with driver {}, so its times would not compare", found.name,
+                    found.driver);
+      }
+      device_ = found;
       process_ = std::move(process);
     } catch (const ProcessFailure&) {
       if (tries == kMostCuts || !was_cut()) throw;
@@ -42,11 +47,20 @@ void WorkerClient::start(bool bypass_cache) {
   has_run_kernels_ = false;
 }
 
+/// A connection that died in silence would otherwise be waited for until the request's own timeout.
+Heartbeat WorkerClient::until_cut() {
+  return [this] {
+    if (heartbeat_) heartbeat_();
+    if (setup_.claim != nullptr && setup_.claim->cuts_so_far() > cuts_before_)
+      throw ProcessFailure("the connection was lost");
+  };
+}
+
 bool WorkerClient::was_cut() { return setup_.claim != nullptr && setup_.claim->cuts(heartbeat_) > cuts_before_; }
 
 const Device& WorkerClient::device() {
   start();
-  return device_;
+  return device_.value();
 }
 
 std::string WorkerClient::peer_version(const std::string& name) {
@@ -86,7 +100,7 @@ std::vector<Outcome> WorkerClient::try_once(const Request& request, Seconds time
   const std::size_t count = std::max<std::size_t>(request.configs.size(), 1);
   std::unique_ptr<Process> process = std::move(process_);  // only a worker that answered well is put back
   try {
-    std::vector<Outcome> outcomes = ask(*process, request, heartbeat_, timeout).outcomes;
+    std::vector<Outcome> outcomes = ask(*process, request, until_cut(), timeout).outcomes;
     if (std::ranges::none_of(outcomes, spoils_worker)) process_ = std::move(process);
     return outcomes;
   } catch (const ProcessTimeout& error) {

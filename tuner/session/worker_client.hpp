@@ -40,6 +40,7 @@ class WorkerClient {
 
  private:
   void start(bool bypass_cache = false);
+  Heartbeat until_cut();
   bool was_cut();
   std::vector<Outcome> try_once(const Request& request, Seconds timeout);
   std::vector<Outcome> outcomes_of(const Request& request, Seconds timeout);
@@ -49,7 +50,7 @@ class WorkerClient {
   const WorkerSetup& setup_;
   Heartbeat heartbeat_;
   std::unique_ptr<Process> process_;
-  Device device_;
+  std::optional<Device> device_;
   std::optional<Problem> loaded_;
   std::size_t cuts_before_ = 0;   ///< this worker
   bool has_run_kernels_ = false;  ///< of this worker

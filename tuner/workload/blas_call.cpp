@@ -32,6 +32,17 @@ bool is_transposed(std::string_view letter) {
   return letter != "N" && letter != "n";
 }
 
+bool is_tunable_op(std::string_view word) { return word.find("TunableOp_") != std::string_view::npos; }
+
+bool starts_call(std::string_view word) {
+  return is_tunable_op(word) || word.ends_with("rocblas-bench") || word.ends_with("hipblaslt-bench");
+}
+
+/// Neither a rank of 0 nor a time of day is one.
+bool is_count(std::string_view word) {
+  return word.size() < 10 && word[0] != '0' && word.find_first_not_of("0123456789") == std::string_view::npos;
+}
+
 /// From "GemmTunableOp_Half_TN" and "tn_2048_1_512_ld_512_512_2048".
 BlasCall tunable_op(Words words) {
   const std::vector<std::string_view> name = split(words[0], "_");
@@ -98,20 +109,18 @@ class BenchCommand {
 
 std::optional<BlasCall> parse_blas_call(std::string_view line) {
   constexpr std::size_t kMostWords = 10'000;
-  const std::vector<std::string_view> words = split(line, " \t\r,;=\"'");
-  const auto is_tunable_op = [](std::string_view word) { return word.find("TunableOp_") != std::string_view::npos; };
-  const auto start = std::ranges::find_if(words, [&](std::string_view word) {
-    return is_tunable_op(word) || word.ends_with("rocblas-bench") || word.ends_with("hipblaslt-bench");
-  });
+  const std::vector<std::string_view> words = split(line.substr(0, line.find(" #")), " \t\r,;=\"'");
+  const auto start = std::ranges::find_if(words, starts_call);
   if (start == words.end() || words[0].starts_with('#')) return std::nullopt;
   const Words rest(start, words.end());
   if (!is_tunable_op(*start) && (rest.size() < 2 || !rest[1].starts_with('-'))) return std::nullopt;  // prose
   if (rest.size() > kMostWords) throw InputError("more than the limit of {} words", kMostWords);
+  if (std::ranges::any_of(rest.subspan(1), starts_call)) {
+    throw InputError("has two calls, as when processes share a log; give each a file of its own");
+  }
 
   BlasCall call = is_tunable_op(*start) ? tunable_op(rest) : BenchCommand(rest).call();
-  if (start == words.begin() + 1 && words[0].find_first_not_of("0123456789") == std::string_view::npos) {
-    call.count = logged_size("the count", words[0]);
-  }
+  if (is_count(words[0])) call.count = logged_size("the count", words[0]);
   return call;
 }
 

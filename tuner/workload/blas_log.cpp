@@ -93,14 +93,16 @@ class LogReader {
 
 }  // namespace
 
-bool has_blas_calls(std::string_view text) {
-  return std::ranges::any_of(lines_of(text), [](std::string_view line) {
+std::optional<std::size_t> first_blas_call(std::string_view text) {
+  const std::vector<std::string_view> lines = lines_of(text);
+  const auto call = std::ranges::find_if(lines, [](std::string_view line) {
     try {
       return parse_blas_call(line).has_value();
     } catch (const InputError&) {
       return true;
     }
   });
+  return call != lines.end() ? std::optional(to_size(call - lines.begin()) + 1) : std::nullopt;
 }
 
 Workload parse_blas_log(std::string_view text, const std::vector<DataType>& dtypes) {

@@ -1,6 +1,7 @@
 // The GEMMs of an application, from a log of its calls.
 #pragma once
 
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -8,8 +9,8 @@
 
 namespace gemmsmith {
 
-/// Whether any line is a call, even one that cannot be read.
-bool has_blas_calls(std::string_view text);
+/// The number of the first line that is a call, even one that cannot be read.
+std::optional<std::size_t> first_blas_call(std::string_view text);
 
 /// Row-major, with repeats added up. A call in a type that we lack is repeated for each of `dtypes`.
 /// Throws an InputError that names the line and the cause.

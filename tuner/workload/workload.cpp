@@ -30,9 +30,10 @@ std::string workload_text(const std::string& source) {
                    fmt::join(builtin_workloads(), ", "));
 }
 
-bool is_table(std::string_view text) {
+/// A table may quote a call in a label, and a log may have a table of results after a call.
+bool has_table_before(std::size_t line, std::string_view text) {
   try {
-    return !ShapeTable(text).rows().empty();
+    return ShapeTable(text).header().line < line;
   } catch (const InputError&) {
     return false;
   }
@@ -47,8 +48,8 @@ std::vector<std::string> builtin_workloads() {
 }
 
 Workload parse_workload(std::string_view text, const std::vector<DataType>& dtypes) {
-  // A table may quote a call in a label.
-  if (has_blas_calls(text) && !is_table(text)) return parse_blas_log(text, dtypes);
+  if (const auto call = first_blas_call(text); call && !has_table_before(*call, text))
+    return parse_blas_log(text, dtypes);
   return {parse_shapes_csv(text, dtypes)};
 }
 
