@@ -13,9 +13,9 @@ if [[ ${1:-} == --fix ]]; then
   exit
 fi
 files '*.cpp' '*.hpp' '*.cl' | xargs -0 clang-format-16 --dry-run --Werror
-files '*.sh' '*.bash' .ci/run | xargs -0 shellcheck --external-sources
+files '*.sh' '*.bash' .ci/run | xargs -0 shellcheck --external-sources --source-path=SCRIPTDIR
 files '*.py' | xargs -0 flake8 --max-line-length 120
-files '*.py' ':!tests/scripts' | xargs -0 mypy --strict --cache-dir build/mypy
+files '*.py' ':!tests/scripts' | xargs -0 mypy --strict --disable-error-code import --cache-dir build/mypy  # onnx has no types
 
 # A build folder of its own lists each file apart, which also shows that each includes what it uses.
 cmake -S . -B build/lint -G Ninja --log-level=WARNING

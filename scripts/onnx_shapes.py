@@ -76,7 +76,7 @@ FOLDS: dict[str, Callable[..., Array]] = {
     "Ceil": lambda _, x: np.ceil(x),
     "Concat": lambda node, *parts: np.concatenate(parts, attribute(node, "axis")),
     "ConstantOfShape": lambda node, shape: np.broadcast_to(
-        numpy_helper.to_array(attribute(node, "value", numpy_helper.from_array(np.float32([0])))).reshape(()), shape),
+        numpy_helper.to_array(attribute(node, "value", numpy_helper.from_array(np.zeros(1, "f")))).reshape(()), shape),
     "Div": lambda _, x, y: (x / y).astype(x.dtype),
     "Equal": lambda _, x, y: x == y,
     "Expand": lambda _, x, shape: np.broadcast_to(x, np.broadcast_shapes(x.shape, tuple(shape))),
@@ -214,10 +214,10 @@ class Graph:
 
 def fixed_inputs(inputs: list[Any], dims: dict[str, int], given: dict[str, Sizes]) -> list[Any]:
     names = {dim.dim_param for each in inputs for dim in each.type.tensor_type.shape.dim} - {""}
-    for option, wanted, known in (("--dim", dims, names), ("--input", given, {each.name for each in inputs})):
-        if unknown := sorted(set(wanted) - known):
-            names = ", ".join(sorted(known)) or "none"
-            raise InputError(f"{option} {unknown[0]} is not in the model, which has: {names}")
+    for option, wanted, known in (("--dim", set(dims), names), ("--input", set(given), {i.name for i in inputs})):
+        if unknown := sorted(wanted - known):
+            listed = ", ".join(sorted(known)) or "none"
+            raise InputError(f"{option} {unknown[0]} is not in the model, which has: {listed}")
     fixed, missing = [], set()
     for each in inputs:
         tensor = each.type.tensor_type

@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Counts how often `compare` is right on a real device.
 
-It tunes the example family several times, in turns with a copy whose kernel does a quarter more work. Two tunings of the
-original should pass, and a tuning of the copy should be a regression.
+It tunes the example family several times, in turns with a copy whose kernel does a quarter more work. Two tunings of
+the original should pass, and a tuning of the copy should be a regression.
 """
 
 import argparse
@@ -36,7 +36,7 @@ def slower_copy(folder: Path) -> Path:
     return folder
 
 
-def summary(program: Path, pairs: Iterable[tuple[Path, Path]]) -> str:
+def summary(program: Path, pairs: Iterable[tuple[Path, ...]]) -> str:
     answers = [json.loads(subprocess.run([program, "compare", old, new, "--json"], stdout=subprocess.PIPE).stdout)
                for old, new in pairs]
     regressions = sum(answer["regressions"] > 0 for answer in answers)
