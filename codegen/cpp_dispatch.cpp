@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "codegen/cpp_text.hpp"
-#include "heuristics/dispatch.hpp"
+#include "heuristics/model/dispatch.hpp"
 
 namespace gemmsmith {
 namespace {
@@ -18,9 +18,9 @@ class DispatchWriter {
     DispatchText text;
     for (const std::string& name : model_.device_names()) {
       text.targets += fmt::format("  if (detail::is_named(device_name, {})) return {};\n", cpp_literal(name),
-                                  target_for(route_for(model_, name, model_of(name)), name));
+                                  target_for(route_for(model_, name, chip_of(name)), name));
     }
-    for (const bool is_mali : {true, false}) text.targets += models_of_brand(is_mali);
+    for (const Brand brand : kBrands) text.targets += chips_of_brand(brand);
     for (std::size_t index = 0; index < cases_.size(); ++index) {
       text.cases +=
           fmt::format("    case {}:  {}{}", index, cpp_comment(cases_[index].second), statements(cases_[index].first));
@@ -41,18 +41,16 @@ class DispatchWriter {
     return fmt::format("{{{}, Match::{}}}", found - cases_.begin(), name_of(route.match));
   }
 
-  std::string models_of_brand(bool is_mali) {
+  std::string chips_of_brand(Brand brand) {
     std::string lines;
-    std::span<const std::string_view> brands;
-    for (const GpuModel* gpu : related_models(model_)) {
-      if (gpu->is_mali != is_mali) continue;
-      brands = brands_of(*gpu);
-      lines += fmt::format("    if (detail::has_word(device_name, \"{}\")) return {};  // {}\n", gpu->name,
-                           target_for(route_for(model_, "", gpu), gpu->name), gpu->architecture);
+    for (const Chip* chip : related_chips(model_)) {
+      if (chip->brand != brand) continue;
+      lines += fmt::format("    if (detail::has_word(device_name, \"{}\")) return {};  // {}\n", chip->name,
+                           target_for(route_for(model_, "", chip), chip->name), chip->architecture);
     }
     if (lines.empty()) return "";
     return fmt::format("  if (detail::has_word(device_name, \"{}\")) {{\n{}  }}\n",
-                       fmt::join(brands, "\") || detail::has_word(device_name, \""), lines);
+                       fmt::join(brand_words(brand), "\") || detail::has_word(device_name, \""), lines);
   }
 
   [[nodiscard]] std::string statements(const Route& route) const {

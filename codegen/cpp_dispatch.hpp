@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "heuristics/model.hpp"
+#include "heuristics/model/model.hpp"
 
 namespace gemmsmith {
 

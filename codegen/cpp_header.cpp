@@ -7,7 +7,7 @@
 #include "codegen/cpp_text.hpp"
 #include "codegen/summary.hpp"
 #include "codegen/templates.hpp"
-#include "heuristics/dispatch.hpp"
+#include "heuristics/model/dispatch.hpp"
 #include "kernels/spec/bounds.hpp"
 #include "kernels/spec/error.hpp"
 
@@ -127,6 +127,7 @@ class HeaderWriter {
         fmt::format(" ({}, {})", device.vendor, counted(to_size(device.compute_units), "compute unit"));
     text += cpp_comment(fmt::format("Driver: {}{}", device.driver.empty() ? "unknown" : device.driver,
                                     device.vendor.empty() ? "" : maker));
+    if (!selector.evidence.origin.empty()) text += cpp_comment("Origin: " + selector.evidence.origin);
     for (const std::string& line : summary_lines(selector)) text += cpp_comment(line);
     text += cpp_comment(fmt::format("Digest of the timings: {}", selector.evidence.digest));
     text += fmt::format("namespace {} {{\n\n", scope);

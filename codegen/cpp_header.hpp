@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "heuristics/model.hpp"
+#include "heuristics/model/model.hpp"
 
 namespace gemmsmith {
 

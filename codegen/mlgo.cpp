@@ -5,7 +5,7 @@
 #include "codegen/cpp_text.hpp"
 
 #include "codegen/mlgo_tree.hpp"
-#include "heuristics/dispatch.hpp"
+#include "heuristics/model/dispatch.hpp"
 #include "kernels/spec/error.hpp"
 
 namespace gemmsmith {
@@ -21,19 +21,19 @@ const std::set<std::string> kTargets{"midgard", "bifrost", "valhall", "t600", "t
 
 /// What that release calls a device. It looks for its names inside the model's, so a G725 is its "g72".
 std::string target_of(const std::string& device_name) {
-  const GpuModel* gpu = model_of(device_name);
-  if (gpu == nullptr || !gpu->is_mali || gpu->name.starts_with('T')) return "midgard";
-  for (std::string name = lower_case(std::string(gpu->name)); !name.empty(); name.pop_back()) {
+  const Chip* chip = chip_of(device_name);
+  if (chip == nullptr || chip->brand != Brand::mali || chip->name.starts_with('T')) return "midgard";
+  for (std::string name = lower_case(std::string(chip->name)); !name.empty(); name.pop_back()) {
     if (kTargets.contains(name)) return name;
   }
   return "valhall";
 }
 
-const GpuModel* typical_model(const std::string& target) {
+const Chip* typical_chip(const std::string& target) {
   static const std::map<std::string, std::string> models{{"midgard", "T880"}, {"t600", "T628"},   {"t700", "T760"},
                                                          {"t800", "T880"},    {"bifrost", "G76"}, {"g51big", "G51"},
                                                          {"g51lit", "G51"},   {"g52lit", "G52"},  {"valhall", "G710"}};
-  return model_of("Mali-" + (models.contains(target) ? models.at(target) : target));
+  return chip_of("Mali-" + (models.contains(target) ? models.at(target) : target));
 }
 
 /// All of the model's trees; or, for a named target, those of the devices that it would dispatch to.
@@ -45,7 +45,7 @@ std::vector<const Selector*> selectors_for(const Model& model, const std::string
     }
   }
   if (selectors.empty()) {
-    for (const auto& [dtype, stop] : route_for(model, "", typical_model(target)).stops) {
+    for (const auto& [dtype, stop] : route_for(model, "", typical_chip(target)).stops) {
       if (stop.selector != nullptr) selectors.push_back(stop.selector);
     }
   }

@@ -75,8 +75,9 @@ Html winners_panel(const Assessment& assessment) {
     legend += html("<span>{} {} on {}</span>", badges.back().inline_html(), code(family), counted(count, "shape"));
   }
   std::vector<MapPoint> points;
-  for (const ShapeResult& result : assessment.shapes)
+  for (const ShapeResult& result : assessment.shapes) {
     points.push_back({result.shape.problem, places[result.winner.family]});
+  }
   if (families.size() == 1) return {};
   return panel("Which kernel wins where",
                html("The family of the fastest configuration that was measured, whether or not the selector has it."),
@@ -147,8 +148,9 @@ Html failures_panel(const Assessment& assessment) {
              counted(rows.size(), "configuration"), html_table({"status", "configuration"}, rows, "<<"));
   }
   Html noise = noise_text(assessment.spreads);
-  if (assessment.corrected > 0)
+  if (assessment.corrected > 0) {
     noise += html(" The device's speed drifted, and the tuning corrected {}.", counted(assessment.corrected, "time"));
+  }
   return panel("Noise and failures", noise, content);
 }
 
@@ -198,8 +200,9 @@ std::string html_report(const std::vector<ReportSection>& sections) {
   Html body;
   for (std::size_t i = 0; i < sections.size(); ++i) {
     const Selector& selector = sections[i].selector;
-    if (sections.size() > 1)
+    if (sections.size() > 1) {
       links += html(R"(<a href="#tree-{}">{}, {}</a>)", i, selector.device.name, name_of(selector.dtype));
+    }
     body += section_html(sections[i], i);
   }
   return filled_template("report.html.in",

@@ -74,8 +74,9 @@ class Copier {
         throw InputError("{}: has a run that another database has with other results; was one of them edited?",
                          source_.path().string());
       }
-      if (has_id)
+      if (has_id) {
         new_ids_[fmt::format("{}_id", rule.table)][row.getColumn(0).getInt64()] = insert.getColumn(0).getInt64();
+      }
       insert.reset();
     }
   }

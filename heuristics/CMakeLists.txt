@@ -1,6 +1,7 @@
 # Reading a model and choosing from it, which is all that the runtime library needs.
-gemmsmith_module(model architecture.cpp dispatch.cpp model.cpp model_file.cpp)
+gemmsmith_module(model model/architecture.cpp model/dispatch.cpp model/included.cpp model/model.cpp model/model_file.cpp)
 target_link_libraries(gemmsmith_model PUBLIC gemmsmith::spec)
+gemmsmith_embed(gemmsmith_model embedded_models "${CMAKE_CURRENT_SOURCE_DIR}/model/included" *.json)
 if(GEMMSMITH_DEVICE_ONLY)
   return()
 endif()

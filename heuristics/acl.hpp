@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "heuristics/features.hpp"
-#include "heuristics/model.hpp"
+#include "heuristics/model/model.hpp"
 #include "kernels/spec/timings.hpp"
 
 namespace gemmsmith {

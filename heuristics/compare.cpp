@@ -6,7 +6,7 @@
 #include <cmath>
 #include <limits>
 
-#include "heuristics/dispatch.hpp"
+#include "heuristics/model/dispatch.hpp"
 #include "heuristics/noise.hpp"
 #include "heuristics/table.hpp"
 #include "kernels/spec/catalog.hpp"
@@ -111,8 +111,9 @@ class TuningComparer {
         by_config_[config.text].push_back(change);
       }
     }
-    if (const auto baseline = by_family_.extract(std::string(kBaselineFamily)))
+    if (const auto baseline = by_family_.extract(std::string(kBaselineFamily))) {
       threshold_.control = median(baseline.mapped());
+    }
     Logarithms all;
     for (const auto& [family, pairs] : by_family_) {
       // A family that was not tuned again has the very same measurements on both sides.

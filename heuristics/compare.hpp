@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "heuristics/model.hpp"
+#include "heuristics/model/model.hpp"
 #include "kernels/spec/timings.hpp"
 
 namespace gemmsmith {

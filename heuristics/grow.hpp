@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "heuristics/model.hpp"
+#include "heuristics/model/model.hpp"
 #include "heuristics/splits.hpp"
 
 namespace gemmsmith {

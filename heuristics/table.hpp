@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "heuristics/cells.hpp"
-#include "heuristics/model.hpp"
+#include "heuristics/model/model.hpp"
 
 namespace gemmsmith {
 

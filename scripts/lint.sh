@@ -6,7 +6,7 @@ source scripts/packages.sh
 
 # One version for everyone, since each formats a little differently. Debian 12 and Ubuntu 24.04 both have it.
 install_missing "${build_packages[@]}" catch2 clang-format-16 clang-tidy-16 flake8 git mypy python3-onnx shellcheck
-files() { git ls-files -z --cached --others --exclude-standard "$@"; }
+files() { git ls-files -z --cached --others --exclude-standard "$@" ':!docs/example_selector.hpp' ':!tests/fixtures'; }
 
 if [[ ${1:-} == --fix ]]; then
   files '*.cpp' '*.hpp' '*.cl' | xargs -0 clang-format-16 -i

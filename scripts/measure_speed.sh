@@ -18,7 +18,8 @@ on_device() { gemmsmith "$@" ${DEVICE:+--device "$DEVICE"}; }
 # tune NAME SHAPES DTYPES BUDGET [OPTION...]
 tune() {
   on_device tune --db "$out/$1.db" --shapes "$2" --dtype "$3" --budget "$4" "${@:5}" --json >"$out/$1.tune.json"
-  gemmsmith fit --db "$out/$1.db" --max-kernels 12 --out "$out/$1.model.json" >"$out/$1.fit.txt"
+  gemmsmith fit --db "$out/$1.db" --max-kernels 12 --out "$out/$1.model.json" >"$out/$1.fit.txt" \
+    --origin "measure_speed.sh $1 on $(date -u +%F): gemmsmith tune --shapes ${2##*/} --dtype $3 --budget $4"
 }
 
 # bench NAME MODEL SHAPES DTYPES PEERS [OPTION...]

@@ -13,6 +13,7 @@ add_executable(gemmsmith-tests
   database/store_test.cpp
   heuristics/compare_test.cpp
   heuristics/fit_test.cpp
+  heuristics/included_test.cpp
   heuristics/model_file_test.cpp
   kernels/expression_test.cpp
   kernels/families_test.cpp
@@ -20,6 +21,7 @@ add_executable(gemmsmith-tests
   kernels/plan_test.cpp
   kernels/requantization_test.cpp
   kernels/runtime_test.cpp
+  releases_test.cpp
   support/allocations.cpp
   support/emulation.cpp
   support/gemm_case.cpp

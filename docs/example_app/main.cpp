@@ -1,5 +1,5 @@
 // Multiplies activations by constant weights, with the configuration that a tuned model chooses.
-// Usage: example MODEL.json
+// Usage: example [MODEL.json]
 
 #define CL_TARGET_OPENCL_VERSION 120
 #define CL_HPP_TARGET_OPENCL_VERSION 120
@@ -14,7 +14,7 @@
 namespace gs = gemmsmith::runtime;
 
 int main(int argc, char** argv) try {
-  if (argc != 2) throw std::invalid_argument("usage: example MODEL.json");
+  if (argc > 2) throw std::invalid_argument("usage: example [MODEL.json]");
 
   // The application's own OpenCL objects.
   const cl::Device device = cl::Device::getDefault();
@@ -33,7 +33,7 @@ int main(int argc, char** argv) try {
 
   // At start-up.
   const gemmsmith::Problem problem{.m = kM, .n = kN, .k = kK};
-  const gs::Selector selector(argv[1], device());
+  const gs::Selector selector = argc == 2 ? gs::Selector(argv[1], device()) : gs::Selector(device());
   const auto choice = selector.select(problem);
   const gs::Context kernels(context(), device());
   const gs::Plan plan(kernels, queue(), choice.config, problem);

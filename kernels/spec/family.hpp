@@ -1,5 +1,5 @@
-// A kernel family is data: a manifest and OpenCL source. This is the manifest once read; docs/formats.md has its
-// syntax.
+// A kernel family is data: a manifest and OpenCL source. This is the manifest once read; docs/own-kernels.md has
+// its syntax.
 #pragma once
 
 #include <array>

@@ -44,7 +44,6 @@ class Kernel {
   [[nodiscard]] std::array<Expression, 3> grid() const;
 
   /// Whether building it takes a launch: PoCL makes machine code only then, and a library builds in its first call.
-
   [[nodiscard]] bool builds_by_running() const { return device_->is_cpu() || !family_->library.empty(); }
 
   /// The stages that this configuration runs on some problems at least, in order.

@@ -1,12 +1,12 @@
 // One header for many devices: which tree each name gets, in `query` and in the compiled header.
 
-#include "heuristics/dispatch.hpp"
+#include "heuristics/model/dispatch.hpp"
 
 #include <fmt/format.h>
 
 #include "codegen/cpp_header.hpp"
 #include "heuristics/evaluate.hpp"
-#include "heuristics/model_file.hpp"
+#include "heuristics/model/model_file.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/shell.hpp"
 #include "tests/support/synthetic.hpp"
@@ -17,14 +17,15 @@ namespace {
 /// Each tree is known by its x. On the G715, x = 9 is faster still, and needs the matrix unit.
 Model many_devices() {
   const Family family =
-      toy_family(R"({"x": {"values": [1, 2, 3, 4, 5, 6, 9]}})", R"("rules": ["x != 9 || cl_arm_matrix_multiply"],)");
+      toy_family(R"({"x": {"values": [1, 2, 3, 4, 5, 6, 7, 9]}})", R"("rules": ["x != 9 || cl_arm_matrix_multiply"],)");
   std::vector<Timings> all;
   for (const auto& [name, dtype] : {std::pair("Mali-G72 r0p3", DataType::f32),
                                     {"Mali-G77 MC9 r0p1", DataType::f32},
                                     {"Mali-G77 MC9 r0p1", DataType::f16},
                                     {"Mali-G715 r0p0", DataType::f32},
                                     {"NVIDIA H100 PCIe", DataType::f32},
-                                    {"Desktop 9", DataType::f32}}) {
+                                    {"Desktop 9", DataType::f32},
+                                    {"pthread-haswell-AMD EPYC", DataType::f32}}) {
     Timings& timings = all.emplace_back(Timings{{.name = name}, dtype, {{"toy", family}}, {{{.dtype = dtype}}}});
     timings.configs = {family.configure({std::ssize(all)}), family.configure({9})};
     timings.attempts = {{0, 0, Status::ok, 2}};
@@ -54,6 +55,9 @@ const std::vector<Expected> kExpected{
     {"Mali-G715 r0p0", DataType::f16, Match::architecture, 3},
     {"NVIDIA H100 80GB HBM3", DataType::f32, Match::architecture, 5},
     {"NVIDIA H200", DataType::f32, Match::architecture, 5},
+    {"cpu-haswell-Intel(R) Core(TM) i7-8650U", DataType::f32, Match::architecture, 7},
+    {"cpu-skylake-avx512-AMD Ryzen 5 7600", DataType::f32, Match::architecture, 7},
+    {"Intel(R) HD Graphics Haswell GT2 Mobile", DataType::f32, Match::generic, 0},
     {"Mali-G725 r0p0", DataType::f32, Match::generic, 0},  // no G72
     {"Mali-G720", DataType::f32, Match::generic, 0},
     {"Mali-G7", DataType::f32, Match::generic, 0},
@@ -97,8 +101,8 @@ TEST_CASE("the header dispatches as query does") {
                            name_of(match), x);
   };
   for (const auto& [name, dtype, match, x] : kExpected) check(name, dtype, match, x);
-  for (const GpuModel& gpu : gpu_models()) {
-    const std::string name = fmt::format("{}-{} r0p0", brands_of(gpu).back(), gpu.name);
+  for (const Chip& chip : chips()) {
+    const std::string name = fmt::format("{}-{} r0p0", brand_words(chip.brand).back(), chip.name);
     const Answer answer = Dispatcher(model, name).select({});
     check(name, DataType::f32, answer.match, answer.selector != nullptr ? value_in(answer.choice->config, "x") : 0);
   }

@@ -7,7 +7,7 @@
 
 #include "codegen/cpp_header.hpp"
 #include "heuristics/evaluate.hpp"
-#include "heuristics/model_file.hpp"
+#include "heuristics/model/model_file.hpp"
 #include "kernels/spec/variables.hpp"
 #include "kernels/spec/work_group.hpp"
 #include "tests/support/catch.hpp"

@@ -8,7 +8,7 @@
 #include <sstream>
 
 #include "heuristics/evaluate.hpp"
-#include "heuristics/model_file.hpp"
+#include "heuristics/model/model_file.hpp"
 #include "kernels/spec/files.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/shell.hpp"

@@ -107,8 +107,9 @@ TEST_CASE("a family that was not tuned again does not hide the noise of one that
 TEST_CASE("a shape that has lost its only working configuration is a regression") {
   Timings before = noisy_timings(1).with_configs({0, 1});
   Timings after = noisy_timings(2).with_configs({0, 2});
-  for (Attempt& attempt : before.attempts)
+  for (Attempt& attempt : before.attempts) {
     attempt.status = attempt.shape + attempt.config == 0 ? Status::timeout : Status::ok;
+  }
   for (Attempt& attempt : after.attempts) attempt.status = attempt.shape == 0 ? Status::timeout : Status::ok;
   CHECK(changes_between(before, after) == Words{"+ shape " + before.shapes[0].problem.text()});
 }

@@ -1,5 +1,5 @@
 #include "heuristics/evaluate.hpp"
-#include "heuristics/model_file.hpp"
+#include "heuristics/model/model_file.hpp"
 #include "kernels/spec/variables.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/synthetic.hpp"

@@ -1,9 +1,9 @@
-#include "heuristics/model_file.hpp"
+#include "heuristics/model/model_file.hpp"
 
 #include <nlohmann/json.hpp>
 
-#include "heuristics/dispatch.hpp"
 #include "heuristics/evaluate.hpp"
+#include "heuristics/model/dispatch.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/synthetic.hpp"
 

@@ -270,7 +270,8 @@ TEST_CASE("the example application links without SQLite and CLBlast, and multipl
   INFO(built.err);
   REQUIRE(built.status == 0);
   const Finished ran = run_program({scratch / "example", scratch / "out/model.json"});
-  CHECK_THAT(ran.out, mentions("first 9900, last 389900"));
+  CHECK_THAT(ran.out, mentions("(device)\nfirst 9900, last 389900"));
+  CHECK_THAT(run_program({scratch / "example"}).out, mentions("first 9900, last 389900"));  // the included selectors
 }
 
 TEST_CASE("PTX gets its target, its hidden lines and its limit on registers") {

@@ -120,16 +120,21 @@ std::string cpu_device() {
   throw Error("the tests need an OpenCL CPU device: install pocl-opencl-icd");
 }
 
+std::vector<Record> records_of(std::string_view csv) {
+  const std::vector<CsvRow> rows = read_csv(csv, ',');
+  std::vector<Record> records;
+  for (std::size_t row = 1; row < rows.size(); ++row) {
+    Record& record = records.emplace_back();
+    for (std::size_t i = 0; i < rows[0].fields.size(); ++i) record[rows[0].fields[i]] = rows[row].fields.at(i);
+  }
+  return records;
+}
+
 std::vector<Record> exported(const std::string& database, bool with_baseline) {
   const Finished finished = gemmsmith({"export", "--db", database});
   if (finished.status != 0) throw Error("{}", finished.err);
-  const std::vector<CsvRow> rows = read_csv(finished.out, ',');
-  std::vector<Record> records;
-  for (std::size_t row = 1; row < rows.size(); ++row) {
-    Record record;
-    for (std::size_t i = 0; i < rows[0].fields.size(); ++i) record[rows[0].fields[i]] = rows[row].fields.at(i);
-    if (with_baseline || record["family"] != kBaselineFamily) records.push_back(record);
-  }
+  std::vector<Record> records = records_of(finished.out);
+  std::erase_if(records, [&](const Record& each) { return !with_baseline && each.at("family") == kBaselineFamily; });
   return records;
 }
 

@@ -71,6 +71,7 @@ void check_refusal(const std::vector<std::string>& arguments, const std::string&
 std::string cpu_device();
 
 using Record = std::map<std::string, std::string>;
+std::vector<Record> records_of(std::string_view csv);
 /// The rows of `gemmsmith export`, less the baseline's unless `with_baseline`.
 std::vector<Record> exported(const std::string& database, bool with_baseline = false);
 

@@ -11,4 +11,4 @@ export OCL_ICD_VENDORS=$scratch/none
 worker="qemu-aarch64 build/aarch64/gemmsmith-worker"
 expect '"protocol":1,"clblast":"",.*"devices":\[\]' "$(echo '{"op": "devices"}' | $worker)"
 expect 'no OpenCL device was found' "$("$gemmsmith" devices --worker-command "$worker" 2>&1)"
-expect 'usage: example' "$(qemu-aarch64 build/aarch64/gemmsmith-example 2>&1)"
+expect 'usage: example' "$(qemu-aarch64 build/aarch64/gemmsmith-example too many 2>&1)"

@@ -27,7 +27,7 @@ void check_queries(const Scratch& scratch) {
 
   const Finished unknown = gemmsmith({"query", "--model", model, "--shape", "1x1x1", "--device", "Other"});
   CHECK_THAT(unknown.out, mentions("generic"));
-  CHECK_THAT(unknown.err, mentions("unknown device 'Other'"));
+  CHECK_THAT(unknown.err, mentions("'Other' was not tuned in f32, so the choice is generic"));
   check_refusal({"query", "--model", model, "--shape", "1x1x1", "--dtype", "f16"}, "the model has no f16");
   CHECK(parse_json(output_of(
             {"query", "--db", scratch / "out/timings.db", "--shape", "1x100x64", "--json"}))[0]["time_us"] > 0);
@@ -198,7 +198,8 @@ TEST_CASE("bad usage and bad input exit with 2 and damage nothing") {
   check_refusal({"fit", "--db", database, "--out", text}, "no such file");
   check_refusal({"fit", "--db", database, "--out", text, "--max-kernels", "0"}, "not a whole number from 1");
   check_refusal({"generate", "--model", text, "--out", scratch / "s.hpp"}, "is not a gemmsmith model");
-  check_refusal({"query", "--shape", "1x1x1"}, "either --model or --db");
+  check_refusal({"query", "--shape", "1x1x1", "--model", text, "--db", database}, "excludes");
+  check_refusal({"query", "--shape", "1x1x1", "--model", ""}, "--model: the name is empty");
   CHECK(read_file(text) == "m,n,k\n1,2,x\n");
   CHECK(std::distance(std::filesystem::directory_iterator(scratch / ""), {}) == 1);
 }

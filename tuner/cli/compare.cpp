@@ -6,7 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "codegen/summary.hpp"
-#include "heuristics/model_file.hpp"
+#include "heuristics/model/model_file.hpp"
 #include "tuner/cli/commands.hpp"
 #include "tuner/cli/flags.hpp"
 #include "tuner/cli/output.hpp"

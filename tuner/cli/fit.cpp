@@ -5,7 +5,7 @@
 
 #include "codegen/summary.hpp"
 #include "heuristics/evaluate.hpp"
-#include "heuristics/model_file.hpp"
+#include "heuristics/model/model_file.hpp"
 #include "kernels/spec/files.hpp"
 #include "tuner/cli/commands.hpp"
 #include "tuner/cli/flags.hpp"
@@ -17,12 +17,12 @@ namespace {
 struct FitFlags {
   std::filesystem::path database, out;
   FitOptions options;
-  std::string driver;
+  std::string driver, origin;
   bool json = false;
 };
 
 void fit_command(const FitFlags& flags) {
-  const Model model = fit_to_file(flags.database, flags.options, flags.out, flags.driver);
+  const Model model = fit_to_file(flags.database, flags.options, flags.out, flags.driver, flags.origin);
   flags.json ? print_json(fit_to_json(model)) : print_fit(model);
 }
 
@@ -38,7 +38,7 @@ void add_fit_options(CLI::App& command, FitOptions& options) {
 }
 
 Model fit_to_file(const std::filesystem::path& database, const FitOptions& options, const std::filesystem::path& out,
-                  const std::string& driver) {
+                  const std::string& driver, const std::string& origin) {
   check_output(out, database);
   const std::vector<Timings> all = current_timings(database, driver);
   Model model = fit_model(all, options);
@@ -50,6 +50,7 @@ Model fit_to_file(const std::filesystem::path& database, const FitOptions& optio
     if (model.selector_for(timings.device.name, timings.dtype) != nullptr) continue;
     warn(fmt::format("{} on {} has no {}, and gets no tree", name_of(timings.dtype), timings.device.name, lack));
   }
+  for (Selector& selector : model.selectors) selector.evidence.origin = origin;
   write_file(out, model_text(model));
   return model;
 }
@@ -81,6 +82,8 @@ void add_fit(CLI::App& app) {
   add_fit_options(command, flags.options);
   command.add_option("--driver", flags.driver, "Use only this driver's timings (default: each device's latest)")
       ->type_name("VERSION");
+  command.add_option("--origin", flags.origin, "Where the timings came from, for the model and its header")
+      ->type_name("TEXT");
   command
       .add_option_function<std::string>(
           "--for", [&options = flags.options](const std::string& format) { options.for_mlgo = format == "mlgo"; },

@@ -68,6 +68,10 @@ CLI::Validator at_least_one() {
           ""};
 }
 
+CLI::Validator not_empty() {
+  return {[](std::string& text) -> std::string { return text.empty() ? "the name is empty" : ""; }, ""};
+}
+
 CLI::Option* add_parsed_option(CLI::App& command, const std::string& name, const std::string& help,
                                const std::function<void(const std::string&)>& store) {
   return command.add_option_function<std::string>(

@@ -35,6 +35,8 @@ void add_family_dir_option(CLI::App& command, std::vector<std::filesystem::path>
 
 /// For counts. CLI11's own range check would name the limits of a double.
 CLI::Validator at_least_one();
+/// For a file that may be left out, where a script's unset variable must not pass for that.
+CLI::Validator not_empty();
 
 /// An option whose text `store` parses. An InputError from there gets the option's name.
 CLI::Option* add_parsed_option(CLI::App& command, const std::string& name, const std::string& help,

@@ -1,6 +1,6 @@
 #include "codegen/cpp_header.hpp"
 #include "codegen/mlgo.hpp"
-#include "heuristics/model_file.hpp"
+#include "heuristics/model/model_file.hpp"
 #include "kernels/spec/error.hpp"
 #include "kernels/spec/files.hpp"
 #include "tuner/cli/commands.hpp"

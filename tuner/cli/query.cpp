@@ -2,8 +2,9 @@
 #include <nlohmann/json.hpp>
 
 #include "database/reader.hpp"
-#include "heuristics/dispatch.hpp"
-#include "heuristics/model_file.hpp"
+#include "heuristics/model/dispatch.hpp"
+#include "heuristics/model/included.hpp"
+#include "heuristics/model/model_file.hpp"
 #include "heuristics/table.hpp"
 #include "tuner/cli/commands.hpp"
 #include "tuner/cli/flags.hpp"
@@ -50,20 +51,23 @@ std::vector<Problem> asked_problems(const QueryFlags& flags) {
   return problems;
 }
 
+std::string local_device(const std::string& index) {
+  const std::vector<Device> devices = take_inventory(local_worker()).devices;
+  if (devices.empty()) throw InputError("this machine has no OpenCL device; give --device with a device's whole name");
+  return devices[choose_device(devices, index)].name;
+}
+
 /// Only an index needs OpenCL. Names are taken as the header takes them: whole, less the padding.
 std::string asked_device(const std::string& wanted, const std::vector<std::string>& known) {
-  if (as_device_index(wanted) && std::ranges::count(known, wanted) == 0) {
-    const std::vector<Device> devices = take_inventory(local_worker()).devices;
-    return devices[choose_device(devices, wanted)].name;
-  }
+  if (as_device_index(wanted) && std::ranges::count(known, wanted) == 0) return local_device(wanted);
   if (!wanted.empty()) return CLI::detail::trim_copy(wanted, " ");
   if (known.size() == 1) return known.front();
   throw InputError("there are several devices; give --device with one of:\n  {}", fmt::join(known, "\n  "));
 }
 
 void explain(const Answer& answer, Reply& reply) {
-  if (answer.selector != nullptr && answer.selector->device.name != reply.device) {
-    reply.explanation.push_back("the tree of " + answer.selector->device.name);
+  if (answer.selector != nullptr && !answer.selector->evidence.origin.empty()) {
+    reply.explanation.push_back("origin: " + answer.selector->evidence.origin);
   }
   reply.details["path"] = Json::array();
   for (const auto& [test, held, is_guard] : answer.path) {
@@ -79,19 +83,21 @@ void explain(const Answer& answer, Reply& reply) {
 }
 
 std::vector<Reply> ask_model(const QueryFlags& flags) {
-  const Model model = read_model(flags.model);
-  const std::string device = asked_device(flags.device, model.device_names());
+  const Model model = flags.model.empty() ? included_model() : read_model(flags.model);
+  const bool is_for_this_machine = flags.model.empty() && flags.device.empty();
+  const std::string device = is_for_this_machine ? local_device("") : asked_device(flags.device, model.device_names());
   const Dispatcher dispatcher(model, device);
   std::vector<Reply> replies;
+  std::set<DataType> dtypes;
   for (const Problem& problem : asked_problems(flags)) {
     const Answer answer = dispatcher.require(problem);
+    dtypes.insert(problem.dtype);
     Reply& reply = replies.emplace_back(Reply{problem, device, *answer.choice, answer.match, {}});
-    if (answer.selector != nullptr) reply.details["tuned_on"] = answer.selector->device.name;
+    if (answer.selector != nullptr) reply.details["tuned_on"] = answer.tuned_on();
     if (flags.explain) explain(answer, reply);
   }
-  if (std::ranges::count(replies, Match::generic, &Reply::match) > 0) {
-    warn(fmt::format("unknown device '{}', so the choice is generic. The model has:\n  {}", device,
-                     fmt::join(model.device_names(), "\n  ")));
+  for (const DataType dtype : dtypes) {
+    if (const auto caveat = dispatcher.caveat(dtype)) warn(*caveat);
   }
   return replies;
 }
@@ -134,9 +140,8 @@ Json reply_to_json(const Reply& reply) {
 }
 
 void query_command(const QueryFlags& flags) {
-  if (flags.model.empty() == flags.database.empty()) throw InputError("query needs either --model or --db");
   if (flags.shapes.empty() == flags.workload.source.empty()) throw InputError("query needs either --shape or --shapes");
-  const std::vector<Reply> replies = flags.model.empty() ? ask_database(flags) : ask_model(flags);
+  const std::vector<Reply> replies = flags.database.empty() ? ask_model(flags) : ask_database(flags);
   Json list = Json::array();
   std::vector<Row> rows{{"shape", "dtype", "match", "config"}};
   for (const Reply& reply : replies) {
@@ -154,8 +159,13 @@ void query_command(const QueryFlags& flags) {
 void add_query(CLI::App& app) {
   auto [command, flags] = add_command(app, "query", "Print the configuration for a shape",
                                       "--model model.json --shape 128x768x768 --explain", query_command);
-  command.add_option("--model", flags.model, "Answer from this model's tree")->type_name("F");
+  CLI::Option* model =
+      command.add_option("--model", flags.model, "Answer from this model (default: the included selectors)")
+          ->check(not_empty())
+          ->type_name("F");
   command.add_option("--db", flags.database, "Answer with the best that was measured for exactly this problem")
+      ->check(not_empty())
+      ->excludes(model)
       ->type_name("F");
   CLI::Option* shape =
       command.add_option("--shape", flags.shapes, "One problem; may be repeated")->type_name("MxNxK[xB]");
@@ -164,7 +174,7 @@ void add_query(CLI::App& app) {
   command.add_flag("--variable-rhs{false}", flags.form.rhs_constant, "B changes between calls (rhs_constant is 0)")
       ->needs(shape);
   flags.workload.add_to(command);
-  add_device_option(command, flags.device, "the only one in the model or database");
+  add_device_option(command, flags.device, "the only one in the model or database; with neither, this machine's");
   command.add_flag("--explain", flags.explain, "Show the path through the tree");
   add_json_flag(command, flags.json);
 }

@@ -1,7 +1,7 @@
 #include "tuner/cli/report.hpp"
 
 #include "codegen/report.hpp"
-#include "heuristics/model_file.hpp"
+#include "heuristics/model/model_file.hpp"
 #include "kernels/spec/files.hpp"
 #include "tuner/cli/commands.hpp"
 #include "tuner/cli/flags.hpp"
@@ -25,8 +25,9 @@ void write_report(const ReportFiles& files) {
                        selector.device.name));
     }
   }
-  if (sections.empty())
+  if (sections.empty()) {
     throw InputError("{}: has no timings for any tree of {}", files.database.string(), files.model.string());
+  }
   write_file(files.out, html_report(sections));
 }
 

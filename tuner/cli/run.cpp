@@ -2,7 +2,7 @@
 #include <nlohmann/json.hpp>
 
 #include "codegen/cpp_header.hpp"
-#include "heuristics/model_file.hpp"
+#include "heuristics/model/model_file.hpp"
 #include "kernels/spec/files.hpp"
 #include "tuner/cli/commands.hpp"
 #include "tuner/cli/config_file.hpp"

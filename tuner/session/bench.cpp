@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "database/reader.hpp"
-#include "heuristics/dispatch.hpp"
+#include "heuristics/model/dispatch.hpp"
 #include "heuristics/table.hpp"
 #include "tuner/session/budget.hpp"
 #include "tuner/session/compile_pool.hpp"
@@ -20,19 +20,18 @@ std::size_t bench_device(const std::vector<Device>& devices, const std::string& 
   const auto is_tuned = [&](const Device& device) { return std::count(tuned.begin(), tuned.end(), device.name) != 0; };
   const std::size_t usual = choose_device(devices, wanted);
   const auto first_tuned = std::find_if(devices.begin(), devices.end(), is_tuned);
-  if (!wanted.empty() || is_tuned(devices[usual]) || first_tuned == devices.end()) return usual;
+  if (!wanted.empty() || model.serves_every_type || is_tuned(devices[usual]) || first_tuned == devices.end()) {
+    return usual;
+  }
   return to_size(first_tuned - devices.begin());
 }
 
-/// Says where what is about to run differs from what was tuned.
-std::set<std::string> caveats(const Model& model, const Device& device, const Answer& answer, const Family& family) {
-  if (answer.selector == nullptr) {
-    return {fmt::format("the model was not tuned on {}, so its generic choice runs", device.name)};
-  }
+/// Says whether the driver or the kernels differ from those that were tuned.
+std::set<std::string> changes_since(const Model& model, const Device& device, const Answer& answer,
+                                    const Family& family) {
   std::set<std::string> notes;
-  if (const Device& tuned = answer.selector->device; tuned.name != device.name) {
-    notes.insert(fmt::format("the model was tuned on {}, and this is {}", tuned.name, device.name));
-  } else if (tuned.driver != device.driver) {
+  if (answer.selector == nullptr) return notes;
+  if (const Device& tuned = answer.selector->device; tuned.name == device.name && tuned.driver != device.driver) {
     notes.insert(fmt::format("the model was tuned with driver {}, and this is {}", tuned.driver, device.driver));
   }
   for (const FamilyOutline& tuned : model.families) {
@@ -139,7 +138,8 @@ BenchResult bench(const Model& model, const BenchOptions& options, const Catalog
   for (const Shape& shape : options.shapes) {
     const Answer answer = dispatcher.require(shape.problem);
     contenders.push_back({answer.choice->config});
-    notes.merge(caveats(model, result.device, answer, catalog.at(answer.choice->config.family)));
+    if (const auto caveat = dispatcher.caveat(shape.problem.dtype)) notes.insert(*caveat);
+    notes.merge(changes_since(model, result.device, answer, catalog.at(answer.choice->config.family)));
   }
   for (const std::string& note : notes) progress.note("warning: " + note);
 

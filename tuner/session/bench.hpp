@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "heuristics/model.hpp"
+#include "heuristics/model/model.hpp"
 #include "kernels/spec/catalog.hpp"
 #include "tuner/session/tuned_clblast.hpp"
 

@@ -51,8 +51,9 @@ void WorkerClient::start(bool bypass_cache) {
 Heartbeat WorkerClient::until_cut() {
   return [this] {
     if (heartbeat_) heartbeat_();
-    if (setup_.claim != nullptr && setup_.claim->cuts_so_far() > cuts_before_)
+    if (setup_.claim != nullptr && setup_.claim->cuts_so_far() > cuts_before_) {
       throw ProcessFailure("the connection was lost");
+    }
   };
 }
 

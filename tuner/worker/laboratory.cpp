@@ -208,8 +208,9 @@ std::vector<Outcome> Laboratory::measure(const std::vector<Config>& configs, con
   std::vector<Outcome> outcomes;
   for (std::size_t i = 0; i < configs.size(); ++i) {
     Outcome& outcome = outcomes.emplace_back(std::move(entries[i].outcome));
-    if (entries.size() > configs.size() && entries.back().is_ok())
+    if (entries.size() > configs.size() && entries.back().is_ok()) {
       outcome.reference_us = entries.back().outcome.time_us();
+    }
   }
   return outcomes;
 }

@@ -75,8 +75,9 @@ class LogReader {
   [[nodiscard]] Workload workload() const {
     if (shapes_.empty()) throw InputError("this log has no GEMM");
     Workload workload{shapes_};
-    if (!other_routines_.empty())
+    if (!other_routines_.empty()) {
       workload.notes.push_back("calls that are no GEMM are left out: " + calls_text(other_routines_));
+    }
     if (!other_types_.empty()) {
       workload.notes.push_back(fmt::format("calls in types that gemmsmith lacks count as {}, which --dtype changes: {}",
                                            name_of(dtypes_.front()), calls_text(other_types_)));

@@ -48,8 +48,9 @@ std::vector<std::string> builtin_workloads() {
 }
 
 Workload parse_workload(std::string_view text, const std::vector<DataType>& dtypes) {
-  if (const auto call = first_blas_call(text); call && !has_table_before(*call, text))
+  if (const auto call = first_blas_call(text); call && !has_table_before(*call, text)) {
     return parse_blas_log(text, dtypes);
+  }
   return {parse_shapes_csv(text, dtypes)};
 }
 

@@ -46,15 +46,18 @@ class Error : public std::runtime_error {
   cl_int status_;
 };
 
-/// Chooses configurations from a model file, as a header that was generated from it would.
+/// Chooses configurations from a model, as a header that was generated from it would.
 class Selector {
  public:
+  /// With the selectors that come with gemmsmith. A choice's `match` says how well they suit the device.
+  explicit Selector(cl_device_id device);
   Selector(const std::filesystem::path& model, cl_device_id device);
 
-  /// Both views last as long as the selector.
+  /// The views last as long as the selector.
   struct Choice {
     std::string_view config;
-    std::string_view match;  ///< "device", "architecture" or "generic"
+    std::string_view match;     ///< "device", "architecture" or "generic"
+    std::string_view tuned_on;  ///< the device whose timings it rests on; empty for a generic choice
   };
   [[nodiscard]] Choice select(const Problem& problem) const;
 

@@ -1,4 +1,4 @@
-#include "heuristics/model_file.hpp"
+#include "heuristics/model/model_file.hpp"
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
@@ -126,6 +126,7 @@ Evidence read_evidence(const JsonField& field) {
     evidence.baseline_speedup = (*baseline)["speedup"].number();
     evidence.baseline_shapes = read_count((*baseline)["shapes"]);
   }
+  if (const auto origin = field.find("origin")) evidence.origin = origin->string();
   return evidence;
 }
 
@@ -163,6 +164,7 @@ Json evidence_to_json(const Evidence& evidence) {
     json["baseline"] = {
         {"name", evidence.baseline}, {"speedup", *evidence.baseline_speedup}, {"shapes", evidence.baseline_shapes}};
   }
+  if (!evidence.origin.empty()) json["origin"] = evidence.origin;
   return json;
 }
 

@@ -79,6 +79,8 @@ struct Evidence {
   std::string baseline = {};                    ///< such as "CLBlast 1.5.3"
   std::optional<double> baseline_speedup = {};  ///< on the fitted shapes
   std::size_t baseline_shapes = 0;
+
+  std::string origin = {};  ///< in the words of whoever fitted it
 };
 
 struct Selector {
@@ -99,7 +101,8 @@ struct FamilyOutline {
 struct Model {
   std::vector<FamilyOutline> families;
   std::vector<Selector> selectors;
-  Choice generic;  ///< for devices that were not tuned
+  Choice generic;                  ///< for devices that were not tuned
+  bool serves_every_type = false;  ///< if so, for data types that were not tuned as well; no file has this
 
   /// Each once, in the order of the selectors.
   [[nodiscard]] std::vector<std::string> device_names() const;

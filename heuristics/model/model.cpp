@@ -1,8 +1,8 @@
-#include "heuristics/model.hpp"
+#include "heuristics/model/model.hpp"
 
 #include <algorithm>
 
-#include "heuristics/architecture.hpp"
+#include "heuristics/model/architecture.hpp"
 #include "kernels/spec/catalog.hpp"
 #include "kernels/spec/variables.hpp"
 
@@ -10,7 +10,7 @@ namespace gemmsmith {
 
 Choice Choice::of(const Kernel& kernel) {
   Choice choice{kernel.config(), kernel.guard(), kernel.work_group(), kernel.work_group_is_fixed()};
-  if (kernel.family().extensions.empty() || model_of(kernel.device().name) == nullptr) return choice;
+  if (kernel.family().extensions.empty() || chip_of(kernel.device().name) == nullptr) return choice;
   Device relative = kernel.device();
   std::erase_if(relative.extensions,
                 [](const std::string& name) { return name != "cl_khr_fp16"; });  // every Mali has it

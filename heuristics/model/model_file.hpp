@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "heuristics/model.hpp"
+#include "heuristics/model/model.hpp"
 
 namespace gemmsmith {
 

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "heuristics/architecture.hpp"
-#include "heuristics/model.hpp"
+#include "heuristics/model/architecture.hpp"
+#include "heuristics/model/model.hpp"
 
 namespace gemmsmith {
 
@@ -27,17 +27,21 @@ struct Route {
   bool operator==(const Route&) const = default;
 };
 
-/// The GPU models of the architectures that have a tree.
-std::vector<const GpuModel*> related_models(const Model& model);
+/// The chips of the architectures that have a tree.
+std::vector<const Chip*> related_chips(const Model& model);
 
-/// For a device of this name, which is of the model `gpu` unless that is null.
-Route route_for(const Model& model, std::string_view device_name, const GpuModel* gpu);
+/// For a device of this name, whose chip is unknown if `chip` is null.
+Route route_for(const Model& model, std::string_view device_name, const Chip* chip);
 
 struct Answer {
   Match match = Match::none;
   const Choice* choice = nullptr;      ///< null if the match is `none`
   const Selector* selector = nullptr;  ///< null also if it is `generic`
   std::vector<Step> path = {};
+
+  [[nodiscard]] std::string_view tuned_on() const {
+    return selector != nullptr ? selector->device.name : std::string_view();
+  }
 };
 
 class Dispatcher {
@@ -48,6 +52,8 @@ class Dispatcher {
   [[nodiscard]] Answer select(const Problem& problem) const;
   /// The same, but throws an InputError instead of matching `none`.
   [[nodiscard]] Answer require(const Problem& problem) const;
+  /// What to tell the user of choices in this type, unless they rest on timings of this very device.
+  [[nodiscard]] std::optional<std::string> caveat(DataType dtype) const;
 
  private:
   const Model& model_;

@@ -1,0 +1,79 @@
+#include "heuristics/model/included.hpp"
+
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "heuristics/model/dispatch.hpp"
+#include "kernels/spec/files.hpp"
+#include "kernels/spec/variables.hpp"
+#include "tests/support/catch.hpp"
+#include "tests/support/shell.hpp"
+#include "tests/support/synthetic.hpp"
+
+namespace gemmsmith::testing {
+
+TEST_CASE("each included tree says where it came from, and chooses what the present kernels can run") {
+  std::set<std::pair<std::string, DataType>> trees;
+  REQUIRE_FALSE(included_model().selectors.empty());
+  for (const Selector& selector : included_model().selectors) {
+    INFO(selector.device.name << " in " << name_of(selector.dtype));
+    CHECK(trees.emplace(selector.device.name, selector.dtype).second);
+    CHECK_THAT(selector.evidence.origin, mentions("gemmsmith tune"));
+    for (const Choice& choice : selector.tree.choices) {
+      const Kernel kernel(builtin().at(choice.config.family), choice.config, selector.device, selector.dtype);
+      CHECK(kernel.guard().text() == choice.guard.text());
+      CHECK(kernel.work_group() == choice.work_group);
+    }
+  }
+}
+
+TEST_CASE("the included selectors answer for every device and data type") {
+  std::vector<std::string> names = included_model().device_names();
+  names.emplace_back("Unheard of");
+  for (const std::string& name : names) {
+    for (const DataTypeInfo& each : kDataTypes) {
+      const bool is_tuned = included_model().selector_for(name, each.type) != nullptr;
+      const Answer answer = Dispatcher(included_model(), name).require({.dtype = each.type});
+      CHECK((answer.match == Match::device) == is_tuned);
+      CHECK(answer.choice->guard.holds(problem_scope({})));
+    }
+  }
+}
+
+TEST_CASE("without a model, query uses the included selectors and says how well the device matches") {
+  const auto [device, match, warning] = GENERATE(table<std::string, std::string, std::string>({
+      {"cpu-skylake-avx512-Other", "architecture", "so it gets the tree of pthread-"},
+      {"Voodoo", "generic", "so the choice is generic"},
+  }));
+  const Finished asked = gemmsmith({"query", "--shape", "128x768x768", "--device", device, "--json"});
+  CHECK(parse_json(asked.out)[0]["match"] == match);
+  CHECK_THAT(asked.err, mentions(warning));
+}
+
+TEST_CASE("without a device either, query asks about this machine's") {
+  const std::string device = parse_json(output_of({"query", "--shape", "1x1x1", "--json"}))[0]["device"];
+  CHECK_THAT(output_of({"devices"}), mentions(device));
+
+  const Scratch no_drivers;
+  const Finished asked = run_program({"env", "-u", "OCL_ICD_FILENAMES", "OCL_ICD_VENDORS=" + no_drivers / "",
+                                      built_program("gemmsmith"), "query", "--shape", "1x1x1"});
+  CHECK(asked.status == 2);
+  CHECK_THAT(asked.err, mentions("give --device"));
+}
+
+TEST_CASE("the example header in the docs is what generate writes") {
+  const std::string source = GEMMSMITH_SOURCE_DIR;
+  CHECK(output_of({"generate", "--model", source + "/heuristics/model/included/cpu-f32.model.json", "--out",
+                   "/dev/stdout"}) == read_file(source + "/docs/example_selector.hpp"));
+}
+
+TEST_CASE("an origin reaches the header as text") {
+  Scratch scratch;
+  output_of({"import", scratch.add("t.csv", "m,n,k,x\n1,1,1,1\n"), "--db", scratch / "t.db"});
+  output_of({"fit", "--db", scratch / "t.db", "--out", scratch / "m.json", "--origin", "job 7\n#error \\"});
+  output_of({"generate", "--model", scratch / "m.json", "--out", scratch / "selector.hpp"});
+  CHECK_THAT(read_file(scratch / "selector.hpp"), mentions("Origin: job 7"));
+  CHECK(compile_and_run("g++", scratch, "#include \"selector.hpp\"\nint main() {}\n").empty());
+}
+
+}  // namespace gemmsmith::testing
