@@ -21,7 +21,10 @@ install(PROGRAMS scripts/onnx_shapes.py TYPE BIN RENAME gemmsmith-onnx-shapes)
 install(PROGRAMS scripts/slurm_tuning.sh TYPE BIN RENAME gemmsmith-slurm)
 install(FILES scripts/completion.bash DESTINATION "${CMAKE_INSTALL_DATADIR}/bash-completion/completions" RENAME gemmsmith)
 install(FILES README.md TYPE DOC)
-install(DIRECTORY docs TYPE DOC)
+# With what the pages link to, so that they read the same without a checkout.
+foreach(folder docs heuristics/model/included kernels/families tests/system/application tuner/workload/builtin)
+  install(DIRECTORY "${folder}/" DESTINATION "${CMAKE_INSTALL_DOCDIR}/${folder}")
+endforeach()
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_CONTACT "The gemmsmith authors")

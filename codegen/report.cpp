@@ -93,7 +93,8 @@ Html shapes_table(std::span<const ShapeResult> results, bool names_winners) {
     rows.push_back(
         {html("<span class=\"shape\">{}</span><small>{}</small>", result.shape.problem.text(), result.shape.label),
          html("{}", result.shape.count), Badge::of_choice(result.choice).inline_html(),
-         html(R"({}<i class="bar"><i style="width:{:.0f}%"></i></i>)", percent(share), 100 * share),
+         html(R"({}{}<i class="bar"><i style="width:{:.0f}%"></i></i>)",
+              chosen.state == Cell::State::unmeasured ? "about " : "", percent(share), 100 * share),
          chosen.is_timed() ? time_text(chosen.time_us)
                            : escaped(chosen.state == Cell::State::failed ? "failed" : "estimated"),
          time_text(result.best_us), result.baseline_us ? time_text(*result.baseline_us) : escaped("–"),
@@ -176,6 +177,10 @@ Html section_html(const ReportSection& section, std::size_t number) {
         "<p class=\"warning\">Left out of the scores: {} more, for which the tree chooses a configuration that these "
         "timings lack.</p>\n",
         counted(assessment.unscored, "shape"));
+  }
+  if (assessment.untimed > 0) {
+    page += html("<p class=\"warning\">Missing from this page: {} on which nothing has a valid time.</p>\n",
+                 counted(assessment.untimed, "tuned shape"));
   }
   page += headline(section);
   page += choices_panel(selector.tree, assessment);

@@ -43,7 +43,7 @@ std::vector<std::string> summary_lines(const Selector& selector) {
                                 counted(evidence.failed, "tuned shape")));
   }
   if (evidence.baseline_speedup) {
-    lines.push_back(fmt::format("Gain: {:.2f}x the speed of stock {}, as timed while tuning (geomean of {})",
+    lines.push_back(fmt::format("Gain: {:.2f}x the speed of stock {}, as timed while tuning (weighted geomean of {})",
                                 *evidence.baseline_speedup, evidence.baseline,
                                 counted(evidence.baseline_shapes, "shape")));
   }

@@ -3,6 +3,8 @@
 #include <SQLiteCpp/VariadicBind.h>
 #include <fmt/format.h>
 
+#include "kernels/spec/error.hpp"
+
 namespace gemmsmith {
 namespace {
 

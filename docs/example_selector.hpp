@@ -87,7 +87,7 @@ constexpr Choice stored = make();
 //   tree, on the tuned shapes                   98.8%           95.3%        81.1%
 //   tree, cross-validated                       90.2%           72.6%        69.6%
 //   best single configuration, cross-validated  87.8%           69.7%        64.0%
-// Gain: 18.22x the speed of stock CLBlast 1.5.3, as timed while tuning (geomean of 30 shapes)
+// Gain: 18.22x the speed of stock CLBlast 1.5.3, as timed while tuning (weighted geomean of 30 shapes)
 // Digest of the timings: dade60ad3a6ef873
 namespace pthread_haswell_amd_epyc_f32 {
 
@@ -381,6 +381,12 @@ constexpr Choice select(Target target, DataType type, const Problem& p) {
       if (type == DataType::f32) return detail::stored<detail::generic>;
       return {};
   }
+}
+
+/// The same for the runtime library's gemmsmith::Problem, which holds its data type.
+template <typename TypedProblem>
+constexpr auto select(Target target, const TypedProblem& p) -> decltype(void(p.dtype), Choice{}) {
+  return select(target, static_cast<DataType>(p.dtype), {p.m, p.n, p.k, p.b, p.trans_a, p.trans_b, p.rhs_constant});
 }
 
 /// The work-group to launch with: the recommended one, else one computed from the grid of work items, shrunk in a

@@ -42,6 +42,12 @@ FittedTree placed_in(const TimingTable& table, const Tree& tree, const CellIndex
   return fitted;
 }
 
+std::size_t untimed_shapes(const TimingTable& table) {
+  std::size_t count = 0;
+  for (std::size_t i = 0; i < table.shapes.size(); ++i) count += table.shapes[i].count > 0 && table.best_us[i] == 0;
+  return count;
+}
+
 void count_attempts(const Timings& timings, const CellIndex& cells, Assessment& assessment) {
   for (const Attempt& attempt : timings.attempts) {
     ++assessment.statuses[timings.configs[attempt.config].family][attempt.status];
@@ -76,6 +82,7 @@ std::optional<Assessment> assess(const Selector& selector, const Timings& timing
   const FittedTree single = fit_tree(table, table.timed_shapes(), {1, 1});
 
   Assessment assessment{.unscored = unscored,
+                        .untimed = untimed_shapes(table),
                         .is_fitted_on_these = digest_of(table) == selector.evidence.digest,
                         .score = score_of(table, scored, chosen),
                         .single_score = score_of(table, scored, single.choices_for(table, scored)),

@@ -31,6 +31,7 @@ struct SizeScore {
 struct Assessment {
   std::vector<ShapeResult> shapes = {};  ///< those with a time
   std::size_t unscored = 0;  ///< tuned shapes whose choice has no time on any shape, and so not even an estimate
+  std::size_t untimed = 0;   ///< tuned shapes on which nothing has a time
   bool is_fitted_on_these = false;
   Score score = {};
   Score single_score = {};  ///< of the best single configuration

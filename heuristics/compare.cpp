@@ -18,7 +18,10 @@ using Logarithms = std::vector<double>;
 
 constexpr double kNever = std::numeric_limits<double>::infinity();
 
-double time_or_never(const Cell& cell) { return cell.is_timed() ? cell.time_us : kNever; }
+double time_or_never(const Cell& cell) {
+  if (cell.is_timed()) return cell.time_us;
+  return kNever;
+}
 
 Change shape_change(const Problem& problem, double old_us, double new_us, std::string detail) {
   const auto known = [](double us) { return us < kNever ? std::optional(us) : std::nullopt; };
@@ -26,7 +29,8 @@ Change shape_change(const Problem& problem, double old_us, double new_us, std::s
 }
 
 std::string succession(const std::string& before, const std::string& after) {
-  return before == after || before.empty() || after.empty() ? std::max(before, after) : before + " -> " + after;
+  if (after.empty()) return "nothing has a time, where the best was " + before;
+  return before == after || before.empty() ? after : before + " -> " + after;
 }
 
 void conclude(Comparison& comparison, std::vector<double> ratios) {

@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Counts how often `compare` is right on a real device.
 
-It tunes the example family several times, in turns with a copy whose kernel does more work. Two tunings of
-the original should pass, and a tuning of the copy should be a regression.
+It tunes a kernel several times, in turns with a copy that launches a fifth more work items, which repeat the work of
+others. Two tunings of the original should pass, and a tuning of the copy should be a regression.
 """
 
 import argparse
@@ -15,24 +15,15 @@ from collections.abc import Iterable
 from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
-FAMILY = ROOT / "docs/example_family"
-SHAPES = "m,n,k\n64,256,256\n128,128,512\n32,512,384\n256,64,256\n96,192,320\n16,768,768\n"
-
-# The sums can never be 1e38, but the compiler does not know that.
-STORE = "  for (int r = 0; r < ROWS; ++r) c["
-WASTE = """  float waste[ROWS] = {0};
-  for (size_t i = 0; i < k * EXTRA / 100; ++i) {
-    for (int r = 0; r < ROWS; ++r) waste[r] += a[(row + r) * k + i] * b[(k - 1 - i) * n + column];
-  }
-  for (int r = 0; r < ROWS; ++r) sums[r] += waste[r] == 1e38f;
-"""
+SHAPES = "m,n,k\n64,320,256\n32,320,512\n32,640,384\n128,320,64\n96,320,192\n16,960,768\n"
 
 
-def slower_copy(folder: Path, extra: int) -> Path:
-    shutil.copytree(FAMILY, folder, dirs_exist_ok=True)
-    source = folder / "strips.cl"
-    waste = WASTE.replace("EXTRA", str(extra))
-    source.write_text(source.read_text(encoding="utf-8").replace(STORE, waste + STORE), encoding="utf-8")
+def write_family(folder: Path, columns: str) -> Path:
+    """The example family, with a grid of so many columns that wraps around."""
+    shutil.copytree(ROOT / "docs/example_family", folder, dirs_exist_ok=True)
+    for name, old, new in (("strips.cl", "get_global_id(0)", "get_global_id(0) % n"),
+                           ("manifest.json", '"global": ["n"', f'"global": ["{columns}"')):
+        (folder / name).write_text((folder / name).read_text(encoding="utf-8").replace(old, new), encoding="utf-8")
     return folder
 
 
@@ -48,14 +39,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="for the tunings; those that it has are used again")
     parser.add_argument("--tunings", type=int, default=12, help="of each kernel")
-    parser.add_argument("--extra", type=int, default=18, metavar="PERCENT", help="of K, for the copy to go over again")
     parser.add_argument("--device", default="0")
     parser.add_argument("--program", type=Path, default=ROOT / "build/gemmsmith")
     arguments = parser.parse_args()
     program, folder = arguments.program, arguments.folder
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "shapes.csv").write_text(SHAPES, encoding="utf-8")
-    families = {"same": FAMILY, "slow": slower_copy(folder / "slower", arguments.extra)}
+    families = {"same": write_family(folder / "same", "n"), "slow": write_family(folder / "slow", "n * 6 / 5")}
     for turn, (kind, family) in itertools.product(range(arguments.tunings), families.items()):
         tuning = folder / f"1-{kind}-{turn}.db"
         if not tuning.exists():

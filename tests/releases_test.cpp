@@ -61,7 +61,7 @@ TEST_CASE("a release's model answers as it did, in query and in a header") {
                             choice.m0 + choice.ROWS == 1 && gs::fit_work_group(choice, {9, 9, 9}, {1, 1, 1}, 1).x == 1;
       std::fputs(is_sound ? choice.config : "unsound", stdout);
     })";
-  CHECK(compile_and_run("g++", release, program, expected[0]["device"]) == expected[0]["config"]);
+  CHECK(compile_and_run("g++", release, program, expected[0]["device"]) == expected[0]["config"].get<std::string>());
 }
 
 TEST_CASE("a release's families still tune, into its database") {

@@ -8,22 +8,31 @@
 namespace gemmsmith {
 namespace {
 
+template <typename... Value>
+void set_argument(cl::Kernel& kernel, cl_uint index, const Value&... value) try {
+  kernel.setArg(index, value...);
+} catch (const cl::Error& error) {
+  if (error.err() != CL_INVALID_ARG_SIZE) throw;
+  throw BuildFailure("parameter {} of '{}', counting from 1, has another type than the manifest's argument for it",
+                     index + 1, kernel.getInfo<CL_KERNEL_FUNCTION_NAME>());
+}
+
 void set_operand(cl::Kernel& kernel, cl_uint index, Operand operand, const runtime::Operands& operands,
                  DataType dtype) {
-  const auto set_buffer = [&](const cl_mem& buffer) { kernel.setArg(index, sizeof(cl_mem), &buffer); };
+  const auto set_buffer = [&](const cl_mem& buffer) { set_argument(kernel, index, sizeof(cl_mem), &buffer); };
   switch (operand) {
     case Operand::a: set_buffer(operands.a); break;
     case Operand::b: set_buffer(operands.b); break;
     case Operand::c: set_buffer(operands.c); break;
-    case Operand::alpha: kernel.setArg(index, operands.alpha); break;
-    case Operand::beta: kernel.setArg(index, operands.beta); break;
+    case Operand::alpha: set_argument(kernel, index, operands.alpha); break;
+    case Operand::beta: set_argument(kernel, index, operands.beta); break;
     case Operand::bias: set_buffer(operands.bias); break;
     case Operand::requantization:
       if (dtype == DataType::qsymm8_per_channel) return set_buffer(operands.channel_requantization);
-      kernel.setArg(index, operands.requantization.value_or(Requantization{0, 0}));
+      set_argument(kernel, index, operands.requantization.value_or(Requantization{0, 0}));
       break;
     case Operand::zero_points:
-      kernel.setArg(index, cl_int3{{operands.a_zero, operands.b_zero, operands.c_zero}});
+      set_argument(kernel, index, cl_int3{{operands.a_zero, operands.b_zero, operands.c_zero}});
       break;
   }
 }
@@ -103,10 +112,10 @@ Executor::Step Executor::make_step(const Launch& launch, ProgramCache& programs)
     throw Unsupported("as compiled, {} allows only {} items in a work-group", launch.kernel, limit);
   }
   for (cl_uint index = 0; index < launch.arguments.size(); ++index) {
-    if (const auto* value = std::get_if<std::int32_t>(&launch.arguments[index])) kernel.setArg(index, *value);
-    if (const auto* value = std::get_if<std::int64_t>(&launch.arguments[index])) kernel.setArg(index, *value);
+    if (const auto* value = std::get_if<std::int32_t>(&launch.arguments[index])) set_argument(kernel, index, *value);
+    if (const auto* value = std::get_if<std::int64_t>(&launch.arguments[index])) set_argument(kernel, index, *value);
     if (const auto* value = std::get_if<Extent>(&launch.arguments[index])) {
-      kernel.setArg(index, cl_long3{{(*value)[0], (*value)[1], (*value)[2]}});
+      set_argument(kernel, index, cl_long3{{(*value)[0], (*value)[1], (*value)[2]}});
     }
   }
   const auto global = [&](std::size_t axis) {
@@ -150,7 +159,7 @@ void Executor::launch(std::size_t step, const runtime::Operands& operands, const
     }
     if (const auto* temporary = std::get_if<TemporaryIndex>(&arguments[index])) {
       const auto& holder = plan_.temporaries[temporary->index].is_for_rhs ? rhs.temporaries : temporaries_;
-      kernel.setArg(index, holder[temporary->index]);
+      set_argument(kernel, index, holder[temporary->index]);
     }
   }
   check_status(

@@ -28,6 +28,7 @@ struct Context::State {
   }
 
   gemmsmith::Plan plan(std::string_view text, const Problem& problem, const std::optional<Layout>& layout) {
+    if (text.empty()) throw InputError("the configuration is empty, as in a header's choice whose match is none");
     const Config config = parse_config(text);
     if (!catalog.all().contains(config.family)) {
       throw InputError("'{}': unknown family. Your own need Options::family_folders or Options::families", text);

@@ -48,6 +48,7 @@ std::string build_options(const Stage& stage, const Kernel& kernel, const Scope&
   std::string type(name_of(kernel.dtype()));
   for (char& letter : type) letter = static_cast<char>(std::toupper(letter));
   std::string options = fmt::format("-cl-std=CL1.2 -DDTYPE_{} -DNVIDIA_SM={}", type, scope.at("nvidia_sm"));
+  if (kernel.device().is_cpu()) options += " -w";  // PoCL counts its warnings on the application's standard error
   // Some compilers define the macro of every extension that they know, so the device's own list has to say.
   for (const std::string& extension : kernel.device().extensions) {
     if (is_identifier(extension) && extension.find("_integer_dot_product") != std::string::npos) {

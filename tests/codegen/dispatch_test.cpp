@@ -94,6 +94,8 @@ TEST_CASE("the header dispatches as query does") {
       return select(find_target(name), type, {1, 1, 1}).match == match && select(find_target(name), type, {1, 1, 1}).x == x;
     }
     static_assert(find_target("Mali-G610").match == Match::architecture, "");
+    struct Typed { int m, n, k, b, dtype; bool trans_a, trans_b, rhs_constant; };
+    static_assert(select(find_target("Mali-G77"), Typed{1, 1, 1, 1, 1, false, false, true}).x == 3, "in f16");
     int main() {}
   )";
   const auto check = [&](std::string_view name, DataType dtype, Match match, std::int64_t x) {

@@ -58,6 +58,8 @@ TEST_CASE("a report leaves out a choice that its timings lack, and counts one th
   const auto [rows, expected] = GENERATE(table<std::string, std::string>({
       {"", "Left out of the scores: 1 shape"},
       {"99,8,8,many x=1,\n", "1.0% on the worst"},
+      {"7,7,7,few x=1,\n", "Missing from this page: 1 tuned shape"},
+      {"500,8,8,many x=1,5\n500,8,8,few x=1,50\n", ">about "},
   }));
   Scratch scratch;
   report_on(scratch, kTwoShapes);

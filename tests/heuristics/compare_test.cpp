@@ -38,12 +38,12 @@ Words changes_between(const Timings& before, const Timings& after, double tolera
 
 TEST_CASE("two tunings of one kernel pass, and one that is 20% slower does not") {
   for (std::uint64_t seed = 0; seed < 30; ++seed) {
-    const Timings before = noisy_timings(seed);
+    const Timings usual = noisy_timings(seed);
     const Timings slower = noisy_timings(seed + 100, [](auto, auto&) { return 1.2; });
-    CHECK(changes_between(before, noisy_timings(seed + 100)).empty());
-    CHECK(changes_between(before, slower).at(0) == "+ family toy");
-    CHECK(changes_between(slower, before).at(0) == "- family toy");
-    CHECK(changes_between(before, slower, 0.5).empty());
+    CHECK(changes_between(usual, noisy_timings(seed + 100)).empty());
+    CHECK(changes_between(usual, slower).at(0) == "+ family toy");
+    CHECK(changes_between(slower, usual).at(0) == "- family toy");
+    CHECK(changes_between(usual, slower, 0.5).empty());
   }
 }
 

@@ -187,6 +187,7 @@ TEST_CASE("a plan that cannot be made says why") {
   refuses(Kind::invalid_input, "not 'm0'", "native m0");
   refuses(Kind::invalid_input, "does not apply", native + " colour=3");
   refuses(Kind::invalid_input, "must lie between", native, {0, 1, 1});
+  refuses(Kind::invalid_input, "whose match is none", "");
   refuses(Kind::unsupported, "for clblast to run", first_start("clblast"));
   refuses(Kind::unsupported, "needs nvidia_sm", first_start("mma"), {.dtype = DataType::f16});
   refuses(Kind::unsupported, "n0 % 4 == 0",
@@ -248,6 +249,12 @@ TEST_CASE("an application's own family runs from a folder or from memory, with o
   CHECK(app.values_in(operands.c) == std::vector(16, 8.0F));
   operands.beta = 1;
   check_error(Kind::unsupported, "do not take beta", [&] { plan.enqueue(operands); });
+
+  FamilyFiles mistaken = files;
+  mistaken.manifest.replace(mistaken.manifest.find(R"("B")"), 3, R"("b")");
+  check_error(Kind::build_failed, "parameter 2 of 'strips'", [&] {
+    static_cast<void>(Application({.families = {mistaken}}).plan("strips ROWS=4 group=16", {4, 4, 4}));
+  });
 
   files.sources.at("strips.cl") += "\nnonsense";
   check_error(Kind::build_failed, "nonsense", [&] {

@@ -147,7 +147,7 @@ TEST_CASE("an interruption ends a tuning in any wait, keeps everything, blames n
     CHECK(finished.status == 1);
     CHECK_THAT(finished.err, mentions("interrupted") && mentions("the same command continues"));
   }
-  CHECK(tuning.statuses().count("crashed") == 0);
+  CHECK_FALSE(tuning.statuses().contains("crashed"));
   tuning.behave(kSpread);
   CHECK(tuning.run().status == 0);
   CHECK(tuning.statuses() == Counts{{"ok", 10}});

@@ -8,6 +8,7 @@
 #include "database/csv.hpp"
 #include "database/timing_csv.hpp"
 #include "heuristics/table.hpp"
+#include "kernels/spec/error.hpp"
 #include "kernels/spec/expression_text.hpp"
 #include "kernels/spec/files.hpp"
 #include "kernels/spec/plan.hpp"

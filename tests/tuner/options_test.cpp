@@ -14,9 +14,8 @@ namespace {
 std::string completions_of(const std::string& line) {
   const std::string script = R"(source "$0"; COMP_WORDS=(gemmsmith $2); [[ $2 == *' ' || -z $2 ]] && COMP_WORDS+=('')
       COMP_CWORD=$((${#COMP_WORDS[@]} - 1)); _gemmsmith "$1" "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"; echo "${COMPREPLY[@]}")";
-  return run_program(
-             {"bash", "-c", script, GEMMSMITH_SOURCE_DIR "/scripts/completion.bash", built_program("gemmsmith"), line})
-      .out;
+  const std::string completion = GEMMSMITH_SOURCE_DIR "/scripts/completion.bash";
+  return run_program({"bash", "-c", script, completion, built_program("gemmsmith"), line}).out;
 }
 
 }  // namespace
@@ -60,6 +59,16 @@ TEST_CASE("the shell completes commands, options and workloads, and every comman
     CHECK_THAT(output_of({command, "--help"}), mentions("Example:\n  gemmsmith " + command + " "));
   }
   CHECK(count == 13);
+}
+
+TEST_CASE("a family that the budget never reached is named") {
+  Scratch scratch;
+  const std::string table = scratch.add("t.csv", "m,n,k,first x=1,second x=1\n8,8,8,1,2\n");
+  const auto warnings = [&] {
+    return gemmsmith({"tune", "--replay", table, "--db", scratch / "t.db", "--max-measurements", "1"}).err;
+  };
+  CHECK_THAT(warnings(), mentions("was not tried in f32"));
+  CHECK_THAT(warnings(), !mentions("was not tried"));
 }
 
 }  // namespace gemmsmith::testing

@@ -9,6 +9,7 @@
 #include "heuristics/evaluate.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/synthetic.hpp"
+#include "tuner/search/edges.hpp"
 #include "tuner/search/shapes.hpp"
 #include "tuner/search/sweep.hpp"
 
@@ -245,6 +246,22 @@ TEST_CASE("close finalists are timed again, which undoes a lucky first sample") 
     return {Status::ok, "", {problem.m != 1 ? 100.0 : std::exchange(was_lucky, true) ? 112.0 : 95.0}};
   });
   CHECK(ledger.config(ledger.ranking(0).front()).text == "toy x=0");
+}
+
+TEST_CASE("the checks at the edges keep to both sides of a multiple, whatever the rules") {
+  const auto [rule, expected] = GENERATE(table<std::string, std::vector<std::int64_t>>({
+      {"1", {191, 192, 193}},
+      {"n % 4 == 0", {188, 192, 196}},
+      {"n % 64 == 0", {128, 192, 256}},
+      {"n <= 64 && n % 8 == 0", {40, 48, 56}},
+  }));
+  const Family family = toy_family("{}", R"("rules": [")" + rule + R"("],)");
+  const Device device = desktop_gpu();
+  std::vector<std::int64_t> widths;
+  for (const Problem& edge : edge_problems(Kernel(family, family.configure({}), device, DataType::f32), {64, 64, 64})) {
+    widths.push_back(edge.n);
+  }
+  CHECK(widths == expected);
 }
 
 }  // namespace gemmsmith::testing

@@ -85,7 +85,7 @@ void print_comparison(const Comparison& comparison) {
                                                 : "there is too little to tell the noise");
   if (comparison.swing > 0.1) {
     std::cout << fmt::format(
-        "The device's speed moved by {:.2f}x within a tuning, which hides less than that on one shape\n",
+        "The device's speed moved by {:.2f}x within a tuning, so a single shape must change by more than that\n",
         std::exp(comparison.swing));
   }
   if (comparison.left_out > 0) {

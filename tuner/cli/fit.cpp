@@ -28,13 +28,15 @@ void fit_command(const FitFlags& flags) {
 
 }  // namespace
 
-void add_fit_options(CLI::App& command, FitOptions& options) {
+void add_fit_options(CLI::App& command, FitOptions& options, std::string& origin) {
   command.add_option("--max-kernels", options.max_kernels, "Most configurations in a tree (default: 8)")
       ->check(at_least_one())
       ->type_name("N");
   command.add_option("--max-leaves", options.max_leaves, "Most leaves in a tree (default: 64)")
       ->check(at_least_one())
       ->type_name("N");
+  command.add_option("--origin", origin, "Where the timings came from, for the model and its header")
+      ->type_name("TEXT");
 }
 
 Model fit_to_file(const std::filesystem::path& database, const FitOptions& options, const std::filesystem::path& out,
@@ -79,11 +81,9 @@ void add_fit(CLI::App& app) {
                                       "--db timings.db --out model.json --max-kernels 4", fit_command);
   command.add_option("--db", flags.database, "The timings")->required()->type_name("F");
   command.add_option("--out", flags.out, "The model to write")->required()->type_name("F");
-  add_fit_options(command, flags.options);
+  add_fit_options(command, flags.options, flags.origin);
   command.add_option("--driver", flags.driver, "Use only this driver's timings (default: each device's latest)")
       ->type_name("VERSION");
-  command.add_option("--origin", flags.origin, "Where the timings came from, for the model and its header")
-      ->type_name("TEXT");
   command
       .add_option_function<std::string>(
           "--for", [&options = flags.options](const std::string& format) { options.for_mlgo = format == "mlgo"; },

@@ -8,7 +8,7 @@
 
 namespace gemmsmith::cli {
 
-void add_fit_options(CLI::App& command, FitOptions& options);
+void add_fit_options(CLI::App& command, FitOptions& options, std::string& origin);
 
 /// Fits everything that is current in the database, or all of one driver, and writes the model.
 Model fit_to_file(const std::filesystem::path& database, const FitOptions& options, const std::filesystem::path& out,

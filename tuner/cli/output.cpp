@@ -2,6 +2,7 @@
 
 #include <fstream>
 #include <iostream>
+#include <set>
 
 #include "kernels/spec/error.hpp"
 
@@ -24,7 +25,10 @@ void print_table(const std::vector<Row>& rows, std::string_view alignment) {
 
 void print_json(const Json& json) { std::cout << json_text(json, 2) << '\n'; }
 
-void warn(const std::string& text) { std::cerr << "warning: " << text << '\n'; }
+void warn(const std::string& text) {
+  static std::set<std::string> given;  // the steps of `run` read the same files
+  if (given.insert(text).second) std::cerr << "warning: " << text << '\n';
+}
 
 void check_output(const std::filesystem::path& path, const std::filesystem::path& input) {
   std::error_code ignored;

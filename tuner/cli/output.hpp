@@ -14,6 +14,7 @@ using Row = std::vector<std::string>;
 /// `alignment` has '<' or '>' for each column.
 void print_table(const std::vector<Row>& rows, std::string_view alignment);
 void print_json(const Json& json);
+/// Each text once.
 void warn(const std::string& text);
 
 /// Throws an InputError if writing `path` would destroy a database or the file `input`.

@@ -17,6 +17,7 @@ namespace {
 struct RunFlags {
   TuneFlags tune;
   FitOptions fit;
+  std::string origin;
   std::filesystem::path out;
   std::string name_space = kDefaultNamespace;
 };
@@ -28,7 +29,7 @@ void run_command(const RunFlags& flags) {
   const std::filesystem::path report = flags.out / "report.html";
   check_namespace(flags.name_space);
   const TuningResult tuning = tune_with_progress(flags.tune.options(database), Catalog(flags.tune.family_dirs));
-  const Model model = fit_to_file(database, flags.fit, model_file);
+  const Model model = fit_to_file(database, flags.fit, model_file, "", flags.origin);
   write_file(header, cpp_header(read_model(model_file), flags.name_space));
   write_report({database, model_file, report});
 
@@ -57,7 +58,7 @@ void add_run(CLI::App& app) {
       ->required()
       ->type_name("DIR");
   flags.tune.add_to(command);
-  add_fit_options(command, flags.fit);
+  add_fit_options(command, flags.fit, flags.origin);
   command.add_option("--namespace", flags.name_space, "The header's namespace (default: gemm_selector)")
       ->type_name("NS");
 }

@@ -7,8 +7,8 @@
 
 namespace gemmsmith {
 
-/// Small problems like `tuned`, with sizes one under, at and one over a multiple of the usual tiles. A size stays as it
-/// is where the kernel's rules or its build demand that.
+/// Small problems like `tuned`, with the nearest legal sizes under, at and over a multiple of the usual tiles. A size
+/// stays as it is where the kernel's rules or its build demand that.
 std::vector<Problem> edge_problems(const Kernel& kernel, const Problem& tuned);
 
 }  // namespace gemmsmith

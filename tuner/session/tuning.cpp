@@ -147,7 +147,20 @@ class Tuning {
       if (shape < own && !ledger.best_us(shape)) result_.without_time.push_back(shapes[shape].problem);
       if (shape >= own && ledger.best_us(shape)) ++result_.nearby_shapes;
     }
+    warn_of_untried(ledger.timings());
     result_.timings.push_back(ledger.timings());
+  }
+
+  /// The user's own families, and those named, would otherwise seem to have lost.
+  void warn_of_untried(const Timings& timings) {
+    std::set<std::string> tried{std::string(kBaselineFamily)};
+    for (const Attempt& attempt : timings.attempts) tried.insert(timings.configs[attempt.config].family);
+    for (const Family& family : instrument_->families()) {
+      const bool is_wanted = !options_.families.empty() || !Catalog::builtin().all().contains(family.name);
+      if (!is_wanted || tried.contains(family.name) || family_obstacle(family, timings.device, timings.dtype)) continue;
+      progress_.note(fmt::format("warning: {} was not tried in {}: the run ended first, or it suits no shape",
+                                 family.name, name_of(timings.dtype)));
+    }
   }
 
   void run_batches(const std::function<Batch()>& next_batch, std::size_t lookahead, Ledger& ledger,

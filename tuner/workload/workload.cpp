@@ -79,7 +79,7 @@ Problem parse_shape(std::string_view text) {
   std::vector<std::int64_t> sizes;
   for (std::size_t start = 0; start <= text.size();) {
     const std::size_t end = std::min(text.find_first_of("xX", start), text.size());
-    sizes.push_back(located(fmt::format("the shape '{}'", text),
+    sizes.push_back(located(fmt::format("the shape '{}' is not MxNxK or MxNxKxB", text),
                             [&] { return parse_whole(text.substr(start, end - start), 1, kMaxDimension); }));
     start = end + 1;
   }

@@ -37,8 +37,9 @@ int main() try {
   const cl::Buffer c_buffer(queue, c.begin(), c.end(), false);
 
   const auto target = app::gemm::find_target(device.getInfo<CL_DEVICE_NAME>());
-  const auto choice = app::gemm::select(target, app::gemm::DataType::f32, {kM, kN, kK});
-  const gemmsmith::runtime::Plan plan({context(), device()}, queue(), choice.config, {kM, kN, kK});
+  const gemmsmith::Problem problem{kM, kN, kK};
+  const auto choice = app::gemm::select(target, problem);
+  const gemmsmith::runtime::Plan plan({context(), device()}, queue(), choice.config, problem);
   const auto weights = plan.pack({.b = b_buffer()});
   plan.enqueue({.a = a_buffer(), .weights = &weights, .c = c_buffer()});
   cl::copy(queue, c_buffer, c.begin(), c.end());
