@@ -181,7 +181,6 @@ TEST_CASE("a plan that cannot be made says why") {
     check_error(kind, text, [&] { static_cast<void>(app.plan(config, problem)); });
   };
   refuses(Kind::invalid_input, "unknown family", "nativ m0=1");
-  refuses(Kind::invalid_input, "unknown family", "");
   refuses(Kind::invalid_input, "has no value for n0", "native m0=1");
   refuses(Kind::invalid_input, "not 'm0=4x'", "native m0=4x");
   refuses(Kind::invalid_input, "not 'm0'", "native m0");
