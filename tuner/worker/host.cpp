@@ -10,7 +10,9 @@
 #include <cstdlib>
 
 #include "gemmsmith/runtime.hpp"
+#include "kernels/spec/error.hpp"
 #include "kernels/spec/files.hpp"
+#include "kernels/spec/problem.hpp"
 
 namespace gemmsmith {
 namespace {
