@@ -22,6 +22,12 @@ Outcome outcome_with_worker(const std::string& misbehaviour) {
 
 }  // namespace
 
+TEST_CASE("a greeting does not cut a long request short") {
+  Process process({"sh", "-c", "echo Welcome; head -n 1 | wc -c; sleep 100"});
+  CHECK(process.exchange(std::string(3'000'000, 'x') + '\n', Seconds(60), {}) == "Welcome");
+  CHECK(process.exchange("", Seconds(60), {}) == "3000001");
+}
+
 TEST_CASE("a device is chosen by index, by name or by whole words") {
   const std::vector<Device> devices{
       {.name = "pthread-x", .type = "cpu"}, {.name = "Mali-G72 r0p0"}, {.name = "Mali-G725 r0p0"}};

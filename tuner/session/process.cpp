@@ -118,7 +118,9 @@ std::string Process::exchange(std::string_view unsent, Seconds timeout, const He
   const auto start = Clock::now();
   if (!unsent.empty()) last_errors_.clear();
   std::size_t end = received_.find('\n');
-  while (end == std::string::npos) {
+  // A login's greeting can come before a long text has all been sent.
+  const auto is_done = [&] { return end != std::string::npos && unsent.empty(); };
+  while (!is_done()) {
     if (heartbeat) heartbeat();
     if (received_.size() > kMaxLine) throw ProcessFailure("the worker sent an endless line");
     std::array<pollfd, 2> watched{
@@ -131,9 +133,9 @@ std::string Process::exchange(std::string_view unsent, Seconds timeout, const He
     }
     const std::size_t searched = received_.size();
     if (!receive(channel_, received_)) fail_as_ended();
-    end = received_.find('\n', searched);
+    end = std::min(end, received_.find('\n', searched));
     // After reading, so that a reply that came while we were suspended still counts.
-    if (end == std::string::npos && Clock::now() - start > timeout) {
+    if (!is_done() && Clock::now() - start > timeout) {
       throw ProcessTimeout("no result within {:g} s", timeout.count());
     }
   }
