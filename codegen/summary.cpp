@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "codegen/words.hpp"
+
 namespace gemmsmith {
 namespace {
 
@@ -11,11 +13,6 @@ std::string score_line(std::string_view subject, const Score& score) {
 }
 
 }  // namespace
-
-std::string counted(std::size_t count, std::string_view singular, std::string_view plural) {
-  if (count != 1 && !plural.empty()) return fmt::format("{} {}", count, plural);
-  return fmt::format("{} {}{}", count, singular, count == 1 ? "" : "s");
-}
 
 std::vector<std::string> summary_lines(const Selector& selector) {
   const Evidence& evidence = selector.evidence;

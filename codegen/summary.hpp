@@ -11,7 +11,4 @@ namespace gemmsmith {
 /// Lines without the device's name, which the caller quotes as it needs.
 std::vector<std::string> summary_lines(const Selector& selector);
 
-/// "1 shape", "2 shapes".
-std::string counted(std::size_t count, std::string_view singular, std::string_view plural = "");
-
 }  // namespace gemmsmith

@@ -1,4 +1,4 @@
-// The fixed text of what we generate, from the *.in files beside this one.
+// The fixed text of what we generate, from the *.in files below this folder.
 #pragma once
 
 #include <map>

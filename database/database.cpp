@@ -3,6 +3,7 @@
 #include <SQLiteCpp/Backup.h>
 #include <sqlite3.h>
 
+#include <fstream>
 #include <thread>
 
 #include "kernels/spec/error.hpp"
@@ -143,6 +144,15 @@ void Database::fail(const SQLite::Exception& error) const {
     case SQLITE_BUSY: throw Error("{}: another program keeps it locked", name);
     default: throw Error("{}: {}", name, error.what());
   }
+}
+
+bool is_database_file(const fs::path& path) {
+  std::error_code ignored;
+  if (!fs::is_regular_file(path, ignored)) return false;
+  constexpr std::string_view kSqliteMagic = "SQLite format 3";
+  std::string start(kSqliteMagic.size(), '\0');
+  std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start));
+  return start == kSqliteMagic;
 }
 
 Shape shape_in(const SQLite::Statement& row) {

@@ -54,6 +54,9 @@ class Database {
   std::optional<SQLite::Database> connection_;
 };
 
+/// Of any program, going by its first bytes.
+bool is_database_file(const std::filesystem::path& path);
+
 /// From a row that has the columns of the tables `problem` and `shape`.
 Shape shape_in(const SQLite::Statement& row);
 

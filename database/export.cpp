@@ -5,7 +5,7 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "database/csv.hpp"
+#include "database/csv/csv.hpp"
 
 namespace gemmsmith {
 namespace {

@@ -7,23 +7,23 @@ if(GEMMSMITH_DEVICE_ONLY)
 endif()
 
 gemmsmith_module(heuristics
-  acl.cpp
-  assessment.cpp
-  cells.cpp
-  compare.cpp
-  distil.cpp
-  estimate.cpp
-  evaluate.cpp
-  features.cpp
-  fit.cpp
-  forest.cpp
-  grow.cpp
-  lesson.cpp
-  nearby.cpp
-  noise.cpp
-  portfolio.cpp
-  score.cpp
-  shortlist.cpp
-  splits.cpp
-  table.cpp)
+  fit/acl.cpp
+  fit/distil.cpp
+  fit/features.cpp
+  fit/fit_model.cpp
+  fit/fit_tree.cpp
+  fit/forest.cpp
+  fit/grow.cpp
+  fit/lesson.cpp
+  fit/portfolio.cpp
+  fit/score.cpp
+  fit/shortlist.cpp
+  fit/splits.cpp
+  review/assessment.cpp
+  review/compare.cpp
+  review/noise.cpp
+  table/cells.cpp
+  table/estimate.cpp
+  table/nearby.cpp
+  table/table.cpp)
 target_link_libraries(gemmsmith_heuristics PUBLIC gemmsmith::model PRIVATE Threads::Threads)

@@ -1,4 +1,5 @@
 gemmsmith_module(spec
+  spec/averages.cpp
   spec/bounds.cpp
   spec/catalog.cpp
   spec/config.cpp

@@ -37,20 +37,20 @@ f32() {
   bench "$1-variable-rhs" "$1" "$2" f32 "$4" --variable-rhs
 }
 
-# others NAME TUNED BUDGET: a selector with the default limits on other models' shapes, beside tuning those directly.
+# others NAME TUNED BUDGET VENDOR: a selector with the default limits on other models' shapes, beside tuning those directly.
 others() {
   local shapes=$scripts/other_models.csv
   tune "$1" "$shapes" f32 "$3" --nearby-shapes 0
   gemmsmith fit --db "$out/$2.db" --out "$out/$2-default.model.json" >"$out/$2-default.fit.txt"
-  bench "$1" "$2-default" "$shapes" f32 best-measured --db "$out/$1.db"
+  bench "$1" "$2-default" "$shapes" f32 "best-measured,$4" --db "$out/$1.db"
 }
 
 for step in "$@"; do
   case $step in
     gpu-f32) f32 gpu-f32 inference 4m cublas ;;
     cpu-f32) f32 cpu-f32 edge 5m openblas ;;
-    gpu-others) others gpu-others gpu-f32 2m ;;
-    cpu-others) others cpu-others cpu-f32 3m ;;
+    gpu-others) others gpu-others gpu-f32 2m cublas ;;
+    cpu-others) others cpu-others cpu-f32 3m openblas ;;
     gpu-narrow)
       tune gpu-narrow inference f16,qasymm8_signed 5m
       bench gpu-narrow gpu-narrow inference f16,qasymm8_signed cublas

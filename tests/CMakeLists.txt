@@ -28,6 +28,7 @@ add_executable(gemmsmith-tests
   support/scripted.cpp
   support/shell.cpp
   support/synthetic.cpp
+  tuner/bench_test.cpp
   tuner/blas_log_test.cpp
   tuner/checks_test.cpp
   tuner/cli_test.cpp

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "database/csv/csv.hpp"
 #include "kernels/spec/catalog.hpp"
 #include "kernels/spec/files.hpp"
 #include "kernels/spec/json.hpp"
@@ -62,6 +63,18 @@ TEST_CASE("a release's model answers as it did, in query and in a header") {
       std::fputs(is_sound ? choice.config : "unsound", stdout);
     })";
   CHECK(compile_and_run("g++", release, program, expected[0]["device"]) == expected[0]["config"].get<std::string>());
+}
+
+// Headers that were generated then hold such texts, and pass them to the runtime library of today.
+TEST_CASE("the built-in families still understand a release's configurations") {
+  const Release release;
+  const std::string listed = read_file(release / "configs.txt");
+  REQUIRE(lines_of(listed).size() >= 8);
+  for (const std::string_view text : lines_of(listed)) {
+    const Config config = parse_config(text);
+    const Family& family = Catalog::builtin().at(config.family);
+    CHECK(family.configure(family.values_of(config)).text == text);
+  }
 }
 
 TEST_CASE("a release's families still tune, into its database") {

@@ -1,8 +1,7 @@
 // What the coordinator and a worker say to each other: one JSON object a line, and one reply to each request.
 //
 //   {"op": "devices"}                                      -> {"protocol", "clblast", "cores", "devices": [...]}
-//   {"op": "claim", "device": INDEX}                       -> {"claimed": BOOL}; if so, it must be repeated within a
-//   minute
+//   {"op": "claim", "device": INDEX}                       -> {"claimed": BOOL}; it lapses after a minute
 //   {"op": "open", "device", "families", "bypass_cache"}   -> {"device": {...}}
 //   {"op": "clear_cache"}                                  -> {}
 //   {"op": "peer", "name": NAME}                           -> {"version": TEXT}

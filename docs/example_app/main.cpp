@@ -43,7 +43,8 @@ int main(int argc, char** argv) try {
   plan.enqueue({.a = a_buffer(), .weights = &weights, .c = c_buffer()});
 
   cl::copy(queue, c_buffer, c.begin(), c.end());
-  std::cout << choice.config << " (" << choice.match << ")\nfirst " << c.front() << ", last " << c.back() << '\n';
+  std::cout << choice.config << " (" << name_of(choice.match) << ")\nfirst " << c.front() << ", last " << c.back()
+            << '\n';
   return 0;
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';

@@ -6,13 +6,11 @@
 #include <string>
 #include <vector>
 
+#include "gemmsmith/match.hpp"
 #include "heuristics/model/architecture.hpp"
 #include "heuristics/model/model.hpp"
 
 namespace gemmsmith {
-
-enum class Match { device, architecture, generic, none };
-std::string_view name_of(Match match);
 
 struct Route {
   struct Stop {

@@ -25,7 +25,7 @@ Selector::Choice Selector::select(const Problem& problem) const {
     check_sizes(problem);
     const Answer answer = state_->dispatcher.select(problem);
     if (answer.choice == nullptr) throw Unsupported("the model has no {} for this device", name_of(problem.dtype));
-    return Choice{answer.choice->config.text, name_of(answer.match), answer.tuned_on()};
+    return Choice{answer.choice->config.text, answer.match, answer.tuned_on()};
   });
 }
 

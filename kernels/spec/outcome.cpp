@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "kernels/spec/averages.hpp"
 #include "kernels/spec/error.hpp"
 
 namespace gemmsmith {
@@ -39,17 +39,6 @@ void from_json(const Json& json, Outcome& outcome) {
              .samples_us = json.at("samples_us").get<std::vector<double>>()};
   if (json.contains("rhs_pack_us")) outcome.rhs_pack_us = json.at("rhs_pack_us").get<double>();
   if (json.contains("reference_us")) outcome.reference_us = json.at("reference_us").get<double>();
-}
-
-double median(std::vector<double> values) {
-  std::sort(values.begin(), values.end());
-  return (values.at((values.size() - 1) / 2) + values.at(values.size() / 2)) / 2;
-}
-
-double geometric_mean(const std::vector<double>& values) {
-  double log_sum = 0;
-  for (const double value : values) log_sum += std::log(value);
-  return std::exp(log_sum / static_cast<double>(values.size()));
 }
 
 }  // namespace gemmsmith

@@ -44,8 +44,4 @@ constexpr bool is_time(double us) { return us >= 1e-6 && us < 1e15; }
 void to_json(Json& json, const Outcome& outcome);
 void from_json(const Json& json, Outcome& outcome);
 
-/// `values` must not be empty.
-double median(std::vector<double> values);
-double geometric_mean(const std::vector<double>& values);
-
 }  // namespace gemmsmith

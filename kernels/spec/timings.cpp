@@ -15,4 +15,10 @@ Timings Timings::with_configs(const std::vector<std::size_t>& kept) const {
   return part;
 }
 
+std::set<std::string> device_names(const std::vector<Timings>& all) {
+  std::set<std::string> names;
+  for (const Timings& timings : all) names.insert(timings.device.name);
+  return names;
+}
+
 }  // namespace gemmsmith

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -32,5 +33,7 @@ struct Timings {
   /// Only these configurations, numbered in this order.
   [[nodiscard]] Timings with_configs(const std::vector<std::size_t>& kept) const;
 };
+
+std::set<std::string> device_names(const std::vector<Timings>& all);
 
 }  // namespace gemmsmith

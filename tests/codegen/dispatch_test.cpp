@@ -4,8 +4,8 @@
 
 #include <fmt/format.h>
 
-#include "codegen/cpp_header.hpp"
-#include "heuristics/evaluate.hpp"
+#include "codegen/cpp/header.hpp"
+#include "heuristics/fit/fit_model.hpp"
 #include "heuristics/model/model_file.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/shell.hpp"

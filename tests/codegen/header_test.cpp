@@ -5,8 +5,8 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
-#include "codegen/cpp_header.hpp"
-#include "heuristics/evaluate.hpp"
+#include "codegen/cpp/header.hpp"
+#include "heuristics/fit/fit_model.hpp"
 #include "heuristics/model/model_file.hpp"
 #include "kernels/spec/variables.hpp"
 #include "kernels/spec/work_group.hpp"

@@ -1,13 +1,13 @@
 // Reads exported .mlgo files back by the format's grammar, and evaluates them in single precision as the library does.
 
-#include "codegen/mlgo.hpp"
+#include "codegen/mlgo/mlgo.hpp"
 
 #include <fmt/format.h>
 
 #include <regex>
 #include <sstream>
 
-#include "heuristics/evaluate.hpp"
+#include "heuristics/fit/fit_model.hpp"
 #include "heuristics/model/model_file.hpp"
 #include "kernels/spec/files.hpp"
 #include "tests/support/catch.hpp"

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "database/csv.hpp"
+#include "database/csv/csv.hpp"
 #include "kernels/spec/files.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/shell.hpp"

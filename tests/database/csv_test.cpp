@@ -1,4 +1,4 @@
-#include "database/csv.hpp"
+#include "database/csv/csv.hpp"
 
 #include <random>
 

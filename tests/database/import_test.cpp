@@ -1,6 +1,6 @@
 // Timing tables from elsewhere. No test here needs OpenCL.
 
-#include "database/import.hpp"
+#include "database/import/import.hpp"
 
 #include <fmt/format.h>
 
@@ -8,11 +8,11 @@
 #include <sstream>
 
 #include "codegen/summary.hpp"
-#include "database/csv.hpp"
+#include "database/csv/csv.hpp"
 #include "database/export.hpp"
 #include "database/reader.hpp"
 #include "database/recorder.hpp"
-#include "heuristics/evaluate.hpp"
+#include "heuristics/fit/fit_model.hpp"
 #include "heuristics/model/dispatch.hpp"
 #include "heuristics/model/model_file.hpp"
 #include "tests/support/catch.hpp"

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "kernels/spec/averages.hpp"
 #include "kernels/spec/files.hpp"
 #include "kernels/spec/json.hpp"
 #include "tests/support/catch.hpp"

@@ -4,7 +4,7 @@
 
 #include <fstream>
 
-#include "database/import.hpp"
+#include "database/import/import.hpp"
 #include "database/reader.hpp"
 #include "kernels/spec/files.hpp"
 #include "tests/support/catch.hpp"

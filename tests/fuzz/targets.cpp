@@ -6,13 +6,13 @@
 #include <random>
 #include <sstream>
 
-#include "codegen/cpp_header.hpp"
-#include "database/clblast_json.hpp"
+#include "codegen/cpp/header.hpp"
 #include "database/export.hpp"
-#include "database/import.hpp"
+#include "database/import/clblast_json.hpp"
+#include "database/import/import.hpp"
+#include "database/import/timing_csv.hpp"
 #include "database/reader.hpp"
-#include "database/timing_csv.hpp"
-#include "heuristics/evaluate.hpp"
+#include "heuristics/fit/fit_model.hpp"
 #include "heuristics/model/dispatch.hpp"
 #include "heuristics/model/model_file.hpp"
 #include "kernels/spec/bounds.hpp"

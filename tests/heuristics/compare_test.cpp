@@ -1,4 +1,4 @@
-#include "heuristics/compare.hpp"
+#include "heuristics/review/compare.hpp"
 
 #include <fmt/format.h>
 

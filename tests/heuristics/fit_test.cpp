@@ -1,4 +1,4 @@
-#include "heuristics/evaluate.hpp"
+#include "heuristics/fit/fit_model.hpp"
 #include "heuristics/model/model_file.hpp"
 #include "kernels/spec/variables.hpp"
 #include "tests/support/catch.hpp"

@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "heuristics/evaluate.hpp"
+#include "heuristics/fit/fit_model.hpp"
 #include "heuristics/model/dispatch.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/synthetic.hpp"

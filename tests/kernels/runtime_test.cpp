@@ -201,6 +201,23 @@ TEST_CASE("a plan that cannot be made says why") {
               [&] { const runtime::Selector selector("missing.json", app.device.programs->device()()); });
 }
 
+TEST_CASE("a selector says what its choice rests on") {
+  const Application app;
+  const std::string& own = app.device.description.name;
+  const auto [tuned_on, match] =
+      GENERATE_REF(table<std::string, Match>({{own, Match::device}, {"Voodoo", Match::generic}}));
+  Scratch scratch;
+  output_of({"import", scratch.add("t.csv", "m,n,k,x\n1,1,1,1\n"), "--db", scratch / "t.db", "--device", tuned_on});
+  output_of({"fit", "--db", scratch / "t.db", "--out", scratch / "m.json"});
+  const runtime::Selector selector(scratch / "m.json", app.device.programs->device()());
+  const auto choice = selector.select({});
+  CHECK(choice.match == match);
+  CHECK(choice.tuned_on == (match == Match::device ? own : ""));
+  CHECK(choice.config == (match == Match::device ? "x" : first_start("native")));
+  check_error(Kind::unsupported, "the model has no f16",
+              [&] { std::ignore = selector.select({.dtype = DataType::f16}); });
+}
+
 TEST_CASE("operands that are missing, too small or meaningless are refused") {
   Application app;
   const runtime::Plan plan = app.plan(first_start("native"), {2, 3, 4});

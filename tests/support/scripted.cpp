@@ -26,12 +26,15 @@ ScriptedTuning::ScriptedTuning(int configs, const std::string& behaviour, const 
   behave(behaviour);
 }
 
+std::string ScriptedTuning::worker() const {
+  return fmt::format("exec python3 -S '{}/tests/support/scripted_worker.py' '{}' {}", GEMMSMITH_SOURCE_DIR,
+                     scratch_ / "", seed_);
+}
+
 Words ScriptedTuning::command(const Words& more) const {
-  const std::string worker = fmt::format("exec python3 -S '{}/tests/support/scripted_worker.py' '{}' {}",
-                                         GEMMSMITH_SOURCE_DIR, scratch_ / "", seed_);
   Words words{built_program("gemmsmith"), "tune", "--db", database(), "--shapes", scratch_ / "shapes.csv"};
   words.insert(words.end(), {"--family-dir", scratch_ / "family", "--family", "toy", "--dtype", "f16", "--jobs", "1"});
-  words.insert(words.end(), {"--nearby-shapes", "0", "--worker-command", worker, "--seed", std::to_string(seed_)});
+  words.insert(words.end(), {"--nearby-shapes", "0", "--worker-command", worker(), "--seed", std::to_string(seed_)});
   words.insert(words.end(), more.begin(), more.end());
   if (std::ranges::count(more, "--max-measurements") == 0) words.insert(words.end(), {"--max-measurements", "100000"});
   return words;

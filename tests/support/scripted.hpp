@@ -13,6 +13,8 @@ class ScriptedTuning {
   ScriptedTuning(int configs, const std::string& behaviour, const std::string& shapes = "64,64,64\n", int seed = 1);
 
   void behave(const std::string& behaviour) { scratch_.add("behaviour", behaviour); }
+  /// For --worker-command.
+  [[nodiscard]] std::string worker() const;
   [[nodiscard]] Words command(const Words& more = {}) const;
   Finished run(const Words& more = {}) const { return run_program(command(more)); }  // NOLINT(*-use-nodiscard)
 

@@ -9,7 +9,7 @@
 #include <cstdlib>
 #include <thread>
 
-#include "database/csv.hpp"
+#include "database/csv/csv.hpp"
 #include "kernels/spec/catalog.hpp"
 #include "kernels/spec/files.hpp"
 #include "tests/support/catch.hpp"

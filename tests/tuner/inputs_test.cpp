@@ -5,9 +5,9 @@
 #include <nlohmann/json.hpp>
 #include <random>
 
-#include "database/csv.hpp"
-#include "database/timing_csv.hpp"
-#include "heuristics/table.hpp"
+#include "database/csv/csv.hpp"
+#include "database/import/timing_csv.hpp"
+#include "heuristics/table/table.hpp"
 #include "kernels/spec/error.hpp"
 #include "kernels/spec/expression_text.hpp"
 #include "kernels/spec/files.hpp"

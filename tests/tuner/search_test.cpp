@@ -6,7 +6,8 @@
 
 #include <cmath>
 
-#include "heuristics/evaluate.hpp"
+#include "heuristics/fit/fit_model.hpp"
+#include "kernels/spec/averages.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/synthetic.hpp"
 #include "tuner/search/edges.hpp"

@@ -4,8 +4,7 @@
 #include <iostream>
 #include <nlohmann/json.hpp>
 
-#include "heuristics/model/included.hpp"
-#include "heuristics/model/model_file.hpp"
+#include "kernels/spec/averages.hpp"
 #include "tuner/cli/commands.hpp"
 #include "tuner/cli/flags.hpp"
 #include "tuner/cli/output.hpp"
@@ -97,7 +96,7 @@ void report_failures(const BenchResult& result) {
 }
 
 void bench_command(const BenchFlags& flags) {
-  const Model model = flags.model.empty() ? included_model() : read_model(flags.model);
+  const Model model = model_or_included(flags.model);
   BenchOptions options{flags.workload.read(), flags.worker,   flags.device, flags.peers,
                        flags.timeout,         flags.database, flags.clblast};
   for (Shape& shape : options.shapes) shape.problem.rhs_constant = shape.problem.rhs_constant && !flags.variable_rhs;
@@ -114,9 +113,7 @@ void bench_command(const BenchFlags& flags) {
 void add_bench(CLI::App& app) {
   auto [command, flags] = add_command(app, "bench", "Time a model's choices beside other libraries",
                                       "--model model.json --shapes edge --against clblast,openblas", bench_command);
-  command.add_option("--model", flags.model, "A model from `fit` (default: the included selectors)")
-      ->check(not_empty())
-      ->type_name("F");
+  add_optional_model(command, flags.model);
   flags.workload.add_to(command)->required();
   command.add_option("--against", flags.peers, fmt::format("Some of {} (default: the first)", fmt::join(kPeers, ", ")))
       ->delimiter(',')

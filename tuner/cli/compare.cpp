@@ -1,11 +1,12 @@
-#include "heuristics/compare.hpp"
+#include "heuristics/review/compare.hpp"
 
 #include <charconv>
 #include <cmath>
 #include <iostream>
 #include <nlohmann/json.hpp>
 
-#include "codegen/summary.hpp"
+#include "codegen/words.hpp"
+#include "database/database.hpp"
 #include "heuristics/model/model_file.hpp"
 #include "tuner/cli/commands.hpp"
 #include "tuner/cli/flags.hpp"
@@ -29,26 +30,9 @@ double parse_tolerance(const std::string& text) {
   throw InputError("'{}' is not a percentage such as 5%", text);
 }
 
-std::set<std::string> device_names(const std::vector<Timings>& all) {
-  std::set<std::string> names;
-  for (const Timings& timings : all) names.insert(timings.device.name);
-  return names;
-}
-
 std::vector<Comparison> compare_databases(const CompareFlags& flags) {
   const std::vector<Timings> before = current_timings(flags.before);
-  const std::vector<Timings> after = current_timings(flags.after);
-  // A new driver may rename its device.
-  const bool has_one_device = device_names(before).size() == 1 && device_names(after).size() == 1;
-  std::vector<Comparison> comparisons;
-  for (const Timings& was : before) {
-    const auto is = std::ranges::find_if(after, [&](const Timings& each) {
-      return each.dtype == was.dtype && (has_one_device || each.device.name == was.device.name);
-    });
-    comparisons.push_back(
-        compare_timings(was, is != after.end() ? *is : Timings{was.device, was.dtype}, flags.tolerance));
-  }
-  return comparisons;
+  return compare_tunings(before, current_timings(flags.after), flags.tolerance);
 }
 
 std::vector<Comparison> compare_model_files(const CompareFlags& flags) {

@@ -4,7 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "codegen/summary.hpp"
-#include "heuristics/evaluate.hpp"
+#include "heuristics/fit/fit_model.hpp"
 #include "heuristics/model/model_file.hpp"
 #include "kernels/spec/files.hpp"
 #include "tuner/cli/commands.hpp"
@@ -14,21 +14,23 @@
 namespace gemmsmith::cli {
 namespace {
 
-struct FitFlags {
+struct FitCommandFlags {
+  FitFlags fit;
   std::filesystem::path database, out;
-  FitOptions options;
-  std::string driver, origin;
+  std::string driver;
   bool json = false;
 };
 
-void fit_command(const FitFlags& flags) {
-  const Model model = fit_to_file(flags.database, flags.options, flags.out, flags.driver, flags.origin);
+void fit_command(const FitCommandFlags& flags) {
+  check_output(flags.out, flags.database);
+  const Model model = flags.fit.fit(current_timings(flags.database, flags.driver), flags.database);
+  write_file(flags.out, model_text(model));
   flags.json ? print_json(fit_to_json(model)) : print_fit(model);
 }
 
 }  // namespace
 
-void add_fit_options(CLI::App& command, FitOptions& options, std::string& origin) {
+void FitFlags::add_to(CLI::App& command) {
   command.add_option("--max-kernels", options.max_kernels, "Most configurations in a tree (default: 8)")
       ->check(at_least_one())
       ->type_name("N");
@@ -39,10 +41,7 @@ void add_fit_options(CLI::App& command, FitOptions& options, std::string& origin
       ->type_name("TEXT");
 }
 
-Model fit_to_file(const std::filesystem::path& database, const FitOptions& options, const std::filesystem::path& out,
-                  const std::string& driver, const std::string& origin) {
-  check_output(out, database);
-  const std::vector<Timings> all = current_timings(database, driver);
+Model FitFlags::fit(const std::vector<Timings>& all, const std::filesystem::path& database) const {
   Model model = fit_model(all, options);
   const char* lack = options.for_mlgo ? "valid timing of a kernel that Arm Compute Library would run (see "
                                         "docs/mlgo.md; it ignores `native` in floats)"
@@ -53,7 +52,6 @@ Model fit_to_file(const std::filesystem::path& database, const FitOptions& optio
     warn(fmt::format("{} on {} has no {}, and gets no tree", name_of(timings.dtype), timings.device.name, lack));
   }
   for (Selector& selector : model.selectors) selector.evidence.origin = origin;
-  write_file(out, model_text(model));
   return model;
 }
 
@@ -81,12 +79,12 @@ void add_fit(CLI::App& app) {
                                       "--db timings.db --out model.json --max-kernels 4", fit_command);
   command.add_option("--db", flags.database, "The timings")->required()->type_name("F");
   command.add_option("--out", flags.out, "The model to write")->required()->type_name("F");
-  add_fit_options(command, flags.options, flags.origin);
+  flags.fit.add_to(command);
   command.add_option("--driver", flags.driver, "Use only this driver's timings (default: each device's latest)")
       ->type_name("VERSION");
   command
       .add_option_function<std::string>(
-          "--for", [&options = flags.options](const std::string& format) { options.for_mlgo = format == "mlgo"; },
+          "--for", [&options = flags.fit.options](const std::string& format) { options.for_mlgo = format == "mlgo"; },
           "mlgo uses only the tests and configurations that Arm Compute Library has")
       ->check(CLI::IsMember({"cpp", "mlgo"}))
       ->type_name("");

@@ -4,15 +4,18 @@
 #include <CLI/CLI.hpp>
 #include <filesystem>
 
-#include "heuristics/fit.hpp"
+#include "heuristics/fit/fit_tree.hpp"
 
 namespace gemmsmith::cli {
 
-void add_fit_options(CLI::App& command, FitOptions& options, std::string& origin);
+struct FitFlags {
+  FitOptions options;
+  std::string origin;
 
-/// Fits everything that is current in the database, or all of one driver, and writes the model.
-Model fit_to_file(const std::filesystem::path& database, const FitOptions& options, const std::filesystem::path& out,
-                  const std::string& driver = "", const std::string& origin = "");
+  void add_to(CLI::App& command);
+  /// Warns of timings that give no tree, and throws if none of `database` does.
+  [[nodiscard]] Model fit(const std::vector<Timings>& all, const std::filesystem::path& database) const;
+};
 
 void print_fit(const Model& model);
 Json fit_to_json(const Model& model);

@@ -3,7 +3,10 @@
 #include <charconv>
 #include <map>
 
+#include "codegen/cpp/header.hpp"
 #include "database/reader.hpp"
+#include "heuristics/model/included.hpp"
+#include "heuristics/model/model_file.hpp"
 #include "tuner/cli/output.hpp"
 #include "tuner/workload/workload.hpp"
 
@@ -45,6 +48,22 @@ std::vector<Timings> current_timings(const std::filesystem::path& database, cons
   }
   for (const std::string& note : stored.left_out) warn(note);
   return std::move(stored.current);
+}
+
+Model model_or_included(const std::filesystem::path& path) {
+  return path.empty() ? included_model() : read_model(path);
+}
+
+CLI::Option* add_optional_model(CLI::App& command, std::filesystem::path& path) {
+  return command.add_option("--model", path, "A model from `fit` (default: the included selectors)")
+      ->check(not_empty())
+      ->type_name("F");
+}
+
+void add_namespace_option(CLI::App& command, std::string& name_space) {
+  name_space = kDefaultNamespace;
+  command.add_option("--namespace", name_space, fmt::format("The header's namespace (default: {})", name_space))
+      ->type_name("NS");
 }
 
 void add_json_flag(CLI::App& command, bool& json) { command.add_flag("--json", json, "Print JSON"); }

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "heuristics/model/model.hpp"
 #include "kernels/spec/timings.hpp"
 #include "tuner/session/worker_link.hpp"
 
@@ -28,6 +29,13 @@ std::vector<Shape> read_shapes(const std::string& source, const std::vector<Data
 
 /// Those of the latest drivers and kernels, or all of one driver, after a warning about the rest.
 std::vector<Timings> current_timings(const std::filesystem::path& database, const std::string& driver = "");
+
+/// The included selectors if `path` is empty.
+Model model_or_included(const std::filesystem::path& path);
+CLI::Option* add_optional_model(CLI::App& command, std::filesystem::path& path);
+
+/// Sets `name_space` to the default, until the option says otherwise.
+void add_namespace_option(CLI::App& command, std::string& name_space);
 
 void add_json_flag(CLI::App& command, bool& json);
 void add_device_option(CLI::App& command, std::string& device, const std::string& usual);

@@ -1,9 +1,10 @@
-#include "codegen/cpp_header.hpp"
-#include "codegen/mlgo.hpp"
+#include "codegen/cpp/header.hpp"
+#include "codegen/mlgo/mlgo.hpp"
 #include "heuristics/model/model_file.hpp"
 #include "kernels/spec/error.hpp"
 #include "kernels/spec/files.hpp"
 #include "tuner/cli/commands.hpp"
+#include "tuner/cli/flags.hpp"
 #include "tuner/cli/output.hpp"
 
 namespace gemmsmith::cli {
@@ -12,7 +13,7 @@ namespace {
 struct GenerateFlags {
   std::filesystem::path model, out;
   std::string format = "cpp";
-  std::string name_space = kDefaultNamespace;
+  std::string name_space;
   std::string mlgo_target;
 };
 
@@ -41,8 +42,7 @@ void add_generate(CLI::App& app) {
       .add_option("--mlgo-target", flags.mlgo_target,
                   "The GPU that an .mlgo file is for, such as g710 (default: each device's own)")
       ->type_name("GPU");
-  command.add_option("--namespace", flags.name_space, "The header's namespace (default: gemm_selector)")
-      ->type_name("NS");
+  add_namespace_option(command, flags.name_space);
 }
 
 }  // namespace gemmsmith::cli

@@ -1,4 +1,4 @@
-#include "database/import.hpp"
+#include "database/import/import.hpp"
 
 #include <nlohmann/json.hpp>
 

@@ -1,9 +1,8 @@
 #include "tuner/cli/output.hpp"
 
-#include <fstream>
 #include <iostream>
-#include <set>
 
+#include "database/database.hpp"
 #include "kernels/spec/error.hpp"
 
 namespace gemmsmith::cli {
@@ -25,10 +24,7 @@ void print_table(const std::vector<Row>& rows, std::string_view alignment) {
 
 void print_json(const Json& json) { std::cout << json_text(json, 2) << '\n'; }
 
-void warn(const std::string& text) {
-  static std::set<std::string> given;  // the steps of `run` read the same files
-  if (given.insert(text).second) std::cerr << "warning: " << text << '\n';
-}
+void warn(const std::string& text) { std::cerr << "warning: " << text << '\n'; }
 
 void check_output(const std::filesystem::path& path, const std::filesystem::path& input) {
   std::error_code ignored;
@@ -36,15 +32,6 @@ void check_output(const std::filesystem::path& path, const std::filesystem::path
     throw InputError("{}: --out names the input file", path.string());
   }
   if (is_database_file(path)) throw InputError("{}: --out names a database, which would be lost", path.string());
-}
-
-bool is_database_file(const std::filesystem::path& path) {
-  std::error_code ignored;
-  if (!std::filesystem::is_regular_file(path, ignored)) return false;
-  constexpr std::string_view kSqliteMagic = "SQLite format 3";
-  std::string start(kSqliteMagic.size(), '\0');
-  std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start));
-  return start == kSqliteMagic;
 }
 
 }  // namespace gemmsmith::cli

@@ -14,12 +14,9 @@ using Row = std::vector<std::string>;
 /// `alignment` has '<' or '>' for each column.
 void print_table(const std::vector<Row>& rows, std::string_view alignment);
 void print_json(const Json& json);
-/// Each text once.
 void warn(const std::string& text);
 
 /// Throws an InputError if writing `path` would destroy a database or the file `input`.
 void check_output(const std::filesystem::path& path, const std::filesystem::path& input);
-
-bool is_database_file(const std::filesystem::path& path);
 
 }  // namespace gemmsmith::cli

@@ -1,16 +1,13 @@
 #include <iostream>
 #include <nlohmann/json.hpp>
 
-#include "database/reader.hpp"
 #include "heuristics/model/dispatch.hpp"
-#include "heuristics/model/included.hpp"
-#include "heuristics/model/model_file.hpp"
-#include "heuristics/table.hpp"
+#include "heuristics/table/table.hpp"
 #include "tuner/cli/commands.hpp"
 #include "tuner/cli/flags.hpp"
 #include "tuner/cli/output.hpp"
 #include "tuner/session/device_choice.hpp"
-#include "tuner/session/worker_client.hpp"
+#include "tuner/session/worker_link.hpp"
 #include "tuner/workload/workload.hpp"
 
 namespace gemmsmith::cli {
@@ -83,7 +80,7 @@ void explain(const Answer& answer, Reply& reply) {
 }
 
 std::vector<Reply> ask_model(const QueryFlags& flags) {
-  const Model model = flags.model.empty() ? included_model() : read_model(flags.model);
+  const Model model = model_or_included(flags.model);
   const bool is_for_this_machine = flags.model.empty() && flags.device.empty();
   const std::string device = is_for_this_machine ? local_device("") : asked_device(flags.device, model.device_names());
   const Dispatcher dispatcher(model, device);
@@ -103,18 +100,15 @@ std::vector<Reply> ask_model(const QueryFlags& flags) {
 }
 
 std::vector<Reply> ask_database(const QueryFlags& flags) {
-  Database database(flags.database, Database::Access::read);
-  const StoredTimings stored = read_timings(database);
-  for (const std::string& note : stored.left_out) warn(note);
-  std::set<std::string> names;
-  for (const Timings& timings : stored.current) names.insert(timings.device.name);
+  const std::vector<Timings> all = current_timings(flags.database);
+  const std::set<std::string> names = device_names(all);
   if (names.empty()) throw InputError("{}: holds no measurements", flags.database.string());
   const std::string device = asked_device(flags.device, {names.begin(), names.end()});
   if (!names.contains(device)) {
     throw InputError("unknown device '{}'; the database has:\n  {}", device, fmt::join(names, "\n  "));
   }
 
-  const std::map<Problem, Winner> winners = winners_on(device, stored.current);
+  const std::map<Problem, Winner> winners = winners_on(device, all);
   std::vector<Reply> replies;
   for (const Problem& problem : asked_problems(flags)) {
     if (!winners.contains(problem)) {
@@ -159,10 +153,7 @@ void query_command(const QueryFlags& flags) {
 void add_query(CLI::App& app) {
   auto [command, flags] = add_command(app, "query", "Print the configuration for a shape",
                                       "--model model.json --shape 128x768x768 --explain", query_command);
-  CLI::Option* model =
-      command.add_option("--model", flags.model, "Answer from this model (default: the included selectors)")
-          ->check(not_empty())
-          ->type_name("F");
+  CLI::Option* model = add_optional_model(command, flags.model);
   command.add_option("--db", flags.database, "Answer with the best that was measured for exactly this problem")
       ->check(not_empty())
       ->excludes(model)

@@ -1,6 +1,6 @@
 #include "tuner/cli/report.hpp"
 
-#include "codegen/report.hpp"
+#include "codegen/report/report.hpp"
 #include "heuristics/model/model_file.hpp"
 #include "kernels/spec/files.hpp"
 #include "tuner/cli/commands.hpp"
@@ -8,12 +8,18 @@
 #include "tuner/cli/output.hpp"
 
 namespace gemmsmith::cli {
+namespace {
 
-void write_report(const ReportFiles& files) {
+void report_command(const ReportFiles& files) {
   check_output(files.out, files.database);
   check_output(files.out, files.model);
   const Model model = read_model(files.model);
-  const std::vector<Timings> all = current_timings(files.database);
+  write_report(model, current_timings(files.database), files);
+}
+
+}  // namespace
+
+void write_report(const Model& model, const std::vector<Timings>& all, const ReportFiles& files) {
   std::vector<ReportSection> sections;
   for (const Selector& selector : model.selectors) {
     const auto timings = std::ranges::find_if(
@@ -33,7 +39,7 @@ void write_report(const ReportFiles& files) {
 
 void add_report(CLI::App& app) {
   auto [command, files] = add_command(app, "report", "Write an HTML page on how well a model does",
-                                      "--db timings.db --model model.json --out report.html", write_report);
+                                      "--db timings.db --model model.json --out report.html", report_command);
   command.add_option("--db", files.database, "The timings")->required()->type_name("F");
   command.add_option("--model", files.model, "A model from `fit`")->required()->type_name("F");
   command.add_option("--out", files.out, "The page to write")->required()->type_name("F");

@@ -3,12 +3,16 @@
 
 #include <filesystem>
 
+#include "heuristics/model/model.hpp"
+#include "kernels/spec/timings.hpp"
+
 namespace gemmsmith::cli {
 
 struct ReportFiles {
   std::filesystem::path database, model, out;
 };
 
-void write_report(const ReportFiles& files);
+/// `model` and `all` are what the files hold.
+void write_report(const Model& model, const std::vector<Timings>& all, const ReportFiles& files);
 
 }  // namespace gemmsmith::cli

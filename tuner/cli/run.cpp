@@ -1,7 +1,7 @@
 #include <iostream>
 #include <nlohmann/json.hpp>
 
-#include "codegen/cpp_header.hpp"
+#include "codegen/cpp/header.hpp"
 #include "heuristics/model/model_file.hpp"
 #include "kernels/spec/files.hpp"
 #include "tuner/cli/commands.hpp"
@@ -16,10 +16,9 @@ namespace {
 
 struct RunFlags {
   TuneFlags tune;
-  FitOptions fit;
-  std::string origin;
+  FitFlags fit;
   std::filesystem::path out;
-  std::string name_space = kDefaultNamespace;
+  std::string name_space;
 };
 
 void run_command(const RunFlags& flags) {
@@ -28,10 +27,13 @@ void run_command(const RunFlags& flags) {
   const std::filesystem::path header = flags.out / "selector.hpp";
   const std::filesystem::path report = flags.out / "report.html";
   check_namespace(flags.name_space);
+  for (const std::filesystem::path& output : {model_file, header, report}) check_output(output, database);
   const TuningResult tuning = tune_with_progress(flags.tune.options(database), Catalog(flags.tune.family_dirs));
-  const Model model = fit_to_file(database, flags.fit, model_file, "", flags.origin);
-  write_file(header, cpp_header(read_model(model_file), flags.name_space));
-  write_report({database, model_file, report});
+  const std::vector<Timings> timings = current_timings(database);
+  write_file(model_file, model_text(flags.fit.fit(timings, database)));
+  const Model model = read_model(model_file);  // so that the rest is what `generate` and `report` would write
+  write_file(header, cpp_header(model, flags.name_space));
+  write_report(model, timings, {database, model_file, report});
 
   if (flags.tune.json) {
     return print_json({{"tune", tuning_to_json(tuning)},
@@ -58,9 +60,8 @@ void add_run(CLI::App& app) {
       ->required()
       ->type_name("DIR");
   flags.tune.add_to(command);
-  add_fit_options(command, flags.fit, flags.origin);
-  command.add_option("--namespace", flags.name_space, "The header's namespace (default: gemm_selector)")
-      ->type_name("NS");
+  flags.fit.add_to(command);
+  add_namespace_option(command, flags.name_space);
 }
 
 }  // namespace gemmsmith::cli

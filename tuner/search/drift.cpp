@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "kernels/spec/averages.hpp"
+
 namespace gemmsmith {
 namespace {
 

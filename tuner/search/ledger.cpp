@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "kernels/spec/averages.hpp"
 #include "kernels/spec/catalog.hpp"
 #include "kernels/spec/variables.hpp"
 

@@ -5,7 +5,7 @@
 #include <limits>
 #include <set>
 
-#include "heuristics/nearby.hpp"
+#include "heuristics/table/nearby.hpp"
 
 namespace gemmsmith {
 namespace {

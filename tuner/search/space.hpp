@@ -4,7 +4,7 @@
 #include <functional>
 #include <optional>
 
-#include "heuristics/nearby.hpp"
+#include "heuristics/table/nearby.hpp"
 #include "kernels/spec/family.hpp"
 
 namespace gemmsmith {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "heuristics/forest.hpp"
+#include "heuristics/fit/forest.hpp"
 #include "tuner/search/ledger.hpp"
 
 namespace gemmsmith {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
-#include "heuristics/estimate.hpp"
-#include "heuristics/shortlist.hpp"
+#include "heuristics/fit/shortlist.hpp"
+#include "heuristics/table/estimate.hpp"
 
 namespace gemmsmith {
 namespace {

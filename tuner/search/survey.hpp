@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "heuristics/matrix.hpp"
+#include "heuristics/table/matrix.hpp"
 #include "tuner/search/ledger.hpp"
 #include "tuner/search/trial.hpp"
 

@@ -5,7 +5,7 @@
 
 #include "database/reader.hpp"
 #include "heuristics/model/dispatch.hpp"
-#include "heuristics/table.hpp"
+#include "heuristics/table/table.hpp"
 #include "tuner/session/budget.hpp"
 #include "tuner/session/compile_pool.hpp"
 #include "tuner/session/device_choice.hpp"

@@ -9,7 +9,6 @@ namespace {
 
 const Sampling kQuickSampling{.rounds = 3, .round_us = 1000};
 const Sampling kPairedSampling{.rounds = 3, .round_us = 600};
-
 const Sampling kFinalistSampling{.rounds = 7, .round_us = 3000};
 
 constexpr double kHopeless = 2.5;  // times the best of the shape

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "database/import.hpp"
+#include "database/import/import.hpp"
 #include "database/reader.hpp"
 #include "kernels/spec/catalog.hpp"
 #include "kernels/spec/error.hpp"

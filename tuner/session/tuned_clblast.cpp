@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "database/import.hpp"
+#include "database/import/import.hpp"
 #include "database/reader.hpp"
-#include "heuristics/table.hpp"
+#include "heuristics/table/table.hpp"
 
 namespace gemmsmith {
 namespace {

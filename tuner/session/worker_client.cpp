@@ -15,8 +15,7 @@ bool spoils_worker(const Outcome& outcome) {
   return outcome.status == Status::wrong_result || outcome.status == Status::launch_failed;
 }
 
-/// A wrong result is never excused, or a kernel with a race could pass. Nor is a timeout, which would cost as much
-/// again.
+/// A wrong result is never excused, or a kernel with a race could pass. Nor is a timeout, which is dear to repeat.
 bool may_be_innocent(const Outcome& outcome) {
   return outcome.status == Status::crashed || outcome.status == Status::launch_failed ||
          outcome.status == Status::build_failed;

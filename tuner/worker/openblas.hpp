@@ -7,8 +7,7 @@
 
 namespace gemmsmith {
 
-/// With the kernel that it picked and its threads, since it falls back on a slow kernel for a CPU that it does not
-/// know.
+/// With its threads and the kernel that it picked, which is a slow one for a CPU that it does not know.
 std::string openblas_version();
 
 std::unique_ptr<Contender> make_openblas_contender(const Problem& problem, const cl::CommandQueue& queue);

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <span>
 
-#include "database/shape_columns.hpp"
+#include "database/csv/shape_columns.hpp"
 #include "kernels/spec/error.hpp"
 
 namespace gemmsmith {

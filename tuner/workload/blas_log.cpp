@@ -4,8 +4,8 @@
 #include <functional>
 #include <map>
 
-#include "database/csv.hpp"
-#include "database/shape_columns.hpp"
+#include "database/csv/csv.hpp"
+#include "database/csv/shape_columns.hpp"
 #include "kernels/spec/error.hpp"
 #include "tuner/workload/blas_call.hpp"
 

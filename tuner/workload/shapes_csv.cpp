@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "database/shape_columns.hpp"
+#include "database/csv/shape_columns.hpp"
 #include "kernels/spec/error.hpp"
 
 namespace gemmsmith {

@@ -1,4 +1,4 @@
-// Shapes as CSV. docs/formats.md lists the columns.
+// Shapes as CSV. docs/workloads.md lists the columns.
 #pragma once
 
 #include <string>

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "database/shape_columns.hpp"
+#include "database/csv/shape_columns.hpp"
 #include "kernels/spec/error.hpp"
 #include "kernels/spec/files.hpp"
 #include "tuner/workload/blas_log.hpp"

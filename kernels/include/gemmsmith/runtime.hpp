@@ -21,6 +21,7 @@
 #include <vector>
 
 #include "gemmsmith/family_files.hpp"
+#include "gemmsmith/match.hpp"
 #include "gemmsmith/problem.hpp"
 #include "gemmsmith/requantization.hpp"
 
@@ -56,7 +57,7 @@ class Selector {
   /// The views last as long as the selector.
   struct Choice {
     std::string_view config;
-    std::string_view match;     ///< "device", "architecture" or "generic"
+    Match match;                ///< never `none`, for which `select` throws
     std::string_view tuned_on;  ///< the device whose timings it rests on; empty for a generic choice
   };
   [[nodiscard]] Choice select(const Problem& problem) const;

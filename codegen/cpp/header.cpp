@@ -1,0 +1,174 @@
+#include "codegen/cpp/header.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "codegen/cpp/dispatch.hpp"
+#include "codegen/cpp/text.hpp"
+#include "codegen/summary.hpp"
+#include "codegen/templates.hpp"
+#include "codegen/words.hpp"
+#include "heuristics/model/dispatch.hpp"
+#include "kernels/spec/bounds.hpp"
+#include "kernels/spec/error.hpp"
+
+namespace gemmsmith {
+namespace {
+
+std::vector<std::string> namespace_parts(std::string_view text) {
+  std::vector<std::string> parts;
+  for (std::size_t end = 0; end != std::string_view::npos; text.remove_prefix(std::min(end + 2, text.size()))) {
+    end = text.find("::");
+    parts.emplace_back(text.substr(0, end));
+  }
+  return parts;
+}
+
+/// As a condition: compilers warn about arithmetic that is used as a truth value.
+std::string condition(const Expression& test) {
+  return (test.op() == Op::name ? test : both(Expression(1), test)).text("p.");
+}
+
+class HeaderWriter {
+ public:
+  explicit HeaderWriter(const Model& model) : model_(model) {
+    CppNames kernel_types{"none"};
+    CppNames members{"config",     "kernel",    "work_group", "work_group_is_fixed", "match", "Choice",
+                     "KernelType", "WorkGroup", "Match"};
+    for (const FamilyOutline& family : model.families) {
+      kernel_types_[family.name] = kernel_type_list_.emplace_back(kernel_types.claim(family.name));
+      for (const std::string& parameter : family.parameters) {
+        if (members_.contains(parameter)) continue;
+        members_[parameter] = members.claim(parameter);
+        member_list_ += fmt::format("  int {} = 0;\n", members_[parameter]);
+      }
+    }
+    CppNames scopes{"generic",     "stored",  "is_named",  "has_word",      "in_word",
+                    "of_relative", "is_size", "halved_to", "work_group_for"};
+    for (const Selector& selector : model.selectors) {
+      scopes_.push_back(scopes.claim(lower_case(fmt::format("{} {}", selector.device.name, name_of(selector.dtype)))));
+    }
+  }
+
+  [[nodiscard]] std::string write(const std::string& name_space) const {
+    std::vector<std::string_view> data_types;
+    for (const DataTypeInfo& type : kDataTypes) data_types.push_back(type.name);
+    std::string selectors;
+    for (std::size_t i = 0; i < scopes_.size(); ++i) selectors += selector_text(model_.selectors[i], scopes_[i]);
+    const std::vector<std::string> parts = namespace_parts(name_space);
+    const DispatchText dispatch = cpp_dispatch(model_, scopes_);
+    return filled_template(
+        "cpp/selector.hpp.in",
+        {{"version", GEMMSMITH_VERSION},
+         {"namespace", name_space},
+         {"example_type", std::string(name_of(model_.selectors.front().dtype))},
+         {"open_namespace", fmt::format("namespace {} {{", fmt::join(parts, " {\nnamespace "))},
+         {"close_namespace",
+          fmt::format("}}  // namespace {}", fmt::join(parts.rbegin(), parts.rend(), "\n}  // namespace "))},
+         {"data_types", fmt::format("{}", fmt::join(data_types, ", "))},
+         {"kernel_types", fmt::format("{}", fmt::join(kernel_type_list_, ", "))},
+         {"parameters", member_list_},
+         {"selectors", selectors},
+         {"generic", choice_function("generic", model_.generic, Match::generic)},
+         {"targets", dispatch.targets},
+         {"dispatch", dispatch.cases}});
+  }
+
+ private:
+  /// Such as "native_4x8x2", after the block sizes if the family has them.
+  static std::string wished_name(const Config& config) {
+    if (config.parameters.empty()) return lower_case(config.text.substr(0, 40));
+    std::vector<std::int64_t> sizes;
+    for (const auto& [name, value] : config.parameters) {
+      if (name == "m0" || name == "n0" || name == "k0") sizes.push_back(value);
+    }
+    return sizes.empty() ? config.family : fmt::format("{}_{}", config.family, fmt::join(sizes, "x"));
+  }
+
+  [[nodiscard]] std::string choice_function(const std::string& name, const Choice& choice, Match match) const {
+    std::string text =
+        fmt::format("constexpr Choice {}() {{\n  Choice c{{{},\n           KernelType::{}, {{{}}}, {}, Match::{}}};\n",
+                    name, cpp_literal(choice.config.text), kernel_types_.at(choice.config.family),
+                    fmt::join(choice.work_group, ", "), choice.work_group_is_fixed, name_of(match));
+    for (const auto& [parameter, value] : choice.config.parameters) {
+      if (value != 0) text += fmt::format("  c.{} = {};\n", members_.at(parameter), value);
+    }
+    return text + "  return c;\n}\n";
+  }
+
+  /// Every branch returns, so the second one needs no `else` and no deeper indent. `facts` held on the way here.
+  static std::string statements(const Tree& tree, const Node& node, const std::vector<std::string>& names,
+                                const std::vector<Expression>& facts) {
+    const std::string indent(2 + 2 * facts.size(), ' ');
+    if (!node.test) {
+      const Expression guard = not_implied(tree.choices[node.choice].guard, facts);
+      std::vector<std::string> conditions;
+      if (tree.choices[node.choice].needs_extension) conditions.emplace_back("is_tuned_device");
+      if (guard.constant() != 1) {
+        conditions.push_back(fmt::format(fmt::runtime(conditions.empty() ? "{}" : "({})"), condition(guard)));
+      }
+      if (conditions.empty()) return fmt::format("{}return stored<{}>;\n", indent, names[node.choice]);
+      return fmt::format("{0}if ({1}) return stored<{2}>;  // where it is legal\n{0}return stored<{3}>;\n", indent,
+                         fmt::join(conditions, " && "), names[node.choice], names[node.fallback]);
+    }
+    std::vector<Expression> more_facts = facts;
+    more_facts.push_back(*node.test);
+    const std::string inner = statements(tree, tree.nodes[node.if_true], names, more_facts);
+    const bool is_one_line = std::count(inner.begin(), inner.end(), '\n') == 1;
+    const std::string body = is_one_line ? inner.substr(indent.size() + 2) : fmt::format("{{\n{}{}}}\n", inner, indent);
+    return fmt::format("{}if ({}) {}{}", indent, condition(*node.test), body,
+                       statements(tree, tree.nodes[node.if_false], names, facts));
+  }
+
+  [[nodiscard]] std::string selector_text(const Selector& selector, const std::string& scope) const {
+    const Device& device = selector.device;
+    std::string text = "\n";
+    text += cpp_comment(fmt::format("{}, {}", device.name, name_of(selector.dtype)));
+    const std::string maker =
+        fmt::format(" ({}, {})", device.vendor, counted(to_size(device.compute_units), "compute unit"));
+    text += cpp_comment(fmt::format("Driver: {}{}", device.driver.empty() ? "unknown" : device.driver,
+                                    device.vendor.empty() ? "" : maker));
+    if (!selector.evidence.origin.empty()) text += cpp_comment("Origin: " + selector.evidence.origin);
+    for (const std::string& line : summary_lines(selector)) text += cpp_comment(line);
+    text += cpp_comment(fmt::format("Digest of the timings: {}", selector.evidence.digest));
+    text += fmt::format("namespace {} {{\n\n", scope);
+
+    CppNames functions{"select", "stored", "p", "is_tuned_device", "Choice", "KernelType", "Match", "Problem"};
+    std::vector<std::string> names;
+    bool reads_problem = false;
+    for (const Choice& choice : selector.tree.choices) {
+      text += choice_function(names.emplace_back(functions.claim(wished_name(choice.config))), choice, Match::device) +
+              "\n";
+    }
+    for (const Node& node : selector.tree.nodes) {
+      reads_problem = reads_problem || !node.test.value_or(selector.tree.choices[node.choice].guard).names().empty();
+    }
+    return text + fmt::format("constexpr const Choice& select(const Problem&{}{}) {{\n{}}}\n\n}}  // namespace {}\n",
+                              reads_problem ? " p" : "",
+                              selector.tree.needs_extensions() ? ", bool is_tuned_device" : "",
+                              statements(selector.tree, selector.tree.nodes.front(), names, {}), scope);
+  }
+
+  const Model& model_;
+  std::map<std::string, std::string> kernel_types_;  ///< by family
+  std::map<std::string, std::string> members_;       ///< by parameter
+  std::vector<std::string> kernel_type_list_;
+  std::string member_list_;
+  std::vector<std::string> scopes_;  ///< by selector
+};
+
+}  // namespace
+
+void check_namespace(const std::string& name_space) {
+  const std::vector<std::string> parts = namespace_parts(name_space);
+  if (!std::all_of(parts.begin(), parts.end(), is_usable_in_cpp)) {
+    throw InputError("'{}' cannot be a C++ namespace; use something like gemm or my_app::gemm", name_space);
+  }
+}
+
+std::string cpp_header(const Model& model, const std::string& name_space) {
+  check_namespace(name_space);
+  return HeaderWriter(model).write(name_space);
+}
+
+}  // namespace gemmsmith

@@ -1,0 +1,32 @@
+// Writes users' text into C++ so that it stays text.
+#pragma once
+
+#include <initializer_list>
+#include <set>
+#include <string>
+#include <string_view>
+
+namespace gemmsmith {
+
+/// A string literal, with its quotes. It is also safe inside a // comment.
+std::string cpp_literal(std::string_view text);
+
+/// A // comment, with its line break.
+std::string cpp_comment(std::string_view text);
+
+/// Whether `name` is an identifier that is neither a keyword nor a common macro.
+bool is_usable_in_cpp(std::string_view name);
+
+/// Hands out the identifiers of one C++ scope.
+class CppNames {
+ public:
+  CppNames(std::initializer_list<std::string> taken) : taken_(taken) {}
+
+  /// `wish` itself if that is usable and free, else something close to it.
+  std::string claim(std::string_view wish);
+
+ private:
+  std::set<std::string> taken_;
+};
+
+}  // namespace gemmsmith

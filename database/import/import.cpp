@@ -1,0 +1,162 @@
+#include "database/import/import.hpp"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "database/import/clblast_json.hpp"
+#include "database/import/timing_csv.hpp"
+#include "database/rows.hpp"
+#include "kernels/spec/error.hpp"
+#include "kernels/spec/files.hpp"
+
+namespace gemmsmith {
+namespace {
+
+bool is_json(std::string_view text) {
+  const std::size_t first = text.find_first_not_of("\xEF\xBB\xBF \t\r\n");
+  return first != std::string_view::npos && text[first] == '{';
+}
+
+void rename_all(std::vector<ImportedRun>& runs, std::string Device::*member, const std::string& name,
+                const char* flag) {
+  if (name.empty()) return;
+  std::set<std::string> own;
+  for (ImportedRun& run : runs) own.insert(std::exchange(run.timings.device.*member, name));
+  if (own.size() > 1) throw InputError("{} would give one name to '{}'", flag, fmt::join(own, "' and '"));
+}
+
+/// The measurements that a device had before the import. Each can stand for one of the file's.
+class Stored {
+ public:
+  Stored(SQLite::Database& connection, std::int64_t device_id) {
+    SQLite::Statement row(connection,
+                          "SELECT problem_id, configuration_id, status, time_us"
+                          " FROM measurement JOIN run ON run.id = run_id WHERE device_id = ?");
+    row.bind(1, device_id);
+    while (row.executeStep()) {
+      keys_.push_back(key_of({to_size(row.getColumn(0).getInt64()), to_size(row.getColumn(1).getInt64()),
+                              parse_status(row.getColumn(2).getText()), row.getColumn(3).getDouble()}));
+    }
+    std::sort(keys_.begin(), keys_.end());
+    claims_.resize(keys_.size());
+  }
+
+  bool claim(const Attempt& attempt) {
+    const auto [first, last] = std::equal_range(keys_.begin(), keys_.end(), key_of(attempt));
+    return first != last && claims_[to_size(first - keys_.begin())]++ < last - first;
+  }
+
+ private:
+  using Key = std::tuple<std::size_t, std::size_t, Status, float>;
+
+  /// Single precision, since a spreadsheet or another unit changes the last digits of a double.
+  static Key key_of(const Attempt& attempt) {
+    return {attempt.shape, attempt.config, attempt.status,
+            attempt.status == Status::ok ? static_cast<float>(attempt.time_us) : 0};
+  }
+
+  std::vector<Key> keys_;
+  std::vector<int> claims_;  ///< at the first of equal keys
+};
+
+class Importer {
+ public:
+  explicit Importer(SQLite::Database& connection)
+      : connection_(connection), rows_(connection, RowWriter::Authority::import) {}
+
+  std::size_t store(const ImportedRun& run) {
+    const Timings& timings = run.timings;
+    const std::int64_t device_id = rows_.device(timings.device, 0);
+    std::map<std::string, std::int64_t> family_ids;
+    for (const auto& [name, family] : timings.families) families_.insert(family_ids[name] = rows_.family(family, 0));
+    std::vector<std::int64_t> config_ids;
+    for (const Config& config : timings.configs) {
+      config_ids.push_back(rows_.configuration(family_ids.at(config.family), config));
+    }
+    std::vector<std::int64_t> problem_ids;
+    for (const Shape& shape : timings.shapes) {
+      problem_ids.push_back(rows_.problem(device_id, shape, run.has_counts && shape.count > 0));
+    }
+
+    Stored& stored = stored_.try_emplace(device_id, connection_, device_id).first->second;
+    Log* log = nullptr;
+    std::size_t added = 0;
+    for (std::size_t i = 0; i < timings.attempts.size(); ++i) {
+      Attempt attempt = timings.attempts[i];
+      attempt.shape = to_size(problem_ids[attempt.shape]);
+      attempt.config = to_size(config_ids[attempt.config]);
+      if (stored.claim(attempt)) continue;
+      if (added++ == 0) log = &start(run, device_id);
+      rows_.measurement(log->run_id, log->take(run.sequence.empty() ? 0 : run.sequence[i]), attempt,
+                        run.outcomes.empty() ? Outcome() : run.outcomes[i]);
+    }
+    return added;
+  }
+
+  void check_families() {
+    for (const std::int64_t family_id : families_) require_complete_configs(connection_, family_id);
+  }
+
+ private:
+  struct Log {
+    std::int64_t run_id = 0;
+    std::set<std::int64_t> taken;
+
+    /// The wished place in the run if it is free, and else the next after all.
+    std::int64_t take(std::int64_t wished) {
+      const std::int64_t next = taken.empty() ? 1 : *taken.rbegin() + 1;
+      return *taken.insert(wished > 0 && !taken.contains(wished) ? wished : next).first;
+    }
+  };
+
+  /// Only a run that adds something makes its driver and revisions the current ones.
+  Log& start(const ImportedRun& run, std::int64_t device_id) {
+    const std::int64_t started = run.started.value_or(++now_);
+    rows_.device(run.timings.device, started);
+    for (const auto& entry : run.timings.families) rows_.family(entry.second, started);
+    // A run has one revision of each family, so rows without a run get one for each revision.
+    Log& log = logs_[{device_id, run.key.empty() ? run.timings.families.begin()->second.revision : run.key}];
+    if (log.run_id != 0) return log;
+    SQLite::Statement is_taken(connection_, "SELECT 1 FROM run WHERE key = ?");
+    is_taken.bind(1, run.key);
+    const std::string key = run.key.empty() || is_taken.executeStep() ? random_run_key() : run.key;
+    log.run_id = rows_.run(key, device_id, started, {{"gemmsmith", GEMMSMITH_VERSION}, {"imported", true}});
+    return log;
+  }
+
+  SQLite::Database& connection_;
+  RowWriter rows_;
+  std::set<std::int64_t> families_;
+  std::map<std::int64_t, Stored> stored_;                     ///< by device
+  std::map<std::pair<std::int64_t, std::string>, Log> logs_;  ///< by device and key
+  std::int64_t now_ = time_of_day();
+};
+
+}  // namespace
+
+std::vector<ImportedRun> read_timing_file(const std::filesystem::path& path, const ImportOptions& options) {
+  constexpr std::size_t kLimitMib = 2048;
+  const std::string text = read_file(path, kLimitMib);
+  return located(path.string(), [&] {
+    if (is_database_file(path)) throw InputError("is a database; `gemmsmith export` makes a table of it");
+    auto runs = is_json(text) ? std::vector{parse_clblast_json(text)} : parse_timing_csv(text, options.dtype);
+    rename_all(runs, &Device::name, options.device, "--device");
+    rename_all(runs, &Device::driver, options.driver, "--driver");
+    for (ImportedRun& run : runs) {
+      if (run.timings.device.name.empty()) run.timings.device.name = path.stem();
+    }
+    return runs;
+  });
+}
+
+std::vector<std::size_t> store_runs(Database& database, const std::vector<ImportedRun>& runs) {
+  std::vector<std::size_t> added;
+  database.write([&](SQLite::Database& connection) {
+    Importer importer(connection);
+    for (const ImportedRun& run : runs) added.push_back(importer.store(run));
+    importer.check_families();
+  });
+  return added;
+}
+
+}  // namespace gemmsmith

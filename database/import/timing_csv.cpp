@@ -1,0 +1,176 @@
+#include "database/import/timing_csv.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "database/import/timing_columns.hpp"
+#include "kernels/spec/json_field.hpp"
+#include "kernels/spec/manifest.hpp"
+
+namespace gemmsmith {
+namespace {
+
+/// Gives each shape and configuration of a run its index.
+class RunBuilder {
+ public:
+  explicit RunBuilder(ImportedRun run) : run_(std::move(run)) {}
+
+  ImportedRun& run() { return run_; }
+
+  /// A shape is repeated for each of its measurements, so counts do not add up.
+  std::size_t add(const Shape& shape) {
+    std::vector<Shape>& shapes = run_.timings.shapes;
+    const auto [entry, is_new] = shape_at_.emplace(shape.problem, shapes.size());
+    if (is_new) shapes.push_back(shape);
+    if (shapes.size() > kMaxShapes) throw InputError("more than the limit of {} different shapes", kMaxShapes);
+    shapes[entry->second].count = std::max(shapes[entry->second].count, shape.count);
+    return entry->second;
+  }
+
+  std::size_t add(const Config& config, const std::string& revision) {
+    Family& family = run_.timings.families[config.family];
+    if (!family.name.empty() && family.revision != revision) throw InputError("one run has two revisions of a family");
+    family.name = config.family;
+    family.revision = revision;
+    const auto [entry, is_new] = config_at_.try_emplace({config.family, config.text}, run_.timings.configs.size());
+    if (is_new) run_.timings.configs.push_back(config);
+    return entry->second;
+  }
+
+ private:
+  ImportedRun run_;
+  std::map<Problem, std::size_t> shape_at_;
+  std::map<std::pair<std::string, std::string>, std::size_t> config_at_;
+};
+
+class TimingReader {
+ public:
+  TimingReader(std::string_view text, DataType usual_dtype)
+      : table_(text), columns_(table_, Catalog::builtin()), usual_dtype_(usual_dtype) {}
+
+  std::vector<ImportedRun> read() {
+    for (const CsvRow& row : table_.rows()) located(fmt::format("line {}", row.line), [&] { read_row(row); });
+    std::vector<ImportedRun> runs;
+    for (RunBuilder& builder : builders_) {
+      Timings& timings = builder.run().timings;
+      if (timings.attempts.empty()) continue;
+      // An export describes each device and family once, in a row that may have been sorted anywhere.
+      if (const auto found = descriptions_.find(identity_of(timings.device)); found != descriptions_.end()) {
+        timings.device = found->second;
+      }
+      for (auto& [name, family] : timings.families) family.files = manifests_[{name, family.revision}];
+      runs.push_back(std::move(builder.run()));
+    }
+    if (runs.empty()) throw InputError("there are no times in it");
+    return runs;
+  }
+
+ private:
+  static std::string identity_of(const Device& device) {
+    return fmt::format("{}\n{}\n{}\n{}", device.vendor, device.name, device.driver, device.compute_units);
+  }
+
+  void read_row(const CsvRow& row) {
+    Shape shape = table_.shape_in(row);
+    shape.problem.dtype = table_.dtype_in(row).value_or(usual_dtype_);
+    const std::string given = columns_.field(row, "revision");
+    const std::string revision = given.empty() ? std::string(kImportedRevision) : given;
+    RunBuilder& builder = builder_for(row, shape.problem.dtype, revision);
+    const std::size_t index = builder.add(shape);
+    columns_.is_wide() ? read_wide(row, index, builder.run()) : read_long(row, index, revision, builder);
+  }
+
+  RunBuilder& builder_for(const CsvRow& row, DataType dtype, const std::string& revision) {
+    const Device device = device_in(row);
+    const std::string key = columns_.field(row, "run");
+    const auto [entry, is_new] =
+        builder_at_.try_emplace({identity_of(device), dtype, key.empty() ? revision : key}, builders_.size());
+    if (!is_new) return builders_[entry->second];
+
+    RunBuilder& builder = builders_.emplace_back(ImportedRun{{device, dtype}, table_.has("count"), key});
+    if (!columns_.field(row, "started").empty()) builder.run().started = whole_in(row, "started");
+    if (!columns_.is_wide()) return builder;
+    wide_positions_.clear();
+    for (const auto& [position, config] : columns_.wide_configs()) {
+      wide_positions_.emplace_back(position, builder.add(config, revision));
+    }
+    return builder;
+  }
+
+  /// An empty cell was not measured.
+  void read_wide(const CsvRow& row, std::size_t shape, ImportedRun& run) {
+    for (const auto& [position, config] : wide_positions_) {
+      if (const auto time = columns_.time_us_in(row, position)) {
+        run.timings.attempts.push_back(attempt_of(shape, config, *time));
+      }
+    }
+  }
+
+  void read_long(const CsvRow& row, std::size_t shape, const std::string& revision, RunBuilder& builder) {
+    const Config config = columns_.config_in(row);
+    const double time_us = columns_.time_us_in(row, columns_.time_position()).value_or(0);
+    Attempt attempt = attempt_of(shape, builder.add(config, revision), time_us);
+    if (const std::string status = columns_.field(row, "status"); !status.empty() && heading_key(status) != "ok") {
+      attempt.status = parse_status(status);
+    }
+    builder.run().timings.attempts.push_back(attempt);
+    if (!builder.run().key.empty()) {
+      builder.run().outcomes.push_back(outcome_in(row, attempt.status));
+      builder.run().sequence.push_back(columns_.field(row, "sequence").empty() ? 0 : whole_in(row, "sequence"));
+    }
+    if (const std::string manifest = columns_.field(row, "manifest"); !manifest.empty()) {
+      const auto without_code = [](const std::string&) { return std::string(); };
+      manifests_[{config.family, revision}] =
+          located("manifest", [&] { return read_manifest(manifest, without_code).files; });
+    }
+  }
+
+  Device device_in(const CsvRow& row) {
+    Device device = undescribed_device(columns_.field(row, "device"));
+    device.vendor = columns_.field(row, "vendor");
+    device.driver = columns_.field(row, "driver");
+    if (!columns_.field(row, "computeunits").empty()) device.compute_units = whole_in(row, "computeunits");
+    if (const std::string text = columns_.field(row, "devicedescription"); !text.empty()) {
+      Device described = located("device_description", [&] { return parse_device(parse_json(text)); });
+      std::tie(described.vendor, described.name, described.driver, described.compute_units) =
+          std::tie(device.vendor, device.name, device.driver, device.compute_units);
+      descriptions_[identity_of(device)] = described;
+    }
+    return device;
+  }
+
+  [[nodiscard]] Outcome outcome_in(const CsvRow& row, Status status) {
+    Outcome outcome{status, columns_.field(row, "detail")};
+    if (const std::string text = columns_.field(row, "samplesus"); !text.empty()) {
+      located("samples_us", [&] {
+        const Json samples = parse_json(text);
+        for (const JsonField& sample : JsonField(samples).items()) outcome.samples_us.push_back(sample.number());
+      });
+    }
+    if (const auto position = columns_.position_of("rhspackus")) {
+      outcome.rhs_pack_us = columns_.time_us_in(row, *position);
+    }
+    if (const auto position = columns_.position_of("slowdown")) outcome.slowdown = columns_.number_in(row, *position);
+    return outcome;
+  }
+
+  [[nodiscard]] std::int64_t whole_in(const CsvRow& row, const std::string& key) const {
+    return located(key, [&] { return parse_whole(columns_.field(row, key), 0, std::int64_t{1} << 53); });
+  }
+
+  ShapeTable table_;
+  TimingColumns columns_;
+  DataType usual_dtype_;
+  std::vector<RunBuilder> builders_;
+  std::map<std::tuple<std::string, DataType, std::string>, std::size_t> builder_at_;
+  std::vector<std::pair<std::size_t, std::size_t>> wide_positions_;  ///< of each column, and of its configuration
+  std::map<std::string, Device> descriptions_;
+  std::map<std::pair<std::string, std::string>, FamilyFiles> manifests_;  ///< by name and revision
+};
+
+}  // namespace
+
+std::vector<ImportedRun> parse_timing_csv(std::string_view text, DataType usual_dtype) {
+  return TimingReader(text, usual_dtype).read();
+}
+
+}  // namespace gemmsmith

@@ -1,0 +1,33 @@
+// What a tree may ask about a problem. Fitting sorts shapes by a feature's value; the finished test is an exact
+// integer expression that cannot overflow.
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "heuristics/table/matrix.hpp"
+#include "kernels/spec/expression.hpp"
+#include "kernels/spec/problem.hpp"
+
+namespace gemmsmith {
+
+struct Feature {
+  /// Always positive.
+  std::function<double(const Problem&)> value;
+  /// The test that holds where the value is at most `threshold`, which is a result of `round_up_threshold`.
+  std::function<Expression(double threshold)> test;
+};
+
+/// The next number with six binary digits. Finer thresholds would claim more than timings can tell.
+double round_up_threshold(double value);
+
+/// The plainest first, since a tie goes to the earlier.
+const std::vector<Feature>& all_features();
+
+/// How many of the last of those ask about remainders. Among a few shapes, one of them often fits by chance.
+inline constexpr std::size_t kRemainderFeatures = 7;
+
+/// The logarithm of each feature's value, for each problem.
+Matrix feature_matrix(const std::vector<Problem>& problems);
+
+}  // namespace gemmsmith

@@ -1,0 +1,136 @@
+#include "heuristics/fit/fit_model.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <future>
+
+#include "heuristics/fit/acl.hpp"
+#include "heuristics/fit/score.hpp"
+#include "kernels/spec/catalog.hpp"
+#include "kernels/spec/files.hpp"
+
+namespace gemmsmith {
+namespace {
+
+using Shapes = std::vector<std::size_t>;
+using Candidates = std::vector<const Candidate*>;
+
+std::size_t count_cells(Cell::State state, const Shapes& shapes, const Candidates& chosen) {
+  std::size_t count = 0;
+  for (std::size_t i = 0; i < shapes.size(); ++i) {
+    count += (chosen[i] != nullptr ? chosen[i]->cells[shapes[i]] : Cell()).state == state ? 1 : 0;
+  }
+  return count;
+}
+
+void add_once(std::vector<std::string>& list, const std::string& item) {
+  if (std::find(list.begin(), list.end(), item) == list.end()) list.push_back(item);
+}
+
+FamilyOutline& outline_for(std::vector<FamilyOutline>& outlines, const Config& config) {
+  auto outline = std::find_if(outlines.begin(), outlines.end(), [&](auto& each) { return each.name == config.family; });
+  if (outline == outlines.end()) outline = outlines.insert(outline, {config.family, {}, {}});
+  for (const auto& parameter : config.parameters) add_once(outline->parameters, parameter.first);
+  return *outline;
+}
+
+std::optional<Selector> fit_on(const Timings& timings, const TimingTable& table, const FitOptions& options) {
+  const Shapes shapes = table.scored_shapes();
+  if (shapes.empty()) return std::nullopt;
+  const FittedTree fitted = fit_tree(table, table.timed_shapes(), options);
+
+  const Candidates chosen = fitted.choices_for(table, shapes);
+  const std::size_t configs = timings.configs.size() - timings.families.count(std::string(kBaselineFamily));
+  Evidence evidence{shapes.size(),
+                    table.timed_shapes().size() - shapes.size(),
+                    configs,
+                    timings.attempts.size(),
+                    digest_of(table),
+                    score_of(table, shapes, chosen),
+                    count_cells(Cell::State::failed, shapes, chosen)};
+  if (shapes.size() > 1) {
+    const Candidates held_out = held_out_choices(table, shapes, options);
+    evidence.held_out = score_of(table, shapes, held_out);
+    evidence.unmeasured =
+        count_cells(Cell::State::unmeasured, shapes, chosen) + count_cells(Cell::State::unmeasured, shapes, held_out);
+    evidence.single_held_out = score_of(table, shapes, held_out_choices(table, shapes, {1, 1, options.for_mlgo}));
+  }
+  if (const Gain gain = gain_over_baseline(table, fitted); gain.speedup) {
+    evidence.baseline = "CLBlast " + timings.families.at(std::string(kBaselineFamily)).library_version();
+    evidence.baseline_speedup = gain.speedup;
+    evidence.baseline_shapes = gain.shapes;
+  }
+  return Selector{timings.device, timings.dtype, fitted.tree, evidence};
+}
+
+}  // namespace
+
+Candidates held_out_choices(const TimingTable& table, const Shapes& scored, const FitOptions& options) {
+  const std::size_t folds = std::min<std::size_t>(5, scored.size());
+  std::vector<std::size_t> fold_of(table.shapes.size());
+  for (std::size_t shape = 0; shape < fold_of.size(); ++shape) fold_of[shape] = shape % folds;
+  for (std::size_t i = 0; i < scored.size(); ++i) fold_of[scored[i]] = i % folds;
+  std::vector<std::future<FittedTree>> trees;
+  for (std::size_t fold = 0; fold < folds; ++fold) {
+    Shapes training = table.timed_shapes();
+    std::erase_if(training, [&](std::size_t shape) { return fold_of[shape] == fold; });
+    trees.push_back(std::async(std::launch::async, fit_tree, std::cref(table), std::move(training), options));
+  }
+  Candidates chosen(scored.size());
+  for (std::size_t fold = 0; fold < folds; ++fold) {
+    const FittedTree fitted = trees[fold].get();
+    for (std::size_t i = fold; i < scored.size(); i += folds) {
+      chosen[i] = fitted.choice_for(table.shapes[scored[i]].problem);
+    }
+  }
+  return chosen;
+}
+
+Gain gain_over_baseline(const TimingTable& table, const FittedTree& fitted) {
+  Shapes compared;
+  std::vector<double> speedups;
+  for (const std::size_t shape : table.scored_shapes()) {
+    const Candidate* ours = fitted.choice_for(table.shapes[shape].problem);
+    if (ours == nullptr || !ours->cells[shape].is_timed() || !table.baseline[shape].is_timed()) continue;
+    compared.push_back(shape);
+    speedups.push_back(table.baseline[shape].time_us / ours->cells[shape].time_us);
+  }
+  if (compared.empty()) return {};
+  return {weighted_geometric_mean(table, compared, speedups), compared.size()};
+}
+
+std::string digest_of(const TimingTable& table) {
+  std::string text;
+  for (const Shape& shape : table.shapes) text += fmt::format("{} {}\n", shape.problem.text(), shape.count);
+  for (const Candidate& candidate : table.candidates) {
+    std::string times = candidate.choice.config.text;
+    for (const Cell& cell : candidate.cells) fmt::format_to(std::back_inserter(times), " {}", cell.time_us);
+    text += digest(times);
+  }
+  return digest(text);
+}
+
+std::optional<Selector> fit_selector(const Timings& timings, const FitOptions& options) {
+  if (!options.for_mlgo) return fit_on(timings, TimingTable(timings), options);
+  const Timings runnable = runnable_by_acl(timings);
+  return fit_on(runnable, TimingTable(runnable, acl_guard), options);
+}
+
+Model fit_model(const std::vector<Timings>& all, const FitOptions& options) {
+  Model model{{}, {}, generic_choice()};
+  outline_for(model.families, model.generic.config);
+  for (const Timings& timings : all) {
+    auto selector = fit_selector(timings, options);
+    if (!selector) continue;
+    for (const Choice& choice : selector->tree.choices) outline_for(model.families, choice.config);
+    model.selectors.push_back(std::move(*selector));
+    for (const Config& config : timings.configs) {
+      if (config.family == kBaselineFamily) continue;
+      add_once(outline_for(model.families, config).revisions, timings.families.at(config.family).revision);
+    }
+  }
+  return model;
+}
+
+}  // namespace gemmsmith

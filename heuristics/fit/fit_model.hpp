@@ -1,0 +1,30 @@
+// Builds a model from timings, with an honest account of how well each tree does.
+#pragma once
+
+#include <vector>
+
+#include "heuristics/fit/fit_tree.hpp"
+
+namespace gemmsmith {
+
+/// For each of `scored`, the choice of a tree that was fitted without the fifth of all shapes that it is in.
+std::vector<const Candidate*> held_out_choices(const TimingTable& table, const std::vector<std::size_t>& scored,
+                                               const FitOptions& options);
+
+struct Gain {
+  std::optional<double> speedup = {};
+  std::size_t shapes = 0;  ///< on which both have a time
+};
+Gain gain_over_baseline(const TimingTable& table, const FittedTree& fitted);
+
+/// Independent of the order of the measurements.
+std::string digest_of(const TimingTable& table);
+
+/// Fits on all shapes, and scores by five-fold cross-validation with the configurations chosen anew in each fold.
+/// Nothing if no shape has a time.
+std::optional<Selector> fit_selector(const Timings& timings, const FitOptions& options);
+
+/// A selector for each entry that has a time; possibly none. The same timings always give the same model.
+Model fit_model(const std::vector<Timings>& all, const FitOptions& options);
+
+}  // namespace gemmsmith

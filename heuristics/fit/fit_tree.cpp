@@ -1,0 +1,126 @@
+#include "heuristics/fit/fit_tree.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "heuristics/fit/acl.hpp"
+#include "heuristics/fit/grow.hpp"
+#include "heuristics/fit/lesson.hpp"
+#include "heuristics/fit/portfolio.hpp"
+#include "kernels/spec/variables.hpp"
+
+namespace gemmsmith {
+namespace {
+
+using Columns = std::vector<std::size_t>;
+
+/// A leaf has to save 1% on one shape, 0.003% of the geometric mean, and what it could gain by following the noise.
+double leaf_price_for(const TimingTable& table, const Columns& shapes) {
+  const auto count = static_cast<double>(shapes.size());
+  return kNoise / 2 + 3e-5 * count + 0.08 * table.noise_of(shapes) * std::sqrt(count);
+}
+
+/// By node and choice: the weighted loss of the samples that end there.
+Matrix leaf_losses(const GrownTree& tree, const Samples& samples) {
+  Matrix sums(tree.nodes.size(), samples.losses.columns());
+  for (std::size_t row = 0; row < samples.size(); ++row) {
+    for (std::size_t i = 0; i < sums.columns(); ++i) {
+      sums[tree.leaf_of[row]][i] += static_cast<float>(samples.weights[row]) * samples.losses[row][i];
+    }
+  }
+  return sums;
+}
+
+/// The best set for an oracle need not be the best for a tree, which cannot tell every two shapes apart. So the set
+/// is chosen again for the tree's leaves, and the tree grown again for that set.
+std::pair<Columns, GrownTree> fit_together(const Lesson& lesson, const FitOptions& options, double leaf_price) {
+  const Samples& samples = lesson.samples();
+  const Splitter splitter(samples.problems, options.for_mlgo ? acl_features() : all_features());
+  std::vector<bool> may_lead;
+  for (const Choice& choice : lesson.choices()) may_lead.push_back(choice.is_always_legal());
+  // With the generic choice alone, no timing would be used at all.
+  const std::size_t size = std::max<std::size_t>(options.max_kernels, lesson.sources().front() == nullptr ? 2 : 1);
+  const double kernel_price = 2 * leaf_price;
+  const auto grown_for = [&](const Columns& portfolio) {
+    GrownTree tree = grow_tree(lesson.samples_with_fallback(portfolio.front()).with_choices(portfolio), splitter,
+                               options.max_leaves, leaf_price);
+    tree.cost += kernel_price * static_cast<double>(portfolio.size());
+    return std::pair(portfolio, std::move(tree));
+  };
+
+  auto best = grown_for(choose_portfolio(samples.losses, samples.weights, may_lead, size, kernel_price));
+  const Matrix sums = leaf_losses(best.second, lesson.samples_with_fallback(best.first.front()));
+  const Columns revised = choose_portfolio(sums, std::vector(sums.rows(), 1.0), may_lead, size, kernel_price);
+  if (std::ranges::is_permutation(revised, best.first)) return best;
+  auto other = grown_for(revised);
+  return other.second.cost < best.second.cost ? other : best;
+}
+
+/// Gives each guarded leaf the always legal choice that does best on its samples, above all on those it turns away.
+void choose_fallbacks(Tree& tree, const GrownTree& grown, Samples samples) {
+  for (std::size_t row = 0; row < samples.size(); ++row) {
+    const Choice& choice = tree.choices[tree.nodes[grown.leaf_of[row]].choice];
+    if (choice.guard.constant() == 1 || choice.guard.holds(problem_scope(samples.problems[row]))) {
+      samples.weights[row] *= 1e-3;
+    }
+  }
+  const Matrix sums = leaf_losses(grown, samples);
+  for (std::size_t index = 0; index < tree.nodes.size(); ++index) {
+    Node& leaf = tree.nodes[index];
+    for (std::size_t i = 0; i < tree.choices.size(); ++i) {
+      if (tree.choices[i].is_always_legal() && sums[index][i] < sums[index][leaf.fallback]) leaf.fallback = i;
+    }
+  }
+}
+
+/// Keeps only the choices that a leaf can return, in the order that a reader meets them.
+FittedTree without_unused(const FittedTree& fitted) {
+  FittedTree result{{{}, fitted.tree.nodes}, {}};
+  std::map<std::size_t, std::size_t> renumbered;
+  const auto keep = [&](std::size_t old) {
+    if (renumbered.emplace(old, renumbered.size()).second) {
+      result.tree.choices.push_back(fitted.tree.choices[old]);
+      result.sources.push_back(fitted.sources[old]);
+    }
+    return renumbered.at(old);
+  };
+  for (Node& node : result.tree.nodes) {
+    if (node.test) continue;
+    const bool needs_fallback = !fitted.tree.choices[node.choice].is_always_legal();
+    node.choice = keep(node.choice);
+    node.fallback = needs_fallback ? keep(node.fallback) : node.choice;
+  }
+  return result;
+}
+
+}  // namespace
+
+std::vector<const Candidate*> FittedTree::choices_for(const TimingTable& table,
+                                                      const std::vector<std::size_t>& shapes) const {
+  std::vector<const Candidate*> chosen;
+  for (const std::size_t shape : shapes) chosen.push_back(choice_for(table.shapes[shape].problem));
+  return chosen;
+}
+
+const Choice& generic_choice() {
+  static const Choice choice = Choice::untuned("native");
+  return choice;
+}
+
+FittedTree fit_tree(const TimingTable& table, const std::vector<std::size_t>& shapes, const FitOptions& options) {
+  constexpr std::size_t kSpares = 12;
+  const bool has_tree = options.max_kernels > 1 && options.max_leaves > 1;
+  const Lesson lesson(table, shapes, has_tree ? options.max_kernels + kSpares : 1,
+                      options.for_mlgo ? acl_generic_choice() : generic_choice());
+  const auto [portfolio, grown] = fit_together(lesson, options, leaf_price_for(table, shapes));
+  FittedTree fitted{{{}, grown.nodes}, {}};
+  for (const std::size_t column : portfolio) {
+    fitted.tree.choices.push_back(lesson.choices()[column]);
+    fitted.sources.push_back(lesson.sources()[column]);
+  }
+  choose_fallbacks(fitted.tree, grown, lesson.samples().with_choices(portfolio));
+  return without_unused(fitted);
+}
+
+}  // namespace gemmsmith

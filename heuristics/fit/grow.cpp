@@ -1,0 +1,223 @@
+#include "heuristics/fit/grow.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <numeric>
+
+namespace gemmsmith {
+namespace {
+
+constexpr double kTie = 1e-7;
+constexpr int kMaxDepth = 12;  // deeper nesting is no longer read
+
+/// Splitting by loss goes straight for the goal, but stalls where no single test helps, as when winners alternate in
+/// bands. Splitting by the spread of relative speeds does not.
+enum class Criterion { loss, spread };
+
+using Sums = std::vector<double>;
+using Indices = std::vector<std::size_t>;
+
+/// A node, with the best way to prune below it for each number of leaves.
+struct Growth {
+  std::size_t choice = 0;
+  Split split = {};
+  std::vector<Growth> children = {};
+  std::vector<double> loss = {};  ///< [i]: with i + 1 leaves
+  Indices left_leaves = {};       ///< [i]: how many of those are under the first child
+};
+
+class Grower {
+ public:
+  Grower(const Samples& samples, const Splitter& splitter, std::size_t max_leaves, double leaf_price)
+      : splitter_(splitter),
+        max_leaves_(max_leaves),
+        leaf_price_(leaf_price),
+        all_(samples.size()),
+        losses_(samples.losses),
+        speeds_(samples.size(), samples.losses.columns() + 1),
+        gains_(samples.size(), 1) {
+    std::iota(all_.begin(), all_.end(), 0);
+    for (const std::size_t sample : all_) {
+      const auto weight = static_cast<float>(samples.weights[sample]);
+      const float least = std::ranges::min(losses_[sample]);
+      for (std::size_t i = 0; i < losses_.columns(); ++i) {
+        speeds_[sample][i] = weight * std::exp(least - losses_[sample][i]);
+        losses_[sample][i] = weight * (losses_[sample][i] - least);
+      }
+      speeds_[sample].back() = weight;
+      unavoidable_ += weight * least;
+    }
+  }
+
+  /// A greedy tree fixes its first tests before it knows the later ones, so it is revised and regrown in turns.
+  GrownTree grow(Criterion first) {
+    constexpr int kTurns = 3;
+    Growth root;
+    for (int turn = 0; turn < kTurns; ++turn) {
+      if (turn > 0) revise(root, all_);
+      extend(root, all_, 0, turn % 2 == 0 ? first : Criterion::loss);
+      prune(root);
+    }
+    revise(root, all_);
+    extend(root, all_, kMaxDepth, first);  // at that depth it adds no branch
+    const double cost = prune(root);
+    GrownTree tree{{}, Indices(all_.size()), cost + unavoidable_};
+    emit(root, all_, tree);
+    return tree;
+  }
+
+ private:
+  [[nodiscard]] std::array<Indices, 2> divide(const Split& split, Members members) const {
+    std::array<Indices, 2> sides;
+    for (const std::size_t member : members) sides[splitter_.holds(split, member) ? 0 : 1].push_back(member);
+    return sides;
+  }
+
+  /// Splits the leaves further than will be kept, and gives each node its best choice and its ways of pruning.
+  void extend(Growth& node, Members members, int depth, Criterion criterion) const {
+    Sums sums(losses_.columns());
+    for (const std::size_t member : members) std::ranges::transform(sums, losses_[member], sums.begin(), std::plus());
+    node.choice = to_size(std::ranges::min_element(sums) - sums.begin());
+    node.loss = {sums[node.choice]};
+    node.left_leaves = {0};
+    if (node.children.empty()) {
+      if (depth >= kMaxDepth || node.loss[0] <= leaf_price_) return;
+      std::optional<Split> split = criterion == Criterion::loss ? split_by_loss(members, node.loss[0]) : std::nullopt;
+      if (!split) split = split_by_spread(members);
+      if (!split) return;
+      node.split = *split;
+      node.children.resize(2);
+    }
+    const std::array sides = divide(node.split, members);
+    for (const std::size_t side : {0U, 1U}) extend(node.children[side], sides[side], depth + 1, criterion);
+    combine_children(node);
+  }
+
+  /// A test that is harder to read has to gain more. A gain is negative.
+  [[nodiscard]] double discounted(double gain, const Split& split) const {
+    return gain * (1 - 0.15 * splitter_.awkwardness(split));
+  }
+
+  [[nodiscard]] std::optional<Split> split_by_loss(Members members, double loss) const {
+    return splitter_.best(members, losses_, -leaf_price_ / 10,
+                          [&](const Split& split, const Sums& low, const Sums& high) {
+                            return discounted(std::ranges::min(low) + std::ranges::min(high) - loss, split);
+                          });
+  }
+
+  [[nodiscard]] std::optional<Split> split_by_spread(Members members) const {
+    return splitter_.best(members, speeds_, -kTie, [&](const Split& split, const Sums& low, const Sums& high) {
+      // What moves all choices alike changes no decision.
+      double sum = 0;
+      double squares = 0;
+      for (std::size_t i = 0; i + 1 < low.size(); ++i) {
+        const double gap = low[i] * high.back() - high[i] * low.back();
+        sum += gap;
+        squares += gap * gap;
+      }
+      const double spread = squares - sum * sum / static_cast<double>(low.size() - 1);
+      return high.back() > kTie && low.back() > kTie
+                 ? discounted(-spread / (low.back() * high.back() * (low.back() + high.back())), split)
+                 : 0;
+    });
+  }
+
+  void combine_children(Growth& node) const {
+    const std::vector<double>& left = node.children[0].loss;
+    const std::vector<double>& right = node.children[1].loss;
+    const std::size_t most = std::min(max_leaves_, left.size() + right.size());
+    node.loss.resize(most, std::numeric_limits<double>::infinity());
+    node.left_leaves.resize(most);
+    for (std::size_t l = 1; l <= left.size(); ++l) {
+      for (std::size_t r = 1; r <= right.size() && l + r <= most; ++r) {
+        if (left[l - 1] + right[r - 1] >= node.loss[l + r - 1]) continue;
+        node.loss[l + r - 1] = left[l - 1] + right[r - 1];
+        node.left_leaves[l + r - 1] = l;
+      }
+    }
+  }
+
+  /// Returns the cost of what is left. Of two sizes that cost the same, the smaller stays.
+  double prune(Growth& root) const {
+    const auto cost = [&](std::size_t leaves) {
+      return root.loss[leaves - 1] + leaf_price_ * static_cast<double>(leaves);
+    };
+    std::size_t leaves = 1;
+    for (std::size_t more = 2; more <= root.loss.size(); ++more) {
+      if (cost(more) < cost(leaves) - kTie) leaves = more;
+    }
+    const double least = cost(leaves);
+    cut(root, leaves);
+    return least;
+  }
+
+  static void cut(Growth& node, std::size_t leaves) {
+    if (leaves == 1) return node.children.clear();
+    const std::size_t left = node.left_leaves[leaves - 1];
+    cut(node.children[0], left);
+    cut(node.children[1], leaves - left);
+  }
+
+  /// Gives each branch the test that best shares its samples between its two subtrees as they are. A plainer test or
+  /// a rounder threshold wins if it is nearly as good.
+  void revise(Growth& node, Members members) {
+    if (node.children.empty() || members.empty()) return;
+    double all = 0;
+    double low = 0;
+    for (const std::size_t member : members) {
+      all += gains_[member][0] = loss_under(node.children[0], member) - loss_under(node.children[1], member);
+      if (splitter_.holds(node.split, member)) low += gains_[member][0];
+    }
+    const double price = leaf_price_ / 2 + 0.03 * std::max(std::min(all, 0.0) - low, 0.0);
+    const auto cost_of = [&](const Split& split, const Sums& sums, const Sums&) {
+      return sums[0] + price * splitter_.awkwardness(split);
+    };
+    node.split = splitter_.best(members, gains_, cost_of(node.split, {low}, {}) - kTie, cost_of).value_or(node.split);
+    const std::array sides = divide(node.split, members);
+    for (const std::size_t side : {0U, 1U}) revise(node.children[side], sides[side]);
+    // A branch that nothing takes any more gives way to the other.
+    if (sides[0].empty() || sides[1].empty()) node = Growth(std::move(node.children[sides[0].empty() ? 1 : 0]));
+  }
+
+  [[nodiscard]] float loss_under(const Growth& top, std::size_t sample) const {
+    const Growth* node = &top;
+    while (!node->children.empty()) node = &node->children[splitter_.holds(node->split, sample) ? 0 : 1];
+    return losses_[sample][node->choice];
+  }
+
+  std::size_t emit(const Growth& growth, Members members, GrownTree& tree) const {
+    const std::size_t index = tree.nodes.size();
+    tree.nodes.push_back({.choice = growth.choice});
+    if (growth.children.empty()) {
+      for (const std::size_t member : members) tree.leaf_of[member] = index;
+      return index;
+    }
+    const std::array sides = divide(growth.split, members);
+    Node branch{splitter_.test(growth.split)};
+    branch.if_true = emit(growth.children[0], sides[0], tree);
+    branch.if_false = emit(growth.children[1], sides[1], tree);
+    tree.nodes[index] = branch;
+    return index;
+  }
+
+  const Splitter& splitter_;
+  std::size_t max_leaves_;
+  double leaf_price_;
+  Indices all_;
+  Matrix losses_;  ///< weighted, and less each sample's least
+  double unavoidable_ = 0;
+  Matrix speeds_;  ///< weighted, and then the weight
+  Matrix gains_;   ///< what the first subtree of a branch loses more than the second
+};
+
+}  // namespace
+
+GrownTree grow_tree(const Samples& samples, const Splitter& splitter, std::size_t max_leaves, double leaf_price) {
+  Grower grower(samples, splitter, max_leaves, leaf_price);
+  GrownTree by_loss = grower.grow(Criterion::loss);
+  GrownTree by_spread = grower.grow(Criterion::spread);
+  return by_spread.cost < by_loss.cost - kTie ? by_spread : by_loss;
+}
+
+}  // namespace gemmsmith

@@ -1,0 +1,20 @@
+// Grows a decision tree that minimises lost time. It never counts wrong labels: which of two near-ties won is noise.
+#pragma once
+
+#include <vector>
+
+#include "heuristics/fit/splits.hpp"
+#include "heuristics/model/model.hpp"
+
+namespace gemmsmith {
+
+struct GrownTree {
+  std::vector<Node> nodes;           ///< leaves have a `choice`, and no `fallback` yet
+  std::vector<std::size_t> leaf_of;  ///< by sample: an index into `nodes`
+  double cost;                       ///< the weighted loss, plus the price of the leaves
+};
+
+/// The best tree found with at most `max_leaves`, where a leaf must save `leaf_price` in weighted loss.
+GrownTree grow_tree(const Samples& samples, const Splitter& splitter, std::size_t max_leaves, double leaf_price);
+
+}  // namespace gemmsmith

@@ -1,0 +1,19 @@
+// Narrows a table to the few candidates that a tree should choose its own from.
+#pragma once
+
+#include <vector>
+
+#include "heuristics/table/samples.hpp"
+#include "heuristics/table/table.hpp"
+
+namespace gemmsmith {
+
+struct Shortlist {
+  std::vector<const Candidate*> members;  ///< the most useful first; that one is always legal, if any candidate is
+  Samples samples;                        ///< with a column for each member
+};
+
+/// At most `size` candidates that together suit `shapes`, which must all have a time. It looks at no other shape.
+Shortlist shortlist_for(const TimingTable& table, const std::vector<std::size_t>& shapes, std::size_t size);
+
+}  // namespace gemmsmith

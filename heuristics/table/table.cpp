@@ -1,0 +1,204 @@
+#include "heuristics/table/table.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <span>
+
+#include "kernels/spec/bounds.hpp"
+#include "kernels/spec/catalog.hpp"
+#include "kernels/spec/variables.hpp"
+
+namespace gemmsmith {
+namespace {
+
+std::vector<Cell> dense(const SparseCells& sparse, std::size_t shape_count) {
+  std::vector<Cell> cells(shape_count);
+  for (const auto& [shape, cell] : sparse) cells[shape] = cell;
+  return cells;
+}
+
+/// By shape: the times with their configurations, fastest first, and without the baseline.
+using Podiums = std::vector<std::vector<std::pair<double, std::size_t>>>;
+
+Podiums podiums_of(const Timings& timings, const std::vector<SparseCells>& cells) {
+  Podiums podiums(timings.shapes.size());
+  for (std::size_t config = 0; config < cells.size(); ++config) {
+    if (timings.configs[config].family == kBaselineFamily) continue;
+    for (const auto& [shape, cell] : cells[config]) {
+      if (cell.is_timed()) podiums[shape].emplace_back(cell.time_us, config);
+    }
+  }
+  for (auto& podium : podiums) std::ranges::sort(podium);
+  return podiums;
+}
+
+/// A night of tuning tries 100,000 configurations, most on one shape, and a table of them all would fill the memory.
+/// So this takes the cells of those that least often came near to winning.
+std::vector<SparseCells> set_aside(const Timings& timings, std::vector<SparseCells>& cells) {
+  constexpr std::size_t kMostCells = 8'000'000;
+  constexpr std::size_t kFewestConfigs = 64;
+  const std::size_t room = std::max(kMostCells / std::max<std::size_t>(timings.shapes.size(), 1), kFewestConfigs);
+  if (cells.size() <= room) return {};
+  std::vector<double> merit(cells.size());
+  for (const auto& podium : podiums_of(timings, cells)) {
+    for (const auto& [time_us, config] : podium) merit[config] += std::pow(podium.front().first / time_us, 8);
+  }
+  std::vector<std::size_t> order(cells.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, std::greater(), [&](std::size_t config) { return merit[config]; });
+  std::vector<SparseCells> aside;
+  for (const std::size_t config : std::span(order).subspan(room)) {
+    if (timings.configs[config].family != kBaselineFamily) aside.push_back(std::exchange(cells[config], {}));
+  }
+  return aside;
+}
+
+/// One guard for each build that the timed cells needed.
+std::vector<Expression> guards_of(const Kernel& kernel, const std::vector<Cell>& cells,
+                                  const std::vector<Scope>& scopes, const TimingTable::Narrowing& narrow) {
+  const std::set<std::string> compiled = kernel.compiled_sizes();
+  std::set<Scope> builds;
+  std::int64_t batches = 1;
+  for (std::size_t shape = 0; shape < cells.size(); ++shape) {
+    if (!cells[shape].is_timed()) continue;
+    Scope sizes;
+    for (const std::string& name : compiled) sizes[name] = scopes[shape].at(name);
+    builds.insert(sizes);
+    batches = std::max(batches, scopes[shape].at("b"));
+  }
+  std::vector<Expression> guards;
+  for (const Scope& sizes : builds) {
+    Expression pinned(1);
+    for (const auto& [name, value] : sizes) {
+      pinned = both(pinned, Expression::apply(Op::equal, {Expression::variable(name), Expression(value)}));
+    }
+    auto guard = made_safe(both(pinned, kernel.guard().substitute(sizes)));
+    if (guard && narrow) guard = narrow(*guard, batches);
+    if (guard) guards.push_back(*guard);
+  }
+  return guards;
+}
+
+}  // namespace
+
+TimingTable::TimingTable(const Timings& timings, const Narrowing& narrow)
+    : shapes(timings.shapes), best_us(shapes.size()), worst_us(shapes.size()), baseline(shapes.size()) {
+  std::vector<Scope> scopes;
+  for (const Shape& shape : shapes) scopes.push_back(problem_scope(shape.problem));
+  std::vector<SparseCells> sparse = trusted_cells(timings);
+  const std::vector<SparseCells> aside = set_aside(timings, sparse);
+
+  for (std::size_t index = 0; index < sparse.size(); ++index) {
+    if (sparse[index].empty()) continue;
+    const Config& config = timings.configs[index];
+    const std::vector<Cell> cells = dense(sparse[index], shapes.size());
+    if (config.family == kBaselineFamily) {
+      baseline = cells;
+      continue;
+    }
+    const Kernel kernel(timings.families.at(config.family), config, timings.device, timings.dtype);
+    for (const Expression& guard : guards_of(kernel, cells, scopes, narrow)) {
+      Candidate candidate{index, Choice::of(kernel), cells};
+      candidate.choice.guard = guard;
+      add(std::move(candidate), scopes);
+    }
+  }
+  // Scores stay relative to the best that was measured.
+  for (const SparseCells& cells : aside) {
+    for (const auto& [shape, cell] : cells) {
+      if (cell.is_timed()) best_us[shape] = std::min(best_us[shape], cell.time_us);
+    }
+  }
+}
+
+void TimingTable::add(Candidate candidate, const std::vector<Scope>& scopes) {
+  const Expression& guard = candidate.choice.guard;
+  for (std::size_t shape = 0; shape < shapes.size(); ++shape) {
+    Cell& cell = candidate.cells[shape];
+    if (guard.constant() != 1 && !guard.holds(scopes[shape])) cell = {Cell::State::illegal};
+    if (!cell.is_timed()) continue;
+    best_us[shape] = best_us[shape] == 0 ? cell.time_us : std::min(best_us[shape], cell.time_us);
+    worst_us[shape] = std::max(worst_us[shape], cell.time_us);
+  }
+  candidates.push_back(std::move(candidate));
+}
+
+std::vector<std::size_t> TimingTable::timed_shapes() const {
+  std::vector<std::size_t> timed;
+  for (std::size_t shape = 0; shape < shapes.size(); ++shape) {
+    if (best_us[shape] > 0) timed.push_back(shape);
+  }
+  return timed;
+}
+
+std::vector<std::size_t> TimingTable::scored_shapes() const {
+  std::vector<std::size_t> called = timed_shapes();
+  std::erase_if(called, [&](std::size_t shape) { return shapes[shape].count == 0; });
+  return called.empty() ? timed_shapes() : called;
+}
+
+std::vector<double> TimingTable::weights_of(const std::vector<std::size_t>& some) const {
+  double calls = 0;
+  double added = 0;
+  for (const std::size_t shape : some) {
+    calls += static_cast<double>(shapes[shape].count);
+    added += shapes[shape].count == 0 ? 1 : 0;
+  }
+  const double each_added = calls > 0 ? calls / std::max(added, static_cast<double>(some.size()) - added) : 1;
+  const double scale = static_cast<double>(some.size()) / (calls + added * each_added);
+  std::vector<double> weights;
+  for (const std::size_t shape : some) {
+    weights.push_back(scale * (shapes[shape].count > 0 ? static_cast<double>(shapes[shape].count) : each_added));
+  }
+  return weights;
+}
+
+double TimingTable::noise_of(const std::vector<std::size_t>& some) const {
+  constexpr double kEnough = 10;
+  constexpr float kSpike = 0.3F;
+  double total = 0;
+  double repeated = 0;
+  for (const Candidate& candidate : candidates) {
+    for (const std::size_t shape : some) {
+      total += std::min(candidate.cells[shape].spread, kSpike);
+      repeated += candidate.cells[shape].is_confirmed ? 1 : 0;
+    }
+  }
+  return repeated >= kEnough ? total / repeated : 0;
+}
+
+const Candidate* TimingTable::winner(std::size_t shape) const {
+  const Candidate* fastest = nullptr;
+  for (const Candidate& candidate : candidates) {
+    const Cell& cell = candidate.cells[shape];
+    if (cell.is_timed() && (fastest == nullptr || cell.time_us < fastest->cells[shape].time_us)) fastest = &candidate;
+  }
+  return fastest;
+}
+
+std::size_t TimingTable::timed_on(std::size_t shape) const {
+  return to_size(
+      std::ranges::count_if(candidates, [&](const Candidate& each) { return each.cells[shape].is_timed(); }));
+}
+
+std::map<Problem, Winner> winners_on(const std::string& device_name, const std::vector<Timings>& all) {
+  std::map<Problem, Winner> winners;
+  for (const Timings& timings : all) {
+    if (timings.device.name != device_name) continue;
+    const Podiums podiums = podiums_of(timings, trusted_cells(timings));
+    for (std::size_t shape = 0; shape < podiums.size(); ++shape) {
+      const Problem& problem = timings.shapes[shape].problem;
+      for (const auto& [time_us, index] : podiums[shape]) {
+        const Config& config = timings.configs[index];
+        const Kernel kernel(timings.families.at(config.family), config, timings.device, timings.dtype);
+        if (!kernel.guard().holds(problem_scope(problem))) continue;
+        winners.emplace(problem, Winner{Choice::of(kernel), time_us, podiums[shape].size()});
+        break;
+      }
+    }
+  }
+  return winners;
+}
+
+}  // namespace gemmsmith

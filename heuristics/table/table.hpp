@@ -1,0 +1,63 @@
+// Timings as a table of candidates by shapes. A cell is a time, a failure, illegal, or not measured, and the last is
+// neither slow nor safe.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "heuristics/model/model.hpp"
+#include "heuristics/table/cells.hpp"
+
+namespace gemmsmith {
+
+/// Something that a tree can choose, at the price of one build at the application's start-up. A configuration that
+/// compiles a size in is therefore a candidate of its own for each value of that size.
+struct Candidate {
+  std::size_t config;  ///< in the timings
+  Choice choice;
+  std::vector<Cell> cells;  ///< by shape
+};
+
+/// Leaves out the baseline, and every configuration that was ever wrong, crashed or failed to build. Past
+/// 8 million cells it also leaves out the least promising configurations.
+struct TimingTable {
+  /// May narrow a candidate's guard, given the most batches that it ran with, or refuse the candidate.
+  using Narrowing = std::function<std::optional<Expression>(const Expression& guard, std::int64_t batches)>;
+
+  explicit TimingTable(const Timings& timings, const Narrowing& narrow = {});
+
+  /// The shapes that have a time.
+  [[nodiscard]] std::vector<std::size_t> timed_shapes() const;
+  /// Those of them that the application calls. On the ones that a tuning added, "best" is the best of only a few.
+  [[nodiscard]] std::vector<std::size_t> scored_shapes() const;
+  /// How much each of `some` counts, scaled to a mean of 1: its number of calls. Shapes that were only added nearby
+  /// together count at most as much as the others.
+  [[nodiscard]] std::vector<double> weights_of(const std::vector<std::size_t>& some) const;
+  /// How far two timings of one cell of `some` usually lie apart, as a logarithm; 0 if too few were repeated to tell.
+  [[nodiscard]] double noise_of(const std::vector<std::size_t>& some) const;
+  /// How many candidates have a time on a shape.
+  [[nodiscard]] std::size_t timed_on(std::size_t shape) const;
+  /// The candidate with the best time on a shape, if any has one.
+  [[nodiscard]] const Candidate* winner(std::size_t shape) const;
+
+  std::vector<Shape> shapes;
+  std::vector<Candidate> candidates;
+  std::vector<double> best_us;  ///< by shape; 0 without a time
+  std::vector<double> worst_us;
+  std::vector<Cell> baseline;
+
+ private:
+  void add(Candidate candidate, const std::vector<Scope>& scopes);
+};
+
+struct Winner {
+  Choice choice;
+  double time_us;
+  std::size_t rivals;  ///< candidates with a time on the problem, itself included
+};
+
+/// The best that was measured on each problem on the device of this name.
+std::map<Problem, Winner> winners_on(const std::string& device_name, const std::vector<Timings>& all);
+
+}  // namespace gemmsmith
