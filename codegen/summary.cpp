@@ -14,6 +14,15 @@ std::string score_line(std::string_view subject, const Score& score) {
 
 }  // namespace
 
+std::optional<std::string> cross_validation_caveat(const Evidence& evidence) {
+  constexpr std::size_t kFewShapes = 10;
+  constexpr double kClearly = 0.01;
+  if (!evidence.held_out || !evidence.single_held_out) return std::nullopt;
+  if (evidence.shapes < kFewShapes) return "With so few shapes, cross-validation says little";
+  if (evidence.held_out->geometric_mean + kClearly > evidence.single_held_out->geometric_mean) return std::nullopt;
+  return "On other shapes one configuration does better than the tree; tune longer, or on a quieter device";
+}
+
 std::vector<std::string> summary_lines(const Selector& selector) {
   const Evidence& evidence = selector.evidence;
   std::vector<std::string> lines{
@@ -35,6 +44,7 @@ std::vector<std::string> summary_lines(const Selector& selector) {
     lines.push_back(
         fmt::format("  ({} had no time, so the scores are partly estimates)", counted(evidence.unmeasured, "choice")));
   }
+  if (const auto caveat = cross_validation_caveat(evidence)) lines.push_back("Note: " + *caveat);
   if (evidence.failed > 0) {
     lines.push_back(fmt::format("Warning: on {}, the tree chooses a configuration that failed there",
                                 counted(evidence.failed, "tuned shape")));

@@ -46,8 +46,8 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     folder = parser.parse_args().folder
     for name, tuning in results_in(folder, "*.tune.json").items():
-        print(f"{name}: {tuning['measurements']} in {tuning['seconds']:.0f} s, "
-              f"{tuning['measurements']['ok'] / tuning['seconds']:.1f} verified a second")
+        print(f"{name}: {tuning['statuses']} in {tuning['seconds']:.0f} s, "
+              f"{tuning['statuses']['ok'] / tuning['seconds']:.1f} verified a second")
     for name, bench in results_in(folder, "*.bench.json").items():
         print(f"{name}: {bench['device']}, driver {bench['driver']}")
         print_bench(bench)

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "codegen/report/charts.hpp"
+#include "codegen/summary.hpp"
 #include "codegen/templates.hpp"
 #include "codegen/words.hpp"
 
@@ -181,6 +182,9 @@ Html section_html(const ReportSection& section, std::size_t number) {
   if (assessment.untimed > 0) {
     page += html("<p class=\"warning\">Missing from this page: {} on which nothing has a valid time.</p>\n",
                  counted(assessment.untimed, "tuned shape"));
+  }
+  if (const auto caveat = cross_validation_caveat(selector.evidence)) {
+    page += html("<p class=\"warning\">{}.</p>\n", *caveat);
   }
   page += headline(section);
   page += choices_panel(selector.tree, assessment);

@@ -33,9 +33,12 @@ std::string column_named(const std::string& heading) {
                                                           {"dtype", "dtype"},
                                                           {"datatype", "dtype"},
                                                           {"transa", "trans_a"},
+                                                          {"transposea", "trans_a"},
                                                           {"transb", "trans_b"},
+                                                          {"transposeb", "trans_b"},
                                                           {"rhsconstant", "rhs_constant"},
                                                           {"count", "count"},
+                                                          {"calls", "count"},
                                                           {"label", "label"}};
   const auto found = columns.find(heading_key(heading));
   return found != columns.end() ? found->second : "";

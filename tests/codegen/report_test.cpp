@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "codegen/summary.hpp"
 #include "database/csv/csv.hpp"
 #include "kernels/spec/files.hpp"
 #include "tests/support/catch.hpp"
@@ -76,6 +77,18 @@ TEST_CASE("names stay text in a report, even of one shape") {
       report_on(scratch, fmt::format("m,n,k,device,driver,label,config,time_us\n1,1,1,{0},{0},{0},{0},1\n", name));
   CHECK_THAT(page, mentions("&#60;img src=&#34;x&#34; onerror=&#39;1&#39;&#62; &#38;amp; {} @sections@"));
   CHECK_THAT(page, !mentions("<img") && !mentions("nan%") && !mentions("nan\""));
+}
+
+TEST_CASE("a cross-validated score comes with a caveat if it rests on few shapes, or one configuration beats it") {
+  const auto caveat = [](std::size_t shapes, double tree, double single) {
+    return cross_validation_caveat({.shapes = shapes, .held_out = Score{tree}, .single_held_out = Score{single}})
+        .value_or("");
+  };
+  CHECK_THAT(caveat(4, 0.34, 0.9), mentions("so few shapes"));
+  CHECK_THAT(caveat(30, 0.895, 0.923), mentions("one configuration does better"));
+  CHECK(caveat(30, 0.92, 0.923).empty());
+  Scratch scratch;
+  CHECK_THAT(report_on(scratch, kTwoShapes), mentions("so few shapes"));
 }
 
 }  // namespace gemmsmith::testing

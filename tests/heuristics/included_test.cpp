@@ -76,4 +76,11 @@ TEST_CASE("an origin reaches the header as text") {
   CHECK(compile_and_run("g++", scratch, "#include \"selector.hpp\"\nint main() {}\n").empty());
 }
 
+TEST_CASE("query can turn rhs_constant off, for one shape and for a workload") {
+  const auto [flag, shapes] = GENERATE(table<std::string, std::string>({{"--shape", "1x2x3"}, {"--shapes", "edge"}}));
+  CHECK(parse_json(output_of({"query", flag, shapes, "--device", "x", "--json"}))[0]["rhs_constant"] == true);
+  CHECK(parse_json(output_of(
+            {"query", flag, shapes, "--device", "x", "--variable-rhs", "--json"}))[0]["rhs_constant"] == false);
+}
+
 }  // namespace gemmsmith::testing

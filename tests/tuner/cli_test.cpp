@@ -199,6 +199,7 @@ TEST_CASE("bad usage and bad input exit with 2 and damage nothing") {
   check_refusal({"fit", "--db", database, "--out", text, "--max-kernels", "0"}, "not a whole number from 1");
   check_refusal({"generate", "--model", text, "--out", scratch / "s.hpp"}, "is not a gemmsmith model");
   check_refusal({"query", "--shape", "1x1x1", "--model", text, "--db", database}, "excludes");
+  check_refusal({"query", "--shape", "1,2,3", "--device", "x"}, "is not MxNxK or MxNxKxB\n");
   check_refusal({"query", "--shape", "1x1x1", "--model", ""}, "--model: the name is empty");
   CHECK(read_file(text) == "m,n,k\n1,2,x\n");
   CHECK(std::distance(std::filesystem::directory_iterator(scratch / ""), {}) == 1);

@@ -81,8 +81,27 @@ TEST_CASE("a tuning that continues on a slower day is corrected from its first m
   CHECK(tuning.run({"--max-measurements", "4"}).status == 0);
   tuning.behave("140 + 28 * x");
   const Json result = parse_json(tuning.run({"--json"}).out);
-  CHECK(result["drift"]["corrected"] == result["measurements"]["ok"]);
+  CHECK(result["drift"]["corrected"] == result["statuses"]["ok"]);
   CHECK(result["drift"]["slowdown"][0].get<double>() == Approx(1.4));
+}
+
+TEST_CASE("a hiccup of the reference alone neither makes a winner nor hides one") {
+  // The device slows down early. Later one new configuration is timed just as its reference is far off.
+  const auto [own_us, hiccup] = GENERATE(table<int, double>({{150, 4}, {80, 0.25}}));
+  const ScriptedTuning tuning(
+      40, fmt::format(
+              "1 if op == 'compile' else (1.3 if done > 5 else 1) * ("
+              "100 * ({1} if op == 'reference' and marked('chosen') and not marked('over') and mark('over') else 1)"
+              " if marked(f'first {{x}}') or done == 0 and mark(f'first {{x}}') else"
+              " {0} if marked(f'chosen {{x}}') or done > 25 and op == 'measure' and m == 64 and not marked('chosen')"
+              "  and not marked(f'seen {{x}}') and mark('chosen') and mark(f'chosen {{x}}')"
+              " else mark(f'seen {{x}}') and 200 + x)",
+              own_us, hiccup));
+  CHECK(tuning.run().status == 0);
+  REQUIRE(std::filesystem::exists(tuning / "over"));
+  const Json best =
+      parse_json(output_of({"query", "--db", tuning.database(), "--shape", "64x64x64", "--dtype", "f16", "--json"}));
+  CHECK(best[0]["time_us"].get<double>() == Approx(std::min(own_us, 100)));
 }
 
 TEST_CASE("a hiccup is no drift") {
@@ -114,7 +133,7 @@ TEST_CASE("a cooldown rests before each measurement, within the budget") {
   CHECK_THAT(tuning.run({"--cooldown", "1h", "--budget", "1s"}).err, mentions("the budget ended first"));
   CHECK(tuning.began("measure") == 0);
   const Json rested = parse_json(tuning.run({"--cooldown", "50ms", "--json"}).out);
-  CHECK(rested["measurements"]["ok"] == 10);
+  CHECK(rested["statuses"]["ok"] == 10);
   CHECK(rested["seconds"] >= 0.5);  // a least time, which no busy machine can spoil
 }
 

@@ -109,7 +109,7 @@ TEST_CASE("a tuning that is killed after 20 of 50 points measures the other 30 n
   CHECK(tuning.statuses() == Counts{{"ok", 20}});
   tuning.behave(far_apart);
   const Json second = parse_json(tuning.run({"--json"}).out);
-  CHECK(second["measurements"] == Json{{"ok", 30}});
+  CHECK(second["statuses"] == Json{{"ok", 30}});
   CHECK(second["exhausted"] == true);
 }
 

@@ -149,8 +149,8 @@ TEST_CASE("a shape that is too large is tried once, and the others go on") {
   const Finished run = gemmsmith(arguments);
   CHECK(run.status == 0);
   CHECK_THAT(run.out, mentions(" 1 unsupported"));
-  CHECK_THAT(run.err,
-             mentions("C is larger than the device can allocate") && mentions("no valid timing for 1 of the 2"));
+  CHECK_THAT(run.err, mentions("C is larger than the device can allocate") &&
+                          mentions("no valid timing for 1 of the 2") && mentions("has its failures"));
 }
 
 TEST_CASE("a run that measures nothing valid fails and says why") {

@@ -84,7 +84,7 @@ TEST_CASE("shapes and timings read the same in any mixture of the ways to save t
     const std::string text = Dresser(seed).dress(table);
     INFO(text);
     REQUIRE(timings_in(text) == "1x1024x27 trans_b tile 4 125; 1024x8x1024 other 12500; ");
-    const std::vector<Shape> shapes = parse_shapes_csv(text, {DataType::f32});
+    const std::vector<Shape> shapes = parse_shapes_csv(text, {DataType::f32}).shapes;
     REQUIRE(shapes.size() == 2);
     REQUIRE((shapes[0].problem.text() == "1x1024x27 trans_b" && shapes[1].problem.text() == "1024x8x1024"));
   }

@@ -3,8 +3,10 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
+#include "kernels/spec/files.hpp"
 #include "kernels/spec/json.hpp"
 #include "tests/support/catch.hpp"
+#include "tests/support/scripted.hpp"
 #include "tests/support/shell.hpp"
 #include "tests/support/synthetic.hpp"
 
@@ -29,8 +31,8 @@ TEST_CASE("options come from a file, unless the command line has them") {
                         {"json", true},
                         {"max-kernels", 1}};
   const std::string file = scratch.add("tuning.json", "\xEF\xBB\xBF" + json_text(options, 2) + "\r\n");
-  CHECK(parse_json(output_of({"tune", "--config", file}))["measurements"]["ok"] == 7);
-  CHECK(parse_json(output_of({"tune", "--max-measurements", "3", "--config", file}))["measurements"]["ok"] == 3);
+  CHECK(parse_json(output_of({"tune", "--config", file}))["statuses"]["ok"] == 7);
+  CHECK(parse_json(output_of({"tune", "--max-measurements", "3", "--config", file}))["statuses"]["ok"] == 3);
   CHECK(parse_json(output_of({"run", "--config", file, "--out", scratch / "out", "--max-measurements",
                               "200"}))["fit"][0]["kernels"] == 1);
 }
@@ -69,6 +71,15 @@ TEST_CASE("a family that the budget never reached is named") {
   };
   CHECK_THAT(warnings(), mentions("was not tried in f32"));
   CHECK_THAT(warnings(), !mentions("was not tried"));
+}
+
+TEST_CASE("the warning about a shape without a time names the rule that excludes it") {
+  const auto [rule, cause] = GENERATE(table<std::string, std::string>(
+      {{"n % 2 == 0", "toy: needs n % 2 == 0"}, {"n % x == 0", "no working configuration's rules allow it"}}));
+  const ScriptedTuning tuning(1, "100", "8,8,8\n9,9,9\n");
+  write_file(tuning / "family/manifest.json",
+             toy_family(R"({"x": {"values": [2, 4]}})", R"("rules": [")" + rule + R"("],)").files.manifest);
+  CHECK_THAT(tuning.run().err, mentions("such as 9x9x9 in f16: " + cause));
 }
 
 }  // namespace gemmsmith::testing

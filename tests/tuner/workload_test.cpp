@@ -8,7 +8,7 @@ namespace gemmsmith::testing {
 namespace {
 
 std::string understood(const std::string& text) {
-  return shapes_csv(merge_repeats(parse_shapes_csv(text, {DataType::f32})));
+  return shapes_csv(merge_repeats(parse_shapes_csv(text, {DataType::f32}).shapes));
 }
 
 }  // namespace
@@ -27,17 +27,25 @@ TEST_CASE("a shapes file gives the same shapes however it was saved") {
                             "m,n,k,b,rhs_constant\n1,1024,512\nm,n,k,b,rhs_constant\n64,32,16,8,0\n")) == clean);
 }
 
+TEST_CASE("other usual headings are understood, and a note names the columns that are not") {
+  CHECK(understood("M;N;K;Calls;Transpose B\n1;2;3;100;yes\n") == understood("m,n,k,count,trans_b\n1,2,3,100,1\n"));
+  const auto notes = [](const char* text) { return parse_shapes_csv(text, {DataType::f32}).notes; };
+  CHECK(notes(",m,n,k,label\n0,1,2,3,x\n").empty());
+  CHECK_THAT(notes("m,n,k,Uses,flip B\n1,2,3,4,1\n").at(0), mentions("are ignored: 'Uses', 'flip B'"));
+  CHECK_THAT(notes("m,n,k,p,q,r,s,t,u,v\n1,2,3\n").at(0), mentions("'t' and 2 more"));
+}
+
 TEST_CASE("without a header the columns are M N K and B") {
   CHECK(understood("1,2,3\n4,5,6,7\n") == understood("m,n,k,b\n1,2,3,1\n4,5,6,7\n"));
 }
 
 TEST_CASE("a quote after a comma does not disturb a file with semicolons") {
-  CHECK(parse_shapes_csv("m;n;k;label\n1;2;3;a,\"b\n", {DataType::f32}).at(0).label == "a,\"b");
+  CHECK(parse_shapes_csv("m;n;k;label\n1;2;3;a,\"b\n", {DataType::f32}).shapes.at(0).label == "a,\"b");
 }
 
 TEST_CASE("repeated shapes add up, and a row's own data type wins") {
-  const auto shapes =
-      merge_repeats(parse_shapes_csv("m,n,k,count,dtype\n1,2,3,5,\n1,2,3,,F16\n", {DataType::f32, DataType::f16}));
+  const auto shapes = merge_repeats(
+      parse_shapes_csv("m,n,k,count,dtype\n1,2,3,5,\n1,2,3,,F16\n", {DataType::f32, DataType::f16}).shapes);
   REQUIRE(shapes.size() == 2);
   CHECK((shapes[0].count == 5 && shapes[1].count == 6 && shapes[1].problem.dtype == DataType::f16));
 }

@@ -115,9 +115,11 @@ void add_bench(CLI::App& app) {
                                       "--model model.json --shapes edge --against clblast,openblas", bench_command);
   add_optional_model(command, flags.model);
   flags.workload.add_to(command)->required();
-  command.add_option("--against", flags.peers, fmt::format("Some of {} (default: the first)", fmt::join(kPeers, ", ")))
+  command
+      .add_option("--against", flags.peers,
+                  fmt::format("Some of {}, joined by commas (default: the first)", fmt::join(kPeers, ", ")))
       ->delimiter(',')
-      ->type_name("PEER,...");
+      ->type_name("PEER");
   command.add_option("--db", flags.database, "For best-measured: a tuning of these shapes")->type_name("F");
   command.add_flag("--variable-rhs", flags.variable_rhs, "Turn rhs_constant off, so that nobody prepares B");
   command

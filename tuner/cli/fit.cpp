@@ -86,8 +86,8 @@ void add_fit(CLI::App& app) {
       .add_option_function<std::string>(
           "--for", [&options = flags.fit.options](const std::string& format) { options.for_mlgo = format == "mlgo"; },
           "mlgo uses only the tests and configurations that Arm Compute Library has")
-      ->check(CLI::IsMember({"cpp", "mlgo"}))
-      ->type_name("");
+      ->check(CLI::IsMember({"cpp", "mlgo"}).description(""))
+      ->type_name("cpp|mlgo");
   add_json_flag(command, flags.json);
 }
 

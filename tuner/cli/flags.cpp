@@ -16,10 +16,10 @@ CLI::Option* WorkloadFlags::add_to(CLI::App& command, const std::string& name) {
   CLI::Option* shapes = command.add_option(
       name, source,
       fmt::format("A CSV file, a log of BLAS calls, or a built-in workload: {}", fmt::join(builtin_workloads(), ", ")));
-  command.add_option("--dtype", dtype_names, "Data types, for shapes that name none (default: f32)")
+  command.add_option("--dtype", dtype_names, "Data types, joined by commas, for shapes that name none (default: f32)")
       ->delimiter(',')
       ->allow_extra_args(false)
-      ->type_name("T,...");
+      ->type_name("T");
   return shapes->type_name("S");
 }
 

@@ -36,8 +36,8 @@ void add_generate(CLI::App& app) {
   command.add_option("--model", flags.model, "A model from `fit`")->required()->type_name("F");
   command.add_option("--out", flags.out, "The file to write")->required()->type_name("F");
   command.add_option("--format", flags.format, "What to write (default: cpp)")
-      ->check(CLI::IsMember({"cpp", "mlgo"}))
-      ->type_name("");
+      ->check(CLI::IsMember({"cpp", "mlgo"}).description(""))
+      ->type_name("cpp|mlgo");
   command
       .add_option("--mlgo-target", flags.mlgo_target,
                   "The GPU that an .mlgo file is for, such as g710 (default: each device's own)")

@@ -17,7 +17,8 @@ struct QueryFlags {
   std::filesystem::path model, database;
   WorkloadFlags workload;
   std::vector<std::string> shapes;
-  Problem form;  ///< the transposes and rhs_constant of --shape
+  bool trans_a = false, trans_b = false;  ///< of --shape
+  bool variable_rhs = false;
   std::string device;
   bool explain = false;
   bool json = false;
@@ -41,10 +42,10 @@ std::vector<Problem> asked_problems(const QueryFlags& flags) {
   for (const std::string& text : flags.shapes) {
     const Problem sizes = parse_shape(text);
     for (const DataType dtype : dtypes) {
-      problems.push_back(
-          {sizes.m, sizes.n, sizes.k, sizes.b, dtype, flags.form.trans_a, flags.form.trans_b, flags.form.rhs_constant});
+      problems.push_back({sizes.m, sizes.n, sizes.k, sizes.b, dtype, flags.trans_a, flags.trans_b});
     }
   }
+  for (Problem& problem : problems) problem.rhs_constant = problem.rhs_constant && !flags.variable_rhs;
   return problems;
 }
 
@@ -160,10 +161,9 @@ void add_query(CLI::App& app) {
       ->type_name("F");
   CLI::Option* shape =
       command.add_option("--shape", flags.shapes, "One problem; may be repeated")->type_name("MxNxK[xB]");
-  command.add_flag("--trans-a", flags.form.trans_a, "A is transposed")->needs(shape);
-  command.add_flag("--trans-b", flags.form.trans_b, "B is transposed")->needs(shape);
-  command.add_flag("--variable-rhs{false}", flags.form.rhs_constant, "B changes between calls (rhs_constant is 0)")
-      ->needs(shape);
+  command.add_flag("--trans-a", flags.trans_a, "A is transposed")->needs(shape);
+  command.add_flag("--trans-b", flags.trans_b, "B is transposed")->needs(shape);
+  command.add_flag("--variable-rhs", flags.variable_rhs, "Turn rhs_constant off: B changes between calls");
   flags.workload.add_to(command);
   add_device_option(command, flags.device, "the only one in the model or database; with neither, this machine's");
   command.add_flag("--explain", flags.explain, "Show the path through the tree");

@@ -4,6 +4,7 @@
 #include <iostream>
 #include <nlohmann/json.hpp>
 
+#include "kernels/spec/variables.hpp"
 #include "tuner/cli/commands.hpp"
 #include "tuner/cli/config_file.hpp"
 #include "tuner/cli/interruption.hpp"
@@ -16,6 +17,22 @@ std::string counts_text(const TuningResult& result) {
   std::vector<std::string> parts;
   for (const auto& [status, count] : result.counts) parts.push_back(fmt::format("{} {}", count, name_of(status)));
   return parts.empty() ? "nothing new" : fmt::format("{}", fmt::join(parts, ", "));
+}
+
+std::string why_untimed(const TuningResult& result, const Problem& problem) {
+  const Timings& timings = *std::ranges::find(result.timings, problem.dtype, &Timings::dtype);
+  const auto is_failure_there = [&](const Attempt& attempt) {
+    return attempt.status != Status::ok && timings.shapes[attempt.shape].problem == problem;
+  };
+  if (std::ranges::any_of(timings.attempts, is_failure_there)) return "`gemmsmith export` has its failures";
+  std::vector<std::string> obstacles;
+  for (const auto& [name, family] : timings.families) {
+    if (name == kBaselineFamily) continue;
+    const auto obstacle = family_obstacle(family, timings.device, timings.dtype, problem_scope(problem));
+    if (!obstacle) return result.is_exhausted ? "no working configuration's rules allow it" : "the budget ended first";
+    obstacles.push_back(fmt::format("{}: {}", name, *obstacle));
+  }
+  return fmt::format("{}", fmt::join(obstacles, "; "));
 }
 
 /// The 5th and the 95th percentile.
@@ -39,9 +56,9 @@ void tune_command(const TuneCommandFlags& flags) {
 void TuneFlags::add_to(CLI::App& command) {
   workload.add_to(command);
   add_device_option(command, given.device, "the first GPU, else the first device");
-  command.add_option("--family", given.families, "Sweep only these kernel families")
+  command.add_option("--family", given.families, "Sweep only these kernel families, joined by commas")
       ->delimiter(',')
-      ->type_name("NAME,...");
+      ->type_name("NAME");
   add_family_dir_option(command, family_dirs);
   add_duration_option(command, "--budget", given.budget,
                       "Time for this run, such as 5m (default: 90s, or none with --max-measurements)");
@@ -99,8 +116,9 @@ TuningResult tune_with_progress(const TuningOptions& options, const Catalog& cat
   }
   if (!result.without_time.empty()) {
     const Problem& first = result.without_time.front();
-    progress.note(fmt::format("warning: no valid timing for {} of the {} shapes, such as {} in {}",
-                              result.without_time.size(), result.shapes, first.text(), name_of(first.dtype)));
+    progress.note(fmt::format("warning: no valid timing for {} of the {} shapes, such as {} in {}: {}",
+                              result.without_time.size(), result.shapes, first.text(), name_of(first.dtype),
+                              why_untimed(result, first)));
   }
   return result;
 }
@@ -110,21 +128,30 @@ void print_tuning(const TuningResult& result) {
                            result.is_exhausted ? " There is nothing left to try." : "");
   if (result.slowdowns.empty()) return;
   const auto [least, most] = usual_range(result.slowdowns);
-  std::cout << fmt::format("The device's speed drifted: {} times were divided by {:.2f} to {:.2f}.\n",
+  std::cout << fmt::format("The device's speed drifted: {} times were corrected, nine in ten by {:.2f} to {:.2f}.\n",
                            result.slowdowns.size(), least, most);
 }
 
 Json tuning_to_json(const TuningResult& result) {
-  Json counts = Json::object();
-  for (const auto& [status, count] : result.counts) counts[std::string(name_of(status))] = count;
+  Json statuses = Json::object();
+  std::size_t measurements = 0;
+  for (const auto& [status, count] : result.counts) {
+    statuses[std::string(name_of(status))] = count;
+    measurements += count;
+  }
   Json drift;
   if (!result.slowdowns.empty()) {
     drift = {{"corrected", result.slowdowns.size()}, {"slowdown", usual_range(result.slowdowns)}};
   }
-  return {{"device", result.device.name},          {"driver", result.device.driver},
-          {"seconds", result.elapsed.count()},     {"measurements", counts},
-          {"exhausted", result.is_exhausted},      {"drift", drift},
-          {"nearby_shapes", result.nearby_shapes}, {"shapes_without_timing", result.without_time}};
+  return {{"device", result.device.name},
+          {"driver", result.device.driver},
+          {"seconds", result.elapsed.count()},
+          {"measurements", measurements},
+          {"statuses", statuses},
+          {"exhausted", result.is_exhausted},
+          {"drift", drift},
+          {"nearby_shapes", result.nearby_shapes},
+          {"shapes_without_timing", result.without_time}};
 }
 
 void add_tune(CLI::App& app) {

@@ -8,6 +8,8 @@
 #include <deque>
 #include <map>
 #include <optional>
+#include <set>
+#include <utility>
 
 #include "tuner/search/ledger.hpp"
 #include "tuner/search/trial.hpp"
@@ -35,6 +37,8 @@ class DriftWatch {
   std::optional<std::size_t> reference_for(std::size_t shape);
   /// Every outcome passes through here before it is recorded.
   void correct(const Trial& trial, std::vector<Outcome>& outcomes);
+  /// Repeats of the times that a large correction may have put into the lead, or out of it. Each is given out once.
+  Trials take_doubtful() { return std::exchange(doubtful_, {}); }
 
  private:
   struct Anchor {
@@ -46,6 +50,7 @@ class DriftWatch {
   [[nodiscard]] std::optional<Anchor> oldest_unchecked_on(std::size_t shape) const;
   std::optional<Shift> check(std::size_t shape, const Probe& probe);
   Trials repeats_after(double slowdown);
+  void doubt_if_decisive(std::size_t config, std::size_t shape, const Outcome& outcome);
 
   const Ledger& ledger_;
   bool is_drifting_;
@@ -53,6 +58,8 @@ class DriftWatch {
   std::size_t since_anchor_ = 0;
   std::deque<Anchor> unchecked_;              ///< the latest cells that no anchor on their shape has followed
   std::map<std::size_t, Anchor> references_;  ///< by shape
+  std::set<std::pair<std::size_t, std::size_t>> doubted_;  ///< configurations and shapes
+  Trials doubtful_;
 };
 
 }  // namespace gemmsmith

@@ -143,7 +143,7 @@ Trials LiveDevice::second_thoughts(std::optional<std::size_t> shape, bool is_nea
   std::erase_if(failed_probes_, [&](const auto& entry) {
     return ledger.is_ruled_out(entry.first.first) || ledger.is_closed(entry.first.second);
   });
-  Trials trials;
+  Trials trials = drift.take_doubtful();
   for (const auto& [cell, outcome] : failed_probes_) trials.push_back({cell.second, {cell.first}});
   if (!shift) return trials;
   is_drifting_ = true;

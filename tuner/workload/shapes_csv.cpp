@@ -1,13 +1,31 @@
 #include "tuner/workload/shapes_csv.hpp"
 
+#include <algorithm>
 #include <set>
 
 #include "database/csv/shape_columns.hpp"
 #include "kernels/spec/error.hpp"
 
 namespace gemmsmith {
+namespace {
 
-std::vector<Shape> parse_shapes_csv(std::string_view text, const std::vector<DataType>& dtypes) {
+/// A heading that was meant as a count or a transpose would otherwise tune the wrong problem without a word.
+std::vector<std::string> notes_on_columns(const ShapeTable& table) {
+  constexpr std::size_t kMostNamed = 5;
+  std::vector<std::string> ignored;
+  const std::vector<std::string>& headings = table.header().fields;
+  for (std::size_t i = 0; i < headings.size(); ++i) {
+    if (!table.describes_shape(i) && !headings[i].empty()) ignored.push_back(fmt::format("'{:.40}'", headings[i]));
+  }
+  if (ignored.empty()) return {};
+  const std::string more = ignored.size() > kMostNamed ? fmt::format(" and {} more", ignored.size() - kMostNamed) : "";
+  ignored.resize(std::min(ignored.size(), kMostNamed));
+  return {fmt::format("columns that describe no shape are ignored: {}{}", fmt::join(ignored, ", "), more)};
+}
+
+}  // namespace
+
+Workload parse_shapes_csv(std::string_view text, const std::vector<DataType>& dtypes) {
   const ShapeTable table(text);
   std::vector<Shape> shapes;
   std::set<Problem> different;
@@ -23,7 +41,7 @@ std::vector<Shape> parse_shapes_csv(std::string_view text, const std::vector<Dat
       }
     });
   }
-  return shapes;
+  return {shapes, notes_on_columns(table)};
 }
 
 std::string shapes_csv(const std::vector<Shape>& shapes) {

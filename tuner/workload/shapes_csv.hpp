@@ -5,12 +5,12 @@
 #include <string_view>
 #include <vector>
 
-#include "kernels/spec/problem.hpp"
+#include "tuner/workload/workload.hpp"
 
 namespace gemmsmith {
 
 /// Throws an InputError that names the line and the cause.
-std::vector<Shape> parse_shapes_csv(std::string_view text, const std::vector<DataType>& dtypes);
+Workload parse_shapes_csv(std::string_view text, const std::vector<DataType>& dtypes);
 
 std::string shapes_csv(const std::vector<Shape>& shapes);
 

@@ -1,5 +1,6 @@
 #include "tuner/workload/workload.hpp"
 
+#include <algorithm>
 #include <map>
 
 #include "database/csv/shape_columns.hpp"
@@ -51,7 +52,7 @@ Workload parse_workload(std::string_view text, const std::vector<DataType>& dtyp
   if (const auto call = first_blas_call(text); call && !has_table_before(*call, text)) {
     return parse_blas_log(text, dtypes);
   }
-  return {parse_shapes_csv(text, dtypes)};
+  return parse_shapes_csv(text, dtypes);
 }
 
 Workload read_workload(const std::string& source, const std::vector<DataType>& dtypes) {
@@ -76,6 +77,8 @@ std::vector<Shape> merge_repeats(const std::vector<Shape>& shapes) {
 }
 
 Problem parse_shape(std::string_view text) {
+  const auto crosses = std::ranges::count(text, 'x') + std::ranges::count(text, 'X');
+  if (crosses != 2 && crosses != 3) throw InputError("the shape '{}' is not MxNxK or MxNxKxB", text);
   std::vector<std::int64_t> sizes;
   for (std::size_t start = 0; start <= text.size();) {
     const std::size_t end = std::min(text.find_first_of("xX", start), text.size());
@@ -83,7 +86,6 @@ Problem parse_shape(std::string_view text) {
                             [&] { return parse_whole(text.substr(start, end - start), 1, kMaxDimension); }));
     start = end + 1;
   }
-  if (sizes.size() != 3 && sizes.size() != 4) throw InputError("the shape '{}' is not MxNxK or MxNxKxB", text);
   return {sizes[0], sizes[1], sizes[2], sizes.size() == 4 ? sizes[3] : 1};
 }
 
