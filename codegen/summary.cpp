@@ -20,7 +20,7 @@ std::optional<std::string> cross_validation_caveat(const Evidence& evidence) {
   if (!evidence.held_out || !evidence.single_held_out) return std::nullopt;
   if (evidence.shapes < kFewShapes) return "With so few shapes, cross-validation says little";
   if (evidence.held_out->geometric_mean + kClearly > evidence.single_held_out->geometric_mean) return std::nullopt;
-  return "On other shapes one configuration does better than the tree; tune longer, or on a quieter device";
+  return "On other shapes one configuration does better than the tree; tune longer, with nearby shapes";
 }
 
 std::vector<std::string> summary_lines(const Selector& selector) {

@@ -12,7 +12,7 @@ namespace gemm_selector {
 
 enum class DataType { f32, f16, f16_acc16, qasymm8, qasymm8_signed, qsymm8, qsymm8_per_channel };
 
-enum class KernelType { none, native, reshaped_only_rhs, gemv, reshaped, tiled };
+enum class KernelType { none, native, gemv, tiled, reshaped, reshaped_only_rhs };
 
 /// What a choice rests on.
 enum class Match {
@@ -54,16 +54,16 @@ struct Choice {
   int static_k = 0;
   int wg_x = 0;
   int wg_y = 0;
+  int fill = 0;
+  int least_k = 0;
+  int double_buffer = 0;
+  int registers = 0;
+  int v0 = 0;
   int h0 = 0;
+  int interleave_lhs = 0;
   int interleave_rhs = 0;
   int transpose_rhs = 0;
   int export_to_image = 0;
-  int fill = 0;
-  int least_k = 0;
-  int v0 = 0;
-  int interleave_lhs = 0;
-  int double_buffer = 0;
-  int registers = 0;
 };
 
 /// A device, as `find_target` identified it.
@@ -78,212 +78,311 @@ namespace detail {
 template <Choice (*make)()>
 constexpr Choice stored = make();
 
-// pthread-haswell-AMD EPYC, f32
-// Driver: 3.1+debian (AuthenticAMD, 2 compute units)
-// Origin: measure_speed.sh cpu-f32 on 2026-12-26: gemmsmith tune --shapes edge --dtype f32 --budget 5m
-// Data: 2299 measurements of 170 configurations on 30 shapes, and on 152 nearby
-// Tree: 11 configurations, 25 leaves
+// NVIDIA H100 80GB HBM3, f32
+// Driver: 580.178.04 (NVIDIA Corporation, 132 compute units)
+// Origin: measure_speed.sh gpu-f32 on 2026-12-26: gemmsmith tune --shapes inference --dtype f32 --budget 4m
+// Data: 20645 measurements of 9196 configurations on 40 shapes, and on 480 nearby
+// Tree: 12 configurations, 60 leaves
 // Share of the best measured speed:           geomean  5th percentile  worst shape
-//   tree, on the tuned shapes                   98.8%           95.3%        81.1%
-//   tree, cross-validated                       90.2%           72.6%        69.6%
-//   best single configuration, cross-validated  87.8%           69.7%        64.0%
-// Gain: 18.22x the speed of stock CLBlast 1.5.3, as timed while tuning (weighted geomean of 30 shapes)
-// Digest of the timings: dade60ad3a6ef873
-namespace pthread_haswell_amd_epyc_f32 {
+//   tree, on the tuned shapes                   97.4%           90.3%        88.1%
+//   tree, cross-validated                       94.3%           80.7%        74.1%
+//   best single configuration, cross-validated  77.8%           57.7%        49.6%
+//   (7 choices had no time, so the scores are partly estimates)
+// Gain: 3.28x the speed of stock CLBlast 1.5.3, as timed while tuning (weighted geomean of 40 shapes)
+// Digest of the timings: 613038aabc1da83b
+namespace nvidia_h100_80gb_hbm3_f32 {
 
-constexpr Choice reshaped_only_rhs_1x48x1() {
-  Choice c{"reshaped_only_rhs m0=1 n0=48 k0=1 h0=1 interleave_rhs=0 transpose_rhs=0 export_to_image=0 unroll=2 static_k=0 wg_x=1 wg_y=1",
-           KernelType::reshaped_only_rhs, {1, 1, 1}, false, Match::device};
-  c.m0 = 1;
-  c.n0 = 48;
-  c.k0 = 1;
-  c.h0 = 1;
-  c.unroll = 2;
-  c.wg_x = 1;
-  c.wg_y = 1;
+constexpr Choice gemv_2x2x8() {
+  Choice c{"gemv m0=2 n0=2 k0=8 unroll=4 fill=8 least_k=1024 static_k=0 wg_x=8 wg_y=32",
+           KernelType::gemv, {8, 32, 1}, true, Match::device};
+  c.m0 = 2;
+  c.n0 = 2;
+  c.k0 = 8;
+  c.unroll = 4;
+  c.fill = 8;
+  c.least_k = 1024;
+  c.wg_x = 8;
+  c.wg_y = 32;
   return c;
 }
 
-constexpr Choice reshaped_only_rhs_1x64x2() {
-  Choice c{"reshaped_only_rhs m0=1 n0=64 k0=2 h0=1 interleave_rhs=0 transpose_rhs=0 export_to_image=0 unroll=2 static_k=0 wg_x=2 wg_y=1",
-           KernelType::reshaped_only_rhs, {2, 1, 1}, false, Match::device};
-  c.m0 = 1;
-  c.n0 = 64;
-  c.k0 = 2;
-  c.h0 = 1;
-  c.unroll = 2;
-  c.wg_x = 2;
-  c.wg_y = 1;
-  return c;
-}
-
-constexpr Choice reshaped_only_rhs_4x16x1() {
-  Choice c{"reshaped_only_rhs m0=4 n0=16 k0=1 h0=2 interleave_rhs=0 transpose_rhs=0 export_to_image=0 unroll=8 static_k=0 wg_x=2 wg_y=1",
-           KernelType::reshaped_only_rhs, {2, 1, 1}, false, Match::device};
+constexpr Choice tiled_4x4x32() {
+  Choice c{"tiled m0=4 n0=4 k0=32 double_buffer=0 registers=0 fill=8 least_k=512 static_k=0 wg_x=16 wg_y=4",
+           KernelType::tiled, {16, 4, 1}, true, Match::device};
   c.m0 = 4;
-  c.n0 = 16;
-  c.k0 = 1;
-  c.h0 = 2;
-  c.unroll = 8;
-  c.wg_x = 2;
-  c.wg_y = 1;
+  c.n0 = 4;
+  c.k0 = 32;
+  c.fill = 8;
+  c.least_k = 512;
+  c.wg_x = 16;
+  c.wg_y = 4;
   return c;
 }
 
-constexpr Choice reshaped_only_rhs_1x64x2_2() {
-  Choice c{"reshaped_only_rhs m0=1 n0=64 k0=2 h0=1 interleave_rhs=0 transpose_rhs=0 export_to_image=0 unroll=2 static_k=0 wg_x=1 wg_y=1",
-           KernelType::reshaped_only_rhs, {1, 1, 1}, false, Match::device};
+constexpr Choice gemv_1x2x16() {
+  Choice c{"gemv m0=1 n0=2 k0=16 unroll=8 fill=2 least_k=512 static_k=0 wg_x=32 wg_y=8",
+           KernelType::gemv, {32, 8, 1}, true, Match::device};
   c.m0 = 1;
-  c.n0 = 64;
-  c.k0 = 2;
-  c.h0 = 1;
-  c.unroll = 2;
-  c.wg_x = 1;
-  c.wg_y = 1;
-  return c;
-}
-
-constexpr Choice reshaped_only_rhs_6x16x1() {
-  Choice c{"reshaped_only_rhs m0=6 n0=16 k0=1 h0=1 interleave_rhs=0 transpose_rhs=0 export_to_image=0 unroll=4 static_k=0 wg_x=1 wg_y=8",
-           KernelType::reshaped_only_rhs, {1, 8, 1}, false, Match::device};
-  c.m0 = 6;
-  c.n0 = 16;
-  c.k0 = 1;
-  c.h0 = 1;
-  c.unroll = 4;
-  c.wg_x = 1;
+  c.n0 = 2;
+  c.k0 = 16;
+  c.unroll = 8;
+  c.fill = 2;
+  c.least_k = 512;
+  c.wg_x = 32;
   c.wg_y = 8;
   return c;
 }
 
-constexpr Choice reshaped_only_rhs_6x16x1_2() {
-  Choice c{"reshaped_only_rhs m0=6 n0=16 k0=1 h0=1 interleave_rhs=0 transpose_rhs=0 export_to_image=0 unroll=1 static_k=0 wg_x=1 wg_y=8",
-           KernelType::reshaped_only_rhs, {1, 8, 1}, false, Match::device};
-  c.m0 = 6;
-  c.n0 = 16;
-  c.k0 = 1;
-  c.h0 = 1;
-  c.unroll = 1;
-  c.wg_x = 1;
+constexpr Choice tiled_4x2x64() {
+  Choice c{"tiled m0=4 n0=2 k0=64 double_buffer=0 registers=0 fill=1 least_k=128 static_k=0 wg_x=32 wg_y=4",
+           KernelType::tiled, {32, 4, 1}, true, Match::device};
+  c.m0 = 4;
+  c.n0 = 2;
+  c.k0 = 64;
+  c.fill = 1;
+  c.least_k = 128;
+  c.wg_x = 32;
+  c.wg_y = 4;
+  return c;
+}
+
+constexpr Choice tiled_4x2x16() {
+  Choice c{"tiled m0=4 n0=2 k0=16 double_buffer=0 registers=0 fill=0 static_k=0 wg_x=8 wg_y=8",
+           KernelType::tiled, {8, 8, 1}, true, Match::device};
+  c.m0 = 4;
+  c.n0 = 2;
+  c.k0 = 16;
+  c.wg_x = 8;
   c.wg_y = 8;
   return c;
 }
 
-constexpr Choice native_5x16x1() {
-  Choice c{"native m0=5 n0=16 k0=1 unroll=4 static_k=0 wg_x=2 wg_y=8",
-           KernelType::native, {2, 8, 1}, false, Match::device};
-  c.m0 = 5;
-  c.n0 = 16;
-  c.k0 = 1;
-  c.unroll = 4;
-  c.wg_x = 2;
+constexpr Choice tiled_8x4x16() {
+  Choice c{"tiled m0=8 n0=4 k0=16 double_buffer=0 registers=0 fill=0 static_k=0 wg_x=8 wg_y=8",
+           KernelType::tiled, {8, 8, 1}, true, Match::device};
+  c.m0 = 8;
+  c.n0 = 4;
+  c.k0 = 16;
+  c.wg_x = 8;
   c.wg_y = 8;
   return c;
 }
 
-constexpr Choice reshaped_only_rhs_6x16x1_3() {
-  Choice c{"reshaped_only_rhs m0=6 n0=16 k0=1 h0=2 interleave_rhs=0 transpose_rhs=0 export_to_image=0 unroll=4 static_k=0 wg_x=1 wg_y=8",
-           KernelType::reshaped_only_rhs, {1, 8, 1}, false, Match::device};
-  c.m0 = 6;
-  c.n0 = 16;
-  c.k0 = 1;
-  c.h0 = 2;
-  c.unroll = 4;
-  c.wg_x = 1;
+constexpr Choice tiled_4x4x32_2() {
+  Choice c{"tiled m0=4 n0=4 k0=32 double_buffer=1 registers=0 fill=3 least_k=128 static_k=0 wg_x=8 wg_y=8",
+           KernelType::tiled, {8, 8, 1}, true, Match::device};
+  c.m0 = 4;
+  c.n0 = 4;
+  c.k0 = 32;
+  c.double_buffer = 1;
+  c.fill = 3;
+  c.least_k = 128;
+  c.wg_x = 8;
   c.wg_y = 8;
   return c;
 }
 
-constexpr Choice reshaped_only_rhs_6x16x1_4() {
-  Choice c{"reshaped_only_rhs m0=6 n0=16 k0=1 h0=1 interleave_rhs=0 transpose_rhs=0 export_to_image=0 unroll=4 static_k=0 wg_x=1 wg_y=16",
-           KernelType::reshaped_only_rhs, {1, 16, 1}, false, Match::device};
-  c.m0 = 6;
-  c.n0 = 16;
-  c.k0 = 1;
-  c.h0 = 1;
-  c.unroll = 4;
-  c.wg_x = 1;
+constexpr Choice tiled_4x8x32() {
+  Choice c{"tiled m0=4 n0=8 k0=32 double_buffer=1 registers=0 fill=1 least_k=128 static_k=0 wg_x=16 wg_y=8",
+           KernelType::tiled, {16, 8, 1}, true, Match::device};
+  c.m0 = 4;
+  c.n0 = 8;
+  c.k0 = 32;
+  c.double_buffer = 1;
+  c.fill = 1;
+  c.least_k = 128;
+  c.wg_x = 16;
+  c.wg_y = 8;
+  return c;
+}
+
+constexpr Choice tiled_4x8x16() {
+  Choice c{"tiled m0=4 n0=8 k0=16 double_buffer=0 registers=0 fill=3 least_k=64 static_k=0 wg_x=8 wg_y=16",
+           KernelType::tiled, {8, 16, 1}, true, Match::device};
+  c.m0 = 4;
+  c.n0 = 8;
+  c.k0 = 16;
+  c.fill = 3;
+  c.least_k = 64;
+  c.wg_x = 8;
   c.wg_y = 16;
   return c;
 }
 
-constexpr Choice reshaped_only_rhs_5x16x1() {
-  Choice c{"reshaped_only_rhs m0=5 n0=16 k0=1 h0=8 interleave_rhs=0 transpose_rhs=0 export_to_image=0 unroll=4 static_k=0 wg_x=1 wg_y=16",
-           KernelType::reshaped_only_rhs, {1, 16, 1}, false, Match::device};
-  c.m0 = 5;
-  c.n0 = 16;
-  c.k0 = 1;
-  c.h0 = 8;
-  c.unroll = 4;
-  c.wg_x = 1;
-  c.wg_y = 16;
+constexpr Choice tiled_8x8x16() {
+  Choice c{"tiled m0=8 n0=8 k0=16 double_buffer=1 registers=0 fill=3 least_k=64 static_k=0 wg_x=16 wg_y=8",
+           KernelType::tiled, {16, 8, 1}, true, Match::device};
+  c.m0 = 8;
+  c.n0 = 8;
+  c.k0 = 16;
+  c.double_buffer = 1;
+  c.fill = 3;
+  c.least_k = 64;
+  c.wg_x = 16;
+  c.wg_y = 8;
   return c;
 }
 
-constexpr Choice reshaped_only_rhs_6x16x1_5() {
-  Choice c{"reshaped_only_rhs m0=6 n0=16 k0=1 h0=1 interleave_rhs=0 transpose_rhs=0 export_to_image=0 unroll=2 static_k=0 wg_x=1 wg_y=8",
-           KernelType::reshaped_only_rhs, {1, 8, 1}, false, Match::device};
-  c.m0 = 6;
-  c.n0 = 16;
-  c.k0 = 1;
-  c.h0 = 1;
-  c.unroll = 2;
-  c.wg_x = 1;
+constexpr Choice tiled_8x4x8() {
+  Choice c{"tiled m0=8 n0=4 k0=8 double_buffer=1 registers=0 fill=6 least_k=512 static_k=0 wg_x=8 wg_y=4",
+           KernelType::tiled, {8, 4, 1}, true, Match::device};
+  c.m0 = 8;
+  c.n0 = 4;
+  c.k0 = 8;
+  c.double_buffer = 1;
+  c.fill = 6;
+  c.least_k = 512;
+  c.wg_x = 8;
+  c.wg_y = 4;
+  return c;
+}
+
+constexpr Choice tiled_8x4x32() {
+  Choice c{"tiled m0=8 n0=4 k0=32 double_buffer=1 registers=0 fill=6 least_k=256 static_k=0 wg_x=16 wg_y=8",
+           KernelType::tiled, {16, 8, 1}, true, Match::device};
+  c.m0 = 8;
+  c.n0 = 4;
+  c.k0 = 32;
+  c.double_buffer = 1;
+  c.fill = 6;
+  c.least_k = 256;
+  c.wg_x = 16;
   c.wg_y = 8;
   return c;
 }
 
 constexpr const Choice& select(const Problem& p) {
-  if (p.m <= 3) {
-    if (p.n <= 2048) {
-      if (4096 * p.m <= 5 * p.n) return stored<reshaped_only_rhs_1x48x1>;
-      if (8 * p.n <= 5 * p.k) {
-        if (p.n <= 128) return stored<reshaped_only_rhs_1x48x1>;
-        return stored<reshaped_only_rhs_1x64x2>;
-      }
-      if (p.m * p.n <= 768 / p.b) return stored<reshaped_only_rhs_1x64x2>;
-      return stored<reshaped_only_rhs_4x16x1>;
-    }
-    return stored<reshaped_only_rhs_1x64x2_2>;
-  }
-  if (p.n * p.k <= 458752) {
-    if (p.n * p.k <= 49152) {
-      if (4 * p.n <= 3 * p.k) {
-        if (p.k <= 512) {
-          if (p.b <= 8) {
-            if (p.m <= 32 * p.k) return stored<reshaped_only_rhs_6x16x1>;
-            return stored<reshaped_only_rhs_6x16x1_2>;
+  if (p.m <= 8) {
+    if (p.m <= 1) {
+      if (p.k % 128 == 0) {
+        if (4096 * ((p.n + 127) / 128) <= 33 * p.n) {
+          if (512 * p.m <= p.k) {
+            if (32 * p.n <= 7 * p.k) return stored<gemv_2x2x8>;
+            if (p.n <= 96 * p.k) {
+              if (p.n <= 2048) {
+                if (p.n * p.k <= 4194304) {
+                  if (512 * p.m <= p.n) {
+                    if (2 * p.n <= p.k) return stored<gemv_1x2x16>;
+                    if (p.k <= 512) return stored<gemv_1x2x16>;
+                    return stored<gemv_2x2x8>;
+                  }
+                  return stored<gemv_2x2x8>;
+                }
+                return stored<gemv_2x2x8>;
+              }
+              if (2048 * p.m <= p.k) return stored<gemv_1x2x16>;
+              return stored<gemv_2x2x8>;
+            }
+            return stored<gemv_1x2x16>;
           }
-          return stored<native_5x16x1>;
+          return stored<gemv_2x2x8>;
         }
-        return stored<reshaped_only_rhs_6x16x1_3>;
+        if (p.b <= 1) return stored<gemv_2x2x8>;
+        return stored<gemv_1x2x16>;
       }
-      if (p.n <= 224) return stored<reshaped_only_rhs_6x16x1_2>;
-      return stored<reshaped_only_rhs_6x16x1_4>;
+      if (p.n * p.k <= 98304) return stored<gemv_1x2x16>;
+      return stored<gemv_2x2x8>;
     }
-    if ((p.m + 127) / 128 * ((p.n + 127) / 128) <= 8 / p.b) {
-      if (p.m <= 512) {
-        if (8 * p.m <= p.n) return stored<reshaped_only_rhs_6x16x1_4>;
-        return stored<reshaped_only_rhs_6x16x1>;
+    if (p.m * p.n <= 41943040 / (p.k * p.b)) {
+      if (p.k <= 448) {
+        if (p.n <= 640) return stored<gemv_1x2x16>;
+        return stored<gemv_2x2x8>;
       }
-      return stored<reshaped_only_rhs_4x16x1>;
+      return stored<gemv_2x2x8>;
     }
-    if (p.m <= 64) return stored<reshaped_only_rhs_5x16x1>;
-    if (4 * p.n <= 3 * p.k) return stored<reshaped_only_rhs_6x16x1_4>;
-    return stored<reshaped_only_rhs_6x16x1_2>;
+    return stored<tiled_4x4x32>;
   }
-  if (32 * p.m <= 5 * p.n) {
-    if (p.m * p.k <= 8192) return stored<reshaped_only_rhs_4x16x1>;
-    return stored<reshaped_only_rhs_6x16x1_4>;
+  if (p.m * p.n <= 262144 / p.b) {
+    if (p.n * p.k <= 8388608) {
+      if (p.m * p.n <= 167772160 / (p.k * p.b)) {
+        if (p.m * p.n <= 24576 / p.b) {
+          if (p.m * p.n <= 2048 / p.b) {
+            if (p.m <= 64) return stored<gemv_1x2x16>;  // where it is legal
+            return stored<tiled_4x2x64>;
+          }
+          if (p.n * p.k <= 131072) {
+            if (p.m <= 64) return stored<gemv_1x2x16>;
+            if (p.k <= 192) return stored<tiled_4x2x16>;
+            return stored<tiled_4x2x64>;
+          }
+          if (p.k <= 1024) {
+            if (p.m * p.n <= 12288 / p.b) {
+              if (p.m <= 64) return stored<gemv_1x2x16>;  // where it is legal
+              return stored<tiled_4x2x64>;
+            }
+            return stored<tiled_4x2x64>;
+          }
+          return stored<tiled_4x2x64>;
+        }
+        if (p.k <= 192) {
+          if (p.m * p.n <= 131072 / p.b) {
+            if (p.n % 64 == 0) {
+              if (p.m * p.n <= 9437184 / (p.k * p.b)) return stored<tiled_4x2x16>;
+              return stored<tiled_4x2x64>;
+            }
+            return stored<tiled_4x2x16>;
+          }
+          if (p.k <= 48) return stored<tiled_8x4x16>;
+          if (p.n % 32 == 0) return stored<tiled_4x4x32_2>;
+          return stored<tiled_4x2x16>;
+        }
+        if (p.k <= 1024) {
+          if (p.m <= 96) {
+            if (p.m * p.n <= 50331648 / (p.k * p.b)) {
+              if (8 * p.n <= 27 * p.k) return stored<tiled_4x4x32_2>;
+              return stored<tiled_4x2x64>;
+            }
+            return stored<tiled_4x8x32>;
+          }
+          if (p.n * p.k <= 458752) {
+            if (p.m * p.n <= 100663296 / (p.k * p.b)) return stored<tiled_4x4x32_2>;
+            return stored<tiled_4x8x16>;
+          }
+          return stored<tiled_4x8x32>;
+        }
+        if (1024 * ((p.n + 127) / 128) <= 9 * p.n) {
+          if (p.m * p.n <= 50331648 / (p.k * p.b)) return stored<tiled_4x2x64>;
+          return stored<tiled_4x8x32>;
+        }
+        return stored<tiled_4x4x32_2>;
+      }
+      if (p.m <= 96) return stored<tiled_4x8x32>;
+      return stored<tiled_4x8x16>;
+    }
+    if (p.m <= 32) return stored<tiled_4x4x32>;
+    return stored<tiled_8x8x16>;
   }
-  if (p.m * p.k <= 196608) return stored<reshaped_only_rhs_6x16x1>;
-  if (16 * p.m <= p.k) return stored<reshaped_only_rhs_6x16x1_5>;
-  if (p.m * p.n <= 131072 / p.b) return stored<reshaped_only_rhs_4x16x1>;
-  if (p.m <= 384) return stored<reshaped_only_rhs_6x16x1_5>;
-  return stored<reshaped_only_rhs_6x16x1_2>;
+  if (p.n * p.k <= 131072) {
+    if (p.k <= 256) {
+      if (p.n * p.k <= 1024) return stored<tiled_8x4x8>;
+      if (p.m * p.n <= 1310720 / p.b) return stored<tiled_8x4x16>;
+      if (p.m * p.n <= 17825792 / p.b) return stored<tiled_4x8x16>;
+      return stored<tiled_8x8x16>;
+    }
+    if (p.n % 64 == 0) return stored<tiled_4x8x16>;
+    if ((p.m + 127) / 128 * ((p.n + 127) / 128) <= 64 / p.b) return stored<tiled_4x8x16>;
+    return stored<tiled_8x4x16>;
+  }
+  if (p.n * p.k <= 557056) {
+    if (p.k % 32 == 0) {
+      if (p.m * p.n <= 1441792 / p.b) return stored<tiled_8x4x32>;
+      if (p.n * p.k <= 163840) return stored<tiled_8x4x32>;
+      return stored<tiled_8x8x16>;
+    }
+    return stored<tiled_4x8x16>;
+  }
+  if (p.m * p.n <= 335544320 / (p.k * p.b)) {
+    if (p.m * p.n <= 134217728 / (p.k * p.b)) {
+      if (p.m * p.n <= 67108864 / (p.k * p.b)) return stored<tiled_4x4x32>;
+      return stored<tiled_4x8x32>;
+    }
+    return stored<tiled_4x8x16>;
+  }
+  if (p.m <= 32) return stored<tiled_4x4x32>;
+  return stored<tiled_8x8x16>;
 }
 
-}  // namespace pthread_haswell_amd_epyc_f32
+}  // namespace nvidia_h100_80gb_hbm3_f32
 
 // For devices without timings.
 constexpr Choice generic() {
@@ -353,10 +452,13 @@ constexpr WorkGroup work_group_for(WorkGroup grid) {
 /// Looks up a CL_DEVICE_NAME: the device itself, else the nearest tuned one of its architecture.
 constexpr Target find_target(const char* device_name) {
   if (device_name == nullptr) return {};
-  if (detail::is_named(device_name, "pthread-haswell-AMD EPYC")) return {0, Match::device};
-  if (detail::has_word(device_name, "PTHREAD") || detail::has_word(device_name, "CPU")) {
-    if (detail::has_word(device_name, "HASWELL")) return {1, Match::architecture};  // x86 under PoCL
-    if (detail::has_word(device_name, "AVX512")) return {1, Match::architecture};  // x86 under PoCL
+  if (detail::is_named(device_name, "NVIDIA H100 80GB HBM3")) return {0, Match::device};
+  if (detail::has_word(device_name, "NVIDIA") || detail::has_word(device_name, "GEFORCE")) {
+    if (detail::has_word(device_name, "H20")) return {1, Match::architecture};  // Hopper
+    if (detail::has_word(device_name, "H800")) return {1, Match::architecture};  // Hopper
+    if (detail::has_word(device_name, "H100")) return {1, Match::architecture};  // Hopper
+    if (detail::has_word(device_name, "H200")) return {1, Match::architecture};  // Hopper
+    if (detail::has_word(device_name, "GH200")) return {1, Match::architecture};  // Hopper
   }
   return {};
 }
@@ -371,11 +473,11 @@ constexpr auto find_target(const String& device_name) -> decltype(device_name.c_
 constexpr Choice select(Target target, DataType type, const Problem& p) {
   if (!detail::is_size(p.m) || !detail::is_size(p.n) || !detail::is_size(p.k) || !detail::is_size(p.b)) return {};
   switch (target.index) {
-    case 0:  // pthread-haswell-AMD EPYC
-      if (type == DataType::f32) return detail::pthread_haswell_amd_epyc_f32::select(p);
+    case 0:  // NVIDIA H100 80GB HBM3
+      if (type == DataType::f32) return detail::nvidia_h100_80gb_hbm3_f32::select(p);
       return {};
-    case 1:  // HASWELL, AVX512
-      if (type == DataType::f32) return detail::of_relative(detail::pthread_haswell_amd_epyc_f32::select(p));
+    case 1:  // H20, H800, H100, H200, GH200
+      if (type == DataType::f32) return detail::of_relative(detail::nvidia_h100_80gb_hbm3_f32::select(p));
       return {};
     default:
       if (type == DataType::f32) return detail::stored<detail::generic>;

@@ -43,6 +43,7 @@ TEST_CASE("the included selectors answer for every device and data type") {
 TEST_CASE("without a model, query uses the included selectors and says how well the device matches") {
   const auto [device, match, warning] = GENERATE(table<std::string, std::string, std::string>({
       {"cpu-skylake-avx512-Other", "architecture", "so it gets the tree of pthread-"},
+      {"NVIDIA H200", "architecture", "so it gets the tree of NVIDIA H100"},
       {"Voodoo", "generic", "so the choice is generic"},
   }));
   const Finished asked = gemmsmith({"query", "--shape", "128x768x768", "--device", device, "--json"});
@@ -63,7 +64,7 @@ TEST_CASE("without a device either, query asks about this machine's") {
 
 TEST_CASE("the example header in the docs is what generate writes") {
   const std::string source = GEMMSMITH_SOURCE_DIR;
-  CHECK(output_of({"generate", "--model", source + "/heuristics/model/included/cpu-f32.model.json", "--out",
+  CHECK(output_of({"generate", "--model", source + "/heuristics/model/included/gpu-f32.model.json", "--out",
                    "/dev/stdout"}) == read_file(source + "/docs/example_selector.hpp"));
 }
 

@@ -30,6 +30,11 @@ void check_the_best_wins(const ScriptedTuning& tuning, double factor, const Word
   CHECK(std::filesystem::exists(tuning / fmt::format("best {}", tuning.choices().at(0))));
 }
 
+double best_us(const ScriptedTuning& tuning) {
+  const Words query{"query", "--db", tuning.database(), "--shape", "64x64x64", "--dtype", "f16", "--json"};
+  return parse_json(output_of(query))[0]["time_us"];
+}
+
 }  // namespace
 
 TEST_CASE("a configuration that is 5% better wins although the device's speed changed before its turn") {
@@ -99,9 +104,17 @@ TEST_CASE("a hiccup of the reference alone neither makes a winner nor hides one"
               own_us, hiccup));
   CHECK(tuning.run().status == 0);
   REQUIRE(std::filesystem::exists(tuning / "over"));
-  const Json best =
-      parse_json(output_of({"query", "--db", tuning.database(), "--shape", "64x64x64", "--dtype", "f16", "--json"}));
-  CHECK(best[0]["time_us"].get<double>() == Approx(std::min(own_us, 100)));
+  CHECK(best_us(tuning) == Approx(std::min(own_us, 100)));
+}
+
+TEST_CASE("a stall in a shape's first measurement does not set the scale for the others") {
+  ScriptedTuning tuning(10, "5000");
+  CHECK(tuning.run({"--max-measurements", "1"}).status == 0);
+  tuning.behave("100 + 20 * x");
+  CHECK_THAT(tuning.run().err, mentions("the device's speed drifts"));
+  for (const Record& row : exported(tuning.database()))
+    CHECK((row.at("slowdown").empty() || row.at("slowdown") == "1"));
+  CHECK(best_us(tuning) == Approx(100));
 }
 
 TEST_CASE("a hiccup is no drift") {

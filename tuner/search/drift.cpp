@@ -110,10 +110,21 @@ void DriftWatch::correct(const Trial& trial, std::vector<Outcome>& outcomes) {
       ++since_anchor_;
     }
     if (trial.reference && outcome.reference_us) {
-      outcome.slowdown = *outcome.reference_us / references_.at(trial.shape).time_us;
+      outcome.slowdown = *outcome.reference_us / usual_time_of_reference(trial.shape, *outcome.reference_us);
       doubt_if_decisive(trial.configs[i], trial.shape, outcome);
     }
   }
+}
+
+/// A GPU can stall for a few seconds as a tuning starts. If a shape's only time is from then, it would set the scale
+/// for all that follow, so the present one takes its place.
+double DriftWatch::usual_time_of_reference(std::size_t shape, double now_us) {
+  Anchor& reference = references_.at(shape);
+  if (reference.time_us > kLargeCorrection * now_us && ledger_.ranking(shape, 2).size() == 1) {
+    reference.time_us = now_us;
+    doubtful_.insert(doubtful_.end(), kRepeats, {shape, {reference.config}});
+  }
+  return reference.time_us;
 }
 
 void DriftWatch::doubt_if_decisive(std::size_t config, std::size_t shape, const Outcome& outcome) {

@@ -50,6 +50,7 @@ class DriftWatch {
   [[nodiscard]] std::optional<Anchor> oldest_unchecked_on(std::size_t shape) const;
   std::optional<Shift> check(std::size_t shape, const Probe& probe);
   Trials repeats_after(double slowdown);
+  double usual_time_of_reference(std::size_t shape, double now_us);
   void doubt_if_decisive(std::size_t config, std::size_t shape, const Outcome& outcome);
 
   const Ledger& ledger_;
