@@ -79,6 +79,14 @@ def connect() -> None:
     print("Welcome to the board\nLast login:", end=" ")
 
 
+def open_slowly() -> None:
+    """Each worker takes longer than the last, so that some are still at it when the first has built."""
+    mark(f"opened {os.getpid()}")
+    mark(f"opening {os.getpid()}")
+    time.sleep(0.1 * sorted(FOLDER.glob("opened *")).index(FOLDER / f"opened {os.getpid()}"))
+    (FOLDER / f"opening {os.getpid()}").unlink()
+
+
 class Device:
     def __init__(self) -> None:
         self.behaviour = compile((FOLDER / "behaviour").read_text(encoding="utf-8"), "behaviour", "eval")
@@ -100,6 +108,8 @@ class Device:
         op = request["op"]
         if op == "check":
             return {"outcomes": [self.outcome(op, {}, {"m": 1, "n": 1, "k": 1})]}
+        if op == "open" and marked("slow to open"):
+            open_slowly()
         if op == "load" and marked("silent while loading") and not cuts():
             cut(silently=True)
         if op not in ("compile", "measure"):

@@ -107,14 +107,24 @@ TEST_CASE("a hiccup of the reference alone neither makes a winner nor hides one"
   CHECK(best_us(tuning) == Approx(std::min(own_us, 100)));
 }
 
-TEST_CASE("a stall in a shape's first measurement does not set the scale for the others") {
-  ScriptedTuning tuning(10, "5000");
-  CHECK(tuning.run({"--max-measurements", "1"}).status == 0);
-  tuning.behave("100 + 20 * x");
-  CHECK_THAT(tuning.run().err, mentions("the device's speed drifts"));
-  for (const Record& row : exported(tuning.database()))
-    CHECK((row.at("slowdown").empty() || row.at("slowdown") == "1"));
+TEST_CASE("a lasting change of speed costs two more tries in all, and nothing is stored for them") {
+  ScriptedTuning tuning(20, "100 + 20 * x");
+  CHECK(tuning.run({"--max-measurements", "4"}).status == 0);
+  tuning.behave("(100 + 20 * x) / 10");
+  const Json result = parse_json(tuning.run({"--json"}).out);
+  CHECK(tuning.began("reference") <= result["measurements"].get<std::size_t>() + 2);
   CHECK(best_us(tuning) == Approx(100));
+}
+
+TEST_CASE("nothing is timed while a worker that compiles is opening the device") {
+  const ScriptedTuning tuning(12, "5000 if any(FOLDER.glob('opening *')) else 100 + 20 * x");
+  write_file(tuning / "slow to open", "");
+  Words command = tuning.command();
+  *(std::ranges::find(command, "--jobs") + 1) = "4";
+  CHECK(run_program(command).status == 0);
+  const std::vector<Record> rows = exported(tuning.database());
+  CHECK(rows.size() >= 12);
+  for (const Record& row : rows) CHECK(std::stod(row.at("time_us")) < 5000);
 }
 
 TEST_CASE("a hiccup is no drift") {

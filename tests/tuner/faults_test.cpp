@@ -22,6 +22,7 @@ __kernel void faulty(__global const float* a, __global const float* b, __global 
   const int column = get_global_id(0), row = get_global_id(1);
   if (column >= n || row >= m) return;
   const bool is_last = row == m - 1 && column == n - 1;
+  if (fault == 8 && row == m - 1 && !is_last) return;  // the last does this row, so none races with its write
   float sum = 0;
   for (int i = 0; i < (fault == 1 ? 1 : k); ++i) sum += a[row * k + i] * b[i * n + column];
   if (fault == 2 && is_last) sum += 1;
@@ -35,7 +36,12 @@ __kernel void faulty(__global const float* a, __global const float* b, __global 
 #elif fault == 7
   misspelt_on_purpose;
 #elif fault == 8
-  if (is_last) ((__global float*)a)[row * k] += 1;
+  if (!is_last) return;
+  for (int other = 0; other < column; ++other) {
+    c[row * n + other] = 0;
+    for (int i = 0; i < k; ++i) c[row * n + other] += a[row * k + i] * b[i * n + other];
+  }
+  ((__global float*)a)[row * k] += 1;
 #elif fault == 9
   if (is_last && m % 8 == 7) c[row * n + column] = 0.5f;
 #endif

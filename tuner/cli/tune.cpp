@@ -21,18 +21,20 @@ std::string counts_text(const TuningResult& result) {
 
 std::string why_untimed(const TuningResult& result, const Problem& problem) {
   const Timings& timings = *std::ranges::find(result.timings, problem.dtype, &Timings::dtype);
+  std::vector<std::string> obstacles;
+  bool may_run = false;
+  for (const auto& [name, family] : timings.families) {
+    if (name == kBaselineFamily) continue;
+    const auto obstacle = family_obstacle(family, timings.device, timings.dtype, problem_scope(problem));
+    if (obstacle) obstacles.push_back(fmt::format("{}: {}", name, *obstacle));
+    may_run = may_run || !obstacle;
+  }
+  if (!may_run) return fmt::format("{}", fmt::join(obstacles, "; "));
   const auto is_failure_there = [&](const Attempt& attempt) {
     return attempt.status != Status::ok && timings.shapes[attempt.shape].problem == problem;
   };
   if (std::ranges::any_of(timings.attempts, is_failure_there)) return "`gemmsmith export` has its failures";
-  std::vector<std::string> obstacles;
-  for (const auto& [name, family] : timings.families) {
-    if (name == kBaselineFamily) continue;
-    const auto obstacle = family_obstacle(family, timings.device, timings.dtype, problem_scope(problem));
-    if (!obstacle) return result.is_exhausted ? "no working configuration's rules allow it" : "the budget ended first";
-    obstacles.push_back(fmt::format("{}: {}", name, *obstacle));
-  }
-  return fmt::format("{}", fmt::join(obstacles, "; "));
+  return result.is_exhausted ? "no working configuration's rules allow it" : "the budget ended first";
 }
 
 /// The 5th and the 95th percentile.

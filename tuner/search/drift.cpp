@@ -15,11 +15,6 @@ constexpr int kProofs = 3;           // anchors in a row; fewer are a hiccup
 /// Following every new leader would let each lucky time lower the scale for all that come after it.
 constexpr double kWorthANewReference = 1.5;
 
-/// A correction beyond this factor is as likely a hiccup of the reference alone.
-constexpr double kLargeCorrection = 1.5;
-/// A cell's time is the median of its measurements, and those stay in the log. So it takes two to outvote one.
-constexpr std::size_t kRepeats = 2;
-
 }  // namespace
 
 /// The fastest configuration whose time is from before the last anchor.
@@ -76,13 +71,14 @@ std::optional<DriftWatch::Shift> DriftWatch::check(std::size_t shape, const Prob
   return Shift{anchor.shape, median(ratios), repeats_after(median(ratios))};
 }
 
+/// A cell's time is the median of its measurements, and those stay in the log. So it takes two to outvote one.
 Trials DriftWatch::repeats_after(double slowdown) {
   const double within_reach = kClose * std::max(slowdown, 1 / slowdown);
   Trials trials;
   for (const Anchor& cell : unchecked_) {
     const Anchor& reference = references_.try_emplace(cell.shape, anchor_on(cell.shape).value_or(cell)).first->second;
     if (cell.config == reference.config || cell.time_us > within_reach * reference.time_us) continue;
-    trials.insert(trials.end(), kRepeats, {cell.shape, {cell.config}});
+    trials.insert(trials.end(), 2, {cell.shape, {cell.config}});
   }
   unchecked_.clear();
   return trials;
@@ -92,12 +88,24 @@ std::optional<std::size_t> DriftWatch::reference_for(std::size_t shape) {
   const auto leader = is_drifting_ ? anchor_on(shape) : std::nullopt;
   if (!leader) return std::nullopt;
   Anchor& reference = references_.try_emplace(shape, *leader).first->second;
-  // As its own reference, a doubted leader could only confirm itself.
-  const bool is_in_doubt =
-      doubted_.contains({leader->config, shape}) && ledger_.times_measured(leader->config, shape) <= kRepeats;
-  const bool is_outdone = reference.time_us > kWorthANewReference * leader->time_us && !is_in_doubt;
-  if (is_outdone || ledger_.is_ruled_out(reference.config)) reference = *leader;
+  if (reference.time_us > kWorthANewReference * leader->time_us || ledger_.is_ruled_out(reference.config)) {
+    reference = *leader;
+  }
   return reference.config;
+}
+
+bool DriftWatch::is_doubtful(const Trial& trial, const std::vector<Outcome>& outcomes) const {
+  constexpr double kJump = 1.5;
+  const std::optional<double> reference_us = outcomes.front().reference_us;
+  if (!trial.reference || !reference_us) return false;
+  const double now = *reference_us / references_.at(trial.shape).time_us;
+  const double before = last_slowdowns_.contains(trial.shape) ? last_slowdowns_.at(trial.shape) : 1;
+  const auto could_lead = [&](const Outcome& outcome) {
+    return outcome.time_us() / std::max(now, before) < kClose * ledger_.best_us(trial.shape).value_or(0);
+  };
+  const auto is_ok = [](const Outcome& outcome) { return outcome.status == Status::ok; };
+  return std::max(now / before, before / now) > kJump && std::ranges::all_of(outcomes, is_ok) &&
+         std::ranges::any_of(outcomes, could_lead);
 }
 
 void DriftWatch::correct(const Trial& trial, std::vector<Outcome>& outcomes) {
@@ -110,30 +118,9 @@ void DriftWatch::correct(const Trial& trial, std::vector<Outcome>& outcomes) {
       ++since_anchor_;
     }
     if (trial.reference && outcome.reference_us) {
-      outcome.slowdown = *outcome.reference_us / usual_time_of_reference(trial.shape, *outcome.reference_us);
-      doubt_if_decisive(trial.configs[i], trial.shape, outcome);
+      outcome.slowdown = last_slowdowns_[trial.shape] = *outcome.reference_us / references_.at(trial.shape).time_us;
     }
   }
-}
-
-/// A GPU can stall for a few seconds as a tuning starts. If a shape's only time is from then, it would set the scale
-/// for all that follow, so the present one takes its place.
-double DriftWatch::usual_time_of_reference(std::size_t shape, double now_us) {
-  Anchor& reference = references_.at(shape);
-  if (reference.time_us > kLargeCorrection * now_us && ledger_.ranking(shape, 2).size() == 1) {
-    reference.time_us = now_us;
-    doubtful_.insert(doubtful_.end(), kRepeats, {shape, {reference.config}});
-  }
-  return reference.time_us;
-}
-
-void DriftWatch::doubt_if_decisive(std::size_t config, std::size_t shape, const Outcome& outcome) {
-  const double slowdown = outcome.slowdown.value_or(1);
-  const bool is_large = std::max(slowdown, 1 / slowdown) > kLargeCorrection;
-  const bool could_lead = outcome.time_us() * std::min(slowdown, 1.0) < kClose * ledger_.best_us(shape).value_or(0);
-  if (!is_large || !could_lead || ledger_.is_baseline(config) || ledger_.time_us(config, shape)) return;
-  doubted_.emplace(config, shape);
-  doubtful_.insert(doubtful_.end(), kRepeats, {shape, {config}});
 }
 
 }  // namespace gemmsmith

@@ -8,8 +8,6 @@
 #include <deque>
 #include <map>
 #include <optional>
-#include <set>
-#include <utility>
 
 #include "tuner/search/ledger.hpp"
 #include "tuner/search/trial.hpp"
@@ -35,10 +33,11 @@ class DriftWatch {
 
   /// What a trial on the shape has to run beside it, if anything.
   std::optional<std::size_t> reference_for(std::size_t shape);
+  /// Whether the correction has jumped since the shape's last one, so far that it decides what leads. The reference
+  /// alone may then have stumbled.
+  [[nodiscard]] bool is_doubtful(const Trial& trial, const std::vector<Outcome>& outcomes) const;
   /// Every outcome passes through here before it is recorded.
   void correct(const Trial& trial, std::vector<Outcome>& outcomes);
-  /// Repeats of the times that a large correction may have put into the lead, or out of it. Each is given out once.
-  Trials take_doubtful() { return std::exchange(doubtful_, {}); }
 
  private:
   struct Anchor {
@@ -50,17 +49,14 @@ class DriftWatch {
   [[nodiscard]] std::optional<Anchor> oldest_unchecked_on(std::size_t shape) const;
   std::optional<Shift> check(std::size_t shape, const Probe& probe);
   Trials repeats_after(double slowdown);
-  double usual_time_of_reference(std::size_t shape, double now_us);
-  void doubt_if_decisive(std::size_t config, std::size_t shape, const Outcome& outcome);
 
   const Ledger& ledger_;
   bool is_drifting_;
   std::optional<Anchor> last_anchor_;
   std::size_t since_anchor_ = 0;
-  std::deque<Anchor> unchecked_;              ///< the latest cells that no anchor on their shape has followed
-  std::map<std::size_t, Anchor> references_;  ///< by shape
-  std::set<std::pair<std::size_t, std::size_t>> doubted_;  ///< configurations and shapes
-  Trials doubtful_;
+  std::deque<Anchor> unchecked_;                  ///< the latest cells that no anchor on their shape has followed
+  std::map<std::size_t, Anchor> references_;      ///< by shape
+  std::map<std::size_t, double> last_slowdowns_;  ///< by shape
 };
 
 }  // namespace gemmsmith

@@ -38,6 +38,18 @@ void CompilePool::drop_waiting() {
   jobs_.clear();
 }
 
+void CompilePool::open(WorkerClient& worker) {
+  if (worker.is_open()) return;
+  ++opening_;
+  try {
+    worker.device();
+  } catch (const Error&) {
+    --opening_;
+    throw;
+  }
+  --opening_;
+}
+
 void CompilePool::work(const WorkerSetup& setup, const std::stop_token& stop) {
   WorkerClient worker(setup, [&] {
     if (stop.stop_requested()) throw Error("the build was abandoned");
@@ -52,6 +64,7 @@ void CompilePool::work(const WorkerSetup& setup, const std::stop_token& stop) {
     Outcome outcome;
     try {
       if (refusals < kMostRefusals) {
+        open(worker);
         outcome = worker.compile(job.config, job.problem);
         refusals = 0;
       }

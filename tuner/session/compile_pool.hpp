@@ -1,6 +1,7 @@
 // Builds configurations in several worker processes at once. Threads within one process gain little: drivers lock.
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <deque>
 #include <future>
@@ -29,6 +30,8 @@ class CompilePool {
   /// Forgets the builds that have not started. Their results must not be waited for.
   void drop_waiting();
   [[nodiscard]] std::size_t size() const { return threads_.size(); }
+  /// Whether a worker is opening the device, which stalls a GPU's kernels for milliseconds.
+  [[nodiscard]] bool is_opening() const { return opening_ > 0; }
 
  private:
   struct Job {
@@ -38,12 +41,14 @@ class CompilePool {
   };
 
   void work(const WorkerSetup& setup, const std::stop_token& stop);
+  void open(WorkerClient& worker);
 
   std::map<std::string, std::shared_future<Outcome>> builds_;
   std::mutex mutex_;
   std::condition_variable_any has_jobs_;
   std::deque<Job> jobs_;
   std::size_t working_;
+  std::atomic<std::size_t> opening_ = 0;
   std::vector<std::jthread> threads_;  ///< last, so that they stop before the rest is destroyed
 };
 

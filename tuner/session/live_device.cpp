@@ -44,9 +44,8 @@ std::size_t LiveDevice::pick(const std::deque<Trial>& waiting, const Ledger& led
     return build_for(trial, ledger).result.wait_for(Seconds(0)) == std::future_status::ready;
   };
   for (;; std::this_thread::sleep_for(std::chrono::milliseconds(2))) {
-    if (const auto built = std::ranges::find_if(waiting, is_built); built != waiting.end()) {
-      return to_size(built - waiting.begin());
-    }
+    const auto built = std::ranges::find_if(waiting, is_built);
+    if (built != waiting.end() && !pool_.value().is_opening()) return to_size(built - waiting.begin());
     heartbeat_();
   }
 }
@@ -55,6 +54,7 @@ std::vector<Outcome> LiveDevice::measure(const Trial& trial, Ledger& ledger) {
   Trial paired = trial;
   paired.reference = drift_.value().reference_for(trial.shape);
   std::vector<Outcome> outcomes = build_and_time(paired, ledger);
+  if (drift_.value().is_doubtful(paired, outcomes)) outcomes = middle_of_three(outcomes, paired, ledger);
   const std::size_t first = trial.configs.front();
   if (outcomes.front().status == Status::ok && !ledger.is_baseline(first)) {
     if (auto failure = failure_at_edges(ledger.kernel(ledger.config(first)), ledger.problem(trial.shape))) {
@@ -87,6 +87,19 @@ std::vector<Outcome> LiveDevice::build_and_time(const Trial& trial, Ledger& ledg
     return time({trial.shape, trial.configs}, ledger);  // it was the reference's fault
   }
   return outcomes;
+}
+
+/// By the reference's time. A failure ends the tries, and counts.
+std::vector<Outcome> LiveDevice::middle_of_three(const std::vector<Outcome>& first, const Trial& trial,
+                                                 Ledger& ledger) {
+  std::vector<std::vector<Outcome>> tries{first};
+  while (tries.size() < 3) {
+    pause_for(cooldown_, heartbeat_);
+    const std::vector<Outcome>& again = tries.emplace_back(build_and_time(trial, ledger));
+    if (!again.front().reference_us || std::ranges::any_of(again, is_failure)) return again;
+  }
+  std::ranges::sort(tries, {}, [](const std::vector<Outcome>& each) { return each.front().reference_us; });
+  return tries[1];
 }
 
 Outcome LiveDevice::probe(const Trial& trial, Ledger& ledger) {
@@ -143,7 +156,7 @@ Trials LiveDevice::second_thoughts(std::optional<std::size_t> shape, bool is_nea
   std::erase_if(failed_probes_, [&](const auto& entry) {
     return ledger.is_ruled_out(entry.first.first) || ledger.is_closed(entry.first.second);
   });
-  Trials trials = drift.take_doubtful();
+  Trials trials;
   for (const auto& [cell, outcome] : failed_probes_) trials.push_back({cell.second, {cell.first}});
   if (!shift) return trials;
   is_drifting_ = true;

@@ -41,6 +41,7 @@ class LiveDevice : public Instrument {
   const Build& build_for(const Trial& trial, const Ledger& ledger);
   Outcome await(const Build& build);
   std::vector<Outcome> build_and_time(const Trial& trial, Ledger& ledger);
+  std::vector<Outcome> middle_of_three(const std::vector<Outcome>& first, const Trial& trial, Ledger& ledger);
   std::vector<Outcome> time(const Trial& trial, Ledger& ledger);
   Outcome probe(const Trial& trial, Ledger& ledger);
   std::optional<Outcome> failure_at_edges(const Kernel& kernel, const Problem& tuned);

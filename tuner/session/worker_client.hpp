@@ -27,6 +27,7 @@ class WorkerClient {
 
   /// As the worker found it once open, which includes what only a trial build can tell.
   const Device& device();
+  [[nodiscard]] bool is_open() const { return process_ != nullptr; }
 
   /// Throws an Error if the library cannot run on the device.
   std::string peer_version(const std::string& name);
