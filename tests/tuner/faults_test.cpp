@@ -97,7 +97,7 @@ TEST_CASE("faulty kernels are recorded as such and never chosen") {
   const Finished run = gemmsmith(arguments);
   INFO(run.err);
   REQUIRE(run.status == 0);
-  CHECK_THAT(run.err, mentions("misspelt_on_purpose") && mentions("faulty.cl:17"));
+  CHECK_THAT(run.err, mentions("misspelt_on_purpose") && mentions("faulty.cl:18"));
 
   std::map<std::string, std::vector<std::string>> statuses;
   std::map<std::string, std::string> details;
