@@ -53,7 +53,8 @@ def measure(program: Path, table: Path) -> str:
         run(program, "generate", "--model", folder / "model.json", "--out", folder / "selector.hpp")
         timer = folder / "time_select"
         run(os.environ.get("CXX", "c++"), "-O2", "-I", folder, SCRIPTS / "time_select.cpp", "-o", timer)
-        (folder / "shapes.csv").write_bytes(subprocess.check_output([program, "shapes", table]))
+        shapes = subprocess.check_output([program, "shapes", table], stderr=subprocess.DEVNULL)  # it warns of the times
+        (folder / "shapes.csv").write_bytes(shapes)
         in_order, at_random = map(float, subprocess.check_output([timer, folder / "shapes.csv"]).split())
     return f"{table.stem:<24}{seconds:>7.1f}{megabytes:>8.0f}{in_order:>22.1f}{at_random:>19.1f}"
 
