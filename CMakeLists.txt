@@ -13,6 +13,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)  # so that an application's shared library can hold the runtime
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 24 CACHE STRING "With CMAKE_UNITY_BUILD: most files that are compiled as one")
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
@@ -25,25 +26,19 @@ endif()
 
 include(cmake/dependencies.cmake)
 include(cmake/embed.cmake)
+include(cmake/module.cmake)
 
-# gemmsmith_module(NAME SOURCE...) makes the library gemmsmith::NAME. Includes are written from the project's root.
-function(gemmsmith_module name)
-  add_library(gemmsmith_${name} STATIC ${ARGN})
-  add_library(gemmsmith::${name} ALIAS gemmsmith_${name})
-  target_include_directories(gemmsmith_${name} PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>")
-  set_target_properties(gemmsmith_${name} PROPERTIES EXPORT_NAME ${name})
-endfunction()
-
-add_subdirectory(kernels)
-add_subdirectory(heuristics)
-if(NOT GEMMSMITH_DEVICE_ONLY)
-  add_subdirectory(database)
-  add_subdirectory(codegen)
+# A folder may include only those before it, which scripts/check_layers.py holds it to.
+set(layers support core kernels heuristics runtime database workloads codegen report worker tuner cli)
+if(GEMMSMITH_DEVICE_ONLY)
+  list(REMOVE_ITEM layers database workloads codegen report tuner cli)
 endif()
-add_subdirectory(tuner)
+foreach(layer IN LISTS layers)
+  add_subdirectory(${layer})
+endforeach()
 include(cmake/install.cmake)
 
-add_executable(gemmsmith-example EXCLUDE_FROM_ALL docs/example_app/main.cpp)
+add_executable(gemmsmith-example EXCLUDE_FROM_ALL examples/app/main.cpp)
 target_link_libraries(gemmsmith-example PRIVATE gemmsmith::runtime)
 
 if(GEMMSMITH_BUILD_TESTS AND NOT GEMMSMITH_DEVICE_ONLY)

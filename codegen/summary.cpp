@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "codegen/words.hpp"
+#include "support/text.hpp"
 
 namespace gemmsmith {
 namespace {
@@ -23,7 +23,7 @@ std::optional<std::string> cross_validation_caveat(const Evidence& evidence) {
   return "On other shapes one configuration does better than the tree; tune longer, with nearby shapes";
 }
 
-std::vector<std::string> summary_lines(const Selector& selector) {
+std::vector<std::string> summary_lines(const TunedTree& selector) {
   const Evidence& evidence = selector.evidence;
   std::vector<std::string> lines{
       fmt::format("Data: {} of {} on {}{}", counted(evidence.measurements, "measurement"),

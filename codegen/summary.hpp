@@ -10,7 +10,7 @@
 namespace gemmsmith {
 
 /// Lines without the device's name, which the caller quotes as it needs.
-std::vector<std::string> summary_lines(const Selector& selector);
+std::vector<std::string> summary_lines(const TunedTree& selector);
 
 /// What a reader should know before trusting the cross-validated score, if anything.
 std::optional<std::string> cross_validation_caveat(const Evidence& evidence);

@@ -7,10 +7,9 @@ gemmsmith_module(database
   recorder.cpp
   rows.cpp
   schema.cpp
-  csv/csv.cpp
-  csv/shape_columns.cpp
+  shape_table.cpp
   import/clblast_json.cpp
   import/import.cpp
   import/timing_columns.cpp
   import/timing_csv.cpp)
-target_link_libraries(gemmsmith_database PUBLIC gemmsmith::spec SQLiteCpp SQLite::SQLite3 PRIVATE ${CSV_LIBRARY})
+target_link_libraries(gemmsmith_database PUBLIC gemmsmith::kernels gemmsmith::tool_support SQLiteCpp SQLite::SQLite3)

@@ -2,15 +2,15 @@
 
 #include <algorithm>
 
-#include "kernels/spec/bounds.hpp"
-#include "kernels/spec/catalog.hpp"
-#include "kernels/spec/variables.hpp"
+#include "core/bounds.hpp"
+#include "core/variables.hpp"
+#include "kernels/catalog.hpp"
 
 namespace gemmsmith {
 namespace {
 
 /// `rule` itself, unless one of the problems that ran breaks it: then limits at the largest sizes that did run.
-Expression borne_out(const Expression& rule, const std::vector<const Scope*>& ran) {
+Expression rule_or_observed_limits(const Expression& rule, const std::vector<const Scope*>& ran) {
   if (made_safe(rule) && std::ranges::all_of(ran, [&](const Scope* problem) { return rule.holds(*problem); })) {
     return rule;
   }
@@ -28,7 +28,8 @@ Expression guard_of(const Config& config, const Family& known, Scope scope, cons
   scope.insert(config.parameters.begin(), config.parameters.end());
   for (const Parameter& parameter : known.parameters) scope.try_emplace(parameter.name, parameter.values.front());
   Expression guard(1);
-  for (const Rule& rule : known.rules) guard = both(guard, borne_out(rule.condition.substitute(scope), ran));
+  for (const Rule& rule : known.rules)
+    guard = both(guard, rule_or_observed_limits(rule.condition.substitute(scope), ran));
   return guard;
 }
 

@@ -2,7 +2,7 @@
 // does not choose, say, an image for a problem that no image can hold.
 #pragma once
 
-#include "kernels/spec/timings.hpp"
+#include "core/timings.hpp"
 
 namespace gemmsmith {
 

@@ -6,7 +6,7 @@
 #include <fstream>
 #include <thread>
 
-#include "kernels/spec/error.hpp"
+#include "support/error.hpp"
 
 namespace gemmsmith {
 namespace {
@@ -139,10 +139,10 @@ void Database::fail(const SQLite::Exception& error) const {
     case SQLITE_READONLY: throw InputError("{}: the file or its folder is read-only", name);
     case SQLITE_FULL:
     case SQLITE_IOERR:
-      throw Error("{}: {}. All that was stored before is kept; make room on the disk, and run the same command again",
-                  name, error.what());
-    case SQLITE_BUSY: throw Error("{}: another program keeps it locked", name);
-    default: throw Error("{}: {}", name, error.what());
+      throw Failure("{}: {}. All that was stored before is kept; make room on the disk, and run the same command again",
+                    name, error.what());
+    case SQLITE_BUSY: throw Failure("{}: another program keeps it locked", name);
+    default: throw Failure("{}: {}", name, error.what());
   }
 }
 

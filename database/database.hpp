@@ -7,8 +7,8 @@
 #include <functional>
 #include <optional>
 
+#include "core/problem.hpp"
 #include "database/schema.hpp"
-#include "kernels/spec/problem.hpp"
 
 namespace gemmsmith {
 

@@ -5,7 +5,7 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "database/csv/csv.hpp"
+#include "support/csv.hpp"
 
 namespace gemmsmith {
 namespace {

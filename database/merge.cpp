@@ -5,7 +5,7 @@
 #include <unordered_map>
 
 #include "database/rows.hpp"
-#include "kernels/spec/error.hpp"
+#include "support/error.hpp"
 
 namespace gemmsmith {
 namespace {

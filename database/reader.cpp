@@ -4,11 +4,11 @@
 #include <nlohmann/json.hpp>
 #include <unordered_map>
 
+#include "core/variables.hpp"
 #include "database/borrowed_rules.hpp"
-#include "kernels/spec/error.hpp"
-#include "kernels/spec/kernel.hpp"
-#include "kernels/spec/manifest.hpp"
-#include "kernels/spec/variables.hpp"
+#include "kernels/kernel.hpp"
+#include "kernels/manifest.hpp"
+#include "support/error.hpp"
 
 namespace gemmsmith {
 namespace {
@@ -54,7 +54,7 @@ Family read_family(SQLite::Database& connection, const Group& group) {
 }
 
 /// A failure says nothing about a kernel once its manifest has a rule against that shape.
-void forgive_illegal_attempts(Timings& timings) {
+void drop_illegal_attempts(Timings& timings) {
   std::erase_if(timings.attempts, [&](const Attempt& attempt) {
     if (!disqualifies(attempt.status)) return false;
     const Config& config = timings.configs[attempt.config];
@@ -108,7 +108,7 @@ Timings read_groups_together(SQLite::Database& connection, const std::vector<Gro
                                 row.getColumn(4).getDouble()});
   }
   borrow_rules(timings);
-  forgive_illegal_attempts(timings);
+  drop_illegal_attempts(timings);
   return timings;
 }
 

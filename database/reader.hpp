@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "core/timings.hpp"
 #include "database/database.hpp"
-#include "kernels/spec/timings.hpp"
 
 namespace gemmsmith {
 

@@ -3,7 +3,7 @@
 #include <SQLiteCpp/VariadicBind.h>
 #include <fmt/format.h>
 
-#include "kernels/spec/error.hpp"
+#include "support/error.hpp"
 
 namespace gemmsmith {
 namespace {
@@ -84,7 +84,7 @@ void Recorder::record(const Config& config, const Problem& problem, const Outcom
                                 device_id_, cell.first, cell.second));
     earlier_launches_.erase(cell);
   });
-} catch (const Error&) {
+} catch (const Failure&) {
   // A full disk is not the kernel's fault. Starting the log afresh makes room to say so.
   database_.use([&](SQLite::Database& connection) {
     connection.tryExec(fmt::format("PRAGMA wal_checkpoint(RESTART); DELETE FROM in_flight WHERE run_id = {}", run_id_));

@@ -7,7 +7,7 @@
 #include <nlohmann/json.hpp>
 #include <random>
 
-#include "kernels/spec/manifest.hpp"
+#include "kernels/manifest.hpp"
 
 namespace gemmsmith {
 namespace {

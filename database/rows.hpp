@@ -3,8 +3,8 @@
 
 #include <string>
 
+#include "core/timings.hpp"
 #include "database/database.hpp"
-#include "kernels/spec/timings.hpp"
 
 namespace gemmsmith {
 

@@ -1,29 +1,26 @@
-# Reading a model and choosing from it, which is all that the runtime library needs.
+# Reading a model and choosing from it is a target of its own, since that is all that the runtime library needs.
 gemmsmith_module(model model/architecture.cpp model/dispatch.cpp model/included.cpp model/model.cpp model/model_file.cpp)
-target_link_libraries(gemmsmith_model PUBLIC gemmsmith::spec)
+target_link_libraries(gemmsmith_model PUBLIC $<BUILD_INTERFACE:gemmsmith::kernels> $<INSTALL_INTERFACE:gemmsmith::spec>)
 gemmsmith_embed(gemmsmith_model embedded_models "${CMAKE_CURRENT_SOURCE_DIR}/model/included" *.json)
 if(GEMMSMITH_DEVICE_ONLY)
   return()
 endif()
 
 gemmsmith_module(heuristics
-  fit/acl.cpp
-  fit/distil.cpp
+  fit/distillation.cpp
   fit/features.cpp
   fit/fit_model.cpp
   fit/fit_tree.cpp
   fit/forest.cpp
   fit/grow.cpp
-  fit/lesson.cpp
   fit/portfolio.cpp
   fit/score.cpp
   fit/shortlist.cpp
   fit/splits.cpp
-  review/assessment.cpp
-  review/compare.cpp
-  review/noise.cpp
+  fit/training_set.cpp
   table/cells.cpp
   table/estimate.cpp
   table/nearby.cpp
-  table/table.cpp)
+  table/table.cpp
+  targets/acl.cpp)
 target_link_libraries(gemmsmith_heuristics PUBLIC gemmsmith::model PRIVATE Threads::Threads)

@@ -6,6 +6,6 @@ source scripts/packages.sh
 
 install_missing "${build_packages[@]}"
 # Compiling each module as one file more than halves the time, since the libraries' headers are read once.
-[[ -f build/CMakeCache.txt ]] || set -- -G Ninja -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=12 "$@"
+[[ -f build/CMakeCache.txt ]] || set -- -G Ninja -DCMAKE_UNITY_BUILD=ON  "$@"
 cmake -S . -B build --log-level=WARNING "$@"
 cmake --build build --parallel "$(nproc)"

@@ -15,7 +15,7 @@ scripts/build_sanitized.sh "$build" gemmsmith-fuzz "$coverage"
 corpus=build/fuzz/corpus
 mkdir -p "$corpus"/{expression,manifest,shapes,table,model,messages}
 cp -r tests/fuzz/seeds/* "$corpus"
-cp tuner/workload/builtin/*.csv "$corpus/shapes"
+cp workloads/builtin/*.csv "$corpus/shapes"
 for manifest in kernels/families/*/manifest.json; do
   cp "$manifest" "$corpus/manifest/$(basename "$(dirname "$manifest")")"
 done

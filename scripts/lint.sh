@@ -26,5 +26,5 @@ printf 'm,n,k,few,many\n1,8,8,1,2\n99,8,8,2,1\n' >build/lint/device.csv
 build/gemmsmith run --replay build/lint/device.csv --out build/lint/selector >/dev/null
 clang-tidy-16 --quiet scripts/time_select.cpp -- -std=c++14 -isystem build/lint/selector
 build/gemmsmith generate --model build/lint/selector/model.json --out build/lint/selector/selector.hpp --namespace app::gemm
-clang-tidy-16 --quiet tests/system/application/main.cpp -- -std=c++20 -isystem build/lint/selector -I kernels/include
+clang-tidy-16 --quiet tests/system/application/main.cpp -- -std=c++20 -isystem build/lint/selector -I core/include -I runtime/include
 echo "The format is right, and the linters found nothing."

@@ -20,7 +20,7 @@ SHAPES = "m,n,k\n64,320,256\n32,320,512\n32,640,384\n128,320,64\n96,320,192\n16,
 
 def write_family(folder: Path, columns: str) -> Path:
     """The example family, with a grid of so many columns that wraps around."""
-    shutil.copytree(ROOT / "docs/example_family", folder, dirs_exist_ok=True)
+    shutil.copytree(ROOT / "examples/family", folder, dirs_exist_ok=True)
     for name, old, new in (("strips.cl", "get_global_id(0)", "get_global_id(0) % n"),
                            ("manifest.json", '"global": ["n"', f'"global": ["{columns}"')):
         (folder / name).write_text((folder / name).read_text(encoding="utf-8").replace(old, new), encoding="utf-8")

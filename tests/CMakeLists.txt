@@ -2,47 +2,47 @@ find_package(Catch2 REQUIRED)
 include(Catch)
 
 add_executable(gemmsmith-tests
+  cli/cli_test.cpp
+  cli/inputs_test.cpp
+  cli/options_test.cpp
   codegen/dispatch_test.cpp
   codegen/header_test.cpp
   codegen/mlgo_test.cpp
-  codegen/report_test.cpp
-  database/csv_test.cpp
+  core/expression_test.cpp
+  core/requantization_test.cpp
   database/database_test.cpp
   database/import_test.cpp
   database/merge_test.cpp
   database/store_test.cpp
-  heuristics/compare_test.cpp
+  helpers/allocations.cpp
+  helpers/emulation.cpp
+  helpers/gemm_case.cpp
+  helpers/scripted.cpp
+  helpers/shell.cpp
+  helpers/synthetic.cpp
   heuristics/fit_test.cpp
   heuristics/included_test.cpp
   heuristics/model_file_test.cpp
-  kernels/expression_test.cpp
   kernels/families_test.cpp
   kernels/manifest_test.cpp
   kernels/plan_test.cpp
-  kernels/requantization_test.cpp
-  kernels/runtime_test.cpp
-  releases_test.cpp
-  support/allocations.cpp
-  support/emulation.cpp
-  support/gemm_case.cpp
-  support/scripted.cpp
-  support/shell.cpp
-  support/synthetic.cpp
+  releases/fixtures_test.cpp
+  report/compare_test.cpp
+  report/report_test.cpp
+  runtime/runtime_test.cpp
+  support/csv_test.cpp
   tuner/bench_test.cpp
-  tuner/blas_log_test.cpp
-  tuner/checks_test.cpp
-  tuner/cli_test.cpp
   tuner/drift_test.cpp
   tuner/endurance_test.cpp
   tuner/faults_test.cpp
-  tuner/inputs_test.cpp
-  tuner/options_test.cpp
   tuner/remote_test.cpp
   tuner/search_test.cpp
   tuner/session_test.cpp
-  tuner/workload_test.cpp)
+  worker/checks_test.cpp
+  workloads/blas_log_test.cpp
+  workloads/workload_test.cpp)
 target_link_libraries(gemmsmith-tests PRIVATE
-  gemmsmith::codegen gemmsmith::session gemmsmith::worker gemmsmith::workload Catch2::Catch2WithMain)
+  gemmsmith::report gemmsmith::tuner gemmsmith::worker gemmsmith::workloads Catch2::Catch2WithMain)
 target_compile_definitions(gemmsmith-tests PRIVATE
   GEMMSMITH_SOURCE_DIR="${PROJECT_SOURCE_DIR}" GEMMSMITH_BINARY_DIR="${PROJECT_BINARY_DIR}"
   GEMMSMITH_CXX="${CMAKE_CXX_COMPILER}")
@@ -61,4 +61,4 @@ set_tests_properties("ONNX models give their shapes" PROPERTIES ENVIRONMENT "GEM
 
 # Any build can compile the targets, so that the linters see them, but only one with Clang's libFuzzer can link them.
 add_executable(gemmsmith-fuzz EXCLUDE_FROM_ALL fuzz/targets.cpp)
-target_link_libraries(gemmsmith-fuzz PRIVATE gemmsmith::codegen gemmsmith::session gemmsmith::workload -fsanitize=fuzzer)
+target_link_libraries(gemmsmith-fuzz PRIVATE gemmsmith::report gemmsmith::tuner gemmsmith::workloads -fsanitize=fuzzer)

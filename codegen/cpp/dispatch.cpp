@@ -55,18 +55,18 @@ class DispatchWriter {
 
   [[nodiscard]] std::string statements(const Route& route) const {
     std::string text;
-    for (const auto& [dtype, stop] : route.stops) {
-      text += fmt::format("      if (type == DataType::{}) return {};\n", name_of(dtype), call_of(stop));
+    for (const auto& [dtype, destination] : route.destinations) {
+      text += fmt::format("      if (type == DataType::{}) return {};\n", name_of(dtype), call_of(destination));
     }
     return text + "      return {};\n";
   }
 
-  [[nodiscard]] std::string call_of(const Route::Stop& stop) const {
-    if (stop.selector == nullptr) return "detail::stored<detail::generic>";
-    const bool is_own = stop.match == Match::device;
-    const std::string more = stop.selector->tree.needs_extensions() ? fmt::format(", {}", is_own) : "";
+  [[nodiscard]] std::string call_of(const Route::Destination& destination) const {
+    if (destination.selector == nullptr) return "detail::stored<detail::generic>";
+    const bool is_own = destination.match == Match::device;
+    const std::string more = destination.selector->tree.needs_extensions() ? fmt::format(", {}", is_own) : "";
     const std::string call =
-        fmt::format("detail::{}::select(p{})", scopes_[to_size(stop.selector - model_.selectors.data())], more);
+        fmt::format("detail::{}::select(p{})", scopes_[to_size(destination.selector - model_.selectors.data())], more);
     return is_own ? call : fmt::format("detail::of_relative({})", call);
   }
 

@@ -6,13 +6,17 @@
 #include "codegen/cpp/dispatch.hpp"
 #include "codegen/cpp/text.hpp"
 #include "codegen/summary.hpp"
-#include "codegen/templates.hpp"
-#include "codegen/words.hpp"
+#include "core/bounds.hpp"
 #include "heuristics/model/dispatch.hpp"
-#include "kernels/spec/bounds.hpp"
-#include "kernels/spec/error.hpp"
+#include "support/error.hpp"
+#include "support/files.hpp"
+#include "support/template.hpp"
+#include "support/text.hpp"
 
 namespace gemmsmith {
+
+std::span<const EmbeddedFile> embedded_header_template();
+
 namespace {
 
 std::vector<std::string> namespace_parts(std::string_view text) {
@@ -45,7 +49,7 @@ class HeaderWriter {
     }
     CppNames scopes{"generic",     "stored",  "is_named",  "has_word",      "in_word",
                     "of_relative", "is_size", "halved_to", "work_group_for"};
-    for (const Selector& selector : model.selectors) {
+    for (const TunedTree& selector : model.selectors) {
       scopes_.push_back(scopes.claim(lower_case(fmt::format("{} {}", selector.device.name, name_of(selector.dtype)))));
     }
   }
@@ -58,7 +62,7 @@ class HeaderWriter {
     const std::vector<std::string> parts = namespace_parts(name_space);
     const DispatchText dispatch = cpp_dispatch(model_, scopes_);
     return filled_template(
-        "cpp/selector.hpp.in",
+        embedded_header_template().front().content,
         {{"version", GEMMSMITH_VERSION},
          {"namespace", name_space},
          {"example_type", std::string(name_of(model_.selectors.front().dtype))},
@@ -85,7 +89,7 @@ class HeaderWriter {
     return sizes.empty() ? config.family : fmt::format("{}_{}", config.family, fmt::join(sizes, "x"));
   }
 
-  [[nodiscard]] std::string choice_function(const std::string& name, const Choice& choice, Match match) const {
+  [[nodiscard]] std::string choice_function(const std::string& name, const KernelChoice& choice, Match match) const {
     std::string text =
         fmt::format("constexpr Choice {}() {{\n  Choice c{{{},\n           KernelType::{}, {{{}}}, {}, Match::{}}};\n",
                     name, cpp_literal(choice.config.text), kernel_types_.at(choice.config.family),
@@ -120,7 +124,7 @@ class HeaderWriter {
                        statements(tree, tree.nodes[node.if_false], names, facts));
   }
 
-  [[nodiscard]] std::string selector_text(const Selector& selector, const std::string& scope) const {
+  [[nodiscard]] std::string selector_text(const TunedTree& selector, const std::string& scope) const {
     const Device& device = selector.device;
     std::string text = "\n";
     text += cpp_comment(fmt::format("{}, {}", device.name, name_of(selector.dtype)));
@@ -136,7 +140,7 @@ class HeaderWriter {
     CppNames functions{"select", "stored", "p", "is_tuned_device", "Choice", "KernelType", "Match", "Problem"};
     std::vector<std::string> names;
     bool reads_problem = false;
-    for (const Choice& choice : selector.tree.choices) {
+    for (const KernelChoice& choice : selector.tree.choices) {
       text += choice_function(names.emplace_back(functions.claim(wished_name(choice.config))), choice, Match::device) +
               "\n";
     }

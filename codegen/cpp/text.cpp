@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "kernels/spec/expression_text.hpp"
+#include "core/expression_text.hpp"
 
 namespace gemmsmith {
 namespace {

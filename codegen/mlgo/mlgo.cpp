@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "codegen/mlgo/tree.hpp"
-#include "codegen/words.hpp"
 #include "heuristics/model/dispatch.hpp"
-#include "kernels/spec/error.hpp"
+#include "support/error.hpp"
+#include "support/text.hpp"
 
 namespace gemmsmith {
 namespace {
@@ -36,16 +36,16 @@ const Chip* typical_chip(const std::string& target) {
 }
 
 /// All of the model's trees; or, for a named target, those of the devices that it would dispatch to.
-std::vector<const Selector*> selectors_for(const Model& model, const std::string& target) {
-  std::vector<const Selector*> selectors;
-  for (const Selector& selector : model.selectors) {
+std::vector<const TunedTree*> selectors_for(const Model& model, const std::string& target) {
+  std::vector<const TunedTree*> selectors;
+  for (const TunedTree& selector : model.selectors) {
     if (target.empty() || model.device_names().size() == 1 || target_of(selector.device.name) == target) {
       selectors.push_back(&selector);
     }
   }
   if (selectors.empty()) {
-    for (const auto& [dtype, stop] : route_for(model, "", typical_chip(target)).stops) {
-      if (stop.selector != nullptr) selectors.push_back(stop.selector);
+    for (const auto& [dtype, destination] : route_for(model, "", typical_chip(target)).destinations) {
+      if (destination.selector != nullptr) selectors.push_back(destination.selector);
     }
   }
   if (selectors.empty()) {
@@ -53,7 +53,7 @@ std::vector<const Selector*> selectors_for(const Model& model, const std::string
                      fmt::join(model.device_names(), "\n  "));
   }
   // The library's f16 kernels accumulate in half precision, unless the application asks otherwise.
-  std::ranges::stable_partition(selectors, [](const Selector* selector) { return selector->dtype != DataType::f16; });
+  std::ranges::stable_partition(selectors, [](const TunedTree* selector) { return selector->dtype != DataType::f16; });
   return selectors;
 }
 
@@ -69,7 +69,7 @@ MlgoFile mlgo_file(const Model& model, const std::string& target) {
   std::string trees;
   std::size_t id = 0;
   std::map<std::string, std::string> subjects;  // by target and type
-  for (const Selector* selector : selectors_for(model, wanted)) {
+  for (const TunedTree* selector : selectors_for(model, wanted)) {
     const std::string subject = fmt::format("{} on {}", name_of(selector->dtype), selector->device.name);
     const std::string gpu = wanted.empty() ? target_of(selector->device.name) : wanted;
     const auto type = acl_type_name(selector->dtype);

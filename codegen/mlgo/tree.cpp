@@ -1,6 +1,6 @@
 #include "codegen/mlgo/tree.hpp"
 
-#include "kernels/spec/error.hpp"
+#include "support/error.hpp"
 
 namespace gemmsmith {
 namespace {
@@ -29,8 +29,8 @@ std::string list_of(const AclLeaf& leaf) { return fmt::format("[{}]", fmt::join(
 
 class Translator {
  public:
-  explicit Translator(const Selector& selector) : tree_(selector.tree) {
-    for (const Choice& choice : tree_.choices) {
+  explicit Translator(const TunedTree& selector) : tree_(selector.tree) {
+    for (const KernelChoice& choice : tree_.choices) {
       const auto leaf = acl_leaf(choice.config, selector.dtype);
       if (!leaf) throw InputError("Arm Compute Library cannot run '{}'; use `fit --for mlgo`", choice.config.text);
       leaves_.push_back(*leaf);
@@ -96,7 +96,7 @@ std::string lines_of(const MlgoNode& root, const std::string& kind) {
 
 }  // namespace
 
-std::vector<std::pair<std::string, std::string>> mlgo_trees(const Selector& selector) {
+std::vector<std::pair<std::string, std::string>> mlgo_trees(const TunedTree& selector) {
   const Translator translator(selector);
   std::vector<std::pair<std::string, std::string>> trees{
       {"gemm-type", lines_of(translator.translate(""), "gemm-type")}};

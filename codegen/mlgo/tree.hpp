@@ -5,12 +5,12 @@
 #include <utility>
 #include <vector>
 
-#include "heuristics/fit/acl.hpp"
+#include "heuristics/targets/acl.hpp"
 
 namespace gemmsmith {
 
 /// The kind of each tree, such as "gemm-type", and the lines of its nodes. Throws an InputError if the library lacks
 /// one of the tests or configurations.
-std::vector<std::pair<std::string, std::string>> mlgo_trees(const Selector& selector);
+std::vector<std::pair<std::string, std::string>> mlgo_trees(const TunedTree& selector);
 
 }  // namespace gemmsmith

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "database/csv/shape_columns.hpp"
-#include "kernels/spec/json_field.hpp"
+#include "database/shape_table.hpp"
+#include "support/json_field.hpp"
 
 namespace gemmsmith {
 namespace {

@@ -6,8 +6,8 @@
 #include "database/import/clblast_json.hpp"
 #include "database/import/timing_csv.hpp"
 #include "database/rows.hpp"
-#include "kernels/spec/error.hpp"
-#include "kernels/spec/files.hpp"
+#include "support/error.hpp"
+#include "support/files.hpp"
 
 namespace gemmsmith {
 namespace {

@@ -6,8 +6,8 @@
 #include <regex>
 #include <sstream>
 
-#include "kernels/spec/error.hpp"
-#include "kernels/spec/expression_text.hpp"
+#include "core/expression_text.hpp"
+#include "support/error.hpp"
 
 namespace gemmsmith {
 namespace {

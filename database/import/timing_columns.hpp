@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "database/csv/shape_columns.hpp"
-#include "kernels/spec/catalog.hpp"
+#include "database/shape_table.hpp"
+#include "kernels/catalog.hpp"
 
 namespace gemmsmith {
 

@@ -3,8 +3,8 @@
 #include <nlohmann/json.hpp>
 
 #include "database/import/timing_columns.hpp"
-#include "kernels/spec/json_field.hpp"
-#include "kernels/spec/manifest.hpp"
+#include "kernels/manifest.hpp"
+#include "support/json_field.hpp"
 
 namespace gemmsmith {
 namespace {

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "kernels/spec/expression_text.hpp"
+#include "core/expression_text.hpp"
 
 namespace gemmsmith {
 namespace {

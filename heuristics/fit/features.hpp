@@ -5,9 +5,9 @@
 #include <functional>
 #include <vector>
 
-#include "heuristics/table/matrix.hpp"
-#include "kernels/spec/expression.hpp"
-#include "kernels/spec/problem.hpp"
+#include "core/expression.hpp"
+#include "core/problem.hpp"
+#include "support/matrix.hpp"
 
 namespace gemmsmith {
 

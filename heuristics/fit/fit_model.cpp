@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <future>
 
-#include "heuristics/fit/acl.hpp"
 #include "heuristics/fit/score.hpp"
-#include "kernels/spec/catalog.hpp"
-#include "kernels/spec/files.hpp"
+#include "heuristics/targets/acl.hpp"
+#include "kernels/catalog.hpp"
+#include "support/files.hpp"
 
 namespace gemmsmith {
 namespace {
@@ -35,7 +35,7 @@ FamilyOutline& outline_for(std::vector<FamilyOutline>& outlines, const Config& c
   return *outline;
 }
 
-std::optional<Selector> fit_on(const Timings& timings, const TimingTable& table, const FitOptions& options) {
+std::optional<TunedTree> fit_on(const Timings& timings, const TimingTable& table, const FitOptions& options) {
   const Shapes shapes = table.scored_shapes();
   if (shapes.empty()) return std::nullopt;
   const FittedTree fitted = fit_tree(table, table.timed_shapes(), options);
@@ -61,7 +61,7 @@ std::optional<Selector> fit_on(const Timings& timings, const TimingTable& table,
     evidence.baseline_speedup = gain.speedup;
     evidence.baseline_shapes = gain.shapes;
   }
-  return Selector{timings.device, timings.dtype, fitted.tree, evidence};
+  return TunedTree{timings.device, timings.dtype, fitted.tree, evidence};
 }
 
 }  // namespace
@@ -111,7 +111,7 @@ std::string digest_of(const TimingTable& table) {
   return digest(text);
 }
 
-std::optional<Selector> fit_selector(const Timings& timings, const FitOptions& options) {
+std::optional<TunedTree> fit_selector(const Timings& timings, const FitOptions& options) {
   if (!options.for_mlgo) return fit_on(timings, TimingTable(timings), options);
   const Timings runnable = runnable_by_acl(timings);
   return fit_on(runnable, TimingTable(runnable, acl_guard), options);
@@ -123,7 +123,7 @@ Model fit_model(const std::vector<Timings>& all, const FitOptions& options) {
   for (const Timings& timings : all) {
     auto selector = fit_selector(timings, options);
     if (!selector) continue;
-    for (const Choice& choice : selector->tree.choices) outline_for(model.families, choice.config);
+    for (const KernelChoice& choice : selector->tree.choices) outline_for(model.families, choice.config);
     model.selectors.push_back(std::move(*selector));
     for (const Config& config : timings.configs) {
       if (config.family == kBaselineFamily) continue;

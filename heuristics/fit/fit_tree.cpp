@@ -4,11 +4,11 @@
 #include <cmath>
 #include <map>
 
-#include "heuristics/fit/acl.hpp"
+#include "core/variables.hpp"
 #include "heuristics/fit/grow.hpp"
-#include "heuristics/fit/lesson.hpp"
 #include "heuristics/fit/portfolio.hpp"
-#include "kernels/spec/variables.hpp"
+#include "heuristics/fit/training_set.hpp"
+#include "heuristics/targets/acl.hpp"
 
 namespace gemmsmith {
 namespace {
@@ -16,7 +16,7 @@ namespace {
 using Columns = std::vector<std::size_t>;
 
 /// A leaf has to save 1% on one shape, 0.003% of the geometric mean, and what it could gain by following the noise.
-double leaf_price_for(const TimingTable& table, const Columns& shapes) {
+double leaf_penalty_for(const TimingTable& table, const Columns& shapes) {
   const auto count = static_cast<double>(shapes.size());
   return kNoise / 2 + 3e-5 * count + 0.08 * table.noise_of(shapes) * std::sqrt(count);
 }
@@ -34,24 +34,26 @@ Matrix leaf_losses(const GrownTree& tree, const Samples& samples) {
 
 /// The best set for an oracle need not be the best for a tree, which cannot tell every two shapes apart. So the set
 /// is chosen again for the tree's leaves, and the tree grown again for that set.
-std::pair<Columns, GrownTree> fit_together(const Lesson& lesson, const FitOptions& options, double leaf_price) {
-  const Samples& samples = lesson.samples();
+std::pair<Columns, GrownTree> fit_together(const TrainingSet& training_set, const FitOptions& options,
+                                           double leaf_penalty) {
+  const Samples& samples = training_set.samples();
   const Splitter splitter(samples.problems, options.for_mlgo ? acl_features() : all_features());
   std::vector<bool> may_lead;
-  for (const Choice& choice : lesson.choices()) may_lead.push_back(choice.is_always_legal());
+  for (const KernelChoice& choice : training_set.choices()) may_lead.push_back(choice.is_always_legal());
   // With the generic choice alone, no timing would be used at all.
-  const std::size_t size = std::max<std::size_t>(options.max_kernels, lesson.sources().front() == nullptr ? 2 : 1);
-  const double kernel_price = 2 * leaf_price;
+  const std::size_t size =
+      std::max<std::size_t>(options.max_kernels, training_set.sources().front() == nullptr ? 2 : 1);
+  const double kernel_penalty = 2 * leaf_penalty;
   const auto grown_for = [&](const Columns& portfolio) {
-    GrownTree tree = grow_tree(lesson.samples_with_fallback(portfolio.front()).with_choices(portfolio), splitter,
-                               options.max_leaves, leaf_price);
-    tree.cost += kernel_price * static_cast<double>(portfolio.size());
+    GrownTree tree = grow_tree(training_set.samples_with_fallback(portfolio.front()).with_choices(portfolio), splitter,
+                               options.max_leaves, leaf_penalty);
+    tree.cost += kernel_penalty * static_cast<double>(portfolio.size());
     return std::pair(portfolio, std::move(tree));
   };
 
-  auto best = grown_for(choose_portfolio(samples.losses, samples.weights, may_lead, size, kernel_price));
-  const Matrix sums = leaf_losses(best.second, lesson.samples_with_fallback(best.first.front()));
-  const Columns revised = choose_portfolio(sums, std::vector(sums.rows(), 1.0), may_lead, size, kernel_price);
+  auto best = grown_for(choose_portfolio(samples.losses, samples.weights, may_lead, size, kernel_penalty));
+  const Matrix sums = leaf_losses(best.second, training_set.samples_with_fallback(best.first.front()));
+  const Columns revised = choose_portfolio(sums, std::vector(sums.rows(), 1.0), may_lead, size, kernel_penalty);
   if (std::ranges::is_permutation(revised, best.first)) return best;
   auto other = grown_for(revised);
   return other.second.cost < best.second.cost ? other : best;
@@ -60,7 +62,7 @@ std::pair<Columns, GrownTree> fit_together(const Lesson& lesson, const FitOption
 /// Gives each guarded leaf the always legal choice that does best on its samples, above all on those it turns away.
 void choose_fallbacks(Tree& tree, const GrownTree& grown, Samples samples) {
   for (std::size_t row = 0; row < samples.size(); ++row) {
-    const Choice& choice = tree.choices[tree.nodes[grown.leaf_of[row]].choice];
+    const KernelChoice& choice = tree.choices[tree.nodes[grown.leaf_of[row]].choice];
     if (choice.guard.constant() == 1 || choice.guard.holds(problem_scope(samples.problems[row]))) {
       samples.weights[row] *= 1e-3;
     }
@@ -103,23 +105,23 @@ std::vector<const Candidate*> FittedTree::choices_for(const TimingTable& table,
   return chosen;
 }
 
-const Choice& generic_choice() {
-  static const Choice choice = Choice::untuned("native");
+const KernelChoice& generic_choice() {
+  static const KernelChoice choice = KernelChoice::untuned("native");
   return choice;
 }
 
 FittedTree fit_tree(const TimingTable& table, const std::vector<std::size_t>& shapes, const FitOptions& options) {
   constexpr std::size_t kSpares = 12;
   const bool has_tree = options.max_kernels > 1 && options.max_leaves > 1;
-  const Lesson lesson(table, shapes, has_tree ? options.max_kernels + kSpares : 1,
-                      options.for_mlgo ? acl_generic_choice() : generic_choice());
-  const auto [portfolio, grown] = fit_together(lesson, options, leaf_price_for(table, shapes));
+  const TrainingSet training_set(table, shapes, has_tree ? options.max_kernels + kSpares : 1,
+                                 options.for_mlgo ? acl_generic_choice() : generic_choice());
+  const auto [portfolio, grown] = fit_together(training_set, options, leaf_penalty_for(table, shapes));
   FittedTree fitted{{{}, grown.nodes}, {}};
   for (const std::size_t column : portfolio) {
-    fitted.tree.choices.push_back(lesson.choices()[column]);
-    fitted.sources.push_back(lesson.sources()[column]);
+    fitted.tree.choices.push_back(training_set.choices()[column]);
+    fitted.sources.push_back(training_set.sources()[column]);
   }
-  choose_fallbacks(fitted.tree, grown, lesson.samples().with_choices(portfolio));
+  choose_fallbacks(fitted.tree, grown, training_set.samples().with_choices(portfolio));
   return without_unused(fitted);
 }
 

@@ -24,7 +24,7 @@ struct FittedTree {
 };
 
 /// Legal for every problem on every device, and reasonable on most.
-const Choice& generic_choice();
+const KernelChoice& generic_choice();
 
 /// Looks only at `shapes`, which must all have a time. If every measured configuration has a guard, the generic choice
 /// is the fallback.

@@ -6,9 +6,9 @@
 
 namespace gemmsmith {
 
-class Forest::Planter {
+class Forest::TreeBuilder {
  public:
-  Planter(Forest& forest, const Matrix& inputs, const Matrix& targets, Random& random, std::size_t doubtful)
+  TreeBuilder(Forest& forest, const Matrix& inputs, const Matrix& targets, Random& random, std::size_t doubtful)
       : forest_(forest),
         inputs_(inputs),
         targets_(targets),
@@ -17,20 +17,20 @@ class Forest::Planter {
         low_sums_(targets.columns(), inputs.columns()) {}
 
   std::uint32_t grow(std::span<std::size_t> members) {
-    const auto index = static_cast<std::uint32_t>(forest_.forks_.size());
-    forest_.forks_.emplace_back();
+    const auto index = static_cast<std::uint32_t>(forest_.nodes_.size());
+    forest_.nodes_.emplace_back();
     const std::vector<float> mean = mean_of(members);
-    Fork fork;
-    if (members.size() > 1 && choose_split(members, mean, fork)) {
-      const auto is_low = [&](std::size_t member) { return inputs_[member][fork.input] <= fork.threshold; };
+    ForestNode node;
+    if (members.size() > 1 && choose_split(members, mean, node)) {
+      const auto is_low = [&](std::size_t member) { return inputs_[member][node.input] <= node.threshold; };
       const auto middle = std::stable_partition(members.begin(), members.end(), is_low);
-      fork.low = grow({members.begin(), middle});
-      fork.high = grow({middle, members.end()});
+      node.low = grow({members.begin(), middle});
+      node.high = grow({middle, members.end()});
     } else {
-      fork.high = static_cast<std::uint32_t>(forest_.leaves_.rows());
+      node.high = static_cast<std::uint32_t>(forest_.leaves_.rows());
       std::ranges::copy(mean, forest_.leaves_.add_row().begin());
     }
-    forest_.forks_[index] = fork;
+    forest_.nodes_[index] = node;
     return index;
   }
 
@@ -59,7 +59,7 @@ class Forest::Planter {
   }
 
   /// Each input offers one random threshold, and the one that best separates the targets is taken.
-  bool choose_split(std::span<const std::size_t> members, const std::vector<float>& mean, Fork& fork) {
+  bool choose_split(std::span<const std::size_t> members, const std::vector<float>& mean, ForestNode& node) {
     const std::vector<float> thresholds = random_thresholds(members);
     std::vector<float> is_low(thresholds.size());
     std::vector<float> low_counts(thresholds.size());
@@ -84,7 +84,7 @@ class Forest::Planter {
       }
       if (pairs == 0 || squares / pairs <= best) continue;
       best = squares / pairs;
-      fork = {static_cast<std::uint32_t>(i), thresholds[i]};
+      node = {static_cast<std::uint32_t>(i), thresholds[i]};
     }
     return best > kNone;
   }
@@ -99,11 +99,11 @@ class Forest::Planter {
 
 Forest::Forest(const Matrix& inputs, const Matrix& targets, std::size_t trees, Random& random, std::size_t doubtful)
     : leaves_(0, targets.columns()) {
-  Planter planter(*this, inputs, targets, random, doubtful);
+  TreeBuilder builder(*this, inputs, targets, random, doubtful);
   std::vector<std::size_t> members(inputs.rows());
   while (roots_.size() < trees) {
     std::iota(members.begin(), members.end(), 0);
-    roots_.push_back(planter.grow(members));
+    roots_.push_back(builder.grow(members));
   }
 }
 
@@ -112,9 +112,9 @@ Matrix Forest::predict(const Matrix& inputs) const {
   const float share = 1 / static_cast<float>(roots_.size());
   for (const std::uint32_t root : roots_) {
     for (std::size_t row = 0; row < inputs.rows(); ++row) {
-      const Fork* fork = &forks_[root];
-      while (fork->low != 0) fork = &forks_[inputs[row][fork->input] <= fork->threshold ? fork->low : fork->high];
-      for (std::size_t i = 0; i < means.columns(); ++i) means[row][i] += share * leaves_[fork->high][i];
+      const ForestNode* node = &nodes_[root];
+      while (node->low != 0) node = &nodes_[inputs[row][node->input] <= node->threshold ? node->low : node->high];
+      for (std::size_t i = 0; i < means.columns(); ++i) means[row][i] += share * leaves_[node->high][i];
     }
   }
   return means;

@@ -5,8 +5,8 @@
 #include <span>
 #include <vector>
 
-#include "heuristics/table/matrix.hpp"
-#include "heuristics/table/nearby.hpp"
+#include "support/matrix.hpp"
+#include "support/random.hpp"
 
 namespace gemmsmith {
 
@@ -20,15 +20,15 @@ class Forest {
   [[nodiscard]] Matrix predict(const Matrix& inputs) const;
 
  private:
-  class Planter;
-  struct Fork {
+  class TreeBuilder;
+  struct ForestNode {
     std::uint32_t input = 0;
     float threshold = 0;
     std::uint32_t low = 0;   ///< 0 in a leaf
     std::uint32_t high = 0;  ///< in a leaf, its row in `leaves_`
   };
 
-  std::vector<Fork> forks_;
+  std::vector<ForestNode> nodes_;
   std::vector<std::uint32_t> roots_;
   Matrix leaves_;
 };

@@ -19,20 +19,20 @@ using Sums = std::vector<double>;
 using Indices = std::vector<std::size_t>;
 
 /// A node, with the best way to prune below it for each number of leaves.
-struct Growth {
+struct GrowingNode {
   std::size_t choice = 0;
   Split split = {};
-  std::vector<Growth> children = {};
+  std::vector<GrowingNode> children = {};
   std::vector<double> loss = {};  ///< [i]: with i + 1 leaves
   Indices left_leaves = {};       ///< [i]: how many of those are under the first child
 };
 
 class Grower {
  public:
-  Grower(const Samples& samples, const Splitter& splitter, std::size_t max_leaves, double leaf_price)
+  Grower(const Samples& samples, const Splitter& splitter, std::size_t max_leaves, double leaf_penalty)
       : splitter_(splitter),
         max_leaves_(max_leaves),
-        leaf_price_(leaf_price),
+        leaf_penalty_(leaf_penalty),
         all_(samples.size()),
         losses_(samples.losses),
         speeds_(samples.size(), samples.losses.columns() + 1),
@@ -53,7 +53,7 @@ class Grower {
   /// A greedy tree fixes its first tests before it knows the later ones, so it is revised and regrown in turns.
   GrownTree grow(Criterion first) {
     constexpr int kTurns = 3;
-    Growth root;
+    GrowingNode root;
     for (int turn = 0; turn < kTurns; ++turn) {
       if (turn > 0) revise(root, all_);
       extend(root, all_, 0, turn % 2 == 0 ? first : Criterion::loss);
@@ -75,14 +75,14 @@ class Grower {
   }
 
   /// Splits the leaves further than will be kept, and gives each node its best choice and its ways of pruning.
-  void extend(Growth& node, Members members, int depth, Criterion criterion) const {
+  void extend(GrowingNode& node, Members members, int depth, Criterion criterion) const {
     Sums sums(losses_.columns());
     for (const std::size_t member : members) std::ranges::transform(sums, losses_[member], sums.begin(), std::plus());
     node.choice = to_size(std::ranges::min_element(sums) - sums.begin());
     node.loss = {sums[node.choice]};
     node.left_leaves = {0};
     if (node.children.empty()) {
-      if (depth >= kMaxDepth || node.loss[0] <= leaf_price_) return;
+      if (depth >= kMaxDepth || node.loss[0] <= leaf_penalty_) return;
       std::optional<Split> split = criterion == Criterion::loss ? split_by_loss(members, node.loss[0]) : std::nullopt;
       if (!split) split = split_by_spread(members);
       if (!split) return;
@@ -96,11 +96,11 @@ class Grower {
 
   /// A test that is harder to read has to gain more. A gain is negative.
   [[nodiscard]] double discounted(double gain, const Split& split) const {
-    return gain * (1 - 0.15 * splitter_.awkwardness(split));
+    return gain * (1 - 0.15 * splitter_.complexity(split));
   }
 
   [[nodiscard]] std::optional<Split> split_by_loss(Members members, double loss) const {
-    return splitter_.best(members, losses_, -leaf_price_ / 10,
+    return splitter_.best(members, losses_, -leaf_penalty_ / 10,
                           [&](const Split& split, const Sums& low, const Sums& high) {
                             return discounted(std::ranges::min(low) + std::ranges::min(high) - loss, split);
                           });
@@ -123,7 +123,7 @@ class Grower {
     });
   }
 
-  void combine_children(Growth& node) const {
+  void combine_children(GrowingNode& node) const {
     const std::vector<double>& left = node.children[0].loss;
     const std::vector<double>& right = node.children[1].loss;
     const std::size_t most = std::min(max_leaves_, left.size() + right.size());
@@ -139,9 +139,9 @@ class Grower {
   }
 
   /// Returns the cost of what is left. Of two sizes that cost the same, the smaller stays.
-  double prune(Growth& root) const {
+  double prune(GrowingNode& root) const {
     const auto cost = [&](std::size_t leaves) {
-      return root.loss[leaves - 1] + leaf_price_ * static_cast<double>(leaves);
+      return root.loss[leaves - 1] + leaf_penalty_ * static_cast<double>(leaves);
     };
     std::size_t leaves = 1;
     for (std::size_t more = 2; more <= root.loss.size(); ++more) {
@@ -152,7 +152,7 @@ class Grower {
     return least;
   }
 
-  static void cut(Growth& node, std::size_t leaves) {
+  static void cut(GrowingNode& node, std::size_t leaves) {
     if (leaves == 1) return node.children.clear();
     const std::size_t left = node.left_leaves[leaves - 1];
     cut(node.children[0], left);
@@ -161,7 +161,7 @@ class Grower {
 
   /// Gives each branch the test that best shares its samples between its two subtrees as they are. A plainer test or
   /// a rounder threshold wins if it is nearly as good.
-  void revise(Growth& node, Members members) {
+  void revise(GrowingNode& node, Members members) {
     if (node.children.empty() || members.empty()) return;
     double all = 0;
     double low = 0;
@@ -169,24 +169,24 @@ class Grower {
       all += gains_[member][0] = loss_under(node.children[0], member) - loss_under(node.children[1], member);
       if (splitter_.holds(node.split, member)) low += gains_[member][0];
     }
-    const double price = leaf_price_ / 2 + 0.03 * std::max(std::min(all, 0.0) - low, 0.0);
+    const double penalty = leaf_penalty_ / 2 + 0.03 * std::max(std::min(all, 0.0) - low, 0.0);
     const auto cost_of = [&](const Split& split, const Sums& sums, const Sums&) {
-      return sums[0] + price * splitter_.awkwardness(split);
+      return sums[0] + penalty * splitter_.complexity(split);
     };
     node.split = splitter_.best(members, gains_, cost_of(node.split, {low}, {}) - kTie, cost_of).value_or(node.split);
     const std::array sides = divide(node.split, members);
     for (const std::size_t side : {0U, 1U}) revise(node.children[side], sides[side]);
     // A branch that nothing takes any more gives way to the other.
-    if (sides[0].empty() || sides[1].empty()) node = Growth(std::move(node.children[sides[0].empty() ? 1 : 0]));
+    if (sides[0].empty() || sides[1].empty()) node = GrowingNode(std::move(node.children[sides[0].empty() ? 1 : 0]));
   }
 
-  [[nodiscard]] float loss_under(const Growth& top, std::size_t sample) const {
-    const Growth* node = &top;
+  [[nodiscard]] float loss_under(const GrowingNode& top, std::size_t sample) const {
+    const GrowingNode* node = &top;
     while (!node->children.empty()) node = &node->children[splitter_.holds(node->split, sample) ? 0 : 1];
     return losses_[sample][node->choice];
   }
 
-  std::size_t emit(const Growth& growth, Members members, GrownTree& tree) const {
+  std::size_t emit(const GrowingNode& growth, Members members, GrownTree& tree) const {
     const std::size_t index = tree.nodes.size();
     tree.nodes.push_back({.choice = growth.choice});
     if (growth.children.empty()) {
@@ -203,7 +203,7 @@ class Grower {
 
   const Splitter& splitter_;
   std::size_t max_leaves_;
-  double leaf_price_;
+  double leaf_penalty_;
   Indices all_;
   Matrix losses_;  ///< weighted, and less each sample's least
   double unavoidable_ = 0;
@@ -213,8 +213,8 @@ class Grower {
 
 }  // namespace
 
-GrownTree grow_tree(const Samples& samples, const Splitter& splitter, std::size_t max_leaves, double leaf_price) {
-  Grower grower(samples, splitter, max_leaves, leaf_price);
+GrownTree grow_tree(const Samples& samples, const Splitter& splitter, std::size_t max_leaves, double leaf_penalty) {
+  Grower grower(samples, splitter, max_leaves, leaf_penalty);
   GrownTree by_loss = grower.grow(Criterion::loss);
   GrownTree by_spread = grower.grow(Criterion::spread);
   return by_spread.cost < by_loss.cost - kTie ? by_spread : by_loss;

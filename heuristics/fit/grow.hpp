@@ -14,7 +14,7 @@ struct GrownTree {
   double cost;                       ///< the weighted loss, plus the price of the leaves
 };
 
-/// The best tree found with at most `max_leaves`, where a leaf must save `leaf_price` in weighted loss.
-GrownTree grow_tree(const Samples& samples, const Splitter& splitter, std::size_t max_leaves, double leaf_price);
+/// The best tree found with at most `max_leaves`, where a leaf must save `leaf_penalty` in weighted loss.
+GrownTree grow_tree(const Samples& samples, const Splitter& splitter, std::size_t max_leaves, double leaf_penalty);
 
 }  // namespace gemmsmith

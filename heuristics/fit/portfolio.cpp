@@ -11,8 +11,8 @@ constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 class Chooser {
  public:
-  Chooser(const Matrix& losses, const std::vector<double>& weights, const std::vector<bool>& may_lead, double price)
-      : losses_(losses), weights_(weights), may_lead_(may_lead), price_(price) {
+  Chooser(const Matrix& losses, const std::vector<double>& weights, const std::vector<bool>& may_lead, double penalty)
+      : losses_(losses), weights_(weights), may_lead_(may_lead), penalty_(penalty) {
     if (std::ranges::count(may_lead_, true) == 0) may_lead_.flip();
   }
 
@@ -21,7 +21,7 @@ class Chooser {
     double total = kInfinity;
     while (members_.size() < size) {
       const auto [member, with_member] = best_for(members_.size());
-      if (with_member >= total - price_) break;
+      if (with_member >= total - penalty_) break;
       members_.push_back(member);
       total = swap_members(with_member);
     }
@@ -35,7 +35,7 @@ class Chooser {
     // The newest member is the best for its slot already, and so is each one that has just been swapped in.
     for (std::size_t slot = 0, settled = 1; settled < members_.size(); slot = (slot + 1) % members_.size(), ++settled) {
       const auto [member, with_member] = best_for(slot);
-      if (with_member >= total - price_ / 10) continue;
+      if (with_member >= total - penalty_ / 10) continue;
       members_[slot] = member;
       total = with_member;
       settled = 0;
@@ -68,15 +68,15 @@ class Chooser {
   const Matrix& losses_;
   const std::vector<double>& weights_;
   std::vector<bool> may_lead_;
-  double price_;
+  double penalty_;
   std::vector<std::size_t> members_;
 };
 
 }  // namespace
 
 std::vector<std::size_t> choose_portfolio(const Matrix& losses, const std::vector<double>& weights,
-                                          const std::vector<bool>& may_lead, std::size_t size, double price) {
-  return Chooser(losses, weights, may_lead, price).choose(size);
+                                          const std::vector<bool>& may_lead, std::size_t size, double penalty) {
+  return Chooser(losses, weights, may_lead, penalty).choose(size);
 }
 
 }  // namespace gemmsmith

@@ -40,11 +40,11 @@ std::vector<const Candidate*> well_measured(const TimingTable& table, const std:
 Samples with_blends(Samples samples) {
   constexpr double kBlendedShare = 0.5;
   const std::size_t each = std::min<std::size_t>(1000 / samples.size(), 4);  // many shapes leave no gaps
-  const std::vector<Place> places = places_of(samples.problems);
+  const std::vector<ShapeEmbedding> embeddings = embeddings_of(samples.problems);
   std::vector<std::size_t> measured(samples.size());
   std::iota(measured.begin(), measured.end(), 0);
   for (const std::size_t row : measured) {
-    const std::vector<Neighbour> similar = nearest(places, row, measured, each);
+    const std::vector<Neighbour> similar = nearest(embeddings, row, measured, each);
     for (const Neighbour& other : similar) {
       const std::span<float> blend = samples.losses.add_row();
       std::ranges::transform(samples.losses[row], samples.losses[other.index], blend.begin(),
@@ -66,10 +66,10 @@ Shortlist shortlist_for(const TimingTable& table, const std::vector<std::size_t>
   for (const Candidate* candidate : eligible) is_always_legal.push_back(candidate->choice.is_always_legal());
 
   // The more candidates there are, the more the best of them gains by luck alone.
-  const double price = 0.15 * kNoise * std::log(static_cast<double>(eligible.size()));
+  const double penalty = 0.15 * kNoise * std::log(static_cast<double>(eligible.size()));
   const Samples blended = with_blends(samples);
   const std::vector<std::size_t> chosen =
-      choose_portfolio(blended.losses, blended.weights, is_always_legal, size, price);
+      choose_portfolio(blended.losses, blended.weights, is_always_legal, size, penalty);
   Shortlist shortlist{{}, samples.with_choices(chosen)};
   for (const std::size_t column : chosen) shortlist.members.push_back(eligible[column]);
   return shortlist;

@@ -20,7 +20,7 @@ Splitter::Splitter(const std::vector<Problem>& problems, const std::vector<Featu
     const auto length = static_cast<double>(std::min<std::size_t>(feature.test(1).text().size(), 40));
     for (const double threshold : column.thresholds) {
       const auto digits = static_cast<unsigned>(std::ldexp(threshold, 5 - std::ilogb(threshold)));
-      column.awkwardness.push_back((5 - std::countr_zero(digits)) / 10.0 + length / 80);
+      column.complexity.push_back((5 - std::countr_zero(digits)) / 10.0 + length / 80);
     }
   }
 }
@@ -29,7 +29,7 @@ Expression Splitter::test(const Split& split) const {
   return features_[split.feature].test(columns_[split.feature].thresholds[split.bin]);
 }
 
-double Splitter::awkwardness(const Split& split) const { return columns_[split.feature].awkwardness[split.bin]; }
+double Splitter::complexity(const Split& split) const { return columns_[split.feature].complexity[split.bin]; }
 
 Splitter::Histogram Splitter::histogram_of(Members members, const Matrix& values, std::size_t feature) const {
   const std::vector<std::uint16_t>& bins = columns_[feature].bins;

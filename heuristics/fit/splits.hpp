@@ -27,7 +27,7 @@ class Splitter {
   }
   [[nodiscard]] Expression test(const Split& split) const;
   /// From 0 for `m <= 1024` to about 1 for a long test with an odd threshold.
-  [[nodiscard]] double awkwardness(const Split& split) const;
+  [[nodiscard]] double complexity(const Split& split) const;
 
   /// The split with the least `cost(split, low, high)`, if that is below `to_beat`. `low` and `high` are the sums of
   /// the members' rows of `values` on its two sides.
@@ -44,12 +44,12 @@ class Splitter {
       for (std::size_t bin = 0; bin + 1 < histogram.sums.rows(); ++bin) {
         const Split split{feature, histogram.first_bin + bin};
         // In a gap between members, only a rounder threshold can be better than the one before.
-        const bool is_rounder = found && found->feature == feature && awkwardness(split) < awkwardness(*found);
+        const bool is_rounder = found && found->feature == feature && complexity(split) < complexity(*found);
         if (!histogram.is_used[bin] && !is_rounder) continue;
         add(histogram.sums[bin], low);
         for (std::size_t i = 0; i < width; ++i) high[i] = all[i] - low[i];
-        if (const double price = cost(split, low, high); price < to_beat) {
-          to_beat = price;
+        if (const double penalty = cost(split, low, high); penalty < to_beat) {
+          to_beat = penalty;
           found = split;
         }
       }
@@ -60,7 +60,7 @@ class Splitter {
  private:
   struct Column {
     std::vector<double> thresholds;   ///< by bin, rising
-    std::vector<double> awkwardness;  ///< by bin
+    std::vector<double> complexity;   ///< by bin
     std::vector<std::uint16_t> bins;  ///< by sample
   };
   struct Histogram {

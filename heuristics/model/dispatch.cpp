@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <optional>
 
-#include "kernels/spec/error.hpp"
+#include "support/error.hpp"
 
 namespace gemmsmith {
 namespace {
 
 /// 0 for the device itself, 1 for its chip, more for other chips of its architecture, and nothing for the rest.
-std::optional<std::ptrdiff_t> remoteness(const Selector& selector, std::string_view device_name, const Chip* chip) {
+std::optional<std::ptrdiff_t> remoteness(const TunedTree& selector, std::string_view device_name, const Chip* chip) {
   if (selector.device.name == device_name) return 0;
   const Chip* tuned = chip_of(selector.device.name);
   if (chip == nullptr || tuned == nullptr || tuned->architecture != chip->architecture) return std::nullopt;
@@ -18,7 +18,7 @@ std::optional<std::ptrdiff_t> remoteness(const Selector& selector, std::string_v
 
 std::string list_of_trees(const Model& model) {
   std::string list;
-  for (const Selector& selector : model.selectors) {
+  for (const TunedTree& selector : model.selectors) {
     list += fmt::format("\n  {} on {}", name_of(selector.dtype), selector.device.name);
   }
   return list;
@@ -26,14 +26,9 @@ std::string list_of_trees(const Model& model) {
 
 }  // namespace
 
-std::string_view name_of(Match match) {
-  constexpr std::array<std::string_view, 4> kNames{"device", "architecture", "generic", "none"};
-  return kNames.at(static_cast<std::size_t>(match));
-}
-
 std::vector<const Chip*> related_chips(const Model& model) {
   std::set<std::string_view> architectures;
-  for (const Selector& selector : model.selectors) {
+  for (const TunedTree& selector : model.selectors) {
     if (const Chip* tuned = chip_of(selector.device.name)) architectures.insert(tuned->architecture);
   }
   std::vector<const Chip*> related;
@@ -46,22 +41,23 @@ std::vector<const Chip*> related_chips(const Model& model) {
 Route route_for(const Model& model, std::string_view device_name, const Chip* chip) {
   Route route;
   std::map<DataType, std::ptrdiff_t> nearest;
-  for (const Selector& selector : model.selectors) {
+  for (const TunedTree& selector : model.selectors) {
     const auto distance = remoteness(selector, device_name, chip);
     if (!distance || (nearest.contains(selector.dtype) && nearest[selector.dtype] <= *distance)) continue;
     nearest[selector.dtype] = *distance;
     // A Mali's name adds only its revision and cores to the chip, while an "H100" may be one of several cards.
     const bool is_same = *distance == 0 || (*distance == 1 && chip->brand == Brand::mali);
     const Match match = is_same ? Match::device : Match::architecture;
-    route.stops[selector.dtype] = {&selector, match};
+    route.destinations[selector.dtype] = {&selector, match};
     route.match = std::min(route.match, match);
   }
   if (model.serves_every_type) {
-    for (const DataTypeInfo& each : kDataTypes) route.stops.insert({each.type, {nullptr, Match::generic}});
+    for (const DataTypeInfo& each : kDataTypes) route.destinations.insert({each.type, {nullptr, Match::generic}});
   }
   // On a tuned device, a missing data type is an oversight that the user should hear of.
   if (route.match == Match::device) return route;
-  for (const Selector& selector : model.selectors) route.stops.insert({selector.dtype, {nullptr, Match::generic}});
+  for (const TunedTree& selector : model.selectors)
+    route.destinations.insert({selector.dtype, {nullptr, Match::generic}});
   return route;
 }
 
@@ -73,9 +69,9 @@ Dispatcher::Dispatcher(const Model& model, std::string device_name)
 }
 
 Answer Dispatcher::select(const Problem& problem) const {
-  const auto stop = route_.stops.find(problem.dtype);
-  if (stop == route_.stops.end()) return {};
-  const auto [selector, match] = stop->second;
+  const auto destination = route_.destinations.find(problem.dtype);
+  if (destination == route_.destinations.end()) return {};
+  const auto [selector, match] = destination->second;
   Answer answer{match, &model_.generic, selector};
   if (selector == nullptr) return answer;
   answer.choice = &selector->tree.choices[selector->tree.select(problem, &answer.path, match == Match::device)];

@@ -13,14 +13,14 @@
 namespace gemmsmith {
 
 struct Route {
-  struct Stop {
-    const Selector* selector;  ///< null for the generic choice
+  struct Destination {
+    const TunedTree* selector;  ///< null for the generic choice
     Match match;
-    bool operator==(const Stop&) const = default;
+    bool operator==(const Destination&) const = default;
   };
 
   Match match = Match::generic;
-  std::map<DataType, Stop> stops = {};  ///< the other data types match `none`
+  std::map<DataType, Destination> destinations = {};  ///< the other data types match `none`
 
   bool operator==(const Route&) const = default;
 };
@@ -33,8 +33,8 @@ Route route_for(const Model& model, std::string_view device_name, const Chip* ch
 
 struct Answer {
   Match match = Match::none;
-  const Choice* choice = nullptr;      ///< null if the match is `none`
-  const Selector* selector = nullptr;  ///< null also if it is `generic`
+  const KernelChoice* choice = nullptr;  ///< null if the match is `none`
+  const TunedTree* selector = nullptr;   ///< null also if it is `generic`
   std::vector<Step> path = {};
 
   [[nodiscard]] std::string_view tuned_on() const {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "heuristics/model/model_file.hpp"
-#include "kernels/spec/files.hpp"
+#include "support/files.hpp"
 
 namespace gemmsmith {
 

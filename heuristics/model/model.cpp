@@ -2,14 +2,14 @@
 
 #include <algorithm>
 
+#include "core/variables.hpp"
 #include "heuristics/model/architecture.hpp"
-#include "kernels/spec/catalog.hpp"
-#include "kernels/spec/variables.hpp"
+#include "kernels/catalog.hpp"
 
 namespace gemmsmith {
 
-Choice Choice::of(const Kernel& kernel) {
-  Choice choice{kernel.config(), kernel.guard(), kernel.work_group(), kernel.work_group_is_fixed()};
+KernelChoice KernelChoice::of(const Kernel& kernel) {
+  KernelChoice choice{kernel.config(), kernel.guard(), kernel.work_group(), kernel.work_group_is_fixed()};
   if (kernel.family().extensions.empty() || chip_of(kernel.device().name) == nullptr) return choice;
   Device relative = kernel.device();
   std::erase_if(relative.extensions,
@@ -19,7 +19,7 @@ Choice Choice::of(const Kernel& kernel) {
   return choice;
 }
 
-Choice Choice::untuned(const std::string& family_name) {
+KernelChoice KernelChoice::untuned(const std::string& family_name) {
   const Family& family = Catalog::builtin().at(family_name);
   const Device unknown;
   return of(Kernel(family, family.starts.front().config, unknown, DataType::f32));
@@ -38,7 +38,7 @@ std::size_t Tree::leaf_for(const Scope& problem, std::vector<Step>* path) const 
 std::size_t Tree::select(const Problem& problem, std::vector<Step>* path, bool is_tuned_device) const {
   const Scope scope = problem_scope(problem);
   const Node& leaf = nodes[leaf_for(scope, path)];
-  const Choice& preferred = choices[leaf.choice];
+  const KernelChoice& preferred = choices[leaf.choice];
   if (preferred.needs_extension && !is_tuned_device) {
     if (path != nullptr) path->push_back({Expression::variable("is_tuned_device"), false, true});
     return leaf.fallback;
@@ -48,17 +48,17 @@ std::size_t Tree::select(const Problem& problem, std::vector<Step>* path, bool i
   return is_legal ? leaf.choice : leaf.fallback;
 }
 
-bool Tree::needs_extensions() const { return std::ranges::any_of(choices, &Choice::needs_extension); }
+bool Tree::needs_extensions() const { return std::ranges::any_of(choices, &KernelChoice::needs_extension); }
 
-const Selector* Model::selector_for(std::string_view device_name, DataType dtype) const {
-  const auto is_it = [&](const Selector& each) { return each.device.name == device_name && each.dtype == dtype; };
+const TunedTree* Model::selector_for(std::string_view device_name, DataType dtype) const {
+  const auto is_it = [&](const TunedTree& each) { return each.device.name == device_name && each.dtype == dtype; };
   const auto found = std::ranges::find_if(selectors, is_it);
   return found != selectors.end() ? &*found : nullptr;
 }
 
 std::vector<std::string> Model::device_names() const {
   std::vector<std::string> names;
-  for (const Selector& selector : selectors) {
+  for (const TunedTree& selector : selectors) {
     if (std::find(names.begin(), names.end(), selector.device.name) == names.end()) {
       names.push_back(selector.device.name);
     }

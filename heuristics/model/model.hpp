@@ -5,21 +5,21 @@
 #include <string>
 #include <vector>
 
-#include "kernels/spec/kernel.hpp"
+#include "kernels/kernel.hpp"
 
 namespace gemmsmith {
 
 /// A configuration as a selector returns it.
-struct Choice {
+struct KernelChoice {
   Config config;
   Expression guard{1};  ///< the problems that it is legal for
   Extent work_group{};  ///< recommended; zeros if there is none
   bool work_group_is_fixed = false;
   bool needs_extension = false;  ///< one that other devices of the architecture may lack
 
-  static Choice of(const Kernel& kernel);
+  static KernelChoice of(const Kernel& kernel);
   /// The first start of a built-in family, on a device that nothing is known of.
-  static Choice untuned(const std::string& family_name);
+  static KernelChoice untuned(const std::string& family_name);
   [[nodiscard]] bool is_always_legal() const { return guard.constant() == 1 && !needs_extension; }
 };
 
@@ -43,7 +43,7 @@ struct Step {
 struct Tree {
   static constexpr int kMaxDepth = 32;
 
-  std::vector<Choice> choices;
+  std::vector<KernelChoice> choices;
   std::vector<Node> nodes;  ///< the root is first
 
   /// An index into `nodes`.
@@ -83,7 +83,7 @@ struct Evidence {
   std::string origin = {};  ///< in the words of whoever fitted it
 };
 
-struct Selector {
+struct TunedTree {
   Device device;
   DataType dtype;
   Tree tree;
@@ -100,14 +100,14 @@ struct FamilyOutline {
 
 struct Model {
   std::vector<FamilyOutline> families;
-  std::vector<Selector> selectors;
-  Choice generic;                  ///< for devices that were not tuned
+  std::vector<TunedTree> selectors;
+  KernelChoice generic;            ///< for devices that were not tuned
   bool serves_every_type = false;  ///< if so, for data types that were not tuned as well; no file has this
 
   /// Each once, in the order of the selectors.
   [[nodiscard]] std::vector<std::string> device_names() const;
   /// The tree that was tuned for exactly these, or null.
-  [[nodiscard]] const Selector* selector_for(std::string_view device_name, DataType dtype) const;
+  [[nodiscard]] const TunedTree* selector_for(std::string_view device_name, DataType dtype) const;
 };
 
 }  // namespace gemmsmith

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "kernels/spec/bounds.hpp"
-#include "kernels/spec/expression_text.hpp"
-#include "kernels/spec/files.hpp"
-#include "kernels/spec/json_field.hpp"
+#include "core/bounds.hpp"
+#include "core/expression_text.hpp"
+#include "support/files.hpp"
+#include "support/json_field.hpp"
 
 namespace gemmsmith {
 namespace {
@@ -15,7 +15,7 @@ constexpr const char* kFormat = "gemmsmith-model";
 
 // Writing
 
-Json choice_to_json(const Choice& choice) {
+Json choice_to_json(const KernelChoice& choice) {
   Json json = choice.config;
   json["work_group"] = choice.work_group;
   json["work_group_is_fixed"] = choice.work_group_is_fixed;
@@ -40,9 +40,9 @@ Json score_to_json(const Score& score) {
       {"geometric_mean", score.geometric_mean}, {"fifth_percentile", score.fifth_percentile}, {"worst", score.worst}};
 }
 
-Json selector_to_json(const Selector& selector) {
+Json selector_to_json(const TunedTree& selector) {
   Json choices = Json::array();
-  for (const Choice& choice : selector.tree.choices) choices.push_back(choice_to_json(choice));
+  for (const KernelChoice& choice : selector.tree.choices) choices.push_back(choice_to_json(choice));
   return {{"device", selector.device},
           {"dtype", name_of(selector.dtype)},
           {"evidence", evidence_to_json(selector.evidence)},
@@ -67,8 +67,8 @@ Expression read_test(const JsonField& field) {
   return test;
 }
 
-Choice read_choice(const JsonField& field, const std::vector<FamilyOutline>& families) {
-  Choice choice{{field["family"].string(), {}, field["config"].string()}};
+KernelChoice read_choice(const JsonField& field, const std::vector<FamilyOutline>& families) {
+  KernelChoice choice{{field["family"].string(), {}, field["config"].string()}};
   const auto family =
       std::find_if(families.begin(), families.end(), [&](auto& f) { return f.name == choice.config.family; });
   if (family == families.end()) field["family"].fail("is not listed under \"families\"");
@@ -130,13 +130,13 @@ Evidence read_evidence(const JsonField& field) {
   return evidence;
 }
 
-Selector read_selector(const JsonField& field, const Model& model) {
+TunedTree read_selector(const JsonField& field, const Model& model) {
   const std::string dtype = field["dtype"].string();
-  Selector selector{
+  TunedTree selector{
       {}, located(field["dtype"].path(), [&] { return parse_data_type(dtype); }), {}, read_evidence(field["evidence"])};
   selector.device = located(field["device"].path(), [&] { return parse_device(field["device"].json()); });
   selector.device.name = field["device"]["name"].string();
-  for (const Selector& other : model.selectors) {
+  for (const TunedTree& other : model.selectors) {
     if (other.device.name == selector.device.name && other.dtype == selector.dtype) {
       field.fail("a second tree for the same device and data type");
     }
@@ -175,7 +175,7 @@ std::string model_text(const Model& model) {
         {{"name", family.name}, {"revisions", family.revisions}, {"parameters", family.parameters}});
   }
   json["generic"] = choice_to_json(model.generic);
-  for (const Selector& selector : model.selectors) json["selectors"].push_back(selector_to_json(selector));
+  for (const TunedTree& selector : model.selectors) json["selectors"].push_back(selector_to_json(selector));
   return json_text(json, 2) + "\n";
 }
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "kernels/spec/averages.hpp"
-#include "kernels/spec/catalog.hpp"
+#include "kernels/catalog.hpp"
+#include "support/statistics.hpp"
 
 namespace gemmsmith {
 namespace {

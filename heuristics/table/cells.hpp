@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "kernels/spec/timings.hpp"
+#include "core/timings.hpp"
 
 namespace gemmsmith {
 

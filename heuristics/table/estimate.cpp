@@ -29,9 +29,9 @@ class Estimator {
     for (std::size_t row = 0; row < rows_.size(); ++row) {
       if (rows_[row].size() > 1) informative_.push_back(row);
     }
-    const std::vector<Place> places = places_of(problems);
+    const std::vector<ShapeEmbedding> embeddings = embeddings_of(problems);
     for (std::size_t row = 0; row < rows_.size(); ++row) {
-      near_.push_back(nearest(places, row, informative_, kNeighbours));
+      near_.push_back(nearest(embeddings, row, informative_, kNeighbours));
     }
 
     for (int turn = 0; turn < 8; ++turn) {
@@ -48,16 +48,17 @@ class Estimator {
 
   /// `filled` has the result of `fill` for every row.
   void flatten_spikes(std::size_t row, const Matrix& filled, std::span<float> values) const {
-    constexpr std::size_t kWitnesses = 5;
+    constexpr std::size_t kSimilarShapes = 5;
     constexpr float kVerySimilar = 0.5F;
     constexpr float kTolerance = 0.1F;
-    if (rows_[row].size() < 3 || near_[row].size() < kWitnesses || near_[row][kWitnesses - 1].distance > kVerySimilar) {
+    if (rows_[row].size() < 3 || near_[row].size() < kSimilarShapes ||
+        near_[row][kSimilarShapes - 1].distance > kVerySimilar) {
       return;
     }
     std::vector<float> least(values.size(), std::numeric_limits<float>::max());
     std::vector<float> most(values.size(), std::numeric_limits<float>::lowest());
-    for (const Neighbour& witness : std::span(near_[row]).first(kWitnesses)) {
-      const auto theirs = filled[witness.index];
+    for (const Neighbour& neighbour : std::span(near_[row]).first(kSimilarShapes)) {
+      const auto theirs = filled[neighbour.index];
       std::vector<float> gaps;
       for (const auto& [column, value] : rows_[row]) gaps.push_back(value - theirs[column]);
       const auto middle = gaps.begin() + std::ssize(gaps) / 2;

@@ -34,25 +34,25 @@ std::int64_t size_near(std::int64_t size, std::int64_t other, double octaves, Ra
 
 }  // namespace
 
-Place::Place(const Problem& p)
+ShapeEmbedding::ShapeEmbedding(const Problem& p)
     : coordinates_{1.25F * level(p.m),      level(p.n),
                    0.75F * level(p.k),      0.75F * level(p.b),
                    alignment(p.m) / 2,      alignment(p.n),
                    alignment(p.k),          p.rhs_constant ? 2.0F : 0.0F,
                    p.trans_a ? 3.0F : 0.0F, p.trans_b ? 3.0F : 0.0F} {}
 
-float Place::distance_to(const Place& other) const {
+float ShapeEmbedding::distance_to(const ShapeEmbedding& other) const {
   float distance = 0;
   for (std::size_t i = 0; i < coordinates_.size(); ++i) distance += std::abs(coordinates_[i] - other.coordinates_[i]);
   return distance;
 }
 
-std::vector<Place> places_of(const std::vector<Problem>& problems) {
-  std::vector<Place> places(problems.begin(), problems.end());
-  return places;
+std::vector<ShapeEmbedding> embeddings_of(const std::vector<Problem>& problems) {
+  std::vector<ShapeEmbedding> embeddings(problems.begin(), problems.end());
+  return embeddings;
 }
 
-std::vector<Neighbour> nearest(const std::vector<Place>& places, std::size_t from,
+std::vector<Neighbour> nearest(const std::vector<ShapeEmbedding>& embeddings, std::size_t from,
                                const std::vector<std::size_t>& among, std::size_t count) {
   std::vector<Neighbour> all;
   if (count == 0) return all;
@@ -61,22 +61,22 @@ std::vector<Neighbour> nearest(const std::vector<Place>& places, std::size_t fro
   const std::size_t stride = 1 + (std::max<std::size_t>(among.size(), 1) - 1) / kMostSearched;
   for (std::size_t at = from % stride; at < among.size(); at += stride) {
     const std::size_t index = among[at];
-    if (index != from) all.push_back({places[from].distance_to(places[index]), index});
+    if (index != from) all.push_back({embeddings[from].distance_to(embeddings[index]), index});
   }
   const auto end = all.begin() + static_cast<std::ptrdiff_t>(std::min(count, all.size()));
   std::partial_sort(all.begin(), end, all.end());
   return {all.begin(), end};
 }
 
-Surroundings::Surroundings(std::vector<Problem> problems) : problems_(std::move(problems)) {
+ShapeSampler::ShapeSampler(std::vector<Problem> problems) : problems_(std::move(problems)) {
   constexpr std::size_t kSimilar = 5;
-  const std::vector<Place> places = places_of(problems_);
+  const std::vector<ShapeEmbedding> embeddings = embeddings_of(problems_);
   std::vector<std::size_t> all(problems_.size());
   std::iota(all.begin(), all.end(), 0);
-  for (const std::size_t i : all) similar_.push_back(nearest(places, i, all, kSimilar));
+  for (const std::size_t i : all) similar_.push_back(nearest(embeddings, i, all, kSimilar));
 }
 
-Problem Surroundings::draw(std::size_t around, double octaves, Random& random) const {
+Problem ShapeSampler::draw(std::size_t around, double octaves, Random& random) const {
   constexpr double kBorrowedShare = 0.15;  // for each octave
   constexpr std::array kSizes{&Problem::m, &Problem::n, &Problem::k};
   const std::vector<Neighbour>& similar = similar_[around];

@@ -3,8 +3,8 @@
 
 #include <vector>
 
-#include "heuristics/table/matrix.hpp"
-#include "kernels/spec/problem.hpp"
+#include "core/problem.hpp"
+#include "support/matrix.hpp"
 
 namespace gemmsmith {
 

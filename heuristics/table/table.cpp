@@ -5,9 +5,9 @@
 #include <numeric>
 #include <span>
 
-#include "kernels/spec/bounds.hpp"
-#include "kernels/spec/catalog.hpp"
-#include "kernels/spec/variables.hpp"
+#include "core/bounds.hpp"
+#include "core/variables.hpp"
+#include "kernels/catalog.hpp"
 
 namespace gemmsmith {
 namespace {
@@ -19,18 +19,18 @@ std::vector<Cell> dense(const SparseCells& sparse, std::size_t shape_count) {
 }
 
 /// By shape: the times with their configurations, fastest first, and without the baseline.
-using Podiums = std::vector<std::vector<std::pair<double, std::size_t>>>;
+using Rankings = std::vector<std::vector<std::pair<double, std::size_t>>>;
 
-Podiums podiums_of(const Timings& timings, const std::vector<SparseCells>& cells) {
-  Podiums podiums(timings.shapes.size());
+Rankings rankings_of(const Timings& timings, const std::vector<SparseCells>& cells) {
+  Rankings rankings(timings.shapes.size());
   for (std::size_t config = 0; config < cells.size(); ++config) {
     if (timings.configs[config].family == kBaselineFamily) continue;
     for (const auto& [shape, cell] : cells[config]) {
-      if (cell.is_timed()) podiums[shape].emplace_back(cell.time_us, config);
+      if (cell.is_timed()) rankings[shape].emplace_back(cell.time_us, config);
     }
   }
-  for (auto& podium : podiums) std::ranges::sort(podium);
-  return podiums;
+  for (auto& ranking : rankings) std::ranges::sort(ranking);
+  return rankings;
 }
 
 /// A night of tuning tries 100,000 configurations, most on one shape, and a table of them all would fill the memory.
@@ -41,8 +41,8 @@ std::vector<SparseCells> set_aside(const Timings& timings, std::vector<SparseCel
   const std::size_t room = std::max(kMostCells / std::max<std::size_t>(timings.shapes.size(), 1), kFewestConfigs);
   if (cells.size() <= room) return {};
   std::vector<double> merit(cells.size());
-  for (const auto& podium : podiums_of(timings, cells)) {
-    for (const auto& [time_us, config] : podium) merit[config] += std::pow(podium.front().first / time_us, 8);
+  for (const auto& ranking : rankings_of(timings, cells)) {
+    for (const auto& [time_us, config] : ranking) merit[config] += std::pow(ranking.front().first / time_us, 8);
   }
   std::vector<std::size_t> order(cells.size());
   std::iota(order.begin(), order.end(), 0);
@@ -99,7 +99,7 @@ TimingTable::TimingTable(const Timings& timings, const Narrowing& narrow)
     }
     const Kernel kernel(timings.families.at(config.family), config, timings.device, timings.dtype);
     for (const Expression& guard : guards_of(kernel, cells, scopes, narrow)) {
-      Candidate candidate{index, Choice::of(kernel), cells};
+      Candidate candidate{index, KernelChoice::of(kernel), cells};
       candidate.choice.guard = guard;
       add(std::move(candidate), scopes);
     }
@@ -186,14 +186,14 @@ std::map<Problem, Winner> winners_on(const std::string& device_name, const std::
   std::map<Problem, Winner> winners;
   for (const Timings& timings : all) {
     if (timings.device.name != device_name) continue;
-    const Podiums podiums = podiums_of(timings, trusted_cells(timings));
-    for (std::size_t shape = 0; shape < podiums.size(); ++shape) {
+    const Rankings rankings = rankings_of(timings, trusted_cells(timings));
+    for (std::size_t shape = 0; shape < rankings.size(); ++shape) {
       const Problem& problem = timings.shapes[shape].problem;
-      for (const auto& [time_us, index] : podiums[shape]) {
+      for (const auto& [time_us, index] : rankings[shape]) {
         const Config& config = timings.configs[index];
         const Kernel kernel(timings.families.at(config.family), config, timings.device, timings.dtype);
         if (!kernel.guard().holds(problem_scope(problem))) continue;
-        winners.emplace(problem, Winner{Choice::of(kernel), time_us, podiums[shape].size()});
+        winners.emplace(problem, Winner{KernelChoice::of(kernel), time_us, rankings[shape].size()});
         break;
       }
     }

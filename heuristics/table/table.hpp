@@ -15,7 +15,7 @@ namespace gemmsmith {
 /// compiles a size in is therefore a candidate of its own for each value of that size.
 struct Candidate {
   std::size_t config;  ///< in the timings
-  Choice choice;
+  KernelChoice choice;
   std::vector<Cell> cells;  ///< by shape
 };
 
@@ -52,9 +52,9 @@ struct TimingTable {
 };
 
 struct Winner {
-  Choice choice;
+  KernelChoice choice;
   double time_us;
-  std::size_t rivals;  ///< candidates with a time on the problem, itself included
+  std::size_t compared;  ///< candidates with a time on the problem, itself included
 };
 
 /// The best that was measured on each problem on the device of this name.

@@ -7,9 +7,9 @@
 #include "codegen/cpp/header.hpp"
 #include "heuristics/fit/fit_model.hpp"
 #include "heuristics/model/model_file.hpp"
-#include "tests/support/catch.hpp"
-#include "tests/support/shell.hpp"
-#include "tests/support/synthetic.hpp"
+#include "tests/helpers/catch.hpp"
+#include "tests/helpers/shell.hpp"
+#include "tests/helpers/synthetic.hpp"
 
 namespace gemmsmith::testing {
 namespace {

@@ -6,14 +6,14 @@
 #include <sstream>
 
 #include "codegen/cpp/header.hpp"
+#include "core/variables.hpp"
 #include "heuristics/fit/fit_model.hpp"
 #include "heuristics/model/model_file.hpp"
-#include "kernels/spec/variables.hpp"
-#include "kernels/spec/work_group.hpp"
-#include "tests/support/catch.hpp"
-#include "tests/support/shell.hpp"
-#include "tests/support/synthetic.hpp"
-#include "tuner/workload/shapes_csv.hpp"
+#include "kernels/work_group.hpp"
+#include "tests/helpers/catch.hpp"
+#include "tests/helpers/shell.hpp"
+#include "tests/helpers/synthetic.hpp"
+#include "workloads/shapes_csv.hpp"
 
 namespace gemmsmith::testing {
 namespace {

@@ -9,10 +9,10 @@
 
 #include "heuristics/fit/fit_model.hpp"
 #include "heuristics/model/model_file.hpp"
-#include "kernels/spec/files.hpp"
-#include "tests/support/catch.hpp"
-#include "tests/support/shell.hpp"
-#include "tests/support/synthetic.hpp"
+#include "support/files.hpp"
+#include "tests/helpers/catch.hpp"
+#include "tests/helpers/shell.hpp"
+#include "tests/helpers/synthetic.hpp"
 
 namespace gemmsmith::testing {
 namespace {

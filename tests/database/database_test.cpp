@@ -2,11 +2,11 @@
 
 #include "database/reader.hpp"
 #include "database/recorder.hpp"
-#include "kernels/spec/error.hpp"
-#include "kernels/spec/files.hpp"
-#include "tests/support/catch.hpp"
-#include "tests/support/shell.hpp"
-#include "tests/support/synthetic.hpp"
+#include "support/error.hpp"
+#include "support/files.hpp"
+#include "tests/helpers/catch.hpp"
+#include "tests/helpers/shell.hpp"
+#include "tests/helpers/synthetic.hpp"
 
 namespace gemmsmith::testing {
 namespace {

@@ -8,16 +8,16 @@
 #include <sstream>
 
 #include "codegen/summary.hpp"
-#include "database/csv/csv.hpp"
 #include "database/export.hpp"
 #include "database/reader.hpp"
 #include "database/recorder.hpp"
 #include "heuristics/fit/fit_model.hpp"
 #include "heuristics/model/dispatch.hpp"
 #include "heuristics/model/model_file.hpp"
-#include "tests/support/catch.hpp"
-#include "tests/support/shell.hpp"
-#include "tests/support/synthetic.hpp"
+#include "support/csv.hpp"
+#include "tests/helpers/catch.hpp"
+#include "tests/helpers/shell.hpp"
+#include "tests/helpers/synthetic.hpp"
 
 namespace gemmsmith::testing {
 namespace {
@@ -187,7 +187,7 @@ TEST_CASE("each device has its own counts, which a table without any leaves alon
 TEST_CASE("a choice that failed scores as a failure, and the summary says so") {
   Database database;
   import_text(database, "m,n,k,x,y\n1,1,1,1,inf\n2000,2,2,inf,1\n");
-  const Selector selector = fit_model(read_timings(database).current, {.max_kernels = 1}).selectors.at(0);
+  const TunedTree selector = fit_model(read_timings(database).current, {.max_kernels = 1}).selectors.at(0);
   CHECK((selector.evidence.fitted.worst == 0.01 && selector.evidence.failed == 1));
   CHECK_THAT(summary_lines(selector).back(),
              mentions("on 1 tuned shape, the tree chooses a configuration that failed"));

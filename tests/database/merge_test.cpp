@@ -4,12 +4,12 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "kernels/spec/averages.hpp"
-#include "kernels/spec/files.hpp"
-#include "kernels/spec/json.hpp"
-#include "tests/support/catch.hpp"
-#include "tests/support/scripted.hpp"
-#include "tests/support/synthetic.hpp"
+#include "support/files.hpp"
+#include "support/json.hpp"
+#include "support/statistics.hpp"
+#include "tests/helpers/catch.hpp"
+#include "tests/helpers/scripted.hpp"
+#include "tests/helpers/synthetic.hpp"
 
 namespace gemmsmith::testing {
 namespace {

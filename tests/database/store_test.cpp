@@ -6,9 +6,9 @@
 
 #include "database/import/import.hpp"
 #include "database/reader.hpp"
-#include "kernels/spec/files.hpp"
-#include "tests/support/catch.hpp"
-#include "tests/support/scripted.hpp"
+#include "support/files.hpp"
+#include "tests/helpers/catch.hpp"
+#include "tests/helpers/scripted.hpp"
 
 namespace gemmsmith::testing {
 namespace {

@@ -7,6 +7,9 @@
 #include <sstream>
 
 #include "codegen/cpp/header.hpp"
+#include "core/bounds.hpp"
+#include "core/expression_text.hpp"
+#include "core/variables.hpp"
 #include "database/export.hpp"
 #include "database/import/clblast_json.hpp"
 #include "database/import/import.hpp"
@@ -15,17 +18,14 @@
 #include "heuristics/fit/fit_model.hpp"
 #include "heuristics/model/dispatch.hpp"
 #include "heuristics/model/model_file.hpp"
-#include "kernels/spec/bounds.hpp"
-#include "kernels/spec/error.hpp"
-#include "kernels/spec/expression_text.hpp"
-#include "kernels/spec/manifest.hpp"
-#include "kernels/spec/plan.hpp"
-#include "kernels/spec/variables.hpp"
-#include "kernels/spec/work_group.hpp"
-#include "tuner/protocol.hpp"
+#include "kernels/launch_plan.hpp"
+#include "kernels/manifest.hpp"
+#include "kernels/work_group.hpp"
+#include "support/error.hpp"
 #include "tuner/search/edges.hpp"
-#include "tuner/workload/shapes_csv.hpp"
-#include "tuner/workload/workload.hpp"
+#include "worker/protocol.hpp"
+#include "workloads/shapes_csv.hpp"
+#include "workloads/workload.hpp"
 
 namespace gemmsmith {
 namespace {
@@ -114,7 +114,7 @@ void fuzz_messages(const std::string& text) {
   Reply reply;
   try {
     reply = parse_reply(text.substr(end), request);
-  } catch (const Error&) {
+  } catch (const Failure&) {
     return;  // a worker's own error is no InputError
   }
   for (const Outcome& outcome : reply.outcomes) {

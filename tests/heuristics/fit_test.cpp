@@ -1,8 +1,8 @@
+#include "core/variables.hpp"
 #include "heuristics/fit/fit_model.hpp"
 #include "heuristics/model/model_file.hpp"
-#include "kernels/spec/variables.hpp"
-#include "tests/support/catch.hpp"
-#include "tests/support/synthetic.hpp"
+#include "tests/helpers/catch.hpp"
+#include "tests/helpers/synthetic.hpp"
 
 namespace gemmsmith::testing {
 namespace {
@@ -22,12 +22,12 @@ Timings known_timings(std::size_t shapes) {
   });
 }
 
-const Config& chosen_by(const Selector& selector, const Problem& problem) {
+const Config& chosen_by(const TunedTree& selector, const Problem& problem) {
   return selector.tree.choices[selector.tree.select(problem)].config;
 }
 
 /// On shapes that it has not seen.
-double share_of_known_choices(const Selector& selector) {
+double share_of_known_choices(const TunedTree& selector) {
   const std::vector<Shape> unseen = random_shapes(1000, 2);
   const auto is_right = [&](const Shape& shape) {
     return value_in(chosen_by(selector, shape.problem), "x") == known_tree(shape.problem);
@@ -53,7 +53,7 @@ TEST_CASE("one of the user's shapes gets a choice that was timed on it, though i
 }
 
 TEST_CASE("the fit recovers a known tree from noisy timings") {
-  const Selector selector = fit_selector(known_timings(400), {}).value();
+  const TunedTree selector = fit_selector(known_timings(400), {}).value();
   CHECK(share_of_known_choices(selector) >= 0.97);
   CHECK(selector.tree.leaf_count() <= 8);
   CHECK(selector.evidence.held_out->geometric_mean > 0.98);
@@ -106,8 +106,8 @@ TEST_CASE("a configuration that was wrong once is never chosen, and a failed cel
   Timings timings = timings_from(four_way_family(), random_shapes(20, 1), time_us);
   timings.attempts[3].status = Status::wrong_result;                           // x = 0
   timings.attempts[timings.shapes.size() + 5].status = Status::launch_failed;  // x = 1
-  const Selector selector = fit_selector(timings, {}).value();
-  for (const Choice& choice : selector.tree.choices) CHECK(choice.config.text != "toy x=0");
+  const TunedTree selector = fit_selector(timings, {}).value();
+  for (const KernelChoice& choice : selector.tree.choices) CHECK(choice.config.text != "toy x=0");
   CHECK(chosen_by(selector, timings.shapes[5].problem).text == "toy x=2");
 }
 
@@ -115,8 +115,8 @@ TEST_CASE("a configuration that was tried on one shape only does not speak for i
   const auto time_us = [](const Config& config, const Problem&) { return value_in(config, "x") == 0 ? 50 : 100; };
   Timings timings = timings_from(four_way_family(), random_shapes(20, 1), time_us);
   std::erase_if(timings.attempts, [](const Attempt& attempt) { return attempt.config == 0 && attempt.shape > 0; });
-  const Selector selector = fit_selector(timings, {}).value();
-  for (const Choice& choice : selector.tree.choices) CHECK(choice.config.text != "toy x=0");
+  const TunedTree selector = fit_selector(timings, {}).value();
+  for (const KernelChoice& choice : selector.tree.choices) CHECK(choice.config.text != "toy x=0");
 }
 
 TEST_CASE("a table with half of its cells missing gives the same choices") {
@@ -177,7 +177,8 @@ TEST_CASE("a tree can ask what divides a size, and how well it fills its tiles")
   const auto time_us = [&](const Config& config, const Problem& p) {
     return value_in(config, "x") == (rule(p) ? 1 : 0) ? 100 : 130;
   };
-  const Selector selector = fit_selector(timings_from(four_way_family(), shapes(), time_us), {.max_leaves = 2}).value();
+  const TunedTree selector =
+      fit_selector(timings_from(four_way_family(), shapes(), time_us), {.max_leaves = 2}).value();
   CHECK(std::ranges::count_if(shapes(), [&](const Shape& shape) {
           return time_us(chosen_by(selector, shape.problem), shape.problem) > 100;
         }) <= 3);
@@ -187,7 +188,7 @@ TEST_CASE("roundness does not take the place of size where either would explain 
   const auto time_us = [](const Config& config, const Problem& p) {
     return value_in(config, "x") == (p.m < 10 ? 0 : 1) ? 1 : 2;
   };
-  const Selector selector =
+  const TunedTree selector =
       fit_selector(timings_from(four_way_family(), {{{1, 64, 64}}, {{2, 64, 64}}, {{512, 64, 64}}}, time_us), {})
           .value();
   CHECK(chosen_by(selector, {999, 64, 64}).text == "toy x=1");
@@ -234,7 +235,7 @@ TEST_CASE("a selector never returns an illegal configuration") {
     return 400 / (1 + static_cast<double>(value_in(config, "x")));
   };
   const Timings timings = timings_from(family, random_shapes(100, 1), time_us);
-  const Selector selector = fit_selector(timings, {.max_kernels = 3}).value();
+  const TunedTree selector = fit_selector(timings, {.max_kernels = 3}).value();
   CHECK(selector.tree.choices.size() == 3);
   for (const Shape& shape : random_shapes(2000, 3)) {
     const Config& config = chosen_by(selector, shape.problem);
@@ -248,7 +249,7 @@ TEST_CASE("a compiled-in K counts once for each K, and is chosen for no other") 
   const Family family = toy_family(R"({"fixed": {"values": [0, 1]}})", "", R"({"K": "fixed ? k : 0"})");
   const auto time_us = [](const Config& config, const Problem&) { return value_in(config, "fixed") == 1 ? 50 : 100; };
   const Timings timings = timings_from(family, {{{8, 8, 16}}, {{8, 8, 64}}, {{8, 8, 256}}, {{8, 8, 1024}}}, time_us);
-  const Selector selector = fit_selector(timings, {.max_kernels = 3}).value();
+  const TunedTree selector = fit_selector(timings, {.max_kernels = 3}).value();
   int fixed = 0;
   for (std::int64_t k = 1; k <= 2048; ++k) fixed += value_in(chosen_by(selector, {8, 8, k}), "fixed") == 1 ? 1 : 0;
   CHECK(fixed == 2);

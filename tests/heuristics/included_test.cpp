@@ -3,23 +3,23 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "core/variables.hpp"
 #include "heuristics/model/dispatch.hpp"
-#include "kernels/spec/files.hpp"
-#include "kernels/spec/variables.hpp"
-#include "tests/support/catch.hpp"
-#include "tests/support/shell.hpp"
-#include "tests/support/synthetic.hpp"
+#include "support/files.hpp"
+#include "tests/helpers/catch.hpp"
+#include "tests/helpers/shell.hpp"
+#include "tests/helpers/synthetic.hpp"
 
 namespace gemmsmith::testing {
 
 TEST_CASE("each included tree says where it came from, and chooses what the present kernels can run") {
   std::set<std::pair<std::string, DataType>> trees;
   REQUIRE_FALSE(included_model().selectors.empty());
-  for (const Selector& selector : included_model().selectors) {
+  for (const TunedTree& selector : included_model().selectors) {
     INFO(selector.device.name << " in " << name_of(selector.dtype));
     CHECK(trees.emplace(selector.device.name, selector.dtype).second);
     CHECK_THAT(selector.evidence.origin, mentions("gemmsmith tune"));
-    for (const Choice& choice : selector.tree.choices) {
+    for (const KernelChoice& choice : selector.tree.choices) {
       const Kernel kernel(builtin().at(choice.config.family), choice.config, selector.device, selector.dtype);
       CHECK(kernel.guard().text() == choice.guard.text());
       CHECK(kernel.work_group() == choice.work_group);

@@ -4,8 +4,8 @@
 
 #include "heuristics/fit/fit_model.hpp"
 #include "heuristics/model/dispatch.hpp"
-#include "tests/support/catch.hpp"
-#include "tests/support/synthetic.hpp"
+#include "tests/helpers/catch.hpp"
+#include "tests/helpers/synthetic.hpp"
 
 namespace gemmsmith::testing {
 namespace {

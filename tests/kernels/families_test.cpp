@@ -2,14 +2,14 @@
 
 #include <iostream>
 
-#include "kernels/spec/files.hpp"
-#include "kernels/spec/manifest.hpp"
-#include "kernels/spec/variables.hpp"
-#include "tests/support/catch.hpp"
-#include "tests/support/emulation.hpp"
-#include "tests/support/gemm_case.hpp"
-#include "tests/support/shell.hpp"
-#include "tests/support/synthetic.hpp"
+#include "core/variables.hpp"
+#include "kernels/manifest.hpp"
+#include "support/files.hpp"
+#include "tests/helpers/catch.hpp"
+#include "tests/helpers/emulation.hpp"
+#include "tests/helpers/gemm_case.hpp"
+#include "tests/helpers/shell.hpp"
+#include "tests/helpers/synthetic.hpp"
 #include "tuner/search/space.hpp"
 
 namespace gemmsmith::testing {
@@ -89,7 +89,7 @@ void check_family(OpenDevice& device, const Family& family, DataType dtype, cons
     const auto [x, y, z] = kernel.work_group();
     const std::int64_t registers = kernel.scope().contains("registers") ? value("registers") : 0;
     const bool has_registers = registers == 0 || registers >= value("m0") * value("n0") + 32;
-    return !kernel.obstacle() && x * y * z <= 256 && has_registers && is_wanted(config) &&
+    return !kernel.unsupported_reason() && x * y * z <= 256 && has_registers && is_wanted(config) &&
            value("m0") * value("n0") * value("k0") * value("unroll") <= effort.largest_unrolled;
   };
   const int configs = dtype == DataType::f32 ? effort.configs_in_f32 : effort.configs_in_others;
@@ -227,7 +227,7 @@ TEST_CASE("the tensor cores match the reference on a GPU", "[gpu]") {
     return;
   }
   for (const char* name : kTensorCoreFamilies) {
-    if (family_obstacle(builtin().at(name), gpu->description, DataType::f16)) continue;
+    if (family_unsupported_reason(builtin().at(name), gpu->description, DataType::f16)) continue;
     DYNAMIC_SECTION(name) { check_all_types(*gpu, name, {0, 4, 10, 140, 128, 2000}); }
   }
 }

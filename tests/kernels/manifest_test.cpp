@@ -1,17 +1,17 @@
-#include "kernels/spec/manifest.hpp"
+#include "kernels/manifest.hpp"
 
 #include <nlohmann/json.hpp>
 
-#include "kernels/spec/files.hpp"
-#include "kernels/spec/kernel.hpp"
-#include "tests/support/catch.hpp"
-#include "tests/support/shell.hpp"
-#include "tests/support/synthetic.hpp"
+#include "kernels/kernel.hpp"
+#include "support/files.hpp"
+#include "tests/helpers/catch.hpp"
+#include "tests/helpers/shell.hpp"
+#include "tests/helpers/synthetic.hpp"
 
 namespace gemmsmith::testing {
 namespace {
 
-FamilyFiles example_files() { return Catalog({GEMMSMITH_SOURCE_DIR "/docs/example_family"}).at("strips").files; }
+FamilyFiles example_files() { return Catalog({GEMMSMITH_SOURCE_DIR "/examples/family"}).at("strips").files; }
 
 /// The example with the value at a JSON pointer replaced.
 Family example_with(const std::string& pointer, const std::string& value) {
@@ -106,7 +106,7 @@ TEST_CASE("the built-in starting points are legal where they apply") {
       for (const Start& start : family.starts) {
         const Kernel kernel(family, start.config, device, *family.dtypes.begin());
         INFO(start.config.text << " on a " << device.type);
-        if (start.when.holds(kernel.scope())) CHECK_FALSE(kernel.obstacle().has_value());
+        if (start.when.holds(kernel.scope())) CHECK_FALSE(kernel.unsupported_reason().has_value());
       }
     }
   }

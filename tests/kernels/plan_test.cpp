@@ -1,10 +1,10 @@
-#include "kernels/spec/plan.hpp"
+#include "kernels/launch_plan.hpp"
 
-#include "kernels/spec/error.hpp"
-#include "kernels/spec/variables.hpp"
-#include "kernels/spec/work_group.hpp"
-#include "tests/support/catch.hpp"
-#include "tests/support/synthetic.hpp"
+#include "core/variables.hpp"
+#include "kernels/work_group.hpp"
+#include "support/error.hpp"
+#include "tests/helpers/catch.hpp"
+#include "tests/helpers/synthetic.hpp"
 #include "tuner/search/space.hpp"
 
 namespace gemmsmith::testing {
@@ -33,7 +33,7 @@ std::int64_t local_bytes(const Kernel& kernel) {
 }
 
 /// Returns whether the plan has an image.
-bool check_plan_limits(const Plan& plan, const Kernel& kernel) {
+bool check_plan_limits(const LaunchPlan& plan, const Kernel& kernel) {
   const Device& device = kernel.device();
   for (const Launch& launch : plan.launches) check_launch_limits(launch, kernel);
   REQUIRE(local_bytes(kernel) <= device.local_memory);
@@ -133,7 +133,7 @@ TEST_CASE("the generic family plans the largest problem") {
   const Family& native = builtin().at("native");
   const Device device;
   const Kernel kernel(native, native.starts.front().config, device, DataType::f32);
-  const Plan plan = make_plan(kernel, {kMaxDimension, kMaxDimension, kMaxDimension, kMaxDimension});
+  const LaunchPlan plan = make_plan(kernel, {kMaxDimension, kMaxDimension, kMaxDimension, kMaxDimension});
   CHECK(plan.launches.at(0).grid == Extent{1 << 29, 1 << 29, kMaxDimension});
 }
 

@@ -1,9 +1,9 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "kernels/spec/json.hpp"
-#include "tests/support/catch.hpp"
-#include "tests/support/scripted.hpp"
+#include "support/json.hpp"
+#include "tests/helpers/catch.hpp"
+#include "tests/helpers/scripted.hpp"
 
 namespace gemmsmith::testing {
 

@@ -4,10 +4,10 @@
 
 #include <nlohmann/json.hpp>
 
-#include "kernels/spec/files.hpp"
-#include "kernels/spec/json.hpp"
-#include "tests/support/catch.hpp"
-#include "tests/support/scripted.hpp"
+#include "support/files.hpp"
+#include "support/json.hpp"
+#include "tests/helpers/catch.hpp"
+#include "tests/helpers/scripted.hpp"
 
 namespace gemmsmith::testing {
 

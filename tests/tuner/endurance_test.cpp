@@ -9,11 +9,11 @@
 #include <set>
 #include <thread>
 
-#include "kernels/spec/files.hpp"
-#include "kernels/spec/json.hpp"
-#include "kernels/spec/problem.hpp"
-#include "tests/support/catch.hpp"
-#include "tests/support/scripted.hpp"
+#include "core/problem.hpp"
+#include "support/files.hpp"
+#include "support/json.hpp"
+#include "tests/helpers/catch.hpp"
+#include "tests/helpers/scripted.hpp"
 
 namespace gemmsmith::testing {
 namespace {

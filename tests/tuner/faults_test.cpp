@@ -6,12 +6,12 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
 
-#include "kernels/spec/catalog.hpp"
-#include "kernels/spec/files.hpp"
-#include "tests/support/catch.hpp"
-#include "tests/support/shell.hpp"
-#include "tests/support/synthetic.hpp"
-#include "tuner/session/worker_client.hpp"
+#include "kernels/catalog.hpp"
+#include "support/files.hpp"
+#include "tests/helpers/catch.hpp"
+#include "tests/helpers/shell.hpp"
+#include "tests/helpers/synthetic.hpp"
+#include "tuner/transport/worker_client.hpp"
 
 namespace gemmsmith::testing {
 namespace {

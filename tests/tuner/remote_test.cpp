@@ -1,7 +1,7 @@
 // Workers at the far end of a connection that fails. tests/system/ssh.sh does the same through a real sshd.
 
-#include "tests/support/catch.hpp"
-#include "tests/support/scripted.hpp"
+#include "tests/helpers/catch.hpp"
+#include "tests/helpers/scripted.hpp"
 
 namespace gemmsmith::testing {
 namespace {

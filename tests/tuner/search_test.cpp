@@ -7,9 +7,9 @@
 #include <cmath>
 
 #include "heuristics/fit/fit_model.hpp"
-#include "kernels/spec/averages.hpp"
-#include "tests/support/catch.hpp"
-#include "tests/support/synthetic.hpp"
+#include "support/statistics.hpp"
+#include "tests/helpers/catch.hpp"
+#include "tests/helpers/synthetic.hpp"
 #include "tuner/search/edges.hpp"
 #include "tuner/search/shapes.hpp"
 #include "tuner/search/sweep.hpp"
@@ -20,17 +20,17 @@ namespace {
 using MadeUpDevice = std::function<Outcome(const Config&, const Problem&)>;
 
 /// Returns the number of measurements.
-std::size_t run_search(Ledger& ledger, std::size_t budget, const MadeUpDevice& measure) {
-  const auto own = std::ranges::count_if(ledger.timings().shapes, [](const Shape& shape) { return shape.count > 0; });
-  Search search(ledger, to_size(own), 1, 6);
+std::size_t run_search(TuningHistory& history, std::size_t budget, const MadeUpDevice& measure) {
+  const auto own = std::ranges::count_if(history.timings().shapes, [](const Shape& shape) { return shape.count > 0; });
+  Search search(history, to_size(own), 1, 6);
   for (std::size_t done = 0;;) {
     const Batch batch = search.next(static_cast<double>(done) / static_cast<double>(budget));
     if (batch.trials.empty()) return done;
     for (const Trial& trial : batch.trials) {
       for (const std::size_t config : trial.configs) {
-        if (ledger.is_ruled_out(config)) continue;
-        const Outcome outcome = measure(ledger.config(config), ledger.problem(trial.shape));
-        ledger.record({trial.shape, config, outcome.status, outcome.time_us()});
+        if (history.is_ruled_out(config)) continue;
+        const Outcome outcome = measure(history.config(config), history.problem(trial.shape));
+        history.record({trial.shape, config, outcome.status, outcome.time_us()});
         if (++done == budget) return done;
       }
     }
@@ -63,53 +63,53 @@ Outcome far_apart(const Config& config, const Problem& /*problem*/) {
 TEST_CASE("a sweep times the given configuration, the baseline and enough others on every shape") {
   const Family family = large_family();
   const Family& stock = builtin().at(std::string(kBaselineFamily));
-  Ledger ledger({desktop_gpu()}, {family, stock}, {{{1, 8, 8}}, {{64, 9, 8}}, {{64, 64, 64}}});
+  TuningHistory history({desktop_gpu()}, {family, stock}, {{{1, 8, 8}}, {{64, 9, 8}}, {{64, 64, 64}}});
   const Config given = family.configure({1, 2, 3, 4});
-  Sweep sweep(ledger, {40, {given}}, 1, 6);
+  Sweep sweep(history, {40, {given}}, 1, 6);
   for (Batch batch; !(batch = sweep.next()).trials.empty();) {
     for (const auto& [shape, configs, reference, is_suspect] : batch.trials) {
       for (const std::size_t index : configs) {
-        const Config& config = ledger.config(index);
+        const Config& config = history.config(index);
         const bool fails = config.family == family.name && value_in(config, "z") == 0;
-        const double time_us = config.family == family.name ? bowl_us(config, ledger.problem(shape)) : 500;
-        ledger.record({shape, index, fails ? Status::launch_failed : Status::ok, time_us});
+        const double time_us = config.family == family.name ? bowl_us(config, history.problem(shape)) : 500;
+        history.record({shape, index, fails ? Status::launch_failed : Status::ok, time_us});
       }
     }
   }
-  for (std::size_t shape = 0; shape < ledger.shape_count(); ++shape) {
-    CHECK(ledger.ranking(shape).size() >= 40);
-    CHECK(ledger.time_us(ledger.add(given), shape).has_value());
-    CHECK(ledger.time_us(ledger.add(stock.configure({})), shape) == 500);
+  for (std::size_t shape = 0; shape < history.shape_count(); ++shape) {
+    CHECK(history.ranking(shape).size() >= 40);
+    CHECK(history.time_us(history.add(given), shape).has_value());
+    CHECK(history.time_us(history.add(stock.configure({})), shape) == 500);
   }
-  CHECK(ledger.config_count() < 60);
+  CHECK(history.config_count() < 60);
 }
 
 TEST_CASE("the search does not ask twice for a cell whose result is still on its way") {
-  Ledger ledger({desktop_gpu()}, {large_family()}, random_shapes(10, 1));
-  Search search(ledger, 10, 1, 6);
+  TuningHistory history({desktop_gpu()}, {large_family()}, random_shapes(10, 1));
+  Search search(history, 10, 1, 6);
   std::set<std::pair<std::size_t, std::size_t>> asked;
   for (Trials earlier; asked.size() < 600;) {
     const Trials trials = search.next(static_cast<double>(asked.size()) / 1200).trials;
     REQUIRE_FALSE(trials.empty());
     for (const auto& [shape, configs, reference, is_suspect] : trials) {
       CHECK(asked.emplace(configs.at(0), shape).second);
-      ledger.expect(configs.at(0), shape);
+      history.expect(configs.at(0), shape);
     }
     for (const auto& [shape, configs, reference, is_suspect] : std::exchange(earlier, trials)) {
-      ledger.record({shape, configs[0], Status::ok, bowl_us(ledger.config(configs[0]), ledger.problem(shape))});
+      history.record({shape, configs[0], Status::ok, bowl_us(history.config(configs[0]), history.problem(shape))});
     }
   }
 }
 
 TEST_CASE("the search finds each region's best with a fraction of a percent of the table") {
   const std::vector<Shape> shapes = random_shapes(30, 1);
-  Ledger ledger({desktop_gpu()}, {large_family(), builtin().at(std::string(kBaselineFamily))}, shapes);
-  run_search(ledger, 2000, [](const Config& config, const Problem& problem) -> Outcome {
+  TuningHistory history({desktop_gpu()}, {large_family(), builtin().at(std::string(kBaselineFamily))}, shapes);
+  run_search(history, 2000, [](const Config& config, const Problem& problem) -> Outcome {
     if (config.family == kBaselineFamily) return {Status::ok, "", {1}};  // the fastest, yet never to be chosen
     REQUIRE((value_in(config, "w") != 9 || problem.n % 2 == 0));
     return {Status::ok, "", {bowl_us(config, problem)}};
   });
-  const Selector selector = fit_selector(ledger.timings(), {}).value();
+  const TunedTree selector = fit_selector(history.timings(), {}).value();
   std::vector<double> times;
   times.reserve(shapes.size());
   for (const Shape& shape : shapes) {
@@ -128,16 +128,16 @@ TEST_CASE("the search learns which of a long list of names are fast") {
   Family family;
   family.name = "listed";
   family.dtypes = {DataType::f32};
-  Ledger ledger({desktop_gpu()}, {family}, {{{64, 64, 64}}});
-  ledger.limit_to(names, [](std::size_t, const Problem&) { return true; });
-  run_search(ledger, 600, [](const Config& config, const Problem&) -> Outcome {
+  TuningHistory history({desktop_gpu()}, {family}, {{{64, 64, 64}}});
+  history.limit_to(names, [](std::size_t, const Problem&) { return true; });
+  run_search(history, 600, [](const Config& config, const Problem&) -> Outcome {
     const std::string& name = config.text;
     return {Status::ok,
             "",
             {std::pow(1.1, std::abs(name[2] - '3') + std::abs(name[4] - '8') + std::abs(name[9] - '1') +
                                std::abs(name[13] - '6'))}};
   });
-  CHECK(ledger.config(ledger.ranking(0).front()).text == "MT3x8_GSU1_WG6");
+  CHECK(history.config(history.ranking(0).front()).text == "MT3x8_GSU1_WG6");
 }
 
 TEST_CASE("a tenth of a small table gives a good selector, from cells that exist and each asked for once") {
@@ -148,15 +148,15 @@ TEST_CASE("a tenth of a small table gives a good selector, from cells that exist
   };
   const auto exists = [](std::size_t config, const Problem& p) { return (config + to_size(p.k)) % 10 != 0; };
   const Timings table = timings_from(family, random_shapes(300, 1), time_us);
-  Ledger ledger({desktop_gpu()}, {family}, table.shapes);
-  ledger.limit_to(table.configs, exists);
+  TuningHistory history({desktop_gpu()}, {family}, table.shapes);
+  history.limit_to(table.configs, exists);
   std::set<std::pair<std::string, Problem>> asked;
-  run_search(ledger, table.attempts.size() / 10, [&](const Config& config, const Problem& problem) -> Outcome {
+  run_search(history, table.attempts.size() / 10, [&](const Config& config, const Problem& problem) -> Outcome {
     REQUIRE(exists(to_size(value_in(config, "x") + 6 * value_in(config, "y")), problem));
     REQUIRE(asked.emplace(config.text, problem).second);
     return {Status::ok, "", {time_us(config, problem)}};
   });
-  const Tree tree = fit_selector(ledger.timings(), {})->tree;
+  const Tree tree = fit_selector(history.timings(), {})->tree;
   std::vector<double> times;
   for (const Shape& shape : random_shapes(500, 2)) {
     times.push_back(time_us(tree.choices[tree.select(shape.problem)].config, shape.problem));
@@ -193,11 +193,11 @@ TEST_CASE("budget that is left finds the threshold between the user's shapes") {
   const auto choice_at_40_rows = [](std::size_t nearby) {
     std::vector<Shape> shapes{{{16, 512, 512}}, {{1024, 512, 512}}};
     for (const Shape& shape : shapes_nearby(shapes, nearby)) shapes.push_back(shape);
-    Ledger ledger({desktop_gpu()}, {toy_family(R"({"x": {"values": [0, 1]}})")}, shapes);
-    run_search(ledger, 1000, [](const Config& config, const Problem& problem) -> Outcome {
+    TuningHistory history({desktop_gpu()}, {toy_family(R"({"x": {"values": [0, 1]}})")}, shapes);
+    run_search(history, 1000, [](const Config& config, const Problem& problem) -> Outcome {
       return {Status::ok, "", {(value_in(config, "x") == 0) == (problem.m <= 24) ? 100.0 : 200.0}};
     });
-    const Selector selector = fit_selector(ledger.timings(), {}).value();
+    const TunedTree selector = fit_selector(history.timings(), {}).value();
     CHECK((selector.evidence.shapes == 2 && selector.evidence.nearby_shapes == nearby));
     return selector.tree.choices[selector.tree.select({40, 512, 512})].config.text;
   };
@@ -208,18 +208,18 @@ TEST_CASE("budget that is left finds the threshold between the user's shapes") {
 TEST_CASE("the budget is used even if the family suits one shape in many") {
   std::vector<Shape> shapes;
   for (std::int64_t i = 0; i < 60; ++i) shapes.push_back({{i == 0 ? 1 : 100 * i, 512, 512}});
-  Ledger ledger({desktop_gpu()}, {builtin().at("gemv")}, shapes);
-  CHECK(run_search(ledger, 100, [](const Config&, const Problem&) { return Outcome{Status::ok, "", {1}}; }) == 100);
+  TuningHistory history({desktop_gpu()}, {builtin().at("gemv")}, shapes);
+  CHECK(run_search(history, 100, [](const Config&, const Problem&) { return Outcome{Status::ok, "", {1}}; }) == 100);
 }
 
 TEST_CASE("a rerun measures only what the first one did not") {
   const std::vector<Shape> shapes = random_shapes(5, 1);
-  Ledger first({desktop_gpu()}, {ten_configs()}, shapes);
+  TuningHistory first({desktop_gpu()}, {ten_configs()}, shapes);
   REQUIRE(run_search(first, 20, far_apart) == 20);
-  Ledger second(first.timings(), {ten_configs()}, shapes);
+  TuningHistory second(first.timings(), {ten_configs()}, shapes);
   CHECK(run_search(second, 1000, far_apart) == 30);
   for (std::size_t cell = 0; cell < 50; ++cell) REQUIRE(second.times_measured(cell / 5, cell % 5) == 1);
-  Ledger third(second.timings(), {ten_configs()}, shapes);
+  TuningHistory third(second.timings(), {ten_configs()}, shapes);
   CHECK(run_search(third, 1000, far_apart) == 0);
 }
 
@@ -231,9 +231,9 @@ TEST_CASE("a configuration that hangs or is wrong is tried once, also on other s
     ++tries;
     return Outcome{failure};
   };
-  Ledger ledger({desktop_gpu()}, {ten_configs()}, random_shapes(5, 1));
-  CHECK(run_search(ledger, 1000, device) == 46);
-  Ledger later(ledger.timings(), {ten_configs()}, random_shapes(5, 2));
+  TuningHistory history({desktop_gpu()}, {ten_configs()}, random_shapes(5, 1));
+  CHECK(run_search(history, 1000, device) == 46);
+  TuningHistory later(history.timings(), {ten_configs()}, random_shapes(5, 2));
   CHECK(run_search(later, 1000, device) == 45);
   CHECK(tries == 1);
 }
@@ -241,12 +241,12 @@ TEST_CASE("a configuration that hangs or is wrong is tried once, also on other s
 TEST_CASE("close finalists are timed again, which undoes a lucky first sample") {
   const std::vector<Shape> shapes{{{1, 64, 64}}, {{512, 64, 64}}};
   bool was_lucky = false;
-  Ledger ledger({desktop_gpu()}, {toy_family(R"({"x": {"values": [0, 1]}})")}, shapes);
-  run_search(ledger, 1000, [&](const Config& config, const Problem& problem) -> Outcome {
+  TuningHistory history({desktop_gpu()}, {toy_family(R"({"x": {"values": [0, 1]}})")}, shapes);
+  run_search(history, 1000, [&](const Config& config, const Problem& problem) -> Outcome {
     if (value_in(config, "x") == 0) return {Status::ok, "", {problem.m == 1 ? 100.0 : 200.0}};
     return {Status::ok, "", {problem.m != 1 ? 100.0 : std::exchange(was_lucky, true) ? 112.0 : 95.0}};
   });
-  CHECK(ledger.config(ledger.ranking(0).front()).text == "toy x=0");
+  CHECK(history.config(history.ranking(0).front()).text == "toy x=0");
 }
 
 TEST_CASE("the checks at the edges keep to both sides of a multiple, whatever the rules") {

@@ -1,13 +1,13 @@
 #include <sstream>
 
-#include "tests/support/catch.hpp"
-#include "tests/support/shell.hpp"
-#include "tests/support/synthetic.hpp"
+#include "support/progress.hpp"
+#include "tests/helpers/catch.hpp"
+#include "tests/helpers/shell.hpp"
+#include "tests/helpers/synthetic.hpp"
 #include "tuner/session/budget.hpp"
-#include "tuner/session/compile_pool.hpp"
-#include "tuner/session/device_choice.hpp"
-#include "tuner/session/progress.hpp"
-#include "tuner/session/worker_client.hpp"
+#include "tuner/transport/compile_pool.hpp"
+#include "tuner/transport/device_choice.hpp"
+#include "tuner/transport/worker_client.hpp"
 
 namespace gemmsmith::testing {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "kernels/spec/averages.hpp"
+#include "support/statistics.hpp"
 
 namespace gemmsmith {
 namespace {
@@ -19,10 +19,10 @@ constexpr double kWorthANewReference = 1.5;
 
 /// The fastest configuration whose time is from before the last anchor.
 std::optional<DriftWatch::Anchor> DriftWatch::anchor_on(std::size_t shape) const {
-  for (const std::size_t config : ledger_.ranking(shape, unchecked_.size() + 1)) {
+  for (const std::size_t config : history_.ranking(shape, unchecked_.size() + 1)) {
     const auto is_it = [&](const Anchor& cell) { return cell.config == config && cell.shape == shape; };
     if (std::ranges::any_of(unchecked_, is_it)) continue;
-    return Anchor{config, shape, ledger_.time_us(config, shape).value_or(0)};
+    return Anchor{config, shape, history_.time_us(config, shape).value_or(0)};
   }
   return std::nullopt;
 }
@@ -47,7 +47,7 @@ std::optional<DriftWatch::Shift> DriftWatch::check_at_end(const Probe& probe) {
 
 std::optional<DriftWatch::Shift> DriftWatch::check(std::size_t shape, const Probe& probe) {
   if (is_drifting_) return std::nullopt;
-  const auto is_ruled_out = [&](const Anchor& cell) { return ledger_.is_ruled_out(cell.config); };
+  const auto is_ruled_out = [&](const Anchor& cell) { return history_.is_ruled_out(cell.config); };
   std::erase_if(unchecked_, is_ruled_out);
   if (const auto own = anchor_on(shape); own || oldest_unchecked_on(shape)) {
     last_anchor_ = own ? own : oldest_unchecked_on(shape);
@@ -88,7 +88,7 @@ std::optional<std::size_t> DriftWatch::reference_for(std::size_t shape) {
   const auto leader = is_drifting_ ? anchor_on(shape) : std::nullopt;
   if (!leader) return std::nullopt;
   Anchor& reference = references_.try_emplace(shape, *leader).first->second;
-  if (reference.time_us > kWorthANewReference * leader->time_us || ledger_.is_ruled_out(reference.config)) {
+  if (reference.time_us > kWorthANewReference * leader->time_us || history_.is_ruled_out(reference.config)) {
     reference = *leader;
   }
   return reference.config;
@@ -101,7 +101,7 @@ bool DriftWatch::is_doubtful(const Trial& trial, const std::vector<Outcome>& out
   const double now = *reference_us / references_.at(trial.shape).time_us;
   const double before = last_slowdowns_.contains(trial.shape) ? last_slowdowns_.at(trial.shape) : 1;
   const auto could_lead = [&](const Outcome& outcome) {
-    return outcome.time_us() / std::max(now, before) < kClose * ledger_.best_us(trial.shape).value_or(0);
+    return outcome.time_us() / std::max(now, before) < kClose * history_.best_us(trial.shape).value_or(0);
   };
   const auto is_ok = [](const Outcome& outcome) { return outcome.status == Status::ok; };
   return std::max(now / before, before / now) > kJump && std::ranges::all_of(outcomes, is_ok) &&
@@ -112,7 +112,7 @@ void DriftWatch::correct(const Trial& trial, std::vector<Outcome>& outcomes) {
   for (std::size_t i = 0; i < outcomes.size(); ++i) {
     Outcome& outcome = outcomes[i];
     if (outcome.status != Status::ok) continue;
-    if (!is_drifting_ && !ledger_.is_baseline(trial.configs[i])) {
+    if (!is_drifting_ && !history_.is_baseline(trial.configs[i])) {
       unchecked_.push_back({trial.configs[i], trial.shape, outcome.time_us()});
       if (unchecked_.size() > kMostUnchecked) unchecked_.pop_front();
       ++since_anchor_;

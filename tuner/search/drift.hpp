@@ -9,7 +9,7 @@
 #include <map>
 #include <optional>
 
-#include "tuner/search/ledger.hpp"
+#include "tuner/search/history.hpp"
 #include "tuner/search/trial.hpp"
 
 namespace gemmsmith {
@@ -24,7 +24,7 @@ class DriftWatch {
   /// Times a trial of one configuration without recording it.
   using Probe = std::function<Outcome(const Trial&)>;
 
-  DriftWatch(const Ledger& ledger, bool is_drifting) : ledger_(ledger), is_drifting_(is_drifting) {}
+  DriftWatch(const TuningHistory& history, bool is_drifting) : history_(history), is_drifting_(is_drifting) {}
 
   /// Times an anchor, on this shape if it has one, unless it is too soon. Near the end of a budget it never is.
   std::optional<Shift> check_before(std::size_t shape, bool is_near_end, const Probe& probe);
@@ -50,7 +50,7 @@ class DriftWatch {
   std::optional<Shift> check(std::size_t shape, const Probe& probe);
   Trials repeats_after(double slowdown);
 
-  const Ledger& ledger_;
+  const TuningHistory& history_;
   bool is_drifting_;
   std::optional<Anchor> last_anchor_;
   std::size_t since_anchor_ = 0;

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "kernels/spec/variables.hpp"
+#include "core/variables.hpp"
 
 namespace gemmsmith {
 namespace {

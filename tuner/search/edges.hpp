@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "kernels/spec/kernel.hpp"
+#include "kernels/kernel.hpp"
 
 namespace gemmsmith {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "kernels/spec/catalog.hpp"
+#include "kernels/catalog.hpp"
 #include "tuner/search/shapes.hpp"
 
 namespace gemmsmith {
@@ -12,7 +12,7 @@ namespace {
 // Shares of the budget.
 constexpr double kExploreUntil = 0.25;
 constexpr double kRefineUntil = 0.55;
-constexpr double kInventUntil = 0.8;
+constexpr double kNewConfigsUntil = 0.8;
 
 constexpr std::size_t kProbes = 8;
 constexpr std::size_t kTrialsPerBuild = 4;  // how many more trials a batch takes if they need no build
@@ -24,24 +24,24 @@ Trials joined(Trials first, const Trials& second) {
 
 }  // namespace
 
-Search::Search(Ledger& ledger, std::size_t own_shapes, std::uint64_t seed, std::size_t width)
-    : ledger_(ledger),
-      random_(seed + ledger.timings().attempts.size()),  // a rerun must not draw the same numbers again
-      breeder_(ledger, random_),
-      survey_(ledger),
+Search::Search(TuningHistory& history, std::size_t own_shapes, std::uint64_t seed, std::size_t width)
+    : history_(history),
+      random_(seed + history.timings().attempts.size()),  // a rerun must not draw the same numbers again
+      generator_(history, random_),
+      portfolio_(history),
       width_(width),
-      is_rerun_(!ledger.timings().attempts.empty()),
-      own_(representative_order(std::span(ledger.timings().shapes).first(own_shapes))),
-      nearby_(ledger.shape_count() - own_shapes),
+      is_rerun_(!history.timings().attempts.empty()),
+      own_(representative_order(std::span(history.timings().shapes).first(own_shapes))),
+      nearby_(history.shape_count() - own_shapes),
       probe_count_(std::min(kProbes, own_shapes)),
-      starts_(ledger.add_starts()) {
+      starts_(history.add_starts()) {
   std::iota(nearby_.begin(), nearby_.end(), own_shapes);
-  for (std::size_t shape = 0; shape < ledger.shape_count(); ++shape) {
-    places_.emplace_back(ledger.problem(shape));
+  for (std::size_t shape = 0; shape < history.shape_count(); ++shape) {
+    embeddings_.emplace_back(history.problem(shape));
     const auto applies = [&](auto& entry) {
-      return entry.first != kBaselineFamily && ledger.may_apply(entry.second, shape);
+      return entry.first != kBaselineFamily && history.may_apply(entry.second, shape);
     };
-    if (std::ranges::none_of(ledger.timings().families, applies)) barren_.insert(shape);
+    if (std::ranges::none_of(history.timings().families, applies)) exhausted_.insert(shape);
   }
 }
 
@@ -63,12 +63,13 @@ Batch Search::choose(double progress) {
   if (!(is_rerun_ && is_exploring) && offers("baseline", baseline())) return batch;
   if (is_exploring && offers("explore", explore())) return batch;
 
-  survey_.update();
+  portfolio_.update();
   if (progress < kRefineUntil && offers("refine", refine())) return batch;
   if (offers("baseline", baseline()) || offers("finish", finish())) return batch;
-  if (offers("nearby", go_nearby(progress < kInventUntil)) || offers("refine", invent(width_))) return batch;
+  if (offers("nearby", go_nearby(progress < kNewConfigsUntil)) || offers("refine", try_new_configs(width_)))
+    return batch;
   if (offers("finish", whatever_is_left(own_))) return batch;
-  survey_.update(true);
+  portfolio_.update(true);
   if (!offers("finish", finish())) offers("nearby", go_nearby(false));
   return batch;
 }
@@ -76,25 +77,25 @@ Batch Search::choose(double progress) {
 /// One configuration on every shape that has no time yet, so that even the smallest budget gives a selector.
 Trials Search::first_results() {
   const auto is_general = [&](std::size_t start) {
-    return ledger_.kernel(ledger_.config(start)).guard().constant() == 1;
+    return history_.kernel(history_.config(start)).guard().constant() == 1;
   };
   const auto general = std::ranges::find_if(starts_, is_general);
   Trials trials;
   if (general != starts_.end()) ask(*general, own_, trials);
-  std::erase_if(trials, [&](const Trial& trial) { return ledger_.best_us(trial.shape).has_value(); });
+  std::erase_if(trials, [&](const Trial& trial) { return history_.best_us(trial.shape).has_value(); });
   return trials;
 }
 
 Trials Search::starting_points() {
   Trials trials;
   for (const std::size_t start : starts_) ask(start, probes(), trials);
-  std::erase_if(trials, [&](const Trial& trial) { return !ledger_.is_promising(trial.configs[0], trial.shape); });
+  std::erase_if(trials, [&](const Trial& trial) { return !history_.is_promising(trial.configs[0], trial.shape); });
   return trials;
 }
 
 Trials Search::baseline() {
   Trials trials;
-  if (const auto stock = ledger_.add_baseline()) ask(*stock, own_, trials);
+  if (const auto stock = history_.add_baseline()) ask(*stock, own_, trials);
   return trials;
 }
 
@@ -107,60 +108,62 @@ Trials Search::explore() {
     }
     Trials trials;
     for (const std::size_t leader : leaders) ask(leader, probes(), trials);
-    std::erase_if(trials, [&](const Trial& trial) { return !ledger_.is_promising(trial.configs[0], trial.shape); });
+    std::erase_if(trials, [&](const Trial& trial) { return !history_.is_promising(trial.configs[0], trial.shape); });
     // Leaders that wait for their turn come before more configurations.
     if (trials.size() < width_ * kTrialsPerBuild) {
       trials = joined(trials, new_configs({probes().begin(), probes().end()}, width_, true));
     }
     if (trials.empty()) trials = whatever_is_left(probes());
-    if (trials.empty() && ledger_.best_us(probes().front())) knows_space_ = true;
+    if (trials.empty() && history_.best_us(probes().front())) knows_space_ = true;
     if (!trials.empty() || probe_count_ == own_.size()) return trials;
     probe_count_ = std::min(probe_count_ + probe_count_ / kProbes, own_.size());
   }
 }
 
 Trials Search::refine() {
-  const Trials trials = survey_.likely_winners(own_, knows_space_ ? width_ : width_ * kTrialsPerBuild / 2);
-  return knows_space_ ? trials : joined(trials, invent(width_));
+  const Trials trials = portfolio_.likely_winners(own_, knows_space_ ? width_ : width_ * kTrialsPerBuild / 2);
+  return knows_space_ ? trials : joined(trials, try_new_configs(width_));
 }
 
 Trials Search::finish() {
   constexpr std::size_t kFewConfigs = 20;
-  Trials trials = survey_.likely_winners(own_, width_);
-  if (trials.empty()) trials = survey_.all_chosen(own_, width_ * kTrialsPerBuild);
-  if (trials.empty() && ledger_.config_count() <= kFewConfigs) trials = whatever_is_left(own_);
-  return trials.empty() && !ledger_.is_limited() ? survey_.finalists(own_, width_) : trials;
+  Trials trials = portfolio_.likely_winners(own_, width_);
+  if (trials.empty()) trials = portfolio_.all_chosen(own_, width_ * kTrialsPerBuild);
+  if (trials.empty() && history_.config_count() <= kFewConfigs) trials = whatever_is_left(own_);
+  return trials.empty() && !history_.is_limited() ? portfolio_.finalists(own_, width_) : trials;
 }
 
-Trials Search::go_nearby(bool may_invent) {
+Trials Search::go_nearby(bool may_try_new) {
   // One of the user's shapes may have been too large or too slow for the device, and then so are those around it.
   double most_flops = 0;
   for (const std::size_t shape : own_) {
-    if (ledger_.best_us(shape)) most_flops = std::max(most_flops, ledger_.problem(shape).flops());
+    if (history_.best_us(shape)) most_flops = std::max(most_flops, history_.problem(shape).flops());
   }
   Shapes shapes = nearby_;
-  std::erase_if(shapes, [&](std::size_t shape) { return ledger_.problem(shape).flops() > most_flops; });
-  const Trials trials = survey_.likely_winners(shapes, width_ * kTrialsPerBuild);
-  return trials.empty() || !may_invent || knows_space_ ? trials : joined(trials, invent(width_ / 2));
+  std::erase_if(shapes, [&](std::size_t shape) { return history_.problem(shape).flops() > most_flops; });
+  const Trials trials = portfolio_.likely_winners(shapes, width_ * kTrialsPerBuild);
+  return trials.empty() || !may_try_new || knows_space_ ? trials : joined(trials, try_new_configs(width_ / 2));
 }
 
 /// A leader tries the shapes next to its own, and so spreads for as long as it leads. New configurations go only to
 /// shapes where there is something to beat.
-Trials Search::invent(std::size_t count) {
+Trials Search::try_new_configs(std::size_t count) {
   constexpr std::size_t kNextShapes = 5;
-  constexpr std::size_t kRivals = 3;
+  constexpr std::size_t kLeastCompared = 3;
   Shapes contested = own_;
   contested.insert(contested.end(), nearby_.begin(), nearby_.end());
-  std::erase_if(contested, [&](std::size_t shape) { return ledger_.ranking(shape, kRivals).size() < kRivals; });
+  std::erase_if(contested,
+                [&](std::size_t shape) { return history_.ranking(shape, kLeastCompared).size() < kLeastCompared; });
   Trials trials;
   for (const std::size_t shape : contested) {
     if (trials.size() >= count * kTrialsPerBuild) return trials;
     Shapes next;
-    for (const Neighbour& neighbour : nearest(places_, shape, contested, kNextShapes)) next.push_back(neighbour.index);
+    for (const Neighbour& neighbour : nearest(embeddings_, shape, contested, kNextShapes))
+      next.push_back(neighbour.index);
     for (const std::size_t leader : leaders_of(shape)) {
-      if (!survey_.has(leader)) ask(leader, next, trials);
+      if (!portfolio_.has(leader)) ask(leader, next, trials);
     }
-    std::erase_if(trials, [&](const Trial& trial) { return !ledger_.is_promising(trial.configs[0], trial.shape); });
+    std::erase_if(trials, [&](const Trial& trial) { return !history_.is_promising(trial.configs[0], trial.shape); });
   }
   // The user's shapes are drawn as often as all the nearby ones together.
   Shapes targets = contested;
@@ -173,16 +176,17 @@ Trials Search::new_configs(Shapes targets, std::size_t count, bool is_exploring)
   constexpr int kMostMisses = 16;  // each costs thousands of draws
   Trials trials;
   for (int misses = 0; trials.size() < count && misses < kMostMisses;) {
-    std::erase_if(targets, [&](std::size_t shape) { return barren_.contains(shape) || ledger_.is_closed(shape); });
+    std::erase_if(targets, [&](std::size_t shape) { return exhausted_.contains(shape) || history_.is_closed(shape); });
     if (targets.empty()) break;
     const std::size_t shape = targets[random_() % targets.size()];
     // A selector has few configurations, so each must also be good on similar shapes. The probes are not similar.
-    Shapes judges{shape};
-    for (const Neighbour& other : nearest(places_, shape, targets, is_exploring ? 0 : 3)) judges.push_back(other.index);
-    const std::vector<Config> configs = breeder_.propose(judges, is_exploring);
-    for (const Config& config : configs) trials.push_back({shape, {ledger_.add(config)}});
+    Shapes scored_on{shape};
+    for (const Neighbour& other : nearest(embeddings_, shape, targets, is_exploring ? 0 : 3))
+      scored_on.push_back(other.index);
+    const std::vector<Config> configs = generator_.propose(scored_on, is_exploring);
+    for (const Config& config : configs) trials.push_back({shape, {history_.add(config)}});
     if (!configs.empty()) continue;
-    barren_.insert(shape);
+    exhausted_.insert(shape);
     ++misses;
   }
   return trials;
@@ -191,17 +195,17 @@ Trials Search::new_configs(Shapes targets, std::size_t count, bool is_exploring)
 /// When no new configuration turns up, the space is small: then the whole table is measured.
 Trials Search::whatever_is_left(SomeShapes shapes) {
   const Filter is_wanted = [&](const Config& config) {
-    if (ledger_.contains(config.text)) return false;
-    const Kernel kernel = ledger_.kernel(config);
-    return std::ranges::any_of(shapes, [&](auto shape) { return ledger_.suits(kernel, shape); });
+    if (history_.contains(config.text)) return false;
+    const Kernel kernel = history_.kernel(config);
+    return std::ranges::any_of(shapes, [&](auto shape) { return history_.suits(kernel, shape); });
   };
-  for (const auto& [name, family] : ledger_.timings().families) {
-    if (ledger_.is_limited() || name == kBaselineFamily) continue;
-    for (const Config& config : enumerate_configs(family, is_wanted)) ledger_.add(config);
+  for (const auto& [name, family] : history_.timings().families) {
+    if (history_.is_limited() || name == kBaselineFamily) continue;
+    for (const Config& config : enumerate_configs(family, is_wanted)) history_.add(config);
   }
   Trials trials;
   for (std::size_t i = 0; i < shapes.size() && trials.size() < width_ * kTrialsPerBuild; ++i) {
-    for (std::size_t config = 0; config < ledger_.config_count(); ++config) ask(config, shapes.subspan(i, 1), trials);
+    for (std::size_t config = 0; config < history_.config_count(); ++config) ask(config, shapes.subspan(i, 1), trials);
   }
   return trials;
 }
@@ -209,10 +213,10 @@ Trials Search::whatever_is_left(SomeShapes shapes) {
 /// The children of a configuration that compiles a size in serve that size only, so it does not lead.
 Search::Shapes Search::leaders_of(std::size_t shape) const {
   constexpr std::size_t kLeaders = 2;
-  Shapes leaders = ledger_.ranking(shape, 8 * kLeaders);
-  std::erase_if(leaders, [&](std::size_t config) { return ledger_.is_specialised(config); });
+  Shapes leaders = history_.ranking(shape, 8 * kLeaders);
+  std::erase_if(leaders, [&](std::size_t config) { return history_.is_specialised(config); });
   while (leaders.size() > kLeaders) leaders.pop_back();
-  if (leaders.size() > 1 && *ledger_.time_us(leaders[1], shape) > kClose * *ledger_.time_us(leaders[0], shape)) {
+  if (leaders.size() > 1 && *history_.time_us(leaders[1], shape) > kClose * *history_.time_us(leaders[0], shape)) {
     leaders.pop_back();
   }
   return leaders;
@@ -220,7 +224,7 @@ Search::Shapes Search::leaders_of(std::size_t shape) const {
 
 void Search::ask(std::size_t config, SomeShapes shapes, Trials& trials) const {
   for (const std::size_t shape : shapes) {
-    if (ledger_.is_open(config, shape)) trials.push_back({shape, {config}});
+    if (history_.is_open(config, shape)) trials.push_back({shape, {config}});
   }
 }
 
@@ -229,7 +233,7 @@ void Search::arrange(Trials& trials) const {
   std::set<std::pair<std::size_t, Shapes>> seen;
   std::erase_if(trials, [&](const Trial& trial) { return !seen.emplace(trial.shape, trial.configs).second; });
   std::ranges::stable_sort(
-      trials, {}, [&](const Trial& trial) { return std::pair(ledger_.problem(trial.shape).flops(), trial.shape); });
+      trials, {}, [&](const Trial& trial) { return std::pair(history_.problem(trial.shape).flops(), trial.shape); });
 }
 
 }  // namespace gemmsmith

@@ -13,8 +13,9 @@
 #include <string_view>
 #include <vector>
 
-#include "tuner/search/breeder.hpp"
-#include "tuner/search/survey.hpp"
+#include "heuristics/table/nearby.hpp"
+#include "tuner/search/candidate_generator.hpp"
+#include "tuner/search/portfolio_evaluator.hpp"
 
 namespace gemmsmith {
 
@@ -28,7 +29,7 @@ class Search {
  public:
   /// The ledger's first `own_shapes` are the user's, and the rest lie nearby. A batch has about `width` new
   /// configurations. The caller records each result in the ledger.
-  Search(Ledger& ledger, std::size_t own_shapes, std::uint64_t seed, std::size_t width);
+  Search(TuningHistory& history, std::size_t own_shapes, std::uint64_t seed, std::size_t width);
 
   /// `progress` is the share of the budget that is spent.
   Batch next(double progress);
@@ -45,9 +46,9 @@ class Search {
   Trials explore();
   Trials refine();
   Trials finish();
-  Trials go_nearby(bool may_invent);
+  Trials go_nearby(bool may_try_new);
 
-  Trials invent(std::size_t count);
+  Trials try_new_configs(std::size_t count);
   Trials new_configs(Shapes targets, std::size_t count, bool is_exploring);
   Trials whatever_is_left(SomeShapes shapes);
   [[nodiscard]] Shapes leaders_of(std::size_t shape) const;
@@ -55,19 +56,19 @@ class Search {
   void arrange(Trials& trials) const;
   [[nodiscard]] SomeShapes probes() const { return SomeShapes(own_).first(probe_count_); }
 
-  Ledger& ledger_;
+  TuningHistory& history_;
   Random random_;
-  Breeder breeder_;
-  Survey survey_;
+  CandidateGenerator generator_;
+  PortfolioEvaluator portfolio_;
   std::size_t width_;
   bool is_rerun_;
   Shapes own_;  ///< the most representative first
   Shapes nearby_;
   std::size_t probe_count_;
-  std::vector<Place> places_;
+  std::vector<ShapeEmbedding> embeddings_;
   std::vector<std::size_t> starts_;
-  std::set<std::size_t> barren_;  ///< shapes for which no new configuration can be found
-  bool knows_space_ = false;      ///< every configuration has run on the first probes
+  std::set<std::size_t> exhausted_;  ///< shapes for which no new configuration can be found
+  bool knows_space_ = false;         ///< every configuration has run on the first probes
 };
 
 }  // namespace gemmsmith

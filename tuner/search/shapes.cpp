@@ -34,23 +34,23 @@ std::int64_t rows_between(std::int64_t fewest, std::int64_t most, Random& random
 std::vector<std::size_t> representative_order(std::span<const Shape> shapes) {
   // At random, the often called ones likely first: sorting exponential waiting times draws in proportion to weights.
   Random random(1);
-  std::vector<std::pair<double, std::size_t>> race;
+  std::vector<std::pair<double, std::size_t>> draws;
   for (const Shape& shape : shapes) {
-    race.emplace_back(-std::log(1 - uniform(random)) / static_cast<double>(std::max<std::int64_t>(shape.count, 1)),
-                      race.size());
+    draws.emplace_back(-std::log(1 - uniform(random)) / static_cast<double>(std::max<std::int64_t>(shape.count, 1)),
+                       draws.size());
   }
-  std::ranges::sort(race);
+  std::ranges::sort(draws);
   std::vector<std::size_t> order;
-  for (const auto& entry : race) order.push_back(entry.second);
+  for (const auto& entry : draws) order.push_back(entry.second);
 
   // The front is then sorted by greedy k-medoids.
   constexpr std::size_t kFront = 256;
   constexpr std::size_t kMedoids = 48;
   const std::span front = std::span(order).first(std::min(order.size(), kFront));
-  const std::vector<Place> places = places_of(problems_of(shapes));
+  const std::vector<ShapeEmbedding> embeddings = embeddings_of(problems_of(shapes));
   std::vector<float> gaps(shapes.size(), std::numeric_limits<float>::infinity());
   const auto gap_with = [&](std::size_t medoid, std::size_t shape) {
-    return std::min(gaps[shape], places[medoid].distance_to(places[shape]));
+    return std::min(gaps[shape], embeddings[medoid].distance_to(embeddings[shape]));
   };
   for (std::size_t taken = 0; taken < std::min(front.size(), kMedoids); ++taken) {
     std::pair<double, std::size_t> best{std::numeric_limits<double>::infinity(), taken};
@@ -75,7 +75,7 @@ std::vector<Shape> shapes_nearby(const std::vector<Shape>& own, std::size_t coun
   const double most_elements = elements_of(std::ranges::max(problems, {}, elements_of));
   const std::int64_t fewest_rows = problems.front().m;
   const std::int64_t most_rows = problems.back().m;
-  const Surroundings surroundings(problems);
+  const ShapeSampler sampler(problems);
   std::set<Problem> taken(problems.begin(), problems.end());
   Random random(1);
   std::vector<Shape> nearby;
@@ -84,7 +84,7 @@ std::vector<Shape> shapes_nearby(const std::vector<Shape>& own, std::size_t coun
   for (std::size_t tries = 0; nearby.size() < count && tries < kTriesEach * count; ++tries) {
     while (tries % problems.size() == 0 && round.size() < problems.size()) round.push_back(round.size());
     std::swap(round[random() % round.size()], round.back());
-    Problem problem = surroundings.draw(round.back(), kOctaves, random);
+    Problem problem = sampler.draw(round.back(), kOctaves, random);
     if (uniform(random) < kOtherRowsShare) problem.m = rows_between(fewest_rows, most_rows, random);
     round.pop_back();
     if (problem.flops() <= most_flops && elements_of(problem) <= most_elements && taken.insert(problem).second) {

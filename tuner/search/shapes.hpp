@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "kernels/spec/problem.hpp"
+#include "core/problem.hpp"
 
 namespace gemmsmith {
 

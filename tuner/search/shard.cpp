@@ -4,7 +4,7 @@
 #include <charconv>
 #include <tuple>
 
-#include "kernels/spec/error.hpp"
+#include "support/error.hpp"
 
 namespace gemmsmith {
 

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "kernels/spec/problem.hpp"
+#include "core/problem.hpp"
 
 namespace gemmsmith {
 

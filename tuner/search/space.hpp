@@ -4,8 +4,8 @@
 #include <functional>
 #include <optional>
 
-#include "heuristics/table/nearby.hpp"
-#include "kernels/spec/family.hpp"
+#include "core/family.hpp"
+#include "support/random.hpp"
 
 namespace gemmsmith {
 

@@ -29,7 +29,7 @@ ParameterValues numbers_in(const std::string& name) {
 const Surrogate::Traits& Surrogate::traits_of(Learner& learner, const Config& config) const {
   constexpr std::size_t kMostColumns = 64;
   if (const auto known = learner.traits.find(config.text); known != learner.traits.end()) return known->second;
-  const Kernel kernel = ledger_.kernel(config);
+  const Kernel kernel = history_.kernel(config);
   Traits traits{{}, kernel.grid(), kernel.work_group()};
   for (const auto& [name, value] : config.parameters.empty() ? numbers_in(config.text) : config.parameters) {
     const std::size_t column = learner.columns.try_emplace(name, learner.columns.size()).first->second;
@@ -42,12 +42,12 @@ const Surrogate::Traits& Surrogate::traits_of(Learner& learner, const Config& co
 
 void Surrogate::describe(Learner& learner, const Config& config, std::size_t shape, std::span<float> inputs) const {
   const Traits& traits = traits_of(learner, config);
-  const Problem& p = ledger_.problem(shape);
+  const Problem& p = history_.problem(shape);
   std::array<double, 3> groups{};
   double items = 1;
   for (std::size_t axis = 0; axis < groups.size(); ++axis) {
     const auto size = static_cast<double>(std::max<std::int64_t>(traits.work_group[axis], 1));
-    groups[axis] = std::ceil(static_cast<double>(traits.grid[axis].evaluate(ledger_.scope(shape)).value_or(1)) / size);
+    groups[axis] = std::ceil(static_cast<double>(traits.grid[axis].evaluate(history_.scope(shape)).value_or(1)) / size);
     items *= size;
   }
   const double all_groups = groups[0] * groups[1] * groups[2];
@@ -72,14 +72,14 @@ void Surrogate::describe(Learner& learner, const Config& config, std::size_t sha
 }
 
 void Surrogate::update() {
-  const std::size_t attempts = ledger_.timings().attempts.size();
+  const std::size_t attempts = history_.timings().attempts.size();
   if (attempts < attempts_learnt_ + std::max(attempts_learnt_ / 10, kLeastTimings)) return;
   attempts_learnt_ = attempts;
   std::map<std::string, std::vector<std::pair<std::size_t, std::size_t>>> cells;
-  for (std::size_t shape = 0; shape < ledger_.shape_count(); ++shape) {
-    const std::vector<std::size_t> ranking = ledger_.ranking(shape);
+  for (std::size_t shape = 0; shape < history_.shape_count(); ++shape) {
+    const std::vector<std::size_t> ranking = history_.ranking(shape);
     if (ranking.size() < kLeastTimings) continue;
-    for (const std::size_t config : ranking) cells[ledger_.config(config).family].emplace_back(config, shape);
+    for (const std::size_t config : ranking) cells[history_.config(config).family].emplace_back(config, shape);
   }
   for (const auto& [family, own] : cells) {
     if (own.size() >= kLeastTimings) learn(learners_[family], own);
@@ -87,35 +87,35 @@ void Surrogate::update() {
 }
 
 void Surrogate::learn(Learner& learner, const std::vector<std::pair<std::size_t, std::size_t>>& cells) {
-  std::erase_if(learner.traits, [&](const auto& entry) { return !ledger_.contains(entry.first); });
+  std::erase_if(learner.traits, [&](const auto& entry) { return !history_.contains(entry.first); });
   for (const auto& cell : cells) {
     learner.width =
-        std::max(learner.width, kShapeInputs + traits_of(learner, ledger_.config(cell.first)).parameters.size());
+        std::max(learner.width, kShapeInputs + traits_of(learner, history_.config(cell.first)).parameters.size());
   }
   Matrix inputs(0, learner.width);
   Matrix targets(0, 1);
   for (const auto& [config, shape] : cells) {
-    describe(learner, ledger_.config(config), shape, inputs.add_row());
+    describe(learner, history_.config(config), shape, inputs.add_row());
     // The power spends the forest on the differences among the fast ones.
-    targets.add_row()[0] = static_cast<float>(std::pow(*ledger_.best_us(shape) / *ledger_.time_us(config, shape), 3));
+    targets.add_row()[0] = static_cast<float>(std::pow(*history_.best_us(shape) / *history_.time_us(config, shape), 3));
   }
   constexpr std::size_t kTrees = 16;
   learner.forest.emplace(inputs, targets, kTrees, random_);
 }
 
-std::vector<float> Surrogate::promise_of(const std::vector<const Config*>& configs, std::size_t shape) {
+std::vector<float> Surrogate::predicted_speeds(const std::vector<const Config*>& configs, std::size_t shape) {
   std::map<std::string, std::vector<std::size_t>> by_family;
   for (std::size_t i = 0; i < configs.size(); ++i) by_family[configs[i]->family].push_back(i);
-  std::vector<float> promise(configs.size(), 1);
+  std::vector<float> speeds(configs.size(), 1);
   for (const auto& [family, members] : by_family) {
     Learner& learner = learners_[family];
     if (!learner.forest) continue;
     Matrix inputs(0, learner.width);
     for (const std::size_t member : members) describe(learner, *configs[member], shape, inputs.add_row());
     const Matrix predicted = learner.forest->predict(inputs);
-    for (std::size_t i = 0; i < members.size(); ++i) promise[members[i]] = predicted[i][0];
+    for (std::size_t i = 0; i < members.size(); ++i) speeds[members[i]] = predicted[i][0];
   }
-  return promise;
+  return speeds;
 }
 
 }  // namespace gemmsmith

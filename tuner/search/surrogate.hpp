@@ -7,21 +7,21 @@
 #include <vector>
 
 #include "heuristics/fit/forest.hpp"
-#include "tuner/search/ledger.hpp"
+#include "tuner/search/history.hpp"
 
 namespace gemmsmith {
 
 /// A forest for each family, over its parameters, the shape, and the launch that the two make.
 class Surrogate {
  public:
-  Surrogate(const Ledger& ledger, Random& random) : ledger_(ledger), random_(random) {}
+  Surrogate(const TuningHistory& history, Random& random) : history_(history), random_(random) {}
 
   /// Learns again if the ledger has grown enough to be worth it.
   void update();
 
   /// For each configuration, 1 if it should match the shape's best, down to 0 if it should be hopeless.
   /// One of a family that has too few timings to tell gets the benefit of the doubt.
-  std::vector<float> promise_of(const std::vector<const Config*>& configs, std::size_t shape);
+  std::vector<float> predicted_speeds(const std::vector<const Config*>& configs, std::size_t shape);
 
  private:
   struct Traits {
@@ -40,7 +40,7 @@ class Surrogate {
   void describe(Learner& learner, const Config& config, std::size_t shape, std::span<float> inputs) const;
   void learn(Learner& learner, const std::vector<std::pair<std::size_t, std::size_t>>& cells);
 
-  const Ledger& ledger_;
+  const TuningHistory& history_;
   Random& random_;
   std::map<std::string, Learner> learners_;  ///< by family
   std::size_t attempts_learnt_ = 0;

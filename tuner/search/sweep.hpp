@@ -13,18 +13,18 @@ struct SweepGoal {
 
 class Sweep {
  public:
-  Sweep(Ledger& ledger, const SweepGoal& goal, std::uint64_t seed, std::size_t width);
+  Sweep(TuningHistory& history, const SweepGoal& goal, std::uint64_t seed, std::size_t width);
 
   Batch next();
 
  private:
   [[nodiscard]] Trials open_cells() const;
-  void breed();
+  void add_candidates();
 
-  Ledger& ledger_;
+  TuningHistory& history_;
   std::size_t goal_, width_;
   Random random_;
-  Breeder breeder_;
+  CandidateGenerator generator_;
   std::vector<std::size_t> shapes_;
 };
 

@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <optional>
 
-#include "tuner/session/process.hpp"
+#include "support/process.hpp"
 
 namespace gemmsmith {
 

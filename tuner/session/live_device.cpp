@@ -20,28 +20,28 @@ bool is_failure(const Outcome& outcome) {
 
 }  // namespace
 
-std::size_t LiveDevice::begin(Ledger& ledger) {
+std::size_t LiveDevice::begin(TuningHistory& history) {
   // A GPU's workers are slow to start, so they stay. A CPU's must not go on with the last type's builds.
-  const Device& device = ledger.timings().device;
+  const Device& device = history.timings().device;
   if (!pool_ || device.is_cpu()) pool_.emplace(setup_, jobs_ > 0 ? jobs_ : default_jobs(device, setup_.cores));
   pool_->drop_waiting();
   builds_.clear();
   failed_probes_.clear();
-  drift_.emplace(ledger, is_drifting_);
+  drift_.emplace(history, is_drifting_);
   lookahead_ = device.is_cpu() ? 0 : 3 * pool_->size();
   return std::max<std::size_t>(3 * pool_->size(), 6);
 }
 
-void LiveDevice::prepare(const Trials& trials, const Ledger& ledger) {
-  for (const Trial& trial : trials) build_for(trial, ledger);
+void LiveDevice::prepare(const Trials& trials, const TuningHistory& history) {
+  for (const Trial& trial : trials) build_for(trial, history);
   // A CPU cannot be timed while it builds.
-  if (!ledger.timings().device.is_cpu()) return;
-  for (const Trial& trial : trials) await(build_for(trial, ledger));
+  if (!history.timings().device.is_cpu()) return;
+  for (const Trial& trial : trials) await(build_for(trial, history));
 }
 
-std::size_t LiveDevice::pick(const std::deque<Trial>& waiting, const Ledger& ledger) {
+std::size_t LiveDevice::pick(const std::deque<Trial>& waiting, const TuningHistory& history) {
   const auto is_built = [&](const Trial& trial) {
-    return build_for(trial, ledger).result.wait_for(Seconds(0)) == std::future_status::ready;
+    return build_for(trial, history).result.wait_for(Seconds(0)) == std::future_status::ready;
   };
   for (;; std::this_thread::sleep_for(std::chrono::milliseconds(2))) {
     const auto built = std::ranges::find_if(waiting, is_built);
@@ -50,77 +50,77 @@ std::size_t LiveDevice::pick(const std::deque<Trial>& waiting, const Ledger& led
   }
 }
 
-std::vector<Outcome> LiveDevice::measure(const Trial& trial, Ledger& ledger) {
+std::vector<Outcome> LiveDevice::measure(const Trial& trial, TuningHistory& history) {
   Trial paired = trial;
   paired.reference = drift_.value().reference_for(trial.shape);
-  std::vector<Outcome> outcomes = build_and_time(paired, ledger);
-  if (drift_.value().is_doubtful(paired, outcomes)) outcomes = middle_of_three(outcomes, paired, ledger);
+  std::vector<Outcome> outcomes = build_and_time(paired, history);
+  if (drift_.value().is_doubtful(paired, outcomes)) outcomes = middle_of_three(outcomes, paired, history);
   const std::size_t first = trial.configs.front();
-  if (outcomes.front().status == Status::ok && !ledger.is_baseline(first)) {
-    if (auto failure = failure_at_edges(ledger.kernel(ledger.config(first)), ledger.problem(trial.shape))) {
+  if (outcomes.front().status == Status::ok && !history.is_baseline(first)) {
+    if (auto failure = failure_at_edges(history.kernel(history.config(first)), history.problem(trial.shape))) {
       outcomes.front() = std::move(*failure);
     }
   }
   // Nothing is blamed for a device that has stopped working. To the ledger, a shape that did not load is closed.
-  if (ledger.is_closed(trial.shape) || std::ranges::any_of(outcomes, is_failure)) require_health();
+  if (history.is_closed(trial.shape) || std::ranges::any_of(outcomes, is_failure)) require_health();
   drift_.value().correct(paired, outcomes);
   last_slowdown_ = outcomes.front().slowdown.value_or(last_slowdown_);
   return outcomes;
 }
 
-std::vector<Outcome> LiveDevice::build_and_time(const Trial& trial, Ledger& ledger) {
+std::vector<Outcome> LiveDevice::build_and_time(const Trial& trial, TuningHistory& history) {
   const std::size_t first = trial.configs.front();
-  const Build& build = build_for(trial, ledger);
+  const Build& build = build_for(trial, history);
   if (trial.configs.size() == 1) {
     if (const auto known = failed_probes_.extract({first, trial.shape})) return {known.mapped()};
     // The timing worker has the last word on a build that was for another shape, or that overlapped an incident.
     const Outcome built = await(build);
-    if (is_failure(built) && !ledger.has_time(first) && build.incidents_before == incidents_) return {built};
+    if (is_failure(built) && !history.has_time(first) && build.incidents_before == incidents_) return {built};
   }
-  if (const Outcome load = timer_.load(ledger.problem(trial.shape)); load.status != Status::ok) {
-    ledger.close(trial.shape);
+  if (const Outcome load = timer_.load(history.problem(trial.shape)); load.status != Status::ok) {
+    history.close(trial.shape);
     return {load};
   }
-  std::vector<Outcome> outcomes = time(trial, ledger);
+  std::vector<Outcome> outcomes = time(trial, history);
   if (trial.reference && std::ranges::any_of(outcomes, ends_worker, &Outcome::status) &&
-      is_failure(probe({trial.shape, {*trial.reference}}, ledger))) {
-    return time({trial.shape, trial.configs}, ledger);  // it was the reference's fault
+      is_failure(probe({trial.shape, {*trial.reference}}, history))) {
+    return time({trial.shape, trial.configs}, history);  // it was the reference's fault
   }
   return outcomes;
 }
 
 /// By the reference's time. A failure ends the tries, and counts.
 std::vector<Outcome> LiveDevice::middle_of_three(const std::vector<Outcome>& first, const Trial& trial,
-                                                 Ledger& ledger) {
+                                                 TuningHistory& history) {
   std::vector<std::vector<Outcome>> tries{first};
   while (tries.size() < 3) {
     pause_for(cooldown_, heartbeat_);
-    const std::vector<Outcome>& again = tries.emplace_back(build_and_time(trial, ledger));
+    const std::vector<Outcome>& again = tries.emplace_back(build_and_time(trial, history));
     if (!again.front().reference_us || std::ranges::any_of(again, is_failure)) return again;
   }
   std::ranges::sort(tries, {}, [](const std::vector<Outcome>& each) { return each.front().reference_us; });
   return tries[1];
 }
 
-Outcome LiveDevice::probe(const Trial& trial, Ledger& ledger) {
+Outcome LiveDevice::probe(const Trial& trial, TuningHistory& history) {
   pause_for(cooldown_, heartbeat_);
-  Outcome outcome = time(trial, ledger).front();
+  Outcome outcome = time(trial, history).front();
   if (is_failure(outcome)) failed_probes_[{trial.configs.front(), trial.shape}] = outcome;
   return outcome;
 }
 
-std::vector<Outcome> LiveDevice::time(const Trial& trial, Ledger& ledger) {
+std::vector<Outcome> LiveDevice::time(const Trial& trial, TuningHistory& history) {
   std::vector<Config> configs;
-  for (const std::size_t config : trial.configs) configs.push_back(ledger.config(config));
+  for (const std::size_t config : trial.configs) configs.push_back(history.config(config));
   Sampling sampling = configs.size() > 1 ? kFinalistSampling : trial.reference ? kPairedSampling : kQuickSampling;
-  if (trial.reference) sampling.reference = {ledger.config(*trial.reference)};
+  if (trial.reference) sampling.reference = {history.config(*trial.reference)};
   // The baseline is a yardstick, and gets all its samples however slow it is.
-  if (const auto best_us = ledger.best_us(trial.shape);
-      best_us && configs.size() == 1 && !ledger.is_baseline(trial.configs[0])) {
+  if (const auto best_us = history.best_us(trial.shape);
+      best_us && configs.size() == 1 && !history.is_baseline(trial.configs[0])) {
     sampling.cutoff_us = std::max(last_slowdown_, 1.0) * (kHopeless * *best_us + kLatencyUs);
   }
 
-  std::vector<Outcome> outcomes = timer_.measure(configs, ledger.problem(trial.shape), sampling);
+  std::vector<Outcome> outcomes = timer_.measure(configs, history.problem(trial.shape), sampling);
   incidents_ += to_size(std::ranges::count_if(outcomes, is_failure));
   return outcomes;
 }
@@ -142,19 +142,19 @@ std::optional<Outcome> LiveDevice::failure_at_edges(const Kernel& kernel, const 
 
 void LiveDevice::require_health() {
   if (const auto fault = timer_.device_fault()) {
-    throw Error(
+    throw Failure(
         "the device has stopped working: even a kernel that is known to be good fails ({}).\n"
         "All results so far are kept. Once it works again, the same command continues from there",
         *fault);
   }
 }
 
-Trials LiveDevice::second_thoughts(std::optional<std::size_t> shape, bool is_near_end, Ledger& ledger) {
-  const auto time_anchor = [&](const Trial& anchor) { return probe(anchor, ledger); };
+Trials LiveDevice::trials_to_repeat(std::optional<std::size_t> shape, bool is_near_end, TuningHistory& history) {
+  const auto time_anchor = [&](const Trial& anchor) { return probe(anchor, history); };
   DriftWatch& drift = drift_.value();
   const auto shift = shape ? drift.check_before(*shape, is_near_end, time_anchor) : drift.check_at_end(time_anchor);
   std::erase_if(failed_probes_, [&](const auto& entry) {
-    return ledger.is_ruled_out(entry.first.first) || ledger.is_closed(entry.first.second);
+    return history.is_ruled_out(entry.first.first) || history.is_closed(entry.first.second);
   });
   Trials trials;
   for (const auto& [cell, outcome] : failed_probes_) trials.push_back({cell.second, {cell.first}});
@@ -164,13 +164,13 @@ Trials LiveDevice::second_thoughts(std::optional<std::size_t> shape, bool is_nea
   progress_.note(fmt::format(
       "warning: the device's speed drifts: a kernel on {} now takes {:.2f} times as long. From here on, each time is "
       "corrected by a reference that runs beside it.{}",
-      ledger.problem(shift->shape).text(), shift->slowdown,
+      history.problem(shift->shape).text(), shift->slowdown,
       shift->slowdown > 1 ? " If it is getting hot, --cooldown helps." : ""));
   trials.insert(trials.end(), shift->repeats.begin(), shift->repeats.end());
   return trials;
 }
 
-const LiveDevice::Build& LiveDevice::build_for(const Trial& trial, const Ledger& ledger) {
+const LiveDevice::Build& LiveDevice::build_for(const Trial& trial, const TuningHistory& history) {
   Build& build = builds_[{trial.configs.front(), trial.shape}];
   if (build.result.valid()) return build;
   if (trial.is_suspect) {
@@ -178,8 +178,8 @@ const LiveDevice::Build& LiveDevice::build_for(const Trial& trial, const Ledger&
     left_to_the_timer.set_value({});
     return build = {left_to_the_timer.get_future(), incidents_};
   }
-  const Kernel kernel = ledger.kernel(ledger.config(trial.configs.front()));
-  return build = {pool_.value().submit(kernel, ledger.problem(trial.shape)), incidents_};
+  const Kernel kernel = history.kernel(history.config(trial.configs.front()));
+  return build = {pool_.value().submit(kernel, history.problem(trial.shape)), incidents_};
 }
 
 Outcome LiveDevice::await(const Build& build) {

@@ -3,14 +3,14 @@
 
 #include <optional>
 
+#include "support/progress.hpp"
 #include "tuner/search/drift.hpp"
-#include "tuner/session/compile_pool.hpp"
-#include "tuner/session/instrument.hpp"
-#include "tuner/session/progress.hpp"
+#include "tuner/session/measurer.hpp"
+#include "tuner/transport/compile_pool.hpp"
 
 namespace gemmsmith {
 
-class LiveDevice : public Instrument {
+class LiveDevice : public Measurer {
  public:
   /// With 0 `jobs`, the number of workers that compile follows from the cores. `heartbeat` runs during every wait.
   LiveDevice(WorkerSetup setup, std::size_t jobs, Seconds cooldown, Heartbeat heartbeat, Progress& progress)
@@ -23,27 +23,27 @@ class LiveDevice : public Instrument {
 
   const Device& device() override { return timer_.device(); }
   [[nodiscard]] const std::vector<Family>& families() const override { return setup_.families; }
-  std::size_t begin(Ledger& ledger) override;
-  void prepare(const Trials& trials, const Ledger& ledger) override;
+  std::size_t begin(TuningHistory& history) override;
+  void prepare(const Trials& trials, const TuningHistory& history) override;
   [[nodiscard]] std::size_t lookahead() const override { return lookahead_; }
-  std::size_t pick(const std::deque<Trial>& waiting, const Ledger& ledger) override;
-  std::vector<Outcome> measure(const Trial& trial, Ledger& ledger) override;
+  std::size_t pick(const std::deque<Trial>& waiting, const TuningHistory& history) override;
+  std::vector<Outcome> measure(const Trial& trial, TuningHistory& history) override;
   void require_health() override;
-  Trials second_thoughts(std::optional<std::size_t> shape, bool is_near_end, Ledger& ledger) override;
+  Trials trials_to_repeat(std::optional<std::size_t> shape, bool is_near_end, TuningHistory& history) override;
 
  private:
-  using CellIndex = std::pair<std::size_t, std::size_t>;  ///< of a configuration and a shape
+  using CellKey = std::pair<std::size_t, std::size_t>;  ///< of a configuration and a shape
   struct Build {
     std::shared_future<Outcome> result;
     std::size_t incidents_before;
   };
 
-  const Build& build_for(const Trial& trial, const Ledger& ledger);
+  const Build& build_for(const Trial& trial, const TuningHistory& history);
   Outcome await(const Build& build);
-  std::vector<Outcome> build_and_time(const Trial& trial, Ledger& ledger);
-  std::vector<Outcome> middle_of_three(const std::vector<Outcome>& first, const Trial& trial, Ledger& ledger);
-  std::vector<Outcome> time(const Trial& trial, Ledger& ledger);
-  Outcome probe(const Trial& trial, Ledger& ledger);
+  std::vector<Outcome> build_and_time(const Trial& trial, TuningHistory& history);
+  std::vector<Outcome> middle_of_three(const std::vector<Outcome>& first, const Trial& trial, TuningHistory& history);
+  std::vector<Outcome> time(const Trial& trial, TuningHistory& history);
+  Outcome probe(const Trial& trial, TuningHistory& history);
   std::optional<Outcome> failure_at_edges(const Kernel& kernel, const Problem& tuned);
 
   WorkerSetup setup_;
@@ -53,10 +53,10 @@ class LiveDevice : public Instrument {
   Progress& progress_;
   WorkerClient timer_;
   std::optional<CompilePool> pool_;
-  std::map<CellIndex, Build> builds_;
+  std::map<CellKey, Build> builds_;
   std::size_t incidents_ = 0;             ///< failures while timing, any of which may have upset the device for a while
   std::set<std::string> sound_at_edges_;  ///< by build key
-  std::map<CellIndex, Outcome> failed_probes_;  ///< to be recorded
+  std::map<CellKey, Outcome> failed_probes_;  ///< to be recorded
   std::size_t lookahead_ = 0;
   std::optional<DriftWatch> drift_;
   bool is_drifting_ = false;

@@ -4,8 +4,8 @@
 
 #include "database/import/import.hpp"
 #include "database/reader.hpp"
-#include "kernels/spec/catalog.hpp"
-#include "kernels/spec/error.hpp"
+#include "kernels/catalog.hpp"
+#include "support/error.hpp"
 
 namespace gemmsmith {
 namespace {
@@ -69,11 +69,11 @@ std::vector<Shape> Replay::shapes() const {
   return shapes;
 }
 
-std::size_t Replay::begin(Ledger& ledger) {
+std::size_t Replay::begin(TuningHistory& history) {
   constexpr std::size_t kWidth = 24;
-  const std::vector<Config>& configs = tables_[ledger.timings().dtype].configs;
-  ledger.limit_to(configs,
-                  [this](std::size_t config, const Problem& problem) { return !cell(config, problem).empty(); });
+  const std::vector<Config>& configs = tables_[history.timings().dtype].configs;
+  history.limit_to(configs,
+                   [this](std::size_t config, const Problem& problem) { return !cell(config, problem).empty(); });
   return kWidth;
 }
 
@@ -84,10 +84,11 @@ std::span<const Attempt> Replay::cell(std::size_t config, const Problem& problem
 }
 
 /// All the times of the cell at once, since asking again could tell nothing new.
-std::vector<Outcome> Replay::measure(const Trial& trial, Ledger& ledger) {
+std::vector<Outcome> Replay::measure(const Trial& trial, TuningHistory& history) {
   Outcome timed;
   Outcome failure{Status::ok, "in the table"};
-  for (const Attempt& attempt : cell(ledger.listed_place(trial.configs.front()).value(), ledger.problem(trial.shape))) {
+  for (const Attempt& attempt :
+       cell(history.listed_place(trial.configs.front()).value(), history.problem(trial.shape))) {
     if (attempt.status == Status::ok) timed.samples_us.push_back(attempt.time_us);
     if (attempt.status != Status::ok && !disqualifies(failure.status)) failure.status = attempt.status;
   }

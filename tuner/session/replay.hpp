@@ -5,7 +5,7 @@
 #include <map>
 #include <span>
 
-#include "tuner/session/instrument.hpp"
+#include "tuner/session/measurer.hpp"
 
 namespace gemmsmith {
 
@@ -16,7 +16,7 @@ struct ReplayOptions {
   DataType dtype = DataType::f32;          ///< for rows that name none
 };
 
-class Replay : public Instrument {
+class Replay : public Measurer {
  public:
   /// Throws an InputError for a faulty table, or a device or family that it lacks.
   explicit Replay(const ReplayOptions& options);
@@ -29,9 +29,9 @@ class Replay : public Instrument {
 
   const Device& device() override { return tables_.begin()->second.device; }
   [[nodiscard]] const std::vector<Family>& families() const override { return families_; }
-  std::size_t begin(Ledger& ledger) override;
-  void prepare(const Trials& /*trials*/, const Ledger& /*ledger*/) override {}
-  std::vector<Outcome> measure(const Trial& trial, Ledger& ledger) override;
+  std::size_t begin(TuningHistory& history) override;
+  void prepare(const Trials& /*trials*/, const TuningHistory& /*ledger*/) override {}
+  std::vector<Outcome> measure(const Trial& trial, TuningHistory& history) override;
 
  private:
   void keep_families(const std::vector<std::string>& names);

@@ -5,13 +5,13 @@
 
 #include "database/reader.hpp"
 #include "database/recorder.hpp"
-#include "kernels/spec/files.hpp"
+#include "support/files.hpp"
 #include "tuner/search/search.hpp"
 #include "tuner/search/shapes.hpp"
 #include "tuner/session/budget.hpp"
-#include "tuner/session/device_choice.hpp"
-#include "tuner/session/lineup.hpp"
+#include "tuner/session/family_selection.hpp"
 #include "tuner/session/live_device.hpp"
+#include "tuner/transport/device_choice.hpp"
 
 namespace gemmsmith {
 namespace {
@@ -62,19 +62,19 @@ class Tuning {
 
  private:
   void tune_all_types() {
-    result_.device = instrument_->device();
+    result_.device = measurer_->device();
     share_ = options_.shard.share_of(shapes_);
     result_.shapes = share_.size();
     if (options_.database.has_parent_path()) make_folder(options_.database.parent_path());
     Database database = options_.database.empty() ? Database() : Database(options_.database, Database::Access::write);
-    Recorder recorder(database, result_.device, instrument_->families(), shapes_, settings_of(options_));
+    Recorder recorder(database, result_.device, measurer_->families(), shapes_, settings_of(options_));
     progress_.note(options_.replay
                        ? fmt::format("Replaying the timings of {}", result_.device.name)
                        : fmt::format("Tuning on {} (driver {})", result_.device.name, result_.device.driver));
     for (const std::string& config : recorder.blamed()) {
       progress_.note(fmt::format("warning: {} was running when two tunings died, and counts as crashed", config));
     }
-    if (recorder.has_suspects()) instrument_->require_health();
+    if (recorder.has_suspects()) measurer_->require_health();
     if (share_.empty()) progress_.note("warning: there are more shards than shapes, and this one has none");
     std::size_t dtypes_left = dtypes_of(share_).size();
     for (const DataType dtype : dtypes_of(share_)) {
@@ -95,10 +95,10 @@ class Tuning {
     if (advice && options_.worker == local_worker()) progress_.note("warning: " + *advice);
     setup.claim = &claim_.emplace(setup.command, setup.device_index, options_.reconnect, beat, progress_);
     total_ = Budget(options_.budget, options_.max_measurements);  // waiting for the device is no part of it
-    instrument_ = std::make_unique<LiveDevice>(std::move(setup), options_.jobs, options_.cooldown, beat, progress_);
+    measurer_ = std::make_unique<LiveDevice>(std::move(setup), options_.jobs, options_.cooldown, beat, progress_);
     shapes_ = options_.shapes;
-    for (const std::string& note : check_families(instrument_->families(), !options_.families.empty(),
-                                                  instrument_->device(), dtypes_of(shapes_))) {
+    for (const std::string& note :
+         check_families(measurer_->families(), !options_.families.empty(), measurer_->device(), dtypes_of(shapes_))) {
       progress_.note("warning: " + note);
     }
   }
@@ -110,7 +110,7 @@ class Tuning {
     if (std::ranges::none_of(shapes_, [&](const Shape& shape) { return replay->has(shape.problem); })) {
       throw InputError("{}: has none of these shapes in these data types", options_.replay->table.string());
     }
-    instrument_ = std::move(replay);
+    measurer_ = std::move(replay);
   }
 
   /// A table has no shapes to add, and must not give away those that it was not asked about.
@@ -126,44 +126,46 @@ class Tuning {
     const std::vector<Shape> of_all_shards = of_type(dtype, shapes_);
     const std::vector<Shape> nearby = shapes_nearby(of_all_shards, nearby_count(of_all_shards.size()));
     std::ranges::copy(options_.shard.share_of(nearby), std::back_inserter(shapes));
-    const std::vector<Family>& families = instrument_->families();
-    Ledger ledger(read_timings(database, result_.device, dtype, families, options_.timeout.count()), families, shapes);
-    if (const std::size_t known = ledger.timings().attempts.size(); known > 0) {
+    const std::vector<Family>& families = measurer_->families();
+    TuningHistory history(read_timings(database, result_.device, dtype, families, options_.timeout.count()), families,
+                          shapes);
+    if (const std::size_t known = history.timings().attempts.size(); known > 0) {
       progress_.note(fmt::format("Continuing {} from {} stored measurements", name_of(dtype), known));
     }
-    const std::size_t width = instrument_->begin(ledger);
+    const std::size_t width = measurer_->begin(history);
     try {
       if (options_.sweep) {
-        Sweep sweep(ledger, *options_.sweep, options_.seed, width);
-        run_batches([&] { return sweep.next(); }, 0, ledger, recorder);
+        Sweep sweep(history, *options_.sweep, options_.seed, width);
+        run_batches([&] { return sweep.next(); }, 0, history, recorder);
       } else {
-        Search search(ledger, own, options_.seed, width);
-        run_batches([&] { return search.next(part_->share_spent()); }, instrument_->lookahead(), ledger, recorder);
+        Search search(history, own, options_.seed, width);
+        run_batches([&] { return search.next(part_->share_spent()); }, measurer_->lookahead(), history, recorder);
       }
     } catch (const Stop&) {
       result_.is_exhausted = false;
     }
     for (std::size_t shape = 0; shape < shapes.size(); ++shape) {
-      if (shape < own && !ledger.best_us(shape)) result_.without_time.push_back(shapes[shape].problem);
-      if (shape >= own && ledger.best_us(shape)) ++result_.nearby_shapes;
+      if (shape < own && !history.best_us(shape)) result_.without_time.push_back(shapes[shape].problem);
+      if (shape >= own && history.best_us(shape)) ++result_.nearby_shapes;
     }
-    warn_of_untried(ledger.timings());
-    result_.timings.push_back(ledger.timings());
+    warn_of_untried(history.timings());
+    result_.timings.push_back(history.timings());
   }
 
   /// The user's own families, and those named, would otherwise seem to have lost.
   void warn_of_untried(const Timings& timings) {
     std::set<std::string> tried{std::string(kBaselineFamily)};
     for (const Attempt& attempt : timings.attempts) tried.insert(timings.configs[attempt.config].family);
-    for (const Family& family : instrument_->families()) {
+    for (const Family& family : measurer_->families()) {
       const bool is_wanted = !options_.families.empty() || !Catalog::builtin().all().contains(family.name);
-      if (!is_wanted || tried.contains(family.name) || family_obstacle(family, timings.device, timings.dtype)) continue;
+      if (!is_wanted || tried.contains(family.name) || family_unsupported_reason(family, timings.device, timings.dtype))
+        continue;
       progress_.note(fmt::format("warning: {} was not tried in {}: the run ended first, or it suits no shape",
                                  family.name, name_of(timings.dtype)));
     }
   }
 
-  void run_batches(const std::function<Batch()>& next_batch, std::size_t lookahead, Ledger& ledger,
+  void run_batches(const std::function<Batch()>& next_batch, std::size_t lookahead, TuningHistory& history,
                    Recorder& recorder) {
     std::deque<Trial> waiting;
     bool needs_results = false;  // there is nothing to ask for until the waiting trials are done
@@ -173,49 +175,49 @@ class Tuning {
         const Batch batch = next_batch();
         needs_results = batch.trials.empty();
         if (needs_results && waiting.empty()) {
-          if (!repeat_doubtful({}, ledger, recorder)) return;
+          if (!repeat_doubtful({}, history, recorder)) return;
           continue;
         }
-        if (!needs_results) phase_ = fmt::format("{} {}", name_of(ledger.timings().dtype), batch.phase);
+        if (!needs_results) phase_ = fmt::format("{} {}", name_of(history.timings().dtype), batch.phase);
         is_essential = batch.is_essential;
-        std::ranges::copy(prepared(batch.trials, ledger, recorder), std::back_inserter(waiting));
+        std::ranges::copy(prepared(batch.trials, history, recorder), std::back_inserter(waiting));
       }
-      const auto next = waiting.begin() + static_cast<std::ptrdiff_t>(instrument_->pick(waiting, ledger));
-      if (!is_essential) repeat_doubtful(next->shape, ledger, recorder);
-      run_trial(*next, ledger, recorder);
+      const auto next = waiting.begin() + static_cast<std::ptrdiff_t>(measurer_->pick(waiting, history));
+      if (!is_essential) repeat_doubtful(next->shape, history, recorder);
+      run_trial(*next, history, recorder);
       waiting.erase(next);
     }
   }
 
-  Trials prepared(Trials trials, Ledger& ledger, Recorder& recorder) {
+  Trials prepared(Trials trials, TuningHistory& history, Recorder& recorder) {
     std::vector<std::pair<Config, Problem>> untried;
     for (Trial& trial : trials) {
-      for (const std::size_t config : trial.configs) ledger.expect(config, trial.shape);
-      const Config& config = ledger.config(trial.configs.front());
-      const Problem& problem = ledger.problem(trial.shape);
+      for (const std::size_t config : trial.configs) history.expect(config, trial.shape);
+      const Config& config = history.config(trial.configs.front());
+      const Problem& problem = history.problem(trial.shape);
       trial.is_suspect = recorder.is_suspect(config);
-      if (!options_.replay && builds_.insert(ledger.kernel(config).build_key(problem)).second) {
+      if (!options_.replay && builds_.insert(history.kernel(config).build_key(problem)).second) {
         untried.emplace_back(config, problem);
       }
     }
     recorder.note_builds(untried);
-    instrument_->prepare(trials, ledger);
+    measurer_->prepare(trials, history);
     return trials;
   }
 
   /// Returns whether there was anything to repeat.
-  bool repeat_doubtful(std::optional<std::size_t> next_shape, Ledger& ledger, Recorder& recorder) {
+  bool repeat_doubtful(std::optional<std::size_t> next_shape, TuningHistory& history, Recorder& recorder) {
     if (next_shape) heartbeat();
     const bool is_near_end = part_->share_spent() > 0.97 || !part_->allows(8);
-    const Trials repeats = instrument_->second_thoughts(next_shape, is_near_end, ledger);
-    for (const Trial& trial : repeats) run_trial(trial, ledger, recorder);
+    const Trials repeats = measurer_->trials_to_repeat(next_shape, is_near_end, history);
+    for (const Trial& trial : repeats) run_trial(trial, history, recorder);
     return !repeats.empty();
   }
 
-  void run_trial(Trial trial, Ledger& ledger, Recorder& recorder) {
-    const auto is_ruled_out = [&](std::size_t config) { return ledger.is_ruled_out(config); };
-    if (ledger.is_closed(trial.shape) || std::ranges::any_of(trial.configs, is_ruled_out)) {
-      for (const std::size_t config : trial.configs) ledger.give_up(config, trial.shape);
+  void run_trial(Trial trial, TuningHistory& history, Recorder& recorder) {
+    const auto is_ruled_out = [&](std::size_t config) { return history.is_ruled_out(config); };
+    if (history.is_closed(trial.shape) || std::ranges::any_of(trial.configs, is_ruled_out)) {
+      for (const std::size_t config : trial.configs) history.give_up(config, trial.shape);
       return;
     }
     pause_for(options_.cooldown, [this] { heartbeat(); });
@@ -223,26 +225,27 @@ class Tuning {
     while (!part_->allows(trial.configs.size())) trial.configs.pop_back();
     // Finalists have all run on the shape before.
     if (!options_.replay && trial.configs.size() == 1) {
-      recorder.note_launch(ledger.config(trial.configs.front()), ledger.problem(trial.shape));
+      recorder.note_launch(history.config(trial.configs.front()), history.problem(trial.shape));
     }
-    const std::vector<Outcome> outcomes = instrument_->measure(trial, ledger);
+    const std::vector<Outcome> outcomes = measurer_->measure(trial, history);
     for (std::size_t i = 0; i < outcomes.size(); ++i) {
-      record(trial.configs[i], trial.shape, outcomes[i], ledger, recorder);
+      record(trial.configs[i], trial.shape, outcomes[i], history, recorder);
     }
   }
 
-  void record(std::size_t config, std::size_t shape, const Outcome& outcome, Ledger& ledger, Recorder& recorder) {
-    recorder.record(ledger.config(config), ledger.problem(shape), outcome);
-    ledger.record({shape, config, outcome.status, outcome.time_us()});
+  void record(std::size_t config, std::size_t shape, const Outcome& outcome, TuningHistory& history,
+              Recorder& recorder) {
+    recorder.record(history.config(config), history.problem(shape), outcome);
+    history.record({shape, config, outcome.status, outcome.time_us()});
     total_.count_measurement();
     part_->count_measurement();
     ++result_.counts[outcome.status];
     ++measured_;
     if (outcome.slowdown) result_.slowdowns.push_back(*outcome.slowdown);
     // The first failure of each kind in a family is shown in full, and the rest are in the database.
-    if (outcome.status == Status::ok || !shown_.emplace(ledger.config(config).family, outcome.status).second) return;
-    progress_.note(fmt::format("warning: {} on {}: {}: {:.4000}", ledger.config(config).text,
-                               outcome.failed_on.value_or(ledger.problem(shape)).text(), name_of(outcome.status),
+    if (outcome.status == Status::ok || !shown_.emplace(history.config(config).family, outcome.status).second) return;
+    progress_.note(fmt::format("warning: {} on {}: {}: {:.4000}", history.config(config).text,
+                               outcome.failed_on.value_or(history.problem(shape)).text(), name_of(outcome.status),
                                outcome.detail));
   }
 
@@ -271,7 +274,7 @@ class Tuning {
   Budget total_;
   std::optional<Budget> part_;  ///< of the data type being tuned
   std::optional<DeviceClaim> claim_;
-  std::unique_ptr<Instrument> instrument_;
+  std::unique_ptr<Measurer> measurer_;
   std::vector<Shape> shapes_;
   std::vector<Shape> share_;  ///< those of this shard
   TuningResult result_;

@@ -8,12 +8,12 @@
 #include <string>
 #include <vector>
 
-#include "kernels/spec/catalog.hpp"
+#include "kernels/catalog.hpp"
+#include "support/progress.hpp"
 #include "tuner/search/shard.hpp"
 #include "tuner/search/sweep.hpp"
-#include "tuner/session/progress.hpp"
 #include "tuner/session/replay.hpp"
-#include "tuner/session/worker_client.hpp"
+#include "tuner/transport/worker_client.hpp"
 
 namespace gemmsmith {
 

@@ -1,0 +1,22 @@
+add_executable(gemmsmith
+  bench.cpp
+  compare.cpp
+  config_file.cpp
+  devices.cpp
+  export.cpp
+  fit.cpp
+  flags.cpp
+  generate.cpp
+  import.cpp
+  interruption.cpp
+  main.cpp
+  merge.cpp
+  output.cpp
+  query.cpp
+  report.cpp
+  run.cpp
+  shapes.cpp
+  tune.cpp)
+target_link_libraries(gemmsmith PRIVATE gemmsmith::tuner gemmsmith::report gemmsmith::workloads CLI11::CLI11)
+target_compile_options(gemmsmith PRIVATE -O1)  # CLI11 is slow to optimise, and nothing here has to be fast
+add_dependencies(gemmsmith gemmsmith-worker)

@@ -1,0 +1,94 @@
+#include "cli/fit.hpp"
+
+#include <iostream>
+#include <nlohmann/json.hpp>
+
+#include "cli/commands.hpp"
+#include "cli/flags.hpp"
+#include "cli/output.hpp"
+#include "codegen/summary.hpp"
+#include "heuristics/fit/fit_model.hpp"
+#include "heuristics/model/model_file.hpp"
+#include "support/files.hpp"
+
+namespace gemmsmith::cli {
+namespace {
+
+struct FitCommandFlags {
+  FitFlags fit;
+  std::filesystem::path database, out;
+  std::string driver;
+  bool json = false;
+};
+
+void fit_command(const FitCommandFlags& flags) {
+  check_output(flags.out, flags.database);
+  const Model model = flags.fit.fit(current_timings(flags.database, flags.driver), flags.database);
+  write_file(flags.out, model_text(model));
+  flags.json ? print_json(fit_to_json(model)) : print_fit(model);
+}
+
+}  // namespace
+
+void FitFlags::add_to(CLI::App& command) {
+  command.add_option("--max-kernels", options.max_kernels, "Most configurations in a tree (default: 8)")
+      ->check(at_least_one())
+      ->type_name("N");
+  command.add_option("--max-leaves", options.max_leaves, "Most leaves in a tree (default: 64)")
+      ->check(at_least_one())
+      ->type_name("N");
+  command.add_option("--origin", origin, "Where the timings came from, for the model and its header")
+      ->type_name("TEXT");
+}
+
+Model FitFlags::fit(const std::vector<Timings>& all, const std::filesystem::path& database) const {
+  Model model = fit_model(all, options);
+  const char* lack = options.for_mlgo ? "valid timing of a kernel that Arm Compute Library would run (see "
+                                        "docs/mlgo.md; it ignores `native` in floats)"
+                                      : "valid timing";
+  if (model.selectors.empty()) throw Failure("{}: holds no {}", database.string(), lack);
+  for (const Timings& timings : all) {
+    if (model.selector_for(timings.device.name, timings.dtype) != nullptr) continue;
+    warn(fmt::format("{} on {} has no {}, and gets no tree", name_of(timings.dtype), timings.device.name, lack));
+  }
+  for (TunedTree& selector : model.selectors) selector.evidence.origin = origin;
+  return model;
+}
+
+void print_fit(const Model& model) {
+  for (const TunedTree& selector : model.selectors) {
+    std::cout << fmt::format("{}, {}\n  {}\n", selector.device.name, name_of(selector.dtype),
+                             fmt::join(summary_lines(selector), "\n  "));
+  }
+}
+
+Json fit_to_json(const Model& model) {
+  Json list = Json::array();
+  for (const TunedTree& selector : model.selectors) {
+    list.push_back({{"device", selector.device.name},
+                    {"dtype", name_of(selector.dtype)},
+                    {"kernels", selector.tree.choices.size()},
+                    {"leaves", selector.tree.leaf_count()}});
+    list.back().update(evidence_to_json(selector.evidence));
+  }
+  return list;
+}
+
+void add_fit(CLI::App& app) {
+  auto [command, flags] = add_command(app, "fit", "Fit a decision tree for each device and data type",
+                                      "--db timings.db --out model.json --max-kernels 4", fit_command);
+  command.add_option("--db", flags.database, "The timings")->required()->type_name("F");
+  command.add_option("--out", flags.out, "The model to write")->required()->type_name("F");
+  flags.fit.add_to(command);
+  command.add_option("--driver", flags.driver, "Use only this driver's timings (default: each device's latest)")
+      ->type_name("VERSION");
+  command
+      .add_option_function<std::string>(
+          "--for", [&options = flags.fit.options](const std::string& format) { options.for_mlgo = format == "mlgo"; },
+          "mlgo uses only the tests and configurations that Arm Compute Library has")
+      ->check(CLI::IsMember({"cpp", "mlgo"}).description(""))
+      ->type_name("cpp|mlgo");
+  add_json_flag(command, flags.json);
+}
+
+}  // namespace gemmsmith::cli

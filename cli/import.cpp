@@ -1,0 +1,100 @@
+#include "database/import/import.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "cli/commands.hpp"
+#include "cli/flags.hpp"
+#include "cli/output.hpp"
+#include "database/reader.hpp"
+#include "support/files.hpp"
+
+namespace gemmsmith::cli {
+namespace {
+
+struct ImportFlags {
+  std::vector<std::filesystem::path> tables;
+  std::filesystem::path database;
+  ImportOptions options;
+  std::string dtype = "f32";
+  bool json = false;
+};
+
+struct Tally {
+  std::set<Problem> shapes;
+  std::set<std::string> configs;
+  std::size_t measurements = 0;
+  std::size_t failures = 0;
+  std::size_t added = 0;
+};
+
+/// By file, device and data type.
+using Tallies = std::map<std::tuple<std::string, std::string, DataType>, Tally>;
+
+void print_tallies(const Tallies& tallies, bool as_json) {
+  Json list = Json::array();
+  std::vector<Row> rows{{"file", "device", "dtype", "shapes", "configurations", "measurements", "failures", "new"}};
+  for (const auto& [key, tally] : tallies) {
+    const auto& [file, device, dtype] = key;
+    list.push_back({{"file", file},
+                    {"device", device},
+                    {"dtype", name_of(dtype)},
+                    {"shapes", tally.shapes.size()},
+                    {"configs", tally.configs.size()},
+                    {"measurements", tally.measurements},
+                    {"failures", tally.failures},
+                    {"new", tally.added}});
+    rows.push_back({file, device, std::string(name_of(dtype)), std::to_string(tally.shapes.size()),
+                    std::to_string(tally.configs.size()), std::to_string(tally.measurements),
+                    std::to_string(tally.failures), std::to_string(tally.added)});
+  }
+  as_json ? print_json(list) : print_table(rows, "<<<>>>>>");
+}
+
+void import_command(const ImportFlags& flags) {
+  const ImportOptions options{CLI::detail::trim_copy(flags.options.device), flags.options.driver,
+                              parse_data_type(flags.dtype)};
+  // A fault in any file leaves the database as it was.
+  std::vector<std::vector<ImportedRun>> files;
+  for (const std::filesystem::path& table : flags.tables) files.push_back(read_timing_file(table, options));
+
+  if (flags.database.has_parent_path()) make_folder(flags.database.parent_path());
+  Database database(flags.database, Database::Access::write);
+  Tallies tallies;
+  for (std::size_t file = 0; file < files.size(); ++file) {
+    const std::vector<std::size_t> added =
+        located(flags.tables[file].string(), [&] { return store_runs(database, files[file]); });
+    for (std::size_t run = 0; run < added.size(); ++run) {
+      const Timings& timings = files[file][run].timings;
+      Tally& tally = tallies[{flags.tables[file], timings.device.name, timings.dtype}];
+      for (const Shape& shape : timings.shapes) tally.shapes.insert(shape.problem);
+      for (const Config& config : timings.configs) tally.configs.insert(config.text);
+      tally.measurements += timings.attempts.size();
+      tally.failures +=
+          to_size(std::ranges::count_if(timings.attempts, [](auto& a) { return a.status != Status::ok; }));
+      tally.added += added[run];
+    }
+  }
+  for (const std::string& note : superseded_timings(database)) warn(note);
+  print_tallies(tallies, flags.json);
+}
+
+}  // namespace
+
+void add_import(CLI::App& app) {
+  auto [command, flags] = add_command(app, "import", "Add timings that were measured elsewhere",
+                                      "table.csv --db timings.db --device Mali-G710", import_command);
+  command.add_option("tables", flags.tables, "Long or wide CSV, an export, or JSON from CLBlast's tuners")
+      ->required()
+      ->type_name("TABLE");
+  command.add_option("--db", flags.database, "The database to create or add to")->required()->type_name("F");
+  command
+      .add_option("--device", flags.options.device,
+                  "Its CL_DEVICE_NAME (default: from the table, else the file's name)")
+      ->type_name("NAME");
+  command.add_option("--driver", flags.options.driver, "Its driver, which keeps the timings apart from other drivers'")
+      ->type_name("VERSION");
+  command.add_option("--dtype", flags.dtype, "The data type, for rows that name none (default: f32)")->type_name("T");
+  add_json_flag(command, flags.json);
+}
+
+}  // namespace gemmsmith::cli

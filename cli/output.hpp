@@ -1,0 +1,22 @@
+// Results go to standard output or to files, and everything else to standard error.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "support/json.hpp"
+
+namespace gemmsmith::cli {
+
+using Row = std::vector<std::string>;
+
+/// `alignment` has '<' or '>' for each column.
+void print_table(const std::vector<Row>& rows, std::string_view alignment);
+void print_json(const Json& json);
+void warn(const std::string& text);
+
+/// Throws an InputError if writing `path` would destroy a database or the file `input`.
+void check_output(const std::filesystem::path& path, const std::filesystem::path& input);
+
+}  // namespace gemmsmith::cli

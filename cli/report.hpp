@@ -1,0 +1,18 @@
+// The part of `report` that `run` shares.
+#pragma once
+
+#include <filesystem>
+
+#include "core/timings.hpp"
+#include "heuristics/model/model.hpp"
+
+namespace gemmsmith::cli {
+
+struct ReportFiles {
+  std::filesystem::path database, model, out;
+};
+
+/// `model` and `all` are what the files hold.
+void write_report(const Model& model, const std::vector<Timings>& all, const ReportFiles& files);
+
+}  // namespace gemmsmith::cli

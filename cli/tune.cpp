@@ -1,0 +1,167 @@
+#include "cli/tune.hpp"
+
+#include <algorithm>
+#include <iostream>
+#include <nlohmann/json.hpp>
+
+#include "cli/commands.hpp"
+#include "cli/config_file.hpp"
+#include "cli/interruption.hpp"
+#include "cli/output.hpp"
+#include "core/variables.hpp"
+
+namespace gemmsmith::cli {
+namespace {
+
+std::string counts_text(const TuningResult& result) {
+  std::vector<std::string> parts;
+  for (const auto& [status, count] : result.counts) parts.push_back(fmt::format("{} {}", count, name_of(status)));
+  return parts.empty() ? "nothing new" : fmt::format("{}", fmt::join(parts, ", "));
+}
+
+std::string why_untimed(const TuningResult& result, const Problem& problem) {
+  const Timings& timings = *std::ranges::find(result.timings, problem.dtype, &Timings::dtype);
+  std::vector<std::string> reasons;
+  bool may_run = false;
+  for (const auto& [name, family] : timings.families) {
+    if (name == kBaselineFamily) continue;
+    const auto reason = family_unsupported_reason(family, timings.device, timings.dtype, problem_scope(problem));
+    if (reason) reasons.push_back(fmt::format("{}: {}", name, *reason));
+    may_run = may_run || !reason;
+  }
+  if (!may_run) return fmt::format("{}", fmt::join(reasons, "; "));
+  const auto is_failure_there = [&](const Attempt& attempt) {
+    return attempt.status != Status::ok && timings.shapes[attempt.shape].problem == problem;
+  };
+  if (std::ranges::any_of(timings.attempts, is_failure_there)) return "`gemmsmith export` has its failures";
+  return result.is_exhausted ? "no working configuration's rules allow it" : "the budget ended first";
+}
+
+/// The 5th and the 95th percentile.
+std::pair<double, double> usual_range(std::vector<double> values) {
+  std::ranges::sort(values);
+  return {values[values.size() / 20], values[values.size() - 1 - values.size() / 20]};
+}
+
+struct TuneCommandFlags {
+  TuneFlags tune;
+  std::filesystem::path database;
+};
+
+void tune_command(const TuneCommandFlags& flags) {
+  const TuningResult result = tune_with_progress(flags.tune.options(flags.database), Catalog(flags.tune.family_dirs));
+  flags.tune.json ? print_json(tuning_to_json(result)) : print_tuning(result);
+}
+
+}  // namespace
+
+void TuneFlags::add_to(CLI::App& command) {
+  workload.add_to(command);
+  add_device_option(command, given.device, "the first GPU, else the first device");
+  command.add_option("--family", given.families, "Sweep only these kernel families, joined by commas")
+      ->delimiter(',')
+      ->type_name("NAME");
+  add_family_dir_option(command, family_dirs);
+  add_duration_option(command, "--budget", given.budget,
+                      "Time for this run, such as 5m (default: 90s, or none with --max-measurements)");
+  command.add_option("--max-measurements", given.max_measurements, "Stop after this many")
+      ->check(at_least_one())
+      ->type_name("N");
+  add_duration_option(command, "--timeout", given.timeout, "Deadline for one build or measurement (default: 10s)");
+  add_duration_option(command, "--cooldown", given.cooldown,
+                      "Rest before each measurement, such as 200ms (default: none)", true);
+  add_worker_option(command, given.worker);
+  add_duration_option(command, "--reconnect", given.reconnect, "How long to retry a lost connection (default: 5m)",
+                      true);
+  add_parsed_option(command, "--shard", "Tune only the I-th of N shares of the shapes, for `merge`",
+                    [this](const std::string& text) { given.shard = Shard::parse(text); })
+      ->type_name("I/N");
+  command.add_option("--seed", given.seed, "Seed of the search (default: 1)")->type_name("N");
+  command.add_option("--jobs", given.jobs, "Workers that compile (default: by the cores, at most 12)")
+      ->check(CLI::Range(1, 256))
+      ->type_name("N");
+  command
+      .add_option("--nearby-shapes", given.nearby_shapes,
+                  "Most shapes to add around yours (default: 12 for each, up to 500)")
+      ->check(CLI::Range(0, 10'000))
+      ->type_name("N");
+  command
+      .add_option("--replay", replay, "Take the times from this table instead of a device; --shapes is then optional")
+      ->type_name("TABLE");
+  add_json_flag(command, json);
+}
+
+TuningOptions TuneFlags::options(const std::filesystem::path& database) const {
+  if (workload.source.empty() && replay.empty()) throw InputError("--shapes is required");
+  if (workload.source.empty() && workload.dtypes().size() > 1) {
+    throw InputError("with --replay alone, --dtype names the one type of rows that have none");
+  }
+  TuningOptions options = given;
+  options.database = database;
+  if (!workload.source.empty()) options.shapes = workload.read();
+  if (!replay.empty()) options.replay = {replay, given.device, given.families, workload.dtypes().front()};
+  if (!given.budget && !given.max_measurements) options.budget = Seconds(90);
+  return options;
+}
+
+TuningResult tune_with_progress(const TuningOptions& options, const Catalog& catalog) {
+  Progress progress(std::cerr, error_terminal_width());
+  const std::string farewell = fmt::format(
+      "interrupted. All results so far are in {}; the same command continues from there", options.database.string());
+  TuningResult result = tune(options, catalog, progress, Interruption("gemmsmith: " + farewell).flag());
+  if (result.was_interrupted) throw Failure("{} (this run: {})", farewell, counts_text(result));
+  if (result.shapes > 0 && result.without_time.size() == result.shapes) {
+    const char* cause =
+        result.is_exhausted ? "every configuration failed or is illegal for these shapes" : "the budget ended first";
+    throw Failure("no shape has a valid timing: {} (this run: {}). `gemmsmith export` gives the cause of each failure",
+                  cause, counts_text(result));
+  }
+  if (!result.without_time.empty()) {
+    const Problem& first = result.without_time.front();
+    progress.note(fmt::format("warning: no valid timing for {} of the {} shapes, such as {} in {}: {}",
+                              result.without_time.size(), result.shapes, first.text(), name_of(first.dtype),
+                              why_untimed(result, first)));
+  }
+  return result;
+}
+
+void print_tuning(const TuningResult& result) {
+  std::cout << fmt::format("Measured for {:.0f} s: {}.{}\n", result.elapsed.count(), counts_text(result),
+                           result.is_exhausted ? " There is nothing left to try." : "");
+  if (result.slowdowns.empty()) return;
+  const auto [least, most] = usual_range(result.slowdowns);
+  std::cout << fmt::format("The device's speed drifted: {} times were corrected, nine in ten by {:.2f} to {:.2f}.\n",
+                           result.slowdowns.size(), least, most);
+}
+
+Json tuning_to_json(const TuningResult& result) {
+  Json statuses = Json::object();
+  std::size_t measurements = 0;
+  for (const auto& [status, count] : result.counts) {
+    statuses[std::string(name_of(status))] = count;
+    measurements += count;
+  }
+  Json drift;
+  if (!result.slowdowns.empty()) {
+    drift = {{"corrected", result.slowdowns.size()}, {"slowdown", usual_range(result.slowdowns)}};
+  }
+  return {{"device", result.device.name},
+          {"driver", result.device.driver},
+          {"seconds", result.elapsed.count()},
+          {"measurements", measurements},
+          {"statuses", statuses},
+          {"exhausted", result.is_exhausted},
+          {"drift", drift},
+          {"nearby_shapes", result.nearby_shapes},
+          {"shapes_without_timing", result.without_time}};
+}
+
+void add_tune(CLI::App& app) {
+  auto [command, flags] = add_command(app, "tune", "Measure configurations on a device, and store the timings",
+                                      "--shapes edge --db timings.db --budget 5m", tune_command);
+  add_config_option(command);
+  command.add_option("--db", flags.database, "The database to create or add to")->required()->type_name("F");
+  flags.tune.add_to(command);
+}
+
+}  // namespace gemmsmith::cli

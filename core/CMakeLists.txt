@@ -1,0 +1,16 @@
+gemmsmith_module(core
+  bounds.cpp
+  config.cpp
+  data_type.cpp
+  device.cpp
+  expression.cpp
+  expression_text.cpp
+  family.cpp
+  match.cpp
+  outcome.cpp
+  problem.cpp
+  requantization.cpp
+  timings.cpp
+  variables.cpp)
+target_include_directories(gemmsmith_core PUBLIC include)
+target_link_libraries(gemmsmith_core PUBLIC gemmsmith::support)

@@ -1,0 +1,50 @@
+// A device as plain data, so that planning, fitting and tests need no OpenCL.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <set>
+#include <string>
+
+#include "support/json.hpp"
+
+namespace gemmsmith {
+
+/// A size in work items along x, y and z.
+using Extent = std::array<std::int64_t, 3>;
+
+/// The defaults are the least that we assume of a device that we know nothing about.
+struct Device {
+  // These four identify a device: timings are comparable only when all are equal.
+  std::string vendor = {};
+  std::string name = {};
+  std::string driver = {};
+  std::int64_t compute_units = 1;
+
+  std::string platform = {};
+  std::string type = "gpu";  ///< "gpu", "cpu" or "other"
+  std::int64_t max_work_group_size = 64;
+  Extent max_work_item_sizes = {64, 64, 64};
+  std::int64_t local_memory = 16384;  ///< bytes, like the next two
+  std::int64_t global_memory = std::int64_t{1} << 30;
+  std::int64_t max_allocation = std::int64_t{1} << 28;
+  std::int64_t image_max_width = 0;  ///< pixels; 0 without images
+  std::int64_t image_max_height = 0;
+  std::int64_t vector_width = 1;  ///< floats in a native vector
+  std::int64_t nvidia_sm = 0;     ///< NVIDIA's compute capability times ten; 0 for other vendors
+  bool half_arithmetic = false;
+  std::set<std::string> extensions = {};
+
+  [[nodiscard]] bool is_cpu() const { return type == "cpu"; }
+  [[nodiscard]] bool is_same_as(const Device& other) const {
+    return vendor == other.vendor && name == other.name && driver == other.driver &&
+           compute_units == other.compute_units;
+  }
+};
+
+void to_json(Json& json, const Device& device);
+void from_json(const Json& json, Device& device);
+/// For a description from a file. Throws an InputError.
+Device parse_device(const Json& json);
+
+}  // namespace gemmsmith

@@ -1,0 +1,169 @@
+#include "core/expression_text.hpp"
+
+#include <algorithm>
+#include <charconv>
+
+#include "support/error.hpp"
+
+namespace gemmsmith {
+namespace {
+
+bool is_digit(char c) { return c >= '0' && c <= '9'; }
+bool is_word_character(char c) { return is_digit(c) || c == '_' || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
+
+/// Functions are spelled out in operators, so that a generated header needs no helpers.
+std::optional<Expression> expand_function(std::string_view name, const Expression& x, const Expression& y) {
+  const auto apply = Expression::apply;
+  if (name == "min") return apply(Op::choose, {apply(Op::less, {x, y}), x, y});
+  if (name == "max") return apply(Op::choose, {apply(Op::greater, {x, y}), x, y});
+  const Expression ceiling = apply(Op::divide, {apply(Op::add, {x, apply(Op::subtract, {y, Expression(1)})}), y});
+  if (name == "ceil_div") return ceiling;
+  if (name == "round_up") return apply(Op::multiply, {ceiling, y});
+  return std::nullopt;
+}
+
+class Parser {
+ public:
+  Parser(std::string_view text, const Definitions& definitions) : text_(text), definitions_(definitions) {}
+
+  Expression whole() {
+    Expression result = conditional(0);
+    skip_spaces();
+    if (at_ < text_.size()) fail("expected an operator");
+    return result;
+  }
+
+ private:
+  Expression conditional(int depth) {
+    Expression condition = binary(1, depth);
+    if (!accept("?")) return condition;
+    Expression if_true = conditional(depth + 1);
+    expect(":");
+    return Expression::apply(Op::choose, {condition, if_true, conditional(depth + 1)});
+  }
+
+  Expression binary(int min_precedence, int depth) {
+    Expression left = unary(depth);
+    for (;;) {
+      const auto& operators = binary_operators();
+      const auto found = std::find_if(operators.begin(), operators.end(), [&](const BinaryOperator& candidate) {
+        return candidate.precedence >= min_precedence && accept(candidate.symbol);
+      });
+      if (found == operators.end()) return left;
+      left = Expression::apply(found->op, {left, binary(found->precedence + 1, depth)});
+    }
+  }
+
+  Expression unary(int depth) {
+    if (depth > Expression::kMaxDepth) fail("nested too deeply");
+    if (accept("!")) return Expression::apply(Op::logical_not, {unary(depth + 1)});
+    if (accept("-")) return Expression::apply(Op::subtract, {Expression(0), unary(depth + 1)});
+    if (accept("(")) {
+      Expression inner = conditional(depth + 1);
+      expect(")");
+      return inner;
+    }
+    const std::size_t start = at_;
+    while (at_ < text_.size() && is_word_character(text_[at_])) ++at_;
+    const std::string_view word = text_.substr(start, at_ - start);
+    if (word.empty()) fail("expected a number or a name");
+    if (is_digit(word[0])) return number(word);
+    if (accept("(")) return call(word, depth + 1);
+    const auto defined = definitions_.find(word);
+    return defined != definitions_.end() ? defined->second : Expression::variable(std::string(word));
+  }
+
+  [[nodiscard]] Expression number(std::string_view word) const {
+    std::int64_t value = 0;
+    const auto [end, error] = std::from_chars(word.begin(), word.end(), value);
+    if (error != std::errc() || end != word.end()) fail(fmt::format("'{}' is not a 64-bit whole number", word));
+    return Expression(value);
+  }
+
+  Expression call(std::string_view function, int depth) {
+    const Expression first = conditional(depth);
+    expect(",");
+    const auto result = expand_function(function, first, conditional(depth));
+    if (!result) fail(fmt::format("unknown function '{}'; there are min, max, ceil_div and round_up", function));
+    expect(")");
+    return *result;
+  }
+
+  void skip_spaces() { at_ = std::min(text_.find_first_not_of(" \t\r\n", at_), text_.size()); }
+
+  bool accept(std::string_view symbol) {
+    skip_spaces();
+    if (!text_.substr(at_).starts_with(symbol)) return false;
+    at_ += symbol.size();
+    return true;
+  }
+
+  void expect(std::string_view symbol) {
+    if (!accept(symbol)) fail(fmt::format("expected '{}'", symbol));
+  }
+
+  [[noreturn]] void fail(std::string_view cause) const {
+    throw InputError("{} at column {} of \"{:.200}\"", cause, at_ + 1, text_);
+  }
+
+  std::string_view text_;
+  const Definitions& definitions_;
+  std::size_t at_ = 0;
+};
+
+constexpr int kTightest = 7;
+
+const BinaryOperator* find_binary(Op op) {
+  const auto& operators = binary_operators();
+  const auto found = std::find_if(operators.begin(), operators.end(), [&](const auto& each) { return each.op == op; });
+  return found == operators.end() ? nullptr : &*found;
+}
+
+/// Parenthesises `operand` unless it binds at least as tightly as `min_precedence`.
+std::string operand_text(const Expression& operand, int min_precedence, std::string_view prefix) {
+  const BinaryOperator* binary = find_binary(operand.op());
+  int precedence = binary != nullptr ? binary->precedence : kTightest;
+  if (operand.op() == Op::choose || operand.constant().value_or(0) < 0) precedence = 0;
+  if (operand.op() == Op::logical_not) precedence = 3;  // compilers warn about `!x == y`
+  return precedence >= min_precedence ? operand.text(prefix) : fmt::format("({})", operand.text(prefix));
+}
+
+/// Compilers warn about arithmetic used as a truth value, so the test against zero is written out.
+std::string truth_text(const Expression& operand, int min_precedence, std::string_view prefix) {
+  const bool plain = is_condition(operand.op()) || operand.op() == Op::name;
+  return operand_text(plain ? operand : Expression::apply(Op::not_equal, {operand, Expression(0)}), min_precedence,
+                      prefix);
+}
+
+}  // namespace
+
+Expression parse_expression(std::string_view text, const Definitions& definitions) {
+  return Parser(text, definitions).whole();
+}
+
+bool is_identifier(std::string_view text) {
+  return !text.empty() && !is_digit(text[0]) && std::all_of(text.begin(), text.end(), is_word_character);
+}
+
+std::string Expression::text(std::string_view name_prefix) const {
+  if (const auto value = constant()) return std::to_string(*value);
+  if (op() == Op::name) return std::string(name_prefix) + name();
+  const auto& parts = operands();
+  if (op() == Op::logical_not) return fmt::format("!{}", truth_text(parts[0], kTightest, name_prefix));
+  if (op() == Op::choose) {
+    return fmt::format("{} ? {} : {}", truth_text(parts[0], 1, name_prefix), operand_text(parts[1], 1, name_prefix),
+                       operand_text(parts[2], 1, name_prefix));
+  }
+  const BinaryOperator& binary = *find_binary(op());
+  if (op() == Op::logical_and || op() == Op::logical_or) {
+    // Mixing && with || gets parentheses, for readers and for -Wparentheses.
+    const auto side = [&](const Expression& part) { return truth_text(part, part.op() == op() ? 1 : 3, name_prefix); };
+    return fmt::format("{} {} {}", side(parts[0]), binary.symbol, side(parts[1]));
+  }
+  const int left = is_condition(op()) ? 5 : binary.precedence;
+  const int right = is_condition(op()) ? 5 : binary.precedence + 1;
+  return fmt::format("{} {} {}", operand_text(parts[0], left, name_prefix), binary.symbol,
+                     operand_text(parts[1], right, name_prefix));
+}
+
+}  // namespace gemmsmith

@@ -1,0 +1,21 @@
+// Reads expressions. Printing, its inverse, is `Expression::text`.
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+
+#include "core/expression.hpp"
+
+namespace gemmsmith {
+
+using Definitions = std::map<std::string, Expression, std::less<>>;
+
+/// Accepts whole numbers, names, C's `! * / % + - < <= > >= == != && || ?:`, and the functions `min`, `max`,
+/// `ceil_div` and `round_up`. Names in `definitions` are replaced. Throws an InputError with the column of a fault.
+Expression parse_expression(std::string_view text, const Definitions& definitions = {});
+
+/// Whether `text` can be a name: ASCII letters, digits and underscores, not starting with a digit.
+bool is_identifier(std::string_view text);
+
+}  // namespace gemmsmith

@@ -1,0 +1,111 @@
+// A kernel family is data: a manifest and OpenCL source. This is the manifest once read; docs/own-kernels.md has
+// its syntax.
+#pragma once
+
+#include <array>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "core/config.hpp"
+#include "core/data_type.hpp"
+#include "core/expression.hpp"
+#include "gemmsmith/family_files.hpp"
+
+namespace gemmsmith {
+
+struct Parameter {
+  std::string name;
+  std::vector<std::int64_t> values;
+  Expression when{1};  ///< of earlier parameters. Otherwise it has its first value, and configurations leave it out.
+};
+
+struct Rule {
+  Expression condition;
+  std::string text;  ///< as the manifest wrote it
+};
+
+/// Memory that stages hand to each other.
+struct Temporary {
+  std::string name;
+  Expression width;  ///< in elements
+  Expression height;
+  Expression is_image;  ///< an RGBA image, a quarter as wide, instead of a buffer
+  bool holds_sums = false;
+  bool is_zeroed = false;  ///< before the first launch
+};
+
+/// What the caller supplies with each call.
+enum class Operand { a, b, c, alpha, beta, bias, requantization, zero_points };
+
+struct TemporaryIndex {
+  std::size_t index;
+};
+
+struct IntegerArgument {
+  Expression value;
+  bool is_long = false;
+};
+
+/// A `long3`. Each argument adds to the cost of a launch, whatever its size, and small GEMMs cost little else.
+using VectorArgument = std::array<Expression, 3>;
+
+using Argument = std::variant<Operand, TemporaryIndex, IntegerArgument, VectorArgument>;
+
+/// One kernel launch.
+struct Stage {
+  std::string kernel;
+  std::string source;  ///< all of the stage's files, joined
+  std::vector<std::pair<std::string, Expression>> defines;
+  std::vector<Argument> arguments;
+  std::array<Expression, 3> global;  ///< rounded up to whole work-groups
+  std::optional<std::array<Expression, 3>> local;
+  bool local_is_fixed = false;  ///< the kernel's tiling depends on the work-group, so it cannot shrink
+  bool reusable = false;        ///< depends on B alone, so it runs once if B is constant
+  Expression when{1};
+  std::string ptx_target = {};  ///< on NVIDIA, in place of the compiler's own
+  Expression max_registers{0};  ///< on NVIDIA; 0 leaves it to the compiler
+};
+
+/// A configuration that the search tries first, on the devices where `when` holds.
+struct Start {
+  Expression when;
+  Config config;
+};
+
+struct Family {
+  std::string name;
+  std::string revision;  ///< a digest of what runs: editing a kernel changes it, widening a value list does not
+  std::string library;   ///< if not empty, this library does the work and there are no stages
+  bool swept_by_default = true;
+  std::set<DataType> dtypes;
+  std::vector<Parameter> parameters;
+  std::vector<Rule> rules;                   ///< needed for a right result
+  std::vector<Rule> hints;                   ///< only prune the search
+  std::map<std::string, Expression> guards;  ///< without a manifest: by configuration, in place of rules
+  std::vector<Start> starts;
+  std::vector<Temporary> temporaries;
+  std::vector<Stage> stages;
+  std::set<std::string> extensions;    ///< those that the manifest asks about
+  std::set<std::string> passed_names;  ///< the names that reach the kernels, through defines, arguments or ranges
+  FamilyFiles files;
+
+  /// A library's version is part of the revision, since it decides what runs.
+  void set_library_version(const std::string& version) { revision = version + "+" + revision; }
+  [[nodiscard]] std::string library_version() const { return revision.substr(0, revision.rfind('+')); }
+
+  /// `values` has one entry for each parameter.
+  [[nodiscard]] Config configure(const std::vector<std::int64_t>& values) const;
+  /// With the value that `given` has for each parameter, or else the parameter's first.
+  [[nodiscard]] Config complete(const Scope& given) const;
+  /// The inverse of `configure`. Throws an InputError if the configuration lacks a parameter that applies to it.
+  [[nodiscard]] std::vector<std::int64_t> values_of(const Config& config) const;
+};
+
+void to_json(Json& json, const FamilyFiles& files);
+void from_json(const Json& json, FamilyFiles& files);
+
+}  // namespace gemmsmith

@@ -1,0 +1,51 @@
+#include "heuristics/fit/distillation.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "heuristics/fit/features.hpp"
+#include "heuristics/fit/forest.hpp"
+#include "heuristics/table/nearby.hpp"
+
+namespace gemmsmith {
+namespace {
+
+/// The forest learns squared speeds and not losses: how slow a hopeless choice is does not matter.
+Forest teacher_of(const Samples& measured, Random& random) {
+  Matrix speeds = measured.losses;
+  for (std::size_t i = 0; i < speeds.rows(); ++i) {
+    for (float& value : speeds[i]) value = std::exp(-2 * value);
+  }
+  // More samples need fewer trees for the same smoothness.
+  const std::size_t trees = std::clamp<std::size_t>(100'000 / measured.size(), 20, 200);
+  return {feature_matrix(measured.problems), speeds, trees, random, kRemainderFeatures};
+}
+
+}  // namespace
+
+void add_neighbours(Samples& samples, const std::vector<double>& kept) {
+  constexpr std::size_t kWanted = 8000;
+  constexpr double kOctaves = 0.7;
+  const std::size_t each = kWanted / samples.size() + 1;
+  Random random(1);
+  const Forest teacher = teacher_of(samples, random);
+  const ShapeSampler sampler(samples.problems);
+  std::vector<Problem> synthetic;
+  for (std::size_t i = 0; i < kept.size(); ++i) {
+    for (std::size_t turn = 0; turn < each; ++turn) {
+      synthetic.push_back(sampler.draw(i, kOctaves, random));
+      samples.weights.push_back((samples.weights[i] - kept[i]) / static_cast<double>(each));
+    }
+    samples.weights[i] = kept[i];
+  }
+  samples.problems.insert(samples.problems.end(), synthetic.begin(), synthetic.end());
+
+  const Matrix speeds = teacher.predict(feature_matrix(synthetic));
+  for (std::size_t i = 0; i < speeds.rows(); ++i) {
+    constexpr float kSlowest = 1e-6F;  // a failure has no speed at all
+    std::ranges::transform(speeds[i], samples.losses.add_row().begin(),
+                           [&](float speed) { return -std::log(std::max(speed, kSlowest)) / 2; });
+  }
+}
+
+}  // namespace gemmsmith

@@ -1,0 +1,35 @@
+// The families that a command can use: the built-in ones and those in the user's folders, loaded the same way.
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "core/family.hpp"
+
+namespace gemmsmith {
+
+/// Stock CLBlast: measured as a yardstick, and never chosen by a selector.
+inline constexpr std::string_view kBaselineFamily = "clblast_stock";
+
+class Catalog {
+ public:
+  /// Each folder holds a manifest.json, or folders that do. A user's family replaces a built-in one of the same name.
+  explicit Catalog(const std::vector<std::filesystem::path>& folders = {});
+  /// One without folders, which is read once.
+  static const Catalog& builtin();
+
+  /// It replaces one of the same name. `files` needs the common sources only where they differ from the built-in ones.
+  void add(const FamilyFiles& files);
+
+  /// Throws an InputError that lists the known names.
+  [[nodiscard]] const Family& at(const std::string& name) const;
+  [[nodiscard]] Config baseline() const { return at(std::string(kBaselineFamily)).configure({}); }
+  [[nodiscard]] const std::map<std::string, Family>& all() const { return families_; }
+
+ private:
+  std::map<std::string, Family> families_;
+};
+
+}  // namespace gemmsmith

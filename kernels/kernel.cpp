@@ -1,0 +1,145 @@
+#include "kernels/kernel.hpp"
+
+#include <algorithm>
+
+#include "core/variables.hpp"
+#include "kernels/work_group.hpp"
+#include "support/error.hpp"
+
+namespace gemmsmith {
+namespace {
+
+Scope family_scope(const Family& family, const Device& device, DataType dtype) {
+  Scope scope = device_scope(device, dtype);
+  for (const std::string& name : family.extensions) scope[name] = device.extensions.contains(name) ? 1 : 0;
+  return scope;
+}
+
+}  // namespace
+
+std::optional<std::string> family_unsupported_reason(const Family& family, const Device& device, DataType dtype,
+                                                     const Scope& known) {
+  if (!family.dtypes.contains(dtype)) return fmt::format("its manifest does not list {}", name_of(dtype));
+  if (dtype == DataType::f16_acc16 && !device.half_arithmetic) return "the device has no half arithmetic";
+  Scope scope = family_scope(family, device, dtype);
+  scope.insert(known.begin(), known.end());
+  for (const Rule& rule : family.rules) {
+    if (rule.condition.substitute(scope).constant() == 0) return fmt::format("needs {}", rule.text);
+  }
+  return std::nullopt;
+}
+
+Kernel::Kernel(const Family& family, Config config, const Device& device, DataType dtype)
+    : family_(&family),
+      config_(std::move(config)),
+      device_(&device),
+      dtype_(dtype),
+      scope_(family_scope(family, device, dtype)) {
+  const std::vector<std::int64_t> values = family.values_of(config_);
+  for (std::size_t i = 0; i < values.size(); ++i) scope_[family.parameters[i].name] = values[i];
+}
+
+std::optional<std::string> Kernel::unsupported_reason() const {
+  if (auto reason = family_unsupported_reason(*family_, *device_, dtype_, scope_)) return reason;
+  for (const Stage* stage : stages()) {
+    if (!stage->local) continue;
+    const Extent size = recommended_work_group(*stage);
+    if (*std::min_element(size.begin(), size.end()) < 1) return "the work-group is empty";
+    if (stage->local_is_fixed &&
+        size != shrink_work_group(size, device_->max_work_item_sizes, device_->max_work_group_size)) {
+      return fmt::format("the device does not allow a work-group of {}", fmt::join(size, "x"));
+    }
+  }
+  return std::nullopt;
+}
+
+Expression Kernel::remaining_condition(const std::vector<Rule>& rules) const {
+  Expression all(1);
+  for (const Rule& rule : rules) {
+    all = both(all, rule.condition.substitute(scope_));
+    if (all.constant() == 0) break;
+  }
+  return all;
+}
+
+Expression Kernel::guard() const {
+  if (unsupported_reason()) return Expression(0);
+  const auto own = family_->guards.find(config_.text);
+  return own != family_->guards.end() ? own->second : remaining_condition(family_->rules);
+}
+
+Expression Kernel::hint_condition() const { return remaining_condition(family_->hints); }
+
+std::set<std::string> Kernel::compiled_sizes() const {
+  std::set<std::string> names;
+  for (const Stage* stage : stages()) {
+    for (const auto& define : stage->defines) names.merge(define.second.substitute(scope_).names());
+  }
+  std::erase_if(names, [](const std::string& name) { return !is_size(name); });
+  return names;
+}
+
+std::string Kernel::build_key(const Problem& problem) const {
+  std::string key = fmt::format("{} {}", family_->name, name_of(dtype_));
+  if (!family_->library.empty()) return fmt::format("{} {} {}", key, config_.text, problem.b > 1);
+  Scope scope = problem_scope(problem);
+  scope.insert(scope_.begin(), scope_.end());
+  for (const Stage* stage : stages()) {
+    key += fmt::format("; {} {}", stage->kernel, stage->max_registers.evaluate(scope).value_or(0));
+    for (const auto& define : stage->defines) key += fmt::format(" {}", define.second.evaluate(scope).value_or(0));
+    if (device_->is_cpu()) key += fmt::format(" {}", fmt::join(recommended_work_group(*stage), "x"));
+  }
+  return key;
+}
+
+std::vector<const Stage*> Kernel::stages() const {
+  std::vector<const Stage*> active;
+  for (const Stage& stage : family_->stages) {
+    if (stage.when.substitute(scope_).constant() != 0) active.push_back(&stage);
+  }
+  return active;
+}
+
+Extent Kernel::recommended_work_group(const Stage& stage) const {
+  Extent size{};
+  if (!stage.local) return size;
+  for (std::size_t axis = 0; axis < size.size(); ++axis) {
+    size[axis] = (*stage.local)[axis].evaluate(scope_).value_or(0);
+  }
+  return size;
+}
+
+/// Packing and reducing stages use one size for all configurations; the stage that multiplies tunes its own.
+const Stage* Kernel::main_stage() const {
+  const auto active = stages();
+  const auto is_tuned = [](const Stage* stage) {
+    return stage->local &&
+           std::any_of(stage->local->begin(), stage->local->end(), [](auto& size) { return !size.constant(); });
+  };
+  const auto tuned = std::find_if(active.rbegin(), active.rend(), is_tuned);
+  if (tuned != active.rend()) return *tuned;
+  return active.empty() ? nullptr : active.back();
+}
+
+Extent Kernel::work_group() const {
+  const Stage* stage = main_stage();
+  return stage != nullptr ? recommended_work_group(*stage) : Extent{};
+}
+
+std::array<Expression, 3> Kernel::grid() const {
+  std::array grid{Expression(1), Expression(1), Expression(1)};
+  const Stage* stage = main_stage();
+  for (std::size_t axis = 0; stage != nullptr && axis < grid.size(); ++axis) {
+    if (const Expression items = stage->global[axis].substitute(scope_); std::ranges::all_of(items.names(), is_size)) {
+      grid[axis] = items;
+    }
+  }
+  return grid;
+}
+
+bool Kernel::work_group_is_fixed() const {
+  const Stage* stage = main_stage();
+  return stage != nullptr && stage->local_is_fixed;
+}
+
+}  // namespace gemmsmith

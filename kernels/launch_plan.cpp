@@ -1,0 +1,156 @@
+#include "kernels/launch_plan.hpp"
+
+#include <algorithm>
+#include <cctype>
+
+#include "core/expression_text.hpp"
+#include "core/variables.hpp"
+#include "kernels/work_group.hpp"
+#include "support/error.hpp"
+
+namespace gemmsmith {
+namespace {
+
+std::int64_t value_of(const Expression& expression, const Scope& scope) {
+  const auto value = expression.evaluate(scope);
+  if (!value) throw Unsupported("{} overflows or divides by zero", expression.text());
+  return *value;
+}
+
+std::int64_t size_of(const Expression& expression, const Scope& scope) {
+  const std::int64_t size = value_of(expression, scope);
+  if (size < 1) throw Unsupported("the size {} is {}", expression.text(), size);
+  return size;
+}
+
+void check_layout(const Family& family, const Problem& problem, const Layout& layout) {
+  const Layout dense = Layout::dense(problem);
+  for (const auto& [name, given, least] :
+       {std::tuple('A', layout.a, dense.a), std::tuple('B', layout.b, dense.b), std::tuple('C', layout.c, dense.c)}) {
+    if (given.offset < 0 || given.stride < 0) throw InputError("{} has a negative offset or stride", name);
+    if (given.ld < least.ld) throw InputError("{} needs a leading dimension of at least {}", name, least.ld);
+    if (given.ld > INT32_MAX) throw Unsupported("the leading dimension of {} does not fit an int", name);
+  }
+  if (problem.b > 1 && layout.c.stride == 0) throw InputError("batches cannot share one C");
+  if (!family.library.empty()) return;
+
+  // A kernel that is never told about a part of the layout assumes the dense one.
+  const Scope assumed = layout_scope(problem, dense);
+  for (const auto& [name, value] : layout_scope(problem, layout)) {
+    const bool matters = name != "rhs_batches" && (problem.b > 1 || !name.ends_with("_stride"));
+    if (matters && value != assumed.at(name) && !family.passed_names.contains(name)) {
+      throw Unsupported("{} does not take {}", family.name, name);
+    }
+  }
+}
+
+std::string build_options(const Stage& stage, const Kernel& kernel, const Scope& scope) {
+  std::string type(name_of(kernel.dtype()));
+  for (char& letter : type) letter = static_cast<char>(std::toupper(letter));
+  std::string options = fmt::format("-cl-std=CL1.2 -DDTYPE_{} -DNVIDIA_SM={}", type, scope.at("nvidia_sm"));
+  if (kernel.device().is_cpu()) options += " -w";  // PoCL counts its warnings on the application's standard error
+  // Some compilers define the macro of every extension that they know, so the device's own list has to say.
+  for (const std::string& extension : kernel.device().extensions) {
+    if (is_identifier(extension) && extension.find("_integer_dot_product") != std::string::npos) {
+      options += " -DHAS_" + extension;
+    }
+  }
+  for (const auto& [name, value] : stage.defines) options += fmt::format(" -D{}={}", name, value_of(value, scope));
+  return options;
+}
+
+/// Floats have no bias, requantization or zero points, and integers have no alpha or beta.
+bool exists_in(DataType dtype, const Argument& argument) {
+  const auto* operand = std::get_if<Operand>(&argument);
+  if (operand == nullptr || *operand == Operand::a || *operand == Operand::b || *operand == Operand::c) return true;
+  return is_quantized(dtype) != (*operand == Operand::alpha || *operand == Operand::beta);
+}
+
+PlannedArgument plan_argument(const Argument& argument, const Scope& scope) {
+  if (const auto* operand = std::get_if<Operand>(&argument)) return *operand;
+  if (const auto* temporary = std::get_if<TemporaryIndex>(&argument)) return *temporary;
+  if (const auto* vector = std::get_if<VectorArgument>(&argument)) {
+    return Extent{value_of((*vector)[0], scope), value_of((*vector)[1], scope), value_of((*vector)[2], scope)};
+  }
+  const auto& integer = std::get<IntegerArgument>(argument);
+  const std::int64_t value = value_of(integer.value, scope);
+  if (integer.is_long) return value;
+  if (!std::in_range<std::int32_t>(value)) throw Unsupported("{} does not fit an int", integer.value.text());
+  return static_cast<std::int32_t>(value);
+}
+
+PlannedTemporary plan_temporary(const Temporary& temporary, const Kernel& kernel, const Scope& scope) {
+  const Device& device = kernel.device();
+  if (temporary.width.evaluate(scope) == 0) return {};
+  const std::int64_t width = size_of(temporary.width, scope);
+  const std::int64_t height = size_of(temporary.height, scope);
+  const std::int64_t element =
+      temporary.holds_sums ? info(kernel.dtype()).sum_bytes : info(kernel.dtype()).element_bytes;
+  if (width > device.max_allocation / element / height) {
+    throw Unsupported("{} is larger than the device can allocate", temporary.name);
+  }
+  if (!temporary.is_image.holds(scope)) return {.bytes = width * height * element, .is_zeroed = temporary.is_zeroed};
+  if (is_quantized(kernel.dtype()) || temporary.holds_sums || width % 4 != 0) {
+    throw Unsupported("the image {} must hold whole RGBA pixels of float or half elements", temporary.name);
+  }
+  if (width / 4 > device.image_max_width || height > device.image_max_height) {
+    throw Unsupported("the image {} is larger than the device allows", temporary.name);
+  }
+  return {.bytes = width * height * element, .is_image = true, .pixels_wide = width / 4, .pixels_high = height};
+}
+
+Launch plan_launch(const Stage& stage, const Kernel& kernel, const Scope& scope) {
+  const Extent grid{size_of(stage.global[0], scope), size_of(stage.global[1], scope), size_of(stage.global[2], scope)};
+  const Extent wanted = stage.local ? kernel.recommended_work_group(stage) : compute_work_group(grid);
+  const Device& device = kernel.device();
+  Launch launch{.kernel = stage.kernel,
+                .program = {stage.source, build_options(stage, kernel, scope)},
+                .arguments = {},
+                .grid = grid,
+                .work_group = shrink_work_group(wanted, device.max_work_item_sizes, device.max_work_group_size),
+                .work_group_is_fixed = stage.local_is_fixed,
+                .reusable = stage.reusable};
+  if (device.nvidia_sm > 0) {
+    launch.program.ptx_target = stage.ptx_target;
+    launch.program.max_registers = value_of(stage.max_registers, scope);
+  }
+  for (const Argument& argument : stage.arguments) {
+    if (exists_in(kernel.dtype(), argument)) launch.arguments.push_back(plan_argument(argument, scope));
+  }
+  return launch;
+}
+
+}  // namespace
+
+LaunchPlan make_plan(const Kernel& kernel, const Problem& problem, const std::optional<Layout>& given) {
+  const Family& family = kernel.family();
+  if (const auto reason = kernel.unsupported_reason()) throw Unsupported("{}", *reason);
+  check_sizes(problem);
+  const Layout layout = given.value_or(Layout::dense(problem));
+  check_layout(family, problem, layout);
+  Scope scope = kernel.scope();
+  scope.merge(problem_scope(problem));
+  scope.merge(layout_scope(problem, layout));
+  for (const Rule& rule : family.rules) {
+    if (!rule.condition.holds(scope)) throw Unsupported("needs {}", rule.text);
+  }
+
+  LaunchPlan plan{problem, layout, std::vector<PlannedTemporary>(family.temporaries.size()), {}};
+  for (const Stage* stage : kernel.stages()) {
+    if (value_of(stage->when, scope) == 0) continue;
+    plan.launches.push_back(plan_launch(*stage, kernel, scope));
+    for (const Argument& argument : stage->arguments) {
+      const auto* used = std::get_if<TemporaryIndex>(&argument);
+      if (used == nullptr) continue;
+      PlannedTemporary& planned = plan.temporaries[used->index];
+      if (planned.bytes == 0) planned = plan_temporary(family.temporaries[used->index], kernel, scope);
+      planned.is_for_rhs = planned.is_for_rhs || stage->reusable;
+    }
+  }
+  if (family.library.empty() && std::ranges::all_of(plan.launches, &Launch::reusable)) {
+    throw Unsupported("no stage multiplies this problem");
+  }
+  return plan;
+}
+
+}  // namespace gemmsmith

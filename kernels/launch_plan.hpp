@@ -1,0 +1,52 @@
+// Works out what to build, allocate and launch for one GEMM. A pure function, so it is tested without a device.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "kernels/kernel.hpp"
+
+namespace gemmsmith {
+
+struct ProgramSpec {
+  std::string source;
+  std::string options;
+  std::string ptx_target = {};  ///< like the next, a change to what NVIDIA's compiler makes
+  std::int64_t max_registers = 0;
+};
+
+struct PlannedTemporary {
+  std::int64_t bytes = 0;  ///< 0 if no planned launch uses it
+  bool is_zeroed = false;
+  bool is_for_rhs = false;  ///< a reusable launch takes it
+  bool is_image = false;
+  std::int64_t pixels_wide = 0;
+  std::int64_t pixels_high = 0;
+};
+
+using PlannedArgument = std::variant<Operand, TemporaryIndex, std::int32_t, std::int64_t, Extent>;
+
+struct Launch {
+  std::string kernel;
+  ProgramSpec program;
+  std::vector<PlannedArgument> arguments;
+  Extent grid;        ///< work items needed; the launch rounds this up to whole work-groups
+  Extent work_group;  ///< within the device's limits; the compiled kernel's own limit may shrink it further
+  bool work_group_is_fixed;
+  bool reusable;
+};
+
+struct LaunchPlan {
+  Problem problem;
+  Layout layout;
+  std::vector<PlannedTemporary> temporaries;
+  std::vector<Launch> launches;
+};
+
+/// Throws Unsupported if the kernel cannot do this problem on its device, and InputError if the layout is impossible.
+/// Without a layout, it is the dense one.
+LaunchPlan make_plan(const Kernel& kernel, const Problem& problem, const std::optional<Layout>& given = {});
+
+}  // namespace gemmsmith

@@ -1,0 +1,307 @@
+#include "kernels/manifest.hpp"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "core/expression_text.hpp"
+#include "core/variables.hpp"
+#include "support/files.hpp"
+#include "support/json_field.hpp"
+
+namespace gemmsmith {
+namespace {
+
+const std::map<std::string, Operand>& operands_by_name() {
+  static const std::map<std::string, Operand> operands{{"A", Operand::a},
+                                                       {"B", Operand::b},
+                                                       {"C", Operand::c},
+                                                       {"alpha", Operand::alpha},
+                                                       {"beta", Operand::beta},
+                                                       {"bias", Operand::bias},
+                                                       {"requantization", Operand::requantization},
+                                                       {"zero_points", Operand::zero_points}};
+  return operands;
+}
+
+/// The argument lists behind the macros INPUT_PARAMETERS and OUTPUT_PARAMETERS of the common sources.
+const Json& argument_groups() {
+  static const Json groups = parse_json(R"({
+    "@A": ["A", {"long3": ["a_offset", "lda", "a_stride"]}],
+    "@B": ["B", {"long3": ["b_offset", "ldb", "b_stride"]}],
+    "@C": ["C", {"long3": ["c_offset", "ldc", "c_stride"]}, "alpha", "beta", "bias", "requantization", "zero_points"]})");
+  return groups;
+}
+
+bool changes_with_each_call(const Argument& argument) {
+  const auto* operand = std::get_if<Operand>(&argument);
+  return operand != nullptr && std::set{Operand::a, Operand::c, Operand::alpha, Operand::beta}.contains(*operand);
+}
+
+std::set<std::string> names_passed_to(const Stage& stage) {
+  std::set<std::string> names;
+  for (const auto& define : stage.defines) names.merge(define.second.names());
+  for (const Expression& size : stage.global) names.merge(size.names());
+  for (const Argument& argument : stage.arguments) {
+    if (const auto* integer = std::get_if<IntegerArgument>(&argument)) names.merge(integer->value.names());
+    if (const auto* vector = std::get_if<VectorArgument>(&argument)) {
+      for (const Expression& element : *vector) names.merge(element.names());
+    }
+  }
+  return names;
+}
+
+/// When an expression is evaluated, which limits the names that it can use.
+enum class BindingTime { configuration, tuning, selection, launch };
+
+class ManifestReader {
+ public:
+  explicit ManifestReader(const SourceLoader& load_source) : load_source_(load_source) {
+    const auto declare_all = [&](const Scope& scope, BindingTime time) {
+      for (const auto& variable : scope) known_from_[variable.first] = time;
+    };
+    declare_all(device_scope({}, DataType::f32), BindingTime::tuning);
+    declare_all(problem_scope({}), BindingTime::selection);
+    declare_all(layout_scope({}, {}), BindingTime::launch);
+  }
+
+  Family read(const std::string& text) {
+    const Json document = parse_json(text);
+    const JsonField root(document);
+    if (root["manifest_version"].integer(1, kMaxDimension) > kManifestVersion) {
+      root["manifest_version"].fail(fmt::format("this gemmsmith reads versions up to {}", kManifestVersion));
+    }
+    root.allow_only({"manifest_version", "name", "description", "library", "swept_by_default", "dtypes", "parameters",
+                     "let", "rules", "hints", "starts", "temporaries", "stages"});
+    family_.files.manifest = text;
+    family_.name = root["name"].string();
+    require_identifier(root["name"], family_.name);
+    family_.swept_by_default = root.flag("swept_by_default", true);
+    if (const auto library = root.find("library")) family_.library = library->string();
+    for (const JsonField& dtype : non_empty(root["dtypes"])) {
+      const std::string name = dtype.string();
+      family_.dtypes.insert(located(dtype.path(), [&] { return parse_data_type(name); }));
+    }
+    for (const JsonField& field : root.members_of("parameters")) read_parameter(field);
+    for (const JsonField& field : root.members_of("let")) {
+      require_new_name(field);
+      definitions_.emplace(field.key(), expression(field, BindingTime::launch));
+    }
+    for (const JsonField& field : root.items_of("rules")) family_.rules.push_back(rule(field));
+    for (const JsonField& field : root.members_of("temporaries")) read_temporary(field);
+    if (family_.library.empty()) {
+      for (const JsonField& field : non_empty(root["stages"])) read_stage(field);
+      if (!writes_c_) root["stages"].fail("no stage has the argument C or @C");
+      add_implied_rules();
+    }
+    for (const JsonField& field : root.items_of("hints")) family_.hints.push_back(rule(field));
+    for (const JsonField& field : root.items_of("starts")) read_start(field);
+    family_.revision = revision(document);
+    return std::move(family_);
+  }
+
+ private:
+  static std::vector<JsonField> non_empty(const JsonField& list) {
+    auto items = list.items();
+    if (items.empty()) list.fail("expected at least one entry");
+    return items;
+  }
+
+  static void require_identifier(const JsonField& field, const std::string& name) {
+    if (!is_identifier(name)) field.fail("a name consists of letters, digits and _, and does not start with a digit");
+  }
+
+  void require_new_name(const JsonField& field) const {
+    const std::string& name = field.key();
+    require_identifier(field, name);
+    if (known_from_.contains(name) || definitions_.contains(name) || operands_by_name().contains(name) ||
+        is_extension(name)) {
+      field.fail("this name already has a meaning; choose another");
+    }
+  }
+
+  Expression expression(const JsonField& field, BindingTime time) {
+    if (field.json().is_number()) return Expression(field.integer(-kMaxDimension, kMaxDimension));
+    const std::string text = field.string();
+    Expression parsed = located(field.path(), [&] { return parse_expression(text, definitions_); });
+    for (const std::string& name : parsed.names()) {
+      if (is_extension(name)) {
+        known_from_.emplace(name, BindingTime::tuning);
+        family_.extensions.insert(name);
+      }
+      const auto known = known_from_.find(name);
+      if (known == known_from_.end()) field.fail(fmt::format("unknown name '{}'", name));
+      if (known->second > time) field.fail(fmt::format("'{}' is not known yet when this field is evaluated", name));
+    }
+    return parsed;
+  }
+
+  Expression expression_or(const JsonField& parent, const std::string& key, BindingTime time, std::int64_t otherwise) {
+    const auto field = parent.find(key);
+    return field ? expression(*field, time) : Expression(otherwise);
+  }
+
+  Rule rule(const JsonField& field) { return {expression(field, BindingTime::selection), field.string()}; }
+
+  void read_parameter(const JsonField& field) {
+    require_new_name(field);
+    field.allow_only({"values", "when", "description"});
+    Parameter parameter{field.key(), {}, expression_or(field, "when", BindingTime::configuration, 1)};
+    for (const JsonField& item : non_empty(field["values"])) {
+      const std::int64_t value = item.integer(-kMaxDimension, kMaxDimension);
+      if (std::count(parameter.values.begin(), parameter.values.end(), value) != 0) item.fail("listed twice");
+      parameter.values.push_back(value);
+    }
+    known_from_[field.key()] = BindingTime::configuration;
+    family_.parameters.push_back(std::move(parameter));
+  }
+
+  void read_start(const JsonField& field) {
+    field.allow_only({"when", "parameters"});
+    Scope given;
+    for (const JsonField& member : field["parameters"].members()) {
+      if (std::ranges::count(family_.parameters, member.key(), &Parameter::name) == 0) member.fail("not a parameter");
+      given[member.key()] = member.integer(-kMaxDimension, kMaxDimension);
+    }
+    family_.starts.push_back({expression_or(field, "when", BindingTime::tuning, 1), family_.complete(given)});
+  }
+
+  void read_temporary(const JsonField& field) {
+    require_new_name(field);
+    field.allow_only({"width", "height", "image", "holds_sums", "zeroed"});
+    family_.temporaries.push_back({.name = field.key(),
+                                   .width = expression(field["width"], BindingTime::launch),
+                                   .height = expression_or(field, "height", BindingTime::launch, 1),
+                                   .is_image = expression_or(field, "image", BindingTime::tuning, 0),
+                                   .holds_sums = field.flag("holds_sums", false),
+                                   .is_zeroed = field.flag("zeroed", false)});
+    if (family_.temporaries.back().is_zeroed && field.find("image")) field["zeroed"].fail("an image cannot be zeroed");
+  }
+
+  void read_stage(const JsonField& field) {
+    field.allow_only(
+        {"kernel", "sources", "defines", "arguments", "global", "local", "local_is_fixed", "reusable", "when", "ptx"});
+    Stage stage;
+    stage.kernel = field["kernel"].string();
+    for (const JsonField& file : non_empty(field["sources"])) stage.source += source(file);
+    for (const JsonField& define : field.members_of("defines")) {
+      require_identifier(define, define.key());
+      stage.defines.emplace_back(define.key(), expression(define, BindingTime::selection));
+    }
+    if (!field.find("defines")) {
+      for (const auto& each : family_.parameters) {
+        stage.defines.emplace_back(each.name, Expression::variable(each.name));
+      }
+    }
+    for (const JsonField& argument : field["arguments"].items()) read_argument(argument, stage.arguments);
+    stage.global = extent(field["global"], BindingTime::launch);
+    if (const auto local = field.find("local")) stage.local = extent(*local, BindingTime::tuning);
+    stage.local_is_fixed = field.flag("local_is_fixed", false);
+    if (stage.local_is_fixed && !stage.local) field["local_is_fixed"].fail("needs \"local\"");
+    stage.reusable = field.flag("reusable", false);
+    if (stage.reusable && std::any_of(stage.arguments.begin(), stage.arguments.end(), changes_with_each_call)) {
+      field["reusable"].fail("the stage is left out of the timing, so it cannot take A, C, alpha or beta");
+    }
+    stage.when = expression_or(field, "when", BindingTime::selection, 1);
+    if (const auto ptx = field.find("ptx")) read_ptx(*ptx, stage);
+    family_.passed_names.merge(names_passed_to(stage));
+    family_.stages.push_back(std::move(stage));
+  }
+
+  void read_ptx(const JsonField& field, Stage& stage) {
+    field.allow_only({"target", "max_registers"});
+    stage.max_registers = expression_or(field, "max_registers", BindingTime::tuning, 0);
+    if (const auto target = field.find("target")) {
+      stage.ptx_target = target->string();
+      require_identifier(*target, stage.ptx_target);
+    }
+  }
+
+  std::string source(const JsonField& file) {
+    const std::string name = file.string();
+    require_plain_file_name(file, name);
+    std::string content = located(file.path(), [&] { return load_source_(name); });
+    // A checkout on Windows must give the same revision, and a byte order mark is no OpenCL C.
+    std::erase(content, '\r');
+    if (content.starts_with("\xEF\xBB\xBF")) content.erase(0, 3);
+    family_.files.sources[name] = content;
+    return fmt::format("#line 1 \"{}\"\n{}\n", name, content);  // so that build logs name the file
+  }
+
+  static void require_plain_file_name(const JsonField& file, const std::string& name) {
+    if (name.find_first_of("\"\\\n") != std::string::npos) file.fail("a file name cannot hold \", \\ or a line break");
+  }
+
+  std::array<Expression, 3> extent(const JsonField& field, BindingTime time) {
+    const auto axes = non_empty(field);
+    if (axes.size() > 3) field.fail("expected at most three sizes");
+    std::array sizes{Expression(1), Expression(1), Expression(1)};
+    for (std::size_t axis = 0; axis < axes.size(); ++axis) sizes.at(axis) = expression(axes[axis], time);
+    return sizes;
+  }
+
+  void read_argument(const JsonField& field, std::vector<Argument>& arguments) {
+    if (field.json().contains("long3")) {
+      field.allow_only({"long3"});
+      if (field["long3"].items().size() != 3) field["long3"].fail("expected three values");
+      arguments.emplace_back(extent(field["long3"], BindingTime::launch));
+      return;
+    }
+    if (field.json().is_object()) {
+      field.allow_only({"long"});
+      arguments.emplace_back(IntegerArgument{expression(field["long"], BindingTime::launch), true});
+      return;
+    }
+    const std::string name = field.json().is_string() ? field.string() : "";
+    const auto& temporaries = family_.temporaries;
+    const auto temporary =
+        std::find_if(temporaries.begin(), temporaries.end(), [&](auto& t) { return t.name == name; });
+    if (const auto group = JsonField(argument_groups()).find(name)) {
+      for (const JsonField& member : group->items()) read_argument(member, arguments);
+    } else if (operands_by_name().contains(name)) {
+      arguments.emplace_back(operands_by_name().at(name));
+      writes_c_ = writes_c_ || name == "C";
+    } else if (temporary != temporaries.end()) {
+      arguments.emplace_back(TemporaryIndex{static_cast<std::size_t>(temporary - temporaries.begin())});
+    } else {
+      arguments.emplace_back(IntegerArgument{expression(field, BindingTime::launch), false});
+    }
+  }
+
+  /// A kernel that is never told about batches or transposes cannot handle them.
+  void add_implied_rules() {
+    for (const auto& [name, text] : {std::pair("b", "b == 1"), {"trans_a", "!trans_a"}, {"trans_b", "!trans_b"}}) {
+      if (!family_.passed_names.contains(name)) family_.rules.push_back({parse_expression(text), text});
+    }
+  }
+
+  [[nodiscard]] std::string revision(const Json& document) const {
+    Json code = {family_.library, family_.files.sources};
+    for (const char* key : {"let", "temporaries", "stages"}) code.push_back(document.value(key, Json()));
+    for (const Parameter& parameter : family_.parameters) {
+      code.push_back(parameter.name);
+      if (!parameter.when.constant()) code.push_back({parameter.when.text(), parameter.values.front()});
+    }
+    return digest(json_text(code));
+  }
+
+  const SourceLoader& load_source_;
+  std::map<std::string, BindingTime> known_from_;
+  Definitions definitions_;
+  Family family_;
+  bool writes_c_ = false;
+};
+
+}  // namespace
+
+Family read_manifest(const std::string& manifest, const SourceLoader& load_source) {
+  return ManifestReader(load_source).read(manifest);
+}
+
+Family read_manifest(const FamilyFiles& files) {
+  return read_manifest(files.manifest, [&](const std::string& name) {
+    if (!files.sources.contains(name)) throw InputError("the source file {} is missing", name);
+    return files.sources.at(name);
+  });
+}
+
+}  // namespace gemmsmith

@@ -1,0 +1,9 @@
+gemmsmith_module(report
+  assessment.cpp
+  compare.cpp
+  noise.cpp
+  page/charts.cpp
+  page/html.cpp
+  page/report.cpp)
+target_link_libraries(gemmsmith_report PUBLIC gemmsmith::codegen)
+gemmsmith_embed(gemmsmith_report embedded_page_template "${CMAKE_CURRENT_SOURCE_DIR}/page" report.html.in)

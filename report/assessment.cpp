@@ -1,0 +1,108 @@
+#include "report/assessment.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <list>
+
+#include "heuristics/fit/fit_model.hpp"
+#include "heuristics/fit/score.hpp"
+
+namespace gemmsmith {
+namespace {
+
+SizeScore score_of_size(const TimingTable& table, std::size_t max_kernels) {
+  const FitOptions options{max_kernels, max_kernels > 1 ? FitOptions().max_leaves : 1};
+  const std::vector<std::size_t> shapes = table.scored_shapes();
+  const FittedTree fitted = fit_tree(table, table.timed_shapes(), options);
+  SizeScore score{max_kernels, score_of(table, shapes, fitted.choices_for(table, shapes)).geometric_mean, {}};
+  if (shapes.size() > 1) {
+    score.held_out = score_of(table, shapes, held_out_choices(table, shapes, options)).geometric_mean;
+  }
+  return score;
+}
+
+/// The tree with its choices found again in the table. A configuration that compiles a size in has several candidates.
+/// One that never had a time has none, and gets a stand-in that holds its failures.
+FittedTree placed_in(const TimingTable& table, const Tree& tree, const CellIndex& cells,
+                     std::list<Candidate>& stand_ins) {
+  FittedTree fitted{tree, {}};
+  for (const KernelChoice& choice : tree.choices) {
+    const Candidate* source = nullptr;
+    for (const Candidate& candidate : table.candidates) {
+      if (candidate.choice.config.text != choice.config.text) continue;
+      if (source == nullptr || candidate.choice.guard.text() == choice.guard.text()) source = &candidate;
+    }
+    if (source == nullptr) {
+      Candidate& stand_in = stand_ins.emplace_back(Candidate{0, choice, {}});
+      for (const Shape& shape : table.shapes) stand_in.cells.push_back(cells.at(choice.config.text, shape.problem));
+      source = &stand_in;
+    }
+    fitted.sources.push_back(source);
+  }
+  return fitted;
+}
+
+std::size_t untimed_shapes(const TimingTable& table) {
+  std::size_t count = 0;
+  for (std::size_t i = 0; i < table.shapes.size(); ++i) count += table.shapes[i].count > 0 && table.best_us[i] == 0;
+  return count;
+}
+
+void count_attempts(const Timings& timings, const CellIndex& cells, Assessment& assessment) {
+  for (const Attempt& attempt : timings.attempts) {
+    ++assessment.statuses[timings.configs[attempt.config].family][attempt.status];
+    assessment.corrected += attempt.slowdown != 1 ? 1 : 0;
+  }
+  for (std::size_t config = 0; config < timings.configs.size(); ++config) {
+    const std::string& name = timings.configs[config].text;
+    if (const auto fault = cells.fault_of(name)) assessment.faults[name] = *fault;
+    for (const auto& entry : cells.cells_of(config)) {
+      if (entry.second.is_confirmed) assessment.spreads.push_back(std::expm1(entry.second.spread));
+    }
+  }
+  std::ranges::sort(assessment.spreads);
+}
+
+}  // namespace
+
+std::optional<Assessment> assess(const TunedTree& selector, const Timings& timings) {
+  const TimingTable table(timings);
+  const CellIndex cells(timings);
+  std::list<Candidate> stand_ins;
+  const FittedTree fitted = placed_in(table, selector.tree, cells, stand_ins);
+  std::vector<std::size_t> scored = table.scored_shapes();
+  const std::size_t unscored = std::erase_if(scored, [&](std::size_t shape) {
+    const Candidate* choice = fitted.choice_for(table.shapes[shape].problem);
+    return choice->cells[shape].state == Cell::State::unmeasured &&
+           std::ranges::none_of(choice->cells, &Cell::is_timed);
+  });
+  if (scored.empty()) return std::nullopt;
+  const std::vector<const Candidate*> chosen = fitted.choices_for(table, scored);
+  const std::vector<double> shares = shares_of_best(table, scored, chosen);
+  const FittedTree single = fit_tree(table, table.timed_shapes(), {1, 1});
+
+  Assessment assessment{.unscored = unscored,
+                        .untimed = untimed_shapes(table),
+                        .is_fitted_on_these = digest_of(table) == selector.evidence.digest,
+                        .score = score_of(table, scored, chosen),
+                        .single_score = score_of(table, scored, single.choices_for(table, scored)),
+                        .gain = gain_over_baseline(table, fitted)};
+  std::size_t next = 0;
+  for (const std::size_t shape : table.timed_shapes()) {
+    const Problem& problem = table.shapes[shape].problem;
+    const std::size_t choice = selector.tree.select(problem);
+    const Cell& baseline = table.baseline[shape];
+    assessment.shapes.push_back({table.shapes[shape], choice,
+                                 cells.at(selector.tree.choices[choice].config.text, problem),
+                                 table.winner(shape)->choice.config, table.best_us[shape],
+                                 baseline.is_timed() ? std::optional(baseline.time_us) : std::nullopt});
+    if (next < scored.size() && scored[next] == shape) assessment.shapes.back().share = shares[next++];
+  }
+  for (const std::size_t size : {1U, 2U, 4U, 8U, 16U}) {
+    if (size / 2 < table.candidates.size()) assessment.sizes.push_back(score_of_size(table, size));
+  }
+  count_attempts(timings, cells, assessment);
+  return assessment;
+}
+
+}  // namespace gemmsmith

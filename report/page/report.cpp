@@ -1,0 +1,225 @@
+#include "report/page/report.hpp"
+
+#include <algorithm>
+#include <span>
+
+#include "codegen/summary.hpp"
+#include "report/page/charts.hpp"
+#include "support/files.hpp"
+#include "support/template.hpp"
+#include "support/text.hpp"
+
+namespace gemmsmith {
+
+std::span<const EmbeddedFile> embedded_page_template();
+
+namespace {
+
+std::string percent(double share) { return fmt::format("{:.1f}%", 100 * share); }
+
+Html time_text(double us) { return html(us < 100 ? "{:.2f}" : "{:.0f}", us); }
+
+Html code(const std::string& text) { return html("<code>{}</code>", text); }
+
+Html card(const std::string& figure, const std::string& meaning, const std::string& detail) {
+  return html(R"(<div class="card"><b>{}</b>{}<small>{}</small></div>)", figure, meaning, detail);
+}
+
+Html panel(const char* title, const Html& explanation, const Html& content) {
+  return html("<div class=\"panel\"><h3>{}</h3><p>{}</p>\n{}</div>\n", title, explanation, content);
+}
+
+Html headline(const ReportSection& section) {
+  const Assessment& assessment = section.assessment;
+  const Evidence& evidence = section.selector.evidence;
+  const auto times = [](double factor) { return fmt::format("{:.2f}×", factor); };
+  Html cards = assessment.gain.speedup ? card(times(*assessment.gain.speedup), "the speed of stock CLBlast",
+                                              "as timed while tuning, on " + counted(assessment.gain.shapes, "shape"))
+                                       : card("–", "no gain over CLBlast is known", "these timings have none of it");
+  cards += card(times(assessment.score.geometric_mean / assessment.single_score.geometric_mean),
+                "the speed of the best single configuration", "on the tuned shapes");
+  cards += card(percent(assessment.score.geometric_mean), "of the best speed, on the tuned shapes",
+                fmt::format("{} on the worst", percent(assessment.score.worst)));
+  cards += evidence.held_out ? card(percent(evidence.held_out->geometric_mean), "to expect on other shapes",
+                                    fmt::format("cross-validated; {} on the worst", percent(evidence.held_out->worst)))
+                             : card("–", "to expect on other shapes", "that needs at least two shapes");
+  return html("<div class=\"cards\">{}</div>\n", cards);
+}
+
+Html choices_panel(const Tree& tree, const Assessment& assessment) {
+  std::vector<HtmlRow> rows;
+  std::vector<Badge> badges;
+  for (std::size_t i = 0; i < tree.choices.size(); ++i) {
+    const auto is_served = [&](const ShapeResult& result) { return result.choice == i && result.share; };
+    badges.push_back(Badge::of_choice(i));
+    rows.push_back({badges.back().inline_html(), code(tree.choices[i].config.text),
+                    html("{}", std::ranges::count_if(assessment.shapes, is_served))});
+  }
+  std::vector<MapPoint> points;
+  for (const ShapeResult& result : assessment.shapes) points.push_back({result.shape.problem, result.choice});
+  Html content = shape_maps(points, badges);
+  content += html_table({"", "configuration", "tuned shapes"}, rows, "<<>");
+  return panel(
+      "What the selector chooses",
+      html("A square spans a factor of two, and shows the choice for most of the measured shapes in it. A pale "
+           "one is mixed: point at it for the counts."),
+      content);
+}
+
+Html winners_panel(const Assessment& assessment) {
+  std::map<std::string, std::size_t> wins;
+  for (const ShapeResult& result : assessment.shapes) ++wins[result.winner.family];
+  std::vector<std::pair<std::string, std::size_t>> families(wins.begin(), wins.end());
+  std::ranges::stable_sort(families, std::greater(), [](const auto& entry) { return entry.second; });
+  std::map<std::string, std::size_t> places;
+  std::vector<Badge> badges;
+  Html legend;
+  for (const auto& [family, count] : families) {
+    places[family] = badges.size();
+    badges.push_back({std::to_string(badges.size() + 1), badges.size()});
+    legend += html("<span>{} {} on {}</span>", badges.back().inline_html(), code(family), counted(count, "shape"));
+  }
+  std::vector<MapPoint> points;
+  for (const ShapeResult& result : assessment.shapes) {
+    points.push_back({result.shape.problem, places[result.winner.family]});
+  }
+  if (families.size() == 1) return {};
+  return panel("Which kernel wins where",
+               html("The family of the fastest configuration that was measured, whether or not the selector has it."),
+               html("{}<div class=\"legend\">{}</div>", shape_maps(points, badges), legend));
+}
+
+Html shapes_table(std::span<const ShapeResult> results, bool names_winners) {
+  std::vector<HtmlRow> rows;
+  for (const ShapeResult& result : results) {
+    const Cell& chosen = result.chosen;
+    const double share = result.share.value_or(0);
+    const Html winner = code(result.winner.text);
+    rows.push_back(
+        {html("<span class=\"shape\">{}</span><small>{}</small>", result.shape.problem.text(), result.shape.label),
+         html("{}", result.shape.count), Badge::of_choice(result.choice).inline_html(),
+         html(R"({}{}<i class="bar"><i style="width:{:.0f}%"></i></i>)",
+              chosen.state == Cell::State::unmeasured ? "about " : "", percent(share), 100 * share),
+         chosen.is_timed() ? time_text(chosen.time_us)
+                           : escaped(chosen.state == Cell::State::failed ? "failed" : "estimated"),
+         time_text(result.best_us), result.baseline_us ? time_text(*result.baseline_us) : escaped("–"),
+         names_winners ? winner : code(result.winner.family)});
+  }
+  return html_table({"shape", "calls", "choice", "share of the best", "µs", "best µs", "CLBlast µs", "fastest"}, rows,
+                    "<><>>>><");
+}
+
+Html shapes_panel(const Assessment& assessment) {
+  constexpr std::size_t kWorst = 10;
+  constexpr std::size_t kMostListed = 5000;
+  std::vector<ShapeResult> scored = assessment.shapes;
+  std::erase_if(scored, [](const ShapeResult& result) { return !result.share; });
+  std::ranges::stable_sort(scored, {}, &ShapeResult::share);
+  Html content = shapes_table(std::span(scored).first(std::min(scored.size(), kWorst)), true);
+  if (scored.size() > kWorst) {
+    const auto rest = std::span(scored).subspan(kWorst, std::min(scored.size() - kWorst, kMostListed));
+    content += html("<details><summary>The next {}</summary>{}</details>", counted(rest.size(), "shape"),
+                    shapes_table(rest, false));
+  }
+  return panel("The worst shapes",
+               html("Where the selector's choice lies furthest behind the fastest configuration that was measured."),
+               content);
+}
+
+Html noise_text(const std::vector<double>& spreads) {
+  if (spreads.empty()) return html("Nothing was timed twice, so the noise is unknown.");
+  return html(
+      "Of {}, half lie within {} of each other, and nine in ten within {}. Smaller differences on this page mean "
+      "little.",
+      counted(spreads.size(), "repeated timing"), percent(spreads[spreads.size() / 2]),
+      percent(spreads[spreads.size() * 9 / 10]));
+}
+
+Html failures_panel(const Assessment& assessment) {
+  std::vector<HtmlRow> rows;
+  for (const auto& [family, statuses] : assessment.statuses) {
+    std::vector<std::string> failures;
+    for (const auto& [status, count] : statuses) {
+      if (status != Status::ok) failures.push_back(fmt::format("{} {}", count, name_of(status)));
+    }
+    rows.push_back({code(family), html("{}", statuses.contains(Status::ok) ? statuses.at(Status::ok) : 0),
+                    escaped(failures.empty() ? "none" : fmt::format("{}", fmt::join(failures, ", ")))});
+  }
+  Html content = html_table({"family", "timed", "failures"}, rows, "<><");
+  rows.clear();
+  for (const auto& [config, status] : assessment.faults) rows.push_back({escaped(name_of(status)), code(config)});
+  if (!rows.empty()) {
+    content +=
+        html("<details><summary>{} ruled out; <code>gemmsmith export</code> has the causes</summary>{}</details>",
+             counted(rows.size(), "configuration"), html_table({"status", "configuration"}, rows, "<<"));
+  }
+  Html noise = noise_text(assessment.spreads);
+  if (assessment.corrected > 0) {
+    noise += html(" The device's speed drifted, and the tuning corrected {}.", counted(assessment.corrected, "time"));
+  }
+  return panel("Noise and failures", noise, content);
+}
+
+Html section_html(const ReportSection& section, std::size_t number) {
+  const auto& [selector, device, assessment] = section;
+  const auto scored =
+      to_size(std::ranges::count_if(assessment.shapes, [](auto& each) { return each.share.has_value(); }));
+  const std::size_t nearby = assessment.shapes.size() - scored - assessment.unscored;
+  Html page = html(
+      "<h2>{} <span>{}</span></h2>\n<p>{}{}{}. The selector has {} and {}. Means are geometric, and weighted by "
+      "calls.</p>\n",
+      device.name, name_of(selector.dtype), counted(scored, "tuned shape"),
+      nearby > 0 ? fmt::format(" and {} nearby", nearby) : "",
+      device.driver.empty() ? "" : ", with driver " + device.driver,
+      counted(selector.tree.choices.size(), "configuration"), counted(selector.tree.leaf_count(), "leaf", "leaves"));
+  if (!assessment.is_fitted_on_these) {
+    page += html(
+        "<p class=\"warning\">The tree was fitted on other timings than these, or on a part of them. Only the "
+        "figure for other shapes comes from its own.</p>\n");
+  }
+  if (assessment.unscored > 0) {
+    page += html(
+        "<p class=\"warning\">Left out of the scores: {} more, for which the tree chooses a configuration that these "
+        "timings lack.</p>\n",
+        counted(assessment.unscored, "shape"));
+  }
+  if (assessment.untimed > 0) {
+    page += html("<p class=\"warning\">Missing from this page: {} on which nothing has a valid time.</p>\n",
+                 counted(assessment.untimed, "tuned shape"));
+  }
+  if (const auto caveat = cross_validation_caveat(selector.evidence)) {
+    page += html("<p class=\"warning\">{}.</p>\n", *caveat);
+  }
+  page += headline(section);
+  page += choices_panel(selector.tree, assessment);
+  page += winners_panel(assessment);
+  page += html(
+      "<div class=\"pair\">{}{}</div>\n",
+      panel("Score against number of configurations",
+            html("Each costs your application a build at start-up. The share of the best speed <b class=\"fitted\">on "
+                 "the tuned shapes</b> and <b class=\"held-out\">cross-validated</b>, for trees fitted anew."),
+            size_chart(assessment.sizes)),
+      failures_panel(assessment));
+  page += shapes_panel(assessment);
+  page += panel("The tree", html("As in the generated header, with the number of tuned shapes that end in each leaf."),
+                tree_picture(selector.tree, assessment.shapes));
+  return html("<section id=\"tree-{}\">\n{}</section>\n", number, page);
+}
+
+}  // namespace
+
+std::string html_report(const std::vector<ReportSection>& sections) {
+  Html links;
+  Html body;
+  for (std::size_t i = 0; i < sections.size(); ++i) {
+    const TunedTree& selector = sections[i].selector;
+    if (sections.size() > 1) {
+      links += html(R"(<a href="#tree-{}">{}, {}</a>)", i, selector.device.name, name_of(selector.dtype));
+    }
+    body += section_html(sections[i], i);
+  }
+  return filled_template(embedded_page_template().front().content,
+                         {{"version", GEMMSMITH_VERSION}, {"links", links.markup}, {"sections", body.markup}});
+}
+
+}  // namespace gemmsmith

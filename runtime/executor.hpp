@@ -1,0 +1,58 @@
+// Builds a plan's kernels and temporaries once, and launches them many times.
+#pragma once
+
+#include <mutex>
+#include <vector>
+
+#include "runtime/opencl.hpp"
+#include "runtime/operand_check.hpp"
+#include "runtime/program_cache.hpp"
+
+namespace gemmsmith {
+
+/// What the launches of a call need of B.
+struct PackedRhs {   // NOLINT(bugprone-exception-escape): opencl.hpp declares its moves noexcept, yet they can throw
+  std::string form;  ///< equal for plans that pack alike
+  std::vector<cl::Memory> temporaries;  ///< in the plan's places; those that the reusable launches fill
+  cl::Buffer in_place = {};             ///< B itself, if the other launches read it
+  cl::CommandQueue queue = {};          ///< that packed it; any other has to wait for `ready`
+  cl::Event ready = {};
+};
+
+/// Calls share the temporaries, and rely on the order of the queue for that.
+class Executor {
+ public:
+  /// Throws BuildFailure, or Unsupported if a compiled kernel needs more than the device has.
+  Executor(LaunchPlan plan, ProgramCache& programs, cl::CommandQueue queue);
+
+  [[nodiscard]] PackedRhs allocate_rhs() const;
+  [[nodiscard]] bool accepts(const PackedRhs& rhs) const { return rhs.form == rhs_form_; }
+  /// Runs the launches that depend on B alone.
+  void pack(const runtime::Operands& operands, PackedRhs& rhs);
+  /// One GEMM: with `rhs` if B is constant, and else with `operands.b`, which it packs.
+  void enqueue(runtime::Operands operands, const PackedRhs* rhs, std::span<const cl_event> wait_for = {},
+               cl_event* done = nullptr);
+
+ private:
+  struct Step {
+    cl::Kernel kernel;
+    cl::NDRange global, local;
+  };
+
+  static Step make_step(const Launch& launch, ProgramCache& programs);
+  [[nodiscard]] std::vector<cl::Memory> allocate(bool for_rhs) const;
+  void require_accepted(const PackedRhs& rhs) const;
+  void launch(std::size_t step, const runtime::Operands& operands, const PackedRhs& rhs,
+              std::span<const cl_event> wait_for, cl_event* done);
+
+  LaunchPlan plan_;
+  cl::CommandQueue queue_;
+  OperandCheck check_;
+  std::string rhs_form_;
+  std::vector<Step> steps_;
+  std::vector<cl::Memory> temporaries_;
+  PackedRhs own_rhs_;  ///< for a B that is not constant
+  std::mutex mutex_;   ///< a kernel holds its arguments until it is enqueued
+};
+
+}  // namespace gemmsmith

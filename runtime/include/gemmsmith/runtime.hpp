@@ -1,0 +1,143 @@
+// Runs a tuned GEMM on an application's own queue and buffers:
+//
+//   Context context(cl_context, device);                          once for each device
+//   Plan plan(context, queue, choice.config, problem);            once for each shape: compiles and allocates
+//   Weights weights = plan.pack({.b = b});                        once for each constant B
+//   plan.enqueue({.a = a, .weights = &weights, .c = c});          any number of times
+//
+// Any object may be used from several threads at once, except weights during `repack`. Failures throw `Error`.
+// docs/runtime.md has the details.
+#pragma once
+
+#include <CL/cl.h>
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <span>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "gemmsmith/family_files.hpp"
+#include "gemmsmith/match.hpp"
+#include "gemmsmith/problem.hpp"
+#include "gemmsmith/requantization.hpp"
+
+namespace gemmsmith::runtime {
+
+class Error : public std::runtime_error {
+ public:
+  enum class Kind {
+    invalid_input,  ///< a faulty argument or file
+    unsupported,    ///< this configuration or device cannot do that
+    build_failed,   ///< the message has the compiler's log
+    opencl,         ///< the driver refused a call, with `status()`
+  };
+
+  Error(Kind kind, const std::string& message, cl_int status = CL_SUCCESS)
+      : std::runtime_error(message), kind_(kind), status_(status) {}
+
+  [[nodiscard]] Kind kind() const { return kind_; }
+  [[nodiscard]] cl_int status() const { return status_; }
+
+ private:
+  Kind kind_;
+  cl_int status_;
+};
+
+/// Chooses configurations from a model, as a header that was generated from it would.
+class Selector {
+ public:
+  /// With the selectors that come with gemmsmith. A choice's `match` says how well they suit the device.
+  explicit Selector(cl_device_id device);
+  Selector(const std::filesystem::path& model, cl_device_id device);
+
+  /// The views last as long as the selector.
+  struct Choice {
+    std::string_view config;
+    Match match;                ///< never `none`, for which `select` throws
+    std::string_view tuned_on;  ///< the device whose timings it rests on; empty for a generic choice
+  };
+  [[nodiscard]] Choice select(const Problem& problem) const;
+
+ private:
+  struct State;
+  std::shared_ptr<const State> state_;
+};
+
+/// $XDG_CACHE_HOME/gemmsmith or ~/.cache/gemmsmith; empty if there is no home.
+std::filesystem::path default_cache_folder();
+
+struct Options {
+  std::filesystem::path cache_folder = default_cache_folder();  ///< for compiled programs; empty for none
+  std::vector<std::filesystem::path> family_folders = {};       ///< your own kernels, as for --family-dir
+  std::vector<FamilyFiles> families = {};                       ///< the same, from memory
+};
+
+/// The kernel families and compiled programs of one device. Copies share them.
+class Context {
+ public:
+  Context(cl_context context, cl_device_id device, const Options& options = {});
+
+  /// Builds what a plan will need, without allocating its memory. It is optional: a plan builds what is missing.
+  void compile(std::string_view config, const Problem& problem) const;
+
+ private:
+  friend class Plan;
+  struct State;
+  std::shared_ptr<State> state_;
+};
+
+/// A constant B, as a plan needs it. Copies share it.
+class Weights {
+ public:
+  /// False if the configuration reads B where it is. B must then stay unchanged while the weights are in use.
+  [[nodiscard]] bool is_packed() const;
+
+ private:
+  friend class Plan;
+  struct State;
+  std::shared_ptr<State> state_;
+};
+
+/// The buffers and scalars of a call.
+struct Operands {
+  cl_mem a = nullptr;
+  cl_mem b = nullptr;                ///< for `pack`, and for `enqueue` unless the problem is `rhs_constant`
+  const Weights* weights = nullptr;  ///< for `enqueue` if it is
+  cl_mem c = nullptr;
+  float alpha = 1;
+  float beta = 0;  ///< with 0, C is never read
+
+  // For the quantized types only, which have no alpha or beta. Without a requantization, C holds int32 sums.
+  cl_mem bias = nullptr;  ///< an int32 for each column; optional
+  std::optional<Requantization> requantization = {};
+  cl_mem channel_requantization = nullptr;  ///< in its place for qsymm8_per_channel: one for each column
+  cl_int a_zero = 0, b_zero = 0, c_zero = 0;
+};
+
+/// One configuration, ready to multiply one problem on one in-order queue. Copies share it.
+class Plan {
+ public:
+  /// `config` is a choice's text. Without a layout, the matrices are dense.
+  Plan(const Context& context, cl_command_queue queue, std::string_view config, const Problem& problem,
+       const std::optional<Layout>& layout = {});
+
+  /// Allocates, and enqueues the packing of `operands.b`. Plans on other queues wait for that by themselves.
+  [[nodiscard]] Weights pack(const Operands& operands) const;
+  /// The same into existing weights, after B has changed. No other thread or queue may be using them.
+  void repack(const Operands& operands, Weights& weights) const;
+  /// Weights from another plan serve if it packs alike, as one with the same configuration, B and another m does.
+  [[nodiscard]] bool accepts(const Weights& weights) const;
+
+  /// Enqueues one GEMM. It does not wait for the device, allocate, compile or parse. The caller releases `*done`.
+  void enqueue(const Operands& operands, std::span<const cl_event> wait_for = {}, cl_event* done = nullptr) const;
+
+ private:
+  struct State;
+  std::shared_ptr<State> state_;
+};
+
+}  // namespace gemmsmith::runtime

@@ -1,0 +1,32 @@
+// The one place that includes OpenCL, so that every file sees the same version and error handling.
+#pragma once
+
+#define CL_HPP_TARGET_OPENCL_VERSION 120
+#define CL_HPP_MINIMUM_OPENCL_VERSION 120
+#define CL_HPP_ENABLE_EXCEPTIONS
+#include <CL/opencl.hpp>
+#include <string>
+#include <vector>
+
+#include "core/device.hpp"
+
+namespace gemmsmith {
+
+/// Such as "clEnqueueNDRangeKernel failed with CL_OUT_OF_RESOURCES".
+std::string describe(const cl::Error& error);
+
+/// For the calls that opencl.hpp would allocate for.
+inline void check_status(cl_int status, const char* call) {
+  if (status != CL_SUCCESS) throw cl::Error(status, call);
+}
+
+/// The devices of all platforms; none if there is no driver.
+std::vector<cl::Device> all_devices();
+
+/// What the driver reports. `half_arithmetic` follows the extension list; see `compiles_half_arithmetic`.
+Device describe(const cl::Device& device);
+
+/// Some drivers compile half arithmetic without advertising it.
+bool compiles_half_arithmetic(const cl::Context& context);
+
+}  // namespace gemmsmith

@@ -1,0 +1,91 @@
+#include "runtime/program_cache.hpp"
+
+#include <algorithm>
+
+#include "runtime/ptx.hpp"
+#include "support/files.hpp"
+
+namespace gemmsmith {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// A tuning builds thousands of programs, and must not keep them all.
+constexpr std::size_t kMaxProgramsInMemory = 256;
+
+}  // namespace
+
+ProgramCache::ProgramCache(cl::Context context, cl::Device device, fs::path folder)
+    : context_(std::move(context)), device_(std::move(device)), folder_(std::move(folder)) {
+  const Device description = describe(device_);
+  identity_ = fmt::format("{}\n{}\n{}", description.platform, description.name, description.driver);
+  // PoCL has a disk cache of its own, and asking it for a binary compiles every kernel a second time.
+  if (description.platform == "Portable Computing Language") folder_.clear();
+}
+
+cl::Program ProgramCache::get(const ProgramSpec& spec) {
+  const std::string key = digest(
+      fmt::format("{}\n{}\n{} {}\n{}", identity_, spec.options, spec.ptx_target, spec.max_registers, spec.source));
+  std::unique_lock lock(mutex_);
+  if (const auto found = programs_.find(key); found != programs_.end()) return found->second;
+  lock.unlock();
+  std::optional<cl::Program> program = load(key, spec);
+  if (!program) {
+    program = compile(spec);
+    save(key, *program);
+  }
+  lock.lock();
+  if (programs_.size() >= kMaxProgramsInMemory) programs_.clear();
+  return programs_[key] = *program;
+}
+
+cl::Program ProgramCache::built(cl::Program program, const ProgramSpec& spec) const {
+  try {
+    program.build({device_}, spec.options.c_str());
+  } catch (const cl::Error& error) {
+    throw BuildFailure("{} ({}):\n{}", describe(error), spec.options,
+                       program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device_));
+  }
+  return program;
+}
+
+cl::Program ProgramCache::from_binary(const std::string& binary, const ProgramSpec& spec) const {
+  return built(cl::Program(context_, {device_}, {{binary.begin(), binary.end()}}), spec);
+}
+
+/// There is one for each device of the context, and only ours was built.
+std::string ProgramCache::binary_of(const cl::Program& program) const {
+  const auto devices = program.getInfo<CL_PROGRAM_DEVICES>();
+  const auto ours = std::ranges::find_if(devices, [&](const cl::Device& device) { return device() == device_(); });
+  const auto binary = program.getInfo<CL_PROGRAM_BINARIES>().at(to_size(ours - devices.begin()));
+  return {binary.begin(), binary.end()};
+}
+
+cl::Program ProgramCache::compile(const ProgramSpec& spec) const {
+  const cl::Program program = built(cl::Program(context_, spec.source), spec);
+  return needs_ptx_edit(spec) ? from_binary(edit_ptx(binary_of(program), spec), spec) : program;
+}
+
+// A file is the digest of the binary followed by the binary, because drivers crash on damaged ones. The cache only
+// saves time, so whatever goes wrong with it is a miss and no error.
+
+std::optional<cl::Program> ProgramCache::load(const std::string& key, const ProgramSpec& spec) const try {
+  if (folder_.empty() || !fs::exists(folder_ / key)) return std::nullopt;
+  const std::string content = read_file(folder_ / key);
+  const std::string binary = content.substr(key.size());
+  if (!content.starts_with(digest(binary))) return std::nullopt;
+  return from_binary(binary, spec);
+} catch (const std::exception&) {
+  return std::nullopt;
+}
+
+void ProgramCache::save(const std::string& key, const cl::Program& program) const try {
+  if (folder_.empty()) return;
+  const std::string binary = binary_of(program);
+  make_folder(folder_);
+  write_file(folder_ / key, digest(binary) + binary);
+} catch (const std::exception&) {
+  return;
+}
+
+}  // namespace gemmsmith

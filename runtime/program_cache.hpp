@@ -1,0 +1,49 @@
+// Compiles each program once: for this process in memory, and for other processes and later runs on disk.
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <string>
+
+#include "kernels/launch_plan.hpp"
+#include "runtime/opencl.hpp"
+#include "support/error.hpp"
+
+namespace gemmsmith {
+
+/// The message is the compiler's log.
+class BuildFailure : public Failure {
+ public:
+  using Failure::Failure;
+};
+
+class ProgramCache {
+ public:
+  /// An empty `folder` keeps nothing on disk.
+  ProgramCache(cl::Context context, cl::Device device, std::filesystem::path folder);
+
+  /// Threads build side by side.
+  cl::Program get(const ProgramSpec& spec);
+
+  [[nodiscard]] const cl::Context& context() const { return context_; }
+  [[nodiscard]] const cl::Device& device() const { return device_; }
+
+ private:
+  [[nodiscard]] cl::Program built(cl::Program program, const ProgramSpec& spec) const;
+  [[nodiscard]] cl::Program from_binary(const std::string& binary, const ProgramSpec& spec) const;
+  [[nodiscard]] std::string binary_of(const cl::Program& program) const;
+  [[nodiscard]] cl::Program compile(const ProgramSpec& spec) const;
+  [[nodiscard]] std::optional<cl::Program> load(const std::string& key, const ProgramSpec& spec) const;
+  void save(const std::string& key, const cl::Program& program) const;
+
+  cl::Context context_;
+  cl::Device device_;
+  std::filesystem::path folder_;
+  std::string identity_;
+  std::mutex mutex_;
+  std::map<std::string, cl::Program> programs_;
+};
+
+}  // namespace gemmsmith

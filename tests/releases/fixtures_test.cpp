@@ -1,0 +1,100 @@
+// What a release stored or accepted keeps working. tests/fixtures has the files of each.
+
+#include <nlohmann/json.hpp>
+
+#include "kernels/catalog.hpp"
+#include "support/csv.hpp"
+#include "support/files.hpp"
+#include "support/json.hpp"
+#include "tests/helpers/catch.hpp"
+#include "tests/helpers/shell.hpp"
+
+namespace gemmsmith::testing {
+namespace {
+
+/// A copy, since a command may migrate the files.
+struct Release : Scratch {
+  Release() {
+    const std::filesystem::path version = GENERATE("0.1");
+    std::filesystem::copy(GEMMSMITH_SOURCE_DIR "/tests/fixtures" / version, *this / "",
+                          std::filesystem::copy_options::recursive);
+  }
+};
+
+/// Later releases may add columns.
+void check_starts_with(const std::vector<Record>& rows, const std::vector<Record>& expected) {
+  REQUIRE(rows.size() >= expected.size());
+  REQUIRE(expected.size() > 20);
+  for (std::size_t i = 0; i < expected.size(); ++i) {
+    for (const auto& [column, value] : expected[i]) CHECK(rows[i].at(column) == value);
+  }
+}
+
+}  // namespace
+
+TEST_CASE("a release's database opens whole and fits, as does its export") {
+  const Release release;
+  const std::vector<Record> expected = records_of(read_file(release / "export.csv"));
+  output_of({"import", release / "export.csv", "--db", release / "imported.db"});
+  output_of({"merge", release / "timings.db", "--db", release / "merged.db"});
+  for (const char* name : {"timings.db", "merged.db"}) check_starts_with(exported(release / name, true), expected);
+  CHECK(exported(release / "imported.db", true).size() == expected.size());
+  for (const char* name : {"timings.db", "imported.db"}) {
+    CHECK(parse_json(output_of({"fit", "--db", release / name, "--out", release / "new.json", "--json"})).size() == 2);
+  }
+}
+
+TEST_CASE("a release's model answers as it did, in query and in a header") {
+  Release release;
+  const Json expected = parse_json(read_file(release / "query.json"));
+  const Json answers =
+      parse_json(output_of({"query", "--model", release / "model.json", "--shapes", release / "shapes.csv", "--json"}));
+  for (const Json& difference : Json::diff(expected, answers)) CHECK(difference["op"] == "add");
+
+  output_of({"generate", "--model", release / "model.json", "--out", release / "selector.hpp"});
+  const std::string program = R"(
+    #include <cstdio>
+    #include "selector.hpp"
+    namespace gs = gemm_selector;
+    int main(int, char** argv) {
+      const gs::Choice choice = gs::select(gs::find_target(argv[1]), gs::DataType::f32, gs::Problem{1, 2000, 960, 1});
+      const bool is_sound = choice.match == gs::Match::device && choice.kernel != gs::KernelType::none &&
+                            choice.m0 + choice.ROWS == 1 && gs::fit_work_group(choice, {9, 9, 9}, {1, 1, 1}, 1).x == 1;
+      std::fputs(is_sound ? choice.config : "unsound", stdout);
+    })";
+  CHECK(compile_and_run("g++", release, program, expected[0]["device"]) == expected[0]["config"].get<std::string>());
+}
+
+// Headers that were generated then hold such texts, and pass them to the runtime library of today.
+TEST_CASE("the built-in families still understand a release's configurations") {
+  const Release release;
+  const std::string listed = read_file(release / "configs.txt");
+  REQUIRE(lines_of(listed).size() >= 8);
+  for (const std::string_view text : lines_of(listed)) {
+    const Config config = parse_config(text);
+    const Family& family = Catalog::builtin().at(config.family);
+    CHECK(family.configure(family.values_of(config)).text == text);
+  }
+}
+
+TEST_CASE("a release's families still tune, into its database") {
+  Release release;
+  const std::vector<Record> before = records_of(read_file(release / "export.csv"));
+  // Were an unchanged family to get another revision, its timings would be retired.
+  const auto strips = std::ranges::find(before, "strips", [](const Record& row) { return row.at("family"); });
+  REQUIRE(strips != before.end());
+  CHECK(Catalog({release / "families"}).at("strips").revision == strips->at("revision"));
+
+  const std::string shapes = release.add("new.csv", "8,9,10\n");
+  for (const char* dtype : {"f32", "qasymm8"}) {
+    output_of({"tune", "--shapes", shapes, "--dtype", dtype, "--db", release / "timings.db", "--device", cpu_device(),
+               "--family-dir", release / "families", "--family", "packed", "--max-measurements", "1", "--timeout",
+               "100s"});
+  }
+  const std::vector<Record> after = exported(release / "timings.db", true);
+  check_starts_with(after, before);
+  REQUIRE(after.size() == before.size() + 2);
+  for (const Record& row : std::span(after).last(2)) CHECK(row.at("status") == "ok");
+}
+
+}  // namespace gemmsmith::testing

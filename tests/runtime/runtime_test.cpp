@@ -1,0 +1,336 @@
+// The library as an application sees it.
+
+#include "gemmsmith/runtime.hpp"
+
+#include <thread>
+
+#include "runtime/operand_check.hpp"
+#include "runtime/ptx.hpp"
+#include "support/files.hpp"
+#include "tests/helpers/allocations.hpp"
+#include "tests/helpers/catch.hpp"
+#include "tests/helpers/gemm_case.hpp"
+#include "tests/helpers/shell.hpp"
+#include "tests/helpers/synthetic.hpp"
+#include "worker/inputs.hpp"
+
+namespace gemmsmith::testing {
+namespace {
+
+using Kind = runtime::Error::Kind;
+
+const std::string& first_start(const char* family) { return builtin().at(family).starts.front().config.text; }
+
+struct Application {
+  explicit Application(const runtime::Options& options = {})
+      : context(device.context(), device.programs->device()(), options) {}
+
+  [[nodiscard]] runtime::Plan plan(const std::string& config, const Problem& problem) const {
+    return {context, device.queue(), config, problem};
+  }
+
+  cl_mem buffer_of(Bytes bytes) {
+    return buffers.emplace_back(device.context, CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR, bytes.size(), bytes.data())();
+  }
+  cl_mem filled(std::int64_t count, float value) {
+    return buffer_of(encode(std::vector(to_size(count), value), DataType::f32));
+  }
+
+  [[nodiscard]] std::vector<float> values_in(cl_mem memory) const {
+    const cl::Buffer buffer(memory, true);
+    std::vector<float> values(buffer.getInfo<CL_MEM_SIZE>() / sizeof(float));
+    device.queue.enqueueReadBuffer(buffer, CL_TRUE, 0, values.size() * sizeof(float), values.data());
+    return values;
+  }
+
+  OpenDevice device = OpenDevice::find(CL_DEVICE_TYPE_CPU).value();
+  runtime::Context context;
+  std::vector<cl::Buffer> buffers;
+};
+
+void check_error(Kind kind, const std::string& text, const std::function<void()>& action) {
+  try {
+    action();
+    FAIL("no error, instead of " << text);
+  } catch (const runtime::Error& error) {
+    CHECK_THAT(error.what(), mentions(text));
+    CHECK(error.kind() == kind);
+  }
+}
+
+}  // namespace
+
+TEST_CASE("a split K gives the same bits every time") {
+  Application app;
+  const Config& config = builtin().at(GENERATE("tiled", "gemv")).starts.back().config;
+  const Problem problem{.m = 1, .n = 60, .k = 2000, .rhs_constant = false};
+  REQUIRE(make_plan(Kernel(builtin().at(config.family), config, app.device.description, problem.dtype), problem)
+              .launches.size() == 2);
+  const runtime::Plan plan = app.plan(config.text, problem);
+  const Inputs inputs = Inputs::realistic(problem);
+  const runtime::Operands operands{
+      .a = app.buffer_of(inputs.a_bytes()), .b = app.buffer_of(inputs.b_bytes()), .c = app.filled(60, 0)};
+  plan.enqueue(operands);
+  const std::vector<float> first = app.values_in(operands.c);
+  CHECK(first.back() == Approx(inputs.dot(0, 0, 59).value).margin(1e-3));
+  for (int i = 0; i < 20; ++i) {
+    plan.enqueue(operands);
+    REQUIRE(app.values_in(operands.c) == first);
+  }
+}
+
+TEST_CASE("one plan serves many weights, and weights serve plans with other rows") {
+  Application app;
+  const bool packs = GENERATE(true, false);
+  const std::string& config = first_start(packs ? "reshaped_only_rhs" : "native");
+  const runtime::Plan plan = app.plan(config, {4, 8, 10});
+  runtime::Weights twos = plan.pack({.b = app.filled(80, 2)});
+  const runtime::Weights threes = plan.pack({.b = app.filled(80, 3)});
+  app.buffers.clear();  // the weights keep what they need
+  CHECK(twos.is_packed() == packs);
+  const auto product = [&](const runtime::Plan& which, std::int64_t m, const runtime::Weights& weights) {
+    cl_mem c = app.filled(m * 8, 0);
+    which.enqueue({.a = app.filled(m * 10, 1), .weights = &weights, .c = c});
+    return app.values_in(c);
+  };
+  CHECK(product(plan, 4, twos) == std::vector(32, 20.0F));
+  CHECK(product(plan, 4, threes) == std::vector(32, 30.0F));
+  CHECK(product(app.plan(config, {9, 8, 10}), 9, threes) == std::vector(72, 30.0F));
+  plan.repack({.b = app.filled(80, 5)}, twos);
+  CHECK(product(plan, 4, twos) == std::vector(32, 50.0F));
+
+  CHECK_FALSE(app.plan(config, {4, 8, 9}).accepts(twos));
+  CHECK_FALSE(plan.accepts({}));
+  const runtime::Plan other = app.plan(first_start(packs ? "native" : "reshaped_only_rhs"), {4, 8, 10});
+  check_error(Kind::invalid_input, "packed for another", [&] { product(other, 4, twos); });
+}
+
+TEST_CASE("a plan waits for weights that another queue is still packing") {
+  Application app;
+  const std::string& config = first_start("reshaped_only_rhs");
+  const cl::CommandQueue other(app.device.context, app.device.programs->device());
+  const runtime::Plan plan = app.plan(config, {4, 8, 10});
+  cl_mem a = app.filled(40, 1);
+  cl_mem c = app.filled(32, 0);
+  const runtime::Weights warm = plan.pack({.b = app.filled(80, 1)});
+  plan.enqueue({.a = a, .weights = &warm, .c = c});
+  app.device.queue.finish();
+
+  cl::UserEvent gate(app.device.context);
+  const std::vector<cl::Event> held{gate};
+  other.enqueueBarrierWithWaitList(&held);
+  const runtime::Weights weights =
+      runtime::Plan(app.context, other(), config, {4, 8, 10}).pack({.b = app.filled(80, 2)});
+  plan.enqueue({.a = a, .weights = &weights, .c = c});
+  app.device.queue.flush();
+  std::this_thread::sleep_for(std::chrono::milliseconds(100));  // time for a plan that does not wait to go wrong
+  gate.setStatus(CL_COMPLETE);
+  CHECK(app.values_in(c) == std::vector(32, 20.0F));
+}
+
+TEST_CASE("enqueue allocates nothing, returns before the work can start, and packs a variable B each time") {
+  Application app;
+  const runtime::Plan plan = app.plan(first_start("reshaped"), {.m = 4, .n = 8, .k = 10, .rhs_constant = false});
+  const runtime::Operands operands{.a = app.filled(40, 1), .b = app.filled(80, 2), .c = app.filled(32, 0)};
+  plan.enqueue(operands);
+  CHECK(app.values_in(operands.c) == std::vector(32, 20.0F));
+  app.device.queue.enqueueFillBuffer(cl::Buffer(operands.b, true), 3.0F, 0, 80 * sizeof(float));
+
+  cl::UserEvent gate(app.device.context);
+  const std::array wait_for{gate()};
+  cl::Event done;
+  const std::size_t before = allocations_by_this_thread();
+  plan.enqueue(operands, wait_for, &done());
+  const std::size_t after = allocations_by_this_thread();
+  CHECK(after == before);
+  CHECK(done.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>() > CL_RUNNING);
+  gate.setStatus(CL_COMPLETE);
+  done.wait();
+  CHECK(app.values_in(operands.c) == std::vector(32, 30.0F));
+  CHECK(allocations_by_this_thread() > after);
+}
+
+TEST_CASE("threads share a context and a plan") {
+  Application app;
+  const Problem problem{.m = 8, .n = 8, .k = 8, .rhs_constant = false};
+  const runtime::Plan shared = app.plan(first_start("reshaped"), problem);
+  constexpr int kCalls = 200;
+  std::vector<runtime::Operands> calls;
+  for (const float value : {1.0F, 2.0F, 3.0F, 4.0F}) {
+    calls.push_back({.a = app.filled(64, value), .b = app.filled(64, value), .c = app.filled(64, 0), .beta = 1});
+  }
+  {
+    std::vector<std::jthread> threads;
+    threads.reserve(calls.size());
+    for (const runtime::Operands& call : calls) {
+      threads.emplace_back([&] {
+        app.plan(first_start("native"), problem).enqueue(call);
+        for (int i = 1; i < kCalls; ++i) shared.enqueue(call);
+      });
+    }
+  }
+  for (std::size_t i = 0; i < calls.size(); ++i) {
+    CHECK(app.values_in(calls[i].c) == std::vector(64, static_cast<float>((i + 1) * (i + 1) * 8 * kCalls)));
+  }
+}
+
+TEST_CASE("a plan that cannot be made says why") {
+  Application app;
+  const std::string& native = first_start("native");
+  const auto refuses = [&](Kind kind, const std::string& text, const std::string& config, const Problem& problem = {}) {
+    check_error(kind, text, [&] { static_cast<void>(app.plan(config, problem)); });
+  };
+  refuses(Kind::invalid_input, "unknown family", "nativ m0=1");
+  refuses(Kind::invalid_input, "has no value for n0", "native m0=1");
+  refuses(Kind::invalid_input, "not 'm0=4x'", "native m0=4x");
+  refuses(Kind::invalid_input, "not 'm0'", "native m0");
+  refuses(Kind::invalid_input, "does not apply", native + " colour=3");
+  refuses(Kind::invalid_input, "must lie between", native, {0, 1, 1});
+  refuses(Kind::invalid_input, "whose match is none", "");
+  refuses(Kind::unsupported, "for clblast to run", first_start("clblast"));
+  refuses(Kind::unsupported, "needs nvidia_sm", first_start("mma"), {.dtype = DataType::f16});
+  refuses(Kind::unsupported, "n0 % 4 == 0",
+          "tiled m0=4 n0=6 k0=16 double_buffer=1 registers=0 fill=0 static_k=0 wg_x=8 wg_y=8");
+  refuses(Kind::unsupported, "needs m <= 64", first_start("gemv"), {.m = 65});
+  const cl::CommandQueue unordered(app.device.context, app.device.programs->device(),
+                                   CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+  check_error(Kind::invalid_input, "in order", [&] { const runtime::Plan plan(app.context, unordered(), native, {}); });
+  check_error(Kind::opencl, "CL_INVALID_COMMAND_QUEUE",
+              [&] { const runtime::Plan plan(app.context, nullptr, native, {}); });
+  check_error(Kind::invalid_input, "missing.json",
+              [&] { const runtime::Selector selector("missing.json", app.device.programs->device()()); });
+}
+
+TEST_CASE("a selector says what its choice rests on") {
+  const Application app;
+  const std::string& own = app.device.description.name;
+  const auto [tuned_on, match] =
+      GENERATE_REF(table<std::string, Match>({{own, Match::device}, {"Voodoo", Match::generic}}));
+  Scratch scratch;
+  output_of({"import", scratch.add("t.csv", "m,n,k,x\n1,1,1,1\n"), "--db", scratch / "t.db", "--device", tuned_on});
+  output_of({"fit", "--db", scratch / "t.db", "--out", scratch / "m.json"});
+  const runtime::Selector selector(scratch / "m.json", app.device.programs->device()());
+  const auto choice = selector.select({});
+  CHECK(choice.match == match);
+  CHECK(choice.tuned_on == (match == Match::device ? own : ""));
+  CHECK(choice.config == (match == Match::device ? "x" : first_start("native")));
+  check_error(Kind::unsupported, "the model has no f16",
+              [&] { std::ignore = selector.select({.dtype = DataType::f16}); });
+}
+
+TEST_CASE("operands that are missing, too small or meaningless are refused") {
+  Application app;
+  const runtime::Plan plan = app.plan(first_start("native"), {2, 3, 4});
+  cl_mem a = app.filled(8, 1);
+  cl_mem b = app.filled(12, 1);
+  cl_mem c = app.filled(6, 7);
+  const runtime::Weights weights = plan.pack({.b = b});
+  const auto refuses = [&](Kind kind, const std::string& text, const runtime::Operands& operands) {
+    check_error(kind, text, [&] { plan.enqueue(operands); });
+  };
+  refuses(Kind::invalid_input, "takes weights from `pack`", {.a = a, .b = b, .c = c});
+  refuses(Kind::invalid_input, "the buffer a is missing", {.weights = &weights, .c = c});
+  refuses(Kind::invalid_input, "a has 28 bytes, and needs 8", {.a = app.filled(7, 1), .weights = &weights, .c = c});
+  refuses(Kind::invalid_input, "c has 20 bytes, and needs 6", {.a = a, .weights = &weights, .c = app.filled(5, 1)});
+  refuses(Kind::unsupported, "f32 has no bias", {.a = a, .weights = &weights, .c = c, .bias = b});
+  check_error(Kind::invalid_input, "b has 32 bytes", [&] { static_cast<void>(plan.pack({.b = a})); });
+  CHECK(app.values_in(c) == std::vector(6, 7.0F));
+}
+
+TEST_CASE("a requantization is a value, except for the type that has one for each column") {
+  Application app;
+  runtime::Operands operands{.a = app.filled(4, 0), .b = app.filled(4, 0), .c = app.filled(4, 0)};
+  const auto refuses = [&](DataType dtype, const std::string& text) {
+    const Problem problem{.m = 1, .n = 2, .k = 1, .dtype = dtype};
+    const Kernel kernel(builtin().at("native"), parse_config(first_start("native")), app.device.description, dtype);
+    CHECK_THROWS_WITH(OperandCheck(make_plan(kernel, problem)).check_the_rest(operands), mentions(text));
+  };
+  operands.requantization = Requantization{0, 3};
+  refuses(DataType::qasymm8, "a positive multiplier");
+  operands.requantization = Requantization::from_scale(0.5);
+  refuses(DataType::qsymm8_per_channel, "takes channel_requantization");
+  refuses(DataType::f32, "has no bias, requantization");
+  operands.channel_requantization = app.filled(4, 0);
+  refuses(DataType::qasymm8, "one requantization for all columns");
+}
+
+TEST_CASE("an application's own family runs from a folder or from memory, with only the operands that it takes") {
+  const std::filesystem::path folder = GEMMSMITH_SOURCE_DIR "/examples/family";
+  FamilyFiles files = Catalog({folder}).at("strips").files;
+  Application app(GENERATE(true, false) ? runtime::Options{.family_folders = {folder}}
+                                        : runtime::Options{.families = {files}});
+  const runtime::Plan plan = app.plan("strips ROWS=4 group=16", {.m = 4, .n = 4, .k = 4, .rhs_constant = false});
+  runtime::Operands operands{.a = app.filled(16, 1), .b = app.filled(16, 2), .c = app.filled(16, 0)};
+  plan.enqueue(operands);
+  CHECK(app.values_in(operands.c) == std::vector(16, 8.0F));
+  operands.beta = 1;
+  check_error(Kind::unsupported, "do not take beta", [&] { plan.enqueue(operands); });
+
+  FamilyFiles mistaken = files;
+  mistaken.manifest.replace(mistaken.manifest.find(R"("B")"), 3, R"("b")");
+  check_error(Kind::build_failed, "parameter 2 of 'strips'", [&] {
+    static_cast<void>(Application({.families = {mistaken}}).plan("strips ROWS=4 group=16", {4, 4, 4}));
+  });
+
+  files.sources.at("strips.cl") += "\nnonsense";
+  check_error(Kind::build_failed, "nonsense", [&] {
+    Application({.families = {files}}).context.compile("strips ROWS=4 group=16", {4, 4, 4});
+  });
+}
+
+TEST_CASE("the example application links without SQLite and CLBlast, and multiplies") {
+  Scratch scratch;
+  const Finished tuned =
+      gemmsmith({"run", "--shapes", scratch.add("shapes.csv", "20,300,100\n"), "--out", scratch / "out", "--device",
+                 cpu_device(), "--family", "reshaped_only_rhs", "--max-measurements", "1", "--timeout", "100s"});
+  REQUIRE(tuned.status == 0);
+  const std::string source = GEMMSMITH_SOURCE_DIR;
+  const std::string build = GEMMSMITH_BINARY_DIR;
+  const Finished built =
+      run_program({GEMMSMITH_CXX, "-std=c++20", source + "/examples/app/main.cpp", "-I" + source + "/core/include",
+                   "-I" + source + "/runtime/include", "-L" + build + "/lib", "-lgemmsmith_runtime",
+                   "-lgemmsmith_model", "-lgemmsmith_spec", "-lfmt", "-lOpenCL", "-o", scratch / "example"});
+  INFO(built.err);
+  REQUIRE(built.status == 0);
+  const Finished ran = run_program({scratch / "example", scratch / "out/model.json"});
+  CHECK_THAT(ran.out, mentions("(device)\nfirst 9900, last 389900"));
+  CHECK_THAT(run_program({scratch / "example"}).out, mentions("first 9900, last 389900"));  // the included selectors
+}
+
+TEST_CASE("PTX gets its target, its hidden lines and its limit on registers") {
+  const std::string ptx =
+      ".target sm_90, texmode_independent\n.entry f()\n.reqntid 128, 1, 1\n{\n\t//sm_90a wgmma;\n\t// note\n}\n";
+  CHECK(
+      edit_ptx(ptx, {"", "", "sm_90a", 96}) ==
+      ".target sm_90a, texmode_independent\n.entry f()\n.maxnreg 96\n.reqntid 128, 1, 1\n{\n\twgmma;\n\t// note\n}\n");
+  CHECK(edit_ptx(ptx, {}) == ptx);
+  CHECK_THROWS_WITH(edit_ptx("ELF", {"", "", "sm_90a"}), mentions("not PTX"));
+}
+
+// PoCL keeps a cache of its own, so ours is tested on the other driver that is always there.
+TEST_CASE("inside Oclgrind: the compile cache", "[.]") {
+  const OpenDevice device = OpenDevice::find(CL_DEVICE_TYPE_ALL).value();
+  const Scratch scratch;
+  const ProgramSpec spec{"__kernel void set(__global int* x) { *x = VALUE; }", "-DVALUE=1"};
+  const auto is_compiled_anew = [&](const ProgramSpec& wanted) {
+    const cl::Program program = ProgramCache(device.context, device.programs->device(), scratch / "cache").get(wanted);
+    CHECK(program.getInfo<CL_PROGRAM_NUM_KERNELS>() == 1);
+    return program.getInfo<CL_PROGRAM_SOURCE>().starts_with("__kernel");
+  };
+  CHECK(is_compiled_anew(spec));
+  CHECK_FALSE(is_compiled_anew(spec));
+
+  const std::filesystem::path file = std::filesystem::directory_iterator(scratch / "cache")->path();
+  write_file(file, read_file(file).substr(0, 100));
+  CHECK(is_compiled_anew(spec));
+  CHECK_FALSE(is_compiled_anew(spec));
+  CHECK(is_compiled_anew({spec.source, "-DVALUE=2"}));
+}
+
+TEST_CASE("compiled programs are reused from disk, and damaged ones are rebuilt") {
+  const Finished finished =
+      run_program({"oclgrind", built_program("gemmsmith-tests"), "inside Oclgrind: the compile cache"});
+  CHECK_THAT(finished.out, mentions("All tests passed"));
+}
+
+}  // namespace gemmsmith::testing

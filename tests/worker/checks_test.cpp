@@ -1,0 +1,92 @@
+#include "worker/checks.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <cstring>
+#include <random>
+
+#include "tests/helpers/catch.hpp"
+
+namespace gemmsmith::testing {
+namespace {
+
+std::vector<float> full_product(const Inputs& inputs) {
+  const Problem& p = inputs.problem;
+  std::vector<float> c;
+  for (std::int64_t i = 0; i < p.b * p.m * p.n; ++i) {
+    c.push_back(static_cast<float>(inputs.dot(i / p.n / p.m, i / p.n % p.m, i % p.n).value));
+  }
+  return c;
+}
+
+Bytes as_output(const std::vector<float>& c, DataType dtype) {
+  if (!is_quantized(dtype)) return encode(c, dtype);
+  const std::vector<std::int32_t> sums(c.begin(), c.end());
+  Bytes bytes(sums.size() * sizeof sums[0]);
+  std::memcpy(bytes.data(), sums.data(), bytes.size());
+  return bytes;
+}
+
+}  // namespace
+
+TEST_CASE("a right product passes, and one wrong element is found and named") {
+  const DataType dtype =
+      GENERATE(DataType::f32, DataType::f16, DataType::f16_acc16, DataType::qasymm8, DataType::qsymm8_per_channel);
+  const Problem problem{5, 7, GENERATE(16, 8192), 2, dtype, GENERATE(false, true), GENERATE(false, true)};
+  const ProductCheck check(Inputs::exact(problem));
+  const std::vector<float> right = full_product(check.inputs());
+  CHECK_FALSE(check.check(as_output(right, dtype)).has_value());
+  for (std::size_t i = 0; i < right.size(); i += 9) {
+    std::vector<float> wrong = right;
+    wrong[i] += 1;
+    CHECK_THAT(check.check(as_output(wrong, dtype)).value_or("passed"),
+               mentions(fmt::format("batch {}, row {}, column {} is", i / 35, i / 7 % 5, i % 7)));
+  }
+}
+
+TEST_CASE("fractions, NaN and swapped columns do not pass") {
+  const ProductCheck check(Inputs::exact({3, 40, 100}));
+  std::vector<float> c = full_product(check.inputs());
+  SECTION("a fraction") { c[50] += 0.25F; }
+  SECTION("NaN") { c[50] = NAN; }
+  SECTION("swapped") { std::swap(c[50], c[51]); }
+  CHECK_THAT(check.check(encode(c, DataType::f32)).value_or("passed"), mentions("row 1, column 10"));
+}
+
+TEST_CASE("rounding passes the precision check, and a cheaper arithmetic does not") {
+  const DataType dtype = GENERATE(DataType::f32, DataType::f16);
+  const Problem problem{1, 32, GENERATE(16, 8192), 1, dtype};
+  const Inputs inputs = Inputs::realistic(problem);
+  const std::vector<float> a = decode(inputs.a_bytes(), dtype);
+  const std::vector<float> b = decode(inputs.b_bytes(), dtype);
+  const auto eleven_bits = [](float value) { return decode(encode({&value, 1}, DataType::f16), DataType::f16)[0]; };
+  std::vector<float> honest(32);
+  std::vector<float> cheap(32);  // TF32's operands for f32, and half sums for f16
+  for (std::size_t i = 0; i < b.size(); ++i) {
+    honest[i % 32] += a[i / 32] * b[i];
+    cheap[i % 32] += eleven_bits(a[i / 32]) * eleven_bits(b[i]);
+    if (dtype == DataType::f16) cheap[i % 32] = eleven_bits(cheap[i % 32]);
+  }
+  const PrecisionCheck check(inputs);
+  CHECK_FALSE(check.check(encode(honest, dtype)).has_value());
+  CHECK_THAT(check.check(encode(cheap, dtype)).value_or("passed"), mentions("less precise"));
+}
+
+TEST_CASE("a requantized result that is off by one is found") {
+  const Inputs inputs = Inputs::exact({4, 6, 50, 1, DataType::qsymm8_per_channel});
+  const std::vector<float> sums = full_product(inputs);
+  std::vector<float> c;
+  for (std::size_t i = 0; i < sums.size(); ++i) {
+    c.push_back(static_cast<float>(inputs.requantization.at(i % 6).apply(static_cast<std::int32_t>(sums[i]),
+                                                                         inputs.c_zero, inputs.problem.dtype)));
+  }
+  const auto fault = [&] {
+    return check_requantized(inputs, as_output(sums, inputs.problem.dtype), encode(c, inputs.problem.dtype));
+  };
+  CHECK_FALSE(fault().has_value());
+  c[13] += c[13] > 0 ? -1.0F : 1.0F;
+  CHECK_THAT(fault().value_or("passed"), mentions("row 2, column 1"));
+}
+
+}  // namespace gemmsmith::testing

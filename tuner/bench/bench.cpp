@@ -1,0 +1,182 @@
+#include "tuner/bench/bench.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "database/reader.hpp"
+#include "heuristics/model/dispatch.hpp"
+#include "heuristics/table/table.hpp"
+#include "tuner/session/budget.hpp"
+#include "tuner/transport/compile_pool.hpp"
+#include "tuner/transport/device_choice.hpp"
+
+namespace gemmsmith {
+namespace {
+
+const Sampling kBenchSampling{.rounds = 7, .round_us = 20'000};
+
+std::size_t bench_device(const std::vector<Device>& devices, const std::string& wanted, const Model& model) {
+  const std::vector<std::string> tuned = model.device_names();
+  const auto is_tuned = [&](const Device& device) { return std::count(tuned.begin(), tuned.end(), device.name) != 0; };
+  const std::size_t usual = choose_device(devices, wanted);
+  const auto first_tuned = std::find_if(devices.begin(), devices.end(), is_tuned);
+  if (!wanted.empty() || model.serves_every_type || is_tuned(devices[usual]) || first_tuned == devices.end()) {
+    return usual;
+  }
+  return to_size(first_tuned - devices.begin());
+}
+
+/// Says whether the driver or the kernels differ from those that were tuned.
+std::set<std::string> changes_since(const Model& model, const Device& device, const Answer& answer,
+                                    const Family& family) {
+  std::set<std::string> notes;
+  if (answer.selector == nullptr) return notes;
+  if (const Device& tuned = answer.selector->device; tuned.name == device.name && tuned.driver != device.driver) {
+    notes.insert(fmt::format("the model was tuned with driver {}, and this is {}", tuned.driver, device.driver));
+  }
+  for (const FamilyOutline& tuned : model.families) {
+    const auto is_current = [&](const std::string& revision) { return revision.ends_with(family.revision); };
+    if (tuned.name != family.name || tuned.revisions.empty()) continue;
+    if (std::none_of(tuned.revisions.begin(), tuned.revisions.end(), is_current)) {
+      notes.insert(fmt::format("the kernels of {} have changed since the model was tuned", family.name));
+    }
+  }
+  return notes;
+}
+
+/// For each shape.
+std::vector<Config> best_measured(const BenchOptions& options, const Device& device) {
+  if (options.database.empty()) throw InputError("the peer {} needs --db", kBestMeasured);
+  Database database(options.database, Database::Access::read);
+  const std::map<Problem, Winner> winners = winners_on(device.name, read_timings(database).current);
+  std::vector<Config> configs;
+  for (const Shape& shape : options.shapes) {
+    const Problem& p = shape.problem;
+    if (!winners.contains(p)) {
+      throw InputError("{}: has no timing of {} in {} on {}", options.database.string(), p.text(), name_of(p.dtype),
+                       device.name);
+    }
+    configs.push_back(winners.at(p).choice.config);
+  }
+  return configs;
+}
+
+/// A shape's data types run one after another, so that drift does not favour one of them.
+std::vector<std::size_t> timing_order(const std::vector<Shape>& shapes) {
+  std::vector<std::size_t> order(shapes.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](std::size_t i) { return shapes[i].problem.text(); });
+  return order;
+}
+
+struct Peer {
+  std::string version;
+  std::vector<Config> configs;  ///< by shape
+};
+
+Peer prepare_peer(const std::string& peer, const BenchOptions& options, const Inventory& inventory,
+                  std::size_t device_index, WorkerClient& worker, const Catalog& catalog, Progress& progress) {
+  const Device& device = inventory.devices[device_index];
+  const std::size_t shapes = options.shapes.size();
+  if (peer.starts_with(kStockClblast) && inventory.clblast_version.empty()) {
+    throw Failure("this worker was built without CLBlast; choose other peers with --against");
+  }
+  if (peer == kStockClblast) return {inventory.clblast_version, std::vector(shapes, catalog.baseline())};
+  if (peer == kBestMeasured) return {"of " + options.database.string(), best_measured(options, device)};
+  if (peer != kTunedClblast) return {worker.peer_version(peer), std::vector(shapes, Config{"", {}, peer})};
+  const TuningOptions tuning{.shapes = options.shapes,
+                             .database = {},
+                             .worker = options.worker,
+                             .device = std::to_string(device_index),
+                             .timeout = options.timeout};
+  const auto [winners, compared] = tune_clblast(options.clblast, tuning, device, catalog, progress);
+  return {fmt::format("{} (the best of {} configurations)", inventory.clblast_version, compared), winners};
+}
+
+/// Fills the caches from several workers; one would take minutes over CLBlast's configurations. Failures show later.
+void build_ahead(const std::vector<std::vector<Config>>& configs, const std::vector<Shape>& shapes,
+                 const WorkerSetup& setup, const Device& device, const Catalog& catalog) {
+  CompilePool pool(setup, std::min(default_jobs(device, setup.cores), shapes.size()));
+  std::vector<std::shared_future<Outcome>> builds;
+  for (std::size_t i = 0; i < shapes.size(); ++i) {
+    for (const Config& config : configs[i]) {
+      if (config.family.empty()) continue;
+      const Problem& problem = shapes[i].problem;
+      builds.push_back(pool.submit(Kernel(catalog.at(config.family), config, device, problem.dtype), problem));
+    }
+  }
+  for (const auto& build : builds) build.wait();
+}
+
+}  // namespace
+
+std::vector<double> BenchResult::speedups_over(const std::string& peer) const {
+  std::vector<double> speedups;
+  for (const BenchRow& row : rows) {
+    const Outcome& ours = row.outcomes.at(kOurName);
+    const Outcome& theirs = row.outcomes.at(peer);
+    if (ours.status == Status::ok && theirs.status == Status::ok) speedups.push_back(theirs.time_us() / ours.time_us());
+  }
+  return speedups;
+}
+
+BenchResult bench(const Model& model, const BenchOptions& options, const Catalog& catalog, Progress& progress) {
+  for (const std::string& peer : options.peers) {
+    if (std::ranges::count(kPeers, peer) == 0) {
+      throw InputError("unknown peer '{}'; there are {}", peer, fmt::join(kPeers, ", "));
+    }
+  }
+  const Inventory inventory = take_inventory(options.worker);
+  WorkerSetup setup{
+      options.worker, bench_device(inventory.devices, options.device, model), {}, options.timeout, inventory.cores};
+  for (const auto& entry : catalog.all()) setup.families.push_back(entry.second);
+  BenchResult result{inventory.devices[setup.device_index], {}, {}};
+
+  const Dispatcher dispatcher(model, result.device.name);
+  std::vector<std::vector<Config>> configs;  // by shape, with ours first
+  std::set<std::string> notes;
+  for (const Shape& shape : options.shapes) {
+    const Answer answer = dispatcher.require(shape.problem);
+    configs.push_back({answer.choice->config});
+    if (const auto caveat = dispatcher.caveat(shape.problem.dtype)) notes.insert(*caveat);
+    notes.merge(changes_since(model, result.device, answer, catalog.at(answer.choice->config.family)));
+  }
+  for (const std::string& note : notes) progress.note("warning: " + note);
+
+  std::optional<Budget> shapes_done;
+  std::size_t timed = 0;
+  WorkerClient worker(setup, [&] {
+    if (!shapes_done) return;
+    progress.show({shapes_done->share_spent(), shapes_done->time_left(),
+                   fmt::format("timing shape {} of {}", timed + 1, options.shapes.size())});
+  });
+  // The sweep comes last, so that a missing library shows before it.
+  std::vector<std::string> peers = options.peers;
+  std::ranges::stable_partition(peers, [](const std::string& peer) { return peer != kTunedClblast; });
+  for (const std::string& peer : peers) {
+    const Peer prepared = prepare_peer(peer, options, inventory, setup.device_index, worker, catalog, progress);
+    result.versions[peer] = prepared.version;
+    for (std::size_t i = 0; i < configs.size(); ++i) configs[i].push_back(prepared.configs[i]);
+  }
+  // Only now, since the sweep makes its own.
+  DeviceClaim claim(setup.command, setup.device_index, kUsualReconnect, {}, progress);
+  setup.claim = &claim;
+  build_ahead(configs, options.shapes, setup, worker.device(), catalog);
+
+  shapes_done.emplace(std::nullopt, options.shapes.size());
+  result.rows.resize(options.shapes.size());
+  for (const std::size_t i : timing_order(options.shapes)) {
+    const std::vector<Outcome> outcomes = worker.measure(configs[i], options.shapes[i].problem, kBenchSampling);
+    BenchRow& row = result.rows[i] = {options.shapes[i], configs[i].front().text, {{kOurName, outcomes.front()}}};
+    for (std::size_t place = 1; place <= peers.size(); ++place) {
+      const std::string& peer = peers[place - 1];
+      row.outcomes[peer] = outcomes[place];
+      if (peer == kTunedClblast || peer == kBestMeasured) row.peer_configs[peer] = configs[i][place].text;
+    }
+    shapes_done->count_measurement();
+    ++timed;
+  }
+  return result;
+}
+
+}  // namespace gemmsmith

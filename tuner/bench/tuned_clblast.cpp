@@ -1,0 +1,68 @@
+#include "tuner/bench/tuned_clblast.hpp"
+
+#include <algorithm>
+
+#include "database/import/import.hpp"
+#include "database/reader.hpp"
+#include "heuristics/table/table.hpp"
+
+namespace gemmsmith {
+namespace {
+
+/// CLBlast's tuners time one kernel, under the parameter names that our family has too.
+Config winner_of(const std::filesystem::path& file, const Family& clblast, const Device& device) {
+  Database scratch;
+  store_runs(scratch, read_timing_file(file, {}));
+  const std::vector<Timings> timings = read_timings(scratch).current;
+  const auto winners = winners_on(timings.at(0).device.name, timings);
+  if (winners.empty() || !winners.begin()->second.choice.config.family.starts_with("clblast_xgemm")) {
+    throw InputError("{}: holds no result of CLBlast's GEMM tuners", file.string());
+  }
+  const Config& theirs = winners.begin()->second.choice.config;
+  Scope given(theirs.parameters.begin(), theirs.parameters.end());
+  given["direct"] = theirs.family.ends_with("_direct") ? 1 : 0;
+  const Kernel kernel(clblast, clblast.complete(given), device, DataType::f32);
+  if (const auto reason = kernel.unsupported_reason()) {
+    throw InputError("{}: its winner cannot run here: {}", file.string(), *reason);
+  }
+  return kernel.config();
+}
+
+}  // namespace
+
+TunedClblast tune_clblast(const ClblastTuning& how, TuningOptions options, const Device& device, const Catalog& catalog,
+                          Progress& progress) {
+  const Family& clblast = catalog.at("clblast");
+  // CLBlast cannot prepare B, so one timing serves both kinds of problem.
+  std::vector<Problem> problems;
+  for (const Shape& shape : options.shapes) problems.emplace_back(shape.problem).rhs_constant = false;
+  options.shapes.clear();
+  for (const Problem& problem : std::set(problems.begin(), problems.end())) {
+    if (!family_unsupported_reason(clblast, device, problem.dtype)) options.shapes.push_back({problem});
+  }
+  options.database = how.database;
+  options.families = {clblast.name};
+  options.nearby_shapes = 0;
+  options.sweep = {how.configs.value_or(device.is_cpu() ? 30 : 100)};
+  for (const auto& file : how.tuner_files) options.sweep->first.push_back(winner_of(file, clblast, device));
+
+  const std::atomic<bool> is_interrupted = false;
+  const TuningResult swept = options.shapes.empty() ? TuningResult() : tune(options, catalog, progress, is_interrupted);
+  std::map<Problem, Config> winners;
+  std::set<std::size_t> compared;
+  for (const Timings& timings : swept.timings) {
+    const TimingTable table(timings);
+    for (const std::size_t shape : table.timed_shapes()) {
+      compared.insert(table.timed_on(shape));
+      // The parameters that it ships may be a tuner's result too.
+      if (table.baseline[shape].is_timed() && table.baseline[shape].time_us < table.best_us[shape]) continue;
+      winners[table.shapes[shape].problem] = table.winner(shape)->choice.config;
+    }
+  }
+  TunedClblast tuned{{}, compared.empty() ? 0 : *compared.begin()};
+  const Config stock = catalog.baseline();
+  for (const Problem& problem : problems) tuned.winners.push_back(winners.contains(problem) ? winners[problem] : stock);
+  return tuned;
+}
+
+}  // namespace gemmsmith

@@ -1,0 +1,118 @@
+#include "tuner/search/candidate_generator.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "kernels/catalog.hpp"
+
+namespace gemmsmith {
+
+std::vector<Config> CandidateGenerator::propose(const std::vector<std::size_t>& shapes, bool is_exploring) {
+  constexpr std::size_t kCandidates = 8;
+  const std::size_t shape = shapes.front();
+  surrogate_.update();
+  // Some proposals ignore the surrogate, or it would never learn where it is wrong.
+  const bool is_random = uniform(random_) < (is_exploring ? 0.2 : 0.1);
+  if (history_.is_limited()) return pick_listed(shapes, is_random);
+  for (const Family* family : families_by_chance(shape, is_exploring ? 3 : 6)) {
+    const std::vector<Config> candidates = draw_candidates(*family, shape, is_exploring, is_random ? 1 : kCandidates);
+    std::vector<const Config*> configs;
+    for (const Config& config : candidates) configs.push_back(&config);
+    if (!configs.empty()) return most_promising(configs, shapes, 1);
+  }
+  // Some families compile a size in whatever their parameters are.
+  for (const Family* family : families_by_chance(shape, 2)) {
+    if (auto config = sample_config(*family, random_, new_and_suited(shape, true))) return {*config};
+  }
+  return {};
+}
+
+std::vector<Config> CandidateGenerator::pick_listed(const std::vector<std::size_t>& shapes, bool is_random) {
+  constexpr std::size_t kDrawn = 400;
+  constexpr std::size_t kPicked = 4;
+  std::vector<std::size_t> left(history_.config_count());
+  std::iota(left.begin(), left.end(), 0);
+  std::vector<const Config*> drawn;
+  while (!left.empty() && drawn.size() < (is_random ? kPicked : kDrawn)) {
+    std::swap(left[random_() % left.size()], left.back());
+    if (history_.is_open(left.back(), shapes.front())) drawn.push_back(&history_.config(left.back()));
+    left.pop_back();
+  }
+  return most_promising(drawn, shapes, kPicked);
+}
+
+std::vector<Config> CandidateGenerator::draw_candidates(const Family& family, std::size_t shape, bool is_exploring,
+                                                        std::size_t size) {
+  const std::vector<std::size_t> ranking = history_.ranking(shape);
+  const bool at_random = uniform(random_) < (is_exploring ? 0.3 : 0.1);
+  // The surrogate likes a compiled-in size, which is a little faster and serves that size only.
+  const Filter filter = new_and_suited(shape, !is_exploring && !at_random && uniform(random_) < 0.15);
+  std::vector<Config> candidates;
+  while (candidates.size() < size) {
+    const auto parent = at_random ? std::nullopt : choose_parent(family, ranking);
+    auto config = parent ? mutate_config(family, history_.config(*parent), random_, filter) : std::nullopt;
+    if (!config) config = sample_config(family, random_, filter);
+    if (!config) break;
+    candidates.push_back(std::move(*config));
+  }
+  return candidates;
+}
+
+std::vector<Config> CandidateGenerator::most_promising(const std::vector<const Config*>& configs,
+                                                       const std::vector<std::size_t>& shapes, std::size_t count) {
+  std::vector<float> speeds(configs.size());
+  for (const std::size_t shape : shapes) {
+    std::ranges::transform(speeds, surrogate_.predicted_speeds(configs, shape), speeds.begin(), std::plus());
+  }
+  std::vector<Config> best;
+  while (best.size() < std::min(count, configs.size())) {
+    const auto top = std::ranges::max_element(speeds);
+    best.push_back(*configs[to_size(top - speeds.begin())]);
+    *top = -1;
+  }
+  return best;
+}
+
+Filter CandidateGenerator::new_and_suited(std::size_t shape, bool may_specialise) const {
+  return [this, shape, may_specialise](const Config& config) {
+    if (history_.contains(config.text)) return false;
+    const Kernel kernel = history_.kernel(config);
+    return history_.suits(kernel, shape) && (may_specialise || kernel.compiled_sizes().empty());
+  };
+}
+
+std::vector<const Family*> CandidateGenerator::families_by_chance(std::size_t shape, double exponent) {
+  const std::vector<std::size_t> ranking = history_.ranking(shape);
+  constexpr double kLeastWeight = 0.02;
+  std::vector<std::pair<double, const Family*>> draws;
+  for (const auto& entry : history_.timings().families) {
+    const Family& family = entry.second;
+    if (family.name == kBaselineFamily || !history_.may_apply(family, shape)) continue;
+    const auto best =
+        std::find_if(ranking.begin(), ranking.end(), [&](auto c) { return history_.config(c).family == family.name; });
+    const double speed =
+        best == ranking.end() ? 0.75 : *history_.time_us(ranking.front(), shape) / *history_.time_us(*best, shape);
+    // Sorting exponential waiting times draws without replacement, in proportion to the weights.
+    draws.emplace_back(std::exponential_distribution(std::pow(speed, exponent) + kLeastWeight)(random_), &family);
+  }
+  std::stable_sort(draws.begin(), draws.end(), [](const auto& x, const auto& y) { return x.first < y.first; });
+  std::vector<const Family*> families;
+  families.reserve(draws.size());
+  for (const auto& entry : draws) families.push_back(entry.second);
+  return families;
+}
+
+/// The children of a specialised configuration would serve one size only, so those are no parents.
+std::optional<std::size_t> CandidateGenerator::choose_parent(const Family& family,
+                                                             const std::vector<std::size_t>& ranking) {
+  std::optional<std::size_t> parent;
+  for (const std::size_t config : ranking) {
+    if (history_.config(config).family != family.name || history_.is_specialised(config)) continue;
+    parent = config;
+    if (random_() % 2 == 0) break;
+  }
+  return parent;
+}
+
+}  // namespace gemmsmith

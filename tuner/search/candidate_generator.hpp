@@ -1,0 +1,37 @@
+// Comes up with configurations to try on a shape: it draws many, at random or by changing a fast one, and keeps those
+// that the surrogate expects most of.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "tuner/search/space.hpp"
+#include "tuner/search/surrogate.hpp"
+
+namespace gemmsmith {
+
+class CandidateGenerator {
+ public:
+  CandidateGenerator(const TuningHistory& history, Random& random)
+      : history_(history), random_(random), surrogate_(history, random) {}
+
+  /// A few that are untried on the first of `shapes`, and promising on all; none if none can be found. While exploring,
+  /// more of them owe nothing to the fast ones, and none compiles a size in.
+  std::vector<Config> propose(const std::vector<std::size_t>& shapes, bool is_exploring);
+
+ private:
+  std::vector<Config> pick_listed(const std::vector<std::size_t>& shapes, bool is_random);
+  std::vector<Config> draw_candidates(const Family& family, std::size_t shape, bool is_exploring, std::size_t size);
+  std::vector<Config> most_promising(const std::vector<const Config*>& configs, const std::vector<std::size_t>& shapes,
+                                     std::size_t count);
+  /// Families are drawn by how fast their best is on the shape, yet none is ever given up.
+  std::vector<const Family*> families_by_chance(std::size_t shape, double exponent);
+  std::optional<std::size_t> choose_parent(const Family& family, const std::vector<std::size_t>& ranking);
+  [[nodiscard]] Filter new_and_suited(std::size_t shape, bool may_specialise) const;
+
+  const TuningHistory& history_;
+  Random& random_;
+  Surrogate surrogate_;
+};
+
+}  // namespace gemmsmith

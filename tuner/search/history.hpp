@@ -1,0 +1,98 @@
+// What the search knows so far about each configuration on each shape.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <unordered_map>
+#include <vector>
+
+#include "core/timings.hpp"
+#include "kernels/kernel.hpp"
+
+namespace gemmsmith {
+
+class TuningHistory {
+ public:
+  /// Takes over what `stored` holds about `shapes`, so that a rerun continues where the last one stopped.
+  TuningHistory(const Timings& stored, const std::vector<Family>& families, std::vector<Shape> shapes);
+
+  [[nodiscard]] const Timings& timings() const { return timings_; }
+  [[nodiscard]] std::size_t config_count() const { return rows_.size(); }
+  [[nodiscard]] std::size_t shape_count() const { return scopes_.size(); }
+  [[nodiscard]] const Config& config(std::size_t index) const { return timings_.configs[index]; }
+  [[nodiscard]] const Problem& problem(std::size_t shape) const { return timings_.shapes[shape].problem; }
+  [[nodiscard]] const Scope& scope(std::size_t shape) const { return scopes_[shape]; }
+  [[nodiscard]] Kernel kernel(const Config& config) const;
+
+  /// From now on only these configurations can be measured, each once on the problems for which `exists` holds.
+  void limit_to(const std::vector<Config>& configs, std::function<bool(std::size_t config, const Problem&)> exists);
+  [[nodiscard]] bool is_limited() const { return bool{exists_}; }
+  [[nodiscard]] std::optional<std::size_t> listed_place(std::size_t config) const { return rows_[config].listed; }
+
+  [[nodiscard]] bool contains(const std::string& config_text) const;
+  /// The index of the configuration, which is added if it is new.
+  std::size_t add(const Config& config);
+  /// Adds the manifests' starting points for this device, and returns their indices.
+  std::vector<std::size_t> add_starts();
+  /// Adds stock CLBlast, if it is among the families.
+  std::optional<std::size_t> add_baseline();
+  /// The cell is on its way to being measured, and must not be asked for again.
+  void expect(std::size_t config, std::size_t shape) { rows_[config].entries[shape].is_expected = true; }
+  /// It will not be measured after all.
+  void give_up(std::size_t config, std::size_t shape) { rows_[config].entries[shape].is_expected = false; }
+  void record(const Attempt& attempt);
+  /// Nothing more is tried on the shape in this run.
+  void close(std::size_t shape) { closed_.insert(shape); }
+  [[nodiscard]] bool is_closed(std::size_t shape) const { return closed_.contains(shape); }
+
+  [[nodiscard]] bool is_baseline(std::size_t config) const;
+  [[nodiscard]] bool has_time(std::size_t config) const { return rows_[config].has_time; }
+  /// It failed in a way that would repeat on other shapes.
+  [[nodiscard]] bool is_ruled_out(std::size_t config) const;
+  /// It needs a build for each value of some size.
+  [[nodiscard]] bool is_specialised(std::size_t config) const { return rows_[config].is_specialised; }
+  /// It is legal on the shape, not ruled out, and has not been tried there.
+  [[nodiscard]] bool is_open(std::size_t config, std::size_t shape) const;
+  /// The manifest's hints hold.
+  [[nodiscard]] bool is_promising(std::size_t config, std::size_t shape) const;
+  /// False if no configuration of the family can run the shape, whatever its parameters.
+  [[nodiscard]] bool may_apply(const Family& family, std::size_t shape) const;
+  /// Whether a new configuration is legal and promising on a shape.
+  [[nodiscard]] bool suits(const Kernel& kernel, std::size_t shape) const;
+
+  [[nodiscard]] std::optional<double> time_us(std::size_t config, std::size_t shape) const;
+  [[nodiscard]] std::optional<double> best_us(std::size_t shape) const;
+  [[nodiscard]] std::size_t times_measured(std::size_t config, std::size_t shape) const;
+  /// The configurations with a time on the shape, fastest first, without the baseline and those ruled out.
+  [[nodiscard]] std::vector<std::size_t> ranking(std::size_t shape, std::size_t most = SIZE_MAX) const;
+
+ private:
+  struct Entry {
+    std::size_t attempts = 0;
+    bool is_expected = false;
+    std::vector<double> times_us;
+    double median_us = 0;
+  };
+  struct Row {
+    Expression guard, hint_condition;
+    bool is_specialised;
+    bool is_disqualified = false;
+    bool timed_out = false;
+    bool has_time = false;
+    std::optional<std::size_t> listed = {};               ///< its place among those that the ledger is limited to
+    std::unordered_map<std::size_t, Entry> entries = {};  ///< by shape
+
+    void note(Status status);
+  };
+
+  Timings timings_;
+  std::vector<Scope> scopes_;                                       ///< by shape
+  std::vector<Row> rows_;                                           ///< by configuration
+  std::vector<std::set<std::pair<double, std::size_t>>> rankings_;  ///< by shape: times, with their configurations
+  std::unordered_multimap<std::string, std::size_t> index_of_;      ///< imported families may share a text
+  std::function<bool(std::size_t, const Problem&)> exists_;
+  std::set<std::size_t> closed_;
+};
+
+}  // namespace gemmsmith

@@ -1,0 +1,28 @@
+# A target of its own, since the tuner speaks it and must never load OpenCL.
+gemmsmith_module(protocol protocol.cpp)
+target_link_libraries(gemmsmith_protocol PUBLIC gemmsmith::core)
+
+gemmsmith_module(worker
+  checks.cpp
+  device_runner.cpp
+  elements.cpp
+  fixture.cpp
+  host.cpp
+  inputs.cpp
+  prepared_gemm.cpp
+  self_check.cpp
+  backends/cublas.cpp
+  backends/openblas.cpp)
+target_link_libraries(gemmsmith_worker PUBLIC gemmsmith::runtime gemmsmith::protocol)
+# Lets the compiler vectorise the checks, which read every element of every result.
+target_compile_options(gemmsmith_worker PRIVATE -fno-trapping-math)
+
+add_executable(gemmsmith-worker  main.cpp)
+target_link_libraries(gemmsmith-worker PRIVATE gemmsmith::worker Threads::Threads ${CMAKE_DL_LIBS})
+if(TARGET PkgConfig::clblast)
+  target_sources(gemmsmith_worker PRIVATE backends/clblast.cpp)
+  target_link_libraries(gemmsmith_worker PRIVATE PkgConfig::clblast)
+  target_compile_definitions(gemmsmith_worker PRIVATE GEMMSMITH_CLBLAST_VERSION="${clblast_VERSION}")
+else()
+  target_sources(gemmsmith_worker PRIVATE backends/no_clblast.cpp)
+endif()

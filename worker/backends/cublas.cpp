@@ -1,0 +1,164 @@
+#include "worker/backends/cublas.hpp"
+
+#include <array>
+
+#include "support/shared_library.hpp"
+#include "worker/elements.hpp"
+
+namespace gemmsmith {
+namespace {
+
+using DevicePointer = std::uint64_t;
+
+/// A function of CUDA or cuBLAS. All return 0 for success.
+template <typename... Args>
+class CudaCall {
+ public:
+  CudaCall(const SharedLibrary& library, const char* name)
+      : function_(library.function<int(Args...)>(name)), name_(name) {}
+
+  void operator()(Args... args) const {
+    if (const int status = function_(args...); status != 0) {
+      throw runtime::Error(runtime::Error::Kind::opencl, fmt::format("{} failed with status {}", name_, status));
+    }
+  }
+  void ignoring_failure(Args... args) const { function_(args...); }
+
+ private:
+  int (*function_)(Args...);
+  const char* name_;
+};
+
+/// A worker has one device, and so one of these.
+struct Cuda {
+  static const Cuda& on(const cl::Device& device) {
+    if (describe(device).nvidia_sm == 0) throw Unsupported("cuBLAS needs an NVIDIA GPU");
+    static const Cuda cuda(device);
+    return cuda;
+  }
+
+  explicit Cuda(const cl::Device& device) {
+    CudaCall<unsigned>(driver, "cuInit")(0);
+    void* context = nullptr;
+    CudaCall<void**, int>(driver, "cuDevicePrimaryCtxRetain")(&context, ordinal_of(device));
+    CudaCall<void*>(driver, "cuCtxSetCurrent")(context);
+    CudaCall<void**>(blas, "cublasCreate_v2")(&handle);
+    constexpr int kNoReducedPrecisionReduction = 16;
+    CudaCall<void*, int>(blas, "cublasSetMathMode")(handle, kNoReducedPrecisionReduction);
+  }
+
+  /// CUDA numbers the GPUs in an order of its own.
+  [[nodiscard]] int ordinal_of(const cl::Device& device) const {
+    std::array<cl_uchar, CL_UUID_SIZE_KHR> wanted{};
+    check_status(clGetDeviceInfo(device(), CL_DEVICE_UUID_KHR, wanted.size(), wanted.data(), nullptr),
+                 "clGetDeviceInfo");
+    for (int ordinal = 0;; ++ordinal) {
+      decltype(wanted) uuid{};
+      CudaCall<void*, int>(driver, "cuDeviceGetUuid_v2")(uuid.data(), ordinal);  // fails past the last
+      if (uuid == wanted) return ordinal;
+    }
+  }
+
+  SharedLibrary driver{"libcuda.so.1"};
+  SharedLibrary blas{"libcublas.so.13", "libcublas.so.12", "libcublas.so.11"};
+  void* handle = nullptr;
+
+  CudaCall<DevicePointer*, std::size_t> allocate{driver, "cuMemAlloc_v2"};
+  CudaCall<DevicePointer> release{driver, "cuMemFree_v2"};
+  CudaCall<DevicePointer, const void*, std::size_t> upload{driver, "cuMemcpyHtoD_v2"};
+  CudaCall<void*, DevicePointer, std::size_t> download{driver, "cuMemcpyDtoH_v2"};
+  CudaCall<> synchronize{driver, "cuCtxSynchronize"};
+  CudaCall<void*, int, int, int, int, int, const float*, DevicePointer, int, int, DevicePointer, int, int, const float*,
+           DevicePointer, int, int, int, int>
+      gemm{blas, "cublasGemmEx"};
+  CudaCall<void*, int, int, int, int, int, const float*, DevicePointer, int, int, std::int64_t, DevicePointer, int, int,
+           std::int64_t, const float*, DevicePointer, int, int, std::int64_t, int, int, int>
+      batched_gemm{blas, "cublasGemmStridedBatchedEx"};
+};
+
+/// The twin of an OpenCL buffer.
+class CudaMatrix {
+ public:
+  CudaMatrix(const Cuda& cuda, cl_mem buffer, const cl::CommandQueue& queue) : cuda_(cuda), buffer_(buffer, true) {
+    Bytes bytes(buffer_.getInfo<CL_MEM_SIZE>());
+    queue.enqueueReadBuffer(buffer_, CL_TRUE, 0, bytes.size(), bytes.data());
+    cuda.allocate(&pointer_, bytes.size());
+    cuda.upload(pointer_, bytes.data(), bytes.size());
+  }
+  ~CudaMatrix() { cuda_.release.ignoring_failure(pointer_); }
+  CudaMatrix(const CudaMatrix&) = delete;
+  CudaMatrix& operator=(const CudaMatrix&) = delete;
+
+  void write_back(const cl::CommandQueue& queue) const {
+    Bytes bytes(buffer_.getInfo<CL_MEM_SIZE>());
+    cuda_.download(bytes.data(), pointer_, bytes.size());
+    queue.enqueueWriteBuffer(buffer_, CL_TRUE, 0, bytes.size(), bytes.data());
+  }
+  [[nodiscard]] DevicePointer pointer() const { return pointer_; }
+
+ private:
+  const Cuda& cuda_;
+  cl::Buffer buffer_;
+  DevicePointer pointer_ = 0;
+};
+
+class CublasGemm : public PreparedGemm {
+ public:
+  CublasGemm(const Problem& problem, const cl::CommandQueue& queue)
+      : PreparedGemm(queue), cuda_(Cuda::on(queue.getInfo<CL_QUEUE_DEVICE>())), problem_(problem) {}
+
+  void bind(const runtime::Operands& operands) override {
+    a_ = std::make_unique<CudaMatrix>(cuda_, operands.a, queue());
+    b_ = std::make_unique<CudaMatrix>(cuda_, operands.b, queue());
+    c_ = std::make_unique<CudaMatrix>(cuda_, operands.c, queue());
+  }
+
+  /// cuBLAS is column-major, so it computes the transpose of C from B and A.
+  void enqueue() override {
+    constexpr int kCompute32F = 68;
+    constexpr int kDefaultAlgorithm = -1;
+    constexpr float kAlpha = 1;
+    constexpr float kBeta = 0;
+    const Problem& p = problem_;
+    const int type = p.dtype == DataType::f32 ? 0 : 2;  // CUDA_R_32F or CUDA_R_16F
+    const auto [a, b, c] = Layout::dense(p);
+    const auto narrow = [](std::int64_t size) { return static_cast<int>(size); };
+    const int trans_a = p.trans_a ? 1 : 0;
+    const int trans_b = p.trans_b ? 1 : 0;
+    if (p.b == 1) {
+      cuda_.gemm(cuda_.handle, trans_b, trans_a, narrow(p.n), narrow(p.m), narrow(p.k), &kAlpha, b_->pointer(), type,
+                 narrow(b.ld), a_->pointer(), type, narrow(a.ld), &kBeta, c_->pointer(), type, narrow(c.ld),
+                 kCompute32F, kDefaultAlgorithm);
+    } else {
+      cuda_.batched_gemm(cuda_.handle, trans_b, trans_a, narrow(p.n), narrow(p.m), narrow(p.k), &kAlpha, b_->pointer(),
+                         type, narrow(b.ld), b.stride, a_->pointer(), type, narrow(a.ld), a.stride, &kBeta,
+                         c_->pointer(), type, narrow(c.ld), c.stride, narrow(p.b), kCompute32F, kDefaultAlgorithm);
+    }
+  }
+
+  void finish() override { cuda_.synchronize(); }
+  void copy_result() override { c_->write_back(queue()); }
+
+ private:
+  const Cuda& cuda_;
+  Problem problem_;
+  std::unique_ptr<CudaMatrix> a_, b_, c_;
+};
+
+}  // namespace
+
+std::string cublas_version(const cl::Device& device) {
+  const Cuda& cuda = Cuda::on(device);
+  int version = 0;
+  CudaCall<void*, int*>(cuda.blas, "cublasGetVersion_v2")(cuda.handle, &version);
+  return fmt::format("{}.{}.{}", version / 10000, version / 100 % 100, version % 100);
+}
+
+std::unique_ptr<PreparedGemm> make_cublas_contender(const Problem& problem, const cl::CommandQueue& queue) {
+  if (problem.dtype != DataType::f32 && problem.dtype != DataType::f16) {
+    throw Unsupported("cuBLAS is compared in f32 and f16 only");
+  }
+  return std::make_unique<CublasGemm>(problem, queue);
+}
+
+}  // namespace gemmsmith

@@ -1,0 +1,95 @@
+#include "worker/backends/openblas.hpp"
+
+#include <chrono>
+#include <cstdlib>
+#include <thread>
+
+#include "support/shared_library.hpp"
+
+namespace gemmsmith {
+namespace {
+
+const SharedLibrary& openblas() {
+  static const SharedLibrary library = [] {
+    // Its threads spin for 2^N cycles after a call. That speeds up its next call, but must end before a rival's turn.
+    setenv("OPENBLAS_THREAD_TIMEOUT", "22", 1);
+    return SharedLibrary({"libopenblas.so.0"});
+  }();
+  return library;
+}
+
+/// Aligned like a device's buffer.
+class HostMatrix {
+ public:
+  void read(cl_mem buffer, const cl::CommandQueue& queue) {
+    buffer_ = cl::Buffer(buffer, true);
+    lines_.resize(bytes() / sizeof(CacheLine) + 1);
+    queue.enqueueReadBuffer(buffer_, CL_TRUE, 0, bytes(), lines_.data());
+  }
+  void write_back(const cl::CommandQueue& queue) const {
+    queue.enqueueWriteBuffer(buffer_, CL_TRUE, 0, bytes(), lines_.data());
+  }
+  float* at(std::int64_t index) { return reinterpret_cast<float*>(lines_.data()) + index; }
+
+ private:
+  struct alignas(64) CacheLine {};
+
+  [[nodiscard]] std::size_t bytes() const { return buffer_.getInfo<CL_MEM_SIZE>(); }
+
+  cl::Buffer buffer_;
+  std::vector<CacheLine> lines_;
+};
+
+class OpenblasGemm : public PreparedGemm {
+ public:
+  OpenblasGemm(const Problem& problem, cl::CommandQueue queue) : PreparedGemm(std::move(queue)), problem_(problem) {}
+
+  void bind(const runtime::Operands& operands) override {
+    a_.read(operands.a, queue());
+    b_.read(operands.b, queue());
+    c_.read(operands.c, queue());
+  }
+
+  void enqueue() override {
+    constexpr int kRowMajor = 101;
+    constexpr int kPlain = 111;
+    constexpr int kTransposed = 112;
+    const Problem& p = problem_;
+    const Layout dense = Layout::dense(p);
+    const auto narrow = [](std::int64_t size) { return static_cast<int>(size); };
+    for (std::int64_t batch = 0; batch < p.b; ++batch) {
+      sgemm_(kRowMajor, p.trans_a ? kTransposed : kPlain, p.trans_b ? kTransposed : kPlain, narrow(p.m), narrow(p.n),
+             narrow(p.k), 1, a_.at(batch * dense.a.stride), narrow(dense.a.ld), b_.at(batch * dense.b.stride),
+             narrow(dense.b.ld), 0, c_.at(batch * dense.c.stride), narrow(dense.c.ld));
+    }
+  }
+
+  void finish() override {}
+  void copy_result() override { c_.write_back(queue()); }
+  void deactivate() override { std::this_thread::sleep_for(std::chrono::milliseconds(4)); }
+
+ private:
+  using Sgemm = void(int order, int trans_a, int trans_b, int m, int n, int k, float alpha, const float* a, int lda,
+                     const float* b, int ldb, float beta, float* c, int ldc);
+
+  Sgemm* sgemm_ = openblas().function<Sgemm>("cblas_sgemm");
+  Problem problem_;
+  HostMatrix a_, b_, c_;
+};
+
+}  // namespace
+
+std::string openblas_version() {
+  const std::string config = openblas().function<char*()>("openblas_get_config")();  // "OpenBLAS 0.3.21 ..."
+  const std::size_t start = config.find(' ') + 1;
+  return fmt::format("{} ({} kernel, {} threads)", config.substr(start, config.find(' ', start) - start),
+                     openblas().function<char*()>("openblas_get_corename")(),
+                     openblas().function<int()>("openblas_get_num_threads")());
+}
+
+std::unique_ptr<PreparedGemm> make_openblas_contender(const Problem& problem, const cl::CommandQueue& queue) {
+  if (problem.dtype != DataType::f32) throw Unsupported("OpenBLAS has no {}", name_of(problem.dtype));
+  return std::make_unique<OpenblasGemm>(problem, queue);
+}
+
+}  // namespace gemmsmith

@@ -1,0 +1,169 @@
+#include "worker/checks.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <numeric>
+#include <random>
+
+namespace gemmsmith {
+namespace {
+
+using Words = std::vector<std::uint32_t>;
+
+std::uint32_t weighted_sum(const Words& values, const Words& weights) {
+  return std::inner_product(values.begin(), values.end(), weights.begin(), std::uint32_t{0});
+}
+
+/// A batched matrix that repeats a pattern, as whole numbers modulo 2^32.
+class WordMatrix {
+ public:
+  WordMatrix(const std::vector<float>& pattern, std::int32_t zero, std::int64_t rows, std::int64_t columns,
+             bool transposed)
+      : rows_(to_size(rows)), columns_(to_size(columns)), transposed_(transposed) {
+    for (const float value : pattern) {
+      pattern_.push_back(static_cast<std::uint32_t>(static_cast<std::int32_t>(value) - zero));
+    }
+  }
+
+  [[nodiscard]] Words times(std::size_t batch, const Words& vector) const {
+    Words product(rows_);
+    Words line(transposed_ ? rows_ : columns_);
+    for (std::size_t stored = 0; stored < (transposed_ ? columns_ : rows_); ++stored) {
+      read(batch * rows_ * columns_ + stored * line.size(), line);
+      if (transposed_) {
+        for (std::size_t row = 0; row < rows_; ++row) product[row] += line[row] * vector[stored];
+      } else {
+        product[stored] = weighted_sum(line, vector);
+      }
+    }
+    return product;
+  }
+
+ private:
+  void read(std::size_t first, Words& line) const {
+    for (std::size_t done = 0; done < line.size();) {
+      const std::size_t at = (first + done) % pattern_.size();
+      const std::size_t count = std::min(line.size() - done, pattern_.size() - at);
+      std::copy_n(&pattern_[at], count, &line[done]);
+      done += count;
+    }
+  }
+
+  Words pattern_;
+  std::size_t rows_, columns_;
+  bool transposed_;
+};
+
+/// False if some value is not a whole number that a float holds exactly.
+bool to_words(const std::vector<float>& values, Words& words) {
+  int inexact = 0;
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const auto whole = static_cast<std::int32_t>(std::abs(values[i]) <= 0x1p24F ? values[i] : 0.0F);
+    inexact |= static_cast<int>(static_cast<float>(whole) != values[i]);
+    words[i] = static_cast<std::uint32_t>(whole);
+  }
+  return inexact == 0;
+}
+
+std::int32_t int32_at(std::span<const std::byte> bytes, std::size_t index) {
+  std::int32_t value = 0;
+  std::memcpy(&value, &bytes[index * sizeof value], sizeof value);
+  return value;
+}
+
+/// `row` counts through all batches.
+std::string mismatch(const Problem& problem, std::size_t row, std::size_t column, double found, double expected) {
+  const std::string batch = problem.b > 1 ? fmt::format("batch {}, ", row / to_size(problem.m)) : "";
+  return fmt::format("{}row {}, column {} is {}, not {}", batch, row % to_size(problem.m), column, found, expected);
+}
+
+}  // namespace
+
+ProductCheck::ProductCheck(Inputs inputs) : inputs_(std::move(inputs)), weights_(to_size(inputs_.problem.n)) {
+  const Problem& problem = inputs_.problem;
+  std::mt19937 random(3);
+  for (std::uint32_t& weight : weights_) weight = static_cast<std::uint32_t>(random()) | 1U;
+  const std::uint32_t bias = weighted_sum({inputs_.bias.begin(), inputs_.bias.end()}, weights_);
+  const WordMatrix a(inputs_.a_pattern, inputs_.a_zero, problem.m, problem.k, problem.trans_a);
+  const WordMatrix b(inputs_.b_pattern, inputs_.b_zero, problem.k, problem.n, problem.trans_b);
+  for (std::size_t batch = 0; batch < to_size(problem.b); ++batch) {
+    for (const std::uint32_t total : a.times(batch, b.times(batch, weights_))) row_totals_.push_back(total + bias);
+  }
+}
+
+Fault ProductCheck::check(std::span<const std::byte> c) const {
+  const DataType dtype = inputs_.problem.dtype;
+  const std::size_t row_bytes = c.size() / row_totals_.size();
+  std::vector<float> values(weights_.size());
+  Words words(weights_.size());
+  for (std::size_t row = 0; row < row_totals_.size(); ++row) {
+    const auto bytes = c.subspan(row * row_bytes, row_bytes);
+    bool is_whole = true;
+    if (is_quantized(dtype)) {
+      std::memcpy(words.data(), bytes.data(), row_bytes);
+    } else {
+      decode(bytes, dtype, values);
+      is_whole = to_words(values, words);
+    }
+    if (!is_whole || weighted_sum(words, weights_) != row_totals_[row]) return locate_fault(row, bytes);
+  }
+  return std::nullopt;
+}
+
+std::string ProductCheck::locate_fault(std::size_t row, std::span<const std::byte> bytes) const {
+  const Problem& problem = inputs_.problem;
+  const std::vector<float> values = decode(bytes, problem.dtype);
+  const auto index = static_cast<std::int64_t>(row);
+  for (std::size_t column = 0; column < weights_.size(); ++column) {
+    const double found = is_quantized(problem.dtype) ? int32_at(bytes, column) : double{values[column]};
+    const double expected = inputs_.dot(index / problem.m, index % problem.m, static_cast<std::int64_t>(column)).value;
+    if (found != expected) return mismatch(problem, row, column, found, expected);
+  }
+  throw std::logic_error("the two host references disagree");
+}
+
+PrecisionCheck::PrecisionCheck(const Inputs& inputs) : problem_(inputs.problem) {
+  constexpr std::int64_t kColumns = 32;
+  for (std::int64_t column = 0; column < std::min(kColumns, problem_.n); ++column) {
+    expected_.push_back(inputs.dot(problem_.b - 1, problem_.m - 1, column));
+  }
+}
+
+Fault PrecisionCheck::check(std::span<const std::byte> last_row) const {
+  const DataType dtype = problem_.dtype;
+  const double sum_rounding = dtype == DataType::f16_acc16 ? 0x1p-11 : 0x1p-24;
+  const double store_rounding = dtype == DataType::f32 ? 0x1p-24 : 0x1p-11;
+  const double smallest_normal = dtype == DataType::f32 ? 0 : 0x1p-14;
+  const std::vector<float> found = decode(last_row, dtype);
+  for (std::size_t column = 0; column < expected_.size(); ++column) {
+    const auto [value, magnitude] = expected_[column];
+    // Rounding errors add up like a random walk; 16 is some forty standard deviations of it.
+    const double allowed = 16 * sum_rounding * std::sqrt(static_cast<double>(problem_.k)) * magnitude +
+                           2 * store_rounding * std::abs(value) + smallest_normal;
+    if (std::abs(found[column] - value) <= allowed) continue;
+    return fmt::format("less precise than {}: {}", name_of(dtype),
+                       mismatch(problem_, to_size(problem_.m * problem_.b - 1), column, found[column], value));
+  }
+  return std::nullopt;
+}
+
+Fault check_requantized(const Inputs& inputs, std::span<const std::byte> sums, std::span<const std::byte> c) {
+  const Problem& problem = inputs.problem;
+  const std::size_t n = to_size(problem.n);
+  std::vector<float> found(n);
+  for (std::size_t row = 0; row < c.size() / n; ++row) {
+    decode(c.subspan(row * n, n), problem.dtype, found);
+    for (std::size_t column = 0; column < n; ++column) {
+      const Requantization& scale = inputs.requantization[std::min(column, inputs.requantization.size() - 1)];
+      const auto expected =
+          static_cast<float>(scale.apply(int32_at(sums, row * n + column), inputs.c_zero, problem.dtype));
+      if (found[column] != expected) return "requantized, " + mismatch(problem, row, column, found[column], expected);
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace gemmsmith

@@ -1,0 +1,54 @@
+// An open device: compiles configurations, verifies them, and times them.
+#pragma once
+
+#include <list>
+#include <map>
+#include <vector>
+
+#include "core/outcome.hpp"
+#include "kernels/kernel.hpp"
+#include "worker/fixture.hpp"
+#include "worker/protocol.hpp"
+
+namespace gemmsmith {
+
+class DeviceRunner {
+ public:
+  DeviceRunner(const cl::Device& device, const std::vector<FamilyFiles>& families);
+
+  [[nodiscard]] const Device& device() const { return description_; }
+
+  /// Of cuBLAS or OpenBLAS, which then also measure under these names. Throws Unsupported if it cannot run here.
+  [[nodiscard]] std::string peer_version(const std::string& name) const;
+  /// Of a kernel that is known to be good.
+  Outcome check_device();
+  /// Builds everything that `measure` will need, which fills the caches that workers share.
+  Outcome compile(const Config& config, const Problem& problem);
+  /// Puts the problem's data on the device, so that the time this takes is not held against a candidate.
+  Outcome load(const Problem& problem);
+  /// Verifies each configuration, then times the right ones in interleaved rounds.
+  std::vector<Outcome> measure(const std::vector<Config>& configs, const Problem& problem, const Sampling& sampling);
+
+ private:
+  struct Loaded {
+    Problem problem;
+    std::int64_t bytes;
+    Fixture fixture;
+  };
+
+  [[nodiscard]] Kernel kernel_of(const Config& config, const Problem& problem) const;
+  std::unique_ptr<PreparedGemm> prepare(const Config& config, const Problem& problem);
+  Fixture& fixture_for(const Problem& problem);
+  Fault verify(PreparedGemm& gemm, const Problem& problem);
+  void finish_compiling(const Kernel& kernel, const Problem& problem);
+
+  Device description_;
+  cl::Context context_;
+  cl::CommandQueue queue_;
+  runtime::Context runtime_;
+  std::map<std::string, Family> families_;
+  std::list<Loaded> loaded_;     ///< most recently used first
+  std::list<Loaded> corrupted_;  ///< replaced during this measurement, whose earlier contenders are still bound to them
+};
+
+}  // namespace gemmsmith

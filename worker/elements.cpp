@@ -1,0 +1,63 @@
+#include "worker/elements.hpp"
+
+#include <CL/cl_half.h>
+
+#include <cstring>
+
+namespace gemmsmith {
+namespace {
+
+template <typename Element, typename Convert>
+Bytes encode_as(std::span<const float> values, Convert convert) {
+  Bytes bytes(values.size() * sizeof(Element));
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const auto element = static_cast<Element>(convert(values[i]));
+    std::memcpy(&bytes[i * sizeof element], &element, sizeof element);
+  }
+  return bytes;
+}
+
+template <typename Element, typename Convert>
+void decode_as(std::span<const std::byte> bytes, std::span<float> values, Convert convert) {
+  for (std::size_t i = 0; i < bytes.size() / sizeof(Element); ++i) {
+    Element element{};
+    std::memcpy(&element, &bytes[i * sizeof element], sizeof element);
+    values[i] = static_cast<float>(convert(element));
+  }
+}
+
+/// Every result is decoded, and a table is several times faster than the conversion.
+const std::vector<float>& half_values() {
+  static const std::vector<float> table = [] {
+    std::vector<float> all(1 << 16);
+    for (std::size_t bits = 0; bits < all.size(); ++bits) all[bits] = cl_half_to_float(static_cast<cl_half>(bits));
+    return all;
+  }();
+  return table;
+}
+
+constexpr auto kUnchanged = [](auto value) { return value; };
+
+}  // namespace
+
+Bytes encode(std::span<const float> values, DataType dtype) {
+  if (dtype == DataType::f32) return encode_as<float>(values, kUnchanged);
+  if (dtype == DataType::qasymm8) return encode_as<std::uint8_t>(values, kUnchanged);
+  if (is_quantized(dtype)) return encode_as<std::int8_t>(values, kUnchanged);
+  return encode_as<cl_half>(values, [](float value) { return cl_half_from_float(value, CL_HALF_RTE); });
+}
+
+void decode(std::span<const std::byte> bytes, DataType dtype, std::span<float> values) {
+  if (dtype == DataType::f32) return decode_as<float>(bytes, values, kUnchanged);
+  if (dtype == DataType::qasymm8) return decode_as<std::uint8_t>(bytes, values, kUnchanged);
+  if (is_quantized(dtype)) return decode_as<std::int8_t>(bytes, values, kUnchanged);
+  decode_as<cl_half>(bytes, values, [&table = half_values()](cl_half bits) { return table[bits]; });
+}
+
+std::vector<float> decode(std::span<const std::byte> bytes, DataType dtype) {
+  std::vector<float> values(bytes.size() / static_cast<std::size_t>(info(dtype).element_bytes));
+  decode(bytes, dtype, values);
+  return values;
+}
+
+}  // namespace gemmsmith

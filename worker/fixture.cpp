@@ -1,0 +1,147 @@
+#include "worker/fixture.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "support/error.hpp"
+
+namespace gemmsmith {
+namespace {
+
+constexpr std::size_t kGuardBytes = 16384;  // a multiple of any device's sub-buffer alignment
+
+// Repeated, this is a large number as a float or an int32 and a fraction as a half, so no unwritten element passes.
+// It is no NaN, because CLBlast computes 0 * C and would fail for that alone.
+constexpr std::byte kPoison{0x5b};
+
+/// Quantized products are first checked as int32 sums.
+std::int64_t c_element_bytes(DataType dtype) { return is_quantized(dtype) ? 4 : info(dtype).element_bytes; }
+
+template <typename Element>
+cl::Buffer to_device(const std::vector<Element>& values, const cl::Context& context, const cl::CommandQueue& queue) {
+  if (values.empty()) return {};
+  const std::size_t size = values.size() * sizeof(Element);
+  cl::Buffer buffer(context, CL_MEM_READ_WRITE, size);
+  queue.enqueueWriteBuffer(buffer, CL_TRUE, 0, size, values.data());
+  return buffer;
+}
+
+/// Shared by all fixtures: fresh pages for each result would cost more than checking it.
+std::span<std::byte> scratch(std::size_t which, std::size_t size) {
+  static std::array<Bytes, 2> buffers;
+  Bytes& buffer = buffers.at(which);
+  if (buffer.size() < size) buffer.resize(size);
+  return {buffer.data(), size};
+}
+
+void run(PreparedGemm& gemm, const runtime::Operands& operands) {
+  gemm.bind(operands);
+  gemm.activate();
+  gemm.enqueue();
+  gemm.copy_result();
+}
+
+}  // namespace
+
+std::int64_t Fixture::bytes_needed(const Problem& problem, const Device& device) {
+  const auto bytes = [&](char name, std::int64_t elements, std::int64_t element_bytes) {
+    const std::int64_t limit = device.max_allocation - 2 * std::int64_t{kGuardBytes};
+    if (elements > limit / element_bytes / problem.b) {
+      throw Unsupported("{} is larger than the device can allocate", name);
+    }
+    return elements * problem.b * element_bytes;
+  };
+  const std::int64_t element = info(problem.dtype).element_bytes;
+  const std::int64_t inputs = bytes('A', problem.m * problem.k, element) + bytes('B', problem.k * problem.n, element);
+  const std::int64_t total = 2 * inputs + bytes('C', problem.m * problem.n, c_element_bytes(problem.dtype));
+  if (total > device.global_memory / 4 * 3) throw Unsupported("the matrices do not fit the device's memory");
+  return total;
+}
+
+Fixture::Fixture(const Problem& problem, const cl::Context& context, cl::CommandQueue queue)
+    : problem_(problem),
+      queue_(std::move(queue)),
+      elements_(static_cast<std::size_t>(problem.m * problem.n * problem.b)),
+      product_check_(Inputs::exact(problem)) {
+  const cl_buffer_region region{kGuardBytes, elements_ * static_cast<std::size_t>(c_element_bytes(problem.dtype))};
+  guarded_c_ = cl::Buffer(context, CL_MEM_READ_WRITE, region.size + 2 * kGuardBytes);
+  c_ = guarded_c_.createSubBuffer(CL_MEM_READ_WRITE, CL_BUFFER_CREATE_TYPE_REGION, &region);
+  exact_ = timed_ = upload(product_check_.inputs(), context);
+  if (is_quantized(problem.dtype)) {
+    exact_.requantization = {};
+    exact_.channel_requantization = nullptr;
+  } else {
+    const Inputs realistic = Inputs::realistic(problem);
+    timed_ = upload(realistic, context);
+    precision_check_.emplace(realistic);
+  }
+}
+
+runtime::Operands Fixture::upload(const Inputs& inputs, const cl::Context& context) {
+  const auto kept = [&](const auto& values) { return uploaded_.emplace_back(to_device(values, context, queue_))(); };
+  const bool has_one_scale = is_quantized(problem_.dtype) && problem_.dtype != DataType::qsymm8_per_channel;
+  return {.a = kept(inputs.a_bytes()),
+          .b = kept(inputs.b_bytes()),
+          .c = c_(),
+          .bias = kept(inputs.bias),
+          .requantization = has_one_scale ? std::optional(inputs.requantization.front()) : std::nullopt,
+          .channel_requantization = has_one_scale ? nullptr : kept(inputs.requantization),
+          .a_zero = inputs.a_zero,
+          .b_zero = inputs.b_zero,
+          .c_zero = inputs.c_zero};
+}
+
+Fault Fixture::run_guarded(PreparedGemm& gemm, const runtime::Operands& operands, std::span<std::byte> result) {
+  // A word-sized pattern fills several times faster than a byte on some drivers.
+  const std::array pattern{kPoison, kPoison, kPoison, kPoison};
+  queue_.enqueueFillBuffer(guarded_c_, pattern, 0, result.size() / 4 * 4 + 2 * kGuardBytes);
+  run(gemm, operands);
+  queue_.enqueueReadBuffer(guarded_c_, CL_TRUE, kGuardBytes, result.size(), result.data());
+  Bytes band(kGuardBytes - 4);
+  for (const auto& [side, offset] : {std::pair("before", std::size_t{4}), {"after", kGuardBytes + result.size()}}) {
+    queue_.enqueueReadBuffer(guarded_c_, CL_TRUE, offset, band.size(), band.data());
+    if (std::any_of(band.begin(), band.end(), [](std::byte byte) { return byte != kPoison; })) {
+      return fmt::format("memory {} C was overwritten", side);
+    }
+  }
+  return std::nullopt;
+}
+
+bool Fixture::inputs_are_intact() const {
+  const auto holds = [&](cl_mem buffer, const Bytes& expected) {
+    Bytes found(expected.size());
+    queue_.enqueueReadBuffer(cl::Buffer(buffer, true), CL_TRUE, 0, found.size(), found.data());
+    return found == expected;
+  };
+  const Inputs& exact = product_check_.inputs();
+  const Inputs timed = Inputs::realistic(problem_);
+  return holds(exact_.a, exact.a_bytes()) && holds(exact_.b, exact.b_bytes()) && holds(timed_.a, timed.a_bytes()) &&
+         holds(timed_.b, timed.b_bytes());
+}
+
+void Fixture::warm_up(PreparedGemm& gemm) { run(gemm, timed_); }
+
+Fault Fixture::verify(PreparedGemm& gemm) {
+  const auto element_bytes = static_cast<std::size_t>(c_element_bytes(problem_.dtype));
+  const auto product = scratch(0, elements_ * element_bytes);
+  if (Fault fault = run_guarded(gemm, exact_, product)) return fault;
+  if (Fault fault = product_check_.check(product)) return fault;
+
+  if (!precision_check_) {
+    const auto requantized = scratch(1, elements_);
+    if (Fault fault = run_guarded(gemm, timed_, requantized)) return fault;
+    if (!right_requantized_.empty() && std::memcmp(requantized.data(), right_requantized_.data(), elements_) == 0) {
+      return std::nullopt;
+    }
+    Fault fault = check_requantized(product_check_.inputs(), product, requantized);
+    if (!fault) right_requantized_.assign(requantized.begin(), requantized.end());
+    return fault;
+  }
+  run(gemm, timed_);
+  Bytes last_row(precision_check_->columns() * element_bytes);
+  const std::size_t offset = (elements_ - static_cast<std::size_t>(problem_.n)) * element_bytes;
+  queue_.enqueueReadBuffer(c_, CL_TRUE, offset, last_row.size(), last_row.data());
+  return precision_check_->check(last_row);
+}
+
+}  // namespace gemmsmith

@@ -1,0 +1,43 @@
+// One problem's data on the device, with the means to tell whether a contender multiplies it correctly.
+#pragma once
+
+#include <optional>
+
+#include "core/device.hpp"
+#include "worker/checks.hpp"
+#include "worker/prepared_gemm.hpp"
+
+namespace gemmsmith {
+
+class Fixture {
+ public:
+  /// The device memory that a fixture takes. Throws Unsupported if the device cannot hold the problem.
+  static std::int64_t bytes_needed(const Problem& problem, const Device& device);
+
+  Fixture(const Problem& problem, const cl::Context& context, cl::CommandQueue queue);
+
+  /// Runs the contender and checks all of its output. It is left bound to the data for timing, with B packed.
+  Fault verify(PreparedGemm& gemm);
+  /// Leaves it as `verify` does, without checking anything.
+  void warm_up(PreparedGemm& gemm);
+  /// False if some kernel wrote into A or B.
+  [[nodiscard]] bool inputs_are_intact() const;
+
+ private:
+  runtime::Operands upload(const Inputs& inputs, const cl::Context& context);
+  /// Runs into a poisoned C, reads the result, and checks the memory around it.
+  Fault run_guarded(PreparedGemm& gemm, const runtime::Operands& operands, std::span<std::byte> result);
+
+  Problem problem_;
+  cl::CommandQueue queue_;
+  std::size_t elements_;
+  cl::Buffer guarded_c_;  ///< C, with a guard band on each side
+  cl::Buffer c_;
+  ProductCheck product_check_;
+  std::optional<PrecisionCheck> precision_check_;  ///< for the floating-point types
+  Bytes right_requantized_;                        ///< for the others, once a contender has given it
+  std::vector<cl::Buffer> uploaded_;
+  runtime::Operands exact_, timed_;
+};
+
+}  // namespace gemmsmith

@@ -1,0 +1,107 @@
+#include "worker/inputs.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <random>
+
+namespace gemmsmith {
+namespace {
+
+constexpr std::size_t kPeriodOfA = 65521;
+constexpr std::size_t kPeriodOfB = 65537;
+
+/// Fills both patterns with values that the data type holds exactly.
+template <typename Draw>
+Inputs draw_inputs(const Problem& problem, Draw draw) {
+  std::mt19937 random(1);
+  const auto pattern = [&](std::size_t period, std::int64_t rows, std::int64_t columns) {
+    std::vector<float> values(std::min(period, static_cast<std::size_t>(rows * columns * problem.b)));
+    for (float& value : values) value = draw(random);
+    return decode(encode(values, problem.dtype), problem.dtype);
+  };
+  Inputs inputs{problem};
+  inputs.a_pattern = pattern(kPeriodOfA, problem.m, problem.k);
+  inputs.b_pattern = pattern(kPeriodOfB, problem.k, problem.n);
+  return inputs;
+}
+
+Inputs quantized_inputs(const Problem& problem) {
+  const int lowest = problem.dtype == DataType::qasymm8 ? 0 : -128;
+  std::uniform_int_distribution byte(lowest, lowest + 255);
+  Inputs inputs = draw_inputs(problem, [&](std::mt19937& random) { return static_cast<float>(byte(random)); });
+  inputs.a_zero = lowest + 123;
+  inputs.b_zero = has_b_zero(problem.dtype) ? lowest + 131 : 0;
+  inputs.c_zero = lowest + 135;
+
+  // Sums spread by about 74 * 74 * sqrt(k) around a mean below 20 * k. This scale saturates a few of them.
+  const auto k = static_cast<double>(problem.k);
+  const double scale = 60 / (5500 * std::sqrt(k) + 20 * k);
+  std::mt19937 random(2);
+  for (std::int64_t column = 0; column < problem.n; ++column) {
+    inputs.bias.push_back(std::uniform_int_distribution(-5000, 5000)(random));
+    if (column > 0 && problem.dtype != DataType::qsymm8_per_channel) continue;
+    inputs.requantization.push_back(
+        Requantization::from_scale(scale * std::uniform_real_distribution(0.5, 1.5)(random)));
+  }
+  return inputs;
+}
+
+Bytes repeat(const std::vector<float>& pattern, std::int64_t count, DataType dtype) {
+  const Bytes period = encode(pattern, dtype);
+  const auto size = static_cast<std::size_t>(count * info(dtype).element_bytes);
+  Bytes bytes;
+  bytes.reserve(size);
+  while (bytes.size() < size) {
+    const auto more = static_cast<std::ptrdiff_t>(std::min(period.size(), size - bytes.size()));
+    bytes.insert(bytes.end(), period.begin(), period.begin() + more);
+  }
+  return bytes;
+}
+
+}  // namespace
+
+Inputs Inputs::exact(const Problem& problem) {
+  if (is_quantized(problem.dtype)) return quantized_inputs(problem);
+  // A sum of k terms spreads by sqrt(k) times the inputs' variance. Sixteen times that must still be exact.
+  const double largest_exact = problem.dtype == DataType::f32 ? 0x1p24 : 0x1p11;
+  const double variance = largest_exact / 16 / std::sqrt(static_cast<double>(problem.k));
+  const int largest = std::clamp(static_cast<int>(std::sqrt(variance)), 1, 8);
+  std::uniform_int_distribution magnitude(1, largest);
+  std::bernoulli_distribution is_nonzero(std::min(variance, 1.0));
+  return draw_inputs(problem, [&](std::mt19937& random) {
+    const int sign = random() % 2 == 0 ? 1 : -1;
+    return static_cast<float>(is_nonzero(random) ? sign * magnitude(random) : 0);
+  });
+}
+
+Inputs Inputs::realistic(const Problem& problem) {
+  if (is_quantized(problem.dtype)) return quantized_inputs(problem);
+  // Away from zero, so that no device's handling of subnormal halves matters.
+  std::uniform_real_distribution magnitude(0.125F, 1.0F);
+  return draw_inputs(problem, [&](std::mt19937& random) {
+    const float sign = random() % 2 == 0 ? 1 : -1;
+    return sign * magnitude(random);
+  });
+}
+
+Bytes Inputs::a_bytes() const { return repeat(a_pattern, problem.m * problem.k * problem.b, problem.dtype); }
+Bytes Inputs::b_bytes() const { return repeat(b_pattern, problem.k * problem.n * problem.b, problem.dtype); }
+
+Inputs::Dot Inputs::dot(std::int64_t batch, std::int64_t row, std::int64_t column) const {
+  const Problem& p = problem;
+  const auto at = [](const std::vector<float>& pattern, std::int64_t index) -> double {
+    return pattern[static_cast<std::size_t>(index) % pattern.size()];
+  };
+  double sum = bias.empty() ? 0 : bias[static_cast<std::size_t>(column)];
+  double squares = 0;
+  for (std::int64_t i = 0; i < p.k; ++i) {
+    const double a = at(a_pattern, batch * p.m * p.k + (p.trans_a ? i * p.m + row : row * p.k + i));
+    const double b = at(b_pattern, batch * p.k * p.n + (p.trans_b ? column * p.k + i : i * p.n + column));
+    const double term = (a - a_zero) * (b - b_zero);
+    sum += term;
+    squares += term * term;
+  }
+  return {sum, std::sqrt(squares)};
+}
+
+}  // namespace gemmsmith

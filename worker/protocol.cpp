@@ -1,0 +1,122 @@
+#include "worker/protocol.hpp"
+
+#include <algorithm>
+#include <array>
+#include <nlohmann/json.hpp>
+
+#include "support/json_field.hpp"
+
+namespace gemmsmith {
+namespace {
+
+using Kind = Request::Kind;
+
+constexpr std::array<std::string_view, 9> kOperations{"devices", "claim",   "open", "clear_cache", "peer",
+                                                      "check",   "compile", "load", "measure"};
+
+template <typename Read>
+auto read_message(std::string_view line, Read read) {
+  try {
+    return read(parse_json(line));
+  } catch (const Json::exception& error) {
+    throw InputError("{}", json_problem(error));
+  }
+}
+
+Json sampling_to_json(const Sampling& sampling) {
+  Json json = {{"rounds", sampling.rounds},
+               {"round_us", sampling.round_us},
+               {"cutoff_us", sampling.cutoff_us},
+               {"checks_inputs", sampling.checks_inputs}};
+  if (!sampling.reference.empty()) json["reference"] = sampling.reference.front();
+  return json;
+}
+
+Sampling read_sampling(const JsonField& field) {
+  Sampling sampling{static_cast<int>(field["rounds"].integer(1, 1000)), field["round_us"].number(),
+                    field["cutoff_us"].number(), field.flag("checks_inputs", false)};
+  if (const auto reference = field.find("reference")) sampling.reference = {reference->json().get<Config>()};
+  return sampling;
+}
+
+std::vector<Outcome> read_outcomes(const Json& list, const Request& request) {
+  const auto is_plausible = [&](const Outcome& outcome) {
+    const bool needs_time = request.kind == Kind::measure && outcome.status == Status::ok;
+    return !(needs_time && outcome.samples_us.empty()) && std::ranges::all_of(outcome.samples_us, is_time) &&
+           is_time(outcome.reference_us.value_or(1));
+  };
+  auto outcomes = list.get<std::vector<Outcome>>();
+  if (outcomes.size() != std::max<std::size_t>(request.configs.size(), 1)) throw InputError("wrong number of outcomes");
+  if (!std::ranges::all_of(outcomes, is_plausible)) throw InputError("impossible times");
+  return outcomes;
+}
+
+}  // namespace
+
+std::string request_line(const Request& request) {
+  const Kind kind = request.kind;
+  Json json = {{"op", kOperations.at(static_cast<std::size_t>(kind))}};
+  if (kind == Kind::claim || kind == Kind::open) json["device"] = request.device;
+  if (kind == Kind::open) json.update({{"families", request.families}, {"bypass_cache", request.bypass_cache}});
+  if (kind == Kind::peer) json["name"] = request.name;
+  if (kind == Kind::compile || kind == Kind::measure) json["configs"] = request.configs;
+  if (kind == Kind::compile || kind == Kind::measure || kind == Kind::load) json["problem"] = request.problem;
+  if (kind == Kind::measure) json["sampling"] = sampling_to_json(request.sampling);
+  return json_text(json);
+}
+
+Request parse_request(std::string_view line) {
+  return read_message(line, [](const Json& json) {
+    const JsonField root(json);
+    const auto* operation = std::ranges::find(kOperations, root["op"].string());
+    if (operation == kOperations.end()) root["op"].fail("unknown request");
+    const auto kind = static_cast<Kind>(operation - kOperations.begin());
+    Request request{kind};
+    if (kind == Kind::claim || kind == Kind::open) request.device = to_size(root["device"].integer(0, kMaxDimension));
+    if (kind == Kind::open) json.at("families").get_to(request.families);
+    request.bypass_cache = root.flag("bypass_cache", false);
+    if (kind == Kind::peer) request.name = root["name"].string();
+    if (kind == Kind::compile || kind == Kind::measure) json.at("configs").get_to(request.configs);
+    if (kind == Kind::compile || kind == Kind::measure || kind == Kind::load) {
+      json.at("problem").get_to(request.problem);
+    }
+    if (kind == Kind::measure) request.sampling = read_sampling(root["sampling"]);
+    return request;
+  });
+}
+
+std::string reply_line(const Reply& reply, const Request& request) {
+  switch (request.kind) {
+    case Kind::devices:
+      return json_text({{"protocol", kProtocolVersion},
+                        {"clblast", reply.inventory.clblast_version},
+                        {"cores", reply.inventory.cores},
+                        {"devices", reply.inventory.devices}});
+    case Kind::claim: return json_text({{"claimed", reply.is_claimed}});
+    case Kind::open: return json_text({{"device", reply.device}});
+    case Kind::clear_cache: return "{}";
+    case Kind::peer: return json_text({{"version", reply.version}});
+    default: return json_text({{"outcomes", reply.outcomes}});
+  }
+}
+
+std::string error_line(const std::string& error) { return json_text({{"error", error}}); }
+
+Reply parse_reply(std::string_view line, const Request& request) {
+  return read_message(line, [&](const Json& json) -> Reply {
+    if (json.contains("error")) throw Refusal("the worker reports: {}", json.at("error").get<std::string>());
+    switch (request.kind) {
+      case Kind::devices:
+        if (json.at("protocol") != kProtocolVersion) throw Failure("the worker is from another version of gemmsmith");
+        return {.inventory = {json.at("devices").get<std::vector<Device>>(), json.at("clblast"),
+                              to_size(JsonField(json)["cores"].integer(1, kMaxDimension))}};
+      case Kind::claim: return {.is_claimed = json.at("claimed")};
+      case Kind::open: return {.device = json.at("device")};
+      case Kind::clear_cache: return {};
+      case Kind::peer: return {.version = json.at("version")};
+      default: return {.outcomes = read_outcomes(json.at("outcomes"), request)};
+    }
+  });
+}
+
+}  // namespace gemmsmith

@@ -1,0 +1,86 @@
+// What the coordinator and a worker say to each other: one JSON object a line, and one reply to each request.
+//
+//   {"op": "devices"}                                      -> {"protocol", "clblast", "cores", "devices": [...]}
+//   {"op": "claim", "device": INDEX}                       -> {"claimed": BOOL}; it lapses after a minute
+//   {"op": "open", "device", "families", "bypass_cache"}   -> {"device": {...}}
+//   {"op": "clear_cache"}                                  -> {}
+//   {"op": "peer", "name": NAME}                           -> {"version": TEXT}
+//   {"op": "check"}                                        -> {"outcomes": [of a kernel that is known to be good]}
+//   {"op": "compile", "configs": [one], "problem"}         -> {"outcomes": [one]}
+//   {"op": "load", "problem"}                              -> {"outcomes": [one]}
+//   {"op": "measure", "configs", "problem", "sampling"}    -> {"outcomes": [one for each]}
+//
+// A request that makes no sense is answered with {"error": TEXT}. A kernel's failure is an outcome, not an error.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/device.hpp"
+#include "core/family.hpp"
+#include "core/outcome.hpp"
+#include "core/problem.hpp"
+#include "support/error.hpp"
+
+namespace gemmsmith {
+
+inline constexpr int kProtocolVersion = 1;
+
+/// Libraries outside OpenCL. A configuration with no family and one of these texts stands for each.
+inline constexpr const char* kCublas = "cublas";
+inline constexpr const char* kOpenblas = "openblas";
+
+/// How carefully to time. A round gives each contender one sample: the mean of back-to-back calls.
+struct Sampling {
+  int rounds = 3;
+  double round_us = 1000;      ///< a round makes enough calls to last about this long
+  double cutoff_us = 0;        ///< a contender whose first call is slower gets no more; 0 for no limit
+  bool checks_inputs = false;  ///< that A and B are as they were, which takes as long as making them
+  /// None or one. It joins the rounds to show how fast the device is just now, and must have been verified before.
+  std::vector<Config> reference = {};
+};
+
+struct Request {
+  enum class Kind { devices, claim, open, clear_cache, peer, check, compile, load, measure };
+
+  Kind kind;
+  std::vector<Config> configs = {};
+  Problem problem = {};
+  Sampling sampling = {};
+  std::size_t device = 0;
+  std::vector<FamilyFiles> families = {};
+  bool bypass_cache = false;  ///< the driver's own, which has no checksums
+  std::string name = {};
+};
+
+struct Inventory {
+  std::vector<Device> devices;
+  std::string clblast_version;  ///< empty if the worker has none
+  std::size_t cores = 1;
+};
+
+/// Has what its request asks for.
+struct Reply {
+  Inventory inventory = {};
+  bool is_claimed = false;
+  Device device = {};
+  std::string version = {};
+  std::vector<Outcome> outcomes = {};
+};
+
+/// The worker answered with an error.
+class Refusal : public Failure {
+ public:
+  using Failure::Failure;
+};
+
+std::string request_line(const Request& request);
+/// Throws an InputError.
+Request parse_request(std::string_view line);
+
+std::string reply_line(const Reply& reply, const Request& request);
+std::string error_line(const std::string& error);
+/// Throws an InputError if the line is no plausible answer, or a Refusal.
+Reply parse_reply(std::string_view line, const Request& request);
+
+}  // namespace gemmsmith

@@ -1,0 +1,56 @@
+#include "workloads/shapes_csv.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "database/shape_table.hpp"
+#include "support/error.hpp"
+
+namespace gemmsmith {
+namespace {
+
+/// A heading that was meant as a count or a transpose would otherwise tune the wrong problem without a word.
+std::vector<std::string> notes_on_columns(const ShapeTable& table) {
+  constexpr std::size_t kMostNamed = 5;
+  std::vector<std::string> ignored;
+  const std::vector<std::string>& headings = table.header().fields;
+  for (std::size_t i = 0; i < headings.size(); ++i) {
+    if (!table.describes_shape(i) && !headings[i].empty()) ignored.push_back(fmt::format("'{:.40}'", headings[i]));
+  }
+  if (ignored.empty()) return {};
+  const std::string more = ignored.size() > kMostNamed ? fmt::format(" and {} more", ignored.size() - kMostNamed) : "";
+  ignored.resize(std::min(ignored.size(), kMostNamed));
+  return {fmt::format("columns that describe no shape are ignored: {}{}", fmt::join(ignored, ", "), more)};
+}
+
+}  // namespace
+
+Workload parse_shapes_csv(std::string_view text, const std::vector<DataType>& dtypes) {
+  const ShapeTable table(text);
+  std::vector<Shape> shapes;
+  std::set<Problem> different;
+  for (const CsvRow& row : table.rows()) {
+    located(fmt::format("line {}", row.line), [&] {
+      Shape shape = table.shape_in(row);
+      different.insert(shape.problem);
+      if (different.size() > kMaxShapes) throw InputError("more than the limit of {} different shapes", kMaxShapes);
+      const std::optional<DataType> own = table.dtype_in(row);
+      for (const DataType dtype : own ? std::vector{*own} : dtypes) {
+        shape.problem.dtype = dtype;
+        shapes.push_back(shape);
+      }
+    });
+  }
+  return {shapes, notes_on_columns(table)};
+}
+
+std::string shapes_csv(const std::vector<Shape>& shapes) {
+  std::string text = "m,n,k,b,count,dtype,trans_a,trans_b,rhs_constant,label\n";
+  for (const auto& [p, count, label] : shapes) {
+    text += fmt::format("{},{},{},{},{},{},{:d},{:d},{:d},{}\n", p.m, p.n, p.k, p.b, count, name_of(p.dtype), p.trans_a,
+                        p.trans_b, p.rhs_constant, csv_text(label));
+  }
+  return text;
+}
+
+}  // namespace gemmsmith
