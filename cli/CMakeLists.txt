@@ -18,5 +18,10 @@ add_executable(gemmsmith
   shapes.cpp
   tune.cpp)
 target_link_libraries(gemmsmith PRIVATE gemmsmith::tuner gemmsmith::report gemmsmith::workloads CLI11::CLI11)
-target_compile_options(gemmsmith PRIVATE -O1)  # CLI11 is slow to optimise, and nothing here has to be fast
+# CLI11 is slow to optimise, and nothing here has to be fast.
+if(GEMMSMITH_SANITIZE)
+  target_compile_options(gemmsmith PRIVATE -O0)
+else()
+  target_compile_options(gemmsmith PRIVATE -O1)
+endif()
 add_dependencies(gemmsmith gemmsmith-worker)

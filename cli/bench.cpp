@@ -16,12 +16,12 @@ struct BenchFlags {
   std::filesystem::path model, database;
   WorkloadFlags workload;
   std::string device;
-  std::vector<std::string> peers{"clblast"};
+  std::vector<std::string> peers{peer_names().front()};
   std::vector<std::filesystem::path> family_dirs;
   Command worker;
   Seconds timeout{60};
   ClblastTuning clblast;
-  bool variable_rhs = false;
+
   bool json = false;
 };
 
@@ -96,9 +96,14 @@ void report_failures(const BenchResult& result) {
 
 void bench_command(const BenchFlags& flags) {
   const Model model = model_or_included(flags.model);
-  BenchOptions options{flags.workload.read(), flags.worker,   flags.device, flags.peers,
-                       flags.timeout,         flags.database, flags.clblast};
-  for (Shape& shape : options.shapes) shape.problem.rhs_constant = shape.problem.rhs_constant && !flags.variable_rhs;
+  BenchOptions options{flags.workload.with_flags(flags.workload.read()),
+                       flags.worker,
+                       flags.device,
+                       flags.peers,
+                       flags.timeout,
+                       flags.database,
+                       flags.clblast};
+
   const BenchResult result = [&] {
     Progress progress(std::cerr, error_terminal_width());
     return bench(model, options, Catalog(flags.family_dirs), progress);
@@ -116,11 +121,11 @@ void add_bench(CLI::App& app) {
   flags.workload.add_to(command)->required();
   command
       .add_option("--against", flags.peers,
-                  fmt::format("Some of {}, joined by commas (default: the first)", fmt::join(kPeers, ", ")))
+                  fmt::format("Some of {}, joined by commas (default: the first)", fmt::join(peer_names(), ", ")))
       ->delimiter(',')
       ->type_name("PEER");
   command.add_option("--db", flags.database, "For best-measured: a tuning of these shapes")->type_name("F");
-  command.add_flag("--variable-rhs", flags.variable_rhs, "Turn rhs_constant off, so that nobody prepares B");
+  command.add_flag("--variable-rhs", flags.workload.variable_rhs, "Turn rhs_constant off, so that nobody prepares B");
   command
       .add_option("--clblast-configs", flags.clblast.configs,
                   "For clblast-tuned: how many to sweep (default: 100; 30 on a CPU)")
@@ -134,7 +139,7 @@ void add_bench(CLI::App& app) {
       ->type_name("F");
   add_device_option(command, flags.device, "one that the model was tuned on");
   add_family_dir_option(command, flags.family_dirs);
-  add_duration_option(command, "--timeout", flags.timeout, "Deadline for one contender on one shape (default: 60s)");
+  add_duration_option(command, "--timeout", flags.timeout, "Deadline for one library on one shape (default: 60s)");
   add_worker_option(command, flags.worker);
   add_json_flag(command, flags.json);
 }

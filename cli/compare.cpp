@@ -39,13 +39,7 @@ std::vector<Comparison> compare_model_files(const CompareFlags& flags) {
   const Model before = read_model(flags.before);
   const Model after = read_model(flags.after);
   if (flags.database.empty()) throw InputError("two models are compared on timings; give --db");
-  std::vector<Comparison> comparisons;
-  for (const Timings& timings : current_timings(flags.database)) {
-    if (before.selector_for(timings.device.name, timings.dtype) != nullptr) {
-      comparisons.push_back(compare_models(before, after, timings, flags.tolerance));
-    }
-  }
-  return comparisons;
+  return compare_models(before, after, current_timings(flags.database), flags.tolerance);
 }
 
 std::string verdict_of(const Change& change) {

@@ -34,6 +34,11 @@ std::vector<DataType> WorkloadFlags::dtypes() const {
 
 std::vector<Shape> WorkloadFlags::read() const { return merge_repeats(read_shapes(source, dtypes())); }
 
+std::vector<Shape> WorkloadFlags::with_flags(std::vector<Shape> shapes) const {
+  for (Shape& shape : shapes) shape.problem.rhs_constant = shape.problem.rhs_constant && !variable_rhs;
+  return shapes;
+}
+
 std::vector<Shape> read_shapes(const std::string& source, const std::vector<DataType>& dtypes) {
   Workload workload = read_workload(source, dtypes);
   for (const std::string& note : workload.notes) warn(note);

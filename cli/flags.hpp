@@ -15,6 +15,7 @@ namespace gemmsmith::cli {
 struct WorkloadFlags {
   std::string source;
   std::vector<std::string> dtype_names;
+  bool variable_rhs = false;
 
   /// Adds --dtype, and `name` for the source, which it returns.
   CLI::Option* add_to(CLI::App& command, const std::string& name = "--shapes");
@@ -22,6 +23,9 @@ struct WorkloadFlags {
   [[nodiscard]] std::vector<DataType> dtypes() const;
   /// With repeats merged.
   [[nodiscard]] std::vector<Shape> read() const;
+
+  /// Applies --variable-rhs, for the commands that have it.
+  [[nodiscard]] std::vector<Shape> with_flags(std::vector<Shape> shapes) const;
 };
 
 /// In the order given, after any warnings about the file.

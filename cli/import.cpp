@@ -19,16 +19,8 @@ struct ImportFlags {
   bool json = false;
 };
 
-struct Tally {
-  std::set<Problem> shapes;
-  std::set<std::string> configs;
-  std::size_t measurements = 0;
-  std::size_t failures = 0;
-  std::size_t added = 0;
-};
-
 /// By file, device and data type.
-using Tallies = std::map<std::tuple<std::string, std::string, DataType>, Tally>;
+using Tallies = std::map<std::tuple<std::string, std::string, DataType>, ImportTally>;
 
 void print_tallies(const Tallies& tallies, bool as_json) {
   Json list = Json::array();
@@ -65,13 +57,7 @@ void import_command(const ImportFlags& flags) {
         located(flags.tables[file].string(), [&] { return store_runs(database, files[file]); });
     for (std::size_t run = 0; run < added.size(); ++run) {
       const Timings& timings = files[file][run].timings;
-      Tally& tally = tallies[{flags.tables[file], timings.device.name, timings.dtype}];
-      for (const Shape& shape : timings.shapes) tally.shapes.insert(shape.problem);
-      for (const Config& config : timings.configs) tally.configs.insert(config.text);
-      tally.measurements += timings.attempts.size();
-      tally.failures +=
-          to_size(std::ranges::count_if(timings.attempts, [](auto& a) { return a.status != Status::ok; }));
-      tally.added += added[run];
+      tallies[{flags.tables[file], timings.device.name, timings.dtype}].add(timings, added[run]);
     }
   }
   for (const std::string& note : superseded_timings(database)) warn(note);

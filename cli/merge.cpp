@@ -17,7 +17,7 @@ struct MergeFlags {
 };
 
 void merge_command(const MergeFlags& flags) {
-  // Nothing is created or spoilt for a source that cannot be read.
+  // Nothing is created or changed for a source that cannot be read.
   for (const std::filesystem::path& path : flags.sources) {
     Database source(path, Database::Access::read);
     read_timings(source);

@@ -18,7 +18,7 @@ struct QueryFlags {
   WorkloadFlags workload;
   std::vector<std::string> shapes;
   bool trans_a = false, trans_b = false;  ///< of --shape
-  bool variable_rhs = false;
+
   std::string device;
   bool explain = false;
   bool json = false;
@@ -34,19 +34,15 @@ struct Reply {
 };
 
 std::vector<Problem> asked_problems(const QueryFlags& flags) {
-  std::vector<Problem> problems;
   const std::vector<DataType> dtypes = flags.workload.dtypes();
-  if (flags.shapes.empty()) {
-    for (const Shape& shape : read_shapes(flags.workload.source, dtypes)) problems.push_back(shape.problem);
-  }
+  std::vector<Shape> shapes = flags.shapes.empty() ? read_shapes(flags.workload.source, dtypes) : std::vector<Shape>();
   for (const std::string& text : flags.shapes) {
     const Problem sizes = parse_shape(text);
     for (const DataType dtype : dtypes) {
-      problems.push_back({sizes.m, sizes.n, sizes.k, sizes.b, dtype, flags.trans_a, flags.trans_b});
+      shapes.push_back({{sizes.m, sizes.n, sizes.k, sizes.b, dtype, flags.trans_a, flags.trans_b}});
     }
   }
-  for (Problem& problem : problems) problem.rhs_constant = problem.rhs_constant && !flags.variable_rhs;
-  return problems;
+  return problems_of(flags.workload.with_flags(shapes));
 }
 
 std::string local_device(const std::string& index) {
@@ -163,7 +159,7 @@ void add_query(CLI::App& app) {
       command.add_option("--shape", flags.shapes, "One problem; may be repeated")->type_name("MxNxK[xB]");
   command.add_flag("--trans-a", flags.trans_a, "A is transposed")->needs(shape);
   command.add_flag("--trans-b", flags.trans_b, "B is transposed")->needs(shape);
-  command.add_flag("--variable-rhs", flags.variable_rhs, "Turn rhs_constant off: B changes between calls");
+  command.add_flag("--variable-rhs", flags.workload.variable_rhs, "Turn rhs_constant off: B changes between calls");
   flags.workload.add_to(command);
   add_device_option(command, flags.device, "the only one in the model or database; with neither, this machine's");
   command.add_flag("--explain", flags.explain, "Show the path through the tree");

@@ -8,7 +8,6 @@
 #include "cli/config_file.hpp"
 #include "cli/interruption.hpp"
 #include "cli/output.hpp"
-#include "core/variables.hpp"
 
 namespace gemmsmith::cli {
 namespace {
@@ -17,24 +16,6 @@ std::string counts_text(const TuningResult& result) {
   std::vector<std::string> parts;
   for (const auto& [status, count] : result.counts) parts.push_back(fmt::format("{} {}", count, name_of(status)));
   return parts.empty() ? "nothing new" : fmt::format("{}", fmt::join(parts, ", "));
-}
-
-std::string why_untimed(const TuningResult& result, const Problem& problem) {
-  const Timings& timings = *std::ranges::find(result.timings, problem.dtype, &Timings::dtype);
-  std::vector<std::string> reasons;
-  bool may_run = false;
-  for (const auto& [name, family] : timings.families) {
-    if (name == kBaselineFamily) continue;
-    const auto reason = family_unsupported_reason(family, timings.device, timings.dtype, problem_scope(problem));
-    if (reason) reasons.push_back(fmt::format("{}: {}", name, *reason));
-    may_run = may_run || !reason;
-  }
-  if (!may_run) return fmt::format("{}", fmt::join(reasons, "; "));
-  const auto is_failure_there = [&](const Attempt& attempt) {
-    return attempt.status != Status::ok && timings.shapes[attempt.shape].problem == problem;
-  };
-  if (std::ranges::any_of(timings.attempts, is_failure_there)) return "`gemmsmith export` has its failures";
-  return result.is_exhausted ? "no working configuration's rules allow it" : "the budget ended first";
 }
 
 /// The 5th and the 95th percentile.
@@ -120,7 +101,7 @@ TuningResult tune_with_progress(const TuningOptions& options, const Catalog& cat
     const Problem& first = result.without_time.front();
     progress.note(fmt::format("warning: no valid timing for {} of the {} shapes, such as {} in {}: {}",
                               result.without_time.size(), result.shapes, first.text(), name_of(first.dtype),
-                              why_untimed(result, first)));
+                              result.why_untimed(first)));
   }
   return result;
 }

@@ -9,6 +9,7 @@ gemmsmith_module(core
   match.cpp
   outcome.cpp
   problem.cpp
+  problem_fields.cpp
   requantization.cpp
   timings.cpp
   variables.cpp)

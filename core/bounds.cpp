@@ -89,8 +89,9 @@ Expression not_implied(const Expression& guard, const std::vector<Expression>& f
 }
 
 bool is_safe(const Expression& test) {
-  const Problem largest{kMaxDimension, kMaxDimension, kMaxDimension, kMaxDimension, DataType::f32, true, true, true};
-  return bounds_of(test, problem_scope(largest)).has_value();
+  Scope maxima = problem_scope({});
+  for (auto& [name, maximum] : maxima) maximum = is_size(name) ? kMaxDimension : 1;
+  return bounds_of(test, maxima).has_value();
 }
 
 std::optional<Expression> made_safe(const Expression& test) {

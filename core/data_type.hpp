@@ -1,4 +1,4 @@
-// The element types of a GEMM. docs/kernels.md defines the arithmetic of each.
+// The data types of a GEMM, each as the formats of its operands. docs/kernels.md defines the arithmetic.
 #pragma once
 
 #include <array>
@@ -9,27 +9,69 @@
 
 namespace gemmsmith {
 
+/// Switches over it have no default, so that the compiler points to each place that a new one needs.
+enum class Encoding { float32, float16, uint8, int8, int32 };
+
+/// How the elements of one operand are stored.
+struct Format {
+  Encoding encoding;
+  std::int64_t bits;                     ///< of a block
+  std::int64_t block_size = 1;           ///< elements that are stored together
+  double rounding = 0;                   ///< the largest relative error of storing a number; 0 for integers
+  double smallest_normal = 0;            ///< of floats. A device may flush what is smaller to zero.
+  std::int32_t lowest = 0, highest = 0;  ///< of integers
+
+  [[nodiscard]] constexpr bool is_integer() const { return rounding == 0; }
+  [[nodiscard]] constexpr std::int64_t bytes_for(std::int64_t elements) const {
+    return (elements + block_size - 1) / block_size * (bits / 8);
+  }
+  [[nodiscard]] constexpr std::int64_t elements_in(std::int64_t bytes) const { return bytes / (bits / 8) * block_size; }
+};
+
+inline constexpr Format kFloat32{
+    .encoding = Encoding::float32, .bits = 32, .rounding = 0x1p-24, .smallest_normal = 0x1p-126};
+inline constexpr Format kFloat16{
+    .encoding = Encoding::float16, .bits = 16, .rounding = 0x1p-11, .smallest_normal = 0x1p-14};
+inline constexpr Format kUint8{.encoding = Encoding::uint8, .bits = 8, .lowest = 0, .highest = UINT8_MAX};
+inline constexpr Format kInt8{.encoding = Encoding::int8, .bits = 8, .lowest = INT8_MIN, .highest = INT8_MAX};
+inline constexpr Format kInt32{.encoding = Encoding::int32, .bits = 32, .lowest = INT32_MIN, .highest = INT32_MAX};
+
+/// What the caller says about the real numbers that integers stand for.
+enum class Quantization {
+  none,
+  asymmetric,            ///< A, B and C each have a zero point, and all columns share a scale
+  symmetric,             ///< the same, but B has no zero point
+  symmetric_per_channel  ///< and each column has a scale of its own
+};
+
 struct DataTypeInfo {
   DataType type;
   std::string_view name;
-  std::int64_t element_bytes;  ///< of A and B, and of C unless it holds int32 sums
-  std::int64_t sum_bytes;      ///< of an accumulator
+  Format a, b, accumulator, c;
+  Quantization quantization = Quantization::none;
+
+  /// What C holds in a call that gives no requantization.
+  [[nodiscard]] constexpr const Format& plain_c() const { return quantization == Quantization::none ? c : accumulator; }
 };
 
-inline constexpr std::array<DataTypeInfo, 7> kDataTypes{{
-    {DataType::f32, "f32", 4, 4},
-    {DataType::f16, "f16", 2, 4},
-    {DataType::f16_acc16, "f16_acc16", 2, 2},
-    {DataType::qasymm8, "qasymm8", 1, 4},
-    {DataType::qasymm8_signed, "qasymm8_signed", 1, 4},
-    {DataType::qsymm8, "qsymm8", 1, 4},
-    {DataType::qsymm8_per_channel, "qsymm8_per_channel", 1, 4},
-}};
+/// In the order of the enumeration.
+inline constexpr auto kDataTypes = std::to_array<DataTypeInfo>({
+    {DataType::f32, "f32", kFloat32, kFloat32, kFloat32, kFloat32},
+    {DataType::f16, "f16", kFloat16, kFloat16, kFloat32, kFloat16},
+    {DataType::f16_acc16, "f16_acc16", kFloat16, kFloat16, kFloat16, kFloat16},
+    {DataType::qasymm8, "qasymm8", kUint8, kUint8, kInt32, kUint8, Quantization::asymmetric},
+    {DataType::qasymm8_signed, "qasymm8_signed", kInt8, kInt8, kInt32, kInt8, Quantization::asymmetric},
+    {DataType::qsymm8, "qsymm8", kInt8, kInt8, kInt32, kInt8, Quantization::symmetric},
+    {DataType::qsymm8_per_channel, "qsymm8_per_channel", kInt8, kInt8, kInt32, kInt8,
+     Quantization::symmetric_per_channel},
+});
 
 constexpr const DataTypeInfo& info(DataType type) { return kDataTypes.at(static_cast<std::size_t>(type)); }
 constexpr std::string_view name_of(DataType type) { return info(type).name; }
-constexpr bool is_quantized(DataType type) { return info(type).element_bytes == 1; }
-constexpr bool has_b_zero(DataType type) { return type == DataType::qasymm8 || type == DataType::qasymm8_signed; }
+constexpr bool is_quantized(DataType type) { return info(type).quantization != Quantization::none; }
+constexpr bool has_b_zero(DataType type) { return info(type).quantization == Quantization::asymmetric; }
+constexpr bool is_per_channel(DataType type) { return info(type).quantization == Quantization::symmetric_per_channel; }
+constexpr bool needs_half_arithmetic(DataType type) { return info(type).accumulator.encoding == Encoding::float16; }
 
 /// Throws an InputError that lists the valid names.
 DataType parse_data_type(std::string_view name);

@@ -9,7 +9,6 @@ namespace gemmsmith {
 namespace {
 
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
-bool is_word_character(char c) { return is_digit(c) || c == '_' || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
 
 /// Functions are spelled out in operators, so that a generated header needs no helpers.
 std::optional<Expression> expand_function(std::string_view name, const Expression& x, const Expression& y) {
@@ -140,6 +139,8 @@ std::string truth_text(const Expression& operand, int min_precedence, std::strin
 Expression parse_expression(std::string_view text, const Definitions& definitions) {
   return Parser(text, definitions).whole();
 }
+
+bool is_word_character(char c) { return is_digit(c) || c == '_' || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
 
 bool is_identifier(std::string_view text) {
   return !text.empty() && !is_digit(text[0]) && std::all_of(text.begin(), text.end(), is_word_character);

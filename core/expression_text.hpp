@@ -15,7 +15,10 @@ using Definitions = std::map<std::string, Expression, std::less<>>;
 /// `ceil_div` and `round_up`. Names in `definitions` are replaced. Throws an InputError with the column of a fault.
 Expression parse_expression(std::string_view text, const Definitions& definitions = {});
 
-/// Whether `text` can be a name: ASCII letters, digits and underscores, not starting with a digit.
+/// An ASCII letter, a digit or an underscore.
+bool is_word_character(char c);
+
+/// Whether `text` can be a name: such characters, not starting with a digit.
 bool is_identifier(std::string_view text);
 
 }  // namespace gemmsmith

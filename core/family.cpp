@@ -1,10 +1,18 @@
 #include "core/family.hpp"
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "support/error.hpp"
 
 namespace gemmsmith {
+
+bool Family::has_code_of(const Family& other) const {
+  const auto is_theirs = [&](const std::string& each) {
+    return each == other.revision || other.aliases.contains(each);
+  };
+  return name == other.name && (is_theirs(revision) || std::ranges::any_of(aliases, is_theirs));
+}
 
 Config Family::configure(const std::vector<std::int64_t>& values) const {
   ParameterValues named;
@@ -12,7 +20,7 @@ Config Family::configure(const std::vector<std::int64_t>& values) const {
   for (std::size_t i = 0; i < parameters.size(); ++i) {
     const Parameter& parameter = parameters[i];
     const bool applies = parameter.when.holds(earlier);
-    earlier[parameter.name] = applies ? values.at(i) : parameter.values.front();
+    earlier[parameter.variable] = applies ? values.at(i) : parameter.values.front();
     if (applies) named.emplace_back(parameter.name, values.at(i));
   }
   return make_config(name, std::move(named));
@@ -28,13 +36,15 @@ Config Family::complete(const Scope& given) const {
 }
 
 std::vector<std::int64_t> Family::values_of(const Config& config) const {
-  Scope known(config.parameters.begin(), config.parameters.end());
+  const Scope given(config.parameters.begin(), config.parameters.end());
+  Scope earlier;
   std::vector<std::int64_t> values;
   for (const Parameter& parameter : parameters) {
-    if (!known.contains(parameter.name) && parameter.when.holds(known)) {
+    const auto found = given.find(parameter.name);
+    if (found == given.end() && parameter.when.holds(earlier)) {
       throw InputError("'{}' has no value for {}", config.text, parameter.name);
     }
-    values.push_back(known.try_emplace(parameter.name, parameter.values.front()).first->second);
+    earlier[parameter.variable] = values.emplace_back(found != given.end() ? found->second : parameter.values.front());
   }
   return values;
 }

@@ -17,8 +17,12 @@
 
 namespace gemmsmith {
 
+/// Stands before the variable of a parameter that has the name of a built-in one.
+inline constexpr char kShadowMark = '.';
+
 struct Parameter {
   std::string name;
+  std::string variable;  ///< its name in expressions, with `kShadowMark` if need be
   std::vector<std::int64_t> values;
   Expression when{1};  ///< of earlier parameters. Otherwise it has its first value, and configurations leave it out.
 };
@@ -76,10 +80,20 @@ struct Start {
   Config config;
 };
 
+/// What a family's times are for.
+enum class Role {
+  tunable,   ///< the search sweeps it, and a selector may choose it
+  baseline,  ///< a library as it ships: each tuning times it for comparison, and so can `bench`
+  peer,      ///< a library as it ships, which only `bench` times
+};
+
 struct Family {
   std::string name;
-  std::string revision;  ///< a digest of what runs: editing a kernel changes it, widening a value list does not
-  std::string library;   ///< if not empty, this library does the work and there are no stages
+  std::string revision;           ///< a digest of its code; see kernels/revision.hpp
+  std::set<std::string> aliases;  ///< other revisions that stand for the same code
+  std::string library;            ///< if not empty, the back end that does the work; there are no stages then
+  Role role = Role::tunable;
+  std::string title;  ///< of a library as it ships, as people write it
   bool swept_by_default = true;
   std::set<DataType> dtypes;
   std::vector<Parameter> parameters;
@@ -92,6 +106,11 @@ struct Family {
   std::set<std::string> extensions;    ///< those that the manifest asks about
   std::set<std::string> passed_names;  ///< the names that reach the kernels, through defines, arguments or ranges
   FamilyFiles files;
+
+  [[nodiscard]] bool is_tunable() const { return role == Role::tunable; }
+
+  /// Whether `other` is this family with the same code, so that the timings of the two can be pooled.
+  [[nodiscard]] bool has_code_of(const Family& other) const;
 
   /// A library's version is part of the revision, since it decides what runs.
   void set_library_version(const std::string& version) { revision = version + "+" + revision; }

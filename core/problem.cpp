@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "core/problem_fields.hpp"
 #include "support/json_field.hpp"
 
 namespace gemmsmith {
@@ -11,9 +12,9 @@ double Problem::flops() const { return 2 * static_cast<double>(m * n) * static_c
 std::string Problem::text() const {
   std::string text = fmt::format("{}x{}x{}", m, n, k);
   if (b != 1) text += fmt::format("x{}", b);
-  if (trans_a) text += " trans_a";
-  if (trans_b) text += " trans_b";
-  if (!rhs_constant) text += " variable_rhs";
+  for (const ProblemField& field : kProblemFields) {
+    if (!field.changed.empty() && field.get(*this) != field.get({})) text.append(" ").append(field.changed);
+  }
   return text;
 }
 
@@ -23,27 +24,34 @@ void check_sizes(const Problem& problem) {
   }
 }
 
+std::vector<Problem> problems_of(std::span<const Shape> shapes) {
+  std::vector<Problem> problems;
+  for (const Shape& shape : shapes) problems.push_back(shape.problem);
+  return problems;
+}
+
 void to_json(Json& json, const Problem& problem) {
-  json = {{"m", problem.m},
-          {"n", problem.n},
-          {"k", problem.k},
-          {"b", problem.b},
-          {"dtype", name_of(problem.dtype)},
-          {"trans_a", problem.trans_a},
-          {"trans_b", problem.trans_b},
-          {"rhs_constant", problem.rhs_constant}};
+  using enum ProblemField::Kind;
+  for (const ProblemField& field : kProblemFields) {
+    Json& value = json[std::string(field.name)];
+    switch (field.kind()) {
+      case size: value = field.get(problem); break;
+      case dtype: value = name_of(problem.dtype); break;
+      case flag: value = field.get(problem) != 0; break;
+    }
+  }
 }
 
 void from_json(const Json& json, Problem& problem) {
-  const auto size = [&](const char* name) { return JsonField(json)[name].integer(1, kMaxDimension); };
-  problem = {.m = size("m"),
-             .n = size("n"),
-             .k = size("k"),
-             .b = size("b"),
-             .dtype = parse_data_type(json.at("dtype").get<std::string>()),
-             .trans_a = json.at("trans_a"),
-             .trans_b = json.at("trans_b"),
-             .rhs_constant = json.at("rhs_constant")};
+  using enum ProblemField::Kind;
+  for (const ProblemField& field : kProblemFields) {
+    const JsonField value = JsonField(json)[std::string(field.name)];
+    switch (field.kind()) {
+      case size: field.set(problem, value.integer(1, kMaxDimension)); break;
+      case dtype: problem.dtype = parse_data_type(value.string()); break;
+      case flag: field.set(problem, value.json().get<bool>()); break;
+    }
+  }
 }
 
 Layout Layout::dense(const Problem& problem) {

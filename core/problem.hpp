@@ -2,7 +2,9 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
+#include <vector>
 
 #include "core/data_type.hpp"
 #include "support/json.hpp"
@@ -24,6 +26,8 @@ struct Shape {
   std::int64_t count = 1;  ///< how often the application calls it; 0 for a shape that a tuning added nearby
   std::string label = {};
 };
+
+std::vector<Problem> problems_of(std::span<const Shape> shapes);
 
 void to_json(Json& json, const Problem& problem);
 void from_json(const Json& json, Problem& problem);

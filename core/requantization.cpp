@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/data_type.hpp"
 #include "support/error.hpp"
 
 namespace gemmsmith {
@@ -31,8 +32,8 @@ std::int32_t Requantization::apply(std::int32_t sum, std::int32_t c_zero, DataTy
   const std::int64_t product = raised * multiplier;
   std::int64_t result = (product + (product >= 0 ? power_of_two(30) : 1 - power_of_two(30))) / power_of_two(31);
   if (shift > 0) result = (result + (result >= 0 ? 1 : -1) * power_of_two(shift - 1)) / power_of_two(shift);
-  const std::int64_t lowest = dtype == DataType::qasymm8 ? 0 : -128;
-  return static_cast<std::int32_t>(std::clamp(result + c_zero, lowest, lowest + 255));
+  const Format& c = info(dtype).c;
+  return static_cast<std::int32_t>(std::clamp<std::int64_t>(result + c_zero, c.lowest, c.highest));
 }
 
 }  // namespace gemmsmith

@@ -2,6 +2,13 @@
 
 namespace gemmsmith {
 
+const Family* Timings::baseline() const {
+  for (const auto& [name, family] : families) {
+    if (family.role == Role::baseline) return &family;
+  }
+  return nullptr;
+}
+
 Timings Timings::with_configs(const std::vector<std::size_t>& kept) const {
   Timings part{device, dtype, families, shapes};
   std::vector<std::optional<std::size_t>> place(configs.size());

@@ -30,6 +30,12 @@ struct Timings {
   std::vector<Config> configs = {};
   std::vector<Attempt> attempts = {};
 
+  /// The family with that role, or null.
+  [[nodiscard]] const Family* baseline() const;
+  [[nodiscard]] bool is_baseline(std::size_t config) const {
+    return families.at(configs[config].family).role == Role::baseline;
+  }
+
   /// Only these configurations, numbered in this order.
   [[nodiscard]] Timings with_configs(const std::vector<std::size_t>& kept) const;
 };

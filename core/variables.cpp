@@ -1,5 +1,9 @@
 #include "core/variables.hpp"
 
+#include <algorithm>
+
+#include "core/problem_fields.hpp"
+
 namespace gemmsmith {
 
 Scope device_scope(const Device& device, DataType dtype) {
@@ -11,19 +15,23 @@ Scope device_scope(const Device& device, DataType dtype) {
           {"image_max_height", device.image_max_height},
           {"vector_width", device.vector_width},
           {"nvidia_sm", device.nvidia_sm},
-          {"element_bytes", info(dtype).element_bytes},
-          {"sum_bytes", info(dtype).sum_bytes},
+          {"element_bytes", info(dtype).a.bytes_for(1)},
+          {"sum_bytes", info(dtype).accumulator.bytes_for(1)},
           {"quantized", is_quantized(dtype)}};
 }
 
 Scope problem_scope(const Problem& problem) {
-  return {{"m", problem.m},
-          {"n", problem.n},
-          {"k", problem.k},
-          {"b", problem.b},
-          {"trans_a", problem.trans_a},
-          {"trans_b", problem.trans_b},
-          {"rhs_constant", problem.rhs_constant}};
+  Scope scope;
+  for (const ProblemField& field : kProblemFields) {
+    if (field.kind() != ProblemField::Kind::dtype) scope.emplace(field.name, field.get(problem));
+  }
+  return scope;
+}
+
+bool is_size(std::string_view name) {
+  return std::ranges::any_of(kProblemFields, [&](const ProblemField& field) {
+    return field.kind() == ProblemField::Kind::size && field.name == name;
+  });
 }
 
 Scope layout_scope(const Problem& problem, const Layout& layout) {

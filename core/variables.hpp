@@ -21,6 +21,7 @@ Scope layout_scope(const Problem& problem, const Layout& layout);
 /// A name such as `cl_khr_fp16` is 1 if the device has that extension, and 0 otherwise.
 inline bool is_extension(std::string_view name) { return name.starts_with("cl_"); }
 
-inline bool is_size(std::string_view name) { return name == "m" || name == "n" || name == "k" || name == "b"; }
+/// Whether it is m, n, k or b.
+bool is_size(std::string_view name);
 
 }  // namespace gemmsmith

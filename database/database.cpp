@@ -6,6 +6,7 @@
 #include <fstream>
 #include <thread>
 
+#include "core/problem_fields.hpp"
 #include "support/error.hpp"
 
 namespace gemmsmith {
@@ -156,11 +157,16 @@ bool is_database_file(const fs::path& path) {
 }
 
 Shape shape_in(const SQLite::Statement& row) {
-  const auto number = [&](const char* column) { return row.getColumn(column).getInt64(); };
-  return {{number("m"), number("n"), number("k"), number("b"), parse_data_type(row.getColumn("dtype").getString()),
-           number("trans_a") != 0, number("trans_b") != 0, number("rhs_constant") != 0},
-          number("count"),
-          row.getColumn("label").getString()};
+  Shape shape{{}, row.getColumn("count").getInt64(), row.getColumn("label").getString()};
+  for (const ProblemField& field : kProblemFields) {
+    const SQLite::Column column = row.getColumn(std::string(field.name).c_str());
+    if (field.kind() == ProblemField::Kind::dtype) {
+      shape.problem.dtype = parse_data_type(column.getString());
+    } else {
+      field.set(shape.problem, column.getInt64());
+    }
+  }
+  return shape;
 }
 
 }  // namespace gemmsmith

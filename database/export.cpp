@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "core/problem_fields.hpp"
 #include "support/csv.hpp"
 
 namespace gemmsmith {
@@ -27,14 +28,17 @@ std::string first_mention(SQLite::Database& connection, const char* query, std::
 
 void export_csv(Database& database, std::ostream& out) {
   database.read([&](SQLite::Database& connection) {
-    SQLite::Statement row(connection, R"sql(
-        SELECT device.name AS device, dtype, m, n, k, b, family.name AS family, text AS config, status, time_us,
-               rhs_pack_us, trans_a, trans_b, rhs_constant, count, label, vendor, driver, compute_units, revision,
+    using enum ProblemField::Kind;
+    SQLite::Statement row(connection,
+                          fmt::format(R"sql(
+        SELECT device.name AS device, dtype, {}, family.name AS family, text AS config, status, time_us,
+               rhs_pack_us, {}, count, label, vendor, driver, compute_units, revision,
                run.key AS run, started, sequence, samples_us, slowdown, detail, device_id, family_id
         FROM measurement JOIN run ON run.id = run_id JOIN device ON device.id = device_id
                          JOIN shape USING (device_id, problem_id) JOIN problem ON problem.id = problem_id
                          JOIN configuration ON configuration.id = configuration_id JOIN family ON family.id = family_id
-        WHERE run_id = ? ORDER BY sequence)sql");
+        WHERE run_id = ? ORDER BY sequence)sql",
+                                      field_names(fields_of_kind(size)), field_names(fields_of_kind(flag))));
     const int columns = row.getColumnCount() - 2;
     for (int i = 0; i < columns; ++i) out << row.getColumnName(i) << ',';
     out << "device_description,manifest\n";

@@ -7,7 +7,7 @@
 
 namespace gemmsmith {
 
-/// Every attempt, in the order it was made: failures, the baseline, and older drivers and revisions too.
+/// Every stored measurement, in the order it was made: failures, the baseline, and older drivers and revisions too.
 /// The first row of each device describes it, and that of each family has its manifest, for `import` to read back.
 void export_csv(Database& database, std::ostream& out);
 

@@ -4,10 +4,13 @@
 #include <nlohmann/json.hpp>
 #include <unordered_map>
 
+#include "core/problem_fields.hpp"
 #include "core/variables.hpp"
 #include "database/borrowed_rules.hpp"
+#include "kernels/catalog.hpp"
 #include "kernels/kernel.hpp"
 #include "kernels/manifest.hpp"
+#include "kernels/revision.hpp"
 #include "support/error.hpp"
 
 namespace gemmsmith {
@@ -48,9 +51,15 @@ Family read_family(SQLite::Database& connection, const Group& group) {
       connection.execAndGet(fmt::format("SELECT files FROM family WHERE id = {}", group.family_id));
   Family family = files.isNull() ? Family() : read_manifest(parse_json(files.getString()).get<FamilyFiles>());
   family.name = group.family;
-  family.revision = group.revision;
+  restore_revision(family, group.revision);
+  Catalog::builtin().lend_role(family);
   family.dtypes.insert(group.dtype);
   return family;
+}
+
+bool is_of(const Family& family, const Group& group, SQLite::Database& connection) {
+  return group.family == family.name &&
+         (group.revision == family.revision || read_family(connection, group).has_code_of(family));
 }
 
 /// A failure says nothing about a kernel once its manifest has a rule against that shape.
@@ -63,7 +72,8 @@ void drop_illegal_attempts(Timings& timings) {
   });
 }
 
-/// `groups` share their device and data type.
+/// `groups` share their device and data type. Of those of one family, which have the same code, the first gives the
+/// rules.
 Timings read_groups_together(SQLite::Database& connection, const std::vector<Group>& groups, double timeout_s = 0) {
   Timings timings{groups.front().device, groups.front().dtype};
   std::vector<std::int64_t> family_ids;
@@ -81,8 +91,8 @@ Timings read_groups_together(SQLite::Database& connection, const std::vector<Gro
   std::unordered_map<std::int64_t, std::size_t> shape_at;
   SQLite::Statement shape(connection, fmt::format("SELECT * FROM problem JOIN shape ON problem.id = shape.problem_id"
                                                   " WHERE shape.device_id = {} AND problem.id IN (SELECT problem_id {})"
-                                                  " ORDER BY m, n, k, b, trans_a, trans_b, rhs_constant",
-                                                  groups.front().device_id, wanted));
+                                                  " ORDER BY {}",
+                                                  groups.front().device_id, wanted, field_names()));
   while (shape.executeStep()) {
     shape_at[shape.getColumn("id").getInt64()] = timings.shapes.size();
     timings.shapes.push_back(shape_in(shape));
@@ -94,10 +104,13 @@ Timings read_groups_together(SQLite::Database& connection, const std::vector<Gro
                                                    " WHERE c.id IN (SELECT configuration_id {}) ORDER BY name, text",
                                                    wanted));
   while (config.executeStep()) {
-    config_at[config.getColumn(0).getInt64()] = timings.configs.size();
-    timings.configs.push_back({config.getColumn(1).getString(),
-                               parameters_from_json(parse_json(config.getColumn(2).getString())),
-                               config.getColumn(3).getString()});
+    Config found{config.getColumn(1).getString(), parameters_from_json(parse_json(config.getColumn(2).getString())),
+                 config.getColumn(3).getString()};
+    // It has a row for each revision.
+    const bool is_new = timings.configs.empty() || timings.configs.back().family != found.family ||
+                        timings.configs.back().text != found.text;
+    if (is_new) timings.configs.push_back(std::move(found));
+    config_at[config.getColumn(0).getInt64()] = timings.configs.size() - 1;
   }
 
   SQLite::Statement row(connection,
@@ -118,14 +131,14 @@ std::string driver_text(const Device& device) {
 }
 
 /// Why `group` cannot join `kept`, which were used more recently; empty if it can.
-std::string conflict(const Group& group, const std::vector<Group>& kept) {
+std::string conflict(const Group& group, const std::vector<Group>& kept, SQLite::Database& connection) {
   const Device& latest = kept.front().device;
   if (group.device_id != kept.front().device_id) {
     return fmt::format("they are from {}, and there are later ones from {}", driver_text(group.device),
                        driver_text(latest));
   }
-  const bool is_retired =
-      std::any_of(kept.begin(), kept.end(), [&](const Group& g) { return g.family == group.family; });
+  const auto later = std::ranges::find(kept, group.family, &Group::family);
+  const bool is_retired = later != kept.end() && !is_of(read_family(connection, *later), group, connection);
   return is_retired ? "its kernels have changed since" : "";
 }
 
@@ -135,7 +148,7 @@ auto current_groups(SQLite::Database& connection, const std::string& driver, std
   for (const Group& group : read_groups(connection)) {
     if (!driver.empty() && group.device.driver != driver) continue;
     std::vector<Group>& kept = current[{group.device.name, group.dtype}];
-    if (const std::string reason = kept.empty() ? "" : conflict(group, kept); reason.empty()) {
+    if (const std::string reason = kept.empty() ? "" : conflict(group, kept, connection); reason.empty()) {
       kept.push_back(group);
     } else {
       left_out.push_back(fmt::format("{} measurements of {} in {} on {} are left out: {}", group.size, group.family,
@@ -169,7 +182,7 @@ Timings read_timings(Database& database, const Device& device, DataType dtype, c
   database.read([&](SQLite::Database& connection) {
     std::vector<Group> groups = read_groups(connection);
     std::erase_if(groups, [&](const Group& group) {
-      const auto is_it = [&](const Family& f) { return f.name == group.family && f.revision == group.revision; };
+      const auto is_it = [&](const Family& family) { return is_of(family, group, connection); };
       return !group.device.is_same_as(device) || group.dtype != dtype ||
              std::none_of(families.begin(), families.end(), is_it);
     });

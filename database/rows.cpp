@@ -7,19 +7,24 @@
 #include <nlohmann/json.hpp>
 #include <random>
 
+#include "core/problem_fields.hpp"
 #include "kernels/manifest.hpp"
 
 namespace gemmsmith {
 namespace {
 
-/// For a statement that ends in RETURNING id.
-template <typename... Values>
-std::int64_t insert(SQLite::Statement& statement, const Values&... values) {
-  SQLite::bind(statement, values...);
+/// Runs a statement that ends in RETURNING id.
+std::int64_t returned_id(SQLite::Statement& statement) {
   statement.executeStep();
   const std::int64_t id = statement.getColumn(0).getInt64();
   statement.reset();
   return id;
+}
+
+template <typename... Values>
+std::int64_t insert(SQLite::Statement& statement, const Values&... values) {
+  SQLite::bind(statement, values...);
+  return returned_id(statement);
 }
 
 }  // namespace
@@ -51,9 +56,9 @@ RowWriter::RowWriter(SQLite::Database& connection, Authority authority)
       configuration_(connection,
                      "INSERT INTO configuration VALUES (NULL, ?, ?, ?)"
                      " ON CONFLICT DO UPDATE SET text = text RETURNING id"),
-      problem_(
-          connection,
-          "INSERT INTO problem VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET m = m RETURNING id"),
+      problem_(connection,
+               fmt::format("INSERT INTO problem ({}) VALUES ({}) ON CONFLICT DO UPDATE SET m = m RETURNING id",
+                           field_names(), fmt::join(std::vector(kProblemFields.size(), '?'), ","))),
       shape_(connection,
              "INSERT INTO shape VALUES (?, ?, ?3, ?4) ON CONFLICT DO UPDATE"
              " SET count = iif(?5, ?3, max(count, ?3)), label = iif(?5, ?4, label) RETURNING problem_id"),
@@ -81,10 +86,14 @@ std::int64_t RowWriter::configuration(std::int64_t family_id, const Config& conf
 }
 
 std::int64_t RowWriter::problem(std::int64_t device_id, const Shape& shape, bool replaces) {
-  const Problem& p = shape.problem;
-  const std::int64_t id = insert(problem_, std::string(name_of(p.dtype)), p.m, p.n, p.k, p.b, int{p.trans_a},
-                                 int{p.trans_b}, int{p.rhs_constant});
-  return insert(shape_, device_id, id, shape.count, shape.label, int{replaces});
+  for (int place = 1; const ProblemField& field : kProblemFields) {
+    if (field.kind() == ProblemField::Kind::dtype) {
+      problem_.bind(place++, std::string(name_of(shape.problem.dtype)));
+    } else {
+      problem_.bind(place++, field.get(shape.problem));
+    }
+  }
+  return insert(shape_, device_id, returned_id(problem_), shape.count, shape.label, int{replaces});
 }
 
 std::int64_t RowWriter::run(const std::string& key, std::int64_t device_id, std::int64_t started,

@@ -64,7 +64,7 @@ CREATE TABLE run (
   settings  TEXT NOT NULL  -- JSON: version, seed and limits
 ) STRICT;
 
--- A log of every attempt. Rows are only ever added.
+-- Each measurement that a search asked for, failed or not. Rows are only ever added.
 CREATE TABLE measurement (
   run_id           INTEGER NOT NULL REFERENCES run,
   sequence         INTEGER NOT NULL,

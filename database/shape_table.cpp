@@ -4,6 +4,7 @@
 #include <charconv>
 #include <cmath>
 
+#include "core/problem_fields.hpp"
 #include "support/error.hpp"
 
 namespace gemmsmith {
@@ -22,26 +23,30 @@ std::string normalised(std::string_view text) {
 
 /// The column that a heading names; empty for one that does not describe a shape.
 std::string column_named(const std::string& heading) {
-  static const std::map<std::string, std::string> columns{{"m", "m"},
-                                                          {"n", "n"},
-                                                          {"k", "k"},
-                                                          {"b", "b"},
-                                                          {"batch", "b"},
-                                                          {"batches", "b"},
-                                                          {"batchsize", "b"},
-                                                          {"batchcount", "b"},
-                                                          {"dtype", "dtype"},
-                                                          {"datatype", "dtype"},
-                                                          {"transa", "trans_a"},
-                                                          {"transposea", "trans_a"},
-                                                          {"transb", "trans_b"},
-                                                          {"transposeb", "trans_b"},
-                                                          {"rhsconstant", "rhs_constant"},
-                                                          {"count", "count"},
-                                                          {"calls", "count"},
-                                                          {"label", "label"}};
+  static const std::map<std::string, std::string> columns = [] {
+    std::map<std::string, std::string> all{
+        {"batch", "b"},        {"batches", "b"},          {"batchsize", "b"},        {"batchcount", "b"},
+        {"datatype", "dtype"}, {"transposea", "trans_a"}, {"transposeb", "trans_b"}, {"count", "count"},
+        {"calls", "count"},    {"label", "label"}};
+    for (const ProblemField& field : kProblemFields) all.emplace(heading_key(field.name), field.name);
+    return all;
+  }();
   const auto found = columns.find(heading_key(heading));
   return found != columns.end() ? found->second : "";
+}
+
+bool parse_flag(std::string_view text, bool usual) {
+  if (const auto value = as_flag(text)) return *value;
+  if (!usual && normalised(text) == "t") return true;  // a transpose, as in BLAS
+  throw InputError("'{:.40}' is neither true nor false; write 1 or 0", text);
+}
+
+void read_field(const ProblemField& field, std::string_view text, Problem& problem) {
+  switch (field.kind()) {
+    case ProblemField::Kind::size: return field.set(problem, parse_whole(text, 1, kMaxDimension));
+    case ProblemField::Kind::flag: return field.set(problem, parse_flag(text, field.get({}) != 0));
+    case ProblemField::Kind::dtype: return;  // a row without one may stand for several, so `dtype_in` reads it
+  }
 }
 
 bool starts_with_three_numbers(const CsvRow& row) {
@@ -122,25 +127,15 @@ Shape ShapeTable::shape_in(const CsvRow& row) const {
   for (std::size_t i = width; i < row.fields.size(); ++i) {
     if (!row.fields[i].empty()) throw InputError("has {} fields, but there are {} columns", i + 1, width);
   }
-  const auto whole = [&](const char* column, std::int64_t min, std::int64_t max) {
-    return located(column, [&] { return parse_whole(field(row, column), min, max); });
-  };
-  const auto flag = [&](const char* column, bool otherwise) {
-    const std::string_view text = field(row, column);
-    if (text.empty()) return otherwise;
-    if (const auto value = as_flag(text)) return *value;
-    if (!otherwise && normalised(text) == "t") return true;  // a transpose, as in BLAS
-    throw InputError("{}: '{:.40}' is neither true nor false; write 1 or 0", column, text);
-  };
-  return {{.m = whole("m", 1, kMaxDimension),
-           .n = whole("n", 1, kMaxDimension),
-           .k = whole("k", 1, kMaxDimension),
-           .b = field(row, "b").empty() ? 1 : whole("b", 1, kMaxDimension),
-           .trans_a = flag("trans_a", false),
-           .trans_b = flag("trans_b", false),
-           .rhs_constant = flag("rhs_constant", true)},
-          field(row, "count").empty() ? 1 : whole("count", 0, kMaxCount),
-          text_of_csv_field(field(row, "label"))};
+  Shape shape{.problem = {}, .label = text_of_csv_field(field(row, "label"))};
+  for (const ProblemField& each : kProblemFields) {
+    const std::string_view text = field(row, std::string(each.name));
+    if (each.is_required || !text.empty()) located(each.name, [&] { read_field(each, text, shape.problem); });
+  }
+  if (const std::string_view count = field(row, "count"); !count.empty()) {
+    shape.count = located("count", [&] { return parse_whole(count, 0, kMaxCount); });
+  }
+  return shape;
 }
 
 std::optional<DataType> ShapeTable::dtype_in(const CsvRow& row) const {

@@ -24,3 +24,7 @@ gemmsmith_module(heuristics
   table/table.cpp
   targets/acl.cpp)
 target_link_libraries(gemmsmith_heuristics PUBLIC gemmsmith::model PRIVATE Threads::Threads)
+if(GEMMSMITH_SANITIZE)
+  # The fit's inner loops are most of a sanitized test run. A bad pointer in them still meets AddressSanitizer.
+  target_compile_options(gemmsmith_heuristics PRIVATE -O2 -fno-sanitize=alignment,null,object-size,pointer-overflow)
+endif()

@@ -3,6 +3,7 @@ gemmsmith_module(kernels
   kernel.cpp
   launch_plan.cpp
   manifest.cpp
+  revision.cpp
   work_group.cpp)
 target_link_libraries(gemmsmith_kernels PUBLIC gemmsmith::core)
-gemmsmith_embed(gemmsmith_kernels embedded_families "${CMAKE_CURRENT_SOURCE_DIR}/families" manifest.json *.cl)
+gemmsmith_embed(gemmsmith_kernels embedded_families "${CMAKE_CURRENT_SOURCE_DIR}/families" *.json *.cl)

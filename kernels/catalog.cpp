@@ -1,5 +1,8 @@
 #include "kernels/catalog.hpp"
 
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
 #include "kernels/manifest.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
@@ -14,18 +17,33 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view kManifestName = "manifest.json";
 
-std::string embedded_source(const std::string& path) {
-  for (const EmbeddedFile& file : embedded_families()) {
-    if (file.path == path) return std::string(file.content);
+/// The first of `paths` that exists.
+std::string embedded_source(std::initializer_list<std::string> paths) {
+  for (const std::string& path : paths) {
+    const auto file = std::ranges::find(embedded_families(), path, &EmbeddedFile::path);
+    if (file != embedded_families().end()) return std::string(file->content);
   }
-  throw InputError("there is no built-in source {}", path);
+  throw InputError("there is no built-in source {}", *paths.begin());
 }
 
-/// "@tile.cl" names a source that all families share; any other name is a file beside the manifest.
-SourceLoader with_common_sources(SourceLoader load_own) {
+/// A name with '@' is one of the sources that families/README.md describes; any other is a file beside the manifest.
+SourceLoader with_shared_sources(SourceLoader load_own) {
   return [load_own = std::move(load_own)](const std::string& name) {
-    return name.starts_with('@') ? embedded_source("common/" + name.substr(1)) : load_own(name);
+    if (!name.starts_with('@')) return load_own(name);
+    const std::string path = name.substr(1);
+    return path.starts_with("internal/") ? embedded_source({path})
+                                         : embedded_source({"common/" + path, "legacy/" + path});
   };
+}
+
+/// A built-in family that is not to be tuned says so in a file beside its manifest.
+void read_role(const fs::path& folder, Family& family) {
+  const auto file = std::ranges::find(embedded_families(), (folder / "role.json").string(), &EmbeddedFile::path);
+  if (file == embedded_families().end()) return;
+  const Json description = parse_json(file->content);
+  const std::map<std::string, Role> roles{{"baseline", Role::baseline}, {"peer", Role::peer}};
+  family.role = roles.at(description.at("role"));
+  family.title = description.at("title");
 }
 
 std::set<fs::path> manifests_in(const fs::path& folder) {
@@ -49,9 +67,10 @@ Catalog::Catalog(const std::vector<fs::path>& folders) {
   for (const EmbeddedFile& file : embedded_families()) {
     const fs::path path = file.path;
     if (path.filename() != kManifestName) continue;
-    const auto load = [&](const std::string& name) { return embedded_source(path.parent_path() / name); };
+    const auto load = [&](const std::string& name) { return embedded_source({path.parent_path() / name}); };
     Family family =
-        located(file.path, [&] { return read_manifest(std::string(file.content), with_common_sources(load)); });
+        located(file.path, [&] { return read_manifest(std::string(file.content), with_shared_sources(load)); });
+    read_role(path.parent_path(), family);
     families_.emplace(family.name, std::move(family));
   }
 
@@ -60,12 +79,12 @@ Catalog::Catalog(const std::vector<fs::path>& folders) {
     for (const fs::path& path : manifests_in(folder)) {
       const std::string manifest = read_file(path);
       const auto load = [&](const std::string& name) { return read_file(path.parent_path() / name); };
-      Family family = located(path.string(), [&] { return read_manifest(manifest, with_common_sources(load)); });
+      Family family = located(path.string(), [&] { return read_manifest(manifest, with_shared_sources(load)); });
       if (const auto [first, is_new] = origins.emplace(family.name, path); !is_new) {
         throw InputError("{}: name: {} also defines the family '{}'", path.string(), first->second.string(),
                          family.name);
       }
-      families_.insert_or_assign(family.name, std::move(family));
+      insert(std::move(family));
     }
   }
 }
@@ -76,19 +95,39 @@ const Catalog& Catalog::builtin() {
 }
 
 void Catalog::add(const FamilyFiles& files) {
-  const SourceLoader load_common = with_common_sources(
+  const SourceLoader load_common = with_shared_sources(
       [](const std::string& name) -> std::string { throw InputError("the source file {} is missing", name); });
   Family family = read_manifest(files.manifest, [&](const std::string& name) {
     return files.sources.contains(name) ? files.sources.at(name) : load_common(name);
   });
+  insert(std::move(family));
+}
+
+void Catalog::insert(Family family) {
+  lend_role(family);
   families_.insert_or_assign(family.name, std::move(family));
+}
+
+void Catalog::lend_role(Family& family) const {
+  const auto known = families_.find(family.name);
+  if (known == families_.end()) return;
+  family.role = known->second.role;
+  family.title = known->second.title;
+}
+
+std::map<std::string, const Family*> Catalog::stock_families() const {
+  std::map<std::string, const Family*> stock;
+  for (const auto& [name, family] : families_) {
+    if (!family.is_tunable()) stock.emplace(family.library, &family);
+  }
+  return stock;
 }
 
 const Family& Catalog::at(const std::string& name) const {
   if (const auto found = families_.find(name); found != families_.end()) return found->second;
   std::vector<std::string> names;
   for (const auto& known : families_) {
-    if (known.first != kBaselineFamily) names.push_back(known.first);
+    if (known.second.is_tunable()) names.push_back(known.first);
   }
   throw InputError("unknown family '{}'; there are {}. Your own need --family-dir", name, fmt::join(names, ", "));
 }

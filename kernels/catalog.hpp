@@ -10,9 +10,6 @@
 
 namespace gemmsmith {
 
-/// Stock CLBlast: measured as a yardstick, and never chosen by a selector.
-inline constexpr std::string_view kBaselineFamily = "clblast_stock";
-
 class Catalog {
  public:
   /// Each folder holds a manifest.json, or folders that do. A user's family replaces a built-in one of the same name.
@@ -25,10 +22,18 @@ class Catalog {
 
   /// Throws an InputError that lists the known names.
   [[nodiscard]] const Family& at(const std::string& name) const;
-  [[nodiscard]] Config baseline() const { return at(std::string(kBaselineFamily)).configure({}); }
+
+  /// By the name of each library: the family that runs it as it ships.
+  [[nodiscard]] std::map<std::string, const Family*> stock_families() const;
+
+  /// Gives `family` the role of the one with its name here. A role is no part of a manifest, so it is not stored.
+  void lend_role(Family& family) const;
+
   [[nodiscard]] const std::map<std::string, Family>& all() const { return families_; }
 
  private:
+  void insert(Family family);
+
   std::map<std::string, Family> families_;
 };
 

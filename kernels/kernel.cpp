@@ -20,7 +20,7 @@ Scope family_scope(const Family& family, const Device& device, DataType dtype) {
 std::optional<std::string> family_unsupported_reason(const Family& family, const Device& device, DataType dtype,
                                                      const Scope& known) {
   if (!family.dtypes.contains(dtype)) return fmt::format("its manifest does not list {}", name_of(dtype));
-  if (dtype == DataType::f16_acc16 && !device.half_arithmetic) return "the device has no half arithmetic";
+  if (needs_half_arithmetic(dtype) && !device.half_arithmetic) return "the device has no half arithmetic";
   Scope scope = family_scope(family, device, dtype);
   scope.insert(known.begin(), known.end());
   for (const Rule& rule : family.rules) {
@@ -36,7 +36,7 @@ Kernel::Kernel(const Family& family, Config config, const Device& device, DataTy
       dtype_(dtype),
       scope_(family_scope(family, device, dtype)) {
   const std::vector<std::int64_t> values = family.values_of(config_);
-  for (std::size_t i = 0; i < values.size(); ++i) scope_[family.parameters[i].name] = values[i];
+  for (std::size_t i = 0; i < values.size(); ++i) scope_[family.parameters[i].variable] = values[i];
 }
 
 std::optional<std::string> Kernel::unsupported_reason() const {

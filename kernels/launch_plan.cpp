@@ -79,24 +79,27 @@ PlannedArgument plan_argument(const Argument& argument, const Scope& scope) {
   return static_cast<std::int32_t>(value);
 }
 
-PlannedTemporary plan_temporary(const Temporary& temporary, const Kernel& kernel, const Scope& scope) {
+PlannedTemporary plan_temporary(const Temporary& temporary, bool is_for_rhs, const Kernel& kernel, const Scope& scope) {
   const Device& device = kernel.device();
   if (temporary.width.evaluate(scope) == 0) return {};
   const std::int64_t width = size_of(temporary.width, scope);
   const std::int64_t height = size_of(temporary.height, scope);
-  const std::int64_t element =
-      temporary.holds_sums ? info(kernel.dtype()).sum_bytes : info(kernel.dtype()).element_bytes;
-  if (width > device.max_allocation / element / height) {
+  const DataTypeInfo& type = info(kernel.dtype());
+  const Format& operand = is_for_rhs ? type.b : type.a;
+  const Format& format = temporary.holds_sums ? type.accumulator : operand;
+  if (width > format.elements_in(device.max_allocation) / height) {
     throw Unsupported("{} is larger than the device can allocate", temporary.name);
   }
-  if (!temporary.is_image.holds(scope)) return {.bytes = width * height * element, .is_zeroed = temporary.is_zeroed};
-  if (is_quantized(kernel.dtype()) || temporary.holds_sums || width % 4 != 0) {
+  const std::int64_t bytes = format.bytes_for(width * height);
+  if (!temporary.is_image.holds(scope)) return {.bytes = bytes, .is_zeroed = temporary.is_zeroed};
+  if (format.is_integer() || temporary.holds_sums || width % 4 != 0) {
     throw Unsupported("the image {} must hold whole RGBA pixels of float or half elements", temporary.name);
   }
   if (width / 4 > device.image_max_width || height > device.image_max_height) {
     throw Unsupported("the image {} is larger than the device allows", temporary.name);
   }
-  return {.bytes = width * height * element, .is_image = true, .pixels_wide = width / 4, .pixels_high = height};
+  return {
+      .bytes = bytes, .is_image = true, .pixels_wide = width / 4, .pixels_high = height, .encoding = format.encoding};
 }
 
 Launch plan_launch(const Stage& stage, const Kernel& kernel, const Scope& scope) {
@@ -143,7 +146,7 @@ LaunchPlan make_plan(const Kernel& kernel, const Problem& problem, const std::op
       const auto* used = std::get_if<TemporaryIndex>(&argument);
       if (used == nullptr) continue;
       PlannedTemporary& planned = plan.temporaries[used->index];
-      if (planned.bytes == 0) planned = plan_temporary(family.temporaries[used->index], kernel, scope);
+      if (planned.bytes == 0) planned = plan_temporary(family.temporaries[used->index], stage->reusable, kernel, scope);
       planned.is_for_rhs = planned.is_for_rhs || stage->reusable;
     }
   }

@@ -24,6 +24,7 @@ struct PlannedTemporary {
   bool is_image = false;
   std::int64_t pixels_wide = 0;
   std::int64_t pixels_high = 0;
+  Encoding encoding = Encoding::float32;  ///< of an image's channels
 };
 
 using PlannedArgument = std::variant<Operand, TemporaryIndex, std::int32_t, std::int64_t, Extent>;

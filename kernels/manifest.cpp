@@ -5,7 +5,7 @@
 
 #include "core/expression_text.hpp"
 #include "core/variables.hpp"
-#include "support/files.hpp"
+#include "kernels/revision.hpp"
 #include "support/json_field.hpp"
 
 namespace gemmsmith {
@@ -24,12 +24,22 @@ const std::map<std::string, Operand>& operands_by_name() {
 }
 
 /// The argument lists behind the macros INPUT_PARAMETERS and OUTPUT_PARAMETERS of the common sources.
-const Json& argument_groups() {
-  static const Json groups = parse_json(R"({
-    "@A": ["A", {"long3": ["a_offset", "lda", "a_stride"]}],
-    "@B": ["B", {"long3": ["b_offset", "ldb", "b_stride"]}],
-    "@C": ["C", {"long3": ["c_offset", "ldc", "c_stride"]}, "alpha", "beta", "bias", "requantization", "zero_points"]})");
+const std::map<std::string, std::vector<Argument>>& argument_groups() {
+  const auto layout = [](const char* offset, const char* ld, const char* stride) {
+    return VectorArgument{Expression::variable(offset), Expression::variable(ld), Expression::variable(stride)};
+  };
+  using enum Operand;
+  static const std::map<std::string, std::vector<Argument>> groups{
+      {"@A", {a, layout("a_offset", "lda", "a_stride")}},
+      {"@B", {b, layout("b_offset", "ldb", "b_stride")}},
+      {"@C", {c, layout("c_offset", "ldc", "c_stride"), alpha, beta, bias, requantization, zero_points}}};
   return groups;
+}
+
+bool writes_c(const Stage& stage) {
+  return std::ranges::any_of(stage.arguments, [](const Argument& argument) {
+    return std::holds_alternative<Operand>(argument) && std::get<Operand>(argument) == Operand::c;
+  });
 }
 
 bool changes_with_each_call(const Argument& argument) {
@@ -77,25 +87,26 @@ class ManifestReader {
     require_identifier(root["name"], family_.name);
     family_.swept_by_default = root.flag("swept_by_default", true);
     if (const auto library = root.find("library")) family_.library = library->string();
+
     for (const JsonField& dtype : non_empty(root["dtypes"])) {
       const std::string name = dtype.string();
       family_.dtypes.insert(located(dtype.path(), [&] { return parse_data_type(name); }));
     }
     for (const JsonField& field : root.members_of("parameters")) read_parameter(field);
     for (const JsonField& field : root.members_of("let")) {
-      require_new_name(field);
+      declare(field);
       definitions_.emplace(field.key(), expression(field, BindingTime::launch));
     }
     for (const JsonField& field : root.items_of("rules")) family_.rules.push_back(rule(field));
     for (const JsonField& field : root.members_of("temporaries")) read_temporary(field);
     if (family_.library.empty()) {
       for (const JsonField& field : non_empty(root["stages"])) read_stage(field);
-      if (!writes_c_) root["stages"].fail("no stage has the argument C or @C");
+      if (std::ranges::none_of(family_.stages, writes_c)) root["stages"].fail("no stage has the argument C or @C");
       add_implied_rules();
     }
     for (const JsonField& field : root.items_of("hints")) family_.hints.push_back(rule(field));
     for (const JsonField& field : root.items_of("starts")) read_start(field);
-    family_.revision = revision(document);
+    assign_revision(family_, document);
     return std::move(family_);
   }
 
@@ -110,13 +121,10 @@ class ManifestReader {
     if (!is_identifier(name)) field.fail("a name consists of letters, digits and _, and does not start with a digit");
   }
 
-  void require_new_name(const JsonField& field) const {
-    const std::string& name = field.key();
-    require_identifier(field, name);
-    if (known_from_.contains(name) || definitions_.contains(name) || operands_by_name().contains(name) ||
-        is_extension(name)) {
-      field.fail("this name already has a meaning; choose another");
-    }
+  /// A family's own name may shadow a built-in one, so that adding a built-in name breaks no manifest.
+  void declare(const JsonField& field) {
+    require_identifier(field, field.key());
+    if (!own_names_.insert(field.key()).second) field.fail("this name already has a meaning; choose another");
   }
 
   Expression expression(const JsonField& field, BindingTime time) {
@@ -143,15 +151,19 @@ class ManifestReader {
   Rule rule(const JsonField& field) { return {expression(field, BindingTime::selection), field.string()}; }
 
   void read_parameter(const JsonField& field) {
-    require_new_name(field);
+    declare(field);
     field.allow_only({"values", "when", "description"});
-    Parameter parameter{field.key(), {}, expression_or(field, "when", BindingTime::configuration, 1)};
+    const std::string& name = field.key();
+    const bool shadows = known_from_.contains(name) || is_extension(name);
+    Parameter parameter{
+        name, shadows ? kShadowMark + name : name, {}, expression_or(field, "when", BindingTime::configuration, 1)};
     for (const JsonField& item : non_empty(field["values"])) {
       const std::int64_t value = item.integer(-kMaxDimension, kMaxDimension);
       if (std::count(parameter.values.begin(), parameter.values.end(), value) != 0) item.fail("listed twice");
       parameter.values.push_back(value);
     }
-    known_from_[field.key()] = BindingTime::configuration;
+    known_from_[parameter.variable] = BindingTime::configuration;
+    definitions_.emplace(name, Expression::variable(parameter.variable));
     family_.parameters.push_back(std::move(parameter));
   }
 
@@ -166,7 +178,7 @@ class ManifestReader {
   }
 
   void read_temporary(const JsonField& field) {
-    require_new_name(field);
+    declare(field);
     field.allow_only({"width", "height", "image", "holds_sums", "zeroed"});
     family_.temporaries.push_back({.name = field.key(),
                                    .width = expression(field["width"], BindingTime::launch),
@@ -189,7 +201,7 @@ class ManifestReader {
     }
     if (!field.find("defines")) {
       for (const auto& each : family_.parameters) {
-        stage.defines.emplace_back(each.name, Expression::variable(each.name));
+        stage.defines.emplace_back(each.name, Expression::variable(each.variable));
       }
     }
     for (const JsonField& argument : field["arguments"].items()) read_argument(argument, stage.arguments);
@@ -255,11 +267,10 @@ class ManifestReader {
     const auto& temporaries = family_.temporaries;
     const auto temporary =
         std::find_if(temporaries.begin(), temporaries.end(), [&](auto& t) { return t.name == name; });
-    if (const auto group = JsonField(argument_groups()).find(name)) {
-      for (const JsonField& member : group->items()) read_argument(member, arguments);
-    } else if (operands_by_name().contains(name)) {
+    if (const auto group = argument_groups().find(name); group != argument_groups().end()) {
+      arguments.insert(arguments.end(), group->second.begin(), group->second.end());
+    } else if (operands_by_name().contains(name) && !own_names_.contains(name)) {
       arguments.emplace_back(operands_by_name().at(name));
-      writes_c_ = writes_c_ || name == "C";
     } else if (temporary != temporaries.end()) {
       arguments.emplace_back(TemporaryIndex{static_cast<std::size_t>(temporary - temporaries.begin())});
     } else {
@@ -274,21 +285,11 @@ class ManifestReader {
     }
   }
 
-  [[nodiscard]] std::string revision(const Json& document) const {
-    Json code = {family_.library, family_.files.sources};
-    for (const char* key : {"let", "temporaries", "stages"}) code.push_back(document.value(key, Json()));
-    for (const Parameter& parameter : family_.parameters) {
-      code.push_back(parameter.name);
-      if (!parameter.when.constant()) code.push_back({parameter.when.text(), parameter.values.front()});
-    }
-    return digest(json_text(code));
-  }
-
   const SourceLoader& load_source_;
   std::map<std::string, BindingTime> known_from_;
   Definitions definitions_;
   Family family_;
-  bool writes_c_ = false;
+  std::set<std::string> own_names_;
 };
 
 }  // namespace

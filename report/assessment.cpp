@@ -87,6 +87,7 @@ std::optional<Assessment> assess(const TunedTree& selector, const Timings& timin
                         .score = score_of(table, scored, chosen),
                         .single_score = score_of(table, scored, single.choices_for(table, scored)),
                         .gain = gain_over_baseline(table, fitted)};
+  if (const Family* baseline = timings.baseline()) assessment.baseline = baseline->title;
   std::size_t next = 0;
   for (const std::size_t shape : table.timed_shapes()) {
     const Problem& problem = table.shapes[shape].problem;

@@ -36,6 +36,7 @@ struct Assessment {
   Score score = {};
   Score single_score = {};  ///< of the best single configuration
   Gain gain = {};
+  std::string baseline = "baseline";  ///< its title, if the timings have one
   std::vector<SizeScore> sizes = {};
   std::vector<double> spreads = {};  ///< sorted: how far the times of each repeated cell lie apart, as a ratio less 1
   std::size_t corrected = 0;         ///< times that were corrected for drift

@@ -8,7 +8,6 @@
 
 #include "heuristics/model/dispatch.hpp"
 #include "heuristics/table/table.hpp"
-#include "kernels/catalog.hpp"
 #include "report/noise.hpp"
 #include "support/statistics.hpp"
 
@@ -62,7 +61,7 @@ std::map<Problem, BestTimes> best_times_beside(const Timings& timings, const Cel
   for (const Attempt& attempt : timings.attempts) {
     const Config& config = timings.configs[attempt.config];
     const Shape& shape = timings.shapes[attempt.shape];
-    if (config.family == kBaselineFamily) continue;
+    if (timings.is_baseline(attempt.config)) continue;
     BestTimes& best = best_times[shape.problem];
     best.is_called = shape.count > 0;
     const double us = time_or_never(own.at(config.text, shape.problem));
@@ -97,9 +96,10 @@ class TuningComparer {
 
  private:
   void pair_cells() {
+    Logarithms of_baseline;
     for (std::size_t index = 0; index < before_.configs.size(); ++index) {
       const Config& config = before_.configs[index];
-      const bool is_baseline = config.family == kBaselineFamily;
+      const bool is_baseline = before_.is_baseline(index);
       const SparseCells& cells = old_cells_.cells_of(index);
       const bool worked = std::ranges::any_of(cells, [](const auto& cell) { return cell.second.is_timed(); });
       if (const auto fault = new_cells_.fault_of(config.text); fault && worked && !is_baseline) {
@@ -112,13 +112,11 @@ class TuningComparer {
         const Cell new_cell = new_cells_.at(config.text, before_.shapes[shape].problem);
         if (!old_cell.is_timed() || !new_cell.is_timed()) continue;
         const double change = std::log(new_cell.time_us / old_cell.time_us);
-        by_family_[config.family].push_back(change);
+        (is_baseline ? of_baseline : by_family_[config.family]).push_back(change);
         by_config_[config.text].push_back(change);
       }
     }
-    if (const auto baseline = by_family_.extract(std::string(kBaselineFamily))) {
-      threshold_.control = median(baseline.mapped());
-    }
+    if (!of_baseline.empty()) threshold_.control = median(of_baseline);
     Logarithms all;
     for (const auto& [family, pairs] : by_family_) {
       // A family that was not tuned again has the very same measurements on both sides.
@@ -236,6 +234,16 @@ Comparison compare_models(const Model& before, const Model& after, const Timings
     result.changes.insert(result.changes.begin(), {Change::Kind::workload, "all shapes", result.ratio, result.shapes});
   }
   return result;
+}
+
+std::vector<Comparison> compare_models(const Model& before, const Model& after, const std::vector<Timings>& all,
+                                       double tolerance) {
+  std::vector<Comparison> comparisons;
+  for (const Timings& timings : all) {
+    if (before.selector_for(timings.device.name, timings.dtype) == nullptr) continue;
+    comparisons.push_back(compare_models(before, after, timings, tolerance));
+  }
+  return comparisons;
 }
 
 }  // namespace gemmsmith

@@ -43,4 +43,8 @@ std::vector<Comparison> compare_tunings(const std::vector<Timings>& before, cons
                                         double tolerance);
 Comparison compare_models(const Model& before, const Model& after, const Timings& timings, double tolerance);
 
+/// One for each of `all` for which `before` has a tree.
+std::vector<Comparison> compare_models(const Model& before, const Model& after, const std::vector<Timings>& all,
+                                       double tolerance);
+
 }  // namespace gemmsmith

@@ -28,13 +28,24 @@ void set_operand(cl::Kernel& kernel, cl_uint index, Operand operand, const runti
     case Operand::beta: set_argument(kernel, index, operands.beta); break;
     case Operand::bias: set_buffer(operands.bias); break;
     case Operand::requantization:
-      if (dtype == DataType::qsymm8_per_channel) return set_buffer(operands.channel_requantization);
+      if (is_per_channel(dtype)) return set_buffer(operands.channel_requantization);
       set_argument(kernel, index, operands.requantization.value_or(Requantization{0, 0}));
       break;
     case Operand::zero_points:
       set_argument(kernel, index, cl_int3{{operands.a_zero, operands.b_zero, operands.c_zero}});
       break;
   }
+}
+
+cl_channel_type channel_type(Encoding encoding) {
+  switch (encoding) {
+    case Encoding::float32: return CL_FLOAT;
+    case Encoding::float16: return CL_HALF_FLOAT;
+    case Encoding::uint8:
+    case Encoding::int8:
+    case Encoding::int32: break;
+  }
+  throw Unsupported("an image holds floats or halves");
 }
 
 cl::Kernel find_kernel(const Launch& launch, ProgramCache& programs) {
@@ -131,7 +142,7 @@ std::vector<cl::Memory> Executor::allocate(bool for_rhs) const {
     if (temporary.bytes == 0 || temporary.is_for_rhs != for_rhs) {
       memory.emplace_back();
     } else if (temporary.is_image) {
-      const cl::ImageFormat format(CL_RGBA, plan_.problem.dtype == DataType::f32 ? CL_FLOAT : CL_HALF_FLOAT);
+      const cl::ImageFormat format(CL_RGBA, channel_type(temporary.encoding));
       memory.push_back(cl::Image2D(context, CL_MEM_READ_WRITE, format, to_size(temporary.pixels_wide),
                                    to_size(temporary.pixels_high)));
     } else {

@@ -17,12 +17,13 @@ std::int64_t elements_spanned(const MatrixLayout& layout, std::int64_t batches, 
   return end;
 }
 
-void require_room(std::string_view name, cl_mem buffer, std::int64_t elements, std::int64_t element_bytes) {
+void require_room(std::string_view name, cl_mem buffer, std::int64_t elements, const Format& format) {
   if (buffer == nullptr) throw InputError("the buffer {} is missing", name);
   std::size_t bytes = 0;
   check_status(clGetMemObjectInfo(buffer, CL_MEM_SIZE, sizeof bytes, &bytes, nullptr), "clGetMemObjectInfo");
-  if (bytes / to_size(element_bytes) < to_size(elements)) {
-    throw InputError("the buffer {} has {} bytes, and needs {} elements of {}", name, bytes, elements, element_bytes);
+  if (format.elements_in(static_cast<std::int64_t>(bytes)) < elements) {
+    throw InputError("the buffer {} has {} bytes, and needs {} elements of {}", name, bytes, elements,
+                     format.bytes_for(1));
   }
 }
 
@@ -47,7 +48,7 @@ void OperandCheck::require_taken(Operand operand, bool is_used, std::string_view
   if (is_used && !taken_.contains(operand)) throw Unsupported("the kernels do not take {}", name);
 }
 
-void OperandCheck::check_b(cl_mem b) const { require_room("b", b, b_elements_, info(dtype_).element_bytes); }
+void OperandCheck::check_b(cl_mem b) const { require_room("b", b, b_elements_, info(dtype_).b); }
 
 void OperandCheck::check_the_rest(const runtime::Operands& operands) const {
   const bool has_bias = operands.bias != nullptr;
@@ -67,17 +68,16 @@ void OperandCheck::check_the_rest(const runtime::Operands& operands) const {
   require_taken(Operand::zero_points, has_zero_points, "zero_points");
 
   const DataTypeInfo& type = info(dtype_);
-  require_room("a", operands.a, a_elements_, type.element_bytes);
-  require_room("c", operands.c, c_elements_,
-               is_quantized(dtype_) && !is_requantized ? type.sum_bytes : type.element_bytes);
-  if (has_bias) require_room("bias", operands.bias, columns_, sizeof(cl_int));
+  require_room("a", operands.a, a_elements_, type.a);
+  require_room("c", operands.c, c_elements_, is_requantized ? type.c : type.plain_c());
+  if (has_bias) require_room("bias", operands.bias, columns_, type.accumulator);
   if (is_requantized) check_requantization(operands);
 }
 
 void OperandCheck::check_requantization(const runtime::Operands& operands) const {
-  if (dtype_ == DataType::qsymm8_per_channel) {
+  if (is_per_channel(dtype_)) {
     if (operands.requantization) throw InputError("{} takes channel_requantization", name_of(dtype_));
-    return require_room("channel_requantization", operands.channel_requantization, columns_, sizeof(Requantization));
+    return require_room("channel_requantization", operands.channel_requantization, 2 * columns_, kInt32);
   }
   if (operands.channel_requantization != nullptr || !operands.requantization) {
     throw InputError("{} takes one requantization for all columns", name_of(dtype_));

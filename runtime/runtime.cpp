@@ -39,7 +39,7 @@ struct Context::State {
       throw InputError("'{}' repeats a parameter, or has one that does not apply to it", text);
     }
     Device device = description;
-    if (problem.dtype == DataType::f16_acc16 && !device.half_arithmetic) {
+    if (needs_half_arithmetic(problem.dtype) && !device.half_arithmetic) {
       std::call_once(half_probe, [&] { compiles_half = compiles_half_arithmetic(programs.context()); });
       device.half_arithmetic = compiles_half;
     }

@@ -11,7 +11,7 @@ targets=("${@:2}")
 # Tracing the coverage makes code several times slower, so the tests' build has none.
 build=build/fuzz coverage=-fsanitize=fuzzer-no-link
 ((seconds > 0)) || build=build/sanitized coverage=''
-scripts/build_sanitized.sh "$build" gemmsmith-fuzz "$coverage"
+scripts/build_sanitized.sh "$build" address,undefined gemmsmith-fuzz "$coverage"
 corpus=build/fuzz/corpus
 mkdir -p "$corpus"/{expression,manifest,shapes,table,model,messages}
 cp -r tests/fuzz/seeds/* "$corpus"

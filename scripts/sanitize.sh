@@ -1,12 +1,16 @@
 #!/usr/bin/env bash
-# Runs the tests of the host's code under AddressSanitizer and UBSan, and each fuzz target on its seeds.
-# Left out are the tests that run kernels: those spend their time in the driver, and Oclgrind checks the kernels.
+# Runs the tests of the host's code and of the runtime library under AddressSanitizer and UBSan, each fuzz target on its
+# seeds, and the library's threads under ThreadSanitizer. Left out are the tests that spend their time in the driver.
+# Oclgrind checks the kernels.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-scripts/build_sanitized.sh build/sanitized all
-tests() { XDG_CACHE_HOME=$PWD/build/sanitized/cache build/sanitized/gemmsmith-tests -# "$@"; }
-tests '[#endurance_test],[#drift_test],[#store_test]' &
-tests '~[#endurance_test]~[#drift_test]~[#store_test]~[#families_test]~[#runtime_test]~[#faults_test]~[#cli_test]~[.]'
-wait $!
+export XDG_CACHE_HOME=$PWD/build/tests/cache LSAN_OPTIONS=suppressions=$PWD/tests/driver_leaks.txt:print_suppressions=0
+scripts/build_sanitized.sh build/sanitized address,undefined all
+# A process for each file, since a sanitized one is slow to start. The example is linked without the sanitizers.
+find tests -name '*_test.cpp' -printf '%f\n' | grep -vE '^(families|faults|cli|example)_' | sort | sed 's/\(.*\).cpp/[#\1]~[.]/' |
+  xargs -d '\n' -n 1 -P "$(nproc)" build/sanitized/gemmsmith-tests --filenames-as-tags --reporter compact 
 scripts/fuzz.sh 0
+
+scripts/build_sanitized.sh build/threads thread gemmsmith-thread-tests -O0
+build/threads/gemmsmith-thread-tests

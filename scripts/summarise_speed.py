@@ -23,7 +23,7 @@ def print_speedups(title: str, speedups: dict[str, float]) -> None:
 
 
 def print_bench(bench: dict[str, Any]) -> None:
-    times: dict[str, dict[str, dict[str, float]]] = {}  # by data type, shape and contender
+    times: dict[str, dict[str, dict[str, float]]] = {}  # by data type, shape and library
     for shape in bench["shapes"]:
         times.setdefault(shape["dtype"], {})[name_of(shape)] = shape["time_us"]
     for dtype, shapes in times.items():

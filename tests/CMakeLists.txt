@@ -9,6 +9,7 @@ add_executable(gemmsmith-tests
   codegen/header_test.cpp
   codegen/mlgo_test.cpp
   core/expression_test.cpp
+  core/problem_fields_test.cpp
   core/requantization_test.cpp
   database/database_test.cpp
   database/import_test.cpp
@@ -26,10 +27,13 @@ add_executable(gemmsmith-tests
   kernels/families_test.cpp
   kernels/manifest_test.cpp
   kernels/plan_test.cpp
+  kernels/revision_test.cpp
   releases/fixtures_test.cpp
   report/compare_test.cpp
   report/report_test.cpp
+  runtime/example_test.cpp
   runtime/runtime_test.cpp
+  runtime/threads_test.cpp
   support/csv_test.cpp
   tuner/bench_test.cpp
   tuner/drift_test.cpp
@@ -50,7 +54,16 @@ target_compile_definitions(gemmsmith-tests PRIVATE
 target_compile_options(gemmsmith-tests PRIVATE -O0)
 add_dependencies(gemmsmith-tests gemmsmith)
 
-set(properties ENVIRONMENT "XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/cache" SKIP_REGULAR_EXPRESSION "SKIPPED:")
+# For ThreadSanitizer, whose build then needs no more than the runtime library.
+add_executable(gemmsmith-thread-tests EXCLUDE_FROM_ALL runtime/threads_test.cpp)
+target_link_libraries(gemmsmith-thread-tests PRIVATE gemmsmith::runtime Catch2::Catch2WithMain)
+
+# Any build can compile the targets, so that the linters see them, but only one with Clang's libFuzzer can link them.
+add_executable(gemmsmith-fuzz EXCLUDE_FROM_ALL fuzz/targets.cpp)
+target_link_libraries(gemmsmith-fuzz PRIVATE gemmsmith::report gemmsmith::tuner gemmsmith::workloads -fsanitize=fuzzer)
+
+set(cache "XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/cache")
+set(properties ENVIRONMENT "${cache}" SKIP_REGULAR_EXPRESSION "SKIPPED:")
 catch_discover_tests(gemmsmith-tests TEST_SPEC "~[slow]~[.]" PROPERTIES ${properties} TIMEOUT 300)
 catch_discover_tests(gemmsmith-tests TEST_SPEC "[slow]" PROPERTIES ${properties} TIMEOUT 900 LABELS slow)
 
@@ -58,7 +71,8 @@ catch_discover_tests(gemmsmith-tests TEST_SPEC "[slow]" PROPERTIES ${properties}
 find_program(GEMMSMITH_PYTHON python3 HINTS /usr/bin REQUIRED)
 add_test(NAME "ONNX models give their shapes" COMMAND "${GEMMSMITH_PYTHON}" "${CMAKE_CURRENT_SOURCE_DIR}/scripts/onnx_shapes_test.py")
 set_tests_properties("ONNX models give their shapes" PROPERTIES ENVIRONMENT "GEMMSMITH=${PROJECT_BINARY_DIR}/gemmsmith")
-
-# Any build can compile the targets, so that the linters see them, but only one with Clang's libFuzzer can link them.
-add_executable(gemmsmith-fuzz EXCLUDE_FROM_ALL fuzz/targets.cpp)
-target_link_libraries(gemmsmith-fuzz PRIVATE gemmsmith::report gemmsmith::tuner gemmsmith::workloads -fsanitize=fuzzer)
+add_test(NAME "all that 0.1 offered is still there"
+  COMMAND "${GEMMSMITH_PYTHON}" "${CMAKE_CURRENT_SOURCE_DIR}/releases/surface_test.py" "${PROJECT_BINARY_DIR}")
+set_tests_properties("all that 0.1 offered is still there" PROPERTIES ENVIRONMENT "${cache}")
+add_test(NAME "the check of the layers finds a wrong include"
+  COMMAND "${GEMMSMITH_PYTHON}" "${CMAKE_CURRENT_SOURCE_DIR}/scripts/check_layers_test.py")

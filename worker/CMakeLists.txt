@@ -3,6 +3,7 @@ gemmsmith_module(protocol protocol.cpp)
 target_link_libraries(gemmsmith_protocol PUBLIC gemmsmith::core)
 
 gemmsmith_module(worker
+  backend.cpp
   checks.cpp
   device_runner.cpp
   elements.cpp
@@ -10,19 +11,16 @@ gemmsmith_module(worker
   host.cpp
   inputs.cpp
   prepared_gemm.cpp
-  self_check.cpp
-  backends/cublas.cpp
-  backends/openblas.cpp)
+  self_check.cpp)
 target_link_libraries(gemmsmith_worker PUBLIC gemmsmith::runtime gemmsmith::protocol)
 # Lets the compiler vectorise the checks, which read every element of every result.
 target_compile_options(gemmsmith_worker PRIVATE -fno-trapping-math)
 
-add_executable(gemmsmith-worker  main.cpp)
+# The back ends belong to the program itself: nothing refers to them, so a linker would leave them in an archive.
+add_executable(gemmsmith-worker main.cpp backends/cublas.cpp backends/openblas.cpp)
 target_link_libraries(gemmsmith-worker PRIVATE gemmsmith::worker Threads::Threads ${CMAKE_DL_LIBS})
 if(TARGET PkgConfig::clblast)
-  target_sources(gemmsmith_worker PRIVATE backends/clblast.cpp)
-  target_link_libraries(gemmsmith_worker PRIVATE PkgConfig::clblast)
-  target_compile_definitions(gemmsmith_worker PRIVATE GEMMSMITH_CLBLAST_VERSION="${clblast_VERSION}")
-else()
-  target_sources(gemmsmith_worker PRIVATE backends/no_clblast.cpp)
+  target_sources(gemmsmith-worker PRIVATE backends/clblast.cpp)
+  target_link_libraries(gemmsmith-worker PRIVATE PkgConfig::clblast)
+  target_compile_definitions(gemmsmith-worker PRIVATE GEMMSMITH_CLBLAST_VERSION="${clblast_VERSION}")
 endif()

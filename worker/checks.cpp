@@ -95,17 +95,17 @@ ProductCheck::ProductCheck(Inputs inputs) : inputs_(std::move(inputs)), weights_
 }
 
 Fault ProductCheck::check(std::span<const std::byte> c) const {
-  const DataType dtype = inputs_.problem.dtype;
+  const Format& format = info(inputs_.problem.dtype).plain_c();
   const std::size_t row_bytes = c.size() / row_totals_.size();
   std::vector<float> values(weights_.size());
   Words words(weights_.size());
   for (std::size_t row = 0; row < row_totals_.size(); ++row) {
     const auto bytes = c.subspan(row * row_bytes, row_bytes);
     bool is_whole = true;
-    if (is_quantized(dtype)) {
+    if (format.encoding == Encoding::int32) {
       std::memcpy(words.data(), bytes.data(), row_bytes);
     } else {
-      decode(bytes, dtype, values);
+      decode(bytes, format, values);
       is_whole = to_words(values, words);
     }
     if (!is_whole || weighted_sum(words, weights_) != row_totals_[row]) return locate_fault(row, bytes);
@@ -115,10 +115,11 @@ Fault ProductCheck::check(std::span<const std::byte> c) const {
 
 std::string ProductCheck::locate_fault(std::size_t row, std::span<const std::byte> bytes) const {
   const Problem& problem = inputs_.problem;
-  const std::vector<float> values = decode(bytes, problem.dtype);
+  const Format& format = info(problem.dtype).plain_c();
+  const std::vector<float> values = decode(bytes, format);
   const auto index = static_cast<std::int64_t>(row);
   for (std::size_t column = 0; column < weights_.size(); ++column) {
-    const double found = is_quantized(problem.dtype) ? int32_at(bytes, column) : double{values[column]};
+    const double found = format.encoding == Encoding::int32 ? int32_at(bytes, column) : double{values[column]};
     const double expected = inputs_.dot(index / problem.m, index % problem.m, static_cast<std::int64_t>(column)).value;
     if (found != expected) return mismatch(problem, row, column, found, expected);
   }
@@ -133,18 +134,15 @@ PrecisionCheck::PrecisionCheck(const Inputs& inputs) : problem_(inputs.problem) 
 }
 
 Fault PrecisionCheck::check(std::span<const std::byte> last_row) const {
-  const DataType dtype = problem_.dtype;
-  const double sum_rounding = dtype == DataType::f16_acc16 ? 0x1p-11 : 0x1p-24;
-  const double store_rounding = dtype == DataType::f32 ? 0x1p-24 : 0x1p-11;
-  const double smallest_normal = dtype == DataType::f32 ? 0 : 0x1p-14;
-  const std::vector<float> found = decode(last_row, dtype);
+  const DataTypeInfo& type = info(problem_.dtype);
+  const std::vector<float> found = decode(last_row, type.c);
   for (std::size_t column = 0; column < expected_.size(); ++column) {
     const auto [value, magnitude] = expected_[column];
     // Rounding errors add up like a random walk; 16 is some forty standard deviations of it.
-    const double allowed = 16 * sum_rounding * std::sqrt(static_cast<double>(problem_.k)) * magnitude +
-                           2 * store_rounding * std::abs(value) + smallest_normal;
+    const double allowed = 16 * type.accumulator.rounding * std::sqrt(static_cast<double>(problem_.k)) * magnitude +
+                           2 * type.c.rounding * std::abs(value) + type.c.smallest_normal;
     if (std::abs(found[column] - value) <= allowed) continue;
-    return fmt::format("less precise than {}: {}", name_of(dtype),
+    return fmt::format("less precise than {}: {}", type.name,
                        mismatch(problem_, to_size(problem_.m * problem_.b - 1), column, found[column], value));
   }
   return std::nullopt;
@@ -155,7 +153,7 @@ Fault check_requantized(const Inputs& inputs, std::span<const std::byte> sums, s
   const std::size_t n = to_size(problem.n);
   std::vector<float> found(n);
   for (std::size_t row = 0; row < c.size() / n; ++row) {
-    decode(c.subspan(row * n, n), problem.dtype, found);
+    decode(c.subspan(row * n, n), info(problem.dtype).c, found);
     for (std::size_t column = 0; column < n; ++column) {
       const Requantization& scale = inputs.requantization[std::min(column, inputs.requantization.size() - 1)];
       const auto expected =

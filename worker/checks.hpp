@@ -38,7 +38,7 @@ class PrecisionCheck {
  public:
   explicit PrecisionCheck(const Inputs& inputs);
 
-  [[nodiscard]] std::size_t columns() const { return expected_.size(); }
+  [[nodiscard]] std::int64_t columns() const { return std::ssize(expected_); }
   [[nodiscard]] Fault check(std::span<const std::byte> last_row) const;
 
  private:

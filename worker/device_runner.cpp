@@ -5,9 +5,7 @@
 
 #include "kernels/manifest.hpp"
 #include "runtime/errors.hpp"
-#include "worker/backends/clblast.hpp"
-#include "worker/backends/cublas.hpp"
-#include "worker/backends/openblas.hpp"
+#include "worker/backend.hpp"
 #include "worker/self_check.hpp"
 
 namespace gemmsmith {
@@ -71,7 +69,7 @@ void time_in_rounds(std::vector<Entry>& entries, int rounds) {
       if (!entry.is_ok() || entry.rounds_left-- <= 0) continue;
       attempt(entry.outcome, [&] {
         entry.gemm->activate();
-        // After another contender, the caches hold that one's data, and this one's threads have gone to sleep.
+        // After another GEMM, the caches hold that one's data, and this one's threads have gone to sleep.
         for (int call = 0; entries.size() > 1 && call <= entry.calls_in_round / 2; ++call) entry.gemm->enqueue();
         entry.outcome.samples_us.push_back(time_calls_us(*entry.gemm, entry.calls_in_round));
       });
@@ -93,20 +91,16 @@ DeviceRunner::DeviceRunner(const cl::Device& device, const std::vector<FamilyFil
   }
 }
 
-std::string DeviceRunner::peer_version(const std::string& name) const {
-  if (name == kCublas) return cublas_version(queue_.getInfo<CL_QUEUE_DEVICE>());
-  if (name == kOpenblas) return openblas_version();
-  throw InputError("unknown peer '{}'", name);
+std::string DeviceRunner::backend_version(const std::string& name) const {
+  return backend_named(name).version(queue_.getInfo<CL_QUEUE_DEVICE>());
 }
 
 std::unique_ptr<PreparedGemm> DeviceRunner::prepare(const Config& config, const Problem& problem) {
-  if (config.family.empty() && config.text == kCublas) return make_cublas_contender(problem, queue_);
-  if (config.family.empty() && config.text == kOpenblas) return make_openblas_contender(problem, queue_);
   const Kernel kernel = kernel_of(config, problem);
   const std::string& library = kernel.family().library;
-  if (library == "clblast") return make_clblast_contender(kernel, problem, queue_);
-  if (!library.empty()) throw Unsupported("this worker does not know the library '{}'", library);
-  return prepare_with_runtime(runtime_, queue_, config.text, problem);
+  if (library.empty()) return prepare_with_runtime(runtime_, queue_, config.text, problem);
+  make_plan(kernel, problem);  // checks the manifest's types and rules, which a library does not
+  return backend_named(library).prepare(kernel, problem, queue_);
 }
 
 Kernel DeviceRunner::kernel_of(const Config& config, const Problem& problem) const {
@@ -168,7 +162,7 @@ void DeviceRunner::finish_compiling(const Kernel& kernel, const Problem& problem
   attempt(ignored, [&] { fixture_for(small).verify(*prepare(kernel.config(), small)); });
 }
 
-/// A wrong result gets a second chance only on evidence that an earlier kernel spoilt the data. Otherwise a kernel
+/// A wrong result gets a second chance only on evidence that an earlier kernel corrupted the data. Otherwise a kernel
 /// with a race could pass.
 Fault DeviceRunner::verify(PreparedGemm& gemm, const Problem& problem) {
   Fault fault = fixture_for(problem).verify(gemm);

@@ -18,8 +18,8 @@ class DeviceRunner {
 
   [[nodiscard]] const Device& device() const { return description_; }
 
-  /// Of cuBLAS or OpenBLAS, which then also measure under these names. Throws Unsupported if it cannot run here.
-  [[nodiscard]] std::string peer_version(const std::string& name) const;
+  /// Throws Unsupported if the library cannot run here.
+  [[nodiscard]] std::string backend_version(const std::string& name) const;
   /// Of a kernel that is known to be good.
   Outcome check_device();
   /// Builds everything that `measure` will need, which fills the caches that workers share.
@@ -48,7 +48,7 @@ class DeviceRunner {
   runtime::Context runtime_;
   std::map<std::string, Family> families_;
   std::list<Loaded> loaded_;     ///< most recently used first
-  std::list<Loaded> corrupted_;  ///< replaced during this measurement, whose earlier contenders are still bound to them
+  std::list<Loaded> corrupted_;  ///< replaced during this measurement, whose earlier GEMMs are still bound to them
 };
 
 }  // namespace gemmsmith

@@ -3,6 +3,7 @@
 #include <CL/cl_half.h>
 
 #include <cstring>
+#include <stdexcept>
 
 namespace gemmsmith {
 namespace {
@@ -40,23 +41,32 @@ constexpr auto kUnchanged = [](auto value) { return value; };
 
 }  // namespace
 
-Bytes encode(std::span<const float> values, DataType dtype) {
-  if (dtype == DataType::f32) return encode_as<float>(values, kUnchanged);
-  if (dtype == DataType::qasymm8) return encode_as<std::uint8_t>(values, kUnchanged);
-  if (is_quantized(dtype)) return encode_as<std::int8_t>(values, kUnchanged);
-  return encode_as<cl_half>(values, [](float value) { return cl_half_from_float(value, CL_HALF_RTE); });
+Bytes encode(std::span<const float> values, const Format& format) {
+  switch (format.encoding) {
+    case Encoding::float32: return encode_as<float>(values, kUnchanged);
+    case Encoding::float16:
+      return encode_as<cl_half>(values, [](float value) { return cl_half_from_float(value, CL_HALF_RTE); });
+    case Encoding::uint8: return encode_as<std::uint8_t>(values, kUnchanged);
+    case Encoding::int8: return encode_as<std::int8_t>(values, kUnchanged);
+    case Encoding::int32: return encode_as<std::int32_t>(values, kUnchanged);
+  }
+  throw std::logic_error("not an encoding");
 }
 
-void decode(std::span<const std::byte> bytes, DataType dtype, std::span<float> values) {
-  if (dtype == DataType::f32) return decode_as<float>(bytes, values, kUnchanged);
-  if (dtype == DataType::qasymm8) return decode_as<std::uint8_t>(bytes, values, kUnchanged);
-  if (is_quantized(dtype)) return decode_as<std::int8_t>(bytes, values, kUnchanged);
-  decode_as<cl_half>(bytes, values, [&table = half_values()](cl_half bits) { return table[bits]; });
+void decode(std::span<const std::byte> bytes, const Format& format, std::span<float> values) {
+  switch (format.encoding) {
+    case Encoding::float32: return decode_as<float>(bytes, values, kUnchanged);
+    case Encoding::float16:
+      return decode_as<cl_half>(bytes, values, [&table = half_values()](cl_half bits) { return table[bits]; });
+    case Encoding::uint8: return decode_as<std::uint8_t>(bytes, values, kUnchanged);
+    case Encoding::int8: return decode_as<std::int8_t>(bytes, values, kUnchanged);
+    case Encoding::int32: return decode_as<std::int32_t>(bytes, values, kUnchanged);
+  }
 }
 
-std::vector<float> decode(std::span<const std::byte> bytes, DataType dtype) {
-  std::vector<float> values(bytes.size() / static_cast<std::size_t>(info(dtype).element_bytes));
-  decode(bytes, dtype, values);
+std::vector<float> decode(std::span<const std::byte> bytes, const Format& format) {
+  std::vector<float> values(static_cast<std::size_t>(format.elements_in(std::ssize(bytes))));
+  decode(bytes, format, values);
   return values;
 }
 

@@ -11,11 +11,11 @@ namespace gemmsmith {
 
 using Bytes = std::vector<std::byte>;
 
-/// Halves are rounded to nearest. Values for the 8-bit types must be whole and in range.
-Bytes encode(std::span<const float> values, DataType dtype);
+/// Halves are rounded to nearest. Values for integers must be whole and in range.
+Bytes encode(std::span<const float> values, const Format& format);
 
 /// `values` must have room for all elements in `bytes`.
-void decode(std::span<const std::byte> bytes, DataType dtype, std::span<float> values);
-std::vector<float> decode(std::span<const std::byte> bytes, DataType dtype);
+void decode(std::span<const std::byte> bytes, const Format& format, std::span<float> values);
+std::vector<float> decode(std::span<const std::byte> bytes, const Format& format);
 
 }  // namespace gemmsmith

@@ -14,9 +14,6 @@ constexpr std::size_t kGuardBytes = 16384;  // a multiple of any device's sub-bu
 // It is no NaN, because CLBlast computes 0 * C and would fail for that alone.
 constexpr std::byte kPoison{0x5b};
 
-/// Quantized products are first checked as int32 sums.
-std::int64_t c_element_bytes(DataType dtype) { return is_quantized(dtype) ? 4 : info(dtype).element_bytes; }
-
 template <typename Element>
 cl::Buffer to_device(const std::vector<Element>& values, const cl::Context& context, const cl::CommandQueue& queue) {
   if (values.empty()) return {};
@@ -44,16 +41,16 @@ void run(PreparedGemm& gemm, const runtime::Operands& operands) {
 }  // namespace
 
 std::int64_t Fixture::bytes_needed(const Problem& problem, const Device& device) {
-  const auto bytes = [&](char name, std::int64_t elements, std::int64_t element_bytes) {
+  const auto bytes = [&](char name, std::int64_t elements, const Format& format) {
     const std::int64_t limit = device.max_allocation - 2 * std::int64_t{kGuardBytes};
-    if (elements > limit / element_bytes / problem.b) {
+    if (elements > format.elements_in(limit) / problem.b) {
       throw Unsupported("{} is larger than the device can allocate", name);
     }
-    return elements * problem.b * element_bytes;
+    return format.bytes_for(elements * problem.b);
   };
-  const std::int64_t element = info(problem.dtype).element_bytes;
-  const std::int64_t inputs = bytes('A', problem.m * problem.k, element) + bytes('B', problem.k * problem.n, element);
-  const std::int64_t total = 2 * inputs + bytes('C', problem.m * problem.n, c_element_bytes(problem.dtype));
+  const DataTypeInfo& type = info(problem.dtype);
+  const std::int64_t inputs = bytes('A', problem.m * problem.k, type.a) + bytes('B', problem.k * problem.n, type.b);
+  const std::int64_t total = 2 * inputs + bytes('C', problem.m * problem.n, type.plain_c());
   if (total > device.global_memory / 4 * 3) throw Unsupported("the matrices do not fit the device's memory");
   return total;
 }
@@ -61,9 +58,9 @@ std::int64_t Fixture::bytes_needed(const Problem& problem, const Device& device)
 Fixture::Fixture(const Problem& problem, const cl::Context& context, cl::CommandQueue queue)
     : problem_(problem),
       queue_(std::move(queue)),
-      elements_(static_cast<std::size_t>(problem.m * problem.n * problem.b)),
+      elements_(problem.m * problem.n * problem.b),
       product_check_(Inputs::exact(problem)) {
-  const cl_buffer_region region{kGuardBytes, elements_ * static_cast<std::size_t>(c_element_bytes(problem.dtype))};
+  const cl_buffer_region region{kGuardBytes, to_size(info(problem.dtype).plain_c().bytes_for(elements_))};
   guarded_c_ = cl::Buffer(context, CL_MEM_READ_WRITE, region.size + 2 * kGuardBytes);
   c_ = guarded_c_.createSubBuffer(CL_MEM_READ_WRITE, CL_BUFFER_CREATE_TYPE_REGION, &region);
   exact_ = timed_ = upload(product_check_.inputs(), context);
@@ -79,7 +76,7 @@ Fixture::Fixture(const Problem& problem, const cl::Context& context, cl::Command
 
 runtime::Operands Fixture::upload(const Inputs& inputs, const cl::Context& context) {
   const auto kept = [&](const auto& values) { return uploaded_.emplace_back(to_device(values, context, queue_))(); };
-  const bool has_one_scale = is_quantized(problem_.dtype) && problem_.dtype != DataType::qsymm8_per_channel;
+  const bool has_one_scale = is_quantized(problem_.dtype) && !is_per_channel(problem_.dtype);
   return {.a = kept(inputs.a_bytes()),
           .b = kept(inputs.b_bytes()),
           .c = c_(),
@@ -122,15 +119,16 @@ bool Fixture::inputs_are_intact() const {
 void Fixture::warm_up(PreparedGemm& gemm) { run(gemm, timed_); }
 
 Fault Fixture::verify(PreparedGemm& gemm) {
-  const auto element_bytes = static_cast<std::size_t>(c_element_bytes(problem_.dtype));
-  const auto product = scratch(0, elements_ * element_bytes);
+  const DataTypeInfo& type = info(problem_.dtype);
+  const auto product = scratch(0, to_size(type.plain_c().bytes_for(elements_)));
   if (Fault fault = run_guarded(gemm, exact_, product)) return fault;
   if (Fault fault = product_check_.check(product)) return fault;
 
   if (!precision_check_) {
-    const auto requantized = scratch(1, elements_);
+    const auto requantized = scratch(1, to_size(type.c.bytes_for(elements_)));
     if (Fault fault = run_guarded(gemm, timed_, requantized)) return fault;
-    if (!right_requantized_.empty() && std::memcmp(requantized.data(), right_requantized_.data(), elements_) == 0) {
+    if (!right_requantized_.empty() &&
+        std::memcmp(requantized.data(), right_requantized_.data(), requantized.size()) == 0) {
       return std::nullopt;
     }
     Fault fault = check_requantized(product_check_.inputs(), product, requantized);
@@ -138,8 +136,8 @@ Fault Fixture::verify(PreparedGemm& gemm) {
     return fault;
   }
   run(gemm, timed_);
-  Bytes last_row(precision_check_->columns() * element_bytes);
-  const std::size_t offset = (elements_ - static_cast<std::size_t>(problem_.n)) * element_bytes;
+  Bytes last_row(to_size(type.c.bytes_for(precision_check_->columns())));
+  const std::size_t offset = to_size(type.c.bytes_for(elements_ - problem_.n));
   queue_.enqueueReadBuffer(c_, CL_TRUE, offset, last_row.size(), last_row.data());
   return precision_check_->check(last_row);
 }

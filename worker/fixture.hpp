@@ -1,4 +1,4 @@
-// One problem's data on the device, with the means to tell whether a contender multiplies it correctly.
+// One problem's data on the device, with the means to tell whether a GEMM is right.
 #pragma once
 
 #include <optional>
@@ -16,7 +16,7 @@ class Fixture {
 
   Fixture(const Problem& problem, const cl::Context& context, cl::CommandQueue queue);
 
-  /// Runs the contender and checks all of its output. It is left bound to the data for timing, with B packed.
+  /// Runs the GEMM and checks all of its output. It is left bound to the data for timing, with B packed.
   Fault verify(PreparedGemm& gemm);
   /// Leaves it as `verify` does, without checking anything.
   void warm_up(PreparedGemm& gemm);
@@ -30,12 +30,12 @@ class Fixture {
 
   Problem problem_;
   cl::CommandQueue queue_;
-  std::size_t elements_;
-  cl::Buffer guarded_c_;  ///< C, with a guard band on each side
+  std::int64_t elements_;  ///< of C
+  cl::Buffer guarded_c_;   ///< C, with a guard band on each side
   cl::Buffer c_;
   ProductCheck product_check_;
   std::optional<PrecisionCheck> precision_check_;  ///< for the floating-point types
-  Bytes right_requantized_;                        ///< for the others, once a contender has given it
+  Bytes right_requantized_;                        ///< for the others, once some GEMM has given it
   std::vector<cl::Buffer> uploaded_;
   runtime::Operands exact_, timed_;
 };

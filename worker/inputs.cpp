@@ -14,24 +14,25 @@ constexpr std::size_t kPeriodOfB = 65537;
 template <typename Draw>
 Inputs draw_inputs(const Problem& problem, Draw draw) {
   std::mt19937 random(1);
-  const auto pattern = [&](std::size_t period, std::int64_t rows, std::int64_t columns) {
+  const auto pattern = [&](const Format& format, std::size_t period, std::int64_t rows, std::int64_t columns) {
     std::vector<float> values(std::min(period, static_cast<std::size_t>(rows * columns * problem.b)));
-    for (float& value : values) value = draw(random);
-    return decode(encode(values, problem.dtype), problem.dtype);
+    for (float& value : values) value = draw(format, random);
+    return decode(encode(values, format), format);
   };
   Inputs inputs{problem};
-  inputs.a_pattern = pattern(kPeriodOfA, problem.m, problem.k);
-  inputs.b_pattern = pattern(kPeriodOfB, problem.k, problem.n);
+  inputs.a_pattern = pattern(info(problem.dtype).a, kPeriodOfA, problem.m, problem.k);
+  inputs.b_pattern = pattern(info(problem.dtype).b, kPeriodOfB, problem.k, problem.n);
   return inputs;
 }
 
 Inputs quantized_inputs(const Problem& problem) {
-  const int lowest = problem.dtype == DataType::qasymm8 ? 0 : -128;
-  std::uniform_int_distribution byte(lowest, lowest + 255);
-  Inputs inputs = draw_inputs(problem, [&](std::mt19937& random) { return static_cast<float>(byte(random)); });
-  inputs.a_zero = lowest + 123;
-  inputs.b_zero = has_b_zero(problem.dtype) ? lowest + 131 : 0;
-  inputs.c_zero = lowest + 135;
+  const DataTypeInfo& type = info(problem.dtype);
+  Inputs inputs = draw_inputs(problem, [](const Format& format, std::mt19937& random) {
+    return static_cast<float>(std::uniform_int_distribution(format.lowest, format.highest)(random));
+  });
+  inputs.a_zero = type.a.lowest + 123;
+  inputs.b_zero = has_b_zero(problem.dtype) ? type.b.lowest + 131 : 0;
+  inputs.c_zero = type.c.lowest + 135;
 
   // Sums spread by about 74 * 74 * sqrt(k) around a mean below 20 * k. This scale saturates a few of them.
   const auto k = static_cast<double>(problem.k);
@@ -39,16 +40,16 @@ Inputs quantized_inputs(const Problem& problem) {
   std::mt19937 random(2);
   for (std::int64_t column = 0; column < problem.n; ++column) {
     inputs.bias.push_back(std::uniform_int_distribution(-5000, 5000)(random));
-    if (column > 0 && problem.dtype != DataType::qsymm8_per_channel) continue;
+    if (column > 0 && !is_per_channel(problem.dtype)) continue;
     inputs.requantization.push_back(
         Requantization::from_scale(scale * std::uniform_real_distribution(0.5, 1.5)(random)));
   }
   return inputs;
 }
 
-Bytes repeat(const std::vector<float>& pattern, std::int64_t count, DataType dtype) {
-  const Bytes period = encode(pattern, dtype);
-  const auto size = static_cast<std::size_t>(count * info(dtype).element_bytes);
+Bytes repeat(const std::vector<float>& pattern, std::int64_t count, const Format& format) {
+  const Bytes period = encode(pattern, format);
+  const auto size = to_size(format.bytes_for(count));
   Bytes bytes;
   bytes.reserve(size);
   while (bytes.size() < size) {
@@ -63,12 +64,13 @@ Bytes repeat(const std::vector<float>& pattern, std::int64_t count, DataType dty
 Inputs Inputs::exact(const Problem& problem) {
   if (is_quantized(problem.dtype)) return quantized_inputs(problem);
   // A sum of k terms spreads by sqrt(k) times the inputs' variance. Sixteen times that must still be exact.
-  const double largest_exact = problem.dtype == DataType::f32 ? 0x1p24 : 0x1p11;
+  const DataTypeInfo& type = info(problem.dtype);
+  const double largest_exact = 1 / std::max(type.accumulator.rounding, type.c.rounding);
   const double variance = largest_exact / 16 / std::sqrt(static_cast<double>(problem.k));
   const int largest = std::clamp(static_cast<int>(std::sqrt(variance)), 1, 8);
   std::uniform_int_distribution magnitude(1, largest);
   std::bernoulli_distribution is_nonzero(std::min(variance, 1.0));
-  return draw_inputs(problem, [&](std::mt19937& random) {
+  return draw_inputs(problem, [&](const Format& /*format*/, std::mt19937& random) {
     const int sign = random() % 2 == 0 ? 1 : -1;
     return static_cast<float>(is_nonzero(random) ? sign * magnitude(random) : 0);
   });
@@ -78,14 +80,14 @@ Inputs Inputs::realistic(const Problem& problem) {
   if (is_quantized(problem.dtype)) return quantized_inputs(problem);
   // Away from zero, so that no device's handling of subnormal halves matters.
   std::uniform_real_distribution magnitude(0.125F, 1.0F);
-  return draw_inputs(problem, [&](std::mt19937& random) {
+  return draw_inputs(problem, [&](const Format& /*format*/, std::mt19937& random) {
     const float sign = random() % 2 == 0 ? 1 : -1;
     return sign * magnitude(random);
   });
 }
 
-Bytes Inputs::a_bytes() const { return repeat(a_pattern, problem.m * problem.k * problem.b, problem.dtype); }
-Bytes Inputs::b_bytes() const { return repeat(b_pattern, problem.k * problem.n * problem.b, problem.dtype); }
+Bytes Inputs::a_bytes() const { return repeat(a_pattern, problem.m * problem.k * problem.b, info(problem.dtype).a); }
+Bytes Inputs::b_bytes() const { return repeat(b_pattern, problem.k * problem.n * problem.b, info(problem.dtype).b); }
 
 Inputs::Dot Inputs::dot(std::int64_t batch, std::int64_t row, std::int64_t column) const {
   const Problem& p = problem;

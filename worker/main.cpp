@@ -9,7 +9,7 @@
 #include <thread>
 
 #include "support/error.hpp"
-#include "worker/backends/clblast.hpp"
+#include "worker/backend.hpp"
 #include "worker/device_runner.hpp"
 #include "worker/host.hpp"
 
@@ -27,7 +27,7 @@ class Server {
         if (request.bypass_cache) bypass_driver_cache();
         return {.device = runner_.emplace(device_at(request.device), request.families).device()};
       case Kind::clear_cache: clear_driver_cache(); return {};
-      case Kind::peer: return {.version = runner().peer_version(request.name)};
+      case Kind::version: return {.version = runner().backend_version(request.name)};
       case Kind::check: return {.outcomes = {runner().check_device()}};
       case Kind::compile: return {.outcomes = {runner().compile(request.configs.at(0), request.problem)}};
       case Kind::load: return {.outcomes = {runner().load(request.problem)}};
@@ -38,7 +38,8 @@ class Server {
 
  private:
   static Inventory inventory() {
-    Inventory inventory{{}, std::string(clblast_version()), usable_cores()};
+    Inventory inventory{{}, {}, usable_cores()};
+    for (const auto& entry : backends()) inventory.backends.insert(entry.first);
     for (const cl::Device& device : all_devices()) inventory.devices.push_back(describe(device));
     return inventory;
   }

@@ -9,9 +9,9 @@
 namespace gemmsmith {
 namespace {
 
-using Kind = Request::Kind;
+using RequestKind = Request::Kind;
 
-constexpr std::array<std::string_view, 9> kOperations{"devices", "claim",   "open", "clear_cache", "peer",
+constexpr std::array<std::string_view, 9> kOperations{"devices", "claim",   "open", "clear_cache", "version",
                                                       "check",   "compile", "load", "measure"};
 
 template <typename Read>
@@ -41,7 +41,7 @@ Sampling read_sampling(const JsonField& field) {
 
 std::vector<Outcome> read_outcomes(const Json& list, const Request& request) {
   const auto is_plausible = [&](const Outcome& outcome) {
-    const bool needs_time = request.kind == Kind::measure && outcome.status == Status::ok;
+    const bool needs_time = request.kind == RequestKind::measure && outcome.status == Status::ok;
     return !(needs_time && outcome.samples_us.empty()) && std::ranges::all_of(outcome.samples_us, is_time) &&
            is_time(outcome.reference_us.value_or(1));
   };
@@ -54,14 +54,15 @@ std::vector<Outcome> read_outcomes(const Json& list, const Request& request) {
 }  // namespace
 
 std::string request_line(const Request& request) {
-  const Kind kind = request.kind;
+  const RequestKind kind = request.kind;
   Json json = {{"op", kOperations.at(static_cast<std::size_t>(kind))}};
-  if (kind == Kind::claim || kind == Kind::open) json["device"] = request.device;
-  if (kind == Kind::open) json.update({{"families", request.families}, {"bypass_cache", request.bypass_cache}});
-  if (kind == Kind::peer) json["name"] = request.name;
-  if (kind == Kind::compile || kind == Kind::measure) json["configs"] = request.configs;
-  if (kind == Kind::compile || kind == Kind::measure || kind == Kind::load) json["problem"] = request.problem;
-  if (kind == Kind::measure) json["sampling"] = sampling_to_json(request.sampling);
+  if (kind == RequestKind::claim || kind == RequestKind::open) json["device"] = request.device;
+  if (kind == RequestKind::open) json.update({{"families", request.families}, {"bypass_cache", request.bypass_cache}});
+  if (kind == RequestKind::version) json["name"] = request.name;
+  if (kind == RequestKind::compile || kind == RequestKind::measure) json["configs"] = request.configs;
+  if (kind == RequestKind::compile || kind == RequestKind::measure || kind == RequestKind::load)
+    json["problem"] = request.problem;
+  if (kind == RequestKind::measure) json["sampling"] = sampling_to_json(request.sampling);
   return json_text(json);
 }
 
@@ -70,32 +71,33 @@ Request parse_request(std::string_view line) {
     const JsonField root(json);
     const auto* operation = std::ranges::find(kOperations, root["op"].string());
     if (operation == kOperations.end()) root["op"].fail("unknown request");
-    const auto kind = static_cast<Kind>(operation - kOperations.begin());
+    const auto kind = static_cast<RequestKind>(operation - kOperations.begin());
     Request request{kind};
-    if (kind == Kind::claim || kind == Kind::open) request.device = to_size(root["device"].integer(0, kMaxDimension));
-    if (kind == Kind::open) json.at("families").get_to(request.families);
+    if (kind == RequestKind::claim || kind == RequestKind::open)
+      request.device = to_size(root["device"].integer(0, kMaxDimension));
+    if (kind == RequestKind::open) json.at("families").get_to(request.families);
     request.bypass_cache = root.flag("bypass_cache", false);
-    if (kind == Kind::peer) request.name = root["name"].string();
-    if (kind == Kind::compile || kind == Kind::measure) json.at("configs").get_to(request.configs);
-    if (kind == Kind::compile || kind == Kind::measure || kind == Kind::load) {
+    if (kind == RequestKind::version) request.name = root["name"].string();
+    if (kind == RequestKind::compile || kind == RequestKind::measure) json.at("configs").get_to(request.configs);
+    if (kind == RequestKind::compile || kind == RequestKind::measure || kind == RequestKind::load) {
       json.at("problem").get_to(request.problem);
     }
-    if (kind == Kind::measure) request.sampling = read_sampling(root["sampling"]);
+    if (kind == RequestKind::measure) request.sampling = read_sampling(root["sampling"]);
     return request;
   });
 }
 
 std::string reply_line(const Reply& reply, const Request& request) {
   switch (request.kind) {
-    case Kind::devices:
+    case RequestKind::devices:
       return json_text({{"protocol", kProtocolVersion},
-                        {"clblast", reply.inventory.clblast_version},
+                        {"backends", reply.inventory.backends},
                         {"cores", reply.inventory.cores},
                         {"devices", reply.inventory.devices}});
-    case Kind::claim: return json_text({{"claimed", reply.is_claimed}});
-    case Kind::open: return json_text({{"device", reply.device}});
-    case Kind::clear_cache: return "{}";
-    case Kind::peer: return json_text({{"version", reply.version}});
+    case RequestKind::claim: return json_text({{"claimed", reply.is_claimed}});
+    case RequestKind::open: return json_text({{"device", reply.device}});
+    case RequestKind::clear_cache: return "{}";
+    case RequestKind::version: return json_text({{"version", reply.version}});
     default: return json_text({{"outcomes", reply.outcomes}});
   }
 }
@@ -106,14 +108,15 @@ Reply parse_reply(std::string_view line, const Request& request) {
   return read_message(line, [&](const Json& json) -> Reply {
     if (json.contains("error")) throw Refusal("the worker reports: {}", json.at("error").get<std::string>());
     switch (request.kind) {
-      case Kind::devices:
+      case RequestKind::devices:
         if (json.at("protocol") != kProtocolVersion) throw Failure("the worker is from another version of gemmsmith");
-        return {.inventory = {json.at("devices").get<std::vector<Device>>(), json.at("clblast"),
+        return {.inventory = {json.at("devices").get<std::vector<Device>>(),
+                              json.at("backends").get<std::set<std::string>>(),
                               to_size(JsonField(json)["cores"].integer(1, kMaxDimension))}};
-      case Kind::claim: return {.is_claimed = json.at("claimed")};
-      case Kind::open: return {.device = json.at("device")};
-      case Kind::clear_cache: return {};
-      case Kind::peer: return {.version = json.at("version")};
+      case RequestKind::claim: return {.is_claimed = json.at("claimed")};
+      case RequestKind::open: return {.device = json.at("device")};
+      case RequestKind::clear_cache: return {};
+      case RequestKind::version: return {.version = json.at("version")};
       default: return {.outcomes = read_outcomes(json.at("outcomes"), request)};
     }
   });

@@ -1,10 +1,10 @@
 // What the coordinator and a worker say to each other: one JSON object a line, and one reply to each request.
 //
-//   {"op": "devices"}                                      -> {"protocol", "clblast", "cores", "devices": [...]}
+//   {"op": "devices"}                                      -> {"protocol", "backends", "cores", "devices": [...]}
 //   {"op": "claim", "device": INDEX}                       -> {"claimed": BOOL}; it lapses after a minute
 //   {"op": "open", "device", "families", "bypass_cache"}   -> {"device": {...}}
 //   {"op": "clear_cache"}                                  -> {}
-//   {"op": "peer", "name": NAME}                           -> {"version": TEXT}
+//   {"op": "version", "name": BACKEND}                     -> {"version": TEXT}
 //   {"op": "check"}                                        -> {"outcomes": [of a kernel that is known to be good]}
 //   {"op": "compile", "configs": [one], "problem"}         -> {"outcomes": [one]}
 //   {"op": "load", "problem"}                              -> {"outcomes": [one]}
@@ -24,24 +24,20 @@
 
 namespace gemmsmith {
 
-inline constexpr int kProtocolVersion = 1;
+inline constexpr int kProtocolVersion = 2;
 
-/// Libraries outside OpenCL. A configuration with no family and one of these texts stands for each.
-inline constexpr const char* kCublas = "cublas";
-inline constexpr const char* kOpenblas = "openblas";
-
-/// How carefully to time. A round gives each contender one sample: the mean of back-to-back calls.
+/// How carefully to time. A round gives each configuration one sample: the mean of back-to-back calls.
 struct Sampling {
   int rounds = 3;
   double round_us = 1000;      ///< a round makes enough calls to last about this long
-  double cutoff_us = 0;        ///< a contender whose first call is slower gets no more; 0 for no limit
+  double cutoff_us = 0;        ///< one whose first call is slower gets no more; 0 for no limit
   bool checks_inputs = false;  ///< that A and B are as they were, which takes as long as making them
   /// None or one. It joins the rounds to show how fast the device is just now, and must have been verified before.
   std::vector<Config> reference = {};
 };
 
 struct Request {
-  enum class Kind { devices, claim, open, clear_cache, peer, check, compile, load, measure };
+  enum class Kind { devices, claim, open, clear_cache, version, check, compile, load, measure };
 
   Kind kind;
   std::vector<Config> configs = {};
@@ -55,7 +51,7 @@ struct Request {
 
 struct Inventory {
   std::vector<Device> devices;
-  std::string clblast_version;  ///< empty if the worker has none
+  std::set<std::string> backends;  ///< that the worker was built with
   std::size_t cores = 1;
 };
 

@@ -9,7 +9,7 @@
 namespace gemmsmith {
 namespace {
 
-using Words = std::span<const std::string_view>;
+using Tokens = std::span<const std::string_view>;
 
 std::vector<std::string_view> split(std::string_view text, std::string_view separators) {
   std::vector<std::string_view> words;
@@ -44,7 +44,7 @@ bool is_count(std::string_view word) {
 }
 
 /// From "GemmTunableOp_Half_TN" and "tn_2048_1_512_ld_512_512_2048".
-BlasCall tunable_op(Words words) {
+BlasCall tunable_op(Tokens words) {
   const std::vector<std::string_view> name = split(words[0], "_");
   const std::vector<std::string_view> sizes = split(words.size() > 1 ? words[1] : "", "_");
   const bool is_batched = name[0].find("Batched") != std::string_view::npos;
@@ -64,7 +64,7 @@ BlasCall tunable_op(Words words) {
 
 class BenchCommand {
  public:
-  explicit BenchCommand(Words words) : words_(words) {}
+  explicit BenchCommand(Tokens words) : words_(words) {}
 
   [[nodiscard]] BlasCall call() const {
     const bool is_lt = words_[0].ends_with("hipblaslt-bench");
@@ -102,7 +102,7 @@ class BenchCommand {
     return found.empty() ? usual : found[std::min(group, found.size() - 1)];
   }
 
-  Words words_;
+  Tokens words_;
 };
 
 }  // namespace
@@ -112,7 +112,7 @@ std::optional<BlasCall> parse_blas_call(std::string_view line) {
   const std::vector<std::string_view> words = split(line.substr(0, line.find(" #")), " \t\r,;=\"'");
   const auto start = std::ranges::find_if(words, starts_call);
   if (start == words.end() || words[0].starts_with('#')) return std::nullopt;
-  const Words rest(start, words.end());
+  const Tokens rest(start, words.end());
   if (!is_tunable_op(*start) && (rest.size() < 2 || !rest[1].starts_with('-'))) return std::nullopt;  // prose
   if (rest.size() > kMostWords) throw InputError("more than the limit of {} words", kMostWords);
   if (std::ranges::any_of(rest.subspan(1), starts_call)) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "core/problem_fields.hpp"
 #include "database/shape_table.hpp"
 #include "support/error.hpp"
 
@@ -45,10 +46,14 @@ Workload parse_shapes_csv(std::string_view text, const std::vector<DataType>& dt
 }
 
 std::string shapes_csv(const std::vector<Shape>& shapes) {
-  std::string text = "m,n,k,b,count,dtype,trans_a,trans_b,rhs_constant,label\n";
-  for (const auto& [p, count, label] : shapes) {
-    text += fmt::format("{},{},{},{},{},{},{:d},{:d},{:d},{}\n", p.m, p.n, p.k, p.b, count, name_of(p.dtype), p.trans_a,
-                        p.trans_b, p.rhs_constant, csv_text(label));
+  const std::vector<ProblemField> sizes = fields_of_kind(ProblemField::Kind::size);
+  const std::vector<ProblemField> flags = fields_of_kind(ProblemField::Kind::flag);
+  std::string text = fmt::format("{},count,dtype,{},label\n", field_names(sizes), field_names(flags));
+  for (const auto& [problem, count, label] : shapes) {
+    for (const ProblemField& size : sizes) text += fmt::format("{},", size.get(problem));
+    text += fmt::format("{},{},", count, name_of(problem.dtype));
+    for (const ProblemField& flag : flags) text += fmt::format("{},", flag.get(problem));
+    text += csv_text(label) + '\n';
   }
   return text;
 }

@@ -7,6 +7,7 @@
 #include "codegen/cpp/text.hpp"
 #include "codegen/summary.hpp"
 #include "core/bounds.hpp"
+#include "core/problem_fields.hpp"
 #include "heuristics/model/dispatch.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
@@ -31,6 +32,27 @@ std::vector<std::string> namespace_parts(std::string_view text) {
 /// As a condition: compilers warn about arithmetic that is used as a truth value.
 std::string condition(const Expression& test) {
   return (test.op() == Op::name ? test : both(Expression(1), test)).text("p.");
+}
+
+/// The header's problem has no data type, which `select` takes apart.
+struct ProblemText {
+  std::string members;
+  std::vector<std::string> values;  ///< of a problem `p`
+};
+
+ProblemText problem_text() {
+  ProblemText text;
+  for (const ProblemField& field : kProblemFields) {
+    const std::int64_t usual = field.is_required ? 0 : field.get({});
+    switch (field.kind()) {
+      case ProblemField::Kind::size: text.members += fmt::format("  std::int64_t {} = {};", field.name, usual); break;
+      case ProblemField::Kind::flag: text.members += fmt::format("  bool {} = {};", field.name, usual != 0); break;
+      case ProblemField::Kind::dtype: continue;
+    }
+    text.members += field.meaning.empty() ? "\n" : fmt::format("  ///< {}\n", field.meaning);
+    text.values.push_back(fmt::format("p.{}", field.name));
+  }
+  return text;
 }
 
 class HeaderWriter {
@@ -61,6 +83,7 @@ class HeaderWriter {
     for (std::size_t i = 0; i < scopes_.size(); ++i) selectors += selector_text(model_.selectors[i], scopes_[i]);
     const std::vector<std::string> parts = namespace_parts(name_space);
     const DispatchText dispatch = cpp_dispatch(model_, scopes_);
+    const ProblemText problem = problem_text();
     return filled_template(
         embedded_header_template().front().content,
         {{"version", GEMMSMITH_VERSION},
@@ -71,6 +94,8 @@ class HeaderWriter {
           fmt::format("}}  // namespace {}", fmt::join(parts.rbegin(), parts.rend(), "\n}  // namespace "))},
          {"data_types", fmt::format("{}", fmt::join(data_types, ", "))},
          {"kernel_types", fmt::format("{}", fmt::join(kernel_type_list_, ", "))},
+         {"problem_members", problem.members},
+         {"problem_values", fmt::format("{}", fmt::join(problem.values, ", "))},
          {"parameters", member_list_},
          {"selectors", selectors},
          {"generic", choice_function("generic", model_.generic, Match::generic)},

@@ -159,4 +159,12 @@ std::vector<std::size_t> store_runs(Database& database, const std::vector<Import
   return added;
 }
 
+void ImportTally::add(const Timings& run, std::size_t new_measurements) {
+  for (const Shape& shape : run.shapes) shapes.insert(shape.problem);
+  for (const Config& config : run.configs) configs.insert(config.text);
+  measurements += run.attempts.size();
+  failures += run.attempts.size() - to_size(std::ranges::count(run.attempts, Status::ok, &Attempt::status));
+  added += new_measurements;
+}
+
 }  // namespace gemmsmith

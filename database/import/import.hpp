@@ -17,4 +17,15 @@ std::vector<ImportedRun> read_timing_file(const std::filesystem::path& path, con
 /// one with the same configuration, problem and result, so a file that was saved again or has grown repeats nothing.
 std::vector<std::size_t> store_runs(Database& database, const std::vector<ImportedRun>& runs);
 
+/// What some runs hold together.
+struct ImportTally {
+  std::set<Problem> shapes;
+  std::set<std::string> configs;
+  std::size_t measurements = 0;
+  std::size_t failures = 0;
+  std::size_t added = 0;  ///< measurements that the database did not have
+
+  void add(const Timings& run, std::size_t new_measurements);
+};
+
 }  // namespace gemmsmith

@@ -55,7 +55,8 @@ Config config_named(const std::string& text, const std::string& family) {
     if (error != std::errc() || *end != '\0' || !is_identifier(name) || !names.insert(name).second) return name_only;
     config.parameters.emplace_back(name, value);
   }
-  if (family.empty() && text == kBaselineFamily) return config;
+  const auto& known = Catalog::builtin().all();
+  if (family.empty() && known.contains(text) && known.at(text).role == Role::baseline) return config;
   const bool is_ours = family.empty() ? is_identifier(config.family) && !names.empty() : config.family == family;
   return is_ours ? config : name_only;
 }

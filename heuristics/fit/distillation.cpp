@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "heuristics/constants.hpp"
 #include "heuristics/fit/features.hpp"
 #include "heuristics/fit/forest.hpp"
 #include "heuristics/table/nearby.hpp"
@@ -16,24 +17,22 @@ Forest teacher_of(const Samples& measured, Random& random) {
   for (std::size_t i = 0; i < speeds.rows(); ++i) {
     for (float& value : speeds[i]) value = std::exp(-2 * value);
   }
-  // More samples need fewer trees for the same smoothness.
-  const std::size_t trees = std::clamp<std::size_t>(100'000 / measured.size(), 20, 200);
+
+  const std::size_t trees = std::clamp(kFit.forest_rows / measured.size(), kFit.least_trees, kFit.most_trees);
   return {feature_matrix(measured.problems), speeds, trees, random, kRemainderFeatures};
 }
 
 }  // namespace
 
 void add_neighbours(Samples& samples, const std::vector<double>& kept) {
-  constexpr std::size_t kWanted = 8000;
-  constexpr double kOctaves = 0.7;
-  const std::size_t each = kWanted / samples.size() + 1;
+  const std::size_t each = kFit.synthetic_shapes / samples.size() + 1;
   Random random(1);
   const Forest teacher = teacher_of(samples, random);
   const ShapeSampler sampler(samples.problems);
   std::vector<Problem> synthetic;
   for (std::size_t i = 0; i < kept.size(); ++i) {
     for (std::size_t turn = 0; turn < each; ++turn) {
-      synthetic.push_back(sampler.draw(i, kOctaves, random));
+      synthetic.push_back(sampler.draw(i, kFit.synthetic_octaves, random));
       samples.weights.push_back((samples.weights[i] - kept[i]) / static_cast<double>(each));
     }
     samples.weights[i] = kept[i];

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <future>
 
+#include "heuristics/constants.hpp"
 #include "heuristics/fit/score.hpp"
 #include "heuristics/targets/acl.hpp"
-#include "kernels/catalog.hpp"
 #include "support/files.hpp"
 
 namespace gemmsmith {
@@ -41,7 +41,8 @@ std::optional<TunedTree> fit_on(const Timings& timings, const TimingTable& table
   const FittedTree fitted = fit_tree(table, table.timed_shapes(), options);
 
   const Candidates chosen = fitted.choices_for(table, shapes);
-  const std::size_t configs = timings.configs.size() - timings.families.count(std::string(kBaselineFamily));
+  const Family* baseline = timings.baseline();
+  const std::size_t configs = timings.configs.size() - (baseline != nullptr ? 1 : 0);
   Evidence evidence{shapes.size(),
                     table.timed_shapes().size() - shapes.size(),
                     configs,
@@ -56,8 +57,8 @@ std::optional<TunedTree> fit_on(const Timings& timings, const TimingTable& table
         count_cells(Cell::State::unmeasured, shapes, chosen) + count_cells(Cell::State::unmeasured, shapes, held_out);
     evidence.single_held_out = score_of(table, shapes, held_out_choices(table, shapes, {1, 1, options.for_mlgo}));
   }
-  if (const Gain gain = gain_over_baseline(table, fitted); gain.speedup) {
-    evidence.baseline = "CLBlast " + timings.families.at(std::string(kBaselineFamily)).library_version();
+  if (const Gain gain = gain_over_baseline(table, fitted); baseline != nullptr && gain.speedup) {
+    evidence.baseline = fmt::format("{} {}", baseline->title, baseline->library_version());
     evidence.baseline_speedup = gain.speedup;
     evidence.baseline_shapes = gain.shapes;
   }
@@ -67,7 +68,7 @@ std::optional<TunedTree> fit_on(const Timings& timings, const TimingTable& table
 }  // namespace
 
 Candidates held_out_choices(const TimingTable& table, const Shapes& scored, const FitOptions& options) {
-  const std::size_t folds = std::min<std::size_t>(5, scored.size());
+  const std::size_t folds = std::min(kFit.folds, scored.size());
   std::vector<std::size_t> fold_of(table.shapes.size());
   for (std::size_t shape = 0; shape < fold_of.size(); ++shape) fold_of[shape] = shape % folds;
   for (std::size_t i = 0; i < scored.size(); ++i) fold_of[scored[i]] = i % folds;
@@ -126,8 +127,8 @@ Model fit_model(const std::vector<Timings>& all, const FitOptions& options) {
     for (const KernelChoice& choice : selector->tree.choices) outline_for(model.families, choice.config);
     model.selectors.push_back(std::move(*selector));
     for (const Config& config : timings.configs) {
-      if (config.family == kBaselineFamily) continue;
-      add_once(outline_for(model.families, config).revisions, timings.families.at(config.family).revision);
+      const Family& family = timings.families.at(config.family);
+      if (family.is_tunable()) add_once(outline_for(model.families, config).revisions, family.revision);
     }
   }
   return model;

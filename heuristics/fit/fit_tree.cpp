@@ -5,6 +5,7 @@
 #include <map>
 
 #include "core/variables.hpp"
+#include "heuristics/constants.hpp"
 #include "heuristics/fit/grow.hpp"
 #include "heuristics/fit/portfolio.hpp"
 #include "heuristics/fit/training_set.hpp"
@@ -15,10 +16,10 @@ namespace {
 
 using Columns = std::vector<std::size_t>;
 
-/// A leaf has to save 1% on one shape, 0.003% of the geometric mean, and what it could gain by following the noise.
 double leaf_penalty_for(const TimingTable& table, const Columns& shapes) {
   const auto count = static_cast<double>(shapes.size());
-  return kNoise / 2 + 3e-5 * count + 0.08 * table.noise_of(shapes) * std::sqrt(count);
+  return kFit.leaf_penalty + kFit.leaf_penalty_per_shape * count +
+         kFit.leaf_penalty_for_noise * table.noise_of(shapes) * std::sqrt(count);
 }
 
 /// By node and choice: the weighted loss of the samples that end there.
@@ -43,7 +44,7 @@ std::pair<Columns, GrownTree> fit_together(const TrainingSet& training_set, cons
   // With the generic choice alone, no timing would be used at all.
   const std::size_t size =
       std::max<std::size_t>(options.max_kernels, training_set.sources().front() == nullptr ? 2 : 1);
-  const double kernel_penalty = 2 * leaf_penalty;
+  const double kernel_penalty = kFit.leaves_per_kernel * leaf_penalty;
   const auto grown_for = [&](const Columns& portfolio) {
     GrownTree tree = grow_tree(training_set.samples_with_fallback(portfolio.front()).with_choices(portfolio), splitter,
                                options.max_leaves, leaf_penalty);
@@ -64,7 +65,7 @@ void choose_fallbacks(Tree& tree, const GrownTree& grown, Samples samples) {
   for (std::size_t row = 0; row < samples.size(); ++row) {
     const KernelChoice& choice = tree.choices[tree.nodes[grown.leaf_of[row]].choice];
     if (choice.guard.constant() == 1 || choice.guard.holds(problem_scope(samples.problems[row]))) {
-      samples.weights[row] *= 1e-3;
+      samples.weights[row] *= kFit.legal_sample_weight;
     }
   }
   const Matrix sums = leaf_losses(grown, samples);
@@ -111,9 +112,8 @@ const KernelChoice& generic_choice() {
 }
 
 FittedTree fit_tree(const TimingTable& table, const std::vector<std::size_t>& shapes, const FitOptions& options) {
-  constexpr std::size_t kSpares = 12;
   const bool has_tree = options.max_kernels > 1 && options.max_leaves > 1;
-  const TrainingSet training_set(table, shapes, has_tree ? options.max_kernels + kSpares : 1,
+  const TrainingSet training_set(table, shapes, has_tree ? options.max_kernels + kFit.spare_configs : 1,
                                  options.for_mlgo ? acl_generic_choice() : generic_choice());
   const auto [portfolio, grown] = fit_together(training_set, options, leaf_penalty_for(table, shapes));
   FittedTree fitted{{{}, grown.nodes}, {}};

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "heuristics/constants.hpp"
+
 namespace gemmsmith {
 
 class Forest::TreeBuilder {
@@ -75,8 +77,8 @@ class Forest::TreeBuilder {
     }
     constexpr float kNone = 1e-9F;
     float best = kNone;
-    constexpr std::size_t kLargeSet = 8;
-    for (std::size_t i = 0; i < thresholds.size() - (members.size() < kLargeSet ? doubtful_ : 0); ++i) {
+    for (std::size_t i = 0; i < thresholds.size() - (members.size() < kFit.least_rows_for_remainders ? doubtful_ : 0);
+         ++i) {
       const float pairs = low_counts[i] * (static_cast<float>(members.size()) - low_counts[i]);
       float squares = 0;
       for (std::size_t target = 0; target < mean.size(); ++target) {

@@ -5,11 +5,12 @@
 #include <limits>
 #include <numeric>
 
+#include "heuristics/constants.hpp"
+
 namespace gemmsmith {
 namespace {
 
 constexpr double kTie = 1e-7;
-constexpr int kMaxDepth = 12;  // deeper nesting is no longer read
 
 /// Splitting by loss goes straight for the goal, but stalls where no single test helps, as when winners alternate in
 /// bands. Splitting by the spread of relative speeds does not.
@@ -52,15 +53,14 @@ class Grower {
 
   /// A greedy tree fixes its first tests before it knows the later ones, so it is revised and regrown in turns.
   GrownTree grow(Criterion first) {
-    constexpr int kTurns = 3;
     GrowingNode root;
-    for (int turn = 0; turn < kTurns; ++turn) {
+    for (int turn = 0; turn < kFit.growing_turns; ++turn) {
       if (turn > 0) revise(root, all_);
       extend(root, all_, 0, turn % 2 == 0 ? first : Criterion::loss);
       prune(root);
     }
     revise(root, all_);
-    extend(root, all_, kMaxDepth, first);  // at that depth it adds no branch
+    extend(root, all_, kFit.most_depth, first);  // at that depth it adds no branch
     const double cost = prune(root);
     GrownTree tree{{}, Indices(all_.size()), cost + unavoidable_};
     emit(root, all_, tree);
@@ -82,7 +82,7 @@ class Grower {
     node.loss = {sums[node.choice]};
     node.left_leaves = {0};
     if (node.children.empty()) {
-      if (depth >= kMaxDepth || node.loss[0] <= leaf_penalty_) return;
+      if (depth >= kFit.most_depth || node.loss[0] <= leaf_penalty_) return;
       std::optional<Split> split = criterion == Criterion::loss ? split_by_loss(members, node.loss[0]) : std::nullopt;
       if (!split) split = split_by_spread(members);
       if (!split) return;
@@ -96,11 +96,11 @@ class Grower {
 
   /// A test that is harder to read has to gain more. A gain is negative.
   [[nodiscard]] double discounted(double gain, const Split& split) const {
-    return gain * (1 - 0.15 * splitter_.complexity(split));
+    return gain * (1 - kFit.complexity_discount * splitter_.complexity(split));
   }
 
   [[nodiscard]] std::optional<Split> split_by_loss(Members members, double loss) const {
-    return splitter_.best(members, losses_, -leaf_penalty_ / 10,
+    return splitter_.best(members, losses_, -leaf_penalty_ * kFit.least_split_share,
                           [&](const Split& split, const Sums& low, const Sums& high) {
                             return discounted(std::ranges::min(low) + std::ranges::min(high) - loss, split);
                           });
@@ -169,7 +169,8 @@ class Grower {
       all += gains_[member][0] = loss_under(node.children[0], member) - loss_under(node.children[1], member);
       if (splitter_.holds(node.split, member)) low += gains_[member][0];
     }
-    const double penalty = leaf_penalty_ / 2 + 0.03 * std::max(std::min(all, 0.0) - low, 0.0);
+    const double penalty =
+        leaf_penalty_ * kFit.revision_leaf_share + kFit.revision_gain_share * std::max(std::min(all, 0.0) - low, 0.0);
     const auto cost_of = [&](const Split& split, const Sums& sums, const Sums&) {
       return sums[0] + penalty * splitter_.complexity(split);
     };

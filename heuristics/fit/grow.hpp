@@ -1,4 +1,5 @@
-// Grows a decision tree that minimises lost time. It never counts wrong labels: which of two near-ties won is noise.
+// Grows a decision tree that minimises the weighted loss. It never counts wrong labels: which of two near-ties won is
+// noise.
 #pragma once
 
 #include <vector>
@@ -11,7 +12,7 @@ namespace gemmsmith {
 struct GrownTree {
   std::vector<Node> nodes;           ///< leaves have a `choice`, and no `fallback` yet
   std::vector<std::size_t> leaf_of;  ///< by sample: an index into `nodes`
-  double cost;                       ///< the weighted loss, plus the price of the leaves
+  double cost;                       ///< the weighted loss, plus the penalty for its leaves
 };
 
 /// The best tree found with at most `max_leaves`, where a leaf must save `leaf_penalty` in weighted loss.

@@ -4,6 +4,8 @@
 #include <limits>
 #include <utility>
 
+#include "heuristics/constants.hpp"
+
 namespace gemmsmith {
 namespace {
 
@@ -35,7 +37,7 @@ class Chooser {
     // The newest member is the best for its slot already, and so is each one that has just been swapped in.
     for (std::size_t slot = 0, settled = 1; settled < members_.size(); slot = (slot + 1) % members_.size(), ++settled) {
       const auto [member, with_member] = best_for(slot);
-      if (with_member >= total - penalty_ / 10) continue;
+      if (with_member >= total - penalty_ * kFit.swap_share) continue;
       members_[slot] = member;
       total = with_member;
       settled = 0;

@@ -1,4 +1,4 @@
-// Chooses the few choices that together lose the least time, if each row takes its best one.
+// Chooses the few choices that together have the least weighted loss, if each row takes its best one.
 #pragma once
 
 #include <vector>

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <set>
 
+#include "heuristics/constants.hpp"
 #include "heuristics/table/estimate.hpp"
 
 namespace gemmsmith {
@@ -11,8 +12,6 @@ namespace {
 
 using Shapes = std::vector<std::size_t>;
 using Candidates = std::vector<const Candidate*>;
-
-constexpr double kShareOfFailure = 0.01;  // not 0, which would leave a geometric mean with nothing else to say
 
 double rounded(double value) { return std::round(value * 1e4) / 1e4; }
 
@@ -24,11 +23,11 @@ std::vector<double> shares_of_best(const TimingTable& table, const Shapes& shape
   std::set<const Candidate*> involved;
   for (std::size_t i = 0; i < shapes.size(); ++i) {
     if (chosen[i] == nullptr) {
-      shares.push_back(table.best_us[shapes[i]] / table.worst_us[shapes[i]] / 2);
+      shares.push_back(table.best_us[shapes[i]] / table.worst_us[shapes[i]] / kFit.generic_slowdown);
       continue;
     }
     const Cell& cell = chosen[i]->cells[shapes[i]];
-    shares.push_back(cell.is_timed() ? table.best_us[shapes[i]] / cell.time_us : kShareOfFailure);
+    shares.push_back(cell.is_timed() ? table.best_us[shapes[i]] / cell.time_us : kFit.failure_share);
     involved.insert(chosen[i]);
     if (cell.state != Cell::State::unmeasured) continue;
     unmeasured.push_back(i);

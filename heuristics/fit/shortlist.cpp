@@ -6,6 +6,7 @@
 #include <numeric>
 #include <set>
 
+#include "heuristics/constants.hpp"
 #include "heuristics/fit/portfolio.hpp"
 #include "heuristics/table/estimate.hpp"
 #include "heuristics/table/nearby.hpp"
@@ -16,7 +17,6 @@ namespace {
 /// A leaf covers the shapes around those that it was fitted on, which is reckless with a candidate that was tried on
 /// only one or two, unless a shape has nothing else.
 std::vector<const Candidate*> well_measured(const TimingTable& table, const std::vector<std::size_t>& shapes) {
-  constexpr std::size_t kEnough = 4;
   std::set<const Candidate*> kept;
   for (const Candidate& candidate : table.candidates) {
     std::size_t legal = 0;
@@ -25,7 +25,7 @@ std::vector<const Candidate*> well_measured(const TimingTable& table, const std:
       legal += candidate.cells[shape].state != Cell::State::illegal ? 1 : 0;
       timed += candidate.cells[shape].is_timed() ? 1 : 0;
     }
-    if (timed >= std::clamp<std::size_t>((legal + 1) / 2, 1, kEnough)) kept.insert(&candidate);
+    if (timed >= std::clamp<std::size_t>((legal + 1) / 2, 1, kFit.enough_shapes)) kept.insert(&candidate);
   }
   for (const std::size_t shape : shapes) {
     if (std::ranges::none_of(kept, [&](auto* each) { return each->cells[shape].is_timed(); })) {
@@ -38,8 +38,7 @@ std::vector<const Candidate*> well_measured(const TimingTable& table, const std:
 /// A leaf serves what lies between the measured shapes too. Rows that each blend a shape with a similar one ask for
 /// candidates that are good on both.
 Samples with_blends(Samples samples) {
-  constexpr double kBlendedShare = 0.5;
-  const std::size_t each = std::min<std::size_t>(1000 / samples.size(), 4);  // many shapes leave no gaps
+  const std::size_t each = std::min(kFit.blended_rows / samples.size(), kFit.most_blends);
   const std::vector<ShapeEmbedding> embeddings = embeddings_of(samples.problems);
   std::vector<std::size_t> measured(samples.size());
   std::iota(measured.begin(), measured.end(), 0);
@@ -50,9 +49,9 @@ Samples with_blends(Samples samples) {
       std::ranges::transform(samples.losses[row], samples.losses[other.index], blend.begin(),
                              [](float own, float theirs) { return theirs < kFailure ? (own + theirs) / 2 : own; });
       samples.problems.push_back(samples.problems[row]);
-      samples.weights.push_back(samples.weights[row] * kBlendedShare / static_cast<double>(similar.size()));
+      samples.weights.push_back(samples.weights[row] * kFit.blended_share / static_cast<double>(similar.size()));
     }
-    if (!similar.empty()) samples.weights[row] *= 1 - kBlendedShare;
+    if (!similar.empty()) samples.weights[row] *= 1 - kFit.blended_share;
   }
   return samples;
 }
@@ -65,8 +64,7 @@ Shortlist shortlist_for(const TimingTable& table, const std::vector<std::size_t>
   std::vector<bool> is_always_legal;
   for (const Candidate* candidate : eligible) is_always_legal.push_back(candidate->choice.is_always_legal());
 
-  // The more candidates there are, the more the best of them gains by luck alone.
-  const double penalty = 0.15 * kNoise * std::log(static_cast<double>(eligible.size()));
+  const double penalty = kFit.luck_penalty * kFit.noise * std::log(static_cast<double>(eligible.size()));
   const Samples blended = with_blends(samples);
   const std::vector<std::size_t> chosen =
       choose_portfolio(blended.losses, blended.weights, is_always_legal, size, penalty);

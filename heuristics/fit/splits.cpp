@@ -4,6 +4,8 @@
 #include <bit>
 #include <cmath>
 
+#include "heuristics/constants.hpp"
+
 namespace gemmsmith {
 
 Splitter::Splitter(const std::vector<Problem>& problems, const std::vector<Feature>& features) : features_(features) {
@@ -17,10 +19,11 @@ Splitter::Splitter(const std::vector<Problem>& problems, const std::vector<Featu
       column.bins.push_back(
           static_cast<std::uint16_t>(std::ranges::lower_bound(column.thresholds, value) - column.thresholds.begin()));
     }
-    const auto length = static_cast<double>(std::min<std::size_t>(feature.test(1).text().size(), 40));
+    const auto length = static_cast<double>(std::min<std::size_t>(feature.test(1).text().size(), kFit.most_letters));
     for (const double threshold : column.thresholds) {
       const auto digits = static_cast<unsigned>(std::ldexp(threshold, 5 - std::ilogb(threshold)));
-      column.complexity.push_back((5 - std::countr_zero(digits)) / 10.0 + length / 80);
+      column.complexity.push_back((5 - std::countr_zero(digits)) / kFit.digits_per_complexity +
+                                  length / kFit.letters_per_complexity);
     }
   }
 }

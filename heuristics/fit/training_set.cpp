@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "core/variables.hpp"
+#include "heuristics/constants.hpp"
 #include "heuristics/fit/distillation.hpp"
 #include "heuristics/fit/shortlist.hpp"
 
@@ -13,12 +14,11 @@ namespace {
 /// The application's own shapes keep a fixed share of all weight, so that the tree still serves exactly those.
 std::vector<double> kept_weights(const TimingTable& table, const std::vector<std::size_t>& shapes,
                                  std::vector<double> weights) {
-  constexpr double kShare = 0.4;
   const auto is_own = [&](std::size_t row) { return table.shapes[shapes[row]].count > 0; };
   double own = 0;
   for (std::size_t row = 0; row < shapes.size(); ++row) own += is_own(row) ? weights[row] : 0;
   for (std::size_t row = 0; row < shapes.size(); ++row) {
-    weights[row] *= is_own(row) ? kShare * static_cast<double>(shapes.size()) / own : kShare;
+    weights[row] *= is_own(row) ? kFit.own_share * static_cast<double>(shapes.size()) / own : kFit.own_share;
   }
   return weights;
 }
@@ -27,7 +27,6 @@ std::vector<double> kept_weights(const TimingTable& table, const std::vector<std
 /// gained by the risk.
 void prefer_timed(Samples& samples, const TimingTable& table, const std::vector<std::size_t>& shapes,
                   const std::vector<const Candidate*>& sources) {
-  constexpr float kRisk = 0.3F;
   for (std::size_t row = 0; row < shapes.size(); ++row) {
     const auto is_guessed = [&](const Candidate* source) {
       return source != nullptr && source->cells[shapes[row]].state == Cell::State::unmeasured;
@@ -35,7 +34,8 @@ void prefer_timed(Samples& samples, const TimingTable& table, const std::vector<
     if (table.shapes[shapes[row]].count == 0 || 2 * std::ranges::count_if(sources, is_guessed) > std::ssize(sources)) {
       continue;
     }
-    for (std::size_t i = 0; i < sources.size(); ++i) samples.losses[row][i] += is_guessed(sources[i]) ? kRisk : 0;
+    for (std::size_t i = 0; i < sources.size(); ++i)
+      samples.losses[row][i] += is_guessed(sources[i]) ? kFit.estimate_penalty : 0;
   }
 }
 
@@ -60,13 +60,13 @@ TrainingSet::TrainingSet(const TimingTable& table, const std::vector<std::size_t
 
 Samples TrainingSet::samples_with_fallback(std::size_t fallback) const {
   Samples samples = samples_;
-  for (const auto& [row, choice] : illegal_) samples.losses[row][choice] = samples.losses[row][fallback] + kNoise / 10;
+  for (const auto& [row, choice] : illegal_)
+    samples.losses[row][choice] = samples.losses[row][fallback] + kFit.fallback_loss;
   return samples;
 }
 
 /// Nothing is known of the generic choice, so it counts as slower than any that was measured.
 void TrainingSet::lead_with(const KernelChoice& generic) {
-  constexpr float kHopeless = 3;
   sources_.insert(sources_.begin(), nullptr);
   choices_.insert(choices_.begin(), generic);
   std::vector<std::size_t> columns(choices_.size());
@@ -76,7 +76,7 @@ void TrainingSet::lead_with(const KernelChoice& generic) {
     const std::span<float> losses = samples_.losses[row];
     float slowest = 0;
     for (const float loss : losses) slowest = std::max(slowest, loss < kFailure ? loss : 0);
-    losses.front() = slowest + kHopeless;
+    losses.front() = slowest + kFit.generic_loss;
   }
 }
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "kernels/catalog.hpp"
 #include "support/statistics.hpp"
 
 namespace gemmsmith {
@@ -41,7 +40,7 @@ std::vector<SparseCells> trusted_cells(const Timings& timings) {
   std::vector<SparseCells> cells(by_config.size());
   for (std::size_t config = 0; config < cells.size(); ++config) {
     const bool is_trusted = std::ranges::none_of(by_config[config], disqualifies, &Attempt::status);
-    if (is_trusted || timings.configs[config].family == kBaselineFamily) cells[config] = cells_of(by_config[config]);
+    if (is_trusted || timings.is_baseline(config)) cells[config] = cells_of(by_config[config]);
   }
   return cells;
 }

@@ -5,14 +5,11 @@
 #include <limits>
 #include <numeric>
 
+#include "heuristics/constants.hpp"
 #include "heuristics/table/nearby.hpp"
 
 namespace gemmsmith {
 namespace {
-
-constexpr std::size_t kNeighbours = 48;
-constexpr float kFar = 12;        // a distance at which a shape tells nothing about another
-constexpr float kUnknown = 0.7F;  // the penalty for a guess from that far: twice as slow
 
 struct Known {
   std::uint32_t column;
@@ -31,10 +28,10 @@ class Estimator {
     }
     const std::vector<ShapeEmbedding> embeddings = embeddings_of(problems);
     for (std::size_t row = 0; row < rows_.size(); ++row) {
-      near_.push_back(nearest(embeddings, row, informative_, kNeighbours));
+      near_.push_back(nearest(embeddings, row, informative_, kFit.neighbours));
     }
 
-    for (int turn = 0; turn < 8; ++turn) {
+    for (int turn = 0; turn < kFit.levelling_turns; ++turn) {
       for (std::size_t row = 0; row < rows_.size(); ++row) level(row, typical_);
       update_typical();
     }
@@ -48,16 +45,13 @@ class Estimator {
 
   /// `filled` has the result of `fill` for every row.
   void flatten_spikes(std::size_t row, const Matrix& filled, std::span<float> values) const {
-    constexpr std::size_t kSimilarShapes = 5;
-    constexpr float kVerySimilar = 0.5F;
-    constexpr float kTolerance = 0.1F;
-    if (rows_[row].size() < 3 || near_[row].size() < kSimilarShapes ||
-        near_[row][kSimilarShapes - 1].distance > kVerySimilar) {
+    if (rows_[row].size() < kFit.spike_least_cells || near_[row].size() < kFit.spike_neighbours ||
+        near_[row][kFit.spike_neighbours - 1].distance > kFit.spike_distance) {
       return;
     }
     std::vector<float> least(values.size(), std::numeric_limits<float>::max());
     std::vector<float> most(values.size(), std::numeric_limits<float>::lowest());
-    for (const Neighbour& neighbour : std::span(near_[row]).first(kSimilarShapes)) {
+    for (const Neighbour& neighbour : std::span(near_[row]).first(kFit.spike_neighbours)) {
       const auto theirs = filled[neighbour.index];
       std::vector<float> gaps;
       for (const auto& [column, value] : rows_[row]) gaps.push_back(value - theirs[column]);
@@ -69,7 +63,7 @@ class Estimator {
       }
     }
     for (std::size_t i = 0; i < values.size(); ++i) {
-      const float margin = kTolerance + most[i] - least[i];
+      const float margin = kFit.spike_tolerance + most[i] - least[i];
       if (values[i] > most[i] + margin || values[i] < least[i] - margin) {
         values[i] = std::clamp(values[i], least[i], most[i]);
       }
@@ -96,9 +90,11 @@ class Estimator {
     std::vector<float> own(values.size(), NAN);
     for (const auto& [column, value] : rows_[row]) own[column] = value;
 
-    const auto weight_at = [](float distance) { return std::pow(distance + 0.5F, -4.0F); };
-    std::vector<float> weights(values.size(), weight_at(kFar));
-    std::vector<float> gaps(values.size(), kFar);
+    const auto weight_at = [](float distance) {
+      return std::pow(distance + kFit.distance_offset, kFit.distance_exponent);
+    };
+    std::vector<float> weights(values.size(), weight_at(kFit.far_distance));
+    std::vector<float> gaps(values.size(), kFit.far_distance);
     for (std::size_t i = 0; i < values.size(); ++i) values[i] = weights[i] * typical_[i];
 
     for (const auto& [distance, other] : near_[row]) {
@@ -112,9 +108,10 @@ class Estimator {
         squares += (own[column] - value) * (own[column] - value);
       }
       const float offset = shared > 0 ? sum / shared : 0;
-      // With few cells in common, agreement is not taken on trust.
-      const float spread = std::sqrt((std::max(squares - sum * offset, 0.0F) + 0.01F) / std::max(shared, 0.25F));
-      const float gap = distance + 10 * spread;  // 10% of disagreement is as bad as a doubled size
+
+      const float spread = std::sqrt((std::max(squares - sum * offset, 0.0F) + kFit.prior_disagreement) /
+                                     std::max(shared, kFit.least_shared_cells));
+      const float gap = distance + kFit.disagreement_distance * spread;
       const float weight = weight_at(gap);
       for (const auto& [column, value] : rows_[other]) {
         values[column] += weight * (value + offset);
@@ -122,11 +119,13 @@ class Estimator {
         gaps[column] = std::min(gaps[column], gap);
       }
     }
-    // The more of a row is known, the less likely it is that something else is much faster than all of that.
+
     const auto known = static_cast<float>(rows_[row].size());
-    const float floor = known > 0 ? std::ranges::min(rows_[row], {}, &Known::value).value - 3 / known : -kFailure;
+    const float floor =
+        known > 0 ? std::ranges::min(rows_[row], {}, &Known::value).value - kFit.most_lead / known : -kFailure;
     for (std::size_t i = 0; i < values.size(); ++i) {
-      values[i] = std::max(values[i] / weights[i], floor) + kUnknown * (gaps[i] / kFar) * (gaps[i] / kFar);
+      values[i] = std::max(values[i] / weights[i], floor) +
+                  kFit.far_penalty * (gaps[i] / kFit.far_distance) * (gaps[i] / kFit.far_distance);
     }
   }
 

@@ -5,29 +5,29 @@
 #include <cmath>
 #include <numeric>
 
+#include "heuristics/constants.hpp"
+
 namespace gemmsmith {
 namespace {
 
-/// A size matters most while it is near a tile's, and less once it is huge.
 float level(std::int64_t size) {
   const double octave = std::log2(static_cast<double>(size));
-  return static_cast<float>(octave <= 12 ? octave : 12 + (octave - 12) / 2);
+  return static_cast<float>(std::min(octave, kFit.large_octave + (octave - kFit.large_octave) / 2));
 }
 
-/// Vector loads need a size that 2, 4, 8 or 16 divides.
-float alignment(std::int64_t size) { return 0.15F * static_cast<float>(std::countr_zero(to_size(size | 16))); }
+float alignment(std::int64_t size) {
+  return kFit.alignment_weight * static_cast<float>(std::countr_zero(to_size(size | 16)));
+}
 
 std::int64_t size_near(std::int64_t size, std::int64_t other, double octaves, Random& random) {
-  constexpr double kUnchangedShare = 0.3;
-  constexpr double kReroundedShare = 0.25;
-  if (uniform(random) < kUnchangedShare) return size;
+  if (uniform(random) < kFit.unchanged_share) return size;
   const double between = std::pow(static_cast<double>(other) / static_cast<double>(size), uniform(random));
   const double up = uniform(random);
   const double wanted = static_cast<double>(size) * between * std::exp2(octaves * (up - uniform(random)));
   const auto coarsest = static_cast<std::int64_t>(
       std::bit_floor(static_cast<std::uint64_t>(std::min(wanted, static_cast<double>(size)))) / 4);
-  // Were each as round as its origin, roundness would seem to explain whatever sets that origin apart.
-  const std::int64_t model = uniform(random) < kReroundedShare ? std::int64_t{1} << (random() % 8) : size;
+
+  const std::int64_t model = uniform(random) < kFit.rerounded_share ? std::int64_t{1} << (random() % 8) : size;
   const std::int64_t step = std::gcd(model, std::clamp<std::int64_t>(coarsest, 1, 128));
   return std::clamp<std::int64_t>(std::llround(wanted / static_cast<double>(step)) * step, 1, kMaxDimension);
 }
@@ -35,11 +35,16 @@ std::int64_t size_near(std::int64_t size, std::int64_t other, double octaves, Ra
 }  // namespace
 
 ShapeEmbedding::ShapeEmbedding(const Problem& p)
-    : coordinates_{1.25F * level(p.m),      level(p.n),
-                   0.75F * level(p.k),      0.75F * level(p.b),
-                   alignment(p.m) / 2,      alignment(p.n),
-                   alignment(p.k),          p.rhs_constant ? 2.0F : 0.0F,
-                   p.trans_a ? 3.0F : 0.0F, p.trans_b ? 3.0F : 0.0F} {}
+    : coordinates_{kFit.m_weight * level(p.m),
+                   level(p.n),
+                   kFit.k_weight * level(p.k),
+                   kFit.k_weight * level(p.b),
+                   alignment(p.m) / 2,
+                   alignment(p.n),
+                   alignment(p.k),
+                   p.rhs_constant ? kFit.rhs_constant_distance : 0.0F,
+                   p.trans_a ? kFit.transpose_distance : 0.0F,
+                   p.trans_b ? kFit.transpose_distance : 0.0F} {}
 
 float ShapeEmbedding::distance_to(const ShapeEmbedding& other) const {
   float distance = 0;
@@ -56,9 +61,8 @@ std::vector<Neighbour> nearest(const std::vector<ShapeEmbedding>& embeddings, st
                                const std::vector<std::size_t>& among, std::size_t count) {
   std::vector<Neighbour> all;
   if (count == 0) return all;
-  // Among very many, an even sample has neighbours enough, and keeps the time linear.
-  constexpr std::size_t kMostSearched = 5000;
-  const std::size_t stride = 1 + (std::max<std::size_t>(among.size(), 1) - 1) / kMostSearched;
+
+  const std::size_t stride = 1 + (std::max<std::size_t>(among.size(), 1) - 1) / kFit.most_searched;
   for (std::size_t at = from % stride; at < among.size(); at += stride) {
     const std::size_t index = among[at];
     if (index != from) all.push_back({embeddings[from].distance_to(embeddings[index]), index});
@@ -69,24 +73,22 @@ std::vector<Neighbour> nearest(const std::vector<ShapeEmbedding>& embeddings, st
 }
 
 ShapeSampler::ShapeSampler(std::vector<Problem> problems) : problems_(std::move(problems)) {
-  constexpr std::size_t kSimilar = 5;
   const std::vector<ShapeEmbedding> embeddings = embeddings_of(problems_);
   std::vector<std::size_t> all(problems_.size());
   std::iota(all.begin(), all.end(), 0);
-  for (const std::size_t i : all) similar_.push_back(nearest(embeddings, i, all, kSimilar));
+  for (const std::size_t i : all) similar_.push_back(nearest(embeddings, i, all, kFit.similar_shapes));
 }
 
 Problem ShapeSampler::draw(std::size_t around, double octaves, Random& random) const {
-  constexpr double kBorrowedShare = 0.15;  // for each octave
   constexpr std::array kSizes{&Problem::m, &Problem::n, &Problem::k};
   const std::vector<Neighbour>& similar = similar_[around];
   Problem problem = problems_[around];
   const Problem& other = problems_[similar.empty() ? around : similar[random() % similar.size()].index];
-  if (!similar.empty()) octaves = std::clamp(similar.back().distance / 2.0, 0.1, octaves);
+  if (!similar.empty()) octaves = std::clamp(similar.back().distance / 2.0, kFit.least_octaves, octaves);
   for (const auto size : kSizes) problem.*size = size_near(problem.*size, other.*size, octaves, random);
   if (problem.b > 1) problem.b = size_near(problem.b, other.b, octaves, random);
-  // Models combine the same few sizes in new ways.
-  if (uniform(random) < kBorrowedShare * octaves) {
+
+  if (uniform(random) < kFit.borrowed_share * octaves) {
     const auto size = kSizes.at(random() % kSizes.size());
     problem.*size = problems_[random() % problems_.size()].*size;
   }

@@ -9,7 +9,8 @@
 
 namespace gemmsmith {
 
-/// A problem's place in a space where those that rank configurations alike lie close. A unit is about a doubled size.
+/// A problem's position in a space where those that rank configurations alike lie close. A unit is about a doubled
+/// size.
 class ShapeEmbedding {
  public:
   explicit ShapeEmbedding(const Problem& problem);
@@ -27,7 +28,7 @@ struct Neighbour {
   auto operator<=>(const Neighbour&) const = default;
 };
 
-/// The `count` of `among` that are nearest to `places[from]`, the nearest first, without `from` itself.
+/// The `count` of `among` that are nearest to `embeddings[from]`, the nearest first, without `from` itself.
 std::vector<Neighbour> nearest(const std::vector<ShapeEmbedding>& embeddings, std::size_t from,
                                const std::vector<std::size_t>& among, std::size_t count);
 

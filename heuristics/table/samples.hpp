@@ -8,8 +8,6 @@
 
 namespace gemmsmith {
 
-/// A difference in loss that repeated measurements would not agree on.
-inline constexpr float kNoise = 0.02F;
 /// The loss of a choice that failed, or is illegal: more than any slowness.
 inline constexpr float kFailure = 1000;
 

@@ -7,7 +7,7 @@
 
 #include "core/bounds.hpp"
 #include "core/variables.hpp"
-#include "kernels/catalog.hpp"
+#include "heuristics/constants.hpp"
 
 namespace gemmsmith {
 namespace {
@@ -24,7 +24,7 @@ using Rankings = std::vector<std::vector<std::pair<double, std::size_t>>>;
 Rankings rankings_of(const Timings& timings, const std::vector<SparseCells>& cells) {
   Rankings rankings(timings.shapes.size());
   for (std::size_t config = 0; config < cells.size(); ++config) {
-    if (timings.configs[config].family == kBaselineFamily) continue;
+    if (timings.is_baseline(config)) continue;
     for (const auto& [shape, cell] : cells[config]) {
       if (cell.is_timed()) rankings[shape].emplace_back(cell.time_us, config);
     }
@@ -36,20 +36,20 @@ Rankings rankings_of(const Timings& timings, const std::vector<SparseCells>& cel
 /// A night of tuning tries 100,000 configurations, most on one shape, and a table of them all would fill the memory.
 /// So this takes the cells of those that least often came near to winning.
 std::vector<SparseCells> set_aside(const Timings& timings, std::vector<SparseCells>& cells) {
-  constexpr std::size_t kMostCells = 8'000'000;
-  constexpr std::size_t kFewestConfigs = 64;
-  const std::size_t room = std::max(kMostCells / std::max<std::size_t>(timings.shapes.size(), 1), kFewestConfigs);
+  const std::size_t room =
+      std::max(kFit.most_cells / std::max<std::size_t>(timings.shapes.size(), 1), kFit.least_configs);
   if (cells.size() <= room) return {};
   std::vector<double> merit(cells.size());
   for (const auto& ranking : rankings_of(timings, cells)) {
-    for (const auto& [time_us, config] : ranking) merit[config] += std::pow(ranking.front().first / time_us, 8);
+    for (const auto& [time_us, config] : ranking)
+      merit[config] += std::pow(ranking.front().first / time_us, kFit.merit_exponent);
   }
   std::vector<std::size_t> order(cells.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, std::greater(), [&](std::size_t config) { return merit[config]; });
   std::vector<SparseCells> aside;
   for (const std::size_t config : std::span(order).subspan(room)) {
-    if (timings.configs[config].family != kBaselineFamily) aside.push_back(std::exchange(cells[config], {}));
+    if (!timings.is_baseline(config)) aside.push_back(std::exchange(cells[config], {}));
   }
   return aside;
 }
@@ -93,7 +93,7 @@ TimingTable::TimingTable(const Timings& timings, const Narrowing& narrow)
     if (sparse[index].empty()) continue;
     const Config& config = timings.configs[index];
     const std::vector<Cell> cells = dense(sparse[index], shapes.size());
-    if (config.family == kBaselineFamily) {
+    if (timings.is_baseline(index)) {
       baseline = cells;
       continue;
     }
@@ -155,17 +155,15 @@ std::vector<double> TimingTable::weights_of(const std::vector<std::size_t>& some
 }
 
 double TimingTable::noise_of(const std::vector<std::size_t>& some) const {
-  constexpr double kEnough = 10;
-  constexpr float kSpike = 0.3F;
   double total = 0;
   double repeated = 0;
   for (const Candidate& candidate : candidates) {
     for (const std::size_t shape : some) {
-      total += std::min(candidate.cells[shape].spread, kSpike);
+      total += std::min(candidate.cells[shape].spread, kFit.largest_spread);
       repeated += candidate.cells[shape].is_confirmed ? 1 : 0;
     }
   }
-  return repeated >= kEnough ? total / repeated : 0;
+  return repeated >= kFit.least_repeats ? total / repeated : 0;
 }
 
 const Candidate* TimingTable::winner(std::size_t shape) const {

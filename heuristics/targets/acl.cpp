@@ -4,7 +4,6 @@
 #include <regex>
 
 #include "core/variables.hpp"
-#include "kernels/catalog.hpp"
 
 namespace gemmsmith {
 namespace {
@@ -106,7 +105,7 @@ Timings runnable_by_acl(const Timings& timings) {
     if (acl_leaf(timings.configs[config], timings.dtype)) runnable.push_back(config);
   }
   Timings kept = timings.with_configs(runnable);
-  kept.families.erase(std::string(kBaselineFamily));
+  std::erase_if(kept.families, [](const auto& entry) { return !entry.second.is_tunable(); });
   return kept;
 }
 

@@ -33,9 +33,10 @@ Html headline(const ReportSection& section) {
   const Assessment& assessment = section.assessment;
   const Evidence& evidence = section.selector.evidence;
   const auto times = [](double factor) { return fmt::format("{:.2f}×", factor); };
-  Html cards = assessment.gain.speedup ? card(times(*assessment.gain.speedup), "the speed of stock CLBlast",
-                                              "as timed while tuning, on " + counted(assessment.gain.shapes, "shape"))
-                                       : card("–", "no gain over CLBlast is known", "these timings have none of it");
+  Html cards = assessment.gain.speedup
+                   ? card(times(*assessment.gain.speedup), "the speed of stock " + assessment.baseline,
+                          "as timed while tuning, on " + counted(assessment.gain.shapes, "shape"))
+                   : card("–", "no gain over a library is known", "these timings have no baseline");
   cards += card(times(assessment.score.geometric_mean / assessment.single_score.geometric_mean),
                 "the speed of the best single configuration", "on the tuned shapes");
   cards += card(percent(assessment.score.geometric_mean), "of the best speed, on the tuned shapes",
@@ -89,7 +90,7 @@ Html winners_panel(const Assessment& assessment) {
                html("{}<div class=\"legend\">{}</div>", shape_maps(points, badges), legend));
 }
 
-Html shapes_table(std::span<const ShapeResult> results, bool names_winners) {
+Html shapes_table(std::span<const ShapeResult> results, const std::string& baseline, bool names_winners) {
   std::vector<HtmlRow> rows;
   for (const ShapeResult& result : results) {
     const Cell& chosen = result.chosen;
@@ -105,8 +106,8 @@ Html shapes_table(std::span<const ShapeResult> results, bool names_winners) {
          time_text(result.best_us), result.baseline_us ? time_text(*result.baseline_us) : escaped("–"),
          names_winners ? winner : code(result.winner.family)});
   }
-  return html_table({"shape", "calls", "choice", "share of the best", "µs", "best µs", "CLBlast µs", "fastest"}, rows,
-                    "<><>>>><");
+  return html_table({"shape", "calls", "choice", "share of the best", "µs", "best µs", baseline + " µs", "fastest"},
+                    rows, "<><>>>><");
 }
 
 Html shapes_panel(const Assessment& assessment) {
@@ -115,11 +116,11 @@ Html shapes_panel(const Assessment& assessment) {
   std::vector<ShapeResult> scored = assessment.shapes;
   std::erase_if(scored, [](const ShapeResult& result) { return !result.share; });
   std::ranges::stable_sort(scored, {}, &ShapeResult::share);
-  Html content = shapes_table(std::span(scored).first(std::min(scored.size(), kWorst)), true);
+  Html content = shapes_table(std::span(scored).first(std::min(scored.size(), kWorst)), assessment.baseline, true);
   if (scored.size() > kWorst) {
     const auto rest = std::span(scored).subspan(kWorst, std::min(scored.size() - kWorst, kMostListed));
     content += html("<details><summary>The next {}</summary>{}</details>", counted(rest.size(), "shape"),
-                    shapes_table(rest, false));
+                    shapes_table(rest, assessment.baseline, false));
   }
   return panel("The worst shapes",
                html("Where the selector's choice lies furthest behind the fastest configuration that was measured."),

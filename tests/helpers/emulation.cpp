@@ -72,9 +72,9 @@ Family with_emulated_nvidia(const Family& family) {
   files.sources.at("@types.cl").append("#undef NVIDIA_SM\n#define NVIDIA_SM 1\n");
   replace_text(files.sources.at("@split.cl"), R"(asm volatile("membar.gl;" ::: "memory"))",
                "mem_fence(CLK_GLOBAL_MEM_FENCE)");
-  if (!files.sources.contains("@tensor_cores.cl")) return read_manifest(files);
+  if (!files.sources.contains("@internal/tensor_cores.cl")) return read_manifest(files);
 
-  files.sources["@tensor_cores.cl"] = read_file(GEMMSMITH_SOURCE_DIR "/tests/helpers/tensor_cores.cl");
+  files.sources["@internal/tensor_cores.cl"] = read_file(GEMMSMITH_SOURCE_DIR "/tests/helpers/tensor_cores.cl");
   files.sources.at("@types.cl").append("#undef UNROLL\n#define UNROLL UNROLL_BY(1)\n");  // each call has barriers
   replace_text(files.sources.at("@tile.cl"), "} Tile;", "__local uint* supplied;\n} Tile;");
   replace_text(files.sources.at(family.name + ".cl"), "Tile tile;",

@@ -66,10 +66,10 @@ class GemmCase {
       return buffers.emplace_back(device.context, CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR,
                                   values.size() * sizeof values[0], values.data())();
     };
-    operands_.a = upload(encode(a_.values, p_.dtype));
-    operands_.b = upload(encode(b_.values, p_.dtype));
+    operands_.a = upload(encode(a_.values, info(p_.dtype).a));
+    operands_.b = upload(encode(b_.values, info(p_.dtype).b));
     operands_.bias = upload(bias_);
-    if (p_.dtype == DataType::qsymm8_per_channel) {
+    if (is_per_channel(p_.dtype)) {
       operands_.channel_requantization = upload(scales_);
     } else if (!scales_.empty()) {
       operands_.requantization = scales_.front();
@@ -83,7 +83,7 @@ class GemmCase {
     // The second call shows whether the first left the temporaries fit for use.
     for (int call = 0; call < 2; ++call) {
       operands_.c = holds_sums() ? upload(std::vector<std::int32_t>(c_.values.begin(), c_.values.end()))
-                                 : upload(encode(c_.values, p_.dtype));
+                                 : upload(encode(c_.values, info(p_.dtype).c));
       executor.enqueue(operands_, p_.rhs_constant ? &rhs : nullptr);
     }
 
@@ -113,7 +113,7 @@ class GemmCase {
   }
 
   void draw_quantized(std::mt19937_64& random) {
-    const int lowest = p_.dtype == DataType::qasymm8 ? 0 : -128;
+    const int lowest = info(p_.dtype).a.lowest;
     const auto draw = [&] {
       return lowest + one_of(random, {0, 255, static_cast<int>(random() % 256), static_cast<int>(random() % 256)});
     };
@@ -131,7 +131,7 @@ class GemmCase {
     c_.fill(kUntouched, [] { return 11.0F; });
     if (random() % 3 != 0) bias_.resize(to_size(p_.n));
     for (std::int32_t& bias : bias_) bias = static_cast<std::int32_t>(random() % 41) - 20;
-    if (random() % 4 != 0) scales_.resize(p_.dtype == DataType::qsymm8_per_channel ? to_size(p_.n) : 1);
+    if (random() % 4 != 0) scales_.resize(is_per_channel(p_.dtype) ? to_size(p_.n) : 1);
     for (Requantization& scale : scales_) {
       scale = Requantization::from_scale(is_small ? one_of(random, {0.5, 0.25, 0.125, 3.0})
                                                   : one_of(random, {0.0003, 0.0071, 0x1p-9, 1e8}));
@@ -149,7 +149,7 @@ class GemmCase {
       std::memcpy(sums.data(), bytes.data(), bytes.size());
       return {sums.begin(), sums.end()};
     }
-    const std::vector<float> values = decode(bytes, p_.dtype);
+    const std::vector<float> values = decode(bytes, info(p_.dtype).c);
     return {values.begin(), values.end()};
   }
 

@@ -26,9 +26,9 @@ ScriptedTuning::ScriptedTuning(int configs, const std::string& behaviour, const 
   behave(behaviour);
 }
 
-std::string ScriptedTuning::worker() const {
-  return fmt::format("exec python3 -S '{}/tests/helpers/scripted_worker.py' '{}' {}", GEMMSMITH_SOURCE_DIR,
-                     scratch_ / "", seed_);
+std::string scripted_worker(const std::string& folder, int seed) {
+  return fmt::format("exec python3 -S '{}/tests/helpers/scripted_worker.py' '{}' {}", GEMMSMITH_SOURCE_DIR, folder,
+                     seed);
 }
 
 Words ScriptedTuning::command(const Words& more) const {

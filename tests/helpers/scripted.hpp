@@ -7,6 +7,9 @@ namespace gemmsmith::testing {
 
 using Words = std::vector<std::string>;
 
+/// A --worker-command for the made-up device whose files are in `folder`.
+std::string scripted_worker(const std::string& folder, int seed);
+
 /// The family has the configurations "toy x=0" and up, in f16, for which there is no baseline.
 class ScriptedTuning {
  public:
@@ -14,7 +17,7 @@ class ScriptedTuning {
 
   void behave(const std::string& behaviour) { scratch_.add("behaviour", behaviour); }
   /// For --worker-command.
-  [[nodiscard]] std::string worker() const;
+  [[nodiscard]] std::string worker() const { return scripted_worker(scratch_ / "", seed_); }
   [[nodiscard]] Words command(const Words& more = {}) const;
   Finished run(const Words& more = {}) const { return run_program(command(more)); }  // NOLINT(*-use-nodiscard)
 

@@ -19,6 +19,8 @@ LOG = FOLDER / "log"
 SEED = sys.argv[2]
 EDGES = (191, 192, 193)
 DEVICE = {"vendor": "Test", "name": "Scripted", "driver": "2" if (FOLDER / "new driver").exists() else "1"}
+if (FOLDER / "device.json").exists():
+    DEVICE = json.loads((FOLDER / "device.json").read_text(encoding="utf-8"))
 
 
 def hang() -> None:
@@ -113,8 +115,8 @@ class Device:
         if op == "load" and marked("silent while loading") and not cuts():
             cut(silently=True)
         if op not in ("compile", "measure"):
-            return {"protocol": 1, "clblast": "0", "cores": 1, "devices": [DEVICE], "device": DEVICE, "claimed": True,
-                    "outcomes": [{"status": "ok", "detail": "", "samples_us": []}]}
+            return {"protocol": 2, "backends": ["clblast"], "cores": 1, "devices": [DEVICE], "device": DEVICE,
+                    "version": "1.5.3", "claimed": True, "outcomes": [{"status": "ok", "detail": "", "samples_us": []}]}
         sampling = request.get("sampling", {})
         outcomes = [self.outcome(op, each, request["problem"], sampling.get("cutoff_us", 0))
                     for each in request["configs"]]

@@ -9,7 +9,6 @@
 #include <cstdlib>
 #include <thread>
 
-#include "kernels/catalog.hpp"
 #include "support/csv.hpp"
 #include "support/files.hpp"
 #include "tests/helpers/catch.hpp"
@@ -134,7 +133,7 @@ std::vector<Record> exported(const std::string& database, bool with_baseline) {
   const Finished finished = gemmsmith({"export", "--db", database});
   if (finished.status != 0) throw Failure("{}", finished.err);
   std::vector<Record> records = records_of(finished.out);
-  std::erase_if(records, [&](const Record& each) { return !with_baseline && each.at("family") == kBaselineFamily; });
+  std::erase_if(records, [&](const Record& each) { return !with_baseline && each.at("family") == "clblast_stock"; });
   return records;
 }
 

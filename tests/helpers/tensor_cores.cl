@@ -1,6 +1,6 @@
-// Stands in for kernels/families/common/tensor_cores.cl. The layouts are those of NVIDIA's PTX manual: item 4g + t of a
-// warp holds word t of A's rows g and g + 8 and then their word t + 4; words t and t + 4 of B's column g; and the sums
-// of rows g and g + 8 in columns 2t and 2t + 1. Items exchange their registers through local memory.
+// Stands in for kernels/families/internal/tensor_cores.cl. The layouts are those of NVIDIA's PTX manual: item 4g + t of
+// a warp holds word t of A's rows g and g + 8 and then their word t + 4; words t and t + 4 of B's column g; and the
+// sums of rows g and g + 8 in columns 2t and 2t + 1. Items exchange their registers through local memory.
 
 #define SUPPLIED_WORDS 6
 
@@ -50,7 +50,8 @@ INLINE uint sum_over_quad(Tile* tile, const uint value) {
 }
 
 // Columns of B are 64 bytes apart, and bits 7 and 8 of an address flip its bits 4 and 5.
-INLINE void wgmma(Tile* tile, const int i, const int v, const uint4 a, const __local Piece* slab, const uint offset) {
+INLINE void wgmma(Tile* tile, const int i, const int v, const uint4 a, const __local Fragment* slab,
+                  const uint offset) {
   supply(tile, a, 0);
   UNROLL_BY(1) for (int x = 0; x < 32 * 8; ++x) {
     const int word = x % 8, is_odd = x / 8 % 2, is_lower = x / 16 % 2, j = x / 32;
@@ -62,16 +63,16 @@ INLINE void wgmma(Tile* tile, const int i, const int v, const uint4 a, const __l
 }
 
 // Nothing runs in the background, so the order of the phases is tested on a GPU only.
-typedef ulong Gate;
-#define set_up_gate(gate, arrivals)
-#define arrive_if(condition, gate)
-#define await_phase(gate, phase) barrier(CLK_LOCAL_MEM_FENCE)
+typedef ulong MBarrier;
+#define init_mbarrier(mbarrier, arrivals)
+#define arrive_if(condition, mbarrier)
+#define await_phase(mbarrier, phase) barrier(CLK_LOCAL_MEM_FENCE)
 #define own_copy(a) (a)
 #define begin_wgmmas()
 #define end_wgmmas()
 #define await_wgmmas(tile)
 
-INLINE void copy_if(const bool condition, __local Piece* to, const __global Piece* from, const uint pieces,
-                    __local Gate* gate) {
-  for (uint i = 0; condition && i < pieces; ++i) to[i] = from[i];
+INLINE void copy_if(const bool condition, __local Fragment* to, const __global Fragment* from, const uint fragments,
+                    __local MBarrier* mbarrier) {
+  for (uint i = 0; condition && i < fragments; ++i) to[i] = from[i];
 }

@@ -27,6 +27,16 @@ TEST_CASE("each included tree says where it came from, and chooses what the pres
   }
 }
 
+TEST_CASE("the included selectors were tuned on the code of the present kernels") {
+  for (const FamilyOutline& tuned : included_model().families) {
+    const Family& family = builtin().at(tuned.name);
+    for (const std::string& revision : tuned.revisions) {
+      INFO(family.name << " is at " << family.revision << ", and was tuned at " << revision);
+      CHECK((revision == family.revision || family.aliases.contains(revision)));
+    }
+  }
+}
+
 TEST_CASE("the included selectors answer for every device and data type") {
   std::vector<std::string> names = included_model().device_names();
   names.emplace_back("Unheard of");

@@ -158,6 +158,33 @@ OpenDevice simulator() {
 
 }  // namespace
 
+// types.cl takes a data type that it does not know for signed bytes, so a new one must be caught here.
+TEST_CASE("the kernels store and sum each data type in the formats that the host has for it") {
+  OpenDevice device = OpenDevice::find(CL_DEVICE_TYPE_CPU).value();
+  const Family& native = builtin().at("native");
+  const auto name_in_kernels = [](const Format& format) {
+    const std::map<Encoding, std::string> names{{Encoding::float32, "float"},
+                                                {Encoding::float16, "half"},
+                                                {Encoding::uint8, "uchar"},
+                                                {Encoding::int8, "char"},
+                                                {Encoding::int32, "uint"}};
+    return names.at(format.encoding);
+  };
+  for (const DataTypeInfo& type : kDataTypes) {
+    const Kernel kernel(native, native.starts.front().config, device.description, type.type);
+    if (kernel.unsupported_reason()) continue;
+    ProgramSpec spec = make_plan(kernel, {.dtype = type.type}).launches.at(0).program;
+    // Declaring a name twice compiles only if the types agree.
+    spec.source += fmt::format(
+        "void f(__global Element*, __global Element*, __global Element*, __global Sum*);\n"
+        "void f(__global {}*, __global {}*, __global {}*, __global {}*);\n",
+        name_in_kernels(type.a), name_in_kernels(type.b), name_in_kernels(type.c), name_in_kernels(type.accumulator));
+    CHECK_NOTHROW(device.programs->get(spec));
+    spec.source += "void f(__global long*, __global long*, __global long*, __global long*);\n";
+    if (type.type == DataType::f32) CHECK_THROWS_AS(device.programs->get(spec), BuildFailure);
+  }
+}
+
 TEST_CASE("native matches the reference") { check_on_cpu("native"); }
 TEST_CASE("reshaped_only_rhs matches the reference") { check_on_cpu("reshaped_only_rhs"); }
 TEST_CASE("reshaped matches the reference") { check_on_cpu("reshaped"); }

@@ -2,7 +2,9 @@
 
 #include <nlohmann/json.hpp>
 
+#include "core/variables.hpp"
 #include "kernels/kernel.hpp"
+#include "kernels/launch_plan.hpp"
 #include "support/files.hpp"
 #include "tests/helpers/catch.hpp"
 #include "tests/helpers/shell.hpp"
@@ -34,7 +36,8 @@ TEST_CASE("a faulty manifest gets an error that names the field") {
       {"/parameters/ROWS/values/1", "1.5", "parameters.ROWS.values[1]: expected a whole number"},
       {"/parameters/ROWS/values/1", "1", "parameters.ROWS.values[1]: listed twice"},
       {"/parameters/ROWS/when", R"("is_cpu")", "parameters.ROWS.when: 'is_cpu' is not known yet"},
-      {"/parameters/k", R"({"values": [1]})", "parameters.k: this name already has a meaning"},
+      {"/let", R"({"ROWS": 1})", "let.ROWS: this name already has a meaning"},
+
       {"/rules/0", R"("m % ROW == 0")", "rules[0]: unknown name 'ROW'"},
       {"/rules/0", R"("lda % 4 == 0")", "rules[0]: 'lda' is not known yet"},
       {"/rules/0", R"("m %")", "rules[0]: expected a number or a name at column 4"},
@@ -68,8 +71,41 @@ TEST_CASE("the revision follows the code and not the value lists") {
   std::string& source = files.sources.at("strips.cl");
   source = "\xEF\xBB\xBF" + source.insert(source.find('\n'), "\r");
   CHECK(read_manifest(files).revision == original);
-  source += "// edited";
+  source.insert(source.find("__kernel"), "/* A licence. */\n").append("// edited");
+  CHECK(read_manifest(files).revision == original);
+  source.replace(source.find("+="), 2, "-=");
   CHECK(read_manifest(files).revision != original);
+}
+
+TEST_CASE("a parameter may shadow a built-in name, whose own meaning stays as it was") {
+  const std::string name = GENERATE("vector_width", "nvidia_sm", "cl_khr_fp16", "b", "trans_a", "lda", "alpha");
+  std::string manifest = R"({
+      "manifest_version": 1, "name": "toy", "dtypes": ["f32"],
+      "parameters": {"$": {"values": [5, 7]}, "more": {"when": "$ == 7", "values": [1, 2]}},
+      "rules": ["$ > 4 && m % $ == 0"],
+      "stages": [{"kernel": "toy", "sources": ["toy.cl"], "arguments": ["$", "@A", "@C"], "global": ["n", "m / $"]}]})";
+  for (std::size_t at = 0; (at = manifest.find('$')) != std::string::npos;) manifest.replace(at, 1, name);
+  const Family family = read_manifest({manifest, {{"toy.cl", ""}}});
+  const Device device = desktop_gpu();
+  CHECK_FALSE(family_unsupported_reason(family, device, DataType::f32, problem_scope({})).has_value());
+  CHECK(family.configure({5, 2}).text == "toy " + name + "=5");
+
+  const Kernel kernel(family, parse_config("toy " + name + "=7 more=2"), device, DataType::f32);
+  CHECK(kernel.guard().text() == "m % 7 == 0 && b == 1 && !trans_a && !trans_b");
+  const Launch launch = make_plan(kernel, {14, 3, 9}).launches.at(0);
+  CHECK_THAT(launch.program.options, mentions("-DNVIDIA_SM=0 -D" + name + "=7 -Dmore=2"));
+  CHECK(launch.grid == Extent{3, 2, 1});
+  CHECK(std::get<std::int32_t>(launch.arguments.at(0)) == 7);
+  CHECK(std::get<Extent>(launch.arguments.at(2)) == Extent{0, 9, 126});
+  CHECK(std::get<Operand>(launch.arguments.at(5)) == Operand::alpha);
+}
+
+TEST_CASE("a user's family is tunable, unless it replaces one that is not") {
+  Catalog catalog;
+  catalog.add(example_files());
+  catalog.add(example_with("/name", R"("clblast_stock")").files);
+  CHECK(catalog.at("strips").role == Role::tunable);
+  CHECK(catalog.at("clblast_stock").role == Role::baseline);
 }
 
 TEST_CASE("what the kernels are never told becomes a rule, even if a hint mentions it") {

@@ -25,11 +25,11 @@ std::int64_t local_bytes(const Kernel& kernel) {
   const auto value = [&](const char* name) { return value_in(kernel.config(), name); };
   const DataTypeInfo& type = info(kernel.dtype());
   if (kernel.family().name == "gemv" && value("wg_y") > 1) {
-    return value("m0") * value("n0") * value("wg_x") * value("wg_y") * type.sum_bytes;
+    return value("m0") * value("n0") * value("wg_x") * value("wg_y") * type.accumulator.bytes_for(1);
   }
   if (kernel.family().name != "tiled") return 0;
   const std::int64_t slab = value("k0") * (value("m0") * value("wg_y") + 4 + value("n0") * value("wg_x") + 4);
-  return (1 + value("double_buffer")) * slab * (is_quantized(type.type) ? 1 : type.sum_bytes);
+  return (1 + value("double_buffer")) * slab * (is_quantized(type.type) ? 1 : type.accumulator.bytes_for(1));
 }
 
 /// Returns whether the plan has an image.

@@ -1,13 +1,17 @@
 // What a release stored or accepted keeps working. tests/fixtures has the files of each.
 
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "kernels/catalog.hpp"
+#include "kernels/revision.hpp"
 #include "support/csv.hpp"
 #include "support/files.hpp"
 #include "support/json.hpp"
 #include "tests/helpers/catch.hpp"
+#include "tests/helpers/scripted.hpp"
 #include "tests/helpers/shell.hpp"
+#include "tests/helpers/synthetic.hpp"
 
 namespace gemmsmith::testing {
 namespace {
@@ -77,13 +81,59 @@ TEST_CASE("the built-in families still understand a release's configurations") {
   }
 }
 
+TEST_CASE("a release's tuning of a user's families continues, and measures no cell again unless their code changed") {
+  Release release;
+  const std::string edit = GENERATE("", "// A new comment.\n", "#define NEW_CODE\n");
+  for (const char* file : {"families/packed/packed.cl", "families/strips/strips.cl"})
+    release.add(file, edit + read_file(release / file));
+  const std::vector<Record> before = exported(release / "timings.db");
+  release.add("device.json", before.front().at("device_description"));
+  release.add("behaviour", "100");
+  release.add("log", "");
+  const auto cell_of = [](const Record& row) {
+    return Words{row.at("config"), row.at("dtype"), row.at("m"), row.at("n"), row.at("k")};
+  };
+  std::set<Words> cells;
+  for (const Record& row : before) cells.insert(cell_of(row));
+
+  // The release left three cells of this shape unmeasured.
+  output_of({"tune", "--shapes", release.add("one.csv", "256,250,200\n"), "--db", release / "timings.db",
+             "--family-dir", release / "families", "--family", "packed,strips", "--nearby-shapes", "0",
+             "--max-measurements", "3", "--worker-command", scripted_worker(release / "", 1)});
+  const std::vector<Record> after = exported(release / "timings.db");
+  REQUIRE(after.size() == before.size() + 3);
+  const auto repeated = std::ranges::count_if(std::span(after).subspan(before.size()),
+                                              [&](const Record& row) { return cells.contains(cell_of(row)); });
+  const Finished fit = gemmsmith({"fit", "--db", release / "timings.db", "--out", release / "new.json", "--json"});
+  if (edit.starts_with('#')) {
+    CHECK(repeated > 0);
+    CHECK_THAT(fit.err, mentions("its kernels have changed since"));
+    return;
+  }
+  CHECK(repeated == 0);
+  CHECK(fit.err.empty());
+  std::size_t fitted = 0;
+  for (const Json& tree : parse_json(fit.out)) fitted += tree.at("measurements").get<std::size_t>();
+  CHECK(fitted == exported(release / "timings.db", true).size());
+}
+
+// An include is part of the revision of users' families, so their timings last only while its code stays as it is.
+TEST_CASE("all that a family of 0.1 could include has the code that it had") {
+  const Json expected = parse_json(read_file(GEMMSMITH_SOURCE_DIR "/tests/releases/0.1/includes.json"));
+  REQUIRE(expected.size() == 14);
+  for (const auto& include : expected.items()) {
+    Json manifest = parse_json(toy_family("{}").files.manifest);
+    manifest["stages"][0]["sources"] = {include.key()};
+    Catalog catalog;
+    catalog.add({json_text(manifest), {}});
+    INFO(include.key());
+    CHECK(digest(bare_code(catalog.at("toy").files.sources.at(include.key()))) == include.value().get<std::string>());
+  }
+}
+
 TEST_CASE("a release's families still tune, into its database") {
   Release release;
   const std::vector<Record> before = records_of(read_file(release / "export.csv"));
-  // Were an unchanged family to get another revision, its timings would be retired.
-  const auto strips = std::ranges::find(before, "strips", [](const Record& row) { return row.at("family"); });
-  REQUIRE(strips != before.end());
-  CHECK(Catalog({release / "families"}).at("strips").revision == strips->at("revision"));
 
   const std::string shapes = release.add("new.csv", "8,9,10\n");
   for (const char* dtype : {"f32", "qasymm8"}) {

@@ -82,7 +82,8 @@ TEST_CASE("a slow moment of a device that drifted is no regression") {
 
 TEST_CASE("a baseline that slowed far more points to the machine, and one that slowed alike does not") {
   const auto with_baseline = [](Timings timings) {
-    timings.configs.back() = builtin().baseline();
+    const Family& stock = timings.families["clblast_stock"] = builtin().at("clblast_stock");
+    timings.configs.back() = stock.configure({});
     return timings;
   };
   const Timings before = with_baseline(noisy_timings(1));
@@ -95,6 +96,7 @@ TEST_CASE("a baseline that slowed far more points to the machine, and one that s
 TEST_CASE("a family that was not tuned again does not hide the noise of one that was") {
   Timings before = noisy_timings(1);
   Timings after = noisy_timings(2);
+  before.families["untouched"] = after.families["untouched"] = before.families.at("toy");
   for (std::size_t i = 0; i < before.attempts.size(); ++i) {
     const std::size_t config = before.attempts[i].config;
     if (config < 2) continue;

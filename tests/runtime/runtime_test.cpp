@@ -33,7 +33,7 @@ struct Application {
     return buffers.emplace_back(device.context, CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR, bytes.size(), bytes.data())();
   }
   cl_mem filled(std::int64_t count, float value) {
-    return buffer_of(encode(std::vector(to_size(count), value), DataType::f32));
+    return buffer_of(encode(std::vector(to_size(count), value), kFloat32));
   }
 
   [[nodiscard]] std::vector<float> values_in(cl_mem memory) const {
@@ -150,30 +150,6 @@ TEST_CASE("enqueue allocates nothing, returns before the work can start, and pac
   CHECK(allocations_by_this_thread() > after);
 }
 
-TEST_CASE("threads share a context and a plan") {
-  Application app;
-  const Problem problem{.m = 8, .n = 8, .k = 8, .rhs_constant = false};
-  const runtime::Plan shared = app.plan(first_start("reshaped"), problem);
-  constexpr int kCalls = 200;
-  std::vector<runtime::Operands> calls;
-  for (const float value : {1.0F, 2.0F, 3.0F, 4.0F}) {
-    calls.push_back({.a = app.filled(64, value), .b = app.filled(64, value), .c = app.filled(64, 0), .beta = 1});
-  }
-  {
-    std::vector<std::jthread> threads;
-    threads.reserve(calls.size());
-    for (const runtime::Operands& call : calls) {
-      threads.emplace_back([&] {
-        app.plan(first_start("native"), problem).enqueue(call);
-        for (int i = 1; i < kCalls; ++i) shared.enqueue(call);
-      });
-    }
-  }
-  for (std::size_t i = 0; i < calls.size(); ++i) {
-    CHECK(app.values_in(calls[i].c) == std::vector(64, static_cast<float>((i + 1) * (i + 1) * 8 * kCalls)));
-  }
-}
-
 TEST_CASE("a plan that cannot be made says why") {
   Application app;
   const std::string& native = first_start("native");
@@ -276,25 +252,6 @@ TEST_CASE("an application's own family runs from a folder or from memory, with o
   check_error(Kind::build_failed, "nonsense", [&] {
     Application({.families = {files}}).context.compile("strips ROWS=4 group=16", {4, 4, 4});
   });
-}
-
-TEST_CASE("the example application links without SQLite and CLBlast, and multiplies") {
-  Scratch scratch;
-  const Finished tuned =
-      gemmsmith({"run", "--shapes", scratch.add("shapes.csv", "20,300,100\n"), "--out", scratch / "out", "--device",
-                 cpu_device(), "--family", "reshaped_only_rhs", "--max-measurements", "1", "--timeout", "100s"});
-  REQUIRE(tuned.status == 0);
-  const std::string source = GEMMSMITH_SOURCE_DIR;
-  const std::string build = GEMMSMITH_BINARY_DIR;
-  const Finished built =
-      run_program({GEMMSMITH_CXX, "-std=c++20", source + "/examples/app/main.cpp", "-I" + source + "/core/include",
-                   "-I" + source + "/runtime/include", "-L" + build + "/lib", "-lgemmsmith_runtime",
-                   "-lgemmsmith_model", "-lgemmsmith_spec", "-lfmt", "-lOpenCL", "-o", scratch / "example"});
-  INFO(built.err);
-  REQUIRE(built.status == 0);
-  const Finished ran = run_program({scratch / "example", scratch / "out/model.json"});
-  CHECK_THAT(ran.out, mentions("(device)\nfirst 9900, last 389900"));
-  CHECK_THAT(run_program({scratch / "example"}).out, mentions("first 9900, last 389900"));  // the included selectors
 }
 
 TEST_CASE("PTX gets its target, its hidden lines and its limit on registers") {

@@ -1,16 +1,14 @@
 #!/usr/bin/env bash
-# Builds a clone of the last commit, deletes it, and uses first its `cmake --install` and then its .deb.
+# Uses the build's `cmake --install`, moved to another folder, and then its .deb.
 source "$(dirname "$0")/common.sh"
-install_missing dpkg-dev file git
+install_missing dpkg-dev file
 ! dpkg-query -W gemmsmith &>/dev/null || fail "this test would replace the gemmsmith that is installed"
 
-git clone --quiet "file://$PWD" "$scratch/clone"
+cmake --install build --prefix "$scratch/first" >/dev/null
+cpack --config build/CPackConfig.cmake -B "$scratch/packages" >/dev/null
+! grep -rlF "$PWD/" "$scratch/first" || fail "these installed files refer to the checkout"
 cp -r tests/system/application "$scratch"
 cd "$scratch"
-clone/scripts/build.sh -DGEMMSMITH_BUILD_TESTS=OFF >/dev/null
-cmake --install clone/build --prefix first >/dev/null
-cpack --config clone/build/CPackConfig.cmake -B packages >/dev/null
-rm -rf clone
 mv first 'the prefix'
 
 # use_installed PREFIX

@@ -7,6 +7,15 @@
 
 namespace gemmsmith::testing {
 
+TEST_CASE("a library that is only a peer is not tuned, and one that the worker lacks is named") {
+  const ScriptedTuning device(1, "1");
+  CHECK_THAT(device.run({"--family", "cublas_stock"}).err, mentions("`bench --against cublas` times it"));
+  const Finished bench = gemmsmith(
+      {"bench", "--shapes", device / "shapes.csv", "--worker-command", device.worker(), "--against", "openblas"});
+  CHECK(bench.status == 1);
+  CHECK_THAT(bench.err, mentions("built without openblas"));
+}
+
 TEST_CASE("clblast-tuned runs each shape's fastest parameters, and the stock ones where nothing beats them") {
   const ScriptedTuning device(1, "10 if 'm0' in globals() else (30 if direct else 50) if 'direct' in globals() else m",
                               "20,64,64\n90,64,64\n");

@@ -11,7 +11,7 @@ using Statuses = std::map<std::string, int>;
 }  // namespace
 
 TEST_CASE("a connection that is cut is made again, and no candidate is blamed") {
-  // Twice in a row on one candidate, which no second opinion would excuse.
+  // Twice in a row on one candidate, which a retry in a new worker would not cover.
   const ScriptedTuning tuning(6,
                               GENERATE("cut(refusals=1) if x == 3 and op == 'measure' and len(cuts()) < 2 else 100 + x",
                                        "cut() if x == 3 and op == 'compile' and len(cuts()) < 2 else 100 + x",

@@ -62,7 +62,7 @@ Outcome far_apart(const Config& config, const Problem& /*problem*/) {
 
 TEST_CASE("a sweep times the given configuration, the baseline and enough others on every shape") {
   const Family family = large_family();
-  const Family& stock = builtin().at(std::string(kBaselineFamily));
+  const Family& stock = builtin().at("clblast_stock");
   TuningHistory history({desktop_gpu()}, {family, stock}, {{{1, 8, 8}}, {{64, 9, 8}}, {{64, 64, 64}}});
   const Config given = family.configure({1, 2, 3, 4});
   Sweep sweep(history, {40, {given}}, 1, 6);
@@ -103,9 +103,9 @@ TEST_CASE("the search does not ask twice for a cell whose result is still on its
 
 TEST_CASE("the search finds each region's best with a fraction of a percent of the table") {
   const std::vector<Shape> shapes = random_shapes(30, 1);
-  TuningHistory history({desktop_gpu()}, {large_family(), builtin().at(std::string(kBaselineFamily))}, shapes);
+  TuningHistory history({desktop_gpu()}, {large_family(), builtin().at("clblast_stock")}, shapes);
   run_search(history, 2000, [](const Config& config, const Problem& problem) -> Outcome {
-    if (config.family == kBaselineFamily) return {Status::ok, "", {1}};  // the fastest, yet never to be chosen
+    if (config.family == "clblast_stock") return {Status::ok, "", {1}};  // the fastest, yet never to be chosen
     REQUIRE((value_in(config, "w") != 9 || problem.n % 2 == 0));
     return {Status::ok, "", {bowl_us(config, problem)}};
   });

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <cmath>
-#include <cstring>
 #include <random>
 
 #include "tests/helpers/catch.hpp"
@@ -20,13 +19,7 @@ std::vector<float> full_product(const Inputs& inputs) {
   return c;
 }
 
-Bytes as_output(const std::vector<float>& c, DataType dtype) {
-  if (!is_quantized(dtype)) return encode(c, dtype);
-  const std::vector<std::int32_t> sums(c.begin(), c.end());
-  Bytes bytes(sums.size() * sizeof sums[0]);
-  std::memcpy(bytes.data(), sums.data(), bytes.size());
-  return bytes;
-}
+Bytes as_output(const std::vector<float>& c, DataType dtype) { return encode(c, info(dtype).plain_c()); }
 
 }  // namespace
 
@@ -51,16 +44,16 @@ TEST_CASE("fractions, NaN and swapped columns do not pass") {
   SECTION("a fraction") { c[50] += 0.25F; }
   SECTION("NaN") { c[50] = NAN; }
   SECTION("swapped") { std::swap(c[50], c[51]); }
-  CHECK_THAT(check.check(encode(c, DataType::f32)).value_or("passed"), mentions("row 1, column 10"));
+  CHECK_THAT(check.check(encode(c, kFloat32)).value_or("passed"), mentions("row 1, column 10"));
 }
 
 TEST_CASE("rounding passes the precision check, and a cheaper arithmetic does not") {
   const DataType dtype = GENERATE(DataType::f32, DataType::f16);
   const Problem problem{1, 32, GENERATE(16, 8192), 1, dtype};
   const Inputs inputs = Inputs::realistic(problem);
-  const std::vector<float> a = decode(inputs.a_bytes(), dtype);
-  const std::vector<float> b = decode(inputs.b_bytes(), dtype);
-  const auto eleven_bits = [](float value) { return decode(encode({&value, 1}, DataType::f16), DataType::f16)[0]; };
+  const std::vector<float> a = decode(inputs.a_bytes(), info(dtype).a);
+  const std::vector<float> b = decode(inputs.b_bytes(), info(dtype).b);
+  const auto eleven_bits = [](float value) { return decode(encode({&value, 1}, kFloat16), kFloat16)[0]; };
   std::vector<float> honest(32);
   std::vector<float> cheap(32);  // TF32's operands for f32, and half sums for f16
   for (std::size_t i = 0; i < b.size(); ++i) {
@@ -69,8 +62,8 @@ TEST_CASE("rounding passes the precision check, and a cheaper arithmetic does no
     if (dtype == DataType::f16) cheap[i % 32] = eleven_bits(cheap[i % 32]);
   }
   const PrecisionCheck check(inputs);
-  CHECK_FALSE(check.check(encode(honest, dtype)).has_value());
-  CHECK_THAT(check.check(encode(cheap, dtype)).value_or("passed"), mentions("less precise"));
+  CHECK_FALSE(check.check(encode(honest, info(dtype).c)).has_value());
+  CHECK_THAT(check.check(encode(cheap, info(dtype).c)).value_or("passed"), mentions("less precise"));
 }
 
 TEST_CASE("a requantized result that is off by one is found") {
@@ -81,9 +74,7 @@ TEST_CASE("a requantized result that is off by one is found") {
     c.push_back(static_cast<float>(inputs.requantization.at(i % 6).apply(static_cast<std::int32_t>(sums[i]),
                                                                          inputs.c_zero, inputs.problem.dtype)));
   }
-  const auto fault = [&] {
-    return check_requantized(inputs, as_output(sums, inputs.problem.dtype), encode(c, inputs.problem.dtype));
-  };
+  const auto fault = [&] { return check_requantized(inputs, as_output(sums, inputs.problem.dtype), encode(c, kInt8)); };
   CHECK_FALSE(fault().has_value());
   c[13] += c[13] > 0 ? -1.0F : 1.0F;
   CHECK_THAT(fault().value_or("passed"), mentions("row 2, column 1"));

@@ -35,7 +35,9 @@ std::set<std::string> changes_since(const Model& model, const Device& device, co
     notes.insert(fmt::format("the model was tuned with driver {}, and this is {}", tuned.driver, device.driver));
   }
   for (const FamilyOutline& tuned : model.families) {
-    const auto is_current = [&](const std::string& revision) { return revision.ends_with(family.revision); };
+    const auto is_current = [&](const std::string& revision) {
+      return revision.ends_with(family.revision) || family.aliases.contains(revision);
+    };
     if (tuned.name != family.name || tuned.revisions.empty()) continue;
     if (std::none_of(tuned.revisions.begin(), tuned.revisions.end(), is_current)) {
       notes.insert(fmt::format("the kernels of {} have changed since the model was tuned", family.name));
@@ -78,19 +80,20 @@ Peer prepare_peer(const std::string& peer, const BenchOptions& options, const In
                   std::size_t device_index, WorkerClient& worker, const Catalog& catalog, Progress& progress) {
   const Device& device = inventory.devices[device_index];
   const std::size_t shapes = options.shapes.size();
-  if (peer.starts_with(kStockClblast) && inventory.clblast_version.empty()) {
-    throw Failure("this worker was built without CLBlast; choose other peers with --against");
-  }
-  if (peer == kStockClblast) return {inventory.clblast_version, std::vector(shapes, catalog.baseline())};
   if (peer == kBestMeasured) return {"of " + options.database.string(), best_measured(options, device)};
-  if (peer != kTunedClblast) return {worker.peer_version(peer), std::vector(shapes, Config{"", {}, peer})};
+  const std::string library = peer == kTunedClblast ? kClblast : peer;
+  if (!inventory.backends.contains(library)) {
+    throw Failure("this worker was built without {}; choose other peers with --against", library);
+  }
+  const std::string version = worker.backend_version(library);
+  if (peer == library) return {version, std::vector(shapes, catalog.stock_families().at(library)->configure({}))};
   const TuningOptions tuning{.shapes = options.shapes,
                              .database = {},
                              .worker = options.worker,
                              .device = std::to_string(device_index),
                              .timeout = options.timeout};
   const auto [winners, compared] = tune_clblast(options.clblast, tuning, device, catalog, progress);
-  return {fmt::format("{} (the best of {} configurations)", inventory.clblast_version, compared), winners};
+  return {fmt::format("{} (the best of {} configurations)", version, compared), winners};
 }
 
 /// Fills the caches from several workers; one would take minutes over CLBlast's configurations. Failures show later.
@@ -100,15 +103,25 @@ void build_ahead(const std::vector<std::vector<Config>>& configs, const std::vec
   std::vector<std::shared_future<Outcome>> builds;
   for (std::size_t i = 0; i < shapes.size(); ++i) {
     for (const Config& config : configs[i]) {
-      if (config.family.empty()) continue;
+      const Family& family = catalog.at(config.family);
+      if (family.role == Role::peer) continue;
       const Problem& problem = shapes[i].problem;
-      builds.push_back(pool.submit(Kernel(catalog.at(config.family), config, device, problem.dtype), problem));
+      builds.push_back(pool.submit(Kernel(family, config, device, problem.dtype), problem));
     }
   }
   for (const auto& build : builds) build.wait();
 }
 
 }  // namespace
+
+std::vector<std::string> peer_names() {
+  const auto stock = Catalog::builtin().stock_families();
+  std::vector<std::string> names;
+  for (const auto& [library, family] : stock)
+    names.insert(family->role == Role::baseline ? names.begin() : names.end(), library);
+  names.insert(names.end(), {kTunedClblast, kBestMeasured});
+  return names;
+}
 
 std::vector<double> BenchResult::speedups_over(const std::string& peer) const {
   std::vector<double> speedups;
@@ -122,8 +135,8 @@ std::vector<double> BenchResult::speedups_over(const std::string& peer) const {
 
 BenchResult bench(const Model& model, const BenchOptions& options, const Catalog& catalog, Progress& progress) {
   for (const std::string& peer : options.peers) {
-    if (std::ranges::count(kPeers, peer) == 0) {
-      throw InputError("unknown peer '{}'; there are {}", peer, fmt::join(kPeers, ", "));
+    if (std::ranges::count(peer_names(), peer) == 0) {
+      throw InputError("unknown peer '{}'; there are {}", peer, fmt::join(peer_names(), ", "));
     }
   }
   const Inventory inventory = take_inventory(options.worker);

@@ -12,14 +12,15 @@
 
 namespace gemmsmith {
 
-/// Our name among the contenders.
+/// Our name beside those of the peers.
 inline constexpr const char* kOurName = "gemmsmith";
 
-inline constexpr const char* kStockClblast = "clblast";
 inline constexpr const char* kTunedClblast = "clblast-tuned";
 /// The peer that runs, on each shape, the fastest configuration in a database.
 inline constexpr const char* kBestMeasured = "best-measured";
-inline constexpr std::array kPeers{kStockClblast, kTunedClblast, kCublas, kOpenblas, kBestMeasured};
+
+/// The libraries as they ship, with the baseline first, and then the two above.
+std::vector<std::string> peer_names();
 
 struct BenchOptions {
   std::vector<Shape> shapes;
@@ -34,7 +35,7 @@ struct BenchOptions {
 struct BenchRow {
   Shape shape;
   std::string config;
-  std::map<std::string, Outcome> outcomes;               ///< by contender
+  std::map<std::string, Outcome> outcomes;               ///< by our name and the peers'
   std::map<std::string, std::string> peer_configs = {};  ///< of those that choose one for each shape
 };
 

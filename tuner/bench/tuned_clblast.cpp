@@ -32,7 +32,7 @@ Config winner_of(const std::filesystem::path& file, const Family& clblast, const
 
 TunedClblast tune_clblast(const ClblastTuning& how, TuningOptions options, const Device& device, const Catalog& catalog,
                           Progress& progress) {
-  const Family& clblast = catalog.at("clblast");
+  const Family& clblast = catalog.at(kClblast);
   // CLBlast cannot prepare B, so one timing serves both kinds of problem.
   std::vector<Problem> problems;
   for (const Shape& shape : options.shapes) problems.emplace_back(shape.problem).rhs_constant = false;
@@ -60,7 +60,7 @@ TunedClblast tune_clblast(const ClblastTuning& how, TuningOptions options, const
     }
   }
   TunedClblast tuned{{}, compared.empty() ? 0 : *compared.begin()};
-  const Config stock = catalog.baseline();
+  const Config stock = catalog.stock_families().at(kClblast)->configure({});
   for (const Problem& problem : problems) tuned.winners.push_back(winners.contains(problem) ? winners[problem] : stock);
   return tuned;
 }

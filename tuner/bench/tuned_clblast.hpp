@@ -10,6 +10,9 @@
 
 namespace gemmsmith {
 
+/// The name of the back end, and of its tunable family.
+inline constexpr const char* kClblast = "clblast";
+
 struct ClblastTuning {
   std::filesystem::path database = {};                  ///< keeps the sweep for next time; empty for none
   std::vector<std::filesystem::path> tuner_files = {};  ///< JSON from CLBlast's own tuners, whose winners take part

@@ -4,50 +4,49 @@
 #include <cmath>
 #include <numeric>
 
-#include "kernels/catalog.hpp"
+#include "tuner/constants.hpp"
 
 namespace gemmsmith {
 
 std::vector<Config> CandidateGenerator::propose(const std::vector<std::size_t>& shapes, bool is_exploring) {
-  constexpr std::size_t kCandidates = 8;
   const std::size_t shape = shapes.front();
   surrogate_.update();
-  // Some proposals ignore the surrogate, or it would never learn where it is wrong.
-  const bool is_random = uniform(random_) < (is_exploring ? 0.2 : 0.1);
-  if (history_.is_limited()) return pick_listed(shapes, is_random);
-  for (const Family* family : families_by_chance(shape, is_exploring ? 3 : 6)) {
-    const std::vector<Config> candidates = draw_candidates(*family, shape, is_exploring, is_random ? 1 : kCandidates);
+
+  const bool is_unguided = uniform(random_) < kSearch.unguided_share.at(is_exploring);
+  if (history_.is_limited()) return pick_listed(shapes, is_unguided);
+  for (const Family* family : families_by_chance(shape, kSearch.family_exponent.at(is_exploring))) {
+    const std::vector<Config> candidates =
+        draw_candidates(*family, shape, is_exploring, is_unguided ? 1 : kSearch.candidates);
     std::vector<const Config*> configs;
     for (const Config& config : candidates) configs.push_back(&config);
     if (!configs.empty()) return most_promising(configs, shapes, 1);
   }
   // Some families compile a size in whatever their parameters are.
-  for (const Family* family : families_by_chance(shape, 2)) {
+  for (const Family* family : families_by_chance(shape, kSearch.last_resort_exponent)) {
     if (auto config = sample_config(*family, random_, new_and_suited(shape, true))) return {*config};
   }
   return {};
 }
 
-std::vector<Config> CandidateGenerator::pick_listed(const std::vector<std::size_t>& shapes, bool is_random) {
-  constexpr std::size_t kDrawn = 400;
-  constexpr std::size_t kPicked = 4;
+std::vector<Config> CandidateGenerator::pick_listed(const std::vector<std::size_t>& shapes, bool is_unguided) {
   std::vector<std::size_t> left(history_.config_count());
   std::iota(left.begin(), left.end(), 0);
   std::vector<const Config*> drawn;
-  while (!left.empty() && drawn.size() < (is_random ? kPicked : kDrawn)) {
+  while (!left.empty() && drawn.size() < (is_unguided ? kSearch.listed_picked : kSearch.listed_drawn)) {
     std::swap(left[random_() % left.size()], left.back());
     if (history_.is_open(left.back(), shapes.front())) drawn.push_back(&history_.config(left.back()));
     left.pop_back();
   }
-  return most_promising(drawn, shapes, kPicked);
+  return most_promising(drawn, shapes, kSearch.listed_picked);
 }
 
 std::vector<Config> CandidateGenerator::draw_candidates(const Family& family, std::size_t shape, bool is_exploring,
                                                         std::size_t size) {
   const std::vector<std::size_t> ranking = history_.ranking(shape);
-  const bool at_random = uniform(random_) < (is_exploring ? 0.3 : 0.1);
-  // The surrogate likes a compiled-in size, which is a little faster and serves that size only.
-  const Filter filter = new_and_suited(shape, !is_exploring && !at_random && uniform(random_) < 0.15);
+  const bool at_random = uniform(random_) < kSearch.random_share.at(is_exploring);
+
+  const Filter filter =
+      new_and_suited(shape, !is_exploring && !at_random && uniform(random_) < kSearch.specialised_share);
   std::vector<Config> candidates;
   while (candidates.size() < size) {
     const auto parent = at_random ? std::nullopt : choose_parent(family, ranking);
@@ -84,17 +83,18 @@ Filter CandidateGenerator::new_and_suited(std::size_t shape, bool may_specialise
 
 std::vector<const Family*> CandidateGenerator::families_by_chance(std::size_t shape, double exponent) {
   const std::vector<std::size_t> ranking = history_.ranking(shape);
-  constexpr double kLeastWeight = 0.02;
   std::vector<std::pair<double, const Family*>> draws;
   for (const auto& entry : history_.timings().families) {
     const Family& family = entry.second;
-    if (family.name == kBaselineFamily || !history_.may_apply(family, shape)) continue;
+    if (!family.is_tunable() || !history_.may_apply(family, shape)) continue;
     const auto best =
         std::find_if(ranking.begin(), ranking.end(), [&](auto c) { return history_.config(c).family == family.name; });
-    const double speed =
-        best == ranking.end() ? 0.75 : *history_.time_us(ranking.front(), shape) / *history_.time_us(*best, shape);
+    const double speed = best == ranking.end()
+                             ? kSearch.untried_family_speed
+                             : *history_.time_us(ranking.front(), shape) / *history_.time_us(*best, shape);
     // Sorting exponential waiting times draws without replacement, in proportion to the weights.
-    draws.emplace_back(std::exponential_distribution(std::pow(speed, exponent) + kLeastWeight)(random_), &family);
+    draws.emplace_back(std::exponential_distribution(std::pow(speed, exponent) + kSearch.least_family_weight)(random_),
+                       &family);
   }
   std::stable_sort(draws.begin(), draws.end(), [](const auto& x, const auto& y) { return x.first < y.first; });
   std::vector<const Family*> families;
@@ -110,7 +110,7 @@ std::optional<std::size_t> CandidateGenerator::choose_parent(const Family& famil
   for (const std::size_t config : ranking) {
     if (history_.config(config).family != family.name || history_.is_specialised(config)) continue;
     parent = config;
-    if (random_() % 2 == 0) break;
+    if (random_() % kSearch.parent_odds == 0) break;
   }
   return parent;
 }

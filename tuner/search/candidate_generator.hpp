@@ -20,7 +20,7 @@ class CandidateGenerator {
   std::vector<Config> propose(const std::vector<std::size_t>& shapes, bool is_exploring);
 
  private:
-  std::vector<Config> pick_listed(const std::vector<std::size_t>& shapes, bool is_random);
+  std::vector<Config> pick_listed(const std::vector<std::size_t>& shapes, bool is_unguided);
   std::vector<Config> draw_candidates(const Family& family, std::size_t shape, bool is_exploring, std::size_t size);
   std::vector<Config> most_promising(const std::vector<const Config*>& configs, const std::vector<std::size_t>& shapes,
                                      std::size_t count);

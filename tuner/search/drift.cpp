@@ -3,19 +3,9 @@
 #include <algorithm>
 
 #include "support/statistics.hpp"
+#include "tuner/constants.hpp"
 
 namespace gemmsmith {
-namespace {
-
-constexpr std::size_t kAnchorEvery = 8;  // measurements
-constexpr std::size_t kMostUnchecked = 64;
-constexpr double kTolerance = 1.12;  // a leader's time is a lucky one, so it is always a little off
-constexpr int kProofs = 3;           // anchors in a row; fewer are a hiccup
-
-/// Following every new leader would let each lucky time lower the scale for all that come after it.
-constexpr double kWorthANewReference = 1.5;
-
-}  // namespace
 
 /// The fastest configuration whose time is from before the last anchor.
 std::optional<DriftWatch::Anchor> DriftWatch::anchor_on(std::size_t shape) const {
@@ -34,12 +24,12 @@ std::optional<DriftWatch::Anchor> DriftWatch::oldest_unchecked_on(std::size_t sh
 
 std::optional<DriftWatch::Shift> DriftWatch::check_before(std::size_t shape, bool is_near_end, const Probe& probe) {
   const bool continues_a_run = !last_anchor_ && unchecked_.empty();
-  return continues_a_run || since_anchor_ >= (is_near_end ? 1 : kAnchorEvery) ? check(shape, probe) : std::nullopt;
+  return continues_a_run || since_anchor_ >= (is_near_end ? 1 : kSearch.anchor_every) ? check(shape, probe)
+                                                                                      : std::nullopt;
 }
 
 std::optional<DriftWatch::Shift> DriftWatch::check_at_end(const Probe& probe) {
-  constexpr int kLastShapes = 4;
-  for (int checks = 0; checks < kLastShapes && !unchecked_.empty(); ++checks) {
+  for (int checks = 0; checks < kSearch.last_shapes && !unchecked_.empty(); ++checks) {
     if (auto shift = check(unchecked_.back().shape, probe)) return shift;
   }
   return std::nullopt;
@@ -59,10 +49,11 @@ std::optional<DriftWatch::Shift> DriftWatch::check(std::size_t shape, const Prob
   since_anchor_ = 0;
   const Anchor anchor = *last_anchor_;
   std::vector<double> ratios;
-  while (ratios.size() < kProofs) {
+  while (ratios.size() < kSearch.drift_proofs) {
     const Outcome outcome = probe({anchor.shape, {anchor.config}});
     ratios.push_back(outcome.status == Status::ok ? outcome.time_us() / anchor.time_us : 1);
-    if (std::ranges::min(ratios) > kTolerance || std::ranges::max(ratios) < 1 / kTolerance) continue;
+    if (std::ranges::min(ratios) > kSearch.drift_tolerance || std::ranges::max(ratios) < 1 / kSearch.drift_tolerance)
+      continue;
     std::erase_if(unchecked_, [&](const Anchor& cell) { return cell.shape == anchor.shape; });
     return std::nullopt;
   }
@@ -73,7 +64,7 @@ std::optional<DriftWatch::Shift> DriftWatch::check(std::size_t shape, const Prob
 
 /// A cell's time is the median of its measurements, and those stay in the log. So it takes two to outvote one.
 Trials DriftWatch::repeats_after(double slowdown) {
-  const double within_reach = kClose * std::max(slowdown, 1 / slowdown);
+  const double within_reach = kSearch.close * std::max(slowdown, 1 / slowdown);
   Trials trials;
   for (const Anchor& cell : unchecked_) {
     const Anchor& reference = references_.try_emplace(cell.shape, anchor_on(cell.shape).value_or(cell)).first->second;
@@ -88,23 +79,28 @@ std::optional<std::size_t> DriftWatch::reference_for(std::size_t shape) {
   const auto leader = is_drifting_ ? anchor_on(shape) : std::nullopt;
   if (!leader) return std::nullopt;
   Anchor& reference = references_.try_emplace(shape, *leader).first->second;
-  if (reference.time_us > kWorthANewReference * leader->time_us || history_.is_ruled_out(reference.config)) {
+  if (reference.time_us > kSearch.new_reference_gain * leader->time_us || history_.is_ruled_out(reference.config)) {
     reference = *leader;
   }
   return reference.config;
 }
 
+/// How far the trial's reference is off its first time, if it has one.
+std::optional<double> DriftWatch::slowdown_of(const Trial& trial, const Outcome& outcome) const {
+  if (!trial.reference || !outcome.reference_us) return std::nullopt;
+  return *outcome.reference_us / references_.at(trial.shape).time_us;
+}
+
 bool DriftWatch::is_doubtful(const Trial& trial, const std::vector<Outcome>& outcomes) const {
-  constexpr double kJump = 1.5;
-  const std::optional<double> reference_us = outcomes.front().reference_us;
-  if (!trial.reference || !reference_us) return false;
-  const double now = *reference_us / references_.at(trial.shape).time_us;
+  const std::optional<double> slowdown = slowdown_of(trial, outcomes.front());
+  if (!slowdown) return false;
+  const double now = *slowdown;
   const double before = last_slowdowns_.contains(trial.shape) ? last_slowdowns_.at(trial.shape) : 1;
   const auto could_lead = [&](const Outcome& outcome) {
-    return outcome.time_us() / std::max(now, before) < kClose * history_.best_us(trial.shape).value_or(0);
+    return outcome.time_us() / std::max(now, before) < kSearch.close * history_.best_us(trial.shape).value_or(0);
   };
   const auto is_ok = [](const Outcome& outcome) { return outcome.status == Status::ok; };
-  return std::max(now / before, before / now) > kJump && std::ranges::all_of(outcomes, is_ok) &&
+  return std::max(now / before, before / now) > kSearch.correction_jump && std::ranges::all_of(outcomes, is_ok) &&
          std::ranges::any_of(outcomes, could_lead);
 }
 
@@ -114,12 +110,10 @@ void DriftWatch::correct(const Trial& trial, std::vector<Outcome>& outcomes) {
     if (outcome.status != Status::ok) continue;
     if (!is_drifting_ && !history_.is_baseline(trial.configs[i])) {
       unchecked_.push_back({trial.configs[i], trial.shape, outcome.time_us()});
-      if (unchecked_.size() > kMostUnchecked) unchecked_.pop_front();
+      if (unchecked_.size() > kSearch.most_unchecked) unchecked_.pop_front();
       ++since_anchor_;
     }
-    if (trial.reference && outcome.reference_us) {
-      outcome.slowdown = last_slowdowns_[trial.shape] = *outcome.reference_us / references_.at(trial.shape).time_us;
-    }
+    if (const auto slowdown = slowdown_of(trial, outcome)) outcome.slowdown = last_slowdowns_[trial.shape] = *slowdown;
   }
 }
 

@@ -47,6 +47,7 @@ class DriftWatch {
 
   [[nodiscard]] std::optional<Anchor> anchor_on(std::size_t shape) const;
   [[nodiscard]] std::optional<Anchor> oldest_unchecked_on(std::size_t shape) const;
+  [[nodiscard]] std::optional<double> slowdown_of(const Trial& trial, const Outcome& outcome) const;
   std::optional<Shift> check(std::size_t shape, const Probe& probe);
   Trials repeats_after(double slowdown);
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "core/variables.hpp"
-#include "kernels/catalog.hpp"
 #include "support/statistics.hpp"
 
 namespace gemmsmith {
@@ -68,8 +67,8 @@ std::vector<std::size_t> TuningHistory::add_starts() {
 }
 
 std::optional<std::size_t> TuningHistory::add_baseline() {
-  const auto stock = timings_.families.find(std::string(kBaselineFamily));
-  return stock != timings_.families.end() ? std::optional(add(stock->second.configure({}))) : std::nullopt;
+  const Family* baseline = timings_.baseline();
+  return baseline != nullptr ? std::optional(add(baseline->configure({}))) : std::nullopt;
 }
 
 void TuningHistory::Row::note(Status status) {
@@ -91,8 +90,6 @@ void TuningHistory::record(const Attempt& attempt) {
   entry.median_us = median(entry.times_us);
   if (!is_baseline(attempt.config)) rankings_[attempt.shape].emplace(entry.median_us, attempt.config);
 }
-
-bool TuningHistory::is_baseline(std::size_t config) const { return timings_.configs[config].family == kBaselineFamily; }
 
 bool TuningHistory::is_ruled_out(std::size_t config) const {
   // One that timed out before it ever finished probably hangs, or never stops compiling.

@@ -35,7 +35,7 @@ class TuningHistory {
   std::size_t add(const Config& config);
   /// Adds the manifests' starting points for this device, and returns their indices.
   std::vector<std::size_t> add_starts();
-  /// Adds stock CLBlast, if it is among the families.
+  /// Adds the baseline, if it is among the families.
   std::optional<std::size_t> add_baseline();
   /// The cell is on its way to being measured, and must not be asked for again.
   void expect(std::size_t config, std::size_t shape) { rows_[config].entries[shape].is_expected = true; }
@@ -46,7 +46,7 @@ class TuningHistory {
   void close(std::size_t shape) { closed_.insert(shape); }
   [[nodiscard]] bool is_closed(std::size_t shape) const { return closed_.contains(shape); }
 
-  [[nodiscard]] bool is_baseline(std::size_t config) const;
+  [[nodiscard]] bool is_baseline(std::size_t config) const { return timings_.is_baseline(config); }
   [[nodiscard]] bool has_time(std::size_t config) const { return rows_[config].has_time; }
   /// It failed in a way that would repeat on other shapes.
   [[nodiscard]] bool is_ruled_out(std::size_t config) const;
@@ -80,7 +80,7 @@ class TuningHistory {
     bool is_disqualified = false;
     bool timed_out = false;
     bool has_time = false;
-    std::optional<std::size_t> listed = {};               ///< its place among those that the ledger is limited to
+    std::optional<std::size_t> listed = {};               ///< its place among those that the history is limited to
     std::unordered_map<std::size_t, Entry> entries = {};  ///< by shape
 
     void note(Status status);

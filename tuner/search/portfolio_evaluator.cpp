@@ -5,13 +5,10 @@
 
 #include "heuristics/fit/shortlist.hpp"
 #include "heuristics/table/estimate.hpp"
+#include "tuner/constants.hpp"
 
 namespace gemmsmith {
 namespace {
-
-constexpr std::size_t kMembers = 20;
-constexpr std::size_t kChosen = 12;
-constexpr std::size_t kFinalists = 4;
 
 /// Most configurations were tried once and lost, and a table of them all would take longer than the measuring.
 std::vector<std::size_t> competitive_configs(const TuningHistory& history) {
@@ -19,11 +16,11 @@ std::vector<std::size_t> competitive_configs(const TuningHistory& history) {
   std::vector<std::size_t> merit(all.configs.size());
   for (const Attempt& attempt : all.attempts) ++merit[attempt.config];
   for (std::size_t shape = 0; shape < all.shapes.size(); ++shape) {
-    for (const std::size_t config : history.ranking(shape, kFinalists)) merit[config] += 2;
+    for (const std::size_t config : history.ranking(shape, kSearch.finalists)) merit[config] += kSearch.finalist_merit;
   }
   std::vector<std::size_t> competitive;
   for (std::size_t config = 0; config < all.configs.size(); ++config) {
-    if (merit[config] >= 3 && !history.is_ruled_out(config)) competitive.push_back(config);
+    if (merit[config] >= kSearch.least_merit && !history.is_ruled_out(config)) competitive.push_back(config);
   }
   return competitive;
 }
@@ -32,13 +29,13 @@ std::vector<std::size_t> competitive_configs(const TuningHistory& history) {
 
 void PortfolioEvaluator::update(bool must) {
   const std::size_t attempts = history_.timings().attempts.size();
-  if (attempts <= attempts_seen_ + (must ? 0 : attempts_seen_ / 20)) return;
+  if (attempts <= attempts_seen_ + (must ? 0 : attempts_seen_ / kSearch.rechoose_divisor)) return;
   attempts_seen_ = attempts;
   const std::vector<std::size_t> kept = competitive_configs(history_);
   const TimingTable table(history_.timings().with_configs(kept));
   members_.clear();
   if (table.timed_shapes().empty()) return;
-  const std::vector<const Candidate*> chosen = shortlist_for(table, table.timed_shapes(), kMembers).members;
+  const std::vector<const Candidate*> chosen = shortlist_for(table, table.timed_shapes(), kSearch.portfolio).members;
   for (const Candidate* member : chosen) members_.push_back(kept[member->config]);
   std::vector<std::size_t> shapes(table.shapes.size());
   std::iota(shapes.begin(), shapes.end(), 0);
@@ -46,23 +43,21 @@ void PortfolioEvaluator::update(bool must) {
 }
 
 Trials PortfolioEvaluator::likely_winners(std::span<const std::size_t> shapes, std::size_t quota) const {
-  constexpr float kMostLoss = 0.3F;
-  return open_cells(shapes, quota, kMembers, kMostLoss);
+  return open_cells(shapes, quota, kSearch.portfolio, kSearch.likely_loss);
 }
 
 Trials PortfolioEvaluator::all_chosen(std::span<const std::size_t> shapes, std::size_t quota) const {
-  return open_cells(shapes, quota, kChosen, kFailure / 2);
+  return open_cells(shapes, quota, kSearch.chosen, kFailure / 2);
 }
 
 Trials PortfolioEvaluator::open_cells(std::span<const std::size_t> shapes, std::size_t quota, std::size_t members,
                                       float most_loss) const {
-  constexpr std::size_t kFewest = 3;  // a time means something only beside others
   Trials trials;
   for (const std::size_t shape : members_.empty() ? shapes.first(0) : shapes) {
     if (trials.size() >= quota) break;
     std::vector<float> sorted(losses_[shape].begin(), losses_[shape].end());
     std::ranges::sort(sorted);
-    const float bar = std::clamp(sorted[std::min(kFewest, sorted.size()) - 1], most_loss, kFailure / 2);
+    const float bar = std::clamp(sorted[std::min(kSearch.least_compared, sorted.size()) - 1], most_loss, kFailure / 2);
     std::set<std::size_t> wanted;
     for (std::size_t i = 0; i < std::min(members, members_.size()); ++i) {
       if (losses_[shape][i] <= bar && history_.is_open(members_[i], shape)) wanted.insert(members_[i]);
@@ -78,8 +73,10 @@ Trials PortfolioEvaluator::finalists(std::span<const std::size_t> shapes, std::s
     if (trials.size() >= quota) break;
     std::vector<std::size_t> front;
     for (const std::size_t config : history_.ranking(shape)) {
-      if (*history_.time_us(config, shape) > kClose * *history_.best_us(shape) || front.size() == kFinalists) break;
-      if (front.size() < kFinalists / 2 || has(config)) front.push_back(config);
+      if (*history_.time_us(config, shape) > kSearch.close * *history_.best_us(shape) ||
+          front.size() == kSearch.finalists)
+        break;
+      if (front.size() < kSearch.finalists / 2 || has(config)) front.push_back(config);
     }
     const auto is_unconfirmed = [&](std::size_t config) { return history_.times_measured(config, shape) < 2; };
     if (front.size() > 1 && !history_.is_closed(shape) && std::ranges::any_of(front, is_unconfirmed)) {

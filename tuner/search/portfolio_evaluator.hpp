@@ -15,7 +15,7 @@ class PortfolioEvaluator {
  public:
   explicit PortfolioEvaluator(const TuningHistory& history) : history_(history) {}
 
-  /// Chooses the configurations again if the ledger has grown enough to be worth it, or if it `must` and has grown.
+  /// Chooses the configurations again if the history has grown enough to be worth it, or if it `must` and has grown.
   void update(bool must = false);
 
   [[nodiscard]] bool has(std::size_t config) const { return std::ranges::count(members_, config) > 0; }

@@ -3,19 +3,11 @@
 #include <algorithm>
 #include <numeric>
 
-#include "kernels/catalog.hpp"
+#include "tuner/constants.hpp"
 #include "tuner/search/shapes.hpp"
 
 namespace gemmsmith {
 namespace {
-
-// Shares of the budget.
-constexpr double kExploreUntil = 0.25;
-constexpr double kRefineUntil = 0.55;
-constexpr double kNewConfigsUntil = 0.8;
-
-constexpr std::size_t kProbes = 8;
-constexpr std::size_t kTrialsPerBuild = 4;  // how many more trials a batch takes if they need no build
 
 Trials joined(Trials first, const Trials& second) {
   first.insert(first.end(), second.begin(), second.end());
@@ -33,13 +25,13 @@ Search::Search(TuningHistory& history, std::size_t own_shapes, std::uint64_t see
       is_rerun_(!history.timings().attempts.empty()),
       own_(representative_order(std::span(history.timings().shapes).first(own_shapes))),
       nearby_(history.shape_count() - own_shapes),
-      probe_count_(std::min(kProbes, own_shapes)),
+      probe_count_(std::min(kSearch.probes, own_shapes)),
       starts_(history.add_starts()) {
   std::iota(nearby_.begin(), nearby_.end(), own_shapes);
   for (std::size_t shape = 0; shape < history.shape_count(); ++shape) {
     embeddings_.emplace_back(history.problem(shape));
     const auto applies = [&](auto& entry) {
-      return entry.first != kBaselineFamily && history.may_apply(entry.second, shape);
+      return entry.second.is_tunable() && history.may_apply(entry.second, shape);
     };
     if (std::ranges::none_of(history.timings().families, applies)) exhausted_.insert(shape);
   }
@@ -58,15 +50,15 @@ Batch Search::choose(double progress) {
     return !batch.trials.empty();
   };
   if (offers("start", first_results()) || offers("start", starting_points())) return batch;
-  const bool is_exploring = progress < kExploreUntil;
+  const bool is_exploring = progress < kSearch.explore_until;
   // A rerun explores first: a baseline that was too slow for the last budget would otherwise use up this one too.
   if (!(is_rerun_ && is_exploring) && offers("baseline", baseline())) return batch;
   if (is_exploring && offers("explore", explore())) return batch;
 
   portfolio_.update();
-  if (progress < kRefineUntil && offers("refine", refine())) return batch;
+  if (progress < kSearch.refine_until && offers("refine", refine())) return batch;
   if (offers("baseline", baseline()) || offers("finish", finish())) return batch;
-  if (offers("nearby", go_nearby(progress < kNewConfigsUntil)) || offers("refine", try_new_configs(width_)))
+  if (offers("nearby", go_nearby(progress < kSearch.new_configs_until)) || offers("refine", try_new_configs(width_)))
     return batch;
   if (offers("finish", whatever_is_left(own_))) return batch;
   portfolio_.update(true);
@@ -110,26 +102,25 @@ Trials Search::explore() {
     for (const std::size_t leader : leaders) ask(leader, probes(), trials);
     std::erase_if(trials, [&](const Trial& trial) { return !history_.is_promising(trial.configs[0], trial.shape); });
     // Leaders that wait for their turn come before more configurations.
-    if (trials.size() < width_ * kTrialsPerBuild) {
+    if (trials.size() < width_ * kSearch.trials_per_build) {
       trials = joined(trials, new_configs({probes().begin(), probes().end()}, width_, true));
     }
     if (trials.empty()) trials = whatever_is_left(probes());
     if (trials.empty() && history_.best_us(probes().front())) knows_space_ = true;
     if (!trials.empty() || probe_count_ == own_.size()) return trials;
-    probe_count_ = std::min(probe_count_ + probe_count_ / kProbes, own_.size());
+    probe_count_ = std::min(probe_count_ + probe_count_ / kSearch.probes, own_.size());
   }
 }
 
 Trials Search::refine() {
-  const Trials trials = portfolio_.likely_winners(own_, knows_space_ ? width_ : width_ * kTrialsPerBuild / 2);
+  const Trials trials = portfolio_.likely_winners(own_, knows_space_ ? width_ : width_ * kSearch.trials_per_build / 2);
   return knows_space_ ? trials : joined(trials, try_new_configs(width_));
 }
 
 Trials Search::finish() {
-  constexpr std::size_t kFewConfigs = 20;
   Trials trials = portfolio_.likely_winners(own_, width_);
-  if (trials.empty()) trials = portfolio_.all_chosen(own_, width_ * kTrialsPerBuild);
-  if (trials.empty() && history_.config_count() <= kFewConfigs) trials = whatever_is_left(own_);
+  if (trials.empty()) trials = portfolio_.all_chosen(own_, width_ * kSearch.trials_per_build);
+  if (trials.empty() && history_.config_count() <= kSearch.few_configs) trials = whatever_is_left(own_);
   return trials.empty() && !history_.is_limited() ? portfolio_.finalists(own_, width_) : trials;
 }
 
@@ -141,24 +132,23 @@ Trials Search::go_nearby(bool may_try_new) {
   }
   Shapes shapes = nearby_;
   std::erase_if(shapes, [&](std::size_t shape) { return history_.problem(shape).flops() > most_flops; });
-  const Trials trials = portfolio_.likely_winners(shapes, width_ * kTrialsPerBuild);
+  const Trials trials = portfolio_.likely_winners(shapes, width_ * kSearch.trials_per_build);
   return trials.empty() || !may_try_new || knows_space_ ? trials : joined(trials, try_new_configs(width_ / 2));
 }
 
 /// A leader tries the shapes next to its own, and so spreads for as long as it leads. New configurations go only to
 /// shapes where there is something to beat.
 Trials Search::try_new_configs(std::size_t count) {
-  constexpr std::size_t kNextShapes = 5;
-  constexpr std::size_t kLeastCompared = 3;
   Shapes contested = own_;
   contested.insert(contested.end(), nearby_.begin(), nearby_.end());
-  std::erase_if(contested,
-                [&](std::size_t shape) { return history_.ranking(shape, kLeastCompared).size() < kLeastCompared; });
+  std::erase_if(contested, [&](std::size_t shape) {
+    return history_.ranking(shape, kSearch.least_compared).size() < kSearch.least_compared;
+  });
   Trials trials;
   for (const std::size_t shape : contested) {
-    if (trials.size() >= count * kTrialsPerBuild) return trials;
+    if (trials.size() >= count * kSearch.trials_per_build) return trials;
     Shapes next;
-    for (const Neighbour& neighbour : nearest(embeddings_, shape, contested, kNextShapes))
+    for (const Neighbour& neighbour : nearest(embeddings_, shape, contested, kSearch.next_shapes))
       next.push_back(neighbour.index);
     for (const std::size_t leader : leaders_of(shape)) {
       if (!portfolio_.has(leader)) ask(leader, next, trials);
@@ -173,15 +163,14 @@ Trials Search::try_new_configs(std::size_t count) {
 }
 
 Trials Search::new_configs(Shapes targets, std::size_t count, bool is_exploring) {
-  constexpr int kMostMisses = 16;  // each costs thousands of draws
   Trials trials;
-  for (int misses = 0; trials.size() < count && misses < kMostMisses;) {
+  for (int misses = 0; trials.size() < count && misses < kSearch.most_misses;) {
     std::erase_if(targets, [&](std::size_t shape) { return exhausted_.contains(shape) || history_.is_closed(shape); });
     if (targets.empty()) break;
     const std::size_t shape = targets[random_() % targets.size()];
-    // A selector has few configurations, so each must also be good on similar shapes. The probes are not similar.
+    // The probes were chosen for being unlike each other.
     Shapes scored_on{shape};
-    for (const Neighbour& other : nearest(embeddings_, shape, targets, is_exploring ? 0 : 3))
+    for (const Neighbour& other : nearest(embeddings_, shape, targets, is_exploring ? 0 : kSearch.scored_neighbours))
       scored_on.push_back(other.index);
     const std::vector<Config> configs = generator_.propose(scored_on, is_exploring);
     for (const Config& config : configs) trials.push_back({shape, {history_.add(config)}});
@@ -200,11 +189,11 @@ Trials Search::whatever_is_left(SomeShapes shapes) {
     return std::ranges::any_of(shapes, [&](auto shape) { return history_.suits(kernel, shape); });
   };
   for (const auto& [name, family] : history_.timings().families) {
-    if (history_.is_limited() || name == kBaselineFamily) continue;
+    if (history_.is_limited() || !family.is_tunable()) continue;
     for (const Config& config : enumerate_configs(family, is_wanted)) history_.add(config);
   }
   Trials trials;
-  for (std::size_t i = 0; i < shapes.size() && trials.size() < width_ * kTrialsPerBuild; ++i) {
+  for (std::size_t i = 0; i < shapes.size() && trials.size() < width_ * kSearch.trials_per_build; ++i) {
     for (std::size_t config = 0; config < history_.config_count(); ++config) ask(config, shapes.subspan(i, 1), trials);
   }
   return trials;
@@ -212,11 +201,11 @@ Trials Search::whatever_is_left(SomeShapes shapes) {
 
 /// The children of a configuration that compiles a size in serve that size only, so it does not lead.
 Search::Shapes Search::leaders_of(std::size_t shape) const {
-  constexpr std::size_t kLeaders = 2;
-  Shapes leaders = history_.ranking(shape, 8 * kLeaders);
+  Shapes leaders = history_.ranking(shape, kSearch.leaders_searched);
   std::erase_if(leaders, [&](std::size_t config) { return history_.is_specialised(config); });
-  while (leaders.size() > kLeaders) leaders.pop_back();
-  if (leaders.size() > 1 && *history_.time_us(leaders[1], shape) > kClose * *history_.time_us(leaders[0], shape)) {
+  while (leaders.size() > kSearch.leaders) leaders.pop_back();
+  if (leaders.size() > 1 &&
+      *history_.time_us(leaders[1], shape) > kSearch.close * *history_.time_us(leaders[0], shape)) {
     leaders.pop_back();
   }
   return leaders;

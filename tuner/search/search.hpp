@@ -27,8 +27,8 @@ struct Batch {
 
 class Search {
  public:
-  /// The ledger's first `own_shapes` are the user's, and the rest lie nearby. A batch has about `width` new
-  /// configurations. The caller records each result in the ledger.
+  /// The history's first `own_shapes` are the user's, and the rest lie nearby. A batch has about `width` new
+  /// configurations. The caller records each result in the history.
   Search(TuningHistory& history, std::size_t own_shapes, std::uint64_t seed, std::size_t width);
 
   /// `progress` is the share of the budget that is spent.

@@ -6,15 +6,10 @@
 #include <set>
 
 #include "heuristics/table/nearby.hpp"
+#include "tuner/constants.hpp"
 
 namespace gemmsmith {
 namespace {
-
-std::vector<Problem> problems_of(std::span<const Shape> shapes) {
-  std::vector<Problem> problems;
-  for (const Shape& shape : shapes) problems.push_back(shape.problem);
-  return problems;
-}
 
 double elements_of(const Problem& p) {
   const auto real = [](std::int64_t value) { return static_cast<double>(value); };
@@ -44,18 +39,16 @@ std::vector<std::size_t> representative_order(std::span<const Shape> shapes) {
   for (const auto& entry : draws) order.push_back(entry.second);
 
   // The front is then sorted by greedy k-medoids.
-  constexpr std::size_t kFront = 256;
-  constexpr std::size_t kMedoids = 48;
-  const std::span front = std::span(order).first(std::min(order.size(), kFront));
+  const std::span front = std::span(order).first(std::min(order.size(), kSearch.medoid_sample));
   const std::vector<ShapeEmbedding> embeddings = embeddings_of(problems_of(shapes));
   std::vector<float> gaps(shapes.size(), std::numeric_limits<float>::infinity());
   const auto gap_with = [&](std::size_t medoid, std::size_t shape) {
     return std::min(gaps[shape], embeddings[medoid].distance_to(embeddings[shape]));
   };
-  for (std::size_t taken = 0; taken < std::min(front.size(), kMedoids); ++taken) {
+  for (std::size_t taken = 0; taken < std::min(front.size(), kSearch.medoids); ++taken) {
     std::pair<double, std::size_t> best{std::numeric_limits<double>::infinity(), taken};
     for (std::size_t i = taken; i < front.size(); ++i) {
-      double cost = 0.5 * std::log2(shapes[front[i]].problem.flops());
+      double cost = kSearch.medoid_size_penalty * std::log2(shapes[front[i]].problem.flops());
       for (const std::size_t shape : front) cost += gap_with(front[i], shape);
       best = std::min(best, {cost, i});
     }
@@ -66,9 +59,6 @@ std::vector<std::size_t> representative_order(std::span<const Shape> shapes) {
 }
 
 std::vector<Shape> shapes_nearby(const std::vector<Shape>& own, std::size_t count) {
-  constexpr double kOctaves = 2;
-  constexpr double kOtherRowsShare = 0.35;
-  constexpr std::size_t kTriesEach = 20;
   std::vector<Problem> problems = problems_of(own);
   std::ranges::sort(problems);
   const double most_flops = std::ranges::max(problems, {}, &Problem::flops).flops();
@@ -81,11 +71,11 @@ std::vector<Shape> shapes_nearby(const std::vector<Shape>& own, std::size_t coun
   std::vector<Shape> nearby;
   // Each round visits every shape once, in a new order.
   std::vector<std::size_t> round;
-  for (std::size_t tries = 0; nearby.size() < count && tries < kTriesEach * count; ++tries) {
+  for (std::size_t tries = 0; nearby.size() < count && tries < kSearch.nearby_tries * count; ++tries) {
     while (tries % problems.size() == 0 && round.size() < problems.size()) round.push_back(round.size());
     std::swap(round[random() % round.size()], round.back());
-    Problem problem = sampler.draw(round.back(), kOctaves, random);
-    if (uniform(random) < kOtherRowsShare) problem.m = rows_between(fewest_rows, most_rows, random);
+    Problem problem = sampler.draw(round.back(), kSearch.nearby_octaves, random);
+    if (uniform(random) < kSearch.other_rows_share) problem.m = rows_between(fewest_rows, most_rows, random);
     round.pop_back();
     if (problem.flops() <= most_flops && elements_of(problem) <= most_elements && taken.insert(problem).second) {
       nearby.push_back({problem, 0});

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "tuner/constants.hpp"
+
 namespace gemmsmith {
 namespace {
 
@@ -9,7 +11,8 @@ std::size_t index_below(std::size_t count, Random& random) { return random() % c
 
 std::int64_t neighbour_of(std::int64_t value, const std::vector<std::int64_t>& values, Random& random) {
   const auto at = static_cast<std::size_t>(std::find(values.begin(), values.end(), value) - values.begin());
-  if (at == values.size() || values.size() == 1 || random() % 4 == 0) return values[index_below(values.size(), random)];
+  if (at == values.size() || values.size() == 1 || random() % kSearch.jump_odds == 0)
+    return values[index_below(values.size(), random)];
   const bool up = at == 0 || (at + 1 < values.size() && random() % 2 == 0);
   return values[up ? at + 1 : at - 1];
 }
@@ -17,8 +20,7 @@ std::int64_t neighbour_of(std::int64_t value, const std::vector<std::int64_t>& v
 }  // namespace
 
 std::optional<Config> sample_config(const Family& family, Random& random, const Filter& passes) {
-  constexpr int kTries = 2000;
-  for (int tries = 0; tries < kTries; ++tries) {
+  for (int tries = 0; tries < kSearch.sample_tries; ++tries) {
     std::vector<std::int64_t> values;
     for (const Parameter& each : family.parameters) {
       values.push_back(each.values[index_below(each.values.size(), random)]);
@@ -29,25 +31,23 @@ std::optional<Config> sample_config(const Family& family, Random& random, const 
 }
 
 std::optional<Config> mutate_config(const Family& family, const Config& parent, Random& random, const Filter& passes) {
-  constexpr int kTries = 200;
-  for (int tries = 0; tries < kTries && !family.parameters.empty(); ++tries) {
+  for (int tries = 0; tries < kSearch.mutation_tries && !family.parameters.empty(); ++tries) {
     std::vector<std::int64_t> values = family.values_of(parent);
-    // Parameters are coupled, as a tile is with its work-group, so half of the mutations change more than one.
+
     do {
       const std::size_t which = index_below(values.size(), random);
       values[which] = neighbour_of(values[which], family.parameters[which].values, random);
-    } while (random() % 2 == 0);
+    } while (random() % kSearch.further_change_odds == 0);
     if (Config config = family.configure(values); passes(config)) return config;
   }
   return std::nullopt;
 }
 
 std::vector<Config> enumerate_configs(const Family& family, const Filter& passes) {
-  constexpr std::size_t kMaxPoints = 1 << 16;
   std::size_t points = 1;
   for (const Parameter& parameter : family.parameters) {
     points *= parameter.values.size();
-    if (points > kMaxPoints) return {};
+    if (points > kSearch.most_enumerated) return {};
   }
   std::vector<Config> configs;
   for (std::size_t point = 0; point < points; ++point) {

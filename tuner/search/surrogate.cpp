@@ -4,11 +4,12 @@
 #include <cmath>
 #include <regex>
 
+#include "tuner/constants.hpp"
+
 namespace gemmsmith {
 namespace {
 
 constexpr std::size_t kShapeInputs = 13;
-constexpr std::size_t kLeastTimings = 12;  // on a shape, for its best to mean something; of a family, to learn from
 
 float octaves(double value) { return static_cast<float>(std::log2(1 + std::abs(value))); }
 
@@ -27,13 +28,12 @@ ParameterValues numbers_in(const std::string& name) {
 }  // namespace
 
 const Surrogate::Traits& Surrogate::traits_of(Learner& learner, const Config& config) const {
-  constexpr std::size_t kMostColumns = 64;
   if (const auto known = learner.traits.find(config.text); known != learner.traits.end()) return known->second;
   const Kernel kernel = history_.kernel(config);
   Traits traits{{}, kernel.grid(), kernel.work_group()};
   for (const auto& [name, value] : config.parameters.empty() ? numbers_in(config.text) : config.parameters) {
     const std::size_t column = learner.columns.try_emplace(name, learner.columns.size()).first->second;
-    if (column >= kMostColumns) continue;
+    if (column >= kSearch.most_parameters) continue;
     traits.parameters.resize(std::max(traits.parameters.size(), column + 1));
     traits.parameters[column] = octaves(static_cast<double>(value));
   }
@@ -73,16 +73,16 @@ void Surrogate::describe(Learner& learner, const Config& config, std::size_t sha
 
 void Surrogate::update() {
   const std::size_t attempts = history_.timings().attempts.size();
-  if (attempts < attempts_learnt_ + std::max(attempts_learnt_ / 10, kLeastTimings)) return;
+  if (attempts < attempts_learnt_ + std::max(attempts_learnt_ / kSearch.relearn_divisor, kSearch.least_timings)) return;
   attempts_learnt_ = attempts;
   std::map<std::string, std::vector<std::pair<std::size_t, std::size_t>>> cells;
   for (std::size_t shape = 0; shape < history_.shape_count(); ++shape) {
     const std::vector<std::size_t> ranking = history_.ranking(shape);
-    if (ranking.size() < kLeastTimings) continue;
+    if (ranking.size() < kSearch.least_timings) continue;
     for (const std::size_t config : ranking) cells[history_.config(config).family].emplace_back(config, shape);
   }
   for (const auto& [family, own] : cells) {
-    if (own.size() >= kLeastTimings) learn(learners_[family], own);
+    if (own.size() >= kSearch.least_timings) learn(learners_[family], own);
   }
 }
 
@@ -96,11 +96,11 @@ void Surrogate::learn(Learner& learner, const std::vector<std::pair<std::size_t,
   Matrix targets(0, 1);
   for (const auto& [config, shape] : cells) {
     describe(learner, history_.config(config), shape, inputs.add_row());
-    // The power spends the forest on the differences among the fast ones.
-    targets.add_row()[0] = static_cast<float>(std::pow(*history_.best_us(shape) / *history_.time_us(config, shape), 3));
+
+    targets.add_row()[0] = static_cast<float>(
+        std::pow(*history_.best_us(shape) / *history_.time_us(config, shape), kSearch.speed_exponent));
   }
-  constexpr std::size_t kTrees = 16;
-  learner.forest.emplace(inputs, targets, kTrees, random_);
+  learner.forest.emplace(inputs, targets, kSearch.surrogate_trees, random_);
 }
 
 std::vector<float> Surrogate::predicted_speeds(const std::vector<const Config*>& configs, std::size_t shape) {

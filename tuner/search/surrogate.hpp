@@ -16,7 +16,7 @@ class Surrogate {
  public:
   Surrogate(const TuningHistory& history, Random& random) : history_(history), random_(random) {}
 
-  /// Learns again if the ledger has grown enough to be worth it.
+  /// Learns again if the history has grown enough to be worth it.
   void update();
 
   /// For each configuration, 1 if it should match the shape's best, down to 0 if it should be hopeless.

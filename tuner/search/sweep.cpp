@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "tuner/constants.hpp"
+
 namespace gemmsmith {
 
 Sweep::Sweep(TuningHistory& history, const SweepGoal& goal, std::uint64_t seed, std::size_t width)
@@ -44,9 +46,10 @@ void Sweep::add_candidates() {
   for (const std::size_t shape : shapes_) {
     if (!history_.is_closed(shape)) fewest = std::min(fewest, history_.ranking(shape).size());
   }
-  if (history_.config_count() >= 2 * goal_ + fewest) return;  // nearly all fail on some shape
-  // Several generations, however many builds can run at once.
-  for (std::size_t added = 0; added < std::min({goal_ - fewest, width_, goal_ / 5 + 1}); ++added) {
+  if (history_.config_count() >= kSearch.sweep_tries * goal_ + fewest) return;
+
+  for (std::size_t added = 0; added < std::min({goal_ - fewest, width_, goal_ / kSearch.sweep_generations + 1});
+       ++added) {
     const std::size_t shape = shapes_[random_() % shapes_.size()];
     for (const Config& config : generator_.propose({shape}, fewest < goal_ / 2)) history_.add(config);
   }

@@ -1,5 +1,5 @@
 // The thorough alternative to the search, for tuning a peer: every configuration runs on every shape. After the given
-// ones and the manifests' starts, they are bred from the fastest as in the search.
+// ones and the manifests' starts, they are derived from the fastest as in the search.
 #pragma once
 
 #include "tuner/search/search.hpp"

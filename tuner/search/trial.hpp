@@ -16,7 +16,4 @@ struct Trial {
 
 using Trials = std::vector<Trial>;
 
-/// A time within this factor of a shape's best may yet turn out to be the best.
-inline constexpr double kClose = 1.15;
-
 }  // namespace gemmsmith

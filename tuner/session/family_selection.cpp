@@ -8,34 +8,41 @@
 namespace gemmsmith {
 
 std::vector<Family> choose_families(const Catalog& catalog, const std::vector<std::string>& names,
-                                    const std::string& clblast_version) {
+                                    const std::set<std::string>& backends) {
   std::set<std::string> chosen(names.begin(), names.end());
   for (const auto& [name, family] : catalog.all()) {
     if (names.empty() && family.swept_by_default) chosen.insert(name);
+    if (family.role == Role::baseline && backends.contains(family.library)) chosen.insert(name);
   }
-  if (!clblast_version.empty()) chosen.emplace(kBaselineFamily);
   std::vector<Family> families;
   for (const std::string& name : chosen) {
-    Family& family = families.emplace_back(catalog.at(name));
-    if (family.library.empty()) continue;
-    if (clblast_version.empty()) throw InputError("the family {} needs a worker that was built with CLBlast", name);
-    family.set_library_version(clblast_version);
+    const Family& family = families.emplace_back(catalog.at(name));
+    if (family.role == Role::peer)
+      throw InputError("{} cannot be tuned; `bench --against {}` times it", name, family.library);
+    if (!family.library.empty() && !backends.contains(family.library)) {
+      throw InputError("the family {} needs a worker that was built with {}", name, family.library);
+    }
   }
   return families;
+}
+
+FamilySupport family_support(const std::vector<Family>& families, const Device& device, DataType dtype,
+                             const Scope& known) {
+  FamilySupport support;
+  for (const Family& family : families) {
+    if (!family.is_tunable()) continue;
+    const auto reason = family_unsupported_reason(family, device, dtype, known);
+    if (reason) support.reasons.push_back(fmt::format("{}: {}", family.name, *reason));
+    support.can_run = support.can_run || !reason;
+  }
+  return support;
 }
 
 std::vector<std::string> check_families(const std::vector<Family>& families, bool were_named, const Device& device,
                                         const std::set<DataType>& dtypes) {
   std::vector<std::string> notes;
   for (const DataType dtype : dtypes) {
-    std::vector<std::string> reasons;
-    bool can_run = false;
-    for (const Family& family : families) {
-      if (family.name == kBaselineFamily) continue;
-      const auto reason = family_unsupported_reason(family, device, dtype);
-      if (reason) reasons.push_back(fmt::format("{}: {}", family.name, *reason));
-      can_run = can_run || !reason;
-    }
+    const auto [can_run, reasons] = family_support(families, device, dtype);
     if (!can_run) {
       throw InputError("nothing can run {} on {}:\n  {}", name_of(dtype), device.name, fmt::join(reasons, "\n  "));
     }

@@ -10,9 +10,18 @@
 
 namespace gemmsmith {
 
-/// The named families, or else those that are swept by default, and the baseline.
+/// The named families, or else those that are swept by default, and the baseline if the worker has its back end.
 std::vector<Family> choose_families(const Catalog& catalog, const std::vector<std::string>& names,
-                                    const std::string& clblast_version);
+                                    const std::set<std::string>& backends);
+
+struct FamilySupport {
+  bool can_run = false;                   ///< at least one of the tunable families
+  std::vector<std::string> reasons = {};  ///< why each of the others cannot
+};
+
+/// `known` has the values of a problem, if the question is about one.
+FamilySupport family_support(const std::vector<Family>& families, const Device& device, DataType dtype,
+                             const Scope& known = {});
 
 /// Throws an InputError with the reasons if some data type has no family that the device can run. Otherwise returns
 /// a sentence for each family that was asked for by name and has to sit out.

@@ -2,23 +2,34 @@
 
 #include <algorithm>
 
+#include "tuner/constants.hpp"
 #include "tuner/search/edges.hpp"
 
 namespace gemmsmith {
 namespace {
 
-const Sampling kQuickSampling{.rounds = 3, .round_us = 1000};
-const Sampling kPairedSampling{.rounds = 3, .round_us = 600};
-const Sampling kFinalistSampling{.rounds = 7, .round_us = 3000};
-
-constexpr double kHopeless = 2.5;  // times the best of the shape
-constexpr double kLatencyUs = 30;  // a single call also waits for the queue, which a series does not
+SearchConstants::Rounds rounds_for(const Trial& trial) {
+  if (trial.configs.size() > 1) return kSearch.finalist_rounds;
+  return trial.reference ? kSearch.paired_rounds : kSearch.quick_rounds;
+}
 
 bool is_failure(const Outcome& outcome) {
   return outcome.status != Status::ok && outcome.status != Status::unsupported;
 }
 
 }  // namespace
+
+LiveDevice::LiveDevice(WorkerSetup setup, std::size_t jobs, Seconds cooldown, Heartbeat heartbeat, Progress& progress)
+    : setup_(std::move(setup)),
+      jobs_(jobs),
+      cooldown_(cooldown),
+      heartbeat_(std::move(heartbeat)),
+      progress_(progress),
+      timer_(setup_, heartbeat_) {
+  for (Family& family : setup_.families) {
+    if (!family.library.empty()) family.set_library_version(timer_.backend_version(family.library));
+  }
+}
 
 std::size_t LiveDevice::begin(TuningHistory& history) {
   // A GPU's workers are slow to start, so they stay. A CPU's must not go on with the last type's builds.
@@ -28,8 +39,8 @@ std::size_t LiveDevice::begin(TuningHistory& history) {
   builds_.clear();
   failed_probes_.clear();
   drift_.emplace(history, is_drifting_);
-  lookahead_ = device.is_cpu() ? 0 : 3 * pool_->size();
-  return std::max<std::size_t>(3 * pool_->size(), 6);
+  lookahead_ = device.is_cpu() ? 0 : kSearch.builds_per_job * pool_->size();
+  return std::max(kSearch.builds_per_job * pool_->size(), kSearch.least_width);
 }
 
 void LiveDevice::prepare(const Trials& trials, const TuningHistory& history) {
@@ -61,7 +72,7 @@ std::vector<Outcome> LiveDevice::measure(const Trial& trial, TuningHistory& hist
       outcomes.front() = std::move(*failure);
     }
   }
-  // Nothing is blamed for a device that has stopped working. To the ledger, a shape that did not load is closed.
+  // Nothing is blamed for a device that has stopped working. To the history, a shape that did not load is closed.
   if (history.is_closed(trial.shape) || std::ranges::any_of(outcomes, is_failure)) require_health();
   drift_.value().correct(paired, outcomes);
   last_slowdown_ = outcomes.front().slowdown.value_or(last_slowdown_);
@@ -112,12 +123,13 @@ Outcome LiveDevice::probe(const Trial& trial, TuningHistory& history) {
 std::vector<Outcome> LiveDevice::time(const Trial& trial, TuningHistory& history) {
   std::vector<Config> configs;
   for (const std::size_t config : trial.configs) configs.push_back(history.config(config));
-  Sampling sampling = configs.size() > 1 ? kFinalistSampling : trial.reference ? kPairedSampling : kQuickSampling;
+  const auto [rounds, round_us] = rounds_for(trial);
+  Sampling sampling{rounds, round_us};
   if (trial.reference) sampling.reference = {history.config(*trial.reference)};
-  // The baseline is a yardstick, and gets all its samples however slow it is.
+  // The baseline is there for comparison, so it gets all its samples however slow it is.
   if (const auto best_us = history.best_us(trial.shape);
       best_us && configs.size() == 1 && !history.is_baseline(trial.configs[0])) {
-    sampling.cutoff_us = std::max(last_slowdown_, 1.0) * (kHopeless * *best_us + kLatencyUs);
+    sampling.cutoff_us = std::max(last_slowdown_, 1.0) * (kSearch.hopeless * *best_us + kSearch.latency_us);
   }
 
   std::vector<Outcome> outcomes = timer_.measure(configs, history.problem(trial.shape), sampling);

@@ -13,13 +13,7 @@ namespace gemmsmith {
 class LiveDevice : public Measurer {
  public:
   /// With 0 `jobs`, the number of workers that compile follows from the cores. `heartbeat` runs during every wait.
-  LiveDevice(WorkerSetup setup, std::size_t jobs, Seconds cooldown, Heartbeat heartbeat, Progress& progress)
-      : setup_(std::move(setup)),
-        jobs_(jobs),
-        cooldown_(cooldown),
-        heartbeat_(std::move(heartbeat)),
-        progress_(progress),
-        timer_(setup_, heartbeat_) {}
+  LiveDevice(WorkerSetup setup, std::size_t jobs, Seconds cooldown, Heartbeat heartbeat, Progress& progress);
 
   const Device& device() override { return timer_.device(); }
   [[nodiscard]] const std::vector<Family>& families() const override { return setup_.families; }

@@ -27,7 +27,7 @@ class Measurer {
   /// With no more than this many trials waiting, it wants the next batch, so that its builds never run out.
   [[nodiscard]] virtual std::size_t lookahead() const { return 0; }
   /// The place of the trial to measure next. It may wait for one to be ready.
-  virtual std::size_t pick(const std::deque<Trial>& /*waiting*/, const TuningHistory& /*ledger*/) { return 0; }
+  virtual std::size_t pick(const std::deque<Trial>& /*waiting*/, const TuningHistory& /*history*/) { return 0; }
   /// An outcome for each configuration; or one failure, and the shape closed, if the shape itself cannot be run.
   virtual std::vector<Outcome> measure(const Trial& trial, TuningHistory& history) = 0;
 
@@ -35,7 +35,7 @@ class Measurer {
   virtual void require_health() {}
   /// What it has reason to measure again, before a trial on this shape or, without one, at the end.
   virtual Trials trials_to_repeat(std::optional<std::size_t> /*shape*/, bool /*is_near_end*/,
-                                  TuningHistory& /*ledger*/) {
+                                  TuningHistory& /*history*/) {
     return {};
   }
 };

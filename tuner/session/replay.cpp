@@ -4,8 +4,8 @@
 
 #include "database/import/import.hpp"
 #include "database/reader.hpp"
-#include "kernels/catalog.hpp"
 #include "support/error.hpp"
+#include "tuner/constants.hpp"
 
 namespace gemmsmith {
 namespace {
@@ -51,7 +51,7 @@ void Replay::keep_families(const std::vector<std::string>& names) {
   for (const auto& [dtype, timings] : tables_) {
     for (const auto& [name, family] : timings.families) {
       Family& kept = all.try_emplace(name, family).first->second;
-      if (kept.revision != family.revision) throw InputError("its data types have different revisions of {}", name);
+      if (!kept.has_code_of(family)) throw InputError("its data types have different revisions of {}", name);
       kept.dtypes.insert(dtype);
     }
   }
@@ -59,7 +59,7 @@ void Replay::keep_families(const std::vector<std::string>& names) {
     if (!all.contains(name)) throw InputError("has no family '{}'", name);
   }
   for (const auto& [name, family] : all) {
-    if (names.empty() || name == kBaselineFamily || std::ranges::count(names, name) > 0) families_.push_back(family);
+    if (names.empty() || !family.is_tunable() || std::ranges::count(names, name) > 0) families_.push_back(family);
   }
 }
 
@@ -70,11 +70,10 @@ std::vector<Shape> Replay::shapes() const {
 }
 
 std::size_t Replay::begin(TuningHistory& history) {
-  constexpr std::size_t kWidth = 24;
   const std::vector<Config>& configs = tables_[history.timings().dtype].configs;
   history.limit_to(configs,
                    [this](std::size_t config, const Problem& problem) { return !cell(config, problem).empty(); });
-  return kWidth;
+  return kSearch.replay_width;
 }
 
 std::span<const Attempt> Replay::cell(std::size_t config, const Problem& problem) const {

@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "core/variables.hpp"
 #include "database/reader.hpp"
 #include "database/recorder.hpp"
 #include "support/files.hpp"
+#include "tuner/constants.hpp"
 #include "tuner/search/search.hpp"
 #include "tuner/search/shapes.hpp"
 #include "tuner/session/budget.hpp"
@@ -89,7 +91,7 @@ class Tuning {
     const Heartbeat beat = [this] { heartbeat(); };
     const Inventory inventory = take_inventory(options_.worker, beat);
     WorkerSetup setup{options_.worker, choose_device(inventory.devices, options_.device),
-                      choose_families(catalog, options_.families, inventory.clblast_version), options_.timeout,
+                      choose_families(catalog, options_.families, inventory.backends), options_.timeout,
                       inventory.cores};
     const auto advice = hidden_nvidia_advice(inventory.devices);
     if (advice && options_.worker == local_worker()) progress_.note("warning: " + *advice);
@@ -115,9 +117,9 @@ class Tuning {
 
   /// A table has no shapes to add, and must not give away those that it was not asked about.
   [[nodiscard]] std::size_t nearby_count(std::size_t own) const {
-    constexpr std::size_t kForEach = 12;
-    constexpr std::size_t kMost = 500;
-    return options_.replay ? 0 : options_.nearby_shapes.value_or(std::min(kForEach * own, kMost));
+    return options_.replay
+               ? 0
+               : options_.nearby_shapes.value_or(std::min(kSearch.nearby_for_each * own, kSearch.most_nearby));
   }
 
   void tune_type(DataType dtype, Database& database, Recorder& recorder) {
@@ -154,10 +156,11 @@ class Tuning {
 
   /// The user's own families, and those named, would otherwise seem to have lost.
   void warn_of_untried(const Timings& timings) {
-    std::set<std::string> tried{std::string(kBaselineFamily)};
+    std::set<std::string> tried;
     for (const Attempt& attempt : timings.attempts) tried.insert(timings.configs[attempt.config].family);
     for (const Family& family : measurer_->families()) {
-      const bool is_wanted = !options_.families.empty() || !Catalog::builtin().all().contains(family.name);
+      const bool is_wanted =
+          family.is_tunable() && (!options_.families.empty() || !Catalog::builtin().all().contains(family.name));
       if (!is_wanted || tried.contains(family.name) || family_unsupported_reason(family, timings.device, timings.dtype))
         continue;
       progress_.note(fmt::format("warning: {} was not tried in {}: the run ended first, or it suits no shape",
@@ -208,7 +211,7 @@ class Tuning {
   /// Returns whether there was anything to repeat.
   bool repeat_doubtful(std::optional<std::size_t> next_shape, TuningHistory& history, Recorder& recorder) {
     if (next_shape) heartbeat();
-    const bool is_near_end = part_->share_spent() > 0.97 || !part_->allows(8);
+    const bool is_near_end = part_->share_spent() > kSearch.near_end || !part_->allows(kSearch.anchor_every);
     const Trials repeats = measurer_->trials_to_repeat(next_shape, is_near_end, history);
     for (const Trial& trial : repeats) run_trial(trial, history, recorder);
     return !repeats.empty();
@@ -286,6 +289,20 @@ class Tuning {
 };
 
 }  // namespace
+
+std::string TuningResult::why_untimed(const Problem& problem) const {
+  const Timings& known = *std::ranges::find(timings, problem.dtype, &Timings::dtype);
+  std::vector<Family> families;
+  for (const auto& entry : known.families) families.push_back(entry.second);
+  const FamilySupport support = family_support(families, known.device, known.dtype, problem_scope(problem));
+  if (!support.can_run) return fmt::format("{}", fmt::join(support.reasons, "; "));
+
+  const auto is_failure_there = [&](const Attempt& attempt) {
+    return attempt.status != Status::ok && known.shapes[attempt.shape].problem == problem;
+  };
+  if (std::ranges::any_of(known.attempts, is_failure_there)) return "`gemmsmith export` has its failures";
+  return is_exhausted ? "no working configuration's rules allow it" : "the budget ended first";
+}
 
 TuningResult tune(const TuningOptions& options, const Catalog& catalog, Progress& progress,
                   const std::atomic<bool>& interrupted) {

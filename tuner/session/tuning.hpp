@@ -1,4 +1,4 @@
-// One tuning: asks the search what to measure, has an instrument do it, and records every result as it arrives.
+// One tuning: asks the search what to measure, has a Measurer do it, and records every result as it arrives.
 #pragma once
 
 #include <atomic>
@@ -47,6 +47,9 @@ struct TuningResult {
   std::vector<double> slowdowns = {};      ///< by which times were corrected for drift
   bool was_interrupted = false;
   bool is_exhausted = true;  ///< there was nothing left to measure
+
+  /// For one of `without_time`.
+  [[nodiscard]] std::string why_untimed(const Problem& problem) const;
 };
 
 /// Stops early, with everything recorded so far kept, once `interrupted` is set.

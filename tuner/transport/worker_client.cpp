@@ -15,7 +15,7 @@ bool corrupts_worker(const Outcome& outcome) {
   return outcome.status == Status::wrong_result || outcome.status == Status::launch_failed;
 }
 
-/// A wrong result is never excused, or a kernel with a race could pass. Nor is a timeout, which is dear to repeat.
+/// A wrong result is never retried, or a kernel with a race could pass. Nor is a timeout, which is dear to repeat.
 bool may_be_transient(const Outcome& outcome) {
   return outcome.status == Status::crashed || outcome.status == Status::launch_failed ||
          outcome.status == Status::build_failed;
@@ -63,9 +63,9 @@ const Device& WorkerClient::device() {
   return device_.value();
 }
 
-std::string WorkerClient::peer_version(const std::string& name) {
+std::string WorkerClient::backend_version(const std::string& name) {
   start();
-  return ask(*process_, {.kind = RequestKind::peer, .name = name}, heartbeat_).version;
+  return ask(*process_, {.kind = RequestKind::version, .name = name}, heartbeat_).version;
 }
 
 std::optional<std::string> WorkerClient::device_fault() {

@@ -30,7 +30,7 @@ class WorkerClient {
   [[nodiscard]] bool is_open() const { return process_ != nullptr; }
 
   /// Throws a Failure if the library cannot run on the device.
-  std::string peer_version(const std::string& name);
+  std::string backend_version(const std::string& name);
   /// Runs a kernel that is known to be good. Says what is wrong if the device can no longer do even that.
   std::optional<std::string> device_fault();
   Outcome compile(const Config& config, const Problem& problem);
@@ -56,7 +56,7 @@ class WorkerClient {
   std::size_t cuts_before_ = 0;   ///< this worker
   bool has_run_kernels_ = false;  ///< of this worker
   bool has_cleared_cache_ = false;
-  std::set<std::string> retried_;  ///< configurations that have had a second opinion
+  std::set<std::string> retried_;  ///< configurations whose last failure was retried in a new worker
 };
 
 }  // namespace gemmsmith

@@ -1,4 +1,5 @@
-#include "worker/backends/clblast.hpp"
+// CLBlast: stock, or with the parameters of a configuration of the `clblast` family. It gets a temporary buffer that
+// was allocated beforehand, which is its fastest way.
 
 #include <CL/cl_half.h>
 #include <clblast.h>
@@ -7,6 +8,7 @@
 #include <unordered_map>
 
 #include "runtime/program_cache.hpp"
+#include "worker/backend.hpp"
 
 namespace gemmsmith {
 namespace {
@@ -131,16 +133,16 @@ class ClblastGemm : public PreparedGemm {
   runtime::Operands operands_;
 };
 
-}  // namespace
+std::string clblast_version(const cl::Device& /*device*/) { return GEMMSMITH_CLBLAST_VERSION; }
 
-std::string_view clblast_version() { return GEMMSMITH_CLBLAST_VERSION; }
-
-std::unique_ptr<PreparedGemm> make_clblast_contender(const Kernel& kernel, const Problem& problem,
-                                                     const cl::CommandQueue& queue) {
-  make_plan(kernel, problem);  // checks the rules, which CLBlast does not
+std::unique_ptr<PreparedGemm> prepare_clblast(const Kernel& kernel, const Problem& problem,
+                                              const cl::CommandQueue& queue) {
   if (problem.dtype == DataType::f32) return std::make_unique<ClblastGemm<float>>(kernel, problem, queue);
   if (problem.dtype == DataType::f16_acc16) return std::make_unique<ClblastGemm<cl_half>>(kernel, problem, queue);
   throw Unsupported("CLBlast has no {}", name_of(problem.dtype));
 }
 
+const bool kHasClblast = register_backend("clblast", {clblast_version, prepare_clblast});
+
+}  // namespace
 }  // namespace gemmsmith

@@ -1,8 +1,9 @@
-#include "worker/backends/cublas.hpp"
+// cuBLAS, on the same GPU and in CUDA's memory. It sums in single precision, and never uses TF32.
 
 #include <array>
 
 #include "support/shared_library.hpp"
+#include "worker/backend.hpp"
 #include "worker/elements.hpp"
 
 namespace gemmsmith {
@@ -102,10 +103,24 @@ class CudaMatrix {
   DevicePointer pointer_ = 0;
 };
 
+int cuda_type(Encoding encoding) {
+  switch (encoding) {
+    case Encoding::float32: return 0;  // CUDA_R_32F
+    case Encoding::float16: return 2;  // CUDA_R_16F
+    case Encoding::uint8:
+    case Encoding::int8:
+    case Encoding::int32: break;
+  }
+  throw Unsupported("cuBLAS is compared in floats only");
+}
+
 class CublasGemm : public PreparedGemm {
  public:
   CublasGemm(const Problem& problem, const cl::CommandQueue& queue)
-      : PreparedGemm(queue), cuda_(Cuda::on(queue.getInfo<CL_QUEUE_DEVICE>())), problem_(problem) {}
+      : PreparedGemm(queue),
+        cuda_(Cuda::on(queue.getInfo<CL_QUEUE_DEVICE>())),
+        problem_(problem),
+        type_(cuda_type(info(problem.dtype).a.encoding)) {}
 
   void bind(const runtime::Operands& operands) override {
     a_ = std::make_unique<CudaMatrix>(cuda_, operands.a, queue());
@@ -120,19 +135,19 @@ class CublasGemm : public PreparedGemm {
     constexpr float kAlpha = 1;
     constexpr float kBeta = 0;
     const Problem& p = problem_;
-    const int type = p.dtype == DataType::f32 ? 0 : 2;  // CUDA_R_32F or CUDA_R_16F
+
     const auto [a, b, c] = Layout::dense(p);
     const auto narrow = [](std::int64_t size) { return static_cast<int>(size); };
     const int trans_a = p.trans_a ? 1 : 0;
     const int trans_b = p.trans_b ? 1 : 0;
     if (p.b == 1) {
-      cuda_.gemm(cuda_.handle, trans_b, trans_a, narrow(p.n), narrow(p.m), narrow(p.k), &kAlpha, b_->pointer(), type,
-                 narrow(b.ld), a_->pointer(), type, narrow(a.ld), &kBeta, c_->pointer(), type, narrow(c.ld),
+      cuda_.gemm(cuda_.handle, trans_b, trans_a, narrow(p.n), narrow(p.m), narrow(p.k), &kAlpha, b_->pointer(), type_,
+                 narrow(b.ld), a_->pointer(), type_, narrow(a.ld), &kBeta, c_->pointer(), type_, narrow(c.ld),
                  kCompute32F, kDefaultAlgorithm);
     } else {
       cuda_.batched_gemm(cuda_.handle, trans_b, trans_a, narrow(p.n), narrow(p.m), narrow(p.k), &kAlpha, b_->pointer(),
-                         type, narrow(b.ld), b.stride, a_->pointer(), type, narrow(a.ld), a.stride, &kBeta,
-                         c_->pointer(), type, narrow(c.ld), c.stride, narrow(p.b), kCompute32F, kDefaultAlgorithm);
+                         type_, narrow(b.ld), b.stride, a_->pointer(), type_, narrow(a.ld), a.stride, &kBeta,
+                         c_->pointer(), type_, narrow(c.ld), c.stride, narrow(p.b), kCompute32F, kDefaultAlgorithm);
     }
   }
 
@@ -142,10 +157,9 @@ class CublasGemm : public PreparedGemm {
  private:
   const Cuda& cuda_;
   Problem problem_;
+  int type_;
   std::unique_ptr<CudaMatrix> a_, b_, c_;
 };
-
-}  // namespace
 
 std::string cublas_version(const cl::Device& device) {
   const Cuda& cuda = Cuda::on(device);
@@ -154,11 +168,12 @@ std::string cublas_version(const cl::Device& device) {
   return fmt::format("{}.{}.{}", version / 10000, version / 100 % 100, version % 100);
 }
 
-std::unique_ptr<PreparedGemm> make_cublas_contender(const Problem& problem, const cl::CommandQueue& queue) {
-  if (problem.dtype != DataType::f32 && problem.dtype != DataType::f16) {
-    throw Unsupported("cuBLAS is compared in f32 and f16 only");
-  }
+std::unique_ptr<PreparedGemm> prepare_cublas(const Kernel& /*kernel*/, const Problem& problem,
+                                             const cl::CommandQueue& queue) {
   return std::make_unique<CublasGemm>(problem, queue);
 }
 
+const bool kHasCublas = register_backend("cublas", {cublas_version, prepare_cublas});
+
+}  // namespace
 }  // namespace gemmsmith

@@ -1,17 +1,19 @@
-#include "worker/backends/openblas.hpp"
+// OpenBLAS, on the host's cores and in the host's memory.
 
 #include <chrono>
 #include <cstdlib>
 #include <thread>
 
 #include "support/shared_library.hpp"
+#include "worker/backend.hpp"
 
 namespace gemmsmith {
 namespace {
 
 const SharedLibrary& openblas() {
   static const SharedLibrary library = [] {
-    // Its threads spin for 2^N cycles after a call. That speeds up its next call, but must end before a rival's turn.
+    // Its threads spin for 2^N cycles after a call. That speeds up its next call, but must end before another library's
+    // turn.
     setenv("OPENBLAS_THREAD_TIMEOUT", "22", 1);
     return SharedLibrary({"libopenblas.so.0"});
   }();
@@ -77,9 +79,8 @@ class OpenblasGemm : public PreparedGemm {
   HostMatrix a_, b_, c_;
 };
 
-}  // namespace
-
-std::string openblas_version() {
+/// With its threads and the kernel that it picked, which is a slow one for a CPU that it does not know.
+std::string openblas_version(const cl::Device& /*device*/) {
   const std::string config = openblas().function<char*()>("openblas_get_config")();  // "OpenBLAS 0.3.21 ..."
   const std::size_t start = config.find(' ') + 1;
   return fmt::format("{} ({} kernel, {} threads)", config.substr(start, config.find(' ', start) - start),
@@ -87,9 +88,13 @@ std::string openblas_version() {
                      openblas().function<int()>("openblas_get_num_threads")());
 }
 
-std::unique_ptr<PreparedGemm> make_openblas_contender(const Problem& problem, const cl::CommandQueue& queue) {
+std::unique_ptr<PreparedGemm> prepare_openblas(const Kernel& /*kernel*/, const Problem& problem,
+                                               const cl::CommandQueue& queue) {
   if (problem.dtype != DataType::f32) throw Unsupported("OpenBLAS has no {}", name_of(problem.dtype));
   return std::make_unique<OpenblasGemm>(problem, queue);
 }
 
+const bool kHasOpenblas = register_backend("openblas", {openblas_version, prepare_openblas});
+
+}  // namespace
 }  // namespace gemmsmith

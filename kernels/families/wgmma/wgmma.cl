@@ -2,33 +2,33 @@
 // allows 48 KB of local memory, so all of it goes to a ring of STAGES slabs of B, which fill in the background. A stays
 // in registers, and is loaded AHEAD slabs before its turn.
 
-#define SLAB_PIECES (STEPS * STEP_PIECES)
+#define SLAB_FRAGMENTS (STEPS * STEP_FRAGMENTS)
 
 typedef struct {
-  __local Piece (*slabs)[SLAB_PIECES];
-  __local Gate* filled;    // for each stage
-  __local Gate* finished;  // a phase for each slab
-  const __global Piece* panel;
+  __local Fragment (*slabs)[SLAB_FRAGMENTS];
+  __local MBarrier* filled;    // for each stage
+  __local MBarrier* finished;  // a phase for each slab
+  const __global Fragment* panel;
   uint2 share;      // this work-group's slabs
   uint stage, lap;  // of the next slab to be multiplied
 } Ring;
 
 INLINE void start_filling(const Ring* ring, const uint stage, const uint slab) {
-  copy_if(get_local_id(0) == 0 && slab < ring->share.y, ring->slabs[stage], ring->panel + (size_t)slab * SLAB_PIECES,
-          SLAB_PIECES, ring->filled + stage);
+  copy_if(get_local_id(0) == 0 && slab < ring->share.y, ring->slabs[stage], ring->panel + (size_t)slab * SLAB_FRAGMENTS,
+          SLAB_FRAGMENTS, ring->filled + stage);
 }
 
 INLINE void start_ring(const Ring* ring) {
   if (get_local_id(0) == 0) {
-    UNROLL for (int stage = 0; stage < STAGES; ++stage) set_up_gate(ring->filled + stage, 1);
-    set_up_gate(ring->finished, 4 * WARPGROUPS);
+    UNROLL for (int stage = 0; stage < STAGES; ++stage) init_mbarrier(ring->filled + stage, 1);
+    init_mbarrier(ring->finished, 4 * WARPGROUPS);
   }
   barrier(CLK_LOCAL_MEM_FENCE);
   UNROLL for (int stage = 0; stage < STAGES - 1; ++stage) start_filling(ring, stage, ring->share.x + stage);
 }
 
 // Sets the tensor cores to work on a slab. `a` is then free to be loaded again.
-INLINE void start_multiplying(Tile* tile, const Ring* ring, Piece a[STEPS][M0]) {
+INLINE void start_multiplying(Tile* tile, const Ring* ring, Fragment a[STEPS][M0]) {
   uint4 operands[2 * STEPS][M0 / 2];
   UNROLL for (int s = 0; s < STEPS; ++s) {
     add_to_row_sums(tile, a[s]);
@@ -43,7 +43,7 @@ INLINE void start_multiplying(Tile* tile, const Ring* ring, Piece a[STEPS][M0]) 
     UNROLL for (int i = 0; i < M0; i += 2) {
       UNROLL for (int v = 0; v < VECTORS; v += 2) {
         wgmma(tile, i, v, operands[turn][i / 2], ring->slabs[ring->stage],
-              turn / 2 * STEP_PIECES + v * BLOCK_PIECES + turn % 2 * 2);
+              turn / 2 * STEP_FRAGMENTS + v * BLOCK_FRAGMENTS + turn % 2 * 2);
       }
     }
   }
@@ -61,23 +61,23 @@ INLINE void finish_multiplying(Tile* tile, Ring* ring, const uint slab) {
   ring->stage = ring->stage == STAGES - 1 ? 0 : ring->stage + 1;
 }
 
-INLINE void load_slab(Piece pieces[STEPS][M0], const Input a, const uint slab) {
-  UNROLL for (int s = 0; s < STEPS; ++s) load_step(pieces[s], a, slab * STEPS + s);
+INLINE void load_slab(Fragment fragments[STEPS][M0], const Input a, const uint slab) {
+  UNROLL for (int s = 0; s < STEPS; ++s) load_step(fragments[s], a, slab * STEPS + s);
 }
 
 __kernel __attribute__((reqd_work_group_size(128 * WARPGROUPS, 1, 1))) void gemm_wgmma(
-    INPUT_PARAMETERS(a), const __global Piece* restrict packed_b, const uint b_is_batched, OUTPUT_PARAMETERS,
+    INPUT_PARAMETERS(a), const __global Fragment* restrict packed_b, const uint b_is_batched, OUTPUT_PARAMETERS,
     SPLIT_PARAMETERS, const uint m, const uint n, const uint k) {
-  __local Piece stages[STAGES][SLAB_PIECES] __attribute__((aligned(1024)));
-  __local Gate gates[STAGES + 1];
+  __local Fragment stages[STAGES][SLAB_FRAGMENTS] __attribute__((aligned(1024)));
+  __local MBarrier mbarriers[STAGES + 1];
   __local uint spare;
   const Split split = SPLIT;
   const uint batch = batch_of(split), slab_count = CEIL_DIV(k, STEPS * STEP_K);
   const uint2 slabs = share_of(split, slab_count);
 
   const Input a = INPUT(a, batch, m, !TRANS_A);
-  const __global Piece* panel = panel_of(packed_b, b_is_batched ? batch : 0, slab_count * STEPS);
-  Ring ring = {stages, gates, gates + STAGES, panel, slabs, 0, 0};
+  const __global Fragment* panel = panel_of(packed_b, b_is_batched ? batch : 0, slab_count * STEPS);
+  Ring ring = {stages, mbarriers, mbarriers + STAGES, panel, slabs, 0, 0};
   start_ring(&ring);
   Tile tile;
   clear_tile(&tile);
@@ -85,20 +85,20 @@ __kernel __attribute__((reqd_work_group_size(128 * WARPGROUPS, 1, 1))) void gemm
   const uint whole = min(slabs.y, whole_steps(a, k) / STEPS);
   uint slab = slabs.x;
   if (slab + AHEAD <= whole) {
-    Piece pieces[AHEAD][STEPS][M0];
-    UNROLL for (int turn = 0; turn < AHEAD; ++turn) load_slab(pieces[turn], a, slab + turn);
+    Fragment fragments[AHEAD][STEPS][M0];
+    UNROLL for (int turn = 0; turn < AHEAD; ++turn) load_slab(fragments[turn], a, slab + turn);
     UNROLL_BY(1) for (; slab + AHEAD <= whole; slab += AHEAD) {
       UNROLL for (int turn = 0; turn < AHEAD; ++turn) {
-        start_multiplying(&tile, &ring, pieces[turn]);
-        load_slab(pieces[turn], a, min(slab + turn + AHEAD, whole - 1));
+        start_multiplying(&tile, &ring, fragments[turn]);
+        load_slab(fragments[turn], a, min(slab + turn + AHEAD, whole - 1));
         finish_multiplying(&tile, &ring, slab + turn);
       }
     }
   }
   UNROLL_BY(1) for (; slab < slabs.y; ++slab) {
-    Piece pieces[STEPS][M0];
-    UNROLL for (int s = 0; s < STEPS; ++s) load_padded_step(pieces[s], a, slab * STEPS + s, k);
-    start_multiplying(&tile, &ring, pieces);
+    Fragment fragments[STEPS][M0];
+    UNROLL for (int s = 0; s < STEPS; ++s) load_padded_step(fragments[s], a, slab * STEPS + s, k);
+    start_multiplying(&tile, &ring, fragments);
     finish_multiplying(&tile, &ring, slab);
   }
 

@@ -2,24 +2,29 @@
 // the 32 items of a warp, which form 8 quads. Any row, k or column may stand at any place in it, as long as A, B and C
 // agree. We choose the places so that every load and store is wide:
 //
-//   a step along K is 64 bytes    | piece 0 | piece 1 | piece 2 | piece 3 |    item t of a quad reads piece t of A
-//   a piece is four words         | w0 w1 w2 w3 |                              w0 w1 feed one instruction, w2 w3 the
-//   next a strip of B is 32 columns    | 0..7 | 8..15 | 16..23 | 24..31 |           item t of a quad sums columns
-//   8t..8t+7
+//   a step along K is 64 bytes   | fragment 0 | fragment 1 | fragment 2 | fragment 3 |
+//                                item t of a quad reads fragment t of A
 //
-// A quad has M0 adjacent rows, and reads A where the caller put it. pack_pieces.cl makes panels of B, each as wide as a
-// warp's tile: [step][strip][32 slots][4 pieces]. Behind the steps of a quantized panel lie the sums of its columns.
+//   a fragment is four words     | w0 | w1 | w2 | w3 |
+//                                w0 and w1 feed one instruction, and w2 and w3 the next
+//
+//   a strip of B is 32 columns   | 0..7 | 8..15 | 16..23 | 24..31 |
+//                                item t of a quad sums columns 8t..8t+7
+//
+// A quad has M0 adjacent rows, and reads A where the caller put it. pack_fragments.cl makes panels of B, each as wide
+// as a warp's tile: [step][strip][32 slots][4 fragments]. Behind the steps of a quantized panel lie the sums of its
+// columns.
 
 #define WORD_K (4 / ELEMENT_BYTES)
-#define PIECE_K (4 * WORD_K)
-#define STEP_K (4 * PIECE_K)
+#define FRAGMENT_K (4 * WORD_K)
+#define STEP_K (4 * FRAGMENT_K)
 #define STRIP_COLUMNS 32
-#define BLOCK_PIECES (STRIP_COLUMNS * 4)
+#define BLOCK_FRAGMENTS (STRIP_COLUMNS * 4)
 
-typedef uint4 Piece;
+typedef uint4 Fragment;
 
-INLINE size_t panel_pieces(const uint strips, const uint steps) {
-  return strips * ((size_t)steps * BLOCK_PIECES + (QUANTIZED ? STRIP_COLUMNS / 4 : 0));
+INLINE size_t panel_fragments(const uint strips, const uint steps) {
+  return strips * ((size_t)steps * BLOCK_FRAGMENTS + (QUANTIZED ? STRIP_COLUMNS / 4 : 0));
 }
 
 // Four instructions cover a strip, with slots 8j..8j+7 in the j-th. Item t gets the sums of their slots 2t and 2t + 1.

@@ -1,0 +1,53 @@
+// These follow the list of fields, so a new one is tested in every form as soon as it is listed.
+
+#include "core/problem_fields.hpp"
+
+#include <nlohmann/json.hpp>
+#include <sstream>
+
+#include "core/variables.hpp"
+#include "database/export.hpp"
+#include "database/import/import.hpp"
+#include "database/import/timing_csv.hpp"
+#include "database/reader.hpp"
+#include "tests/helpers/catch.hpp"
+#include "workloads/shapes_csv.hpp"
+
+namespace gemmsmith::testing {
+namespace {
+
+Problem stored_and_read(const ImportedRun& run, std::ostream& exported) {
+  Database database;
+  store_runs(database, {run});
+  export_csv(database, exported);
+  return read_timings(database).current.at(0).shapes.at(0).problem;
+}
+
+}  // namespace
+
+TEST_CASE("each field of a problem survives JSON, a shapes file, the database and its export") {
+  const ProblemField& field = kProblemFields.at(GENERATE(range(std::size_t{0}, kProblemFields.size())));
+  INFO(field.name);
+  Problem problem;
+  field.set(problem, field.kind() == ProblemField::Kind::size ? 7 : 1 - field.get(problem));
+  REQUIRE(problem != Problem());
+
+  CHECK(Json(problem).get<Problem>() == problem);
+  CHECK(parse_shapes_csv(shapes_csv({{problem}}), {DataType::qsymm8}).shapes.at(0).problem == problem);
+
+  ImportedRun run = parse_timing_csv("m,n,k,x\n1,1,1,1\n", problem.dtype).at(0);
+  run.timings.shapes.at(0).problem = problem;
+  std::ostringstream exported;
+  CHECK(stored_and_read(run, exported) == problem);
+  CHECK(parse_timing_csv(exported.str(), DataType::qsymm8).at(0).timings.shapes.at(0).problem == problem);
+
+  if (field.kind() == ProblemField::Kind::dtype) return;
+  CHECK(problem.text() != Problem().text());
+  CHECK(problem_scope(problem).at(std::string(field.name)) == field.get(problem));
+}
+
+TEST_CASE("the data types are listed in the order of their enumeration") {
+  for (const DataTypeInfo& each : kDataTypes) CHECK(name_of(each.type) == each.name);
+}
+
+}  // namespace gemmsmith::testing

@@ -1,0 +1,146 @@
+"""Holds a build to all that release 0.1 offered. Usage: surface_test.py BUILD_FOLDER
+
+What it expects is in the folder 0.1, and was recorded from a build of that release, which passes this test too.
+"""
+
+import json
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+BUILD = Path(sys.argv.pop(1)).resolve()
+RELEASE = Path(__file__).resolve().parent / "0.1"
+FIXTURES = RELEASE.parents[1] / "fixtures/0.1"
+SURFACE = json.loads((RELEASE / "surface.json").read_text())
+CMAKE_CACHE = dict(re.findall(r"^(\w+):\w+=(.*)$", (BUILD / "CMakeCache.txt").read_text(), re.MULTILINE))
+COMPILER = CMAKE_CACHE["CMAKE_CXX_COMPILER"]
+
+# Each runs in a folder with the fixtures, in this order.
+ONE_MEASUREMENT = "--shapes one.csv --family native --max-measurements 1 --timeout 100s"
+JSON_COMMANDS = {
+    "devices": "devices",
+    "shapes": "shapes shapes.csv",
+    "import": "import old.csv --db old.db --device X",
+    "import again": "import new.csv --db new.db --device X",
+    "merge": "merge old.db --db merged.db",
+    "compare": "compare old.db new.db",
+    "fit": "fit --db old.db --out old.json --origin here",
+    "query": "query --model model.json --shapes shapes.csv --explain",
+    "query a database": "query --db timings.db --shapes shapes.csv",
+    "tune": "tune --replay old.csv --db replayed.db --max-measurements 9",
+    "run": f"run --out out {ONE_MEASUREMENT}",
+    "bench": "bench --model out/model.json --shapes one.csv --against openblas,best-measured --db out/timings.db",
+}
+
+
+def run(*command, folder=None):
+    finished = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+    if finished.returncode != 0:
+        raise AssertionError(f"{command} exited with {finished.returncode}:\n{finished.stderr}")
+    return finished.stdout
+
+
+def gemmsmith(*arguments, folder=None):
+    return run(BUILD / "gemmsmith", *arguments, folder=folder)
+
+
+def options_of(command):
+    """Each name, with "=" behind it if it takes a value."""
+    found = set()
+    for names, value in re.findall(r"^  (-[-\w,]+)( (?!Needs|Excludes)\S)?", gemmsmith(*command.split(), "--help"), re.M):
+        found.update(name + ("=" if value else "") for name in names.split(","))
+    return found
+
+
+def fields_of(value, path=""):
+    """Such as "shapes[].time_us.gemmsmith: number". Which parameters a choice has is up to the tuning."""
+    if isinstance(value, dict) and not path.endswith("parameters"):
+        return {field for key, each in value.items() for field in fields_of(each, f"{path}.{key}".lstrip("."))}
+    if isinstance(value, list):
+        return {field for each in value for field in fields_of(each, path + "[]")} or {f"{path}: list"}
+    kinds = {bool: "flag", int: "number", float: "number", str: "text", dict: "object", type(None): "null"}
+    return {f"{path}: {kinds[type(value)]}"}
+
+
+def json_fields(folder):
+    for name, time in ("old.csv", 20), ("new.csv", 10):
+        rows = [f"{m},8,8,{config},{time * factor}" for m in range(1, 9)
+                for config, factor in (("a x=1", m), ("a x=2", 9 - m), ("clblast_stock", 10))]
+        (folder / name).write_text("\n".join(["m,n,k,config,time_us", *rows]))
+    (folder / "one.csv").write_text("8,9,10\n")
+    return {name: fields_of(json.loads(gemmsmith(*command.split(), "--json", folder=folder)))
+            for name, command in JSON_COMMANDS.items()}
+
+
+class Surface(unittest.TestCase):
+    def setUp(self):
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        shutil.copytree(FIXTURES, self.folder, dirs_exist_ok=True)
+
+    def check_has(self, found, expected):
+        self.assertTrue(expected)
+        self.assertEqual(set(expected) - set(found), set(), "these are gone")
+
+    def test_commands_and_flags(self):
+        for command, options in SURFACE["options"].items():
+            with self.subTest(command):
+                self.check_has(options_of(command), options)
+
+    def test_names_that_flags_take(self):
+        for workload in SURFACE["workloads"]:
+            self.assertTrue(json.loads(gemmsmith("shapes", workload, "--json")))
+        shapes = json.loads(gemmsmith("shapes", "edge", "--dtype", ",".join(SURFACE["dtypes"]), "--json"))
+        self.check_has({shape["dtype"] for shape in shapes}, SURFACE["dtypes"])
+        self.check_has(re.findall(r"[-\w]+", gemmsmith("bench", "--help")), SURFACE["peers"])
+
+    def test_exit_statuses(self):
+        for status, command in (2, "query --shape 1x2"), (2, "nonsense"), (1, "devices --worker-command false"):
+            finished = subprocess.run([BUILD / "gemmsmith", *command.split()], capture_output=True)
+            self.assertEqual((finished.returncode, finished.stdout), (status, b""))
+
+    def test_json_fields(self):
+        found = json_fields(self.folder)
+        for name, fields in SURFACE["json"].items():
+            with self.subTest(name):
+                self.check_has(found[name], fields)
+
+    def test_csv_columns(self):
+        for command, columns in SURFACE["columns"].items():
+            self.check_has(gemmsmith(*command.split(), folder=self.folder).splitlines()[0].split(","), columns)
+
+    def test_header(self):
+        gemmsmith("generate", "--model", "model.json", "--out", "selector.hpp", "--namespace", "app::gemm",
+                  folder=self.folder)
+        run(COMPILER, "-std=c++14", "-Wall", "-Wextra", "-Werror", "-fsyntax-only", "-I", self.folder,
+            RELEASE / "header_user.cpp")
+
+    def test_installed_files_and_library(self):
+        prefix = self.folder / "prefix"
+        run(CMAKE_CACHE["CMAKE_COMMAND"], "--install", BUILD, "--prefix", prefix)
+        self.check_has({str(path.relative_to(prefix)) for path in prefix.rglob("*")}, SURFACE["installed"])
+
+        # As 0.1 documented it, with the headers from a checkout.
+        headers = Path(CMAKE_CACHE["CMAKE_HOME_DIRECTORY"]) / "kernels/include"
+        for header in (prefix / "include/gemmsmith").glob("*.hpp"):
+            self.assertEqual(header.read_text(), (headers / "gemmsmith" / header.name).read_text())
+        run(COMPILER, "-std=c++20", "-c", RELEASE / "library_user.cpp", "-I", headers, folder=self.folder)
+        for libraries in prefix / "lib", BUILD / "lib":
+            run(COMPILER, "library_user.o", "-L", libraries, "-lgemmsmith_runtime", "-lgemmsmith_model",
+                "-lgemmsmith_spec", "-lfmt", "-lOpenCL", "-o", "application", folder=self.folder)
+        self.assertEqual(run("./application", folder=self.folder), "all as in 0.1\n")
+
+    def test_family_on_the_common_includes(self):
+        """The fixtures' `packed` has the includes that this one lacks, apart from those for the tensor cores."""
+        (self.folder / "one.csv").write_text("3,40,600\n")
+        tuned = json.loads(gemmsmith(
+            "tune", "--shapes", "one.csv", "--dtype", "f16,qasymm8", "--db", "new.db", "--family-dir", RELEASE / "sliced",
+            "--family", "sliced", "--nearby-shapes", "0", "--timeout", "100s", "--json", folder=self.folder))
+        self.assertEqual(tuned["statuses"], {"ok": 2})
+
+
+if __name__ == "__main__":
+    unittest.main()
