@@ -36,7 +36,7 @@ def wrong_includes(root: Path, layers: list[str]) -> Iterator[str]:
                 included = re.match(r'\s*#\s*include\s*["<]([^">]+)', line)
                 owner = owner_of(included[1], source, root) if included else None
                 if owner is not None and owner not in layers[:place + 1]:
-                    yield f"{source.relative_to(root)}:{number}: {layer} must not include {owner}, which is not before it"
+                    yield f"{source.relative_to(root)}:{number}: {layer} must not include {owner}, a later folder"
 
 
 def main() -> int:

@@ -14,7 +14,6 @@ if [[ ${1:-} == --fix ]]; then
   files '*.cpp' '*.hpp' '*.cl' | xargs -0 clang-format-16 -i
   exit
 fi
-scripts/build.sh >/dev/null
 scripts/check_layers.py
 files '*.cpp' '*.hpp' '*.cl' | xargs -0 clang-format-16 --dry-run --Werror
 files '*.sh' '*.bash' .ci/run | xargs -0 shellcheck --external-sources --source-path=SCRIPTDIR
@@ -23,6 +22,7 @@ files '*.py' ':!tests/*_test.py' | xargs -0 mypy --strict --disable-error-code i
 scripts/tidy.py
 
 # The rest are applications, each with a main of its own. Most need a generated header.
+[[ -x build/gemmsmith ]] || scripts/build.sh
 build/gemmsmith generate --model tests/fixtures/0.1/model.json --out build/lint/selector.hpp --namespace app::gemm
 mkdir -p build/lint/default
 build/gemmsmith generate --model tests/fixtures/0.1/model.json --out build/lint/default/selector.hpp

@@ -29,7 +29,7 @@ install_missing() {
   echo "Installing ${missing[*]}" >&2
   # Scripts may run side by side, so they take turns with apt.
   # One unreachable repository fails the update, while the packages may well come from another.
-  "${as_root[@]}" flock /var/lib/apt apt-get update -qq || true
-  "${as_root[@]}" flock /var/lib/apt env DEBIAN_FRONTEND=noninteractive \
+  "${as_root[@]}" flock --close /var/lib/apt apt-get update -qq || true
+  "${as_root[@]}" flock --close /var/lib/apt env DEBIAN_FRONTEND=noninteractive \
     apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
 }

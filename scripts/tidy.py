@@ -73,7 +73,7 @@ def main() -> int:
     jobs += [partial(faults_of, [*alone, *flags, source]) for source, flags in sources.items()]
     is_clean = True
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        for faults in pool.map(lambda job: job(), jobs):
+        for faults in (running.result() for running in [pool.submit(job) for job in jobs]):
             print(faults, end="", flush=True)
             is_clean = is_clean and not faults
     return 0 if is_clean else 1

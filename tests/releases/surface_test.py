@@ -51,7 +51,8 @@ def gemmsmith(*arguments, folder=None):
 def options_of(command):
     """Each name, with "=" behind it if it takes a value."""
     found = set()
-    for names, value in re.findall(r"^  (-[-\w,]+)( (?!Needs|Excludes)\S)?", gemmsmith(*command.split(), "--help"), re.M):
+    text = gemmsmith(*command.split(), "--help")
+    for names, value in re.findall(r"^  (-[-\w,]+)( (?!Needs|Excludes)\S)?", text, re.MULTILINE):
         found.update(name + ("=" if value else "") for name in names.split(","))
     return found
 
@@ -137,8 +138,8 @@ class Surface(unittest.TestCase):
         """The fixtures' `packed` has the includes that this one lacks, apart from those for the tensor cores."""
         (self.folder / "one.csv").write_text("3,40,600\n")
         tuned = json.loads(gemmsmith(
-            "tune", "--shapes", "one.csv", "--dtype", "f16,qasymm8", "--db", "new.db", "--family-dir", RELEASE / "sliced",
-            "--family", "sliced", "--nearby-shapes", "0", "--timeout", "100s", "--json", folder=self.folder))
+            "tune", "--shapes", "one.csv", "--dtype", "f16,qasymm8", "--db", "new.db", "--family", "sliced", "--json",
+            "--family-dir", RELEASE / "sliced", "--nearby-shapes", "0", "--timeout", "100s", folder=self.folder))
         self.assertEqual(tuned["statuses"], {"ok": 2})
 
 

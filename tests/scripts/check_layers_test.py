@@ -28,7 +28,7 @@ class CheckLayers(unittest.TestCase):
         for included, owner in ('"c/c.hpp"', "c"), ("<api/b.hpp>", "b"), ('"../c/c.hpp"', "c"), \
                                ('"tests/helper.hpp"', "tests"):
             self.assertEqual(check({"a/a.hpp": f"#include {included}\n"}),
-                             (1, f"a/a.hpp:1: a must not include {owner}, which is not before it"))
+                             (1, f"a/a.hpp:1: a must not include {owner}, a later folder"))
 
     def test_a_folder_that_is_too_large(self):
         self.assertEqual(check({"d/more.cpp": "\n"}), (1, "d holds 40% of the C++; split it"))
