@@ -21,7 +21,6 @@ struct BenchFlags {
   Command worker;
   Seconds timeout{60};
   ClblastTuning clblast;
-
   bool json = false;
 };
 

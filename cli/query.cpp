@@ -18,7 +18,6 @@ struct QueryFlags {
   WorkloadFlags workload;
   std::vector<std::string> shapes;
   bool trans_a = false, trans_b = false;  ///< of --shape
-
   std::string device;
   bool explain = false;
   bool json = false;

@@ -28,8 +28,9 @@ Expression guard_of(const Config& config, const Family& known, Scope scope, cons
   scope.insert(config.parameters.begin(), config.parameters.end());
   for (const Parameter& parameter : known.parameters) scope.try_emplace(parameter.name, parameter.values.front());
   Expression guard(1);
-  for (const Rule& rule : known.rules)
+  for (const Rule& rule : known.rules) {
     guard = both(guard, rule_or_observed_limits(rule.condition.substitute(scope), ran));
+  }
   return guard;
 }
 

@@ -7,10 +7,8 @@
 #include "core/problem_fields.hpp"
 #include "core/variables.hpp"
 #include "database/borrowed_rules.hpp"
-#include "kernels/catalog.hpp"
+#include "database/rows.hpp"
 #include "kernels/kernel.hpp"
-#include "kernels/manifest.hpp"
-#include "kernels/revision.hpp"
 #include "support/error.hpp"
 
 namespace gemmsmith {
@@ -47,12 +45,7 @@ std::vector<Group> read_groups(SQLite::Database& connection) {
 }
 
 Family read_family(SQLite::Database& connection, const Group& group) {
-  const SQLite::Column files =
-      connection.execAndGet(fmt::format("SELECT files FROM family WHERE id = {}", group.family_id));
-  Family family = files.isNull() ? Family() : read_manifest(parse_json(files.getString()).get<FamilyFiles>());
-  family.name = group.family;
-  restore_revision(family, group.revision);
-  Catalog::builtin().lend_role(family);
+  Family family = stored_family(connection, group.family_id);
   family.dtypes.insert(group.dtype);
   return family;
 }

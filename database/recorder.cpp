@@ -10,6 +10,25 @@ namespace {
 
 constexpr std::int64_t kLaunchesToBlame = 2;
 
+/// The same code may be stored under another revision, as by 0.1. The tuning then goes on under that one, and each such
+/// row takes the present manifest, whose rules may have changed.
+std::int64_t renew_family(SQLite::Database& connection, RowWriter& rows, Family family, std::int64_t now) {
+  SQLite::Statement row(connection, "SELECT id FROM family WHERE name = ? ORDER BY revision");
+  row.bind(1, family.name);
+  std::vector<std::string> revisions;
+  while (row.executeStep()) {
+    const Family stored = stored_family(connection, row.getColumn(0).getInt64());
+    if (stored.has_code_of(family)) revisions.push_back(stored.revision);
+  }
+  if (revisions.empty()) revisions.push_back(family.revision);
+  std::int64_t id = 0;
+  for (const std::string& revision : revisions) {
+    family.revision = revision;
+    id = rows.family(family, now);
+  }
+  return id;
+}
+
 }  // namespace
 
 Recorder::Recorder(Database& database, const Device& device, const std::vector<Family>& families,
@@ -20,7 +39,7 @@ Recorder::Recorder(Database& database, const Device& device, const std::vector<F
     const std::int64_t now = time_of_day();
     device_id_ = rows.device(device, now);
     run_id_ = rows.run(random_run_key(), device_id_, now, settings);
-    for (const Family& family : families) family_ids_[family.name] = rows.family(family, now);
+    for (const Family& family : families) family_ids_[family.name] = renew_family(connection, rows, family, now);
     for (const Shape& shape : shapes) rows.problem(device_id_, shape, true);
     settle_earlier_runs(connection);
   });

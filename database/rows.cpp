@@ -8,7 +8,9 @@
 #include <random>
 
 #include "core/problem_fields.hpp"
+#include "kernels/catalog.hpp"
 #include "kernels/manifest.hpp"
+#include "kernels/revision.hpp"
 
 namespace gemmsmith {
 namespace {
@@ -38,10 +40,21 @@ std::string random_run_key() {
   return fmt::format("run-{:08x}{:08x}{:08x}", random(), random(), random());  // no spreadsheet takes it for a number
 }
 
+Family stored_family(SQLite::Database& connection, std::int64_t family_id) {
+  SQLite::Statement row(connection, "SELECT name, revision, files FROM family WHERE id = ?");
+  row.bind(1, family_id);
+  row.executeStep();
+  const SQLite::Column files = row.getColumn("files");
+  Family family = files.isNull() ? Family() : read_manifest(parse_json(files.getString()).get<FamilyFiles>());
+  family.name = row.getColumn("name").getString();
+  restore_revision(family, row.getColumn("revision").getString());
+  Catalog::builtin().copy_role(family);
+  if (family.role == Role::peer) family.role = Role::tunable;  // no tuning stores a peer, so a table chose that name
+  return family;
+}
+
 void require_complete_configs(SQLite::Database& connection, std::int64_t family_id) {
-  const SQLite::Column files = connection.execAndGet(fmt::format("SELECT files FROM family WHERE id = {}", family_id));
-  if (files.isNull()) return;
-  const Family family = read_manifest(parse_json(files.getString()).get<FamilyFiles>());
+  const Family family = stored_family(connection, family_id);
   SQLite::Statement row(connection, "SELECT parameters, text FROM configuration WHERE family_id = ?");
   row.bind(1, family_id);
   while (row.executeStep()) {

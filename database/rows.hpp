@@ -12,6 +12,9 @@ namespace gemmsmith {
 std::int64_t time_of_day();
 std::string random_run_key();
 
+/// With its manifest, if one is stored.
+Family stored_family(SQLite::Database& connection, std::int64_t family_id);
+
 /// Throws an InputError if a configuration lacks a parameter of its family's manifest, which would make the database
 /// unreadable. Either of the two may have been stored earlier.
 void require_complete_configs(SQLite::Database& connection, std::int64_t family_id);

@@ -1,4 +1,4 @@
-// Every number that decides what the fit makes of some timings, with its reason. docs/fitting.md explains the steps.
+// The numbers that steer the fit, each with its reason. docs/fitting.md explains the steps.
 //
 // A loss is the logarithm of a time over the best time, so a small one is also a share: 0.02 is 2% slower.
 // A distance is that of ShapeEmbedding, in which a doubled size is about 1.
@@ -48,7 +48,7 @@ struct FitConstants {
   // Spikes.
   std::size_t spike_neighbours = 5;   ///< must all contradict a time, so that a real step is not flattened
   float spike_distance = 0.5F;        ///< and must be this near, or the difference may be real
-  float spike_tolerance = 0.1F;       ///< beyond their own range, which ordinary noise stays within
+  float spike_tolerance = 0.1F;       ///< beyond their range and its width, which covers ordinary noise
   std::size_t spike_least_cells = 3;  ///< with fewer, nothing says which of a shape's times is the odd one
 
   // The shortlist.
@@ -83,12 +83,12 @@ struct FitConstants {
   double legal_sample_weight = 1e-3;  ///< for a leaf's fallback, the samples that never reach it only break ties
 
   // Preferring tests that are easy to read. Complexity runs from 0 for `m <= 1024` to about 1.
-  double digits_per_complexity = 10;   ///< binary digits of the threshold, of which five give half
-  double letters_per_complexity = 80;  ///< of the test's text, of which forty give the other half
-  std::size_t most_letters = 40;       ///< longer tests are all equally hard to read
-  double complexity_discount = 0.15;   ///< of a new split's gain
-  double revision_leaf_share = 0.5;    ///< of a leaf's penalty may be given up for a plainer test,
-  double revision_gain_share = 0.03;   ///< and this share of what the present test gains
+  double digits_per_complexity = 10;      ///< binary digits of the threshold, of which five give half
+  double letters_per_complexity = 80;     ///< of the test's text, of which forty give the other half
+  std::size_t most_letters = 40;          ///< longer tests are all equally hard to read
+  double complexity_discount = 0.15;      ///< of a new split's gain
+  double plainer_test_leaf_share = 0.5;   ///< of a leaf's penalty may be given up for a plainer test,
+  double plainer_test_gain_share = 0.03;  ///< and this share of what the present test gains
 
   // Scores.
   std::size_t folds = 5;        ///< each costs a fit

@@ -104,11 +104,11 @@ void Catalog::add(const FamilyFiles& files) {
 }
 
 void Catalog::insert(Family family) {
-  lend_role(family);
+  copy_role(family);
   families_.insert_or_assign(family.name, std::move(family));
 }
 
-void Catalog::lend_role(Family& family) const {
+void Catalog::copy_role(Family& family) const {
   const auto known = families_.find(family.name);
   if (known == families_.end()) return;
   family.role = known->second.role;

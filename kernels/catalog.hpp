@@ -27,7 +27,7 @@ class Catalog {
   [[nodiscard]] std::map<std::string, const Family*> stock_families() const;
 
   /// Gives `family` the role of the one with its name here. A role is no part of a manifest, so it is not stored.
-  void lend_role(Family& family) const;
+  void copy_role(Family& family) const;
 
   [[nodiscard]] const std::map<std::string, Family>& all() const { return families_; }
 

@@ -68,8 +68,9 @@ bool must_stay_apart(char left, char right, bool is_in_directive) {
 
 std::string bare_code(std::string_view source) {
   std::string joined;
-  for (const char letter : source)
+  for (const char letter : source) {
     letter == '\n' && joined.ends_with('\\') ? joined.pop_back() : joined.push_back(letter);
+  }
 
   std::string code;
   bool starts_line = true;
@@ -90,8 +91,9 @@ std::string bare_code(std::string_view source) {
       is_in_directive = true;
     }
     if (std::exchange(follows_gap, false) && !code.empty() &&
-        must_stay_apart(code.back(), rest.front(), is_in_directive))
+        must_stay_apart(code.back(), rest.front(), is_in_directive)) {
       code += ' ';
+    }
     const std::size_t length = literal_length(rest);
     code += rest.substr(0, length);
     rest.remove_prefix(length);
@@ -112,7 +114,8 @@ void assign_revision(Family& family, const Json& manifest) {
 void restore_revision(Family& family, const std::string& stored) {
   family.aliases.insert(std::exchange(family.revision, stored));
   // An import has a manifest without its sources, whose digests say nothing about the code that was timed.
-  if (family.aliases.erase(stored) == 0) family.aliases.clear();
+  const auto& sources = family.files.sources;
+  if (std::ranges::all_of(sources, [](const auto& source) { return source.second.empty(); })) family.aliases.clear();
 }
 
 }  // namespace gemmsmith

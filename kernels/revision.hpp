@@ -1,6 +1,5 @@
 // A family's revision says which timings belong together. It is a digest of what runs: the sources without their
-// comments and layout, and the parts of the manifest that build and launch them. Value lists, rules and hints are not
-// in it.
+// comments and white space, and the parts of the manifest that build and launch them.
 #pragma once
 
 #include <string>

@@ -200,20 +200,21 @@ void Executor::enqueue(runtime::Operands operands, const PackedRhs* rhs, std::sp
     throw InputError("the problem is rhs_constant, so `enqueue` takes weights from `pack` in place of b");
   }
   if (!is_constant && rhs != nullptr) throw InputError("the problem is not rhs_constant, so `enqueue` takes b itself");
-  is_constant ? require_accepted(*rhs) : check_.check_b(operands.b);
+  const PackedRhs& packed = rhs != nullptr ? *rhs : own_rhs_;
+  is_constant ? require_accepted(packed) : check_.check_b(operands.b);
   check_.check_the_rest(operands);
 
   const auto runs = [&](const Launch& each) { return !is_constant || !each.reusable; };
   auto left = std::ranges::count_if(plan_.launches, runs);
   const std::lock_guard lock(mutex_);
-  if (is_constant) operands.b = rhs->in_place();
-  if (is_constant && rhs->queue() != queue_() &&
-      rhs->ready.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>() != CL_COMPLETE) {
-    check_status(clEnqueueBarrierWithWaitList(queue_(), 1, &rhs->ready(), nullptr), "clEnqueueBarrierWithWaitList");
+  if (is_constant) operands.b = packed.in_place();
+  if (is_constant && packed.queue() != queue_() &&
+      packed.ready.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>() != CL_COMPLETE) {
+    check_status(clEnqueueBarrierWithWaitList(queue_(), 1, &packed.ready(), nullptr), "clEnqueueBarrierWithWaitList");
   }
   for (std::size_t step = 0; step < steps_.size(); ++step) {
     if (!runs(plan_.launches[step])) continue;
-    launch(step, operands, is_constant ? *rhs : own_rhs_, std::exchange(wait_for, {}), --left == 0 ? done : nullptr);
+    launch(step, operands, packed, std::exchange(wait_for, {}), --left == 0 ? done : nullptr);
   }
 }
 

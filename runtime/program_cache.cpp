@@ -8,14 +8,12 @@
 namespace gemmsmith {
 namespace {
 
-namespace fs = std::filesystem;
-
 /// A tuning builds thousands of programs, and must not keep them all.
 constexpr std::size_t kMaxProgramsInMemory = 256;
 
 }  // namespace
 
-ProgramCache::ProgramCache(cl::Context context, cl::Device device, fs::path folder)
+ProgramCache::ProgramCache(cl::Context context, cl::Device device, std::filesystem::path folder)
     : context_(std::move(context)), device_(std::move(device)), folder_(std::move(folder)) {
   const Device description = describe(device_);
   identity_ = fmt::format("{}\n{}\n{}", description.platform, description.name, description.driver);
@@ -70,7 +68,7 @@ cl::Program ProgramCache::compile(const ProgramSpec& spec) const {
 // saves time, so whatever goes wrong with it is a miss and no error.
 
 std::optional<cl::Program> ProgramCache::load(const std::string& key, const ProgramSpec& spec) const try {
-  if (folder_.empty() || !fs::exists(folder_ / key)) return std::nullopt;
+  if (folder_.empty() || !std::filesystem::exists(folder_ / key)) return std::nullopt;
   const std::string content = read_file(folder_ / key);
   const std::string binary = content.substr(key.size());
   if (!content.starts_with(digest(binary))) return std::nullopt;

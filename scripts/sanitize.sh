@@ -9,7 +9,7 @@ export XDG_CACHE_HOME=$PWD/build/tests/cache LSAN_OPTIONS=suppressions=$PWD/test
 scripts/build_sanitized.sh build/sanitized address,undefined all
 # A process for each file, since a sanitized one is slow to start. The example is linked without the sanitizers.
 find tests -name '*_test.cpp' -printf '%f\n' | grep -vE '^(families|faults|cli|example)_' | sort | sed 's/\(.*\).cpp/[#\1]~[.]/' |
-  xargs -d '\n' -n 1 -P "$(nproc)" build/sanitized/gemmsmith-tests --filenames-as-tags --reporter compact 
+  xargs -d '\n' -n 1 -P "$(nproc)" build/sanitized/gemmsmith-tests --filenames-as-tags --reporter compact
 scripts/fuzz.sh 0
 
 scripts/build_sanitized.sh build/threads thread gemmsmith-thread-tests -O0

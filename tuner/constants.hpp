@@ -1,4 +1,4 @@
-// Every number that decides what a tuning measures, with its reason. docs/fitting.md explains the phases.
+// The numbers that steer the search, each with its reason. docs/fitting.md explains the phases.
 #pragma once
 
 #include <cstddef>
@@ -28,7 +28,7 @@ struct SearchConstants {
   std::size_t builds_per_job = 3;    ///< in a batch, so that no worker that compiles runs dry
   std::size_t least_width = 6;       ///< new configurations in a batch, since planning one has a cost
   std::size_t replay_width = 24;     ///< as with eight workers that compile
-  std::size_t trials_per_build = 4;  ///< how many more trials a batch takes if they need no build
+  std::size_t trials_per_build = 4;  ///< a batch takes this many times more trials if they need no build
 
   // Shapes.
   std::size_t probes = 8;            ///< few enough that each leader can run on all
@@ -97,7 +97,8 @@ struct SearchConstants {
   double new_reference_gain = 1.5;  ///< following every leader would let each lucky time lower the scale
   double correction_jump = 1.5;     ///< a larger one may be the reference's own bad sample
   double near_end = 0.97;  ///< of the budget; from here every measurement is checked, since no later anchor will be
-  int last_shapes = 4;     ///< that are checked once nothing is left to measure
+  std::size_t last_measurements = 8;  ///< the same under a limit on measurements
+  int last_shapes = 4;                ///< that are checked once nothing is left to measure
 
   // A sweep, for tuning a peer.
   std::size_t sweep_generations = 5;  ///< however many builds can run at once, so that later ones learn from earlier

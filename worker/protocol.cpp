@@ -60,8 +60,9 @@ std::string request_line(const Request& request) {
   if (kind == RequestKind::open) json.update({{"families", request.families}, {"bypass_cache", request.bypass_cache}});
   if (kind == RequestKind::version) json["name"] = request.name;
   if (kind == RequestKind::compile || kind == RequestKind::measure) json["configs"] = request.configs;
-  if (kind == RequestKind::compile || kind == RequestKind::measure || kind == RequestKind::load)
+  if (kind == RequestKind::compile || kind == RequestKind::measure || kind == RequestKind::load) {
     json["problem"] = request.problem;
+  }
   if (kind == RequestKind::measure) json["sampling"] = sampling_to_json(request.sampling);
   return json_text(json);
 }
@@ -73,8 +74,9 @@ Request parse_request(std::string_view line) {
     if (operation == kOperations.end()) root["op"].fail("unknown request");
     const auto kind = static_cast<RequestKind>(operation - kOperations.begin());
     Request request{kind};
-    if (kind == RequestKind::claim || kind == RequestKind::open)
+    if (kind == RequestKind::claim || kind == RequestKind::open) {
       request.device = to_size(root["device"].integer(0, kMaxDimension));
+    }
     if (kind == RequestKind::open) json.at("families").get_to(request.families);
     request.bypass_cache = root.flag("bypass_cache", false);
     if (kind == RequestKind::version) request.name = root["name"].string();

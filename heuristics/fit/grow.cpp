@@ -169,8 +169,8 @@ class Grower {
       all += gains_[member][0] = loss_under(node.children[0], member) - loss_under(node.children[1], member);
       if (splitter_.holds(node.split, member)) low += gains_[member][0];
     }
-    const double penalty =
-        leaf_penalty_ * kFit.revision_leaf_share + kFit.revision_gain_share * std::max(std::min(all, 0.0) - low, 0.0);
+    const double penalty = leaf_penalty_ * kFit.plainer_test_leaf_share +
+                           kFit.plainer_test_gain_share * std::max(std::min(all, 0.0) - low, 0.0);
     const auto cost_of = [&](const Split& split, const Sums& sums, const Sums&) {
       return sums[0] + penalty * splitter_.complexity(split);
     };

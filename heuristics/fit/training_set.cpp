@@ -23,19 +23,21 @@ std::vector<double> kept_weights(const TimingTable& table, const std::vector<std
   return weights;
 }
 
-/// A guess is sometimes far off. Where most choices were timed on one of the application's own shapes, little is to be
-/// gained by the risk.
+/// An estimate is sometimes far off. Where most choices were timed on one of the application's own shapes, little is to
+/// be gained by the risk.
 void prefer_timed(Samples& samples, const TimingTable& table, const std::vector<std::size_t>& shapes,
                   const std::vector<const Candidate*>& sources) {
   for (std::size_t row = 0; row < shapes.size(); ++row) {
-    const auto is_guessed = [&](const Candidate* source) {
+    const auto is_estimated = [&](const Candidate* source) {
       return source != nullptr && source->cells[shapes[row]].state == Cell::State::unmeasured;
     };
-    if (table.shapes[shapes[row]].count == 0 || 2 * std::ranges::count_if(sources, is_guessed) > std::ssize(sources)) {
+    if (table.shapes[shapes[row]].count == 0 ||
+        2 * std::ranges::count_if(sources, is_estimated) > std::ssize(sources)) {
       continue;
     }
-    for (std::size_t i = 0; i < sources.size(); ++i)
-      samples.losses[row][i] += is_guessed(sources[i]) ? kFit.estimate_penalty : 0;
+    for (std::size_t i = 0; i < sources.size(); ++i) {
+      samples.losses[row][i] += is_estimated(sources[i]) ? kFit.estimate_penalty : 0;
+    }
   }
 }
 
@@ -60,8 +62,9 @@ TrainingSet::TrainingSet(const TimingTable& table, const std::vector<std::size_t
 
 Samples TrainingSet::samples_with_fallback(std::size_t fallback) const {
   Samples samples = samples_;
-  for (const auto& [row, choice] : illegal_)
+  for (const auto& [row, choice] : illegal_) {
     samples.losses[row][choice] = samples.losses[row][fallback] + kFit.fallback_loss;
+  }
   return samples;
 }
 

@@ -56,8 +56,9 @@ Route route_for(const Model& model, std::string_view device_name, const Chip* ch
   }
   // On a tuned device, a missing data type is an oversight that the user should hear of.
   if (route.match == Match::device) return route;
-  for (const TunedTree& selector : model.selectors)
+  for (const TunedTree& selector : model.selectors) {
     route.destinations.insert({selector.dtype, {nullptr, Match::generic}});
+  }
   return route;
 }
 

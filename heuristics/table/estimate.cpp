@@ -39,7 +39,7 @@ class Estimator {
 
   /// Relative to the row's level.
   void fill(std::size_t row, std::span<float> values) const {
-    if (rows_[row].size() < values.size()) guess(row, values);
+    if (rows_[row].size() < values.size()) estimate(row, values);
     for (const auto& [column, value] : rows_[row]) values[column] = value;
   }
 
@@ -86,7 +86,7 @@ class Estimator {
   }
 
   /// Neighbours count for more the nearer they are, and the better they agree with what is known of the row.
-  void guess(std::size_t row, std::span<float> values) const {
+  void estimate(std::size_t row, std::span<float> values) const {
     std::vector<float> own(values.size(), NAN);
     for (const auto& [column, value] : rows_[row]) own[column] = value;
 

@@ -10,7 +10,7 @@ namespace gemmsmith {
 
 /// A sample for each of `shapes`, with a column for each of `candidates`. It looks at no other shape.
 ///
-/// A cell that was not measured is guessed from similar shapes, with a penalty that grows with their distance. A time
+/// A cell that was not measured is estimated from similar shapes, with a penalty that grows with their distance. A time
 /// that very similar shapes all contradict is a spike, and is brought into their range.
 Samples estimate_losses(const TimingTable& table, const std::vector<std::size_t>& shapes,
                         const std::vector<const Candidate*>& candidates);

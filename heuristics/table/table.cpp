@@ -41,8 +41,9 @@ std::vector<SparseCells> set_aside(const Timings& timings, std::vector<SparseCel
   if (cells.size() <= room) return {};
   std::vector<double> merit(cells.size());
   for (const auto& ranking : rankings_of(timings, cells)) {
-    for (const auto& [time_us, config] : ranking)
+    for (const auto& [time_us, config] : ranking) {
       merit[config] += std::pow(ranking.front().first / time_us, kFit.merit_exponent);
+    }
   }
   std::vector<std::size_t> order(cells.size());
   std::iota(order.begin(), order.end(), 0);

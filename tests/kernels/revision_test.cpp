@@ -53,7 +53,7 @@ TEST_CASE("no built-in family's revision changes with comments at random line en
 }
 
 TEST_CASE("manifests without their sources are the same family only by their stored revision") {
-  Family one = toy_family("{}");
+  Family one = read_manifest({toy_family("{}").files.manifest, {{"toy.cl", ""}}});
   Family other = one;
   restore_revision(one, "old");
   restore_revision(other, "new");

@@ -23,6 +23,13 @@ struct Release : Scratch {
     std::filesystem::copy(GEMMSMITH_SOURCE_DIR "/tests/fixtures" / version, *this / "",
                           std::filesystem::copy_options::recursive);
   }
+
+  /// Has the scripted worker answer as the device that the release tuned.
+  void use_made_up_device() {
+    add("device.json", records_of(read_file(*this / "export.csv")).front().at("device_description"));
+    add("behaviour", "100");
+    add("log", "");
+  }
 };
 
 /// Later releases may add columns.
@@ -84,12 +91,11 @@ TEST_CASE("the built-in families still understand a release's configurations") {
 TEST_CASE("a release's tuning of a user's families continues, and measures no cell again unless their code changed") {
   Release release;
   const std::string edit = GENERATE("", "// A new comment.\n", "#define NEW_CODE\n");
-  for (const char* file : {"families/packed/packed.cl", "families/strips/strips.cl"})
+  for (const char* file : {"families/packed/packed.cl", "families/strips/strips.cl"}) {
     release.add(file, edit + read_file(release / file));
+  }
   const std::vector<Record> before = exported(release / "timings.db");
-  release.add("device.json", before.front().at("device_description"));
-  release.add("behaviour", "100");
-  release.add("log", "");
+  release.use_made_up_device();
   const auto cell_of = [](const Record& row) {
     return Words{row.at("config"), row.at("dtype"), row.at("m"), row.at("n"), row.at("k")};
   };
@@ -115,6 +121,39 @@ TEST_CASE("a release's tuning of a user's families continues, and measures no ce
   std::size_t fitted = 0;
   for (const Json& tree : parse_json(fit.out)) fitted += tree.at("measurements").get<std::size_t>();
   CHECK(fitted == exported(release / "timings.db", true).size());
+
+  release.add("again.csv", output_of({"export", "--db", release / "timings.db"}));
+  CHECK(gemmsmith({"import", release / "again.csv", "--db", release / "again.db"}).err.empty());
+}
+
+TEST_CASE("a rule that is added to a release's family holds for its old timings, even if nothing more is measured") {
+  Release release;
+  release.use_made_up_device();
+  Json manifest = parse_json(read_file(release / "families/packed/manifest.json"));
+  manifest["rules"].push_back("n % 3 == 0");
+  release.add("families/packed/manifest.json", json_text(manifest));
+  release.add("families/packed/packed.cl", "// A new comment.\n" + read_file(release / "families/packed/packed.cl"));
+  for (int run = 0; run < 2; ++run) {
+    gemmsmith({"tune", "--shapes", release.add("one.csv", "7,7,7\n"), "--dtype", "qasymm8", "--db",
+               release / "timings.db", "--family-dir", release / "families", "--family", "packed", "--nearby-shapes",
+               "0", "--worker-command", scripted_worker(release / "", 1)});
+  }
+  REQUIRE(exported(release / "timings.db", true).size() == records_of(read_file(release / "export.csv")).size());
+  CHECK(gemmsmith({"fit", "--db", release / "timings.db", "--out", release / "new.json"}).err.empty());
+  CHECK_THAT(read_file(release / "new.json"), mentions("n % 3 == 0"));
+}
+
+TEST_CASE("a release's database merges with a new one of the same code, and all their timings count") {
+  Release release;
+  release.use_made_up_device();
+  output_of({"tune", "--shapes", release.add("one.csv", "9,33,40\n"), "--dtype", "qasymm8", "--db", release / "new.db",
+             "--family-dir", release / "families", "--family", "packed", "--max-measurements", "4", "--worker-command",
+             scripted_worker(release / "", 1)});
+  CHECK(gemmsmith({"merge", release / "timings.db", "--db", release / "new.db"}).err.empty());
+  const Json tree =
+      parse_json(output_of({"fit", "--db", release / "new.db", "--out", release / "new.json", "--json"})).at(1);
+  CHECK(tree.at("measurements") == 12 + 4);
+  CHECK(tree.at("configs") == 6);
 }
 
 // An include is part of the revision of users' families, so their timings last only while its code stays as it is.

@@ -117,8 +117,9 @@ void build_ahead(const std::vector<std::vector<Config>>& configs, const std::vec
 std::vector<std::string> peer_names() {
   const auto stock = Catalog::builtin().stock_families();
   std::vector<std::string> names;
-  for (const auto& [library, family] : stock)
+  for (const auto& [library, family] : stock) {
     names.insert(family->role == Role::baseline ? names.begin() : names.end(), library);
+  }
   names.insert(names.end(), {kTunedClblast, kBestMeasured});
   return names;
 }

@@ -52,8 +52,9 @@ std::optional<DriftWatch::Shift> DriftWatch::check(std::size_t shape, const Prob
   while (ratios.size() < kSearch.drift_proofs) {
     const Outcome outcome = probe({anchor.shape, {anchor.config}});
     ratios.push_back(outcome.status == Status::ok ? outcome.time_us() / anchor.time_us : 1);
-    if (std::ranges::min(ratios) > kSearch.drift_tolerance || std::ranges::max(ratios) < 1 / kSearch.drift_tolerance)
+    if (std::ranges::min(ratios) > kSearch.drift_tolerance || std::ranges::max(ratios) < 1 / kSearch.drift_tolerance) {
       continue;
+    }
     std::erase_if(unchecked_, [&](const Anchor& cell) { return cell.shape == anchor.shape; });
     return std::nullopt;
   }

@@ -74,8 +74,9 @@ Trials PortfolioEvaluator::finalists(std::span<const std::size_t> shapes, std::s
     std::vector<std::size_t> front;
     for (const std::size_t config : history_.ranking(shape)) {
       if (*history_.time_us(config, shape) > kSearch.close * *history_.best_us(shape) ||
-          front.size() == kSearch.finalists)
+          front.size() == kSearch.finalists) {
         break;
+      }
       if (front.size() < kSearch.finalists / 2 || has(config)) front.push_back(config);
     }
     const auto is_unconfirmed = [&](std::size_t config) { return history_.times_measured(config, shape) < 2; };

@@ -58,8 +58,9 @@ Batch Search::choose(double progress) {
   portfolio_.update();
   if (progress < kSearch.refine_until && offers("refine", refine())) return batch;
   if (offers("baseline", baseline()) || offers("finish", finish())) return batch;
-  if (offers("nearby", go_nearby(progress < kSearch.new_configs_until)) || offers("refine", try_new_configs(width_)))
+  if (offers("nearby", go_nearby(progress < kSearch.new_configs_until)) || offers("refine", try_new_configs(width_))) {
     return batch;
+  }
   if (offers("finish", whatever_is_left(own_))) return batch;
   portfolio_.update(true);
   if (!offers("finish", finish())) offers("nearby", go_nearby(false));
@@ -148,8 +149,9 @@ Trials Search::try_new_configs(std::size_t count) {
   for (const std::size_t shape : contested) {
     if (trials.size() >= count * kSearch.trials_per_build) return trials;
     Shapes next;
-    for (const Neighbour& neighbour : nearest(embeddings_, shape, contested, kSearch.next_shapes))
+    for (const Neighbour& neighbour : nearest(embeddings_, shape, contested, kSearch.next_shapes)) {
       next.push_back(neighbour.index);
+    }
     for (const std::size_t leader : leaders_of(shape)) {
       if (!portfolio_.has(leader)) ask(leader, next, trials);
     }
@@ -170,8 +172,9 @@ Trials Search::new_configs(Shapes targets, std::size_t count, bool is_exploring)
     const std::size_t shape = targets[random_() % targets.size()];
     // The probes were chosen for being unlike each other.
     Shapes scored_on{shape};
-    for (const Neighbour& other : nearest(embeddings_, shape, targets, is_exploring ? 0 : kSearch.scored_neighbours))
+    for (const Neighbour& other : nearest(embeddings_, shape, targets, is_exploring ? 0 : kSearch.scored_neighbours)) {
       scored_on.push_back(other.index);
+    }
     const std::vector<Config> configs = generator_.propose(scored_on, is_exploring);
     for (const Config& config : configs) trials.push_back({shape, {history_.add(config)}});
     if (!configs.empty()) continue;
@@ -204,8 +207,8 @@ Search::Shapes Search::leaders_of(std::size_t shape) const {
   Shapes leaders = history_.ranking(shape, kSearch.leaders_searched);
   std::erase_if(leaders, [&](std::size_t config) { return history_.is_specialised(config); });
   while (leaders.size() > kSearch.leaders) leaders.pop_back();
-  if (leaders.size() > 1 &&
-      *history_.time_us(leaders[1], shape) > kSearch.close * *history_.time_us(leaders[0], shape)) {
+  while (leaders.size() > 1 &&
+         *history_.time_us(leaders.back(), shape) > kSearch.close * *history_.time_us(leaders[0], shape)) {
     leaders.pop_back();
   }
   return leaders;

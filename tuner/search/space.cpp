@@ -11,8 +11,9 @@ std::size_t index_below(std::size_t count, Random& random) { return random() % c
 
 std::int64_t neighbour_of(std::int64_t value, const std::vector<std::int64_t>& values, Random& random) {
   const auto at = static_cast<std::size_t>(std::find(values.begin(), values.end(), value) - values.begin());
-  if (at == values.size() || values.size() == 1 || random() % kSearch.jump_odds == 0)
+  if (at == values.size() || values.size() == 1 || random() % kSearch.jump_odds == 0) {
     return values[index_below(values.size(), random)];
+  }
   const bool up = at == 0 || (at + 1 < values.size() && random() % 2 == 0);
   return values[up ? at + 1 : at - 1];
 }

@@ -17,8 +17,9 @@ std::vector<Family> choose_families(const Catalog& catalog, const std::vector<st
   std::vector<Family> families;
   for (const std::string& name : chosen) {
     const Family& family = families.emplace_back(catalog.at(name));
-    if (family.role == Role::peer)
+    if (family.role == Role::peer) {
       throw InputError("{} cannot be tuned; `bench --against {}` times it", name, family.library);
+    }
     if (!family.library.empty() && !backends.contains(family.library)) {
       throw InputError("the family {} needs a worker that was built with {}", name, family.library);
     }

@@ -24,7 +24,7 @@ FamilySupport family_support(const std::vector<Family>& families, const Device& 
                              const Scope& known = {});
 
 /// Throws an InputError with the reasons if some data type has no family that the device can run. Otherwise returns
-/// a sentence for each family that was asked for by name and has to sit out.
+/// a sentence for each family that was asked for by name and cannot run.
 std::vector<std::string> check_families(const std::vector<Family>& families, bool were_named, const Device& device,
                                         const std::set<DataType>& dtypes);
 

@@ -161,8 +161,10 @@ class Tuning {
     for (const Family& family : measurer_->families()) {
       const bool is_wanted =
           family.is_tunable() && (!options_.families.empty() || !Catalog::builtin().all().contains(family.name));
-      if (!is_wanted || tried.contains(family.name) || family_unsupported_reason(family, timings.device, timings.dtype))
+      if (!is_wanted || tried.contains(family.name) ||
+          family_unsupported_reason(family, timings.device, timings.dtype)) {
         continue;
+      }
       progress_.note(fmt::format("warning: {} was not tried in {}: the run ended first, or it suits no shape",
                                  family.name, name_of(timings.dtype)));
     }
@@ -211,7 +213,7 @@ class Tuning {
   /// Returns whether there was anything to repeat.
   bool repeat_doubtful(std::optional<std::size_t> next_shape, TuningHistory& history, Recorder& recorder) {
     if (next_shape) heartbeat();
-    const bool is_near_end = part_->share_spent() > kSearch.near_end || !part_->allows(kSearch.anchor_every);
+    const bool is_near_end = part_->share_spent() > kSearch.near_end || !part_->allows(kSearch.last_measurements);
     const Trials repeats = measurer_->trials_to_repeat(next_shape, is_near_end, history);
     for (const Trial& trial : repeats) run_trial(trial, history, recorder);
     return !repeats.empty();
