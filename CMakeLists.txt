@@ -36,6 +36,13 @@ endif()
 foreach(layer IN LISTS layers)
   add_subdirectory(${layer})
 endforeach()
+# These spend no time worth optimising for, and the optimiser would double the time of their build.
+foreach(target IN ITEMS gemmsmith-worker gemmsmith_codegen gemmsmith_model gemmsmith_protocol
+                        gemmsmith_report gemmsmith_tuner)
+  if(TARGET ${target})
+    target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
+  endif()
+endforeach()
 include(cmake/install.cmake)
 
 add_executable(gemmsmith-example EXCLUDE_FROM_ALL examples/app/main.cpp)

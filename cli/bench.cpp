@@ -21,11 +21,13 @@ struct BenchFlags {
   Command worker;
   Seconds timeout{60};
   ClblastTuning clblast;
+  MethodChoice method;
   bool json = false;
 };
 
 Json bench_to_json(const BenchResult& result) {
   Json json = {{"device", result.device.name}, {"driver", result.device.driver}, {"versions", result.versions}};
+  json.update(method_to_json(result.method));
   for (const BenchRow& row : result.rows) {
     Json shape = row.shape.problem;
     shape["config"] = row.config;
@@ -67,7 +69,8 @@ void print_bench(const BenchResult& result) {
     }
     row.push_back(config);
   }
-  std::cout << fmt::format("{} (driver {})\n", result.device.name, result.device.driver);
+  std::cout << fmt::format("{} (driver {}), timed on {}\n", result.device.name, result.device.driver,
+                           result.method.text());
   print_table(rows, fmt::format("<<{:>>{}}<", "", rows[0].size() - 3));
   for (const auto& [peer, version] : result.versions) {
     const std::vector<double> speedups = result.speedups_over(peer);
@@ -101,7 +104,8 @@ void bench_command(const BenchFlags& flags) {
                        flags.peers,
                        flags.timeout,
                        flags.database,
-                       flags.clblast};
+                       flags.clblast,
+                       flags.method.or_else({})};
 
   const BenchResult result = [&] {
     Progress progress(std::cerr, error_terminal_width());
@@ -137,6 +141,7 @@ void add_bench(CLI::App& app) {
   command.add_option("--clblast-db", flags.clblast.database, "For clblast-tuned: keep the sweep here, and reuse it")
       ->type_name("F");
   add_device_option(command, flags.device, "one that the model was tuned on");
+  add_method_options(command, flags.method);
   add_family_dir_option(command, flags.family_dirs);
   add_duration_option(command, "--timeout", flags.timeout, "Deadline for one library on one shape (default: 60s)");
   add_worker_option(command, flags.worker);

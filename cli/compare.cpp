@@ -61,6 +61,11 @@ void print_comparison(const Comparison& comparison) {
                            counted(comparison.shapes, "shape"), percent(comparison.ratio),
                            comparison.noise > 0 ? fmt::format("the noise is {:.1f}%", 100 * comparison.noise)
                                                 : "there is too little to tell the noise");
+  if (comparison.has_unlike_methods) {
+    std::cout << fmt::format(
+        "The two were timed in different ways, so this rests on the cells that both also timed on {}\n",
+        kHostWarm.text());
+  }
   if (comparison.swing > 0.1) {
     std::cout << fmt::format(
         "The device's speed moved by {:.2f}x within a tuning, so a single shape must change by more than that\n",
@@ -92,15 +97,17 @@ Json comparison_to_json(const Comparison& comparison) {
                        {"new_us", or_null(change.new_us)},
                        {"detail", change.detail}});
   }
-  return {{"old_device", comparison.old_device},
-          {"new_device", comparison.new_device},
-          {"dtype", name_of(comparison.dtype)},
-          {"shapes", comparison.shapes},
-          {"left_out", comparison.left_out},
-          {"ratio", comparison.ratio},
-          {"noise", comparison.noise},
-          {"swing", std::exp(comparison.swing)},
-          {"changes", changes}};
+  Json json = {{"old_device", comparison.old_device},
+               {"new_device", comparison.new_device},
+               {"dtype", name_of(comparison.dtype)},
+               {"shapes", comparison.shapes},
+               {"left_out", comparison.left_out},
+               {"ratio", comparison.ratio},
+               {"noise", comparison.noise},
+               {"swing", std::exp(comparison.swing)},
+               {"changes", changes}};
+  if (comparison.method) json.update(method_to_json(*comparison.method));
+  return json;
 }
 
 void compare_command(const CompareFlags& flags) {

@@ -18,12 +18,14 @@ struct FitCommandFlags {
   FitFlags fit;
   std::filesystem::path database, out;
   std::string driver;
+  std::vector<std::string> families;
   bool json = false;
 };
 
 void fit_command(const FitCommandFlags& flags) {
   check_output(flags.out, flags.database);
-  const Model model = flags.fit.fit(current_timings(flags.database, flags.driver), flags.database);
+  const Model model =
+      flags.fit.fit(of_families(current_timings(flags.database, flags.driver), flags.families), flags.database);
   write_file(flags.out, model_text(model));
   flags.json ? print_json(fit_to_json(model)) : print_fit(model);
 }
@@ -37,6 +39,13 @@ void FitFlags::add_to(CLI::App& command) {
   command.add_option("--max-leaves", options.max_leaves, "Most leaves in a tree (default: 64)")
       ->check(at_least_one())
       ->type_name("N");
+  command
+      .add_option_function<std::string>(
+          "--objective",
+          [this](const std::string& name) { options.objective = name == "time" ? Objective::time : Objective::ratio; },
+          "ratio counts each call alike; time minimises the total time (default: ratio)")
+      ->check(CLI::IsMember({"ratio", "time"}).description(""))
+      ->type_name("ratio|time");
   command.add_option("--origin", origin, "Where the timings came from, for the model and its header")
       ->type_name("TEXT");
 }
@@ -51,8 +60,33 @@ Model FitFlags::fit(const std::vector<Timings>& all, const std::filesystem::path
     if (model.selector_for(timings.device.name, timings.dtype) != nullptr) continue;
     warn(fmt::format("{} on {} has no {}, and gets no tree", name_of(timings.dtype), timings.device.name, lack));
   }
-  for (TunedTree& selector : model.selectors) selector.evidence.origin = origin;
+  for (TunedTree& selector : model.selectors) {
+    selector.evidence.origin = origin;
+    const Tree& tree = selector.tree;
+    if (tree.choices.size() <= options.max_kernels && tree.leaf_count() <= options.max_leaves) continue;
+    warn(fmt::format(
+        "the tree for {} on {} goes beyond the limits: within them, some shape would get a configuration that "
+        "cannot run it, or that failed there",
+        name_of(selector.dtype), selector.device.name));
+  }
   return model;
+}
+
+std::vector<Timings> of_families(std::vector<Timings> all, const std::vector<std::string>& names) {
+  if (names.empty()) return all;
+  std::set<std::string> stored;
+  for (const Timings& timings : all) {
+    for (const auto& entry : timings.families) stored.insert(entry.first);
+  }
+  if (std::ranges::none_of(names, [&](const std::string& name) { return stored.contains(name); })) {
+    throw InputError("--family: there are no timings of {}, but only of {}", fmt::join(names, ", "),
+                     fmt::join(stored, ", "));
+  }
+  for (const std::string& name : names) {
+    if (!stored.contains(name)) warn(fmt::format("--family: there are no timings of {}", name));
+  }
+  for (Timings& timings : all) timings = timings.with_families(names);
+  return all;
 }
 
 void print_fit(const Model& model) {
@@ -80,6 +114,9 @@ void add_fit(CLI::App& app) {
   command.add_option("--db", flags.database, "The timings")->required()->type_name("F");
   command.add_option("--out", flags.out, "The model to write")->required()->type_name("F");
   flags.fit.add_to(command);
+  command.add_option("--family", flags.families, "Choose only among these kernel families, joined by commas")
+      ->delimiter(',')
+      ->type_name("NAME");
   command.add_option("--driver", flags.driver, "Use only this driver's timings (default: each device's latest)")
       ->type_name("VERSION");
   command

@@ -17,6 +17,9 @@ struct FitFlags {
   [[nodiscard]] Model fit(const std::vector<Timings>& all, const std::filesystem::path& database) const;
 };
 
+/// With no names, all of them. Throws an InputError if none of the named has timings.
+std::vector<Timings> of_families(std::vector<Timings> all, const std::vector<std::string>& names);
+
 void print_fit(const Model& model);
 Json fit_to_json(const Model& model);
 

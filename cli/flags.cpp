@@ -52,6 +52,7 @@ std::vector<Timings> current_timings(const std::filesystem::path& database, cons
     throw InputError("{}: has no timings of driver '{}'", database.string(), driver);
   }
   for (const std::string& note : stored.left_out) warn(note);
+  for (const std::string& note : stored.corrected) warn(note);
   return std::move(stored.current);
 }
 
@@ -69,6 +70,16 @@ void add_namespace_option(CLI::App& command, std::string& name_space) {
   name_space = kDefaultNamespace;
   command.add_option("--namespace", name_space, fmt::format("The header's namespace (default: {})", name_space))
       ->type_name("NS");
+}
+
+void add_method_options(CLI::App& command, MethodChoice& method, const std::string& usual) {
+  add_parsed_option(command, "--clock", fmt::format("Whose clock takes the times (default: {}device)", usual),
+                    [&method](const std::string& text) { method.clock = parse_clock(text); })
+      ->type_name("device|host");
+  add_parsed_option(command, "--cache",
+                    fmt::format("Whether B is in the cache when a call begins (default: {}cold)", usual),
+                    [&method](const std::string& text) { method.cache = parse_cache(text); })
+      ->type_name("cold|warm");
 }
 
 void add_json_flag(CLI::App& command, bool& json) { command.add_flag("--json", json, "Print JSON"); }

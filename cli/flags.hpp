@@ -41,6 +41,8 @@ CLI::Option* add_optional_model(CLI::App& command, std::filesystem::path& path);
 /// Sets `name_space` to the default, until the option says otherwise.
 void add_namespace_option(CLI::App& command, std::string& name_space);
 
+/// `usual` stands before each default in the help.
+void add_method_options(CLI::App& command, MethodChoice& method, const std::string& usual = "");
 void add_json_flag(CLI::App& command, bool& json);
 void add_device_option(CLI::App& command, std::string& device, const std::string& usual);
 void add_family_dir_option(CLI::App& command, std::vector<std::filesystem::path>& folders);

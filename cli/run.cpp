@@ -29,7 +29,7 @@ void run_command(const RunFlags& flags) {
   check_namespace(flags.name_space);
   for (const std::filesystem::path& output : {model_file, header, report}) check_output(output, database);
   const TuningResult tuning = tune_with_progress(flags.tune.options(database), Catalog(flags.tune.family_dirs));
-  const std::vector<Timings> timings = current_timings(database);
+  const std::vector<Timings> timings = of_families(current_timings(database), flags.tune.given.families);
   write_file(model_file, model_text(flags.fit.fit(timings, database)));
   const Model model = read_model(model_file);  // so that the rest is what `generate` and `report` would write
   write_file(header, cpp_header(model, flags.name_space));
@@ -44,8 +44,8 @@ void run_command(const RunFlags& flags) {
                          {"header", header.string()},
                          {"report", report.string()}}}});
   }
-  print_tuning(tuning);
   print_fit(model);
+  print_tuning(tuning);
   std::cout << fmt::format("Wrote {}, {}, {} and {}\n", database.string(), model_file.string(), header.string(),
                            report.string());
 }

@@ -18,12 +18,6 @@ std::string counts_text(const TuningResult& result) {
   return parts.empty() ? "nothing new" : fmt::format("{}", fmt::join(parts, ", "));
 }
 
-/// The 5th and the 95th percentile.
-std::pair<double, double> usual_range(std::vector<double> values) {
-  std::ranges::sort(values);
-  return {values[values.size() / 20], values[values.size() - 1 - values.size() / 20]};
-}
-
 struct TuneCommandFlags {
   TuneFlags tune;
   std::filesystem::path database;
@@ -48,6 +42,9 @@ void TuneFlags::add_to(CLI::App& command) {
   command.add_option("--max-measurements", given.max_measurements, "Stop after this many")
       ->check(at_least_one())
       ->type_name("N");
+  add_method_options(command, given.method, "as in the database, else ");
+  command.add_flag_callback(
+      "--no-baseline", [this] { given.times_baseline = false; }, "Spend none of the budget on timing stock CLBlast");
   add_duration_option(command, "--timeout", given.timeout, "Deadline for one build or measurement (default: 10s)");
   add_duration_option(command, "--cooldown", given.cooldown,
                       "Rest before each measurement, such as 200ms (default: none)", true);
@@ -109,10 +106,6 @@ TuningResult tune_with_progress(const TuningOptions& options, const Catalog& cat
 void print_tuning(const TuningResult& result) {
   std::cout << fmt::format("Measured for {:.0f} s: {}.{}\n", result.elapsed.count(), counts_text(result),
                            result.is_exhausted ? " There is nothing left to try." : "");
-  if (result.slowdowns.empty()) return;
-  const auto [least, most] = usual_range(result.slowdowns);
-  std::cout << fmt::format("The device's speed drifted: {} times were corrected, nine in ten by {:.2f} to {:.2f}.\n",
-                           result.slowdowns.size(), least, most);
 }
 
 Json tuning_to_json(const TuningResult& result) {
@@ -122,19 +115,18 @@ Json tuning_to_json(const TuningResult& result) {
     statuses[std::string(name_of(status))] = count;
     measurements += count;
   }
-  Json drift;
-  if (!result.slowdowns.empty()) {
-    drift = {{"corrected", result.slowdowns.size()}, {"slowdown", usual_range(result.slowdowns)}};
-  }
-  return {{"device", result.device.name},
-          {"driver", result.device.driver},
-          {"seconds", result.elapsed.count()},
-          {"measurements", measurements},
-          {"statuses", statuses},
-          {"exhausted", result.is_exhausted},
-          {"drift", drift},
-          {"nearby_shapes", result.nearby_shapes},
-          {"shapes_without_timing", result.without_time}};
+  Json json = {{"device", result.device.name},
+               {"driver", result.device.driver},
+               {"seconds", result.elapsed.count()},
+               {"measurements", measurements},
+               {"statuses", statuses},
+               {"exhausted", result.is_exhausted},
+               {"drift", nullptr},  // release 0.1 said here how it had corrected times
+
+               {"nearby_shapes", result.nearby_shapes},
+               {"shapes_without_timing", result.without_time}};
+  json.update(method_to_json(result.method));
+  return json;
 }
 
 void add_tune(CLI::App& app) {

@@ -12,6 +12,44 @@ std::string score_line(std::string_view subject, const Score& score) {
                      100 * score.fifth_percentile, 100 * score.worst);
 }
 
+void add_score_lines(const Evidence& evidence, const Score& fitted, std::vector<std::string>& lines) {
+  lines.push_back(fmt::format("{:<44}{:>7}{:>16}{:>13}", "Share of the best measured speed:", "geomean",
+                              "5th percentile", "worst shape"));
+  lines.push_back(score_line("tree, on the tuned shapes", fitted));
+  if (evidence.held_out && evidence.single_held_out) {
+    lines.push_back(score_line("tree, cross-validated", *evidence.held_out));
+    lines.push_back(score_line("best single configuration, cross-validated", *evidence.single_held_out));
+  } else {
+    lines.emplace_back("  (cross-validation needs at least two shapes)");
+  }
+  if (evidence.unmeasured > 0) {
+    lines.push_back(
+        fmt::format("  ({} had no time, so the scores are partly estimates)", counted(evidence.unmeasured, "choice")));
+  }
+  if (evidence.uncompared_shapes > 0) {
+    lines.push_back(fmt::format("  (the scores leave out {} on which nothing was compared)",
+                                counted(evidence.uncompared_shapes, "shape")));
+  }
+  if (evidence.total_time) {
+    lines.push_back(fmt::format("Total time: {:.1f}% more than with the best measured on each shape",
+                                100 * (1 / *evidence.total_time - 1)));
+  }
+}
+
+std::string gain_line(const Evidence& evidence, double speedup) {
+  if (!evidence.is_enough_for_gain(evidence.baseline_shapes)) {
+    return fmt::format("Stock {} was timed on only {} of {}, too few to give a gain; `gemmsmith bench` measures it",
+                       evidence.baseline, evidence.baseline_shapes,
+                       counted(evidence.shapes + evidence.unmeasured_shapes, "shape"));
+  }
+  if (evidence.verdict && evidence.verdict->kind == Verdict::Kind::noisy) {
+    return fmt::format("These times are too noisy to give a gain over stock {}; `gemmsmith bench` measures it",
+                       evidence.baseline);
+  }
+  return fmt::format("Gain: {:.2f}x the speed of stock {}, as timed while tuning (weighted geomean of {})", speedup,
+                     evidence.baseline, counted(evidence.baseline_shapes, "shape"));
+}
+
 }  // namespace
 
 std::optional<std::string> cross_validation_caveat(const Evidence& evidence) {
@@ -25,35 +63,23 @@ std::optional<std::string> cross_validation_caveat(const Evidence& evidence) {
 
 std::vector<std::string> summary_lines(const TunedTree& selector) {
   const Evidence& evidence = selector.evidence;
-  std::vector<std::string> lines{
+  std::vector<std::string> lines;
+  if (const auto& verdict = evidence.verdict)
+    lines.push_back(fmt::format("Verdict: {}: {}", name_of(verdict->kind), verdict->reason));
+  lines.push_back(
       fmt::format("Data: {} of {} on {}{}", counted(evidence.measurements, "measurement"),
                   counted(evidence.configs, "configuration"), counted(evidence.shapes, "shape"),
-                  evidence.nearby_shapes > 0 ? fmt::format(", and on {} nearby", evidence.nearby_shapes) : ""),
-      fmt::format("Tree: {}, {}", counted(selector.tree.choices.size(), "configuration"),
-                  counted(selector.tree.leaf_count(), "leaf", "leaves")),
-      fmt::format("{:<44}{:>7}{:>16}{:>13}", "Share of the best measured speed:", "geomean", "5th percentile",
-                  "worst shape"),
-      score_line("tree, on the tuned shapes", evidence.fitted)};
-  if (evidence.held_out && evidence.single_held_out) {
-    lines.push_back(score_line("tree, cross-validated", *evidence.held_out));
-    lines.push_back(score_line("best single configuration, cross-validated", *evidence.single_held_out));
-  } else {
-    lines.emplace_back("  (cross-validation needs at least two shapes)");
-  }
-  if (evidence.unmeasured > 0) {
-    lines.push_back(
-        fmt::format("  ({} had no time, so the scores are partly estimates)", counted(evidence.unmeasured, "choice")));
-  }
+                  evidence.nearby_shapes > 0 ? fmt::format(", and on {} nearby", evidence.nearby_shapes) : ""));
+  if (evidence.method) lines.push_back("Timed on " + evidence.method->text());
+  lines.push_back(fmt::format("Tree: {}, {}", counted(selector.tree.choices.size(), "configuration"),
+                              counted(selector.tree.leaf_count(), "leaf", "leaves")));
+  if (evidence.fitted) add_score_lines(evidence, *evidence.fitted, lines);
   if (const auto caveat = cross_validation_caveat(evidence)) lines.push_back("Note: " + *caveat);
-  if (evidence.failed > 0) {
+  if (evidence.failed > 0) {  // only in a model of release 0.1
     lines.push_back(fmt::format("Warning: on {}, the tree chooses a configuration that failed there",
                                 counted(evidence.failed, "tuned shape")));
   }
-  if (evidence.baseline_speedup) {
-    lines.push_back(fmt::format("Gain: {:.2f}x the speed of stock {}, as timed while tuning (weighted geomean of {})",
-                                *evidence.baseline_speedup, evidence.baseline,
-                                counted(evidence.baseline_shapes, "shape")));
-  }
+  if (evidence.baseline_speedup) lines.push_back(gain_line(evidence, *evidence.baseline_speedup));
   return lines;
 }
 

@@ -11,6 +11,7 @@ gemmsmith_module(core
   problem.cpp
   problem_fields.cpp
   requantization.cpp
+  timing_method.cpp
   timings.cpp
   variables.cpp)
 target_include_directories(gemmsmith_core PUBLIC include)

@@ -10,6 +10,7 @@
 #include <variant>
 #include <vector>
 
+#include <string_view>
 #include "core/config.hpp"
 #include "core/data_type.hpp"
 #include "core/expression.hpp"
@@ -19,6 +20,9 @@ namespace gemmsmith {
 
 /// Stands before the variable of a parameter that has the name of a built-in one.
 inline constexpr char kShadowMark = '.';
+
+/// The revision of a family whose code is unknown.
+inline constexpr std::string_view kImportedRevision = "imported";
 
 struct Parameter {
   std::string name;

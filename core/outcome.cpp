@@ -25,12 +25,12 @@ Status parse_status(std::string_view name) {
   return static_cast<Status>(found - kStatusNames.begin());
 }
 
-double Outcome::time_us() const { return status == Status::ok ? median(samples_us) / slowdown.value_or(1) : 0; }
+double Outcome::time_us() const { return samples_us.empty() || status != Status::ok ? 0 : median(samples_us); }
 
 void to_json(Json& json, const Outcome& outcome) {
   json = {{"status", name_of(outcome.status)}, {"detail", outcome.detail}, {"samples_us", outcome.samples_us}};
   if (outcome.rhs_pack_us) json["rhs_pack_us"] = *outcome.rhs_pack_us;
-  if (outcome.reference_us) json["reference_us"] = *outcome.reference_us;
+  if (outcome.host_warm_us) json["host_warm_us"] = *outcome.host_warm_us;
 }
 
 void from_json(const Json& json, Outcome& outcome) {
@@ -38,7 +38,7 @@ void from_json(const Json& json, Outcome& outcome) {
              .detail = json.at("detail"),
              .samples_us = json.at("samples_us").get<std::vector<double>>()};
   if (json.contains("rhs_pack_us")) outcome.rhs_pack_us = json.at("rhs_pack_us").get<double>();
-  if (json.contains("reference_us")) outcome.reference_us = json.at("reference_us").get<double>();
+  if (json.contains("host_warm_us")) outcome.host_warm_us = json.at("host_warm_us").get<double>();
 }
 
 }  // namespace gemmsmith

@@ -30,11 +30,10 @@ struct Outcome {
   std::vector<double> samples_us = {};     ///< time for one call, from each round
   std::optional<double> rhs_pack_us = {};  ///< packing B alone; part of the samples unless B is constant
 
-  std::optional<double> reference_us = {};  ///< of a known configuration that was timed beside it
-  std::optional<double> slowdown = {};  ///< of a drifting device; the time is corrected by it, and the samples are not
-  std::optional<Problem> failed_on = {};  ///< if that is not the problem that was asked for
+  std::optional<double> host_warm_us = {};  ///< also taken in that way, for comparing with a tuning that was
+  std::optional<Problem> failed_on = {};    ///< if that is not the problem that was asked for
 
-  /// 0 for a failure.
+  /// The median of the samples; 0 for a failure.
   [[nodiscard]] double time_us() const;
 };
 

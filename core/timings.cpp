@@ -1,6 +1,16 @@
 #include "core/timings.hpp"
+#include <algorithm>
 
 namespace gemmsmith {
+
+Attempt attempt_from(const Outcome& outcome, std::size_t shape, std::size_t config, std::size_t comparison) {
+  Attempt attempt{shape, config, outcome.status, outcome.time_us()};
+  attempt.host_warm_us = static_cast<float>(outcome.host_warm_us.value_or(0));
+  if (comparison == 0 || outcome.status != Status::ok) return attempt;
+  attempt.comparison = comparison;
+  attempt.fastest_us = static_cast<float>(std::ranges::min(outcome.samples_us));
+  return attempt;
+}
 
 const Family* Timings::baseline() const {
   for (const auto& [name, family] : families) {
@@ -10,16 +20,27 @@ const Family* Timings::baseline() const {
 }
 
 Timings Timings::with_configs(const std::vector<std::size_t>& kept) const {
-  Timings part{device, dtype, families, shapes};
+  Timings part{device, dtype, families, shapes, {}, {}, method, unmeasured_shapes};
   std::vector<std::optional<std::size_t>> place(configs.size());
   for (const std::size_t config : kept) {
     place[config] = part.configs.size();
     part.configs.push_back(configs[config]);
   }
-  for (const auto& [shape, config, status, time_us, slowdown] : attempts) {
-    if (place[config]) part.attempts.push_back({shape, *place[config], status, time_us, slowdown});
+  for (const Attempt& attempt : attempts) {
+    if (const auto config = place[attempt.config]) part.attempts.emplace_back(attempt).config = *config;
   }
   return part;
+}
+
+Timings Timings::with_families(const std::vector<std::string>& names) const {
+  Timings part = *this;
+  std::erase_if(part.attempts, [&](const Attempt& attempt) {
+    return attempt.status == Status::ok && !is_baseline(attempt.config) &&
+           std::ranges::count(names, configs[attempt.config].family) == 0;
+  });
+  std::set<std::size_t> tried;
+  for (const Attempt& attempt : part.attempts) tried.insert(attempt.config);
+  return part.with_configs({tried.begin(), tried.end()});
 }
 
 std::set<std::string> device_names(const std::vector<Timings>& all) {

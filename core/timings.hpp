@@ -10,6 +10,7 @@
 #include "core/family.hpp"
 #include "core/outcome.hpp"
 #include "core/problem.hpp"
+#include "core/timing_method.hpp"
 
 namespace gemmsmith {
 
@@ -18,9 +19,14 @@ struct Attempt {
   std::size_t shape;
   std::size_t config;
   Status status;
-  double time_us;       ///< if the status is ok
-  double slowdown = 1;  ///< of a drifting device; the time has been divided by it
+  double time_us;  ///< if the status is ok: the median of its samples
+  /// Attempts that were timed side by side follow each other and share this number. 0 for one that was timed alone.
+  std::size_t comparison = 0;
+  float fastest_us = 0;    ///< of the samples of such a one
+  float host_warm_us = 0;  ///< 0 unless it was also timed in that way
 };
+
+Attempt attempt_from(const Outcome& outcome, std::size_t shape, std::size_t config, std::size_t comparison = 0);
 
 struct Timings {
   Device device;
@@ -28,7 +34,9 @@ struct Timings {
   std::map<std::string, Family> families = {};  ///< one revision of each
   std::vector<Shape> shapes = {};
   std::vector<Config> configs = {};
-  std::vector<Attempt> attempts = {};
+  std::vector<Attempt> attempts = {};  ///< in the order that they were made
+  TimingMethod method = kHostWarm;
+  std::size_t unmeasured_shapes = 0;  ///< of the workload, which are not among `shapes`
 
   /// The family with that role, or null.
   [[nodiscard]] const Family* baseline() const;
@@ -38,6 +46,8 @@ struct Timings {
 
   /// Only these configurations, numbered in this order.
   [[nodiscard]] Timings with_configs(const std::vector<std::size_t>& kept) const;
+  /// Only the times of these families and of the baseline. All failures stay, since a fallback may be from any family.
+  [[nodiscard]] Timings with_families(const std::vector<std::string>& names) const;
 };
 
 std::set<std::string> device_names(const std::vector<Timings>& all);

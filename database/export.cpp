@@ -33,28 +33,32 @@ void export_csv(Database& database, std::ostream& out) {
                           fmt::format(R"sql(
         SELECT device.name AS device, dtype, {}, family.name AS family, text AS config, status, time_us,
                rhs_pack_us, {}, count, label, vendor, driver, compute_units, revision,
-               run.key AS run, started, sequence, samples_us, slowdown, detail, device_id, family_id
+               run.key AS run, started, sequence, samples_us, slowdown, detail,
+               device_id AS device_description, family_id AS manifest, clock, cache, side_by_side, host_warm_us
         FROM measurement JOIN run ON run.id = run_id JOIN device ON device.id = device_id
                          JOIN shape USING (device_id, problem_id) JOIN problem ON problem.id = problem_id
                          JOIN configuration ON configuration.id = configuration_id JOIN family ON family.id = family_id
         WHERE run_id = ? ORDER BY sequence)sql",
                                       field_names(fields_of_kind(size)), field_names(fields_of_kind(flag))));
-    const int columns = row.getColumnCount() - 2;
-    for (int i = 0; i < columns; ++i) out << row.getColumnName(i) << ',';
-    out << "device_description,manifest\n";
+    const auto separator = [&](int column) { return column + 1 < row.getColumnCount() ? ',' : '\n'; };
+    for (int i = 0; i < row.getColumnCount(); ++i) out << row.getColumnName(i) << separator(i);
     std::set<std::int64_t> devices;
     std::set<std::int64_t> families;
+    const auto field = [&](const SQLite::Column& column) {
+      const std::string_view name = column.getName();
+      if (name == "device_description") {
+        return first_mention(connection, "SELECT description FROM device", column.getInt64(), devices);
+      }
+      if (name != "manifest") return field_of(column);
+      return first_mention(connection, "SELECT json_extract(files, '$.manifest') FROM family", column.getInt64(),
+                           families);
+    };
     // Not by id, which depends on the order of a merge.
     for (SQLite::Statement run(connection, "SELECT id FROM run ORDER BY started, key"); run.executeStep();
          row.reset()) {
       row.bind(1, run.getColumn(0).getInt64());
       while (row.executeStep()) {
-        for (int i = 0; i < columns; ++i) out << field_of(row.getColumn(i)) << ',';
-        out << first_mention(connection, "SELECT description FROM device", row.getColumn(columns).getInt64(), devices)
-            << ','
-            << first_mention(connection, "SELECT json_extract(files, '$.manifest') FROM family",
-                             row.getColumn(columns + 1).getInt64(), families)
-            << '\n';
+        for (int i = 0; i < row.getColumnCount(); ++i) out << field(row.getColumn(i)) << separator(i);
       }
     }
   });

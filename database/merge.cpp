@@ -31,7 +31,7 @@ constexpr std::array<MergeRule, 7> kMergeRules{{
     {"run", R"sql(settings = iif((length(excluded.settings), excluded.settings) > (length(settings), settings),
                                  excluded.settings, settings),
                   started = min(started, excluded.started)
-                  WHERE device_id = excluded.device_id)sql"},
+                  WHERE (device_id, clock, cache) = (excluded.device_id, excluded.clock, excluded.cache))sql"},
     {"measurement", R"sql(detail = max(detail, excluded.detail)
                           WHERE (configuration_id, problem_id, time_us) IS
                                 (excluded.configuration_id, excluded.problem_id, excluded.time_us)

@@ -4,12 +4,14 @@
 #include <nlohmann/json.hpp>
 #include <unordered_map>
 
+#include <map>
 #include "core/problem_fields.hpp"
 #include "core/variables.hpp"
 #include "database/borrowed_rules.hpp"
 #include "database/rows.hpp"
 #include "kernels/kernel.hpp"
 #include "support/error.hpp"
+#include "support/text.hpp"
 
 namespace gemmsmith {
 namespace {
@@ -65,23 +67,96 @@ void drop_illegal_attempts(Timings& timings) {
   });
 }
 
-/// `groups` share their device and data type. Of those of one family, which have the same code, the first gives the
-/// rules.
-Timings read_groups_together(SQLite::Database& connection, const std::vector<Group>& groups, double timeout_s = 0) {
-  Timings timings{groups.front().device, groups.front().dtype};
+TimingMethod method_in(const SQLite::Statement& row) {
+  return {parse_clock(row.getColumn("clock").getString()), parse_cache(row.getColumn("cache").getString())};
+}
+
+/// The rows of `groups`, which share their device and data type. It ends in a condition.
+std::string rows_of(const std::vector<Group>& groups) {
   std::vector<std::int64_t> family_ids;
-  for (const Group& group : groups) {
-    timings.families.emplace(group.family, read_family(connection, group));
-    family_ids.push_back(group.family_id);
-  }
-  const std::string wanted = fmt::format(
+  for (const Group& group : groups) family_ids.push_back(group.family_id);
+  return fmt::format(
       "FROM measurement JOIN run ON run.id = run_id JOIN problem ON problem.id = problem_id"
       " JOIN configuration ON configuration.id = configuration_id"
-      " WHERE device_id = {} AND dtype = '{}' AND family_id IN ({})"
-      " AND (status != 'timeout' OR ifnull(json_extract(settings, '$.timeout_s') >= {}, 1))",
-      groups.front().device_id, name_of(timings.dtype), fmt::join(family_ids, ","), timeout_s);
+      " WHERE device_id = {} AND dtype = '{}' AND family_id IN ({})",
+      groups.front().device_id, name_of(groups.front().dtype), fmt::join(family_ids, ","));
+}
 
-  std::unordered_map<std::int64_t, std::size_t> shape_at;
+std::string subject_of(const Group& group) {
+  return fmt::format("in {} on {}", name_of(group.dtype), group.device.name);
+}
+
+/// Of the methods that have times, the one that the device used last. `stored` gets what there is to say of the times.
+TimingMethod current_method(SQLite::Database& connection, const std::vector<Group>& groups, StoredTimings& stored) {
+  SQLite::Statement row(connection, fmt::format(R"sql(
+      SELECT clock, cache, count(*) AS size, count(slowdown) AS corrected, max(max(slowdown, 1 / slowdown)) AS most
+      {} AND status = 'ok' GROUP BY clock, cache
+      ORDER BY (SELECT max(started) FROM run AS other
+                WHERE (other.device_id, other.clock, other.cache) = (run.device_id, run.clock, run.cache)) DESC,
+               clock, cache)sql",
+                                                rows_of(groups)));
+  if (!row.executeStep()) return kHostWarm;
+  const TimingMethod method = method_in(row);
+  if (const std::int64_t corrected = row.getColumn("corrected").getInt64(); corrected > 0) {
+    stored.corrected.push_back(fmt::format(
+        "release 0.1 corrected {} {} for drift, by factors of up to {:.3g}. They count as they were observed, so the "
+        "device's changing speed is in them; a new tuning can be trusted more",
+        counted(to_size(corrected), "time"), subject_of(groups.front()), row.getColumn("most").getDouble()));
+  }
+  while (row.executeStep()) {
+    stored.left_out.push_back(fmt::format(
+        "{} times {} are left out: they are from {}, and there are later ones from {}",
+        row.getColumn("size").getInt64(), subject_of(groups.front()), method_in(row).text(), method.text()));
+  }
+  return method;
+}
+
+using IndexById = std::unordered_map<std::int64_t, std::size_t>;
+
+std::vector<Attempt> read_attempts(SQLite::Database& connection, const std::string& wanted, const IndexById& shape_at,
+                                   const IndexById& config_at) {
+  SQLite::Statement row(connection, fmt::format(R"sql(
+      SELECT problem_id, configuration_id, status, time_us * ifnull(slowdown, 1), host_warm_us, run_id, side_by_side,
+             iif(side_by_side IS NULL, NULL, ifnull((SELECT min(value) FROM json_each(samples_us)), time_us))
+      {} ORDER BY started, run.key, sequence)sql",
+                                                wanted));
+  std::vector<Attempt> attempts;
+  std::map<std::pair<std::int64_t, std::int64_t>, std::size_t> comparisons;
+  while (row.executeStep()) {
+    Attempt& attempt = attempts.emplace_back(
+        Attempt{shape_at.at(row.getColumn(0).getInt64()), config_at.at(row.getColumn(1).getInt64()),
+                parse_status(row.getColumn(2).getText()), row.getColumn(3).getDouble()});
+    attempt.host_warm_us = static_cast<float>(row.getColumn(4).getDouble());
+    if (!is_time(row.getColumn(7).getDouble())) continue;
+    const std::pair key(row.getColumn(5).getInt64(), row.getColumn(6).getInt64());
+    attempt.comparison = comparisons.emplace(key, comparisons.size() + 1).first->second;
+    attempt.fastest_us = static_cast<float>(row.getColumn(7).getDouble());
+  }
+  return attempts;
+}
+
+std::size_t count_unmeasured(SQLite::Database& connection, std::int64_t device_id, const Timings& timings) {
+  const std::int64_t called =
+      connection
+          .execAndGet(fmt::format("SELECT count(*) FROM shape JOIN problem ON problem.id = problem_id WHERE device_id "
+                                  "= {} AND dtype = '{}' AND count > 0",
+                                  device_id, name_of(timings.dtype)))
+          .getInt64();
+  return to_size(called - std::ranges::count_if(timings.shapes, [](const Shape& shape) { return shape.count > 0; }));
+}
+
+/// `groups` share their device and data type. Of those of one family, which have the same code, the first gives the
+/// rules.
+Timings read_groups_together(SQLite::Database& connection, const std::vector<Group>& groups, const TimingMethod& method,
+                             double timeout_s = 0) {
+  Timings timings{.device = groups.front().device, .dtype = groups.front().dtype, .method = method};
+  for (const Group& group : groups) timings.families.emplace(group.family, read_family(connection, group));
+  const std::string wanted = fmt::format(
+      "{} AND (status != 'ok' OR (clock, cache) = ('{}', '{}'))"
+      " AND (status != 'timeout' OR ifnull(json_extract(settings, '$.timeout_s') >= {}, 1))",
+      rows_of(groups), name_of(method.clock), name_of(method.cache), timeout_s);
+
+  IndexById shape_at;
   SQLite::Statement shape(connection, fmt::format("SELECT * FROM problem JOIN shape ON problem.id = shape.problem_id"
                                                   " WHERE shape.device_id = {} AND problem.id IN (SELECT problem_id {})"
                                                   " ORDER BY {}",
@@ -91,7 +166,7 @@ Timings read_groups_together(SQLite::Database& connection, const std::vector<Gro
     timings.shapes.push_back(shape_in(shape));
   }
 
-  std::unordered_map<std::int64_t, std::size_t> config_at;
+  IndexById config_at;
   SQLite::Statement config(connection, fmt::format("SELECT c.id, name, parameters, text FROM configuration AS c"
                                                    " JOIN family ON family.id = c.family_id"
                                                    " WHERE c.id IN (SELECT configuration_id {}) ORDER BY name, text",
@@ -106,13 +181,8 @@ Timings read_groups_together(SQLite::Database& connection, const std::vector<Gro
     config_at[config.getColumn(0).getInt64()] = timings.configs.size() - 1;
   }
 
-  SQLite::Statement row(connection,
-                        "SELECT problem_id, configuration_id, status, time_us, ifnull(slowdown, 1) " + wanted);
-  while (row.executeStep()) {
-    timings.attempts.push_back({shape_at.at(row.getColumn(0).getInt64()), config_at.at(row.getColumn(1).getInt64()),
-                                parse_status(row.getColumn(2).getText()), row.getColumn(3).getDouble(),
-                                row.getColumn(4).getDouble()});
-  }
+  timings.attempts = read_attempts(connection, wanted, shape_at, config_at);
+  timings.unmeasured_shapes = count_unmeasured(connection, groups.front().device_id, timings);
   borrow_rules(timings);
   drop_illegal_attempts(timings);
   return timings;
@@ -144,8 +214,8 @@ auto current_groups(SQLite::Database& connection, const std::string& driver, std
     if (const std::string reason = kept.empty() ? "" : conflict(group, kept, connection); reason.empty()) {
       kept.push_back(group);
     } else {
-      left_out.push_back(fmt::format("{} measurements of {} in {} on {} are left out: {}", group.size, group.family,
-                                     name_of(group.dtype), group.device.name, reason));
+      left_out.push_back(fmt::format("{} measurements of {} {} are left out: {}", group.size, group.family,
+                                     subject_of(group), reason));
     }
   }
   return current;
@@ -157,21 +227,37 @@ StoredTimings read_timings(Database& database, const std::string& driver) {
   StoredTimings stored;
   database.read([&](SQLite::Database& connection) {
     for (const auto& entry : current_groups(connection, driver, stored.left_out)) {
-      stored.current.push_back(read_groups_together(connection, entry.second));
+      stored.current.push_back(
+          read_groups_together(connection, entry.second, current_method(connection, entry.second, stored)));
     }
   });
   return stored;
 }
 
 std::vector<std::string> superseded_timings(Database& database) {
-  std::vector<std::string> left_out;
-  database.read([&](SQLite::Database& connection) { current_groups(connection, "", left_out); });
-  return left_out;
+  StoredTimings stored;
+  database.read([&](SQLite::Database& connection) {
+    for (const auto& entry : current_groups(connection, "", stored.left_out))
+      current_method(connection, entry.second, stored);
+  });
+  return stored.left_out;
+}
+
+std::optional<TimingMethod> last_method(Database& database, const std::string& device_name) {
+  std::optional<TimingMethod> method;
+  database.read([&](SQLite::Database& connection) {
+    SQLite::Statement row(connection,
+                          "SELECT clock, cache FROM run JOIN device ON device.id = device_id WHERE name = ?"
+                          " ORDER BY started DESC, key");
+    row.bind(1, device_name);
+    if (row.executeStep()) method = method_in(row);
+  });
+  return method;
 }
 
 Timings read_timings(Database& database, const Device& device, DataType dtype, const std::vector<Family>& families,
-                     double timeout_s) {
-  Timings timings{device, dtype};
+                     const TimingMethod& method, double timeout_s) {
+  Timings timings{.device = device, .dtype = dtype, .method = method};
   database.read([&](SQLite::Database& connection) {
     std::vector<Group> groups = read_groups(connection);
     std::erase_if(groups, [&](const Group& group) {
@@ -179,7 +265,7 @@ Timings read_timings(Database& database, const Device& device, DataType dtype, c
       return !group.device.is_same_as(device) || group.dtype != dtype ||
              std::none_of(families.begin(), families.end(), is_it);
     });
-    if (!groups.empty()) timings = read_groups_together(connection, groups, timeout_s);
+    if (!groups.empty()) timings = read_groups_together(connection, groups, method, timeout_s);
   });
   return timings;
 }

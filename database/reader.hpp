@@ -1,4 +1,5 @@
-// Reads timings for fitting and searching. Those of different drivers or kernel revisions are never mixed.
+// Reads timings for fitting and searching. Those of different drivers, kernel revisions or timing methods are never
+// mixed. A failure counts whatever the method was.
 #pragma once
 
 #include <string>
@@ -10,11 +11,13 @@
 namespace gemmsmith {
 
 struct StoredTimings {
-  /// For each device name and data type, from the driver and the family revisions that were used last.
+  /// For each device name and data type, from the driver, the family revisions and the method that were used last.
   /// Sorted by device name and data type, and within those by problem and by configuration.
   std::vector<Timings> current;
   /// A sentence for each group of measurements that this leaves out.
   std::vector<std::string> left_out;
+  /// A sentence for each group of times that release 0.1 corrected for drift. They are read as they were observed.
+  std::vector<std::string> corrected;
 };
 
 /// With a `driver`, only its timings are read, however old.
@@ -23,9 +26,12 @@ StoredTimings read_timings(Database& database, const std::string& driver = "");
 /// Only the sentences of `left_out`.
 std::vector<std::string> superseded_timings(Database& database);
 
-/// What is stored for exactly this device and these revisions, less the timeouts of runs that allowed less
+/// That of the last run on a device of this name, in which a tuning goes on unless it is told otherwise.
+std::optional<TimingMethod> last_method(Database& database, const std::string& device_name);
+
+/// What is stored for exactly this device, this method and these revisions, less the timeouts of runs that allowed less
 /// than `timeout_s`: those deserve another try.
 Timings read_timings(Database& database, const Device& device, DataType dtype, const std::vector<Family>& families,
-                     double timeout_s);
+                     const TimingMethod& method, double timeout_s);
 
 }  // namespace gemmsmith

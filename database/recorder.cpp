@@ -32,13 +32,13 @@ std::int64_t renew_family(SQLite::Database& connection, RowWriter& rows, Family 
 }  // namespace
 
 Recorder::Recorder(Database& database, const Device& device, const std::vector<Family>& families,
-                   const std::vector<Shape>& shapes, const Json& settings)
+                   const std::vector<Shape>& shapes, const Json& settings, const TimingMethod& method)
     : database_(database) {
   database_.write([&](SQLite::Database& connection) {
     RowWriter& rows = rows_.emplace(connection, RowWriter::Authority::tuning);
     const std::int64_t now = time_of_day();
     device_id_ = rows.device(device, now);
-    run_id_ = rows.run(random_run_key(), device_id_, now, settings);
+    run_id_ = rows.run(random_run_key(), device_id_, now, settings, method);
     for (const Family& family : families) family_ids_[family.name] = renew_family(connection, rows, family, now);
     for (const Shape& shape : shapes) rows.problem(device_id_, shape, true);
     settle_earlier_runs(connection);
@@ -58,7 +58,7 @@ void Recorder::settle_earlier_runs(SQLite::Database& connection) {
     suspects_.insert(row.getColumn(3).getString());
     if (earlier_launches_[cell] < kLaunchesToBlame) continue;
     rows_->measurement(run_id_, ++sequence_, {to_size(cell.second), to_size(cell.first), Status::crashed, 0},
-                       {Status::crashed, "two tunings were killed, or lost their device, while this was running"});
+                       {{Status::crashed, "two tunings were killed, or lost their device, while this was running"}});
     blamed_.push_back(row.getColumn(3).getString());
   }
   connection.exec(
@@ -93,15 +93,26 @@ void Recorder::note_builds(const std::vector<std::pair<Config, Problem>>& cells)
 
 void Recorder::note_launch(const Config& config, const Problem& problem) { note({{config, problem}}, true); }
 
-void Recorder::record(const Config& config, const Problem& problem, const Outcome& outcome) try {
+void Recorder::forget(SQLite::Database& connection, const CellIds& cell) {
+  connection.exec(fmt::format("DELETE FROM in_flight WHERE (device_id, configuration_id, problem_id) = ({}, {}, {})",
+                              device_id_, cell.first, cell.second));
+  earlier_launches_.erase(cell);
+}
+
+void Recorder::clear_launch(const Config& config, const Problem& problem) {
+  database_.write([&](SQLite::Database& connection) { forget(connection, ids_of(config, problem)); });
+}
+
+void Recorder::record(const Config& config, const Problem& problem, const Outcome& outcome,
+                      std::size_t comparison) try {
+  MeasurementDetails details{outcome};
+  if (comparison != 0) details.side_by_side = comparison;
   database_.write([&](SQLite::Database& connection) {
     const CellIds cell = ids_of(config, problem);
     const std::int64_t problem_id = outcome.failed_on ? ids_of(config, *outcome.failed_on).second : cell.second;
     rows_->measurement(run_id_, ++sequence_,
-                       {to_size(problem_id), to_size(cell.first), outcome.status, outcome.time_us()}, outcome);
-    connection.exec(fmt::format("DELETE FROM in_flight WHERE (device_id, configuration_id, problem_id) = ({}, {}, {})",
-                                device_id_, cell.first, cell.second));
-    earlier_launches_.erase(cell);
+                       {to_size(problem_id), to_size(cell.first), outcome.status, outcome.time_us()}, details);
+    forget(connection, cell);
   });
 } catch (const Failure&) {
   // A full disk is not the kernel's fault. Starting the log afresh makes room to say so.

@@ -19,7 +19,7 @@ class Recorder {
   /// Starts a run. From now on these are the current driver of the device, the current revisions of the families, and
   /// the counts and labels of the shapes.
   Recorder(Database& database, const Device& device, const std::vector<Family>& families,
-           const std::vector<Shape>& shapes, const Json& settings);
+           const std::vector<Shape>& shapes, const Json& settings, const TimingMethod& method = {});
 
   /// The configurations that the start of this run recorded as crashed.
   [[nodiscard]] const std::vector<std::string>& blamed() const { return blamed_; }
@@ -32,7 +32,10 @@ class Recorder {
   /// These are about to be built, several at once.
   void note_builds(const std::vector<std::pair<Config, Problem>>& cells);
   void note_launch(const Config& config, const Problem& problem);
-  void record(const Config& config, const Problem& problem, const Outcome& outcome);
+  /// The launch has ended well, and there is nothing to record.
+  void clear_launch(const Config& config, const Problem& problem);
+  /// Outcomes that were timed side by side share a `comparison` other than 0.
+  void record(const Config& config, const Problem& problem, const Outcome& outcome, std::size_t comparison = 0);
   /// The run stops in good order, so whatever it had in flight is not to blame.
   void clear_notes();
 
@@ -41,6 +44,7 @@ class Recorder {
 
   void settle_earlier_runs(SQLite::Database& connection);
   CellIds ids_of(const Config& config, const Problem& problem);
+  void forget(SQLite::Database& connection, const CellIds& cell);
   void note(const std::vector<std::pair<Config, Problem>>& cells, bool is_alone);
 
   Database& database_;

@@ -75,7 +75,7 @@ RowWriter::RowWriter(SQLite::Database& connection, Authority authority)
       shape_(connection,
              "INSERT INTO shape VALUES (?, ?, ?3, ?4) ON CONFLICT DO UPDATE"
              " SET count = iif(?5, ?3, max(count, ?3)), label = iif(?5, ?4, label) RETURNING problem_id"),
-      measurement_(connection, "INSERT INTO measurement VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)") {}
+      measurement_(connection, "INSERT INTO measurement VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)") {}
 
 std::int64_t RowWriter::device(const Device& device, std::int64_t used) {
   SQLite::Statement row(connection_,
@@ -109,21 +109,28 @@ std::int64_t RowWriter::problem(std::int64_t device_id, const Shape& shape, bool
   return insert(shape_, device_id, returned_id(problem_), shape.count, shape.label, int{replaces});
 }
 
-std::int64_t RowWriter::run(const std::string& key, std::int64_t device_id, std::int64_t started,
-                            const Json& settings) {
-  SQLite::Statement row(connection_, "INSERT INTO run VALUES (NULL, ?, ?, ?, ?) RETURNING id");
-  return insert(row, key, device_id, started, json_text(settings));
+std::int64_t RowWriter::run(const std::string& key, std::int64_t device_id, std::int64_t started, const Json& settings,
+                            const TimingMethod& method) {
+  SQLite::Statement row(connection_, "INSERT INTO run VALUES (NULL, ?, ?, ?, ?, ?, ?) RETURNING id");
+  return insert(row, key, device_id, started, json_text(settings), std::string(name_of(method.clock)),
+                std::string(name_of(method.cache)));
 }
 
 void RowWriter::measurement(std::int64_t run_id, std::int64_t sequence, const Attempt& attempt,
-                            const Outcome& details) {
+                            const MeasurementDetails& details) {
+  const auto bind_or_null = [&](int place, const auto& value) {
+    value ? measurement_.bind(place, *value) : measurement_.bind(place);
+  };
+  const Outcome& outcome = details.outcome;
   SQLite::bind(measurement_, run_id, sequence, static_cast<std::int64_t>(attempt.config),
                static_cast<std::int64_t>(attempt.shape), std::string(name_of(attempt.status)));
   attempt.status == Status::ok ? measurement_.bind(6, attempt.time_us) : measurement_.bind(6);
-  details.rhs_pack_us ? measurement_.bind(7, *details.rhs_pack_us) : measurement_.bind(7);
-  measurement_.bind(8, fmt::format("[{}]", fmt::join(details.samples_us, ",")));
-  measurement_.bind(9, details.detail);
-  details.slowdown ? measurement_.bind(10, *details.slowdown) : measurement_.bind(10);
+  bind_or_null(7, outcome.rhs_pack_us);
+  measurement_.bind(8, fmt::format("[{}]", fmt::join(outcome.samples_us, ",")));
+  measurement_.bind(9, outcome.detail);
+  bind_or_null(10, details.slowdown);
+  bind_or_null(11, details.side_by_side);
+  bind_or_null(12, outcome.host_warm_us);
   measurement_.exec();
   measurement_.reset();
 }

@@ -5,6 +5,7 @@
 
 #include "core/timings.hpp"
 #include "database/database.hpp"
+#include "database/details.hpp"
 
 namespace gemmsmith {
 
@@ -32,10 +33,12 @@ class RowWriter {
   std::int64_t configuration(std::int64_t family_id, const Config& config);
   /// Unless it `replaces` them, the device's label stays, and its count can only rise.
   std::int64_t problem(std::int64_t device_id, const Shape& shape, bool replaces);
-  std::int64_t run(const std::string& key, std::int64_t device_id, std::int64_t started, const Json& settings);
+  std::int64_t run(const std::string& key, std::int64_t device_id, std::int64_t started, const Json& settings,
+                   const TimingMethod& method);
 
   /// The shape and the configuration of `attempt` are row ids. `details` gives all that the attempt lacks.
-  void measurement(std::int64_t run_id, std::int64_t sequence, const Attempt& attempt, const Outcome& details);
+  void measurement(std::int64_t run_id, std::int64_t sequence, const Attempt& attempt,
+                   const MeasurementDetails& details);
 
  private:
   SQLite::Database& connection_;

@@ -91,8 +91,19 @@ CREATE TABLE in_flight (
 ) STRICT, WITHOUT ROWID;
 )sql";
 
+// `slowdown` is no longer written. The rows that have one stay as they are, and a reader takes it out of their time.
+constexpr const char* kVersion2 = R"sql(
+ALTER TABLE run ADD COLUMN clock TEXT NOT NULL DEFAULT 'host' CHECK (clock IN ('device', 'host'));
+ALTER TABLE run ADD COLUMN cache TEXT NOT NULL DEFAULT 'warm' CHECK (cache IN ('cold', 'warm'));
+
+-- Rows of a run that were timed side by side share this number.
+ALTER TABLE measurement ADD COLUMN side_by_side INTEGER;
+-- Also taken on the host's clock with warm weights, for comparing with a tuning that was.
+ALTER TABLE measurement ADD COLUMN host_warm_us REAL CHECK (host_warm_us > 0);
+)sql";
+
 SchemaSteps schema_steps() {
-  static constexpr std::array kSteps{kVersion1};
+  static constexpr std::array kSteps{kVersion1, kVersion2};
   return kSteps;
 }
 

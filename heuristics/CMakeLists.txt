@@ -8,19 +8,24 @@ endif()
 
 gemmsmith_module(heuristics
   fit/distillation.cpp
+  fit/evidence_pruning.cpp
+  fit/failures.cpp
   fit/features.cpp
   fit/fit_model.cpp
   fit/fit_tree.cpp
   fit/forest.cpp
   fit/grow.cpp
+  fit/objective.cpp
   fit/portfolio.cpp
   fit/score.cpp
   fit/shortlist.cpp
   fit/splits.cpp
   fit/training_set.cpp
+  fit/verdict.cpp
   table/cells.cpp
   table/estimate.cpp
   table/nearby.cpp
+  table/standings.cpp
   table/table.cpp
   targets/acl.cpp)
 target_link_libraries(gemmsmith_heuristics PUBLIC gemmsmith::model PRIVATE Threads::Threads)

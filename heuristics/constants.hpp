@@ -82,6 +82,13 @@ struct FitConstants {
   double least_split_share = 0.1;  ///< of a leaf's penalty; a split that gains little may open the way to better ones
   double legal_sample_weight = 1e-3;  ///< for a leaf's fallback, the samples that never reach it only break ties
 
+  // Evidence for a leaf, on the measured shapes alone.
+  double least_measured_gain = 1e-3;      ///< any real gain will do, since the leaf has already paid its penalty
+  std::size_t least_rows_for_noise = 24;  ///< among fewer shapes, even real differences show no pattern
+
+  double least_agreement = 2.5;  ///< standard deviations, which noise reaches about once in a hundred
+  double chance_deviations = 3;  ///< that the best of some thousand tests gains on noise
+
   // Preferring tests that are easy to read. Complexity runs from 0 for `m <= 1024` to about 1.
   double digits_per_complexity = 10;      ///< binary digits of the threshold, of which five give half
   double letters_per_complexity = 80;     ///< of the test's text, of which forty give the other half
@@ -89,6 +96,13 @@ struct FitConstants {
   double complexity_discount = 0.15;      ///< of a new split's gain
   double plainer_test_leaf_share = 0.5;   ///< of a leaf's penalty may be given up for a plainer test,
   double plainer_test_gain_share = 0.03;  ///< and this share of what the present test gains
+
+  // The verdict.
+  std::size_t enough_compared = 3;  ///< times on a shape, for its best to mean something
+  std::size_t enough_sampled = 48;  ///< such shapes stand for a workload of any size; else two thirds of all are needed
+  std::size_t enough_configs = 32;  ///< with fewer, a search has hardly left its starting points,
+  double small_space = 256;         ///< unless the families have no more combinations than this
+  double tolerable_noise = 0.1;     ///< beyond it, the best few on a shape can seldom be told apart
 
   // Scores.
   std::size_t folds = 5;        ///< each costs a fit

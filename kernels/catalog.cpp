@@ -46,6 +46,20 @@ void read_role(const fs::path& folder, Family& family) {
   family.title = description.at("title");
 }
 
+/// `pack` is given B alone. This is no part of reading a manifest, since databases hold some that 0.1 accepted.
+void check_reusable_stages(const Family& family) {
+  const auto comes_with_each_call = [](const Argument& argument) {
+    return std::holds_alternative<Operand>(argument) && std::get<Operand>(argument) != Operand::b;
+  };
+  for (const Stage& stage : family.stages) {
+    if (!stage.reusable || std::ranges::none_of(stage.arguments, comes_with_each_call)) continue;
+    throw InputError(
+        "the stage '{}' is reusable, so it runs when only B is known, and cannot take bias, requantization or "
+        "zero_points; pass them to a later stage",
+        stage.kernel);
+  }
+}
+
 std::set<fs::path> manifests_in(const fs::path& folder) {
   if (!fs::is_directory(folder)) throw InputError("{}: not a folder", folder.string());
   if (fs::exists(folder / kManifestName)) return {folder / kManifestName};
@@ -84,7 +98,7 @@ Catalog::Catalog(const std::vector<fs::path>& folders) {
         throw InputError("{}: name: {} also defines the family '{}'", path.string(), first->second.string(),
                          family.name);
       }
-      insert(std::move(family));
+      located(path.string(), [&] { insert(std::move(family)); });
     }
   }
 }
@@ -104,6 +118,7 @@ void Catalog::add(const FamilyFiles& files) {
 }
 
 void Catalog::insert(Family family) {
+  check_reusable_stages(family);
   copy_role(family);
   families_.insert_or_assign(family.name, std::move(family));
 }

@@ -125,6 +125,17 @@ Launch plan_launch(const Stage& stage, const Kernel& kernel, const Scope& scope)
 
 }  // namespace
 
+MemoryNeed memory_need(const LaunchPlan& plan) {
+  const Problem& problem = plan.problem;
+  MemoryNeed need;
+  for (const PlannedTemporary& temporary : plan.temporaries) {
+    need.temporaries += temporary.bytes;
+    if (temporary.is_for_rhs && problem.rhs_constant) need.rhs_copy += temporary.bytes;
+  }
+  if (need.rhs_copy == 0) need.rhs_copy = info(problem.dtype).b.bytes_for(problem.k * problem.n * problem.b);
+  return need;
+}
+
 LaunchPlan make_plan(const Kernel& kernel, const Problem& problem, const std::optional<Layout>& given) {
   const Family& family = kernel.family();
   if (const auto reason = kernel.unsupported_reason()) throw Unsupported("{}", *reason);

@@ -46,6 +46,14 @@ struct LaunchPlan {
   std::vector<Launch> launches;
 };
 
+/// In bytes, beyond the operands.
+struct MemoryNeed {
+  std::int64_t temporaries = 0;
+  std::int64_t rhs_copy = 0;  ///< for another B, in the form that calls read it
+};
+
+MemoryNeed memory_need(const LaunchPlan& plan);
+
 /// Throws Unsupported if the kernel cannot do this problem on its device, and InputError if the layout is impossible.
 /// Without a layout, it is the dense one.
 LaunchPlan make_plan(const Kernel& kernel, const Problem& problem, const std::optional<Layout>& given = {});

@@ -6,6 +6,7 @@
 
 #include "heuristics/fit/fit_model.hpp"
 #include "heuristics/fit/score.hpp"
+#include "heuristics/fit/verdict.hpp"
 
 namespace gemmsmith {
 namespace {
@@ -51,7 +52,6 @@ std::size_t untimed_shapes(const TimingTable& table) {
 void count_attempts(const Timings& timings, const CellIndex& cells, Assessment& assessment) {
   for (const Attempt& attempt : timings.attempts) {
     ++assessment.statuses[timings.configs[attempt.config].family][attempt.status];
-    assessment.corrected += attempt.slowdown != 1 ? 1 : 0;
   }
   for (std::size_t config = 0; config < timings.configs.size(); ++config) {
     const std::string& name = timings.configs[config].text;
@@ -70,23 +70,31 @@ std::optional<Assessment> assess(const TunedTree& selector, const Timings& timin
   const CellIndex cells(timings);
   std::list<Candidate> stand_ins;
   const FittedTree fitted = placed_in(table, selector.tree, cells, stand_ins);
-  std::vector<std::size_t> scored = table.scored_shapes();
+  std::vector<std::size_t> scored = table.called_shapes();
+  const std::size_t tuned = scored.size();
   const std::size_t unscored = std::erase_if(scored, [&](std::size_t shape) {
     const Candidate* choice = fitted.choice_for(table.shapes[shape].problem);
     return choice->cells[shape].state == Cell::State::unmeasured &&
            std::ranges::none_of(choice->cells, &Cell::is_timed);
   });
   if (scored.empty()) return std::nullopt;
+  std::erase_if(scored, [&](std::size_t shape) {
+    return table.timed_on(shape) < 2 && fitted.choice_for(table.shapes[shape].problem)->cells[shape].is_timed();
+  });
   const std::vector<const Candidate*> chosen = fitted.choices_for(table, scored);
   const std::vector<double> shares = shares_of_best(table, scored, chosen);
-  const FittedTree single = fit_tree(table, table.timed_shapes(), {1, 1});
 
   Assessment assessment{.unscored = unscored,
                         .untimed = untimed_shapes(table),
+                        .tuned = tuned,
                         .is_fitted_on_these = digest_of(table) == selector.evidence.digest,
-                        .score = score_of(table, scored, chosen),
-                        .single_score = score_of(table, scored, single.choices_for(table, scored)),
+                        .verdict = verdict_on(timings, table),
                         .gain = gain_over_baseline(table, fitted)};
+  if (!scored.empty()) {
+    assessment.score = score_of(table, scored, chosen);
+    assessment.single_score =
+        score_of(table, scored, fit_tree(table, table.timed_shapes(), {1, 1}).choices_for(table, scored));
+  }
   if (const Family* baseline = timings.baseline()) assessment.baseline = baseline->title;
   std::size_t next = 0;
   for (const std::size_t shape : table.timed_shapes()) {
@@ -95,12 +103,12 @@ std::optional<Assessment> assess(const TunedTree& selector, const Timings& timin
     const Cell& baseline = table.baseline[shape];
     assessment.shapes.push_back({table.shapes[shape], choice,
                                  cells.at(selector.tree.choices[choice].config.text, problem),
-                                 table.winner(shape)->choice.config, table.best_us[shape],
+                                 table.winner(shape)->choice.config, table.winner(shape)->cells[shape].time_us,
                                  baseline.is_timed() ? std::optional(baseline.time_us) : std::nullopt});
     if (next < scored.size() && scored[next] == shape) assessment.shapes.back().share = shares[next++];
   }
   for (const std::size_t size : {1U, 2U, 4U, 8U, 16U}) {
-    if (size / 2 < table.candidates.size()) assessment.sizes.push_back(score_of_size(table, size));
+    if (!scored.empty() && size / 2 < table.candidates.size()) assessment.sizes.push_back(score_of_size(table, size));
   }
   count_attempts(timings, cells, assessment);
   return assessment;

@@ -32,19 +32,21 @@ struct Assessment {
   std::vector<ShapeResult> shapes = {};  ///< those with a time
   std::size_t unscored = 0;  ///< tuned shapes whose choice has no time on any shape, and so not even an estimate
   std::size_t untimed = 0;   ///< tuned shapes on which nothing has a time
+  std::size_t tuned = 0;     ///< shapes of the workload that have a time
   bool is_fitted_on_these = false;
-  Score score = {};
-  Score single_score = {};  ///< of the best single configuration
+  Verdict verdict = {};
+  std::optional<Score> score = {};         ///< none if nothing was compared
+  std::optional<Score> single_score = {};  ///< of the best single configuration
   Gain gain = {};
   std::string baseline = "baseline";  ///< its title, if the timings have one
   std::vector<SizeScore> sizes = {};
   std::vector<double> spreads = {};  ///< sorted: how far the times of each repeated cell lie apart, as a ratio less 1
-  std::size_t corrected = 0;         ///< times that were corrected for drift
+
   std::map<std::string, std::map<Status, std::size_t>> statuses = {};  ///< by family
   std::map<std::string, Status> faults = {};                           ///< by configuration that is ruled out
 };
 
-/// Nothing if no shape can be scored. It fits some thirty trees.
+/// Nothing if none of the tree's choices for the tuned shapes has a time. It fits some thirty trees.
 std::optional<Assessment> assess(const TunedTree& selector, const Timings& timings);
 
 }  // namespace gemmsmith

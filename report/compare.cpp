@@ -44,6 +44,7 @@ struct BestTimes {
   double best_us = kNever;
   std::string winner;
   double shared_us = kNever;  ///< the best of what the other tuning tried too
+  std::string shared_winner;
   bool has_shared = false;
   bool is_called = false;
 };
@@ -67,7 +68,7 @@ std::map<Problem, BestTimes> best_times_beside(const Timings& timings, const Cel
     const double us = time_or_never(own.at(config.text, shape.problem));
     if (us < best.best_us) std::tie(best.best_us, best.winner) = std::pair(us, config.text);
     if (renamed.contains(config.family) || other.at(config.text, shape.problem).state != Cell::State::unmeasured) {
-      best.shared_us = std::min(best.shared_us, us);
+      if (us < best.shared_us) std::tie(best.shared_us, best.shared_winner) = std::pair(us, config.text);
       best.has_shared = true;
     }
   }
@@ -77,14 +78,24 @@ std::map<Problem, BestTimes> best_times_beside(const Timings& timings, const Cel
 
 class TuningComparer {
  public:
-  TuningComparer(const Timings& before, const Timings& after, Threshold threshold)
+  /// With `is_sample`, each side has only some of its cells, so its best times mean nothing by themselves.
+  TuningComparer(const Timings& before, const Timings& after, Threshold threshold, bool is_sample)
       : before_(before),
         old_cells_(before),
         new_cells_(after),
         old_best_(best_times_beside(before, old_cells_, after, new_cells_)),
         new_best_(best_times_beside(after, new_cells_, before, old_cells_)),
         threshold_(threshold),
-        result_{before.device.name, after.device.name, before.dtype} {}
+        result_{before.device.name, after.device.name, before.dtype} {
+    result_.method = before.method;
+    result_.has_unlike_methods = is_sample;
+    if (!is_sample) return;
+    for (auto* side : {&old_best_, &new_best_}) {
+      std::erase_if(*side, [](const auto& entry) { return !entry.second.has_shared; });
+      for (auto& [problem, best] : *side)
+        std::tie(best.best_us, best.winner) = std::tie(best.shared_us, best.shared_winner);
+    }
+  }
 
   Comparison run() {
     pair_cells();
@@ -180,8 +191,11 @@ std::string_view name_of(Change::Kind kind) {
 }
 
 Comparison compare_timings(const Timings& before, const Timings& after, double tolerance) {
-  const double swing = std::max(swing_of(before), swing_of(after));
-  return TuningComparer(undisturbed(before), undisturbed(after), {tolerance, 0, swing}).run();
+  const bool are_unlike = before.method != after.method;
+  const Timings was = are_unlike ? as_host_warm(before) : before;
+  const Timings is = are_unlike ? as_host_warm(after) : after;
+  const double swing = std::max(swing_of(was), swing_of(is));
+  return TuningComparer(undisturbed(was), undisturbed(is), {tolerance, 0, swing}, are_unlike).run();
 }
 
 std::vector<Comparison> compare_tunings(const std::vector<Timings>& before, const std::vector<Timings>& after,
@@ -212,7 +226,7 @@ Comparison compare_models(const Model& before, const Model& after, const Timings
   };
   const Dispatcher old_model(before, timings.device.name);
   const Dispatcher new_model(after, timings.device.name);
-  const std::vector<std::size_t> shapes = table.scored_shapes();
+  const std::vector<std::size_t> shapes = table.called_shapes();
   std::vector<double> ratios;
   for (const std::size_t shape : shapes) {
     const Problem& problem = table.shapes[shape].problem;

@@ -34,6 +34,8 @@ struct Comparison {
   double noise = 0;                  ///< the standard deviation of the logarithm of one ratio; 0 if it is unknown
   double swing = 0;                  ///< how far the speed moved within one of two tunings, as a logarithm
   std::vector<Change> changes = {};  ///< beyond both the noise and the tolerance, by kind and the worst first
+  std::optional<TimingMethod> method = {};  ///< of the times that two tunings were compared on
+  bool has_unlike_methods = false;  ///< so that only the few times which both took in the same way were compared
 };
 
 /// A `tolerance` of 0.05 is 5%.

@@ -3,16 +3,17 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <utility>
 
 namespace gemmsmith {
 namespace {
 
 using TimesByCell = std::map<std::pair<std::size_t, std::size_t>, std::vector<double>>;
 
-TimesByCell clock_times(const Timings& timings) {
+TimesByCell times_by_cell(const Timings& timings) {
   TimesByCell times;
-  for (const auto& [shape, config, status, time_us, slowdown] : timings.attempts) {
-    if (status == Status::ok) times[{shape, config}].push_back(time_us * slowdown);
+  for (const Attempt& attempt : timings.attempts) {
+    if (attempt.status == Status::ok) times[{attempt.shape, attempt.config}].push_back(attempt.time_us);
   }
   return times;
 }
@@ -20,22 +21,28 @@ TimesByCell clock_times(const Timings& timings) {
 }  // namespace
 
 Timings undisturbed(Timings timings) {
-  const TimesByCell times = clock_times(timings);
-  for (auto& [shape, config, status, time_us, slowdown] : timings.attempts) {
-    if (status == Status::ok) time_us = std::ranges::min(times.at({shape, config}));
-    slowdown = 1;
+  const TimesByCell times = times_by_cell(timings);
+  for (Attempt& attempt : timings.attempts) {
+    if (attempt.status == Status::ok) attempt.time_us = std::ranges::min(times.at({attempt.shape, attempt.config}));
   }
+  return timings;
+}
+
+Timings as_host_warm(Timings timings) {
+  if (std::exchange(timings.method, kHostWarm) == kHostWarm) return timings;
+  std::erase_if(timings.attempts,
+                [](const Attempt& each) { return each.status == Status::ok && each.host_warm_us == 0; });
+  for (Attempt& attempt : timings.attempts)
+    attempt = {attempt.shape, attempt.config, attempt.status, attempt.host_warm_us};
   return timings;
 }
 
 double swing_of(const Timings& timings) {
   std::vector<double> moves;
-  for (const auto& [cell, times] : clock_times(timings)) {
+  for (const auto& [cell, times] : times_by_cell(timings)) {
     if (times.size() > 1) moves.push_back(std::log(std::ranges::max(times) / std::ranges::min(times)));
   }
-  for (const Attempt& attempt : timings.attempts) {
-    if (attempt.slowdown != 1) moves.push_back(std::abs(std::log(attempt.slowdown)));
-  }
+
   std::ranges::sort(moves);
   return moves.empty() ? 0 : moves[moves.size() * 19 / 20];
 }

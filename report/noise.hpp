@@ -7,11 +7,13 @@
 
 namespace gemmsmith {
 
-/// Each time becomes the least that its cell took on the clock. Disturbances only ever add time, and a correction for
-/// drift is relative to some moment of its own tuning.
+/// Each time becomes the least that its cell took, since disturbances only ever add time.
 Timings undisturbed(Timings timings);
 
-/// How far the device's speed moved within the tuning, as a logarithm, going by repeats and by corrections for drift.
+/// Only the times that were taken on the host's clock with warm weights, as those of 0.1 were, and the failures.
+Timings as_host_warm(Timings timings);
+
+/// How far the device's speed moved within the tuning, as a logarithm, going by repeats.
 double swing_of(const Timings& timings);
 
 /// A standard deviation that real changes to some of the values widen little. 0 for fewer than four.

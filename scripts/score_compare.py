@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Counts how often `compare` is right on a real device.
 
-It tunes a kernel several times, in turns with a copy that launches a fifth more work items, which repeat the work of
-others. Two tunings of the original should pass, and a tuning of the copy should be a regression.
+It tunes a kernel several times, in turns with a copy that launches more work items, which repeat the work of others.
+Two tunings of the original should pass, and a tuning of the copy should be a regression.
 """
 
 import argparse
@@ -15,7 +15,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
-SHAPES = "m,n,k\n64,320,256\n32,320,512\n32,640,384\n128,320,64\n96,320,192\n16,960,768\n"
+SHAPES = [(64, 320, 256), (32, 320, 512), (32, 640, 384), (128, 320, 64), (96, 320, 192), (16, 960, 768)]
 
 
 def write_family(folder: Path, columns: str) -> Path:
@@ -39,18 +39,23 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="for the tunings; those that it has are used again")
     parser.add_argument("--tunings", type=int, default=12, help="of each kernel")
+    parser.add_argument("--more", type=int, default=10, metavar="PERCENT", help="work in the slower kernel")
+    parser.add_argument("--scale", type=int, default=1, help="of m and n; more work takes longer only on a full device")
     parser.add_argument("--device", default="0")
     parser.add_argument("--program", type=Path, default=ROOT / "build/gemmsmith")
     arguments = parser.parse_args()
     program, folder = arguments.program, arguments.folder
     folder.mkdir(parents=True, exist_ok=True)
-    (folder / "shapes.csv").write_text(SHAPES, encoding="utf-8")
-    families = {"same": write_family(folder / "same", "n"), "slow": write_family(folder / "slow", "n * 6 / 5")}
+    rows = "".join(f"{m * arguments.scale},{n * arguments.scale},{k}\n" for m, n, k in SHAPES)
+    (folder / "shapes.csv").write_text("m,n,k\n" + rows, encoding="utf-8")
+    more = f"n * {100 + arguments.more} / 100"
+    families = {"same": write_family(folder / "same", "n"), "slow": write_family(folder / "slow", more)}
     for turn, (kind, family) in itertools.product(range(arguments.tunings), families.items()):
         tuning = folder / f"1-{kind}-{turn}.db"
         if not tuning.exists():
             subprocess.run([program, "tune", "--shapes", folder / "shapes.csv", "--db", tuning, "--family", "strips",
-                            "--family-dir", family, "--device", arguments.device], check=True, capture_output=True)
+                            "--family-dir", family, "--device", arguments.device, "--nearby-shapes", "0",
+                            "--no-baseline", "--jobs", "1"], check=True, capture_output=True)
         subprocess.run([program, "merge", tuning, "--db", folder / f"3-{kind}-{turn // 3}.db"], check=True,
                        capture_output=True)
     for merged in (1, 3):

@@ -18,12 +18,15 @@ add_executable(gemmsmith-tests
   helpers/allocations.cpp
   helpers/emulation.cpp
   helpers/gemm_case.cpp
+  helpers/made_up_device.cpp
   helpers/scripted.cpp
   helpers/shell.cpp
   helpers/synthetic.cpp
+  heuristics/failures_test.cpp
   heuristics/fit_test.cpp
   heuristics/included_test.cpp
   heuristics/model_file_test.cpp
+  heuristics/verdict_test.cpp
   kernels/families_test.cpp
   kernels/manifest_test.cpp
   kernels/plan_test.cpp
@@ -36,13 +39,17 @@ add_executable(gemmsmith-tests
   runtime/threads_test.cpp
   support/csv_test.cpp
   tuner/bench_test.cpp
-  tuner/drift_test.cpp
+  tuner/budget_test.cpp
   tuner/endurance_test.cpp
   tuner/faults_test.cpp
+  tuner/method_test.cpp
+  tuner/noise_test.cpp
   tuner/remote_test.cpp
   tuner/search_test.cpp
   tuner/session_test.cpp
+  tuner/verification_test.cpp
   worker/checks_test.cpp
+  worker/timer_test.cpp
   workloads/blas_log_test.cpp
   workloads/workload_test.cpp)
 target_link_libraries(gemmsmith-tests PRIVATE

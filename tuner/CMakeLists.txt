@@ -2,13 +2,13 @@ gemmsmith_module(tuner
   bench/bench.cpp
   bench/tuned_clblast.cpp
   search/candidate_generator.cpp
-  search/drift.cpp
   search/edges.cpp
   search/history.cpp
   search/portfolio_evaluator.cpp
   search/search.cpp
   search/shapes.cpp
   search/shard.cpp
+  search/side_by_side.cpp
   search/space.cpp
   search/surrogate.cpp
   search/sweep.cpp

@@ -1,6 +1,7 @@
 // The numbers that steer the search, each with its reason. docs/fitting.md explains the phases.
 #pragma once
 
+#include <array>
 #include <cstddef>
 
 namespace gemmsmith {
@@ -13,16 +14,13 @@ struct SearchConstants {
     [[nodiscard]] constexpr double at(bool is_exploring) const { return is_exploring ? exploring : later; }
   };
 
-  /// Of the samples of one measurement.
-  struct Rounds {
-    int count;
-    double length_us;
-  };
-
   // Shares of the budget.
   double explore_until = 0.25;     ///< builds are dear, so most new configurations are tried early and on few shapes
   double refine_until = 0.55;      ///< leaves time to run the chosen set on every shape
   double new_configs_until = 0.8;  ///< a later one would reach too few shapes to be chosen
+  double baseline_from = 0.5;    ///< by now the user's shapes have times, and what the baseline leaves is still of use
+  double baseline_share = 0.09;  ///< at most a tenth, with the moment that it takes to cut a measurement short
+  std::array<double, 2> checks_from{0.8, 0.93};  ///< the second is for those that have become finalists since
 
   // Batches.
   std::size_t builds_per_job = 3;    ///< in a batch, so that no worker that compiles runs dry
@@ -32,6 +30,7 @@ struct SearchConstants {
 
   // Shapes.
   std::size_t probes = 8;            ///< few enough that each leader can run on all
+  std::size_t sample = 48;           ///< a workload with more shapes is not given a time on each
   std::size_t medoid_sample = 256;   ///< shapes that the probes are chosen among, which takes quadratic time
   std::size_t medoids = 48;          ///< beyond these, a random order is as representative
   double medoid_size_penalty = 0.5;  ///< for each doubling of the operations, so that probes run quickly
@@ -78,27 +77,26 @@ struct SearchConstants {
   std::size_t chosen = 12;            ///< of those run on every shape, since a tree seldom has more
   float likely_loss = 0.3F;           ///< estimates are rough, so what seems this far behind may still win
   std::size_t rechoose_divisor = 20;  ///< choosing again after a twentieth more timings keeps the total time linear
-  std::size_t finalist_merit = 2, least_merit = 3;  ///< a timing counts 1, so what lost its one trial is left out
-  std::size_t finalists = 4;                        ///< on a shape, since the least of many noisy times is a lucky one
-  std::size_t few_configs = 20;                     ///< a space this small is cheaper to measure in full
+  std::size_t front_merit = 2, least_merit = 3;  ///< a timing counts 1, so what lost its one trial is left out
+
+  std::size_t few_configs = 20;  ///< a space this small is cheaper to measure in full
 
   // Timing.
-  Rounds quick_rounds{3, 1000};     ///< the fewest that have a median
-  Rounds paired_rounds{3, 600};     ///< shorter, since a reference runs too
-  Rounds finalist_rounds{7, 3000};  ///< few are timed so, and they decide
-  double hopeless = 2.5;            ///< times a shape's best; a slower one is not worth a second call
-  double latency_us = 30;           ///< a single call also waits for the queue, which a series does not
+  int rounds = 3;               ///< the fewest that have a median
+  int side_by_side_rounds = 5;  ///< so that each member is likely to have an undisturbed one
+  double round_us = 1000;       ///< the same for both, so that their times compare
+  double gpu_round_us = 400;    ///< on a GPU's own clock, which is steadier
 
-  // Drift.
-  std::size_t anchor_every = 8;     ///< measurements, so that anchors cost an eighth of the time
-  std::size_t most_unchecked = 64;  ///< cells that are remembered for repeating
-  double drift_tolerance = 1.12;    ///< a leader's time is a lucky one, so it is always a little off
-  std::size_t drift_proofs = 3;     ///< anchors in a row; fewer are a passing disturbance
-  double new_reference_gain = 1.5;  ///< following every leader would let each lucky time lower the scale
-  double correction_jump = 1.5;     ///< a larger one may be the reference's own bad sample
-  double near_end = 0.97;  ///< of the budget; from here every measurement is checked, since no later anchor will be
-  std::size_t last_measurements = 8;  ///< the same under a limit on measurements
-  int last_shapes = 4;                ///< that are checked once nothing is left to measure
+  double hopeless = 2.5;            ///< times a shape's best; a slower one is not worth a second sample
+  std::size_t host_warm_cells = 8;  ///< the first on a shape, which any two tunings share, are timed as in 0.1 too
+
+  // Comparing side by side.
+  std::size_t side_by_side = 4;     ///< configurations at once; more would lie far apart in time
+  double side_by_side_share = 0.2;  ///< of the measurements, while there is anything else to measure
+  double negligible = 0.01;         ///< a difference that is known this well no longer matters
+  std::size_t most_meetings = 12;   ///< of two configurations; on a noisy machine, a tie never becomes clear
+  std::size_t most_alone = 16;      ///< times on a shape before a comparison has to show the device's pace
+  double longest_stall_us = 5000;   ///< that a busy machine adds to a short call: one time slice
 
   // A sweep, for tuning a peer.
   std::size_t sweep_generations = 5;  ///< however many builds can run at once, so that later ones learn from earlier

@@ -5,13 +5,16 @@ target_link_libraries(gemmsmith_protocol PUBLIC gemmsmith::core)
 gemmsmith_module(worker
   backend.cpp
   checks.cpp
+  cold_cache.cpp
   device_runner.cpp
   elements.cpp
   fixture.cpp
   host.cpp
   inputs.cpp
   prepared_gemm.cpp
-  self_check.cpp)
+  self_check.cpp
+  timeline.cpp
+  timer.cpp)
 target_link_libraries(gemmsmith_worker PUBLIC gemmsmith::runtime gemmsmith::protocol)
 # Lets the compiler vectorise the checks, which read every element of every result.
 target_compile_options(gemmsmith_worker PRIVATE -fno-trapping-math)

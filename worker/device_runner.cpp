@@ -1,19 +1,26 @@
 #include "worker/device_runner.hpp"
 
 #include <algorithm>
-#include <chrono>
 
 #include "kernels/manifest.hpp"
 #include "runtime/errors.hpp"
+#include "support/statistics.hpp"
 #include "worker/backend.hpp"
+#include "worker/host.hpp"
 #include "worker/self_check.hpp"
 
 namespace gemmsmith {
 namespace {
 
-constexpr double kMaxCallsInRound = 2000;
-/// Past this, a call is its own warm-up and more rounds add little.
+/// Past this, more rounds add little.
 constexpr double kSlowCallUs = 300'000;
+// As in a tuning of release 0.1.
+constexpr int kHostWarmRounds = 3;
+constexpr double kHostWarmRoundUs = 1000;
+
+bool is_out_of_memory(cl_int status) {
+  return status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_OUT_OF_HOST_MEMORY;
+}
 
 /// Runs `action`, and records in `outcome` why it failed.
 template <typename Action>
@@ -25,65 +32,32 @@ void attempt(Outcome& outcome, Action action) {
       case runtime::Error::Kind::invalid_input: throw;
       case runtime::Error::Kind::unsupported: outcome = {Status::unsupported, error.what()}; break;
       case runtime::Error::Kind::build_failed: outcome = {Status::build_failed, error.what()}; break;
-      case runtime::Error::Kind::opencl: outcome = {Status::launch_failed, error.what()}; break;
+      case runtime::Error::Kind::opencl:
+        outcome = {is_out_of_memory(error.status()) ? Status::unsupported : Status::launch_failed, error.what()};
+        break;
     }
   } catch (const std::bad_alloc&) {
     outcome = {Status::unsupported, "the host is out of memory"};
   }
 }
 
-/// The host clock covers whatever an application would wait for, which an event of one kernel does not.
-double time_calls_us(PreparedGemm& gemm, int calls, void (PreparedGemm::*call)() = &PreparedGemm::enqueue) {
-  gemm.finish();
-  const auto start = std::chrono::steady_clock::now();
-  for (int i = 0; i < calls; ++i) (gemm.*call)();
-  gemm.finish();
-  const auto end = std::chrono::steady_clock::now();
-  gemm.deactivate();
-  return std::chrono::duration<double, std::micro>(end - start).count() / calls;
-}
-
-struct Entry {
-  std::unique_ptr<PreparedGemm> gemm;
-  Outcome outcome;
-  int calls_in_round = 1;
-  int rounds_left = 0;
-
-  [[nodiscard]] bool is_ok() const { return outcome.status == Status::ok; }
-};
-
-/// Times one call, and decides from that how to go on.
-void calibrate(Entry& entry, const Sampling& sampling) {
-  PreparedGemm& gemm = *entry.gemm;
-  const double first_us = time_calls_us(gemm, 1);
-  const bool is_hopeless = sampling.cutoff_us > 0 && first_us > sampling.cutoff_us;
-  if (is_hopeless || first_us > kSlowCallUs) entry.outcome.samples_us.push_back(first_us);
-  entry.rounds_left = is_hopeless ? 0 : first_us > kSlowCallUs ? sampling.rounds / 4 : sampling.rounds;
-  entry.calls_in_round = static_cast<int>(std::clamp(sampling.round_us / first_us, 1.0, kMaxCallsInRound));
-  if (gemm.packs_rhs()) entry.outcome.rhs_pack_us = time_calls_us(gemm, 1, &PreparedGemm::pack_rhs);
-}
-
-void time_in_rounds(std::vector<Entry>& entries, int rounds) {
-  for (int round = 0; round < rounds; ++round) {
-    for (Entry& entry : entries) {
-      if (!entry.is_ok() || entry.rounds_left-- <= 0) continue;
-      attempt(entry.outcome, [&] {
-        entry.gemm->activate();
-        // After another GEMM, the caches hold that one's data, and this one's threads have gone to sleep.
-        for (int call = 0; entries.size() > 1 && call <= entry.calls_in_round / 2; ++call) entry.gemm->enqueue();
-        entry.outcome.samples_us.push_back(time_calls_us(*entry.gemm, entry.calls_in_round));
-      });
-    }
-  }
-}
-
 }  // namespace
+
+struct DeviceRunner::Entry {
+  std::unique_ptr<PreparedGemm> gemm;
+  MemoryNeed need;
+  Outcome outcome;
+  Series series{}, host_warm_series{};
+  std::vector<double> host_warm_us;
+  int rounds = 0;
+};
 
 DeviceRunner::DeviceRunner(const cl::Device& device, const std::vector<FamilyFiles>& families)
     : description_(describe(device)),
       context_(device),
-      queue_(context_, device),
-      runtime_(context_(), device(), {.families = families}) {
+      queue_(context_, device, CL_QUEUE_PROFILING_ENABLE),
+      runtime_(context_(), device(), {.families = families}),
+      timer_(queue_, description_) {
   description_.half_arithmetic = description_.half_arithmetic || compiles_half_arithmetic(context_);
   for (const FamilyFiles& files : families) {
     const Family family = read_manifest(files);
@@ -95,11 +69,9 @@ std::string DeviceRunner::backend_version(const std::string& name) const {
   return backend_named(name).version(queue_.getInfo<CL_QUEUE_DEVICE>());
 }
 
-std::unique_ptr<PreparedGemm> DeviceRunner::prepare(const Config& config, const Problem& problem) {
-  const Kernel kernel = kernel_of(config, problem);
+std::unique_ptr<PreparedGemm> DeviceRunner::prepare(const Kernel& kernel, const Problem& problem) {
   const std::string& library = kernel.family().library;
-  if (library.empty()) return prepare_with_runtime(runtime_, queue_, config.text, problem);
-  make_plan(kernel, problem);  // checks the manifest's types and rules, which a library does not
+  if (library.empty()) return prepare_with_runtime(runtime_, queue_, kernel.config().text, problem);
   return backend_named(library).prepare(kernel, problem, queue_);
 }
 
@@ -123,8 +95,18 @@ Fixture& DeviceRunner::fixture_for(const Problem& problem) {
     total -= loaded_.back().bytes;
     loaded_.pop_back();
   }
+  make_room(bytes + bytes / 2, 0);  // the host reads each result
   loaded_.push_front({problem, bytes, Fixture(problem, context_, queue_)});
   return loaded_.front().fixture;
+}
+
+/// A CPU's buffers are the host's memory, and running out of that must not pass for a kernel's crash.
+void DeviceRunner::make_room(std::int64_t bytes, std::size_t fixtures_kept) {
+  constexpr std::int64_t kForTheDriver = 64 << 20;
+  while (description_.is_cpu() && !host_can_allocate(bytes + kForTheDriver)) {
+    if (loaded_.size() <= fixtures_kept) throw Unsupported("the host is out of memory");
+    loaded_.pop_back();
+  }
 }
 
 Outcome DeviceRunner::check_device() {
@@ -135,9 +117,20 @@ Outcome DeviceRunner::check_device() {
   return outcome;
 }
 
+Outcome DeviceRunner::check_clock() {
+  Outcome outcome;
+  attempt(outcome, [&] {
+    if (const Fault fault = clock_fault(timer_.queue_timeline())) outcome = {Status::unsupported, *fault};
+  });
+  return outcome;
+}
+
 Outcome DeviceRunner::load(const Problem& problem) {
   Outcome outcome;
-  attempt(outcome, [&] { fixture_for(problem); });
+  attempt(outcome, [&] {
+    fixture_for(problem);
+    queue_.finish();
+  });
   return outcome;
 }
 
@@ -159,7 +152,10 @@ void DeviceRunner::finish_compiling(const Kernel& kernel, const Problem& problem
     if (!compiled.contains(name)) *size = std::min<std::int64_t>(*size, size == &small.b ? 2 : 64);
   }
   Outcome ignored;  // whatever is wrong will show at the real size, where it is recorded
-  attempt(ignored, [&] { fixture_for(small).verify(*prepare(kernel.config(), small)); });
+  attempt(ignored, [&] {
+    make_room(memory_need(make_plan(kernel, small)).temporaries, 0);
+    fixture_for(small).verify(*prepare(kernel, small));
+  });
 }
 
 /// A wrong result gets a second chance only on evidence that an earlier kernel corrupted the data. Otherwise a kernel
@@ -171,6 +167,35 @@ Fault DeviceRunner::verify(PreparedGemm& gemm, const Problem& problem) {
   return fixture_for(problem).verify(gemm);
 }
 
+/// Times one call, and decides from that how to go on.
+void DeviceRunner::start_timing(Entry& entry, const Sampling& sampling) {
+  PreparedGemm& gemm = *entry.gemm;
+  const double call_us = time_once_us(gemm, [&] { gemm.enqueue(0, nullptr); });
+  if (gemm.packs_rhs()) entry.outcome.rhs_pack_us = time_once_us(gemm, [&] { gemm.pack_rhs(); });
+  entry.rounds = call_us > kSlowCallUs ? sampling.rounds / 4 + 1 : sampling.rounds;
+  entry.series = timer_.plan(sampling.method, sampling.round_us, call_us, entry.need.rhs_copy);
+  entry.host_warm_series = timer_.plan(kHostWarm, kHostWarmRoundUs, call_us, entry.need.rhs_copy);
+  if (sampling.method.cache == CacheState::warm) return;
+  make_room(static_cast<std::int64_t>(entry.series.copies - 1) * entry.need.rhs_copy + timer_.bytes_to_allocate(), 1);
+  gemm.copy_rhs(entry.series.copies, timer_.cold_cache());
+}
+
+/// Each round takes them in turn, so that a change in the device's speed meets them all alike.
+void DeviceRunner::time_in_rounds(std::vector<Entry>& entries, const Sampling& sampling) {
+  for (int round = 0; round < sampling.rounds; ++round) {
+    for (Entry& entry : entries) {
+      if (entry.outcome.status != Status::ok || round >= entry.rounds) continue;
+      attempt(entry.outcome, [&] {
+        const double sample_us = entry.outcome.samples_us.emplace_back(timer_.sample_us(*entry.gemm, entry.series));
+        if (round == 0 && sampling.cutoff_us > 0 && sample_us > sampling.cutoff_us) entry.rounds = 1;
+        if (!sampling.adds_host_warm || round >= kHostWarmRounds) return;
+        entry.host_warm_us.push_back(timer_.sample_us(*entry.gemm, entry.host_warm_series));
+        entry.outcome.host_warm_us = median(entry.host_warm_us);
+      });
+    }
+  }
+}
+
 std::vector<Outcome> DeviceRunner::measure(const std::vector<Config>& configs, const Problem& problem,
                                            const Sampling& sampling) {
   corrupted_.clear();
@@ -178,34 +203,24 @@ std::vector<Outcome> DeviceRunner::measure(const std::vector<Config>& configs, c
   for (std::size_t i = 0; i < configs.size(); ++i) {
     Entry& entry = entries[i];
     attempt(entry.outcome, [&] {
-      entry.gemm = prepare(configs[i], problem);
+      const Kernel kernel = kernel_of(configs[i], problem);
+      entry.need = memory_need(make_plan(kernel, problem));  // also checks the rules, which a library does not
+      fixture_for(problem);
+      make_room(entry.need.temporaries, 1);
+      entry.gemm = prepare(kernel, problem);
       if (const Fault fault = verify(*entry.gemm, problem)) {
         entry.outcome = {Status::wrong_result, *fault};
       } else if (sampling.checks_inputs && !fixture_for(problem).inputs_are_intact()) {
         entry.outcome = {Status::wrong_result, "A or B was overwritten"};
-      } else {
-        calibrate(entry, sampling);
+      } else if (sampling.rounds > 0) {
+        start_timing(entry, sampling);
       }
     });
   }
 
-  if (!sampling.reference.empty() && std::ranges::any_of(entries, &Entry::is_ok)) {
-    Entry& entry = entries.emplace_back();
-    attempt(entry.outcome, [&] {
-      entry.gemm = prepare(sampling.reference.front(), problem);
-      fixture_for(problem).warm_up(*entry.gemm);
-      calibrate(entry, {sampling.rounds, sampling.round_us});
-    });
-  }
-  time_in_rounds(entries, sampling.rounds);
-
+  time_in_rounds(entries, sampling);
   std::vector<Outcome> outcomes;
-  for (std::size_t i = 0; i < configs.size(); ++i) {
-    Outcome& outcome = outcomes.emplace_back(std::move(entries[i].outcome));
-    if (entries.size() > configs.size() && entries.back().is_ok()) {
-      outcome.reference_us = entries.back().outcome.time_us();
-    }
-  }
+  for (Entry& entry : entries) outcomes.push_back(std::move(entry.outcome));
   return outcomes;
 }
 

@@ -9,6 +9,7 @@
 #include "kernels/kernel.hpp"
 #include "worker/fixture.hpp"
 #include "worker/protocol.hpp"
+#include "worker/timer.hpp"
 
 namespace gemmsmith {
 
@@ -22,6 +23,8 @@ class DeviceRunner {
   [[nodiscard]] std::string backend_version(const std::string& name) const;
   /// Of a kernel that is known to be good.
   Outcome check_device();
+  /// `unsupported` if the device's own clock cannot be used.
+  Outcome check_clock();
   /// Builds everything that `measure` will need, which fills the caches that workers share.
   Outcome compile(const Config& config, const Problem& problem);
   /// Puts the problem's data on the device, so that the time this takes is not held against a candidate.
@@ -30,6 +33,7 @@ class DeviceRunner {
   std::vector<Outcome> measure(const std::vector<Config>& configs, const Problem& problem, const Sampling& sampling);
 
  private:
+  struct Entry;
   struct Loaded {
     Problem problem;
     std::int64_t bytes;
@@ -37,8 +41,11 @@ class DeviceRunner {
   };
 
   [[nodiscard]] Kernel kernel_of(const Config& config, const Problem& problem) const;
-  std::unique_ptr<PreparedGemm> prepare(const Config& config, const Problem& problem);
+  std::unique_ptr<PreparedGemm> prepare(const Kernel& kernel, const Problem& problem);
   Fixture& fixture_for(const Problem& problem);
+  void make_room(std::int64_t bytes, std::size_t fixtures_kept);
+  void start_timing(Entry& entry, const Sampling& sampling);
+  void time_in_rounds(std::vector<Entry>& entries, const Sampling& sampling);
   Fault verify(PreparedGemm& gemm, const Problem& problem);
   void finish_compiling(const Kernel& kernel, const Problem& problem);
 
@@ -46,6 +53,7 @@ class DeviceRunner {
   cl::Context context_;
   cl::CommandQueue queue_;
   runtime::Context runtime_;
+  Timer timer_;
   std::map<std::string, Family> families_;
   std::list<Loaded> loaded_;     ///< most recently used first
   std::list<Loaded> corrupted_;  ///< replaced during this measurement, whose earlier GEMMs are still bound to them

@@ -23,6 +23,19 @@ cl::Buffer to_device(const std::vector<Element>& values, const cl::Context& cont
   return buffer;
 }
 
+/// The device repeats the pattern itself, which is far quicker than sending it all.
+cl::Buffer repeated_on_device(const std::vector<float>& pattern, std::int64_t count, const Format& format,
+                              const cl::CommandQueue& queue) {
+  const Bytes period = encode(pattern, format);
+  const auto size = to_size(format.bytes_for(count));
+  cl::Buffer buffer(queue.getInfo<CL_QUEUE_CONTEXT>(), CL_MEM_READ_WRITE, size);
+  queue.enqueueWriteBuffer(buffer, CL_TRUE, 0, period.size(), period.data());
+  for (std::size_t done = period.size(); done < size; done *= 2) {
+    queue.enqueueCopyBuffer(buffer, buffer, 0, done, std::min(done, size - done));
+  }
+  return buffer;
+}
+
 /// Shared by all fixtures: fresh pages for each result would cost more than checking it.
 std::span<std::byte> scratch(std::size_t which, std::size_t size) {
   static std::array<Bytes, 2> buffers;
@@ -34,7 +47,7 @@ std::span<std::byte> scratch(std::size_t which, std::size_t size) {
 void run(PreparedGemm& gemm, const runtime::Operands& operands) {
   gemm.bind(operands);
   gemm.activate();
-  gemm.enqueue();
+  gemm.enqueue(0, nullptr);
   gemm.copy_result();
 }
 
@@ -77,8 +90,11 @@ Fixture::Fixture(const Problem& problem, const cl::Context& context, cl::Command
 runtime::Operands Fixture::upload(const Inputs& inputs, const cl::Context& context) {
   const auto kept = [&](const auto& values) { return uploaded_.emplace_back(to_device(values, context, queue_))(); };
   const bool has_one_scale = is_quantized(problem_.dtype) && !is_per_channel(problem_.dtype);
-  return {.a = kept(inputs.a_bytes()),
-          .b = kept(inputs.b_bytes()),
+  const auto repeated = [&](const std::vector<float>& pattern, std::int64_t elements, const Format& format) {
+    return uploaded_.emplace_back(repeated_on_device(pattern, elements * problem_.b, format, queue_))();
+  };
+  return {.a = repeated(inputs.a_pattern, problem_.m * problem_.k, info(problem_.dtype).a),
+          .b = repeated(inputs.b_pattern, problem_.k * problem_.n, info(problem_.dtype).b),
           .c = c_(),
           .bias = kept(inputs.bias),
           .requantization = has_one_scale ? std::optional(inputs.requantization.front()) : std::nullopt,
@@ -105,18 +121,22 @@ Fault Fixture::run_guarded(PreparedGemm& gemm, const runtime::Operands& operands
 }
 
 bool Fixture::inputs_are_intact() const {
-  const auto holds = [&](cl_mem buffer, const Bytes& expected) {
-    Bytes found(expected.size());
-    queue_.enqueueReadBuffer(cl::Buffer(buffer, true), CL_TRUE, 0, found.size(), found.data());
-    return found == expected;
+  const auto holds = [&](cl_mem handle, const std::vector<float>& pattern, const Format& format) {
+    const cl::Buffer buffer(handle, true);
+    const Bytes period = encode(pattern, format);
+    const auto found = scratch(0, buffer.getInfo<CL_MEM_SIZE>());
+    queue_.enqueueReadBuffer(buffer, CL_TRUE, 0, found.size(), found.data());
+    for (std::size_t at = 0; at < found.size(); at += period.size()) {
+      if (std::memcmp(&found[at], period.data(), std::min(period.size(), found.size() - at)) != 0) return false;
+    }
+    return true;
   };
+  const DataTypeInfo& type = info(problem_.dtype);
   const Inputs& exact = product_check_.inputs();
   const Inputs timed = Inputs::realistic(problem_);
-  return holds(exact_.a, exact.a_bytes()) && holds(exact_.b, exact.b_bytes()) && holds(timed_.a, timed.a_bytes()) &&
-         holds(timed_.b, timed.b_bytes());
+  return holds(exact_.a, exact.a_pattern, type.a) && holds(exact_.b, exact.b_pattern, type.b) &&
+         holds(timed_.a, timed.a_pattern, type.a) && holds(timed_.b, timed.b_pattern, type.b);
 }
-
-void Fixture::warm_up(PreparedGemm& gemm) { run(gemm, timed_); }
 
 Fault Fixture::verify(PreparedGemm& gemm) {
   const DataTypeInfo& type = info(problem_.dtype);

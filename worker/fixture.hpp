@@ -18,8 +18,7 @@ class Fixture {
 
   /// Runs the GEMM and checks all of its output. It is left bound to the data for timing, with B packed.
   Fault verify(PreparedGemm& gemm);
-  /// Leaves it as `verify` does, without checking anything.
-  void warm_up(PreparedGemm& gemm);
+
   /// False if some kernel wrote into A or B.
   [[nodiscard]] bool inputs_are_intact() const;
 

@@ -9,6 +9,7 @@
 #include <array>
 #include <cstdlib>
 
+#include <sys/mman.h>
 #include "core/problem.hpp"
 #include "gemmsmith/runtime.hpp"
 #include "support/error.hpp"
@@ -43,6 +44,11 @@ std::string hardware_of(const cl::Device& device) {
 std::size_t usable_cores() {
   cpu_set_t usable;
   return sched_getaffinity(0, sizeof usable, &usable) == 0 ? to_size(CPU_COUNT(&usable)) : 1;
+}
+
+bool host_can_allocate(std::int64_t bytes) {
+  void* memory = mmap(nullptr, to_size(bytes), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  return memory != MAP_FAILED && munmap(memory, to_size(bytes)) == 0;
 }
 
 bool claim_device(const cl::Device& device) {

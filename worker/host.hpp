@@ -7,6 +7,9 @@ namespace gemmsmith {
 
 std::size_t usable_cores();
 
+/// Whether this process could allocate so much more. A driver for the CPU may abort where it cannot.
+bool host_can_allocate(std::int64_t bytes);
+
 /// False if another process has claimed the device. A claim lasts until this process ends, however that happens.
 bool claim_device(const cl::Device& device);
 

@@ -1,7 +1,9 @@
 #include "worker/inputs.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <map>
 #include <random>
 
 namespace gemmsmith {
@@ -10,24 +12,33 @@ namespace {
 constexpr std::size_t kPeriodOfA = 65521;
 constexpr std::size_t kPeriodOfB = 65537;
 
-/// Fills both patterns with values that the data type holds exactly.
+/// Fills both patterns with values that the data type holds exactly. `draw` depends on `kind` and the data type alone,
+/// so the patterns are kept: drawing them takes longer than timing a kernel.
 template <typename Draw>
-Inputs draw_inputs(const Problem& problem, Draw draw) {
+Inputs draw_inputs(const Problem& problem, double kind, Draw draw) {
+  constexpr std::size_t kMostKept = 32;
+  static std::map<std::pair<DataType, double>, std::array<std::vector<float>, 2>> kept;
+  if (kept.size() > kMostKept) kept.clear();
+  auto& [a, b] = kept[{problem.dtype, kind}];
   std::mt19937 random(1);
-  const auto pattern = [&](const Format& format, std::size_t period, std::int64_t rows, std::int64_t columns) {
-    std::vector<float> values(std::min(period, static_cast<std::size_t>(rows * columns * problem.b)));
-    for (float& value : values) value = draw(format, random);
-    return decode(encode(values, format), format);
+  const auto start_of = [&](std::vector<float>& pattern, const Format& format, std::size_t period,
+                            std::int64_t elements) {
+    if (pattern.empty()) {
+      pattern.resize(period);
+      for (float& value : pattern) value = draw(format, random);
+      pattern = decode(encode(pattern, format), format);
+    }
+    return std::vector(pattern.begin(), pattern.begin() + std::min(std::ssize(pattern), elements * problem.b));
   };
   Inputs inputs{problem};
-  inputs.a_pattern = pattern(info(problem.dtype).a, kPeriodOfA, problem.m, problem.k);
-  inputs.b_pattern = pattern(info(problem.dtype).b, kPeriodOfB, problem.k, problem.n);
+  inputs.a_pattern = start_of(a, info(problem.dtype).a, kPeriodOfA, problem.m * problem.k);
+  inputs.b_pattern = start_of(b, info(problem.dtype).b, kPeriodOfB, problem.k * problem.n);
   return inputs;
 }
 
 Inputs quantized_inputs(const Problem& problem) {
   const DataTypeInfo& type = info(problem.dtype);
-  Inputs inputs = draw_inputs(problem, [](const Format& format, std::mt19937& random) {
+  Inputs inputs = draw_inputs(problem, 0, [](const Format& format, std::mt19937& random) {
     return static_cast<float>(std::uniform_int_distribution(format.lowest, format.highest)(random));
   });
   inputs.a_zero = type.a.lowest + 123;
@@ -47,18 +58,6 @@ Inputs quantized_inputs(const Problem& problem) {
   return inputs;
 }
 
-Bytes repeat(const std::vector<float>& pattern, std::int64_t count, const Format& format) {
-  const Bytes period = encode(pattern, format);
-  const auto size = to_size(format.bytes_for(count));
-  Bytes bytes;
-  bytes.reserve(size);
-  while (bytes.size() < size) {
-    const auto more = static_cast<std::ptrdiff_t>(std::min(period.size(), size - bytes.size()));
-    bytes.insert(bytes.end(), period.begin(), period.begin() + more);
-  }
-  return bytes;
-}
-
 }  // namespace
 
 Inputs Inputs::exact(const Problem& problem) {
@@ -70,7 +69,7 @@ Inputs Inputs::exact(const Problem& problem) {
   const int largest = std::clamp(static_cast<int>(std::sqrt(variance)), 1, 8);
   std::uniform_int_distribution magnitude(1, largest);
   std::bernoulli_distribution is_nonzero(std::min(variance, 1.0));
-  return draw_inputs(problem, [&](const Format& /*format*/, std::mt19937& random) {
+  return draw_inputs(problem, largest * is_nonzero.p(), [&](const Format& /*format*/, std::mt19937& random) {
     const int sign = random() % 2 == 0 ? 1 : -1;
     return static_cast<float>(is_nonzero(random) ? sign * magnitude(random) : 0);
   });
@@ -80,14 +79,11 @@ Inputs Inputs::realistic(const Problem& problem) {
   if (is_quantized(problem.dtype)) return quantized_inputs(problem);
   // Away from zero, so that no device's handling of subnormal halves matters.
   std::uniform_real_distribution magnitude(0.125F, 1.0F);
-  return draw_inputs(problem, [&](const Format& /*format*/, std::mt19937& random) {
+  return draw_inputs(problem, 0, [&](const Format& /*format*/, std::mt19937& random) {
     const float sign = random() % 2 == 0 ? 1 : -1;
     return sign * magnitude(random);
   });
 }
-
-Bytes Inputs::a_bytes() const { return repeat(a_pattern, problem.m * problem.k * problem.b, info(problem.dtype).a); }
-Bytes Inputs::b_bytes() const { return repeat(b_pattern, problem.k * problem.n * problem.b, info(problem.dtype).b); }
 
 Inputs::Dot Inputs::dot(std::int64_t batch, std::int64_t row, std::int64_t column) const {
   const Problem& p = problem;

@@ -19,9 +19,6 @@ struct Inputs {
   /// Numbers that use the whole mantissa, since a device runs faster on simple bits.
   static Inputs realistic(const Problem& problem);
 
-  [[nodiscard]] Bytes a_bytes() const;
-  [[nodiscard]] Bytes b_bytes() const;
-
   /// One element of the product, and the root of the sum of its squared terms.
   struct Dot {
     double value;

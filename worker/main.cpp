@@ -29,6 +29,7 @@ class Server {
       case Kind::clear_cache: clear_driver_cache(); return {};
       case Kind::version: return {.version = runner().backend_version(request.name)};
       case Kind::check: return {.outcomes = {runner().check_device()}};
+      case Kind::check_clock: return {.outcomes = {runner().check_clock()}};
       case Kind::compile: return {.outcomes = {runner().compile(request.configs.at(0), request.problem)}};
       case Kind::load: return {.outcomes = {runner().load(request.problem)}};
       case Kind::measure: return {.outcomes = runner().measure(request.configs, request.problem, request.sampling)};

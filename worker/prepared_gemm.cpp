@@ -10,26 +10,41 @@ class RuntimeGemm : public PreparedGemm {
       : PreparedGemm(queue), plan_(context, queue(), config, problem), is_constant_(problem.rhs_constant) {}
 
   void bind(const runtime::Operands& operands) override {
-    given_ = call_ = operands;
-    if (!is_constant_) return;
-    if (plan_.accepts(weights_)) {
+    given_ = operands;
+    buffers_ = {cl::Buffer(operands.b, true)};
+    weights_.resize(1);
+    if (plan_.accepts(weights_.front())) {
       pack_rhs();
-    } else {
-      weights_ = plan_.pack(operands);
+    } else if (is_constant_) {
+      weights_.front() = plan_.pack(operands);
     }
-    call_.b = nullptr;
-    call_.weights = &weights_;
   }
 
-  [[nodiscard]] bool packs_rhs() const override { return weights_.is_packed(); }
-  void pack_rhs() override { plan_.repack(given_, weights_); }
-  void enqueue() override { plan_.enqueue(call_); }
+  [[nodiscard]] bool packs_rhs() const override { return weights_.front().is_packed(); }
+  void pack_rhs() override { plan_.repack(given_, weights_.front()); }
+
+  void copy_rhs(std::size_t copies, ColdCache& cache) override {
+    if (!packs_rhs())
+      std::ranges::copy(cache.copies_of(buffers_.front(), copies).subspan(1), std::back_inserter(buffers_));
+    for (runtime::Operands operands = given_; is_constant_ && weights_.size() < copies;) {
+      if (!packs_rhs()) operands.b = buffers_[weights_.size()]();
+      weights_.push_back(plan_.pack(operands));
+    }
+  }
+
+  void enqueue(std::size_t copy, cl_event* done) override {
+    runtime::Operands call = given_;
+    call.b = is_constant_ ? nullptr : buffers_[copy]();
+    call.weights = is_constant_ ? &weights_[copy] : nullptr;
+    plan_.enqueue(call, {}, done);
+  }
 
  private:
   runtime::Plan plan_;
   bool is_constant_;
-  runtime::Weights weights_;
-  runtime::Operands given_, call_;
+  runtime::Operands given_;
+  std::vector<cl::Buffer> buffers_;        ///< by copy of B, unless it is packed
+  std::vector<runtime::Weights> weights_;  ///< likewise, if B is constant
 };
 
 }  // namespace

@@ -6,6 +6,8 @@
 #include "core/problem.hpp"
 #include "gemmsmith/runtime.hpp"
 #include "runtime/opencl.hpp"
+#include "worker/cold_cache.hpp"
+#include "worker/timeline.hpp"
 
 namespace gemmsmith {
 
@@ -21,8 +23,16 @@ class PreparedGemm {
   [[nodiscard]] virtual bool packs_rhs() const { return false; }
   virtual void pack_rhs() {}
 
-  virtual void enqueue() = 0;
+  /// Makes copies of the bound B, in the form that calls read it, until there are so many. The first is B itself.
+  virtual void copy_rhs(std::size_t copies, ColdCache& cache) = 0;
+  /// One call, with that copy. `done` is null unless the queue's timeline wants the event of its last launch.
+  virtual void enqueue(std::size_t copy, cl_event* done) = 0;
   virtual void finish() { queue_.finish(); }
+
+  /// Whether the host is its device, so that there is one clock only.
+  [[nodiscard]] virtual bool runs_on_host() const { return false; }
+  /// For libraries that reach the device in another way than through the queue.
+  virtual Timeline* own_timeline() { return nullptr; }
 
   // The rest is off the clock.
 

@@ -11,8 +11,8 @@ namespace {
 
 using RequestKind = Request::Kind;
 
-constexpr std::array<std::string_view, 9> kOperations{"devices", "claim",   "open", "clear_cache", "version",
-                                                      "check",   "compile", "load", "measure"};
+constexpr std::array<std::string_view, 10> kOperations{"devices", "claim",       "open",    "clear_cache", "version",
+                                                       "check",   "check_clock", "compile", "load",        "measure"};
 
 template <typename Read>
 auto read_message(std::string_view line, Read read) {
@@ -24,26 +24,29 @@ auto read_message(std::string_view line, Read read) {
 }
 
 Json sampling_to_json(const Sampling& sampling) {
-  Json json = {{"rounds", sampling.rounds},
-               {"round_us", sampling.round_us},
-               {"cutoff_us", sampling.cutoff_us},
-               {"checks_inputs", sampling.checks_inputs}};
-  if (!sampling.reference.empty()) json["reference"] = sampling.reference.front();
-  return json;
+  return {{"rounds", sampling.rounds},
+          {"round_us", sampling.round_us},
+          {"cutoff_us", sampling.cutoff_us},
+          {"method", method_to_json(sampling.method)},
+          {"adds_host_warm", sampling.adds_host_warm},
+          {"checks_inputs", sampling.checks_inputs}};
 }
 
 Sampling read_sampling(const JsonField& field) {
-  Sampling sampling{static_cast<int>(field["rounds"].integer(1, 1000)), field["round_us"].number(),
-                    field["cutoff_us"].number(), field.flag("checks_inputs", false)};
-  if (const auto reference = field.find("reference")) sampling.reference = {reference->json().get<Config>()};
-  return sampling;
+  return {static_cast<int>(field["rounds"].integer(0, 1000)),
+          field["round_us"].number(),
+          field["cutoff_us"].number(),
+          read_method(field["method"]),
+          field.flag("adds_host_warm", false),
+          field.flag("checks_inputs", false)};
 }
 
 std::vector<Outcome> read_outcomes(const Json& list, const Request& request) {
   const auto is_plausible = [&](const Outcome& outcome) {
-    const bool needs_time = request.kind == RequestKind::measure && outcome.status == Status::ok;
+    const bool needs_time =
+        request.kind == RequestKind::measure && request.sampling.rounds > 0 && outcome.status == Status::ok;
     return !(needs_time && outcome.samples_us.empty()) && std::ranges::all_of(outcome.samples_us, is_time) &&
-           is_time(outcome.reference_us.value_or(1));
+           is_time(outcome.host_warm_us.value_or(1));
   };
   auto outcomes = list.get<std::vector<Outcome>>();
   if (outcomes.size() != std::max<std::size_t>(request.configs.size(), 1)) throw InputError("wrong number of outcomes");
@@ -100,6 +103,7 @@ std::string reply_line(const Reply& reply, const Request& request) {
     case RequestKind::open: return json_text({{"device", reply.device}});
     case RequestKind::clear_cache: return "{}";
     case RequestKind::version: return json_text({{"version", reply.version}});
+
     default: return json_text({{"outcomes", reply.outcomes}});
   }
 }
@@ -119,6 +123,7 @@ Reply parse_reply(std::string_view line, const Request& request) {
       case RequestKind::open: return {.device = json.at("device")};
       case RequestKind::clear_cache: return {};
       case RequestKind::version: return {.version = json.at("version")};
+
       default: return {.outcomes = read_outcomes(json.at("outcomes"), request)};
     }
   });

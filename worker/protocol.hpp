@@ -6,6 +6,8 @@
 //   {"op": "clear_cache"}                                  -> {}
 //   {"op": "version", "name": BACKEND}                     -> {"version": TEXT}
 //   {"op": "check"}                                        -> {"outcomes": [of a kernel that is known to be good]}
+//   {"op": "check_clock"}                                  -> {"outcomes": [one, which says if its timestamps are
+//   sound]}
 //   {"op": "compile", "configs": [one], "problem"}         -> {"outcomes": [one]}
 //   {"op": "load", "problem"}                              -> {"outcomes": [one]}
 //   {"op": "measure", "configs", "problem", "sampling"}    -> {"outcomes": [one for each]}
@@ -20,24 +22,25 @@
 #include "core/family.hpp"
 #include "core/outcome.hpp"
 #include "core/problem.hpp"
+#include "core/timing_method.hpp"
 #include "support/error.hpp"
 
 namespace gemmsmith {
 
 inline constexpr int kProtocolVersion = 2;
 
-/// How carefully to time. A round gives each configuration one sample: the mean of back-to-back calls.
+/// How to time. A round gives each configuration one sample: the mean of a series of back-to-back calls.
 struct Sampling {
-  int rounds = 3;
-  double round_us = 1000;      ///< a round makes enough calls to last about this long
-  double cutoff_us = 0;        ///< one whose first call is slower gets no more; 0 for no limit
-  bool checks_inputs = false;  ///< that A and B are as they were, which takes as long as making them
-  /// None or one. It joins the rounds to show how fast the device is just now, and must have been verified before.
-  std::vector<Config> reference = {};
+  int rounds = 3;          ///< with 0, it only verifies
+  double round_us = 1000;  ///< a series makes enough calls to last about this long
+  double cutoff_us = 0;    ///< one whose first sample is slower gets no more; 0 for no limit
+  TimingMethod method = {};
+  bool adds_host_warm = false;  ///< a time taken in that way too
+  bool checks_inputs = false;   ///< that A and B are as they were, which takes as long as making them
 };
 
 struct Request {
-  enum class Kind { devices, claim, open, clear_cache, version, check, compile, load, measure };
+  enum class Kind { devices, claim, open, clear_cache, version, check, check_clock, compile, load, measure };
 
   Kind kind;
   std::vector<Config> configs = {};
@@ -61,6 +64,7 @@ struct Reply {
   bool is_claimed = false;
   Device device = {};
   std::string version = {};
+
   std::vector<Outcome> outcomes = {};
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include <SQLiteCpp/VariadicBind.h>
 #include "database/import/clblast_json.hpp"
 #include "database/import/timing_csv.hpp"
 #include "database/rows.hpp"
@@ -25,14 +26,14 @@ void rename_all(std::vector<ImportedRun>& runs, std::string Device::*member, con
   if (own.size() > 1) throw InputError("{} would give one name to '{}'", flag, fmt::join(own, "' and '"));
 }
 
-/// The measurements that a device had before the import. Each can stand for one of the file's.
+/// The measurements that a device had by one method before the import. Each can stand for one of the file's.
 class Stored {
  public:
-  Stored(SQLite::Database& connection, std::int64_t device_id) {
+  Stored(SQLite::Database& connection, std::int64_t device_id, const TimingMethod& method) {
     SQLite::Statement row(connection,
                           "SELECT problem_id, configuration_id, status, time_us"
-                          " FROM measurement JOIN run ON run.id = run_id WHERE device_id = ?");
-    row.bind(1, device_id);
+                          " FROM measurement JOIN run ON run.id = run_id WHERE (device_id, clock, cache) = (?, ?, ?)");
+    SQLite::bind(row, device_id, std::string(name_of(method.clock)), std::string(name_of(method.cache)));
     while (row.executeStep()) {
       keys_.push_back(key_of({to_size(row.getColumn(0).getInt64()), to_size(row.getColumn(1).getInt64()),
                               parse_status(row.getColumn(2).getText()), row.getColumn(3).getDouble()}));
@@ -78,7 +79,8 @@ class Importer {
       problem_ids.push_back(rows_.problem(device_id, shape, run.has_counts && shape.count > 0));
     }
 
-    Stored& stored = stored_.try_emplace(device_id, connection_, device_id).first->second;
+    Stored& stored =
+        stored_.try_emplace({device_id, timings.method}, connection_, device_id, timings.method).first->second;
     Log* log = nullptr;
     std::size_t added = 0;
     for (std::size_t i = 0; i < timings.attempts.size(); ++i) {
@@ -88,7 +90,7 @@ class Importer {
       if (stored.claim(attempt)) continue;
       if (added++ == 0) log = &start(run, device_id);
       rows_.measurement(log->run_id, log->take(run.sequence.empty() ? 0 : run.sequence[i]), attempt,
-                        run.outcomes.empty() ? Outcome() : run.outcomes[i]);
+                        run.details.empty() ? MeasurementDetails() : run.details[i]);
     }
     return added;
   }
@@ -115,20 +117,22 @@ class Importer {
     rows_.device(run.timings.device, started);
     for (const auto& entry : run.timings.families) rows_.family(entry.second, started);
     // A run has one revision of each family, so rows without a run get one for each revision.
-    Log& log = logs_[{device_id, run.key.empty() ? run.timings.families.begin()->second.revision : run.key}];
+    Log& log = logs_[{device_id, run.timings.method,
+                      run.key.empty() ? run.timings.families.begin()->second.revision : run.key}];
     if (log.run_id != 0) return log;
     SQLite::Statement is_taken(connection_, "SELECT 1 FROM run WHERE key = ?");
     is_taken.bind(1, run.key);
     const std::string key = run.key.empty() || is_taken.executeStep() ? random_run_key() : run.key;
-    log.run_id = rows_.run(key, device_id, started, {{"gemmsmith", GEMMSMITH_VERSION}, {"imported", true}});
+    log.run_id =
+        rows_.run(key, device_id, started, {{"gemmsmith", GEMMSMITH_VERSION}, {"imported", true}}, run.timings.method);
     return log;
   }
 
   SQLite::Database& connection_;
   RowWriter rows_;
   std::set<std::int64_t> families_;
-  std::map<std::int64_t, Stored> stored_;                     ///< by device
-  std::map<std::pair<std::int64_t, std::string>, Log> logs_;  ///< by device and key
+  std::map<std::pair<std::int64_t, TimingMethod>, Stored> stored_;           ///< by device and method
+  std::map<std::tuple<std::int64_t, TimingMethod, std::string>, Log> logs_;  ///< by those and the key
   std::int64_t now_ = time_of_day();
 };
 

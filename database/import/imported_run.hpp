@@ -6,11 +6,9 @@
 #include <vector>
 
 #include "core/timings.hpp"
+#include "database/details.hpp"
 
 namespace gemmsmith {
-
-/// The revision of a family whose code is unknown.
-inline constexpr std::string_view kImportedRevision = "imported";
 
 /// What the user says about a file.
 struct ImportOptions {
@@ -26,8 +24,8 @@ struct ImportedRun {
   // Only an export has these.
   std::string key = {};
   std::optional<std::int64_t> started = {};
-  std::vector<Outcome> outcomes = {};       ///< by attempt
-  std::vector<std::int64_t> sequence = {};  ///< likewise, or 0; kept so that a part of a run merges with the whole
+  std::vector<MeasurementDetails> details = {};  ///< by attempt
+  std::vector<std::int64_t> sequence = {};       ///< likewise, or 0; kept so that a part of a run merges with the whole
 };
 
 /// A device of which only the name is known. What was timed on it did run, so it gets limits that stand in no

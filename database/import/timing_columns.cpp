@@ -6,6 +6,7 @@
 #include <regex>
 #include <sstream>
 
+#include <cctype>
 #include "core/expression_text.hpp"
 #include "support/error.hpp"
 
@@ -15,10 +16,10 @@ namespace {
 /// For configurations that are only a name.
 constexpr const char* kUnnamedFamily = "imported";
 
-const std::set<std::string> kFixedColumns{"config",   "family",       "status",    "device",    "vendor",
-                                          "driver",   "computeunits", "detail",    "revision",  "run",
-                                          "sequence", "started",      "samplesus", "rhspackus", "devicedescription",
-                                          "manifest", "slowdown"};
+const std::set<std::string> kFixedColumns{"config",   "family",       "status",     "device",    "vendor",
+                                          "driver",   "computeunits", "detail",     "revision",  "run",
+                                          "sequence", "started",      "samplesus",  "rhspackus", "devicedescription",
+                                          "manifest", "slowdown",     "sidebyside", "hostwarmus"};
 
 /// What people keep beside their timings, and would otherwise be taken for configurations or parameters.
 bool is_ignored(const std::string& key) {
@@ -35,6 +36,17 @@ bool is_about_timings(const ShapeTable& table, std::size_t position) {
     return std::ranges::any_of(table.rows(), [&](auto& row) { return !row.field(position).empty(); });
   }
   return !table.describes_shape(position) && !is_ignored(heading_key(heading));
+}
+
+/// With numbers or flags under it, such a heading is a parameter or a configuration.
+bool names_method(const ShapeTable& table, std::size_t position) {
+  const std::string key = heading_key(table.header().fields[position]);
+  const auto has_word = [&](const CsvRow& row) {
+    const std::string_view text = row.field(position);
+    return !as_flag(text) && text.size() > 3 &&
+           std::ranges::all_of(text, [](unsigned char c) { return std::isalpha(c) != 0; });
+  };
+  return (key == "clock" || key == "cache") && std::ranges::any_of(table.rows(), has_word);
 }
 
 const std::map<std::string, double> kTimeUnitsUs{{"timens", 1e-3}, {"timeus", 1},   {"timeµs", 1},
@@ -73,7 +85,7 @@ TimingColumns::TimingColumns(const ShapeTable& table, const Catalog& known) : he
     for (std::size_t i = 0; i < header_.fields.size(); ++i) {
       if (!is_about_timings(table, i)) continue;
       if (!seen.insert(header_.fields[i]).second) throw InputError("two columns are called '{}'", header_.fields[i]);
-      take_column(i);
+      take_column(i, names_method(table, i));
     }
     const bool names_configs = fixed_.contains("config") || fixed_.contains("family");
     if (time_ && !names_configs) throw InputError("there is a time, but no column config or family");
@@ -83,7 +95,7 @@ TimingColumns::TimingColumns(const ShapeTable& table, const Catalog& known) : he
   });
 }
 
-void TimingColumns::take_column(std::size_t position) {
+void TimingColumns::take_column(std::size_t position, bool is_method) {
   const std::string& heading = header_.fields[position];
   const std::string key = heading_key(heading);
   if (heading.empty()) throw InputError("column {} has no heading", position + 1);
@@ -91,7 +103,7 @@ void TimingColumns::take_column(std::size_t position) {
   if (kTimeUnitsUs.contains(key)) {
     if (std::exchange(time_, position)) throw InputError("two columns give the time");
     unit_us_ = kTimeUnitsUs.at(key);
-  } else if (!kFixedColumns.contains(key)) {
+  } else if (!is_method && !kFixedColumns.contains(key)) {
     others_.push_back(position);
   } else if (!fixed_.emplace(key, position).second) {
     throw InputError("two columns are called '{}'", heading);

@@ -34,7 +34,7 @@ class TimingColumns {
   std::optional<double> number_in(const CsvRow& row, std::size_t position);
 
  private:
-  void take_column(std::size_t position);
+  void take_column(std::size_t position, bool is_method);
   [[nodiscard]] ParameterValues parameters_in(const CsvRow& row) const;
   [[nodiscard]] Config config_with(std::string family, ParameterValues parameters) const;
 

@@ -82,11 +82,13 @@ class TimingReader {
   RunBuilder& builder_for(const CsvRow& row, DataType dtype, const std::string& revision) {
     const Device device = device_in(row);
     const std::string key = columns_.field(row, "run");
+    const TimingMethod method = method_in(row);
     const auto [entry, is_new] =
-        builder_at_.try_emplace({identity_of(device), dtype, key.empty() ? revision : key}, builders_.size());
+        builder_at_.try_emplace({identity_of(device), dtype, method, key.empty() ? revision : key}, builders_.size());
     if (!is_new) return builders_[entry->second];
 
-    RunBuilder& builder = builders_.emplace_back(ImportedRun{{device, dtype}, table_.has("count"), key});
+    RunBuilder& builder = builders_.emplace_back(
+        ImportedRun{{.device = device, .dtype = dtype, .method = method}, table_.has("count"), key});
     if (!columns_.field(row, "started").empty()) builder.run().started = whole_in(row, "started");
     if (!columns_.is_wide()) return builder;
     wide_positions_.clear();
@@ -114,7 +116,7 @@ class TimingReader {
     }
     builder.run().timings.attempts.push_back(attempt);
     if (!builder.run().key.empty()) {
-      builder.run().outcomes.push_back(outcome_in(row, attempt.status));
+      builder.run().details.push_back(details_in(row, attempt.status));
       builder.run().sequence.push_back(columns_.field(row, "sequence").empty() ? 0 : whole_in(row, "sequence"));
     }
     if (const std::string manifest = columns_.field(row, "manifest"); !manifest.empty()) {
@@ -138,7 +140,20 @@ class TimingReader {
     return device;
   }
 
-  [[nodiscard]] Outcome outcome_in(const CsvRow& row, Status status) {
+  [[nodiscard]] TimingMethod method_in(const CsvRow& row) const {
+    const std::string clock = heading_key(columns_.field(row, "clock"));
+    const std::string cache = heading_key(columns_.field(row, "cache"));
+    return {clock.empty() ? kHostWarm.clock : parse_clock(clock), cache.empty() ? kHostWarm.cache : parse_cache(cache)};
+  }
+
+  /// Nothing unless the field holds a positive number.
+  std::optional<double> positive_in(const CsvRow& row, const std::string& key) {
+    const auto position = columns_.position_of(key);
+    const std::optional<double> number = position ? columns_.number_in(row, *position) : std::nullopt;
+    return is_time(number.value_or(0)) ? number : std::nullopt;
+  }
+
+  [[nodiscard]] MeasurementDetails details_in(const CsvRow& row, Status status) {
     Outcome outcome{status, columns_.field(row, "detail")};
     if (const std::string text = columns_.field(row, "samplesus"); !text.empty()) {
       located("samples_us", [&] {
@@ -146,11 +161,11 @@ class TimingReader {
         for (const JsonField& sample : JsonField(samples).items()) outcome.samples_us.push_back(sample.number());
       });
     }
-    if (const auto position = columns_.position_of("rhspackus")) {
-      outcome.rhs_pack_us = columns_.time_us_in(row, *position);
-    }
-    if (const auto position = columns_.position_of("slowdown")) outcome.slowdown = columns_.number_in(row, *position);
-    return outcome;
+    outcome.rhs_pack_us = positive_in(row, "rhspackus");
+    outcome.host_warm_us = positive_in(row, "hostwarmus");
+    MeasurementDetails details{.outcome = outcome, .slowdown = positive_in(row, "slowdown")};
+    if (!columns_.field(row, "sidebyside").empty()) details.side_by_side = whole_in(row, "sidebyside");
+    return details;
   }
 
   [[nodiscard]] std::int64_t whole_in(const CsvRow& row, const std::string& key) const {
@@ -161,7 +176,7 @@ class TimingReader {
   TimingColumns columns_;
   DataType usual_dtype_;
   std::vector<RunBuilder> builders_;
-  std::map<std::tuple<std::string, DataType, std::string>, std::size_t> builder_at_;
+  std::map<std::tuple<std::string, DataType, TimingMethod, std::string>, std::size_t> builder_at_;
   std::vector<std::pair<std::size_t, std::size_t>> wide_positions_;  ///< of each column, and of its configuration
   std::map<std::string, Device> descriptions_;
   std::map<std::pair<std::string, std::string>, FamilyFiles> manifests_;  ///< by name and revision

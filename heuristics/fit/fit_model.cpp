@@ -7,6 +7,7 @@
 
 #include "heuristics/constants.hpp"
 #include "heuristics/fit/score.hpp"
+#include "heuristics/fit/verdict.hpp"
 #include "heuristics/targets/acl.hpp"
 #include "support/files.hpp"
 
@@ -35,28 +36,44 @@ FamilyOutline& outline_for(std::vector<FamilyOutline>& outlines, const Config& c
   return *outline;
 }
 
-std::optional<TunedTree> fit_on(const Timings& timings, const TimingTable& table, const FitOptions& options) {
+void add_scores(Evidence& evidence, const TimingTable& table, const FittedTree& fitted, const FitOptions& options) {
   const Shapes shapes = table.scored_shapes();
+  evidence.uncompared_shapes = evidence.shapes + evidence.unmeasured_shapes - shapes.size();
+  if (shapes.empty()) return;
+  const Candidates chosen = fitted.choices_for(table, shapes);
+  evidence.fitted = score_of(table, shapes, chosen);
+  if (options.objective == Objective::time) evidence.total_time = total_time_share(table, shapes, chosen);
+  if (shapes.size() == 1) return;
+  const Candidates held_out = held_out_choices(table, shapes, options);
+  evidence.held_out = score_of(table, shapes, held_out);
+  evidence.unmeasured =
+      count_cells(Cell::State::unmeasured, shapes, chosen) + count_cells(Cell::State::unmeasured, shapes, held_out);
+  evidence.single_held_out =
+      score_of(table, shapes, held_out_choices(table, shapes, {1, 1, options.for_mlgo, options.objective}));
+}
+
+/// A table from elsewhere counts as host and warm if it names no method, but that is not known.
+std::optional<TimingMethod> known_method(const Timings& timings) {
+  const auto is_imported = [](const auto& entry) { return entry.second.revision == kImportedRevision; };
+  if (timings.method == kHostWarm && std::ranges::all_of(timings.families, is_imported)) return std::nullopt;
+  return timings.method;
+}
+
+std::optional<TunedTree> fit_on(const Timings& timings, const TimingTable& table, const FitOptions& options) {
+  const Shapes shapes = table.called_shapes();
   if (shapes.empty()) return std::nullopt;
   const FittedTree fitted = fit_tree(table, table.timed_shapes(), options);
-
-  const Candidates chosen = fitted.choices_for(table, shapes);
   const Family* baseline = timings.baseline();
-  const std::size_t configs = timings.configs.size() - (baseline != nullptr ? 1 : 0);
-  Evidence evidence{shapes.size(),
-                    table.timed_shapes().size() - shapes.size(),
-                    configs,
-                    timings.attempts.size(),
-                    digest_of(table),
-                    score_of(table, shapes, chosen),
-                    count_cells(Cell::State::failed, shapes, chosen)};
-  if (shapes.size() > 1) {
-    const Candidates held_out = held_out_choices(table, shapes, options);
-    evidence.held_out = score_of(table, shapes, held_out);
-    evidence.unmeasured =
-        count_cells(Cell::State::unmeasured, shapes, chosen) + count_cells(Cell::State::unmeasured, shapes, held_out);
-    evidence.single_held_out = score_of(table, shapes, held_out_choices(table, shapes, {1, 1, options.for_mlgo}));
-  }
+  Evidence evidence{.shapes = shapes.size(),
+                    .nearby_shapes = table.timed_shapes().size() - shapes.size(),
+                    .configs = timings.configs.size() - (baseline != nullptr ? 1 : 0),
+                    .measurements = timings.attempts.size(),
+                    .digest = digest_of(table),
+                    .failed = count_cells(Cell::State::failed, shapes, fitted.choices_for(table, shapes)),
+                    .verdict = verdict_on(timings, table),
+                    .method = known_method(timings),
+                    .unmeasured_shapes = timings.unmeasured_shapes};
+  add_scores(evidence, table, fitted, options);
   if (const Gain gain = gain_over_baseline(table, fitted); baseline != nullptr && gain.speedup) {
     evidence.baseline = fmt::format("{} {}", baseline->title, baseline->library_version());
     evidence.baseline_speedup = gain.speedup;
@@ -91,7 +108,7 @@ Candidates held_out_choices(const TimingTable& table, const Shapes& scored, cons
 Gain gain_over_baseline(const TimingTable& table, const FittedTree& fitted) {
   Shapes compared;
   std::vector<double> speedups;
-  for (const std::size_t shape : table.scored_shapes()) {
+  for (const std::size_t shape : table.called_shapes()) {
     const Candidate* ours = fitted.choice_for(table.shapes[shape].problem);
     if (ours == nullptr || !ours->cells[shape].is_timed() || !table.baseline[shape].is_timed()) continue;
     compared.push_back(shape);

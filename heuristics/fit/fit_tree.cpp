@@ -6,6 +6,7 @@
 
 #include "core/variables.hpp"
 #include "heuristics/constants.hpp"
+#include "heuristics/fit/failures.hpp"
 #include "heuristics/fit/grow.hpp"
 #include "heuristics/fit/portfolio.hpp"
 #include "heuristics/fit/training_set.hpp"
@@ -35,8 +36,8 @@ Matrix leaf_losses(const GrownTree& tree, const Samples& samples) {
 
 /// The best set for an oracle need not be the best for a tree, which cannot tell every two shapes apart. So the set
 /// is chosen again for the tree's leaves, and the tree grown again for that set.
-std::pair<Columns, GrownTree> fit_together(const TrainingSet& training_set, const FitOptions& options,
-                                           double leaf_penalty) {
+std::pair<Columns, GrownTree> fit_together(const TrainingSet& training_set, const MeasuredRows& measured,
+                                           const FitOptions& options, double leaf_penalty) {
   const Samples& samples = training_set.samples();
   const Splitter splitter(samples.problems, options.for_mlgo ? acl_features() : all_features());
   std::vector<bool> may_lead;
@@ -47,7 +48,7 @@ std::pair<Columns, GrownTree> fit_together(const TrainingSet& training_set, cons
   const double kernel_penalty = kFit.leaves_per_kernel * leaf_penalty;
   const auto grown_for = [&](const Columns& portfolio) {
     GrownTree tree = grow_tree(training_set.samples_with_fallback(portfolio.front()).with_choices(portfolio), splitter,
-                               options.max_leaves, leaf_penalty);
+                               measured, options.max_leaves, leaf_penalty);
     tree.cost += kernel_penalty * static_cast<double>(portfolio.size());
     return std::pair(portfolio, std::move(tree));
   };
@@ -99,13 +100,6 @@ FittedTree without_unused(const FittedTree& fitted) {
 
 }  // namespace
 
-std::vector<const Candidate*> FittedTree::choices_for(const TimingTable& table,
-                                                      const std::vector<std::size_t>& shapes) const {
-  std::vector<const Candidate*> chosen;
-  for (const std::size_t shape : shapes) chosen.push_back(choice_for(table.shapes[shape].problem));
-  return chosen;
-}
-
 const KernelChoice& generic_choice() {
   static const KernelChoice choice = KernelChoice::untuned("native");
   return choice;
@@ -113,15 +107,22 @@ const KernelChoice& generic_choice() {
 
 FittedTree fit_tree(const TimingTable& table, const std::vector<std::size_t>& shapes, const FitOptions& options) {
   const bool has_tree = options.max_kernels > 1 && options.max_leaves > 1;
-  const TrainingSet training_set(table, shapes, has_tree ? options.max_kernels + kFit.spare_configs : 1,
-                                 options.for_mlgo ? acl_generic_choice() : generic_choice());
-  const auto [portfolio, grown] = fit_together(training_set, options, leaf_penalty_for(table, shapes));
+  const KernelChoice generic = unfailed_like(options.for_mlgo ? acl_generic_choice() : generic_choice(), table);
+  const TrainingSet training_set(table, shapes, has_tree ? options.max_kernels + kFit.spare_configs : 1, generic,
+                                 options.objective);
+  const MeasuredRows measured(training_set.samples().problems, shapes.size(), table.noise_of(shapes));
+  const auto [portfolio, grown] = fit_together(training_set, measured, options, leaf_penalty_for(table, shapes));
   FittedTree fitted{{{}, grown.nodes}, {}};
   for (const std::size_t column : portfolio) {
     fitted.tree.choices.push_back(training_set.choices()[column]);
     fitted.sources.push_back(training_set.sources()[column]);
   }
   choose_fallbacks(fitted.tree, grown, training_set.samples().with_choices(portfolio));
+  Columns known = shapes;
+  for (std::size_t shape = 0; shape < table.shapes.size(); ++shape) {
+    if (table.best_us[shape] == 0) known.push_back(shape);
+  }
+  avoid_failures(fitted, table, known, generic, options.for_mlgo);
   return without_unused(fitted);
 }
 

@@ -19,19 +19,13 @@ enum class Criterion { loss, spread };
 using Sums = std::vector<double>;
 using Indices = std::vector<std::size_t>;
 
-/// A node, with the best way to prune below it for each number of leaves.
-struct GrowingNode {
-  std::size_t choice = 0;
-  Split split = {};
-  std::vector<GrowingNode> children = {};
-  std::vector<double> loss = {};  ///< [i]: with i + 1 leaves
-  Indices left_leaves = {};       ///< [i]: how many of those are under the first child
-};
-
 class Grower {
  public:
-  Grower(const Samples& samples, const Splitter& splitter, std::size_t max_leaves, double leaf_penalty)
-      : splitter_(splitter),
+  Grower(const Samples& samples, const Splitter& splitter, const MeasuredRows& measured, std::size_t max_leaves,
+         double leaf_penalty)
+      : samples_(samples),
+        splitter_(splitter),
+        measured_(measured),
         max_leaves_(max_leaves),
         leaf_penalty_(leaf_penalty),
         all_(samples.size()),
@@ -60,6 +54,7 @@ class Grower {
       prune(root);
     }
     revise(root, all_);
+    prune_without_evidence(root, samples_, splitter_, measured_);
     extend(root, all_, kFit.most_depth, first);  // at that depth it adds no branch
     const double cost = prune(root);
     GrownTree tree{{}, Indices(all_.size()), cost + unavoidable_};
@@ -68,12 +63,6 @@ class Grower {
   }
 
  private:
-  [[nodiscard]] std::array<Indices, 2> divide(const Split& split, Members members) const {
-    std::array<Indices, 2> sides;
-    for (const std::size_t member : members) sides[splitter_.holds(split, member) ? 0 : 1].push_back(member);
-    return sides;
-  }
-
   /// Splits the leaves further than will be kept, and gives each node its best choice and its ways of pruning.
   void extend(GrowingNode& node, Members members, int depth, Criterion criterion) const {
     Sums sums(losses_.columns());
@@ -89,7 +78,7 @@ class Grower {
       node.split = *split;
       node.children.resize(2);
     }
-    const std::array sides = divide(node.split, members);
+    const std::array sides = node.divide(members, splitter_);
     for (const std::size_t side : {0U, 1U}) extend(node.children[side], sides[side], depth + 1, criterion);
     combine_children(node);
   }
@@ -175,16 +164,14 @@ class Grower {
       return sums[0] + penalty * splitter_.complexity(split);
     };
     node.split = splitter_.best(members, gains_, cost_of(node.split, {low}, {}) - kTie, cost_of).value_or(node.split);
-    const std::array sides = divide(node.split, members);
+    const std::array sides = node.divide(members, splitter_);
     for (const std::size_t side : {0U, 1U}) revise(node.children[side], sides[side]);
     // A branch that nothing takes any more gives way to the other.
     if (sides[0].empty() || sides[1].empty()) node = GrowingNode(std::move(node.children[sides[0].empty() ? 1 : 0]));
   }
 
   [[nodiscard]] float loss_under(const GrowingNode& top, std::size_t sample) const {
-    const GrowingNode* node = &top;
-    while (!node->children.empty()) node = &node->children[splitter_.holds(node->split, sample) ? 0 : 1];
-    return losses_[sample][node->choice];
+    return losses_[sample][top.choice_for(sample, splitter_)];
   }
 
   std::size_t emit(const GrowingNode& growth, Members members, GrownTree& tree) const {
@@ -194,7 +181,7 @@ class Grower {
       for (const std::size_t member : members) tree.leaf_of[member] = index;
       return index;
     }
-    const std::array sides = divide(growth.split, members);
+    const std::array sides = growth.divide(members, splitter_);
     Node branch{splitter_.test(growth.split)};
     branch.if_true = emit(growth.children[0], sides[0], tree);
     branch.if_false = emit(growth.children[1], sides[1], tree);
@@ -202,7 +189,9 @@ class Grower {
     return index;
   }
 
+  const Samples& samples_;
   const Splitter& splitter_;
+  const MeasuredRows& measured_;
   std::size_t max_leaves_;
   double leaf_penalty_;
   Indices all_;
@@ -214,8 +203,9 @@ class Grower {
 
 }  // namespace
 
-GrownTree grow_tree(const Samples& samples, const Splitter& splitter, std::size_t max_leaves, double leaf_penalty) {
-  Grower grower(samples, splitter, max_leaves, leaf_penalty);
+GrownTree grow_tree(const Samples& samples, const Splitter& splitter, const MeasuredRows& measured,
+                    std::size_t max_leaves, double leaf_penalty) {
+  Grower grower(samples, splitter, measured, max_leaves, leaf_penalty);
   GrownTree by_loss = grower.grow(Criterion::loss);
   GrownTree by_spread = grower.grow(Criterion::spread);
   return by_spread.cost < by_loss.cost - kTie ? by_spread : by_loss;

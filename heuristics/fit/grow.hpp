@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "heuristics/fit/splits.hpp"
+#include "heuristics/fit/evidence_pruning.hpp"
 #include "heuristics/model/model.hpp"
 
 namespace gemmsmith {
@@ -16,6 +16,7 @@ struct GrownTree {
 };
 
 /// The best tree found with at most `max_leaves`, where a leaf must save `leaf_penalty` in weighted loss.
-GrownTree grow_tree(const Samples& samples, const Splitter& splitter, std::size_t max_leaves, double leaf_penalty);
+GrownTree grow_tree(const Samples& samples, const Splitter& splitter, const MeasuredRows& measured,
+                    std::size_t max_leaves, double leaf_penalty);
 
 }  // namespace gemmsmith

@@ -27,7 +27,7 @@ std::vector<double> shares_of_best(const TimingTable& table, const Shapes& shape
       continue;
     }
     const Cell& cell = chosen[i]->cells[shapes[i]];
-    shares.push_back(cell.is_timed() ? table.best_us[shapes[i]] / cell.time_us : kFit.failure_share);
+    shares.push_back(cell.is_timed() ? table.best_us[shapes[i]] / cell.ranked_us : kFit.failure_share);
     involved.insert(chosen[i]);
     if (cell.state != Cell::State::unmeasured) continue;
     unmeasured.push_back(i);
@@ -53,6 +53,18 @@ double weighted_geometric_mean(const TimingTable& table, const Shapes& shapes, c
   double log_sum = 0;
   for (std::size_t i = 0; i < values.size(); ++i) log_sum += weights[i] * std::log(values[i]);
   return rounded(std::exp(log_sum / static_cast<double>(values.size())));
+}
+
+double total_time_share(const TimingTable& table, const Shapes& shapes, const Candidates& chosen) {
+  const std::vector<double> shares = shares_of_best(table, shapes, chosen);
+  const std::vector<double> weights = table.weights_of(shapes);
+  double least = 0;
+  double total = 0;
+  for (std::size_t i = 0; i < shapes.size(); ++i) {
+    least += weights[i] * table.best_us[shapes[i]];
+    total += weights[i] * table.best_us[shapes[i]] / shares[i];
+  }
+  return rounded(least / total);
 }
 
 Score score_of(const TimingTable& table, const Shapes& shapes, const Candidates& chosen) {

@@ -16,7 +16,11 @@ double weighted_geometric_mean(const TimingTable& table, const std::vector<std::
 std::vector<double> shares_of_best(const TimingTable& table, const std::vector<std::size_t>& shapes,
                                    const std::vector<const Candidate*>& chosen);
 
-/// The summary of those shares.
+/// The least total time of `shapes`, with their calls, over that of the choices.
+double total_time_share(const TimingTable& table, const std::vector<std::size_t>& shapes,
+                        const std::vector<const Candidate*>& chosen);
+
+/// The summary of the shares. `shapes` must not be empty.
 Score score_of(const TimingTable& table, const std::vector<std::size_t>& shapes,
                const std::vector<const Candidate*>& chosen);
 

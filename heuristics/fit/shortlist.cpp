@@ -58,14 +58,16 @@ Samples with_blends(Samples samples) {
 
 }  // namespace
 
-Shortlist shortlist_for(const TimingTable& table, const std::vector<std::size_t>& shapes, std::size_t size) {
+Shortlist shortlist_for(const TimingTable& table, const std::vector<std::size_t>& shapes, std::size_t size,
+                        Objective objective) {
   const std::vector<const Candidate*> eligible = well_measured(table, shapes);
-  const Samples samples = estimate_losses(table, shapes, eligible);
+  Samples samples = estimate_losses(table, shapes, eligible);
+  weigh_for(objective, table, shapes, samples);
   std::vector<bool> is_always_legal;
   for (const Candidate* candidate : eligible) is_always_legal.push_back(candidate->choice.is_always_legal());
 
   const double penalty = kFit.luck_penalty * kFit.noise * std::log(static_cast<double>(eligible.size()));
-  const Samples blended = with_blends(samples);
+  const Samples blended = with_losses_for(objective, with_blends(samples));
   const std::vector<std::size_t> chosen =
       choose_portfolio(blended.losses, blended.weights, is_always_legal, size, penalty);
   Shortlist shortlist{{}, samples.with_choices(chosen)};

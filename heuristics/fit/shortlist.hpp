@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "heuristics/fit/objective.hpp"
 #include "heuristics/table/samples.hpp"
 #include "heuristics/table/table.hpp"
 
@@ -14,6 +15,7 @@ struct Shortlist {
 };
 
 /// At most `size` candidates that together suit `shapes`, which must all have a time. It looks at no other shape.
-Shortlist shortlist_for(const TimingTable& table, const std::vector<std::size_t>& shapes, std::size_t size);
+Shortlist shortlist_for(const TimingTable& table, const std::vector<std::size_t>& shapes, std::size_t size,
+                        Objective objective = Objective::ratio);
 
 }  // namespace gemmsmith

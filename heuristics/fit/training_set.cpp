@@ -44,8 +44,8 @@ void prefer_timed(Samples& samples, const TimingTable& table, const std::vector<
 }  // namespace
 
 TrainingSet::TrainingSet(const TimingTable& table, const std::vector<std::size_t>& shapes, std::size_t size,
-                         const KernelChoice& generic) {
-  Shortlist shortlist = shortlist_for(table, shapes, size);
+                         const KernelChoice& generic, Objective objective) {
+  Shortlist shortlist = shortlist_for(table, shapes, size, objective);
   sources_ = std::move(shortlist.members);
   samples_ = std::move(shortlist.samples);
   for (const Candidate* source : sources_) choices_.push_back(source->choice);
@@ -57,6 +57,7 @@ TrainingSet::TrainingSet(const TimingTable& table, const std::vector<std::size_t
     find_illegal(shapes.size());
   }
   prefer_timed(samples_, table, shapes, sources_);
+  samples_ = with_losses_for(objective, std::move(samples_));
   for (const auto& [row, choice] : illegal_) samples_.losses[row][choice] = kFailure;
 }
 

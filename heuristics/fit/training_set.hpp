@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "heuristics/fit/objective.hpp"
 #include "heuristics/table/samples.hpp"
 #include "heuristics/table/table.hpp"
 
@@ -13,7 +14,7 @@ class TrainingSet {
  public:
   /// At most `size` candidates, behind `generic` if none of them is always legal. The first choice always is.
   TrainingSet(const TimingTable& table, const std::vector<std::size_t>& shapes, std::size_t size,
-              const KernelChoice& generic);
+              const KernelChoice& generic, Objective objective);
 
   [[nodiscard]] const std::vector<KernelChoice>& choices() const { return choices_; }
   /// For each choice; null for the generic one.

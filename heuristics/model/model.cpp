@@ -50,6 +50,11 @@ std::size_t Tree::select(const Problem& problem, std::vector<Step>* path, bool i
 
 bool Tree::needs_extensions() const { return std::ranges::any_of(choices, &KernelChoice::needs_extension); }
 
+bool Evidence::is_enough_for_gain(std::size_t timed_shapes) const {
+  constexpr std::size_t kLargeSample = 48;
+  return timed_shapes >= kLargeSample || 4 * timed_shapes >= 3 * (shapes + unmeasured_shapes);
+}
+
 const TunedTree* Model::selector_for(std::string_view device_name, DataType dtype) const {
   const auto is_it = [&](const TunedTree& each) { return each.device.name == device_name && each.dtype == dtype; };
   const auto found = std::ranges::find_if(selectors, is_it);

@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include <array>
+#include "core/timing_method.hpp"
 #include "kernels/kernel.hpp"
 
 namespace gemmsmith {
@@ -62,16 +64,27 @@ struct Score {
   double worst = 0;
 };
 
+/// Whether the timings are good enough to trust a tree.
+struct Verdict {
+  enum class Kind { good, thin, noisy };
+
+  Kind kind;
+  std::string reason;  ///< with what to do about it
+};
+
+inline constexpr std::array<std::string_view, 3> kVerdictNames{"good", "thin", "noisy"};
+constexpr std::string_view name_of(Verdict::Kind kind) { return kVerdictNames.at(static_cast<std::size_t>(kind)); }
+
 /// What a tree was fitted on, and how well it does.
 struct Evidence {
-  std::size_t shapes = 0;         ///< those that the scores are about
+  std::size_t shapes = 0;         ///< those of the workload that have a time
   std::size_t nearby_shapes = 0;  ///< those that a tuning added
   std::size_t configs = 0;
   std::size_t measurements = 0;
   std::string digest = {};  ///< of the timings
 
-  Score fitted = {};       ///< on the shapes that it was fitted on
-  std::size_t failed = 0;  ///< those of them on which its choice failed
+  std::optional<Score> fitted = {};  ///< on the shapes that it was fitted on; none if nothing was compared
+  std::size_t failed = 0;            ///< those of them on which its choice failed
   std::optional<Score> held_out = {};
   std::optional<Score> single_held_out = {};  ///< the same for the best single configuration
   std::size_t unmeasured = 0;                 ///< choices of the tree, fitted or held out, without a time
@@ -81,6 +94,16 @@ struct Evidence {
   std::size_t baseline_shapes = 0;
 
   std::string origin = {};  ///< in the words of whoever fitted it
+
+  // A model of release 0.1 has none of these.
+  std::optional<Verdict> verdict = {};
+  std::optional<TimingMethod> method = {};  ///< none for timings from elsewhere that name none
+  std::size_t uncompared_shapes = 0;        ///< of the workload, with one time or none; the scores leave them out
+  std::size_t unmeasured_shapes = 0;        ///< those of them with none
+  std::optional<double> total_time = {};    ///< the least total time over the tree's, if it was fitted for that
+
+  /// A gain over the baseline on a few shapes says little of the workload.
+  [[nodiscard]] bool is_enough_for_gain(std::size_t timed_shapes) const;
 };
 
 struct TunedTree {

@@ -35,9 +35,12 @@ Json node_to_json(const Tree& tree, const Node& node) {
   return leaf;
 }
 
-Json score_to_json(const Score& score) {
-  return {
-      {"geometric_mean", score.geometric_mean}, {"fifth_percentile", score.fifth_percentile}, {"worst", score.worst}};
+/// Without a score, its fields are null.
+Json score_to_json(const std::optional<Score>& score) {
+  const auto field = [&](double Score::*member) { return score ? Json(*score.*member) : Json(); };
+  return {{"geometric_mean", field(&Score::geometric_mean)},
+          {"fifth_percentile", field(&Score::fifth_percentile)},
+          {"worst", field(&Score::worst)}};
 }
 
 Json selector_to_json(const TunedTree& selector) {
@@ -108,8 +111,15 @@ std::size_t read_node(const JsonField& field, int depth, Tree& tree) {
   return index;
 }
 
-Score read_score(const JsonField& field) {
-  return {field["geometric_mean"].number(), field["fifth_percentile"].number(), field["worst"].number()};
+std::optional<Score> read_score(const JsonField& field) {
+  if (field["geometric_mean"].json().is_null()) return std::nullopt;
+  return Score{field["geometric_mean"].number(), field["fifth_percentile"].number(), field["worst"].number()};
+}
+
+Verdict read_verdict(const JsonField& field) {
+  const auto* name = std::ranges::find(kVerdictNames, field["verdict"].string());
+  if (name == kVerdictNames.end()) field["verdict"].fail("expected good, thin or noisy");
+  return {static_cast<Verdict::Kind>(name - kVerdictNames.begin()), field["verdict_reason"].string()};
 }
 
 Evidence read_evidence(const JsonField& field) {
@@ -127,6 +137,13 @@ Evidence read_evidence(const JsonField& field) {
     evidence.baseline_shapes = read_count((*baseline)["shapes"]);
   }
   if (const auto origin = field.find("origin")) evidence.origin = origin->string();
+  if (field.find("verdict")) {
+    evidence.verdict = read_verdict(field);
+    evidence.uncompared_shapes = read_count(field["uncompared_shapes"]);
+    evidence.unmeasured_shapes = read_count(field["unmeasured_shapes"]);
+  }
+  if (field.find("clock")) evidence.method = read_method(field);
+  if (const auto total_time = field.find("total_time")) evidence.total_time = total_time->number();
   return evidence;
 }
 
@@ -156,8 +173,8 @@ Json evidence_to_json(const Evidence& evidence) {
                {"digest", evidence.digest},   {"fitted", score_to_json(evidence.fitted)},
                {"failed", evidence.failed}};
   if (evidence.held_out && evidence.single_held_out) {
-    json["held_out"] = score_to_json(*evidence.held_out);
-    json["single_held_out"] = score_to_json(*evidence.single_held_out);
+    json["held_out"] = score_to_json(evidence.held_out);
+    json["single_held_out"] = score_to_json(evidence.single_held_out);
     json["unmeasured"] = evidence.unmeasured;
   }
   if (evidence.baseline_speedup) {
@@ -165,6 +182,14 @@ Json evidence_to_json(const Evidence& evidence) {
         {"name", evidence.baseline}, {"speedup", *evidence.baseline_speedup}, {"shapes", evidence.baseline_shapes}};
   }
   if (!evidence.origin.empty()) json["origin"] = evidence.origin;
+  if (evidence.verdict) {
+    json.update({{"verdict", name_of(evidence.verdict->kind)},
+                 {"verdict_reason", evidence.verdict->reason},
+                 {"uncompared_shapes", evidence.uncompared_shapes},
+                 {"unmeasured_shapes", evidence.unmeasured_shapes}});
+  }
+  if (evidence.method) json.update(method_to_json(*evidence.method));
+  if (evidence.total_time) json["total_time"] = *evidence.total_time;
   return json;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "heuristics/table/standings.hpp"
 #include "support/statistics.hpp"
 
 namespace gemmsmith {
@@ -14,7 +15,8 @@ Cell timed_cell(std::vector<double> times) {
   std::ranges::sort(times);
   const std::size_t quarter = times.size() / 4;
   const double spread = std::log(times[times.size() - 1 - quarter] / times[quarter]);
-  return {Cell::State::timed, times.size() > 1, static_cast<float>(spread), median(std::move(times))};
+  const double time_us = median(times);
+  return {Cell::State::timed, times.size() > 1, static_cast<float>(spread), time_us, time_us};
 }
 
 /// One success outweighs a timeout or a refused launch on the same shape, which a busy machine can cause.
@@ -32,6 +34,24 @@ SparseCells cells_of(Attempts attempts) {
   return cells;
 }
 
+/// Only the shapes that had a comparison can rank otherwise than by their times.
+void rank_cells(const Timings& timings, std::vector<SparseCells>& cells) {
+  std::map<std::size_t, std::vector<Attempt>> by_shape;
+  for (const Attempt& attempt : timings.attempts) {
+    if (attempt.comparison != 0) by_shape.try_emplace(attempt.shape);
+  }
+  for (const Attempt& attempt : timings.attempts) {
+    const bool counts = attempt.status == Status::ok && !cells[attempt.config].empty();
+    if (counts && by_shape.contains(attempt.shape)) by_shape.at(attempt.shape).push_back(attempt);
+  }
+  for (const auto& [shape, attempts] : by_shape) {
+    for (const auto& [config, standing] : standings_of(attempts)) {
+      std::ranges::lower_bound(cells[config], shape, {}, &SparseCells::value_type::first)->second.ranked_us =
+          standing.ranked_us;
+    }
+  }
+}
+
 }  // namespace
 
 std::vector<SparseCells> trusted_cells(const Timings& timings) {
@@ -42,6 +62,7 @@ std::vector<SparseCells> trusted_cells(const Timings& timings) {
     const bool is_trusted = std::ranges::none_of(by_config[config], disqualifies, &Attempt::status);
     if (is_trusted || timings.is_baseline(config)) cells[config] = cells_of(by_config[config]);
   }
+  rank_cells(timings, cells);
   return cells;
 }
 
@@ -56,8 +77,11 @@ CellIndex::CellIndex(const Timings& timings) : cells_(trusted_cells(timings)) {
 Cell CellIndex::at(const std::string& config, const Problem& problem) const {
   if (fault_of(config)) return {Cell::State::failed};
   if (!has(config) || !shapes_.contains(problem)) return {};
-  const SparseCells& cells = cells_[configs_.at(config)];
-  const std::size_t shape = shapes_.at(problem);
+  return at(configs_.at(config), shapes_.at(problem));
+}
+
+Cell CellIndex::at(std::size_t config, std::size_t shape) const {
+  const SparseCells& cells = cells_[config];
   const auto cell = std::ranges::lower_bound(cells, shape, {}, &SparseCells::value_type::first);
   return cell != cells.end() && cell->first == shape ? cell->second : Cell();
 }

@@ -16,6 +16,7 @@ struct Cell {
   bool is_confirmed = false;  ///< it was timed more than once
   float spread = 0;           ///< how far its times lie apart, as a logarithm
   double time_us = 0;         ///< the median of its measurements
+  double ranked_us = 0;       ///< for holding it against the others on its shape; see standings.hpp
 
   [[nodiscard]] bool is_timed() const { return state == State::timed; }
 };
@@ -34,8 +35,11 @@ class CellIndex {
   [[nodiscard]] bool has(const std::string& config) const { return configs_.contains(config); }
   /// A configuration with a fault has failed everywhere.
   [[nodiscard]] Cell at(const std::string& config, const Problem& problem) const;
+  /// By their places in the timings.
+  [[nodiscard]] Cell at(std::size_t config, std::size_t shape) const;
   /// What rules the configuration out, if anything does.
   [[nodiscard]] std::optional<Status> fault_of(const std::string& config) const;
+  [[nodiscard]] const std::vector<SparseCells>& all() const { return cells_; }
   [[nodiscard]] const SparseCells& cells_of(std::size_t config) const { return cells_[config]; }
 
  private:

@@ -141,7 +141,7 @@ std::vector<std::vector<Known>> known_cells(const std::vector<std::size_t>& shap
   for (std::uint32_t column = 0; column < candidates.size(); ++column) {
     for (std::size_t row = 0; row < shapes.size(); ++row) {
       const Cell& cell = candidates[column]->cells[shapes[row]];
-      if (cell.is_timed()) rows[row].push_back({column, static_cast<float>(std::log(cell.time_us))});
+      if (cell.is_timed()) rows[row].push_back({column, static_cast<float>(std::log(cell.ranked_us))});
     }
   }
   return rows;

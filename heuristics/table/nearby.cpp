@@ -72,12 +72,17 @@ std::vector<Neighbour> nearest(const std::vector<ShapeEmbedding>& embeddings, st
   return {all.begin(), end};
 }
 
-ShapeSampler::ShapeSampler(std::vector<Problem> problems) : problems_(std::move(problems)) {
-  const std::vector<ShapeEmbedding> embeddings = embeddings_of(problems_);
-  std::vector<std::size_t> all(problems_.size());
+std::vector<std::vector<Neighbour>> similar_problems(const std::vector<Problem>& problems) {
+  const std::vector<ShapeEmbedding> embeddings = embeddings_of(problems);
+  std::vector<std::size_t> all(problems.size());
   std::iota(all.begin(), all.end(), 0);
-  for (const std::size_t i : all) similar_.push_back(nearest(embeddings, i, all, kFit.similar_shapes));
+  std::vector<std::vector<Neighbour>> similar;
+  for (const std::size_t i : all) similar.push_back(nearest(embeddings, i, all, kFit.similar_shapes));
+  return similar;
 }
+
+ShapeSampler::ShapeSampler(std::vector<Problem> problems)
+    : problems_(std::move(problems)), similar_(similar_problems(problems_)) {}
 
 Problem ShapeSampler::draw(std::size_t around, double octaves, Random& random) const {
   constexpr std::array kSizes{&Problem::m, &Problem::n, &Problem::k};

@@ -32,6 +32,9 @@ struct Neighbour {
 std::vector<Neighbour> nearest(const std::vector<ShapeEmbedding>& embeddings, std::size_t from,
                                const std::vector<std::size_t>& among, std::size_t count);
 
+/// For each problem, the few others that are most like it.
+std::vector<std::vector<Neighbour>> similar_problems(const std::vector<Problem>& problems);
+
 /// Draws problems around and between given ones.
 class ShapeSampler {
  public:

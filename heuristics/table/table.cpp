@@ -18,7 +18,7 @@ std::vector<Cell> dense(const SparseCells& sparse, std::size_t shape_count) {
   return cells;
 }
 
-/// By shape: the times with their configurations, fastest first, and without the baseline.
+/// By shape: the ranked times with their configurations, fastest first, and without the baseline.
 using Rankings = std::vector<std::vector<std::pair<double, std::size_t>>>;
 
 Rankings rankings_of(const Timings& timings, const std::vector<SparseCells>& cells) {
@@ -26,7 +26,7 @@ Rankings rankings_of(const Timings& timings, const std::vector<SparseCells>& cel
   for (std::size_t config = 0; config < cells.size(); ++config) {
     if (timings.is_baseline(config)) continue;
     for (const auto& [shape, cell] : cells[config]) {
-      if (cell.is_timed()) rankings[shape].emplace_back(cell.time_us, config);
+      if (cell.is_timed()) rankings[shape].emplace_back(cell.ranked_us, config);
     }
   }
   for (auto& ranking : rankings) std::ranges::sort(ranking);
@@ -87,6 +87,9 @@ TimingTable::TimingTable(const Timings& timings, const Narrowing& narrow)
     : shapes(timings.shapes), best_us(shapes.size()), worst_us(shapes.size()), baseline(shapes.size()) {
   std::vector<Scope> scopes;
   for (const Shape& shape : shapes) scopes.push_back(problem_scope(shape.problem));
+  for (const Attempt& attempt : timings.attempts) {
+    if (attempt.status != Status::ok) ever_failed.insert(timings.configs[attempt.config].text);
+  }
   std::vector<SparseCells> sparse = trusted_cells(timings);
   const std::vector<SparseCells> aside = set_aside(timings, sparse);
 
@@ -108,7 +111,7 @@ TimingTable::TimingTable(const Timings& timings, const Narrowing& narrow)
   // Scores stay relative to the best that was measured.
   for (const SparseCells& cells : aside) {
     for (const auto& [shape, cell] : cells) {
-      if (cell.is_timed()) best_us[shape] = std::min(best_us[shape], cell.time_us);
+      if (cell.is_timed()) best_us[shape] = std::min(best_us[shape], cell.ranked_us);
     }
   }
 }
@@ -119,8 +122,8 @@ void TimingTable::add(Candidate candidate, const std::vector<Scope>& scopes) {
     Cell& cell = candidate.cells[shape];
     if (guard.constant() != 1 && !guard.holds(scopes[shape])) cell = {Cell::State::illegal};
     if (!cell.is_timed()) continue;
-    best_us[shape] = best_us[shape] == 0 ? cell.time_us : std::min(best_us[shape], cell.time_us);
-    worst_us[shape] = std::max(worst_us[shape], cell.time_us);
+    best_us[shape] = best_us[shape] == 0 ? cell.ranked_us : std::min(best_us[shape], cell.ranked_us);
+    worst_us[shape] = std::max(worst_us[shape], cell.ranked_us);
   }
   candidates.push_back(std::move(candidate));
 }
@@ -133,10 +136,16 @@ std::vector<std::size_t> TimingTable::timed_shapes() const {
   return timed;
 }
 
-std::vector<std::size_t> TimingTable::scored_shapes() const {
+std::vector<std::size_t> TimingTable::called_shapes() const {
   std::vector<std::size_t> called = timed_shapes();
   std::erase_if(called, [&](std::size_t shape) { return shapes[shape].count == 0; });
   return called.empty() ? timed_shapes() : called;
+}
+
+std::vector<std::size_t> TimingTable::scored_shapes() const {
+  std::vector<std::size_t> scored = called_shapes();
+  std::erase_if(scored, [&](std::size_t shape) { return timed_on(shape) < 2; });
+  return scored;
 }
 
 std::vector<double> TimingTable::weights_of(const std::vector<std::size_t>& some) const {
@@ -171,7 +180,8 @@ const Candidate* TimingTable::winner(std::size_t shape) const {
   const Candidate* fastest = nullptr;
   for (const Candidate& candidate : candidates) {
     const Cell& cell = candidate.cells[shape];
-    if (cell.is_timed() && (fastest == nullptr || cell.time_us < fastest->cells[shape].time_us)) fastest = &candidate;
+    if (cell.is_timed() && (fastest == nullptr || cell.ranked_us < fastest->cells[shape].ranked_us))
+      fastest = &candidate;
   }
   return fastest;
 }
@@ -185,14 +195,16 @@ std::map<Problem, Winner> winners_on(const std::string& device_name, const std::
   std::map<Problem, Winner> winners;
   for (const Timings& timings : all) {
     if (timings.device.name != device_name) continue;
-    const Rankings rankings = rankings_of(timings, trusted_cells(timings));
+    const CellIndex cells(timings);
+    const Rankings rankings = rankings_of(timings, cells.all());
     for (std::size_t shape = 0; shape < rankings.size(); ++shape) {
       const Problem& problem = timings.shapes[shape].problem;
-      for (const auto& [time_us, index] : rankings[shape]) {
+      for (const auto& [ranked_us, index] : rankings[shape]) {
         const Config& config = timings.configs[index];
         const Kernel kernel(timings.families.at(config.family), config, timings.device, timings.dtype);
         if (!kernel.guard().holds(problem_scope(problem))) continue;
-        winners.emplace(problem, Winner{KernelChoice::of(kernel), time_us, rankings[shape].size()});
+        winners.emplace(problem,
+                        Winner{KernelChoice::of(kernel), cells.at(index, shape).time_us, rankings[shape].size()});
         break;
       }
     }

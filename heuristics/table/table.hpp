@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include <set>
 #include "heuristics/model/model.hpp"
 #include "heuristics/table/cells.hpp"
 
@@ -30,6 +31,8 @@ struct TimingTable {
   /// The shapes that have a time.
   [[nodiscard]] std::vector<std::size_t> timed_shapes() const;
   /// Those of them that the application calls. On the ones that a tuning added, "best" is the best of only a few.
+  [[nodiscard]] std::vector<std::size_t> called_shapes() const;
+  /// Those of them on which candidates were compared. A single time is the best by default.
   [[nodiscard]] std::vector<std::size_t> scored_shapes() const;
   /// How much each of `some` counts, scaled to a mean of 1: its number of calls. Shapes that were only added nearby
   /// together count at most as much as the others.
@@ -43,9 +46,10 @@ struct TimingTable {
 
   std::vector<Shape> shapes;
   std::vector<Candidate> candidates;
-  std::vector<double> best_us;  ///< by shape; 0 without a time
+  std::vector<double> best_us;  ///< by shape: the least `ranked_us`; 0 without a time
   std::vector<double> worst_us;
   std::vector<Cell> baseline;
+  std::set<std::string> ever_failed;  ///< configurations, be they candidates or not
 
  private:
   void add(Candidate candidate, const std::vector<Scope>& scopes);

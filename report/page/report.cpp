@@ -29,18 +29,32 @@ Html panel(const char* title, const Html& explanation, const Html& content) {
   return html("<div class=\"panel\"><h3>{}</h3><p>{}</p>\n{}</div>\n", title, explanation, content);
 }
 
-Html headline(const ReportSection& section) {
-  const Assessment& assessment = section.assessment;
-  const Evidence& evidence = section.selector.evidence;
-  const auto times = [](double factor) { return fmt::format("{:.2f}×", factor); };
-  Html cards = assessment.gain.speedup
-                   ? card(times(*assessment.gain.speedup), "the speed of stock " + assessment.baseline,
-                          "as timed while tuning, on " + counted(assessment.gain.shapes, "shape"))
-                   : card("–", "no gain over a library is known", "these timings have no baseline");
-  cards += card(times(assessment.score.geometric_mean / assessment.single_score.geometric_mean),
+std::string factor_text(double factor) { return fmt::format("{:.2f}×", factor); }
+
+Html gain_card(const Assessment& assessment, const Evidence& evidence) {
+  const auto& [speedup, shapes] = assessment.gain;
+  const auto unknown = [](const std::string& reason) { return card("–", "no gain over a library is known", reason); };
+  if (!speedup) return unknown("these timings have no baseline");
+  if (!evidence.is_enough_for_gain(shapes))
+    return unknown(fmt::format("{} was timed on only {}", assessment.baseline, counted(shapes, "shape")));
+  if (assessment.verdict.kind == Verdict::Kind::noisy) return unknown("these timings are too noisy");
+  return card(factor_text(*speedup), "the speed of stock " + assessment.baseline,
+              "as timed while tuning, on " + counted(shapes, "shape"));
+}
+
+Html verdict_box(const Verdict& verdict) {
+  return html("<p class=\"{}\"><b>Verdict: {}</b>: {}.</p>\n",
+              verdict.kind == Verdict::Kind::good ? "verdict" : "verdict warning", name_of(verdict.kind),
+              verdict.reason);
+}
+
+Html headline(const Assessment& assessment, const Evidence& evidence) {
+  if (!assessment.score || !assessment.single_score) return {};
+  Html cards = gain_card(assessment, evidence);
+  cards += card(factor_text(assessment.score->geometric_mean / assessment.single_score->geometric_mean),
                 "the speed of the best single configuration", "on the tuned shapes");
-  cards += card(percent(assessment.score.geometric_mean), "of the best speed, on the tuned shapes",
-                fmt::format("{} on the worst", percent(assessment.score.worst)));
+  cards += card(percent(assessment.score->geometric_mean), "of the best speed, on the tuned shapes",
+                fmt::format("{} on the worst", percent(assessment.score->worst)));
   cards += evidence.held_out ? card(percent(evidence.held_out->geometric_mean), "to expect on other shapes",
                                     fmt::format("cross-validated; {} on the worst", percent(evidence.held_out->worst)))
                              : card("–", "to expect on other shapes", "that needs at least two shapes");
@@ -154,24 +168,29 @@ Html failures_panel(const Assessment& assessment) {
         html("<details><summary>{} ruled out; <code>gemmsmith export</code> has the causes</summary>{}</details>",
              counted(rows.size(), "configuration"), html_table({"status", "configuration"}, rows, "<<"));
   }
-  Html noise = noise_text(assessment.spreads);
-  if (assessment.corrected > 0) {
-    noise += html(" The device's speed drifted, and the tuning corrected {}.", counted(assessment.corrected, "time"));
-  }
-  return panel("Noise and failures", noise, content);
+
+  return panel("Noise and failures", noise_text(assessment.spreads), content);
+}
+
+Html sizes_panel(const Assessment& assessment) {
+  return panel(
+      "Score against number of configurations",
+      html("Each costs your application a build at start-up. The share of the best speed <b class=\"fitted\">on "
+           "the tuned shapes</b> and <b class=\"held-out\">cross-validated</b>, for trees fitted anew."),
+      size_chart(assessment.sizes));
 }
 
 Html section_html(const ReportSection& section, std::size_t number) {
   const auto& [selector, device, assessment] = section;
-  const auto scored =
-      to_size(std::ranges::count_if(assessment.shapes, [](auto& each) { return each.share.has_value(); }));
-  const std::size_t nearby = assessment.shapes.size() - scored - assessment.unscored;
-  Html page = html(
-      "<h2>{} <span>{}</span></h2>\n<p>{}{}{}. The selector has {} and {}. Means are geometric, and weighted by "
+  const std::size_t nearby = assessment.shapes.size() - assessment.tuned;
+  const auto& method = selector.evidence.method;
+  Html page = html("<h2>{} <span>{}</span></h2>\n", device.name, name_of(selector.dtype));
+  page += verdict_box(assessment.verdict);
+  page += html(
+      "<p>{}{}{}{}. The selector has {} and {}. Means are geometric, and weighted by "
       "calls.</p>\n",
-      device.name, name_of(selector.dtype), counted(scored, "tuned shape"),
-      nearby > 0 ? fmt::format(" and {} nearby", nearby) : "",
-      device.driver.empty() ? "" : ", with driver " + device.driver,
+      counted(assessment.tuned, "tuned shape"), nearby > 0 ? fmt::format(" and {} nearby", nearby) : "",
+      device.driver.empty() ? "" : ", with driver " + device.driver, method ? ", timed on " + method->text() : "",
       counted(selector.tree.choices.size(), "configuration"), counted(selector.tree.leaf_count(), "leaf", "leaves"));
   if (!assessment.is_fitted_on_these) {
     page += html(
@@ -191,17 +210,15 @@ Html section_html(const ReportSection& section, std::size_t number) {
   if (const auto caveat = cross_validation_caveat(selector.evidence)) {
     page += html("<p class=\"warning\">{}.</p>\n", *caveat);
   }
-  page += headline(section);
+  page += headline(assessment, selector.evidence);
   page += choices_panel(selector.tree, assessment);
   page += winners_panel(assessment);
-  page += html(
-      "<div class=\"pair\">{}{}</div>\n",
-      panel("Score against number of configurations",
-            html("Each costs your application a build at start-up. The share of the best speed <b class=\"fitted\">on "
-                 "the tuned shapes</b> and <b class=\"held-out\">cross-validated</b>, for trees fitted anew."),
-            size_chart(assessment.sizes)),
-      failures_panel(assessment));
-  page += shapes_panel(assessment);
+  if (assessment.score) {
+    page += html("<div class=\"pair\">{}{}</div>\n", sizes_panel(assessment), failures_panel(assessment));
+    page += shapes_panel(assessment);
+  } else {
+    page += failures_panel(assessment);
+  }
   page += panel("The tree", html("As in the generated header, with the number of tuned shapes that end in each leaf."),
                 tree_picture(selector.tree, assessment.shapes));
   return html("<section id=\"tree-{}\">\n{}</section>\n", number, page);

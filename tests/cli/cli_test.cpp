@@ -78,9 +78,9 @@ TEST_CASE("the main job runs from shapes to a header, a query and a benchmark") 
       output_of({"run", "--shapes", shapes, "--out", scratch / "out", "--device", cpu_device(), "--family",
                  "native,reshaped_only_rhs", "--max-measurements", "21", "--timeout", "100s"});
   CHECK_THAT(summary,
-             mentions("21 ok") && mentions("best single configuration, cross-validated") && mentions("stock CLBlast"));
+             mentions("21 ok") && mentions("best single configuration, cross-validated") && mentions("CLBlast 1."));
   CHECK(exported(scratch / "out/timings.db", true).size() == 21);
-  CHECK(exported(scratch / "out/timings.db").size() == 21 - 3);  // with AVX-512, 17 starts come before the baseline
+  CHECK(exported(scratch / "out/timings.db").size() == 21 - 1);  // the baseline has a tenth
 
   output_of({"fit", "--db", scratch / "out/timings.db", "--out", scratch / "again.json"});
   output_of({"generate", "--model", scratch / "again.json", "--out", scratch / "again.hpp"});
@@ -88,7 +88,7 @@ TEST_CASE("the main job runs from shapes to a header, a query and a benchmark") 
   run_program({"sh", "-c", R"(echo first > "$2"; "$0" generate --model "$1" --out /dev/stdout >> "$2")",
                built_program("gemmsmith"), scratch / "again.json", scratch / "both"});
   CHECK(read_file(scratch / "both") == "first\n" + read_file(scratch / "again.hpp"));
-  CHECK_THAT(read_file(scratch / "out/report.html"), mentions("the speed of stock CLBlast"));
+  CHECK_THAT(read_file(scratch / "out/report.html"), mentions("CLBlast was timed on only 1 shape"));
   check_queries(scratch);
   check_bench(scratch);
   check_peers(scratch);
@@ -105,24 +105,15 @@ TEST_CASE("the documented example family goes through tune, fit, generate and qu
   Scratch scratch;
   std::filesystem::copy(GEMMSMITH_SOURCE_DIR "/examples/family", scratch / "mine");
   const std::string database = scratch / "t.db";
-  std::vector<std::string> tune{"tune",
-                                "--shapes",
-                                scratch.add("s.csv", "64,70,50\n5,70,50\n"),
-                                "--db",
-                                database,
-                                "--device",
-                                cpu_device(),
-                                "--family-dir",
-                                scratch / "mine",
-                                "--family",
-                                "strips",
-                                "--nearby-shapes",
-                                "0",
-                                "--max-measurements",
+  std::vector<std::string> tune{"tune",       "--shapes",      scratch.add("s.csv", "64,70,50\n5,70,50\n"),
+                                "--db",       database,        "--device",
+                                cpu_device(), "--family-dir",  scratch / "mine",
+                                "--family",   "strips",        "--nearby-shapes",
+                                "0",          "--no-baseline", "--max-measurements",
                                 "5"};
   output_of(tune);
   CHECK(exported(database, true).size() == 5);
-  tune.back() = "100";
+  tune.back() = "10000";
   CHECK_THAT(output_of(tune), mentions("nothing left to try"));
   std::set<std::string> cells;
   for (const Record& row : exported(database)) {

@@ -64,7 +64,7 @@ class Dresser {
 std::string timings_in(const std::string& text) {
   const Timings timings = parse_timing_csv(text, DataType::f32).at(0).timings;
   std::string cells;
-  for (const auto& [shape, config, status, time_us, slowdown] : timings.attempts) {
+  for (const auto& [shape, config, status, time_us, comparison, fastest_us, host_warm_us] : timings.attempts) {
     cells += fmt::format("{} {} {}; ", timings.shapes[shape].problem.text(), timings.configs[config].text, time_us);
   }
   return cells;

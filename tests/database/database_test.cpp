@@ -80,7 +80,7 @@ TEST_CASE("a closed database is one file with a schema version") {
   store_one(scratch / "t.db", desktop_gpu(), stored_family(), 1);
   CHECK(stored_in(scratch / "t.db").current.size() == 1);
   CHECK(std::distance(std::filesystem::directory_iterator(scratch / ""), {}) == 1);
-  CHECK(SQLite::Database(scratch / "t.db").execAndGet("PRAGMA user_version").getInt() == 1);
+  CHECK(SQLite::Database(scratch / "t.db").execAndGet("PRAGMA user_version").getInt() == 2);
 }
 
 TEST_CASE("timings of an edited kernel or an older driver are left out, with a note") {
@@ -103,7 +103,7 @@ TEST_CASE("timings of an edited kernel or an older driver are left out, with a n
   CHECK_THAT(stored_in(path).left_out.at(0), mentions("from driver 1.0"));
 
   Database database(path, Database::Access::read);
-  CHECK(read_timings(database, desktop_gpu(), DataType::f32, {stored_family()}, 10).attempts.at(0).time_us == 1);
+  CHECK(read_timings(database, desktop_gpu(), DataType::f32, {stored_family()}, {}, 10).attempts.at(0).time_us == 1);
   CHECK(exported(path).size() == 3);
 }
 
@@ -117,7 +117,7 @@ TEST_CASE("a failure is forgotten once a rule excludes its shape, and a timeout 
   recorder.record(careless.configure({1}), shape.problem, {Status::timeout});
   recorder.record(careless.configure({2}), shape.problem, {Status::wrong_result});
   const auto attempts = [&](double timeout_s) {
-    return read_timings(database, desktop_gpu(), DataType::f32, {careful}, timeout_s).attempts;
+    return read_timings(database, desktop_gpu(), DataType::f32, {careful}, {}, timeout_s).attempts;
   };
   CHECK(attempts(10).size() == 2);
   const Recorder rerun(database, desktop_gpu(), {careful}, {shape}, Json::object());

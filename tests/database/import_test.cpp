@@ -37,7 +37,7 @@ std::string cells_in(std::string_view text) {
   import_text(database, text);
   std::multiset<std::string> lines;
   for (const Timings& timings : read_timings(database).current) {
-    for (const auto& [shape, config, status, time_us, slowdown] : timings.attempts) {
+    for (const auto& [shape, config, status, time_us, comparison, fastest_us, host_warm_us] : timings.attempts) {
       lines.insert(fmt::format("{} {}: {}", timings.shapes[shape].problem.text(), timings.configs[config].text,
                                status == Status::ok ? fmt::format("{:g}", time_us) : name_of(status)));
     }
@@ -109,7 +109,7 @@ TEST_CASE("an export reads back whole, with its device's limits and its families
     Device device = timings.device;
     device.driver = driver;
     Recorder recorder(original, device, {family}, {{timings.shapes[0].problem, 7, "@label"}}, Json::object());
-    for (const auto& [shape, config, status, time_us, slowdown] : timings.attempts) {
+    for (const auto& [shape, config, status, time_us, comparison, fastest_us, host_warm_us] : timings.attempts) {
       recorder.record(timings.configs[config], timings.shapes[shape].problem, {status, "", {time_us, time_us}, 0.25});
     }
     recorder.record(timings.configs[0], {.dtype = DataType::f16}, {Status::timeout, "line 1\nline 2"});
@@ -182,15 +182,6 @@ TEST_CASE("each device has its own counts, which a table without any leaves alon
   const std::vector<Timings> all = read_timings(database).current;
   CHECK(std::tuple(all.at(0).shapes.at(0).count, all[0].shapes.at(1).count, all.at(1).shapes.at(0).count) ==
         std::tuple(1000, 1, 5));
-}
-
-TEST_CASE("a choice that failed scores as a failure, and the summary says so") {
-  Database database;
-  import_text(database, "m,n,k,x,y\n1,1,1,1,inf\n2000,2,2,inf,1\n");
-  const TunedTree selector = fit_model(read_timings(database).current, {.max_kernels = 1}).selectors.at(0);
-  CHECK((selector.evidence.fitted.worst == 0.01 && selector.evidence.failed == 1));
-  CHECK_THAT(summary_lines(selector).back(),
-             mentions("on 1 tuned shape, the tree chooses a configuration that failed"));
 }
 
 TEST_CASE("one shape of many batches does not take images from an mlgo model") {

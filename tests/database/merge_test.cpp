@@ -61,7 +61,7 @@ TEST_CASE("a merge gives the same in any order, in steps, and when it is repeate
 }
 
 TEST_CASE("a merge keeps all that a tuning stored, and adds what a copy has measured since") {
-  const ScriptedTuning tuning(8, "'wrong_result' if x == 1 else 100 * 2 ** x");
+  const ScriptedTuning tuning(8, "'wrong_result' if x == 1 else 1e4 * 4 ** x");
   tuning.run({"--max-measurements", "3"});
   CHECK(export_after_merging({tuning.database()}, tuning / "copy.db") ==
         output_of({"export", "--db", tuning.database()}));

@@ -3,22 +3,18 @@
 #include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
-#include <numeric>
 #include <set>
 #include <sstream>
 
 #include "support/files.hpp"
 #include "tests/helpers/catch.hpp"
-#include "tests/helpers/synthetic.hpp"
+#include "tests/helpers/made_up_device.hpp"
 
 namespace gemmsmith::testing {
 
 ScriptedTuning::ScriptedTuning(int configs, const std::string& behaviour, const std::string& shapes, int seed)
     : seed_(seed) {
-  std::vector<int> values(to_size(configs));
-  std::iota(values.begin(), values.end(), 0);
-  const Family family = toy_family(fmt::format(R"({{"x": {{"values": [{}]}}}})", fmt::join(values, ",")), "",
-                                   R"({"X": "x", "TRANS_B": "trans_b"})");
+  const Family family = numbered_family(configs);
   scratch_.add("family/manifest.json", family.files.manifest);
   scratch_.add("family/toy.cl", "");
   scratch_.add("shapes.csv", shapes);

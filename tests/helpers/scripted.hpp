@@ -26,7 +26,7 @@ class ScriptedTuning {
   /// Those in the workers' log that start so.
   [[nodiscard]] Words lines(const std::string& start) const;
   [[nodiscard]] std::size_t began(const std::string& start) const { return lines(start).size(); }
-  /// The number of stored cells with each status. Finalists, which are timed twice, count once.
+  /// The number of stored cells with each status. One that was timed again counts once.
   [[nodiscard]] std::map<std::string, int> statuses() const;
   /// The x that a fitted model chooses for each shape.
   [[nodiscard]] std::vector<int> choices(const Words& fit_options = {}) const;

@@ -1,8 +1,9 @@
 """Stands in for gemmsmith-worker, with a made-up device. Usage: scripted_worker.py FOLDER SEED
 
 FOLDER/behaviour is a Python expression that gives the microseconds of a configuration, or a status. It sees its
-parameters, m, n, k, `op` (the request), `done` (measurements on the tuned shapes by all workers so
-far), `served` (by this one) and the functions below. FOLDER/log gets a line for each before it starts.
+parameters, the problem's fields, `op` (the request, or 'edge' if that only verifies), `clock`, `cache`, `done`
+(measurements by all workers before this request), `served` (by this one) and the functions below. FOLDER/log gets a
+line for each before it starts.
 """
 
 import json
@@ -17,7 +18,7 @@ from typing import Any
 FOLDER = Path(sys.argv[1])
 LOG = FOLDER / "log"
 SEED = sys.argv[2]
-EDGES = (191, 192, 193)
+
 DEVICE = {"vendor": "Test", "name": "Scripted", "driver": "2" if (FOLDER / "new driver").exists() else "1"}
 if (FOLDER / "device.json").exists():
     DEVICE = json.loads((FOLDER / "device.json").read_text(encoding="utf-8"))
@@ -94,22 +95,29 @@ class Device:
         self.behaviour = compile((FOLDER / "behaviour").read_text(encoding="utf-8"), "behaviour", "eval")
         self.served = 0
 
-    def outcome(self, op: str, config: dict[str, Any], problem: dict[str, int], cutoff: float = 0) -> dict[str, Any]:
-        done = LOG.read_text(encoding="utf-8").count("measure ")
+    def outcome(self, op: str, config: dict[str, Any], request: dict[str, Any], done: int) -> dict[str, Any]:
+        problem, sampling = request.get("problem", {"m": 1, "n": 1, "k": 1}), request.get("sampling", {})
         with LOG.open("a", encoding="utf-8") as log:
-            log.write(f"{'edge' if problem['m'] in EDGES else op} {config.get('config')} {problem['m']}\n")
-        names = {"op": op, "done": done, "served": self.served, "x": -1, **config.get("parameters", {}), **problem,
-                 "noise": random.Random(f"{SEED} {done} {config}").gauss, "sleep": time.sleep}
-        result = eval(self.behaviour, {**globals(), **names})
+            log.write(f"{op} {config.get('config')} {problem['m']}\n")
+        names = {**globals(), "op": op, "done": done, "served": self.served, "x": -1, **config.get("parameters", {}),
+                 **problem, "clock": "", "cache": "", **sampling.get("method", {}), "sleep": time.sleep,
+                 "noise": random.Random(f"{SEED} {done} {config}").gauss}
+        result = eval(self.behaviour, names)
         self.served += 1
         if isinstance(result, str):
             return {"status": result, "detail": "as scripted", "samples_us": []}
-        return {"status": "ok", "detail": "", "samples_us": [result] * (1 if 0 < cutoff < result else 3)}
+        is_cut_off = 0 < sampling.get("cutoff_us", 0) < result
+        outcome = {"status": "ok", "detail": "", "samples_us": [result] * (1 if is_cut_off else 3)}
+        if sampling.get("adds_host_warm"):
+            outcome["host_warm_us"] = eval(self.behaviour, {**names, "clock": "host", "cache": "warm"})
+        return outcome
 
     def answer(self, request: dict[str, Any]) -> dict[str, Any]:
         op = request["op"]
         if op == "check":
-            return {"outcomes": [self.outcome(op, {}, {"m": 1, "n": 1, "k": 1})]}
+            return {"outcomes": [self.outcome(op, {}, request, self.done())]}
+        if op == "check_clock" and marked("no clock"):
+            return {"outcomes": [{"status": "unsupported", "detail": "its timestamps are zero", "samples_us": []}]}
         if op == "open" and marked("slow to open"):
             open_slowly()
         if op == "load" and marked("silent while loading") and not cuts():
@@ -117,13 +125,13 @@ class Device:
         if op not in ("compile", "measure"):
             return {"protocol": 2, "backends": ["clblast"], "cores": 1, "devices": [DEVICE], "device": DEVICE,
                     "version": "1.5.3", "claimed": True, "outcomes": [{"status": "ok", "detail": "", "samples_us": []}]}
-        sampling = request.get("sampling", {})
-        outcomes = [self.outcome(op, each, request["problem"], sampling.get("cutoff_us", 0))
-                    for each in request["configs"]]
-        if reference := sampling.get("reference"):
-            for sample in self.outcome("reference", reference, request["problem"])["samples_us"]:
-                outcomes = [{**outcome, "reference_us": sample} for outcome in outcomes]
-        return {"outcomes": outcomes}
+        op = "edge" if request.get("sampling", {}).get("rounds") == 0 else op
+        done = self.done()
+        return {"outcomes": [self.outcome(op, each, request, done) for each in request["configs"]]}
+
+    @staticmethod
+    def done() -> int:
+        return LOG.read_text(encoding="utf-8").count("measure ")
 
 
 CUTS_BEFORE = len(cuts())

@@ -72,6 +72,12 @@ std::vector<Shape> random_shapes(std::size_t count, std::uint64_t seed) {
   return merge_repeats(shapes);
 }
 
+std::vector<float> repeated(const std::vector<float>& pattern, std::int64_t count) {
+  std::vector<float> values(to_size(count));
+  for (std::size_t i = 0; i < values.size(); ++i) values[i] = pattern[i % pattern.size()];
+  return values;
+}
+
 std::int64_t value_in(const Config& config, const std::string& parameter) {
   return Scope(config.parameters.begin(), config.parameters.end()).at(parameter);
 }

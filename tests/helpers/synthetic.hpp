@@ -22,6 +22,8 @@ Family toy_family(const std::string& parameters, const std::string& more = "", c
 std::int64_t random_size(std::mt19937_64& random, std::int64_t largest);
 std::vector<Shape> random_shapes(std::size_t count, std::uint64_t seed);
 
+std::vector<float> repeated(const std::vector<float>& pattern, std::int64_t count);
+
 std::int64_t value_in(const Config& config, const std::string& parameter);
 
 /// Every configuration of the family on every shape where it is legal.

@@ -2,6 +2,7 @@
 #include "heuristics/fit/fit_model.hpp"
 #include "heuristics/model/model_file.hpp"
 #include "tests/helpers/catch.hpp"
+#include "tests/helpers/shell.hpp"
 #include "tests/helpers/synthetic.hpp"
 
 namespace gemmsmith::testing {
@@ -201,17 +202,77 @@ TEST_CASE("differences within the noise do not make a tree") {
   CHECK(fit_selector(timings_from(four_way_family(), random_shapes(50, 1), time_us), {})->tree.leaf_count() == 1);
 }
 
+TEST_CASE("one clean threshold gives two leaves, and the test is that threshold") {
+  const auto size = GENERATE(&Problem::m, &Problem::n, &Problem::k);
+  const std::int64_t last_of_first = GENERATE(2, 16, 64, 256);
+  std::vector<Shape> shapes;
+  for (std::int64_t value = 1; value <= 1024; value *= 2)
+    shapes.emplace_back(Shape{{1024, 1024, 1024}}).problem.*size = value;
+  const TimingTable table(
+      timings_from(toy_family(R"({"x": {"values": [0, 1]}})"), shapes, [&](const Config& config, const Problem& p) {
+        return (5 + p.flops() / 2e5) * ((value_in(config, "x") == 0) == (p.*size <= last_of_first) ? 1 : 2);
+      }));
+  const FittedTree fitted = fit_tree(table, table.timed_shapes(), {});
+  CHECK(fitted.tree.leaf_count() == 2);
+  Problem problem{1024, 1024, 1024};
+  for (problem.*size = 1; problem.*size <= 2048; ++(problem.*size)) {
+    if (problem.*size > last_of_first && problem.*size < 2 * last_of_first) continue;
+    REQUIRE(value_in(fitted.choice_for(problem)->choice.config, "x") == (problem.*size <= last_of_first ? 0 : 1));
+  }
+}
+
+TEST_CASE("pure noise gives one leaf, and a real outlier in it gets its own") {
+  const std::size_t shapes = GENERATE(40U, 200U);
+  const double noise = GENERATE(0.03, 0.2);
+  std::mt19937_64 random(GENERATE(1U, 2U));
+  Timings timings = timings_from(
+      four_way_family(), random_shapes(shapes, random()),
+      [&](const Config&, const Problem& p) { return p.flops() * std::lognormal_distribution(0.0, noise)(random); });
+  const auto leaves = [&] {
+    const TimingTable table(timings);
+    return fit_tree(table, table.timed_shapes(), {}).tree.leaf_count();
+  };
+  CHECK(leaves() == 1);
+  if (noise > 0.1) return;
+  const std::size_t outlier = timings.shapes.size();
+  timings.shapes.push_back({{100'000, 64, 64}});
+  timings.shapes.push_back({{64, 100'000, 64}});
+  for (std::size_t i = 0; i < 8; ++i)
+    timings.attempts.push_back({outlier + i / 4, i % 4, Status::ok, i % 5 == 0 ? 1.0 : 50.0});
+  CHECK(leaves() > 1);
+}
+
+TEST_CASE("the objective decides between many small shapes and one large one") {
+  const Timings timings = timings_from(four_way_family(), {{{8, 8, 8}}, {{16, 8, 8}}, {{4096, 4096, 4096}}},
+                                       [](const Config& config, const Problem& p) {
+                                         return p.flops() * (value_in(config, "x") == (p.m < 100 ? 0 : 1) ? 1 : 1.5);
+                                       });
+  CHECK(fit_selector(timings, {.max_kernels = 1})->tree.choices.at(0).config.text == "toy x=0");
+  const TunedTree for_time = fit_selector(timings, {.max_kernels = 1, .objective = Objective::time}).value();
+  CHECK(for_time.tree.choices.at(0).config.text == "toy x=1");
+  CHECK(for_time.evidence.total_time == 1);
+}
+
+TEST_CASE("a fit can be limited to some families") {
+  Scratch scratch;
+  output_of({"import", scratch.add("t.csv", "m,n,k,one x=1,two x=1,two x=2\n8,8,8,1,3,2\n"), "--db", scratch / "t.db"});
+  output_of({"fit", "--db", scratch / "t.db", "--out", scratch / "m.json", "--family", "two", "--objective", "time"});
+  CHECK_THAT(output_of({"query", "--model", scratch / "m.json", "--shape", "8x8x8"}), mentions("two x=2"));
+  check_refusal({"fit", "--db", scratch / "t.db", "--out", scratch / "m.json", "--family", "three"},
+                "but only of one, two");
+}
+
 TEST_CASE("noise that repeated timings reveal does not grow the tree") {
   std::mt19937_64 random(1);
   const auto time_us = [&](const Config& config, const Problem& p) {
     return (value_in(config, "x") == known_tree(p) ? 100 : 120) * std::lognormal_distribution(0.0, 0.15)(random);
   };
   Timings timings = timings_from(four_way_family(), random_shapes(300, 1), time_us);
-  const std::size_t unaware = fit_selector(timings, {})->tree.leaf_count();
+
   for (std::size_t shape = 0; shape < 30; ++shape) {
     timings.attempts.push_back({shape, 0, Status::ok, time_us(timings.configs[0], timings.shapes[shape].problem)});
   }
-  CHECK(fit_selector(timings, {})->tree.leaf_count() < unaware / 2);
+  CHECK(fit_selector(timings, {})->tree.leaf_count() <= 6);
 }
 
 TEST_CASE("the best single configuration makes way for specialists, even for one with a guard") {
@@ -224,7 +285,7 @@ TEST_CASE("the best single configuration makes way for specialists, even for one
   };
   const Timings timings =
       timings_from(four_way_family(R"("rules": ["x != 3 || k <= 64"],)"), random_shapes(300, 1), time_us);
-  CHECK(fit_selector(timings, {.max_kernels = 3})->evidence.fitted.worst > 0.9);
+  CHECK(fit_selector(timings, {.max_kernels = 3})->evidence.fitted->worst > 0.9);
 }
 
 TEST_CASE("a selector never returns an illegal configuration") {

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include <SQLiteCpp/SQLiteCpp.h>
 #include "kernels/catalog.hpp"
 #include "kernels/revision.hpp"
 #include "support/csv.hpp"
@@ -53,6 +54,37 @@ TEST_CASE("a release's database opens whole and fits, as does its export") {
   for (const char* name : {"timings.db", "imported.db"}) {
     CHECK(parse_json(output_of({"fit", "--db", release / name, "--out", release / "new.json", "--json"})).size() == 2);
   }
+}
+
+TEST_CASE("a release's times are host and warm, and its database goes on in that way") {
+  Release release;
+  release.use_made_up_device();
+  output_of({"tune", "--shapes", release.add("one.csv", "9,9,9\n"), "--db", release / "timings.db", "--family-dir",
+             release / "families", "--family", "strips", "--max-measurements", "2", "--worker-command",
+             scripted_worker(release / "", 1)});
+  const std::vector<Record> rows = exported(release / "timings.db", true);
+  CHECK(rows.back().at("m") == "9");
+  for (const Record& row : rows) CHECK((row.at("clock") == "host" && row.at("cache") == "warm"));
+}
+
+TEST_CASE("corrections for drift that ran away are warned of, and no impossible time is shown") {
+  const Release release;
+  const auto best = [&] {
+    return gemmsmith({"query", "--db", release / "timings.db", "--shapes", release / "shapes.csv", "--json"}).out;
+  };
+  const auto gain = [&] {
+    const Finished fit = gemmsmith({"fit", "--db", release / "timings.db", "--out", release / "new.json", "--json"});
+    return std::pair(parse_json(fit.out)[0]["baseline"]["speedup"].get<double>(), fit.err);
+  };
+  const std::string observed = best();
+  const double true_gain = gain().first;
+  SQLite::Database(release / "timings.db", SQLite::OPEN_READWRITE)
+      .exec(
+          "UPDATE measurement SET time_us = time_us / 128, slowdown = slowdown * 128 WHERE sequence % 2 AND slowdown");
+  CHECK_THAT(observed, mentions("time_us"));
+  CHECK(best() == observed);
+  CHECK(gain().first == true_gain);
+  CHECK_THAT(gain().second, mentions("release 0.1 corrected") && mentions("by factors of up to 1"));
 }
 
 TEST_CASE("a release's model answers as it did, in query and in a header") {
@@ -117,7 +149,7 @@ TEST_CASE("a release's tuning of a user's families continues, and measures no ce
     return;
   }
   CHECK(repeated == 0);
-  CHECK(fit.err.empty());
+  CHECK_THAT(fit.err, !mentions("left out"));
   std::size_t fitted = 0;
   for (const Json& tree : parse_json(fit.out)) fitted += tree.at("measurements").get<std::size_t>();
   CHECK(fitted == exported(release / "timings.db", true).size());
@@ -139,7 +171,8 @@ TEST_CASE("a rule that is added to a release's family holds for its old timings,
                "0", "--worker-command", scripted_worker(release / "", 1)});
   }
   REQUIRE(exported(release / "timings.db", true).size() == records_of(read_file(release / "export.csv")).size());
-  CHECK(gemmsmith({"fit", "--db", release / "timings.db", "--out", release / "new.json"}).err.empty());
+  CHECK_THAT(gemmsmith({"fit", "--db", release / "timings.db", "--out", release / "new.json"}).err,
+             !mentions("left out"));
   CHECK_THAT(read_file(release / "new.json"), mentions("n % 3 == 0"));
 }
 
@@ -147,8 +180,8 @@ TEST_CASE("a release's database merges with a new one of the same code, and all 
   Release release;
   release.use_made_up_device();
   output_of({"tune", "--shapes", release.add("one.csv", "9,33,40\n"), "--dtype", "qasymm8", "--db", release / "new.db",
-             "--family-dir", release / "families", "--family", "packed", "--max-measurements", "4", "--worker-command",
-             scripted_worker(release / "", 1)});
+             "--family-dir", release / "families", "--family", "packed", "--max-measurements", "4", "--clock", "host",
+             "--cache", "warm", "--worker-command", scripted_worker(release / "", 1)});
   CHECK(gemmsmith({"merge", release / "timings.db", "--db", release / "new.db"}).err.empty());
   const Json tree =
       parse_json(output_of({"fit", "--db", release / "new.db", "--out", release / "new.json", "--json"})).at(1);

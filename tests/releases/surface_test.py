@@ -20,7 +20,7 @@ CMAKE_CACHE = dict(re.findall(r"^(\w+):\w+=(.*)$", (BUILD / "CMakeCache.txt").re
 COMPILER = CMAKE_CACHE["CMAKE_CXX_COMPILER"]
 
 # Each runs in a folder with the fixtures, in this order.
-ONE_MEASUREMENT = "--shapes one.csv --family native --max-measurements 1 --timeout 100s"
+TWO_MEASUREMENTS = "--shapes one.csv --family native --max-measurements 2 --timeout 100s"
 JSON_COMMANDS = {
     "devices": "devices",
     "shapes": "shapes shapes.csv",
@@ -32,7 +32,7 @@ JSON_COMMANDS = {
     "query": "query --model model.json --shapes shapes.csv --explain",
     "query a database": "query --db timings.db --shapes shapes.csv",
     "tune": "tune --replay old.csv --db replayed.db --max-measurements 9",
-    "run": f"run --out out {ONE_MEASUREMENT}",
+    "run": f"run --out out {TWO_MEASUREMENTS}",
     "bench": "bench --model out/model.json --shapes one.csv --against openblas,best-measured --db out/timings.db",
 }
 

@@ -72,10 +72,9 @@ TEST_CASE("a slow moment of a device that drifted is no regression") {
   const Timings before = noisy_timings(1);
   const Problem unlucky = before.shapes[4].problem;
   Timings after = noisy_timings(2, [&](auto, auto& p) { return p == unlucky ? 1.9 : 1; });
-  for (Attempt& attempt : after.attempts) {
-    if (attempt.shape < 10) continue;
-    attempt.slowdown = 0.5;  // their reference was timed in such a moment
+  for (Attempt attempt : std::vector(after.attempts)) {
     attempt.time_us *= 2;
+    if (attempt.shape >= 10) after.attempts.push_back(attempt);
   }
   CHECK(changes_between(before, after).empty());
 }

@@ -69,7 +69,9 @@ TEST_CASE("a split K gives the same bits every time") {
   const runtime::Plan plan = app.plan(config.text, problem);
   const Inputs inputs = Inputs::realistic(problem);
   const runtime::Operands operands{
-      .a = app.buffer_of(inputs.a_bytes()), .b = app.buffer_of(inputs.b_bytes()), .c = app.filled(60, 0)};
+      .a = app.buffer_of(encode(repeated(inputs.a_pattern, problem.m * problem.k), info(problem.dtype).a)),
+      .b = app.buffer_of(encode(repeated(inputs.b_pattern, problem.k * problem.n), info(problem.dtype).b)),
+      .c = app.filled(60, 0)};
   plan.enqueue(operands);
   const std::vector<float> first = app.values_in(operands.c);
   CHECK(first.back() == Approx(inputs.dot(0, 0, 59).value).margin(1e-3));

@@ -101,16 +101,16 @@ TEST_CASE("a device that has stopped working ends the tuning, and no candidate i
 }
 
 TEST_CASE("a tuning that is killed after 20 of 50 points measures the other 30 next time") {
-  const std::string far_apart = "100 * 1.2 ** x";  // so that there are no finalists
+  const std::string far_apart = "100 * 1.2 ** x";
   ScriptedTuning tuning(
       50,
       "kill_everything() if op == 'measure' and mark(f'x{x}') and len(list(FOLDER.glob('x*'))) > 20 else " + far_apart);
   CHECK(tuning.run().status == -1);
   CHECK(tuning.statuses() == Counts{{"ok", 20}});
   tuning.behave(far_apart);
-  const Json second = parse_json(tuning.run({"--json"}).out);
-  CHECK(second["statuses"] == Json{{"ok", 30}});
-  CHECK(second["exhausted"] == true);
+  CHECK(parse_json(tuning.run({"--json"}).out)["exhausted"] == true);
+  CHECK(std::ranges::count_if(exported(tuning.database()),
+                              [](const Record& row) { return row.at("side_by_side").empty(); }) == 50);
 }
 
 TEST_CASE("a candidate that takes everything down is not retried for ever") {

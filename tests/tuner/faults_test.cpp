@@ -55,11 +55,22 @@ std::vector<std::string> faulty_run(Scratch& scratch, const std::string& faults)
       "stages": [{{"kernel": "faulty", "sources": ["faulty.cl"], "arguments": ["A", "B", "C", "m", "n", "k"],
                    "global": ["n", "m"], "local": [8]}}]}})",
                                                   faults));
-  return {"run",        "--shapes",      scratch.add("shapes.csv", "m,n,k\n33,17,200\n5,64,65\n"),
-          "--out",      scratch / "out", "--device",
-          cpu_device(), "--family-dir",  scratch / "family",
-          "--family",   "faulty",        "--budget",
-          "200s",       "--timeout",     "8s"};
+  return {"run",
+          "--shapes",
+          scratch.add("shapes.csv", "m,n,k\n33,17,200\n5,64,65\n"),
+          "--out",
+          scratch / "out",
+          "--device",
+          cpu_device(),
+          "--family-dir",
+          scratch / "family",
+          "--no-baseline",
+          "--family",
+          "faulty",
+          "--budget",
+          "200s",
+          "--timeout",
+          "8s"};
 }
 
 /// A tuning of the faulty family whose workers leave their process numbers in the folder "pids".
@@ -127,6 +138,34 @@ TEST_CASE("faulty kernels are recorded as such and never chosen") {
     for (const Json& answer : answers) CHECK(answer.at("config") == "faulty fault=0");
   }
   CHECK_THAT(read_file(scratch / "out/selector.hpp"), mentions("fault=0") && !mentions("fault=1"));
+}
+
+TEST_CASE("a broken sum of the parts of K is found, though no tuned shape splits K") {
+  Scratch scratch;
+  FamilyFiles files = builtin().at("gemv").files;
+  Json manifest = parse_json(files.manifest);
+  manifest["name"] = "broken";
+  manifest["starts"] = Json::parse(R"([{"parameters": {"n0": 16, "fill": 2, "least_k": 512, "wg_x": 8}}])");
+  manifest["stages"][1]["arguments"][2] = "parts - 1";
+  scratch.add("family/manifest.json", json_text(manifest));
+  scratch.add("family/gemv.cl", files.sources.at("gemv.cl"));
+  gemmsmith({"tune", "--shapes", scratch.add("s.csv", "1,2048,1000\n"), "--db", scratch / "t.db", "--device",
+             cpu_device(), "--family-dir", scratch / "family", "--family", "broken", "--max-measurements", "1",
+             "--timeout", "100s"});
+  const Record row = exported(scratch / "t.db").at(0);
+  CHECK((row.at("status") == "wrong_result" && row.at("k") == "1031"));
+}
+
+TEST_CASE("a shape for which the host's memory runs out is unsupported, and the configuration lives on") {
+  const Family& family = builtin().at("reshaped_only_rhs");
+  const std::string command =
+      fmt::format("export POCL_MAX_PTHREAD_COUNT=2; ulimit -v 1500000; exec '{}'", local_worker().front());
+  const WorkerSetup setup{{"sh", "-c", command}, std::stoul(cpu_device()), {family}, Seconds(100)};
+  WorkerClient worker(setup, {});
+  const Config wide = family.complete({{"n0", 64}, {"h0", 1}});
+  const Outcome outcome = worker.measure({wide}, {4, 4, 256, 16384}, {}).at(0);
+  CHECK((outcome.status == Status::unsupported && outcome.detail == "the host is out of memory"));
+  CHECK(worker.measure({wide}, {4, 4, 256}, {}).at(0).status == Status::ok);
 }
 
 TEST_CASE("a kernel is not blamed for what another one did") {
@@ -244,7 +283,9 @@ TEST_CASE("a worker's memory and descriptors stay flat over 2000 measurements") 
   WorkerClient worker(setup, {});
   const auto use_after = [&](int measurements) {
     for (int i = 0; i < measurements; ++i) {
-      REQUIRE(worker.measure({family.starts[0].config}, {1 + i % 300, 32, 32}, {1, 0}).at(0).status == Status::ok);
+      REQUIRE(worker.measure({family.starts[0].config}, {1 + i % 300, 32, 32}, {1, 0, 0, {.cache = CacheState::warm}})
+                  .at(0)
+                  .status == Status::ok);
     }
     REQUIRE(std::distance(std::filesystem::directory_iterator(scratch / "pids"), {}) == 1);
     const std::string pid = std::filesystem::directory_iterator(scratch / "pids")->path().filename();

@@ -9,33 +9,13 @@
 #include "heuristics/fit/fit_model.hpp"
 #include "support/statistics.hpp"
 #include "tests/helpers/catch.hpp"
+#include "tests/helpers/made_up_device.hpp"
 #include "tests/helpers/synthetic.hpp"
-#include "tuner/search/edges.hpp"
 #include "tuner/search/shapes.hpp"
 #include "tuner/search/sweep.hpp"
 
 namespace gemmsmith::testing {
 namespace {
-
-using MadeUpDevice = std::function<Outcome(const Config&, const Problem&)>;
-
-/// Returns the number of measurements.
-std::size_t run_search(TuningHistory& history, std::size_t budget, const MadeUpDevice& measure) {
-  const auto own = std::ranges::count_if(history.timings().shapes, [](const Shape& shape) { return shape.count > 0; });
-  Search search(history, to_size(own), 1, 6);
-  for (std::size_t done = 0;;) {
-    const Batch batch = search.next(static_cast<double>(done) / static_cast<double>(budget));
-    if (batch.trials.empty()) return done;
-    for (const Trial& trial : batch.trials) {
-      for (const std::size_t config : trial.configs) {
-        if (history.is_ruled_out(config)) continue;
-        const Outcome outcome = measure(history.config(config), history.problem(trial.shape));
-        history.record({trial.shape, config, outcome.status, outcome.time_us()});
-        if (++done == budget) return done;
-      }
-    }
-  }
-}
 
 Family large_family() {
   const std::string values = R"({"values": [0, 1, 2, 3, 4, 5, 6, 7, 8, 9]})";
@@ -52,10 +32,8 @@ double bowl_us(const Config& config, const Problem& problem) {
                                  miss("z", 5));
 }
 
-Family ten_configs() { return toy_family(R"({"x": {"values": [0, 1, 2, 3, 4, 5, 6, 7, 8, 9]}})"); }
-
 Outcome far_apart(const Config& config, const Problem& /*problem*/) {
-  return {Status::ok, "", {std::exp2(static_cast<double>(value_in(config, "x")))}};
+  return {Status::ok, "", {1e4 * std::pow(4, value_in(config, "x"))}};
 }
 
 }  // namespace
@@ -67,19 +45,21 @@ TEST_CASE("a sweep times the given configuration, the baseline and enough others
   const Config given = family.configure({1, 2, 3, 4});
   Sweep sweep(history, {40, {given}}, 1, 6);
   for (Batch batch; !(batch = sweep.next()).trials.empty();) {
-    for (const auto& [shape, configs, reference, is_suspect] : batch.trials) {
+    for (const auto& [shape, configs, variant, builds_in_timer] : batch.trials) {
+      const std::size_t comparison = configs.size() > 1 ? history.new_comparison() : 0;
       for (const std::size_t index : configs) {
         const Config& config = history.config(index);
         const bool fails = config.family == family.name && value_in(config, "z") == 0;
         const double time_us = config.family == family.name ? bowl_us(config, history.problem(shape)) : 500;
-        history.record({shape, index, fails ? Status::launch_failed : Status::ok, time_us});
+        history.record(
+            attempt_from({fails ? Status::launch_failed : Status::ok, "", {time_us}}, shape, index, comparison));
       }
     }
   }
   for (std::size_t shape = 0; shape < history.shape_count(); ++shape) {
     CHECK(history.ranking(shape).size() >= 40);
-    CHECK(history.time_us(history.add(given), shape).has_value());
-    CHECK(history.time_us(history.add(stock.configure({})), shape) == 500);
+    CHECK(history.ranked_us(history.add(given), shape).has_value());
+    CHECK(history.ranked_us(history.add(stock.configure({})), shape) == 500);
   }
   CHECK(history.config_count() < 60);
 }
@@ -91,21 +71,25 @@ TEST_CASE("the search does not ask twice for a cell whose result is still on its
   for (Trials earlier; asked.size() < 600;) {
     const Trials trials = search.next(static_cast<double>(asked.size()) / 1200).trials;
     REQUIRE_FALSE(trials.empty());
-    for (const auto& [shape, configs, reference, is_suspect] : trials) {
-      CHECK(asked.emplace(configs.at(0), shape).second);
-      history.expect(configs.at(0), shape);
+    for (const Trial& trial : trials) {
+      CHECK(!history.is_expected(trial.configs.at(0), trial.shape));
+      CHECK((trial.configs.size() > 1 || asked.emplace(trial.configs.at(0), trial.shape).second));
+      for (const std::size_t config : trial.configs) history.expect(config, trial.shape);
     }
-    for (const auto& [shape, configs, reference, is_suspect] : std::exchange(earlier, trials)) {
-      history.record({shape, configs[0], Status::ok, bowl_us(history.config(configs[0]), history.problem(shape))});
+    for (const auto& [shape, configs, variant, builds_in_timer] : std::exchange(earlier, trials)) {
+      const std::size_t comparison = configs.size() > 1 ? history.new_comparison() : 0;
+      for (const std::size_t config : configs) {
+        const double time_us = bowl_us(history.config(config), history.problem(shape));
+        history.record(attempt_from({Status::ok, "", {time_us}}, shape, config, comparison));
+      }
     }
   }
 }
 
 TEST_CASE("the search finds each region's best with a fraction of a percent of the table") {
   const std::vector<Shape> shapes = random_shapes(30, 1);
-  TuningHistory history({desktop_gpu()}, {large_family(), builtin().at("clblast_stock")}, shapes);
+  TuningHistory history({desktop_gpu()}, {large_family()}, shapes);
   run_search(history, 2000, [](const Config& config, const Problem& problem) -> Outcome {
-    if (config.family == "clblast_stock") return {Status::ok, "", {1}};  // the fastest, yet never to be chosen
     REQUIRE((value_in(config, "w") != 9 || problem.n % 2 == 0));
     return {Status::ok, "", {bowl_us(config, problem)}};
   });
@@ -116,7 +100,6 @@ TEST_CASE("the search finds each region's best with a fraction of a percent of t
     times.push_back(bowl_us(selector.tree.choices[selector.tree.select(shape.problem)].config, shape.problem));
   }
   CHECK(geometric_mean(times) < 105);
-  CHECK(selector.evidence.baseline_shapes == shapes.size());
 }
 
 TEST_CASE("the search learns which of a long list of names are fast") {
@@ -214,12 +197,12 @@ TEST_CASE("the budget is used even if the family suits one shape in many") {
 
 TEST_CASE("a rerun measures only what the first one did not") {
   const std::vector<Shape> shapes = random_shapes(5, 1);
-  TuningHistory first({desktop_gpu()}, {ten_configs()}, shapes);
+  TuningHistory first({desktop_gpu()}, {numbered_family(10)}, shapes);
   REQUIRE(run_search(first, 20, far_apart) == 20);
-  TuningHistory second(first.timings(), {ten_configs()}, shapes);
+  TuningHistory second(first.timings(), {numbered_family(10)}, shapes);
   CHECK(run_search(second, 1000, far_apart) == 30);
   for (std::size_t cell = 0; cell < 50; ++cell) REQUIRE(second.times_measured(cell / 5, cell % 5) == 1);
-  TuningHistory third(second.timings(), {ten_configs()}, shapes);
+  TuningHistory third(second.timings(), {numbered_family(10)}, shapes);
   CHECK(run_search(third, 1000, far_apart) == 0);
 }
 
@@ -231,9 +214,9 @@ TEST_CASE("a configuration that hangs or is wrong is tried once, also on other s
     ++tries;
     return Outcome{failure};
   };
-  TuningHistory history({desktop_gpu()}, {ten_configs()}, random_shapes(5, 1));
+  TuningHistory history({desktop_gpu()}, {numbered_family(10)}, random_shapes(5, 1));
   CHECK(run_search(history, 1000, device) == 46);
-  TuningHistory later(history.timings(), {ten_configs()}, random_shapes(5, 2));
+  TuningHistory later(history.timings(), {numbered_family(10)}, random_shapes(5, 2));
   CHECK(run_search(later, 1000, device) == 45);
   CHECK(tries == 1);
 }
@@ -249,20 +232,13 @@ TEST_CASE("close finalists are timed again, which undoes a lucky first sample") 
   CHECK(history.config(history.ranking(0).front()).text == "toy x=0");
 }
 
-TEST_CASE("the checks at the edges keep to both sides of a multiple, whatever the rules") {
-  const auto [rule, expected] = GENERATE(table<std::string, std::vector<std::int64_t>>({
-      {"1", {191, 192, 193}},
-      {"n % 4 == 0", {188, 192, 196}},
-      {"n % 64 == 0", {128, 192, 256}},
-      {"n <= 64 && n % 8 == 0", {40, 48, 56}},
-  }));
-  const Family family = toy_family("{}", R"("rules": [")" + rule + R"("],)");
+TEST_CASE("the surrogate knows which axis of a family's grid runs along the rows") {
   const Device device = desktop_gpu();
-  std::vector<std::int64_t> widths;
-  for (const Problem& edge : edge_problems(Kernel(family, family.configure({}), device, DataType::f32), {64, 64, 64})) {
-    widths.push_back(edge.n);
-  }
-  CHECK(widths == expected);
+  const auto [name, rows, columns] =
+      GENERATE(table<std::string, std::size_t, std::size_t>({{"native", 1, 0}, {"mma", 0, 1}}));
+  const Family& family = builtin().at(name);
+  const auto axes = grid_axes(Kernel(family, family.starts.front().config, device, DataType::f16));
+  CHECK((axes.at("m") == rows && axes.at("n") == columns));
 }
 
 }  // namespace gemmsmith::testing

@@ -13,7 +13,8 @@
 namespace gemmsmith {
 namespace {
 
-const Sampling kBenchSampling{.rounds = 7, .round_us = 20'000};
+constexpr int kBenchRounds = 7;
+constexpr double kBenchRoundUs = 20'000;
 
 std::size_t bench_device(const std::vector<Device>& devices, const std::string& wanted, const Model& model) {
   const std::vector<std::string> tuned = model.device_names();
@@ -91,6 +92,7 @@ Peer prepare_peer(const std::string& peer, const BenchOptions& options, const In
                              .database = {},
                              .worker = options.worker,
                              .device = std::to_string(device_index),
+                             .method = {options.method.clock, options.method.cache},
                              .timeout = options.timeout};
   const auto [winners, compared] = tune_clblast(options.clblast, tuning, device, catalog, progress);
   return {fmt::format("{} (the best of {} configurations)", version, compared), winners};
@@ -177,10 +179,12 @@ BenchResult bench(const Model& model, const BenchOptions& options, const Catalog
   setup.claim = &claim;
   build_ahead(configs, options.shapes, setup, worker.device(), catalog);
 
+  result.method = worker.usable_method(options.method, progress);
+  const Sampling sampling{.rounds = kBenchRounds, .round_us = kBenchRoundUs, .method = result.method};
   shapes_done.emplace(std::nullopt, options.shapes.size());
   result.rows.resize(options.shapes.size());
   for (const std::size_t i : timing_order(options.shapes)) {
-    const std::vector<Outcome> outcomes = worker.measure(configs[i], options.shapes[i].problem, kBenchSampling);
+    const std::vector<Outcome> outcomes = worker.measure(configs[i], options.shapes[i].problem, sampling);
     BenchRow& row = result.rows[i] = {options.shapes[i], configs[i].front().text, {{kOurName, outcomes.front()}}};
     for (std::size_t place = 1; place <= peers.size(); ++place) {
       const std::string& peer = peers[place - 1];

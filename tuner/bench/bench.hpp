@@ -30,6 +30,7 @@ struct BenchOptions {
   Seconds timeout{60};
   std::filesystem::path database = {};  ///< for kBestMeasured
   ClblastTuning clblast = {};           ///< for kTunedClblast
+  TimingMethod method = {};
 };
 
 struct BenchRow {
@@ -43,6 +44,7 @@ struct BenchResult {
   Device device;
   std::map<std::string, std::string> versions;  ///< by peer
   std::vector<BenchRow> rows;
+  TimingMethod method = {};  ///< the same for all
 
   /// The peer's time over ours, on the shapes where both have one.
   [[nodiscard]] std::vector<double> speedups_over(const std::string& peer) const;

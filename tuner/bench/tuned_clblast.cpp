@@ -55,7 +55,7 @@ TunedClblast tune_clblast(const ClblastTuning& how, TuningOptions options, const
     for (const std::size_t shape : table.timed_shapes()) {
       compared.insert(table.timed_on(shape));
       // The parameters that it ships may be a tuner's result too.
-      if (table.baseline[shape].is_timed() && table.baseline[shape].time_us < table.best_us[shape]) continue;
+      if (table.baseline[shape].is_timed() && table.baseline[shape].ranked_us < table.best_us[shape]) continue;
       winners[table.shapes[shape].problem] = table.winner(shape)->choice.config;
     }
   }

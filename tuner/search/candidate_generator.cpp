@@ -91,7 +91,7 @@ std::vector<const Family*> CandidateGenerator::families_by_chance(std::size_t sh
         std::find_if(ranking.begin(), ranking.end(), [&](auto c) { return history_.config(c).family == family.name; });
     const double speed = best == ranking.end()
                              ? kSearch.untried_family_speed
-                             : *history_.time_us(ranking.front(), shape) / *history_.time_us(*best, shape);
+                             : *history_.ranked_us(ranking.front(), shape) / *history_.ranked_us(*best, shape);
     // Sorting exponential waiting times draws without replacement, in proportion to the weights.
     draws.emplace_back(std::exponential_distribution(std::pow(speed, exponent) + kSearch.least_family_weight)(random_),
                        &family);

@@ -7,8 +7,13 @@
 
 namespace gemmsmith {
 
-/// Small problems like `tuned`, with the nearest legal sizes under, at and over a multiple of the usual tiles. A size
+/// Small problems like `tuned`, with the nearest legal sizes under, at and over a multiple of the usual tiles. More
+/// follow until each stage and each temporary has been both used and left out, as with and without a split K. A size
 /// stays as it is where the kernel's rules or its build demand that.
 std::vector<Problem> edge_problems(const Kernel& kernel, const Problem& tuned);
+
+/// What else a selector may give a kernel that was tuned on `tuned`: batches, the other kind of B, and each pair of
+/// transposes, as far as its rules allow. Those that show the most for the fewest builds come first.
+std::vector<Problem> variants_of(const Kernel& kernel, const Problem& tuned);
 
 }  // namespace gemmsmith

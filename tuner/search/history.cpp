@@ -3,12 +3,14 @@
 #include <algorithm>
 
 #include "core/variables.hpp"
-#include "support/statistics.hpp"
+#include "heuristics/model/included.hpp"
+#include "kernels/catalog.hpp"
 
 namespace gemmsmith {
 
 TuningHistory::TuningHistory(const Timings& stored, const std::vector<Family>& families, std::vector<Shape> shapes)
-    : timings_{stored.device, stored.dtype, {}, std::move(shapes)}, rankings_(timings_.shapes.size()) {
+    : timings_{stored.device, stored.dtype, {}, std::move(shapes), {}, {}, stored.method},
+      columns_(timings_.shapes.size()) {
   for (const Family& family : families) timings_.families.emplace(family.name, family);
   std::map<Problem, std::size_t> shape_of;
   for (const Shape& shape : timings_.shapes) {
@@ -19,15 +21,22 @@ TuningHistory::TuningHistory(const Timings& stored, const std::vector<Family>& f
   for (const Attempt& attempt : stored.attempts) {
     if (attempt.status == Status::ok) ever_timed.insert(attempt.config);
   }
+  std::set<std::size_t> unranked;
   for (const Attempt& attempt : stored.attempts) {
+    last_comparison_ = std::max(last_comparison_, attempt.comparison);
     const bool hung = attempt.status == Status::timeout && !ever_timed.contains(attempt.config);
     const auto shape = shape_of.find(stored.shapes[attempt.shape].problem);
     if (shape != shape_of.end()) {
-      record({shape->second, add(stored.configs[attempt.config]), attempt.status, attempt.time_us});
+      Attempt own = attempt;
+      own.shape = shape->second;
+      own.config = add(stored.configs[attempt.config]);
+      if (add_attempt(own)) unranked.insert(own.shape);
     } else if (hung || disqualifies(attempt.status)) {
       rows_[add(stored.configs[attempt.config])].note(attempt.status);
     }
   }
+  for (const std::size_t shape : unranked) rank_again(shape);
+  for (Column& column : columns_) column.alone = 0;
 }
 
 Kernel TuningHistory::kernel(const Config& config) const {
@@ -56,6 +65,23 @@ std::size_t TuningHistory::add(const Config& config) {
   return index_of_.emplace(config.text, rows_.size() - 1)->second;
 }
 
+std::vector<std::size_t> TuningHistory::add_included() {
+  std::vector<std::size_t> included;
+  for (const TunedTree& selector : included_model().selectors) {
+    if (is_limited() || selector.dtype != timings_.dtype || selector.device.is_cpu() != timings_.device.is_cpu())
+      continue;
+    for (const KernelChoice& choice : selector.tree.choices) {
+      // A user's family may have taken the name of a built-in one.
+      const auto family = timings_.families.find(choice.config.family);
+      if (family == timings_.families.end() || !family->second.has_code_of(Catalog::builtin().at(family->first)))
+        continue;
+      const Kernel bound = kernel(choice.config);
+      if (!bound.unsupported_reason() && bound.compiled_sizes().empty()) included.push_back(add(choice.config));
+    }
+  }
+  return included;
+}
+
 std::vector<std::size_t> TuningHistory::add_starts() {
   std::vector<std::size_t> starts;
   for (const auto& [name, family] : timings_.families) {
@@ -77,18 +103,41 @@ void TuningHistory::Row::note(Status status) {
   has_time = has_time || status == Status::ok;
 }
 
+bool TuningHistory::is_expected(std::size_t config, std::size_t shape) const {
+  const auto entry = rows_[config].entries.find(shape);
+  return entry != rows_[config].entries.end() && entry->second.is_expected;
+}
+
 void TuningHistory::record(const Attempt& attempt) {
+  if (add_attempt(attempt)) rank_again(attempt.shape);
+}
+
+/// A new time counts as it was observed until the shape's next comparison.
+bool TuningHistory::add_attempt(const Attempt& attempt) {
   timings_.attempts.push_back(attempt);
   Row& row = rows_[attempt.config];
   row.note(attempt.status);
   Entry& entry = row.entries[attempt.shape];
   ++entry.attempts;
   entry.is_expected = false;
-  if (attempt.status != Status::ok) return;
-  rankings_[attempt.shape].erase({entry.median_us, attempt.config});
-  entry.times_us.push_back(attempt.time_us);
-  entry.median_us = median(entry.times_us);
-  if (!is_baseline(attempt.config)) rankings_[attempt.shape].emplace(entry.median_us, attempt.config);
+  if (attempt.status != Status::ok) return false;
+  const bool is_first = !entry.standing;
+  if (is_first) entry.standing = {attempt.time_us, attempt.time_us, attempt.time_us};
+  if (is_baseline(attempt.config)) return false;
+  Column& column = columns_[attempt.shape];
+  column.times.push_back(attempt);
+  column.alone = attempt.comparison != 0 ? 0 : column.alone + 1;
+  if (is_first) column.ranking.emplace(attempt.time_us, attempt.config);
+  return !is_first || attempt.comparison != 0;
+}
+
+void TuningHistory::rank_again(std::size_t shape) {
+  Column& column = columns_[shape];
+  column.ranking.clear();
+  for (auto& [config, standing] : standings_of(column.times)) {
+    column.ranking.emplace(standing.ranked_us, config);
+    rows_[config].entries[shape].standing = std::move(standing);
+  }
 }
 
 bool TuningHistory::is_ruled_out(std::size_t config) const {
@@ -115,10 +164,10 @@ bool TuningHistory::suits(const Kernel& kernel, std::size_t shape) const {
   return kernel.hint_condition().holds(scopes_[shape]) && kernel.guard().holds(scopes_[shape]);
 }
 
-std::optional<double> TuningHistory::time_us(std::size_t config, std::size_t shape) const {
+std::optional<double> TuningHistory::ranked_us(std::size_t config, std::size_t shape) const {
   const auto entry = rows_[config].entries.find(shape);
-  if (entry == rows_[config].entries.end() || entry->second.times_us.empty()) return std::nullopt;
-  return entry->second.median_us;
+  const bool has_standing = entry != rows_[config].entries.end() && entry->second.standing;
+  return has_standing ? std::optional(standing(config, shape).ranked_us) : std::nullopt;
 }
 
 std::size_t TuningHistory::times_measured(std::size_t config, std::size_t shape) const {
@@ -128,12 +177,13 @@ std::size_t TuningHistory::times_measured(std::size_t config, std::size_t shape)
 
 std::optional<double> TuningHistory::best_us(std::size_t shape) const {
   const std::vector<std::size_t> first = ranking(shape, 1);
-  return first.empty() ? std::nullopt : time_us(first.front(), shape);
+  return first.empty() ? std::nullopt : ranked_us(first.front(), shape);
 }
 
 std::vector<std::size_t> TuningHistory::ranking(std::size_t shape, std::size_t most) const {
   std::vector<std::size_t> configs;
-  for (auto entry = rankings_[shape].begin(); entry != rankings_[shape].end() && configs.size() < most; ++entry) {
+  const auto& ranked = columns_[shape].ranking;
+  for (auto entry = ranked.begin(); entry != ranked.end() && configs.size() < most; ++entry) {
     if (!is_ruled_out(entry->second)) configs.push_back(entry->second);
   }
   return configs;

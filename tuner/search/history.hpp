@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/timings.hpp"
+#include "heuristics/table/standings.hpp"
 #include "kernels/kernel.hpp"
 
 namespace gemmsmith {
@@ -33,6 +34,8 @@ class TuningHistory {
   [[nodiscard]] bool contains(const std::string& config_text) const;
   /// The index of the configuration, which is added if it is new.
   std::size_t add(const Config& config);
+  /// Adds the choices of the included selectors for this kind of device, and returns their indices.
+  std::vector<std::size_t> add_included();
   /// Adds the manifests' starting points for this device, and returns their indices.
   std::vector<std::size_t> add_starts();
   /// Adds the baseline, if it is among the families.
@@ -41,7 +44,10 @@ class TuningHistory {
   void expect(std::size_t config, std::size_t shape) { rows_[config].entries[shape].is_expected = true; }
   /// It will not be measured after all.
   void give_up(std::size_t config, std::size_t shape) { rows_[config].entries[shape].is_expected = false; }
+  [[nodiscard]] bool is_expected(std::size_t config, std::size_t shape) const;
   void record(const Attempt& attempt);
+  /// A number for attempts that are timed side by side.
+  std::size_t new_comparison() { return ++last_comparison_; }
   /// Nothing more is tried on the shape in this run.
   void close(std::size_t shape) { closed_.insert(shape); }
   [[nodiscard]] bool is_closed(std::size_t shape) const { return closed_.contains(shape); }
@@ -61,8 +67,17 @@ class TuningHistory {
   /// Whether a new configuration is legal and promising on a shape.
   [[nodiscard]] bool suits(const Kernel& kernel, std::size_t shape) const;
 
-  [[nodiscard]] std::optional<double> time_us(std::size_t config, std::size_t shape) const;
+  /// Like the next, it only ranks; see heuristics/table/standings.hpp.
+  [[nodiscard]] std::optional<double> ranked_us(std::size_t config, std::size_t shape) const;
   [[nodiscard]] std::optional<double> best_us(std::size_t shape) const;
+  /// Of a configuration that has a time on the shape.
+  [[nodiscard]] const Standing& standing(std::size_t config, std::size_t shape) const {
+    return rows_[config].entries.at(shape).standing.value();
+  }
+  /// The successful attempts on a shape, without the baseline's.
+  [[nodiscard]] const std::vector<Attempt>& times_on(std::size_t shape) const { return columns_[shape].times; }
+  /// How many of them this run has taken alone since the shape's last comparison.
+  [[nodiscard]] std::size_t alone_since_comparison(std::size_t shape) const { return columns_[shape].alone; }
   [[nodiscard]] std::size_t times_measured(std::size_t config, std::size_t shape) const;
   /// The configurations with a time on the shape, fastest first, without the baseline and those ruled out.
   [[nodiscard]] std::vector<std::size_t> ranking(std::size_t shape, std::size_t most = SIZE_MAX) const;
@@ -71,8 +86,7 @@ class TuningHistory {
   struct Entry {
     std::size_t attempts = 0;
     bool is_expected = false;
-    std::vector<double> times_us;
-    double median_us = 0;
+    std::optional<Standing> standing = {};
   };
   struct Row {
     Expression guard, hint_condition;
@@ -85,14 +99,24 @@ class TuningHistory {
 
     void note(Status status);
   };
+  struct Column {
+    std::vector<Attempt> times;
+    std::set<std::pair<double, std::size_t>> ranking;  ///< ranked times, with their configurations
+    std::size_t alone = 0;
+  };
+
+  /// Returns whether the shape has to be ranked again.
+  bool add_attempt(const Attempt& attempt);
+  void rank_again(std::size_t shape);
 
   Timings timings_;
-  std::vector<Scope> scopes_;                                       ///< by shape
-  std::vector<Row> rows_;                                           ///< by configuration
-  std::vector<std::set<std::pair<double, std::size_t>>> rankings_;  ///< by shape: times, with their configurations
-  std::unordered_multimap<std::string, std::size_t> index_of_;      ///< imported families may share a text
+  std::vector<Scope> scopes_;                                   ///< by shape
+  std::vector<Row> rows_;                                       ///< by configuration
+  std::vector<Column> columns_;                                 ///< by shape
+  std::unordered_multimap<std::string, std::size_t> index_of_;  ///< imported families may share a text
   std::function<bool(std::size_t, const Problem&)> exists_;
   std::set<std::size_t> closed_;
+  std::size_t last_comparison_ = 0;
 };
 
 }  // namespace gemmsmith

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "heuristics/fit/fit_tree.hpp"
 #include "heuristics/fit/shortlist.hpp"
 #include "heuristics/table/estimate.hpp"
 #include "tuner/constants.hpp"
@@ -16,7 +17,7 @@ std::vector<std::size_t> competitive_configs(const TuningHistory& history) {
   std::vector<std::size_t> merit(all.configs.size());
   for (const Attempt& attempt : all.attempts) ++merit[attempt.config];
   for (std::size_t shape = 0; shape < all.shapes.size(); ++shape) {
-    for (const std::size_t config : history.ranking(shape, kSearch.finalists)) merit[config] += kSearch.finalist_merit;
+    for (const std::size_t config : history.ranking(shape, kSearch.side_by_side)) merit[config] += kSearch.front_merit;
   }
   std::vector<std::size_t> competitive;
   for (std::size_t config = 0; config < all.configs.size(); ++config) {
@@ -67,24 +68,17 @@ Trials PortfolioEvaluator::open_cells(std::span<const std::size_t> shapes, std::
   return trials;
 }
 
-Trials PortfolioEvaluator::finalists(std::span<const std::size_t> shapes, std::size_t quota) const {
-  Trials trials;
-  for (const std::size_t shape : shapes) {
-    if (trials.size() >= quota) break;
-    std::vector<std::size_t> front;
-    for (const std::size_t config : history_.ranking(shape)) {
-      if (*history_.time_us(config, shape) > kSearch.close * *history_.best_us(shape) ||
-          front.size() == kSearch.finalists) {
-        break;
-      }
-      if (front.size() < kSearch.finalists / 2 || has(config)) front.push_back(config);
-    }
-    const auto is_unconfirmed = [&](std::size_t config) { return history_.times_measured(config, shape) < 2; };
-    if (front.size() > 1 && !history_.is_closed(shape) && std::ranges::any_of(front, is_unconfirmed)) {
-      trials.push_back({shape, front});
-    }
+std::vector<std::size_t> PortfolioEvaluator::finalists(bool adds_spares) const {
+  if (members_.size() <= 1) return members_;
+  const std::vector<std::size_t> kept = competitive_configs(history_);
+  const TimingTable table(history_.timings().with_configs(kept));
+  std::vector<std::size_t> finalists;
+  if (table.timed_shapes().empty()) return finalists;
+  for (const Candidate* choice : fit_tree(table, table.timed_shapes(), {}).sources) {
+    if (choice != nullptr) finalists.push_back(kept[choice->config]);
   }
-  return trials;
+  if (adds_spares) finalists.insert(finalists.end(), members_.begin(), members_.end());
+  return finalists;
 }
 
 }  // namespace gemmsmith

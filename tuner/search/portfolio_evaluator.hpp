@@ -26,8 +26,9 @@ class PortfolioEvaluator {
   [[nodiscard]] Trials likely_winners(std::span<const std::size_t> shapes, std::size_t quota) const;
   /// The most useful configurations, whatever their chances.
   [[nodiscard]] Trials all_chosen(std::span<const std::size_t> shapes, std::size_t quota) const;
-  /// The least of many noisy times flatters its configuration, so the front of each shape is timed once more.
-  [[nodiscard]] Trials finalists(std::span<const std::size_t> shapes, std::size_t quota) const;
+
+  /// The choices of a tree that is fitted now. With `adds_spares`, the rest of the portfolio follows them.
+  [[nodiscard]] std::vector<std::size_t> finalists(bool adds_spares) const;
 
  private:
   [[nodiscard]] Trials open_cells(std::span<const std::size_t> shapes, std::size_t quota, std::size_t members,

@@ -3,8 +3,11 @@
 #include <algorithm>
 #include <numeric>
 
+#include <map>
 #include "tuner/constants.hpp"
+#include "tuner/search/edges.hpp"
 #include "tuner/search/shapes.hpp"
+#include "tuner/search/side_by_side.hpp"
 
 namespace gemmsmith {
 namespace {
@@ -22,10 +25,11 @@ Search::Search(TuningHistory& history, std::size_t own_shapes, std::uint64_t see
       generator_(history, random_),
       portfolio_(history),
       width_(width),
-      is_rerun_(!history.timings().attempts.empty()),
+
       own_(representative_order(std::span(history.timings().shapes).first(own_shapes))),
       nearby_(history.shape_count() - own_shapes),
       probe_count_(std::min(kSearch.probes, own_shapes)),
+      included_(history.add_included()),
       starts_(history.add_starts()) {
   std::iota(nearby_.begin(), nearby_.end(), own_shapes);
   for (std::size_t shape = 0; shape < history.shape_count(); ++shape) {
@@ -40,48 +44,63 @@ Search::Search(TuningHistory& history, std::size_t own_shapes, std::uint64_t see
 Batch Search::next(double progress) {
   Batch batch = choose(progress);
   arrange(batch.trials);
+  for (const Trial& trial : batch.trials) {
+    if (!trial.variant) (trial.configs.size() > 1 ? timed_side_by_side_ : timed_alone_) += trial.configs.size();
+  }
   return batch;
 }
 
 Batch Search::choose(double progress) {
   Batch batch;
   const auto offers = [&](std::string_view phase, Trials trials) {
-    batch = {phase, std::move(trials), phase == "start" || phase == "baseline"};
+    batch = {phase, std::move(trials)};
     return !batch.trials.empty();
   };
-  if (offers("start", first_results()) || offers("start", starting_points())) return batch;
-  const bool is_exploring = progress < kSearch.explore_until;
-  // A rerun explores first: a baseline that was too slow for the last budget would otherwise use up this one too.
-  if (!(is_rerun_ && is_exploring) && offers("baseline", baseline())) return batch;
-  if (is_exploring && offers("explore", explore())) return batch;
+  if (offers("start", first_results()) || offers("start", starting_points(included_)) ||
+      offers("start", starting_points(starts_))) {
+    return batch;
+  }
+  // On a slow device the start can take much of a budget, and the later phases share what it leaves.
+  start_share_ = std::min(start_share_, progress);
+  const double searched = (progress - start_share_) / (1 - start_share_);
+  if (check_rounds_ < kSearch.checks_from.size() && progress >= kSearch.checks_from.at(check_rounds_)) {
+    ++check_rounds_;
+    plan_checks();
+  }
+  if (offers("check", checks()) || offers("compare", comparisons(false))) return batch;
+  if (searched < kSearch.explore_until && offers("explore", explore())) return batch;
 
   portfolio_.update();
-  if (progress < kSearch.refine_until && offers("refine", refine())) return batch;
-  if (offers("baseline", baseline()) || offers("finish", finish())) return batch;
+  if (searched < kSearch.refine_until && offers("refine", refine())) return batch;
+  if (offers("finish", finish())) return batch;
   if (offers("nearby", go_nearby(progress < kSearch.new_configs_until)) || offers("refine", try_new_configs(width_))) {
     return batch;
   }
   if (offers("finish", whatever_is_left(own_))) return batch;
   portfolio_.update(true);
-  if (!offers("finish", finish())) offers("nearby", go_nearby(false));
+  if (offers("finish", finish()) || offers("nearby", go_nearby(false))) return batch;
+  if (offers("compare", comparisons(true)) || offers("compare", comparisons(true, true))) return batch;
+  plan_checks();
+  offers("check", checks());
   return batch;
 }
 
-/// One configuration on every shape that has no time yet, so that even the smallest budget gives a selector.
+/// One configuration on each shape that has no time yet, so that even the smallest budget gives a selector. On a large
+/// workload that would leave nothing for comparing, so only the probes get it.
 Trials Search::first_results() {
   const auto is_general = [&](std::size_t start) {
     return history_.kernel(history_.config(start)).guard().constant() == 1;
   };
   const auto general = std::ranges::find_if(starts_, is_general);
   Trials trials;
-  if (general != starts_.end()) ask(*general, own_, trials);
+  if (general != starts_.end()) ask(*general, own_.size() <= kSearch.sample ? SomeShapes(own_) : probes(), trials);
   std::erase_if(trials, [&](const Trial& trial) { return history_.best_us(trial.shape).has_value(); });
   return trials;
 }
 
-Trials Search::starting_points() {
+Trials Search::starting_points(const std::vector<std::size_t>& starts) {
   Trials trials;
-  for (const std::size_t start : starts_) ask(start, probes(), trials);
+  for (const std::size_t start : starts) ask(start, probes(), trials);
   std::erase_if(trials, [&](const Trial& trial) { return !history_.is_promising(trial.configs[0], trial.shape); });
   return trials;
 }
@@ -89,6 +108,42 @@ Trials Search::starting_points() {
 Trials Search::baseline() {
   Trials trials;
   if (const auto stock = history_.add_baseline()) ask(*stock, own_, trials);
+  std::erase_if(trials, [&](const Trial& trial) { return !history_.best_us(trial.shape); });
+  std::ranges::stable_sort(std::span(trials).first(std::min(trials.size(), kSearch.sample)), {},
+                           [&](const Trial& trial) { return history_.problem(trial.shape).flops(); });
+  return trials;
+}
+
+/// They keep to their share of the measurements until nothing else is left.
+Trials Search::comparisons(bool is_last, bool is_thorough) {
+  const double allowed = kSearch.side_by_side_share * static_cast<double>(timed_alone_ + timed_side_by_side_);
+  const std::size_t room = std::max(static_cast<std::size_t>(allowed), timed_side_by_side_) - timed_side_by_side_;
+  const auto is_member = [&](std::size_t config) { return portfolio_.has(config); };
+  return side_by_side(history_, own_, is_last ? width_ : room / kSearch.side_by_side, {is_member, is_thorough});
+}
+
+/// Each finalist's first variant comes before any one's second, since the budget may end.
+void Search::plan_checks() {
+  if (history_.is_limited()) return;
+  portfolio_.update(true);
+  std::multimap<std::size_t, Trial> by_place;
+  // A GPU's builds cost the search nothing, so there it checks what a later fit might choose as well.
+  for (const std::size_t config : portfolio_.finalists(!history_.timings().device.is_cpu())) {
+    std::size_t shape = 0;
+    while (!history_.ranked_us(config, shape)) ++shape;
+    if (!finalists_.insert(config).second) continue;
+    std::size_t place = 0;
+    for (const Problem& variant : variants_of(history_.kernel(history_.config(config)), history_.problem(shape))) {
+      by_place.emplace(place++, Trial{shape, {config}, variant});
+    }
+  }
+  for (const auto& entry : by_place) unchecked_.push_back(entry.second);
+}
+
+Trials Search::checks() {
+  const auto end = unchecked_.begin() + static_cast<std::ptrdiff_t>(std::min(unchecked_.size(), width_));
+  Trials trials(unchecked_.begin(), end);
+  unchecked_.erase(unchecked_.begin(), end);
   return trials;
 }
 
@@ -122,7 +177,7 @@ Trials Search::finish() {
   Trials trials = portfolio_.likely_winners(own_, width_);
   if (trials.empty()) trials = portfolio_.all_chosen(own_, width_ * kSearch.trials_per_build);
   if (trials.empty() && history_.config_count() <= kSearch.few_configs) trials = whatever_is_left(own_);
-  return trials.empty() && !history_.is_limited() ? portfolio_.finalists(own_, width_) : trials;
+  return trials;
 }
 
 Trials Search::go_nearby(bool may_try_new) {
@@ -197,7 +252,9 @@ Trials Search::whatever_is_left(SomeShapes shapes) {
   }
   Trials trials;
   for (std::size_t i = 0; i < shapes.size() && trials.size() < width_ * kSearch.trials_per_build; ++i) {
-    for (std::size_t config = 0; config < history_.config_count(); ++config) ask(config, shapes.subspan(i, 1), trials);
+    for (std::size_t config = 0; config < history_.config_count(); ++config) {
+      if (!history_.is_baseline(config)) ask(config, shapes.subspan(i, 1), trials);
+    }
   }
   return trials;
 }
@@ -208,7 +265,7 @@ Search::Shapes Search::leaders_of(std::size_t shape) const {
   std::erase_if(leaders, [&](std::size_t config) { return history_.is_specialised(config); });
   while (leaders.size() > kSearch.leaders) leaders.pop_back();
   while (leaders.size() > 1 &&
-         *history_.time_us(leaders.back(), shape) > kSearch.close * *history_.time_us(leaders[0], shape)) {
+         *history_.ranked_us(leaders.back(), shape) > kSearch.close * *history_.ranked_us(leaders[0], shape)) {
     leaders.pop_back();
   }
   return leaders;
@@ -222,8 +279,9 @@ void Search::ask(std::size_t config, SomeShapes shapes, Trials& trials) const {
 
 /// Drops repeats. Small shapes go first: a configuration that hangs or is wrong then shows it cheaply.
 void Search::arrange(Trials& trials) const {
-  std::set<std::pair<std::size_t, Shapes>> seen;
-  std::erase_if(trials, [&](const Trial& trial) { return !seen.emplace(trial.shape, trial.configs).second; });
+  std::set<std::tuple<std::size_t, Shapes, std::optional<Problem>>> seen;
+  std::erase_if(trials,
+                [&](const Trial& trial) { return !seen.emplace(trial.shape, trial.configs, trial.variant).second; });
   std::ranges::stable_sort(
       trials, {}, [&](const Trial& trial) { return std::pair(history_.problem(trial.shape).flops(), trial.shape); });
 }

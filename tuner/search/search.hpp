@@ -2,11 +2,14 @@
 //
 // A build costs as much as many measurements, so every configuration starts on one shape and earns more:
 //
-//   start     the manifests' starting points, and the baseline on every shape
+//   start     the included selectors' configurations, and the manifests' starting points
 //   explore   new configurations on a few probe shapes; the leaders run on all probes
 //   refine    the best set so far runs on further shapes; new configurations on any of them, and leaders spread
-//   finish    the set that a selector would use runs on all shapes, and close finalists are timed side by side
+//   finish    the set that a selector would use runs on all shapes
 //   nearby    the same set runs on shapes around and between the user's
+//   check     the choices of a tree are verified with batches and transposes
+//
+// Throughout, a share of the measurements compares close candidates side by side.
 #pragma once
 
 #include <set>
@@ -21,8 +24,7 @@ namespace gemmsmith {
 
 struct Batch {
   std::string_view phase;
-  Trials trials;              ///< none once there is nothing left to measure
-  bool is_essential = false;  ///< even the smallest budget needs them, so nothing is measured twice before them
+  Trials trials;  ///< none once there is nothing left to measure
 };
 
 class Search {
@@ -34,6 +36,9 @@ class Search {
   /// `progress` is the share of the budget that is spent.
   Batch next(double progress);
 
+  /// The baseline on the user's shapes that have a time: a sample of them first, and of that the smallest.
+  Trials baseline();
+
  private:
   using Shapes = std::vector<std::size_t>;
   using SomeShapes = std::span<const std::size_t>;
@@ -41,8 +46,10 @@ class Search {
   Batch choose(double progress);
 
   Trials first_results();
-  Trials starting_points();
-  Trials baseline();
+  Trials starting_points(const std::vector<std::size_t>& starts);
+  Trials comparisons(bool is_last, bool is_thorough = false);
+  void plan_checks();
+  Trials checks();
   Trials explore();
   Trials refine();
   Trials finish();
@@ -61,12 +68,17 @@ class Search {
   CandidateGenerator generator_;
   PortfolioEvaluator portfolio_;
   std::size_t width_;
-  bool is_rerun_;
+
   Shapes own_;  ///< the most representative first
   Shapes nearby_;
   std::size_t probe_count_;
   std::vector<ShapeEmbedding> embeddings_;
-  std::vector<std::size_t> starts_;
+  std::vector<std::size_t> included_, starts_;
+  std::size_t timed_alone_ = 0, timed_side_by_side_ = 0;  ///< that this run has asked for
+  double start_share_ = 0.9;                              ///< of the budget that the start took, or this at most
+  std::size_t check_rounds_ = 0;
+  std::set<std::size_t> finalists_;  ///< whose checks have been planned
+  Trials unchecked_;
   std::set<std::size_t> exhausted_;  ///< shapes for which no new configuration can be found
   bool knows_space_ = false;         ///< every configuration has run on the first probes
 };

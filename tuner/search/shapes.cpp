@@ -38,18 +38,24 @@ std::vector<std::size_t> representative_order(std::span<const Shape> shapes) {
   std::vector<std::size_t> order;
   for (const auto& entry : draws) order.push_back(entry.second);
 
-  // The front is then sorted by greedy k-medoids.
+  // The front is then sorted by greedy k-medoids, in which a shape that is called more than most counts for more.
   const std::span front = std::span(order).first(std::min(order.size(), kSearch.medoid_sample));
   const std::vector<ShapeEmbedding> embeddings = embeddings_of(problems_of(shapes));
   std::vector<float> gaps(shapes.size(), std::numeric_limits<float>::infinity());
   const auto gap_with = [&](std::size_t medoid, std::size_t shape) {
     return std::min(gaps[shape], embeddings[medoid].distance_to(embeddings[shape]));
   };
+  double mean_count = 0;
+  for (const std::size_t shape : front)
+    mean_count += static_cast<double>(shapes[shape].count) / static_cast<double>(front.size());
+  const auto weight_of = [&](std::size_t shape) {
+    return std::max(static_cast<double>(shapes[shape].count) / std::max(mean_count, 1.0), 1.0);
+  };
   for (std::size_t taken = 0; taken < std::min(front.size(), kSearch.medoids); ++taken) {
     std::pair<double, std::size_t> best{std::numeric_limits<double>::infinity(), taken};
     for (std::size_t i = taken; i < front.size(); ++i) {
       double cost = kSearch.medoid_size_penalty * std::log2(shapes[front[i]].problem.flops());
-      for (const std::size_t shape : front) cost += gap_with(front[i], shape);
+      for (const std::size_t shape : front) cost += weight_of(shape) * gap_with(front[i], shape);
       best = std::min(best, {cost, i});
     }
     std::swap(front[taken], front[best.second]);

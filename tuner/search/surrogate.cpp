@@ -27,10 +27,19 @@ ParameterValues numbers_in(const std::string& name) {
 
 }  // namespace
 
+std::map<std::string, std::size_t> grid_axes(const Kernel& kernel) {
+  std::map<std::string, std::size_t> axes;
+  for (std::size_t axis = 0; const Expression& items : kernel.grid()) {
+    for (const std::string& name : items.names()) axes.emplace(name, axis);
+    ++axis;
+  }
+  return axes;
+}
+
 const Surrogate::Traits& Surrogate::traits_of(Learner& learner, const Config& config) const {
   if (const auto known = learner.traits.find(config.text); known != learner.traits.end()) return known->second;
   const Kernel kernel = history_.kernel(config);
-  Traits traits{{}, kernel.grid(), kernel.work_group()};
+  Traits traits{{}, kernel.grid(), kernel.work_group(), grid_axes(kernel)};
   for (const auto& [name, value] : config.parameters.empty() ? numbers_in(config.text) : config.parameters) {
     const std::size_t column = learner.columns.try_emplace(name, learner.columns.size()).first->second;
     if (column >= kSearch.most_parameters) continue;
@@ -51,6 +60,10 @@ void Surrogate::describe(Learner& learner, const Config& config, std::size_t sha
     items *= size;
   }
   const double all_groups = groups[0] * groups[1] * groups[2];
+  // Which axis runs along the rows differs among the families.
+  const auto groups_along = [&](const char* size) {
+    return traits.axes.contains(size) ? groups.at(traits.axes.at(size)) : 1;
+  };
   const auto [m, n, k, b] = std::array{p.m, p.n, p.k, p.b};
   const auto real = [](std::int64_t size) { return static_cast<double>(size); };
   const std::array<double, kShapeInputs> values{real(m),
@@ -63,8 +76,8 @@ void Surrogate::describe(Learner& learner, const Config& config, std::size_t sha
                                                 items,
                                                 all_groups,
                                                 items * all_groups,
-                                                real(n) / groups[0],
-                                                real(m) / groups[1],
+                                                real(n) / groups_along("n"),
+                                                real(m) / groups_along("m"),
                                                 real(m) * real(n) * real(b) / (items * groups[0] * groups[1])};
   std::ranges::transform(values, inputs.begin(), octaves);
   std::copy_n(traits.parameters.begin(), std::min(traits.parameters.size(), inputs.size() - kShapeInputs),
@@ -98,7 +111,7 @@ void Surrogate::learn(Learner& learner, const std::vector<std::pair<std::size_t,
     describe(learner, history_.config(config), shape, inputs.add_row());
 
     targets.add_row()[0] = static_cast<float>(
-        std::pow(*history_.best_us(shape) / *history_.time_us(config, shape), kSearch.speed_exponent));
+        std::pow(*history_.best_us(shape) / *history_.ranked_us(config, shape), kSearch.speed_exponent));
   }
   learner.forest.emplace(inputs, targets, kSearch.surrogate_trees, random_);
 }

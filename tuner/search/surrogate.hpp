@@ -11,6 +11,9 @@
 
 namespace gemmsmith {
 
+/// For each size, the first axis of the kernel's grid that grows with it.
+std::map<std::string, std::size_t> grid_axes(const Kernel& kernel);
+
 /// A forest for each family, over its parameters, the shape, and the launch that the two make.
 class Surrogate {
  public:
@@ -28,6 +31,7 @@ class Surrogate {
     std::vector<float> parameters;  ///< in the order of the family's `columns`
     std::array<Expression, 3> grid;
     Extent work_group;
+    std::map<std::string, std::size_t> axes;
   };
   struct Learner {
     std::map<std::string, std::size_t> columns;

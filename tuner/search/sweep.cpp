@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "tuner/constants.hpp"
+#include "tuner/search/side_by_side.hpp"
 
 namespace gemmsmith {
 
@@ -27,7 +28,7 @@ Batch Sweep::next() {
     trials = open_cells();
   }
   if (!trials.empty()) return {"sweep", std::move(trials)};
-  return {"finish", PortfolioEvaluator(history_).finalists(shapes_, SIZE_MAX)};
+  return {"finish", side_by_side(history_, shapes_, SIZE_MAX, {.most_meetings = 1})};
 }
 
 /// By configuration, so that the first can run while the others are built.

@@ -4,14 +4,17 @@
 #include <cstddef>
 #include <optional>
 #include <vector>
+#include "core/problem.hpp"
 
 namespace gemmsmith {
 
 struct Trial {
   std::size_t shape;
-  std::vector<std::size_t> configs;           ///< several are finalists, to be timed carefully and interleaved
-  std::optional<std::size_t> reference = {};  ///< is timed beside them, if the device drifts
-  bool is_suspect = false;  ///< it may have killed an earlier run, so no other worker may touch it first
+  std::vector<std::size_t> configs;  ///< several are timed side by side
+  /// If set, nothing is timed: the configuration is verified at the edges of this variant of the shape.
+  std::optional<Problem> variant = {};
+  /// No other worker may build it first: it may have killed an earlier run, or may have to be cut short.
+  bool builds_in_timer = false;
 };
 
 using Trials = std::vector<Trial>;

@@ -11,6 +11,13 @@ Budget Budget::part(std::size_t parts) const {
   return part;
 }
 
+Budget Budget::share(double of_all) const {
+  Budget share(std::nullopt, std::nullopt);
+  if (time_) share.time_ = *time_ * of_all;
+  if (measurements_) share.measurements_ = static_cast<std::size_t>(static_cast<double>(*measurements_) * of_all);
+  return share;
+}
+
 bool Budget::allows(std::size_t more_measurements) const {
   return !measurements_ || measured_ + more_measurements <= *measurements_;
 }

@@ -17,6 +17,8 @@ class Budget {
   /// An equal part of what is left, for the first of `parts` tasks.
   [[nodiscard]] Budget part(std::size_t parts) const;
 
+  /// This share of the whole, starting now.
+  [[nodiscard]] Budget share(double of_all) const;
   /// That much of the time so far does not count.
   void refund(Clock::duration time) { start_ += time; }
   void count_measurement() { ++measured_; }

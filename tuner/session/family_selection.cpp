@@ -8,11 +8,11 @@
 namespace gemmsmith {
 
 std::vector<Family> choose_families(const Catalog& catalog, const std::vector<std::string>& names,
-                                    const std::set<std::string>& backends) {
+                                    const std::set<std::string>& backends, bool adds_baseline) {
   std::set<std::string> chosen(names.begin(), names.end());
   for (const auto& [name, family] : catalog.all()) {
     if (names.empty() && family.swept_by_default) chosen.insert(name);
-    if (family.role == Role::baseline && backends.contains(family.library)) chosen.insert(name);
+    if (adds_baseline && family.role == Role::baseline && backends.contains(family.library)) chosen.insert(name);
   }
   std::vector<Family> families;
   for (const std::string& name : chosen) {

@@ -10,9 +10,10 @@
 
 namespace gemmsmith {
 
-/// The named families, or else those that are swept by default, and the baseline if the worker has its back end.
+/// The named families, or else those that are swept by default, and the baseline if it is wanted and the worker has
+/// its back end.
 std::vector<Family> choose_families(const Catalog& catalog, const std::vector<std::string>& names,
-                                    const std::set<std::string>& backends);
+                                    const std::set<std::string>& backends, bool adds_baseline = true);
 
 struct FamilySupport {
   bool can_run = false;                   ///< at least one of the tunable families

@@ -8,9 +8,12 @@
 namespace gemmsmith {
 namespace {
 
-SearchConstants::Rounds rounds_for(const Trial& trial) {
-  if (trial.configs.size() > 1) return kSearch.finalist_rounds;
-  return trial.reference ? kSearch.paired_rounds : kSearch.quick_rounds;
+/// `compare` needs some cells that a tuning of release 0.1 has too: the first on a shape, and its fastest.
+bool adds_host_warm(const Trial& trial, const TuningHistory& history) {
+  if (history.timings().method == kHostWarm || history.timings().shapes[trial.shape].count == 0) return false;
+  if (trial.configs.size() == 1) return history.times_on(trial.shape).size() < kSearch.host_warm_cells;
+  return std::ranges::any_of(
+      trial.configs, [&](std::size_t config) { return history.standing(config, trial.shape).compared_us.empty(); });
 }
 
 bool is_failure(const Outcome& outcome) {
@@ -19,10 +22,10 @@ bool is_failure(const Outcome& outcome) {
 
 }  // namespace
 
-LiveDevice::LiveDevice(WorkerSetup setup, std::size_t jobs, Seconds cooldown, Heartbeat heartbeat, Progress& progress)
+LiveDevice::LiveDevice(WorkerSetup setup, std::size_t jobs, Heartbeat heartbeat, Progress& progress)
     : setup_(std::move(setup)),
       jobs_(jobs),
-      cooldown_(cooldown),
+
       heartbeat_(std::move(heartbeat)),
       progress_(progress),
       timer_(setup_, heartbeat_) {
@@ -37,8 +40,13 @@ std::size_t LiveDevice::begin(TuningHistory& history) {
   if (!pool_ || device.is_cpu()) pool_.emplace(setup_, jobs_ > 0 ? jobs_ : default_jobs(device, setup_.cores));
   pool_->drop_waiting();
   builds_.clear();
-  failed_probes_.clear();
-  drift_.emplace(history, is_drifting_);
+  // The driver then has the baseline in its cache when its turn comes.
+  if (const Family* baseline = history.timings().baseline(); baseline != nullptr && !device.is_cpu()) {
+    const Kernel kernel = history.kernel(baseline->configure({}));
+    for (std::size_t shape = 0; shape < history.shape_count() && !kernel.unsupported_reason(); ++shape) {
+      pool_->submit(kernel, history.problem(shape));
+    }
+  }
   lookahead_ = device.is_cpu() ? 0 : kSearch.builds_per_job * pool_->size();
   return std::max(kSearch.builds_per_job * pool_->size(), kSearch.least_width);
 }
@@ -62,20 +70,16 @@ std::size_t LiveDevice::pick(const std::deque<Trial>& waiting, const TuningHisto
 }
 
 std::vector<Outcome> LiveDevice::measure(const Trial& trial, TuningHistory& history) {
-  Trial paired = trial;
-  paired.reference = drift_.value().reference_for(trial.shape);
-  std::vector<Outcome> outcomes = build_and_time(paired, history);
-  if (drift_.value().is_doubtful(paired, outcomes)) outcomes = middle_of_three(outcomes, paired, history);
   const std::size_t first = trial.configs.front();
-  if (outcomes.front().status == Status::ok && !history.is_baseline(first)) {
-    if (auto failure = failure_at_edges(history.kernel(history.config(first)), history.problem(trial.shape))) {
-      outcomes.front() = std::move(*failure);
-    }
+  std::vector<Outcome> outcomes;
+  if (!trial.variant) outcomes = build_and_time(trial, history);
+  if (trial.variant || (outcomes.size() == 1 && outcomes.front().status == Status::ok && !history.is_baseline(first))) {
+    const Problem problem = trial.variant.value_or(history.problem(trial.shape));
+    if (auto failure = failure_at_edges(history.kernel(history.config(first)), problem, !trial.variant))
+      outcomes = {*failure};
   }
   // Nothing is blamed for a device that has stopped working. To the history, a shape that did not load is closed.
   if (history.is_closed(trial.shape) || std::ranges::any_of(outcomes, is_failure)) require_health();
-  drift_.value().correct(paired, outcomes);
-  last_slowdown_ = outcomes.front().slowdown.value_or(last_slowdown_);
   return outcomes;
 }
 
@@ -83,7 +87,6 @@ std::vector<Outcome> LiveDevice::build_and_time(const Trial& trial, TuningHistor
   const std::size_t first = trial.configs.front();
   const Build& build = build_for(trial, history);
   if (trial.configs.size() == 1) {
-    if (const auto known = failed_probes_.extract({first, trial.shape})) return {known.mapped()};
     // The timing worker has the last word on a build that was for another shape, or that overlapped an incident.
     const Outcome built = await(build);
     if (is_failure(built) && !history.has_time(first) && build.incidents_before == incidents_) return {built};
@@ -92,44 +95,22 @@ std::vector<Outcome> LiveDevice::build_and_time(const Trial& trial, TuningHistor
     history.close(trial.shape);
     return {load};
   }
-  std::vector<Outcome> outcomes = time(trial, history);
-  if (trial.reference && std::ranges::any_of(outcomes, ends_worker, &Outcome::status) &&
-      is_failure(probe({trial.shape, {*trial.reference}}, history))) {
-    return time({trial.shape, trial.configs}, history);  // it was the reference's fault
-  }
-  return outcomes;
-}
-
-/// By the reference's time. A failure ends the tries, and counts.
-std::vector<Outcome> LiveDevice::middle_of_three(const std::vector<Outcome>& first, const Trial& trial,
-                                                 TuningHistory& history) {
-  std::vector<std::vector<Outcome>> tries{first};
-  while (tries.size() < 3) {
-    pause_for(cooldown_, heartbeat_);
-    const std::vector<Outcome>& again = tries.emplace_back(build_and_time(trial, history));
-    if (!again.front().reference_us || std::ranges::any_of(again, is_failure)) return again;
-  }
-  std::ranges::sort(tries, {}, [](const std::vector<Outcome>& each) { return each.front().reference_us; });
-  return tries[1];
-}
-
-Outcome LiveDevice::probe(const Trial& trial, TuningHistory& history) {
-  pause_for(cooldown_, heartbeat_);
-  Outcome outcome = time(trial, history).front();
-  if (is_failure(outcome)) failed_probes_[{trial.configs.front(), trial.shape}] = outcome;
-  return outcome;
+  return time(trial, history);
 }
 
 std::vector<Outcome> LiveDevice::time(const Trial& trial, TuningHistory& history) {
   std::vector<Config> configs;
   for (const std::size_t config : trial.configs) configs.push_back(history.config(config));
-  const auto [rounds, round_us] = rounds_for(trial);
-  Sampling sampling{rounds, round_us};
-  if (trial.reference) sampling.reference = {history.config(*trial.reference)};
+  const bool is_on_gpu_clock =
+      history.timings().method.clock == ClockKind::device && !history.timings().device.is_cpu();
+  Sampling sampling{.rounds = configs.size() > 1 ? kSearch.side_by_side_rounds : kSearch.rounds,
+                    .round_us = is_on_gpu_clock ? kSearch.gpu_round_us : kSearch.round_us,
+                    .method = history.timings().method,
+                    .adds_host_warm = adds_host_warm(trial, history)};
   // The baseline is there for comparison, so it gets all its samples however slow it is.
   if (const auto best_us = history.best_us(trial.shape);
       best_us && configs.size() == 1 && !history.is_baseline(trial.configs[0])) {
-    sampling.cutoff_us = std::max(last_slowdown_, 1.0) * (kSearch.hopeless * *best_us + kSearch.latency_us);
+    sampling.cutoff_us = kSearch.hopeless * *best_us;
   }
 
   std::vector<Outcome> outcomes = timer_.measure(configs, history.problem(trial.shape), sampling);
@@ -137,12 +118,15 @@ std::vector<Outcome> LiveDevice::time(const Trial& trial, TuningHistory& history
   return outcomes;
 }
 
-std::optional<Outcome> LiveDevice::failure_at_edges(const Kernel& kernel, const Problem& tuned) {
-  const std::string build = fmt::format("{} {}", kernel.config().text, kernel.build_key(tuned));
+/// With `is_verified`, the problem itself need not run again.
+std::optional<Outcome> LiveDevice::failure_at_edges(const Kernel& kernel, const Problem& tuned, bool is_verified) {
+  const std::string build =
+      fmt::format("{} {} {}", kernel.config().text, kernel.build_key(tuned), is_verified ? "" : tuned.text());
   if (sound_at_edges_.contains(build)) return std::nullopt;
-  const std::vector<Problem> edges = edge_problems(kernel, tuned);
+  std::vector<Problem> edges = edge_problems(kernel, tuned);
+  if (is_verified) std::erase(edges, tuned);
   for (const Problem& edge : edges) {
-    const Sampling once{.rounds = 1, .round_us = 0, .checks_inputs = edge == edges.back()};
+    const Sampling once{.rounds = 0, .checks_inputs = edge == edges.back()};
     Outcome outcome = timer_.measure({kernel.config()}, edge, once).front();
     outcome.failed_on = edge;
     incidents_ += is_failure(outcome) ? 1 : 0;
@@ -161,37 +145,17 @@ void LiveDevice::require_health() {
   }
 }
 
-Trials LiveDevice::trials_to_repeat(std::optional<std::size_t> shape, bool is_near_end, TuningHistory& history) {
-  const auto time_anchor = [&](const Trial& anchor) { return probe(anchor, history); };
-  DriftWatch& drift = drift_.value();
-  const auto shift = shape ? drift.check_before(*shape, is_near_end, time_anchor) : drift.check_at_end(time_anchor);
-  std::erase_if(failed_probes_, [&](const auto& entry) {
-    return history.is_ruled_out(entry.first.first) || history.is_closed(entry.first.second);
-  });
-  Trials trials;
-  for (const auto& [cell, outcome] : failed_probes_) trials.push_back({cell.second, {cell.first}});
-  if (!shift) return trials;
-  is_drifting_ = true;
-  last_slowdown_ = shift->slowdown;
-  progress_.note(fmt::format(
-      "warning: the device's speed drifts: a kernel on {} now takes {:.2f} times as long. From here on, each time is "
-      "corrected by a reference that runs beside it.{}",
-      history.problem(shift->shape).text(), shift->slowdown,
-      shift->slowdown > 1 ? " If it is getting hot, --cooldown helps." : ""));
-  trials.insert(trials.end(), shift->repeats.begin(), shift->repeats.end());
-  return trials;
-}
-
 const LiveDevice::Build& LiveDevice::build_for(const Trial& trial, const TuningHistory& history) {
-  Build& build = builds_[{trial.configs.front(), trial.shape}];
+  const Problem problem = trial.variant.value_or(history.problem(trial.shape));
+  Build& build = builds_[{trial.configs.front(), problem}];
   if (build.result.valid()) return build;
-  if (trial.is_suspect) {
+  if (trial.builds_in_timer) {
     std::promise<Outcome> left_to_the_timer;
     left_to_the_timer.set_value({});
     return build = {left_to_the_timer.get_future(), incidents_};
   }
   const Kernel kernel = history.kernel(history.config(trial.configs.front()));
-  return build = {pool_.value().submit(kernel, history.problem(trial.shape)), incidents_};
+  return build = {pool_.value().submit(kernel, problem), incidents_};
 }
 
 Outcome LiveDevice::await(const Build& build) {

@@ -4,7 +4,6 @@
 #include <optional>
 
 #include "support/progress.hpp"
-#include "tuner/search/drift.hpp"
 #include "tuner/session/measurer.hpp"
 #include "tuner/transport/compile_pool.hpp"
 
@@ -13,20 +12,19 @@ namespace gemmsmith {
 class LiveDevice : public Measurer {
  public:
   /// With 0 `jobs`, the number of workers that compile follows from the cores. `heartbeat` runs during every wait.
-  LiveDevice(WorkerSetup setup, std::size_t jobs, Seconds cooldown, Heartbeat heartbeat, Progress& progress);
+  LiveDevice(WorkerSetup setup, std::size_t jobs, Heartbeat heartbeat, Progress& progress);
 
   const Device& device() override { return timer_.device(); }
   [[nodiscard]] const std::vector<Family>& families() const override { return setup_.families; }
+  TimingMethod method_for(const TimingMethod& wanted) override { return timer_.usable_method(wanted, progress_); }
   std::size_t begin(TuningHistory& history) override;
   void prepare(const Trials& trials, const TuningHistory& history) override;
   [[nodiscard]] std::size_t lookahead() const override { return lookahead_; }
   std::size_t pick(const std::deque<Trial>& waiting, const TuningHistory& history) override;
   std::vector<Outcome> measure(const Trial& trial, TuningHistory& history) override;
   void require_health() override;
-  Trials trials_to_repeat(std::optional<std::size_t> shape, bool is_near_end, TuningHistory& history) override;
 
  private:
-  using CellKey = std::pair<std::size_t, std::size_t>;  ///< of a configuration and a shape
   struct Build {
     std::shared_future<Outcome> result;
     std::size_t incidents_before;
@@ -35,26 +33,22 @@ class LiveDevice : public Measurer {
   const Build& build_for(const Trial& trial, const TuningHistory& history);
   Outcome await(const Build& build);
   std::vector<Outcome> build_and_time(const Trial& trial, TuningHistory& history);
-  std::vector<Outcome> middle_of_three(const std::vector<Outcome>& first, const Trial& trial, TuningHistory& history);
   std::vector<Outcome> time(const Trial& trial, TuningHistory& history);
-  Outcome probe(const Trial& trial, TuningHistory& history);
-  std::optional<Outcome> failure_at_edges(const Kernel& kernel, const Problem& tuned);
+
+  std::optional<Outcome> failure_at_edges(const Kernel& kernel, const Problem& tuned, bool is_verified);
 
   WorkerSetup setup_;
   std::size_t jobs_;
-  Seconds cooldown_;  ///< before an anchor, as the caller rests before a trial
+
   Heartbeat heartbeat_;
   Progress& progress_;
   WorkerClient timer_;
   std::optional<CompilePool> pool_;
-  std::map<CellKey, Build> builds_;
+  std::map<std::pair<std::size_t, Problem>, Build> builds_;  ///< by configuration and problem
   std::size_t incidents_ = 0;             ///< failures while timing, any of which may have upset the device for a while
-  std::set<std::string> sound_at_edges_;  ///< by build key
-  std::map<CellKey, Outcome> failed_probes_;  ///< to be recorded
+  std::set<std::string> sound_at_edges_;  ///< by build, and by variant
+
   std::size_t lookahead_ = 0;
-  std::optional<DriftWatch> drift_;
-  bool is_drifting_ = false;
-  double last_slowdown_ = 1;
 };
 
 }  // namespace gemmsmith

@@ -20,6 +20,8 @@ class Measurer {
   virtual const Device& device() = 0;
   [[nodiscard]] virtual const std::vector<Family>& families() const = 0;
 
+  /// The method that it will time by, if it is asked for this one.
+  virtual TimingMethod method_for(const TimingMethod& wanted) = 0;
   /// Starts on a data type. Returns how many new configurations a batch should have.
   virtual std::size_t begin(TuningHistory& history) = 0;
   /// Tells it a batch ahead of measuring.
@@ -29,15 +31,11 @@ class Measurer {
   /// The place of the trial to measure next. It may wait for one to be ready.
   virtual std::size_t pick(const std::deque<Trial>& /*waiting*/, const TuningHistory& /*history*/) { return 0; }
   /// An outcome for each configuration; or one failure, and the shape closed, if the shape itself cannot be run.
+  /// A variant gives its failure, or nothing.
   virtual std::vector<Outcome> measure(const Trial& trial, TuningHistory& history) = 0;
 
   /// Throws a Failure if it can no longer run even a kernel that is known to be good.
   virtual void require_health() {}
-  /// What it has reason to measure again, before a trial on this shape or, without one, at the end.
-  virtual Trials trials_to_repeat(std::optional<std::size_t> /*shape*/, bool /*is_near_end*/,
-                                  TuningHistory& /*history*/) {
-    return {};
-  }
 };
 
 }  // namespace gemmsmith

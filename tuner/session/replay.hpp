@@ -29,6 +29,7 @@ class Replay : public Measurer {
 
   const Device& device() override { return tables_.begin()->second.device; }
   [[nodiscard]] const std::vector<Family>& families() const override { return families_; }
+  TimingMethod method_for(const TimingMethod& /*wanted*/) override { return tables_.begin()->second.method; }
   std::size_t begin(TuningHistory& history) override;
   void prepare(const Trials& /*trials*/, const TuningHistory& /*history*/) override {}
   std::vector<Outcome> measure(const Trial& trial, TuningHistory& history) override;

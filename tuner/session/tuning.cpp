@@ -69,10 +69,11 @@ class Tuning {
     result_.shapes = share_.size();
     if (options_.database.has_parent_path()) make_folder(options_.database.parent_path());
     Database database = options_.database.empty() ? Database() : Database(options_.database, Database::Access::write);
-    Recorder recorder(database, result_.device, measurer_->families(), shapes_, settings_of(options_));
-    progress_.note(options_.replay
-                       ? fmt::format("Replaying the timings of {}", result_.device.name)
-                       : fmt::format("Tuning on {} (driver {})", result_.device.name, result_.device.driver));
+    result_.method = measurer_->method_for(wanted_method(database));
+    Recorder recorder(database, result_.device, measurer_->families(), shapes_, settings_of(options_), result_.method);
+    progress_.note(options_.replay ? fmt::format("Replaying the timings of {}", result_.device.name)
+                                   : fmt::format("Tuning on {} (driver {}), timed on {}", result_.device.name,
+                                                 result_.device.driver, result_.method.text()));
     for (const std::string& config : recorder.blamed()) {
       progress_.note(fmt::format("warning: {} was running when two tunings died, and counts as crashed", config));
     }
@@ -82,22 +83,37 @@ class Tuning {
     for (const DataType dtype : dtypes_of(share_)) {
       if (interrupted_) break;
       part_ = total_.part(dtypes_left--);
+      baseline_part_.reset();
       tune_type(dtype, database, recorder);
       recorder.clear_notes();
     }
+  }
+
+  /// Times of different methods are never pooled, so a database goes on as it was.
+  TimingMethod wanted_method(Database& database) {
+    const std::optional<TimingMethod> stored = last_method(database, result_.device.name);
+    const TimingMethod wanted = options_.method.or_else(stored.value_or(TimingMethod()));
+    if (options_.replay || !stored) return wanted;
+    if (wanted != *stored) {
+      progress_.note(fmt::format(
+          "warning: the database's last times are from {}, and will not be pooled with the new ones", stored->text()));
+    } else if (wanted != options_.method.or_else({})) {
+      progress_.note("The database goes on as it was timed so far; --clock and --cache would start it anew");
+    }
+    return wanted;
   }
 
   void open_device(const Catalog& catalog) {
     const Heartbeat beat = [this] { heartbeat(); };
     const Inventory inventory = take_inventory(options_.worker, beat);
     WorkerSetup setup{options_.worker, choose_device(inventory.devices, options_.device),
-                      choose_families(catalog, options_.families, inventory.backends), options_.timeout,
-                      inventory.cores};
+                      choose_families(catalog, options_.families, inventory.backends, options_.times_baseline),
+                      options_.timeout, inventory.cores};
     const auto advice = hidden_nvidia_advice(inventory.devices);
     if (advice && options_.worker == local_worker()) progress_.note("warning: " + *advice);
     setup.claim = &claim_.emplace(setup.command, setup.device_index, options_.reconnect, beat, progress_);
     total_ = Budget(options_.budget, options_.max_measurements);  // waiting for the device is no part of it
-    measurer_ = std::make_unique<LiveDevice>(std::move(setup), options_.jobs, options_.cooldown, beat, progress_);
+    measurer_ = std::make_unique<LiveDevice>(std::move(setup), options_.jobs, beat, progress_);
     shapes_ = options_.shapes;
     for (const std::string& note :
          check_families(measurer_->families(), !options_.families.empty(), measurer_->device(), dtypes_of(shapes_))) {
@@ -129,8 +145,9 @@ class Tuning {
     const std::vector<Shape> nearby = shapes_nearby(of_all_shards, nearby_count(of_all_shards.size()));
     std::ranges::copy(options_.shard.share_of(nearby), std::back_inserter(shapes));
     const std::vector<Family>& families = measurer_->families();
-    TuningHistory history(read_timings(database, result_.device, dtype, families, options_.timeout.count()), families,
-                          shapes);
+    TuningHistory history(
+        read_timings(database, result_.device, dtype, families, result_.method, options_.timeout.count()), families,
+        shapes);
     if (const std::size_t known = history.timings().attempts.size(); known > 0) {
       progress_.note(fmt::format("Continuing {} from {} stored measurements", name_of(dtype), known));
     }
@@ -141,7 +158,7 @@ class Tuning {
         run_batches([&] { return sweep.next(); }, 0, history, recorder);
       } else {
         Search search(history, own, options_.seed, width);
-        run_batches([&] { return search.next(part_->share_spent()); }, measurer_->lookahead(), history, recorder);
+        run_search(search, history, recorder);
       }
     } catch (const Stop&) {
       result_.is_exhausted = false;
@@ -170,53 +187,70 @@ class Tuning {
     }
   }
 
-  void run_batches(const std::function<Batch()>& next_batch, std::size_t lookahead, TuningHistory& history,
-                   Recorder& recorder) {
+  void run_search(Search& search, TuningHistory& history, Recorder& recorder) {
+    bool is_baseline_due = options_.times_baseline;
+    const auto baseline_from = [&](double share) {
+      if (part_->share_spent() >= share && std::exchange(is_baseline_due, false))
+        time_baseline(search.baseline(), history, recorder);
+    };
+    run_batches([&] { return search.next(part_->share_spent()); }, measurer_->lookahead(), history, recorder,
+                [&] { baseline_from(kSearch.baseline_from); });
+    baseline_from(0);
+  }
+
+  /// Its share is a hard limit, which cuts short even a build.
+  void time_baseline(Trials trials, TuningHistory& history, Recorder& recorder) {
+    const std::string phase = std::exchange(phase_, fmt::format("{} baseline", name_of(history.timings().dtype)));
+    baseline_part_ = part_->share(kSearch.baseline_share);
+    try {
+      for (Trial& trial : trials) {
+        trial.builds_in_timer = true;
+        run_trial(trial, history, recorder);
+        baseline_part_.value().count_measurement();
+      }
+    } catch (const Stop&) {
+      if (baseline_part_.value().share_spent() < 1) throw;
+    }
+    baseline_part_.reset();
+    phase_ = phase;
+  }
+
+  void run_batches(
+      const std::function<Batch()>& next_batch, std::size_t lookahead, TuningHistory& history, Recorder& recorder,
+      const std::function<void()>& after_trial = [] {}) {
     std::deque<Trial> waiting;
     bool needs_results = false;  // there is nothing to ask for until the waiting trials are done
-    bool is_essential = false;
     for (;;) {
       if (waiting.empty() || (waiting.size() <= lookahead && !needs_results)) {
         const Batch batch = next_batch();
         needs_results = batch.trials.empty();
-        if (needs_results && waiting.empty()) {
-          if (!repeat_doubtful({}, history, recorder)) return;
-          continue;
-        }
+        if (needs_results && waiting.empty()) return;
         if (!needs_results) phase_ = fmt::format("{} {}", name_of(history.timings().dtype), batch.phase);
-        is_essential = batch.is_essential;
         std::ranges::copy(prepared(batch.trials, history, recorder), std::back_inserter(waiting));
       }
       const auto next = waiting.begin() + static_cast<std::ptrdiff_t>(measurer_->pick(waiting, history));
-      if (!is_essential) repeat_doubtful(next->shape, history, recorder);
       run_trial(*next, history, recorder);
       waiting.erase(next);
+      after_trial();
     }
   }
 
   Trials prepared(Trials trials, TuningHistory& history, Recorder& recorder) {
     std::vector<std::pair<Config, Problem>> untried;
     for (Trial& trial : trials) {
-      for (const std::size_t config : trial.configs) history.expect(config, trial.shape);
+      for (const std::size_t config : trial.configs) {
+        if (!trial.variant) history.expect(config, trial.shape);
+      }
       const Config& config = history.config(trial.configs.front());
-      const Problem& problem = history.problem(trial.shape);
-      trial.is_suspect = recorder.is_suspect(config);
+      const Problem problem = trial.variant.value_or(history.problem(trial.shape));
+      trial.builds_in_timer = recorder.is_suspect(config);
       if (!options_.replay && builds_.insert(history.kernel(config).build_key(problem)).second) {
-        untried.emplace_back(config, problem);
+        untried.emplace_back(config, history.problem(trial.shape));
       }
     }
     recorder.note_builds(untried);
     measurer_->prepare(trials, history);
     return trials;
-  }
-
-  /// Returns whether there was anything to repeat.
-  bool repeat_doubtful(std::optional<std::size_t> next_shape, TuningHistory& history, Recorder& recorder) {
-    if (next_shape) heartbeat();
-    const bool is_near_end = part_->share_spent() > kSearch.near_end || !part_->allows(kSearch.last_measurements);
-    const Trials repeats = measurer_->trials_to_repeat(next_shape, is_near_end, history);
-    for (const Trial& trial : repeats) run_trial(trial, history, recorder);
-    return !repeats.empty();
   }
 
   void run_trial(Trial trial, TuningHistory& history, Recorder& recorder) {
@@ -228,25 +262,27 @@ class Tuning {
     pause_for(options_.cooldown, [this] { heartbeat(); });
     heartbeat();
     while (!part_->allows(trial.configs.size())) trial.configs.pop_back();
-    // Finalists have all run on the shape before.
+    // Those that are timed side by side have all run on the shape before.
     if (!options_.replay && trial.configs.size() == 1) {
       recorder.note_launch(history.config(trial.configs.front()), history.problem(trial.shape));
     }
     const std::vector<Outcome> outcomes = measurer_->measure(trial, history);
+    if (outcomes.empty()) recorder.clear_launch(history.config(trial.configs.front()), history.problem(trial.shape));
+    const std::size_t comparison = outcomes.size() > 1 ? history.new_comparison() : 0;
     for (std::size_t i = 0; i < outcomes.size(); ++i) {
-      record(trial.configs[i], trial.shape, outcomes[i], history, recorder);
+      record(trial.configs[i], trial.shape, outcomes[i], comparison, history, recorder);
     }
   }
 
-  void record(std::size_t config, std::size_t shape, const Outcome& outcome, TuningHistory& history,
-              Recorder& recorder) {
-    recorder.record(history.config(config), history.problem(shape), outcome);
-    history.record({shape, config, outcome.status, outcome.time_us()});
+  void record(std::size_t config, std::size_t shape, const Outcome& outcome, std::size_t comparison,
+              TuningHistory& history, Recorder& recorder) {
+    recorder.record(history.config(config), history.problem(shape), outcome, comparison);
+    history.record(attempt_from(outcome, shape, config, comparison));
     total_.count_measurement();
     part_->count_measurement();
     ++result_.counts[outcome.status];
     ++measured_;
-    if (outcome.slowdown) result_.slowdowns.push_back(*outcome.slowdown);
+
     // The first failure of each kind in a family is shown in full, and the rest are in the database.
     if (outcome.status == Status::ok || !shown_.emplace(history.config(config).family, outcome.status).second) return;
     progress_.note(fmt::format("warning: {} on {}: {}: {:.4000}", history.config(config).text,
@@ -266,7 +302,8 @@ class Tuning {
       total_.refund(waited);
       part_->refund(waited);
     }
-    if (interrupted_ || (part_ && part_->share_spent() >= 1)) throw Stop();
+    const auto is_spent = [](const std::optional<Budget>& budget) { return budget && budget->share_spent() >= 1; };
+    if (interrupted_ || is_spent(part_) || is_spent(baseline_part_)) throw Stop();
     if (!part_) return;  // still opening the device
     const std::size_t failed = measured_ - (result_.counts.contains(Status::ok) ? result_.counts.at(Status::ok) : 0);
     progress_.show({options_.sweep ? share_swept() : total_.share_spent(), total_.time_left(),
@@ -277,7 +314,8 @@ class Tuning {
   Progress& progress_;
   const std::atomic<bool>& interrupted_;
   Budget total_;
-  std::optional<Budget> part_;  ///< of the data type being tuned
+  std::optional<Budget> part_;           ///< of the data type being tuned
+  std::optional<Budget> baseline_part_;  ///< while the baseline is being timed
   std::optional<DeviceClaim> claim_;
   std::unique_ptr<Measurer> measurer_;
   std::vector<Shape> shapes_;

@@ -25,6 +25,8 @@ struct TuningOptions {
   std::vector<std::string> families = {};  ///< if empty, all that are swept by default
   std::optional<Seconds> budget = {};
   std::optional<std::size_t> max_measurements = {};
+  MethodChoice method = {};  ///< where it names none, that of the database, or else the default
+  bool times_baseline = true;
   Seconds timeout{10};
   Seconds cooldown{0};  ///< before each measurement
   Seconds reconnect = kUsualReconnect;
@@ -44,7 +46,7 @@ struct TuningResult {
   std::size_t nearby_shapes = 0;           ///< those that have a time
   std::vector<Problem> without_time = {};  ///< even counting earlier runs
   std::vector<Timings> timings = {};       ///< by data type, earlier runs included
-  std::vector<double> slowdowns = {};      ///< by which times were corrected for drift
+  TimingMethod method = {};
   bool was_interrupted = false;
   bool is_exhausted = true;  ///< there was nothing left to measure
 

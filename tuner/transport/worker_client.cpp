@@ -1,6 +1,7 @@
 #include "tuner/transport/worker_client.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 namespace gemmsmith {
 namespace {
@@ -42,8 +43,9 @@ void WorkerClient::start(bool bypass_cache) {
       if (tries == kMostCuts || !was_cut()) throw;
     }
   }
-  loaded_.reset();
+  loaded_.clear();
   has_run_kernels_ = false;
+  built_.clear();
 }
 
 /// A connection that died in silence would otherwise be waited for until the request's own timeout.
@@ -68,6 +70,16 @@ std::string WorkerClient::backend_version(const std::string& name) {
   return ask(*process_, {.kind = RequestKind::version, .name = name}, heartbeat_).version;
 }
 
+TimingMethod WorkerClient::usable_method(TimingMethod wanted, Progress& progress) {
+  if (wanted.clock == ClockKind::host) return wanted;
+  const Outcome check = with_retry({RequestKind::check_clock}).front();
+  if (check.status == Status::ok) return wanted;
+  progress.note(fmt::format("warning: the device's clock cannot be used: {}. The host's clock takes the times instead",
+                            check.detail));
+  wanted.clock = ClockKind::host;
+  return wanted;
+}
+
 std::optional<std::string> WorkerClient::device_fault() {
   constexpr int kTries = 3;  // a driver takes a moment to reset its GPU
   std::string fault;
@@ -87,7 +99,7 @@ std::optional<std::string> WorkerClient::device_fault() {
 
 /// CLBlast builds all of its kernels at once, which takes many times as long as one of ours.
 Seconds WorkerClient::timeout_for(const std::vector<Config>& configs) const {
-  Seconds timeout{0};
+  Seconds timeout = configs.empty() ? kPreparationTimeout : Seconds(0);
   for (const Config& config : configs) {
     const auto is_library = [&](const Family& each) { return each.name == config.family && !each.library.empty(); };
     timeout += setup_.timeout + Seconds(std::ranges::any_of(setup_.families, is_library) ? 60 : 0);
@@ -124,13 +136,12 @@ std::vector<Outcome> WorkerClient::outcomes_of(const Request& request, Seconds t
 /// So a failure counts only if a new worker repeats it without that cache, or if it also failed the last time that
 /// it ran after others.
 std::vector<Outcome> WorkerClient::with_retry(const Request& request) {
-  std::vector<Config> timed = request.configs;
-  timed.insert(timed.end(), request.sampling.reference.begin(), request.sampling.reference.end());
   const bool is_after_others = process_ != nullptr && has_run_kernels_;
-  std::vector<Outcome> outcomes = outcomes_of(request, timeout_for(timed));
+  std::vector<Outcome> outcomes = outcomes_of(request, timeout_for(request.configs));
   has_run_kernels_ = true;
+  retire_if_grown(request);
   const Outcome first = outcomes.front();
-  const std::string& name = request.configs.front().text;
+  const std::string name = request.configs.empty() ? "" : request.configs.front().text;
   if (is_after_others && first.status == Status::ok) retried_.erase(name);
   if (outcomes.size() > 1 || !may_be_transient(first) || !retried_.insert(name).second) return outcomes;
 
@@ -141,7 +152,7 @@ std::vector<Outcome> WorkerClient::with_retry(const Request& request) {
     return outcomes;  // `device_fault` will tell
   }
   if (request.kind == RequestKind::measure && load(request.problem).status != Status::ok) return outcomes;
-  outcomes = outcomes_of(request, timeout_for(timed));
+  outcomes = outcomes_of(request, timeout_for(request.configs));
   if (outcomes.front().status == Status::ok) {
     outcomes.front().detail = fmt::format("passed in a new worker, after {}: {}", name_of(first.status), first.detail);
     if (!std::exchange(has_cleared_cache_, true)) ask(*process_, {RequestKind::clear_cache}, heartbeat_);
@@ -150,18 +161,34 @@ std::vector<Outcome> WorkerClient::with_retry(const Request& request) {
   return outcomes;
 }
 
+/// A driver keeps about half a megabyte of each build. The worker that times is dear to replace, since it holds the
+/// data, so on a large device it gets longer.
+void WorkerClient::retire_if_grown(const Request& request) {
+  constexpr std::int64_t kMemoryForEachBuild = 32 << 20;
+  constexpr std::int64_t kFewestBuilds = 128;
+  const std::int64_t most_builds = request.kind == RequestKind::compile ? 512 : 2048;
+  for (const Config& config : request.configs) {
+    built_.insert(fmt::format("{} {} {} {}", config.text, name_of(request.problem.dtype), request.problem.trans_a,
+                              request.problem.trans_b));
+  }
+  if (std::ssize(built_) >= std::clamp(device_.value().global_memory / kMemoryForEachBuild, kFewestBuilds, most_builds))
+    process_.reset();
+}
+
 Outcome WorkerClient::compile(const Config& config, const Problem& problem) {
   return with_retry({RequestKind::compile, {config}, problem}).front();
 }
 
 Outcome WorkerClient::load(const Problem& problem) {
   start();
-  if (loaded_ == problem) return {};
+  if (loaded_.contains(problem)) return {};
   const Request request{RequestKind::load, {}, problem};
   Outcome outcome = outcomes_of(request, kPreparationTimeout).front();
   if (may_be_transient(outcome)) outcome = outcomes_of(request, kPreparationTimeout).front();
   if (outcome.status != Status::ok) return {Status::unsupported, outcome.detail};
-  loaded_ = problem;
+  constexpr double kSmallFlops = 1e8;
+  std::erase_if(loaded_, [](const Problem& each) { return each.flops() > kSmallFlops; });
+  loaded_.insert(problem);
   return {};
 }
 
@@ -170,8 +197,11 @@ std::vector<Outcome> WorkerClient::measure(const std::vector<Config>& configs, c
   std::vector<Outcome> outcomes(configs.size(), load(problem));
   if (outcomes.front().status != Status::ok) return outcomes;
   outcomes = with_retry({RequestKind::measure, configs, problem, sampling});
-  for (std::size_t i = 0; configs.size() > 1 && i < configs.size(); ++i) {
-    // Only one of them may be to blame.
+  // Only one of them may be to blame. One that has been excused before goes last, so that it runs after others again.
+  std::vector<std::size_t> order(configs.size() > 1 ? configs.size() : 0);
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](std::size_t i) { return retried_.contains(configs[i].text); });
+  for (const std::size_t i : order) {
     if (may_be_transient(outcomes[i]) || outcomes[i].status == Status::timeout) {
       outcomes[i] = measure({configs[i]}, problem, sampling).front();
     }

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "support/progress.hpp"
 #include "tuner/transport/device_claim.hpp"
 
 namespace gemmsmith {
@@ -33,6 +34,8 @@ class WorkerClient {
   std::string backend_version(const std::string& name);
   /// Runs a kernel that is known to be good. Says what is wrong if the device can no longer do even that.
   std::optional<std::string> device_fault();
+  /// `wanted`, but with the host's clock, after a warning, if the device's cannot be used.
+  TimingMethod usable_method(TimingMethod wanted, Progress& progress);
   Outcome compile(const Config& config, const Problem& problem);
   /// Puts the problem's data on the device, unless it is there. Any failure is `unsupported`.
   Outcome load(const Problem& problem);
@@ -46,15 +49,18 @@ class WorkerClient {
   std::vector<Outcome> try_once(const Request& request, Seconds timeout);
   std::vector<Outcome> outcomes_of(const Request& request, Seconds timeout);
   std::vector<Outcome> with_retry(const Request& request);
+  void retire_if_grown(const Request& request);
   [[nodiscard]] Seconds timeout_for(const std::vector<Config>& configs) const;
 
   const WorkerSetup& setup_;
   Heartbeat heartbeat_;
   std::unique_ptr<Process> process_;
   std::optional<Device> device_;
-  std::optional<Problem> loaded_;
+  std::set<Problem>
+      loaded_;  ///< the last problem, and those that are so small that it does not matter if they were dropped
   std::size_t cuts_before_ = 0;   ///< this worker
   bool has_run_kernels_ = false;  ///< of this worker
+  std::set<std::string> built_;   ///< by this worker
   bool has_cleared_cache_ = false;
   std::set<std::string> retried_;  ///< configurations whose last failure was retried in a new worker
 };

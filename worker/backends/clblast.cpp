@@ -95,19 +95,28 @@ class ClblastGemm : public PreparedGemm {
     if (bytes > 0) temporary_ = cl::Buffer(queue().template getInfo<CL_QUEUE_CONTEXT>(), CL_MEM_READ_WRITE, bytes);
   }
 
-  void bind(const runtime::Operands& operands) override { operands_ = operands; }
+  void bind(const runtime::Operands& operands) override {
+    operands_ = operands;
+    copies_ = {cl::Buffer(operands.b, true)};
+  }
+
+  void copy_rhs(std::size_t copies, ColdCache& cache) override {
+    std::ranges::copy(cache.copies_of(copies_.front(), copies).subspan(1), std::back_inserter(copies_));
+  }
+
   void activate() override { overrides_.apply(settings_); }
 
-  void enqueue() override {
+  void enqueue(std::size_t copy, cl_event* done) override {
     const runtime::Operands& o = operands_;
+    cl_mem b = copies_[copy]();
     if (batches_ > 1) {
-      check(
-          clblast::GemmStridedBatched(kRowMajor, trans_a_, trans_b_, m_, n_, k_, scalar(o.alpha), o.a, 0, lda_, m_ * k_,
-                                      o.b, 0, ldb_, k_ * n_, scalar(o.beta), o.c, 0, n_, m_ * n_, batches_, &queue()()),
-          "clblast::GemmStridedBatched");
+      check(clblast::GemmStridedBatched(kRowMajor, trans_a_, trans_b_, m_, n_, k_, scalar(o.alpha), o.a, 0, lda_,
+                                        m_ * k_, b, 0, ldb_, k_ * n_, scalar(o.beta), o.c, 0, n_, m_ * n_, batches_,
+                                        &queue()(), done),
+            "clblast::GemmStridedBatched");
     } else {
-      check(clblast::Gemm(kRowMajor, trans_a_, trans_b_, m_, n_, k_, scalar(o.alpha), o.a, 0, lda_, o.b, 0, ldb_,
-                          scalar(o.beta), o.c, 0, n_, &queue()(), nullptr, temporary_()),
+      check(clblast::Gemm(kRowMajor, trans_a_, trans_b_, m_, n_, k_, scalar(o.alpha), o.a, 0, lda_, b, 0, ldb_,
+                          scalar(o.beta), o.c, 0, n_, &queue()(), done, temporary_()),
             "clblast::Gemm");
     }
   }
@@ -131,6 +140,7 @@ class ClblastGemm : public PreparedGemm {
   clblast::Transpose trans_a_, trans_b_;
   cl::Buffer temporary_;
   runtime::Operands operands_;
+  std::vector<cl::Buffer> copies_;  ///< of B
 };
 
 std::string clblast_version(const cl::Device& /*device*/) { return GEMMSMITH_CLBLAST_VERSION; }

@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include <deque>
+#include <span>
 #include "support/shared_library.hpp"
 #include "worker/backend.hpp"
 #include "worker/elements.hpp"
@@ -68,6 +70,7 @@ struct Cuda {
   CudaCall<DevicePointer> release{driver, "cuMemFree_v2"};
   CudaCall<DevicePointer, const void*, std::size_t> upload{driver, "cuMemcpyHtoD_v2"};
   CudaCall<void*, DevicePointer, std::size_t> download{driver, "cuMemcpyDtoH_v2"};
+  CudaCall<DevicePointer, DevicePointer, std::size_t> duplicate{driver, "cuMemcpyDtoD_v2"};
   CudaCall<> synchronize{driver, "cuCtxSynchronize"};
   CudaCall<void*, int, int, int, int, int, const float*, DevicePointer, int, int, DevicePointer, int, int, const float*,
            DevicePointer, int, int, int, int>
@@ -75,6 +78,75 @@ struct Cuda {
   CudaCall<void*, int, int, int, int, int, const float*, DevicePointer, int, int, std::int64_t, DevicePointer, int, int,
            std::int64_t, const float*, DevicePointer, int, int, std::int64_t, int, int, int>
       batched_gemm{blas, "cublasGemmStridedBatchedEx"};
+};
+
+/// Takes its argument in nanoseconds.
+constexpr const char* kSpinPtx = R"ptx(
+.version 6.0
+.target sm_50
+.address_size 64
+.visible .entry spin(.param .u64 wait) {
+  .reg .u64 now, until;
+  .reg .pred is_early;
+  ld.param.u64 until, [wait];
+  mov.u64 now, %globaltimer;
+  add.u64 until, until, now;
+again:
+  mov.u64 now, %globaltimer;
+  setp.lt.u64 is_early, now, until;
+  @is_early bra again;
+  ret;
+})ptx";
+
+/// CUDA's events on the default stream, which cuBLAS uses too.
+class CudaTimeline : public Timeline {
+ public:
+  explicit CudaTimeline(const Cuda& cuda) : cuda_(cuda) {
+    void* module = nullptr;
+    CudaCall<void**, const char*>(cuda.driver, "cuModuleLoadData")(&module, kSpinPtx);
+    CudaCall<void**, void*, const char*>(cuda.driver, "cuModuleGetFunction")(&spin_, module, "spin");
+  }
+
+  void hold(double us) override {
+    auto nanoseconds = static_cast<std::uint64_t>(us * 1e3);
+    void* argument = &nanoseconds;
+    used_ = 0;
+    record();
+    launch_(spin_, 1, 1, 1, 1, 1, 1, 0, nullptr, &argument, nullptr);
+    record();
+  }
+
+  void stamp(const Call& call) override {
+    call(nullptr);
+    record();
+  }
+
+  std::vector<double> stamps() override {
+    cuda_.synchronize();
+    std::vector<double> stamps;
+    for (void* event : std::span(events_).first(used_)) {
+      float milliseconds = 0;
+      elapsed_(&milliseconds, events_.front(), event);
+      stamps.push_back(1e3 * milliseconds);
+    }
+    return stamps;
+  }
+
+ private:
+  void record() {
+    if (used_ == events_.size()) create_(&events_.emplace_back(), 0);
+    record_(events_[used_++], nullptr);
+  }
+
+  const Cuda& cuda_;
+  CudaCall<void**, unsigned> create_{cuda_.driver, "cuEventCreate"};
+  CudaCall<void*, void*> record_{cuda_.driver, "cuEventRecord"};
+  CudaCall<float*, void*, void*> elapsed_{cuda_.driver, "cuEventElapsedTime"};
+  CudaCall<void*, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, void*, void**, void**> launch_{
+      cuda_.driver, "cuLaunchKernel"};
+  void* spin_ = nullptr;
+  std::vector<void*> events_;  ///< like the module, they last as long as the worker
+  std::size_t used_ = 0;
 };
 
 /// The twin of an OpenCL buffer.
@@ -86,8 +158,13 @@ class CudaMatrix {
     cuda.allocate(&pointer_, bytes.size());
     cuda.upload(pointer_, bytes.data(), bytes.size());
   }
+  CudaMatrix(const CudaMatrix& other) : cuda_(other.cuda_), buffer_(other.buffer_) {
+    const std::size_t bytes = buffer_.getInfo<CL_MEM_SIZE>();
+    cuda_.allocate(&pointer_, bytes);
+    cuda_.duplicate(pointer_, other.pointer_, bytes);
+  }
   ~CudaMatrix() { cuda_.release.ignoring_failure(pointer_); }
-  CudaMatrix(const CudaMatrix&) = delete;
+
   CudaMatrix& operator=(const CudaMatrix&) = delete;
 
   void write_back(const cl::CommandQueue& queue) const {
@@ -124,12 +201,23 @@ class CublasGemm : public PreparedGemm {
 
   void bind(const runtime::Operands& operands) override {
     a_ = std::make_unique<CudaMatrix>(cuda_, operands.a, queue());
-    b_ = std::make_unique<CudaMatrix>(cuda_, operands.b, queue());
+    b_.clear();
+    b_.emplace_back(cuda_, operands.b, queue());
     c_ = std::make_unique<CudaMatrix>(cuda_, operands.c, queue());
   }
 
+  void copy_rhs(std::size_t copies, ColdCache& /*cache*/) override {
+    while (b_.size() < copies) b_.push_back(b_.front());
+    finish();
+  }
+
+  Timeline* own_timeline() override {
+    static CudaTimeline timeline(cuda_);
+    return &timeline;
+  }
+
   /// cuBLAS is column-major, so it computes the transpose of C from B and A.
-  void enqueue() override {
+  void enqueue(std::size_t copy, cl_event* /*done*/) override {
     constexpr int kCompute32F = 68;
     constexpr int kDefaultAlgorithm = -1;
     constexpr float kAlpha = 1;
@@ -141,13 +229,14 @@ class CublasGemm : public PreparedGemm {
     const int trans_a = p.trans_a ? 1 : 0;
     const int trans_b = p.trans_b ? 1 : 0;
     if (p.b == 1) {
-      cuda_.gemm(cuda_.handle, trans_b, trans_a, narrow(p.n), narrow(p.m), narrow(p.k), &kAlpha, b_->pointer(), type_,
-                 narrow(b.ld), a_->pointer(), type_, narrow(a.ld), &kBeta, c_->pointer(), type_, narrow(c.ld),
+      cuda_.gemm(cuda_.handle, trans_b, trans_a, narrow(p.n), narrow(p.m), narrow(p.k), &kAlpha, b_[copy].pointer(),
+                 type_, narrow(b.ld), a_->pointer(), type_, narrow(a.ld), &kBeta, c_->pointer(), type_, narrow(c.ld),
                  kCompute32F, kDefaultAlgorithm);
     } else {
-      cuda_.batched_gemm(cuda_.handle, trans_b, trans_a, narrow(p.n), narrow(p.m), narrow(p.k), &kAlpha, b_->pointer(),
-                         type_, narrow(b.ld), b.stride, a_->pointer(), type_, narrow(a.ld), a.stride, &kBeta,
-                         c_->pointer(), type_, narrow(c.ld), c.stride, narrow(p.b), kCompute32F, kDefaultAlgorithm);
+      cuda_.batched_gemm(cuda_.handle, trans_b, trans_a, narrow(p.n), narrow(p.m), narrow(p.k), &kAlpha,
+                         b_[copy].pointer(), type_, narrow(b.ld), b.stride, a_->pointer(), type_, narrow(a.ld),
+                         a.stride, &kBeta, c_->pointer(), type_, narrow(c.ld), c.stride, narrow(p.b), kCompute32F,
+                         kDefaultAlgorithm);
     }
   }
 
@@ -158,7 +247,8 @@ class CublasGemm : public PreparedGemm {
   const Cuda& cuda_;
   Problem problem_;
   int type_;
-  std::unique_ptr<CudaMatrix> a_, b_, c_;
+  std::unique_ptr<CudaMatrix> a_, c_;
+  std::deque<CudaMatrix> b_;  ///< by copy
 };
 
 std::string cublas_version(const cl::Device& device) {

@@ -48,11 +48,15 @@ class OpenblasGemm : public PreparedGemm {
 
   void bind(const runtime::Operands& operands) override {
     a_.read(operands.a, queue());
-    b_.read(operands.b, queue());
+    b_.resize(1);
+    b_.front().read(operands.b, queue());
     c_.read(operands.c, queue());
   }
 
-  void enqueue() override {
+  void copy_rhs(std::size_t copies, ColdCache& /*cache*/) override { b_.resize(copies, HostMatrix(b_.front())); }
+  [[nodiscard]] bool runs_on_host() const override { return true; }
+
+  void enqueue(std::size_t copy, cl_event* /*done*/) override {
     constexpr int kRowMajor = 101;
     constexpr int kPlain = 111;
     constexpr int kTransposed = 112;
@@ -61,7 +65,7 @@ class OpenblasGemm : public PreparedGemm {
     const auto narrow = [](std::int64_t size) { return static_cast<int>(size); };
     for (std::int64_t batch = 0; batch < p.b; ++batch) {
       sgemm_(kRowMajor, p.trans_a ? kTransposed : kPlain, p.trans_b ? kTransposed : kPlain, narrow(p.m), narrow(p.n),
-             narrow(p.k), 1, a_.at(batch * dense.a.stride), narrow(dense.a.ld), b_.at(batch * dense.b.stride),
+             narrow(p.k), 1, a_.at(batch * dense.a.stride), narrow(dense.a.ld), b_[copy].at(batch * dense.b.stride),
              narrow(dense.b.ld), 0, c_.at(batch * dense.c.stride), narrow(dense.c.ld));
     }
   }
@@ -76,7 +80,8 @@ class OpenblasGemm : public PreparedGemm {
 
   Sgemm* sgemm_ = openblas().function<Sgemm>("cblas_sgemm");
   Problem problem_;
-  HostMatrix a_, b_, c_;
+  HostMatrix a_, c_;
+  std::vector<HostMatrix> b_;  ///< by copy
 };
 
 /// With its threads and the kernel that it picked, which is a slow one for a CPU that it does not know.

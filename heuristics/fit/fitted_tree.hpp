@@ -1,0 +1,22 @@
+// A tree whose choices still know their cells in a timing table.
+#pragma once
+
+#include "heuristics/table/table.hpp"
+
+namespace gemmsmith {
+
+struct FittedTree {
+  Tree tree;
+  std::vector<const Candidate*> sources;  ///< for each choice; null for a generic fallback
+
+  [[nodiscard]] const Candidate* choice_for(const Problem& problem) const { return sources[tree.select(problem)]; }
+
+  [[nodiscard]] std::vector<const Candidate*> choices_for(const TimingTable& table,
+                                                          const std::vector<std::size_t>& shapes) const {
+    std::vector<const Candidate*> chosen;
+    for (const std::size_t shape : shapes) chosen.push_back(choice_for(table.shapes[shape].problem));
+    return chosen;
+  }
+};
+
+}  // namespace gemmsmith
