@@ -52,14 +52,10 @@ struct FitConstants {
   std::size_t spike_least_cells = 3;  ///< with fewer, nothing says which of a shape's times is the odd one
 
   // The shortlist.
-  std::size_t spare_configs =
-      12;                         ///< beyond --max-kernels, since the best set for a tree is not the best for an oracle
-  std::size_t enough_shapes = 4;  ///< a leaf covers many shapes, so its choice needs times on this many, or on half
-  std::size_t most_blends = 4;    ///< for each shape; they stand for what lies between it and similar ones
-  std::size_t blended_rows = 1000;  ///< in all, since many shapes leave no gaps
-  double blended_share = 0.5;       ///< of a shape's weight, so that it and its surroundings count alike
-  double luck_penalty = 0.15;       ///< times the noise and log(candidates): the best of many gains that much by luck
-  double swap_share = 0.1;          ///< of a member's penalty is what a swap must save, or swapping would not end
+  std::size_t spare_configs = 12;  ///< beyond --max-kernels, since the made-up shapes may favour others
+  std::size_t enough_shapes = 4;   ///< a leaf covers many shapes, so its choice needs times on this many, or on half
+  double luck_penalty = 0.15;      ///< times the noise and log(candidates): the best of many gains that much by luck
+  double swap_share = 0.1;         ///< of a member's penalty is what a swap must save, or swapping would not end
 
   // Distillation.
   std::size_t synthetic_shapes = 8000;  ///< enough to place thresholds, in about a second
@@ -72,22 +68,19 @@ struct FitConstants {
   float fallback_loss = noise / 10;  ///< so that a choice that is legal wins a tie with one that falls back
   float generic_loss = 3;  ///< beyond the slowest that was measured, since nothing is known of the generic choice
 
-  // Growing and pruning the tree. A leaf must save the sum of the first three.
+  // Growing and pruning the tree. A leaf must save the sum of the first two.
   float leaf_penalty = noise / 2;        ///< 1% on one shape
   double leaf_penalty_per_shape = 3e-5;  ///< 0.003% of the geometric mean
-  double leaf_penalty_for_noise = 0.08;  ///< times the table's noise and sqrt(shapes): what following the noise gains
   double leaves_per_kernel = 2;          ///< a configuration costs an application a build, and so more than a leaf
   int most_depth = 12;                   ///< deeper nesting is no longer read
-  int growing_turns = 3;                 ///< a greedy tree fixes its first tests before it knows the later ones
-  double least_split_share = 0.1;  ///< of a leaf's penalty; a split that gains little may open the way to better ones
-  double legal_sample_weight = 1e-3;  ///< for a leaf's fallback, the samples that never reach it only break ties
+  double legal_sample_weight = 1e-3;     ///< for a leaf's fallback, the samples that never reach it only break ties
 
   // Evidence for a leaf, on the measured shapes alone.
   double least_measured_gain = 1e-3;      ///< any real gain will do, since the leaf has already paid its penalty
   std::size_t least_rows_for_noise = 24;  ///< among fewer shapes, even real differences show no pattern
-
-  double least_agreement = 2.5;  ///< standard deviations, which noise reaches about once in a hundred
-  double chance_deviations = 3;  ///< that the best of some thousand tests gains on noise
+  double luck_deviations = 2;             ///< of the noise between repeats: what the luckiest choice gains on a leaf
+  double least_agreement = 2.5;           ///< standard deviations, which noise reaches about once in a hundred
+  double chance_deviations = 3;           ///< that the best of some thousand tests gains on noise
 
   // Preferring tests that are easy to read. Complexity runs from 0 for `m <= 1024` to about 1.
   double digits_per_complexity = 10;      ///< binary digits of the threshold, of which five give half

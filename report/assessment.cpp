@@ -108,7 +108,8 @@ std::optional<Assessment> assess(const TunedTree& selector, const Timings& timin
     if (next < scored.size() && scored[next] == shape) assessment.shapes.back().share = shares[next++];
   }
   for (const std::size_t size : {1U, 2U, 4U, 8U, 16U}) {
-    if (!scored.empty() && size / 2 < table.candidates.size()) assessment.sizes.push_back(score_of_size(table, size));
+    if (table.scored_shapes().empty() || size / 2 >= table.candidates.size()) break;
+    assessment.sizes.push_back(score_of_size(table, size));
   }
   count_attempts(timings, cells, assessment);
   return assessment;

@@ -24,6 +24,7 @@ add_executable(gemmsmith-tests
   helpers/synthetic.cpp
   heuristics/failures_test.cpp
   heuristics/fit_test.cpp
+  heuristics/gpu_table_test.cpp
   heuristics/included_test.cpp
   heuristics/model_file_test.cpp
   heuristics/verdict_test.cpp

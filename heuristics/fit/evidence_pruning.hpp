@@ -3,20 +3,31 @@
 #pragma once
 
 #include "heuristics/fit/growing_node.hpp"
-#include "heuristics/table/nearby.hpp"
+#include "heuristics/table/samples.hpp"
 
 namespace gemmsmith {
 
-/// The samples that were measured, which come first.
-struct MeasuredRows {
-  MeasuredRows(const std::vector<Problem>& problems, std::size_t count, double known_noise);
+class EvidencePruner {
+ public:
+  /// The first `measured` samples are real. `noise` is that between repeated timings, or 0 if it is unknown. If similar
+  /// shapes agree no better than any two do, the differences are noise as well.
+  EvidencePruner(const Samples& shortlist, std::size_t measured, double noise);
 
-  std::vector<std::vector<Neighbour>> similar;  ///< by row
-  double noise;                                 ///< between repeated timings; 0 if it is unknown
+  /// `samples` has the rows of the shortlist, and the tree's choices. `members` are those that reach the node.
+  void prune(GrowingNode& node, Members members, const Samples& samples, const Splitter& splitter) const;
+
+ private:
+  struct Cost {
+    double measured = 0;  ///< the loss on the measured samples, and what the leaves have to gain there
+    double loss = 0;      ///< on all samples
+  };
+
+  [[nodiscard]] Cost cost_of(const GrowingNode& node, Members members, const Samples& samples,
+                             const Splitter& splitter) const;
+
+  std::size_t measured_;
+  double noise_;
+  double least_gain_;  ///< of any leaf
 };
-
-/// If similar shapes agree no better on the winner than any two do, a test must gain more than noise could.
-void prune_without_evidence(GrowingNode& root, const Samples& samples, const Splitter& splitter,
-                            const MeasuredRows& measured);
 
 }  // namespace gemmsmith

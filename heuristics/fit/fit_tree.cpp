@@ -1,7 +1,7 @@
 #include "heuristics/fit/fit_tree.hpp"
 
 #include <algorithm>
-#include <cmath>
+
 #include <map>
 
 #include "core/variables.hpp"
@@ -17,12 +17,6 @@ namespace {
 
 using Columns = std::vector<std::size_t>;
 
-double leaf_penalty_for(const TimingTable& table, const Columns& shapes) {
-  const auto count = static_cast<double>(shapes.size());
-  return kFit.leaf_penalty + kFit.leaf_penalty_per_shape * count +
-         kFit.leaf_penalty_for_noise * table.noise_of(shapes) * std::sqrt(count);
-}
-
 /// By node and choice: the weighted loss of the samples that end there.
 Matrix leaf_losses(const GrownTree& tree, const Samples& samples) {
   Matrix sums(tree.nodes.size(), samples.losses.columns());
@@ -34,31 +28,14 @@ Matrix leaf_losses(const GrownTree& tree, const Samples& samples) {
   return sums;
 }
 
-/// The best set for an oracle need not be the best for a tree, which cannot tell every two shapes apart. So the set
-/// is chosen again for the tree's leaves, and the tree grown again for that set.
-std::pair<Columns, GrownTree> fit_together(const TrainingSet& training_set, const MeasuredRows& measured,
-                                           const FitOptions& options, double leaf_penalty) {
-  const Samples& samples = training_set.samples();
-  const Splitter splitter(samples.problems, options.for_mlgo ? acl_features() : all_features());
+/// The choices that the tree may use. The first is always legal.
+Columns portfolio_for(const TrainingSet& training_set, std::size_t max_kernels, double leaf_penalty) {
   std::vector<bool> may_lead;
   for (const KernelChoice& choice : training_set.choices()) may_lead.push_back(choice.is_always_legal());
   // With the generic choice alone, no timing would be used at all.
-  const std::size_t size =
-      std::max<std::size_t>(options.max_kernels, training_set.sources().front() == nullptr ? 2 : 1);
-  const double kernel_penalty = kFit.leaves_per_kernel * leaf_penalty;
-  const auto grown_for = [&](const Columns& portfolio) {
-    GrownTree tree = grow_tree(training_set.samples_with_fallback(portfolio.front()).with_choices(portfolio), splitter,
-                               measured, options.max_leaves, leaf_penalty);
-    tree.cost += kernel_penalty * static_cast<double>(portfolio.size());
-    return std::pair(portfolio, std::move(tree));
-  };
-
-  auto best = grown_for(choose_portfolio(samples.losses, samples.weights, may_lead, size, kernel_penalty));
-  const Matrix sums = leaf_losses(best.second, training_set.samples_with_fallback(best.first.front()));
-  const Columns revised = choose_portfolio(sums, std::vector(sums.rows(), 1.0), may_lead, size, kernel_penalty);
-  if (std::ranges::is_permutation(revised, best.first)) return best;
-  auto other = grown_for(revised);
-  return other.second.cost < best.second.cost ? other : best;
+  const std::size_t size = std::max<std::size_t>(max_kernels, training_set.sources().front() == nullptr ? 2 : 1);
+  const Samples& samples = training_set.samples();
+  return choose_portfolio(samples.losses, samples.weights, may_lead, size, kFit.leaves_per_kernel * leaf_penalty);
 }
 
 /// Gives each guarded leaf the always legal choice that does best on its samples, above all on those it turns away.
@@ -110,8 +87,12 @@ FittedTree fit_tree(const TimingTable& table, const std::vector<std::size_t>& sh
   const KernelChoice generic = unfailed_like(options.for_mlgo ? acl_generic_choice() : generic_choice(), table);
   const TrainingSet training_set(table, shapes, has_tree ? options.max_kernels + kFit.spare_configs : 1, generic,
                                  options.objective);
-  const MeasuredRows measured(training_set.samples().problems, shapes.size(), table.noise_of(shapes));
-  const auto [portfolio, grown] = fit_together(training_set, measured, options, leaf_penalty_for(table, shapes));
+  const EvidencePruner pruner(training_set.samples(), shapes.size(), table.noise_of(shapes));
+  const double leaf_penalty = kFit.leaf_penalty + kFit.leaf_penalty_per_shape * static_cast<double>(shapes.size());
+  const Columns portfolio = portfolio_for(training_set, options.max_kernels, leaf_penalty);
+  const Samples samples = training_set.samples_with_fallback(portfolio.front()).with_choices(portfolio);
+  const Splitter splitter(samples.problems, options.for_mlgo ? acl_features() : all_features());
+  const GrownTree grown = grow_tree(samples, splitter, pruner, options.max_leaves, leaf_penalty);
   FittedTree fitted{{{}, grown.nodes}, {}};
   for (const std::size_t column : portfolio) {
     fitted.tree.choices.push_back(training_set.choices()[column]);

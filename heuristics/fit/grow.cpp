@@ -12,20 +12,16 @@ namespace {
 
 constexpr double kTie = 1e-7;
 
-/// Splitting by loss goes straight for the goal, but stalls where no single test helps, as when winners alternate in
-/// bands. Splitting by the spread of relative speeds does not.
-enum class Criterion { loss, spread };
-
 using Sums = std::vector<double>;
 using Indices = std::vector<std::size_t>;
 
 class Grower {
  public:
-  Grower(const Samples& samples, const Splitter& splitter, const MeasuredRows& measured, std::size_t max_leaves,
+  Grower(const Samples& samples, const Splitter& splitter, const EvidencePruner& pruner, std::size_t max_leaves,
          double leaf_penalty)
       : samples_(samples),
         splitter_(splitter),
-        measured_(measured),
+        pruner_(pruner),
         max_leaves_(max_leaves),
         leaf_penalty_(leaf_penalty),
         all_(samples.size()),
@@ -41,30 +37,26 @@ class Grower {
         losses_[sample][i] = weight * (losses_[sample][i] - least);
       }
       speeds_[sample].back() = weight;
-      unavoidable_ += weight * least;
     }
   }
 
-  /// A greedy tree fixes its first tests before it knows the later ones, so it is revised and regrown in turns.
-  GrownTree grow(Criterion first) {
+  /// A greedy tree fixes its first tests before it knows the later ones, so they are revised once those are known.
+  GrownTree grow() {
     GrowingNode root;
-    for (int turn = 0; turn < kFit.growing_turns; ++turn) {
-      if (turn > 0) revise(root, all_);
-      extend(root, all_, 0, turn % 2 == 0 ? first : Criterion::loss);
-      prune(root);
-    }
+    extend(root, all_, 0);
+    prune(root);
     revise(root, all_);
-    prune_without_evidence(root, samples_, splitter_, measured_);
-    extend(root, all_, kFit.most_depth, first);  // at that depth it adds no branch
-    const double cost = prune(root);
-    GrownTree tree{{}, Indices(all_.size()), cost + unavoidable_};
+    extend(root, all_, kFit.most_depth);  // at that depth it adds no branch
+    prune(root);
+    pruner_.prune(root, all_, samples_, splitter_);
+    GrownTree tree{{}, Indices(all_.size())};
     emit(root, all_, tree);
     return tree;
   }
 
  private:
   /// Splits the leaves further than will be kept, and gives each node its best choice and its ways of pruning.
-  void extend(GrowingNode& node, Members members, int depth, Criterion criterion) const {
+  void extend(GrowingNode& node, Members members, int depth) const {
     Sums sums(losses_.columns());
     for (const std::size_t member : members) std::ranges::transform(sums, losses_[member], sums.begin(), std::plus());
     node.choice = to_size(std::ranges::min_element(sums) - sums.begin());
@@ -72,30 +64,19 @@ class Grower {
     node.left_leaves = {0};
     if (node.children.empty()) {
       if (depth >= kFit.most_depth || node.loss[0] <= leaf_penalty_) return;
-      std::optional<Split> split = criterion == Criterion::loss ? split_by_loss(members, node.loss[0]) : std::nullopt;
-      if (!split) split = split_by_spread(members);
+      const std::optional<Split> split = best_split(members);
       if (!split) return;
       node.split = *split;
       node.children.resize(2);
     }
     const std::array sides = node.divide(members, splitter_);
-    for (const std::size_t side : {0U, 1U}) extend(node.children[side], sides[side], depth + 1, criterion);
+    for (const std::size_t side : {0U, 1U}) extend(node.children[side], sides[side], depth + 1);
     combine_children(node);
   }
 
-  /// A test that is harder to read has to gain more. A gain is negative.
-  [[nodiscard]] double discounted(double gain, const Split& split) const {
-    return gain * (1 - kFit.complexity_discount * splitter_.complexity(split));
-  }
-
-  [[nodiscard]] std::optional<Split> split_by_loss(Members members, double loss) const {
-    return splitter_.best(members, losses_, -leaf_penalty_ * kFit.least_split_share,
-                          [&](const Split& split, const Sums& low, const Sums& high) {
-                            return discounted(std::ranges::min(low) + std::ranges::min(high) - loss, split);
-                          });
-  }
-
-  [[nodiscard]] std::optional<Split> split_by_spread(Members members) const {
+  /// By the spread of the relative speeds. Splitting by the loss itself stalls where no single test helps, as when
+  /// winners alternate in bands. A test that is harder to read has to gain more.
+  [[nodiscard]] std::optional<Split> best_split(Members members) const {
     return splitter_.best(members, speeds_, -kTie, [&](const Split& split, const Sums& low, const Sums& high) {
       // What moves all choices alike changes no decision.
       double sum = 0;
@@ -106,9 +87,9 @@ class Grower {
         squares += gap * gap;
       }
       const double spread = squares - sum * sum / static_cast<double>(low.size() - 1);
-      return high.back() > kTie && low.back() > kTie
-                 ? discounted(-spread / (low.back() * high.back() * (low.back() + high.back())), split)
-                 : 0;
+      if (high.back() <= kTie || low.back() <= kTie) return 0.0;
+      return -spread / (low.back() * high.back() * (low.back() + high.back())) *
+             (1 - kFit.complexity_discount * splitter_.complexity(split));
     });
   }
 
@@ -127,8 +108,8 @@ class Grower {
     }
   }
 
-  /// Returns the cost of what is left. Of two sizes that cost the same, the smaller stays.
-  double prune(GrowingNode& root) const {
+  /// Of two sizes that cost the same, the smaller stays.
+  void prune(GrowingNode& root) const {
     const auto cost = [&](std::size_t leaves) {
       return root.loss[leaves - 1] + leaf_penalty_ * static_cast<double>(leaves);
     };
@@ -136,9 +117,7 @@ class Grower {
     for (std::size_t more = 2; more <= root.loss.size(); ++more) {
       if (cost(more) < cost(leaves) - kTie) leaves = more;
     }
-    const double least = cost(leaves);
     cut(root, leaves);
-    return least;
   }
 
   static void cut(GrowingNode& node, std::size_t leaves) {
@@ -191,24 +170,21 @@ class Grower {
 
   const Samples& samples_;
   const Splitter& splitter_;
-  const MeasuredRows& measured_;
+  const EvidencePruner& pruner_;
   std::size_t max_leaves_;
   double leaf_penalty_;
   Indices all_;
   Matrix losses_;  ///< weighted, and less each sample's least
-  double unavoidable_ = 0;
+
   Matrix speeds_;  ///< weighted, and then the weight
   Matrix gains_;   ///< what the first subtree of a branch loses more than the second
 };
 
 }  // namespace
 
-GrownTree grow_tree(const Samples& samples, const Splitter& splitter, const MeasuredRows& measured,
+GrownTree grow_tree(const Samples& samples, const Splitter& splitter, const EvidencePruner& pruner,
                     std::size_t max_leaves, double leaf_penalty) {
-  Grower grower(samples, splitter, measured, max_leaves, leaf_penalty);
-  GrownTree by_loss = grower.grow(Criterion::loss);
-  GrownTree by_spread = grower.grow(Criterion::spread);
-  return by_spread.cost < by_loss.cost - kTie ? by_spread : by_loss;
+  return Grower(samples, splitter, pruner, max_leaves, leaf_penalty).grow();
 }
 
 }  // namespace gemmsmith

@@ -12,11 +12,10 @@ namespace gemmsmith {
 struct GrownTree {
   std::vector<Node> nodes;           ///< leaves have a `choice`, and no `fallback` yet
   std::vector<std::size_t> leaf_of;  ///< by sample: an index into `nodes`
-  double cost;                       ///< the weighted loss, plus the penalty for its leaves
 };
 
 /// The best tree found with at most `max_leaves`, where a leaf must save `leaf_penalty` in weighted loss.
-GrownTree grow_tree(const Samples& samples, const Splitter& splitter, const MeasuredRows& measured,
+GrownTree grow_tree(const Samples& samples, const Splitter& splitter, const EvidencePruner& pruner,
                     std::size_t max_leaves, double leaf_penalty);
 
 }  // namespace gemmsmith

@@ -132,9 +132,13 @@ void check_as_nvidia(OpenDevice& device, const std::string& name, const Effort& 
   }
 }
 
-void check_on_cpu(const std::string& name) {
+// Nearly all of the time goes to PoCL's compiler. The first is the start of the second, which finds it in the cache.
+constexpr Effort kEachTypeOnce{1, 1, 12, 140, 256, 300};
+constexpr Effort kThorough{6, 2, 12, 140, 256, 300};
+
+void check_on_cpu(const std::string& name, const Effort& effort) {
   OpenDevice device = OpenDevice::find(CL_DEVICE_TYPE_CPU).value();
-  check_all_types(device, name, {6, 2, 12, 140, 256, 300});
+  check_all_types(device, name, effort);
 }
 
 /// Oclgrind exits with 0 whatever it finds, so its log is the verdict.
@@ -185,13 +189,17 @@ TEST_CASE("the kernels store and sum each data type in the formats that the host
   }
 }
 
-TEST_CASE("native matches the reference") { check_on_cpu("native"); }
-TEST_CASE("reshaped_only_rhs matches the reference") { check_on_cpu("reshaped_only_rhs"); }
-TEST_CASE("reshaped matches the reference") { check_on_cpu("reshaped"); }
-TEST_CASE("tiled matches the reference") { check_on_cpu("tiled"); }
-TEST_CASE("gemv matches the reference") { check_on_cpu("gemv"); }
+TEST_CASE("the portable families match the reference in each data type") {
+  check_on_cpu(GENERATE("native", "reshaped_only_rhs", "reshaped", "tiled", "gemv"), kEachTypeOnce);
+}
+
+TEST_CASE("native matches the reference", "[slow]") { check_on_cpu("native", kThorough); }
+TEST_CASE("reshaped_only_rhs matches the reference", "[slow]") { check_on_cpu("reshaped_only_rhs", kThorough); }
+TEST_CASE("reshaped matches the reference", "[slow]") { check_on_cpu("reshaped", kThorough); }
+TEST_CASE("tiled matches the reference", "[slow]") { check_on_cpu("tiled", kThorough); }
+TEST_CASE("gemv matches the reference", "[slow]") { check_on_cpu("gemv", kThorough); }
 TEST_CASE("reshaped_only_rhs_mmul matches the reference with the matrix unit emulated", "[slow]") {
-  check_on_cpu(kMatrixUnitFamily);
+  check_on_cpu(kMatrixUnitFamily, kThorough);
 }
 
 TEST_CASE("mma matches the reference with the tensor cores emulated", "[slow]") {
@@ -212,7 +220,7 @@ TEST_CASE("a K that is split in one launch matches the reference", "[slow]") {
   for (const char* name : {"tiled", "gemv"}) check_as_nvidia(device, name, {1, 1, 8, 40, 64, 600}, splits);
 }
 
-TEST_CASE("the families that pack B match the reference with B in an image") {
+TEST_CASE("the families that pack B match the reference with B in an image", "[slow]") {
   OpenDevice device = OpenDevice::find(CL_DEVICE_TYPE_CPU).value();
   for (const char* name : {"reshaped_only_rhs", "reshaped"}) {
     for (const std::int64_t transposed : {0, 1}) {

@@ -14,7 +14,7 @@ mv first 'the prefix'
 # use_installed PREFIX
 use_installed() {
   rm -rf results built
-  "$1/bin/gemmsmith" run --shapes shapes.csv --out results --family native --max-measurements 8 --timeout 100s >/dev/null
+  "$1/bin/gemmsmith" run --shapes shapes.csv --out results --family native --no-baseline --max-measurements 8 --timeout 100s >/dev/null
   expect '4 tuned shapes' "$(cat results/report.html)"
   cmake -S application -B built -G Ninja -DCMAKE_PREFIX_PATH="$1" -DMODEL="$PWD/results/model.json" >/dev/null
   cmake --build built >/dev/null

@@ -235,7 +235,7 @@ TEST_CASE("a second tuning waits for the device, and the workers of a killed one
   CHECK(second.wait().status == 0);
 }
 
-TEST_CASE("a damaged cache of the driver is rebuilt, and no kernel is blamed") {
+TEST_CASE("a damaged cache of the driver is rebuilt, and no kernel is blamed", "[slow]") {
   const std::string damaged_kind = GENERATE(".bc", ".so");
   Scratch scratch;
   const auto tune = [&](const std::string& database) {
@@ -275,7 +275,7 @@ TEST_CASE("a damaged cache of the driver is rebuilt, and no kernel is blamed") {
   CHECK((!sizes({}).empty() && !sizes({}).contains(100)));
 }
 
-TEST_CASE("a worker's memory and descriptors stay flat over 2000 measurements") {
+TEST_CASE("a worker's memory and descriptors stay flat over 2000 measurements", "[slow]") {
   Scratch scratch;
   const std::string command = watched_run(scratch, "0").back();
   const Family& family = builtin().at("reshaped");

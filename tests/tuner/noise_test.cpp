@@ -154,7 +154,7 @@ TEST_CASE("nothing is timed while a worker that compiles is opening the device")
   for (const Record& row : rows) CHECK(std::stod(row.at("time_us")) < 5000);
 }
 
-TEST_CASE("five tunings with 3% of noise are equally good, and each database always gives the same header") {
+TEST_CASE("five tunings with 3% of noise are equally good, and each database always gives the same header", "[slow]") {
   const ScriptedTuning tuning(30, "(100 + 2 * abs(x - (5 if m < 100 else 20))) * noise(1, 0.03)",
                               "1,512,512\n8,512,512\n32,512,512\n256,512,512\n1024,512,512\n4096,512,512\n",
                               GENERATE(range(1, 6)));

@@ -1,7 +1,6 @@
 #include "tuner/transport/worker_client.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 namespace gemmsmith {
 namespace {
@@ -134,7 +133,7 @@ std::vector<Outcome> WorkerClient::outcomes_of(const Request& request, Seconds t
 
 /// The worker may have been killed from outside, worn out by a leak, or harmed by an earlier kernel or a damaged cache.
 /// So a failure counts only if a new worker repeats it without that cache, or if it also failed the last time that
-/// it ran after others.
+/// it was timed after others.
 std::vector<Outcome> WorkerClient::with_retry(const Request& request) {
   const bool is_after_others = process_ != nullptr && has_run_kernels_;
   std::vector<Outcome> outcomes = outcomes_of(request, timeout_for(request.configs));
@@ -142,7 +141,7 @@ std::vector<Outcome> WorkerClient::with_retry(const Request& request) {
   retire_if_grown(request);
   const Outcome first = outcomes.front();
   const std::string name = request.configs.empty() ? "" : request.configs.front().text;
-  if (is_after_others && first.status == Status::ok) retried_.erase(name);
+  if (is_after_others && first.status == Status::ok && request.sampling.rounds > 0) retried_.erase(name);
   if (outcomes.size() > 1 || !may_be_transient(first) || !retried_.insert(name).second) return outcomes;
 
   process_.reset();
@@ -197,15 +196,14 @@ std::vector<Outcome> WorkerClient::measure(const std::vector<Config>& configs, c
   std::vector<Outcome> outcomes(configs.size(), load(problem));
   if (outcomes.front().status != Status::ok) return outcomes;
   outcomes = with_retry({RequestKind::measure, configs, problem, sampling});
-  // Only one of them may be to blame. One that has been excused before goes last, so that it runs after others again.
-  std::vector<std::size_t> order(configs.size() > 1 ? configs.size() : 0);
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, {}, [&](std::size_t i) { return retried_.contains(configs[i].text); });
-  for (const std::size_t i : order) {
-    if (may_be_transient(outcomes[i]) || outcomes[i].status == Status::timeout) {
-      outcomes[i] = measure({configs[i]}, problem, sampling).front();
-    }
+  // Only one of them may be to blame. The first runs again at the end, since a fault may show only after others.
+  std::vector<std::size_t> suspects;
+  for (std::size_t i = 0; configs.size() > 1 && i < configs.size(); ++i) {
+    if (may_be_transient(outcomes[i]) || outcomes[i].status == Status::timeout) suspects.push_back(i);
   }
+  const auto measure_alone = [&](std::size_t i) { outcomes[i] = measure({configs[i]}, problem, sampling).front(); };
+  std::ranges::for_each(suspects, measure_alone);
+  if (suspects.size() > 1 && outcomes[suspects.front()].status == Status::ok) measure_alone(suspects.front());
   return outcomes;
 }
 

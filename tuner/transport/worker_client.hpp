@@ -56,8 +56,7 @@ class WorkerClient {
   Heartbeat heartbeat_;
   std::unique_ptr<Process> process_;
   std::optional<Device> device_;
-  std::set<Problem>
-      loaded_;  ///< the last problem, and those that are so small that it does not matter if they were dropped
+  std::set<Problem> loaded_;      ///< the last problem, and those too small for a second loading to matter
   std::size_t cuts_before_ = 0;   ///< this worker
   bool has_run_kernels_ = false;  ///< of this worker
   std::set<std::string> built_;   ///< by this worker
