@@ -64,8 +64,9 @@ std::optional<std::string> cross_validation_caveat(const Evidence& evidence) {
 std::vector<std::string> summary_lines(const TunedTree& selector) {
   const Evidence& evidence = selector.evidence;
   std::vector<std::string> lines;
-  if (const auto& verdict = evidence.verdict)
+  if (const auto& verdict = evidence.verdict) {
     lines.push_back(fmt::format("Verdict: {}: {}", name_of(verdict->kind), verdict->reason));
+  }
   lines.push_back(
       fmt::format("Data: {} of {} on {}{}", counted(evidence.measurements, "measurement"),
                   counted(evidence.configs, "configuration"), counted(evidence.shapes, "shape"),

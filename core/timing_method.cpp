@@ -1,5 +1,7 @@
 #include "core/timing_method.hpp"
 
+#include <nlohmann/json.hpp>
+
 #include "support/error.hpp"
 
 namespace gemmsmith {

@@ -237,8 +237,9 @@ StoredTimings read_timings(Database& database, const std::string& driver) {
 std::vector<std::string> superseded_timings(Database& database) {
   StoredTimings stored;
   database.read([&](SQLite::Database& connection) {
-    for (const auto& entry : current_groups(connection, "", stored.left_out))
+    for (const auto& entry : current_groups(connection, "", stored.left_out)) {
       current_method(connection, entry.second, stored);
+    }
   });
   return stored.left_out;
 }

@@ -92,8 +92,9 @@ class TuningComparer {
     if (!is_sample) return;
     for (auto* side : {&old_best_, &new_best_}) {
       std::erase_if(*side, [](const auto& entry) { return !entry.second.has_shared; });
-      for (auto& [problem, best] : *side)
+      for (auto& [problem, best] : *side) {
         std::tie(best.best_us, best.winner) = std::tie(best.shared_us, best.shared_winner);
+      }
     }
   }
 

@@ -1,19 +1,22 @@
 #!/usr/bin/env bash
 # Tunes and benchmarks as docs/performance.md says, and prints the figures. Give it a quiet machine.
 # Usage: scripts/measure_speed.sh FOLDER STEP...
-#   GPU: gpu-f32, gpu-others (after gpu-f32), gpu-narrow, gpu-cube, gpu-rate
+#   GPU: gpu-f32, gpu-others (after gpu-f32), gpu-narrow, gpu-cube, gpu-repeats
 #   CPU: cpu-f32, cpu-others (after cpu-f32)
-# DEVICE picks the device. Files of CLBlast's own tuners in FOLDER, clblast_xgemm*.json, take part in clblast-tuned.
+# DEVICE picks the device, and METHOD may hold --clock and --cache.
+# Files of CLBlast's own tuners in FOLDER, clblast_xgemm*.json, take part in clblast-tuned.
 set -euo pipefail
 shopt -s nullglob
-(($# >= 2)) || { sed -n '3,6s/# //p' "$0" >&2; exit 2; }
+(($# >= 2)) || { sed -n '3,7s/# //p' "$0" >&2; exit 2; }
 scripts=$(dirname "$0")
 out=$1
 shift
 mkdir -p "$out"
 
-gemmsmith() { "${GEMMSMITH:-$scripts/../build/gemmsmith}" "$@"; }
-on_device() { gemmsmith "$@" ${DEVICE:+--device "$DEVICE"}; }
+program=${GEMMSMITH:-$scripts/../build/gemmsmith}
+gemmsmith() { "$program" "$@"; }
+read -ra method <<<"${METHOD:-}"
+on_device() { gemmsmith "$@" "${method[@]}" ${DEVICE:+--device "$DEVICE"}; }
 
 # tune NAME SHAPES DTYPES BUDGET [OPTION...]
 tune() {
@@ -62,7 +65,14 @@ for step in "$@"; do
       bench gpu-cube gpu-cube "$out/cube.csv" f32,f16 cublas
       bench gpu-cube-variable-rhs gpu-cube "$out/cube.csv" f32,f16 cublas --variable-rhs
       ;;
-    gpu-rate) tune gpu-rate edge f32 90s ;;
+    gpu-repeats)
+      for dtype in f32 f16; do
+        for name in "gpu-repeats-$dtype-"{1,2}; do
+          XDG_CACHE_HOME=$(realpath "$out")/$name.cache CUDA_CACHE_PATH=$out/$name.cache/cuda tune "$name" edge "$dtype" 60s
+        done
+        "$scripts/score_repeats.py" --program "$program" "$out/gpu-repeats-$dtype-"{1,2}.db
+      done
+      ;;
     *) echo "unknown step: $step" >&2; exit 2 ;;
   esac
 done

@@ -24,8 +24,9 @@ class RuntimeGemm : public PreparedGemm {
   void pack_rhs() override { plan_.repack(given_, weights_.front()); }
 
   void copy_rhs(std::size_t copies, ColdCache& cache) override {
-    if (!packs_rhs())
+    if (!packs_rhs()) {
       std::ranges::copy(cache.copies_of(buffers_.front(), copies).subspan(1), std::back_inserter(buffers_));
+    }
     for (runtime::Operands operands = given_; is_constant_ && weights_.size() < copies;) {
       if (!packs_rhs()) operands.b = buffers_[weights_.size()]();
       weights_.push_back(plan_.pack(operands));

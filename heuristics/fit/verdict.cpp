@@ -26,8 +26,9 @@ double space_size(const Timings& timings) {
 
 std::optional<std::string> thinness(const Timings& timings, const TimingTable& table) {
   const std::vector<std::size_t> scored = table.scored_shapes();
-  if (scored.empty())
+  if (scored.empty()) {
     return fmt::format("nothing was compared, since no shape has more than one time. {}", kTuneLonger);
+  }
 
   const auto is_well_compared = [&](std::size_t shape) {
     const auto may_run = [&](const Candidate& each) {

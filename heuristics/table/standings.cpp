@@ -10,10 +10,10 @@
 namespace gemmsmith {
 namespace {
 
-using Comparison = std::span<const Attempt>;
+using SideBySide = std::span<const Attempt>;
 
-std::vector<Comparison> comparisons_in(const std::vector<Attempt>& attempts) {
-  std::vector<Comparison> comparisons;
+std::vector<SideBySide> comparisons_in(const std::vector<Attempt>& attempts) {
+  std::vector<SideBySide> comparisons;
   for (auto first = attempts.begin(); first != attempts.end();) {
     const auto end =
         std::find_if(first, attempts.end(), [&](auto& each) { return each.comparison != first->comparison; });
@@ -38,7 +38,7 @@ struct Record {
 
 /// How much slower the device was than at its best: the least that a member was. The first comparison goes by the
 /// member that had the best time alone.
-double pace_of(Comparison comparison, const std::map<std::size_t, Record>& records,
+double pace_of(SideBySide comparison, const std::map<std::size_t, Record>& records,
                const std::map<std::size_t, std::vector<double>>& observed) {
   std::vector<double> paces;
   for (const Attempt& member : comparison) {
@@ -62,7 +62,7 @@ std::map<std::size_t, Standing> standings_of(const std::vector<Attempt>& attempt
 
   std::map<std::size_t, Record> records;
   std::vector<std::pair<const Attempt*, double>> paces;  // with the start of each comparison
-  for (const Comparison comparison : comparisons_in(attempts)) {
+  for (const SideBySide comparison : comparisons_in(attempts)) {
     const double pace = paces.emplace_back(comparison.data(), pace_of(comparison, records, observed)).second;
     for (const Attempt& member : comparison) {
       Record& record = records[member.config];

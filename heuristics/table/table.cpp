@@ -180,8 +180,9 @@ const Candidate* TimingTable::winner(std::size_t shape) const {
   const Candidate* fastest = nullptr;
   for (const Candidate& candidate : candidates) {
     const Cell& cell = candidate.cells[shape];
-    if (cell.is_timed() && (fastest == nullptr || cell.ranked_us < fastest->cells[shape].ranked_us))
+    if (cell.is_timed() && (fastest == nullptr || cell.ranked_us < fastest->cells[shape].ranked_us)) {
       fastest = &candidate;
+    }
   }
   return fastest;
 }

@@ -35,8 +35,9 @@ Html gain_card(const Assessment& assessment, const Evidence& evidence) {
   const auto& [speedup, shapes] = assessment.gain;
   const auto unknown = [](const std::string& reason) { return card("–", "no gain over a library is known", reason); };
   if (!speedup) return unknown("these timings have no baseline");
-  if (!evidence.is_enough_for_gain(shapes))
+  if (!evidence.is_enough_for_gain(shapes)) {
     return unknown(fmt::format("{} was timed on only {}", assessment.baseline, counted(shapes, "shape")));
+  }
   if (assessment.verdict.kind == Verdict::Kind::noisy) return unknown("these timings are too noisy");
   return card(factor_text(*speedup), "the speed of stock " + assessment.baseline,
               "as timed while tuning, on " + counted(shapes, "shape"));

@@ -206,8 +206,9 @@ TEST_CASE("one clean threshold gives two leaves, and the test is that threshold"
   const auto size = GENERATE(&Problem::m, &Problem::n, &Problem::k);
   const std::int64_t last_of_first = GENERATE(2, 16, 64, 256);
   std::vector<Shape> shapes;
-  for (std::int64_t value = 1; value <= 1024; value *= 2)
+  for (std::int64_t value = 1; value <= 1024; value *= 2) {
     shapes.emplace_back(Shape{{1024, 1024, 1024}}).problem.*size = value;
+  }
   const TimingTable table(
       timings_from(toy_family(R"({"x": {"values": [0, 1]}})"), shapes, [&](const Config& config, const Problem& p) {
         return (5 + p.flops() / 2e5) * ((value_in(config, "x") == 0) == (p.*size <= last_of_first) ? 1 : 2);
@@ -237,8 +238,9 @@ TEST_CASE("pure noise gives one leaf, and a real outlier in it gets its own") {
   const std::size_t outlier = timings.shapes.size();
   timings.shapes.push_back({{100'000, 64, 64}});
   timings.shapes.push_back({{64, 100'000, 64}});
-  for (std::size_t i = 0; i < 8; ++i)
+  for (std::size_t i = 0; i < 8; ++i) {
     timings.attempts.push_back({outlier + i / 4, i % 4, Status::ok, i % 5 == 0 ? 1.0 : 50.0});
+  }
   CHECK(leaves() > 1);
 }
 

@@ -22,8 +22,9 @@ Json fit_in(const Scratch& scratch) {
 double score_on_gpu_table(Scratch& scratch) {
   const std::vector<Record> rows = records_of(read_file(kGpuTable));
   std::string shapes = "m,n,k,b\n";
-  for (const Record& row : rows)
+  for (const Record& row : rows) {
     shapes += row.at("m") + "," + row.at("n") + "," + row.at("k") + "," + row.at("b") + "\n";
+  }
   const Json answers = parse_json(
       output_of({"query", "--model", scratch / "m.json", "--shapes", scratch.add("s.csv", shapes), "--json"}));
   std::vector<double> shares;

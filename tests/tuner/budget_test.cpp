@@ -65,8 +65,9 @@ TEST_CASE("the search starts from the included selectors' configurations for its
   });
   std::map<bool, int> included;
   for (const TunedTree& selector : included_model().selectors) {
-    for (const KernelChoice& choice : selector.tree.choices)
+    for (const KernelChoice& choice : selector.tree.choices) {
       included[selector.device.is_cpu()] += tried.contains(choice.config.text) ? 1 : 0;
+    }
   }
   CHECK((included[false] >= 3 && included[true] == 0));
 }
@@ -92,8 +93,9 @@ TEST_CASE("a worker is replaced before its builds add up") {
   const ScriptedTuning tuning(300, "mark(f'{op} by {os.getpid()}') and 1e4 + 1e5 * x");
   REQUIRE(tuning.run({"--max-measurements", "300"}).status == 0);
   std::map<std::string, int> workers;
-  for (const auto& file : std::filesystem::directory_iterator(tuning / ""))
+  for (const auto& file : std::filesystem::directory_iterator(tuning / "")) {
     ++workers[file.path().filename().string().substr(0, 10)];
+  }
   CHECK((workers["compile by"] == 3 && workers["measure by"] == 3));
 }
 

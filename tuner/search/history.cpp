@@ -68,13 +68,15 @@ std::size_t TuningHistory::add(const Config& config) {
 std::vector<std::size_t> TuningHistory::add_included() {
   std::vector<std::size_t> included;
   for (const TunedTree& selector : included_model().selectors) {
-    if (is_limited() || selector.dtype != timings_.dtype || selector.device.is_cpu() != timings_.device.is_cpu())
+    if (is_limited() || selector.dtype != timings_.dtype || selector.device.is_cpu() != timings_.device.is_cpu()) {
       continue;
+    }
     for (const KernelChoice& choice : selector.tree.choices) {
       // A user's family may have taken the name of a built-in one.
       const auto family = timings_.families.find(choice.config.family);
-      if (family == timings_.families.end() || !family->second.has_code_of(Catalog::builtin().at(family->first)))
+      if (family == timings_.families.end() || !family->second.has_code_of(Catalog::builtin().at(family->first))) {
         continue;
+      }
       const Kernel bound = kernel(choice.config);
       if (!bound.unsupported_reason() && bound.compiled_sizes().empty()) included.push_back(add(choice.config));
     }

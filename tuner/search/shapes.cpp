@@ -46,8 +46,9 @@ std::vector<std::size_t> representative_order(std::span<const Shape> shapes) {
     return std::min(gaps[shape], embeddings[medoid].distance_to(embeddings[shape]));
   };
   double mean_count = 0;
-  for (const std::size_t shape : front)
+  for (const std::size_t shape : front) {
     mean_count += static_cast<double>(shapes[shape].count) / static_cast<double>(front.size());
+  }
   const auto weight_of = [&](std::size_t shape) {
     return std::max(static_cast<double>(shapes[shape].count) / std::max(mean_count, 1.0), 1.0);
   };

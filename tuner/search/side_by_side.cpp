@@ -20,8 +20,9 @@ double swing_on(const TuningHistory& history, std::size_t shape) {
 bool is_decided(const Standing& rival, const Standing& leader, double swing, std::size_t most_meetings) {
   std::vector<double> gaps;
   for (const auto& [comparison, fastest_us] : rival.compared_us) {
-    if (leader.compared_us.contains(comparison))
+    if (leader.compared_us.contains(comparison)) {
       gaps.push_back(std::log(fastest_us / leader.compared_us.at(comparison)));
+    }
   }
   if (gaps.size() >= most_meetings) return true;
   const auto count = static_cast<double>(gaps.size());
@@ -57,8 +58,9 @@ std::vector<std::size_t> rivals_on(const TuningHistory& history, std::size_t sha
     const Standing& rival = standing(others[place]);
     const bool matters = rivalry.is_thorough || place + 1 < kSearch.side_by_side || rivalry.is_favoured(others[place]);
     if (!matters || rival.hoped_us > reach_us) continue;
-    if (rival.compared_us.empty() || !is_decided(rival, leader, swing, rivalry.most_meetings))
+    if (rival.compared_us.empty() || !is_decided(rival, leader, swing, rivalry.most_meetings)) {
       members.push_back(others[place]);
+    }
   }
   // If the device has slowed down, no newcomer seems close, and only the leader's time can show why.
   const auto newcomer = std::ranges::find_if_not(others, is_compared);
@@ -82,8 +84,9 @@ Trials side_by_side(const TuningHistory& history, std::span<const std::size_t> s
   std::ranges::stable_sort(order, {}, [](const auto& entry) { return entry.first; });
   Trials trials;
   for (auto entry = order.begin(); entry != order.end() && trials.size() < quota; ++entry) {
-    if (auto members = rivals_on(history, entry->second, rivalry); !members.empty())
+    if (auto members = rivals_on(history, entry->second, rivalry); !members.empty()) {
       trials.push_back({entry->second, members});
+    }
   }
   return trials;
 }

@@ -75,8 +75,9 @@ std::vector<Outcome> LiveDevice::measure(const Trial& trial, TuningHistory& hist
   if (!trial.variant) outcomes = build_and_time(trial, history);
   if (trial.variant || (outcomes.size() == 1 && outcomes.front().status == Status::ok && !history.is_baseline(first))) {
     const Problem problem = trial.variant.value_or(history.problem(trial.shape));
-    if (auto failure = failure_at_edges(history.kernel(history.config(first)), problem, !trial.variant))
+    if (auto failure = failure_at_edges(history.kernel(history.config(first)), problem, !trial.variant)) {
       outcomes = {*failure};
+    }
   }
   // Nothing is blamed for a device that has stopped working. To the history, a shape that did not load is closed.
   if (history.is_closed(trial.shape) || std::ranges::any_of(outcomes, is_failure)) require_health();

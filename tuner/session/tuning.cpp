@@ -190,8 +190,9 @@ class Tuning {
   void run_search(Search& search, TuningHistory& history, Recorder& recorder) {
     bool is_baseline_due = options_.times_baseline;
     const auto baseline_from = [&](double share) {
-      if (part_->share_spent() >= share && std::exchange(is_baseline_due, false))
+      if (part_->share_spent() >= share && std::exchange(is_baseline_due, false)) {
         time_baseline(search.baseline(), history, recorder);
+      }
     };
     run_batches([&] { return search.next(part_->share_spent()); }, measurer_->lookahead(), history, recorder,
                 [&] { baseline_from(kSearch.baseline_from); });

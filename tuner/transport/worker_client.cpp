@@ -170,8 +170,10 @@ void WorkerClient::retire_if_grown(const Request& request) {
     built_.insert(fmt::format("{} {} {} {}", config.text, name_of(request.problem.dtype), request.problem.trans_a,
                               request.problem.trans_b));
   }
-  if (std::ssize(built_) >= std::clamp(device_.value().global_memory / kMemoryForEachBuild, kFewestBuilds, most_builds))
+  if (std::ssize(built_) >=
+      std::clamp(device_.value().global_memory / kMemoryForEachBuild, kFewestBuilds, most_builds)) {
     process_.reset();
+  }
 }
 
 Outcome WorkerClient::compile(const Config& config, const Problem& problem) {

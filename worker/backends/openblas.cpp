@@ -23,6 +23,11 @@ const SharedLibrary& openblas() {
 /// Aligned like a device's buffer.
 class HostMatrix {
  public:
+  // Declared so that there are no moves, which must not throw, as those of a cl::Buffer may.
+  HostMatrix() = default;
+  HostMatrix(const HostMatrix&) = default;
+  HostMatrix& operator=(const HostMatrix&) = default;
+
   void read(cl_mem buffer, const cl::CommandQueue& queue) {
     buffer_ = cl::Buffer(buffer, true);
     lines_.resize(bytes() / sizeof(CacheLine) + 1);
