@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs the missing packages, builds, and runs the tests. Arguments go to CTest, as in: scripts/test.sh -R header
-# The slowest few, which simulate other hardware for the most part, are left to: scripts/test.sh --slow
+# The slowest, which compile many kernels or simulate other hardware, are left to: scripts/test.sh --slow
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source scripts/packages.sh
