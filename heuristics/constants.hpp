@@ -68,9 +68,10 @@ struct FitConstants {
   float fallback_loss = noise / 10;  ///< so that a choice that is legal wins a tie with one that falls back
   float generic_loss = 3;  ///< beyond the slowest that was measured, since nothing is known of the generic choice
 
-  // Growing and pruning the tree. A leaf must save the sum of the first two.
+  // Growing and pruning the tree. A leaf must save the sum of the first three.
   float leaf_penalty = noise / 2;        ///< 1% on one shape
   double leaf_penalty_per_shape = 3e-5;  ///< 0.003% of the geometric mean
+  double leaf_penalty_for_noise = 0.08;  ///< times the table's noise and sqrt(shapes): what following the noise gains
   double leaves_per_kernel = 2;          ///< a configuration costs an application a build, and so more than a leaf
   int most_depth = 12;                   ///< deeper nesting is no longer read
   double legal_sample_weight = 1e-3;     ///< for a leaf's fallback, the samples that never reach it only break ties

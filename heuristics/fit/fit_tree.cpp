@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <cmath>
 #include <map>
 
 #include "core/variables.hpp"
@@ -16,6 +17,12 @@ namespace gemmsmith {
 namespace {
 
 using Columns = std::vector<std::size_t>;
+
+double leaf_penalty_for(const TimingTable& table, const Columns& shapes) {
+  const auto count = static_cast<double>(shapes.size());
+  return kFit.leaf_penalty + kFit.leaf_penalty_per_shape * count +
+         kFit.leaf_penalty_for_noise * table.noise_of(shapes) * std::sqrt(count);
+}
 
 /// By node and choice: the weighted loss of the samples that end there.
 Matrix leaf_losses(const GrownTree& tree, const Samples& samples) {
@@ -88,7 +95,7 @@ FittedTree fit_tree(const TimingTable& table, const std::vector<std::size_t>& sh
   const TrainingSet training_set(table, shapes, has_tree ? options.max_kernels + kFit.spare_configs : 1, generic,
                                  options.objective);
   const EvidencePruner pruner(training_set.samples(), shapes.size(), table.noise_of(shapes));
-  const double leaf_penalty = kFit.leaf_penalty + kFit.leaf_penalty_per_shape * static_cast<double>(shapes.size());
+  const double leaf_penalty = leaf_penalty_for(table, shapes);
   const Columns portfolio = portfolio_for(training_set, options.max_kernels, leaf_penalty);
   const Samples samples = training_set.samples_with_fallback(portfolio.front()).with_choices(portfolio);
   const Splitter splitter(samples.problems, options.for_mlgo ? acl_features() : all_features());
