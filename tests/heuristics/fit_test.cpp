@@ -270,11 +270,11 @@ TEST_CASE("noise that repeated timings reveal does not grow the tree") {
     return (value_in(config, "x") == known_tree(p) ? 100 : 120) * std::lognormal_distribution(0.0, 0.15)(random);
   };
   Timings timings = timings_from(four_way_family(), random_shapes(300, 1), time_us);
-
+  const std::size_t unaware = fit_selector(timings, {})->tree.leaf_count();
   for (std::size_t shape = 0; shape < 30; ++shape) {
     timings.attempts.push_back({shape, 0, Status::ok, time_us(timings.configs[0], timings.shapes[shape].problem)});
   }
-  CHECK(fit_selector(timings, {})->tree.leaf_count() <= 6);
+  CHECK(fit_selector(timings, {})->tree.leaf_count() <= std::min<std::size_t>(unaware / 2, 8));
 }
 
 TEST_CASE("the best single configuration makes way for specialists, even for one with a guard") {
