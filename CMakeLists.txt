@@ -36,11 +36,11 @@ endif()
 foreach(layer IN LISTS layers)
   add_subdirectory(${layer})
 endforeach()
-# These spend no time worth optimising for. The optimiser would double the time of their build, or worse with sanitizers.
+# These spend no time worth optimising for, and the optimiser would double the time of their build.
 foreach(target IN ITEMS gemmsmith-worker gemmsmith_codegen gemmsmith_model gemmsmith_protocol
                         gemmsmith_report gemmsmith_tuner)
   if(TARGET ${target})
-    target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:$<IF:$<BOOL:${GEMMSMITH_SANITIZE}>,-O0,-O1>>)
+    target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
   endif()
 endforeach()
 include(cmake/install.cmake)

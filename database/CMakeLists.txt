@@ -13,6 +13,3 @@ gemmsmith_module(database
   import/timing_columns.cpp
   import/timing_csv.cpp)
 target_link_libraries(gemmsmith_database PUBLIC gemmsmith::kernels gemmsmith::tool_support SQLiteCpp SQLite::SQLite3)
-if(GEMMSMITH_SANITIZE)
-  target_compile_options(gemmsmith_database PRIVATE -O0)  # optimising it takes longer than all of its tests
-endif()
