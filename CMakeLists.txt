@@ -43,6 +43,13 @@ foreach(target IN ITEMS gemmsmith-worker gemmsmith_codegen gemmsmith_model gemms
     target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
   endif()
 endforeach()
+# With the sanitizers' checks, the optimiser takes longer than the tests spend in these.
+if(GEMMSMITH_SANITIZE)
+  foreach(target IN ITEMS gemmsmith-worker gemmsmith_codegen gemmsmith_database gemmsmith_protocol gemmsmith_report
+                          gemmsmith_runtime gemmsmith_tuner gemmsmith_workloads)
+    target_compile_options(${target} PRIVATE -O0)
+  endforeach()
+endif()
 include(cmake/install.cmake)
 
 add_executable(gemmsmith-example EXCLUDE_FROM_ALL examples/app/main.cpp)
