@@ -3,6 +3,7 @@ project(gemmsmith VERSION 0.1.0 LANGUAGES C CXX)
 
 option(GEMMSMITH_BUILD_TESTS "Build the tests" ON)
 option(GEMMSMITH_DEVICE_ONLY "Build only the worker and the runtime library, for a board or a phone" OFF)
+option(GEMMSMITH_LOAD_OPENCL "Load the OpenCL driver at run time instead of linking it, as Android needs" OFF)
 set(GEMMSMITH_SANITIZE "" CACHE STRING "With Clang: the sanitizers to build with, such as address,undefined or thread")
 
 set(CMAKE_CXX_STANDARD 20)
@@ -45,8 +46,7 @@ foreach(target IN ITEMS gemmsmith-worker gemmsmith_codegen gemmsmith_model gemms
 endforeach()
 # With the sanitizers' checks, the optimiser takes longer than the tests spend in these.
 if(GEMMSMITH_SANITIZE)
-  foreach(target IN ITEMS gemmsmith-worker gemmsmith_codegen gemmsmith_database gemmsmith_protocol gemmsmith_report
-                          gemmsmith_runtime gemmsmith_tuner gemmsmith_workloads)
+  foreach(target IN ITEMS gemmsmith-worker gemmsmith_codegen gemmsmith_protocol gemmsmith_report gemmsmith_workloads)
     target_compile_options(${target} PRIVATE -O0)
   endforeach()
 endif()
@@ -54,6 +54,9 @@ include(cmake/install.cmake)
 
 add_executable(gemmsmith-example EXCLUDE_FROM_ALL examples/app/main.cpp)
 target_link_libraries(gemmsmith-example PRIVATE gemmsmith::runtime)
+
+add_executable(gemmsmith-planned-builds EXCLUDE_FROM_ALL scripts/drivers/planned_builds.cpp)
+target_link_libraries(gemmsmith-planned-builds PRIVATE gemmsmith::kernels)
 
 if(GEMMSMITH_BUILD_TESTS AND NOT GEMMSMITH_DEVICE_ONLY)
   enable_testing()

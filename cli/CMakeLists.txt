@@ -1,5 +1,6 @@
 add_executable(gemmsmith
   bench.cpp
+  check.cpp
   compare.cpp
   config_file.cpp
   devices.cpp

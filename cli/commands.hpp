@@ -6,6 +6,7 @@
 namespace gemmsmith::cli {
 
 void add_devices(CLI::App& app);
+void add_check(CLI::App& app);
 void add_run(CLI::App& app);
 void add_tune(CLI::App& app);
 void add_fit(CLI::App& app);

@@ -44,17 +44,17 @@ std::vector<Problem> asked_problems(const QueryFlags& flags) {
   return problems_of(flags.workload.with_flags(shapes));
 }
 
-std::string local_device(const std::string& index) {
+Device local_device(const std::string& index) {
   const std::vector<Device> devices = take_inventory(local_worker()).devices;
   if (devices.empty()) throw InputError("this machine has no OpenCL device; give --device with a device's whole name");
-  return devices[choose_device(devices, index)].name;
+  return devices[choose_device(devices, index)];
 }
 
 /// Only an index needs OpenCL. Names are taken as the header takes them: whole, less the padding.
-std::string asked_device(const std::string& wanted, const std::vector<std::string>& known) {
+Device asked_device(const std::string& wanted, const std::vector<std::string>& known) {
   if (as_device_index(wanted) && std::ranges::count(known, wanted) == 0) return local_device(wanted);
-  if (!wanted.empty()) return CLI::detail::trim_copy(wanted, " ");
-  if (known.size() == 1) return known.front();
+  if (!wanted.empty()) return {.name = CLI::detail::trim_copy(wanted, " ")};
+  if (known.size() == 1) return {.name = known.front()};
   throw InputError("there are several devices; give --device with one of:\n  {}", fmt::join(known, "\n  "));
 }
 
@@ -62,6 +62,7 @@ void explain(const Answer& answer, Reply& reply) {
   if (answer.selector != nullptr && !answer.selector->evidence.origin.empty()) {
     reply.explanation.push_back("origin: " + answer.selector->evidence.origin);
   }
+  if (answer.selector == nullptr) reply.explanation.emplace_back("no tree for this device");
   reply.details["path"] = Json::array();
   for (const auto& [test, held, is_guard] : answer.path) {
     reply.details["path"].push_back({{"test", test.text()}, {"holds", held}, {"guard", is_guard}});
@@ -70,15 +71,14 @@ void explain(const Answer& answer, Reply& reply) {
                                     : " (the leaf's choice is illegal, so its fallback)";
     reply.explanation.push_back(fmt::format("{}: {}{}", test.text(), held ? "yes" : "no", meaning));
   }
-  if (answer.path.empty()) {
-    reply.explanation.emplace_back(answer.selector != nullptr ? "the tree is one leaf" : "no tree for this device");
-  }
+  if (answer.path.empty() && answer.selector != nullptr) reply.explanation.emplace_back("the tree is one leaf");
 }
 
 std::vector<Reply> ask_model(const QueryFlags& flags) {
   const Model model = model_or_included(flags.model);
   const bool is_for_this_machine = flags.model.empty() && flags.device.empty();
-  const std::string device = is_for_this_machine ? local_device("") : asked_device(flags.device, model.device_names());
+  const std::string device =
+      model.name_for(is_for_this_machine ? local_device("") : asked_device(flags.device, model.device_names()));
   const Dispatcher dispatcher(model, device);
   std::vector<Reply> replies;
   std::set<DataType> dtypes;
@@ -95,11 +95,22 @@ std::vector<Reply> ask_model(const QueryFlags& flags) {
   return replies;
 }
 
+/// Either side may know an Adreno only by the name that it reports, which will do if it fits one device.
+std::string stored_name(const Device& asked, const std::vector<Timings>& all) {
+  std::set<std::string> fitting;
+  for (const Timings& timings : all) {
+    const Device& stored = timings.device;
+    if (stored.name == asked.name) return asked.name;
+    if (stored.name == asked.reported_name || stored.reported_name == asked.name) fitting.insert(stored.name);
+  }
+  return fitting.size() == 1 ? *fitting.begin() : asked.name;
+}
+
 std::vector<Reply> ask_database(const QueryFlags& flags) {
   const std::vector<Timings> all = current_timings(flags.database);
   const std::set<std::string> names = device_names(all);
   if (names.empty()) throw InputError("{}: holds no measurements", flags.database.string());
-  const std::string device = asked_device(flags.device, {names.begin(), names.end()});
+  const std::string device = stored_name(asked_device(flags.device, {names.begin(), names.end()}), all);
   if (!names.contains(device)) {
     throw InputError("unknown device '{}'; the database has:\n  {}", device, fmt::join(names, "\n  "));
   }

@@ -2,10 +2,13 @@
 
 #include <nlohmann/json.hpp>
 
+#include "support/error.hpp"
 #include "support/json_field.hpp"
 
 namespace gemmsmith {
 namespace {
+
+constexpr std::string_view kAdreno = "Adreno(TM)";
 
 template <typename MaybeConstDevice, typename Visit>
 void for_each_member(MaybeConstDevice& device, Visit visit) {
@@ -26,6 +29,12 @@ void for_each_member(MaybeConstDevice& device, Visit visit) {
   visit("nvidia_sm", device.nvidia_sm);
   visit("half_arithmetic", device.half_arithmetic);
   visit("extensions", device.extensions);
+  visit("reported_name", device.reported_name);
+  visit("version", device.version);
+  visit("c_version", device.c_version);
+  visit("opencl_c", device.opencl_c);
+  visit("has_long", device.has_long);
+  visit("shares_host_memory", device.shares_host_memory);
 }
 
 void read_member(const JsonField& field, std::int64_t& number) { number = field.integer(0, std::int64_t{1} << 53); }
@@ -39,6 +48,29 @@ void read_member(const JsonField& field, Extent& extent) {
 void read_member(const JsonField& field, auto& other) { field.json().get_to(other); }
 
 }  // namespace
+
+bool omits_chip(std::string_view name) { return name.ends_with(kAdreno); }
+
+void complete_identity(Device& device) {
+  for (const std::string& version : {device.version, device.c_version}) {
+    const std::size_t at = version.find(kAdreno);
+    if (!omits_chip(device.name) || at == std::string::npos || omits_chip(version)) continue;
+    device.reported_name = device.name;
+    device.name += version.substr(at + kAdreno.size());
+  }
+  if (constexpr std::string_view kOpenCl = "OpenCL ";
+      device.version.starts_with(fmt::format("{}{} ", kOpenCl, device.driver))) {
+    device.driver = device.version.substr(kOpenCl.size());
+  }
+}
+
+std::optional<std::string> missing_feature(const Device& device) {
+  if (device.opencl_c == 0) return "its driver has no compiler";
+  if (device.opencl_c < 120)
+    return fmt::format("the kernels need OpenCL C 1.2, and its driver has {}", device.c_version);
+  if (!device.has_long) return "the kernels need the type long, which its embedded profile lacks (cles_khr_int64)";
+  return std::nullopt;
+}
 
 void to_json(Json& json, const Device& device) {
   for_each_member(device, [&](const char* key, const auto& member) { json[key] = member; });

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <set>
 #include <string>
 
@@ -15,7 +16,7 @@ using Extent = std::array<std::int64_t, 3>;
 
 /// The defaults are the least that we assume of a device that we know nothing about.
 struct Device {
-  // These four identify a device: timings are comparable only when all are equal.
+  // These four identify a device: timings are comparable only when all are equal. See `complete_identity`.
   std::string vendor = {};
   std::string name = {};
   std::string driver = {};
@@ -35,12 +36,29 @@ struct Device {
   bool half_arithmetic = false;
   std::set<std::string> extensions = {};
 
+  std::string reported_name = {};  ///< CL_DEVICE_NAME, if `name` adds to it
+  std::string version = {};        ///< CL_DEVICE_VERSION
+  std::string c_version = {};      ///< CL_DEVICE_OPENCL_C_VERSION
+  std::int64_t opencl_c = 120;     ///< the newest version that it compiles, times 100
+  bool has_long = true;            ///< the embedded profile need not
+  bool shares_host_memory = false;
+
   [[nodiscard]] bool is_cpu() const { return type == "cpu"; }
   [[nodiscard]] bool is_same_as(const Device& other) const {
     return vendor == other.vendor && name == other.name && driver == other.driver &&
            compute_units == other.compute_units;
   }
 };
+
+/// Some drivers keep a part of a device's identity in its version strings, and this adds that part. Many Adrenos share
+/// one name, which gains the chip. A Mali's driver version is only that of OpenCL, and gains the release.
+void complete_identity(Device& device);
+
+/// Whether it is a name that many chips share.
+bool omits_chip(std::string_view name);
+
+/// Why none of our kernels can run on the device, if that is so.
+std::optional<std::string> missing_feature(const Device& device);
 
 void to_json(Json& json, const Device& device);
 void from_json(const Json& json, Device& device);

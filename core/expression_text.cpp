@@ -4,11 +4,10 @@
 #include <charconv>
 
 #include "support/error.hpp"
+#include "support/text.hpp"
 
 namespace gemmsmith {
 namespace {
-
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
 /// Functions are spelled out in operators, so that a generated header needs no helpers.
 std::optional<Expression> expand_function(std::string_view name, const Expression& x, const Expression& y) {
@@ -140,7 +139,7 @@ Expression parse_expression(std::string_view text, const Definitions& definition
   return Parser(text, definitions).whole();
 }
 
-bool is_word_character(char c) { return is_digit(c) || c == '_' || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
+bool is_word_character(char c) { return is_digit(c) || c == '_' || is_letter(c); }
 
 bool is_identifier(std::string_view text) {
   return !text.empty() && !is_digit(text[0]) && std::all_of(text.begin(), text.end(), is_word_character);

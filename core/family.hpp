@@ -99,6 +99,7 @@ struct Family {
   Role role = Role::tunable;
   std::string title;  ///< of a library as it ships, as people write it
   bool swept_by_default = true;
+  bool newest_opencl_c = false;  ///< and else 1.2, since later versions reserve more words
   std::set<DataType> dtypes;
   std::vector<Parameter> parameters;
   std::vector<Rule> rules;                   ///< needed for a right result

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "support/error.hpp"
+#include "support/json_field.hpp"
 #include "support/statistics.hpp"
 
 namespace gemmsmith {
@@ -31,6 +32,7 @@ void to_json(Json& json, const Outcome& outcome) {
   json = {{"status", name_of(outcome.status)}, {"detail", outcome.detail}, {"samples_us", outcome.samples_us}};
   if (outcome.rhs_pack_us) json["rhs_pack_us"] = *outcome.rhs_pack_us;
   if (outcome.host_warm_us) json["host_warm_us"] = *outcome.host_warm_us;
+  if (outcome.private_bytes) json["private_bytes"] = *outcome.private_bytes;
 }
 
 void from_json(const Json& json, Outcome& outcome) {
@@ -39,6 +41,9 @@ void from_json(const Json& json, Outcome& outcome) {
              .samples_us = json.at("samples_us").get<std::vector<double>>()};
   if (json.contains("rhs_pack_us")) outcome.rhs_pack_us = json.at("rhs_pack_us").get<double>();
   if (json.contains("host_warm_us")) outcome.host_warm_us = json.at("host_warm_us").get<double>();
+  if (const auto bytes = JsonField(json).find("private_bytes")) {
+    outcome.private_bytes = static_cast<std::int32_t>(bytes->integer(0, INT32_MAX));
+  }
 }
 
 }  // namespace gemmsmith

@@ -33,6 +33,8 @@ struct Outcome {
   std::optional<double> host_warm_us = {};  ///< also taken in that way, for comparing with a tuning that was
   std::optional<Problem> failed_on = {};    ///< if that is not the problem that was asked for
 
+  std::optional<std::int32_t> private_bytes = {};  ///< for each work item, as the compiler reports it
+
   /// The median of the samples; 0 for a failure.
   [[nodiscard]] double time_us() const;
 };

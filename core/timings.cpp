@@ -6,6 +6,7 @@ namespace gemmsmith {
 Attempt attempt_from(const Outcome& outcome, std::size_t shape, std::size_t config, std::size_t comparison) {
   Attempt attempt{shape, config, outcome.status, outcome.time_us()};
   attempt.host_warm_us = static_cast<float>(outcome.host_warm_us.value_or(0));
+  attempt.private_bytes = outcome.private_bytes;
   if (comparison == 0 || outcome.status != Status::ok) return attempt;
   attempt.comparison = comparison;
   attempt.fastest_us = static_cast<float>(std::ranges::min(outcome.samples_us));
@@ -17,6 +18,12 @@ const Family* Timings::baseline() const {
     if (family.role == Role::baseline) return &family;
   }
   return nullptr;
+}
+
+std::vector<std::optional<std::int32_t>> Timings::private_bytes() const {
+  std::vector<std::optional<std::int32_t>> most(configs.size());
+  for (const Attempt& attempt : attempts) most[attempt.config] = std::max(most[attempt.config], attempt.private_bytes);
+  return most;
 }
 
 Timings Timings::with_configs(const std::vector<std::size_t>& kept) const {

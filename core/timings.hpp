@@ -24,6 +24,7 @@ struct Attempt {
   std::size_t comparison = 0;
   float fastest_us = 0;    ///< of the samples of such a one
   float host_warm_us = 0;  ///< 0 unless it was also timed in that way
+  std::optional<std::int32_t> private_bytes = {};
 };
 
 Attempt attempt_from(const Outcome& outcome, std::size_t shape, std::size_t config, std::size_t comparison = 0);
@@ -43,6 +44,9 @@ struct Timings {
   [[nodiscard]] bool is_baseline(std::size_t config) const {
     return families.at(configs[config].family).role == Role::baseline;
   }
+
+  /// By configuration: the most that any of its builds took, if that is known.
+  [[nodiscard]] std::vector<std::optional<std::int32_t>> private_bytes() const;
 
   /// Only these configurations, numbered in this order.
   [[nodiscard]] Timings with_configs(const std::vector<std::size_t>& kept) const;

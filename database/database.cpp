@@ -1,7 +1,9 @@
 #include "database/database.hpp"
 
 #include <SQLiteCpp/Backup.h>
+#include <fcntl.h>
 #include <sqlite3.h>
+#include <unistd.h>
 
 #include <fstream>
 #include <thread>
@@ -15,6 +17,21 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::chrono::milliseconds kPatience = std::chrono::minutes(5);  // with another writer, such as a large import
+
+/// Without them, SQLite reports a fault of the disk, or waits for a writer that does not exist.
+void require_locks(const fs::path& path) {
+  const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (file < 0) return;
+  struct flock first_byte {};  // SQLite locks others
+  first_byte.l_type = F_RDLCK;
+  first_byte.l_len = 1;
+  const int error = fcntl(file, F_SETLK, &first_byte) == 0 ? 0 : errno;
+  close(file);
+  if (error == 0 || error == EAGAIN || error == EACCES) return;
+  throw Failure(
+      "{}: its file system has no locks ({}), which a database needs. Keep it on a local disk, and copy it afterwards",
+      path.string(), std::generic_category().message(error));
+}
 
 }  // namespace
 
@@ -30,7 +47,9 @@ Database::Database(fs::path path, Access access, SchemaSteps schema) : path_(std
     // A reader too may have to roll back what a killed writer left. A protected file still opens, for reading.
     const int flags = SQLite::OPEN_READWRITE | (access == Access::write ? SQLite::OPEN_CREATE : 0);
     // An absolute path is never one of SQLite's special names, such as ":memory:".
-    connection_.emplace(fs::absolute(path_).string(), flags, static_cast<int>(kPatience.count()));
+    connection_.emplace(fs::absolute(path_).string(), flags);
+    if (connection_->tryExec("PRAGMA schema_version") != SQLITE_OK) require_locks(path_);
+    connection_->setBusyTimeout(static_cast<int>(kPatience.count()));
     const std::size_t version = checked_version(schema);
     if (access == Access::read && version == 0) {
       throw InputError("{}: is empty, not a gemmsmith database", path_.string());

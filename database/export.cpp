@@ -34,7 +34,8 @@ void export_csv(Database& database, std::ostream& out) {
         SELECT device.name AS device, dtype, {}, family.name AS family, text AS config, status, time_us,
                rhs_pack_us, {}, count, label, vendor, driver, compute_units, revision,
                run.key AS run, started, sequence, samples_us, slowdown, detail,
-               device_id AS device_description, family_id AS manifest, clock, cache, side_by_side, host_warm_us
+               device_id AS device_description, family_id AS manifest, clock, cache, side_by_side, host_warm_us,
+               private_bytes
         FROM measurement JOIN run ON run.id = run_id JOIN device ON device.id = device_id
                          JOIN shape USING (device_id, problem_id) JOIN problem ON problem.id = problem_id
                          JOIN configuration ON configuration.id = configuration_id JOIN family ON family.id = family_id

@@ -117,7 +117,8 @@ std::vector<Attempt> read_attempts(SQLite::Database& connection, const std::stri
                                    const IndexById& config_at) {
   SQLite::Statement row(connection, fmt::format(R"sql(
       SELECT problem_id, configuration_id, status, time_us * ifnull(slowdown, 1), host_warm_us, run_id, side_by_side,
-             iif(side_by_side IS NULL, NULL, ifnull((SELECT min(value) FROM json_each(samples_us)), time_us))
+             iif(side_by_side IS NULL, NULL, ifnull((SELECT min(value) FROM json_each(samples_us)), time_us)),
+             private_bytes
       {} ORDER BY started, run.key, sequence)sql",
                                                 wanted));
   std::vector<Attempt> attempts;
@@ -127,6 +128,7 @@ std::vector<Attempt> read_attempts(SQLite::Database& connection, const std::stri
         Attempt{shape_at.at(row.getColumn(0).getInt64()), config_at.at(row.getColumn(1).getInt64()),
                 parse_status(row.getColumn(2).getText()), row.getColumn(3).getDouble()});
     attempt.host_warm_us = static_cast<float>(row.getColumn(4).getDouble());
+    if (!row.isColumnNull(8)) attempt.private_bytes = row.getColumn(8).getInt();
     if (!is_time(row.getColumn(7).getDouble())) continue;
     const std::pair key(row.getColumn(5).getInt64(), row.getColumn(6).getInt64());
     attempt.comparison = comparisons.emplace(key, comparisons.size() + 1).first->second;
@@ -205,11 +207,21 @@ std::string conflict(const Group& group, const std::vector<Group>& kept, SQLite:
   return is_retired ? "its kernels have changed since" : "";
 }
 
+/// The start of a driver's text will do, as "3.0" does for a Mali's "3.0 v1.r44p0", unless some driver is just that.
+std::vector<Group> of_driver(std::vector<Group> groups, const std::string& driver) {
+  if (driver.empty()) return groups;
+  const auto is_exact = [&](const Group& group) { return group.device.driver == driver; };
+  const bool has_exact = std::ranges::any_of(groups, is_exact);
+  std::erase_if(groups, [&](const Group& group) {
+    return has_exact ? !is_exact(group) : !group.device.driver.starts_with(driver + ' ');
+  });
+  return groups;
+}
+
 /// By device name and data type. `left_out` gets a sentence for each of the other groups.
 auto current_groups(SQLite::Database& connection, const std::string& driver, std::vector<std::string>& left_out) {
   std::map<std::pair<std::string, DataType>, std::vector<Group>> current;
-  for (const Group& group : read_groups(connection)) {
-    if (!driver.empty() && group.device.driver != driver) continue;
+  for (const Group& group : of_driver(read_groups(connection), driver)) {
     std::vector<Group>& kept = current[{group.device.name, group.dtype}];
     if (const std::string reason = kept.empty() ? "" : conflict(group, kept, connection); reason.empty()) {
       kept.push_back(group);

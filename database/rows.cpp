@@ -75,7 +75,7 @@ RowWriter::RowWriter(SQLite::Database& connection, Authority authority)
       shape_(connection,
              "INSERT INTO shape VALUES (?, ?, ?3, ?4) ON CONFLICT DO UPDATE"
              " SET count = iif(?5, ?3, max(count, ?3)), label = iif(?5, ?4, label) RETURNING problem_id"),
-      measurement_(connection, "INSERT INTO measurement VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)") {}
+      measurement_(connection, "INSERT INTO measurement VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)") {}
 
 std::int64_t RowWriter::device(const Device& device, std::int64_t used) {
   SQLite::Statement row(connection_,
@@ -131,6 +131,7 @@ void RowWriter::measurement(std::int64_t run_id, std::int64_t sequence, const At
   bind_or_null(10, details.slowdown);
   bind_or_null(11, details.side_by_side);
   bind_or_null(12, outcome.host_warm_us);
+  bind_or_null(13, outcome.private_bytes);
   measurement_.exec();
   measurement_.reset();
 }

@@ -100,6 +100,8 @@ ALTER TABLE run ADD COLUMN cache TEXT NOT NULL DEFAULT 'warm' CHECK (cache IN ('
 ALTER TABLE measurement ADD COLUMN side_by_side INTEGER;
 -- Also taken on the host's clock with warm weights, for comparing with a tuning that was.
 ALTER TABLE measurement ADD COLUMN host_warm_us REAL CHECK (host_warm_us > 0);
+-- For each work item, as the compiler reported it.
+ALTER TABLE measurement ADD COLUMN private_bytes INTEGER CHECK (private_bytes BETWEEN 0 AND 2147483647);
 )sql";
 
 SchemaSteps schema_steps() {

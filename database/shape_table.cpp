@@ -6,6 +6,7 @@
 
 #include "core/problem_fields.hpp"
 #include "support/error.hpp"
+#include "support/text.hpp"
 
 namespace gemmsmith {
 namespace {
@@ -14,10 +15,9 @@ constexpr std::int64_t kMaxCount = 1'000'000'000'000;
 
 /// In lower case, with underscores for spaces and hyphens.
 std::string normalised(std::string_view text) {
-  std::string word;
-  for (const char letter : text) {
-    word += letter == ' ' || letter == '-' ? '_' : static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  }
+  std::string word = lower_case(std::string(text));
+  std::ranges::replace_if(
+      word, [](char letter) { return letter == ' ' || letter == '-'; }, '_');
   return word;
 }
 

@@ -1,7 +1,15 @@
 # Reading a model and choosing from it is a target of its own, since that is all that the runtime library needs.
-gemmsmith_module(model model/architecture.cpp model/dispatch.cpp model/included.cpp model/model.cpp model/model_file.cpp)
+gemmsmith_module(model
+  model/architecture.cpp
+  model/dispatch.cpp
+  model/generic.cpp
+  model/included.cpp
+  model/model.cpp
+  model/model_file.cpp)
 target_link_libraries(gemmsmith_model PUBLIC $<BUILD_INTERFACE:gemmsmith::kernels> $<INSTALL_INTERFACE:gemmsmith::spec>)
 gemmsmith_embed(gemmsmith_model embedded_models "${CMAKE_CURRENT_SOURCE_DIR}/model/included" *.json)
+gemmsmith_embed(gemmsmith_model embedded_chips "${CMAKE_CURRENT_SOURCE_DIR}/model" chips.json)
+gemmsmith_embed(gemmsmith_model embedded_generic_rules "${CMAKE_CURRENT_SOURCE_DIR}/model" generic.json)
 if(GEMMSMITH_DEVICE_ONLY)
   return()
 endif()

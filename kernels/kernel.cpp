@@ -20,6 +20,7 @@ Scope family_scope(const Family& family, const Device& device, DataType dtype) {
 std::optional<std::string> family_unsupported_reason(const Family& family, const Device& device, DataType dtype,
                                                      const Scope& known) {
   if (!family.dtypes.contains(dtype)) return fmt::format("its manifest does not list {}", name_of(dtype));
+  if (auto missing = missing_feature(device); missing && family.library.empty()) return missing;
   if (needs_half_arithmetic(dtype) && !device.half_arithmetic) return "the device has no half arithmetic";
   Scope scope = family_scope(family, device, dtype);
   scope.insert(known.begin(), known.end());

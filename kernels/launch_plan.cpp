@@ -1,12 +1,12 @@
 #include "kernels/launch_plan.hpp"
 
 #include <algorithm>
-#include <cctype>
 
 #include "core/expression_text.hpp"
 #include "core/variables.hpp"
 #include "kernels/work_group.hpp"
 #include "support/error.hpp"
+#include "support/text.hpp"
 
 namespace gemmsmith {
 namespace {
@@ -44,10 +44,18 @@ void check_layout(const Family& family, const Problem& problem, const Layout& la
   }
 }
 
+/// Nothing for 1.2.
+std::optional<std::string> newer_language(const Kernel& kernel) {
+  const Device& device = kernel.device();
+  // On NVIDIA, the kernels reach newer instructions through PTX, and have been verified and timed as 1.2 only.
+  if (!kernel.family().newest_opencl_c || device.opencl_c < 200 || device.nvidia_sm > 0) return std::nullopt;
+  // Every launch is of whole work-groups, which a compiler may no longer assume from 2.0 on.
+  return fmt::format("-cl-std=CL{}.{} -cl-uniform-work-group-size", device.opencl_c / 100, device.opencl_c / 10 % 10);
+}
+
 std::string build_options(const Stage& stage, const Kernel& kernel, const Scope& scope) {
-  std::string type(name_of(kernel.dtype()));
-  for (char& letter : type) letter = static_cast<char>(std::toupper(letter));
-  std::string options = fmt::format("-cl-std=CL1.2 -DDTYPE_{} -DNVIDIA_SM={}", type, scope.at("nvidia_sm"));
+  std::string options = fmt::format(" -DDTYPE_{} -DNVIDIA_SM={}", upper_case(std::string(name_of(kernel.dtype()))),
+                                    scope.at("nvidia_sm"));
   if (kernel.device().is_cpu()) options += " -w";  // PoCL counts its warnings on the application's standard error
   // Some compilers define the macro of every extension that they know, so the device's own list has to say.
   for (const std::string& extension : kernel.device().extensions) {
@@ -57,6 +65,14 @@ std::string build_options(const Stage& stage, const Kernel& kernel, const Scope&
   }
   for (const auto& [name, value] : stage.defines) options += fmt::format(" -D{}={}", name, value_of(value, scope));
   return options;
+}
+
+ProgramSpec plan_program(const Stage& stage, const Kernel& kernel, const Scope& scope) {
+  const std::string options = build_options(stage, kernel, scope);
+  const std::string for_1_2 = "-cl-std=CL1.2" + options;
+  const std::optional<std::string> newer = newer_language(kernel);
+  if (!newer) return {stage.source, for_1_2};
+  return {.source = stage.source, .options = *newer + options, .fallback_options = for_1_2};
 }
 
 /// Floats have no bias, requantization or zero points, and integers have no alpha or beta.
@@ -107,7 +123,7 @@ Launch plan_launch(const Stage& stage, const Kernel& kernel, const Scope& scope)
   const Extent wanted = stage.local ? kernel.recommended_work_group(stage) : compute_work_group(grid);
   const Device& device = kernel.device();
   Launch launch{.kernel = stage.kernel,
-                .program = {stage.source, build_options(stage, kernel, scope)},
+                .program = plan_program(stage, kernel, scope),
                 .arguments = {},
                 .grid = grid,
                 .work_group = shrink_work_group(wanted, device.max_work_item_sizes, device.max_work_group_size),

@@ -15,6 +15,8 @@ struct ProgramSpec {
   std::string options;
   std::string ptx_target = {};  ///< like the next, a change to what NVIDIA's compiler makes
   std::int64_t max_registers = 0;
+  /// For OpenCL C 1.2, since some drivers claim a version that they cannot compile.
+  std::string fallback_options = {};
 };
 
 struct PlannedTemporary {

@@ -80,12 +80,13 @@ class ManifestReader {
     if (root["manifest_version"].integer(1, kMaxDimension) > kManifestVersion) {
       root["manifest_version"].fail(fmt::format("this gemmsmith reads versions up to {}", kManifestVersion));
     }
-    root.allow_only({"manifest_version", "name", "description", "library", "swept_by_default", "dtypes", "parameters",
-                     "let", "rules", "hints", "starts", "temporaries", "stages"});
+    root.allow_only({"manifest_version", "name", "description", "library", "swept_by_default", "newest_opencl_c",
+                     "dtypes", "parameters", "let", "rules", "hints", "starts", "temporaries", "stages"});
     family_.files.manifest = text;
     family_.name = root["name"].string();
     require_identifier(root["name"], family_.name);
     family_.swept_by_default = root.flag("swept_by_default", true);
+    family_.newest_opencl_c = root.flag("newest_opencl_c", false);
     if (const auto library = root.find("library")) family_.library = library->string();
 
     for (const JsonField& dtype : non_empty(root["dtypes"])) {

@@ -53,8 +53,10 @@ void count_attempts(const Timings& timings, const CellIndex& cells, Assessment& 
   for (const Attempt& attempt : timings.attempts) {
     ++assessment.statuses[timings.configs[attempt.config].family][attempt.status];
   }
+  const auto private_bytes = timings.private_bytes();
   for (std::size_t config = 0; config < timings.configs.size(); ++config) {
     const std::string& name = timings.configs[config].text;
+    if (const auto bytes = private_bytes[config]) assessment.private_bytes[name] = *bytes;
     if (const auto fault = cells.fault_of(name)) assessment.faults[name] = *fault;
     for (const auto& entry : cells.cells_of(config)) {
       if (entry.second.is_confirmed) assessment.spreads.push_back(std::expm1(entry.second.spread));

@@ -44,6 +44,7 @@ struct Assessment {
 
   std::map<std::string, std::map<Status, std::size_t>> statuses = {};  ///< by family
   std::map<std::string, Status> faults = {};                           ///< by configuration that is ruled out
+  std::map<std::string, std::int32_t> private_bytes = {};  ///< by configuration, where the driver reported it
 };
 
 /// Nothing if none of the tree's choices for the tuned shapes has a time. It fits some thirty trees.

@@ -154,6 +154,16 @@ std::vector<cl::Memory> Executor::allocate(bool for_rhs) const {
   return memory;
 }
 
+std::size_t Executor::private_bytes() const {
+  const cl::Device device = queue_.getInfo<CL_QUEUE_DEVICE>();
+  cl_ulong most = 0;
+  for (std::size_t step = 0; step < steps_.size(); ++step) {
+    if (plan_.launches[step].reusable && plan_.problem.rhs_constant) continue;
+    most = std::max(most, steps_[step].kernel.getWorkGroupInfo<CL_KERNEL_PRIVATE_MEM_SIZE>(device));
+  }
+  return static_cast<std::size_t>(most);
+}
+
 PackedRhs Executor::allocate_rhs() const { return {rhs_form_, allocate(true)}; }
 
 void Executor::require_accepted(const PackedRhs& rhs) const {

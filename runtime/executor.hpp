@@ -25,6 +25,9 @@ class Executor {
   /// Throws BuildFailure, or Unsupported if a compiled kernel needs more than the device has.
   Executor(LaunchPlan plan, ProgramCache& programs, cl::CommandQueue queue);
 
+  /// The most of the kernels that run in each call.
+  [[nodiscard]] std::size_t private_bytes() const;
+
   [[nodiscard]] PackedRhs allocate_rhs() const;
   [[nodiscard]] bool accepts(const PackedRhs& rhs) const { return rhs.form == rhs_form_; }
   /// Runs the launches that depend on B alone.

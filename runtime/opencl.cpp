@@ -2,9 +2,12 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <iterator>
 #include <map>
 #include <sstream>
+
+#include "support/text.hpp"
 
 namespace gemmsmith {
 namespace {
@@ -18,6 +21,27 @@ std::string trimmed(const std::string& text) {
 template <cl_device_info Name>
 std::int64_t number(const cl::Device& device) {
   return static_cast<std::int64_t>(device.getInfo<Name>());
+}
+
+/// A device of OpenCL 3.0 reports "OpenCL C 1.2" unless it has all of 2.0, and lists its versions elsewhere.
+std::int64_t newest_opencl_c(const cl::Device& device, const std::string& reported) {
+  if (device.getInfo<CL_DEVICE_COMPILER_AVAILABLE>() == 0) return 0;
+  constexpr std::string_view kStart = "OpenCL C ";
+  const std::string_view number = std::string_view(reported).substr(std::min(kStart.size(), reported.size()));
+  const bool is_readable = number.size() >= 3 && is_digit(number[0]) && is_digit(number[2]);
+  std::int64_t newest = is_readable ? 100 * (number[0] - '0') + 10 * (number[2] - '0') : 120;
+
+  constexpr cl_device_info kAllVersions = 0x1066;  // CL_DEVICE_OPENCL_C_ALL_VERSIONS, which older devices refuse
+  struct NameVersion {
+    cl_uint version;  ///< in 10, 10 and 12 bits
+    std::array<char, 64> name;
+  };
+  std::array<NameVersion, 16> versions{};
+  clGetDeviceInfo(device(), kAllVersions, sizeof versions, versions.data(), nullptr);
+  for (const NameVersion& each : versions) {
+    newest = std::max<std::int64_t>(newest, 100 * (each.version >> 22) + 10 * (each.version >> 12 & 1023));
+  }
+  return newest;
 }
 
 }  // namespace
@@ -93,6 +117,15 @@ Device describe(const cl::Device& device) {
     result.nvidia_sm = 10 * number<CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV>(device) +
                        number<CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV>(device);
   }
+  result.version = trimmed(device.getInfo<CL_DEVICE_VERSION>());
+  result.c_version = trimmed(device.getInfo<CL_DEVICE_OPENCL_C_VERSION>());
+  result.opencl_c = newest_opencl_c(device, result.c_version);
+  result.has_long = trimmed(device.getInfo<CL_DEVICE_PROFILE>()) != "EMBEDDED_PROFILE" ||
+                    result.extensions.contains("cles_khr_int64");
+  cl_bool is_unified = CL_FALSE;  // a driver of 2.0 or later need not answer
+  clGetDeviceInfo(device(), CL_DEVICE_HOST_UNIFIED_MEMORY, sizeof is_unified, &is_unified, nullptr);
+  result.shares_host_memory = result.is_cpu() || is_unified != CL_FALSE;
+  complete_identity(result);
   return result;
 }
 

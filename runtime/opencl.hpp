@@ -4,6 +4,12 @@
 #define CL_HPP_TARGET_OPENCL_VERSION 120
 #define CL_HPP_MINIMUM_OPENCL_VERSION 120
 #define CL_HPP_ENABLE_EXCEPTIONS
+#ifdef GEMMSMITH_LOAD_OPENCL
+#include "runtime/opencl_loader.hpp"
+// The bindings are inline functions, which must not be merged with those of an application that links the driver.
+#define cl gemmsmith_cl  // NOLINT(readability-identifier-naming)
+#endif
+
 #include <CL/opencl.hpp>
 #include <string>
 #include <vector>

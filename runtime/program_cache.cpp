@@ -16,7 +16,8 @@ constexpr std::size_t kMaxProgramsInMemory = 256;
 ProgramCache::ProgramCache(cl::Context context, cl::Device device, std::filesystem::path folder)
     : context_(std::move(context)), device_(std::move(device)), folder_(std::move(folder)) {
   const Device description = describe(device_);
-  identity_ = fmt::format("{}\n{}\n{}", description.platform, description.name, description.driver);
+  identity_ = fmt::format("{}\n{}\n{}\n{}\n{}", description.platform, description.name, description.driver,
+                          description.version, description.c_version);
   // PoCL has a disk cache of its own, and asking it for a binary compiles every kernel a second time.
   if (description.platform == "Portable Computing Language") folder_.clear();
 }
@@ -59,9 +60,12 @@ std::string ProgramCache::binary_of(const cl::Program& program) const {
   return {binary.begin(), binary.end()};
 }
 
-cl::Program ProgramCache::compile(const ProgramSpec& spec) const {
+cl::Program ProgramCache::compile(const ProgramSpec& spec) const try {
   const cl::Program program = built(cl::Program(context_, spec.source), spec);
   return needs_ptx_edit(spec) ? from_binary(edit_ptx(binary_of(program), spec), spec) : program;
+} catch (const BuildFailure&) {
+  if (spec.fallback_options.empty()) throw;
+  return compile({spec.source, spec.fallback_options, spec.ptx_target, spec.max_registers});
 }
 
 // A file is the digest of the binary followed by the binary, because drivers crash on damaged ones. The cache only

@@ -98,6 +98,10 @@ bool Plan::accepts(const Weights& weights) const {
   return weights.state_ != nullptr && state_->accepts(*weights.state_);
 }
 
+std::size_t Plan::private_bytes() const {
+  return with_public_errors([&] { return state_->private_bytes(); });
+}
+
 void Plan::enqueue(const Operands& operands, std::span<const cl_event> wait_for, cl_event* done) const {
   const PackedRhs* rhs = operands.weights != nullptr ? operands.weights->state_.get() : nullptr;
   with_public_errors([&] { state_->enqueue(operands, rhs, wait_for, done); });

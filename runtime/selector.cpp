@@ -8,7 +8,7 @@ namespace gemmsmith::runtime {
 
 struct Selector::State {
   State(Model read, cl_device_id device)
-      : model(std::move(read)), dispatcher(model, describe(cl::Device(device, true)).name) {}
+      : model(std::move(read)), dispatcher(model, model.name_for(describe(cl::Device(device, true)))) {}
 
   Model model;
   Dispatcher dispatcher;

@@ -21,6 +21,9 @@ files '*.py' | xargs -0 flake8 --max-line-length 120
 files '*.py' ':!tests/*_test.py' | xargs -0 mypy --strict --disable-error-code import --cache-dir build/mypy  # onnx has no types
 scripts/tidy.py
 
+# Only a build with GEMMSMITH_LOAD_OPENCL includes this one.
+clang-tidy-16 --quiet runtime/opencl_loader.hpp -- -std=c++20 -I . -DCL_TARGET_OPENCL_VERSION=120
+
 # The rest are applications, each with a main of its own. Most need a generated header.
 [[ -x build/gemmsmith ]] || scripts/build.sh
 build/gemmsmith generate --model tests/fixtures/0.1/model.json --out build/lint/selector.hpp --namespace app::gemm

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Runs clang-tidy on the C++ that CMake builds, and checks that each file compiles alone. lint.sh calls it.
+"""Runs clang-tidy on the C++ that CMake builds, and checks that each file of the product compiles alone.
 
 Nearly all of a file's time goes to the libraries' headers. So clang-tidy gets several folders joined into one file,
 and the files that are compiled alone get the standard headers precompiled.
@@ -23,7 +23,7 @@ COMMON_HEADERS = """algorithm array chrono cmath filesystem fstream functional f
                     optional random regex set span sstream string thread unordered_map variant vector fmt/format.h"""
 # Names must differ among the files of a batch, even in unnamed namespaces. The first folder gives the settings.
 BATCHES = [["database", "workloads", "worker", "tuner"],
-           ["support", "core", "kernels", "heuristics", "runtime", "codegen", "report"], ["tests"], ["cli"]]
+           ["support", "core", "kernels", "heuristics", "runtime", "codegen", "report"], ["tests"], ["cli"], ["scripts"]]
 
 
 def faults_of(command: list[str | Path]) -> str:
@@ -70,7 +70,8 @@ def main() -> int:
         for batch in BATCHES]
     alone: list[str | Path] = [*COMPILER, "-fsyntax-only", "-w", "-fdelayed-template-parsing"]
     alone += ["-include-pch", precompile()]
-    jobs += [partial(faults_of, [*alone, *flags, source]) for source, flags in sources.items()]
+    jobs += [partial(faults_of, [*alone, *flags, source])
+             for source, flags in sources.items() if folder_of[source] != "tests"]
     is_clean = True
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         for faults in (running.result() for running in [pool.submit(job) for job in jobs]):

@@ -25,6 +25,7 @@ add_executable(gemmsmith-tests
   heuristics/failures_test.cpp
   heuristics/fit_test.cpp
   heuristics/gpu_table_test.cpp
+  heuristics/identity_test.cpp
   heuristics/included_test.cpp
   heuristics/model_file_test.cpp
   heuristics/verdict_test.cpp
@@ -41,6 +42,8 @@ add_executable(gemmsmith-tests
   support/csv_test.cpp
   tuner/bench_test.cpp
   tuner/budget_test.cpp
+  tuner/check_test.cpp
+  tuner/devices_test.cpp
   tuner/endurance_test.cpp
   tuner/faults_test.cpp
   tuner/method_test.cpp
@@ -48,6 +51,7 @@ add_executable(gemmsmith-tests
   tuner/remote_test.cpp
   tuner/search_test.cpp
   tuner/session_test.cpp
+  tuner/spills_test.cpp
   tuner/verification_test.cpp
   worker/checks_test.cpp
   worker/timer_test.cpp
@@ -60,7 +64,10 @@ target_compile_definitions(gemmsmith-tests PRIVATE
   GEMMSMITH_CXX="${CMAKE_CXX_COMPILER}")
 # The tests' own code is not worth the optimiser's time, and the test command has ten minutes on two cores.
 target_compile_options(gemmsmith-tests PRIVATE -O0)
-add_dependencies(gemmsmith-tests gemmsmith)
+add_library(gemmsmith-mock-driver MODULE helpers/mock_driver.cpp)
+target_link_libraries(gemmsmith-mock-driver PRIVATE ${CMAKE_DL_LIBS})
+set_target_properties(gemmsmith-mock-driver PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
+add_dependencies(gemmsmith-tests gemmsmith gemmsmith-mock-driver)
 
 # For ThreadSanitizer, whose build then needs no more than the runtime library.
 add_executable(gemmsmith-thread-tests EXCLUDE_FROM_ALL runtime/threads_test.cpp)

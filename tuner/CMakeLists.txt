@@ -1,6 +1,7 @@
 gemmsmith_module(tuner
   bench/bench.cpp
   bench/tuned_clblast.cpp
+  check/check.cpp
   search/candidate_generator.cpp
   search/edges.cpp
   search/history.cpp
@@ -10,6 +11,7 @@ gemmsmith_module(tuner
   search/shard.cpp
   search/side_by_side.cpp
   search/space.cpp
+  search/spills.cpp
   search/surrogate.cpp
   search/sweep.cpp
   session/budget.cpp

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstddef>
+#include <cstdint>
 
 namespace gemmsmith {
 
@@ -89,6 +90,10 @@ struct SearchConstants {
 
   double hopeless = 2.5;            ///< times a shape's best; a slower one is not worth a second sample
   std::size_t host_warm_cells = 8;  ///< the first on a shape, which any two tunings share, are timed as in 0.1 too
+
+  // Private memory.
+  std::int64_t harmless_private_bytes = 64;  ///< a few spilled registers may lie outside the loop
+  std::size_t spills_as_evidence = 3;        ///< of a family, which lose before the rest are left out
 
   // Comparing side by side.
   std::size_t side_by_side = 4;     ///< configurations at once; more would lie far apart in time

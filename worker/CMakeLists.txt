@@ -9,6 +9,8 @@ gemmsmith_module(worker
   device_runner.cpp
   elements.cpp
   fixture.cpp
+  fixture_cache.cpp
+  device_lock.cpp
   host.cpp
   inputs.cpp
   prepared_gemm.cpp

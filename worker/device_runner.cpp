@@ -6,7 +6,7 @@
 #include "runtime/errors.hpp"
 #include "support/statistics.hpp"
 #include "worker/backend.hpp"
-#include "worker/host.hpp"
+
 #include "worker/self_check.hpp"
 
 namespace gemmsmith {
@@ -46,6 +46,7 @@ void attempt(Outcome& outcome, Action action) {
 struct DeviceRunner::Entry {
   std::unique_ptr<PreparedGemm> gemm;
   MemoryNeed need;
+  std::optional<std::int32_t> private_bytes;
   Outcome outcome;
   Series series{}, host_warm_series{};
   std::vector<double> host_warm_us;
@@ -57,7 +58,8 @@ DeviceRunner::DeviceRunner(const cl::Device& device, const std::vector<FamilyFil
       context_(device),
       queue_(context_, device, CL_QUEUE_PROFILING_ENABLE),
       runtime_(context_(), device(), {.families = families}),
-      timer_(queue_, description_) {
+      timer_(queue_, description_),
+      fixtures_(description_, queue_) {
   description_.half_arithmetic = description_.half_arithmetic || compiles_half_arithmetic(context_);
   for (const FamilyFiles& files : families) {
     const Family family = read_manifest(files);
@@ -80,33 +82,17 @@ Kernel DeviceRunner::kernel_of(const Config& config, const Problem& problem) con
   return {families_.at(config.family), config, description_, problem.dtype};
 }
 
-Fixture& DeviceRunner::fixture_for(const Problem& problem) {
-  const auto found =
-      std::find_if(loaded_.begin(), loaded_.end(), [&](const Loaded& each) { return each.problem == problem; });
-  if (found != loaded_.end()) {
-    loaded_.splice(loaded_.begin(), loaded_, found);
-    return found->fixture;
-  }
-  const std::int64_t bytes = Fixture::bytes_needed(problem, description_);
-  constexpr std::size_t kMaxFixtures = 256;
-  std::int64_t total = bytes;
-  for (const Loaded& each : loaded_) total += each.bytes;
-  while (!loaded_.empty() && (total > description_.global_memory / 4 || loaded_.size() >= kMaxFixtures)) {
-    total -= loaded_.back().bytes;
-    loaded_.pop_back();
-  }
-  make_room(bytes + bytes / 2, 0);  // the host reads each result
-  loaded_.push_front({problem, bytes, Fixture(problem, context_, queue_)});
-  return loaded_.front().fixture;
+std::int64_t DeviceRunner::bytes_beside_fixtures() const {
+  return reserved_ + (timer_.has_cold_cache() ? timer_.cold_cache_bytes() : 0);
 }
 
-/// A CPU's buffers are the host's memory, and running out of that must not pass for a kernel's crash.
-void DeviceRunner::make_room(std::int64_t bytes, std::size_t fixtures_kept) {
-  constexpr std::int64_t kForTheDriver = 64 << 20;
-  while (description_.is_cpu() && !host_can_allocate(bytes + kForTheDriver)) {
-    if (loaded_.size() <= fixtures_kept) throw Unsupported("the host is out of memory");
-    loaded_.pop_back();
-  }
+Fixture& DeviceRunner::fixture_for(const Problem& problem) {
+  return fixtures_.fixture_for(problem, bytes_beside_fixtures());
+}
+
+void DeviceRunner::reserve(std::int64_t bytes) {
+  fixtures_.make_room(bytes, bytes_beside_fixtures());
+  reserved_ += bytes;
 }
 
 Outcome DeviceRunner::check_device() {
@@ -153,9 +139,11 @@ void DeviceRunner::finish_compiling(const Kernel& kernel, const Problem& problem
   }
   Outcome ignored;  // whatever is wrong will show at the real size, where it is recorded
   attempt(ignored, [&] {
-    make_room(memory_need(make_plan(kernel, small)).temporaries, 0);
-    fixture_for(small).verify(*prepare(kernel, small));
+    Fixture& fixture = fixture_for(small);
+    reserve(memory_need(make_plan(kernel, small)).temporaries);
+    fixture.verify(*prepare(kernel, small));
   });
+  reserved_ = 0;
 }
 
 /// A wrong result gets a second chance only on evidence that an earlier kernel corrupted the data. Otherwise a kernel
@@ -163,8 +151,28 @@ void DeviceRunner::finish_compiling(const Kernel& kernel, const Problem& problem
 Fault DeviceRunner::verify(PreparedGemm& gemm, const Problem& problem) {
   Fault fault = fixture_for(problem).verify(gemm);
   if (!fault || fixture_for(problem).inputs_are_intact()) return fault;
-  corrupted_.splice(corrupted_.end(), loaded_, loaded_.begin());
+  fixtures_.set_aside_as_corrupted();
   return fixture_for(problem).verify(gemm);
+}
+
+void DeviceRunner::verify_entry(Entry& entry, const Config& config, const Problem& problem, const Sampling& sampling) {
+  const Kernel kernel = kernel_of(config, problem);
+  entry.need = memory_need(make_plan(kernel, problem));  // also checks the rules, which a library does not
+  const std::int64_t fixture_bytes = Fixture::bytes_needed(problem, description_);
+  fixture_for(problem);
+  // A library says nothing of its temporaries, and may copy every matrix.
+  reserve(kernel.family().library.empty() ? entry.need.temporaries : fixture_bytes / 2);
+  entry.gemm = prepare(kernel, problem);
+  entry.private_bytes = entry.gemm->private_bytes();
+  if (entry.private_bytes.value_or(0) > sampling.most_private_bytes) {
+    throw Unsupported("left out, since it keeps {} bytes in private memory, and those with over {} have all lost",
+                      entry.private_bytes.value_or(0), sampling.most_private_bytes);
+  }
+  if (const Fault fault = verify(*entry.gemm, problem)) {
+    entry.outcome = {Status::wrong_result, *fault};
+  } else if (sampling.checks_inputs && !fixture_for(problem).inputs_are_intact()) {
+    entry.outcome = {Status::wrong_result, "A or B was overwritten"};
+  }
 }
 
 /// Times one call, and decides from that how to go on.
@@ -176,8 +184,11 @@ void DeviceRunner::start_timing(Entry& entry, const Sampling& sampling) {
   entry.series = timer_.plan(sampling.method, sampling.round_us, call_us, entry.need.rhs_copy);
   entry.host_warm_series = timer_.plan(kHostWarm, kHostWarmRoundUs, call_us, entry.need.rhs_copy);
   if (sampling.method.cache == CacheState::warm) return;
-  make_room(static_cast<std::int64_t>(entry.series.copies - 1) * entry.need.rhs_copy + timer_.bytes_to_allocate(), 1);
-  gemm.copy_rhs(entry.series.copies, timer_.cold_cache());
+  if (!timer_.has_cold_cache()) fixtures_.make_room(timer_.cold_cache_bytes(), bytes_beside_fixtures());
+  ColdCache& cache = timer_.cold_cache();
+  // The copies of a B that is read as it is lie in that cache.
+  if (gemm.packs_rhs()) reserve(static_cast<std::int64_t>(entry.series.copies - 1) * entry.need.rhs_copy);
+  gemm.copy_rhs(entry.series.copies, cache);
 }
 
 /// Each round takes them in turn, so that a change in the device's speed meets them all alike.
@@ -198,29 +209,20 @@ void DeviceRunner::time_in_rounds(std::vector<Entry>& entries, const Sampling& s
 
 std::vector<Outcome> DeviceRunner::measure(const std::vector<Config>& configs, const Problem& problem,
                                            const Sampling& sampling) {
-  corrupted_.clear();
+  fixtures_.release_corrupted();
   std::vector<Entry> entries(configs.size());
   for (std::size_t i = 0; i < configs.size(); ++i) {
     Entry& entry = entries[i];
     attempt(entry.outcome, [&] {
-      const Kernel kernel = kernel_of(configs[i], problem);
-      entry.need = memory_need(make_plan(kernel, problem));  // also checks the rules, which a library does not
-      fixture_for(problem);
-      make_room(entry.need.temporaries, 1);
-      entry.gemm = prepare(kernel, problem);
-      if (const Fault fault = verify(*entry.gemm, problem)) {
-        entry.outcome = {Status::wrong_result, *fault};
-      } else if (sampling.checks_inputs && !fixture_for(problem).inputs_are_intact()) {
-        entry.outcome = {Status::wrong_result, "A or B was overwritten"};
-      } else if (sampling.rounds > 0) {
-        start_timing(entry, sampling);
-      }
+      verify_entry(entry, configs[i], problem, sampling);
+      if (entry.outcome.status == Status::ok && sampling.rounds > 0) start_timing(entry, sampling);
     });
   }
 
   time_in_rounds(entries, sampling);
+  reserved_ = 0;
   std::vector<Outcome> outcomes;
-  for (Entry& entry : entries) outcomes.push_back(std::move(entry.outcome));
+  for (Entry& entry : entries) outcomes.emplace_back(std::move(entry.outcome)).private_bytes = entry.private_bytes;
   return outcomes;
 }
 

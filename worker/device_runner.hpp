@@ -1,13 +1,12 @@
 // An open device: compiles configurations, verifies them, and times them.
 #pragma once
 
-#include <list>
 #include <map>
 #include <vector>
 
 #include "core/outcome.hpp"
 #include "kernels/kernel.hpp"
-#include "worker/fixture.hpp"
+#include "worker/fixture_cache.hpp"
 #include "worker/protocol.hpp"
 #include "worker/timer.hpp"
 
@@ -34,16 +33,14 @@ class DeviceRunner {
 
  private:
   struct Entry;
-  struct Loaded {
-    Problem problem;
-    std::int64_t bytes;
-    Fixture fixture;
-  };
 
   [[nodiscard]] Kernel kernel_of(const Config& config, const Problem& problem) const;
   std::unique_ptr<PreparedGemm> prepare(const Kernel& kernel, const Problem& problem);
   Fixture& fixture_for(const Problem& problem);
-  void make_room(std::int64_t bytes, std::size_t fixtures_kept);
+  [[nodiscard]] std::int64_t bytes_beside_fixtures() const;
+  /// For the rest of this request. Throws Unsupported if there is no room.
+  void reserve(std::int64_t bytes);
+  void verify_entry(Entry& entry, const Config& config, const Problem& problem, const Sampling& sampling);
   void start_timing(Entry& entry, const Sampling& sampling);
   void time_in_rounds(std::vector<Entry>& entries, const Sampling& sampling);
   Fault verify(PreparedGemm& gemm, const Problem& problem);
@@ -55,8 +52,8 @@ class DeviceRunner {
   runtime::Context runtime_;
   Timer timer_;
   std::map<std::string, Family> families_;
-  std::list<Loaded> loaded_;     ///< most recently used first
-  std::list<Loaded> corrupted_;  ///< replaced during this measurement, whose earlier GEMMs are still bound to them
+  FixtureCache fixtures_;
+  std::int64_t reserved_ = 0;
 };
 
 }  // namespace gemmsmith

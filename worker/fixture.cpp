@@ -10,6 +10,8 @@ namespace {
 
 constexpr std::size_t kGuardBytes = 16384;  // a multiple of any device's sub-buffer alignment
 
+constexpr std::size_t kChunkBytes = 8 << 20;  // of A or B, read at once, so that the host needs no copy of them
+
 // Repeated, this is a large number as a float or an int32 and a fraction as a half, so no unwritten element passes.
 // It is no NaN, because CLBlast computes 0 * C and would fail for that alone.
 constexpr std::byte kPoison{0x5b};
@@ -63,9 +65,13 @@ std::int64_t Fixture::bytes_needed(const Problem& problem, const Device& device)
   };
   const DataTypeInfo& type = info(problem.dtype);
   const std::int64_t inputs = bytes('A', problem.m * problem.k, type.a) + bytes('B', problem.k * problem.n, type.b);
-  const std::int64_t total = 2 * inputs + bytes('C', problem.m * problem.n, type.plain_c());
-  if (total > device.global_memory / 4 * 3) throw Unsupported("the matrices do not fit the device's memory");
-  return total;
+  return 2 * inputs + bytes('C', problem.m * problem.n, type.plain_c());
+}
+
+std::int64_t Fixture::host_bytes_needed(const Problem& problem) {
+  const DataTypeInfo& type = info(problem.dtype);
+  const std::int64_t elements = problem.m * problem.n * problem.b;
+  return type.plain_c().bytes_for(elements) + (is_quantized(problem.dtype) ? 2 * type.c.bytes_for(elements) : 0);
 }
 
 Fixture::Fixture(const Problem& problem, const cl::Context& context, cl::CommandQueue queue)
@@ -124,10 +130,14 @@ bool Fixture::inputs_are_intact() const {
   const auto holds = [&](cl_mem handle, const std::vector<float>& pattern, const Format& format) {
     const cl::Buffer buffer(handle, true);
     const Bytes period = encode(pattern, format);
-    const auto found = scratch(0, buffer.getInfo<CL_MEM_SIZE>());
-    queue_.enqueueReadBuffer(buffer, CL_TRUE, 0, found.size(), found.data());
-    for (std::size_t at = 0; at < found.size(); at += period.size()) {
-      if (std::memcmp(&found[at], period.data(), std::min(period.size(), found.size() - at)) != 0) return false;
+    const std::size_t size = buffer.getInfo<CL_MEM_SIZE>();
+    const std::size_t chunk = (kChunkBytes / period.size() + 1) * period.size();
+    for (std::size_t start = 0; start < size; start += chunk) {
+      const auto found = scratch(0, std::min(chunk, size - start));
+      queue_.enqueueReadBuffer(buffer, CL_TRUE, start, found.size(), found.data());
+      for (std::size_t at = 0; at < found.size(); at += period.size()) {
+        if (std::memcmp(&found[at], period.data(), std::min(period.size(), found.size() - at)) != 0) return false;
+      }
     }
     return true;
   };

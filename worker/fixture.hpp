@@ -11,8 +11,11 @@ namespace gemmsmith {
 
 class Fixture {
  public:
-  /// The device memory that a fixture takes. Throws Unsupported if the device cannot hold the problem.
+  /// The device memory that a fixture takes. Throws Unsupported if one of its buffers is too large.
   static std::int64_t bytes_needed(const Problem& problem, const Device& device);
+
+  /// The host memory that checking a result takes.
+  static std::int64_t host_bytes_needed(const Problem& problem);
 
   Fixture(const Problem& problem, const cl::Context& context, cl::CommandQueue queue);
 

@@ -1,17 +1,15 @@
-// What a worker shares with the other processes on its machine: the cores, the devices, and the driver's compile cache.
+// What a worker shares with the other processes on its machine: the cores, the memory, and the driver's compile cache.
 #pragma once
 
-#include "runtime/opencl.hpp"
+#include <cstddef>
+#include <cstdint>
 
 namespace gemmsmith {
 
 std::size_t usable_cores();
 
-/// Whether this process could allocate so much more. A driver for the CPU may abort where it cannot.
+/// Whether this process could allocate so much more, and use it.
 bool host_can_allocate(std::int64_t bytes);
-
-/// False if another process has claimed the device. A claim lasts until this process ends, however that happens.
-bool claim_device(const cl::Device& device);
 
 // PoCL trusts its cache, and crashes on a damaged file. So it gets a folder inside ours, which we may clear.
 

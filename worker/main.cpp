@@ -10,6 +10,7 @@
 
 #include "support/error.hpp"
 #include "worker/backend.hpp"
+#include "worker/device_lock.hpp"
 #include "worker/device_runner.hpp"
 #include "worker/host.hpp"
 

@@ -9,6 +9,10 @@ class RuntimeGemm : public PreparedGemm {
               const Problem& problem)
       : PreparedGemm(queue), plan_(context, queue(), config, problem), is_constant_(problem.rhs_constant) {}
 
+  [[nodiscard]] std::optional<std::int32_t> private_bytes() const override {
+    return static_cast<std::int32_t>(std::min<std::size_t>(plan_.private_bytes(), INT32_MAX));
+  }
+
   void bind(const runtime::Operands& operands) override {
     given_ = operands;
     buffers_ = {cl::Buffer(operands.b, true)};

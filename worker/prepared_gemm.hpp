@@ -18,6 +18,9 @@ class PreparedGemm {
   PreparedGemm(const PreparedGemm&) = delete;
   PreparedGemm& operator=(const PreparedGemm&) = delete;
 
+  /// Unknown for a library.
+  [[nodiscard]] virtual std::optional<std::int32_t> private_bytes() const { return std::nullopt; }
+
   /// Takes the operands, which must outlive it, and prepares what an application could: a constant B is packed.
   virtual void bind(const runtime::Operands& operands) = 0;
   [[nodiscard]] virtual bool packs_rhs() const { return false; }

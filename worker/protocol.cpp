@@ -29,7 +29,8 @@ Json sampling_to_json(const Sampling& sampling) {
           {"cutoff_us", sampling.cutoff_us},
           {"method", method_to_json(sampling.method)},
           {"adds_host_warm", sampling.adds_host_warm},
-          {"checks_inputs", sampling.checks_inputs}};
+          {"checks_inputs", sampling.checks_inputs},
+          {"most_private_bytes", sampling.most_private_bytes}};
 }
 
 Sampling read_sampling(const JsonField& field) {
@@ -38,7 +39,8 @@ Sampling read_sampling(const JsonField& field) {
           field["cutoff_us"].number(),
           read_method(field["method"]),
           field.flag("adds_host_warm", false),
-          field.flag("checks_inputs", false)};
+          field.flag("checks_inputs", false),
+          field["most_private_bytes"].integer(0, INT32_MAX)};
 }
 
 std::vector<Outcome> read_outcomes(const Json& list, const Request& request) {

@@ -6,8 +6,7 @@
 //   {"op": "clear_cache"}                                  -> {}
 //   {"op": "version", "name": BACKEND}                     -> {"version": TEXT}
 //   {"op": "check"}                                        -> {"outcomes": [of a kernel that is known to be good]}
-//   {"op": "check_clock"}                                  -> {"outcomes": [one, which says if its timestamps are
-//   sound]}
+//   {"op": "check_clock"}                                  -> {"outcomes": [one, for its timestamps]}
 //   {"op": "compile", "configs": [one], "problem"}         -> {"outcomes": [one]}
 //   {"op": "load", "problem"}                              -> {"outcomes": [one]}
 //   {"op": "measure", "configs", "problem", "sampling"}    -> {"outcomes": [one for each]}
@@ -35,8 +34,9 @@ struct Sampling {
   double round_us = 1000;  ///< a series makes enough calls to last about this long
   double cutoff_us = 0;    ///< one whose first sample is slower gets no more; 0 for no limit
   TimingMethod method = {};
-  bool adds_host_warm = false;  ///< a time taken in that way too
-  bool checks_inputs = false;   ///< that A and B are as they were, which takes as long as making them
+  bool adds_host_warm = false;                  ///< a time taken in that way too
+  bool checks_inputs = false;                   ///< that A and B are as they were, which takes as long as making them
+  std::int64_t most_private_bytes = INT32_MAX;  ///< a build with more is `unsupported`, and does not run
 };
 
 struct Request {

@@ -12,8 +12,8 @@ Fault run_known_good_kernel(const cl::Context& context, const cl::CommandQueue& 
   const cl_uint first = std::random_device()();
   const cl::Program program(
       context,
-      fmt::format("__kernel void count(__global uint* x) {{ x[get_global_id(0)] = {}U + get_global_id(0); }}", first),
-      true);
+      fmt::format("__kernel void count(__global uint* x) {{ x[get_global_id(0)] = {}U + get_global_id(0); }}", first));
+  program.build("");  // without options, so that any version of OpenCL takes it
   std::array<cl_uint, 256> counted{};
   const cl::Buffer buffer(context, CL_MEM_WRITE_ONLY, sizeof counted);
   cl::Kernel kernel(program, "count");

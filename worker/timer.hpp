@@ -26,8 +26,9 @@ class Timer {
   Timer(cl::CommandQueue queue, const Device& device);
 
   [[nodiscard]] std::int64_t rotation() const { return rotation_; }
-  /// The memory that the first cold series will take, or 0 after it.
-  [[nodiscard]] std::int64_t bytes_to_allocate() const { return cold_cache_ ? 0 : 2 * rotation_; }
+  /// The memory that cold series need, whether or not the first has allocated it.
+  [[nodiscard]] std::int64_t cold_cache_bytes() const { return 2 * rotation_; }
+  [[nodiscard]] bool has_cold_cache() const { return cold_cache_.has_value(); }
   ColdCache& cold_cache();
   Timeline& queue_timeline();
 

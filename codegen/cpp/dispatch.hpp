@@ -9,8 +9,10 @@
 namespace gemmsmith {
 
 struct DispatchText {
-  std::string targets;  ///< the statements of `find_target`
-  std::string cases;    ///< those of the switch in `select`
+  std::string targets;       ///< the statements of `detail::find_tuned`
+  std::string kinds;         ///< those of `detail::kind_of`
+  std::string without_chip;  ///< for a tree that is known only by a name that many chips report
+  std::string cases;         ///< those of the switch in `select`
 };
 
 /// `scopes` has the namespace of each of the model's selectors.

@@ -69,8 +69,8 @@ class HeaderWriter {
         member_list_ += fmt::format("  int {} = 0;\n", members_[parameter]);
       }
     }
-    CppNames scopes{"generic",     "stored",  "is_named",  "has_word",      "in_word",
-                    "of_relative", "is_size", "halved_to", "work_group_for"};
+    CppNames scopes{"untuned",   "stored",         "is_named", "has_word", "in_word",    "of_relative", "is_size",
+                    "halved_to", "work_group_for", "after",    "kind_of",  "find_tuned", "with_chip"};
     for (const TunedTree& selector : model.selectors) {
       scopes_.push_back(scopes.claim(lower_case(fmt::format("{} {}", selector.device.name, name_of(selector.dtype)))));
     }
@@ -79,6 +79,8 @@ class HeaderWriter {
   [[nodiscard]] std::string write(const std::string& name_space) const {
     std::vector<std::string_view> data_types;
     for (const DataTypeInfo& type : kDataTypes) data_types.push_back(type.name);
+    std::vector<std::string_view> kinds;
+    for (const DeviceKind& kind : device_kinds()) kinds.push_back(kind.name);
     std::string selectors;
     for (std::size_t i = 0; i < scopes_.size(); ++i) selectors += selector_text(model_.selectors[i], scopes_[i]);
     const std::vector<std::string> parts = namespace_parts(name_space);
@@ -98,7 +100,10 @@ class HeaderWriter {
          {"problem_values", fmt::format("{}", fmt::join(problem.values, ", "))},
          {"parameters", member_list_},
          {"selectors", selectors},
-         {"generic", choice_function("generic", model_.generic, Match::generic)},
+         {"generic", generic_text()},
+         {"kind_names", fmt::format("{}", fmt::join(kinds, ", "))},
+         {"kinds", dispatch.kinds},
+         {"without_chip", dispatch.without_chip},
          {"targets", dispatch.targets},
          {"dispatch", dispatch.cases}});
   }
@@ -147,6 +152,26 @@ class HeaderWriter {
     const std::string body = is_one_line ? inner.substr(indent.size() + 2) : fmt::format("{{\n{}{}}}\n", inner, indent);
     return fmt::format("{}if ({}) {}{}", indent, condition(*node.test), body,
                        statements(tree, tree.nodes[node.if_false], names, facts));
+  }
+
+  [[nodiscard]] std::string generic_text() const {
+    CppNames functions{"select", "stored", "p", "kind", "anywhere", "Choice", "KernelType", "Kind", "Match", "Problem"};
+    std::string choices = choice_function("anywhere", model_.generic, Match::generic);
+    std::string rules;
+    for (const DeviceKind& kind : device_kinds()) {
+      rules += fmt::format("  if (kind == Kind::{}) {{\n", kind.name);
+      for (const GenericRule* rule : generic_rules(model_, kind)) {
+        const std::string name = functions.claim(wished_name(rule->choice.config));
+        choices += "\n" + choice_function(name, rule->choice, Match::generic);
+        const std::string test = rule->when.constant() ? "" : fmt::format("if ({}) ", condition(rule->when));
+        rules += fmt::format("    {}return stored<{}>;\n", test, name);
+      }
+      rules += "  }\n";
+    }
+    const bool reads_problem = rules.find("p.") != std::string::npos;
+    return fmt::format(
+        "{}\nconstexpr const Choice& select(Kind kind, const Problem&{}) {{\n{}  return stored<anywhere>;\n}}\n",
+        choices, reads_problem ? " p" : "", rules);
   }
 
   [[nodiscard]] std::string selector_text(const TunedTree& selector, const std::string& scope) const {

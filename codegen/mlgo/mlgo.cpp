@@ -21,8 +21,9 @@ const std::set<std::string> kTargets{"midgard", "bifrost", "valhall", "t600", "t
 /// What that release calls a device. It looks for its names inside the model's, so a G725 is its "g72".
 std::string target_of(const std::string& device_name) {
   const Chip* chip = chip_of(device_name);
-  if (chip == nullptr || chip->brand != Brand::mali || chip->name.starts_with('T')) return "midgard";
-  for (std::string name = lower_case(std::string(chip->name)); !name.empty(); name.pop_back()) {
+  if (chip == nullptr || !chip->is_mali() || chip->name.starts_with('T')) return "midgard";
+  if (!has_any_word(device_name, {chip->name})) return "valhall";  // a code name
+  for (std::string name = lower_case(chip->name); !name.empty(); name.pop_back()) {
     if (kTargets.contains(name)) return name;
   }
   return "valhall";

@@ -36,6 +36,9 @@ Device device_in(const JsonField& root) {
   if (const auto platform = root.find("platform_version")) device.driver = platform->string();
   if (const auto units = root.find("device_compute_units")) device.compute_units = number_in(*units, 0);
   if (const auto type = root.find("device_type")) device.type = type->string() == "CPU" ? "cpu" : "gpu";
+  // For an Adreno, that is CL_DEVICE_OPENCL_C_VERSION.
+  if (const auto architecture = root.find("clblast_device_architecture")) device.c_version = architecture->string();
+  complete_identity(device);
   return device;
 }
 

@@ -147,7 +147,9 @@ std::vector<ImportedRun> read_timing_file(const std::filesystem::path& path, con
     rename_all(runs, &Device::name, options.device, "--device");
     rename_all(runs, &Device::driver, options.driver, "--driver");
     for (ImportedRun& run : runs) {
-      if (run.timings.device.name.empty()) run.timings.device.name = path.stem();
+      Device& device = run.timings.device;
+      if (device.name.empty()) device.name = path.stem();
+      if (!options.device.empty()) device.reported_name.clear();
     }
     return runs;
   });

@@ -9,6 +9,7 @@
 #include <cctype>
 #include "core/expression_text.hpp"
 #include "support/error.hpp"
+#include "support/text.hpp"
 
 namespace gemmsmith {
 namespace {
@@ -16,10 +17,10 @@ namespace {
 /// For configurations that are only a name.
 constexpr const char* kUnnamedFamily = "imported";
 
-const std::set<std::string> kFixedColumns{"config",   "family",       "status",     "device",    "vendor",
-                                          "driver",   "computeunits", "detail",     "revision",  "run",
-                                          "sequence", "started",      "samplesus",  "rhspackus", "devicedescription",
-                                          "manifest", "slowdown",     "sidebyside", "hostwarmus"};
+const std::set<std::string> kFixedColumns{"config",   "family",       "status",     "device",     "vendor",
+                                          "driver",   "computeunits", "detail",     "revision",   "run",
+                                          "sequence", "started",      "samplesus",  "rhspackus",  "devicedescription",
+                                          "manifest", "slowdown",     "sidebyside", "hostwarmus", "privatebytes"};
 
 /// What people keep beside their timings, and would otherwise be taken for configurations or parameters.
 bool is_ignored(const std::string& key) {
@@ -43,8 +44,7 @@ bool names_method(const ShapeTable& table, std::size_t position) {
   const std::string key = heading_key(table.header().fields[position]);
   const auto has_word = [&](const CsvRow& row) {
     const std::string_view text = row.field(position);
-    return !as_flag(text) && text.size() > 3 &&
-           std::ranges::all_of(text, [](unsigned char c) { return std::isalpha(c) != 0; });
+    return !as_flag(text) && text.size() > 3 && std::ranges::all_of(text, is_letter);
   };
   return (key == "clock" || key == "cache") && std::ranges::any_of(table.rows(), has_word);
 }

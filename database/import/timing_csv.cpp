@@ -163,6 +163,10 @@ class TimingReader {
     }
     outcome.rhs_pack_us = positive_in(row, "rhspackus");
     outcome.host_warm_us = positive_in(row, "hostwarmus");
+    if (const std::string text = columns_.field(row, "privatebytes"); !text.empty()) {
+      outcome.private_bytes =
+          static_cast<std::int32_t>(located("private_bytes", [&] { return parse_whole(text, 0, INT32_MAX); }));
+    }
     MeasurementDetails details{.outcome = outcome, .slowdown = positive_in(row, "slowdown")};
     if (!columns_.field(row, "sidebyside").empty()) details.side_by_side = whole_in(row, "sidebyside");
     return details;

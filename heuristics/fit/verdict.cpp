@@ -60,7 +60,7 @@ Verdict verdict_on(const Timings& timings, const TimingTable& table) {
   const double noise = table.noise_of(table.timed_shapes());
   if (noise == 0) return {good, "enough was compared, though too little was timed twice to tell the noise"};
   const std::string spread = fmt::format("repeated timings differ by about {:.1f}%", 100 * std::expm1(noise));
-  if (noise <= kFit.tolerable_noise) return {good, "enough was compared, and " + spread};
+  if (std::expm1(noise) <= kFit.tolerable_noise) return {good, "enough was compared, and " + spread};
   return {noisy, spread + ". Stop other work on the machine, or give a hot device a --cooldown, and tune again"};
 }
 

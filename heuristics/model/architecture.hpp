@@ -1,28 +1,31 @@
-// Chips by generation, so that a device without timings can use those of a relative.
+// Chips by generation, so that a device without timings can use those of a relative. chips.json lists them.
 #pragma once
 
-#include <array>
+#include <string>
 #include <string_view>
 #include <vector>
 
 namespace gemmsmith {
 
-enum class Brand { mali, nvidia, pocl };
-inline constexpr std::array kBrands{Brand::mali, Brand::nvidia, Brand::pocl};
+/// In upper case. One that ends in '*' stands for any word that starts so.
+using WordPatterns = std::vector<std::string>;
 
 struct Chip {
-  std::string_view name;  ///< a whole word of CL_DEVICE_NAME, such as "G710"
-  std::string_view architecture;
-  Brand brand;
+  std::string name;  ///< such as "G710"
+  std::string architecture;
+  std::string brand;
+  WordPatterns brand_words;             ///< a device's name has one of these,
+  std::vector<WordPatterns> spellings;  ///< and all the words of one of these
+
+  [[nodiscard]] bool is_mali() const { return brand == "Mali"; }
 };
 
 /// Those of one architecture stand together, similar ones side by side.
 const std::vector<Chip>& chips();
 
-/// The words of which a device's name must have one, besides that of its chip.
-std::array<std::string_view, 2> brand_words(Brand brand);
+/// Words are runs of letters and digits, in any case. So "Mali-G725" has no G72.
+bool has_any_word(std::string_view device_name, const WordPatterns& patterns);
 
-/// Words are runs of letters and digits, in any case. So "Mali-G725" is no G72.
 bool is_chip(std::string_view device_name, const Chip& chip);
 
 /// Null if it is none that we know.

@@ -3,14 +3,26 @@
 #include <algorithm>
 #include <optional>
 
+#include "core/variables.hpp"
 #include "support/error.hpp"
 
 namespace gemmsmith {
 namespace {
 
-/// 0 for the device itself, 1 for its chip, more for other chips of its architecture, and nothing for the rest.
+/// The tuned devices that report this name, and are known by a longer one.
+std::set<std::string_view> devices_reporting(const Model& model, std::string_view name) {
+  std::set<std::string_view> devices;
+  for (const TunedTree& selector : model.selectors) {
+    if (!name.empty() && selector.device.reported_name == name) devices.insert(selector.device.name);
+  }
+  return devices;
+}
+
+/// 0 for the device itself, 1 for what may be its chip, more for other chips of its architecture, and nothing for the
+/// rest.
 std::optional<std::ptrdiff_t> remoteness(const TunedTree& selector, std::string_view device_name, const Chip* chip) {
   if (selector.device.name == device_name) return 0;
+  if (!device_name.empty() && selector.device.reported_name == device_name) return 1;
   const Chip* tuned = chip_of(selector.device.name);
   if (chip == nullptr || tuned == nullptr || tuned->architecture != chip->architecture) return std::nullopt;
   return 1 + std::abs(tuned - chip);
@@ -46,7 +58,8 @@ Route route_for(const Model& model, std::string_view device_name, const Chip* ch
     if (!distance || (nearest.contains(selector.dtype) && nearest[selector.dtype] <= *distance)) continue;
     nearest[selector.dtype] = *distance;
     // A Mali's name adds only its revision and cores to the chip, while an "H100" may be one of several cards.
-    const bool is_same = *distance == 0 || (*distance == 1 && chip->brand == Brand::mali);
+    const bool tells_device = chip != nullptr ? chip->is_mali() : devices_reporting(model, device_name).size() == 1;
+    const bool is_same = *distance == 0 || (*distance == 1 && tells_device);
     const Match match = is_same ? Match::device : Match::architecture;
     route.destinations[selector.dtype] = {&selector, match};
     route.match = std::min(route.match, match);
@@ -67,14 +80,30 @@ Dispatcher::Dispatcher(const Model& model, std::string device_name)
   const std::vector<const Chip*> related = related_chips(model);
   const auto chip = std::ranges::find_if(related, [&](const Chip* each) { return is_chip(device_name_, *each); });
   route_ = route_for(model, device_name_, chip != related.end() ? *chip : nullptr);
+  const auto is_generic = [](const auto& entry) { return entry.second.selector == nullptr; };
+  if (std::ranges::any_of(route_.destinations, is_generic))
+    generic_rules_ = generic_rules(model, kind_of(device_name_));
+}
+
+Answer Dispatcher::select_generic(const Problem& problem) const {
+  Answer answer{Match::generic, &model_.generic};
+  const Scope scope = problem_scope(problem);
+  for (const GenericRule* rule : generic_rules_) {
+    const bool holds = rule->when.holds(scope);
+    if (!rule->when.constant()) answer.path.push_back({rule->when, holds, false});
+    if (!holds) continue;
+    answer.choice = &rule->choice;
+    break;
+  }
+  return answer;
 }
 
 Answer Dispatcher::select(const Problem& problem) const {
   const auto destination = route_.destinations.find(problem.dtype);
   if (destination == route_.destinations.end()) return {};
   const auto [selector, match] = destination->second;
-  Answer answer{match, &model_.generic, selector};
-  if (selector == nullptr) return answer;
+  if (selector == nullptr) return select_generic(problem);
+  Answer answer{match, nullptr, selector};
   answer.choice = &selector->tree.choices[selector->tree.select(problem, &answer.path, match == Match::device)];
   return answer;
 }

@@ -1,5 +1,5 @@
-// Which tree serves which device: its own, else that of a relative, else the generic choice. `query` follows these
-// routes and the header spells them out.
+// Which tree serves which device: its own, else that of a relative, else the generic rules for its kind. `query`
+// follows these routes and the header spells them out.
 #pragma once
 
 #include <map>
@@ -7,8 +7,7 @@
 #include <vector>
 
 #include "gemmsmith/match.hpp"
-#include "heuristics/model/architecture.hpp"
-#include "heuristics/model/model.hpp"
+#include "heuristics/model/generic.hpp"
 
 namespace gemmsmith {
 
@@ -54,9 +53,12 @@ class Dispatcher {
   [[nodiscard]] std::optional<std::string> caveat(DataType dtype) const;
 
  private:
+  [[nodiscard]] Answer select_generic(const Problem& problem) const;
+
   const Model& model_;
   std::string device_name_;
   Route route_;
+  std::vector<const GenericRule*> generic_rules_;
 };
 
 }  // namespace gemmsmith

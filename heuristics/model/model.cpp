@@ -61,6 +61,13 @@ const TunedTree* Model::selector_for(std::string_view device_name, DataType dtyp
   return found != selectors.end() ? &*found : nullptr;
 }
 
+std::string Model::name_for(const Device& device) const {
+  const std::vector<std::string> names = device_names();
+  const bool is_old =
+      std::ranges::count(names, device.name) == 0 && std::ranges::count(names, device.reported_name) > 0;
+  return is_old && !device.reported_name.empty() ? device.reported_name : device.name;
+}
+
 std::vector<std::string> Model::device_names() const {
   std::vector<std::string> names;
   for (const TunedTree& selector : selectors) {

@@ -124,11 +124,13 @@ struct FamilyOutline {
 struct Model {
   std::vector<FamilyOutline> families;
   std::vector<TunedTree> selectors;
-  KernelChoice generic;            ///< for devices that were not tuned
+  KernelChoice generic;            ///< legal on any device; see also generic.hpp
   bool serves_every_type = false;  ///< if so, for data types that were not tuned as well; no file has this
 
   /// Each once, in the order of the selectors.
   [[nodiscard]] std::vector<std::string> device_names() const;
+  /// Its whole name, unless the model has only the one that it reports, as a model of release 0.1 has for an Adreno.
+  [[nodiscard]] std::string name_for(const Device& device) const;
   /// The tree that was tuned for exactly these, or null.
   [[nodiscard]] const TunedTree* selector_for(std::string_view device_name, DataType dtype) const;
 };

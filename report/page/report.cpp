@@ -68,17 +68,20 @@ Html choices_panel(const Tree& tree, const Assessment& assessment) {
   for (std::size_t i = 0; i < tree.choices.size(); ++i) {
     const auto is_served = [&](const ShapeResult& result) { return result.choice == i && result.share; };
     badges.push_back(Badge::of_choice(i));
+    const auto bytes = assessment.private_bytes.find(tree.choices[i].config.text);
     rows.push_back({badges.back().inline_html(), code(tree.choices[i].config.text),
-                    html("{}", std::ranges::count_if(assessment.shapes, is_served))});
+                    html("{}", std::ranges::count_if(assessment.shapes, is_served)),
+                    bytes != assessment.private_bytes.end() ? html("{} B", bytes->second) : escaped("–")});
   }
   std::vector<MapPoint> points;
   for (const ShapeResult& result : assessment.shapes) points.push_back({result.shape.problem, result.choice});
   Html content = shape_maps(points, badges);
-  content += html_table({"", "configuration", "tuned shapes"}, rows, "<<>");
+  content += html_table({"", "configuration", "tuned shapes", "private memory"}, rows, "<<>>");
   return panel(
       "What the selector chooses",
       html("A square spans a factor of two, and shows the choice for most of the measured shapes in it. A pale "
-           "one is mixed: point at it for the counts."),
+           "one is mixed: point at it for the counts. On a GPU, private memory is what a work item could not keep in "
+           "registers."),
       content);
 }
 

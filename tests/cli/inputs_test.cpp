@@ -64,7 +64,8 @@ class Dresser {
 std::string timings_in(const std::string& text) {
   const Timings timings = parse_timing_csv(text, DataType::f32).at(0).timings;
   std::string cells;
-  for (const auto& [shape, config, status, time_us, comparison, fastest_us, host_warm_us] : timings.attempts) {
+  for (const auto& [shape, config, status, time_us, comparison, fastest_us, host_warm_us, private_bytes] :
+       timings.attempts) {
     cells += fmt::format("{} {} {}; ", timings.shapes[shape].problem.text(), timings.configs[config].text, time_us);
   }
   return cells;
@@ -91,7 +92,7 @@ TEST_CASE("shapes and timings read the same in any mixture of the ways to save t
   CHECK_THROWS_WITH(timings_in("\n1,2,3,0.5\n"), mentions("line 2: a timing table needs a header"));
 }
 
-TEST_CASE("a locale with decimal commas changes nothing") {
+TEST_CASE("a locale with decimal commas changes nothing", "[bulk]") {
   Scratch scratch;
   REQUIRE(run_program({"localedef", "-i", "de_DE", "-f", "ISO-8859-1", scratch / "de_DE"}).status == 0);
   const std::string table = scratch.add("größe.csv", "m,n,k,few,many\n1,2048,8,0.5,1.25\n4000,2048,8,1234.5,2.25\n");

@@ -49,6 +49,9 @@ const std::vector<Expected> kExpected{
     {"mali-g77 r1p0", DataType::f16, Match::device, 3},
     {"Mali-G715 r0p0", DataType::f32, Match::device, 9},
     {"Mali-G715-Immortalis MC11 r1p2", DataType::f32, Match::device, 9},
+    {"Mali-TTRX r0p0", DataType::f32, Match::device, 2},
+    {"Mali-LODX r0p0", DataType::f32, Match::architecture, 4},
+    {"cpu-znver3-AMD Ryzen 9 5950X", DataType::f32, Match::architecture, 7},
     {"Mali-G76 r0p0", DataType::f32, Match::architecture, 1},
     {"Mali-G78 r1p1", DataType::f32, Match::architecture, 2},   // the nearer of two
     {"Mali-G710 r0p0", DataType::f32, Match::architecture, 4},  // without the matrix unit
@@ -104,7 +107,7 @@ TEST_CASE("the header dispatches as query does") {
   };
   for (const auto& [name, dtype, match, x] : kExpected) check(name, dtype, match, x);
   for (const Chip& chip : chips()) {
-    const std::string name = fmt::format("{}-{} r0p0", brand_words(chip.brand).back(), chip.name);
+    const std::string name = fmt::format("{}-{} r0p0", chip.brand_words.back(), fmt::join(chip.spellings.back(), " "));
     const Answer answer = Dispatcher(model, name).select({});
     check(name, DataType::f32, answer.match, answer.selector != nullptr ? value_in(answer.choice->config, "x") : 0);
   }

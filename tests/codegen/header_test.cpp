@@ -140,7 +140,7 @@ int main(int, char** argv) {
 
 }  // namespace
 
-TEST_CASE("the header selects as query does on 10000 random shapes and on both sides of every threshold") {
+TEST_CASE("the header selects as query does on 10000 random shapes and on both sides of every threshold", "[bulk]") {
   Scratch scratch;
   const Model model = fit_model({varied_timings()}, {});
   const std::string model_file = scratch.add("model.json", model_text(model));
@@ -170,14 +170,14 @@ TEST_CASE("the header selects as query does on 10000 random shapes and on both s
   }
 }
 
-TEST_CASE("the header says where it came from") {
+TEST_CASE("the header says where it came from", "[bulk]") {
   const Model model = fit_model({varied_timings()}, {});
   CHECK_THAT(cpp_header(model, "gs"), mentions("// Desktop 9, f32") && mentions("// Driver: 1.0") &&
                                           mentions("of 7 configurations") && mentions("tree, cross-validated") &&
                                           mentions(model.selectors[0].evidence.digest));
 }
 
-TEST_CASE("a model gives the same header before and after it is saved") {
+TEST_CASE("a model gives the same header before and after it is saved", "[bulk]") {
   // A share of 0.81251 prints as 81.3%, and as 81.2% once it is rounded to four places.
   const Timings timings = timings_from(
       toy_family(R"({"x": {"values": [0, 1]}})"), {{{1, 8, 8}}, {{64, 8, 8}}},

@@ -37,7 +37,8 @@ std::string cells_in(std::string_view text) {
   import_text(database, text);
   std::multiset<std::string> lines;
   for (const Timings& timings : read_timings(database).current) {
-    for (const auto& [shape, config, status, time_us, comparison, fastest_us, host_warm_us] : timings.attempts) {
+    for (const auto& [shape, config, status, time_us, comparison, fastest_us, host_warm_us, private_bytes] :
+         timings.attempts) {
       lines.insert(fmt::format("{} {}: {}", timings.shapes[shape].problem.text(), timings.configs[config].text,
                                status == Status::ok ? fmt::format("{:g}", time_us) : name_of(status)));
     }
@@ -109,7 +110,8 @@ TEST_CASE("an export reads back whole, with its device's limits and its families
     Device device = timings.device;
     device.driver = driver;
     Recorder recorder(original, device, {family}, {{timings.shapes[0].problem, 7, "@label"}}, Json::object());
-    for (const auto& [shape, config, status, time_us, comparison, fastest_us, host_warm_us] : timings.attempts) {
+    for (const auto& [shape, config, status, time_us, comparison, fastest_us, host_warm_us, private_bytes] :
+         timings.attempts) {
       recorder.record(timings.configs[config], timings.shapes[shape].problem, {status, "", {time_us, time_us}, 0.25});
     }
     recorder.record(timings.configs[0], {.dtype = DataType::f16}, {Status::timeout, "line 1\nline 2"});

@@ -100,7 +100,8 @@ TEST_CASE("a part of an export merges with the whole, unless it no longer fits i
   CHECK(output_of({"export", "--db", tuning.database()}) == whole);
 }
 
-TEST_CASE("four shards and a tuning of their merge choose nearly as well as one tuning with as many measurements") {
+TEST_CASE("four shards and a tuning of their merge choose nearly as well as one tuning with as many measurements",
+          "[bulk]") {
   Scratch scratch;
   const std::string table = scratch.add("gpu.csv", tile_table(200));
   output_of({"tune", "--replay", table, "--db", scratch / "one.db", "--max-measurements", "1200"});
@@ -114,7 +115,7 @@ TEST_CASE("four shards and a tuning of their merge choose nearly as well as one 
   CHECK(chosen_time(scratch, scratch / "four.db", table) < 1.02 * chosen_time(scratch, scratch / "one.db", table));
 }
 
-TEST_CASE("shards share out the shapes, whether they count from 0 or from 1") {
+TEST_CASE("shards share out the shapes, whether they count from 0 or from 1", "[bulk]") {
   const int first = GENERATE(0, 1);
   std::multiset<std::string> tuned;
   for (int shard = first; shard < first + 3; ++shard) {

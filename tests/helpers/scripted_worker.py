@@ -1,9 +1,9 @@
 """Stands in for gemmsmith-worker, with a made-up device. Usage: scripted_worker.py FOLDER SEED
 
-FOLDER/behaviour is a Python expression that gives the microseconds of a configuration, or a status. It sees its
-parameters, the problem's fields, `op` (the request, or 'edge' if that only verifies), `clock`, `cache`, `done`
-(measurements by all workers before this request), `served` (by this one) and the functions below. FOLDER/log gets a
-line for each before it starts.
+FOLDER/behaviour is a Python expression that gives the microseconds of a configuration, or a status, or a pair of
+microseconds and private bytes. It sees its parameters, the problem's fields, `op` (the request, or 'edge' if that only
+verifies), `clock`, `cache`, `done` (measurements by all workers before this request), `served` (by this one) and the
+functions below. FOLDER/log gets a line for each before it starts.
 """
 
 import json
@@ -104,12 +104,16 @@ class Device:
                  "noise": random.Random(f"{SEED} {done} {config}").gauss}
         result = eval(self.behaviour, names)
         self.served += 1
+        result, memory = (result[0], {"private_bytes": result[1]}) if isinstance(result, tuple) else (result, {})
+        if memory.get("private_bytes", 0) > sampling.get("most_private_bytes", 1 << 31):
+            result = "unsupported"
         if isinstance(result, str):
-            return {"status": result, "detail": "as scripted", "samples_us": []}
+            return {"status": result, "detail": "as scripted", "samples_us": [], **memory}
         is_cut_off = 0 < sampling.get("cutoff_us", 0) < result
-        outcome = {"status": "ok", "detail": "", "samples_us": [result] * (1 if is_cut_off else 3)}
+        outcome = {"status": "ok", "detail": "", "samples_us": [result] * (1 if is_cut_off else 3), **memory}
         if sampling.get("adds_host_warm"):
-            outcome["host_warm_us"] = eval(self.behaviour, {**names, "clock": "host", "cache": "warm"})
+            again = eval(self.behaviour, {**names, "clock": "host", "cache": "warm"})
+            outcome["host_warm_us"] = again[0] if memory else again
         return outcome
 
     def answer(self, request: dict[str, Any]) -> dict[str, Any]:

@@ -53,7 +53,7 @@ TEST_CASE("one of the user's shapes gets a choice that was timed on it, though i
   CHECK(value_in(chosen_by(fit_selector(timings, {}).value(), shapes[0].problem), "x") == 1);
 }
 
-TEST_CASE("the fit recovers a known tree from noisy timings") {
+TEST_CASE("the fit recovers a known tree from noisy timings", "[bulk]") {
   const TunedTree selector = fit_selector(known_timings(400), {}).value();
   CHECK(share_of_known_choices(selector) >= 0.97);
   CHECK(selector.tree.leaf_count() <= 8);
@@ -61,7 +61,7 @@ TEST_CASE("the fit recovers a known tree from noisy timings") {
   CHECK(selector.evidence.single_held_out->geometric_mean < 0.85);
 }
 
-TEST_CASE("the caps on configurations and leaves hold") {
+TEST_CASE("the caps on configurations and leaves hold", "[bulk]") {
   const Timings timings = known_timings(100);
   CHECK(fit_selector(timings, {.max_kernels = 2})->tree.choices.size() == 2);
   CHECK(fit_selector(timings, {.max_leaves = 3})->tree.leaf_count() == 3);
@@ -91,7 +91,7 @@ TEST_CASE("shapes weigh by their count") {
   CHECK(single_choice(10) == "toy x=0");
 }
 
-TEST_CASE("cross-validation does not flatter a fit to pure noise") {
+TEST_CASE("cross-validation does not flatter a fit to pure noise", "[bulk]") {
   std::mt19937_64 random(1);
   const auto noise = [&](const Config&, const Problem&) {
     return std::uniform_real_distribution(100.0, 200.0)(random);
@@ -120,7 +120,7 @@ TEST_CASE("a configuration that was tried on one shape only does not speak for i
   for (const KernelChoice& choice : selector.tree.choices) CHECK(choice.config.text != "toy x=0");
 }
 
-TEST_CASE("a table with half of its cells missing gives the same choices") {
+TEST_CASE("a table with half of its cells missing gives the same choices", "[bulk]") {
   Timings timings = known_timings(600);
   std::mt19937_64 random(3);
   std::erase_if(timings.attempts, [&](const Attempt&) { return random() % 2 == 0; });
@@ -222,7 +222,7 @@ TEST_CASE("one clean threshold gives two leaves, and the test is that threshold"
   }
 }
 
-TEST_CASE("pure noise gives one leaf, and a real outlier in it gets its own") {
+TEST_CASE("pure noise gives one leaf, and a real outlier in it gets its own", "[bulk]") {
   const std::size_t shapes = GENERATE(40U, 200U);
   const double noise = GENERATE(0.03, 0.2);
   std::mt19937_64 random(GENERATE(1U, 2U));
@@ -264,7 +264,7 @@ TEST_CASE("a fit can be limited to some families") {
                 "but only of one, two");
 }
 
-TEST_CASE("noise that repeated timings reveal does not grow the tree") {
+TEST_CASE("noise that repeated timings reveal does not grow the tree", "[bulk]") {
   std::mt19937_64 random(1);
   const auto time_us = [&](const Config& config, const Problem& p) {
     return (value_in(config, "x") == known_tree(p) ? 100 : 120) * std::lognormal_distribution(0.0, 0.15)(random);
@@ -277,7 +277,7 @@ TEST_CASE("noise that repeated timings reveal does not grow the tree") {
   CHECK(fit_selector(timings, {})->tree.leaf_count() <= std::min<std::size_t>(unaware / 2, 8));
 }
 
-TEST_CASE("the best single configuration makes way for specialists, even for one with a guard") {
+TEST_CASE("the best single configuration makes way for specialists, even for one with a guard", "[bulk]") {
   // Beyond k = 512, x = 0 also beats the others, x = 3 is illegal, and x = 1 and x = 2 each suit half of the shapes.
   const auto time_us = [](const Config& config, const Problem& p) {
     const std::int64_t x = value_in(config, "x");
@@ -318,7 +318,7 @@ TEST_CASE("a compiled-in K counts once for each K, and is chosen for no other") 
   CHECK(fixed == 2);
 }
 
-TEST_CASE("the same timings give the same model, in whatever order they were measured") {
+TEST_CASE("the same timings give the same model, in whatever order they were measured", "[bulk]") {
   Timings timings = known_timings(60);
   const std::string first = model_text(fit_model({timings}, {}));
   std::shuffle(timings.attempts.begin(), timings.attempts.end(), std::mt19937(1));

@@ -41,7 +41,8 @@ double score_on_gpu_table(Scratch& scratch) {
 
 }  // namespace
 
-TEST_CASE("a tree serves a real GPU's table well, and beats one configuration on shapes that it has not seen") {
+TEST_CASE("a tree serves a real GPU's table well, and beats one configuration on shapes that it has not seen",
+          "[bulk]") {
   Scratch scratch;
   output_of({"import", kGpuTable, "--db", scratch / "t.db"});
   const Json tree = fit_in(scratch);

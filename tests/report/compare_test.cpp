@@ -36,7 +36,7 @@ Words changes_between(const Timings& before, const Timings& after, double tolera
 
 }  // namespace
 
-TEST_CASE("two tunings of one kernel pass, and one that is 20% slower does not") {
+TEST_CASE("two tunings of one kernel pass, and one that is 20% slower does not", "[bulk]") {
   for (std::uint64_t seed = 0; seed < 30; ++seed) {
     const Timings usual = noisy_timings(seed);
     const Timings slower = noisy_timings(seed + 100, [](auto, auto&) { return 1.2; });

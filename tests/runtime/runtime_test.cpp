@@ -191,7 +191,7 @@ TEST_CASE("a selector says what its choice rests on") {
   const auto choice = selector.select({});
   CHECK(choice.match == match);
   CHECK(choice.tuned_on == (match == Match::device ? own : ""));
-  CHECK(choice.config == (match == Match::device ? "x" : first_start("native")));
+  CHECK(choice.config.starts_with(match == Match::device ? "x" : "native m0=1 n0=64 "));  // one row, on a CPU
   check_error(Kind::unsupported, "the model has no f16",
               [&] { std::ignore = selector.select({.dtype = DataType::f16}); });
 }
@@ -284,11 +284,14 @@ TEST_CASE("inside Oclgrind: the compile cache", "[.]") {
   CHECK(is_compiled_anew(spec));
   CHECK_FALSE(is_compiled_anew(spec));
   CHECK(is_compiled_anew({spec.source, "-DVALUE=2"}));
+  setenv("MOCK_TEXT_102F", "OpenCL 1.2 another release", 1);  // CL_DEVICE_VERSION
+  CHECK(is_compiled_anew(spec));
 }
 
-TEST_CASE("compiled programs are reused from disk, and damaged ones are rebuilt") {
-  const Finished finished =
-      run_program({"oclgrind", built_program("gemmsmith-tests"), "inside Oclgrind: the compile cache"});
+TEST_CASE("compiled programs are reused from disk, and those that are damaged or of another driver are rebuilt") {
+  const Finished finished = run_program({"oclgrind", "sh", "-c", R"(LD_PRELOAD=$0:$LD_PRELOAD exec "$@")",
+                                         built_program("libgemmsmith-mock-driver.so"), built_program("gemmsmith-tests"),
+                                         "inside Oclgrind: the compile cache"});
   CHECK_THAT(finished.out, mentions("All tests passed"));
 }
 

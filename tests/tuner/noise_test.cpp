@@ -45,7 +45,7 @@ std::string fitted_choice(const TuningHistory& history) {
 
 }  // namespace
 
-TEST_CASE("a configuration that is 5% better wins although the device's speed changed before its turn") {
+TEST_CASE("a configuration that is 5% better wins although the device's speed changed before its turn", "[bulk]") {
   const std::size_t change_at = GENERATE(9U, 20U, 23U, 37U);
   const double factor = GENERATE(1.3, 1 / 1.3, 3.0);
   const std::size_t shapes = GENERATE(1U, 2U);
@@ -59,7 +59,7 @@ TEST_CASE("a configuration that is 5% better wins although the device's speed ch
   CHECK(TimingTable(history.timings()).winner(0)->choice.config.text == device.best);
 }
 
-TEST_CASE("it also wins in a space that the budget does not exhaust") {
+TEST_CASE("it also wins in a space that the budget does not exhaust", "[bulk]") {
   TuningHistory history({desktop_gpu()}, {numbered_family(2000)}, {{{1024, 64, 64}}});
   ChangingDevice device(GENERATE(40U, 100U, 170U), GENERATE(1.3, 3.0));
   REQUIRE(run_search(history, 300, std::ref(device)) == 300);
@@ -120,7 +120,7 @@ TEST_CASE("what is stored and shown was observed, however the device's speed mov
         "noisy");
 }
 
-TEST_CASE("a tuning that continues on a slower day finds the best, and so does its export") {
+TEST_CASE("a tuning that continues on a slower day finds the best, and so does its export", "[bulk]") {
   ScriptedTuning tuning(10, "100 + 4 * x");
   CHECK(tuning.run({"--max-measurements", "4"}).status == 0);
   for (const Record& row : exported(tuning.database())) REQUIRE(row.at("config") != "toy x=0");

@@ -86,7 +86,7 @@ TEST_CASE("the search does not ask twice for a cell whose result is still on its
   }
 }
 
-TEST_CASE("the search finds each region's best with a fraction of a percent of the table") {
+TEST_CASE("the search finds each region's best with a fraction of a percent of the table", "[bulk]") {
   const std::vector<Shape> shapes = random_shapes(30, 1);
   TuningHistory history({desktop_gpu()}, {large_family()}, shapes);
   run_search(history, 2000, [](const Config& config, const Problem& problem) -> Outcome {
@@ -102,7 +102,7 @@ TEST_CASE("the search finds each region's best with a fraction of a percent of t
   CHECK(geometric_mean(times) < 105);
 }
 
-TEST_CASE("the search learns which of a long list of names are fast") {
+TEST_CASE("the search learns which of a long list of names are fast", "[bulk]") {
   // Drawing 600 of these 10,000 at random would find the best one time in sixteen.
   std::vector<Config> names;
   for (int i = 0; i < 10'000; ++i) {
@@ -123,7 +123,7 @@ TEST_CASE("the search learns which of a long list of names are fast") {
   CHECK(history.config(history.ranking(0).front()).text == "MT3x8_GSU1_WG6");
 }
 
-TEST_CASE("a tenth of a small table gives a good selector, from cells that exist and each asked for once") {
+TEST_CASE("a tenth of a small table gives a good selector, from cells that exist and each asked for once", "[bulk]") {
   const Family family = toy_family(R"({"x": {"values": [0, 1, 2, 3, 4, 5]}, "y": {"values": [0, 1, 2, 3, 4]}})");
   const auto time_us = [](const Config& config, const Problem& p) {
     const std::int64_t best_x = p.m <= 32 ? 0 : p.n <= 64 ? 2 : 5;

@@ -18,7 +18,7 @@ constexpr double kBenchRoundUs = 20'000;
 
 std::size_t bench_device(const std::vector<Device>& devices, const std::string& wanted, const Model& model) {
   const std::vector<std::string> tuned = model.device_names();
-  const auto is_tuned = [&](const Device& device) { return std::count(tuned.begin(), tuned.end(), device.name) != 0; };
+  const auto is_tuned = [&](const Device& device) { return std::ranges::count(tuned, model.name_for(device)) != 0; };
   const std::size_t usual = choose_device(devices, wanted);
   const auto first_tuned = std::find_if(devices.begin(), devices.end(), is_tuned);
   if (!wanted.empty() || model.serves_every_type || is_tuned(devices[usual]) || first_tuned == devices.end()) {
@@ -148,7 +148,7 @@ BenchResult bench(const Model& model, const BenchOptions& options, const Catalog
   for (const auto& entry : catalog.all()) setup.families.push_back(entry.second);
   BenchResult result{inventory.devices[setup.device_index], {}, {}};
 
-  const Dispatcher dispatcher(model, result.device.name);
+  const Dispatcher dispatcher(model, model.name_for(result.device));
   std::vector<std::vector<Config>> configs;  // by shape, with ours first
   std::set<std::string> notes;
   for (const Shape& shape : options.shapes) {

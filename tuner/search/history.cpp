@@ -119,6 +119,7 @@ bool TuningHistory::add_attempt(const Attempt& attempt) {
   timings_.attempts.push_back(attempt);
   Row& row = rows_[attempt.config];
   row.note(attempt.status);
+  row.private_bytes = std::max(row.private_bytes, attempt.private_bytes.value_or(0));
   Entry& entry = row.entries[attempt.shape];
   ++entry.attempts;
   entry.is_expected = false;

@@ -54,6 +54,8 @@ class TuningHistory {
 
   [[nodiscard]] bool is_baseline(std::size_t config) const { return timings_.is_baseline(config); }
   [[nodiscard]] bool has_time(std::size_t config) const { return rows_[config].has_time; }
+  /// The most that any of its builds took; 0 if that is unknown.
+  [[nodiscard]] std::int32_t private_bytes(std::size_t config) const { return rows_[config].private_bytes; }
   /// It failed in a way that would repeat on other shapes.
   [[nodiscard]] bool is_ruled_out(std::size_t config) const;
   /// It needs a build for each value of some size.
@@ -94,6 +96,7 @@ class TuningHistory {
     bool is_disqualified = false;
     bool timed_out = false;
     bool has_time = false;
+    std::int32_t private_bytes = 0;
     std::optional<std::size_t> listed = {};               ///< its place among those that the history is limited to
     std::unordered_map<std::size_t, Entry> entries = {};  ///< by shape
 

@@ -41,6 +41,9 @@ FamilySupport family_support(const std::vector<Family>& families, const Device& 
 
 std::vector<std::string> check_families(const std::vector<Family>& families, bool were_named, const Device& device,
                                         const std::set<DataType>& dtypes) {
+  if (const auto missing = missing_feature(device); missing && !were_named) {
+    throw InputError("nothing can run on {}: {}", device.name, *missing);
+  }
   std::vector<std::string> notes;
   for (const DataType dtype : dtypes) {
     const auto [can_run, reasons] = family_support(families, device, dtype);

@@ -4,6 +4,7 @@
 
 #include "tuner/constants.hpp"
 #include "tuner/search/edges.hpp"
+#include "tuner/search/spills.hpp"
 
 namespace gemmsmith {
 namespace {
@@ -112,6 +113,10 @@ std::vector<Outcome> LiveDevice::time(const Trial& trial, TuningHistory& history
   if (const auto best_us = history.best_us(trial.shape);
       best_us && configs.size() == 1 && !history.is_baseline(trial.configs[0])) {
     sampling.cutoff_us = kSearch.hopeless * *best_us;
+    // A CPU's private memory is its stack, which says little about speed.
+    if (!history.has_time(trial.configs[0]) && !history.timings().device.is_cpu()) {
+      sampling.most_private_bytes = private_memory_limit(history, configs[0].family).value_or(INT32_MAX);
+    }
   }
 
   std::vector<Outcome> outcomes = timer_.measure(configs, history.problem(trial.shape), sampling);

@@ -5,22 +5,14 @@
 #include <filesystem>
 
 #include "support/error.hpp"
+#include "support/text.hpp"
 
 namespace gemmsmith {
 namespace {
 
-/// Lower-case words between single spaces, with a space at each end.
-std::string words_of(const std::string& text) {
-  std::string words = " ";
-  for (const char letter : text + " ") {
-    const auto code = static_cast<unsigned char>(letter);
-    if (std::isalnum(code) != 0) {
-      words += static_cast<char>(std::tolower(code));
-    } else if (words.back() != ' ') {
-      words += ' ';
-    }
-  }
-  return words;
+bool has_words(const std::string& name, const std::string& wanted) {
+  const std::vector<std::string> words = words_of(name);
+  return !std::ranges::search(words, words_of(wanted)).empty();
 }
 
 std::string listing(const std::vector<Device>& devices) {
@@ -58,8 +50,7 @@ std::size_t choose_device(const std::vector<Device>& devices, const std::string&
   if (as_device_index(wanted) && wanted.size() < 3) {
     throw InputError("there is no device {}; the devices are:{}", wanted, listing(devices));
   }
-  const auto partial =
-      matching([&](const Device& device) { return words_of(device.name).find(words_of(wanted)) != std::string::npos; });
+  const auto partial = matching([&](const Device& device) { return has_words(device.name, wanted); });
   if (partial.empty()) throw InputError("unknown device '{}'; the devices are:{}", wanted, listing(devices));
   if (std::any_of(partial.begin(), partial.end(),
                   [&](auto i) { return devices[i].name != devices[partial.front()].name; })) {
@@ -85,7 +76,7 @@ std::optional<std::string> hidden_nvidia_advice(const std::vector<Device>& devic
   }
   return "This machine has an NVIDIA GPU that OpenCL does not list. In a container, its driver is often not "
          "registered:\n"
-         "  mkdir -p /tmp/icd && echo libnvidia-opencl.so.1 > /tmp/icd/nvidia.icd && export OCL_ICD_VENDORS=/tmp/icd";
+         "  mkdir -p /tmp/icd && echo libnvidia-opencl.so.1 > /tmp/icd/nvidia.icd && export OCL_ICD_VENDORS=/tmp/icd/";  // CUDA's loader needs the slash
 }
 
 }  // namespace gemmsmith

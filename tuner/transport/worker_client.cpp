@@ -69,12 +69,16 @@ std::string WorkerClient::backend_version(const std::string& name) {
   return ask(*process_, {.kind = RequestKind::version, .name = name}, heartbeat_).version;
 }
 
-TimingMethod WorkerClient::usable_method(TimingMethod wanted, Progress& progress) {
-  if (wanted.clock == ClockKind::host) return wanted;
+std::optional<std::string> WorkerClient::clock_fault() {
   const Outcome check = with_retry({RequestKind::check_clock}).front();
-  if (check.status == Status::ok) return wanted;
-  progress.note(fmt::format("warning: the device's clock cannot be used: {}. The host's clock takes the times instead",
-                            check.detail));
+  return check.status == Status::ok ? std::nullopt : std::optional(check.detail);
+}
+
+TimingMethod WorkerClient::usable_method(TimingMethod wanted, Progress& progress) {
+  const std::optional<std::string> fault = wanted.clock == ClockKind::host ? std::nullopt : clock_fault();
+  if (!fault) return wanted;
+  progress.note(
+      fmt::format("warning: the device's clock cannot be used: {}. The host's clock takes the times instead", *fault));
   wanted.clock = ClockKind::host;
   return wanted;
 }
@@ -198,10 +202,11 @@ std::vector<Outcome> WorkerClient::measure(const std::vector<Config>& configs, c
   std::vector<Outcome> outcomes(configs.size(), load(problem));
   if (outcomes.front().status != Status::ok) return outcomes;
   outcomes = with_retry({RequestKind::measure, configs, problem, sampling});
-  // Only one of them may be to blame. The first runs again at the end, since a fault may show only after others.
+  // Only one of them may be to blame, or they may not fit in memory together.
+  // The first runs again at the end, since a fault may show only after others.
   std::vector<std::size_t> suspects;
   for (std::size_t i = 0; configs.size() > 1 && i < configs.size(); ++i) {
-    if (may_be_transient(outcomes[i]) || outcomes[i].status == Status::timeout) suspects.push_back(i);
+    if (outcomes[i].status != Status::ok && outcomes[i].status != Status::wrong_result) suspects.push_back(i);
   }
   const auto measure_alone = [&](std::size_t i) { outcomes[i] = measure({configs[i]}, problem, sampling).front(); };
   std::ranges::for_each(suspects, measure_alone);

@@ -34,6 +34,8 @@ class WorkerClient {
   std::string backend_version(const std::string& name);
   /// Runs a kernel that is known to be good. Says what is wrong if the device can no longer do even that.
   std::optional<std::string> device_fault();
+  /// Why its timestamps cannot be used, if that is so.
+  std::optional<std::string> clock_fault();
   /// `wanted`, but with the host's clock, after a warning, if the device's cannot be used.
   TimingMethod usable_method(TimingMethod wanted, Progress& progress);
   Outcome compile(const Config& config, const Problem& problem);

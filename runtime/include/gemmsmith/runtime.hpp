@@ -132,6 +132,9 @@ class Plan {
   /// Weights from another plan serve if it packs alike, as one with the same configuration, B and another m does.
   [[nodiscard]] bool accepts(const Weights& weights) const;
 
+  /// The private memory of a work item, as the driver reports it. On a GPU, that is what did not fit in registers.
+  [[nodiscard]] std::size_t private_bytes() const;
+
   /// Enqueues one GEMM. It does not wait for the device, allocate, compile or parse. The caller releases `*done`.
   void enqueue(const Operands& operands, std::span<const cl_event> wait_for = {}, cl_event* done = nullptr) const;
 

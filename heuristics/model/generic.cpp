@@ -1,0 +1,66 @@
+#include "heuristics/model/generic.hpp"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "core/expression_text.hpp"
+#include "kernels/catalog.hpp"
+#include "support/files.hpp"
+#include "support/text.hpp"
+
+namespace gemmsmith {
+
+std::span<const EmbeddedFile> embedded_generic_rules();
+
+namespace {
+
+GenericRule read_rule(const Json& rule) {
+  const Config given = parse_config(rule.at("config").get<std::string>());
+  const Family& family = Catalog::builtin().at(given.family);
+  const Config config = family.complete({given.parameters.begin(), given.parameters.end()});
+  const Device desktop{.max_work_group_size = 256, .max_work_item_sizes = {256, 256, 64}, .local_memory = 32768};
+  return {parse_expression(rule.at("when").get<std::string>()),
+          KernelChoice::of(Kernel(family, config, desktop, DataType::f32))};
+}
+
+bool has_family_of(const Model& model, const Config& config) {
+  return std::ranges::any_of(model.families, [&](const FamilyOutline& family) {
+    const auto is_named = [&](const auto& parameter) {
+      return std::ranges::count(family.parameters, parameter.first) > 0;
+    };
+    return family.name == config.family && std::ranges::all_of(config.parameters, is_named);
+  });
+}
+
+}  // namespace
+
+const std::vector<DeviceKind>& device_kinds() {
+  static const std::vector<DeviceKind> all = [] {
+    std::vector<DeviceKind> kinds;
+    for (const Json& entry : parse_json(embedded_generic_rules().front().content)) {
+      DeviceKind& kind = kinds.emplace_back(DeviceKind{entry.at("kind"), {}, {}});
+      for (const Json& word : entry.at("words")) kind.words.push_back(upper_case(word));
+      for (const Json& rule : entry.at("rules")) kind.rules.push_back(read_rule(rule));
+    }
+    return kinds;
+  }();
+  return all;
+}
+
+const DeviceKind& kind_of(std::string_view device_name) {
+  return *std::ranges::find_if(device_kinds(), [&](const DeviceKind& kind) {
+    return kind.words.empty() || has_any_word(device_name, kind.words);
+  });
+}
+
+std::vector<const GenericRule*> generic_rules(const Model& model, const DeviceKind& kind) {
+  std::vector<const GenericRule*> rules;
+  for (const GenericRule& rule : kind.rules) {
+    if (!has_family_of(model, rule.choice.config)) continue;
+    rules.push_back(&rule);
+    if (rule.when.constant()) break;
+  }
+  return rules;
+}
+
+}  // namespace gemmsmith

@@ -1,0 +1,54 @@
+// Prints what would be built for a device, for kernel_stats.py: a line of JSON for each configuration and data type.
+// Standard input has {"device": {...}, "families": [...], "dtypes": [...], "kernels": [TEXT...]}. Without kernels, it
+// takes the families' starting points.
+
+#include <iostream>
+#include <nlohmann/json.hpp>
+
+#include "kernels/catalog.hpp"
+#include "kernels/launch_plan.hpp"
+
+namespace gemmsmith {
+namespace {
+
+std::vector<Config> wanted_configs(const Json& request, const Device& device, DataType dtype) {
+  std::vector<Config> configs;
+  for (const Json& text : request.at("kernels")) {
+    const Config given = parse_config(text.get<std::string>());
+    configs.push_back(Catalog::builtin().at(given.family).complete({given.parameters.begin(), given.parameters.end()}));
+  }
+  if (!configs.empty()) return configs;
+  for (const Json& name : request.at("families")) {
+    const Family& family = Catalog::builtin().at(name);
+    for (const Start& start : family.starts) {
+      if (start.when.holds(Kernel(family, start.config, device, dtype).scope())) configs.push_back(start.config);
+    }
+  }
+  return configs;
+}
+
+void print_builds(const Json& request) {
+  const Device device = parse_device(request.at("device"));
+  for (const Json& name : request.at("dtypes")) {
+    const DataType dtype = parse_data_type(name.get<std::string>());
+    for (const Config& config : wanted_configs(request, device, dtype)) {
+      const Kernel kernel(Catalog::builtin().at(config.family), config, device, dtype);
+      if (kernel.unsupported_reason()) continue;
+      Json line = {{"family", config.family}, {"dtype", name}, {"config", config.text}};
+      for (const Launch& launch : make_plan(kernel, {.m = 64, .n = 256, .k = 256, .dtype = dtype}).launches) {
+        if (launch.reusable) continue;  // a constant B is packed once
+        line["builds"].push_back(
+            {{"kernel", launch.kernel}, {"source", launch.program.source}, {"options", launch.program.options}});
+      }
+      std::cout << json_text(line) << '\n';
+    }
+  }
+}
+
+}  // namespace
+}  // namespace gemmsmith
+
+int main() try { gemmsmith::print_builds(gemmsmith::Json::parse(std::cin)); } catch (const std::exception& error) {
+  std::cerr << error.what() << '\n';
+  return 2;
+}

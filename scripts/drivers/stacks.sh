@@ -1,0 +1,66 @@
+# shellcheck shell=bash
+# Unpacks other OpenCL drivers into a cache folder, and changes nothing of the system. Source it.
+
+stacks=${GEMMSMITH_DRIVERS:-${XDG_CACHE_HOME:-$HOME/.cache}/gemmsmith-drivers}
+
+fail() {
+  echo "${0##*/}: $*" >&2
+  exit 1
+}
+
+# set_up_once NAME COMMAND... has the command fill an empty folder, its last argument, which then becomes $stacks/NAME.
+set_up_once() {
+  local name=$1 folder=$stacks/$1
+  shift
+  [[ -d $folder ]] && return
+  [[ $(uname -m) == x86_64 ]] || fail "these drivers are set up for x86-64 only"
+  mkdir -p "$stacks"
+  (
+    flock 9
+    [[ -d $folder ]] && exit
+    echo "Setting up $name in $stacks" >&2
+    rm -rf "$folder.partial"
+    mkdir "$folder.partial"
+    "$@" "$folder.partial" >&2
+    mv "$folder.partial" "$folder"
+  ) 9>"$folder.lock"
+}
+
+debian_mirror() {
+  local codename
+  codename=$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)
+  if [[ -z ${DEBIAN_MIRROR:-} ]] && grep -qx ID=debian /etc/os-release; then
+    # shellcheck disable=SC2016  # these are apt's variables
+    DEBIAN_MIRROR=$(apt-get indextargets --no-release-info --format '$(REPO_URI)' "Release: $codename" | sed -n 1p)
+  fi
+  [[ -n ${DEBIAN_MIRROR:-} ]] || fail "apt names no mirror of Debian here; set DEBIAN_MIRROR to one"
+  echo "$DEBIAN_MIRROR"
+}
+
+# unpack_debian ARCHITECTURE 'PACKAGE...' FOLDER takes them from Debian 13 and its backports, with all that they need.
+unpack_debian() {
+  local architecture=$1 root=$3 apt=$3/apt keyring=/usr/share/keyrings/debian-archive-keyring.gpg mirror packages package
+  read -ra packages <<<"$2"
+  [[ -f $keyring ]] || fail "Debian's packages cannot be verified without the package debian-archive-keyring"
+  mirror=$(debian_mirror)
+  mkdir -p "$apt"/{lists,archives}/partial "$apt/none"
+  touch "$apt/status"
+  printf "deb [signed-by=$keyring] %s %s main\n" "$mirror" trixie "$mirror" trixie-backports >"$apt/sources.list"
+  # The machine's proxies and credentials still apply, but not its hooks, which tidy the system's folders.
+  cat >"$apt/apt.conf" <<END
+#clear APT::Update::Pre-Invoke;
+#clear APT::Update::Post-Invoke;
+#clear APT::Update::Post-Invoke-Success;
+#clear APT::Architectures;
+APT { Architecture "$architecture"; Architectures { "$architecture"; }; Install-Recommends false; Sandbox::User "$(id -un)"; };
+APT::Default-Release "trixie-backports";
+Acquire { Languages "none"; Retries 3; };
+Dir { Cache "$apt"; State "$apt"; State::status "$apt/status"; };
+Dir::Etc { sourcelist "$apt/sources.list"; sourceparts "$apt/none"; preferencesparts "$apt/none"; };
+END
+  apt-get -qq -c "$apt/apt.conf" update --error-on=any
+  apt-get -qq -c "$apt/apt.conf" install --yes --download-only "${packages[@]}" >/dev/null
+  for package in "$apt"/archives/*.deb; do dpkg-deb --extract "$package" "$root"; done
+  rm -r "$apt"
+  [[ -e $root/lib ]] || ln -s usr/lib "$root/lib"
+}

@@ -1,0 +1,48 @@
+#include "worker/fixture_cache.hpp"
+
+#include <algorithm>
+
+#include "support/error.hpp"
+#include "worker/host.hpp"
+
+namespace gemmsmith {
+
+std::int64_t FixtureCache::loaded_bytes() const {
+  std::int64_t total = 0;
+  for (const Loaded& each : loaded_) total += each.bytes;
+  return total;
+}
+
+Fixture& FixtureCache::fixture_for(const Problem& problem, std::int64_t other_bytes) {
+  if (const auto found = std::ranges::find(loaded_, problem, &Loaded::problem); found != loaded_.end()) {
+    loaded_.splice(loaded_.begin(), loaded_, found);
+    return found->fixture;
+  }
+  constexpr std::size_t kMostFixtures = 256;
+  std::int64_t bytes = Fixture::bytes_needed(problem, device_);
+  if (device_.shares_host_memory) bytes += Fixture::host_bytes_needed(problem);
+  while (!loaded_.empty() && (loaded_bytes() + bytes > device_.global_memory / 4 || loaded_.size() >= kMostFixtures)) {
+    loaded_.pop_back();
+  }
+  make_room(bytes, other_bytes, 0);
+  loaded_.push_front({problem, bytes, Fixture(problem, queue_.getInfo<CL_QUEUE_CONTEXT>(), queue_)});
+  return loaded_.front().fixture;
+}
+
+/// Running out must not pass for a kernel's crash: a driver may abort, and a phone kills the process.
+void FixtureCache::make_room(std::int64_t new_bytes, std::int64_t other_bytes, std::size_t fixtures_kept) {
+  constexpr std::int64_t kMib = 1 << 20;
+  constexpr std::int64_t kForTheDriver = 64 * kMib;
+  for (;; loaded_.pop_back()) {
+    const std::int64_t total = loaded_bytes() + other_bytes + new_bytes;
+    const bool fits_device = total <= device_.global_memory / 4 * 3;
+    // Such a device reports all of the board's memory, whatever else is using it.
+    if (fits_device && (!device_.shares_host_memory || host_can_allocate(new_bytes + kForTheDriver))) return;
+    if (loaded_.size() > fixtures_kept) continue;
+    if (fits_device) throw Unsupported("the host is out of memory");
+    throw Unsupported("the matrices and their copies take {} MiB, over three quarters of the device's memory of {} MiB",
+                      total / kMib, device_.global_memory / kMib);
+  }
+}
+
+}  // namespace gemmsmith
