@@ -6,7 +6,9 @@ The first line that it prints describes the device. Then it answers each line of
 
 import ctypes
 import json
+import mmap
 import os
+import struct
 import sys
 import tempfile
 from ctypes import byref, c_char_p, c_size_t, c_uint64, c_void_p
@@ -17,6 +19,21 @@ for maker in (OPENCL.clCreateContext, OPENCL.clCreateProgramWithSource, OPENCL.c
 ALL_DEVICES, BUILD_LOG, PRIVATE_MEM_SIZE = 0xFFFFFFFF, 0x1183, 0x11B4
 DEVICE_NAME, DEVICE_EXTENSIONS, MAX_WORK_GROUP_SIZE, LOCAL_MEM_SIZE = 0x102B, 0x1030, 0x1004, 0x1023
 IMAGE_MAX_WIDTH, IMAGE_MAX_HEIGHT = 0x1011, 0x1012
+
+
+def let_fences_succeed() -> None:
+    """Uploading a program's constants makes a fence, and Mesa aborts since its stand-in for the GPU cannot export one.
+
+    So two functions of libdrm are overwritten, in this process only.
+    """
+    return_zero = [0x52800000, 0xD65F03C0]  # mov w0, 0; ret
+    give_descriptor = [0x528FFFE0, 0xB9000040]  # mov w0, 32767; str w0, [x2]
+    libdrm, page = ctypes.CDLL("libdrm.so.2"), mmap.PAGESIZE
+    for name, code in ("Export", give_descriptor + return_zero), ("Import", return_zero):
+        address = ctypes.cast(libdrm[f"drmSyncobj{name}SyncFile"], c_void_p).value or 0
+        everything = mmap.PROT_READ | mmap.PROT_WRITE | mmap.PROT_EXEC
+        ctypes.CDLL(None).mprotect(c_void_p(address - address % page), c_size_t(2 * page), everything)
+        ctypes.memmove(address, struct.pack(f"<{len(code)}I", *code), 4 * len(code))
 
 
 def only_device() -> c_void_p:
@@ -59,6 +76,7 @@ def private_bytes(context: c_void_p, device: c_void_p, job: dict[str, str]) -> i
 
 def main() -> None:
     replies = os.fdopen(os.dup(1), "w")
+    let_fences_succeed()
     device = only_device()
     context = c_void_p(OPENCL.clCreateContext(None, 1, byref(device), None, None, None))
     print(json.dumps(described(device)), file=replies, flush=True)
