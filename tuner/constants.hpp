@@ -41,9 +41,8 @@ struct SearchConstants {
   double other_rows_share = 0.35;    ///< of nearby shapes take any m, since a model fixes only n and k
   std::size_t nearby_tries = 20;     ///< for each, since a workload of tiny shapes has few neighbours
 
-  // Leaders, which are the fastest configurations on a shape.
+  // Leaders. A shape's leader is its fastest configuration.
   double close = 1.15;                ///< a time within this factor of the best may yet turn out to be the best
-  std::size_t leaders = 2;            ///< the fastest may have been lucky
   std::size_t leaders_searched = 16;  ///< among the fastest, of which some compile a size in and cannot lead
   std::size_t next_shapes = 5;        ///< that a leader is tried on; it goes further from those where it leads
   std::size_t least_compared = 3;     ///< a time means something only beside others
@@ -57,7 +56,6 @@ struct SearchConstants {
   double last_resort_exponent = 2;     ///< the same once only specialised configurations are left
   double least_family_weight = 0.02;   ///< so that no family is given up
   double untried_family_speed = 0.75;  ///< so that each gets an early turn
-  std::size_t scored_neighbours = 3;   ///< a selector has few configurations, so each must suit similar shapes too
   std::size_t parent_odds = 2;         ///< one in this many takes the fastest as its parent, and so on down the ranking
   std::size_t further_change_odds = 2;  ///< parameters are coupled, as a tile is with its work-group
   std::size_t jump_odds = 4;  ///< one change in this many goes to any value, since lists are only roughly ordered

@@ -8,18 +8,17 @@
 
 namespace gemmsmith {
 
-std::vector<Config> CandidateGenerator::propose(const std::vector<std::size_t>& shapes, bool is_exploring) {
-  const std::size_t shape = shapes.front();
+std::vector<Config> CandidateGenerator::propose(std::size_t shape, bool is_exploring) {
   surrogate_.update();
 
   const bool is_unguided = uniform(random_) < kSearch.unguided_share.at(is_exploring);
-  if (history_.is_limited()) return pick_listed(shapes, is_unguided);
+  if (history_.is_limited()) return pick_listed(shape, is_unguided);
   for (const Family* family : families_by_chance(shape, kSearch.family_exponent.at(is_exploring))) {
     const std::vector<Config> candidates =
         draw_candidates(*family, shape, is_exploring, is_unguided ? 1 : kSearch.candidates);
     std::vector<const Config*> configs;
     for (const Config& config : candidates) configs.push_back(&config);
-    if (!configs.empty()) return most_promising(configs, shapes, 1);
+    if (!configs.empty()) return most_promising(configs, shape, 1);
   }
   // Some families compile a size in whatever their parameters are.
   for (const Family* family : families_by_chance(shape, kSearch.last_resort_exponent)) {
@@ -28,16 +27,16 @@ std::vector<Config> CandidateGenerator::propose(const std::vector<std::size_t>& 
   return {};
 }
 
-std::vector<Config> CandidateGenerator::pick_listed(const std::vector<std::size_t>& shapes, bool is_unguided) {
+std::vector<Config> CandidateGenerator::pick_listed(std::size_t shape, bool is_unguided) {
   std::vector<std::size_t> left(history_.config_count());
   std::iota(left.begin(), left.end(), 0);
   std::vector<const Config*> drawn;
   while (!left.empty() && drawn.size() < (is_unguided ? kSearch.listed_picked : kSearch.listed_drawn)) {
     std::swap(left[random_() % left.size()], left.back());
-    if (history_.is_open(left.back(), shapes.front())) drawn.push_back(&history_.config(left.back()));
+    if (history_.is_open(left.back(), shape)) drawn.push_back(&history_.config(left.back()));
     left.pop_back();
   }
-  return most_promising(drawn, shapes, kSearch.listed_picked);
+  return most_promising(drawn, shape, kSearch.listed_picked);
 }
 
 std::vector<Config> CandidateGenerator::draw_candidates(const Family& family, std::size_t shape, bool is_exploring,
@@ -58,12 +57,9 @@ std::vector<Config> CandidateGenerator::draw_candidates(const Family& family, st
   return candidates;
 }
 
-std::vector<Config> CandidateGenerator::most_promising(const std::vector<const Config*>& configs,
-                                                       const std::vector<std::size_t>& shapes, std::size_t count) {
-  std::vector<float> speeds(configs.size());
-  for (const std::size_t shape : shapes) {
-    std::ranges::transform(speeds, surrogate_.predicted_speeds(configs, shape), speeds.begin(), std::plus());
-  }
+std::vector<Config> CandidateGenerator::most_promising(const std::vector<const Config*>& configs, std::size_t shape,
+                                                       std::size_t count) {
+  std::vector<float> speeds = surrogate_.predicted_speeds(configs, shape);
   std::vector<Config> best;
   while (best.size() < std::min(count, configs.size())) {
     const auto top = std::ranges::max_element(speeds);

@@ -15,15 +15,14 @@ class CandidateGenerator {
   CandidateGenerator(const TuningHistory& history, Random& random)
       : history_(history), random_(random), surrogate_(history, random) {}
 
-  /// A few that are untried on the first of `shapes`, and promising on all; none if none can be found. While exploring,
+  /// A few that are untried and promising on the shape; none if none can be found. While exploring,
   /// more of them owe nothing to the fast ones, and none compiles a size in.
-  std::vector<Config> propose(const std::vector<std::size_t>& shapes, bool is_exploring);
+  std::vector<Config> propose(std::size_t shape, bool is_exploring);
 
  private:
-  std::vector<Config> pick_listed(const std::vector<std::size_t>& shapes, bool is_unguided);
+  std::vector<Config> pick_listed(std::size_t shape, bool is_unguided);
   std::vector<Config> draw_candidates(const Family& family, std::size_t shape, bool is_exploring, std::size_t size);
-  std::vector<Config> most_promising(const std::vector<const Config*>& configs, const std::vector<std::size_t>& shapes,
-                                     std::size_t count);
+  std::vector<Config> most_promising(const std::vector<const Config*>& configs, std::size_t shape, std::size_t count);
   /// Families are drawn by how fast their best is on the shape, yet none is ever given up.
   std::vector<const Family*> families_by_chance(std::size_t shape, double exponent);
   std::optional<std::size_t> choose_parent(const Family& family, const std::vector<std::size_t>& ranking);

@@ -152,7 +152,7 @@ Trials Search::explore() {
   for (;;) {
     std::set<std::size_t> leaders;
     for (const std::size_t probe : probes()) {
-      std::ranges::copy(leaders_of(probe), std::inserter(leaders, leaders.end()));
+      if (const auto leader = leader_of(probe)) leaders.insert(*leader);
     }
     Trials trials;
     for (const std::size_t leader : leaders) ask(leader, probes(), trials);
@@ -207,9 +207,7 @@ Trials Search::try_new_configs(std::size_t count) {
     for (const Neighbour& neighbour : nearest(embeddings_, shape, contested, kSearch.next_shapes)) {
       next.push_back(neighbour.index);
     }
-    for (const std::size_t leader : leaders_of(shape)) {
-      if (!portfolio_.has(leader)) ask(leader, next, trials);
-    }
+    if (const auto leader = leader_of(shape); leader && !portfolio_.has(*leader)) ask(*leader, next, trials);
     std::erase_if(trials, [&](const Trial& trial) { return !history_.is_promising(trial.configs[0], trial.shape); });
   }
   // The user's shapes are drawn as often as all the nearby ones together.
@@ -225,12 +223,7 @@ Trials Search::new_configs(Shapes targets, std::size_t count, bool is_exploring)
     std::erase_if(targets, [&](std::size_t shape) { return exhausted_.contains(shape) || history_.is_closed(shape); });
     if (targets.empty()) break;
     const std::size_t shape = targets[random_() % targets.size()];
-    // The probes were chosen for being unlike each other.
-    Shapes scored_on{shape};
-    for (const Neighbour& other : nearest(embeddings_, shape, targets, is_exploring ? 0 : kSearch.scored_neighbours)) {
-      scored_on.push_back(other.index);
-    }
-    const std::vector<Config> configs = generator_.propose(scored_on, is_exploring);
+    const std::vector<Config> configs = generator_.propose(shape, is_exploring);
     for (const Config& config : configs) trials.push_back({shape, {history_.add(config)}});
     if (!configs.empty()) continue;
     exhausted_.insert(shape);
@@ -260,15 +253,11 @@ Trials Search::whatever_is_left(SomeShapes shapes) {
 }
 
 /// The children of a configuration that compiles a size in serve that size only, so it does not lead.
-Search::Shapes Search::leaders_of(std::size_t shape) const {
-  Shapes leaders = history_.ranking(shape, kSearch.leaders_searched);
-  std::erase_if(leaders, [&](std::size_t config) { return history_.is_specialised(config); });
-  while (leaders.size() > kSearch.leaders) leaders.pop_back();
-  while (leaders.size() > 1 &&
-         *history_.ranked_us(leaders.back(), shape) > kSearch.close * *history_.ranked_us(leaders[0], shape)) {
-    leaders.pop_back();
+std::optional<std::size_t> Search::leader_of(std::size_t shape) const {
+  for (const std::size_t config : history_.ranking(shape, kSearch.leaders_searched)) {
+    if (!history_.is_specialised(config)) return config;
   }
-  return leaders;
+  return std::nullopt;
 }
 
 void Search::ask(std::size_t config, SomeShapes shapes, Trials& trials) const {

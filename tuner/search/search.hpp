@@ -58,7 +58,7 @@ class Search {
   Trials try_new_configs(std::size_t count);
   Trials new_configs(Shapes targets, std::size_t count, bool is_exploring);
   Trials whatever_is_left(SomeShapes shapes);
-  [[nodiscard]] Shapes leaders_of(std::size_t shape) const;
+  [[nodiscard]] std::optional<std::size_t> leader_of(std::size_t shape) const;
   void ask(std::size_t config, SomeShapes shapes, Trials& trials) const;
   void arrange(Trials& trials) const;
   [[nodiscard]] SomeShapes probes() const { return SomeShapes(own_).first(probe_count_); }

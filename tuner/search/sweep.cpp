@@ -52,7 +52,7 @@ void Sweep::add_candidates() {
   for (std::size_t added = 0; added < std::min({goal_ - fewest, width_, goal_ / kSearch.sweep_generations + 1});
        ++added) {
     const std::size_t shape = shapes_[random_() % shapes_.size()];
-    for (const Config& config : generator_.propose({shape}, fewest < goal_ / 2)) history_.add(config);
+    for (const Config& config : generator_.propose(shape, fewest < goal_ / 2)) history_.add(config);
   }
 }
 
