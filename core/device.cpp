@@ -66,8 +66,9 @@ void complete_identity(Device& device) {
 
 std::optional<std::string> missing_feature(const Device& device) {
   if (device.opencl_c == 0) return "its driver has no compiler";
-  if (device.opencl_c < 120)
+  if (device.opencl_c < 120) {
     return fmt::format("the kernels need OpenCL C 1.2, and its driver has {}", device.c_version);
+  }
   if (!device.has_long) return "the kernels need the type long, which its embedded profile lacks (cles_khr_int64)";
   return std::nullopt;
 }

@@ -23,7 +23,8 @@ COMMON_HEADERS = """algorithm array chrono cmath filesystem fstream functional f
                     optional random regex set span sstream string thread unordered_map variant vector fmt/format.h"""
 # Names must differ among the files of a batch, even in unnamed namespaces. The first folder gives the settings.
 BATCHES = [["database", "workloads", "worker", "tuner"],
-           ["support", "core", "kernels", "heuristics", "runtime", "codegen", "report"], ["tests"], ["cli"], ["scripts"]]
+           ["support", "core", "kernels", "heuristics", "runtime", "codegen", "report"],
+           ["tests"], ["cli"], ["scripts"]]
 
 
 def faults_of(command: list[str | Path]) -> str:
@@ -44,6 +45,7 @@ def tidy(name: str, sources: dict[Path, list[str]]) -> str:
     lines = [(source, number, line) for source in sources
              for number, line in enumerate(source.read_text(encoding="utf-8").splitlines(), 1)]
     joined = BUILD / name / "joined.cpp"
+    joined.parent.mkdir(exist_ok=True)
     joined.write_text("".join(line + "\n" for _, _, line in lines), encoding="utf-8")
     flags = dict.fromkeys(flag for own in sources.values() for flag in own)
     faults = faults_of(["clang-tidy-16", "--quiet", joined, "--", *flags])

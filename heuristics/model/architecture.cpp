@@ -25,8 +25,9 @@ std::vector<std::string> parts_of(const std::string& text, char separator) {
 Chip read_chip(const std::string& entry, const std::string& architecture, const Json& brand) {
   Chip chip{parts_of(entry, '|').front(), architecture, brand.at("brand"), {}, {}};
   for (const Json& word : brand.at("words")) chip.brand_words.push_back(upper_case(word));
-  for (const std::string& spelling : parts_of(upper_case(entry), '|'))
+  for (const std::string& spelling : parts_of(upper_case(entry), '|')) {
     chip.spellings.push_back(parts_of(spelling, ' '));
+  }
   return chip;
 }
 

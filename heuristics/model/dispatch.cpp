@@ -81,8 +81,9 @@ Dispatcher::Dispatcher(const Model& model, std::string device_name)
   const auto chip = std::ranges::find_if(related, [&](const Chip* each) { return is_chip(device_name_, *each); });
   route_ = route_for(model, device_name_, chip != related.end() ? *chip : nullptr);
   const auto is_generic = [](const auto& entry) { return entry.second.selector == nullptr; };
-  if (std::ranges::any_of(route_.destinations, is_generic))
+  if (std::ranges::any_of(route_.destinations, is_generic)) {
     generic_rules_ = generic_rules(model, kind_of(device_name_));
+  }
 }
 
 Answer Dispatcher::select_generic(const Problem& problem) const {

@@ -56,12 +56,14 @@ def described(device: c_void_p) -> dict[str, object]:
     extensions = answer(DEVICE_EXTENSIONS).decode().split()
     return {"name": answer(DEVICE_NAME).decode(), "extensions": extensions, "opencl_c": 300,
             "half_arithmetic": "cl_khr_fp16" in extensions, "local_memory": number(LOCAL_MEM_SIZE),
-            "max_work_group_size": number(MAX_WORK_GROUP_SIZE), "max_work_item_sizes": [number(MAX_WORK_GROUP_SIZE)] * 3,
+            "max_work_group_size": number(MAX_WORK_GROUP_SIZE),
+            "max_work_item_sizes": [number(MAX_WORK_GROUP_SIZE)] * 3,
             "image_max_width": number(IMAGE_MAX_WIDTH), "image_max_height": number(IMAGE_MAX_HEIGHT)}
 
 
 def private_bytes(context: c_void_p, device: c_void_p, job: dict[str, str]) -> int:
-    program = c_void_p(OPENCL.clCreateProgramWithSource(context, 1, byref(c_char_p(job["source"].encode())), None, None))
+    source = c_char_p(job["source"].encode())
+    program = c_void_p(OPENCL.clCreateProgramWithSource(context, 1, byref(source), None, None))
     if OPENCL.clBuildProgram(program, 1, byref(device), job["options"].encode(), None, None) != 0:
         log = ctypes.create_string_buffer(1 << 20)
         OPENCL.clGetProgramBuildInfo(program, device, BUILD_LOG, c_size_t(len(log)), log, None)

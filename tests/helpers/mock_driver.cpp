@@ -69,8 +69,9 @@ int fcntl(int file, int command, ...) {
   void* argument = va_arg(rest, void*);
   va_end(rest);
   const char* error = std::getenv("MOCK_NO_LOCKS");
-  if (error == nullptr || (command != F_SETLK && command != F_GETLK))
+  if (error == nullptr || (command != F_SETLK && command != F_GETLK)) {
     return next<decltype(fcntl)>("fcntl")(file, command, argument);
+  }
   errno = std::atoi(error);
   return -1;
 }

@@ -21,8 +21,9 @@ std::string clblast_file(int chip, int fastest) {
       {"kernel_family", "xgemm_direct_1"}, {"precision", "32"}, {"arg_m", "64"}, {"arg_n", "64"}, {"arg_k", "64"},
       {"device", "QUALCOMM Adreno(TM)"}};
   if (chip != 0) file["clblast_device_architecture"] = fmt::format("OpenCL C 2.0 Adreno(TM) {}", chip);
-  for (const int size : {16, 32})
+  for (const int size : {16, 32}) {
     file["results"].push_back({{"time", size == fastest ? 1 : 2}, {"parameters", {{"WGD", size}}}});
+  }
   return json_text(file);
 }
 

@@ -12,8 +12,6 @@
 namespace gemmsmith::testing {
 namespace {
 
-constexpr std::int64_t kMib = 1 << 20;
-
 /// Tunes two configurations of the example family on one small shape.
 Finished tune_strips(Scratch& scratch, const Words& settings) {
   const std::string example = GEMMSMITH_SOURCE_DIR "/examples/family";
@@ -106,7 +104,7 @@ TEST_CASE("a device without long is told what it lacks") {
 TEST_CASE("the memory check counts packed copies and the cold cache") {
   const Family& packing = builtin().at("reshaped_only_rhs");
   const Family& direct = builtin().at("native");
-  const WorkerSetup setup{mocked({answers(CL_DEVICE_GLOBAL_MEM_SIZE, 128 * kMib)}, {"gemmsmith-worker"}),
+  const WorkerSetup setup{mocked({answers(CL_DEVICE_GLOBAL_MEM_SIZE, 128 << 20)}, {"gemmsmith-worker"}),
                           std::stoul(cpu_device()),
                           {packing, direct},
                           Seconds(100)};

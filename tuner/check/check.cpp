@@ -100,8 +100,9 @@ CheckResult check_device(const CheckOptions& options, const Catalog& catalog, Pr
 
   std::vector<Case> cases;
   for (const Family& family : setup.families) {
-    for (const DataType dtype : options.dtypes.empty() ? family.dtypes : options.dtypes)
+    for (const DataType dtype : options.dtypes.empty() ? family.dtypes : options.dtypes) {
       add_cases(family, device, dtype, cases);
+    }
   }
   CompilePool pool(setup, options.jobs > 0 ? options.jobs : default_jobs(device, setup.cores));
   for (Case& each : cases) {
