@@ -33,6 +33,12 @@ TEST_CASE("once kernels that spill have lost, others are not timed") {
   CHECK_THAT(read_file(tuning / "r.html"), mentions("private memory") && mentions(">0 B<"));
 }
 
+TEST_CASE("kernels with private memory that lose narrowly are all timed") {
+  const ScriptedTuning tuning(40, "(100 + x, 800) if x % 2 else (100 - x, 0)");
+  REQUIRE(tuning.run().status == 0);
+  CHECK(timed_configs(tuning, "800") == 20);
+}
+
 TEST_CASE("private memory keeps nothing from being timed where it does no harm") {
   const ScriptedTuning tuning(40,
                               GENERATE("(50 - x, 800) if x % 2 else (900 + x, 0)", "(50 - x, 800 if x % 2 else 790)"));
