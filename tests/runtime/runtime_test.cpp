@@ -191,7 +191,8 @@ TEST_CASE("a selector says what its choice rests on") {
   const auto choice = selector.select({});
   CHECK(choice.match == match);
   CHECK(choice.tuned_on == (match == Match::device ? own : ""));
-  CHECK(choice.config.starts_with(match == Match::device ? "x" : "native m0=1 n0=64 "));  // one row, on a CPU
+  const std::string for_one_row_on_a_cpu = "native m0=1 n0=64 k0=1 unroll=2 static_k=0 wg_x=2 wg_y=1";
+  CHECK(choice.config == (match == Match::device ? "x" : for_one_row_on_a_cpu));
   check_error(Kind::unsupported, "the model has no f16",
               [&] { std::ignore = selector.select({.dtype = DataType::f16}); });
 }
