@@ -81,14 +81,14 @@ void check_command(const CheckFlags& flags) {
     print_rows(result.rows);
   }
   for (const CheckRow& row : result.rows) {
-    if (!row.has_failed()) continue;
+    if (!row.outcome.has_failed()) continue;
     // With the table, so that a saved output is a whole bug report.
     (flags.json ? std::cerr : std::cout) << fmt::format(
         "\n{} in {}{}: {:.4000}\n", row.config, name_of(row.dtype),
         row.outcome.failed_on ? " on " + row.outcome.failed_on->text() : "", row.outcome.detail);
   }
   if (result.device_fault) throw Failure("{} cannot run kernels: {}", result.device.name, *result.device_fault);
-  if (const auto failed = std::ranges::count_if(result.rows, &CheckRow::has_failed); failed > 0) {
+  if (const auto failed = std::ranges::count_if(result.rows, &Outcome::has_failed, &CheckRow::outcome); failed > 0) {
     throw Failure("{} of the {} checks failed", failed, result.rows.size());
   }
   if (std::ranges::none_of(result.rows, [](const CheckRow& row) { return row.outcome.status == Status::ok; })) {

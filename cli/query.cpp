@@ -95,17 +95,6 @@ std::vector<Reply> ask_model(const QueryFlags& flags) {
   return replies;
 }
 
-/// Either side may know an Adreno only by the name that it reports, which will do if it fits one device.
-std::string stored_name(const Device& asked, const std::vector<Timings>& all) {
-  std::set<std::string> fitting;
-  for (const Timings& timings : all) {
-    const Device& stored = timings.device;
-    if (stored.name == asked.name) return asked.name;
-    if (stored.name == asked.reported_name || stored.reported_name == asked.name) fitting.insert(stored.name);
-  }
-  return fitting.size() == 1 ? *fitting.begin() : asked.name;
-}
-
 std::vector<Reply> ask_database(const QueryFlags& flags) {
   const std::vector<Timings> all = current_timings(flags.database);
   const std::set<std::string> names = device_names(all);

@@ -22,8 +22,9 @@ void report_command(const ReportFiles& files) {
 void write_report(const Model& model, const std::vector<Timings>& all, const ReportFiles& files) {
   std::vector<ReportSection> sections;
   for (const TunedTree& selector : model.selectors) {
+    const std::string device = stored_name(selector.device, all);
     const auto timings = std::ranges::find_if(
-        all, [&](const Timings& each) { return model.selector_for(each.device.name, each.dtype) == &selector; });
+        all, [&](const Timings& each) { return each.device.name == device && each.dtype == selector.dtype; });
     if (auto assessment = timings != all.end() ? assess(selector, *timings) : std::nullopt) {
       sections.push_back({selector, timings->device, std::move(*assessment)});
     } else {

@@ -14,6 +14,16 @@ bool Family::has_code_of(const Family& other) const {
   return name == other.name && (is_theirs(revision) || std::ranges::any_of(aliases, is_theirs));
 }
 
+const Parameter& Family::parameter(std::string_view wanted) const {
+  std::vector<std::string> names;
+  for (const Parameter& each : parameters) {
+    if (each.name == wanted) return each;
+    names.push_back(each.name);
+  }
+  throw InputError("{} has no parameter '{}'; it has {}", name, wanted,
+                   names.empty() ? "none" : fmt::to_string(fmt::join(names, ", ")));
+}
+
 Config Family::configure(const std::vector<std::int64_t>& values) const {
   ParameterValues named;
   Scope earlier;

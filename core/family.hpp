@@ -7,10 +7,10 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <string_view>
 #include <variant>
 #include <vector>
 
-#include <string_view>
 #include "core/config.hpp"
 #include "core/data_type.hpp"
 #include "core/expression.hpp"
@@ -120,6 +120,9 @@ struct Family {
   /// A library's version is part of the revision, since it decides what runs.
   void set_library_version(const std::string& version) { revision = version + "+" + revision; }
   [[nodiscard]] std::string library_version() const { return revision.substr(0, revision.rfind('+')); }
+
+  /// Throws an InputError that lists the parameters.
+  [[nodiscard]] const Parameter& parameter(std::string_view wanted) const;
 
   /// `values` has one entry for each parameter.
   [[nodiscard]] Config configure(const std::vector<std::int64_t>& values) const;

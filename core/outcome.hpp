@@ -35,6 +35,8 @@ struct Outcome {
 
   std::optional<std::int32_t> private_bytes = {};  ///< for each work item, as the compiler reports it
 
+  /// A configuration that is `unsupported` has not failed: it was not for this device or problem.
+  [[nodiscard]] bool has_failed() const { return status != Status::ok && status != Status::unsupported; }
   /// The median of the samples; 0 for a failure.
   [[nodiscard]] double time_us() const;
 };

@@ -56,4 +56,14 @@ std::set<std::string> device_names(const std::vector<Timings>& all) {
   return names;
 }
 
+std::string stored_name(const Device& asked, const std::vector<Timings>& all) {
+  std::set<std::string> fitting;
+  for (const Timings& timings : all) {
+    const Device& stored = timings.device;
+    if (stored.name == asked.name) return asked.name;
+    if (stored.name == asked.reported_name || stored.reported_name == asked.name) fitting.insert(stored.name);
+  }
+  return fitting.size() == 1 ? *fitting.begin() : asked.name;
+}
+
 }  // namespace gemmsmith

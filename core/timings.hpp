@@ -56,4 +56,8 @@ struct Timings {
 
 std::set<std::string> device_names(const std::vector<Timings>& all);
 
+/// What `all` calls the device. Either side may know an Adreno only by the name that it reports, which will do if it
+/// fits one device.
+std::string stored_name(const Device& asked, const std::vector<Timings>& all);
+
 }  // namespace gemmsmith

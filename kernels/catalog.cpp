@@ -138,6 +138,22 @@ std::map<std::string, const Family*> Catalog::stock_families() const {
   return stock;
 }
 
+Config Catalog::config_of(std::string_view text) const {
+  const Config given = parse_config(text);
+  const Family& family = at(given.family);
+  Scope values;
+  for (const auto& [name, value] : given.parameters) {
+    static_cast<void>(family.parameter(name));
+    if (!values.emplace(name, value).second) throw InputError("'{}' gives {} twice", text, name);
+  }
+  Config config = family.complete(values);
+  for (const auto& value : given.parameters) {
+    if (std::ranges::count(config.parameters, value) > 0) continue;
+    throw InputError("'{}': {} applies only where {}", text, value.first, family.parameter(value.first).when.text());
+  }
+  return config;
+}
+
 const Family& Catalog::at(const std::string& name) const {
   if (const auto found = families_.find(name); found != families_.end()) return found->second;
   std::vector<std::string> names;

@@ -23,6 +23,9 @@ class Catalog {
   /// Throws an InputError that lists the known names.
   [[nodiscard]] const Family& at(const std::string& name) const;
 
+  /// From a text as people write it: a parameter that is left out gets its first value. Throws an InputError.
+  [[nodiscard]] Config config_of(std::string_view text) const;
+
   /// By the name of each library: the family that runs it as it ships.
   [[nodiscard]] std::map<std::string, const Family*> stock_families() const;
 

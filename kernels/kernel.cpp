@@ -30,6 +30,14 @@ std::optional<std::string> family_unsupported_reason(const Family& family, const
   return std::nullopt;
 }
 
+std::vector<Config> starts_for(const Family& family, const Device& device, DataType dtype) {
+  std::vector<Config> configs;
+  for (const Start& start : family.starts) {
+    if (start.when.holds(Kernel(family, start.config, device, dtype).scope())) configs.push_back(start.config);
+  }
+  return configs;
+}
+
 Kernel::Kernel(const Family& family, Config config, const Device& device, DataType dtype)
     : family_(&family),
       config_(std::move(config)),

@@ -15,6 +15,9 @@ namespace gemmsmith {
 std::optional<std::string> family_unsupported_reason(const Family& family, const Device& device, DataType dtype,
                                                      const Scope& known = {});
 
+/// Those of the family's starting points that are meant for the device.
+std::vector<Config> starts_for(const Family& family, const Device& device, DataType dtype);
+
 /// The family and the device must outlive it.
 class Kernel {
  public:

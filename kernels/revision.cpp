@@ -11,17 +11,6 @@
 namespace gemmsmith {
 namespace {
 
-/// By present revision: that of 0.1, for the built-in families in which only names have changed since. An edit of the
-/// code gives a new revision, which has no entry.
-const std::map<std::string, std::string>& renamed_revisions() {
-  static const std::map<std::string, std::string> revisions{
-      {"47a0d605d9de35b3", "2064ec0eaccee398"},  // gemv
-      {"c620fbcb9ff6292a", "23ddde4227e15a5d"},  // mma
-      {"1cf848ed2fa5b1fc", "0dc5a8d4baf87382"},  // wgmma
-  };
-  return revisions;
-}
-
 std::string digest_of_code(const Family& family, const Json& manifest,
                            const std::map<std::string, std::string>& sources) {
   Json code = {family.library, sources};
@@ -107,7 +96,6 @@ void assign_revision(Family& family, const Json& manifest) {
   family.revision = digest_of_code(family, manifest, bare);
 
   family.aliases = {digest_of_code(family, manifest, family.files.sources)};  // 0.1 took the comments in
-  if (renamed_revisions().contains(family.revision)) family.aliases.insert(renamed_revisions().at(family.revision));
   family.aliases.erase(family.revision);
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <sstream>
+#include <utility>
 
 #include "runtime/program_cache.hpp"
 
@@ -13,8 +14,10 @@ std::string edit_ptx(const std::string& ptx, const ProgramSpec& spec) {
   const std::string marker = fmt::format("//{} ", spec.ptx_target);
   std::istringstream lines(ptx);
   std::string edited;
+  bool is_before_body = false;
   for (std::string line; std::getline(lines, line);) {
-    if (spec.max_registers > 0 && line.starts_with(".reqntid ")) {
+    is_before_body = is_before_body || line.starts_with(".entry ");
+    if (line == "{" && std::exchange(is_before_body, false) && spec.max_registers > 0) {
       edited += fmt::format(".maxnreg {}\n", spec.max_registers);
     }
     if (!spec.ptx_target.empty() && line.starts_with(kTarget)) {

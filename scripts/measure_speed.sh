@@ -50,12 +50,12 @@ others() {
 
 for step in "$@"; do
   case $step in
-    gpu-f32) f32 gpu-f32 inference 4m cublas ;;
+    gpu-f32) f32 gpu-f32 inference 3m cublas ;;
     cpu-f32) f32 cpu-f32 edge 5m openblas ;;
     gpu-others) others gpu-others gpu-f32 2m cublas ;;
     cpu-others) others cpu-others cpu-f32 3m openblas ;;
     gpu-narrow)
-      tune gpu-narrow inference f16,qasymm8_signed 5m
+      tune gpu-narrow inference f16,qasymm8_signed 4m
       bench gpu-narrow gpu-narrow inference f16,qasymm8_signed cublas
       bench gpu-narrow-variable-rhs gpu-narrow inference f16 cublas --variable-rhs
       ;;

@@ -14,6 +14,7 @@ gemmsmith_module(worker
   host.cpp
   inputs.cpp
   prepared_gemm.cpp
+  queues.cpp
   self_check.cpp
   timeline.cpp
   timer.cpp)

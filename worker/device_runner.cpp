@@ -53,11 +53,11 @@ struct DeviceRunner::Entry {
   int rounds = 0;
 };
 
-DeviceRunner::DeviceRunner(const cl::Device& device, const std::vector<FamilyFiles>& families)
-    : description_(describe(device)),
-      context_(device),
-      queue_(context_, device, CL_QUEUE_PROFILING_ENABLE),
-      runtime_(context_(), device(), {.families = families}),
+DeviceRunner::DeviceRunner(cl::CommandQueue queue, const std::vector<FamilyFiles>& families)
+    : queue_(std::move(queue)),
+      description_(describe(queue_.getInfo<CL_QUEUE_DEVICE>())),
+      context_(queue_.getInfo<CL_QUEUE_CONTEXT>()),
+      runtime_(context_(), queue_.getInfo<CL_QUEUE_DEVICE>()(), {.families = families}),
       timer_(queue_, description_),
       fixtures_(description_, queue_) {
   description_.half_arithmetic = description_.half_arithmetic || compiles_half_arithmetic(context_);

@@ -14,7 +14,8 @@ namespace gemmsmith {
 
 class DeviceRunner {
  public:
-  DeviceRunner(const cl::Device& device, const std::vector<FamilyFiles>& families);
+  /// The queue has profiling enabled.
+  DeviceRunner(cl::CommandQueue queue, const std::vector<FamilyFiles>& families);
 
   [[nodiscard]] const Device& device() const { return description_; }
 
@@ -46,9 +47,9 @@ class DeviceRunner {
   Fault verify(PreparedGemm& gemm, const Problem& problem);
   void finish_compiling(const Kernel& kernel, const Problem& problem);
 
+  cl::CommandQueue queue_;
   Device description_;
   cl::Context context_;
-  cl::CommandQueue queue_;
   runtime::Context runtime_;
   Timer timer_;
   std::map<std::string, Family> families_;

@@ -13,6 +13,7 @@
 #include "worker/device_lock.hpp"
 #include "worker/device_runner.hpp"
 #include "worker/host.hpp"
+#include "worker/queues.hpp"
 
 namespace gemmsmith {
 namespace {
@@ -26,7 +27,7 @@ class Server {
       case Kind::claim: return {.is_claimed = renew_claim(request.device)};
       case Kind::open:
         if (request.bypass_cache) bypass_driver_cache();
-        return {.device = runner_.emplace(device_at(request.device), request.families).device()};
+        return {.device = runner_.emplace(queue_for(request), request.families).device()};
       case Kind::clear_cache: clear_driver_cache(); return {};
       case Kind::version: return {.version = runner().backend_version(request.name)};
       case Kind::check: return {.outcomes = {runner().check_device()}};
@@ -50,6 +51,11 @@ class Server {
     const std::vector<cl::Device> devices = all_devices();
     if (index >= devices.size()) throw Failure("OpenCL no longer lists device {}", index);
     return devices[index];
+  }
+
+  static cl::CommandQueue queue_for(const Request& request) {
+    const cl::Device device = device_at(request.device);
+    return request.quickest_context && describe(device).nvidia_sm > 0 ? quickest_queue(device) : new_queue(device);
   }
 
   /// If a connection dies without a word, nothing else would end this process and free the device.

@@ -62,7 +62,11 @@ std::string request_line(const Request& request) {
   const RequestKind kind = request.kind;
   Json json = {{"op", kOperations.at(static_cast<std::size_t>(kind))}};
   if (kind == RequestKind::claim || kind == RequestKind::open) json["device"] = request.device;
-  if (kind == RequestKind::open) json.update({{"families", request.families}, {"bypass_cache", request.bypass_cache}});
+  if (kind == RequestKind::open) {
+    json.update({{"families", request.families},
+                 {"bypass_cache", request.bypass_cache},
+                 {"quickest_context", request.quickest_context}});
+  }
   if (kind == RequestKind::version) json["name"] = request.name;
   if (kind == RequestKind::compile || kind == RequestKind::measure) json["configs"] = request.configs;
   if (kind == RequestKind::compile || kind == RequestKind::measure || kind == RequestKind::load) {
@@ -84,6 +88,7 @@ Request parse_request(std::string_view line) {
     }
     if (kind == RequestKind::open) json.at("families").get_to(request.families);
     request.bypass_cache = root.flag("bypass_cache", false);
+    request.quickest_context = root.flag("quickest_context", false);
     if (kind == RequestKind::version) request.name = root["name"].string();
     if (kind == RequestKind::compile || kind == RequestKind::measure) json.at("configs").get_to(request.configs);
     if (kind == RequestKind::compile || kind == RequestKind::measure || kind == RequestKind::load) {

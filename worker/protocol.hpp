@@ -2,7 +2,7 @@
 //
 //   {"op": "devices"}                                      -> {"protocol", "backends", "cores", "devices": [...]}
 //   {"op": "claim", "device": INDEX}                       -> {"claimed": BOOL}; it lapses after a minute
-//   {"op": "open", "device", "families", "bypass_cache"}   -> {"device": {...}}
+//   {"op": "open", "device", "families", FLAGS...}         -> {"device": {...}}
 //   {"op": "clear_cache"}                                  -> {}
 //   {"op": "version", "name": BACKEND}                     -> {"version": TEXT}
 //   {"op": "check"}                                        -> {"outcomes": [of a kernel that is known to be good]}
@@ -48,7 +48,8 @@ struct Request {
   Sampling sampling = {};
   std::size_t device = 0;
   std::vector<FamilyFiles> families = {};
-  bool bypass_cache = false;  ///< the driver's own, which has no checksums
+  bool bypass_cache = false;      ///< the driver's own, which has no checksums
+  bool quickest_context = false;  ///< of several, where they differ; see queues.hpp
   std::string name = {};
 };
 

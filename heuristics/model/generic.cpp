@@ -15,9 +15,8 @@ std::span<const EmbeddedFile> embedded_generic_rules();
 namespace {
 
 GenericRule read_rule(const Json& rule) {
-  const Config given = parse_config(rule.at("config").get<std::string>());
-  const Family& family = Catalog::builtin().at(given.family);
-  const Config config = family.complete({given.parameters.begin(), given.parameters.end()});
+  const Config config = Catalog::builtin().config_of(rule.at("config").get<std::string>());
+  const Family& family = Catalog::builtin().at(config.family);
   const Device desktop{.max_work_group_size = 256, .max_work_item_sizes = {256, 256, 64}, .local_memory = 32768};
   return {parse_expression(rule.at("when").get<std::string>()),
           KernelChoice::of(Kernel(family, config, desktop, DataType::f32))};

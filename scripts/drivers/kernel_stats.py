@@ -9,7 +9,11 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from pathlib import Path
 from queue import SimpleQueue
+from typing import Any
+
+from arm_builds import arm_build
 
 
 @dataclass(frozen=True)
@@ -61,6 +65,8 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--family", default="native,reshaped_only_rhs,reshaped,gemv,tiled")
     parser.add_argument("--dtype", default="f32,f16_acc16,qasymm8")
     parser.add_argument("--kernel", action="append", default=[], help="a configuration, in place of the starting ones")
+    parser.add_argument("--beside-arm", action="store_true", help="adds the same kernels of Arm Compute Library")
+    parser.add_argument("--arm-sources", type=Path, help=argparse.SUPPRESS)
     parser.add_argument("--planner", required=True, help=argparse.SUPPRESS)
     parser.add_argument("compiler", nargs="+", help=argparse.SUPPRESS)
     return parser.parse_args()
@@ -79,11 +85,19 @@ def main() -> None:
     if planned.returncode != 0:
         sys.exit(planned.returncode)
 
-    def row_of(line: str) -> list[object]:
+    plans = []
+    for plan in map(json.loads, planned.stdout.splitlines()):
+        plans.append(plan)
+        if arguments.beside_arm and (build := arm_build(arguments.arm_sources, plan["config"], plan["dtype"])):
+            plans.append({**plan, "family": f"acl_{plan['family']}", "builds": [build]})
+
+    def row_of(plan: dict[str, Any]) -> list[object]:
         """The counts are of the kernel that multiplies, and the memory is the most of any that a call launches."""
-        plan, compiler = json.loads(line), idle.get()
+        compiler = idle.get()
         try:
             kernels = {build["kernel"]: compiler.statistics_of(build) for build in plan["builds"]}
+        except RuntimeError as error:
+            raise RuntimeError(f"{plan['config']} in {plan['dtype']}: {error}") from error
         finally:
             idle.put(compiler)
         multiplying = next(each for name, each in kernels.items() if name.startswith("gem"))
@@ -93,7 +107,7 @@ def main() -> None:
     table = csv.writer(sys.stdout, lineterminator="\n")
     table.writerow(["family", "dtype", "config", "private_bytes", "spills", "instructions", "load_store"])
     with ThreadPoolExecutor(len(compilers)) as pool:
-        table.writerows(pool.map(row_of, planned.stdout.splitlines()))
+        table.writerows(pool.map(row_of, plans))
 
 
 if __name__ == "__main__":

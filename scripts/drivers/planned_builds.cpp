@@ -2,6 +2,7 @@
 // Standard input has {"device": {...}, "families": [...], "dtypes": [...], "kernels": [TEXT...]}. Without kernels, it
 // takes the families' starting points.
 
+#include <algorithm>
 #include <iostream>
 #include <nlohmann/json.hpp>
 
@@ -13,16 +14,11 @@ namespace {
 
 std::vector<Config> wanted_configs(const Json& request, const Device& device, DataType dtype) {
   std::vector<Config> configs;
-  for (const Json& text : request.at("kernels")) {
-    const Config given = parse_config(text.get<std::string>());
-    configs.push_back(Catalog::builtin().at(given.family).complete({given.parameters.begin(), given.parameters.end()}));
-  }
+  for (const Json& text : request.at("kernels"))
+    configs.push_back(Catalog::builtin().config_of(text.get<std::string>()));
   if (!configs.empty()) return configs;
   for (const Json& name : request.at("families")) {
-    const Family& family = Catalog::builtin().at(name);
-    for (const Start& start : family.starts) {
-      if (start.when.holds(Kernel(family, start.config, device, dtype).scope())) configs.push_back(start.config);
-    }
+    std::ranges::copy(starts_for(Catalog::builtin().at(name), device, dtype), std::back_inserter(configs));
   }
   return configs;
 }

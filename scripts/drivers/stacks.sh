@@ -37,15 +37,14 @@ debian_mirror() {
   echo "$DEBIAN_MIRROR"
 }
 
-# unpack_debian ARCHITECTURE 'PACKAGE...' FOLDER takes them from Debian 13 and its backports, with all that they need.
-unpack_debian() {
-  local architecture=$1 root=$3 apt=$3/apt keyring=/usr/share/keyrings/debian-archive-keyring.gpg mirror packages package
-  read -ra packages <<<"$2"
+# set_up_apt ARCHITECTURE deb|deb-src FOLDER gives apt a state of its own there, for Debian 13 and its backports.
+set_up_apt() {
+  local architecture=$1 apt=$3 keyring=/usr/share/keyrings/debian-archive-keyring.gpg mirror
   [[ -f $keyring ]] || fail "Debian's packages cannot be verified without the package debian-archive-keyring"
   mirror=$(debian_mirror)
   mkdir -p "$apt"/{lists,archives}/partial "$apt/none"
   touch "$apt/status"
-  printf "deb [signed-by=$keyring] %s %s main\n" "$mirror" trixie "$mirror" trixie-backports >"$apt/sources.list"
+  printf "$2 [signed-by=$keyring] %s %s main\n" "$mirror" trixie "$mirror" trixie-backports >"$apt/sources.list"
   # The machine's proxies and credentials still apply, but not its hooks, which tidy the system's folders.
   cat >"$apt/apt.conf" <<END
 #clear APT::Update::Pre-Invoke;
@@ -59,8 +58,24 @@ Dir { Cache "$apt"; State "$apt"; State::status "$apt/status"; };
 Dir::Etc { sourcelist "$apt/sources.list"; sourceparts "$apt/none"; preferencesparts "$apt/none"; };
 END
   apt-get -qq -c "$apt/apt.conf" update --error-on=any
+}
+
+# unpack_debian ARCHITECTURE 'PACKAGE...' FOLDER takes them with all that they need.
+unpack_debian() {
+  local root=$3 apt=$3/apt packages package
+  read -ra packages <<<"$2"
+  set_up_apt "$1" deb "$apt"
   apt-get -qq -c "$apt/apt.conf" install --yes --download-only "${packages[@]}" >/dev/null
   for package in "$apt"/archives/*.deb; do dpkg-deb --extract "$package" "$root"; done
   rm -r "$apt"
   [[ -e $root/lib ]] || ln -s usr/lib "$root/lib"
+}
+
+# unpack_debian_source PACKAGE FOLDER takes the sources as their makers released them.
+unpack_debian_source() {
+  local apt=$2/apt
+  set_up_apt amd64 deb-src "$apt"
+  (cd "$apt" && apt-get -qq -c "$apt/apt.conf" source --download-only "$1/trixie" >/dev/null)
+  tar --extract --file "$apt"/*.orig.tar.* --strip-components=1 --directory "$2"
+  rm -r "$apt"
 }

@@ -60,7 +60,7 @@ Family with_emulated_matrix_unit(const Family& family) {
 
 Family with_emulated_dot_product(const Family& family) {
   FamilyFiles files = family.files;
-  files.sources.at("@types.cl").append(kFourProducts).append(kDotProduct);
+  files.sources.at("@internal/vectors.cl").append(kFourProducts).append(kDotProduct);
   return read_manifest(files);
 }
 
@@ -69,14 +69,15 @@ Family with_emulated_nvidia(const Family& family) {
   Json manifest = parse_json(files.manifest);
   for (Json& stage : manifest["stages"]) stage.erase("ptx");
   files.manifest = json_text(manifest);
-  files.sources.at("@types.cl").append("#undef NVIDIA_SM\n#define NVIDIA_SM 1\n");
-  replace_text(files.sources.at("@split.cl"), R"(asm volatile("membar.gl;" ::: "memory"))",
+  files.sources.at("@internal/vectors.cl").append("#undef NVIDIA_SM\n#define NVIDIA_SM 1\n");
+  replace_text(files.sources.at("@internal/split.cl"), R"(asm volatile("membar.gl;" ::: "memory"))",
                "mem_fence(CLK_GLOBAL_MEM_FENCE)");
   if (!files.sources.contains("@internal/tensor_cores.cl")) return read_manifest(files);
 
   files.sources["@internal/tensor_cores.cl"] = read_file(GEMMSMITH_SOURCE_DIR "/tests/helpers/tensor_cores.cl");
-  files.sources.at("@types.cl").append("#undef UNROLL\n#define UNROLL UNROLL_BY(1)\n");  // each call has barriers
-  replace_text(files.sources.at("@tile.cl"), "} Tile;", "__local uint* supplied;\n} Tile;");
+  files.sources.at("@internal/vectors.cl")
+      .append("#undef UNROLL\n#define UNROLL UNROLL_BY(1)\n");  // each call has barriers
+  replace_text(files.sources.at("@internal/tile.cl"), "} Tile;", "__local uint* supplied;\n} Tile;");
   replace_text(files.sources.at(family.name + ".cl"), "Tile tile;",
                "__local uint supplied[256 * SUPPLIED_WORDS];\nTile tile;\ntile.supplied = supplied;");
   return read_manifest(files);

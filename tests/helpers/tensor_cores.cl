@@ -40,7 +40,7 @@ INLINE void mma(Tile* tile, const int i, const int v, const int j, const uint4 a
   UNROLL_BY(1) for (int x = 0; x < 4 * 8; ++x) {
     const int word = x % 8, is_odd = x / 8 % 2, is_lower = x / 16;
     const uint b_word = supplied_by(tile, flat_item() % 4 * 2 + is_odd, word % 4, 4 + word / 4);
-    tile->sums[i + is_lower][v].lanes[2 * j + is_odd] += product_of_words(word_of_a(tile, is_lower, word), b_word);
+    tile->sums[i + is_lower][v][2 * j + is_odd] += product_of_words(word_of_a(tile, is_lower, word), b_word);
   }
 }
 
@@ -57,7 +57,7 @@ INLINE void wgmma(Tile* tile, const int i, const int v, const uint4 a, const __l
     const int word = x % 8, is_odd = x / 8 % 2, is_lower = x / 16 % 2, j = x / 32;
     const uint byte = offset * 16 + (8 * j + flat_item() % 4 * 2 + is_odd) * 64 + word * 4;
     const uint b_word = ((const __local uint*)slab)[(byte ^ (byte >> 3 & 0x30)) / 4];
-    tile->sums[i + is_lower][v + j / 4].lanes[j % 4 * 2 + is_odd] +=
+    tile->sums[i + is_lower][v + j / 4][j % 4 * 2 + is_odd] +=
         product_of_words(word_of_a(tile, is_lower, word), b_word);
   }
 }

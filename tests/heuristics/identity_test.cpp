@@ -110,6 +110,10 @@ TEST_CASE("models and programs that know an Adreno only by its reported name kee
   CHECK_THAT(
       output_of({"query", "--db", old_program / "t.db", "--device", "QUALCOMM Adreno(TM)", "--shape", "64x64x64"}),
       mentions("WGD=32"));
+  output_of({"report", "--model", old_model / "m.json", "--db", old_program / "t.db", "--out", old_model / "r.html"});
+  const std::string compared =
+      output_of({"compare", old_model / "m.json", old_program / "m.json", "--db", old_program / "t.db"});
+  CHECK_THAT(compared, mentions("Adreno(TM) 740"));
 }
 
 TEST_CASE("a Turkish locale changes neither a match nor a build") {

@@ -282,7 +282,7 @@ TEST_CASE("inside Oclgrind: the tensor cores, emulated", "[.]") {
 TEST_CASE("inside Oclgrind: a kernel without its barrier and its edge", "[.]") {
   OpenDevice device = simulator();
   FamilyFiles files = builtin().at("tiled").files;
-  files.sources.at("@types.cl") += "#define barrier(flags)\n#define min(x, y) (x)\n";
+  files.sources.at("@internal/vectors.cl") += "#define barrier(flags)\n#define min(x, y) (x)\n";
   const Family careless = read_manifest(files);
   const Kernel kernel(careless, careless.starts.front().config, device.description, DataType::f32);
   Random random(1);

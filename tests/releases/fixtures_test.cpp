@@ -205,7 +205,9 @@ TEST_CASE("all that a family of 0.1 could include has the code that it had") {
 
 TEST_CASE("a release's families still tune, into its database") {
   Release release;
-  const std::vector<Record> before = records_of(read_file(release / "export.csv"));
+  std::vector<Record> before = records_of(read_file(release / "export.csv"));
+  // A tuning describes its device anew, and this machine may be the one that the release tuned.
+  for (Record& row : before) row.erase("device_description");
 
   const std::string shapes = release.add("new.csv", "8,9,10\n");
   for (const char* dtype : {"f32", "qasymm8"}) {

@@ -262,8 +262,10 @@ TEST_CASE("PTX gets its target, its hidden lines and its limit on registers") {
       ".target sm_90, texmode_independent\n.entry f()\n.reqntid 128, 1, 1\n{\n\t//sm_90a wgmma;\n\t// note\n}\n";
   CHECK(
       edit_ptx(ptx, {"", "", "sm_90a", 96}) ==
-      ".target sm_90a, texmode_independent\n.entry f()\n.maxnreg 96\n.reqntid 128, 1, 1\n{\n\twgmma;\n\t// note\n}\n");
+      ".target sm_90a, texmode_independent\n.entry f()\n.reqntid 128, 1, 1\n.maxnreg 96\n{\n\twgmma;\n\t// note\n}\n");
   CHECK(edit_ptx(ptx, {}) == ptx);
+  CHECK(edit_ptx(".target sm_90\n.func g()\n{\n}\n.entry f()\n{\n{\n}\n}\n", {"", "", "", 128}) ==
+        ".target sm_90\n.func g()\n{\n}\n.entry f()\n.maxnreg 128\n{\n{\n}\n}\n");
   CHECK_THROWS_WITH(edit_ptx("ELF", {"", "", "sm_90a"}), mentions("not PTX"));
 }
 

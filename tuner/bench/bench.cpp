@@ -51,7 +51,8 @@ std::set<std::string> changes_since(const Model& model, const Device& device, co
 std::vector<Config> best_measured(const BenchOptions& options, const Device& device) {
   if (options.database.empty()) throw InputError("the peer {} needs --db", kBestMeasured);
   Database database(options.database, Database::Access::read);
-  const std::map<Problem, Winner> winners = winners_on(device.name, read_timings(database).current);
+  const std::vector<Timings> all = read_timings(database).current;
+  const std::map<Problem, Winner> winners = winners_on(stored_name(device, all), all);
   std::vector<Config> configs;
   for (const Shape& shape : options.shapes) {
     const Problem& p = shape.problem;

@@ -29,10 +29,9 @@ std::optional<Config> config_to_check(const Family& family, const Device& device
   };
   std::optional<Config> best;
   std::size_t most_paths = 0;
-  for (const Start& start : family.starts) {
-    if (!start.when.holds(Kernel(family, start.config, device, dtype).scope())) continue;
-    if (const std::size_t paths = paths_of(start.config); paths > most_paths) {
-      best = start.config;
+  for (const Config& start : starts_for(family, device, dtype)) {
+    if (const std::size_t paths = paths_of(start); paths > most_paths) {
+      best = start;
       most_paths = paths;
     }
   }

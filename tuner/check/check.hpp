@@ -25,10 +25,6 @@ struct CheckRow {
   DataType dtype;
   std::string config;  ///< empty if no configuration suits the device
   Outcome outcome;
-
-  [[nodiscard]] bool has_failed() const {
-    return outcome.status != Status::ok && outcome.status != Status::unsupported;
-  }
 };
 
 struct CheckResult {

@@ -87,9 +87,7 @@ std::vector<std::size_t> TuningHistory::add_included() {
 std::vector<std::size_t> TuningHistory::add_starts() {
   std::vector<std::size_t> starts;
   for (const auto& [name, family] : timings_.families) {
-    for (const Start& start : family.starts) {
-      if (start.when.holds(kernel(start.config).scope())) starts.push_back(add(start.config));
-    }
+    for (const Config& start : starts_for(family, timings_.device, timings_.dtype)) starts.push_back(add(start));
   }
   return starts;
 }

@@ -17,10 +17,6 @@ bool adds_host_warm(const Trial& trial, const TuningHistory& history) {
       trial.configs, [&](std::size_t config) { return history.standing(config, trial.shape).compared_us.empty(); });
 }
 
-bool is_failure(const Outcome& outcome) {
-  return outcome.status != Status::ok && outcome.status != Status::unsupported;
-}
-
 }  // namespace
 
 LiveDevice::LiveDevice(WorkerSetup setup, std::size_t jobs, Heartbeat heartbeat, Progress& progress)
@@ -30,6 +26,7 @@ LiveDevice::LiveDevice(WorkerSetup setup, std::size_t jobs, Heartbeat heartbeat,
       heartbeat_(std::move(heartbeat)),
       progress_(progress),
       timer_(setup_, heartbeat_) {
+  timer_.ask_for_quickest_context();
   for (Family& family : setup_.families) {
     if (!family.library.empty()) family.set_library_version(timer_.backend_version(family.library));
   }
@@ -81,7 +78,7 @@ std::vector<Outcome> LiveDevice::measure(const Trial& trial, TuningHistory& hist
     }
   }
   // Nothing is blamed for a device that has stopped working. To the history, a shape that did not load is closed.
-  if (history.is_closed(trial.shape) || std::ranges::any_of(outcomes, is_failure)) require_health();
+  if (history.is_closed(trial.shape) || std::ranges::any_of(outcomes, &Outcome::has_failed)) require_health();
   return outcomes;
 }
 
@@ -91,7 +88,7 @@ std::vector<Outcome> LiveDevice::build_and_time(const Trial& trial, TuningHistor
   if (trial.configs.size() == 1) {
     // The timing worker has the last word on a build that was for another shape, or that overlapped an incident.
     const Outcome built = await(build);
-    if (is_failure(built) && !history.has_time(first) && build.incidents_before == incidents_) return {built};
+    if (built.has_failed() && !history.has_time(first) && build.incidents_before == incidents_) return {built};
   }
   if (const Outcome load = timer_.load(history.problem(trial.shape)); load.status != Status::ok) {
     history.close(trial.shape);
@@ -120,7 +117,7 @@ std::vector<Outcome> LiveDevice::time(const Trial& trial, TuningHistory& history
   }
 
   std::vector<Outcome> outcomes = timer_.measure(configs, history.problem(trial.shape), sampling);
-  incidents_ += to_size(std::ranges::count_if(outcomes, is_failure));
+  incidents_ += to_size(std::ranges::count_if(outcomes, &Outcome::has_failed));
   return outcomes;
 }
 
@@ -135,8 +132,8 @@ std::optional<Outcome> LiveDevice::failure_at_edges(const Kernel& kernel, const 
     const Sampling once{.rounds = 0, .checks_inputs = edge == edges.back()};
     Outcome outcome = timer_.measure({kernel.config()}, edge, once).front();
     outcome.failed_on = edge;
-    incidents_ += is_failure(outcome) ? 1 : 0;
-    if (is_failure(outcome)) return outcome;
+    incidents_ += outcome.has_failed() ? 1 : 0;
+    if (outcome.has_failed()) return outcome;
   }
   sound_at_edges_.insert(build);
   return std::nullopt;

@@ -5,7 +5,7 @@
 namespace gemmsmith {
 
 std::size_t default_jobs(const Device& device, std::size_t cores) {
-  constexpr std::size_t kMostJobs = 12;  // each holds a context on the device
+  constexpr std::size_t kMostJobs = 15;  // each holds a context on the device
   // A GPU is timed while others compile, and that needs a core of its own.
   return std::clamp<std::size_t>(device.is_cpu() ? cores : cores - 1, 1, kMostJobs);
 }

@@ -25,7 +25,10 @@ bool may_be_transient(const Outcome& outcome) {
 
 void WorkerClient::start(bool bypass_cache) {
   if (process_) return;
-  Request request{.kind = RequestKind::open, .device = setup_.device_index, .bypass_cache = bypass_cache};
+  Request request{.kind = RequestKind::open,
+                  .device = setup_.device_index,
+                  .bypass_cache = bypass_cache,
+                  .quickest_context = wants_quickest_context_};
   for (const Family& family : setup_.families) request.families.push_back(family.files);
   for (int tries = 1; !process_; ++tries) {
     if (setup_.claim != nullptr) cuts_before_ = setup_.claim->cuts(heartbeat_);

@@ -26,6 +26,9 @@ class WorkerClient {
   /// `setup` must outlive it. The worker starts with the first request, which throws a Failure if it cannot.
   WorkerClient(const WorkerSetup& setup, Heartbeat heartbeat) : setup_(setup), heartbeat_(std::move(heartbeat)) {}
 
+  /// For times that will be held against those of other tunings. It applies to workers that have yet to start.
+  void ask_for_quickest_context() { wants_quickest_context_ = true; }
+
   /// As the worker found it once open, which includes what only a trial build can tell.
   const Device& device();
   [[nodiscard]] bool is_open() const { return process_ != nullptr; }
@@ -63,6 +66,7 @@ class WorkerClient {
   bool has_run_kernels_ = false;  ///< of this worker
   std::set<std::string> built_;   ///< by this worker
   bool has_cleared_cache_ = false;
+  bool wants_quickest_context_ = false;
   std::set<std::string> retried_;  ///< configurations whose last failure was retried in a new worker
 };
 

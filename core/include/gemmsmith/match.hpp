@@ -8,7 +8,7 @@ namespace gemmsmith {
 enum class Match {
   device,        ///< timings of this device
   architecture,  ///< timings of another device of its architecture
-  generic,       ///< no timings: a configuration that is legal everywhere
+  generic,       ///< no timings: a legal configuration that suits its kind of device
   none,          ///< there is no choice
 };
 

@@ -15,11 +15,12 @@ __kernel __attribute__((reqd_work_group_size(SLICE_ITEMS, K_SLICES, 1))) void ge
 
   const Input a = INPUT(a, batch, m, !TRANS_A);
   const Input b = INPUT(b, batch, n, TRANS_B);
-  const Output out = OUTPUT(batch, m, n, k);
+  const Output out = OUTPUT(batch, slice == 0 ? row : m, m, n, k);
   Tile tile;
   clear_tile(&tile);
-  if (column < n) multiply_directly(&tile, a, b, row, column, DEPTH(k), blocks.x + slice, blocks.y, K_SLICES);
+  if (column < n) multiply_directly(&tile, a, b, row, column, DEPTH(k), blocks, slice, K_SLICES);
+
   remove_zero_points(&tile, out);
   add_k_slices(&tile, reduction, slice, get_local_id(0));
-  store_part(out, split, &tile, slice == 0 ? row : m, column, LANES, &spare);
+  store_part(out, split, &tile, column, LANES, &spare);
 }

@@ -73,7 +73,7 @@ INLINE void remove_quad_zero_points(Tile* tile, const Output out, const __global
 #if QUANTIZED
   UNROLL for (int i = 0; i < M0; ++i) tile->a_sums[i] = sum_over_quad(tile, tile->a_sums[i]);
   const __global uint8* column_sums = (const __global uint8*)(panel + (size_t)steps * STEP_FRAGMENTS) + place_in_quad();
-  if (takes_columns) UNROLL for (int v = 0; v < VECTORS; ++v) tile->b_sums[v].vector = column_sums[4 * v];
+  if (takes_columns) UNROLL for (int v = 0; v < VECTORS; ++v) tile->b_sums[v] = column_sums[4 * v];
   remove_zero_points(tile, out);
 #endif
 }

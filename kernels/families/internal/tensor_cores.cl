@@ -11,9 +11,9 @@
 
 // The sums of rows i and i + 1 that instruction j of strip v adds to, as operands.
 #if QUANTIZED
-#define SUM_OPERAND(i, v, lane) "+r"(tile->sums[i][v].lanes[lane])
+#define SUM_OPERAND(i, v, lane) "+r"(tile->sums[i][v][lane])
 #else
-#define SUM_OPERAND(i, v, lane) "+f"(tile->sums[i][v].lanes[lane])
+#define SUM_OPERAND(i, v, lane) "+f"(tile->sums[i][v][lane])
 #endif
 #define FOUR_SUMS(i, v, j) \
   SUM_OPERAND(i, v, 2 * j), SUM_OPERAND(i, v, 2 * j + 1), SUM_OPERAND(i + 1, v, 2 * j), SUM_OPERAND(i + 1, v, 2 * j + 1)

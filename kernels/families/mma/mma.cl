@@ -56,8 +56,8 @@ __kernel __attribute__((reqd_work_group_size(32 * WARPS_M, WARPS_N, K_SLICES))) 
     multiply_step(&tile, &step);
   }
 
-  const Output out = OUTPUT(batch, m, n, k);
+  const Output out = OUTPUT(batch, slice == 0 ? quad_row() : m, m, n, k);
   remove_quad_zero_points(&tile, out, panel, step_count, part_of(split) == 0 && slice == 0);
   add_k_slices(&tile, reduction, slice, get_local_id(1) * 32 * WARPS_M + get_local_id(0));
-  store_part(out, split, &tile, slice == 0 ? quad_row() : m, first_column(), STRIP_COLUMNS, &spare);
+  store_part(out, split, &tile, first_column(), STRIP_COLUMNS, &spare);
 }

@@ -11,14 +11,14 @@
 
 #pragma OPENCL EXTENSION cl_arm_matrix_multiply : enable
 
-// What the unit takes for entry i of a block, and the type that it accumulates in.
+// What the unit takes for an entry of a block.
 #if QUANTIZED
-#define OPERAND(block, x0, i) ((WIDE(VALUE, 4))(block[i], block[x0 + i], block[2 * x0 + i], block[3 * x0 + i]))
+#define OPERAND(entry, x0) ALONG_K(entry, x0)
 #elif HALF_STORAGE && defined(cl_khr_fp16)
 #pragma OPENCL EXTENSION cl_khr_fp16 : enable
-#define OPERAND(block, x0, i) ((half)block[i])
+#define OPERAND(entry, x0) ((half) * (entry))
 #else
-#define OPERAND(block, x0, i) (block[i])
+#define OPERAND(entry, x0) (*(entry))
 #endif
 
 #if QUANTIZED && !defined(DTYPE_QASYMM8)
@@ -27,6 +27,15 @@
 #define ACCUMULATE(sum, a, b) sum = arm_matrix_multiply(a, b, sum)
 #endif
 
+// N0 is at most 16, so a row of the tile is one vector.
+#define ACCUMULATE_ROW(row, a, b_block)                                 \
+  {                                                                     \
+    Sum lanes[N0];                                                      \
+    SCATTER(N0, row, lanes);                                            \
+    UNROLLED(x, N0, ACCUMULATE(lanes[x], a, OPERAND(b_block + x, N0))); \
+    row = GATHER(SUM, N0, lanes);                                       \
+  }
+
 __kernel __attribute__((reqd_work_group_size(16, 1, 1))) void gemm_mmul(INPUT_PARAMETERS(a), PACKED_RHS packed_b,
                                                                         const uint b_is_batched, OUTPUT_PARAMETERS,
                                                                         const uint m, const uint n, const uint k) {
@@ -34,8 +43,9 @@ __kernel __attribute__((reqd_work_group_size(16, 1, 1))) void gemm_mmul(INPUT_PA
   const uint strip = get_group_id(0) * 4 + c, row = (get_group_id(1) * 4 + r) * M0, batch = get_group_id(2);
 
   const Input a = INPUT(a, batch, m, !TRANS_A);
-  const Packing b_packing = {N0, 4, 0, QUANTIZED};
+  const Packing b_packing = {N0, 4, 0, TRANSPOSE_RHS};
   const Strip b_strip = locate_strip(b_packing, min(strip, (n - 1) / N0), b_is_batched ? batch : 0, n, k);
+  const RhsPlace b_from = first_rhs_block(packed_b, b_strip);
   const uint steps = CEIL_DIV(k, K0), whole_steps = row < m ? whole_blocks(a, M0, row, k) : 0;
   Tile tile;
   clear_tile(&tile);
@@ -43,26 +53,20 @@ __kernel __attribute__((reqd_work_group_size(16, 1, 1))) void gemm_mmul(INPUT_PA
   for (uint step = 0; step < steps; step += 4) {
     Value a_block[K0 * M0], b_block[K0 * N0] = {0};
     if (step + c < whole_steps) {
-      load_block(a_block, a, M0, row, (step + c) * K0);
+      LOAD_BLOCK(M0, a_block, a, row, address(a, row, (step + c) * K0));
     } else {
-      load_padded_block(a_block, a, M0, row, (step + c) * K0, k);
+      UNROLLED(i, M0, UNROLLED(j, K0, a_block[j * M0 + i] = padded_value(a, row + i, (step + c) * K0 + j, k)));
     }
-    if (step + r < steps) load_packed_rhs(b_block, packed_b, b_packing, b_strip, step + r);
+    if (step + r < steps) load_rhs_block(b_block, packed_b, b_packing, after_blocks(b_from, b_packing, step + r));
 
-    UNROLL for (int i = 0; i < M0; ++i) {
-      UNROLL for (int x = 0; x < N0; ++x) {
-        ACCUMULATE(tile.sums[i][x / LANES].lanes[x % LANES], OPERAND(a_block, M0, i), OPERAND(b_block, N0, x));
-      }
-    }
+    UNROLLED(i, M0, ACCUMULATE_ROW(tile.sums[i][0], OPERAND(a_block + i, M0), b_block));
 #if QUANTIZED
-    const WIDE(VALUE, 4) ones = 1;
-    UNROLL for (int i = 0; i < M0; ++i) ACCUMULATE(tile.a_sums[i], OPERAND(a_block, M0, i), ones);
-    UNROLL for (int x = 0; x < N0; ++x)
-        ACCUMULATE(tile.b_sums[x / LANES].lanes[x % LANES], ones, OPERAND(b_block, N0, x));
+    UNROLLED(i, M0, ACCUMULATE(tile.a_sums[i], OPERAND(a_block + i, M0), ONES));
+    ACCUMULATE_ROW(tile.b_sums[0], ONES, b_block);
 #endif
   }
 
-  const Output out = OUTPUT(batch, m, n, k);
+  const Output out = OUTPUT(batch, row, m, n, k);
   remove_zero_points(&tile, out);
-  store_tile(out, &tile, row, strip * N0, LANES);
+  store_tile(out, &tile, strip * N0, LANES);
 }

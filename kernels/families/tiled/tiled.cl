@@ -10,9 +10,9 @@
 #define ITEMS (WG_X * WG_Y)
 #define BUFFERS (1 + DOUBLE_BUFFER)
 
-// Slabs are fetched in runs of four elements, along whichever dimension is contiguous in global memory.
+// Slabs are fetched in runs of four elements, along whichever dimension is contiguous in global memory. Each item has
+// A_RUNS and B_RUNS of them.
 #define RUNS(width) ((width)*TILE_K / 4)
-#define RUNS_PER_ITEM(width) CEIL_DIV(RUNS(width), ITEMS)
 // The padding spreads a run along k over different banks.
 #define PITCH(width) ((width) + 4)
 
@@ -22,62 +22,83 @@ INLINE uint2 run_start(const Input in, const uint width, const uint run) {
                          : (uint2)(run % (width / 4) * 4, run / (width / 4));
 }
 
-INLINE void fetch_slab(Value* fetched, const Input in, const int width, const uint item, const uint first_x,
-                       const uint first_k, const uint depth) {
+INLINE bool has_run(const int width, const uint run) { return RUNS(width) % ITEMS == 0 || run < RUNS(width); }
+
+// The (x, k) in the matrix where a run starts, given those of the slab.
+INLINE uint2 locate_run(const Input in, const int width, const uint run, const uint2 corner) {
+  const uint2 start = corner + run_start(in, width, run);
+  return (uint2)(in.k_contiguous ? min(start.x, in.extent - 1) : start.x, start.y);
+}
+
+INLINE void fetch_whole_run(Value* fetched, const Input in, const int width, const uint run, const uint2 corner) {
+  if (!has_run(width, run)) return;
+  const uint2 at = locate_run(in, width, run, corner);
+  LOAD_ALIGNED(4, fetched, address(in, at.x, at.y));
+}
+
+INLINE void fetch_padded_run(Value* fetched, const Input in, const int width, const uint run, const uint2 corner,
+                             const uint depth) {
+  if (!has_run(width, run)) return;
+  const uint2 at = locate_run(in, width, run, corner);
+  UNROLLED(j, 4, {
+    const bool exists = in.k_contiguous ? at.y + j < depth : at.y < depth && at.x + j < in.extent;
+    fetched[j] = exists ? load_one(address(in, at.x, at.y) + j) : (Value)0;
+  });
+}
+
+INLINE bool has_whole_runs(const Input in, const int width, const uint2 corner, const uint depth) {
   const bool aligned = (size_t)in.data % (4 * ELEMENT_BYTES) == 0 && in.ld % 4 == 0;
-  const bool inside = first_k + TILE_K <= depth && (in.k_contiguous || first_x + width <= in.extent);
-  UNROLL for (int i = 0; i < RUNS_PER_ITEM(width); ++i) {
-    const uint run = item + i * ITEMS;
-    if (RUNS(width) % ITEMS != 0 && run >= RUNS(width)) continue;
-    const uint2 start = run_start(in, width, run);
-    const uint x = in.k_contiguous ? min(first_x + start.x, in.extent - 1) : first_x + start.x;
-    const uint k = first_k + start.y;
-    if (aligned && inside) {
-      load_aligned_run(fetched + 4 * i, address(in, x, k), 4);
-    } else {
-      UNROLL for (int j = 0; j < 4; ++j) {
-        const bool exists = in.k_contiguous ? k + j < depth : k < depth && x + j < in.extent;
-        fetched[4 * i + j] = exists ? load_one(address(in, x, k) + j) : (Value)0;
-      }
-    }
-  }
+  return aligned && corner.y + TILE_K <= depth && (in.k_contiguous || corner.x + width <= in.extent);
 }
 
-INLINE void share_slab(__local Value* slab, const Value* fetched, const Input in, const int width, const uint item) {
-  UNROLL for (int i = 0; i < RUNS_PER_ITEM(width); ++i) {
-    const uint run = item + i * ITEMS;
-    if (RUNS(width) % ITEMS != 0 && run >= RUNS(width)) continue;
-    const uint2 start = run_start(in, width, run);
-    __local Value* to = slab + start.y * PITCH(width) + start.x;
-    if (in.k_contiguous) {
-      UNROLL for (int j = 0; j < 4; ++j) to[j * PITCH(width)] = fetched[4 * i + j];
-    } else {
-      *(__local WIDE(VALUE, 4)*)to = GATHER(VALUE, 4, fetched + 4 * i);
-    }
+// One branch for all of an item's runs lets their loads overlap.
+#define FETCH_SLAB(runs, fetched, in, width, item, corner, depth)                                     \
+  if (has_whole_runs(in, width, corner, depth)) {                                                     \
+    UNROLLED(i, runs, fetch_whole_run(fetched + 4 * i, in, width, item + i * ITEMS, corner));         \
+  } else {                                                                                            \
+    UNROLLED(i, runs, fetch_padded_run(fetched + 4 * i, in, width, item + i * ITEMS, corner, depth)); \
   }
-}
 
-// Reads `count` values that start at a multiple of `count`. Slab rows are aligned to four values only.
-INLINE void read_slab(Value* to, const __local Value* from, const int count) {
-  if (count % 4 == 0) {
-    UNROLL for (int at = 0; at < count; at += 4) SCATTER(4, *(const __local WIDE(BITS, 4)*)(from + at), to + at);
-  } else if (count % 2 == 0) {
-    UNROLL for (int at = 0; at < count; at += 2) SCATTER(2, *(const __local WIDE(BITS, 2)*)(from + at), to + at);
+INLINE void share_run(__local Value* slab, const Value* fetched, const Input in, const int width, const uint run) {
+  if (!has_run(width, run)) return;
+  const uint2 start = run_start(in, width, run);
+  __local Value* to = slab + start.y * PITCH(width) + start.x;
+  if (in.k_contiguous) {
+    UNROLLED(j, 4, to[j * PITCH(width)] = fetched[j]);
   } else {
-    UNROLL for (int at = 0; at < count; ++at) to[at] = from[at];
+    *(__local WIDE(VALUE, 4)*)to = GATHER(VALUE, 4, fetched);
   }
+}
+
+// An item's runs of the two slabs, on their way from global to local memory.
+typedef struct {
+  Value a[4 * A_RUNS], b[4 * B_RUNS];
+} Runs;
+
+INLINE void fetch_slabs(Runs* runs, const Input a, const Input b, const uint item, const uint first_row,
+                        const uint first_column, const uint first_k, const uint depth) {
+  FETCH_SLAB(A_RUNS, runs->a, a, TILE_M, item, (uint2)(first_row, first_k), depth);
+  FETCH_SLAB(B_RUNS, runs->b, b, TILE_N, item, (uint2)(first_column, first_k), depth);
+}
+
+// Slab rows are aligned to four values only, so no vector is wider.
+#define READ_SLAB(width, to, from) TAKE(width, to, *(const __local WIDE(BITS, width)*)(from))
+
+INLINE void read_lines(Value* a_line, Value* b_line, const __local Value* a_row, const __local Value* b_row) {
+#if M0 % 4 == 0
+  UNROLLED_IN_FOURS(i, M0, READ_SLAB(4, a_line + i, a_row + i));
+#else
+  IN_VECTORS(M0, READ_SLAB, a_line, a_row);
+#endif
+  UNROLLED(v, VECTORS, READ_SLAB(LANES, b_line + v * LANES, b_row + v * WG_X * LANES));
 }
 
 INLINE void multiply_slabs(Tile* tile, const __local Value* a_slab, const __local Value* b_slab) {
   UNROLL for (int k = 0; k < TILE_K; k += K0) {
     Value a_block[K0 * M0], b_block[K0 * N0];
-    UNROLL for (int j = 0; j < K0; ++j) {
-      read_slab(a_block + j * M0, a_slab + (k + j) * PITCH(TILE_M), M0);
-      UNROLL for (int v = 0; v < VECTORS; ++v) {
-        read_slab(b_block + j * N0 + v * LANES, b_slab + (k + j) * PITCH(TILE_N) + v * WG_X * LANES, LANES);
-      }
-    }
-    multiply_blocks(tile, a_block, b_block);
+    MULTIPLY_BY_LINES(tile, a_block, b_block,
+                      read_lines(a_block + j * M0, b_block + j * N0, a_slab + (k + j) * PITCH(TILE_M),
+                                 b_slab + (k + j) * PITCH(TILE_N)));
   }
 }
 
@@ -96,28 +117,24 @@ __kernel __attribute__((reqd_work_group_size(WG_X, WG_Y, 1))) void gemm_tiled(IN
 
   const Input a = INPUT(a, batch, m, !TRANS_A);
   const Input b = INPUT(b, batch, n, TRANS_B);
-  Value a_fetched[4 * RUNS_PER_ITEM(TILE_M)], b_fetched[4 * RUNS_PER_ITEM(TILE_N)];
-  fetch_slab(a_fetched, a, TILE_M, item, first_row, slabs.x * TILE_K, DEPTH(k));
-  fetch_slab(b_fetched, b, TILE_N, item, first_column, slabs.x * TILE_K, DEPTH(k));
+  Runs runs;
+  fetch_slabs(&runs, a, b, item, first_row, first_column, slabs.x * TILE_K, DEPTH(k));
   Tile tile;
   clear_tile(&tile);
 
   UNROLL_BY(1) for (uint slab = slabs.x; slab < slabs.y; ++slab) {
     const uint buffer = slab % BUFFERS;
-    share_slab(a_slabs[buffer], a_fetched, a, TILE_M, item);
-    share_slab(b_slabs[buffer], b_fetched, b, TILE_N, item);
+    UNROLLED(i, A_RUNS, share_run(a_slabs[buffer], runs.a + 4 * i, a, TILE_M, item + i * ITEMS));
+    UNROLLED(i, B_RUNS, share_run(b_slabs[buffer], runs.b + 4 * i, b, TILE_N, item + i * ITEMS));
     barrier(CLK_LOCAL_MEM_FENCE);
-    if (slab + 1 < slabs.y) {
-      fetch_slab(a_fetched, a, TILE_M, item, first_row, (slab + 1) * TILE_K, DEPTH(k));
-      fetch_slab(b_fetched, b, TILE_N, item, first_column, (slab + 1) * TILE_K, DEPTH(k));
-    }
+    if (slab + 1 < slabs.y) fetch_slabs(&runs, a, b, item, first_row, first_column, (slab + 1) * TILE_K, DEPTH(k));
     multiply_slabs(&tile, a_slabs[buffer] + row, b_slabs[buffer] + column);
 #if !DOUBLE_BUFFER
     barrier(CLK_LOCAL_MEM_FENCE);
 #endif
   }
 
-  const Output out = OUTPUT(batch, m, n, k);
+  const Output out = OUTPUT(batch, first_row + row, m, n, k);
   remove_zero_points(&tile, out);
-  store_part(out, split, &tile, first_row + row, first_column + column, WG_X * LANES, (__local uint*)a_slabs);
+  store_part(out, split, &tile, first_column + column, WG_X * LANES, (__local uint*)a_slabs);
 }

@@ -102,7 +102,7 @@ __kernel __attribute__((reqd_work_group_size(128 * WARPGROUPS, 1, 1))) void gemm
     finish_multiplying(&tile, &ring, slab);
   }
 
-  const Output out = OUTPUT(batch, m, n, k);
+  const Output out = OUTPUT(batch, quad_row(), m, n, k);
   remove_quad_zero_points(&tile, out, panel, slab_count * STEPS, part_of(split) == 0);
-  store_part(out, split, &tile, quad_row(), first_column(), STRIP_COLUMNS, &spare);
+  store_part(out, split, &tile, first_column(), STRIP_COLUMNS, &spare);
 }

@@ -1,0 +1,101 @@
+// Turns a finished sum into an element of C: alpha and beta for floats; bias and requantization for integers.
+
+// OUTPUT_PARAMETERS are the kernel parameters that "@C" in a manifest's argument list fills. `c_layout` is (offset, ld,
+// stride). `bias` may be null. Without a requantization, C holds the int32 sums.
+#if QUANTIZED
+#ifdef DTYPE_QSYMM8_PER_CHANNEL
+typedef const __global int2* Requantization;  // a multiplier and a shift for each column, or null
+INLINE bool is_given(const Requantization requantization) { return requantization != 0; }
+INLINE int2 scale_of(const Requantization requantization, const uint column) { return requantization[column]; }
+#else
+typedef int2 Requantization;  // a multiplier and a shift, or zeros
+INLINE bool is_given(const Requantization requantization) { return requantization.x != 0; }
+INLINE int2 scale_of(const Requantization requantization, const uint column) { return requantization; }
+#endif
+#if defined(DTYPE_QSYMM8) || defined(DTYPE_QSYMM8_PER_CHANNEL)
+#define B_ZERO 0
+#else
+#define B_ZERO zero_points.y
+#endif
+#define SCALING_PARAMETERS \
+  const __global int *restrict bias, const Requantization requantization, const int3 zero_points
+#define SCALING bias, requantization, zero_points.x, B_ZERO, zero_points.z
+#else
+#define SCALING_PARAMETERS const float alpha, const float beta
+#define SCALING alpha, beta
+#endif
+
+#define OUTPUT_PARAMETERS __global uchar *restrict c_data, const long3 c_layout, SCALING_PARAMETERS
+// C from `row` on. Where registers are scarce, it is best made before the main loop: it then holds fewer than its
+// parts.
+#define OUTPUT(batch, row, m, n, k)                                                                             \
+  {                                                                                                             \
+    c_data, c_layout.x + (batch)*c_layout.z + (size_t)(row) * (uint)c_layout.y, (uint)c_layout.y, row, m, n, k, \
+        SCALING                                                                                                 \
+  }
+
+typedef struct {
+  __global uchar* data;
+  size_t offset;  // of `row`, in elements, whose size depends on `requantization`
+  size_t ld;
+  uint row, m, n, k;
+#if QUANTIZED
+  const __global int* bias;
+  Requantization requantization;
+  int a_zero, b_zero, c_zero;
+#else
+  float alpha, beta;
+#endif
+} Output;
+
+INLINE bool has_row(const Output out, const int i) { return out.row + i < out.m; }
+
+// `store_sum` writes element `at` of C's buffer.
+#if QUANTIZED
+typedef int Result;
+
+// What the sums of one column of C share.
+typedef struct {
+  Sum offset;
+  int multiplier, shift;
+} Column;
+
+INLINE Column column_of(const Output out, const uint column) {
+  const int2 scale = is_given(out.requantization) ? scale_of(out.requantization, column) : 0;
+  const Sum bias = out.bias != 0 ? out.bias[column] : 0;
+  const Column shared = {out.k * (Sum)out.a_zero * (Sum)out.b_zero + bias, scale.x, scale.y};
+  return shared;
+}
+
+// sum * multiplier / 2^(31 + shift), with the two roundings of gemmlowp, TFLite and Arm Compute Library. Whatever
+// the left shift would carry past 32 bits, or past 16 places, ends far outside 8 bits either way.
+INLINE Result requantize(const Output out, const Column column, const Sum sum) {
+  const int left = clamp(-column.shift, 0, 16), right = max(column.shift, 0);
+  const int scaled = as_int(as_uint(clamp(as_int(sum + column.offset), INT_MIN >> left, INT_MAX >> left)) << left);
+  const int high = (int)(((long)scaled * column.multiplier + (1L << 30)) >> 31);
+  const int magnitude = (int)((abs(high) + (1U << right >> 1)) >> right);
+#ifdef DTYPE_QASYMM8
+  const int lowest = 0;
+#else
+  const int lowest = -128;
+#endif
+  return clamp(high < 0 ? -magnitude : magnitude, lowest - out.c_zero, lowest + 255 - out.c_zero) + out.c_zero;
+}
+
+INLINE void store_sum(const Output out, const Sum sum, const size_t at, const uint column) {
+  if (!is_given(out.requantization)) {
+    ((__global Sum*)out.data)[at] = sum + column_of(out, column).offset;
+  } else {
+    out.data[at] = (uchar)requantize(out, column_of(out, column), sum);
+  }
+}
+#else
+typedef float Result;
+
+INLINE void store_sum(const Output out, const Sum sum, const size_t at, const uint column) {
+  __global Element* c = (__global Element*)out.data + at;
+  float result = out.alpha * (float)sum;
+  if (out.beta != 0) result += out.beta * (float)load_one(c);  // with beta = 0, C may hold NaN
+  STORE(1, c, &result);
+}
+#endif

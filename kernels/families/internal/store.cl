@@ -1,0 +1,131 @@
+// Writes a tile to C.
+
+// Does `body` for each row i of the tile that lies inside C, with `at` at its element in `column`.
+#define FOR_EACH_ROW(out, column, body) \
+  {                                     \
+    size_t at = out.offset + column;    \
+    UNROLLED(i, M0, {                   \
+      if (has_row(out, i)) body;        \
+      at += out.ld;                     \
+    });                                 \
+  }
+
+#if NVIDIA_SM
+// NVIDIA makes a wide store only of whole words, and only where it is told that the address is aligned.
+INLINE void store_words(__global Element* to, const Result* results, const int count) {
+  uint words[4];
+  UNROLL for (int w = 0; w < count * ELEMENT_BYTES / 4; ++w) {
+#if QUANTIZED
+    words[w] = as_uint(GATHER(uchar, 4, results + 4 * w));
+#elif HALF_STORAGE
+    STORE(2, (half*)&words[w], results + 2 * w);
+#else
+    words[w] = as_uint(results[w]);
+#endif
+  }
+  if (count * ELEMENT_BYTES == 16) *(__global uint4*)to = GATHER(uint, 4, words);
+  if (count * ELEMENT_BYTES == 8) *(__global uint2*)to = GATHER(uint, 2, words);
+  if (count * ELEMENT_BYTES == 4) *(__global uint*)to = words[0];
+}
+#endif
+
+INLINE void store_results(__global Element* to, const Result* results) {
+#if NVIDIA_SM && LANES * ELEMENT_BYTES >= 4
+  const int wide = LANES * ELEMENT_BYTES > 16 ? 16 / ELEMENT_BYTES : LANES;
+  if ((size_t)to % (wide * ELEMENT_BYTES) == 0) {
+    UNROLL for (int at = 0; at < LANES; at += wide) store_words(to + at, results + at, wide);
+    return;
+  }
+  if (wide >= 8 && (size_t)to % (4 * ELEMENT_BYTES) == 0) {
+    UNROLL for (int at = 0; at < LANES; at += 4) store_words(to + at, results + at, 4);
+    return;
+  }
+#endif
+  STORE(LANES, to, results);
+}
+
+// `store_vector` writes to element `at` of C and on. `store_vectors` does so for vector v of each row inside C.
+#if QUANTIZED
+INLINE void store_vector(const Output out, const Column* columns, const Sums vector, const size_t at) {
+  Sum sums[LANES];
+  SCATTER(LANES, vector, sums);
+  if (is_given(out.requantization)) {
+    Result results[LANES];
+    UNROLLED(lane, LANES, results[lane] = requantize(out, columns[lane], sums[lane]));
+    store_results((__global Element*)out.data + at, results);
+  } else {
+    UNROLLED(lane, LANES, ((__global Sum*)out.data)[at + lane] = sums[lane] + columns[lane].offset);
+  }
+}
+
+INLINE void store_vectors(const Output out, const Tile* tile, const int v, const uint column) {
+  Column columns[LANES];
+  UNROLLED(lane, LANES, columns[lane] = column_of(out, column + lane));
+  FOR_EACH_ROW(out, column, store_vector(out, columns, tile->sums[i][v], at));
+}
+#else
+INLINE void scale(Result* results, const Output out, const Sums vector) {
+  SCATTER(LANES, vector, results);
+  UNROLLED(lane, LANES, results[lane] *= out.alpha);
+}
+
+INLINE void store_vector(const Output out, const Sums vector, const size_t at) {
+  __global Element* c = (__global Element*)out.data + at;
+  Result results[LANES];
+  scale(results, out, vector);
+  if (out.beta != 0) {
+    Value old[LANES];
+    LOAD(LANES, old, c);
+    UNROLLED(lane, LANES, results[lane] += out.beta * (float)old[lane]);
+  }
+  store_results(c, results);
+}
+
+INLINE void store_vectors(const Output out, const Tile* tile, const int v, const uint column) {
+#if NVIDIA_SM && LANES * ELEMENT_BYTES == 16
+  // The usual case, without a branch for each row.
+  const size_t first = out.offset + column;
+  if (out.beta == 0 && ((size_t)out.data | (first | out.ld) * ELEMENT_BYTES) % 16 == 0) {
+    UNROLL for (int i = 0; i < M0; ++i) {
+      Result results[LANES];
+      scale(results, out, tile->sums[i][v]);
+      if (has_row(out, i)) store_words((__global Element*)out.data + first + i * out.ld, results, LANES);
+    }
+    return;
+  }
+#endif
+  FOR_EACH_ROW(out, column, store_vector(out, tile->sums[i][v], at));
+}
+#endif
+
+// For a lane that is not a constant.
+INLINE Sum lane_of(const Sums vector, const uint wanted) {
+  Sum lanes[LANES];
+  SCATTER(LANES, vector, lanes);
+  Sum sum = lanes[0];
+  UNROLLED(lane, LANES, sum = lane == wanted ? lanes[lane] : sum);
+  return sum;
+}
+
+// Writes the part of the tile that lies inside C. Vector v of each row goes to `column + v * column_step`.
+INLINE void store_tile(const Output out, const Tile* tile, const uint column, const uint column_step) {
+  // The edge cuts at most one vector of a row, so one copy of the code for that serves them all.
+  Sums cut[M0];
+  UNROLLED(i, M0, cut[i] = tile->sums[i][0]);
+  uint cut_column = out.n;
+  UNROLLED(v, VECTORS, {
+    const uint first = column + v * column_step;
+    if (first + LANES <= out.n) {
+      store_vectors(out, tile, v, first);
+    } else if (first < out.n) {
+      UNROLLED(i, M0, cut[i] = tile->sums[i][v]);
+      cut_column = first;
+    }
+  });
+#if LANES > 1
+
+  UNROLL_BY(1) for (uint x = cut_column; x < out.n; ++x) {
+    FOR_EACH_ROW(out, x, store_sum(out, lane_of(cut[i], x - cut_column), at, x));
+  }
+#endif
+}

@@ -1,0 +1,124 @@
+// Moves runs of elements between memory and arrays of registers, by way of vectors. It uses no unions, which Mesa keeps
+// in memory on an Adreno.
+
+// WIDE(float, 4) is float4, and WIDE(float, 1) is float. It also picks among built-ins such as vload_half4.
+#define WIDE(name, width) WIDE_EXPANDED(name, width)
+#define WIDE_EXPANDED(name, width) WIDE_##width(name)
+#define WIDE_1(name) name
+#define WIDE_2(name) name##2
+#define WIDE_4(name) name##4
+#define WIDE_8(name) name##8
+#define WIDE_16(name) name##16
+
+// The built-ins that have no form for one element. Some compilers use these names for macros of their own.
+#undef vload
+#undef vstore
+#undef vloada_half
+#undef vstorea_half
+#define vload(offset, p) (p)[offset]
+#define vstore(value, offset, p) (p)[offset] = (value)
+#define vloada_half vload_half
+#define vstorea_half vstore_half
+
+// A vector of `type` from the first `width` entries of an array.
+#define GATHER(type, width, array) GATHER_EXPANDED(type, width, array)
+#define GATHER_EXPANDED(type, width, array) ((WIDE(type, width))(LANES_##width(type, array, 0)))
+#define LANES_1(type, array, i) (type)(array)[i]
+#define LANES_2(type, array, i) LANES_1(type, array, i), LANES_1(type, array, i + 1)
+#define LANES_4(type, array, i) LANES_2(type, array, i), LANES_2(type, array, i + 2)
+#define LANES_8(type, array, i) LANES_4(type, array, i), LANES_4(type, array, i + 4)
+#define LANES_16(type, array, i) LANES_8(type, array, i), LANES_8(type, array, i + 8)
+
+// The inverse of GATHER, for a vector that is a variable.
+#define SCATTER(width, vector, array) JOIN(SCATTER_, width)(vector, array, 0)
+#define SCATTER_1(vector, array, i) (array)[i] = (vector)
+#define SCATTER_2(vector, array, i) (SCATTER_1(vector.lo, array, i), SCATTER_1(vector.hi, array, i + 1))
+#define SCATTER_4(vector, array, i) (SCATTER_2(vector.lo, array, i), SCATTER_2(vector.hi, array, i + 2))
+#define SCATTER_8(vector, array, i) (SCATTER_4(vector.lo, array, i), SCATTER_4(vector.hi, array, i + 4))
+#define SCATTER_16(vector, array, i) (SCATTER_8(vector.lo, array, i), SCATTER_8(vector.hi, array, i + 8))
+
+// A run of `count` elements is covered by VECTORS_IN(count) vectors of LANES_IN(count), the widest that divide it.
+#define VECTORS_IN(count) JOIN(RUN_, count)(FIRST)
+#define LANES_IN(count) JOIN(RUN_, count)(SECOND)
+#define FIRST(first, second) first
+#define SECOND(first, second) second
+#define RUN_1(pick) pick(1, 1)
+#define RUN_2(pick) pick(1, 2)
+#define RUN_3(pick) pick(3, 1)
+#define RUN_4(pick) pick(1, 4)
+#define RUN_5(pick) pick(5, 1)
+#define RUN_6(pick) pick(3, 2)
+#define RUN_7(pick) pick(7, 1)
+#define RUN_8(pick) pick(1, 8)
+#define RUN_9(pick) pick(9, 1)
+#define RUN_10(pick) pick(5, 2)
+#define RUN_11(pick) pick(11, 1)
+#define RUN_12(pick) pick(3, 4)
+#define RUN_13(pick) pick(13, 1)
+#define RUN_14(pick) pick(7, 2)
+#define RUN_15(pick) pick(15, 1)
+#define RUN_16(pick) pick(1, 16)
+#define RUN_24(pick) pick(3, 8)
+#define RUN_32(pick) pick(2, 16)
+#define RUN_48(pick) pick(3, 16)
+#define RUN_64(pick) pick(4, 16)
+
+// Does MOVE(width, to, from) for each vector of a run.
+#define IN_VECTORS(count, MOVE, to, from) \
+  UNROLLED(piece, VECTORS_IN(count),      \
+           MOVE(LANES_IN(count), to + piece * LANES_IN(count), from + piece * LANES_IN(count)))
+
+// Values are loaded as BITS, since NVIDIA has no built-ins for vectors of half.
+#if NVIDIA_SM && defined(DTYPE_F16_ACC16)
+#define BITS ushort
+#define AS_VALUES(width, bits) \
+  ((union {                    \
+    WIDE(ushort, width) given; \
+    WIDE(half, width) values;  \
+  }){bits})                    \
+      .values
+#else
+#define BITS VALUE
+#define AS_VALUES(width, bits) bits
+#endif
+
+#define TAKE(width, to, bits)                                \
+  {                                                          \
+    const WIDE(VALUE, width) taken = AS_VALUES(width, bits); \
+    SCATTER(width, taken, to);                               \
+  }
+
+// LOAD and STORE move one vector. The aligned forms are for an address that is a multiple of its size, which is the
+// only kind that NVIDIA makes one wide access of.
+#ifndef DTYPE_F16
+#define LOAD(width, to, from) TAKE(width, to, WIDE(vload, width)(0, (const __global BITS*)(from)))
+#define LOAD_ALIGNED(width, to, from) TAKE(width, to, *(const __global WIDE(BITS, width)*)(from))
+#else
+#define LOAD(width, to, from) TAKE(width, to, WIDE(vload_half, width)(0, from))
+#if NVIDIA_SM
+// Its vloada_half reads memory one element at a time, so the halves are converted in registers.
+#define LOAD_ALIGNED(width, to, from)                                              \
+  {                                                                                \
+    const WIDE(ushort, width) bits = *(const __global WIDE(ushort, width)*)(from); \
+    TAKE(width, to, WIDE(vload_half, width)(0, (const half*)&bits))                \
+  }
+#else
+#define LOAD_ALIGNED(width, to, from) TAKE(width, to, WIDE(vloada_half, width)(0, from))
+#endif
+#endif
+
+#if HALF_STORAGE
+#define STORE(width, to, from) WIDE(vstore_half, width)(GATHER(float, width, from), 0, to)
+#define STORE_ALIGNED(width, to, from) WIDE(vstorea_half, width)(GATHER(float, width, from), 0, to)
+#else
+#define STORE(width, to, from) WIDE(vstore, width)(GATHER(ELEMENT, width, from), 0, to)
+#define STORE_ALIGNED(width, to, from) *(__global WIDE(ELEMENT, width)*)(to) = GATHER(ELEMENT, width, from)
+#endif
+
+INLINE Value load_one(const __global Element* from) {
+#ifdef DTYPE_F16
+  return vload_half(0, from);
+#else
+  return *from;
+#endif
+}
