@@ -5,6 +5,7 @@ add_executable(gemmsmith
   config_file.cpp
   devices.cpp
   export.cpp
+  families.cpp
   fit.cpp
   flags.cpp
   generate.cpp
@@ -17,6 +18,8 @@ add_executable(gemmsmith
   report.cpp
   run.cpp
   shapes.cpp
+  source.cpp
+  time.cpp
   tune.cpp)
 target_link_libraries(gemmsmith PRIVATE gemmsmith::tuner gemmsmith::report gemmsmith::workloads CLI11::CLI11)
 # CLI11 is slow to optimise, and nothing here has to be fast.

@@ -75,8 +75,8 @@ void print_bench(const BenchResult& result) {
   for (const auto& [peer, version] : result.versions) {
     const std::vector<double> speedups = result.speedups_over(peer);
     if (speedups.empty()) continue;
-    std::cout << fmt::format("Geometric mean: {:.2f}x the speed of {} {}, on {} of {} shapes; at worst {:.2f}x\n",
-                             geometric_mean(speedups), peer, version, speedups.size(), result.rows.size(),
+    std::cout << fmt::format("Geometric mean: {:.2f}x the speed of {}{}{}, on {} of {} shapes; at worst {:.2f}x\n",
+                             geometric_mean(speedups), peer, version.empty() ? "" : " ", version, speedups.size(), result.rows.size(),
                              std::ranges::min(speedups));
   }
 }
@@ -97,11 +97,13 @@ void report_failures(const BenchResult& result) {
 }
 
 void bench_command(const BenchFlags& flags) {
+  if (flags.workload.shape_texts.empty() == flags.workload.source.empty()) throw InputError("bench needs either --shape or --shapes");
+  const bool has_no_peer = flags.peers == std::vector<std::string>{"none"};
+  if (!has_no_peer && std::ranges::count(flags.peers, "none") > 0) throw InputError("--against: none must stand alone");
   const Model model = model_or_included(flags.model);
-  BenchOptions options{flags.workload.with_flags(flags.workload.read()),
+  BenchOptions options{flags.workload.read(),
                        flags.worker,
-                       flags.device,
-                       flags.peers,
+                       flags.device, has_no_peer ? std::vector<std::string>() : flags.peers,
                        flags.timeout,
                        flags.database,
                        flags.clblast,
@@ -121,14 +123,14 @@ void add_bench(CLI::App& app) {
   auto [command, flags] = add_command(app, "bench", "Time a model's choices beside other libraries",
                                       "--model model.json --shapes edge --against clblast,openblas", bench_command);
   add_optional_model(command, flags.model);
-  flags.workload.add_to(command)->required();
+  flags.workload.add_to(command);
+  flags.workload.add_shape_to(command);
   command
       .add_option("--against", flags.peers,
-                  fmt::format("Some of {}, joined by commas (default: the first)", fmt::join(peer_names(), ", ")))
+                  fmt::format("Some of {} and model:FILE, joined by commas; or none (default: the first)", fmt::join(peer_names(), ", ")))
       ->delimiter(',')
       ->type_name("PEER");
   command.add_option("--db", flags.database, "For best-measured: a tuning of these shapes")->type_name("F");
-  command.add_flag("--variable-rhs", flags.workload.variable_rhs, "Turn rhs_constant off, so that nobody prepares B");
   command
       .add_option("--clblast-configs", flags.clblast.configs,
                   "For clblast-tuned: how many to sweep (default: 100; 30 on a CPU)")

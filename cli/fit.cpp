@@ -14,6 +14,8 @@
 namespace gemmsmith::cli {
 namespace {
 
+const std::map<std::string, FitTarget> kTargets{{"cpp", FitTarget::cpp}, {"acl", FitTarget::acl}, {"mlgo", FitTarget::mlgo}};
+
 struct FitCommandFlags {
   FitFlags fit;
   std::filesystem::path database, out;
@@ -46,14 +48,20 @@ void FitFlags::add_to(CLI::App& command) {
           "ratio counts each call alike; time minimises the total time (default: ratio)")
       ->check(CLI::IsMember({"ratio", "time"}).description(""))
       ->type_name("ratio|time");
+  command
+      .add_option_function<std::string>(
+          "--for", [this](const std::string& format) { options.target = kTargets.at(format); },
+          "The format to come. acl and mlgo use only what Arm Compute Library has (default: cpp)")
+      ->check(CLI::IsMember(kTargets).description(""))
+      ->type_name("cpp|acl|mlgo");
   command.add_option("--origin", origin, "Where the timings came from, for the model and its header")
       ->type_name("TEXT");
 }
 
 Model FitFlags::fit(const std::vector<Timings>& all, const std::filesystem::path& database) const {
   Model model = fit_model(all, options);
-  const char* lack = options.for_mlgo ? "valid timing of a kernel that Arm Compute Library would run (see "
-                                        "docs/mlgo.md; it ignores `native` in floats)"
+  const char* lack = options.target != FitTarget::cpp ? "valid timing of a kernel that Arm Compute Library would run (see "
+                                        "docs/acl.md; an .mlgo file cannot choose `native` in floats)"
                                       : "valid timing";
   if (model.selectors.empty()) throw Failure("{}: holds no {}", database.string(), lack);
   for (const Timings& timings : all) {
@@ -119,12 +127,6 @@ void add_fit(CLI::App& app) {
       ->type_name("NAME");
   command.add_option("--driver", flags.driver, "Use only this driver's timings (default: each device's latest)")
       ->type_name("VERSION");
-  command
-      .add_option_function<std::string>(
-          "--for", [&options = flags.fit.options](const std::string& format) { options.for_mlgo = format == "mlgo"; },
-          "mlgo uses only the tests and configurations that Arm Compute Library has")
-      ->check(CLI::IsMember({"cpp", "mlgo"}).description(""))
-      ->type_name("cpp|mlgo");
   add_json_flag(command, flags.json);
 }
 

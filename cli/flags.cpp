@@ -23,6 +23,19 @@ CLI::Option* WorkloadFlags::add_to(CLI::App& command, const std::string& name) {
   return shapes->type_name("S");
 }
 
+CLI::Option* WorkloadFlags::add_shape_to(CLI::App& command) {
+  CLI::Option* shape = command.add_option("--shape", shape_texts, "One problem; may be repeated")->type_name("MxNxK[xB]");
+  command.add_flag("--trans-a", trans_a, "A is transposed")->needs(shape);
+  command.add_flag("--trans-b", trans_b, "B is transposed")->needs(shape);
+  command.add_flag("--variable-rhs", variable_rhs, "Turn rhs_constant off: B changes between calls");
+  return shape;
+}
+
+void WorkloadFlags::add_problem_to(CLI::App& command) {
+  add_shape_to(command)->required()->expected(1)->description("The problem");
+  command.add_option("--dtype", dtype_names, "Its data type (default: f32)")->expected(1)->type_name("T");
+}
+
 std::vector<DataType> WorkloadFlags::dtypes() const {
   std::vector<DataType> dtypes;
   for (const std::string& name : dtype_names) {
@@ -32,9 +45,14 @@ std::vector<DataType> WorkloadFlags::dtypes() const {
   return dtypes.empty() ? std::vector{DataType::f32} : dtypes;
 }
 
-std::vector<Shape> WorkloadFlags::read() const { return merge_repeats(read_shapes(source, dtypes())); }
+std::vector<Shape> WorkloadFlags::read() const { return merge_repeats(listed()); }
 
-std::vector<Shape> WorkloadFlags::with_flags(std::vector<Shape> shapes) const {
+std::vector<Shape> WorkloadFlags::listed() const {
+  std::vector<Shape> shapes = shape_texts.empty() ? read_shapes(source, dtypes()) : std::vector<Shape>();
+  for (const std::string& text : shape_texts) {
+    const Problem sizes = parse_shape(text);
+    for (const DataType dtype : dtypes()) shapes.push_back({{sizes.m, sizes.n, sizes.k, sizes.b, dtype, trans_a, trans_b}});
+  }
   for (Shape& shape : shapes) shape.problem.rhs_constant = shape.problem.rhs_constant && !variable_rhs;
   return shapes;
 }
@@ -61,9 +79,15 @@ Model model_or_included(const std::filesystem::path& path) {
 }
 
 CLI::Option* add_optional_model(CLI::App& command, std::filesystem::path& path) {
-  return command.add_option("--model", path, "A model from `fit` (default: the included selectors)")
+  return command.add_option("--model", path, fmt::format("{} (default: the included selectors)", kModelHelp))
       ->check(not_empty())
       ->type_name("F");
+}
+
+void add_kernel_option(CLI::App& command, std::string& text) {
+  command.add_option("--kernel", text, "A configuration, such as 'native m0=4 n0=4'; the other parameters get their defaults")
+      ->required()
+      ->type_name("TEXT");
 }
 
 void add_namespace_option(CLI::App& command, std::string& name_space) {

@@ -16,16 +16,22 @@ struct WorkloadFlags {
   std::string source;
   std::vector<std::string> dtype_names;
   bool variable_rhs = false;
+  std::vector<std::string> shape_texts;   ///< in place of the source
+  bool trans_a = false, trans_b = false;  ///< of those
 
   /// Adds --dtype, and `name` for the source, which it returns.
   CLI::Option* add_to(CLI::App& command, const std::string& name = "--shapes");
+  /// Adds --shape, which it returns, and the flags that describe it further.
+  CLI::Option* add_shape_to(CLI::App& command);
+  /// Adds the same and --dtype, for a command that takes exactly one problem.
+  void add_problem_to(CLI::App& command);
   /// Those given, or else f32.
   [[nodiscard]] std::vector<DataType> dtypes() const;
   /// With repeats merged.
   [[nodiscard]] std::vector<Shape> read() const;
 
-  /// Applies --variable-rhs, for the commands that have it.
-  [[nodiscard]] std::vector<Shape> with_flags(std::vector<Shape> shapes) const;
+  /// From --shape or else from the source, in the order given.
+  [[nodiscard]] std::vector<Shape> listed() const;
 };
 
 /// In the order given, after any warnings about the file.
@@ -34,9 +40,13 @@ std::vector<Shape> read_shapes(const std::string& source, const std::vector<Data
 /// Those of the latest drivers and kernels, or all of one driver, after a warning about the rest.
 std::vector<Timings> current_timings(const std::filesystem::path& database, const std::string& driver = "");
 
+inline constexpr const char* kModelHelp = "A model from `fit`, a folder from `run`, or an .mlgo file";
+
 /// The included selectors if `path` is empty.
 Model model_or_included(const std::filesystem::path& path);
 CLI::Option* add_optional_model(CLI::App& command, std::filesystem::path& path);
+
+void add_kernel_option(CLI::App& command, std::string& text);
 
 /// Sets `name_space` to the default, until the option says otherwise.
 void add_namespace_option(CLI::App& command, std::string& name_space);

@@ -1,8 +1,10 @@
 #include "cli/commands.hpp"
 #include "cli/flags.hpp"
 #include "cli/output.hpp"
+#include "codegen/acl/mlgo.hpp"
+#include "codegen/acl/source.hpp"
 #include "codegen/cpp/header.hpp"
-#include "codegen/mlgo/mlgo.hpp"
+#include "heuristics/acl/gpus.hpp"
 #include "heuristics/model/model_file.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
@@ -14,16 +16,16 @@ struct GenerateFlags {
   std::filesystem::path model, out;
   std::string format = "cpp";
   std::string name_space;
-  std::string mlgo_target;
+  std::string target;
 };
 
 void generate_command(const GenerateFlags& flags) {
-  check_output(flags.out, flags.model);
-  if (flags.format == "cpp" && !flags.mlgo_target.empty()) throw InputError("--mlgo-target needs --format mlgo");
+  check_output(flags.out, model_file_at(flags.model));
+  if (flags.format == "cpp" && !flags.target.empty()) throw InputError("--mlgo-target needs --format mlgo or acl");
   const Model model = read_model(flags.model);
   if (flags.format == "cpp") return write_file(flags.out, cpp_header(model, flags.name_space));
-  const MlgoFile file = mlgo_file(model, flags.mlgo_target);
-  for (const std::string& note : file.left_out) warn(note);
+  const AclFile file = (flags.format == "mlgo" ? mlgo_file : acl_source)(model, flags.target);
+  for (const std::string& note : file.warnings) warn(note);
   write_file(flags.out, file.text);
 }
 
@@ -33,14 +35,16 @@ void add_generate(CLI::App& app) {
   auto [command, flags] =
       add_command(app, "generate", "Write a model as a C++ header, or for Arm Compute Library",
                   "--model model.json --out selector.hpp --namespace my_app::gemm", generate_command);
-  command.add_option("--model", flags.model, "A model from `fit`")->required()->type_name("F");
+  command.add_option("--model", flags.model, kModelHelp)->required()->type_name("F");
   command.add_option("--out", flags.out, "The file to write")->required()->type_name("F");
-  command.add_option("--format", flags.format, "What to write (default: cpp)")
-      ->check(CLI::IsMember({"cpp", "mlgo"}).description(""))
-      ->type_name("cpp|mlgo");
   command
-      .add_option("--mlgo-target", flags.mlgo_target,
-                  "The GPU that an .mlgo file is for, such as g710 (default: each device's own)")
+      .add_option("--format", flags.format,
+                  "A header, or for Arm Compute Library its source or the file that it loads (default: cpp)")
+      ->check(CLI::IsMember({"cpp", "acl", "mlgo"}).description(""))
+      ->type_name("cpp|acl|mlgo");
+  add_parsed_option(command, "--mlgo-target",
+                    "The GPU that the library's formats are for, such as g710 (default: each device's own)",
+                    [&target = flags.target](const std::string& text) { target = text.empty() ? text : parse_acl_gpu(text); })
       ->type_name("GPU");
   add_namespace_option(command, flags.name_space);
 }

@@ -16,9 +16,8 @@ namespace {
 struct QueryFlags {
   std::filesystem::path model, database;
   WorkloadFlags workload;
-  std::vector<std::string> shapes;
-  bool trans_a = false, trans_b = false;  ///< of --shape
   std::string device;
+  std::size_t top = 1;
   bool explain = false;
   bool json = false;
 };
@@ -31,18 +30,6 @@ struct Reply {
   std::vector<std::string> explanation;
   Json details = Json::object();
 };
-
-std::vector<Problem> asked_problems(const QueryFlags& flags) {
-  const std::vector<DataType> dtypes = flags.workload.dtypes();
-  std::vector<Shape> shapes = flags.shapes.empty() ? read_shapes(flags.workload.source, dtypes) : std::vector<Shape>();
-  for (const std::string& text : flags.shapes) {
-    const Problem sizes = parse_shape(text);
-    for (const DataType dtype : dtypes) {
-      shapes.push_back({{sizes.m, sizes.n, sizes.k, sizes.b, dtype, flags.trans_a, flags.trans_b}});
-    }
-  }
-  return problems_of(flags.workload.with_flags(shapes));
-}
 
 Device local_device(const std::string& index) {
   const std::vector<Device> devices = take_inventory(local_worker()).devices;
@@ -82,7 +69,7 @@ std::vector<Reply> ask_model(const QueryFlags& flags) {
   const Dispatcher dispatcher(model, device);
   std::vector<Reply> replies;
   std::set<DataType> dtypes;
-  for (const Problem& problem : asked_problems(flags)) {
+  for (const Problem& problem : problems_of(flags.workload.listed())) {
     const Answer answer = dispatcher.require(problem);
     dtypes.insert(problem.dtype);
     Reply& reply = replies.emplace_back(Reply{problem, device, *answer.choice, answer.match, {}});
@@ -104,17 +91,20 @@ std::vector<Reply> ask_database(const QueryFlags& flags) {
     throw InputError("unknown device '{}'; the database has:\n  {}", device, fmt::join(names, "\n  "));
   }
 
-  const std::map<Problem, Winner> winners = winners_on(device, all);
+  const std::map<Problem, std::vector<Winner>> winners = winners_on(device, all, flags.top);
   std::vector<Reply> replies;
-  for (const Problem& problem : asked_problems(flags)) {
+  for (const Problem& problem : problems_of(flags.workload.listed())) {
     if (!winners.contains(problem)) {
       throw InputError(
           "{}: has no timing of {} in {}. --db answers only for what was measured, and --model for any shape",
           flags.database.string(), problem.text(), name_of(problem.dtype));
     }
-    const auto& [choice, time_us, compared] = winners.at(problem);
-    const std::string explanation = fmt::format("{:.1f} us, the fastest of {} measured", time_us, compared);
-    replies.push_back({problem, device, choice, Match::device, {explanation}, {{"time_us", time_us}}});
+    std::size_t rank = 0;
+    for (const auto& [choice, time_us, compared] : winners.at(problem)) {
+      const std::string place = ++rank == 1 ? "the fastest" : fmt::format("number {}", rank);
+      const std::string explanation = fmt::format("{:.1f} us, {} of {} measured", time_us, place, compared);
+      replies.push_back({problem, device, choice, Match::device, {explanation}, {{"time_us", time_us}, {"rank", rank}}});
+    }
   }
   return replies;
 }
@@ -129,9 +119,22 @@ Json reply_to_json(const Reply& reply) {
   return json;
 }
 
+void print_ranking(const std::vector<Reply>& replies) {
+  std::vector<Row> rows{{"shape", "dtype", "rank", "us", "of the first", "config"}};
+  double first_us = 0;
+  for (const Reply& reply : replies) {
+    const double time_us = reply.details["time_us"];
+    if (reply.details["rank"] == 1) first_us = time_us;
+    rows.push_back({reply.problem.text(), std::string(name_of(reply.problem.dtype)), json_text(reply.details["rank"]),
+                    fmt::format("{:.1f}", time_us), fmt::format("{:.2f}x", time_us / first_us), reply.choice.config.text});
+  }
+  print_table(rows, "<<>>><");
+}
+
 void query_command(const QueryFlags& flags) {
-  if (flags.shapes.empty() == flags.workload.source.empty()) throw InputError("query needs either --shape or --shapes");
+  if (flags.workload.shape_texts.empty() == flags.workload.source.empty()) throw InputError("query needs either --shape or --shapes");
   const std::vector<Reply> replies = flags.database.empty() ? ask_model(flags) : ask_database(flags);
+  if (flags.top > 1 && !flags.json) return print_ranking(replies);
   Json list = Json::array();
   std::vector<Row> rows{{"shape", "dtype", "match", "config"}};
   for (const Reply& reply : replies) {
@@ -150,15 +153,12 @@ void add_query(CLI::App& app) {
   auto [command, flags] = add_command(app, "query", "Print the configuration for a shape",
                                       "--model model.json --shape 128x768x768 --explain", query_command);
   CLI::Option* model = add_optional_model(command, flags.model);
-  command.add_option("--db", flags.database, "Answer with the best that was measured for exactly this problem")
+  CLI::Option* database = command.add_option("--db", flags.database, "Answer with the best that was measured for exactly this problem")
       ->check(not_empty())
       ->excludes(model)
       ->type_name("F");
-  CLI::Option* shape =
-      command.add_option("--shape", flags.shapes, "One problem; may be repeated")->type_name("MxNxK[xB]");
-  command.add_flag("--trans-a", flags.trans_a, "A is transposed")->needs(shape);
-  command.add_flag("--trans-b", flags.trans_b, "B is transposed")->needs(shape);
-  command.add_flag("--variable-rhs", flags.workload.variable_rhs, "Turn rhs_constant off: B changes between calls");
+  command.add_option("--top", flags.top, "List the N fastest, and not only the first")->check(at_least_one())->needs(database)->type_name("N");
+  flags.workload.add_shape_to(command);
   flags.workload.add_to(command);
   add_device_option(command, flags.device, "the only one in the model or database; with neither, this machine's");
   command.add_flag("--explain", flags.explain, "Show the path through the tree");

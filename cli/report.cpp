@@ -12,7 +12,7 @@ namespace {
 
 void report_command(const ReportFiles& files) {
   check_output(files.out, files.database);
-  check_output(files.out, files.model);
+  check_output(files.out, model_file_at(files.model));
   const Model model = read_model(files.model);
   write_report(model, current_timings(files.database), files);
 }
@@ -23,8 +23,10 @@ void write_report(const Model& model, const std::vector<Timings>& all, const Rep
   std::vector<ReportSection> sections;
   for (const TunedTree& selector : model.selectors) {
     const std::string device = stored_name(selector.device, all);
-    const auto timings = std::ranges::find_if(
-        all, [&](const Timings& each) { return each.device.name == device && each.dtype == selector.dtype; });
+    const auto timings = std::ranges::find_if(all, [&](const Timings& each) {
+      const bool is_its_device = model.is_from_mlgo ? model.name_on(each.device) == selector.device.name : each.device.name == device;
+      return is_its_device && each.dtype == selector.dtype;
+    });
     if (auto assessment = timings != all.end() ? assess(selector, *timings) : std::nullopt) {
       sections.push_back({selector, timings->device, std::move(*assessment)});
     } else {
@@ -42,7 +44,7 @@ void add_report(CLI::App& app) {
   auto [command, files] = add_command(app, "report", "Write an HTML page on how well a model does",
                                       "--db timings.db --model model.json --out report.html", report_command);
   command.add_option("--db", files.database, "The timings")->required()->type_name("F");
-  command.add_option("--model", files.model, "A model from `fit`")->required()->type_name("F");
+  command.add_option("--model", files.model, kModelHelp)->required()->type_name("F");
   command.add_option("--out", files.out, "The page to write")->required()->type_name("F");
 }
 

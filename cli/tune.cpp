@@ -36,15 +36,23 @@ void TuneFlags::add_to(CLI::App& command) {
   command.add_option("--family", given.families, "Sweep only these kernel families, joined by commas")
       ->delimiter(',')
       ->type_name("NAME");
+  CLI::Option* set = command.add_option_function<std::vector<std::string>>(
+      "--set",
+      [this](const std::vector<std::string>& texts) {
+        for (const std::string& text : texts) located("--set", [&] { add_allowed_values(text, given.allowed); });
+      },
+      "Try only these values of a parameter, such as m0=2,4; may be repeated");
+  set->type_name("NAME=V[,V...]");
+  CLI::Option* exhaustive = command.add_flag("--exhaustive", given.is_exhaustive, "Time every legal configuration on every shape, in place of the search");
   add_family_dir_option(command, family_dirs);
   add_duration_option(command, "--budget", given.budget,
-                      "Time for this run, such as 5m (default: 90s, or none with --max-measurements)");
+                      "Time for this run, such as 5m (default: 90s, or none with --max-measurements or --exhaustive)");
   command.add_option("--max-measurements", given.max_measurements, "Stop after this many")
       ->check(at_least_one())
       ->type_name("N");
   add_method_options(command, given.method, "as in the database, else ");
   command.add_flag_callback(
-      "--no-baseline", [this] { given.times_baseline = false; }, "Spend none of the budget on timing stock CLBlast");
+      "--no-baseline", [this] { given.times_baseline = false; }, "Spend none of the budget on timing a library as it ships");
   add_duration_option(command, "--timeout", given.timeout, "Deadline for one build or measurement (default: 10s)");
   add_duration_option(command, "--cooldown", given.cooldown,
                       "Rest before each measurement, such as 200ms (default: none)", true);
@@ -55,7 +63,7 @@ void TuneFlags::add_to(CLI::App& command) {
                     [this](const std::string& text) { given.shard = Shard::parse(text); })
       ->type_name("I/N");
   command.add_option("--seed", given.seed, "Seed of the search (default: 1)")->type_name("N");
-  command.add_option("--jobs", given.jobs, "Workers that compile (default: by the cores, at most 12)")
+  command.add_option("--jobs", given.jobs, "Workers that compile (default: by the cores, at most 15)")
       ->check(CLI::Range(1, 256))
       ->type_name("N");
   command
@@ -65,6 +73,7 @@ void TuneFlags::add_to(CLI::App& command) {
       ->type_name("N");
   command
       .add_option("--replay", replay, "Take the times from this table instead of a device; --shapes is then optional")
+      ->excludes(set, exhaustive)
       ->type_name("TABLE");
   add_json_flag(command, json);
 }
@@ -78,7 +87,7 @@ TuningOptions TuneFlags::options(const std::filesystem::path& database) const {
   options.database = database;
   if (!workload.source.empty()) options.shapes = workload.read();
   if (!replay.empty()) options.replay = {replay, given.device, given.families, workload.dtypes().front()};
-  if (!given.budget && !given.max_measurements) options.budget = Seconds(90);
+  if (!given.budget && !given.max_measurements && !given.is_exhaustive) options.budget = Seconds(90);
   return options;
 }
 

@@ -1,9 +1,11 @@
 gemmsmith_module(codegen
+  launch.cpp
   summary.cpp
+  acl/export.cpp
+  acl/mlgo.cpp
+  acl/source.cpp
   cpp/dispatch.cpp
   cpp/header.cpp
-  cpp/text.cpp
-  mlgo/mlgo.cpp
-  mlgo/tree.cpp)
+  cpp/text.cpp)
 target_link_libraries(gemmsmith_codegen PUBLIC gemmsmith::heuristics)
 gemmsmith_embed(gemmsmith_codegen embedded_header_template "${CMAKE_CURRENT_SOURCE_DIR}/cpp" selector.hpp.in)

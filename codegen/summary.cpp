@@ -67,10 +67,12 @@ std::vector<std::string> summary_lines(const TunedTree& selector) {
   if (const auto& verdict = evidence.verdict) {
     lines.push_back(fmt::format("Verdict: {}: {}", name_of(verdict->kind), verdict->reason));
   }
-  lines.push_back(
+  if (evidence.measurements > 0) {  // and not read from an .mlgo file
+    lines.push_back(
       fmt::format("Data: {} of {} on {}{}", counted(evidence.measurements, "measurement"),
                   counted(evidence.configs, "configuration"), counted(evidence.shapes, "shape"),
                   evidence.nearby_shapes > 0 ? fmt::format(", and on {} nearby", evidence.nearby_shapes) : ""));
+  }
   if (evidence.method) lines.push_back("Timed on " + evidence.method->text());
   lines.push_back(fmt::format("Tree: {}, {}", counted(selector.tree.choices.size(), "configuration"),
                               counted(selector.tree.leaf_count(), "leaf", "leaves")));

@@ -30,7 +30,7 @@ Config Family::configure(const std::vector<std::int64_t>& values) const {
   for (std::size_t i = 0; i < parameters.size(); ++i) {
     const Parameter& parameter = parameters[i];
     const bool applies = parameter.when.holds(earlier);
-    earlier[parameter.variable] = applies ? values.at(i) : parameter.values.front();
+    earlier[parameter.variable] = applies ? values.at(i) : parameter.usual;
     if (applies) named.emplace_back(parameter.name, values.at(i));
   }
   return make_config(name, std::move(named));
@@ -40,7 +40,17 @@ Config Family::complete(const Scope& given) const {
   std::vector<std::int64_t> values;
   values.reserve(parameters.size());
   for (const Parameter& parameter : parameters) {
-    values.push_back(given.contains(parameter.name) ? given.at(parameter.name) : parameter.values.front());
+    values.push_back(given.contains(parameter.name) ? given.at(parameter.name) : parameter.usual);
+  }
+  return configure(values);
+}
+
+bool Family::allows(const Config& config) const { return nearest_allowed(config).text == config.text; }
+
+Config Family::nearest_allowed(const Config& config) const {
+  std::vector<std::int64_t> values = values_of(config);
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    values[i] = std::ranges::min(parameters[i].values, {}, [&](std::int64_t each) { return std::abs(each - values[i]); });
   }
   return configure(values);
 }
@@ -54,9 +64,18 @@ std::vector<std::int64_t> Family::values_of(const Config& config) const {
     if (found == given.end() && parameter.when.holds(earlier)) {
       throw InputError("'{}' has no value for {}", config.text, parameter.name);
     }
-    earlier[parameter.variable] = values.emplace_back(found != given.end() ? found->second : parameter.values.front());
+    earlier[parameter.variable] = values.emplace_back(found != given.end() ? found->second : parameter.usual);
   }
   return values;
+}
+
+const Family* baseline_for(const std::vector<const Family*>& tuned, const std::vector<const Family*>& baselines) {
+  const Family* usual = nullptr;
+  for (const Family* baseline : baselines) {
+    if (std::ranges::count(tuned, baseline->library, &Family::library) > 0) return baseline;
+    if (baseline->is_usual_baseline) usual = baseline;
+  }
+  return usual;
 }
 
 void to_json(Json& json, const FamilyFiles& files) {

@@ -27,8 +27,9 @@ inline constexpr std::string_view kImportedRevision = "imported";
 struct Parameter {
   std::string name;
   std::string variable;  ///< its name in expressions, with `kShadowMark` if need be
-  std::vector<std::int64_t> values;
-  Expression when{1};  ///< of earlier parameters. Otherwise it has its first value, and configurations leave it out.
+  std::vector<std::int64_t> values;  ///< that a sweep may try
+  std::int64_t usual = 0;  ///< the first in the manifest
+  Expression when{1};  ///< of earlier parameters. Otherwise it has its usual value, and configurations leave it out.
 };
 
 struct Rule {
@@ -98,7 +99,9 @@ struct Family {
   std::string library;            ///< if not empty, the back end that does the work; there are no stages then
   Role role = Role::tunable;
   std::string title;  ///< of a library as it ships, as people write it
+  bool is_usual_baseline = false;  ///< for the families that have no library
   bool swept_by_default = true;
+  bool builds_for_each_shape = false;  ///< its library compiles sizes or their remainders in, whatever the parameters
   bool newest_opencl_c = false;  ///< and else 1.2, since later versions reserve more words
   std::set<DataType> dtypes;
   std::vector<Parameter> parameters;
@@ -126,11 +129,18 @@ struct Family {
 
   /// `values` has one entry for each parameter.
   [[nodiscard]] Config configure(const std::vector<std::int64_t>& values) const;
-  /// With the value that `given` has for each parameter, or else the parameter's first.
+  /// With the value that `given` has for each parameter, or else its usual one.
   [[nodiscard]] Config complete(const Scope& given) const;
+  /// Whether each of its parameters has a value that a sweep may try.
+  [[nodiscard]] bool allows(const Config& config) const;
+  /// The most similar configuration that it allows.
+  [[nodiscard]] Config nearest_allowed(const Config& config) const;
   /// The inverse of `configure`. Throws an InputError if the configuration lacks a parameter that applies to it.
   [[nodiscard]] std::vector<std::int64_t> values_of(const Config& config) const;
 };
+
+/// The one that `tuned` are held against: their own library as it ships, or else the usual one. Null if that is missing.
+const Family* baseline_for(const std::vector<const Family*>& tuned, const std::vector<const Family*>& baselines);
 
 void to_json(Json& json, const FamilyFiles& files);
 void from_json(const Json& json, FamilyFiles& files);

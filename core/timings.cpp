@@ -14,10 +14,10 @@ Attempt attempt_from(const Outcome& outcome, std::size_t shape, std::size_t conf
 }
 
 const Family* Timings::baseline() const {
-  for (const auto& [name, family] : families) {
-    if (family.role == Role::baseline) return &family;
-  }
-  return nullptr;
+  std::vector<const Family*> baselines;
+  std::vector<const Family*> tuned;
+  for (const auto& [name, family] : families) (family.role == Role::baseline ? baselines : tuned).push_back(&family);
+  return baseline_for(tuned, baselines);
 }
 
 std::vector<std::optional<std::int32_t>> Timings::private_bytes() const {
@@ -47,7 +47,11 @@ Timings Timings::with_families(const std::vector<std::string>& names) const {
   });
   std::set<std::size_t> tried;
   for (const Attempt& attempt : part.attempts) tried.insert(attempt.config);
-  return part.with_configs({tried.begin(), tried.end()});
+  part = part.with_configs({tried.begin(), tried.end()});
+  std::erase_if(part.families, [&](const auto& entry) {
+    return std::ranges::count(part.configs, entry.first, &Config::family) == 0;
+  });
+  return part;
 }
 
 std::set<std::string> device_names(const std::vector<Timings>& all) {

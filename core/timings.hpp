@@ -39,7 +39,7 @@ struct Timings {
   TimingMethod method = kHostWarm;
   std::size_t unmeasured_shapes = 0;  ///< of the workload, which are not among `shapes`
 
-  /// The family with that role, or null.
+  /// The family with that role that suits the others, or null.
   [[nodiscard]] const Family* baseline() const;
   [[nodiscard]] bool is_baseline(std::size_t config) const {
     return families.at(configs[config].family).role == Role::baseline;

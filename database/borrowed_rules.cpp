@@ -26,7 +26,7 @@ Expression rule_or_observed_limits(const Expression& rule, const std::vector<con
 
 Expression guard_of(const Config& config, const Family& known, Scope scope, const std::vector<const Scope*>& ran) {
   scope.insert(config.parameters.begin(), config.parameters.end());
-  for (const Parameter& parameter : known.parameters) scope.try_emplace(parameter.name, parameter.values.front());
+  for (const Parameter& parameter : known.parameters) scope.try_emplace(parameter.name, parameter.usual);
   Expression guard(1);
   for (const Rule& rule : known.rules) {
     guard = both(guard, rule_or_observed_limits(rule.condition.substitute(scope), ran));

@@ -86,26 +86,54 @@ constexpr Choice stored = make();
 
 // NVIDIA H100 80GB HBM3, f32
 // Driver: 580.178.04 (NVIDIA Corporation, 132 compute units)
-// Origin: measure_speed.sh gpu-f32 on 2026-12-26: gemmsmith tune --shapes inference --dtype f32 --budget 4m
-// Data: 20645 measurements of 9196 configurations on 40 shapes, and on 480 nearby
-// Tree: 12 configurations, 60 leaves
+// Origin: measure_speed.sh gpu-f32 on 2026-12-28: gemmsmith tune --shapes inference --dtype f32 --budget 3m
+// Verdict: good: enough was compared, and repeated timings differ by about 0.5%
+// Data: 14159 measurements of 4482 configurations on 40 shapes, and on 480 nearby
+// Timed on the device's clock with cold weights
+// Tree: 12 configurations, 52 leaves
 // Share of the best measured speed:           geomean  5th percentile  worst shape
-//   tree, on the tuned shapes                   97.4%           90.3%        88.1%
-//   tree, cross-validated                       94.3%           80.7%        74.1%
-//   best single configuration, cross-validated  77.8%           57.7%        49.6%
-//   (7 choices had no time, so the scores are partly estimates)
-// Gain: 3.28x the speed of stock CLBlast 1.5.3, as timed while tuning (weighted geomean of 40 shapes)
-// Digest of the timings: 613038aabc1da83b
+//   tree, on the tuned shapes                   97.8%           92.2%        88.4%
+//   tree, cross-validated                       93.9%           77.9%        71.7%
+//   best single configuration, cross-validated  73.6%           37.6%        26.1%
+//   (1 choice had no time, so the scores are partly estimates)
+// Gain: 3.16x the speed of stock CLBlast 1.5.3, as timed while tuning (weighted geomean of 40 shapes)
+// Digest of the timings: 32098fe18f118bd6
 namespace nvidia_h100_80gb_hbm3_f32 {
 
-constexpr Choice gemv_2x2x8() {
-  Choice c{"gemv m0=2 n0=2 k0=8 unroll=4 fill=8 least_k=1024 static_k=0 wg_x=8 wg_y=32",
+constexpr Choice gemv_1x1x16() {
+  Choice c{"gemv m0=1 n0=1 k0=16 unroll=2 fill=0 static_k=0 wg_x=8 wg_y=32",
            KernelType::gemv, {8, 32, 1}, true, Match::device};
+  c.m0 = 1;
+  c.n0 = 1;
+  c.k0 = 16;
+  c.unroll = 2;
+  c.wg_x = 8;
+  c.wg_y = 32;
+  return c;
+}
+
+constexpr Choice tiled_2x4x32() {
+  Choice c{"tiled m0=2 n0=4 k0=32 double_buffer=1 registers=0 fill=3 least_k=64 static_k=0 wg_x=8 wg_y=16",
+           KernelType::tiled, {8, 16, 1}, true, Match::device};
   c.m0 = 2;
-  c.n0 = 2;
-  c.k0 = 8;
-  c.unroll = 4;
-  c.fill = 8;
+  c.n0 = 4;
+  c.k0 = 32;
+  c.double_buffer = 1;
+  c.fill = 3;
+  c.least_k = 64;
+  c.wg_x = 8;
+  c.wg_y = 16;
+  return c;
+}
+
+constexpr Choice gemv_1x4x16() {
+  Choice c{"gemv m0=1 n0=4 k0=16 unroll=2 fill=1 least_k=1024 static_k=0 wg_x=8 wg_y=32",
+           KernelType::gemv, {8, 32, 1}, true, Match::device};
+  c.m0 = 1;
+  c.n0 = 4;
+  c.k0 = 16;
+  c.unroll = 2;
+  c.fill = 1;
   c.least_k = 1024;
   c.wg_x = 8;
   c.wg_y = 32;
@@ -125,90 +153,77 @@ constexpr Choice tiled_4x4x32() {
   return c;
 }
 
-constexpr Choice gemv_1x2x16() {
-  Choice c{"gemv m0=1 n0=2 k0=16 unroll=8 fill=2 least_k=512 static_k=0 wg_x=32 wg_y=8",
-           KernelType::gemv, {32, 8, 1}, true, Match::device};
+constexpr Choice gemv_1x1x16_2() {
+  Choice c{"gemv m0=1 n0=1 k0=16 unroll=2 fill=0 static_k=0 wg_x=16 wg_y=16",
+           KernelType::gemv, {16, 16, 1}, true, Match::device};
   c.m0 = 1;
-  c.n0 = 2;
+  c.n0 = 1;
   c.k0 = 16;
-  c.unroll = 8;
-  c.fill = 2;
-  c.least_k = 512;
-  c.wg_x = 32;
-  c.wg_y = 8;
+  c.unroll = 2;
+  c.wg_x = 16;
+  c.wg_y = 16;
   return c;
 }
 
-constexpr Choice tiled_4x2x64() {
-  Choice c{"tiled m0=4 n0=2 k0=64 double_buffer=0 registers=0 fill=1 least_k=128 static_k=0 wg_x=32 wg_y=4",
-           KernelType::tiled, {32, 4, 1}, true, Match::device};
-  c.m0 = 4;
-  c.n0 = 2;
-  c.k0 = 64;
-  c.fill = 1;
-  c.least_k = 128;
-  c.wg_x = 32;
-  c.wg_y = 4;
-  return c;
-}
-
-constexpr Choice tiled_4x2x16() {
-  Choice c{"tiled m0=4 n0=2 k0=16 double_buffer=0 registers=0 fill=0 static_k=0 wg_x=8 wg_y=8",
-           KernelType::tiled, {8, 8, 1}, true, Match::device};
-  c.m0 = 4;
-  c.n0 = 2;
-  c.k0 = 16;
-  c.wg_x = 8;
-  c.wg_y = 8;
-  return c;
-}
-
-constexpr Choice tiled_8x4x16() {
-  Choice c{"tiled m0=8 n0=4 k0=16 double_buffer=0 registers=0 fill=0 static_k=0 wg_x=8 wg_y=8",
-           KernelType::tiled, {8, 8, 1}, true, Match::device};
-  c.m0 = 8;
+constexpr Choice gemv_1x4x8() {
+  Choice c{"gemv m0=1 n0=4 k0=8 unroll=1 fill=0 static_k=0 wg_x=16 wg_y=16",
+           KernelType::gemv, {16, 16, 1}, true, Match::device};
+  c.m0 = 1;
   c.n0 = 4;
-  c.k0 = 16;
-  c.wg_x = 8;
-  c.wg_y = 8;
-  return c;
-}
-
-constexpr Choice tiled_4x4x32_2() {
-  Choice c{"tiled m0=4 n0=4 k0=32 double_buffer=1 registers=0 fill=3 least_k=128 static_k=0 wg_x=8 wg_y=8",
-           KernelType::tiled, {8, 8, 1}, true, Match::device};
-  c.m0 = 4;
-  c.n0 = 4;
-  c.k0 = 32;
-  c.double_buffer = 1;
-  c.fill = 3;
-  c.least_k = 128;
-  c.wg_x = 8;
-  c.wg_y = 8;
+  c.k0 = 8;
+  c.unroll = 1;
+  c.wg_x = 16;
+  c.wg_y = 16;
   return c;
 }
 
 constexpr Choice tiled_4x8x32() {
-  Choice c{"tiled m0=4 n0=8 k0=32 double_buffer=1 registers=0 fill=1 least_k=128 static_k=0 wg_x=16 wg_y=8",
+  Choice c{"tiled m0=4 n0=8 k0=32 double_buffer=1 registers=0 fill=3 least_k=64 static_k=0 wg_x=16 wg_y=8",
            KernelType::tiled, {16, 8, 1}, true, Match::device};
   c.m0 = 4;
   c.n0 = 8;
   c.k0 = 32;
   c.double_buffer = 1;
-  c.fill = 1;
-  c.least_k = 128;
+  c.fill = 3;
+  c.least_k = 64;
   c.wg_x = 16;
   c.wg_y = 8;
   return c;
 }
 
-constexpr Choice tiled_4x8x16() {
-  Choice c{"tiled m0=4 n0=8 k0=16 double_buffer=0 registers=0 fill=3 least_k=64 static_k=0 wg_x=8 wg_y=16",
+constexpr Choice tiled_4x2x64() {
+  Choice c{"tiled m0=4 n0=2 k0=64 double_buffer=0 registers=0 fill=0 static_k=0 wg_x=16 wg_y=8",
+           KernelType::tiled, {16, 8, 1}, true, Match::device};
+  c.m0 = 4;
+  c.n0 = 2;
+  c.k0 = 64;
+  c.wg_x = 16;
+  c.wg_y = 8;
+  return c;
+}
+
+constexpr Choice tiled_8x4x16() {
+  Choice c{"tiled m0=8 n0=4 k0=16 double_buffer=1 registers=0 fill=4 least_k=256 static_k=0 wg_x=16 wg_y=8",
+           KernelType::tiled, {16, 8, 1}, true, Match::device};
+  c.m0 = 8;
+  c.n0 = 4;
+  c.k0 = 16;
+  c.double_buffer = 1;
+  c.fill = 4;
+  c.least_k = 256;
+  c.wg_x = 16;
+  c.wg_y = 8;
+  return c;
+}
+
+constexpr Choice tiled_4x8x32_2() {
+  Choice c{"tiled m0=4 n0=8 k0=32 double_buffer=1 registers=0 fill=1 least_k=64 static_k=0 wg_x=8 wg_y=16",
            KernelType::tiled, {8, 16, 1}, true, Match::device};
   c.m0 = 4;
   c.n0 = 8;
-  c.k0 = 16;
-  c.fill = 3;
+  c.k0 = 32;
+  c.double_buffer = 1;
+  c.fill = 1;
   c.least_k = 64;
   c.wg_x = 8;
   c.wg_y = 16;
@@ -216,176 +231,142 @@ constexpr Choice tiled_4x8x16() {
 }
 
 constexpr Choice tiled_8x8x16() {
-  Choice c{"tiled m0=8 n0=8 k0=16 double_buffer=1 registers=0 fill=3 least_k=64 static_k=0 wg_x=16 wg_y=8",
+  Choice c{"tiled m0=8 n0=8 k0=16 double_buffer=0 registers=0 fill=3 least_k=128 static_k=0 wg_x=16 wg_y=8",
            KernelType::tiled, {16, 8, 1}, true, Match::device};
   c.m0 = 8;
   c.n0 = 8;
   c.k0 = 16;
-  c.double_buffer = 1;
   c.fill = 3;
-  c.least_k = 64;
+  c.least_k = 128;
   c.wg_x = 16;
   c.wg_y = 8;
   return c;
 }
 
-constexpr Choice tiled_8x4x8() {
-  Choice c{"tiled m0=8 n0=4 k0=8 double_buffer=1 registers=0 fill=6 least_k=512 static_k=0 wg_x=8 wg_y=4",
-           KernelType::tiled, {8, 4, 1}, true, Match::device};
-  c.m0 = 8;
-  c.n0 = 4;
-  c.k0 = 8;
-  c.double_buffer = 1;
-  c.fill = 6;
-  c.least_k = 512;
-  c.wg_x = 8;
-  c.wg_y = 4;
-  return c;
-}
-
-constexpr Choice tiled_8x4x32() {
-  Choice c{"tiled m0=8 n0=4 k0=32 double_buffer=1 registers=0 fill=6 least_k=256 static_k=0 wg_x=16 wg_y=8",
+constexpr Choice tiled_8x8x16_2() {
+  Choice c{"tiled m0=8 n0=8 k0=16 double_buffer=0 registers=0 fill=16 least_k=32 static_k=0 wg_x=16 wg_y=8",
            KernelType::tiled, {16, 8, 1}, true, Match::device};
   c.m0 = 8;
-  c.n0 = 4;
-  c.k0 = 32;
-  c.double_buffer = 1;
-  c.fill = 6;
-  c.least_k = 256;
+  c.n0 = 8;
+  c.k0 = 16;
+  c.fill = 16;
+  c.least_k = 32;
   c.wg_x = 16;
   c.wg_y = 8;
   return c;
 }
 
 constexpr const Choice& select(const Problem& p) {
-  if (p.m <= 8) {
-    if (p.m <= 1) {
-      if (p.k % 128 == 0) {
-        if (4096 * ((p.n + 127) / 128) <= 33 * p.n) {
-          if (512 * p.m <= p.k) {
-            if (32 * p.n <= 7 * p.k) return stored<gemv_2x2x8>;
-            if (p.n <= 96 * p.k) {
-              if (p.n <= 2048) {
-                if (p.n * p.k <= 4194304) {
-                  if (512 * p.m <= p.n) {
-                    if (2 * p.n <= p.k) return stored<gemv_1x2x16>;
-                    if (p.k <= 512) return stored<gemv_1x2x16>;
-                    return stored<gemv_2x2x8>;
-                  }
-                  return stored<gemv_2x2x8>;
-                }
-                return stored<gemv_2x2x8>;
-              }
-              if (2048 * p.m <= p.k) return stored<gemv_1x2x16>;
-              return stored<gemv_2x2x8>;
-            }
-            return stored<gemv_1x2x16>;
-          }
-          return stored<gemv_2x2x8>;
+  if (p.m <= 4) {
+    if (p.n <= 2560) {
+      if (2048 * p.m <= p.k) {
+        if (p.m * p.n <= 6815744 / (p.k * p.b)) return stored<gemv_1x1x16>;
+        return stored<gemv_1x4x16>;
+      }
+      if (p.m * p.n <= 1408 / p.b) {
+        if (256 * p.m <= 3 * p.k) {
+          if (p.n <= 2 * p.k) return stored<gemv_1x1x16>;
+          return stored<gemv_1x1x16_2>;
         }
-        if (p.b <= 1) return stored<gemv_2x2x8>;
-        return stored<gemv_1x2x16>;
+        return stored<gemv_1x1x16_2>;
       }
-      if (p.n * p.k <= 98304) return stored<gemv_1x2x16>;
-      return stored<gemv_2x2x8>;
+      if (p.b <= 6) return stored<gemv_1x1x16_2>;
+      return stored<gemv_1x4x8>;
     }
-    if (p.m * p.n <= 41943040 / (p.k * p.b)) {
-      if (p.k <= 448) {
-        if (p.n <= 640) return stored<gemv_1x2x16>;
-        return stored<gemv_2x2x8>;
-      }
-      return stored<gemv_2x2x8>;
+    if (p.m * p.n <= 4608 / p.b) return stored<gemv_1x4x16>;
+    if (p.m * p.k <= 4096) {
+      if (4096 * p.m <= p.n) return stored<gemv_1x4x8>;
+      return stored<gemv_1x4x16>;
     }
     return stored<tiled_4x4x32>;
   }
-  if (p.m * p.n <= 262144 / p.b) {
-    if (p.n * p.k <= 8388608) {
-      if (p.m * p.n <= 167772160 / (p.k * p.b)) {
-        if (p.m * p.n <= 24576 / p.b) {
-          if (p.m * p.n <= 2048 / p.b) {
-            if (p.m <= 64) return stored<gemv_1x2x16>;  // where it is legal
-            return stored<tiled_4x2x64>;
-          }
-          if (p.n * p.k <= 131072) {
-            if (p.m <= 64) return stored<gemv_1x2x16>;
-            if (p.k <= 192) return stored<tiled_4x2x16>;
-            return stored<tiled_4x2x64>;
-          }
-          if (p.k <= 1024) {
-            if (p.m * p.n <= 12288 / p.b) {
-              if (p.m <= 64) return stored<gemv_1x2x16>;  // where it is legal
-              return stored<tiled_4x2x64>;
-            }
-            return stored<tiled_4x2x64>;
-          }
-          return stored<tiled_4x2x64>;
-        }
-        if (p.k <= 192) {
+  if (p.n <= 1024) {
+    if (p.m * p.n <= 16777216 / (p.k * p.b)) {
+      if (p.k <= 256) {
+        if ((p.m + 63) / 64 * ((p.n + 63) / 64) <= 64 / p.b) {
           if (p.m * p.n <= 131072 / p.b) {
-            if (p.n % 64 == 0) {
-              if (p.m * p.n <= 9437184 / (p.k * p.b)) return stored<tiled_4x2x16>;
+            if (p.m * p.n <= 2560 / p.b) {
+              if (p.m <= 64) return stored<gemv_1x1x16_2>;  // where it is legal
+              return stored<tiled_2x4x32>;
+            }
+            if (p.m <= 80) {
+              if (p.m * p.n <= 24576 / p.b) {
+                if (p.m <= 64) return stored<gemv_1x4x8>;  // where it is legal
+                return stored<tiled_2x4x32>;
+              }
               return stored<tiled_4x2x64>;
             }
-            return stored<tiled_4x2x16>;
+            if (p.m <= 3 * p.k) return stored<tiled_4x2x64>;
+            if (2 * p.n <= p.k) return stored<tiled_4x2x64>;
+            return stored<tiled_2x4x32>;
           }
-          if (p.k <= 48) return stored<tiled_8x4x16>;
-          if (p.n % 32 == 0) return stored<tiled_4x4x32_2>;
-          return stored<tiled_4x2x16>;
+          return stored<tiled_4x4x32>;
         }
-        if (p.k <= 1024) {
-          if (p.m <= 96) {
-            if (p.m * p.n <= 50331648 / (p.k * p.b)) {
-              if (8 * p.n <= 27 * p.k) return stored<tiled_4x4x32_2>;
-              return stored<tiled_4x2x64>;
-            }
-            return stored<tiled_4x8x32>;
-          }
-          if (p.n * p.k <= 458752) {
-            if (p.m * p.n <= 100663296 / (p.k * p.b)) return stored<tiled_4x4x32_2>;
-            return stored<tiled_4x8x16>;
-          }
-          return stored<tiled_4x8x32>;
-        }
-        if (1024 * ((p.n + 127) / 128) <= 9 * p.n) {
-          if (p.m * p.n <= 50331648 / (p.k * p.b)) return stored<tiled_4x2x64>;
-          return stored<tiled_4x8x32>;
-        }
-        return stored<tiled_4x4x32_2>;
+        if (p.n <= 32) return stored<tiled_2x4x32>;
+        return stored<tiled_8x4x16>;
       }
-      if (p.m <= 96) return stored<tiled_4x8x32>;
-      return stored<tiled_4x8x16>;
+      if (p.m * p.n <= 5242880 / (p.k * p.b)) {
+        if (p.m <= 64) return stored<gemv_1x1x16_2>;
+        return stored<tiled_2x4x32>;
+      }
+      return stored<tiled_2x4x32>;
+    }
+    if (p.m * p.n <= 262144 / p.b) {
+      if (p.m * p.n <= 100663296 / (p.k * p.b)) {
+        if (p.k <= 384) {
+          if (p.n <= 32) return stored<tiled_2x4x32>;
+          if (p.m * p.n <= 131072 / p.b) return stored<tiled_4x2x64>;
+          return stored<tiled_4x4x32>;
+        }
+        if (p.k <= 1920) {
+          if (p.m * p.n <= 41943040 / (p.k * p.b)) return stored<tiled_2x4x32>;
+          return stored<tiled_4x8x32_2>;
+        }
+        return stored<tiled_2x4x32>;
+      }
+      if (p.m * p.n <= 65536 / p.b) return stored<tiled_4x8x32_2>;
+      if (16 * p.n <= p.k) return stored<tiled_8x4x16>;
+      if (p.m * p.n <= 402653184 / (p.k * p.b)) {
+        if (p.m * p.n <= 167772160 / (p.k * p.b)) return stored<tiled_4x8x32_2>;
+        return stored<tiled_4x8x32>;
+      }
+      return stored<tiled_8x8x16>;
+    }
+    if (p.n * p.k <= 589824) {
+      if ((p.m + 127) / 128 * ((p.n + 127) / 128) <= 48 / p.b) {
+        if (p.n <= 256) return stored<tiled_8x4x16>;
+        if (p.m * p.k <= 393216) {
+          if (p.k <= 320) return stored<tiled_4x4x32>;
+          return stored<tiled_4x8x32>;
+        }
+        return stored<tiled_8x8x16>;
+      }
+      return stored<tiled_8x4x16>;
+    }
+    return stored<tiled_8x8x16>;
+  }
+  if (p.m <= 64) {
+    if (p.n * p.k <= 3145728) {
+      if (p.m * p.n <= 56320 / p.b) {
+        if (p.m * p.n <= 20480 / p.b) return stored<gemv_1x4x8>;
+        return stored<tiled_2x4x32>;
+      }
+      if (p.m * p.n <= 37748736 / (p.k * p.b)) return stored<tiled_4x2x64>;
+      return stored<tiled_4x8x32_2>;
     }
     if (p.m <= 32) return stored<tiled_4x4x32>;
     return stored<tiled_8x8x16>;
   }
-  if (p.n * p.k <= 131072) {
-    if (p.k <= 256) {
-      if (p.n * p.k <= 1024) return stored<tiled_8x4x8>;
-      if (p.m * p.n <= 1310720 / p.b) return stored<tiled_8x4x16>;
-      if (p.m * p.n <= 17825792 / p.b) return stored<tiled_4x8x16>;
-      return stored<tiled_8x8x16>;
-    }
-    if (p.n % 64 == 0) return stored<tiled_4x8x16>;
-    if ((p.m + 127) / 128 * ((p.n + 127) / 128) <= 64 / p.b) return stored<tiled_4x8x16>;
-    return stored<tiled_8x4x16>;
+  if (p.m * p.n <= 655360 / p.b) {
+    if (p.k <= 320) return stored<tiled_4x4x32>;
+    if (p.m * p.n <= 402653184 / (p.k * p.b)) return stored<tiled_4x8x32>;
+    return stored<tiled_8x8x16>;
   }
-  if (p.n * p.k <= 557056) {
-    if (p.k % 32 == 0) {
-      if (p.m * p.n <= 1441792 / p.b) return stored<tiled_8x4x32>;
-      if (p.n * p.k <= 163840) return stored<tiled_8x4x32>;
-      return stored<tiled_8x8x16>;
-    }
-    return stored<tiled_4x8x16>;
+  if (p.m * p.n <= 4294967296 / (p.k * p.b)) {
+    if (p.k <= 128) return stored<tiled_8x4x16>;
+    return stored<tiled_8x8x16>;
   }
-  if (p.m * p.n <= 335544320 / (p.k * p.b)) {
-    if (p.m * p.n <= 134217728 / (p.k * p.b)) {
-      if (p.m * p.n <= 67108864 / (p.k * p.b)) return stored<tiled_4x4x32>;
-      return stored<tiled_4x8x32>;
-    }
-    return stored<tiled_4x8x16>;
-  }
-  if (p.m <= 32) return stored<tiled_4x4x32>;
-  return stored<tiled_8x8x16>;
+  return stored<tiled_8x8x16_2>;
 }
 
 }  // namespace nvidia_h100_80gb_hbm3_f32

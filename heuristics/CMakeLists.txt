@@ -1,11 +1,18 @@
 # Reading a model and choosing from it is a target of its own, since that is all that the runtime library needs.
 gemmsmith_module(model
+  acl/decision.cpp
+  acl/gpus.cpp
+  acl/leaf.cpp
+  acl/mlgo_model.cpp
+  acl/mlgo_parser.cpp
+  acl/mlgo_writer.cpp
   model/architecture.cpp
   model/dispatch.cpp
   model/generic.cpp
   model/included.cpp
   model/model.cpp
-  model/model_file.cpp)
+  model/model_file.cpp
+  model/path_facts.cpp)
 target_link_libraries(gemmsmith_model PUBLIC $<BUILD_INTERFACE:gemmsmith::kernels> $<INSTALL_INTERFACE:gemmsmith::spec>)
 gemmsmith_embed(gemmsmith_model embedded_models "${CMAKE_CURRENT_SOURCE_DIR}/model/included" *.json)
 gemmsmith_embed(gemmsmith_model embedded_chips "${CMAKE_CURRENT_SOURCE_DIR}/model" chips.json)
@@ -15,6 +22,7 @@ if(GEMMSMITH_DEVICE_ONLY)
 endif()
 
 gemmsmith_module(heuristics
+  acl/limits.cpp
   fit/distillation.cpp
   fit/evidence_pruning.cpp
   fit/failures.cpp
@@ -34,8 +42,7 @@ gemmsmith_module(heuristics
   table/estimate.cpp
   table/nearby.cpp
   table/standings.cpp
-  table/table.cpp
-  targets/acl.cpp)
+  table/table.cpp)
 target_link_libraries(gemmsmith_heuristics PUBLIC gemmsmith::model PRIVATE Threads::Threads)
 if(GEMMSMITH_SANITIZE)
   # The fit's inner loops are most of a sanitized test run. A bad pointer in them still meets AddressSanitizer.

@@ -44,6 +44,7 @@ void read_role(const fs::path& folder, Family& family) {
   const std::map<std::string, Role> roles{{"baseline", Role::baseline}, {"peer", Role::peer}};
   family.role = roles.at(description.at("role"));
   family.title = description.at("title");
+  family.is_usual_baseline = description.value("usual", false);
 }
 
 /// `pack` is given B alone. This is no part of reading a manifest, since databases hold some that 0.1 accepted.
@@ -128,6 +129,7 @@ void Catalog::copy_role(Family& family) const {
   if (known == families_.end()) return;
   family.role = known->second.role;
   family.title = known->second.title;
+  family.is_usual_baseline = known->second.is_usual_baseline;
 }
 
 std::map<std::string, const Family*> Catalog::stock_families() const {

@@ -19,7 +19,11 @@ Scope family_scope(const Family& family, const Device& device, DataType dtype) {
 
 std::optional<std::string> family_unsupported_reason(const Family& family, const Device& device, DataType dtype,
                                                      const Scope& known) {
-  if (!family.dtypes.contains(dtype)) return fmt::format("its manifest does not list {}", name_of(dtype));
+  if (!family.dtypes.contains(dtype)) {
+    const bool sums_in_half = dtype == DataType::f16 && family.dtypes.contains(DataType::f16_acc16);
+    return fmt::format("its manifest does not list {}{}", name_of(dtype),
+                       sums_in_half ? "; it adds halves in half precision, which is the type f16_acc16" : "");
+  }
   if (auto missing = missing_feature(device); missing && family.library.empty()) return missing;
   if (needs_half_arithmetic(dtype) && !device.half_arithmetic) return "the device has no half arithmetic";
   Scope scope = family_scope(family, device, dtype);
@@ -33,7 +37,9 @@ std::optional<std::string> family_unsupported_reason(const Family& family, const
 std::vector<Config> starts_for(const Family& family, const Device& device, DataType dtype) {
   std::vector<Config> configs;
   for (const Start& start : family.starts) {
-    if (start.when.holds(Kernel(family, start.config, device, dtype).scope())) configs.push_back(start.config);
+    const Config config = family.nearest_allowed(start.config);
+    const bool is_new = std::ranges::count(configs, config.text, &Config::text) == 0;
+    if (is_new && start.when.holds(Kernel(family, config, device, dtype).scope())) configs.push_back(config);
   }
   return configs;
 }
@@ -90,6 +96,7 @@ std::set<std::string> Kernel::compiled_sizes() const {
 
 std::string Kernel::build_key(const Problem& problem) const {
   std::string key = fmt::format("{} {}", family_->name, name_of(dtype_));
+  if (family_->builds_for_each_shape) return fmt::format("{} {} {}", key, config_.text, problem.text());
   if (!family_->library.empty()) return fmt::format("{} {} {}", key, config_.text, problem.b > 1);
   Scope scope = problem_scope(problem);
   scope.insert(scope_.begin(), scope_.end());

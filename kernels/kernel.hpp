@@ -15,7 +15,7 @@ namespace gemmsmith {
 std::optional<std::string> family_unsupported_reason(const Family& family, const Device& device, DataType dtype,
                                                      const Scope& known = {});
 
-/// Those of the family's starting points that are meant for the device.
+/// Those of the family's starting points that are meant for the device, each moved to the nearest allowed values.
 std::vector<Config> starts_for(const Family& family, const Device& device, DataType dtype);
 
 /// The family and the device must outlive it.
@@ -45,9 +45,6 @@ class Kernel {
   [[nodiscard]] bool work_group_is_fixed() const;
   /// The work items of that stage, in terms of the problem; ones where that is not known.
   [[nodiscard]] std::array<Expression, 3> grid() const;
-
-  /// Whether building it takes a launch: PoCL makes machine code only then, and a library builds in its first call.
-  [[nodiscard]] bool builds_by_running() const { return device_->is_cpu() || !family_->library.empty(); }
 
   /// The stages that this configuration runs on some problems at least, in order.
   [[nodiscard]] std::vector<const Stage*> stages() const;

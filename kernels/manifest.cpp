@@ -80,12 +80,12 @@ class ManifestReader {
     if (root["manifest_version"].integer(1, kMaxDimension) > kManifestVersion) {
       root["manifest_version"].fail(fmt::format("this gemmsmith reads versions up to {}", kManifestVersion));
     }
-    root.allow_only({"manifest_version", "name", "description", "library", "swept_by_default", "newest_opencl_c",
-                     "dtypes", "parameters", "let", "rules", "hints", "starts", "temporaries", "stages"});
+    root.allow_only({"manifest_version", "name", "description", "library", "builds_for_each_shape", "swept_by_default", "newest_opencl_c", "dtypes", "parameters", "let", "rules", "hints", "starts", "temporaries", "stages"});
     family_.files.manifest = text;
     family_.name = root["name"].string();
     require_identifier(root["name"], family_.name);
     family_.swept_by_default = root.flag("swept_by_default", true);
+    family_.builds_for_each_shape = root.flag("builds_for_each_shape", false);
     family_.newest_opencl_c = root.flag("newest_opencl_c", false);
     if (const auto library = root.find("library")) family_.library = library->string();
 
@@ -157,12 +157,13 @@ class ManifestReader {
     const std::string& name = field.key();
     const bool shadows = known_from_.contains(name) || is_extension(name);
     Parameter parameter{
-        name, shadows ? kShadowMark + name : name, {}, expression_or(field, "when", BindingTime::configuration, 1)};
+        name, shadows ? kShadowMark + name : name, {}, 0, expression_or(field, "when", BindingTime::configuration, 1)};
     for (const JsonField& item : non_empty(field["values"])) {
       const std::int64_t value = item.integer(-kMaxDimension, kMaxDimension);
       if (std::count(parameter.values.begin(), parameter.values.end(), value) != 0) item.fail("listed twice");
       parameter.values.push_back(value);
     }
+    parameter.usual = parameter.values.front();
     known_from_[parameter.variable] = BindingTime::configuration;
     definitions_.emplace(name, Expression::variable(parameter.variable));
     family_.parameters.push_back(std::move(parameter));

@@ -21,7 +21,7 @@ std::string digest_of_code(const Family& family, const Json& manifest,
     // As written, so that it stays the same when a new built-in name makes a parameter shadow it.
     std::string condition = parameter.when.text();
     std::erase(condition, kShadowMark);
-    code.push_back({condition, parameter.values.front()});
+    code.push_back({condition, parameter.usual});
   }
   return digest(json_text(code));
 }

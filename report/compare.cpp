@@ -225,8 +225,8 @@ Comparison compare_models(const Model& before, const Model& after, const Timings
     if (answer.selector == nullptr) return std::pair(std::string("no tree"), Cell{Cell::State::failed});
     return std::pair(answer.choice->config.text, cells.at(answer.choice->config.text, problem));
   };
-  const Dispatcher old_model(before, before.name_for(timings.device));
-  const Dispatcher new_model(after, after.name_for(timings.device));
+  const Dispatcher old_model(before, before.name_on(timings.device));
+  const Dispatcher new_model(after, after.name_on(timings.device));
   const std::vector<std::size_t> shapes = table.called_shapes();
   std::vector<double> ratios;
   for (const std::size_t shape : shapes) {
@@ -255,7 +255,7 @@ std::vector<Comparison> compare_models(const Model& before, const Model& after, 
                                        double tolerance) {
   std::vector<Comparison> comparisons;
   for (const Timings& timings : all) {
-    if (before.selector_for(before.name_for(timings.device), timings.dtype) == nullptr) continue;
+    if (before.selector_for(before.name_on(timings.device), timings.dtype) == nullptr) continue;
     comparisons.push_back(compare_models(before, after, timings, tolerance));
   }
   return comparisons;

@@ -2,12 +2,13 @@
 # Tunes and benchmarks as docs/performance.md says, and prints the figures. Give it a quiet machine.
 # Usage: scripts/measure_speed.sh FOLDER STEP...
 #   GPU: gpu-f32, gpu-others (after gpu-f32), gpu-narrow, gpu-cube, gpu-repeats
-#   CPU: cpu-f32, cpu-others (after cpu-f32)
+#   CPU: cpu-f32, cpu-others (after cpu-f32), cpu-avx2 (which holds PoCL to AVX2 on a CPU that has more)
+#   Under `with_driver.sh acl`: acl-mlgo, acl-kernels
 # DEVICE picks the device, and METHOD may hold --clock and --cache.
 # Files of CLBlast's own tuners in FOLDER, clblast_xgemm*.json, take part in clblast-tuned.
 set -euo pipefail
 shopt -s nullglob
-(($# >= 2)) || { sed -n '3,7s/# //p' "$0" >&2; exit 2; }
+(($# >= 2)) || { sed -n '3,8s/# //p' "$0" >&2; exit 2; }
 scripts=$(dirname "$0")
 out=$1
 shift
@@ -48,10 +49,40 @@ others() {
   bench "$1" "$2-default" "$shapes" f32 "best-measured,$4" --db "$out/$1.db"
 }
 
+# Arm Compute Library with a tuned .mlgo file, beside its defaults for a Mali-G710.
+acl_mlgo() {
+  local shapes
+  on_device tune --db "$out/acl.db" --shapes inference --family acl_reshaped_only_rhs,acl_reshaped --budget "${BUDGET:-100s}" \
+    --json >"$out/acl.tune.json"
+  gemmsmith fit --db "$out/acl.db" --for mlgo --max-kernels 12 --out "$out/acl.model.json" >"$out/acl.fit.txt"
+  gemmsmith generate --model "$out/acl.model.json" --format mlgo --mlgo-target g710 --out "$out/acl.mlgo"
+  for shapes in inference "$scripts/other_models.csv"; do
+    GEMMSMITH_ACL_TARGET=g710 on_device bench --model "$out/acl.mlgo" --shapes "$shapes" --against acl --json \
+      >"$out/acl-$(basename "$shapes" .csv).bench.json"
+  done
+}
+
+# Our three kernel types and the library's, on the same grid of block sizes.
+acl_kernels() {
+  local values grid=()
+  for values in m0=2,4,8 n0=4 k0=4,8 v0=2 h0=8 interleave_lhs=1 interleave_rhs=1 export_to_image=0 unroll=1 static_k=0 \
+    wg_x=16 wg_y=4; do grid+=(--set "$values"); done
+  printf '%s\n' 16,1024,1024 128,768,768 196,256,2304 784,192,32 >"$out/acl-kernels.csv"
+  on_device tune --db "$out/acl-kernels.db" --shapes "$out/acl-kernels.csv" --exhaustive "${grid[@]}" --no-baseline \
+    --family native,reshaped_only_rhs,reshaped,acl_native,acl_reshaped_only_rhs,acl_reshaped --max-measurements 300
+  gemmsmith query --db "$out/acl-kernels.db" --shapes "$out/acl-kernels.csv" --top 99 --json >"$out/acl-kernels.query.json"
+}
+
 for step in "$@"; do
   case $step in
     gpu-f32) f32 gpu-f32 inference 3m cublas ;;
     cpu-f32) f32 cpu-f32 edge 5m openblas ;;
+    cpu-avx2)
+      POCL_KERNELLIB_NAME=avx2 POCL_LLVM_CPU_NAME=haswell tune cpu-avx2 edge f32 5m
+      POCL_KERNELLIB_NAME=avx2 POCL_LLVM_CPU_NAME=haswell OPENBLAS_CORETYPE=Haswell bench cpu-avx2 cpu-avx2 edge f32 openblas
+      ;;
+    acl-mlgo) acl_mlgo ;;
+    acl-kernels) acl_kernels ;;
     gpu-others) others gpu-others gpu-f32 2m cublas ;;
     cpu-others) others cpu-others cpu-f32 3m openblas ;;
     gpu-narrow)

@@ -1,9 +1,11 @@
 gemmsmith_module(tuner
   bench/bench.cpp
+  bench/time_one.cpp
   bench/tuned_clblast.cpp
   check/check.cpp
   search/candidate_generator.cpp
   search/edges.cpp
+  search/exhaustive.cpp
   search/history.cpp
   search/portfolio_evaluator.cpp
   search/search.cpp
@@ -14,6 +16,7 @@ gemmsmith_module(tuner
   search/spills.cpp
   search/surrogate.cpp
   search/sweep.cpp
+  session/allowed_values.cpp
   session/budget.cpp
   session/family_selection.cpp
   session/live_device.cpp

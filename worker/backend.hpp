@@ -11,10 +11,12 @@
 
 namespace gemmsmith {
 
-/// Both functions throw Unsupported if the library cannot be loaded, or cannot serve the device or the problem.
+/// The functions throw Unsupported if the library cannot be loaded, or cannot serve the device or the problem.
 struct Backend {
   std::string (*version)(const cl::Device& device);
   std::unique_ptr<PreparedGemm> (*prepare)(const Kernel& kernel, const Problem& problem, const cl::CommandQueue& queue);
+  /// Null for a library that builds only in its first call.
+  void (*compile)(const Kernel& kernel, const Problem& problem, const cl::CommandQueue& queue) = nullptr;
 };
 
 /// Returns whether the name was free, which lets a constant's initialiser call it.

@@ -124,8 +124,16 @@ Outcome DeviceRunner::compile(const Config& config, const Problem& problem) {
   Outcome outcome;
   attempt(outcome, [&] {
     const Kernel kernel = kernel_of(config, problem);
-    if (kernel.family().library.empty()) runtime_.compile(config.text, problem);
-    if (kernel.builds_by_running()) finish_compiling(kernel, problem);
+    const std::string& library = kernel.family().library;
+    if (library.empty()) {
+      runtime_.compile(config.text, problem);
+      if (description_.is_cpu()) finish_compiling(kernel, problem);  // PoCL makes machine code at the first launch
+    } else if (const auto build = backend_named(library).compile) {
+      make_plan(kernel, problem);  // which checks the rules
+      build(kernel, problem, queue_);
+    } else {
+      finish_compiling(kernel, problem);
+    }
   });
   return outcome;
 }
@@ -172,6 +180,8 @@ void DeviceRunner::verify_entry(Entry& entry, const Config& config, const Proble
     entry.outcome = {Status::wrong_result, *fault};
   } else if (sampling.checks_inputs && !fixture_for(problem).inputs_are_intact()) {
     entry.outcome = {Status::wrong_result, "A or B was overwritten"};
+  } else {
+    entry.outcome.own_choice = entry.gemm->own_choice();
   }
 }
 

@@ -27,7 +27,7 @@ class Server {
       case Kind::claim: return {.is_claimed = renew_claim(request.device)};
       case Kind::open:
         if (request.bypass_cache) bypass_driver_cache();
-        return {.device = runner_.emplace(queue_for(request), request.families).device()};
+        return {.device = runner_.emplace(queue_for(request).queue, request.families).device()};
       case Kind::clear_cache: clear_driver_cache(); return {};
       case Kind::version: return {.version = runner().backend_version(request.name)};
       case Kind::check: return {.outcomes = {runner().check_device()}};
@@ -53,7 +53,7 @@ class Server {
     return devices[index];
   }
 
-  static cl::CommandQueue queue_for(const Request& request) {
+  static QueueInContext queue_for(const Request& request) {
     const cl::Device device = device_at(request.device);
     return request.quickest_context && describe(device).nvidia_sm > 0 ? quickest_queue(device) : new_queue(device);
   }

@@ -21,6 +21,9 @@ class PreparedGemm {
   /// Unknown for a library.
   [[nodiscard]] virtual std::optional<std::int32_t> private_bytes() const { return std::nullopt; }
 
+  /// The configuration that a library has chosen by itself, if it tells. Known once it is bound.
+  [[nodiscard]] virtual std::string own_choice() const { return ""; }
+
   /// Takes the operands, which must outlive it, and prepares what an application could: a constant B is packed.
   virtual void bind(const runtime::Operands& operands) = 0;
   [[nodiscard]] virtual bool packs_rhs() const { return false; }

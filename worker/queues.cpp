@@ -44,17 +44,18 @@ double launch_us(const cl::CommandQueue& queue) {
 
 }  // namespace
 
-cl::CommandQueue new_queue(const cl::Device& device) {
-  return {cl::Context(device), device, CL_QUEUE_PROFILING_ENABLE};
+QueueInContext new_queue(const cl::Device& device) {
+  const cl::Context context(device);
+  return {context, {context, device, CL_QUEUE_PROFILING_ENABLE}};
 }
 
-cl::CommandQueue quickest_queue(const cl::Device& device) {
-  cl::CommandQueue quickest = new_queue(device);
-  double least_us = launch_us(quickest);
+QueueInContext quickest_queue(const cl::Device& device) {
+  QueueInContext quickest = new_queue(device);
+  double least_us = launch_us(quickest.queue);
   for (int made = 1; made < kContexts; ++made) {
-    const cl::CommandQueue next = new_queue(device);
-    if (const double us = launch_us(next); us < least_us) {
-      quickest = next;
+    QueueInContext next = new_queue(device);
+    if (const double us = launch_us(next.queue); us < least_us) {
+      std::swap(quickest, next);
       least_us = us;
     }
   }

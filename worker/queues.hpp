@@ -8,10 +8,16 @@
 
 namespace gemmsmith {
 
+/// On Intel's runtime, a queue does not keep its context alive.
+struct QueueInContext {
+  cl::Context context;
+  cl::CommandQueue queue;
+};
+
 /// It has profiling enabled.
-cl::CommandQueue new_queue(const cl::Device& device);
+QueueInContext new_queue(const cl::Device& device);
 
 /// Tries several contexts, and keeps the one in which a launch costs least.
-cl::CommandQueue quickest_queue(const cl::Device& device);
+QueueInContext quickest_queue(const cl::Device& device);
 
 }  // namespace gemmsmith

@@ -8,6 +8,7 @@
 
 #include <cctype>
 #include "core/expression_text.hpp"
+#include "heuristics/acl/leaf.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 
@@ -155,8 +156,7 @@ Config TimingColumns::config_with(std::string family, ParameterValues parameters
     family = name;
     for (const Parameter& parameter : known.parameters) {
       const auto given = std::find_if(parameters.begin(), parameters.end(), [&](const auto& each) {
-        const std::string key = heading_key(each.first);
-        return (key == "exportimage" ? "exporttoimage" : key) == heading_key(parameter.name);  // as in .mlgo files
+        return heading_key(our_parameter_name(each.first)) == heading_key(parameter.name);
       });
       if (given == parameters.end()) continue;
       ordered.emplace_back(parameter.name, given->second);

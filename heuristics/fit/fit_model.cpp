@@ -8,7 +8,7 @@
 #include "heuristics/constants.hpp"
 #include "heuristics/fit/score.hpp"
 #include "heuristics/fit/verdict.hpp"
-#include "heuristics/targets/acl.hpp"
+#include "heuristics/acl/limits.hpp"
 #include "support/files.hpp"
 
 namespace gemmsmith {
@@ -49,7 +49,7 @@ void add_scores(Evidence& evidence, const TimingTable& table, const FittedTree& 
   evidence.unmeasured =
       count_cells(Cell::State::unmeasured, shapes, chosen) + count_cells(Cell::State::unmeasured, shapes, held_out);
   evidence.single_held_out =
-      score_of(table, shapes, held_out_choices(table, shapes, {1, 1, options.for_mlgo, options.objective}));
+      score_of(table, shapes, held_out_choices(table, shapes, {1, 1, options.target, options.objective}));
 }
 
 /// A table from elsewhere counts as host and warm if it names no method, but that is not known.
@@ -64,9 +64,10 @@ std::optional<TunedTree> fit_on(const Timings& timings, const TimingTable& table
   if (shapes.empty()) return std::nullopt;
   const FittedTree fitted = fit_tree(table, table.timed_shapes(), options);
   const Family* baseline = timings.baseline();
+  const auto is_tunable = [&](const Config& config) { return timings.families.at(config.family).is_tunable(); };
   Evidence evidence{.shapes = shapes.size(),
                     .nearby_shapes = table.timed_shapes().size() - shapes.size(),
-                    .configs = timings.configs.size() - (baseline != nullptr ? 1 : 0),
+                    .configs = to_size(std::ranges::count_if(timings.configs, is_tunable)),
                     .measurements = timings.attempts.size(),
                     .digest = digest_of(table),
                     .failed = count_cells(Cell::State::failed, shapes, fitted.choices_for(table, shapes)),
@@ -130,9 +131,10 @@ std::string digest_of(const TimingTable& table) {
 }
 
 std::optional<TunedTree> fit_selector(const Timings& timings, const FitOptions& options) {
-  if (!options.for_mlgo) return fit_on(timings, TimingTable(timings), options);
-  const Timings runnable = runnable_by_acl(timings);
-  return fit_on(runnable, TimingTable(runnable, acl_guard), options);
+  if (options.target == FitTarget::cpp) return fit_on(timings, TimingTable(timings), options);
+  const bool is_for_mlgo = options.target == FitTarget::mlgo;
+  const Timings runnable = runnable_by_acl(timings, is_for_mlgo);
+  return fit_on(runnable, TimingTable(runnable, is_for_mlgo ? mlgo_guard : TimingTable::Narrowing()), options);
 }
 
 Model fit_model(const std::vector<Timings>& all, const FitOptions& options) {

@@ -11,7 +11,7 @@
 #include "heuristics/fit/grow.hpp"
 #include "heuristics/fit/portfolio.hpp"
 #include "heuristics/fit/training_set.hpp"
-#include "heuristics/targets/acl.hpp"
+#include "heuristics/acl/limits.hpp"
 
 namespace gemmsmith {
 namespace {
@@ -62,6 +62,14 @@ void choose_fallbacks(Tree& tree, const GrownTree& grown, Samples samples) {
   }
 }
 
+/// A tree of Arm's kernels must not fall back on one of ours.
+const KernelChoice& generic_for(const TimingTable& table, FitTarget target) {
+  const bool is_all_acl = !table.candidates.empty() && std::ranges::all_of(table.candidates, [](const Candidate& each) {
+    return is_acl_family(each.choice.config.family);
+  });
+  return is_all_acl || target != FitTarget::cpp ? acl_generic_choice(is_all_acl) : generic_choice();
+}
+
 /// Keeps only the choices that a leaf can return, in the order that a reader meets them.
 FittedTree without_unused(const FittedTree& fitted) {
   FittedTree result{{{}, fitted.tree.nodes}, {}};
@@ -91,14 +99,15 @@ const KernelChoice& generic_choice() {
 
 FittedTree fit_tree(const TimingTable& table, const std::vector<std::size_t>& shapes, const FitOptions& options) {
   const bool has_tree = options.max_kernels > 1 && options.max_leaves > 1;
-  const KernelChoice generic = unfailed_like(options.for_mlgo ? acl_generic_choice() : generic_choice(), table);
+  const KernelChoice generic = unfailed_like(generic_for(table, options.target), table);
+  const bool is_for_mlgo = options.target == FitTarget::mlgo;
   const TrainingSet training_set(table, shapes, has_tree ? options.max_kernels + kFit.spare_configs : 1, generic,
                                  options.objective);
   const EvidencePruner pruner(training_set.samples(), shapes.size(), table.noise_of(shapes));
   const double leaf_penalty = leaf_penalty_for(table, shapes);
   const Columns portfolio = portfolio_for(training_set, options.max_kernels, leaf_penalty);
   const Samples samples = training_set.samples_with_fallback(portfolio.front()).with_choices(portfolio);
-  const Splitter splitter(samples.problems, options.for_mlgo ? acl_features() : all_features());
+  const Splitter splitter(samples.problems, is_for_mlgo ? mlgo_features() : all_features());
   const GrownTree grown = grow_tree(samples, splitter, pruner, options.max_leaves, leaf_penalty);
   FittedTree fitted{{{}, grown.nodes}, {}};
   for (const std::size_t column : portfolio) {
@@ -110,7 +119,7 @@ FittedTree fit_tree(const TimingTable& table, const std::vector<std::size_t>& sh
   for (std::size_t shape = 0; shape < table.shapes.size(); ++shape) {
     if (table.best_us[shape] == 0) known.push_back(shape);
   }
-  avoid_failures(fitted, table, known, generic, options.for_mlgo);
+  avoid_failures(fitted, table, known, generic, is_for_mlgo);
   return without_unused(fitted);
 }
 

@@ -10,10 +10,17 @@
 
 namespace gemmsmith {
 
+/// What a tree is to be written as, which limits what it may use.
+enum class FitTarget {
+  cpp,
+  acl,   ///< source for Arm Compute Library, so only kernels that it has
+  mlgo,  ///< and only the tests that this file has
+};
+
 struct FitOptions {
   std::size_t max_kernels = 8;
   std::size_t max_leaves = 64;
-  bool for_mlgo = false;  ///< only tests and configurations that Arm Compute Library has
+  FitTarget target = FitTarget::cpp;
   Objective objective = Objective::ratio;
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/variables.hpp"
+#include "heuristics/acl/gpus.hpp"
 #include "heuristics/model/architecture.hpp"
 #include "kernels/catalog.hpp"
 
@@ -63,9 +64,21 @@ const TunedTree* Model::selector_for(std::string_view device_name, DataType dtyp
 
 std::string Model::name_for(const Device& device) const {
   const std::vector<std::string> names = device_names();
+  if (is_from_mlgo) {
+    const std::string later = is_later_fifth_generation(device.name) ? std::string(kFifthGeneration) : "";
+    for (const std::string& name : {later, device_name_for(acl_gpu_of(device.name))}) {
+      if (std::ranges::count(names, name) > 0) return name;
+    }
+  }
   const bool is_old =
       std::ranges::count(names, device.name) == 0 && std::ranges::count(names, device.reported_name) > 0;
   return is_old && !device.reported_name.empty() ? device.reported_name : device.name;
+}
+
+std::string Model::name_on(const Device& device) const {
+  const std::vector<std::string> names = device_names();
+  const std::string name = name_for(device);
+  return is_from_mlgo && std::ranges::count(names, name) == 0 ? names.front() : name;
 }
 
 std::vector<std::string> Model::device_names() const {

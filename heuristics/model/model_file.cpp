@@ -5,6 +5,8 @@
 
 #include "core/bounds.hpp"
 #include "core/expression_text.hpp"
+#include "heuristics/acl/mlgo_model.hpp"
+#include "heuristics/acl/mlgo_text.hpp"
 #include "support/files.hpp"
 #include "support/json_field.hpp"
 
@@ -226,9 +228,16 @@ Model parse_model(std::string_view text) {
   return model;
 }
 
+std::filesystem::path model_file_at(const std::filesystem::path& path) {
+  std::error_code ignored;  // reading it will tell
+  return std::filesystem::is_directory(path, ignored) ? path / "model.json" : path;
+}
+
 Model read_model(const std::filesystem::path& path) {
-  const std::string text = read_file(path);
-  return located(path.string(), [&] { return parse_model(text); });
+  const std::filesystem::path file = model_file_at(path);
+  const std::string text = read_file(file);
+  const bool is_for_acl = file.extension() == ".mlgo" || is_mlgo(text);
+  return located(file.string(), [&] { return is_for_acl ? model_from_mlgo(text) : parse_model(text); });
 }
 
 }  // namespace gemmsmith

@@ -17,6 +17,9 @@ Json evidence_to_json(const Evidence& evidence);
 /// Checks all that `query` and the header rely on, since a model may have been edited by hand.
 /// Throws an InputError that names the field.
 Model parse_model(std::string_view text);
+/// `path` itself, or the model in it if it is a folder of results.
+std::filesystem::path model_file_at(const std::filesystem::path& path);
+/// From a model, a folder of results, or an .mlgo file.
 Model read_model(const std::filesystem::path& path);
 
 }  // namespace gemmsmith

@@ -98,7 +98,7 @@ TimingTable::TimingTable(const Timings& timings, const Narrowing& narrow)
     const Config& config = timings.configs[index];
     const std::vector<Cell> cells = dense(sparse[index], shapes.size());
     if (timings.is_baseline(index)) {
-      baseline = cells;
+      if (&timings.families.at(config.family) == timings.baseline()) baseline = cells;
       continue;
     }
     const Kernel kernel(timings.families.at(config.family), config, timings.device, timings.dtype);
@@ -192,8 +192,8 @@ std::size_t TimingTable::timed_on(std::size_t shape) const {
       std::ranges::count_if(candidates, [&](const Candidate& each) { return each.cells[shape].is_timed(); }));
 }
 
-std::map<Problem, Winner> winners_on(const std::string& device_name, const std::vector<Timings>& all) {
-  std::map<Problem, Winner> winners;
+std::map<Problem, std::vector<Winner>> winners_on(const std::string& device_name, const std::vector<Timings>& all, std::size_t most) {
+  std::map<Problem, std::vector<Winner>> winners;
   for (const Timings& timings : all) {
     if (timings.device.name != device_name) continue;
     const CellIndex cells(timings);
@@ -204,9 +204,8 @@ std::map<Problem, Winner> winners_on(const std::string& device_name, const std::
         const Config& config = timings.configs[index];
         const Kernel kernel(timings.families.at(config.family), config, timings.device, timings.dtype);
         if (!kernel.guard().holds(problem_scope(problem))) continue;
-        winners.emplace(problem,
-                        Winner{KernelChoice::of(kernel), cells.at(index, shape).time_us, rankings[shape].size()});
-        break;
+        winners[problem].push_back({KernelChoice::of(kernel), cells.at(index, shape).time_us, rankings[shape].size()});
+        if (winners[problem].size() >= most) break;
       }
     }
   }

@@ -61,7 +61,7 @@ struct Winner {
   std::size_t compared;  ///< candidates with a time on the problem, itself included
 };
 
-/// The best that was measured on each problem on the device of this name.
-std::map<Problem, Winner> winners_on(const std::string& device_name, const std::vector<Timings>& all);
+/// The best that were measured on each problem on the device of this name, fastest first.
+std::map<Problem, std::vector<Winner>> winners_on(const std::string& device_name, const std::vector<Timings>& all, std::size_t most = 1);
 
 }  // namespace gemmsmith

@@ -175,7 +175,7 @@ TEST_CASE("a table of very many configurations keeps the promising ones, and eac
   CHECK(table.candidates.size() == 80);
   CHECK(table.best_us[150] == 99);
   CHECK(table.winner(150)->choice.config.text == "199");
-  CHECK(winners_on("Desktop 9", {timings}).at({151, 1, 1}).choice.config.text == "150");
+  CHECK(winners_on("Desktop 9", {timings}).at({151, 1, 1}).front().choice.config.text == "150");
 }
 
 }  // namespace gemmsmith::testing

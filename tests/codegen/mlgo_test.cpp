@@ -1,6 +1,6 @@
 // Reads exported .mlgo files back by the format's grammar, and evaluates them in single precision as the library does.
 
-#include "codegen/mlgo/mlgo.hpp"
+#include "codegen/acl/mlgo.hpp"
 
 #include <fmt/format.h>
 
@@ -162,11 +162,11 @@ Model model_for(const std::vector<std::pair<std::string, DataType>>& devices) {
                    {config},
                    {{0, 0, Status::ok, 1}}});
   }
-  return fit_model(all, {.for_mlgo = true});
+  return fit_model(all, {.target = FitTarget::mlgo});
 }
 
 /// The m0 that each GPU and type gets, which is the place of its device in `model_for`.
-std::string contents_of(const MlgoFile& file) {
+std::string contents_of(const AclFile& file) {
   const MlgoReader reader(file.text);
   std::string text;
   for (const auto& [key, nodes] : reader.trees) {
@@ -179,7 +179,7 @@ std::string contents_of(const MlgoFile& file) {
 
 TEST_CASE("an exported mlgo file reads back by the grammar and makes the model's choices") {
   const DataType dtype = GENERATE(DataType::f32, DataType::qasymm8);
-  const Model model = fit_model({mali_timings(dtype)}, {.for_mlgo = true});
+  const Model model = fit_model({mali_timings(dtype)}, {.target = FitTarget::mlgo});
   Scratch scratch;
   REQUIRE(gemmsmith({"generate", "--model", scratch.add("m.json", model_text(model)), "--format", "mlgo", "--out",
                      scratch / "h.mlgo"})
@@ -223,9 +223,9 @@ TEST_CASE("each GPU and type of an mlgo file has one tree, under the library's n
                                  {"Mali-G725", DataType::f32},
                                  {"Mali-G925-Immortalis", DataType::f32},
                                  {"Adreno", DataType::qasymm8}});
-  const MlgoFile file = mlgo_file(model, "");
+  const AclFile file = mlgo_file(model, "");
   CHECK(contents_of(file) == "g710 f16: 2; g72 f32: 3; midgard qasymm8: 5; valhall f32: 4; ");
-  CHECK_THAT(file.left_out.at(0), mentions("f16 on Mali-G710 r0p0 is left out"));
+  CHECK_THAT(file.warnings.at(0), mentions("f16 on Mali-G710 r0p0 is left out"));
   CHECK(contents_of(mlgo_file(model, "G610")) == "g610 f16: 2; ");
   CHECK(contents_of(mlgo_file(model_for({{"Mali-G610", DataType::f32}, {"Mali-G52", DataType::f32}}), "bifrost")) ==
         "bifrost f32: 2; ");

@@ -192,7 +192,7 @@ TEST_CASE("one shape of many batches does not take images from an mlgo model") {
               "family,m0,n0,k0,h0,interleave_rhs,transpose_rhs,export_image,m,n,k,b,time_us\n"
               "reshaped_only_rhs,4,4,4,1,0,0,1,8,512,8,1,1\nreshaped_only_rhs,4,4,4,1,0,0,0,8,512,8,1,2\n"
               "reshaped_only_rhs,4,4,4,1,0,0,0,8,8,8,4096,2\n");
-  const Tree tree = fit_model(read_timings(database).current, {.for_mlgo = true}).selectors.at(0).tree;
+  const Tree tree = fit_model(read_timings(database).current, {.target = FitTarget::mlgo}).selectors.at(0).tree;
   CHECK_THAT(tree.choices[tree.select({8, 512, 8})].config.text, mentions("export_to_image=1"));
 }
 

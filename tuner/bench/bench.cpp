@@ -5,6 +5,7 @@
 
 #include "database/reader.hpp"
 #include "heuristics/model/dispatch.hpp"
+#include "heuristics/model/model_file.hpp"
 #include "heuristics/table/table.hpp"
 #include "tuner/session/budget.hpp"
 #include "tuner/transport/compile_pool.hpp"
@@ -12,9 +13,6 @@
 
 namespace gemmsmith {
 namespace {
-
-constexpr int kBenchRounds = 7;
-constexpr double kBenchRoundUs = 20'000;
 
 std::size_t bench_device(const std::vector<Device>& devices, const std::string& wanted, const Model& model) {
   const std::vector<std::string> tuned = model.device_names();
@@ -32,7 +30,7 @@ std::set<std::string> changes_since(const Model& model, const Device& device, co
                                     const Family& family) {
   std::set<std::string> notes;
   if (answer.selector == nullptr) return notes;
-  if (const Device& tuned = answer.selector->device; tuned.name == device.name && tuned.driver != device.driver) {
+  if (const Device& tuned = answer.selector->device; !model.is_from_mlgo && tuned.name == device.name && tuned.driver != device.driver) {
     notes.insert(fmt::format("the model was tuned with driver {}, and this is {}", tuned.driver, device.driver));
   }
   for (const FamilyOutline& tuned : model.families) {
@@ -52,7 +50,7 @@ std::vector<Config> best_measured(const BenchOptions& options, const Device& dev
   if (options.database.empty()) throw InputError("the peer {} needs --db", kBestMeasured);
   Database database(options.database, Database::Access::read);
   const std::vector<Timings> all = read_timings(database).current;
-  const std::map<Problem, Winner> winners = winners_on(stored_name(device, all), all);
+  const std::map<Problem, std::vector<Winner>> winners = winners_on(stored_name(device, all), all);
   std::vector<Config> configs;
   for (const Shape& shape : options.shapes) {
     const Problem& p = shape.problem;
@@ -60,7 +58,7 @@ std::vector<Config> best_measured(const BenchOptions& options, const Device& dev
       throw InputError("{}: has no timing of {} in {} on {}", options.database.string(), p.text(), name_of(p.dtype),
                        device.name);
     }
-    configs.push_back(winners.at(p).choice.config);
+    configs.push_back(winners.at(p).front().choice.config);
   }
   return configs;
 }
@@ -73,6 +71,26 @@ std::vector<std::size_t> timing_order(const std::vector<Shape>& shapes) {
   return order;
 }
 
+/// For each shape, after a note on whatever makes the choices doubtful here.
+std::vector<Config> choices_of(const Model& model, const std::vector<Shape>& shapes, const Device& device,
+                               const Catalog& catalog, Progress& progress) {
+  const std::string name = model.name_on(device);
+  const Dispatcher dispatcher(model, name);
+  std::vector<Config> configs;
+  std::set<std::string> notes;
+  if (name != model.name_for(device)) {
+    notes.insert(fmt::format("the .mlgo file has no trees for {}, so those for {} run on it", device.name, name));
+  }
+  for (const Shape& shape : shapes) {
+    const Answer answer = dispatcher.require(shape.problem);
+    configs.push_back(answer.choice->config);
+    if (const auto caveat = dispatcher.caveat(shape.problem.dtype)) notes.insert(*caveat);
+    notes.merge(changes_since(model, device, answer, catalog.at(answer.choice->config.family)));
+  }
+  for (const std::string& note : notes) progress.note("warning: " + note);
+  return configs;
+}
+
 struct Peer {
   std::string version;
   std::vector<Config> configs;  ///< by shape
@@ -83,6 +101,11 @@ Peer prepare_peer(const std::string& peer, const BenchOptions& options, const In
   const Device& device = inventory.devices[device_index];
   const std::size_t shapes = options.shapes.size();
   if (peer == kBestMeasured) return {"of " + options.database.string(), best_measured(options, device)};
+  if (peer.starts_with(kModelPeer)) {
+    const std::string file = peer.substr(kModelPeer.size());
+    const Model other = read_model(file);
+    return {"", located(file, [&] { return choices_of(other, options.shapes, device, catalog, progress); })};
+  }
   const std::string library = peer == kTunedClblast ? kClblast : peer;
   if (!inventory.backends.contains(library)) {
     throw Failure("this worker was built without {}; choose other peers with --against", library);
@@ -121,7 +144,7 @@ std::vector<std::string> peer_names() {
   const auto stock = Catalog::builtin().stock_families();
   std::vector<std::string> names;
   for (const auto& [library, family] : stock) {
-    names.insert(family->role == Role::baseline ? names.begin() : names.end(), library);
+    names.insert(family->is_usual_baseline ? names.begin() : names.end(), library);
   }
   names.insert(names.end(), {kTunedClblast, kBestMeasured});
   return names;
@@ -139,8 +162,8 @@ std::vector<double> BenchResult::speedups_over(const std::string& peer) const {
 
 BenchResult bench(const Model& model, const BenchOptions& options, const Catalog& catalog, Progress& progress) {
   for (const std::string& peer : options.peers) {
-    if (std::ranges::count(peer_names(), peer) == 0) {
-      throw InputError("unknown peer '{}'; there are {}", peer, fmt::join(peer_names(), ", "));
+    if (std::ranges::count(peer_names(), peer) == 0 && (!peer.starts_with(kModelPeer) || peer == kModelPeer)) {
+      throw InputError("unknown peer '{}'; there are {}, model:FILE and none", peer, fmt::join(peer_names(), ", "));
     }
   }
   const Inventory inventory = take_inventory(options.worker);
@@ -149,16 +172,8 @@ BenchResult bench(const Model& model, const BenchOptions& options, const Catalog
   for (const auto& entry : catalog.all()) setup.families.push_back(entry.second);
   BenchResult result{inventory.devices[setup.device_index], {}, {}};
 
-  const Dispatcher dispatcher(model, model.name_for(result.device));
   std::vector<std::vector<Config>> configs;  // by shape, with ours first
-  std::set<std::string> notes;
-  for (const Shape& shape : options.shapes) {
-    const Answer answer = dispatcher.require(shape.problem);
-    configs.push_back({answer.choice->config});
-    if (const auto caveat = dispatcher.caveat(shape.problem.dtype)) notes.insert(*caveat);
-    notes.merge(changes_since(model, result.device, answer, catalog.at(answer.choice->config.family)));
-  }
-  for (const std::string& note : notes) progress.note("warning: " + note);
+  for (const Config& config : choices_of(model, options.shapes, result.device, catalog, progress)) configs.push_back({config});
 
   std::optional<Budget> shapes_done;
   std::size_t timed = 0;
@@ -181,7 +196,8 @@ BenchResult bench(const Model& model, const BenchOptions& options, const Catalog
   build_ahead(configs, options.shapes, setup, worker.device(), catalog);
 
   result.method = worker.usable_method(options.method, progress);
-  const Sampling sampling{.rounds = kBenchRounds, .round_us = kBenchRoundUs, .method = result.method};
+  Sampling sampling = kBenchSampling;
+  sampling.method = result.method;
   shapes_done.emplace(std::nullopt, options.shapes.size());
   result.rows.resize(options.shapes.size());
   for (const std::size_t i : timing_order(options.shapes)) {
@@ -190,7 +206,9 @@ BenchResult bench(const Model& model, const BenchOptions& options, const Catalog
     for (std::size_t place = 1; place <= peers.size(); ++place) {
       const std::string& peer = peers[place - 1];
       row.outcomes[peer] = outcomes[place];
-      if (peer == kTunedClblast || peer == kBestMeasured) row.peer_configs[peer] = configs[i][place].text;
+      const bool is_stock = catalog.stock_families().contains(peer);
+      const std::string& chosen = is_stock ? outcomes[place].own_choice : configs[i][place].text;
+      if (!chosen.empty()) row.peer_configs[peer] = chosen;
     }
     shapes_done->count_measurement();
     ++timed;

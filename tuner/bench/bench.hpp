@@ -19,7 +19,12 @@ inline constexpr const char* kTunedClblast = "clblast-tuned";
 /// The peer that runs, on each shape, the fastest configuration in a database.
 inline constexpr const char* kBestMeasured = "best-measured";
 
-/// The libraries as they ship, with the baseline first, and then the two above.
+/// Before the name of a file: the peer that runs the choices of another model.
+inline constexpr std::string_view kModelPeer = "model:";
+
+inline constexpr Sampling kBenchSampling{.rounds = 7, .round_us = 20'000};
+
+/// The libraries as they ship, with the usual baseline first, and then kTunedClblast and kBestMeasured.
 std::vector<std::string> peer_names();
 
 struct BenchOptions {

@@ -15,10 +15,10 @@ Config winner_of(const std::filesystem::path& file, const Family& clblast, const
   store_runs(scratch, read_timing_file(file, {}));
   const std::vector<Timings> timings = read_timings(scratch).current;
   const auto winners = winners_on(timings.at(0).device.name, timings);
-  if (winners.empty() || !winners.begin()->second.choice.config.family.starts_with("clblast_xgemm")) {
+  if (winners.empty() || !winners.begin()->second.front().choice.config.family.starts_with("clblast_xgemm")) {
     throw InputError("{}: holds no result of CLBlast's GEMM tuners", file.string());
   }
-  const Config& theirs = winners.begin()->second.choice.config;
+  const Config& theirs = winners.begin()->second.front().choice.config;
   Scope given(theirs.parameters.begin(), theirs.parameters.end());
   given["direct"] = theirs.family.ends_with("_direct") ? 1 : 0;
   const Kernel kernel(clblast, clblast.complete(given), device, DataType::f32);

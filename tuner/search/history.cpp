@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/variables.hpp"
+#include "heuristics/model/dispatch.hpp"
 #include "heuristics/model/included.hpp"
 #include "kernels/catalog.hpp"
 
@@ -67,14 +68,16 @@ std::size_t TuningHistory::add(const Config& config) {
 
 std::vector<std::size_t> TuningHistory::add_included() {
   std::vector<std::size_t> included;
+  const Dispatcher dispatcher(included_model(), timings_.device.name);
+  const TunedTree* own = dispatcher.require({.dtype = timings_.dtype}).selector;
   for (const TunedTree& selector : included_model().selectors) {
-    if (is_limited() || selector.dtype != timings_.dtype || selector.device.is_cpu() != timings_.device.is_cpu()) {
-      continue;
-    }
+    const bool is_alike = selector.dtype == timings_.dtype && selector.device.is_cpu() == timings_.device.is_cpu();
+    if (is_limited() || !is_alike || (own != nullptr && own != &selector)) continue;
     for (const KernelChoice& choice : selector.tree.choices) {
       // A user's family may have taken the name of a built-in one.
       const auto family = timings_.families.find(choice.config.family);
-      if (family == timings_.families.end() || !family->second.has_code_of(Catalog::builtin().at(family->first))) {
+      if (family == timings_.families.end() || !family->second.has_code_of(Catalog::builtin().at(family->first)) ||
+          !family->second.allows(choice.config)) {
         continue;
       }
       const Kernel bound = kernel(choice.config);

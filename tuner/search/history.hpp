@@ -34,7 +34,7 @@ class TuningHistory {
   [[nodiscard]] bool contains(const std::string& config_text) const;
   /// The index of the configuration, which is added if it is new.
   std::size_t add(const Config& config);
-  /// Adds the choices of the included selectors for this kind of device, and returns their indices.
+  /// Adds the choices of the included selector for this device, or else of all for its kind, and returns their indices.
   std::vector<std::size_t> add_included();
   /// Adds the manifests' starting points for this device, and returns their indices.
   std::vector<std::size_t> add_starts();

@@ -240,7 +240,7 @@ Trials Search::whatever_is_left(SomeShapes shapes) {
     return std::ranges::any_of(shapes, [&](auto shape) { return history_.suits(kernel, shape); });
   };
   for (const auto& [name, family] : history_.timings().families) {
-    if (history_.is_limited() || !family.is_tunable()) continue;
+    if (history_.is_limited() || !family.is_tunable() || points_in(family) > kSearch.most_enumerated) continue;
     for (const Config& config : enumerate_configs(family, is_wanted)) history_.add(config);
   }
   Trials trials;

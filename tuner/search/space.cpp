@@ -39,17 +39,19 @@ std::optional<Config> mutate_config(const Family& family, const Config& parent, 
       const std::size_t which = index_below(values.size(), random);
       values[which] = neighbour_of(values[which], family.parameters[which].values, random);
     } while (random() % kSearch.further_change_odds == 0);
-    if (Config config = family.configure(values); passes(config)) return config;
+    if (Config config = family.nearest_allowed(family.configure(values)); passes(config)) return config;
   }
   return std::nullopt;
 }
 
+double points_in(const Family& family) {
+  double points = 1;
+  for (const Parameter& parameter : family.parameters) points *= static_cast<double>(parameter.values.size());
+  return points;
+}
+
 std::vector<Config> enumerate_configs(const Family& family, const Filter& passes) {
-  std::size_t points = 1;
-  for (const Parameter& parameter : family.parameters) {
-    points *= parameter.values.size();
-    if (points > kSearch.most_enumerated) return {};
-  }
+  const auto points = static_cast<std::size_t>(points_in(family));
   std::vector<Config> configs;
   for (std::size_t point = 0; point < points; ++point) {
     std::vector<std::int64_t> values;

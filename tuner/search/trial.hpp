@@ -15,6 +15,7 @@ struct Trial {
   std::optional<Problem> variant = {};
   /// No other worker may build it first: it may have killed an earlier run, or may have to be cut short.
   bool builds_in_timer = false;
+  bool runs_if_it_spills = false;  ///< even where all that spill have lost; see spills.hpp
 };
 
 using Trials = std::vector<Trial>;

@@ -10,10 +10,14 @@ namespace gemmsmith {
 std::vector<Family> choose_families(const Catalog& catalog, const std::vector<std::string>& names,
                                     const std::set<std::string>& backends, bool adds_baseline) {
   std::set<std::string> chosen(names.begin(), names.end());
+  std::vector<const Family*> baselines;
   for (const auto& [name, family] : catalog.all()) {
     if (names.empty() && family.swept_by_default) chosen.insert(name);
-    if (adds_baseline && family.role == Role::baseline && backends.contains(family.library)) chosen.insert(name);
+    if (adds_baseline && family.role == Role::baseline && backends.contains(family.library)) baselines.push_back(&family);
   }
+  std::vector<const Family*> tuned;
+  for (const std::string& name : chosen) tuned.push_back(&catalog.at(name));
+  if (const Family* baseline = baseline_for(tuned, baselines)) chosen.insert(baseline->name);
   std::vector<Family> families;
   for (const std::string& name : chosen) {
     const Family& family = families.emplace_back(catalog.at(name));

@@ -17,6 +17,13 @@ bool adds_host_warm(const Trial& trial, const TuningHistory& history) {
       trial.configs, [&](std::size_t config) { return history.standing(config, trial.shape).compared_us.empty(); });
 }
 
+/// Equal for all trials that one check at the edges serves.
+std::string edges_key(const Kernel& kernel, Problem tuned, bool is_verified) {
+  const std::string variant = is_verified ? "" : tuned.text();
+  if (kernel.family().builds_for_each_shape) tuned = {.dtype = tuned.dtype};
+  return fmt::format("{} {} {}", kernel.config().text, kernel.build_key(tuned), variant);
+}
+
 }  // namespace
 
 LiveDevice::LiveDevice(WorkerSetup setup, std::size_t jobs, Heartbeat heartbeat, Progress& progress)
@@ -58,7 +65,9 @@ void LiveDevice::prepare(const Trials& trials, const TuningHistory& history) {
 
 std::size_t LiveDevice::pick(const std::deque<Trial>& waiting, const TuningHistory& history) {
   const auto is_built = [&](const Trial& trial) {
-    return build_for(trial, history).result.wait_for(Seconds(0)) == std::future_status::ready;
+    const auto is_ready = [](const auto& result) { return result.wait_for(Seconds(0)) == std::future_status::ready; };
+    const Build& build = build_for(trial, history);
+    return is_ready(build.result) && std::ranges::all_of(build.for_edges, is_ready);
   };
   for (;; std::this_thread::sleep_for(std::chrono::milliseconds(2))) {
     const auto built = std::ranges::find_if(waiting, is_built);
@@ -111,7 +120,7 @@ std::vector<Outcome> LiveDevice::time(const Trial& trial, TuningHistory& history
       best_us && configs.size() == 1 && !history.is_baseline(trial.configs[0])) {
     sampling.cutoff_us = kSearch.hopeless * *best_us;
     // A CPU's private memory is its stack, which says little about speed.
-    if (!history.has_time(trial.configs[0]) && !history.timings().device.is_cpu()) {
+    if (!trial.runs_if_it_spills && !history.has_time(trial.configs[0]) && !history.timings().device.is_cpu()) {
       sampling.most_private_bytes = private_memory_limit(history, configs[0].family).value_or(INT32_MAX);
     }
   }
@@ -123,20 +132,17 @@ std::vector<Outcome> LiveDevice::time(const Trial& trial, TuningHistory& history
 
 /// With `is_verified`, the problem itself need not run again.
 std::optional<Outcome> LiveDevice::failure_at_edges(const Kernel& kernel, const Problem& tuned, bool is_verified) {
-  const std::string build =
-      fmt::format("{} {} {}", kernel.config().text, kernel.build_key(tuned), is_verified ? "" : tuned.text());
-  if (sound_at_edges_.contains(build)) return std::nullopt;
+  const std::string key = edges_key(kernel, tuned, is_verified);
+  if (sound_at_edges_.contains(key)) return std::nullopt;
   std::vector<Problem> edges = edge_problems(kernel, tuned);
   if (is_verified) std::erase(edges, tuned);
-  for (const Problem& edge : edges) {
-    const Sampling once{.rounds = 0, .checks_inputs = edge == edges.back()};
-    Outcome outcome = timer_.measure({kernel.config()}, edge, once).front();
-    outcome.failed_on = edge;
-    incidents_ += outcome.has_failed() ? 1 : 0;
-    if (outcome.has_failed()) return outcome;
+  std::optional<Outcome> failure = timer_.first_failure(kernel.config(), edges);
+  if (failure) {
+    ++incidents_;
+  } else {
+    sound_at_edges_.insert(key);
   }
-  sound_at_edges_.insert(build);
-  return std::nullopt;
+  return failure;
 }
 
 void LiveDevice::require_health() {
@@ -158,7 +164,12 @@ const LiveDevice::Build& LiveDevice::build_for(const Trial& trial, const TuningH
     return build = {left_to_the_timer.get_future(), incidents_};
   }
   const Kernel kernel = history.kernel(history.config(trial.configs.front()));
-  return build = {pool_.value().submit(kernel, problem), incidents_};
+  if (kernel.family().builds_for_each_shape && kernel.family().is_tunable()) {
+    for (const Problem& edge : edge_problems(kernel, problem)) build.for_edges.push_back(pool_.value().submit(kernel, edge));
+  }
+  build.result = pool_.value().submit(kernel, problem);
+  build.incidents_before = incidents_;
+  return build;
 }
 
 Outcome LiveDevice::await(const Build& build) {

@@ -28,6 +28,7 @@ class LiveDevice : public Measurer {
   struct Build {
     std::shared_future<Outcome> result;
     std::size_t incidents_before;
+    std::vector<std::shared_future<Outcome>> for_edges = {};  ///< if they need builds of their own
   };
 
   const Build& build_for(const Trial& trial, const TuningHistory& history);

@@ -7,7 +7,9 @@
 #include "database/reader.hpp"
 #include "database/recorder.hpp"
 #include "support/files.hpp"
+#include "support/text.hpp"
 #include "tuner/constants.hpp"
+#include "tuner/search/exhaustive.hpp"
 #include "tuner/search/search.hpp"
 #include "tuner/search/shapes.hpp"
 #include "tuner/session/budget.hpp"
@@ -27,6 +29,8 @@ Json settings_of(const TuningOptions& options) {
   if (options.max_measurements) settings["max_measurements"] = *options.max_measurements;
   if (options.cooldown.count() > 0) settings["cooldown_s"] = options.cooldown.count();
   if (options.shard.count > 1) settings["shard"] = fmt::format("{}/{}", options.shard.index, options.shard.count);
+  if (!options.allowed.empty()) settings["set"] = options.allowed;
+  if (options.is_exhaustive) settings["exhaustive"] = true;
   if (options.replay) settings["replay"] = options.replay->table.filename().string();
   return settings;
 }
@@ -109,6 +113,7 @@ class Tuning {
     WorkerSetup setup{options_.worker, choose_device(inventory.devices, options_.device),
                       choose_families(catalog, options_.families, inventory.backends, options_.times_baseline),
                       options_.timeout, inventory.cores};
+    for (const std::string& note : keep_to(options_.allowed, setup.families)) progress_.note("warning: " + note);
     const auto advice = hidden_nvidia_advice(inventory.devices);
     if (advice && options_.worker == local_worker()) progress_.note("warning: " + *advice);
     setup.claim = &claim_.emplace(setup.command, setup.device_index, options_.reconnect, beat, progress_);
@@ -133,9 +138,20 @@ class Tuning {
 
   /// A table has no shapes to add, and must not give away those that it was not asked about.
   [[nodiscard]] std::size_t nearby_count(std::size_t own) const {
-    return options_.replay
-               ? 0
-               : options_.nearby_shapes.value_or(std::min(kSearch.nearby_for_each * own, kSearch.most_nearby));
+    const std::size_t usual = options_.is_exhaustive ? 0 : std::min(kSearch.nearby_for_each * own, kSearch.most_nearby);
+    return options_.replay ? 0 : options_.nearby_shapes.value_or(usual);
+  }
+
+  /// With values set, the other configurations must be neither measured again nor built upon.
+  Timings stored_timings(DataType dtype, Database& database) {
+    Timings stored = read_timings(database, result_.device, dtype, measurer_->families(), result_.method, options_.timeout.count());
+    if (options_.allowed.empty()) return stored;
+    std::vector<std::size_t> kept;
+    for (std::size_t index = 0; index < stored.configs.size(); ++index) {
+      const Config& config = stored.configs[index];
+      if (std::ranges::find(measurer_->families(), config.family, &Family::name)->allows(config)) kept.push_back(index);
+    }
+    return stored.with_configs(kept);
   }
 
   void tune_type(DataType dtype, Database& database, Recorder& recorder) {
@@ -144,19 +160,18 @@ class Tuning {
     const std::vector<Shape> of_all_shards = of_type(dtype, shapes_);
     const std::vector<Shape> nearby = shapes_nearby(of_all_shards, nearby_count(of_all_shards.size()));
     std::ranges::copy(options_.shard.share_of(nearby), std::back_inserter(shapes));
-    const std::vector<Family>& families = measurer_->families();
-    TuningHistory history(
-        read_timings(database, result_.device, dtype, families, result_.method, options_.timeout.count()), families,
-        shapes);
+    TuningHistory history(stored_timings(dtype, database), measurer_->families(), shapes);
     if (const std::size_t known = history.timings().attempts.size(); known > 0) {
       progress_.note(fmt::format("Continuing {} from {} stored measurements", name_of(dtype), known));
     }
     const std::size_t width = measurer_->begin(history);
     try {
       if (options_.sweep) {
+        planned_ = options_.sweep->configs * shapes_.size();
         Sweep sweep(history, *options_.sweep, options_.seed, width);
         run_batches([&] { return sweep.next(); }, 0, history, recorder);
       } else {
+        if (options_.is_exhaustive) run_exhaustive(ExhaustiveSweep(history, own, width), own, history, recorder);
         Search search(history, own, options_.seed, width);
         run_search(search, history, recorder);
       }
@@ -185,6 +200,15 @@ class Tuning {
       progress_.note(fmt::format("warning: {} was not tried in {}: the run ended first, or it suits no shape",
                                  family.name, name_of(timings.dtype)));
     }
+  }
+
+  /// The search that follows finds nothing new. It compares the closest, checks the finalists and times the baseline.
+  void run_exhaustive(ExhaustiveSweep sweep, std::size_t shapes, TuningHistory& history, Recorder& recorder) {
+    progress_.note(fmt::format("The exhaustive sweep in {} has {} on {}: {}, of which {} are still to make",
+                               name_of(history.timings().dtype), counted(sweep.config_count(), "configuration"),
+                               counted(shapes, "shape"), counted(sweep.cell_count(), "measurement"), sweep.open_count()));
+    planned_ = measured_ + sweep.open_count();
+    run_batches([&] { return sweep.next(); }, measurer_->lookahead(), history, recorder);
   }
 
   void run_search(Search& search, TuningHistory& history, Recorder& recorder) {
@@ -291,10 +315,10 @@ class Tuning {
                                outcome.detail));
   }
 
-  /// Roughly, since failures and finalists come on top.
-  [[nodiscard]] double share_swept() const {
-    return std::min(static_cast<double>(measured_) / static_cast<double>(options_.sweep->configs * shapes_.size()),
-                    0.99);
+  /// For a sweep roughly, since failures and finalists come on top.
+  [[nodiscard]] double share_done() const {
+    const double swept = planned_ > 0 ? static_cast<double>(measured_) / static_cast<double>(planned_) : 0;
+    return std::max(total_.share_spent(), std::min(swept, 0.99));
   }
 
   void heartbeat() {
@@ -307,7 +331,7 @@ class Tuning {
     if (interrupted_ || is_spent(part_) || is_spent(baseline_part_)) throw Stop();
     if (!part_) return;  // still opening the device
     const std::size_t failed = measured_ - (result_.counts.contains(Status::ok) ? result_.counts.at(Status::ok) : 0);
-    progress_.show({options_.sweep ? share_swept() : total_.share_spent(), total_.time_left(),
+    progress_.show({share_done(), total_.time_left(),
                     fmt::format("{}: {} measured, {} failed", phase_, measured_, failed)});
   }
 
@@ -326,6 +350,7 @@ class Tuning {
   Clock::time_point last_beat_ = Clock::now();
   std::string phase_;
   std::size_t measured_ = 0;
+  std::size_t planned_ = 0;  ///< measurements, if a sweep knows them
   std::set<std::pair<std::string, Status>> shown_;
 };
 

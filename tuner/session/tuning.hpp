@@ -12,6 +12,7 @@
 #include "support/progress.hpp"
 #include "tuner/search/shard.hpp"
 #include "tuner/search/sweep.hpp"
+#include "tuner/session/allowed_values.hpp"
 #include "tuner/session/replay.hpp"
 #include "tuner/transport/worker_client.hpp"
 
@@ -23,6 +24,8 @@ struct TuningOptions {
   Command worker;
   std::string device = {};
   std::vector<std::string> families = {};  ///< if empty, all that are swept by default
+  AllowedValues allowed = {};
+  bool is_exhaustive = false;
   std::optional<Seconds> budget = {};
   std::optional<std::size_t> max_measurements = {};
   MethodChoice method = {};  ///< where it names none, that of the database, or else the default

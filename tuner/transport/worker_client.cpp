@@ -217,4 +217,13 @@ std::vector<Outcome> WorkerClient::measure(const std::vector<Config>& configs, c
   return outcomes;
 }
 
+std::optional<Outcome> WorkerClient::first_failure(const Config& config, const std::vector<Problem>& problems) {
+  for (const Problem& problem : problems) {
+    Outcome outcome = measure({config}, problem, {.rounds = 0, .checks_inputs = problem == problems.back()}).front();
+    outcome.failed_on = problem;
+    if (outcome.has_failed()) return outcome;
+  }
+  return std::nullopt;
+}
+
 }  // namespace gemmsmith

@@ -46,6 +46,8 @@ class WorkerClient {
   Outcome load(const Problem& problem);
   /// One outcome for each configuration.
   std::vector<Outcome> measure(const std::vector<Config>& configs, const Problem& problem, const Sampling& sampling);
+  /// Verifies the configuration on each problem that it supports, and times nothing.
+  std::optional<Outcome> first_failure(const Config& config, const std::vector<Problem>& problems);
 
  private:
   void start(bool bypass_cache = false);

@@ -1,20 +1,12 @@
 // Writes a model as the .mlgo file that Arm Compute Library and Arm NN load at run time.
 #pragma once
 
-#include <string>
-#include <vector>
-
-#include "heuristics/model/model.hpp"
+#include "codegen/acl/export.hpp"
 
 namespace gemmsmith {
 
-struct MlgoFile {
-  std::string text;
-  std::vector<std::string> left_out;  ///< a sentence for each tree of the model that the file lacks
-};
-
 /// `target` is the name that the library has for a GPU, such as "g710". If it is empty, each device of the model
 /// serves its own. Throws an InputError if a tree has a test or a configuration that the library lacks.
-MlgoFile mlgo_file(const Model& model, const std::string& target);
+AclFile mlgo_file(const Model& model, const std::string& target);
 
 }  // namespace gemmsmith

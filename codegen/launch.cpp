@@ -1,0 +1,122 @@
+#include "codegen/launch.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "kernels/launch_plan.hpp"
+#include "support/error.hpp"
+#include "support/text.hpp"
+
+namespace gemmsmith {
+namespace {
+
+/// As OpenCL C calls it.
+std::string_view element_name(Encoding encoding) {
+  switch (encoding) {
+    case Encoding::float32: return "float";
+    case Encoding::float16: return "half";
+    case Encoding::uint8: return "uchar";
+    case Encoding::int8: return "char";
+    case Encoding::int32: return "int";
+  }
+  return "";
+}
+
+Json operand_buffer(const char* name, const Format& format, std::int64_t batches, std::int64_t rows, std::int64_t columns) {
+  return {{"name", name},
+          {"role", "operand"},
+          {"element", element_name(format.encoding)},
+          {"shape", {batches, rows, columns}},
+          {"bytes", format.bytes_for(batches * rows * columns)}};
+}
+
+Json buffers_of(const Family& family, const LaunchPlan& plan) {
+  const Problem& p = plan.problem;
+  const DataTypeInfo& type = info(p.dtype);
+  Json buffers = Json::array({operand_buffer("A", type.a, p.b, p.trans_a ? p.k : p.m, p.trans_a ? p.m : p.k),
+                              operand_buffer("B", type.b, p.b, p.trans_b ? p.n : p.k, p.trans_b ? p.k : p.n),
+                              operand_buffer("C", type.c, p.b, p.m, p.n)});
+  if (is_quantized(p.dtype)) buffers.push_back(operand_buffer("bias", kInt32, 1, 1, p.n));
+  if (is_per_channel(p.dtype)) buffers.push_back(operand_buffer("requantization", kInt32, 1, p.n, 2));
+  for (std::size_t index = 0; index < plan.temporaries.size(); ++index) {
+    const PlannedTemporary& temporary = plan.temporaries[index];
+    if (temporary.bytes == 0) continue;
+    buffers.push_back({{"name", family.temporaries[index].name},
+                       {"role", temporary.is_for_rhs ? "packed_rhs" : "scratch"},
+                       {"bytes", temporary.bytes},
+                       {"zeroed", temporary.is_zeroed}});
+    if (!temporary.is_image) continue;
+    buffers.back()["image"] = {{"width", temporary.pixels_wide}, {"height", temporary.pixels_high}, {"element", element_name(temporary.encoding)}};
+  }
+  return buffers;
+}
+
+/// What the caller chooses has a name, and the value that changes nothing.
+Json operand_argument(Operand operand, DataType dtype) {
+  const auto buffer = [](const char* name) { return Json{{"type", "buffer"}, {"name", name}}; };
+  const auto value = [](const char* type, const char* name, const Json& usual) {
+    return Json{{"type", type}, {"name", name}, {"value", usual}};
+  };
+  switch (operand) {
+    case Operand::a: return buffer("A");
+    case Operand::b: return buffer("B");
+    case Operand::c: return buffer("C");
+    case Operand::bias: return buffer("bias");
+    case Operand::alpha: return value("float", "alpha", 1.0);
+    case Operand::beta: return value("float", "beta", 0.0);
+    case Operand::zero_points: return value("int3", "zero_points", {0, 0, 0});
+    case Operand::requantization:
+      return is_per_channel(dtype) ? buffer("requantization") : value("int2", "requantization", {1 << 30, -1});
+  }
+  return {};
+}
+
+Json argument_to_json(const PlannedArgument& argument, const Family& family, const LaunchPlan& plan) {
+  if (const auto* operand = std::get_if<Operand>(&argument)) return operand_argument(*operand, plan.problem.dtype);
+  if (const auto* value = std::get_if<std::int32_t>(&argument)) return {{"type", "int"}, {"value", *value}};
+  if (const auto* value = std::get_if<std::int64_t>(&argument)) return {{"type", "long"}, {"value", *value}};
+  if (const auto* value = std::get_if<Extent>(&argument)) return {{"type", "long3"}, {"value", *value}};
+  const std::size_t index = std::get<TemporaryIndex>(argument).index;
+  return {{"type", plan.temporaries[index].is_image ? "image" : "buffer"}, {"name", family.temporaries[index].name}};
+}
+
+Json launch_to_json(const Launch& launch, const std::string& file, const Family& family, const LaunchPlan& plan) {
+  const ProgramSpec& program = launch.program;
+  Extent global{};
+  for (std::size_t axis = 0; axis < global.size(); ++axis) {
+    global[axis] = ((launch.grid[axis] - 1) / launch.work_group[axis] + 1) * launch.work_group[axis];
+  }
+  Json json = {{"kernel", launch.kernel}, {"source", file}, {"options", program.options}};
+  if (!program.fallback_options.empty()) json["fallback_options"] = program.fallback_options;
+  if (!program.ptx_target.empty()) json["ptx"]["target"] = program.ptx_target;
+  if (program.max_registers > 0) json["ptx"]["max_registers"] = program.max_registers;
+  json.update({{"packs_rhs", launch.reusable}, {"global", global}, {"local", launch.work_group}, {"local_is_fixed", launch.work_group_is_fixed}});
+  json["arguments"] = Json::array();
+  for (const PlannedArgument& argument : launch.arguments) json["arguments"].push_back(argument_to_json(argument, family, plan));
+  return json;
+}
+
+}  // namespace
+
+std::map<std::string, std::string> launch_files(const Kernel& kernel, const Problem& problem) {
+  const Family& family = kernel.family();
+  if (!family.library.empty()) throw Unsupported("its kernels are inside the library {}", family.library);
+  const LaunchPlan plan = make_plan(kernel, problem);
+  Json json = {{"format", "gemmsmith-launch"},
+               {"version", 1},
+               {"device", kernel.device().name},
+               {"config", kernel.config().text},
+               {"revision", family.revision},
+               {"problem", problem},
+               {"buffers", buffers_of(family, plan)}};
+  std::map<std::string, std::string> files;
+  for (const Launch& launch : plan.launches) {
+    // A manifest may give a kernel any name, and one name to two kernels.
+    const std::string file = fmt::format("{}_{}.cl", files.size() + 1, lower_case(fmt::to_string(fmt::join(words_of(launch.kernel), "_"))));
+    files[file] = launch.program.source;
+    json["launches"].push_back(launch_to_json(launch, file, family, plan));
+  }
+  files["launch.json"] = json_text(json, 2) + "\n";
+  return files;
+}
+
+}  // namespace gemmsmith

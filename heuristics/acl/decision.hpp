@@ -1,0 +1,35 @@
+// A tree without guards or fallbacks, whose leaves are kernels of Arm Compute Library. A model takes this form on its
+// way to the library, and an .mlgo file on its way to a model.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "heuristics/acl/leaf.hpp"
+#include "heuristics/model/path_facts.hpp"
+
+namespace gemmsmith {
+
+struct Decision {
+  std::optional<AclLeaf> leaf = {};  ///< unless it has children; nothing where the tree has no answer
+  Expression test{1};
+  std::vector<Decision> children = {};  ///< where the test holds, and where it does not
+
+  bool operator==(const Decision& other) const;
+
+  /// In the order that a reader meets them.
+  [[nodiscard]] std::vector<AclLeaf> leaves() const;
+};
+
+/// Leaves the test out if it makes no difference.
+Decision branch(const Expression& test, Decision yes, Decision no);
+
+/// Makes a part of a tree, given what is known there.
+using Subtree = std::function<Decision(const PathFacts&)>;
+
+/// One test for each part of `condition` whose answer is not known. A lower limit becomes an upper one, with the sides
+/// swapped.
+Decision decide(const Expression& condition, const PathFacts& facts, const Subtree& yes, const Subtree& no);
+
+}  // namespace gemmsmith

@@ -1,0 +1,176 @@
+#include "heuristics/acl/mlgo_model.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/expression_text.hpp"
+#include "heuristics/acl/decision.hpp"
+#include "heuristics/acl/gpus.hpp"
+#include "heuristics/acl/mlgo_text.hpp"
+#include "kernels/catalog.hpp"
+#include "support/error.hpp"
+
+namespace gemmsmith {
+namespace {
+
+/// A simple fraction that is the same number in single precision, so that 1 / 10 is at most 0.1, as in the library.
+std::pair<std::int64_t, std::int64_t> as_fraction(double value) {
+  constexpr auto kLargest = static_cast<double>(kMaxDimension);
+  std::array<double, 2> top{1, std::floor(std::min(value, kLargest))};
+  std::array<double, 2> bottom{0, 1};
+  for (double rest = value; static_cast<float>(top[1] / bottom[1]) != static_cast<float>(value);) {
+    rest = 1 / (rest - std::floor(rest));
+    const double next_top = std::floor(rest) * top[1] + top[0];
+    const double next_bottom = std::floor(rest) * bottom[1] + bottom[0];
+    if (!(next_top <= kLargest && next_bottom <= kLargest)) break;
+    top = {top[1], next_top};
+    bottom = {bottom[1], next_bottom};
+  }
+  return {static_cast<std::int64_t>(top[1]), static_cast<std::int64_t>(bottom[1])};
+}
+
+/// In whole numbers: the feature is at most the threshold, or with `is_strict` less.
+Expression below(const std::string& feature, double threshold, bool is_strict) {
+  const auto largest_within = [&](double scale) {
+    const auto is_within = [&](double count) {
+      const auto value = static_cast<float>(count / scale);
+      return is_strict ? value < static_cast<float>(threshold) : value <= static_cast<float>(threshold);
+    };
+    const double nearest = std::round(std::min(threshold * scale, 0x1p62));
+    return static_cast<std::int64_t>(nearest) - (is_within(nearest) ? 0 : 1);
+  };
+  if (feature.size() == 1) return at_most(feature, largest_within(1));
+  if (feature == "workload") return parse_expression(fmt::format("m * n <= {} / b", largest_within(20)));
+  const auto [top, bottom] = as_fraction(std::max(threshold, 0.0));
+  if (top == 0) return Expression(0);
+  if (feature == "r_mnk") return parse_expression(fmt::format("m * k <= ({} * n - {:d}) / {}", top, is_strict, bottom));
+  return parse_expression(fmt::format("{} * {} {} {} * {}", bottom, feature[2], is_strict ? "<" : "<=", top, feature[3]));
+}
+
+using LeafSubtree = std::function<Decision(const AclLeaf&, const PathFacts&)>;
+
+/// Follows the trees of one GPU and type as the library does, its clamps included.
+class Interpreter {
+ public:
+  Interpreter(const std::vector<MlgoTree>& trees, const MlgoTree& of_kernels) : trees_(trees), of_kernels_(of_kernels) {}
+
+  Decision decision() {
+    return follow(of_kernels_.root, {}, [this](const AclLeaf& type, const PathFacts& facts) { return blocks_of(type.kernel, facts); });
+  }
+
+ private:
+  Decision follow(const MlgoNode& node, const PathFacts& facts, const LeafSubtree& at_leaf) {
+    count_step();
+    if (node.children.empty()) return at_leaf(node.leaf, facts);
+    const Subtree yes = [&](const PathFacts& more) { return follow(node.children[0], more, at_leaf); };
+    const Subtree no = [&](const PathFacts& more) { return follow(node.children[1], more, at_leaf); };
+    const MlgoTest& test = node.test;
+    if (test.op[0] == '<') return decide(below(test.feature, test.threshold, test.op == "<"), facts, yes, no);
+    if (test.op[0] == '>') return decide(below(test.feature, test.threshold, test.op == ">="), facts, no, yes);
+    constexpr double kEqualWithin = 1e-4;
+    const Subtree unless_above = [&](const PathFacts& more) {
+      return decide(below(test.feature, test.threshold + kEqualWithin, false), more, yes, no);
+    };
+    return decide(below(test.feature, test.threshold - kEqualWithin, true), facts, no, unless_above);
+  }
+
+  Decision blocks_of(AclKernel kernel, const PathFacts& facts) {
+    const DataType dtype = of_kernels_.dtype;
+    const auto tree = std::ranges::find_if(trees_, [&](const MlgoTree& each) {
+      return each.gpu == of_kernels_.gpu && each.dtype == dtype && each.kernel == kernel;
+    });
+    if (tree == trees_.end() || (kernel == AclKernel::native && !is_quantized(dtype))) return {};
+    return follow(tree->root, facts, [&](const AclLeaf& leaf, const PathFacts& more) {
+      return leaf.exists_in(dtype) ? clamped(leaf, more) : Decision();
+    });
+  }
+
+  /// H0 is at most n / n0, V0 at most m / m0, and in the other kernels M0 is at most m.
+  Decision clamped(const AclLeaf& leaf, const PathFacts& facts) {
+    const auto with_h0 = [&](std::int64_t h0) -> Subtree {
+      return [this, leaf, h0](const PathFacts& more) {
+        AclLeaf changed = leaf;
+        changed.h0 = h0;
+        return leaf.kernel == AclKernel::reshaped ? by_rows(changed, &AclLeaf::v0, leaf.m0, 1, leaf.v0, more)
+                                                  : by_rows(changed, &AclLeaf::m0, 1, 1, leaf.m0, more);
+      };
+    };
+    return decide(at_most("n", leaf.h0 > 1 ? leaf.h0 * leaf.n0 - 1 : 0), facts, with_h0(0), with_h0(leaf.h0));
+  }
+
+  /// Sets the member to m / rows, within the limits.
+  Decision by_rows(AclLeaf leaf, std::int64_t AclLeaf::*member, std::int64_t rows, std::int64_t least, std::int64_t most,
+                   const PathFacts& facts) {
+    count_step();
+    leaf.*member = most;
+    if (least == most) return {leaf};
+    const std::int64_t middle = (least + most) / 2;
+    return decide(
+        at_most("m", (middle + 1) * rows - 1), facts,
+        [&](const PathFacts& more) { return by_rows(leaf, member, rows, least, middle, more); },
+        [&](const PathFacts& more) { return by_rows(leaf, member, rows, middle + 1, most, more); });
+  }
+
+  void count_step() {
+    constexpr std::size_t kMostSteps = 1'000'000;
+    if (++steps_ > kMostSteps) throw InputError("the trees for {} are too large to be joined into one", of_kernels_.gpu);
+  }
+
+  const std::vector<MlgoTree>& trees_;
+  const MlgoTree& of_kernels_;
+  std::size_t steps_ = 0;
+};
+
+KernelChoice stock_choice() { return {Catalog::builtin().at("acl_stock").configure({})}; }
+
+std::size_t add_nodes(const Decision& decision, Tree& tree, std::map<std::string, std::size_t>& choices) {
+  const std::size_t index = tree.nodes.size();
+  tree.nodes.emplace_back();
+  Node node;
+  if (decision.children.empty()) {
+    const KernelChoice choice = decision.leaf ? KernelChoice{decision.leaf->config()} : stock_choice();
+    const auto [place, is_new] = choices.emplace(choice.config.text, choices.size());
+    if (is_new) tree.choices.push_back(choice);
+    node.choice = node.fallback = place->second;
+  } else {
+    node = {decision.test, add_nodes(decision.children[0], tree, choices), add_nodes(decision.children[1], tree, choices)};
+  }
+  tree.nodes[index] = node;
+  return index;
+}
+
+std::vector<FamilyOutline> acl_outlines() {
+  std::vector<FamilyOutline> outlines;
+  for (const auto& [name, family] : Catalog::builtin().all()) {
+    if (!is_acl_family(name)) continue;
+    FamilyOutline& outline = outlines.emplace_back(FamilyOutline{name, {}, {}});
+    for (const Parameter& parameter : family.parameters) outline.parameters.push_back(parameter.name);
+  }
+  return outlines;
+}
+
+}  // namespace
+
+Model model_from_mlgo(std::string_view text) {
+  const std::vector<MlgoTree> trees = parse_mlgo(text);
+  Model model{.families = acl_outlines(), .selectors = {}, .generic = stock_choice(), .is_from_mlgo = true};
+  for (const MlgoTree& tree : trees) {
+    const auto chooses_its_kernel = [&](const MlgoTree& other) {
+      return other.gpu == tree.gpu && other.dtype == tree.dtype && !other.kernel;
+    };
+    if (std::ranges::none_of(trees, chooses_its_kernel)) {
+      throw InputError("has no gemm-type tree for {} in {}, so it does not say which kernel runs", tree.gpu,
+                       acl_type_name(tree.dtype).value());
+    }
+    if (tree.kernel) continue;
+    TunedTree selector{{.name = device_name_for(tree.gpu), .compute_units = tree.cores}, tree.dtype, {}, {.origin = "an .mlgo file"}};
+    std::map<std::string, std::size_t> choices;
+    add_nodes(Interpreter(trees, tree).decision(), selector.tree, choices);
+    model.selectors.push_back(selector);
+    // The file has one name for both.
+    if (std::exchange(selector.dtype, DataType::f16) == DataType::f16_acc16) model.selectors.push_back(selector);
+  }
+  return model;
+}
+
+}  // namespace gemmsmith

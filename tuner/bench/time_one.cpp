@@ -1,0 +1,29 @@
+#include "tuner/bench/time_one.hpp"
+
+#include "tuner/bench/bench.hpp"
+#include "tuner/search/edges.hpp"
+#include "tuner/transport/device_choice.hpp"
+
+namespace gemmsmith {
+
+TimeResult time_one(const Config& config, const Problem& problem, const TimeOptions& options, const Catalog& catalog,
+                    Progress& progress) {
+  const Family& family = catalog.at(config.family);
+  const Inventory inventory = take_inventory(options.worker);
+  WorkerSetup setup{options.worker, choose_device(inventory.devices, options.device), {family}, options.timeout};
+  DeviceClaim claim(setup.command, setup.device_index, kUsualReconnect, {}, progress);
+  setup.claim = &claim;
+  WorkerClient worker(setup, {});
+  worker.ask_for_quickest_context();
+
+  Sampling sampling = kBenchSampling;
+  sampling.method = worker.usable_method(options.method.or_else({}), progress);
+  TimeResult result{worker.device(), sampling.method, worker.measure({config}, problem, sampling).front()};
+  if (result.outcome.status == Status::ok && family.is_tunable()) {
+    const Kernel kernel(family, config, result.device, problem.dtype);
+    result.outcome = worker.first_failure(config, edge_problems(kernel, problem)).value_or(result.outcome);
+  }
+  return result;
+}
+
+}  // namespace gemmsmith
