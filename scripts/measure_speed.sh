@@ -69,7 +69,8 @@ acl_kernels() {
     wg_x=16 wg_y=4; do grid+=(--set "$values"); done
   printf '%s\n' 16,1024,1024 128,768,768 196,256,2304 784,192,32 >"$out/acl-kernels.csv"
   on_device tune --db "$out/acl-kernels.db" --shapes "$out/acl-kernels.csv" --exhaustive "${grid[@]}" --no-baseline \
-    --family native,reshaped_only_rhs,reshaped,acl_native,acl_reshaped_only_rhs,acl_reshaped --max-measurements 300
+    --family native,reshaped_only_rhs,reshaped,acl_native,acl_reshaped_only_rhs,acl_reshaped --max-measurements 300 \
+    --budget "${BUDGET:-10m}"
   gemmsmith query --db "$out/acl-kernels.db" --shapes "$out/acl-kernels.csv" --top 99 --json >"$out/acl-kernels.query.json"
 }
 

@@ -36,7 +36,18 @@ def print_bench(bench: dict[str, Any]) -> None:
                            {name: times["f16"][name][OURS] / time[OURS] for name, time in shapes.items()})
 
 
-def results_in(folder: Path, pattern: str) -> dict[str, dict[str, Any]]:
+def print_beside_arm(answers: list[dict[str, Any]]) -> None:
+    """Each of our kernel types against the library's, with the fastest configuration of each on each shape."""
+    best: dict[str, dict[str, float]] = {}  # by family and shape
+    for answer in answers:
+        best.setdefault(answer["family"], {}).setdefault(name_of(answer), answer["time_us"])
+    for family, times in best.items():
+        print(f"  {family}: " + ", ".join(f"{name} {time:.1f} us" for name, time in times.items()))
+        if theirs := best.get("acl_" + family):
+            print_speedups(f"over acl_{family}", {name: theirs[name] / time for name, time in times.items()})
+
+
+def results_in(folder: Path, pattern: str) -> dict[str, Any]:
     """By file name. A step that was interrupted leaves an empty file."""
     return {path.name: json.loads(path.read_text()) for path in sorted(folder.glob(pattern)) if path.stat().st_size}
 
@@ -51,6 +62,9 @@ def main() -> None:
     for name, bench in results_in(folder, "*.bench.json").items():
         print(f"{name}: {bench['device']}, driver {bench['driver']}")
         print_bench(bench)
+    for name, answers in results_in(folder, "*.query.json").items():
+        print(f"{name}: {answers[0]['device']}")
+        print_beside_arm(answers)
 
 
 if __name__ == "__main__":

@@ -5,6 +5,8 @@ add_executable(gemmsmith-tests
   cli/cli_test.cpp
   cli/inputs_test.cpp
   cli/options_test.cpp
+  cli/workbench_test.cpp
+  codegen/acl_test.cpp
   codegen/dispatch_test.cpp
   codegen/header_test.cpp
   codegen/mlgo_test.cpp
@@ -27,6 +29,7 @@ add_executable(gemmsmith-tests
   heuristics/gpu_table_test.cpp
   heuristics/identity_test.cpp
   heuristics/included_test.cpp
+  heuristics/mlgo_model_test.cpp
   heuristics/model_file_test.cpp
   heuristics/verdict_test.cpp
   kernels/families_test.cpp
@@ -51,6 +54,7 @@ add_executable(gemmsmith-tests
   tuner/remote_test.cpp
   tuner/search_test.cpp
   tuner/session_test.cpp
+  tuner/sweep_test.cpp
   tuner/spills_test.cpp
   tuner/verification_test.cpp
   worker/checks_test.cpp
@@ -67,7 +71,10 @@ target_compile_options(gemmsmith-tests PRIVATE -O0)
 add_library(gemmsmith-mock-driver MODULE helpers/mock_driver.cpp)
 target_link_libraries(gemmsmith-mock-driver PRIVATE ${CMAKE_DL_LIBS})
 set_target_properties(gemmsmith-mock-driver PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
-add_dependencies(gemmsmith-tests gemmsmith gemmsmith-mock-driver)
+add_executable(gemmsmith-run-launch helpers/run_launch.cpp)
+target_link_libraries(gemmsmith-run-launch PRIVATE OpenCL::OpenCL nlohmann_json::nlohmann_json)
+target_compile_options(gemmsmith-run-launch PRIVATE -O0)
+add_dependencies(gemmsmith-tests gemmsmith gemmsmith-mock-driver gemmsmith-run-launch)
 
 # For ThreadSanitizer, whose build then needs no more than the runtime library.
 add_executable(gemmsmith-thread-tests EXCLUDE_FROM_ALL runtime/threads_test.cpp)

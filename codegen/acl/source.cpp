@@ -121,13 +121,26 @@ std::string provenance(const TunedTree& selector) {
   return text;
 }
 
-/// The library asks for block sizes without saying whether B is constant. Both sides of such a test therefore get
-/// those of a constant B.
-Decision for_constant_rhs(const Decision& decision) {
-  if (decision.children.empty()) return decision;
-  const Expression test = decision.test.substitute({{"rhs_constant", 1}});
-  if (const auto value = test.constant()) return for_constant_rhs(decision.children[*value != 0 ? 0 : 1]);
-  return branch(test, for_constant_rhs(decision.children[0]), for_constant_rhs(decision.children[1]));
+/// The tree for a constant B, or for any other, with `at_leaf` in place of each leaf.
+Decision given_rhs(const Decision& decision, bool is_constant, const PathFacts& facts, const LeafSubtree& at_leaf) {
+  if (decision.leaf) return at_leaf(*decision.leaf, facts);
+  const auto side = [&](std::size_t child) -> Subtree {
+    return [&, child](const PathFacts& more) { return given_rhs(decision.children[child], is_constant, more, at_leaf); };
+  };
+  return decide(decision.test.substitute({{"rhs_constant", is_constant}}), facts, side(0), side(1));
+}
+
+/// The library asks for block sizes without saying whether B is constant. Where both cases have this kernel, the
+/// constant one decides, and `has_conflict` is set if the other wanted something else.
+Decision blocks_for_any_rhs(const Decision& decision, AclKernel kernel, bool& has_conflict) {
+  const LeafSubtree merge = [&](const AclLeaf& constant, const PathFacts& facts) -> Decision {
+    Decision variable = given_rhs(decision, false, facts, [](const AclLeaf& leaf, const PathFacts&) { return Decision{leaf}; });
+    if (constant.kernel != kernel) return variable;
+    const auto differs = [&](const AclLeaf& other) { return other.kernel == kernel && other != constant; };
+    has_conflict = has_conflict || std::ranges::any_of(variable.leaves(), differs);
+    return {constant};
+  };
+  return blocks_of(given_rhs(decision, true, {}, merge), kernel);
 }
 
 class SourceWriter {
@@ -140,10 +153,10 @@ class SourceWriter {
                             kernels_.empty() ? "" : "\n", provenance(*tree.selector), names_.claim("select_kernel_" + suffix), kSizes,
                             function_body(kernels_of(tree.decision), kernel_lines, {"m", "n", "k", "b", "is_rhs_constant"}));
     for (const AclKernel kernel : {AclKernel::native, AclKernel::only_rhs, AclKernel::reshaped, AclKernel::mmul}) {
-      const Decision wanted = blocks_of(tree.decision, kernel);
-      if (wanted == Decision()) continue;
-      const Decision written = for_constant_rhs(wanted);
-      if (written != wanted) {
+      bool has_conflict = false;
+      const Decision written = blocks_for_any_rhs(tree.decision, kernel, has_conflict);
+      if (written == Decision()) continue;
+      if (has_conflict) {
         warnings.push_back(fmt::format("{}: the library chooses block sizes without knowing whether B is constant, so {} gets those of a constant B",
                                        tree.subject(), name_of(kernel)));
       }

@@ -27,6 +27,8 @@ Decision branch(const Expression& test, Decision yes, Decision no);
 
 /// Makes a part of a tree, given what is known there.
 using Subtree = std::function<Decision(const PathFacts&)>;
+/// The same in place of a leaf.
+using LeafSubtree = std::function<Decision(const AclLeaf&, const PathFacts&)>;
 
 /// One test for each part of `condition` whose answer is not known. A lower limit becomes an upper one, with the sides
 /// swapped.

@@ -47,8 +47,6 @@ Expression below(const std::string& feature, double threshold, bool is_strict) {
   return parse_expression(fmt::format("{} * {} {} {} * {}", bottom, feature[2], is_strict ? "<" : "<=", top, feature[3]));
 }
 
-using LeafSubtree = std::function<Decision(const AclLeaf&, const PathFacts&)>;
-
 /// Follows the trees of one GPU and type as the library does, its clamps included.
 class Interpreter {
  public:

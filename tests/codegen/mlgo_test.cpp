@@ -7,6 +7,7 @@
 #include <regex>
 #include <sstream>
 
+#include "heuristics/acl/gpus.hpp"
 #include "heuristics/fit/fit_model.hpp"
 #include "heuristics/model/model_file.hpp"
 #include "support/files.hpp"
@@ -132,7 +133,10 @@ Timings mali_timings(DataType dtype) {
                      only_rhs.configure({4, 4, 4, 2, 1, 0, 1, 1, 0, 8, 8}),
                      only_rhs.configure({3, 8, 2, 4, 0, 0, 0, 1, 0, 8, 8}),
                      reshaped.configure({4, 8, 4, 2, 16, 0, 1, 1, 0, 1, 0, 8, 8})};
-  for (Shape& shape : timings.shapes) shape.problem.dtype = dtype;
+  for (Shape& shape : timings.shapes) {
+    shape.problem.dtype = dtype;
+    shape.problem.rhs_constant = true;  // or no leaf could have an image
+  }
   for (std::size_t shape = 0; shape < timings.shapes.size(); ++shape) {
     const std::size_t best = best_on(timings.shapes[shape].problem);
     for (std::size_t config = 0; config < timings.configs.size(); ++config) {
@@ -213,8 +217,7 @@ TEST_CASE("an exported mlgo file reads back by the grammar and makes the model's
 TEST_CASE("a model with what the library lacks is refused, and not written in part") {
   CHECK_THROWS_WITH(mlgo_file(fit_model({mali_timings(DataType::f32)}, {}), ""),
                     mentions("cannot run") && mentions("fit --for mlgo"));
-  CHECK_THROWS_WITH(mlgo_file(model_for({{"Mali-G76", DataType::f32}}), "g99"),
-                    mentions("unknown --mlgo-target 'g99'"));
+  check_refusal({"generate", "--model", "m.json", "--out", "x", "--format", "mlgo", "--mlgo-target", "g99"}, "has no GPU 'g99'");
 }
 
 TEST_CASE("each GPU and type of an mlgo file has one tree, under the library's name for it") {
@@ -226,11 +229,23 @@ TEST_CASE("each GPU and type of an mlgo file has one tree, under the library's n
   const AclFile file = mlgo_file(model, "");
   CHECK(contents_of(file) == "g710 f16: 2; g72 f32: 3; midgard qasymm8: 5; valhall f32: 4; ");
   CHECK_THAT(file.warnings.at(0), mentions("f16 on Mali-G710 r0p0 is left out"));
-  CHECK(contents_of(mlgo_file(model, "G610")) == "g610 f16: 2; ");
+  CHECK(contents_of(mlgo_file(model, parse_acl_gpu("G610"))) == "g610 f16: 2; ");
   CHECK(contents_of(mlgo_file(model_for({{"Mali-G610", DataType::f32}, {"Mali-G52", DataType::f32}}), "bifrost")) ==
         "bifrost f32: 2; ");
   CHECK_THROWS_WITH(mlgo_file(model, "g76"), mentions("none of the model's devices is a g76"));
   CHECK(contents_of(mlgo_file(model_for({{"my table", DataType::f32}}), "g76")) == "g76 f32: 1; ");
+}
+
+TEST_CASE("an mlgo file knows the code names, and what later releases call the newest GPUs") {
+  const Model model = model_for({{"Mali-LODX r0p0", DataType::f32}, {"Mali-G725 MC7", DataType::f32}});
+  const AclFile file = mlgo_file(model, "");
+  CHECK(contents_of(file) == "g72 f32: 2; valhall f32: 1; ");
+  CHECK_THAT(file.warnings.back(), mentions("later releases call it '5th Gen'"));
+  CHECK(parse_acl_gpu("Mali-LODX") == "valhall");
+
+  const AclFile newest = mlgo_file(model, parse_acl_gpu("5th gen"));
+  CHECK_THAT(newest.text, mentions("0, 5th Gen, ") && mentions("[2,4,4,"));
+  CHECK_THAT(newest.warnings.back(), mentions("starts with a digit"));
 }
 
 }  // namespace gemmsmith::testing

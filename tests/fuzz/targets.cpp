@@ -15,6 +15,8 @@
 #include "database/import/import.hpp"
 #include "database/import/timing_csv.hpp"
 #include "database/reader.hpp"
+#include "heuristics/acl/mlgo_model.hpp"
+#include "heuristics/acl/mlgo_text.hpp"
 #include "heuristics/fit/fit_model.hpp"
 #include "heuristics/model/dispatch.hpp"
 #include "heuristics/model/model_file.hpp"
@@ -96,8 +98,8 @@ void fuzz_table(const std::string& text) {
 }
 
 void fuzz_model(const std::string& text) {
-  const Model model = parse_model(text);
-  read_back([&] { return parse_model(model_text(model)); });
+  const Model model = is_mlgo(text) ? model_from_mlgo(text) : parse_model(text);
+  if (!model.is_from_mlgo) read_back([&] { return parse_model(model_text(model)); });
   cpp_header(model, kDefaultNamespace);
   for (const std::string& device : model.device_names()) {
     for (const Problem& problem : kProblems) std::ignore = Dispatcher(model, device).select(problem);

@@ -45,7 +45,7 @@ TEST_CASE("a sweep times the given configuration, the baseline and enough others
   const Config given = family.configure({1, 2, 3, 4});
   Sweep sweep(history, {40, {given}}, 1, 6);
   for (Batch batch; !(batch = sweep.next()).trials.empty();) {
-    for (const auto& [shape, configs, variant, builds_in_timer] : batch.trials) {
+    for (const auto& [shape, configs, variant, builds_in_timer, runs_if_it_spills] : batch.trials) {
       const std::size_t comparison = configs.size() > 1 ? history.new_comparison() : 0;
       for (const std::size_t index : configs) {
         const Config& config = history.config(index);
@@ -76,7 +76,7 @@ TEST_CASE("the search does not ask twice for a cell whose result is still on its
       CHECK((trial.configs.size() > 1 || asked.emplace(trial.configs.at(0), trial.shape).second));
       for (const std::size_t config : trial.configs) history.expect(config, trial.shape);
     }
-    for (const auto& [shape, configs, variant, builds_in_timer] : std::exchange(earlier, trials)) {
+    for (const auto& [shape, configs, variant, builds_in_timer, runs_if_it_spills] : std::exchange(earlier, trials)) {
       const std::size_t comparison = configs.size() > 1 ? history.new_comparison() : 0;
       for (const std::size_t config : configs) {
         const double time_us = bowl_us(history.config(config), history.problem(shape));
