@@ -76,8 +76,8 @@ void print_bench(const BenchResult& result) {
     const std::vector<double> speedups = result.speedups_over(peer);
     if (speedups.empty()) continue;
     std::cout << fmt::format("Geometric mean: {:.2f}x the speed of {}{}{}, on {} of {} shapes; at worst {:.2f}x\n",
-                             geometric_mean(speedups), peer, version.empty() ? "" : " ", version, speedups.size(), result.rows.size(),
-                             std::ranges::min(speedups));
+                             geometric_mean(speedups), peer, version.empty() ? "" : " ", version, speedups.size(),
+                             result.rows.size(), std::ranges::min(speedups));
   }
 }
 
@@ -97,17 +97,14 @@ void report_failures(const BenchResult& result) {
 }
 
 void bench_command(const BenchFlags& flags) {
-  if (flags.workload.shape_texts.empty() == flags.workload.source.empty()) throw InputError("bench needs either --shape or --shapes");
+  if (flags.workload.shape_texts.empty() == flags.workload.source.empty())
+    throw InputError("bench needs either --shape or --shapes");
   const bool has_no_peer = flags.peers == std::vector<std::string>{"none"};
   if (!has_no_peer && std::ranges::count(flags.peers, "none") > 0) throw InputError("--against: none must stand alone");
   const Model model = model_or_included(flags.model);
-  BenchOptions options{flags.workload.read(),
-                       flags.worker,
-                       flags.device, has_no_peer ? std::vector<std::string>() : flags.peers,
-                       flags.timeout,
-                       flags.database,
-                       flags.clblast,
-                       flags.method.or_else({})};
+  BenchOptions options{
+      flags.workload.read(), flags.worker,   flags.device,  has_no_peer ? std::vector<std::string>() : flags.peers,
+      flags.timeout,         flags.database, flags.clblast, flags.method.or_else({})};
 
   const BenchResult result = [&] {
     Progress progress(std::cerr, error_terminal_width());
@@ -127,7 +124,8 @@ void add_bench(CLI::App& app) {
   flags.workload.add_shape_to(command);
   command
       .add_option("--against", flags.peers,
-                  fmt::format("Some of {} and model:FILE, joined by commas; or none (default: the first)", fmt::join(peer_names(), ", ")))
+                  fmt::format("Some of {} and model:FILE, joined by commas; or none (default: the first)",
+                              fmt::join(peer_names(), ", ")))
       ->delimiter(',')
       ->type_name("PEER");
   command.add_option("--db", flags.database, "For best-measured: a tuning of these shapes")->type_name("F");

@@ -51,7 +51,8 @@ void print_family(const Json& family) {
   std::vector<Row> rows{{"parameter", "values, the default first", "meaning"}};
   for (const Json& parameter : family["parameters"]) {
     const std::string when = parameter["when"];
-    rows.push_back({parameter["name"], fmt::format("{}", fmt::join(parameter["values"].get<std::vector<std::int64_t>>(), " ")),
+    rows.push_back({parameter["name"],
+                    fmt::format("{}", fmt::join(parameter["values"].get<std::vector<std::int64_t>>(), " ")),
                     as_written(parameter["description"]) + (when.empty() ? "" : fmt::format(" (only if {})", when))});
   }
   print_table(rows, "<<<");

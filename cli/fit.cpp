@@ -14,7 +14,8 @@
 namespace gemmsmith::cli {
 namespace {
 
-const std::map<std::string, FitTarget> kTargets{{"cpp", FitTarget::cpp}, {"acl", FitTarget::acl}, {"mlgo", FitTarget::mlgo}};
+const std::map<std::string, FitTarget> kTargets{
+    {"cpp", FitTarget::cpp}, {"acl", FitTarget::acl}, {"mlgo", FitTarget::mlgo}};
 
 struct FitCommandFlags {
   FitFlags fit;
@@ -60,9 +61,10 @@ void FitFlags::add_to(CLI::App& command) {
 
 Model FitFlags::fit(const std::vector<Timings>& all, const std::filesystem::path& database) const {
   Model model = fit_model(all, options);
-  const char* lack = options.target != FitTarget::cpp ? "valid timing of a kernel that Arm Compute Library would run (see "
-                                        "docs/acl.md; an .mlgo file cannot choose `native` in floats)"
-                                      : "valid timing";
+  const char* lack = options.target != FitTarget::cpp
+                         ? "valid timing of a kernel that Arm Compute Library would run (see "
+                           "docs/acl.md; an .mlgo file cannot choose `native` in floats)"
+                         : "valid timing";
   if (model.selectors.empty()) throw Failure("{}: holds no {}", database.string(), lack);
   for (const Timings& timings : all) {
     if (model.selector_for(timings.device.name, timings.dtype) != nullptr) continue;

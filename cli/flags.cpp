@@ -24,7 +24,8 @@ CLI::Option* WorkloadFlags::add_to(CLI::App& command, const std::string& name) {
 }
 
 CLI::Option* WorkloadFlags::add_shape_to(CLI::App& command) {
-  CLI::Option* shape = command.add_option("--shape", shape_texts, "One problem; may be repeated")->type_name("MxNxK[xB]");
+  CLI::Option* shape =
+      command.add_option("--shape", shape_texts, "One problem; may be repeated")->type_name("MxNxK[xB]");
   command.add_flag("--trans-a", trans_a, "A is transposed")->needs(shape);
   command.add_flag("--trans-b", trans_b, "B is transposed")->needs(shape);
   command.add_flag("--variable-rhs", variable_rhs, "Turn rhs_constant off: B changes between calls");
@@ -51,7 +52,8 @@ std::vector<Shape> WorkloadFlags::listed() const {
   std::vector<Shape> shapes = shape_texts.empty() ? read_shapes(source, dtypes()) : std::vector<Shape>();
   for (const std::string& text : shape_texts) {
     const Problem sizes = parse_shape(text);
-    for (const DataType dtype : dtypes()) shapes.push_back({{sizes.m, sizes.n, sizes.k, sizes.b, dtype, trans_a, trans_b}});
+    for (const DataType dtype : dtypes())
+      shapes.push_back({{sizes.m, sizes.n, sizes.k, sizes.b, dtype, trans_a, trans_b}});
   }
   for (Shape& shape : shapes) shape.problem.rhs_constant = shape.problem.rhs_constant && !variable_rhs;
   return shapes;
@@ -85,7 +87,9 @@ CLI::Option* add_optional_model(CLI::App& command, std::filesystem::path& path) 
 }
 
 void add_kernel_option(CLI::App& command, std::string& text) {
-  command.add_option("--kernel", text, "A configuration, such as 'native m0=4 n0=4'; the other parameters get their defaults")
+  command
+      .add_option("--kernel", text,
+                  "A configuration, such as 'native m0=4 n0=4'; the other parameters get their defaults")
       ->required()
       ->type_name("TEXT");
 }

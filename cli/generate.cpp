@@ -42,9 +42,9 @@ void add_generate(CLI::App& app) {
                   "A header, or for Arm Compute Library its source or the file that it loads (default: cpp)")
       ->check(CLI::IsMember({"cpp", "acl", "mlgo"}).description(""))
       ->type_name("cpp|acl|mlgo");
-  add_parsed_option(command, "--mlgo-target",
-                    "The GPU that the library's formats are for, such as g710 (default: each device's own)",
-                    [&target = flags.target](const std::string& text) { target = text.empty() ? text : parse_acl_gpu(text); })
+  add_parsed_option(
+      command, "--mlgo-target", "The GPU that the library's formats are for, such as g710 (default: each device's own)",
+      [&target = flags.target](const std::string& text) { target = text.empty() ? text : parse_acl_gpu(text); })
       ->type_name("GPU");
   add_namespace_option(command, flags.name_space);
 }

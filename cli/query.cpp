@@ -103,7 +103,8 @@ std::vector<Reply> ask_database(const QueryFlags& flags) {
     for (const auto& [choice, time_us, compared] : winners.at(problem)) {
       const std::string place = ++rank == 1 ? "the fastest" : fmt::format("number {}", rank);
       const std::string explanation = fmt::format("{:.1f} us, {} of {} measured", time_us, place, compared);
-      replies.push_back({problem, device, choice, Match::device, {explanation}, {{"time_us", time_us}, {"rank", rank}}});
+      replies.push_back(
+          {problem, device, choice, Match::device, {explanation}, {{"time_us", time_us}, {"rank", rank}}});
     }
   }
   return replies;
@@ -126,13 +127,15 @@ void print_ranking(const std::vector<Reply>& replies) {
     const double time_us = reply.details["time_us"];
     if (reply.details["rank"] == 1) first_us = time_us;
     rows.push_back({reply.problem.text(), std::string(name_of(reply.problem.dtype)), json_text(reply.details["rank"]),
-                    fmt::format("{:.1f}", time_us), fmt::format("{:.2f}x", time_us / first_us), reply.choice.config.text});
+                    fmt::format("{:.1f}", time_us), fmt::format("{:.2f}x", time_us / first_us),
+                    reply.choice.config.text});
   }
   print_table(rows, "<<>>><");
 }
 
 void query_command(const QueryFlags& flags) {
-  if (flags.workload.shape_texts.empty() == flags.workload.source.empty()) throw InputError("query needs either --shape or --shapes");
+  if (flags.workload.shape_texts.empty() == flags.workload.source.empty())
+    throw InputError("query needs either --shape or --shapes");
   const std::vector<Reply> replies = flags.database.empty() ? ask_model(flags) : ask_database(flags);
   if (flags.top > 1 && !flags.json) return print_ranking(replies);
   Json list = Json::array();
@@ -153,11 +156,15 @@ void add_query(CLI::App& app) {
   auto [command, flags] = add_command(app, "query", "Print the configuration for a shape",
                                       "--model model.json --shape 128x768x768 --explain", query_command);
   CLI::Option* model = add_optional_model(command, flags.model);
-  CLI::Option* database = command.add_option("--db", flags.database, "Answer with the best that was measured for exactly this problem")
-      ->check(not_empty())
-      ->excludes(model)
-      ->type_name("F");
-  command.add_option("--top", flags.top, "List the N fastest, and not only the first")->check(at_least_one())->needs(database)->type_name("N");
+  CLI::Option* database =
+      command.add_option("--db", flags.database, "Answer with the best that was measured for exactly this problem")
+          ->check(not_empty())
+          ->excludes(model)
+          ->type_name("F");
+  command.add_option("--top", flags.top, "List the N fastest, and not only the first")
+      ->check(at_least_one())
+      ->needs(database)
+      ->type_name("N");
   flags.workload.add_shape_to(command);
   flags.workload.add_to(command);
   add_device_option(command, flags.device, "the only one in the model or database; with neither, this machine's");

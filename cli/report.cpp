@@ -24,7 +24,8 @@ void write_report(const Model& model, const std::vector<Timings>& all, const Rep
   for (const TunedTree& selector : model.selectors) {
     const std::string device = stored_name(selector.device, all);
     const auto timings = std::ranges::find_if(all, [&](const Timings& each) {
-      const bool is_its_device = model.is_from_mlgo ? model.name_on(each.device) == selector.device.name : each.device.name == device;
+      const bool is_its_device =
+          model.is_from_mlgo ? model.name_on(each.device) == selector.device.name : each.device.name == device;
       return is_its_device && each.dtype == selector.dtype;
     });
     if (auto assessment = timings != all.end() ? assess(selector, *timings) : std::nullopt) {

@@ -22,7 +22,8 @@ struct SourceFlags {
 
 /// Only an open device tells whether it has half arithmetic.
 Device opened_device(const SourceFlags& flags) {
-  const WorkerSetup setup{flags.worker, choose_device(take_inventory(flags.worker).devices, flags.device), {}, Seconds(60)};
+  const WorkerSetup setup{
+      flags.worker, choose_device(take_inventory(flags.worker).devices, flags.device), {}, Seconds(60)};
   return WorkerClient(setup, {}).device();
 }
 
@@ -32,24 +33,30 @@ void source_command(const SourceFlags& flags) {
   const Problem problem = flags.workload.listed().front().problem;
   const Device device = opened_device(flags);
   try {
-    for (const auto& [name, text] : launch_files(Kernel(catalog.at(config.family), config, device, problem.dtype), problem)) {
+    for (const auto& [name, text] :
+         launch_files(Kernel(catalog.at(config.family), config, device, problem.dtype), problem)) {
       make_folder(flags.out);
       write_file(flags.out / name, text);
       std::cout << (flags.out / name).string() << '\n';
     }
   } catch (const Unsupported& error) {
-    throw InputError("there is no source for '{}' on {} in {}: {}", config.text, problem.text(), name_of(problem.dtype), error.what());
+    throw InputError("there is no source for '{}' on {} in {}: {}", config.text, problem.text(), name_of(problem.dtype),
+                     error.what());
   }
 }
 
 }  // namespace
 
 void add_source(CLI::App& app) {
-  auto [command, flags] = add_command(app, "source", "Write one configuration's OpenCL sources, and how to launch them",
-                                      "--kernel 'native m0=4 n0=4 k0=4 wg_x=8 wg_y=8' --shape 128x768x768 --out kernel", source_command);
+  auto [command, flags] =
+      add_command(app, "source", "Write one configuration's OpenCL sources, and how to launch them",
+                  "--kernel 'native m0=4 n0=4 k0=4 wg_x=8 wg_y=8' --shape 128x768x768 --out kernel", source_command);
   add_kernel_option(command, flags.kernel);
   flags.workload.add_problem_to(command);
-  command.add_option("--out", flags.out, "The folder for the .cl files and launch.json")->required()->check(not_empty())->type_name("DIR");
+  command.add_option("--out", flags.out, "The folder for the .cl files and launch.json")
+      ->required()
+      ->check(not_empty())
+      ->type_name("DIR");
   add_device_option(command, flags.device, "the first GPU, else the first device");
   add_family_dir_option(command, flags.family_dirs);
   add_worker_option(command, flags.worker);

@@ -38,8 +38,9 @@ void print_time(const Config& config, const Problem& problem, const TimeResult& 
   if (!outcome.own_choice.empty()) rows.push_back({"it chose", outcome.own_choice});
   if (outcome.status == Status::ok) {
     const auto [fastest, slowest] = std::ranges::minmax(outcome.samples_us);
-    rows.push_back({"time", fmt::format("{:.1f} us ({:.1f} to {:.1f}), {:.1f} GFLOP/s, on {}", outcome.time_us(), fastest,
-                                        slowest, problem.flops() / outcome.time_us() / 1e3, result.method.text())});
+    rows.push_back(
+        {"time", fmt::format("{:.1f} us ({:.1f} to {:.1f}), {:.1f} GFLOP/s, on {}", outcome.time_us(), fastest, slowest,
+                             problem.flops() / outcome.time_us() / 1e3, result.method.text())});
   }
   if (outcome.rhs_pack_us) rows.push_back({"packing B", fmt::format("{:.1f} us", *outcome.rhs_pack_us)});
   if (outcome.private_bytes) rows.push_back({"private", fmt::format("{} B", *outcome.private_bytes)});
@@ -55,14 +56,16 @@ void time_command(const TimeFlags& flags) {
   flags.json ? print_json(time_to_json(config, problem, result)) : print_time(config, problem, result);
   const Outcome& outcome = result.outcome;
   if (outcome.status == Status::ok) return;
-  throw Failure("{} on {}: {:.4000}", name_of(outcome.status), outcome.failed_on.value_or(problem).text(), outcome.detail);
+  throw Failure("{} on {}: {:.4000}", name_of(outcome.status), outcome.failed_on.value_or(problem).text(),
+                outcome.detail);
 }
 
 }  // namespace
 
 void add_time(CLI::App& app) {
-  auto [command, flags] = add_command(app, "time", "Verify and time one configuration on one shape",
-                                      "--kernel 'native m0=4 n0=4 k0=4 wg_x=8 wg_y=8' --shape 128x768x768", time_command);
+  auto [command, flags] =
+      add_command(app, "time", "Verify and time one configuration on one shape",
+                  "--kernel 'native m0=4 n0=4 k0=4 wg_x=8 wg_y=8' --shape 128x768x768", time_command);
   add_kernel_option(command, flags.kernel);
   flags.workload.add_problem_to(command);
   add_device_option(command, flags.options.device, "the first GPU, else the first device");

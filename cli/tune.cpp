@@ -43,7 +43,8 @@ void TuneFlags::add_to(CLI::App& command) {
       },
       "Try only these values of a parameter, such as m0=2,4; may be repeated");
   set->type_name("NAME=V[,V...]");
-  CLI::Option* exhaustive = command.add_flag("--exhaustive", given.is_exhaustive, "Time every legal configuration on every shape, in place of the search");
+  CLI::Option* exhaustive = command.add_flag("--exhaustive", given.is_exhaustive,
+                                             "Time every legal configuration on every shape, in place of the search");
   add_family_dir_option(command, family_dirs);
   add_duration_option(command, "--budget", given.budget,
                       "Time for this run, such as 5m (default: 90s, or none with --max-measurements or --exhaustive)");
@@ -52,7 +53,8 @@ void TuneFlags::add_to(CLI::App& command) {
       ->type_name("N");
   add_method_options(command, given.method, "as in the database, else ");
   command.add_flag_callback(
-      "--no-baseline", [this] { given.times_baseline = false; }, "Spend none of the budget on timing a library as it ships");
+      "--no-baseline", [this] { given.times_baseline = false; },
+      "Spend none of the budget on timing a library as it ships");
   add_duration_option(command, "--timeout", given.timeout, "Deadline for one build or measurement (default: 10s)");
   add_duration_option(command, "--cooldown", given.cooldown,
                       "Rest before each measurement, such as 200ms (default: none)", true);

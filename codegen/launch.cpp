@@ -21,7 +21,8 @@ std::string_view element_name(Encoding encoding) {
   return "";
 }
 
-Json operand_buffer(const char* name, const Format& format, std::int64_t batches, std::int64_t rows, std::int64_t columns) {
+Json operand_buffer(const char* name, const Format& format, std::int64_t batches, std::int64_t rows,
+                    std::int64_t columns) {
   return {{"name", name},
           {"role", "operand"},
           {"element", element_name(format.encoding)},
@@ -45,7 +46,9 @@ Json buffers_of(const Family& family, const LaunchPlan& plan) {
                        {"bytes", temporary.bytes},
                        {"zeroed", temporary.is_zeroed}});
     if (!temporary.is_image) continue;
-    buffers.back()["image"] = {{"width", temporary.pixels_wide}, {"height", temporary.pixels_high}, {"element", element_name(temporary.encoding)}};
+    buffers.back()["image"] = {{"width", temporary.pixels_wide},
+                               {"height", temporary.pixels_high},
+                               {"element", element_name(temporary.encoding)}};
   }
   return buffers;
 }
@@ -89,9 +92,13 @@ Json launch_to_json(const Launch& launch, const std::string& file, const Family&
   if (!program.fallback_options.empty()) json["fallback_options"] = program.fallback_options;
   if (!program.ptx_target.empty()) json["ptx"]["target"] = program.ptx_target;
   if (program.max_registers > 0) json["ptx"]["max_registers"] = program.max_registers;
-  json.update({{"packs_rhs", launch.reusable}, {"global", global}, {"local", launch.work_group}, {"local_is_fixed", launch.work_group_is_fixed}});
+  json.update({{"packs_rhs", launch.reusable},
+               {"global", global},
+               {"local", launch.work_group},
+               {"local_is_fixed", launch.work_group_is_fixed}});
   json["arguments"] = Json::array();
-  for (const PlannedArgument& argument : launch.arguments) json["arguments"].push_back(argument_to_json(argument, family, plan));
+  for (const PlannedArgument& argument : launch.arguments)
+    json["arguments"].push_back(argument_to_json(argument, family, plan));
   return json;
 }
 
@@ -101,17 +108,15 @@ std::map<std::string, std::string> launch_files(const Kernel& kernel, const Prob
   const Family& family = kernel.family();
   if (!family.library.empty()) throw Unsupported("its kernels are inside the library {}", family.library);
   const LaunchPlan plan = make_plan(kernel, problem);
-  Json json = {{"format", "gemmsmith-launch"},
-               {"version", 1},
-               {"device", kernel.device().name},
-               {"config", kernel.config().text},
-               {"revision", family.revision},
-               {"problem", problem},
+  Json json = {{"format", "gemmsmith-launch"},       {"version", 1},
+               {"device", kernel.device().name},     {"config", kernel.config().text},
+               {"revision", family.revision},        {"problem", problem},
                {"buffers", buffers_of(family, plan)}};
   std::map<std::string, std::string> files;
   for (const Launch& launch : plan.launches) {
     // A manifest may give a kernel any name, and one name to two kernels.
-    const std::string file = fmt::format("{}_{}.cl", files.size() + 1, lower_case(fmt::to_string(fmt::join(words_of(launch.kernel), "_"))));
+    const std::string file =
+        fmt::format("{}_{}.cl", files.size() + 1, lower_case(fmt::to_string(fmt::join(words_of(launch.kernel), "_"))));
     files[file] = launch.program.source;
     json["launches"].push_back(launch_to_json(launch, file, family, plan));
   }

@@ -69,9 +69,9 @@ std::vector<std::string> summary_lines(const TunedTree& selector) {
   }
   if (evidence.measurements > 0) {  // and not read from an .mlgo file
     lines.push_back(
-      fmt::format("Data: {} of {} on {}{}", counted(evidence.measurements, "measurement"),
-                  counted(evidence.configs, "configuration"), counted(evidence.shapes, "shape"),
-                  evidence.nearby_shapes > 0 ? fmt::format(", and on {} nearby", evidence.nearby_shapes) : ""));
+        fmt::format("Data: {} of {} on {}{}", counted(evidence.measurements, "measurement"),
+                    counted(evidence.configs, "configuration"), counted(evidence.shapes, "shape"),
+                    evidence.nearby_shapes > 0 ? fmt::format(", and on {} nearby", evidence.nearby_shapes) : ""));
   }
   if (evidence.method) lines.push_back("Timed on " + evidence.method->text());
   lines.push_back(fmt::format("Tree: {}, {}", counted(selector.tree.choices.size(), "configuration"),

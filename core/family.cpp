@@ -50,7 +50,8 @@ bool Family::allows(const Config& config) const { return nearest_allowed(config)
 Config Family::nearest_allowed(const Config& config) const {
   std::vector<std::int64_t> values = values_of(config);
   for (std::size_t i = 0; i < values.size(); ++i) {
-    values[i] = std::ranges::min(parameters[i].values, {}, [&](std::int64_t each) { return std::abs(each - values[i]); });
+    values[i] =
+        std::ranges::min(parameters[i].values, {}, [&](std::int64_t each) { return std::abs(each - values[i]); });
   }
   return configure(values);
 }

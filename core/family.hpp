@@ -26,9 +26,9 @@ inline constexpr std::string_view kImportedRevision = "imported";
 
 struct Parameter {
   std::string name;
-  std::string variable;  ///< its name in expressions, with `kShadowMark` if need be
+  std::string variable;              ///< its name in expressions, with `kShadowMark` if need be
   std::vector<std::int64_t> values;  ///< that a sweep may try
-  std::int64_t usual = 0;  ///< the first in the manifest
+  std::int64_t usual = 0;            ///< the first in the manifest
   Expression when{1};  ///< of earlier parameters. Otherwise it has its usual value, and configurations leave it out.
 };
 
@@ -98,11 +98,11 @@ struct Family {
   std::set<std::string> aliases;  ///< other revisions that stand for the same code
   std::string library;            ///< if not empty, the back end that does the work; there are no stages then
   Role role = Role::tunable;
-  std::string title;  ///< of a library as it ships, as people write it
+  std::string title;               ///< of a library as it ships, as people write it
   bool is_usual_baseline = false;  ///< for the families that have no library
   bool swept_by_default = true;
   bool builds_for_each_shape = false;  ///< its library compiles sizes or their remainders in, whatever the parameters
-  bool newest_opencl_c = false;  ///< and else 1.2, since later versions reserve more words
+  bool newest_opencl_c = false;        ///< and else 1.2, since later versions reserve more words
   std::set<DataType> dtypes;
   std::vector<Parameter> parameters;
   std::vector<Rule> rules;                   ///< needed for a right result
@@ -139,7 +139,8 @@ struct Family {
   [[nodiscard]] std::vector<std::int64_t> values_of(const Config& config) const;
 };
 
-/// The one that `tuned` are held against: their own library as it ships, or else the usual one. Null if that is missing.
+/// The one that `tuned` are held against: their own library as it ships, or else the usual one. Null if that is
+/// missing.
 const Family* baseline_for(const std::vector<const Family*>& tuned, const std::vector<const Family*>& baselines);
 
 void to_json(Json& json, const FamilyFiles& files);

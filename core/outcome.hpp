@@ -34,7 +34,7 @@ struct Outcome {
   std::optional<Problem> failed_on = {};    ///< if that is not the problem that was asked for
 
   std::optional<std::int32_t> private_bytes = {};  ///< for each work item, as the compiler reports it
-  std::string own_choice = {};  ///< the configuration that a library chose by itself, if it tells
+  std::string own_choice = {};                     ///< the configuration that a library chose by itself, if it tells
 
   /// A configuration that is `unsupported` has not failed: it was not for this device or problem.
   [[nodiscard]] bool has_failed() const { return status != Status::ok && status != Status::unsupported; }

@@ -48,9 +48,8 @@ Timings Timings::with_families(const std::vector<std::string>& names) const {
   std::set<std::size_t> tried;
   for (const Attempt& attempt : part.attempts) tried.insert(attempt.config);
   part = part.with_configs({tried.begin(), tried.end()});
-  std::erase_if(part.families, [&](const auto& entry) {
-    return std::ranges::count(part.configs, entry.first, &Config::family) == 0;
-  });
+  std::erase_if(part.families,
+                [&](const auto& entry) { return std::ranges::count(part.configs, entry.first, &Config::family) == 0; });
   return part;
 }
 

@@ -80,7 +80,9 @@ class ManifestReader {
     if (root["manifest_version"].integer(1, kMaxDimension) > kManifestVersion) {
       root["manifest_version"].fail(fmt::format("this gemmsmith reads versions up to {}", kManifestVersion));
     }
-    root.allow_only({"manifest_version", "name", "description", "library", "builds_for_each_shape", "swept_by_default", "newest_opencl_c", "dtypes", "parameters", "let", "rules", "hints", "starts", "temporaries", "stages"});
+    root.allow_only({"manifest_version", "name", "description", "library", "builds_for_each_shape", "swept_by_default",
+                     "newest_opencl_c", "dtypes", "parameters", "let", "rules", "hints", "starts", "temporaries",
+                     "stages"});
     family_.files.manifest = text;
     family_.name = root["name"].string();
     require_identifier(root["name"], family_.name);

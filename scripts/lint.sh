@@ -24,6 +24,11 @@ scripts/tidy.py
 # Only a build with GEMMSMITH_LOAD_OPENCL includes this one.
 clang-tidy-16 --quiet runtime/opencl_loader.hpp -- -std=c++20 -I . -DCL_TARGET_OPENCL_VERSION=120
 
+# These need Arm Compute Library's headers.
+# shellcheck disable=SC2016  # for the inner shell
+scripts/with_driver.sh acl sh -c 'clang-tidy-16 --quiet "$@" -- -std=c++20 -I . -I core/include \
+  -isystem "$ACL_SOURCES" -isystem "$ACL_SOURCES/include" -DCL_TARGET_OPENCL_VERSION=300' - worker/acl/*.cpp tests/system/acl_selectors.cpp
+
 # The rest are applications, each with a main of its own. Most need a generated header.
 [[ -x build/gemmsmith ]] || scripts/build.sh
 build/gemmsmith generate --model tests/fixtures/0.1/model.json --out build/lint/selector.hpp --namespace app::gemm

@@ -52,7 +52,7 @@ others() {
 # Arm Compute Library with a tuned .mlgo file, beside its defaults for a Mali-G710.
 acl_mlgo() {
   local shapes
-  on_device tune --db "$out/acl.db" --shapes inference --family acl_reshaped_only_rhs,acl_reshaped --budget "${BUDGET:-100s}" \
+  on_device tune --db "$out/acl.db" --shapes inference --family acl_reshaped_only_rhs,acl_reshaped --budget "${BUDGET:-5m}" \
     --json >"$out/acl.tune.json"
   gemmsmith fit --db "$out/acl.db" --for mlgo --max-kernels 12 --out "$out/acl.model.json" >"$out/acl.fit.txt"
   gemmsmith generate --model "$out/acl.model.json" --format mlgo --mlgo-target g710 --out "$out/acl.mlgo"

@@ -60,7 +60,7 @@ struct SearchConstants {
   std::size_t further_change_odds = 2;  ///< parameters are coupled, as a tile is with its work-group
   std::size_t jump_odds = 4;  ///< one change in this many goes to any value, since lists are only roughly ordered
   int sample_tries = 2000, mutation_tries = 200;  ///< the rules and hints of some families pass few draws
-  int most_misses = 16;  ///< shapes without a new configuration, in a batch; each costs thousands of draws
+  int most_misses = 16;              ///< shapes without a new configuration, in a batch; each costs thousands of draws
   double most_enumerated = 1 << 16;  ///< a space that can be walked through in a moment
   double most_exhaustive = 1 << 20;  ///< and in a minute, to count its legal configurations
   std::size_t listed_drawn = 400, listed_picked = 4;  ///< from a replayed table, where drawing is cheap

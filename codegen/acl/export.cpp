@@ -14,7 +14,8 @@ std::vector<const TunedTree*> selectors_for(const Model& model, const std::strin
   std::vector<const TunedTree*> selectors;
   for (const TunedTree& selector : model.selectors) {
     const std::string& device = selector.device.name;
-    const bool is_target = acl_gpu_of(device) == target || (target == kFifthGeneration && is_later_fifth_generation(device));
+    const bool is_target =
+        acl_gpu_of(device) == target || (target == kFifthGeneration && is_later_fifth_generation(device));
     if (target.empty() || model.device_names().size() == 1 || is_target) selectors.push_back(&selector);
   }
   if (selectors.empty()) {
@@ -61,7 +62,9 @@ bool is_tuned_on_our_kernels(const Model& model, const TunedTree& selector) {
 
 }  // namespace
 
-std::string ExportedTree::subject() const { return fmt::format("{} on {}", name_of(selector->dtype), selector->device.name); }
+std::string ExportedTree::subject() const {
+  return fmt::format("{} on {}", name_of(selector->dtype), selector->device.name);
+}
 
 std::vector<ExportedTree> exported_trees(const Model& model, const std::string& target,
                                          std::string (*gpu_of)(const std::string&), std::string_view fit_for,
@@ -79,16 +82,18 @@ std::vector<ExportedTree> exported_trees(const Model& model, const std::string& 
       tree.decision = located(tree.subject(), [&] { return decision_at(*selector, 0, {}, fit_for); });
       trees.push_back(std::move(tree));
     } else if (!model.is_from_mlgo) {
-      warnings.push_back(fmt::format("{} is left out: {} already serves {} in {}", tree.subject(), earlier->subject(), tree.gpu, *type));
+      warnings.push_back(fmt::format("{} is left out: {} already serves {} in {}", tree.subject(), earlier->subject(),
+                                     tree.gpu, *type));
     }
   }
   if (trees.empty()) throw InputError("the model has no tree in f32, f16 or qasymm8, the only types of the format");
   for (const ExportedTree& tree : trees) {
     if (!is_tuned_on_our_kernels(model, *tree.selector)) continue;
-    warnings.push_back(fmt::format(
-        "{} was timed on gemmsmith's own kernels, and may make Arm Compute Library slower than its defaults. To tune the "
-        "library's kernels, give `tune` --family acl_reshaped_only_rhs,acl_reshaped",
-        tree.subject()));
+    warnings.push_back(
+        fmt::format("{} was timed on gemmsmith's own kernels, and may make Arm Compute Library slower than its "
+                    "defaults. To tune the "
+                    "library's kernels, give `tune` --family acl_reshaped_only_rhs,acl_reshaped",
+                    tree.subject()));
   }
   return trees;
 }

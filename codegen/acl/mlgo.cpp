@@ -30,16 +30,19 @@ void add_trees(const ExportedTree& tree, std::vector<MlgoTree>& trees) {
   const DataType dtype = tree.selector->dtype;
   for (const AclLeaf& leaf : tree.decision.leaves()) {
     if (mlgo_can_choose(leaf, dtype)) continue;
-    throw InputError("Arm Compute Library cannot run {} from an .mlgo file; use `fit --for mlgo`", name_of(leaf.kernel));
+    throw InputError("Arm Compute Library cannot run {} from an .mlgo file; use `fit --for mlgo`",
+                     name_of(leaf.kernel));
   }
   const auto add = [&](std::optional<AclKernel> kernel, const Decision& decision) {
-    trees.push_back({tree.gpu, std::max<std::int64_t>(tree.selector->device.compute_units, 1), dtype, kernel, mlgo_node(decision)});
+    trees.push_back(
+        {tree.gpu, std::max<std::int64_t>(tree.selector->device.compute_units, 1), dtype, kernel, mlgo_node(decision)});
   };
   add(std::nullopt, kernels_of(tree.decision));
   for (const AclKernel kernel : {AclKernel::native, AclKernel::only_rhs, AclKernel::reshaped}) {
     Decision blocks = blocks_of(tree.decision, kernel, without_image);
     // Without this tree, the native float kernel would take one element at a time.
-    if (blocks == Decision() && kernel == AclKernel::only_rhs) blocks = {acl_leaf(acl_generic_choice(false).config, dtype)};
+    if (blocks == Decision() && kernel == AclKernel::only_rhs)
+      blocks = {acl_leaf(acl_generic_choice(false).config, dtype)};
     if (blocks != Decision()) add(kernel, blocks);
   }
 }
@@ -67,7 +70,8 @@ AclFile mlgo_file(const Model& model, const std::string& target) {
     add_warnings(tree, !target.empty(), file.warnings);
   }
   if (trees.size() > kMostMlgoTrees) {
-    throw InputError("that would be {} trees, and the library reads {}; give --mlgo-target", trees.size(), kMostMlgoTrees);
+    throw InputError("that would be {} trees, and the library reads {}; give --mlgo-target", trees.size(),
+                     kMostMlgoTrees);
   }
   if (target == kFifthGeneration) {
     file.warnings.emplace_back(

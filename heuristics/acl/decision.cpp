@@ -26,7 +26,8 @@ Decision branch(const Expression& test, Decision yes, Decision no) {
 Decision decide(const Expression& condition, const PathFacts& facts, const Subtree& yes, const Subtree& no) {
   const std::vector<Expression>& parts = condition.operands();
   if (condition.op() == Op::logical_and) {
-    return decide(parts[0], facts, [&](const PathFacts& more) { return decide(parts[1], more, yes, no); }, no);
+    return decide(
+        parts[0], facts, [&](const PathFacts& more) { return decide(parts[1], more, yes, no); }, no);
   }
   if (condition.op() == Op::greater_equal && parts[0].op() == Op::name) {
     if (const auto least = parts[1].constant()) return decide(at_most(parts[0].name(), *least - 1), facts, no, yes);

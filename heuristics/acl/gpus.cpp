@@ -10,10 +10,12 @@ namespace gemmsmith {
 namespace {
 
 const std::set<std::string>& acl_gpus() {
-  static const std::set<std::string> names{
-      "midgard", "bifrost", "valhall", "fifthgen", "t600", "t700", "t800", "g31",  "g51",  "g51big",
-      "g51lit",  "g52",     "g52lit",  "g71",      "g72",  "g76",  "g57",  "g68",  "g77",  "g78",
-      "g78ae",   "g310",    "g510",    "g610",     "g710", "g615", "g715", "g620", "g720", std::string(kFifthGeneration)};
+  static const std::set<std::string> names{"midgard", "bifrost", "valhall", "fifthgen", "t600",
+                                           "t700",    "t800",    "g31",     "g51",      "g51big",
+                                           "g51lit",  "g52",     "g52lit",  "g71",      "g72",
+                                           "g76",     "g57",     "g68",     "g77",      "g78",
+                                           "g78ae",   "g310",    "g510",    "g610",     "g710",
+                                           "g615",    "g715",    "g620",    "g720",     std::string(kFifthGeneration)};
   return names;
 }
 
@@ -50,10 +52,17 @@ std::string device_name_for(const std::string& gpu) {
 }
 
 const Chip* typical_chip(const std::string& gpu) {
-  static const std::map<std::string, std::string> chips{
-      {"midgard", "T880"}, {"t600", "T628"},    {"t700", "T760"},     {"t800", "T880"},
-      {"bifrost", "G76"},  {"g51big", "G51"},   {"g51lit", "G51"},    {"g52lit", "G52"},
-      {"valhall", "G710"}, {"fifthgen", "G720"}, {std::string(kFifthGeneration), "G725"}};
+  static const std::map<std::string, std::string> chips{{"midgard", "T880"},
+                                                        {"t600", "T628"},
+                                                        {"t700", "T760"},
+                                                        {"t800", "T880"},
+                                                        {"bifrost", "G76"},
+                                                        {"g51big", "G51"},
+                                                        {"g51lit", "G51"},
+                                                        {"g52lit", "G52"},
+                                                        {"valhall", "G710"},
+                                                        {"fifthgen", "G720"},
+                                                        {std::string(kFifthGeneration), "G725"}};
   return chip_of("Mali-" + (chips.contains(gpu) ? chips.at(gpu) : gpu));
 }
 

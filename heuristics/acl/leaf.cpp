@@ -14,7 +14,9 @@ constexpr std::string_view kAclPrefix = "acl_";
 constexpr std::array<std::string_view, 4> kKernelNames{"native", "reshaped_only_rhs", "reshaped",
                                                        "reshaped_only_rhs_mmul"};
 
-const Family& family_of(AclKernel kernel) { return Catalog::builtin().at(fmt::format("{}{}", kAclPrefix, name_of(kernel))); }
+const Family& family_of(AclKernel kernel) {
+  return Catalog::builtin().at(fmt::format("{}{}", kAclPrefix, name_of(kernel)));
+}
 
 bool is_among(std::int64_t value, std::initializer_list<std::int64_t> values) {
   return std::ranges::count(values, value) > 0;
@@ -23,8 +25,16 @@ bool is_among(std::int64_t value, std::initializer_list<std::int64_t> values) {
 AclLeaf leaf_from(AclKernel kernel, const Scope& values) {
   const auto size = [&](const char* name) { return values.contains(name) ? values.at(name) : 1; };
   const auto flag = [&](const char* name) { return values.contains(name) && values.at(name) != 0; };
-  return {kernel,     size("m0"), size("n0"),           size("k0"),           size("v0"),
-          size("h0"), flag("interleave_lhs"), flag("interleave_rhs"), flag("transpose_rhs"), flag("export_to_image")};
+  return {kernel,
+          size("m0"),
+          size("n0"),
+          size("k0"),
+          size("v0"),
+          size("h0"),
+          flag("interleave_lhs"),
+          flag("interleave_rhs"),
+          flag("transpose_rhs"),
+          flag("export_to_image")};
 }
 
 /// By our names. The library describes both sides for every kernel, and our own kernels have parameters besides.
@@ -97,7 +107,8 @@ std::string our_parameter_name(const std::string& name) {
 }
 
 std::optional<AclLeaf> acl_leaf(const Config& config, DataType dtype) {
-  const std::string_view kind = std::string_view(config.family).substr(is_acl_family(config.family) ? kAclPrefix.size() : 0);
+  const std::string_view kind =
+      std::string_view(config.family).substr(is_acl_family(config.family) ? kAclPrefix.size() : 0);
   const auto* found = std::ranges::find(kKernelNames, kind);
   if (found == kKernelNames.end()) return std::nullopt;
   const auto kernel = static_cast<AclKernel>(found - kKernelNames.begin());
@@ -107,12 +118,13 @@ std::optional<AclLeaf> acl_leaf(const Config& config, DataType dtype) {
   std::vector<std::int64_t> values;
   for (const Parameter& parameter : family_of(kernel).parameters) {
     const auto value = given.find(parameter.name);
-    if (value == given.end() || (!parameter.name.ends_with('0') && !is_among(value->second, {0, 1}))) return std::nullopt;
+    if (value == given.end() || (!parameter.name.ends_with('0') && !is_among(value->second, {0, 1})))
+      return std::nullopt;
     values.push_back(value->second);
   }
   const AclLeaf leaf = AclLeaf::from_values(kernel, values);
-  const bool transposes_both_alike =
-      kernel == AclKernel::reshaped && given.contains("transpose_lhs") && (given.at("transpose_lhs") != 0) == leaf.transpose_rhs;
+  const bool transposes_both_alike = kernel == AclKernel::reshaped && given.contains("transpose_lhs") &&
+                                     (given.at("transpose_lhs") != 0) == leaf.transpose_rhs;
   const bool loses_image = given.at("export_to_image") != 0 && !leaf.export_to_image;
   return leaf.exists_in(dtype) && !transposes_both_alike && !loses_image ? std::optional(leaf) : std::nullopt;
 }

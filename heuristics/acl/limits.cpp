@@ -69,13 +69,15 @@ bool mlgo_can_choose(const AclLeaf& leaf, DataType dtype) {
 }
 
 const KernelChoice& acl_generic_choice(bool of_its_own_kernels) {
-  static const std::array choices{KernelChoice::untuned("reshaped_only_rhs"), KernelChoice::untuned("acl_reshaped_only_rhs")};
+  static const std::array choices{KernelChoice::untuned("reshaped_only_rhs"),
+                                  KernelChoice::untuned("acl_reshaped_only_rhs")};
   return choices.at(of_its_own_kernels ? 1 : 0);
 }
 
 Timings runnable_by_acl(const Timings& timings, bool from_mlgo) {
   // For a B that changes, the library's native kernel reads the leaves of reshaped_only_rhs, and fails on an image.
-  const bool has_variable_rhs = std::ranges::any_of(timings.shapes, [](const Shape& shape) { return !shape.problem.rhs_constant; });
+  const bool has_variable_rhs =
+      std::ranges::any_of(timings.shapes, [](const Shape& shape) { return !shape.problem.rhs_constant; });
   const auto is_usable = [&](const AclLeaf& leaf) {
     const bool breaks_native = has_variable_rhs && leaf.kernel == AclKernel::only_rhs && leaf.export_to_image;
     return !from_mlgo || (mlgo_can_choose(leaf, timings.dtype) && !breaks_native);

@@ -44,16 +44,19 @@ Expression below(const std::string& feature, double threshold, bool is_strict) {
   const auto [top, bottom] = as_fraction(std::max(threshold, 0.0));
   if (top == 0) return Expression(0);
   if (feature == "r_mnk") return parse_expression(fmt::format("m * k <= ({} * n - {:d}) / {}", top, is_strict, bottom));
-  return parse_expression(fmt::format("{} * {} {} {} * {}", bottom, feature[2], is_strict ? "<" : "<=", top, feature[3]));
+  return parse_expression(
+      fmt::format("{} * {} {} {} * {}", bottom, feature[2], is_strict ? "<" : "<=", top, feature[3]));
 }
 
 /// Follows the trees of one GPU and type as the library does, its clamps included.
 class Interpreter {
  public:
-  Interpreter(const std::vector<MlgoTree>& trees, const MlgoTree& of_kernels) : trees_(trees), of_kernels_(of_kernels) {}
+  Interpreter(const std::vector<MlgoTree>& trees, const MlgoTree& of_kernels)
+      : trees_(trees), of_kernels_(of_kernels) {}
 
   Decision decision() {
-    return follow(of_kernels_.root, {}, [this](const AclLeaf& type, const PathFacts& facts) { return blocks_of(type.kernel, facts); });
+    return follow(of_kernels_.root, {},
+                  [this](const AclLeaf& type, const PathFacts& facts) { return blocks_of(type.kernel, facts); });
   }
 
  private:
@@ -97,8 +100,8 @@ class Interpreter {
   }
 
   /// Sets the member to m / rows, within the limits.
-  Decision by_rows(AclLeaf leaf, std::int64_t AclLeaf::*member, std::int64_t rows, std::int64_t least, std::int64_t most,
-                   const PathFacts& facts) {
+  Decision by_rows(AclLeaf leaf, std::int64_t AclLeaf::*member, std::int64_t rows, std::int64_t least,
+                   std::int64_t most, const PathFacts& facts) {
     count_step();
     leaf.*member = most;
     if (least == most) return {leaf};
@@ -111,7 +114,8 @@ class Interpreter {
 
   void count_step() {
     constexpr std::size_t kMostSteps = 1'000'000;
-    if (++steps_ > kMostSteps) throw InputError("the trees for {} are too large to be joined into one", of_kernels_.gpu);
+    if (++steps_ > kMostSteps)
+      throw InputError("the trees for {} are too large to be joined into one", of_kernels_.gpu);
   }
 
   const std::vector<MlgoTree>& trees_;
@@ -131,7 +135,8 @@ std::size_t add_nodes(const Decision& decision, Tree& tree, std::map<std::string
     if (is_new) tree.choices.push_back(choice);
     node.choice = node.fallback = place->second;
   } else {
-    node = {decision.test, add_nodes(decision.children[0], tree, choices), add_nodes(decision.children[1], tree, choices)};
+    node = {decision.test, add_nodes(decision.children[0], tree, choices),
+            add_nodes(decision.children[1], tree, choices)};
   }
   tree.nodes[index] = node;
   return index;
@@ -161,7 +166,8 @@ Model model_from_mlgo(std::string_view text) {
                        acl_type_name(tree.dtype).value());
     }
     if (tree.kernel) continue;
-    TunedTree selector{{.name = device_name_for(tree.gpu), .compute_units = tree.cores}, tree.dtype, {}, {.origin = "an .mlgo file"}};
+    TunedTree selector{
+        {.name = device_name_for(tree.gpu), .compute_units = tree.cores}, tree.dtype, {}, {.origin = "an .mlgo file"}};
     std::map<std::string, std::size_t> choices;
     add_nodes(Interpreter(trees, tree).decision(), selector.tree, choices);
     model.selectors.push_back(selector);

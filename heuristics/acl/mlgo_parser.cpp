@@ -25,7 +25,8 @@ class MlgoTokens {
   [[nodiscard]] std::size_t line() const { return line_; }
 
   std::string_view take() {
-    for (; !rest_.empty() && std::string_view(", \t\r\n").find(rest_[0]) != std::string_view::npos; rest_.remove_prefix(1)) {
+    for (; !rest_.empty() && std::string_view(", \t\r\n").find(rest_[0]) != std::string_view::npos;
+         rest_.remove_prefix(1)) {
       line_ += rest_[0] == '\n' ? 1 : 0;
     }
     std::string_view token = rest_.substr(0, next_length());
@@ -68,7 +69,8 @@ class MlgoTokens {
   Number number(std::string_view expected) {
     Number value = 0;
     const auto [end, error] = std::from_chars(next_.data(), next_.data() + next_.size(), value);
-    if (error != std::errc() || end != next_.data() + next_.size() || !(is_digit(next_[0]) || next_[0] == '.')) fail(expected);
+    if (error != std::errc() || end != next_.data() + next_.size() || !(is_digit(next_[0]) || next_[0] == '.'))
+      fail(expected);
     take();
     return value;
   }
@@ -138,7 +140,8 @@ class MlgoParser {
     if (!unread_.emplace(id, trees_.size()).second || std::ranges::any_of(trees_, is_same)) {
       throw InputError("{}: an earlier entry has this number, or this GPU, type and kind", place);
     }
-    if (trees_.size() == kMostMlgoTrees) throw InputError("{}: the library reads at most {} trees", place, kMostMlgoTrees);
+    if (trees_.size() == kMostMlgoTrees)
+      throw InputError("{}: the library reads at most {} trees", place, kMostMlgoTrees);
     trees_.push_back(tree);
   }
 
@@ -178,7 +181,8 @@ class MlgoParser {
     tokens_.expect({mlgo_kind_of(tree.kernel)});
     if (tree.kernel) {
       const std::vector<std::int64_t> values = whole_numbers();
-      return {number, {located(fmt::format("line {}", number), [&] { return AclLeaf::from_values(*tree.kernel, values); })}};
+      return {number,
+              {located(fmt::format("line {}", number), [&] { return AclLeaf::from_values(*tree.kernel, values); })}};
     }
     for (const AclKernel kernel : kFileKernels) {
       if (tokens_.accept(mlgo_name_of(kernel))) return {number, {{kernel}}};

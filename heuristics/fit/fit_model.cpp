@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <future>
 
+#include "heuristics/acl/limits.hpp"
 #include "heuristics/constants.hpp"
 #include "heuristics/fit/score.hpp"
 #include "heuristics/fit/verdict.hpp"
-#include "heuristics/acl/limits.hpp"
 #include "support/files.hpp"
 
 namespace gemmsmith {

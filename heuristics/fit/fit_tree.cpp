@@ -6,12 +6,12 @@
 #include <map>
 
 #include "core/variables.hpp"
+#include "heuristics/acl/limits.hpp"
 #include "heuristics/constants.hpp"
 #include "heuristics/fit/failures.hpp"
 #include "heuristics/fit/grow.hpp"
 #include "heuristics/fit/portfolio.hpp"
 #include "heuristics/fit/training_set.hpp"
-#include "heuristics/acl/limits.hpp"
 
 namespace gemmsmith {
 namespace {

@@ -126,14 +126,15 @@ struct Model {
   std::vector<TunedTree> selectors;
   KernelChoice generic;            ///< legal on any device; see also generic.hpp
   bool serves_every_type = false;  ///< if so, for data types that were not tuned as well; no file has this
-  bool is_from_mlgo = false;  ///< if so, it knows devices as Arm Compute Library does
+  bool is_from_mlgo = false;       ///< if so, it knows devices as Arm Compute Library does
 
   /// Each once, in the order of the selectors.
   [[nodiscard]] std::vector<std::string> device_names() const;
   /// Its whole name, unless the model has only the one that it reports, as a model of release 0.1 has for an Adreno,
   /// or the one that Arm Compute Library gives it.
   [[nodiscard]] std::string name_for(const Device& device) const;
-  /// The same for a device that is to try the model out. On one that an .mlgo file is not for, it is the file's first GPU.
+  /// The same for a device that is to try the model out. On one that an .mlgo file is not for, it is the file's first
+  /// GPU.
   [[nodiscard]] std::string name_on(const Device& device) const;
   /// The tree that was tuned for exactly these, or null.
   [[nodiscard]] const TunedTree* selector_for(std::string_view device_name, DataType dtype) const;

@@ -26,7 +26,8 @@ PathFacts PathFacts::with(const Expression& test, bool held) const {
   PathFacts more = *this;
   if (const auto limit = limit_in(test)) {
     Range& range = more.ranges_[test.operands()[0].name()];
-    range = held ? Range{range.least, std::min(range.most, *limit)} : Range{std::max(range.least, *limit + 1), range.most};
+    range =
+        held ? Range{range.least, std::min(range.most, *limit)} : Range{std::max(range.least, *limit + 1), range.most};
   } else {
     more.answers_[test.text()] = held;
   }

@@ -192,7 +192,8 @@ std::size_t TimingTable::timed_on(std::size_t shape) const {
       std::ranges::count_if(candidates, [&](const Candidate& each) { return each.cells[shape].is_timed(); }));
 }
 
-std::map<Problem, std::vector<Winner>> winners_on(const std::string& device_name, const std::vector<Timings>& all, std::size_t most) {
+std::map<Problem, std::vector<Winner>> winners_on(const std::string& device_name, const std::vector<Timings>& all,
+                                                  std::size_t most) {
   std::map<Problem, std::vector<Winner>> winners;
   for (const Timings& timings : all) {
     if (timings.device.name != device_name) continue;

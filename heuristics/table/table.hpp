@@ -62,6 +62,7 @@ struct Winner {
 };
 
 /// The best that were measured on each problem on the device of this name, fastest first.
-std::map<Problem, std::vector<Winner>> winners_on(const std::string& device_name, const std::vector<Timings>& all, std::size_t most = 1);
+std::map<Problem, std::vector<Winner>> winners_on(const std::string& device_name, const std::vector<Timings>& all,
+                                                  std::size_t most = 1);
 
 }  // namespace gemmsmith

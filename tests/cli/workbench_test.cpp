@@ -19,8 +19,8 @@ TEST_CASE("families lists those that can be tuned, and describes one as its mani
 }
 
 TEST_CASE("time gives one configuration's time, with defaults for the parameters that are left out") {
-  const Json timed = parse_json(output_of({"time", "--kernel", "native n0=4 m0=2 wg_x=4", "--shape", "9x10x11", "--trans-b",
-                                           "--device", cpu_device(), "--cache", "warm", "--json"}));
+  const Json timed = parse_json(output_of({"time", "--kernel", "native n0=4 m0=2 wg_x=4", "--shape", "9x10x11",
+                                           "--trans-b", "--device", cpu_device(), "--cache", "warm", "--json"}));
   CHECK(timed["config"] == "native m0=2 n0=4 k0=1 unroll=1 static_k=0 wg_x=4 wg_y=1");
   CHECK(std::tuple(timed["status"], timed["trans_b"], timed["cache"]) == std::tuple("ok", true, "warm"));
   CHECK(timed["time_us"] > 0);
@@ -59,7 +59,8 @@ TEST_CASE("query lists the fastest of a database in order") {
   output_of({"import", scratch.add("t.csv", "m,n,k,w,x,y,z\n8,8,8,3,1,inf,2\n"), "--db", scratch / "t.db"});
   const auto top = [&](const std::string& count) {
     std::string order;
-    for (const Json& each : parse_json(output_of({"query", "--db", scratch / "t.db", "--shape", "8x8x8", "--top", count, "--json"}))) {
+    for (const Json& each :
+         parse_json(output_of({"query", "--db", scratch / "t.db", "--shape", "8x8x8", "--top", count, "--json"}))) {
       order += fmt::format("{}{} ", each["rank"].get<int>(), each["config"].get<std::string>());
     }
     return order;

@@ -29,7 +29,8 @@ Timings acl_timings(const std::vector<std::string>& texts, const std::function<s
     for (std::size_t shape = 0; shape < timings.shapes.size(); ++shape) {
       const Problem& problem = timings.shapes[shape].problem;
       const std::size_t place = timings.configs.size() - 1;
-      if (guard.holds(problem_scope(problem))) timings.attempts.push_back({shape, place, Status::ok, winner(problem) == place ? 100.0 : 150.0});
+      if (guard.holds(problem_scope(problem)))
+        timings.attempts.push_back({shape, place, Status::ok, winner(problem) == place ? 100.0 : 150.0});
     }
   }
   return timings;
@@ -40,8 +41,9 @@ std::vector<Shape> with_constant_rhs(std::vector<Shape> shapes) {
   return shapes;
 }
 
-const std::vector<std::string> kAclConfigs{"acl_reshaped_only_rhs m0=1 n0=2 k0=16 h0=0", "acl_reshaped_only_rhs m0=4 n0=4 k0=4 h0=8 export_to_image=1",
-                                           "acl_reshaped m0=4 n0=8 k0=4 v0=2 h0=4", "acl_reshaped_only_rhs m0=3 n0=4 k0=8 h0=16"};
+const std::vector<std::string> kAclConfigs{
+    "acl_reshaped_only_rhs m0=1 n0=2 k0=16 h0=0", "acl_reshaped_only_rhs m0=4 n0=4 k0=4 h0=8 export_to_image=1",
+    "acl_reshaped m0=4 n0=8 k0=4 v0=2 h0=4", "acl_reshaped_only_rhs m0=3 n0=4 k0=8 h0=16"};
 
 std::size_t by_sizes(const Problem& p) {
   if (p.m <= 4) return 0;
@@ -54,14 +56,16 @@ std::string mlgo_from_table(const std::string& table) {
   output_of({"import", scratch.add("t.csv", table), "--db", scratch / "t.db"});
   const Finished fit = gemmsmith({"fit", "--db", scratch / "t.db", "--for", "mlgo", "--out", scratch / "m.json"});
   if (fit.status != 0) return fit.err;
-  const Finished made = gemmsmith({"generate", "--model", scratch / "m.json", "--format", "mlgo", "--out", scratch / "h.mlgo"});
+  const Finished made =
+      gemmsmith({"generate", "--model", scratch / "m.json", "--format", "mlgo", "--out", scratch / "h.mlgo"});
   return made.err + read_file(scratch / "h.mlgo");
 }
 
 }  // namespace
 
 TEST_CASE("a tree of the library's kernels reads back from its mlgo file, and the library has nothing to clamp") {
-  const Model model = fit_model({acl_timings(kAclConfigs, by_sizes, with_constant_rhs(random_shapes(150, 1)))}, {.target = FitTarget::mlgo});
+  const Model model = fit_model({acl_timings(kAclConfigs, by_sizes, with_constant_rhs(random_shapes(150, 1)))},
+                                {.target = FitTarget::mlgo});
   const AclFile file = mlgo_file(model, "");
   const Tree& fitted = model.selectors.at(0).tree;
   const Tree read = model_from_mlgo(file.text).selectors.at(0).tree;
@@ -78,7 +82,8 @@ TEST_CASE("a tree of the library's kernels reads back from its mlgo file, and th
 
 TEST_CASE("the leaves that only the native kernel reads have no image") {
   const auto winner = [](const Problem& p) { return p.m <= 100 ? 1U : 2U; };
-  const Model model = fit_model({acl_timings(kAclConfigs, winner, with_constant_rhs(random_shapes(150, 1)))}, {.target = FitTarget::mlgo});
+  const Model model = fit_model({acl_timings(kAclConfigs, winner, with_constant_rhs(random_shapes(150, 1)))},
+                                {.target = FitTarget::mlgo});
   std::vector<MlgoTree> trees = parse_mlgo(mlgo_file(model, "").text);
   trees.front().root = {{AclKernel::only_rhs}};  // as for a B that is not constant
   const Tree native = model_from_mlgo(mlgo_text(trees)).selectors.at(0).tree;
@@ -86,7 +91,8 @@ TEST_CASE("the leaves that only the native kernel reads have no image") {
   std::size_t images = 0;
   for (const Shape& shape : random_shapes(1000, 3)) {
     if (value_in(native.choices[native.select(shape.problem)].config, "export_to_image") == 0) continue;
-    if (fitted.choices[fitted.select(shape.problem)].config.family != "acl_reshaped_only_rhs") FAIL(shape.problem.text());
+    if (fitted.choices[fitted.select(shape.problem)].config.family != "acl_reshaped_only_rhs")
+      FAIL(shape.problem.text());
     ++images;
   }
   CHECK(images > 0);
@@ -95,11 +101,14 @@ TEST_CASE("the leaves that only the native kernel reads have no image") {
 TEST_CASE("a table may use the library's names for parameters, but no unknown ones") {
   const std::string name = GENERATE("export_to_cl_image_rhs", "export_cl_image", "Export To CL Image", "export_image");
   const auto table = [](const std::string& heading, const std::string& is_constant) {
-    return fmt::format("{0}{1},time_us\n96,320,64,{2},ReshapedOnlyRHS,4,4,4,2,1,1,1,20\n96,320,64,{2},ReshapedOnlyRHS,4,4,4,2,1,1,0,50\n",
-                       kOnlyRhsHeadings, heading, is_constant);
+    return fmt::format(
+        "{0}{1},time_us\n96,320,64,{2},ReshapedOnlyRHS,4,4,4,2,1,1,1,20\n96,320,64,{2},ReshapedOnlyRHS,4,4,4,2,1,1,0,"
+        "50\n",
+        kOnlyRhsHeadings, heading, is_constant);
   };
   CHECK_THAT(mlgo_from_table(table(name, "1")), mentions("[4,4,4,2,1,1,1]") && !mentions("gemmsmith's own kernels"));
-  CHECK_THAT(mlgo_from_table(table(name, "0")), mentions("[4,4,4,2,1,1,0]") && !mentions("1,1,1]") && !mentions("warning"));
+  CHECK_THAT(mlgo_from_table(table(name, "0")),
+             mentions("[4,4,4,2,1,1,0]") && !mentions("1,1,1]") && !mentions("warning"));
   CHECK_THAT(mlgo_from_table(table("use_texture", "1")), mentions("has no parameter 'use_texture'"));
 }
 
@@ -124,11 +133,13 @@ TEST_CASE("source for the library says where it came from, and warns of what the
   const auto by_constancy = [](const Problem& p) { return p.rhs_constant ? 0U : 1U; };
   std::vector<Shape> shapes = random_shapes(60, 1);
   for (std::size_t i = 0; i < shapes.size(); ++i) shapes[i].problem.rhs_constant = i % 2 == 0;
-  Model model = fit_model({acl_timings({kAclConfigs[0], "acl_native m0=1 n0=4 k0=4"}, by_constancy, shapes)}, {.target = FitTarget::acl});
+  Model model = fit_model({acl_timings({kAclConfigs[0], "acl_native m0=1 n0=4 k0=4"}, by_constancy, shapes)},
+                          {.target = FitTarget::acl});
   model.selectors.at(0).evidence.origin = "job 7\n#error";
   const AclFile file = acl_source(model, "");
-  CHECK_THAT(file.text, mentions("select_kernel_G715_f32(") && mentions("if (is_rhs_constant)") && mentions("120 measurements of 60 shapes") &&
-                            mentions("Origin: job 7") && !mentions("\n#error"));
+  CHECK_THAT(file.text, mentions("select_kernel_G715_f32(") && mentions("if (is_rhs_constant)") &&
+                            mentions("120 measurements of 60 shapes") && mentions("Origin: job 7") &&
+                            !mentions("\n#error"));
   CHECK_THAT(file.warnings.at(0), mentions("chooses the native kernel"));
   CHECK_THAT(acl_source(model, "5th Gen").text, mentions("configure_native_5TH_GEN_f32("));
   CHECK_THROWS_WITH(mlgo_file(model, ""), mentions("fit --for mlgo"));

@@ -217,7 +217,8 @@ TEST_CASE("an exported mlgo file reads back by the grammar and makes the model's
 TEST_CASE("a model with what the library lacks is refused, and not written in part") {
   CHECK_THROWS_WITH(mlgo_file(fit_model({mali_timings(DataType::f32)}, {}), ""),
                     mentions("cannot run") && mentions("fit --for mlgo"));
-  check_refusal({"generate", "--model", "m.json", "--out", "x", "--format", "mlgo", "--mlgo-target", "g99"}, "has no GPU 'g99'");
+  check_refusal({"generate", "--model", "m.json", "--out", "x", "--format", "mlgo", "--mlgo-target", "g99"},
+                "has no GPU 'g99'");
 }
 
 TEST_CASE("each GPU and type of an mlgo file has one tree, under the library's name for it") {

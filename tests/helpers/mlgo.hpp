@@ -19,7 +19,8 @@ inline std::string mlgo_with(const std::vector<std::pair<std::string, std::strin
     bodies += fmt::format("<heuristic, {}>\n{}\n</heuristic>\n", id, trees[id].second);
   }
   return fmt::format(
-      "<header>\ngemm-version, [1,2,1]\nip-type, gpu\n</header>\n<heuristics-table>\n{}</heuristics-table>\n{}", table, bodies);
+      "<header>\ngemm-version, [1,2,1]\nip-type, gpu\n</header>\n<heuristics-table>\n{}</heuristics-table>\n{}", table,
+      bodies);
 }
 
 }  // namespace gemmsmith::testing

@@ -24,12 +24,12 @@ std::string one_leaf(const std::string& kernel, const std::string& values, const
 
 /// K0 is 4 where the test holds, and else 8.
 std::string one_test(const std::string& feature, const std::string& op, const std::string& threshold) {
-  return mlgo_with({{"gemm-type", "l, 0, gemm-type, reshaped-only-rhs"},
-                    {"gemm-config-reshaped-only-rhs",
-                     fmt::format("b, 0, var, {}, {}, num, {}, 1, 2\n"
-                                 "l, 1, gemm-config-reshaped-only-rhs, [1,4,4,1,0,1,0]\n"
-                                 "l, 2, gemm-config-reshaped-only-rhs, [1,4,8,1,0,1,0]",
-                                 feature, op, threshold)}});
+  return mlgo_with(
+      {{"gemm-type", "l, 0, gemm-type, reshaped-only-rhs"},
+       {"gemm-config-reshaped-only-rhs", fmt::format("b, 0, var, {}, {}, num, {}, 1, 2\n"
+                                                     "l, 1, gemm-config-reshaped-only-rhs, [1,4,4,1,0,1,0]\n"
+                                                     "l, 2, gemm-config-reshaped-only-rhs, [1,4,8,1,0,1,0]",
+                                                     feature, op, threshold)}});
 }
 
 Config choice_in(const Model& model, const Problem& problem) {
@@ -56,11 +56,14 @@ TEST_CASE("each test of an mlgo file means what it does in the library's single 
       for (std::size_t op = 0; op < ops.size(); ++op) {
         const Model model = model_from_mlgo(one_test(feature, ops.at(op), threshold));
         for (int tries = 0; tries < 60; ++tries) {
-          const Problem p{random_size(random, 40), random_size(random, 40), random_size(random, 40), random_size(random, 4)};
-          const float x = value_of(static_cast<float>(p.m), static_cast<float>(p.n), static_cast<float>(p.k), static_cast<float>(p.b));
+          const Problem p{random_size(random, 40), random_size(random, 40), random_size(random, 40),
+                          random_size(random, 4)};
+          const float x = value_of(static_cast<float>(p.m), static_cast<float>(p.n), static_cast<float>(p.k),
+                                   static_cast<float>(p.b));
           const float t = std::stof(threshold);
-          const std::array holds{x <= t, x < t, x >= t, x > t, std::abs(x - t) < 1e-4F};
-          if ((value_in(choice_in(model, p), "k0") == 4) != holds.at(op)) FAIL(feature << ops.at(op) << threshold << " on " << p.text());
+          const std::array holds{x <= t, x<t, x >= t, x> t, std::abs(x - t) < 1e-4F};
+          if ((value_in(choice_in(model, p), "k0") == 4) != holds.at(op))
+            FAIL(feature << ops.at(op) << threshold << " on " << p.text());
         }
       }
     }
@@ -77,7 +80,8 @@ TEST_CASE("a model from an mlgo file names what the library would build, clamps 
   CHECK(value_in(choice_in(only_rhs, {9, 127}), "h0") == 0);
   CHECK(choice_in(only_rhs, {9, 128}).text ==
         "acl_reshaped_only_rhs m0=4 n0=8 k0=4 h0=16 interleave_rhs=1 transpose_rhs=1 export_to_image=0");
-  CHECK(choice_in(model_from_mlgo(one_leaf("native", "[2,4,8]", "g76", "qasymm8")), {9}).text == "acl_native m0=2 n0=4 k0=8");
+  CHECK(choice_in(model_from_mlgo(one_leaf("native", "[2,4,8]", "g76", "qasymm8")), {9}).text ==
+        "acl_native m0=2 n0=4 k0=8");
 }
 
 TEST_CASE("where the library would ignore a leaf, the model chooses its defaults") {
@@ -116,9 +120,11 @@ TEST_CASE("a fault in an mlgo file is named with its line") {
 TEST_CASE("every command that takes a model takes an mlgo file, under the library's names for devices") {
   Scratch scratch;
   const std::string file =
-      scratch.add("mine.txt", std::regex_replace(one_leaf("reshaped-only-rhs", "[1,4,4,1,0,1,0]", "valhall", "f16"), std::regex("\n"), " \r\n"));
+      scratch.add("mine.txt", std::regex_replace(one_leaf("reshaped-only-rhs", "[1,4,4,1,0,1,0]", "valhall", "f16"),
+                                                 std::regex("\n"), " \r\n"));
   const auto match_for = [&](const std::string& model, const std::string& device, const std::string& dtype) {
-    return parse_json(output_of({"query", "--model", model, "--shape", "8x8x8", "--dtype", dtype, "--device", device, "--json"}))[0]["match"];
+    return parse_json(output_of(
+        {"query", "--model", model, "--shape", "8x8x8", "--dtype", dtype, "--device", device, "--json"}))[0]["match"];
   };
   CHECK(match_for(file, "Mali-LODX r0p0", "f16") == "device");
   CHECK(match_for(file, "Mali-LODX r0p0", "f16_acc16") == "device");

@@ -7,16 +7,27 @@
 
 #include <iostream>
 
-#include "generated.h"
+// They are in generated.h, which the compiler is given.
+namespace arm_compute {
+using Blocks = std::pair<GEMMLHSMatrixInfo, GEMMRHSMatrixInfo>;
+// NOLINTBEGIN(readability-identifier-naming): as the library names them
+namespace cl_gemm {
+CLGEMMKernelType select_kernel_G710_f32(unsigned m, unsigned n, unsigned k, unsigned b, bool is_rhs_constant);
+}
+namespace opencl::kernels::gemm {
+Blocks configure_native_G710_f32(unsigned m, unsigned n, unsigned k, unsigned b);
+Blocks configure_reshaped_only_rhs_G710_f32(unsigned m, unsigned n, unsigned k, unsigned b);
+Blocks configure_reshaped_G710_f32(unsigned m, unsigned n, unsigned k, unsigned b);
+}  // namespace opencl::kernels::gemm
+// NOLINTEND(readability-identifier-naming)
+}  // namespace arm_compute
 
 namespace {
 
 namespace arm = arm_compute;
 namespace generated = arm::opencl::kernels::gemm;
 namespace loaded = arm::cl_gemm::auto_heuristics;
-using Blocks = std::pair<arm::GEMMLHSMatrixInfo, arm::GEMMRHSMatrixInfo>;
-
-void print(arm::CLGEMMKernelType type, const Blocks& blocks) {
+void print(arm::CLGEMMKernelType type, const arm::Blocks& blocks) {
   const auto& [lhs, rhs] = blocks;
   const bool packs_lhs = type == arm::CLGEMMKernelType::RESHAPED;
   const bool packs_rhs = type != arm::CLGEMMKernelType::NATIVE;

@@ -113,7 +113,7 @@ def build_selectors(model):
     headers = ["-isystem", sources, "-isystem", f"{sources}/include", "-I", FOLDER]
     subprocess.run(["c++", "-std=c++14", "-Wall", "-Wextra", "-Wconversion", "-Wshadow", "-Werror", "-fsyntax-only",
                     *headers, "-x", "c++", "-"], input='#include "generated.h"', text=True, check=True)
-    subprocess.run(["c++", "-std=c++20", *headers, ROOT / "tests/system/acl_selectors.cpp",
+    subprocess.run(["c++", "-std=c++20", *headers, "-include", "generated.h", ROOT / "tests/system/acl_selectors.cpp",
                     ROOT / "worker/acl/older_systems.cpp", os.environ["ACL_ARCHIVE"], "-o", FOLDER / "selectors"],
                    check=True)
 

@@ -11,7 +11,8 @@ namespace {
 
 /// The built-in families on the made-up device.
 Finished sweep(const ScriptedTuning& device, const Words& options) {
-  Words command{"tune", "--shapes", device / "shapes.csv", "--db", device.database(), "--no-baseline", "--worker-command", device.worker()};
+  Words command{"tune",          "--shapes",         device / "shapes.csv", "--db", device.database(),
+                "--no-baseline", "--worker-command", device.worker()};
   command.insert(command.end(), options.begin(), options.end());
   return gemmsmith(command);
 }
@@ -28,7 +29,8 @@ TEST_CASE("with values set, nothing else is measured: no start, no included choi
   const ScriptedTuning device(1, "100 / m0 + n0", "64,64,64\n200,100,50\n");
   REQUIRE(sweep(device, {"--family", "native,tiled", "--max-measurements", "30"}).status == 0);
   const auto before = std::ssize(exported(device.database()));
-  REQUIRE(sweep(device, {"--family", "native,tiled", "--set", "m0=1,2", "--set", "n0=2", "--max-measurements", "60"}).status == 0);
+  REQUIRE(sweep(device, {"--family", "native,tiled", "--set", "m0=1,2", "--set", "n0=2", "--max-measurements", "60"})
+              .status == 0);
   std::vector<Record> rows = exported(device.database());
   rows.erase(rows.begin(), rows.begin() + before);
   CHECK(values_tried(rows, "m0") == std::set<std::int64_t>{1, 2});
@@ -36,8 +38,9 @@ TEST_CASE("with values set, nothing else is measured: no start, no included choi
 }
 
 TEST_CASE("a starting point moves to the nearest values that its manifest lists") {
-  const Family family = toy_family(R"({"x": {"values": [1, 2]}, "y": {"values": [3, 9]}})",
-                                   R"("starts": [{"parameters": {"x": 4, "y": 8}}, {"parameters": {"x": 2, "y": 9}}],)");
+  const Family family =
+      toy_family(R"({"x": {"values": [1, 2]}, "y": {"values": [3, 9]}})",
+                 R"("starts": [{"parameters": {"x": 4, "y": 8}}, {"parameters": {"x": 2, "y": 9}}],)");
   const std::vector<Config> starts = starts_for(family, desktop_gpu(), DataType::f32);
   REQUIRE(starts.size() == 1);
   CHECK(starts[0].text == "toy x=2 y=9");
@@ -80,7 +83,8 @@ TEST_CASE("an exhaustive sweep says how large it is, times every legal cell, and
   }
   Words at_first = options;
   at_first.insert(at_first.end(), {"--max-measurements", "5"});
-  CHECK_THAT(sweep(device, at_first).err, mentions("12 configurations on 2 shapes: 18 measurements, of which 18 are still"));
+  CHECK_THAT(sweep(device, at_first).err,
+             mentions("12 configurations on 2 shapes: 18 measurements, of which 18 are still"));
   const Finished rest = sweep(device, options);
   CHECK_THAT(rest.err, mentions("18 measurements, of which 13 are still"));
   CHECK_THAT(rest.out, mentions("nothing left to try"));
@@ -99,7 +103,8 @@ TEST_CASE("an exhaustive sweep runs even the kernels that spill, and refuses a s
 TEST_CASE("a library's families are held against that library, and all others against CLBlast") {
   const auto baseline_of = [](const Words& names) {
     Timings timings;
-    for (const Family& family : choose_families(builtin(), names, {"acl", "clblast"})) timings.families.emplace(family.name, family);
+    for (const Family& family : choose_families(builtin(), names, {"acl", "clblast"}))
+      timings.families.emplace(family.name, family);
     CHECK(std::ranges::count_if(timings.families, [](const auto& entry) { return !entry.second.is_tunable(); }) == 1);
     return timings.baseline()->name;
   };

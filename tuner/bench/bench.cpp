@@ -30,7 +30,8 @@ std::set<std::string> changes_since(const Model& model, const Device& device, co
                                     const Family& family) {
   std::set<std::string> notes;
   if (answer.selector == nullptr) return notes;
-  if (const Device& tuned = answer.selector->device; !model.is_from_mlgo && tuned.name == device.name && tuned.driver != device.driver) {
+  if (const Device& tuned = answer.selector->device;
+      !model.is_from_mlgo && tuned.name == device.name && tuned.driver != device.driver) {
     notes.insert(fmt::format("the model was tuned with driver {}, and this is {}", tuned.driver, device.driver));
   }
   for (const FamilyOutline& tuned : model.families) {
@@ -173,7 +174,8 @@ BenchResult bench(const Model& model, const BenchOptions& options, const Catalog
   BenchResult result{inventory.devices[setup.device_index], {}, {}};
 
   std::vector<std::vector<Config>> configs;  // by shape, with ours first
-  for (const Config& config : choices_of(model, options.shapes, result.device, catalog, progress)) configs.push_back({config});
+  for (const Config& config : choices_of(model, options.shapes, result.device, catalog, progress))
+    configs.push_back({config});
 
   std::optional<Budget> shapes_done;
   std::size_t timed = 0;

@@ -8,7 +8,8 @@
 namespace gemmsmith {
 namespace {
 
-void check_listed(const std::string& name, const std::vector<std::int64_t>& values, const std::vector<Family>& families) {
+void check_listed(const std::string& name, const std::vector<std::int64_t>& values,
+                  const std::vector<Family>& families) {
   std::set<std::string> names;
   std::set<std::int64_t> listed;
   for (const Family& family : families) {
@@ -18,7 +19,8 @@ void check_listed(const std::string& name, const std::vector<std::int64_t>& valu
     }
   }
   if (!names.contains(name)) {
-    throw InputError("--set: no swept family has a parameter '{}'; they have {}", name, names.empty() ? "none" : fmt::to_string(fmt::join(names, ", ")));
+    throw InputError("--set: no swept family has a parameter '{}'; they have {}", name,
+                     names.empty() ? "none" : fmt::to_string(fmt::join(names, ", ")));
   }
   for (const std::int64_t value : values) {
     if (listed.contains(value)) continue;
@@ -67,7 +69,8 @@ std::vector<std::string> keep_to(const AllowedValues& allowed, std::vector<Famil
       kept.push_back(std::move(family));
     }
   }
-  if (!notes.empty() && std::ranges::none_of(kept, &Family::is_tunable)) throw InputError("--set: {}", fmt::join(notes, "; "));
+  if (!notes.empty() && std::ranges::none_of(kept, &Family::is_tunable))
+    throw InputError("--set: {}", fmt::join(notes, "; "));
   families = std::move(kept);
   return notes;
 }

@@ -144,7 +144,8 @@ class Tuning {
 
   /// With values set, the other configurations must be neither measured again nor built upon.
   Timings stored_timings(DataType dtype, Database& database) {
-    Timings stored = read_timings(database, result_.device, dtype, measurer_->families(), result_.method, options_.timeout.count());
+    Timings stored =
+        read_timings(database, result_.device, dtype, measurer_->families(), result_.method, options_.timeout.count());
     if (options_.allowed.empty()) return stored;
     std::vector<std::size_t> kept;
     for (std::size_t index = 0; index < stored.configs.size(); ++index) {
@@ -206,7 +207,8 @@ class Tuning {
   void run_exhaustive(ExhaustiveSweep sweep, std::size_t shapes, TuningHistory& history, Recorder& recorder) {
     progress_.note(fmt::format("The exhaustive sweep in {} has {} on {}: {}, of which {} are still to make",
                                name_of(history.timings().dtype), counted(sweep.config_count(), "configuration"),
-                               counted(shapes, "shape"), counted(sweep.cell_count(), "measurement"), sweep.open_count()));
+                               counted(shapes, "shape"), counted(sweep.cell_count(), "measurement"),
+                               sweep.open_count()));
     planned_ = measured_ + sweep.open_count();
     run_batches([&] { return sweep.next(); }, measurer_->lookahead(), history, recorder);
   }
@@ -331,8 +333,8 @@ class Tuning {
     if (interrupted_ || is_spent(part_) || is_spent(baseline_part_)) throw Stop();
     if (!part_) return;  // still opening the device
     const std::size_t failed = measured_ - (result_.counts.contains(Status::ok) ? result_.counts.at(Status::ok) : 0);
-    progress_.show({share_done(), total_.time_left(),
-                    fmt::format("{}: {} measured, {} failed", phase_, measured_, failed)});
+    progress_.show(
+        {share_done(), total_.time_left(), fmt::format("{}: {} measured, {} failed", phase_, measured_, failed)});
   }
 
   const TuningOptions& options_;

@@ -67,7 +67,8 @@ void with_plugin_errors(const std::function<void()>& action) try { action(); } c
   throw Refused(error.what());
 }
 
-LibraryGemm::LibraryGemm(const GemmRequest& request) : copier_(request.copier), is_constant_(request.problem.rhs_constant) {
+LibraryGemm::LibraryGemm(const GemmRequest& request)
+    : copier_(request.copier), is_constant_(request.problem.rhs_constant) {
   const Problem& p = request.problem;
   const arm::DataType type = element_type(p.dtype);
   const auto describe_input = [&](Input& input, std::int64_t rows, std::int64_t columns, bool is_transposed,

@@ -48,7 +48,7 @@ struct GemmRequest {
   std::string target;  ///< the GPU whose heuristics it follows, such as "g710"
   Problem problem;
 
-  std::string mlgo = {};        ///< the text of a file, which overrules those heuristics
+  std::string mlgo = {};         ///< the text of a file, which overrules those heuristics
   bool has_dynamic_rhs = false;  ///< B's values are marked as not constant, which alone gives the native float kernel
   std::optional<MmulBlocks> mmul = {};
 

@@ -77,13 +77,14 @@ void copy_padded(const cl::CommandQueue& queue, cl_mem dense, cl_mem padded, con
     queue.enqueueCopyBuffer(cl::Buffer(dense, true), to, 0, 0, bytes);
     return;
   }
-  queue.enqueueCopyBufferRect(cl::Buffer(dense, true), to, {0, 0, 0}, layout.origin, layout.region, 0, 0, layout.row_pitch,
-                              layout.slice_pitch);
+  queue.enqueueCopyBufferRect(cl::Buffer(dense, true), to, {0, 0, 0}, layout.origin, layout.region, 0, 0,
+                              layout.row_pitch, layout.slice_pitch);
 }
 
 /// The configuration of the kernel that multiplies, from its name and its build options.
 Config config_of(const std::vector<acl::BuiltKernel>& kernels) {
-  const auto main = std::ranges::find_if(kernels, [](const auto& each) { return each.name.find("_mm_") != std::string::npos; });
+  const auto main =
+      std::ranges::find_if(kernels, [](const auto& each) { return each.name.find("_mm_") != std::string::npos; });
   if (main == kernels.end()) throw Unsupported("Arm Compute Library built no kernel that multiplies");
   const auto is_named = [&](const char* pattern) { return std::regex_search(main->name, std::regex(pattern)); };
   const auto define = [&](const std::string& name) -> std::int64_t {
@@ -95,8 +96,15 @@ Config config_of(const std::vector<acl::BuiltKernel>& kernels) {
                            : is_named("_only_rhs") ? AclKernel::only_rhs
                            : is_named("_reshaped") ? AclKernel::reshaped
                                                    : AclKernel::native;
-  return AclLeaf{kernel, define("M0"), define("N0"), define("K0"), define("V0"), define("H0"),
-                 define("LHS_INTERLEAVE") != 0, define("RHS_INTERLEAVE") != 0, is_named("_rhs_t(_|$)"),
+  return AclLeaf{kernel,
+                 define("M0"),
+                 define("N0"),
+                 define("K0"),
+                 define("V0"),
+                 define("H0"),
+                 define("LHS_INTERLEAVE") != 0,
+                 define("RHS_INTERLEAVE") != 0,
+                 is_named("_rhs_t(_|$)"),
                  is_named("_texture")}
       .config();
 }
@@ -105,7 +113,8 @@ class AclGemm : public PreparedGemm {
  public:
   AclGemm(const Kernel& kernel, const Problem& problem, const cl::CommandQueue& given_queue)
       : PreparedGemm(given_queue),
-        request_{given_queue(), std::bind_front(build_for_acl, given_queue), std::bind_front(copy_padded, given_queue), followed_gpu(kernel.device().name), problem} {
+        request_{given_queue(), std::bind_front(build_for_acl, given_queue), std::bind_front(copy_padded, given_queue),
+                 followed_gpu(kernel.device().name), problem} {
     const DataTypeInfo& type = info(problem.dtype);
     if (std::max(type.a.bytes_for(problem.m * problem.k), type.plain_c().bytes_for(problem.m * problem.n)) >
         INT32_MAX / problem.b) {
