@@ -97,8 +97,9 @@ void report_failures(const BenchResult& result) {
 }
 
 void bench_command(const BenchFlags& flags) {
-  if (flags.workload.shape_texts.empty() == flags.workload.source.empty())
+  if (flags.workload.shape_texts.empty() == flags.workload.source.empty()) {
     throw InputError("bench needs either --shape or --shapes");
+  }
   const bool has_no_peer = flags.peers == std::vector<std::string>{"none"};
   if (!has_no_peer && std::ranges::count(flags.peers, "none") > 0) throw InputError("--against: none must stand alone");
   const Model model = model_or_included(flags.model);

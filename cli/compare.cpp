@@ -36,8 +36,8 @@ std::vector<Comparison> compare_databases(const CompareFlags& flags) {
 }
 
 std::vector<Comparison> compare_model_files(const CompareFlags& flags) {
-  const Model before = read_model(flags.before);
-  const Model after = read_model(flags.after);
+  const Model before = load_model(flags.before);
+  const Model after = load_model(flags.after);
   if (flags.database.empty()) throw InputError("two models are compared on timings; give --db");
   return compare_models(before, after, current_timings(flags.database), flags.tolerance);
 }

@@ -62,8 +62,8 @@ void FitFlags::add_to(CLI::App& command) {
 Model FitFlags::fit(const std::vector<Timings>& all, const std::filesystem::path& database) const {
   Model model = fit_model(all, options);
   const char* lack = options.target != FitTarget::cpp
-                         ? "valid timing of a kernel that Arm Compute Library would run (see "
-                           "docs/acl.md; an .mlgo file cannot choose `native` in floats)"
+                         ? "valid timing of a kernel that Arm Compute Library would run, with all of its parameters "
+                           "(see docs/acl.md; an .mlgo file cannot choose `native` in floats)"
                          : "valid timing";
   if (model.selectors.empty()) throw Failure("{}: holds no {}", database.string(), lack);
   for (const Timings& timings : all) {

@@ -52,8 +52,9 @@ std::vector<Shape> WorkloadFlags::listed() const {
   std::vector<Shape> shapes = shape_texts.empty() ? read_shapes(source, dtypes()) : std::vector<Shape>();
   for (const std::string& text : shape_texts) {
     const Problem sizes = parse_shape(text);
-    for (const DataType dtype : dtypes())
+    for (const DataType dtype : dtypes()) {
       shapes.push_back({{sizes.m, sizes.n, sizes.k, sizes.b, dtype, trans_a, trans_b}});
+    }
   }
   for (Shape& shape : shapes) shape.problem.rhs_constant = shape.problem.rhs_constant && !variable_rhs;
   return shapes;
@@ -76,8 +77,14 @@ std::vector<Timings> current_timings(const std::filesystem::path& database, cons
   return std::move(stored.current);
 }
 
+Model load_model(const std::filesystem::path& path) {
+  Model model = read_model(path);
+  for (const std::string& note : model.warnings) warn(fmt::format("{}: {}", path.string(), note));
+  return model;
+}
+
 Model model_or_included(const std::filesystem::path& path) {
-  return path.empty() ? included_model() : read_model(path);
+  return path.empty() ? included_model() : load_model(path);
 }
 
 CLI::Option* add_optional_model(CLI::App& command, std::filesystem::path& path) {

@@ -42,6 +42,8 @@ std::vector<Timings> current_timings(const std::filesystem::path& database, cons
 
 inline constexpr const char* kModelHelp = "A model from `fit`, a folder from `run`, or an .mlgo file";
 
+/// After its warnings.
+Model load_model(const std::filesystem::path& path);
 /// The included selectors if `path` is empty.
 Model model_or_included(const std::filesystem::path& path);
 CLI::Option* add_optional_model(CLI::App& command, std::filesystem::path& path);

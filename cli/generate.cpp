@@ -22,7 +22,10 @@ struct GenerateFlags {
 void generate_command(const GenerateFlags& flags) {
   check_output(flags.out, model_file_at(flags.model));
   if (flags.format == "cpp" && !flags.target.empty()) throw InputError("--mlgo-target needs --format mlgo or acl");
-  const Model model = read_model(flags.model);
+  if (flags.format != "mlgo" && flags.out.extension() == ".mlgo") {
+    warn("this writes C++; --format mlgo writes an .mlgo file");
+  }
+  const Model model = load_model(flags.model);
   if (flags.format == "cpp") return write_file(flags.out, cpp_header(model, flags.name_space));
   const AclFile file = (flags.format == "mlgo" ? mlgo_file : acl_source)(model, flags.target);
   for (const std::string& note : file.warnings) warn(note);
@@ -42,9 +45,13 @@ void add_generate(CLI::App& app) {
                   "A header, or for Arm Compute Library its source or the file that it loads (default: cpp)")
       ->check(CLI::IsMember({"cpp", "acl", "mlgo"}).description(""))
       ->type_name("cpp|acl|mlgo");
-  add_parsed_option(
-      command, "--mlgo-target", "The GPU that the library's formats are for, such as g710 (default: each device's own)",
-      [&target = flags.target](const std::string& text) { target = text.empty() ? text : parse_acl_gpu(text); })
+  const auto store_target = [&target = flags.target](const std::string& text) {
+    if (!text.empty()) parse_acl_gpu(text);
+    target = text;
+  };
+  add_parsed_option(command, "--mlgo-target",
+                    "The GPU that the library's formats are for, such as g710 (default: each device's own)",
+                    store_target)
       ->type_name("GPU");
   add_namespace_option(command, flags.name_space);
 }

@@ -134,8 +134,9 @@ void print_ranking(const std::vector<Reply>& replies) {
 }
 
 void query_command(const QueryFlags& flags) {
-  if (flags.workload.shape_texts.empty() == flags.workload.source.empty())
+  if (flags.workload.shape_texts.empty() == flags.workload.source.empty()) {
     throw InputError("query needs either --shape or --shapes");
+  }
   const std::vector<Reply> replies = flags.database.empty() ? ask_model(flags) : ask_database(flags);
   if (flags.top > 1 && !flags.json) return print_ranking(replies);
   Json list = Json::array();

@@ -13,7 +13,7 @@ namespace {
 void report_command(const ReportFiles& files) {
   check_output(files.out, files.database);
   check_output(files.out, model_file_at(files.model));
-  const Model model = read_model(files.model);
+  const Model model = load_model(files.model);
   write_report(model, current_timings(files.database), files);
 }
 

@@ -97,8 +97,9 @@ Json launch_to_json(const Launch& launch, const std::string& file, const Family&
                {"local", launch.work_group},
                {"local_is_fixed", launch.work_group_is_fixed}});
   json["arguments"] = Json::array();
-  for (const PlannedArgument& argument : launch.arguments)
+  for (const PlannedArgument& argument : launch.arguments) {
     json["arguments"].push_back(argument_to_json(argument, family, plan));
+  }
   return json;
 }
 

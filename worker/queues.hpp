@@ -9,7 +9,7 @@
 namespace gemmsmith {
 
 /// On Intel's runtime, a queue does not keep its context alive.
-struct QueueInContext {
+struct QueueInContext {  // NOLINT(bugprone-exception-escape): opencl.hpp declares its moves noexcept
   cl::Context context;
   cl::CommandQueue queue;
 };

@@ -42,6 +42,7 @@ Decision decision_at(const TunedTree& selector, std::size_t index, const PathFac
     return [&, choice](const PathFacts& /*more*/) -> Decision {
       const Config& config = tree.choices[choice].config;
       if (const auto found = acl_leaf(config, selector.dtype)) return {found};
+      if (config.family == "acl_stock") throw InputError("some leaves are none that the library can run");
       throw InputError("Arm Compute Library cannot run '{}'; use `fit --for {}`", config.text, fit_for);
     };
   };
@@ -66,9 +67,10 @@ std::string ExportedTree::subject() const {
   return fmt::format("{} on {}", name_of(selector->dtype), selector->device.name);
 }
 
-std::vector<ExportedTree> exported_trees(const Model& model, const std::string& target,
+std::vector<ExportedTree> exported_trees(const Model& model, const std::string& named,
                                          std::string (*gpu_of)(const std::string&), std::string_view fit_for,
                                          std::vector<std::string>& warnings) {
+  const std::string target = named.empty() ? named : parse_acl_gpu(named);
   std::vector<ExportedTree> trees;
   for (const TunedTree* selector : selectors_for(model, target)) {
     ExportedTree tree{selector, target.empty() ? gpu_of(selector->device.name) : target, {}};

@@ -24,9 +24,9 @@ struct ExportedTree {
   [[nodiscard]] std::string subject() const;
 };
 
-/// One tree for each GPU and type. `target` is the library's name for the one GPU that they are for; if it is empty,
+/// One tree for each GPU and type. `named` is the one GPU that they are for; if it is empty,
 /// each device is the GPU that `gpu_of` names. `fit_for` is what to advise if the library lacks a kernel.
-std::vector<ExportedTree> exported_trees(const Model& model, const std::string& target,
+std::vector<ExportedTree> exported_trees(const Model& model, const std::string& named,
                                          std::string (*gpu_of)(const std::string& device_name),
                                          std::string_view fit_for, std::vector<std::string>& warnings);
 

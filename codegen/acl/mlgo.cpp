@@ -12,7 +12,10 @@ namespace {
 MlgoNode mlgo_node(const Decision& decision) {
   if (decision.leaf) return {*decision.leaf};
   const auto test = mlgo_test(decision.test);
-  if (!test) throw InputError("an .mlgo file cannot test {}; use `fit --for mlgo`", decision.test.text());
+  if (!test) {
+    throw InputError("the test {} cannot be written in an .mlgo file; `fit --for mlgo` makes none such",
+                     decision.test.text());
+  }
   return {{}, *test, {mlgo_node(decision.children[0]), mlgo_node(decision.children[1])}};
 }
 
@@ -41,8 +44,9 @@ void add_trees(const ExportedTree& tree, std::vector<MlgoTree>& trees) {
   for (const AclKernel kernel : {AclKernel::native, AclKernel::only_rhs, AclKernel::reshaped}) {
     Decision blocks = blocks_of(tree.decision, kernel, without_image);
     // Without this tree, the native float kernel would take one element at a time.
-    if (blocks == Decision() && kernel == AclKernel::only_rhs)
+    if (blocks == Decision() && kernel == AclKernel::only_rhs) {
       blocks = {acl_leaf(acl_generic_choice(false).config, dtype)};
+    }
     if (blocks != Decision()) add(kernel, blocks);
   }
 }
@@ -73,7 +77,7 @@ AclFile mlgo_file(const Model& model, const std::string& target) {
     throw InputError("that would be {} trees, and the library reads {}; give --mlgo-target", trees.size(),
                      kMostMlgoTrees);
   }
-  if (target == kFifthGeneration) {
+  if (trees.front().gpu == kFifthGeneration) {
     file.warnings.emplace_back(
         "the parser of release 24.11 rejects a GPU's name that starts with a digit. Check that your release loads this "
         "file, or use --format acl");

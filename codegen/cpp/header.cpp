@@ -184,8 +184,9 @@ class HeaderWriter {
                                     device.vendor.empty() ? "" : maker));
     if (!selector.evidence.origin.empty()) text += cpp_comment("Origin: " + selector.evidence.origin);
     for (const std::string& line : summary_lines(selector)) text += cpp_comment(line);
-    if (!selector.evidence.digest.empty())
+    if (!selector.evidence.digest.empty()) {
       text += cpp_comment(fmt::format("Digest of the timings: {}", selector.evidence.digest));
+    }
     text += fmt::format("namespace {} {{\n\n", scope);
 
     CppNames functions{"select", "stored", "p", "is_tuned_device", "Choice", "KernelType", "Match", "Problem"};

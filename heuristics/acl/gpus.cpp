@@ -42,7 +42,7 @@ std::string parse_acl_gpu(const std::string& text) {
   for (const std::string& name : acl_gpus()) {
     if (lower_case(name) == lower_case(text)) return name;
   }
-  if (const Chip* chip = chip_of(text); chip != nullptr && chip->is_mali()) return acl_gpu_of(text);
+  if (const Chip* chip = chip_of("Mali-" + text); chip != nullptr && chip->is_mali()) return acl_gpu_of("Mali-" + text);
   throw InputError("Arm Compute Library has no GPU '{}'; it has {}", text, fmt::join(acl_gpus(), ", "));
 }
 

@@ -118,8 +118,9 @@ std::optional<AclLeaf> acl_leaf(const Config& config, DataType dtype) {
   std::vector<std::int64_t> values;
   for (const Parameter& parameter : family_of(kernel).parameters) {
     const auto value = given.find(parameter.name);
-    if (value == given.end() || (!parameter.name.ends_with('0') && !is_among(value->second, {0, 1})))
+    if (value == given.end() || (!parameter.name.ends_with('0') && !is_among(value->second, {0, 1}))) {
       return std::nullopt;
+    }
     values.push_back(value->second);
   }
   const AclLeaf leaf = AclLeaf::from_values(kernel, values);

@@ -22,7 +22,7 @@ std::pair<std::int64_t, std::int64_t> as_fraction(double value) {
     rest = 1 / (rest - std::floor(rest));
     const double next_top = std::floor(rest) * top[1] + top[0];
     const double next_bottom = std::floor(rest) * bottom[1] + bottom[0];
-    if (!(next_top <= kLargest && next_bottom <= kLargest)) break;
+    if (next_top > kLargest || next_bottom > kLargest) break;
     top = {top[1], next_top};
     bottom = {bottom[1], next_bottom};
   }
@@ -48,21 +48,23 @@ Expression below(const std::string& feature, double threshold, bool is_strict) {
       fmt::format("{} * {} {} {} * {}", bottom, feature[2], is_strict ? "<" : "<=", top, feature[3]));
 }
 
+using LeafNodeSubtree = std::function<Decision(const MlgoNode&, const PathFacts&)>;
+
 /// Follows the trees of one GPU and type as the library does, its clamps included.
 class Interpreter {
  public:
-  Interpreter(const std::vector<MlgoTree>& trees, const MlgoTree& of_kernels)
-      : trees_(trees), of_kernels_(of_kernels) {}
+  Interpreter(const std::vector<MlgoTree>& trees, const MlgoTree& of_kernels, std::set<std::string>& warnings)
+      : trees_(trees), of_kernels_(of_kernels), warnings_(warnings) {}
 
   Decision decision() {
     return follow(of_kernels_.root, {},
-                  [this](const AclLeaf& type, const PathFacts& facts) { return blocks_of(type.kernel, facts); });
+                  [this](const MlgoNode& type, const PathFacts& facts) { return blocks_of(type, facts); });
   }
 
  private:
-  Decision follow(const MlgoNode& node, const PathFacts& facts, const LeafSubtree& at_leaf) {
+  Decision follow(const MlgoNode& node, const PathFacts& facts, const LeafNodeSubtree& at_leaf) {
     count_step();
-    if (node.children.empty()) return at_leaf(node.leaf, facts);
+    if (node.children.empty()) return at_leaf(node, facts);
     const Subtree yes = [&](const PathFacts& more) { return follow(node.children[0], more, at_leaf); };
     const Subtree no = [&](const PathFacts& more) { return follow(node.children[1], more, at_leaf); };
     const MlgoTest& test = node.test;
@@ -75,14 +77,27 @@ class Interpreter {
     return decide(below(test.feature, test.threshold - kEqualWithin, true), facts, no, unless_above);
   }
 
-  Decision blocks_of(AclKernel kernel, const PathFacts& facts) {
+  Decision blocks_of(const MlgoNode& type, const PathFacts& facts) {
     const DataType dtype = of_kernels_.dtype;
+    AclKernel kernel = type.leaf.kernel;
+    if (kernel == (is_quantized(dtype) ? AclKernel::reshaped : AclKernel::native)) {
+      warnings_.insert(
+          fmt::format("line {}: the library ignores {} in {}, and chooses a kernel itself. That is taken to be "
+                      "reshaped-only-rhs, as on most GPUs",
+                      type.line, mlgo_name_of(kernel), acl_type_name(dtype).value()));
+      kernel = AclKernel::only_rhs;
+    }
     const auto tree = std::ranges::find_if(trees_, [&](const MlgoTree& each) {
       return each.gpu == of_kernels_.gpu && each.dtype == dtype && each.kernel == kernel;
     });
-    if (tree == trees_.end() || (kernel == AclKernel::native && !is_quantized(dtype))) return {};
-    return follow(tree->root, facts, [&](const AclLeaf& leaf, const PathFacts& more) {
-      return leaf.exists_in(dtype) ? clamped(leaf, more) : Decision();
+    const auto library_default = [&](const MlgoNode& node, const std::string& cause) {
+      warnings_.insert(fmt::format("line {}: {}, so the library takes its default block sizes", node.line, cause));
+      return Decision();
+    };
+    if (tree == trees_.end()) return library_default(type, "there is no tree " + mlgo_kind_of(kernel));
+    return follow(tree->root, facts, [&](const MlgoNode& node, const PathFacts& more) {
+      return node.leaf.exists_in(dtype) ? clamped(node.leaf, more)
+                                        : library_default(node, "there is no kernel " + node.leaf.config().text);
     });
   }
 
@@ -114,12 +129,14 @@ class Interpreter {
 
   void count_step() {
     constexpr std::size_t kMostSteps = 1'000'000;
-    if (++steps_ > kMostSteps)
+    if (++steps_ > kMostSteps) {
       throw InputError("the trees for {} are too large to be joined into one", of_kernels_.gpu);
+    }
   }
 
   const std::vector<MlgoTree>& trees_;
   const MlgoTree& of_kernels_;
+  std::set<std::string>& warnings_;
   std::size_t steps_ = 0;
 };
 
@@ -169,7 +186,7 @@ Model model_from_mlgo(std::string_view text) {
     TunedTree selector{
         {.name = device_name_for(tree.gpu), .compute_units = tree.cores}, tree.dtype, {}, {.origin = "an .mlgo file"}};
     std::map<std::string, std::size_t> choices;
-    add_nodes(Interpreter(trees, tree).decision(), selector.tree, choices);
+    add_nodes(Interpreter(trees, tree, model.warnings).decision(), selector.tree, choices);
     model.selectors.push_back(selector);
     // The file has one name for both.
     if (std::exchange(selector.dtype, DataType::f16) == DataType::f16_acc16) model.selectors.push_back(selector);

@@ -7,7 +7,7 @@
 
 namespace gemmsmith {
 
-/// Where the library would ignore the file, the choice is `acl_stock`. Throws an InputError.
+/// Where the library would take its default block sizes, the choice is `acl_stock`. Throws an InputError.
 Model model_from_mlgo(std::string_view text);
 
 }  // namespace gemmsmith

@@ -69,8 +69,9 @@ class MlgoTokens {
   Number number(std::string_view expected) {
     Number value = 0;
     const auto [end, error] = std::from_chars(next_.data(), next_.data() + next_.size(), value);
-    if (error != std::errc() || end != next_.data() + next_.size() || !(is_digit(next_[0]) || next_[0] == '.'))
+    if (error != std::errc() || end != next_.data() + next_.size() || (!is_digit(next_[0]) && next_[0] != '.')) {
       fail(expected);
+    }
     take();
     return value;
   }
@@ -140,8 +141,9 @@ class MlgoParser {
     if (!unread_.emplace(id, trees_.size()).second || std::ranges::any_of(trees_, is_same)) {
       throw InputError("{}: an earlier entry has this number, or this GPU, type and kind", place);
     }
-    if (trees_.size() == kMostMlgoTrees)
+    if (trees_.size() == kMostMlgoTrees) {
       throw InputError("{}: the library reads at most {} trees", place, kMostMlgoTrees);
+    }
     trees_.push_back(tree);
   }
 
@@ -196,6 +198,7 @@ class MlgoParser {
     if (found.empty()) throw InputError("line {}: node {} is missing, or is reached twice", parent_line, id);
     if (depth > kMostDepth) throw InputError("line {}: the library follows at most {} tests", parent_line, kMostDepth);
     Line& line = found.mapped();
+    line.node.line = line.number;
     for (const std::int64_t child : line.children) line.node.children.push_back(linked(child, line.number, depth + 1));
     return std::move(line.node);
   }

@@ -22,6 +22,7 @@ struct MlgoNode {
   AclLeaf leaf;  ///< unless it has children. In a tree of kernels, only the kernel counts.
   MlgoTest test = {};
   std::vector<MlgoNode> children = {};  ///< where the test holds, and where it does not
+  std::size_t line = 0;                 ///< of a file that was read
 };
 
 struct MlgoTree {

@@ -29,7 +29,7 @@ std::string node_lines(const MlgoTree& tree) {
   std::string lines;
   std::vector<const MlgoNode*> nodes{&tree.root};
   for (std::size_t id = 0; id < nodes.size(); ++id) {
-    const auto& [leaf, test, children] = *nodes[id];
+    const auto& [leaf, test, children, line] = *nodes[id];
     if (children.empty()) {
       lines += fmt::format("l, {}, {}, {}\n", id, mlgo_kind_of(tree.kernel), leaf_text(leaf, tree));
       continue;

@@ -41,7 +41,9 @@ std::string list_of_trees(const Model& model) {
 std::vector<const Chip*> related_chips(const Model& model) {
   std::set<std::string_view> architectures;
   for (const TunedTree& selector : model.selectors) {
-    if (const Chip* tuned = chip_of(selector.device.name)) architectures.insert(tuned->architecture);
+    const Chip* tuned = chip_of(selector.device.name);
+    // Arm's library gives no GPU the trees of a relative.
+    if (tuned != nullptr && !model.is_from_mlgo) architectures.insert(tuned->architecture);
   }
   std::vector<const Chip*> related;
   for (const Chip& chip : chips()) {

@@ -124,9 +124,10 @@ struct FamilyOutline {
 struct Model {
   std::vector<FamilyOutline> families;
   std::vector<TunedTree> selectors;
-  KernelChoice generic;            ///< legal on any device; see also generic.hpp
-  bool serves_every_type = false;  ///< if so, for data types that were not tuned as well; no file has this
-  bool is_from_mlgo = false;       ///< if so, it knows devices as Arm Compute Library does
+  KernelChoice generic;                 ///< legal on any device; see also generic.hpp
+  bool serves_every_type = false;       ///< if so, for data types that were not tuned as well; no file has this
+  bool is_from_mlgo = false;            ///< if so, it knows devices as Arm Compute Library does
+  std::set<std::string> warnings = {};  ///< about the leaves of that file which the library would ignore
 
   /// Each once, in the order of the selectors.
   [[nodiscard]] std::vector<std::string> device_names() const;

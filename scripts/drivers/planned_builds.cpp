@@ -14,8 +14,9 @@ namespace {
 
 std::vector<Config> wanted_configs(const Json& request, const Device& device, DataType dtype) {
   std::vector<Config> configs;
-  for (const Json& text : request.at("kernels"))
+  for (const Json& text : request.at("kernels")) {
     configs.push_back(Catalog::builtin().config_of(text.get<std::string>()));
+  }
   if (!configs.empty()) return configs;
   for (const Json& name : request.at("families")) {
     std::ranges::copy(starts_for(Catalog::builtin().at(name), device, dtype), std::back_inserter(configs));

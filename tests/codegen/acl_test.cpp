@@ -29,8 +29,9 @@ Timings acl_timings(const std::vector<std::string>& texts, const std::function<s
     for (std::size_t shape = 0; shape < timings.shapes.size(); ++shape) {
       const Problem& problem = timings.shapes[shape].problem;
       const std::size_t place = timings.configs.size() - 1;
-      if (guard.holds(problem_scope(problem)))
+      if (guard.holds(problem_scope(problem))) {
         timings.attempts.push_back({shape, place, Status::ok, winner(problem) == place ? 100.0 : 150.0});
+      }
     }
   }
   return timings;
@@ -91,8 +92,9 @@ TEST_CASE("the leaves that only the native kernel reads have no image") {
   std::size_t images = 0;
   for (const Shape& shape : random_shapes(1000, 3)) {
     if (value_in(native.choices[native.select(shape.problem)].config, "export_to_image") == 0) continue;
-    if (fitted.choices[fitted.select(shape.problem)].config.family != "acl_reshaped_only_rhs")
+    if (fitted.choices[fitted.select(shape.problem)].config.family != "acl_reshaped_only_rhs") {
       FAIL(shape.problem.text());
+    }
     ++images;
   }
   CHECK(images > 0);
@@ -142,6 +144,7 @@ TEST_CASE("source for the library says where it came from, and warns of what the
                             !mentions("\n#error"));
   CHECK_THAT(file.warnings.at(0), mentions("chooses the native kernel"));
   CHECK_THAT(acl_source(model, "5th Gen").text, mentions("configure_native_5TH_GEN_f32("));
+  CHECK_THAT(acl_source(model, "Mali-G925").text, mentions("configure_native_G925_f32("));
   CHECK_THROWS_WITH(mlgo_file(model, ""), mentions("fit --for mlgo"));
 
   model = fit_model({acl_timings({kAclConfigs[0], "acl_reshaped_only_rhs m0=1 n0=8"}, by_constancy, shapes)}, {});

@@ -230,7 +230,7 @@ TEST_CASE("each GPU and type of an mlgo file has one tree, under the library's n
   const AclFile file = mlgo_file(model, "");
   CHECK(contents_of(file) == "g710 f16: 2; g72 f32: 3; midgard qasymm8: 5; valhall f32: 4; ");
   CHECK_THAT(file.warnings.at(0), mentions("f16 on Mali-G710 r0p0 is left out"));
-  CHECK(contents_of(mlgo_file(model, parse_acl_gpu("G610"))) == "g610 f16: 2; ");
+  CHECK(contents_of(mlgo_file(model, "G610")) == "g610 f16: 2; ");
   CHECK(contents_of(mlgo_file(model_for({{"Mali-G610", DataType::f32}, {"Mali-G52", DataType::f32}}), "bifrost")) ==
         "bifrost f32: 2; ");
   CHECK_THROWS_WITH(mlgo_file(model, "g76"), mentions("none of the model's devices is a g76"));
@@ -243,8 +243,9 @@ TEST_CASE("an mlgo file knows the code names, and what later releases call the n
   CHECK(contents_of(file) == "g72 f32: 2; valhall f32: 1; ");
   CHECK_THAT(file.warnings.back(), mentions("later releases call it '5th Gen'"));
   CHECK(parse_acl_gpu("Mali-LODX") == "valhall");
+  CHECK(parse_acl_gpu("G725") == "g72");
 
-  const AclFile newest = mlgo_file(model, parse_acl_gpu("5th gen"));
+  const AclFile newest = mlgo_file(model, "5th gen");
   CHECK_THAT(newest.text, mentions("0, 5th Gen, ") && mentions("[2,4,4,"));
   CHECK_THAT(newest.warnings.back(), mentions("starts with a digit"));
 }

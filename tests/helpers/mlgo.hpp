@@ -8,8 +8,7 @@
 
 namespace gemmsmith::testing {
 
-/// Each tree is its kind, such as "gemm-type", and the lines of its nodes. The first node is on line 8 + the number of
-/// trees.
+/// Each tree is its kind, such as "gemm-type", and the lines of its nodes.
 inline std::string mlgo_with(const std::vector<std::pair<std::string, std::string>>& trees,
                              const std::string& gpu = "g710", const std::string& type = "f32") {
   std::string table;

@@ -62,8 +62,9 @@ TEST_CASE("each test of an mlgo file means what it does in the library's single 
                                    static_cast<float>(p.b));
           const float t = std::stof(threshold);
           const std::array holds{x <= t, x<t, x >= t, x> t, std::abs(x - t) < 1e-4F};
-          if ((value_in(choice_in(model, p), "k0") == 4) != holds.at(op))
+          if ((value_in(choice_in(model, p), "k0") == 4) != holds.at(op)) {
             FAIL(feature << ops.at(op) << threshold << " on " << p.text());
+          }
         }
       }
     }
@@ -77,6 +78,7 @@ TEST_CASE("a model from an mlgo file names what the library would build, clamps 
     CHECK(value_in(choice_in(only_rhs, {m, 999}), "m0") == std::min<std::int64_t>(m, 4));
     CHECK(value_in(choice_in(reshaped, {m, 999}), "v0") == std::clamp<std::int64_t>(m / 4, 1, 5));
   }
+  CHECK(Dispatcher(only_rhs, "Mali-G610").select({}).match == Match::generic);
   CHECK(value_in(choice_in(only_rhs, {9, 127}), "h0") == 0);
   CHECK(choice_in(only_rhs, {9, 128}).text ==
         "acl_reshaped_only_rhs m0=4 n0=8 k0=4 h0=16 interleave_rhs=1 transpose_rhs=1 export_to_image=0");
@@ -84,11 +86,18 @@ TEST_CASE("a model from an mlgo file names what the library would build, clamps 
         "acl_native m0=2 n0=4 k0=8");
 }
 
-TEST_CASE("where the library would ignore a leaf, the model chooses its defaults") {
-  const std::string file = GENERATE(one_leaf("native", "[4,4,4]"), one_leaf("reshaped-only-rhs", "[4,5,4,1,0,0,0]"),
-                                    one_leaf("reshaped", "[4,4,4,1,1,0,0,1,0]", "g710", "qasymm8"),
-                                    mlgo_with({{"gemm-type", "l, 0, gemm-type, reshaped"}}));
-  CHECK(choice_in(model_from_mlgo(file), {64, 64, 64}).text == "acl_stock");
+TEST_CASE("a leaf that the library would ignore gets a warning, and what the library would take instead") {
+  const auto [file, choice, warning] = GENERATE(table<std::string, std::string, std::string>({
+      {one_leaf("reshaped-only-rhs", "[4,5,4,1,0,0,0]"), "acl_stock", "line 13: there is no kernel"},
+      {one_leaf("reshaped", "[4,4,4,1,1,0,0,1,0]", "g710", "qasymm8"), "acl_stock", "ignores reshaped in qasymm8"},
+      {mlgo_with({{"gemm-type", "l, 0, gemm-type, reshaped"}}), "acl_stock", "line 9: there is no tree"},
+      {mlgo_with({{"gemm-type", "l, 0, gemm-type, native"},
+                  {"gemm-config-reshaped-only-rhs", "l, 0, gemm-config-reshaped-only-rhs, [3,2,2,1,0,0,0]"}}),
+       "acl_reshaped_only_rhs m0=3 n0=2", "line 10: the library ignores native in f32"},
+  }));
+  const Model model = model_from_mlgo(file);
+  CHECK_THAT(choice_in(model, {64, 64, 64}).text, mentions(choice));
+  CHECK_THAT(fmt::to_string(fmt::join(model.warnings, "\n")), mentions(warning));
 }
 
 TEST_CASE("a fault in an mlgo file is named with its line") {

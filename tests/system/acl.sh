@@ -25,4 +25,7 @@ tuned=$(GEMMSMITH_ACL_TARGET=g76 "$gemmsmith" run --shapes "$scratch/shapes.csv"
   --family acl_reshaped_only_rhs --set m0=1 --set n0=4 --set k0=4 --set h0=1 --set interleave_rhs=0 --set transpose_rhs=1)
 expect 'stock Arm Compute Library 24.11 as a g76' "$tuned"
 
+"$gemmsmith" generate --model "$scratch/tuned" --format mlgo --out "$scratch/own.mlgo"
+expect 'has no trees for g710' "$(GEMMSMITH_ACL_MLGO=$scratch/own.mlgo "$gemmsmith" time --kernel acl_stock --shape 8x8x8 2>&1)"
+
 tests/system/acl_test.py "$gemmsmith" "$scratch"

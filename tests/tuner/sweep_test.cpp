@@ -103,8 +103,9 @@ TEST_CASE("an exhaustive sweep runs even the kernels that spill, and refuses a s
 TEST_CASE("a library's families are held against that library, and all others against CLBlast") {
   const auto baseline_of = [](const Words& names) {
     Timings timings;
-    for (const Family& family : choose_families(builtin(), names, {"acl", "clblast"}))
+    for (const Family& family : choose_families(builtin(), names, {"acl", "clblast"})) {
       timings.families.emplace(family.name, family);
+    }
     CHECK(std::ranges::count_if(timings.families, [](const auto& entry) { return !entry.second.is_tunable(); }) == 1);
     return timings.baseline()->name;
   };

@@ -105,6 +105,7 @@ Peer prepare_peer(const std::string& peer, const BenchOptions& options, const In
   if (peer.starts_with(kModelPeer)) {
     const std::string file = peer.substr(kModelPeer.size());
     const Model other = read_model(file);
+    for (const std::string& note : other.warnings) progress.note(fmt::format("warning: {}: {}", file, note));
     return {"", located(file, [&] { return choices_of(other, options.shapes, device, catalog, progress); })};
   }
   const std::string library = peer == kTunedClblast ? kClblast : peer;
@@ -174,8 +175,9 @@ BenchResult bench(const Model& model, const BenchOptions& options, const Catalog
   BenchResult result{inventory.devices[setup.device_index], {}, {}};
 
   std::vector<std::vector<Config>> configs;  // by shape, with ours first
-  for (const Config& config : choices_of(model, options.shapes, result.device, catalog, progress))
+  for (const Config& config : choices_of(model, options.shapes, result.device, catalog, progress)) {
     configs.push_back({config});
+  }
 
   std::optional<Budget> shapes_done;
   std::size_t timed = 0;

@@ -23,8 +23,9 @@ ExhaustiveSweep::ExhaustiveSweep(TuningHistory& history, std::size_t own_shapes,
   };
   std::vector<const Family*> families;
   for (const auto& [name, family] : history.timings().families) {
-    if (!family.is_tunable() || family_unsupported_reason(family, history.timings().device, history.timings().dtype))
+    if (!family.is_tunable() || family_unsupported_reason(family, history.timings().device, history.timings().dtype)) {
       continue;
+    }
     if (points_in(family) > kSearch.most_exhaustive) {
       throw InputError(
           "--exhaustive: {} has {:.0f} combinations of values, and the limit is {:.0f}. Narrow them with --set, or "
@@ -33,8 +34,9 @@ ExhaustiveSweep::ExhaustiveSweep(TuningHistory& history, std::size_t own_shapes,
     }
     families.push_back(&family);
   }
-  for (const Family* family : families)
+  for (const Family* family : families) {
     std::ranges::move(enumerate_configs(*family, count_cells), std::back_inserter(configs_));
+  }
   // A sweep that is cut short has then seen a fair sample.
   std::ranges::shuffle(configs_, Random(1));
 }
@@ -44,8 +46,9 @@ Batch ExhaustiveSweep::next() {
   for (; done_ < configs_.size() && trials.size() < width_ * kSearch.trials_per_build; ++done_) {
     const std::size_t config = history_.add(configs_[done_]);
     for (std::size_t shape = 0; shape < shapes_; ++shape) {
-      if (history_.is_open(config, shape))
+      if (history_.is_open(config, shape)) {
         trials.push_back({.shape = shape, .configs = {config}, .runs_if_it_spills = true});
+      }
     }
   }
   return {"exhaustive", std::move(trials)};

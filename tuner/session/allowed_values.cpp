@@ -69,8 +69,9 @@ std::vector<std::string> keep_to(const AllowedValues& allowed, std::vector<Famil
       kept.push_back(std::move(family));
     }
   }
-  if (!notes.empty() && std::ranges::none_of(kept, &Family::is_tunable))
+  if (!notes.empty() && std::ranges::none_of(kept, &Family::is_tunable)) {
     throw InputError("--set: {}", fmt::join(notes, "; "));
+  }
   families = std::move(kept);
   return notes;
 }

@@ -13,8 +13,9 @@ std::vector<Family> choose_families(const Catalog& catalog, const std::vector<st
   std::vector<const Family*> baselines;
   for (const auto& [name, family] : catalog.all()) {
     if (names.empty() && family.swept_by_default) chosen.insert(name);
-    if (adds_baseline && family.role == Role::baseline && backends.contains(family.library))
+    if (adds_baseline && family.role == Role::baseline && backends.contains(family.library)) {
       baselines.push_back(&family);
+    }
   }
   std::vector<const Family*> tuned;
   for (const std::string& name : chosen) tuned.push_back(&catalog.at(name));

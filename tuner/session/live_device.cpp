@@ -165,8 +165,9 @@ const LiveDevice::Build& LiveDevice::build_for(const Trial& trial, const TuningH
   }
   const Kernel kernel = history.kernel(history.config(trial.configs.front()));
   if (kernel.family().builds_for_each_shape && kernel.family().is_tunable()) {
-    for (const Problem& edge : edge_problems(kernel, problem))
+    for (const Problem& edge : edge_problems(kernel, problem)) {
       build.for_edges.push_back(pool_.value().submit(kernel, edge));
+    }
   }
   build.result = pool_.value().submit(kernel, problem);
   build.incidents_before = incidents_;

@@ -172,7 +172,7 @@ class Tuning {
         Sweep sweep(history, *options_.sweep, options_.seed, width);
         run_batches([&] { return sweep.next(); }, 0, history, recorder);
       } else {
-        if (options_.is_exhaustive) run_exhaustive(ExhaustiveSweep(history, own, width), own, history, recorder);
+        if (options_.is_exhaustive) run_exhaustive(own, width, history, recorder);
         Search search(history, own, options_.seed, width);
         run_search(search, history, recorder);
       }
@@ -204,7 +204,8 @@ class Tuning {
   }
 
   /// The search that follows finds nothing new. It compares the closest, checks the finalists and times the baseline.
-  void run_exhaustive(ExhaustiveSweep sweep, std::size_t shapes, TuningHistory& history, Recorder& recorder) {
+  void run_exhaustive(std::size_t shapes, std::size_t width, TuningHistory& history, Recorder& recorder) {
+    ExhaustiveSweep sweep(history, shapes, width);
     progress_.note(fmt::format("The exhaustive sweep in {} has {} on {}: {}, of which {} are still to make",
                                name_of(history.timings().dtype), counted(sweep.config_count(), "configuration"),
                                counted(shapes, "shape"), counted(sweep.cell_count(), "measurement"),

@@ -24,7 +24,7 @@ class DriverHooks {
 
  private:
   /// The library's own program object only stands for the one that our compiler builds.
-  struct Program {
+  struct Program {  // NOLINT(bugprone-exception-escape): opencl.hpp declares its moves noexcept
     std::string options;
     cl::Program built = {};
   };

@@ -1,6 +1,7 @@
 // Sets up the library's process-wide state for each GEMM: the queue, the GPU that it takes the device for, and the
 // .mlgo file.
 
+#include <arm_compute/core/CL/CLKernelLibrary.h>
 #include <arm_compute/core/Version.h>
 #include <arm_compute/runtime/CL/CLGEMMHeuristicsHandle.h>
 #include <arm_compute/runtime/CL/CLScheduler.h>

@@ -49,6 +49,19 @@ std::string followed_gpu(const std::string& device_name) {
   return device_name.find("Mali-") != std::string::npos ? acl_library().target_of(device_name) : "g710";
 }
 
+/// The text of the file that the library is to load, if the user names one. It would ignore one for another GPU.
+std::string users_mlgo(const std::string& gpu) try {
+  const std::string file = setting("GEMMSMITH_ACL_MLGO");
+  if (file.empty()) return "";
+  std::string text = read_file(file);
+  if (std::ranges::count(located(file, [&] { return parse_mlgo(text); }), gpu, &MlgoTree::gpu) == 0) {
+    throw InputError("{}: has no trees for {}; see --mlgo-target and GEMMSMITH_ACL_TARGET", file, gpu);
+  }
+  return text;
+} catch (const InputError& error) {
+  throw Unsupported("GEMMSMITH_ACL_MLGO: {}", error.what());
+}
+
 /// Without lines such as "#define convert_uchar2_sat convert_uchar2_sat". They mean nothing, except under PoCL, whose
 /// built-in functions are macros.
 std::string without_idle_macros(std::string source) {
@@ -122,8 +135,8 @@ class AclGemm : public PreparedGemm {
     }
     if (!kernel.config().parameters.empty()) {
       hold_to(kernel.config());
-    } else if (const std::string file = setting("GEMMSMITH_ACL_MLGO"); !file.empty()) {
-      request_.mlgo = read_file(file);
+    } else {
+      request_.mlgo = users_mlgo(request_.target);
     }
   }
 
@@ -188,9 +201,9 @@ class AclGemm : public PreparedGemm {
 };
 
 std::string acl_version(const cl::Device& device) {
-  const std::string file = setting("GEMMSMITH_ACL_MLGO");
-  return fmt::format("{} as a {}{}", acl_library().version(), followed_gpu(describe(device).name),
-                     file.empty() ? "" : " with " + file);
+  const std::string gpu = followed_gpu(describe(device).name);
+  return fmt::format("{} as a {}{}", acl_library().version(), gpu,
+                     users_mlgo(gpu).empty() ? "" : " with " + setting("GEMMSMITH_ACL_MLGO"));
 }
 
 std::unique_ptr<PreparedGemm> prepare_acl(const Kernel& kernel, const Problem& problem, const cl::CommandQueue& queue) {
