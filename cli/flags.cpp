@@ -5,6 +5,8 @@
 
 #include "cli/output.hpp"
 #include "codegen/cpp/header.hpp"
+#include "core/epilogue.hpp"
+#include "core/problem_fields.hpp"
 #include "database/reader.hpp"
 #include "heuristics/model/included.hpp"
 #include "heuristics/model/model_file.hpp"
@@ -20,7 +22,17 @@ CLI::Option* WorkloadFlags::add_to(CLI::App& command, const std::string& name) {
       ->delimiter(',')
       ->allow_extra_args(false)
       ->type_name("T");
+  add_epilogue_to(command);
   return shapes->type_name("S");
+}
+
+void WorkloadFlags::add_epilogue_to(CLI::App& command) {
+  command.add_flag("--bias", epilogue.bias, "Give every shape a bias");
+  add_parsed_option(command, "--activation", fmt::format("Then an activation: {}", fmt::join(kActivationNames, ", ")),
+                    [this](const std::string& text) { epilogue.activation = parse_activation(text); })
+      ->type_name("A");
+  command.add_flag("--residual", epilogue.residual, "Then a residual");
+  command.add_flag("--float-output", epilogue.float_output, "In the 8-bit types, C holds f32");
 }
 
 CLI::Option* WorkloadFlags::add_shape_to(CLI::App& command) {
@@ -35,6 +47,7 @@ CLI::Option* WorkloadFlags::add_shape_to(CLI::App& command) {
 void WorkloadFlags::add_problem_to(CLI::App& command) {
   add_shape_to(command)->required()->expected(1)->description("The problem");
   command.add_option("--dtype", dtype_names, "Its data type (default: f32)")->expected(1)->type_name("T");
+  add_epilogue_to(command);
 }
 
 std::vector<DataType> WorkloadFlags::dtypes() const {
@@ -56,7 +69,13 @@ std::vector<Shape> WorkloadFlags::listed() const {
       shapes.push_back({{sizes.m, sizes.n, sizes.k, sizes.b, dtype, trans_a, trans_b}});
     }
   }
-  for (Shape& shape : shapes) shape.problem.rhs_constant = shape.problem.rhs_constant && !variable_rhs;
+  for (Shape& shape : shapes) {
+    shape.problem.rhs_constant = shape.problem.rhs_constant && !variable_rhs;
+    for (const ProblemField& field : epilogue_fields()) {
+      if (field.get(epilogue) != 0) field.set(shape.problem, field.get(epilogue));
+    }
+  }
+  if (const auto note = fit_epilogues_to_types(shapes)) warn(*note);
   return shapes;
 }
 

@@ -18,8 +18,9 @@ struct WorkloadFlags {
   bool variable_rhs = false;
   std::vector<std::string> shape_texts;   ///< in place of the source
   bool trans_a = false, trans_b = false;  ///< of those
+  Problem epilogue;                       ///< its epilogue is added to every shape
 
-  /// Adds --dtype, and `name` for the source, which it returns.
+  /// Adds --dtype, the epilogue's flags, and `name` for the source, which it returns.
   CLI::Option* add_to(CLI::App& command, const std::string& name = "--shapes");
   /// Adds --shape, which it returns, and the flags that describe it further.
   CLI::Option* add_shape_to(CLI::App& command);
@@ -32,6 +33,9 @@ struct WorkloadFlags {
 
   /// From --shape or else from the source, in the order given.
   [[nodiscard]] std::vector<Shape> listed() const;
+
+ private:
+  void add_epilogue_to(CLI::App& command);
 };
 
 /// In the order given, after any warnings about the file.

@@ -68,17 +68,15 @@ std::vector<Reply> ask_model(const QueryFlags& flags) {
       model.name_for(is_for_this_machine ? local_device("") : asked_device(flags.device, model.device_names()));
   const Dispatcher dispatcher(model, device);
   std::vector<Reply> replies;
-  std::set<DataType> dtypes;
+  std::set<std::string> caveats;
   for (const Problem& problem : problems_of(flags.workload.listed())) {
     const Answer answer = dispatcher.require(problem);
-    dtypes.insert(problem.dtype);
+    for (const std::string& caveat : dispatcher.caveats(problem)) caveats.insert(caveat);
     Reply& reply = replies.emplace_back(Reply{problem, device, *answer.choice, answer.match, {}});
     if (answer.selector != nullptr) reply.details["tuned_on"] = answer.tuned_on();
     if (flags.explain) explain(answer, reply);
   }
-  for (const DataType dtype : dtypes) {
-    if (const auto caveat = dispatcher.caveat(dtype)) warn(*caveat);
-  }
+  for (const std::string& caveat : caveats) warn(caveat);
   return replies;
 }
 

@@ -1,7 +1,9 @@
 #include "codegen/launch.hpp"
 
+#include <cfloat>
 #include <nlohmann/json.hpp>
 
+#include "core/epilogue.hpp"
 #include "kernels/launch_plan.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
@@ -9,7 +11,7 @@
 namespace gemmsmith {
 namespace {
 
-/// As OpenCL C calls it.
+/// As OpenCL C calls it, if it does.
 std::string_view element_name(Encoding encoding) {
   switch (encoding) {
     case Encoding::float32: return "float";
@@ -17,6 +19,9 @@ std::string_view element_name(Encoding encoding) {
     case Encoding::uint8: return "uchar";
     case Encoding::int8: return "char";
     case Encoding::int32: return "int";
+    case Encoding::bfloat16: return "bfloat16";
+    case Encoding::q4_0: return "q4_0";
+    case Encoding::q8_0: return "q8_0";
   }
   return "";
 }
@@ -30,18 +35,28 @@ Json operand_buffer(const char* name, const Format& format, std::int64_t batches
           {"bytes", format.bytes_for(batches * rows * columns)}};
 }
 
-Json buffers_of(const Family& family, const LaunchPlan& plan) {
-  const Problem& p = plan.problem;
+Json operand_buffers(const Problem& p) {
   const DataTypeInfo& type = info(p.dtype);
-  Json buffers = Json::array({operand_buffer("A", type.a, p.b, p.trans_a ? p.k : p.m, p.trans_a ? p.m : p.k),
-                              operand_buffer("B", type.b, p.b, p.trans_b ? p.n : p.k, p.trans_b ? p.k : p.n),
-                              operand_buffer("C", type.c, p.b, p.m, p.n)});
-  if (is_quantized(p.dtype)) buffers.push_back(operand_buffer("bias", kInt32, 1, 1, p.n));
-  if (is_per_channel(p.dtype)) buffers.push_back(operand_buffer("requantization", kInt32, 1, p.n, 2));
-  for (std::size_t index = 0; index < plan.temporaries.size(); ++index) {
-    const PlannedTemporary& temporary = plan.temporaries[index];
+  const Format& c = has_epilogue(p) ? epilogue_format(p.dtype) : type.c;
+  Json buffers = Json::array({operand_buffer("A", type.a, p.b, stored_a(p).rows, stored_a(p).columns),
+                              operand_buffer("B", type.b, p.b, stored_b(p).rows, stored_b(p).columns),
+                              operand_buffer("C", c, p.b, p.m, p.n)});
+  if (has_epilogue(p)) {
+    if (p.bias) buffers.push_back(operand_buffer("float_bias", c, 1, 1, p.n));
+    if (p.residual) buffers.push_back(operand_buffer("residual", c, p.b, p.m, p.n));
+    if (is_per_channel(p.dtype)) buffers.push_back(operand_buffer("channel_scales", kFloat32, 1, 1, p.n));
+  } else if (is_quantized(p.dtype)) {
+    buffers.push_back(operand_buffer("bias", kInt32, 1, 1, p.n));
+    if (is_per_channel(p.dtype)) buffers.push_back(operand_buffer("requantization", kInt32, 1, p.n, 2));
+  }
+  return buffers;
+}
+
+Json buffers_of(const LaunchPlan& plan) {
+  Json buffers = operand_buffers(plan.problem);
+  for (const PlannedTemporary& temporary : plan.temporaries) {
     if (temporary.bytes == 0) continue;
-    buffers.push_back({{"name", family.temporaries[index].name},
+    buffers.push_back({{"name", temporary.name},
                        {"role", temporary.is_for_rhs ? "packed_rhs" : "scratch"},
                        {"bytes", temporary.bytes},
                        {"zeroed", temporary.is_zeroed}});
@@ -54,7 +69,7 @@ Json buffers_of(const Family& family, const LaunchPlan& plan) {
 }
 
 /// What the caller chooses has a name, and the value that changes nothing.
-Json operand_argument(Operand operand, DataType dtype) {
+Json operand_argument(Operand operand, const Problem& problem) {
   const auto buffer = [](const char* name) { return Json{{"type", "buffer"}, {"name", name}}; };
   const auto value = [](const char* type, const char* name, const Json& usual) {
     return Json{{"type", type}, {"name", name}, {"value", usual}};
@@ -68,21 +83,26 @@ Json operand_argument(Operand operand, DataType dtype) {
     case Operand::beta: return value("float", "beta", 0.0);
     case Operand::zero_points: return value("int3", "zero_points", {0, 0, 0});
     case Operand::requantization:
-      return is_per_channel(dtype) ? buffer("requantization") : value("int2", "requantization", {1 << 30, -1});
+      if (is_per_channel(problem.dtype)) return buffer("requantization");
+      return value("int2", "requantization", problem.float_output ? Json{0, 0} : Json{1 << 30, -1});
+    case Operand::float_bias: return buffer("float_bias");
+    case Operand::residual: return buffer("residual");
+    case Operand::channel_scales: return buffer("channel_scales");
+    case Operand::scale_and_bounds: return value("float3", "scale_and_bounds", {1.0, -FLT_MAX, FLT_MAX});
   }
   return {};
 }
 
-Json argument_to_json(const PlannedArgument& argument, const Family& family, const LaunchPlan& plan) {
-  if (const auto* operand = std::get_if<Operand>(&argument)) return operand_argument(*operand, plan.problem.dtype);
+Json argument_to_json(const PlannedArgument& argument, const LaunchPlan& plan) {
+  if (const auto* operand = std::get_if<Operand>(&argument)) return operand_argument(*operand, plan.problem);
   if (const auto* value = std::get_if<std::int32_t>(&argument)) return {{"type", "int"}, {"value", *value}};
   if (const auto* value = std::get_if<std::int64_t>(&argument)) return {{"type", "long"}, {"value", *value}};
   if (const auto* value = std::get_if<Extent>(&argument)) return {{"type", "long3"}, {"value", *value}};
-  const std::size_t index = std::get<TemporaryIndex>(argument).index;
-  return {{"type", plan.temporaries[index].is_image ? "image" : "buffer"}, {"name", family.temporaries[index].name}};
+  const PlannedTemporary& temporary = plan.temporaries[std::get<TemporaryIndex>(argument).index];
+  return {{"type", temporary.is_image ? "image" : "buffer"}, {"name", temporary.name}};
 }
 
-Json launch_to_json(const Launch& launch, const std::string& file, const Family& family, const LaunchPlan& plan) {
+Json launch_to_json(const Launch& launch, const std::string& file, const LaunchPlan& plan) {
   const ProgramSpec& program = launch.program;
   Extent global{};
   for (std::size_t axis = 0; axis < global.size(); ++axis) {
@@ -98,7 +118,7 @@ Json launch_to_json(const Launch& launch, const std::string& file, const Family&
                {"local_is_fixed", launch.work_group_is_fixed}});
   json["arguments"] = Json::array();
   for (const PlannedArgument& argument : launch.arguments) {
-    json["arguments"].push_back(argument_to_json(argument, family, plan));
+    json["arguments"].push_back(argument_to_json(argument, plan));
   }
   return json;
 }
@@ -109,17 +129,17 @@ std::map<std::string, std::string> launch_files(const Kernel& kernel, const Prob
   const Family& family = kernel.family();
   if (!family.library.empty()) throw Unsupported("its kernels are inside the library {}", family.library);
   const LaunchPlan plan = make_plan(kernel, problem);
-  Json json = {{"format", "gemmsmith-launch"},       {"version", 1},
-               {"device", kernel.device().name},     {"config", kernel.config().text},
-               {"revision", family.revision},        {"problem", problem},
-               {"buffers", buffers_of(family, plan)}};
+  Json json = {{"format", "gemmsmith-launch"},   {"version", 1},
+               {"device", kernel.device().name}, {"config", kernel.config().text},
+               {"revision", family.revision},    {"problem", problem},
+               {"buffers", buffers_of(plan)}};
   std::map<std::string, std::string> files;
   for (const Launch& launch : plan.launches) {
     // A manifest may give a kernel any name, and one name to two kernels.
     const std::string file =
         fmt::format("{}_{}.cl", files.size() + 1, lower_case(fmt::to_string(fmt::join(words_of(launch.kernel), "_"))));
     files[file] = launch.program.source;
-    json["launches"].push_back(launch_to_json(launch, file, family, plan));
+    json["launches"].push_back(launch_to_json(launch, file, plan));
   }
   files["launch.json"] = json_text(json, 2) + "\n";
   return files;

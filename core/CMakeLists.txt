@@ -3,6 +3,7 @@ gemmsmith_module(core
   config.cpp
   data_type.cpp
   device.cpp
+  epilogue.cpp
   expression.cpp
   expression_text.cpp
   family.cpp

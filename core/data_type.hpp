@@ -10,7 +10,7 @@
 namespace gemmsmith {
 
 /// Switches over it have no default, so that the compiler points to each place that a new one needs.
-enum class Encoding { float32, float16, uint8, int8, int32 };
+enum class Encoding { float32, float16, bfloat16, uint8, int8, int32, q4_0, q8_0 };
 
 /// How the elements of one operand are stored.
 struct Format {
@@ -19,9 +19,12 @@ struct Format {
   std::int64_t block_size = 1;           ///< elements that are stored together
   double rounding = 0;                   ///< the largest relative error of storing a number; 0 for integers
   double smallest_normal = 0;            ///< of floats. A device may flush what is smaller to zero.
-  std::int32_t lowest = 0, highest = 0;  ///< of integers
+  std::int32_t lowest = 0, highest = 0;  ///< of integers, and of the quants in a block
 
-  [[nodiscard]] constexpr bool is_integer() const { return rounding == 0; }
+  [[nodiscard]] constexpr bool is_in_blocks() const { return block_size > 1; }
+  /// Of each element of a block, after its scale; 0 for the other formats.
+  [[nodiscard]] constexpr std::int64_t quant_bits() const { return is_in_blocks() ? (bits - 16) / block_size : 0; }
+  [[nodiscard]] constexpr bool is_integer() const { return rounding == 0 && !is_in_blocks(); }
   [[nodiscard]] constexpr std::int64_t bytes_for(std::int64_t elements) const {
     return (elements + block_size - 1) / block_size * (bits / 8);
   }
@@ -32,9 +35,16 @@ inline constexpr Format kFloat32{
     .encoding = Encoding::float32, .bits = 32, .rounding = 0x1p-24, .smallest_normal = 0x1p-126};
 inline constexpr Format kFloat16{
     .encoding = Encoding::float16, .bits = 16, .rounding = 0x1p-11, .smallest_normal = 0x1p-14};
+inline constexpr Format kBfloat16{
+    .encoding = Encoding::bfloat16, .bits = 16, .rounding = 0x1p-8, .smallest_normal = 0x1p-126};
 inline constexpr Format kUint8{.encoding = Encoding::uint8, .bits = 8, .lowest = 0, .highest = UINT8_MAX};
 inline constexpr Format kInt8{.encoding = Encoding::int8, .bits = 8, .lowest = INT8_MIN, .highest = INT8_MAX};
 inline constexpr Format kInt32{.encoding = Encoding::int32, .bits = 32, .lowest = INT32_MIN, .highest = INT32_MAX};
+// GGUF's blocks: a half, which scales the 32 quants that follow it.
+inline constexpr Format kQ4Blocks{
+    .encoding = Encoding::q4_0, .bits = 16 + 32 * 4, .block_size = 32, .lowest = -8, .highest = 7};
+inline constexpr Format kQ8Blocks{
+    .encoding = Encoding::q8_0, .bits = 16 + 32 * 8, .block_size = 32, .lowest = INT8_MIN, .highest = INT8_MAX};
 
 /// What the caller says about the real numbers that integers stand for.
 enum class Quantization {
@@ -64,11 +74,20 @@ inline constexpr auto kDataTypes = std::to_array<DataTypeInfo>({
     {DataType::qsymm8, "qsymm8", kInt8, kInt8, kInt32, kInt8, Quantization::symmetric},
     {DataType::qsymm8_per_channel, "qsymm8_per_channel", kInt8, kInt8, kInt32, kInt8,
      Quantization::symmetric_per_channel},
+    {DataType::bf16, "bf16", kBfloat16, kBfloat16, kFloat32, kBfloat16},
+    {DataType::f16_q4_0, "f16_q4_0", kFloat16, kQ4Blocks, kFloat32, kFloat16},
+    {DataType::f16_q8_0, "f16_q8_0", kFloat16, kQ8Blocks, kFloat32, kFloat16},
+    {DataType::f32_q4_0, "f32_q4_0", kFloat32, kQ4Blocks, kFloat32, kFloat32},
+    {DataType::f32_q8_0, "f32_q8_0", kFloat32, kQ8Blocks, kFloat32, kFloat32},
+    {DataType::u8s8_per_channel, "u8s8_per_channel", kUint8, kInt8, kInt32, kUint8,
+     Quantization::symmetric_per_channel},
 });
 
 constexpr const DataTypeInfo& info(DataType type) { return kDataTypes.at(static_cast<std::size_t>(type)); }
 constexpr std::string_view name_of(DataType type) { return info(type).name; }
+/// Of the 8-bit types, whose sums are integers.
 constexpr bool is_quantized(DataType type) { return info(type).quantization != Quantization::none; }
+constexpr bool has_block_weights(DataType type) { return info(type).b.is_in_blocks(); }
 constexpr bool has_b_zero(DataType type) { return info(type).quantization == Quantization::asymmetric; }
 constexpr bool is_per_channel(DataType type) { return info(type).quantization == Quantization::symmetric_per_channel; }
 constexpr bool needs_half_arithmetic(DataType type) { return info(type).accumulator.encoding == Encoding::float16; }

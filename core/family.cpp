@@ -7,6 +7,12 @@
 
 namespace gemmsmith {
 
+bool Stage::takes(Operand operand) const {
+  return std::ranges::any_of(arguments, [&](const Argument& argument) {
+    return std::holds_alternative<Operand>(argument) && std::get<Operand>(argument) == operand;
+  });
+}
+
 bool Family::has_code_of(const Family& other) const {
   const auto is_theirs = [&](const std::string& each) {
     return each == other.revision || other.aliases.contains(each);

@@ -44,11 +44,26 @@ struct Temporary {
   Expression height;
   Expression is_image;  ///< an RGBA image, a quarter as wide, instead of a buffer
   bool holds_sums = false;
-  bool is_zeroed = false;  ///< before the first launch
+  bool is_zeroed = false;          ///< before the first launch
+  std::int64_t element_bytes = 0;  ///< if it holds neither elements of an operand nor sums
 };
 
 /// What the caller supplies with each call.
-enum class Operand { a, b, c, alpha, beta, bias, requantization, zero_points };
+enum class Operand {
+  a,
+  b,
+  c,
+  alpha,
+  beta,
+  bias,
+  requantization,
+  zero_points,
+  // Of the epilogue.
+  float_bias,
+  residual,
+  channel_scales,
+  scale_and_bounds,
+};
 
 struct TemporaryIndex {
   std::size_t index;
@@ -72,11 +87,15 @@ struct Stage {
   std::vector<Argument> arguments;
   std::array<Expression, 3> global;  ///< rounded up to whole work-groups
   std::optional<std::array<Expression, 3>> local;
-  bool local_is_fixed = false;  ///< the kernel's tiling depends on the work-group, so it cannot shrink
-  bool reusable = false;        ///< depends on B alone, so it runs once if B is constant
+  Expression local_is_fixed{0};  ///< the kernel's tiling depends on the work-group, so it cannot shrink
+  bool reusable = false;         ///< depends on B alone, so it runs once if B is constant
   Expression when{1};
-  std::string ptx_target = {};  ///< on NVIDIA, in place of the compiler's own
-  Expression max_registers{0};  ///< on NVIDIA; 0 leaves it to the compiler
+  std::string ptx_target = {};    ///< on NVIDIA, in place of the compiler's own
+  Expression max_registers{0};    ///< on NVIDIA; 0 leaves it to the compiler
+  bool untransposed_rhs = false;  ///< a constant B that is transposed reaches it as a plain copy
+
+  [[nodiscard]] bool takes(Operand operand) const;
+  [[nodiscard]] bool fuses_epilogue() const { return takes(Operand::residual); }
 };
 
 /// A configuration that the search tries first, on the devices where `when` holds.

@@ -17,8 +17,18 @@ inline constexpr std::int64_t kMaxDimension = 0x7fffffff;
 /// Sizes are signed in arithmetic, and unsigned only where containers and OpenCL want them so.
 constexpr std::size_t to_size(std::int64_t value) { return static_cast<std::size_t>(value); }
 
-/// Throws an InputError unless all lie between 1 and kMaxDimension.
-void check_sizes(const Problem& problem);
+/// Throws an InputError unless the sizes lie between 1 and kMaxDimension, and the enumerations have known values.
+void check_problem(const Problem& problem);
+
+/// The rows and columns of a matrix as it lies in memory.
+struct StoredShape {
+  std::int64_t rows, columns;
+};
+
+StoredShape stored_a(const Problem& problem);
+/// Weights in blocks are always [n,k], in rows of whole blocks.
+StoredShape stored_b(const Problem& problem);
+constexpr bool is_b_transposed(const Problem& problem) { return problem.trans_b || has_block_weights(problem.dtype); }
 
 /// A problem as part of a workload.
 struct Shape {

@@ -14,20 +14,30 @@
 namespace gemmsmith {
 
 struct ProblemField {
-  /// In the order of the alternatives of `member`.
-  enum class Kind { size, dtype, flag };
+  /// A `name` is a value of an enumeration, which files hold as text.
+  enum class Kind { size, flag, name };
 
   std::string_view name;
-  std::variant<std::int64_t Problem::*, DataType Problem::*, bool Problem::*> member;
+  std::variant<std::int64_t Problem::*, bool Problem::*, DataType Problem::*, Activation Problem::*> member;
   bool is_required = false;       ///< in a table; the others have the defaults of `Problem`
   std::string_view changed = {};  ///< what `Problem::text` says of a flag that is not at its default
   std::string_view meaning = {};  ///< for the generated header, unless the name says it
+  bool is_of_epilogue = false;    ///< files of release 0.1 lack it
 
-  [[nodiscard]] constexpr Kind kind() const { return static_cast<Kind>(member.index()); }
+  [[nodiscard]] constexpr Kind kind() const {
+    if (std::holds_alternative<std::int64_t Problem::*>(member)) return Kind::size;
+    return std::holds_alternative<bool Problem::*>(member) ? Kind::flag : Kind::name;
+  }
+  /// Whether trees and rules can test it.
+  [[nodiscard]] constexpr bool is_variable() const { return kind() != Kind::name && !is_of_epilogue; }
 
-  /// A flag is 0 or 1, and a data type its place in the enumeration.
+  /// A flag is 0 or 1, and a name its place in the enumeration.
   [[nodiscard]] std::int64_t get(const Problem& problem) const;
   void set(Problem& problem, std::int64_t value) const;
+
+  /// For the kind `name`. `set_name` throws an InputError that lists the valid ones.
+  [[nodiscard]] std::string get_name(const Problem& problem) const;
+  void set_name(Problem& problem, std::string_view text) const;
 };
 
 inline constexpr auto kProblemFields = std::to_array<ProblemField>({
@@ -42,9 +52,15 @@ inline constexpr auto kProblemFields = std::to_array<ProblemField>({
      .member = &Problem::rhs_constant,
      .changed = "variable_rhs",
      .meaning = "B is packed once, ahead of the calls"},
+    {.name = "bias", .member = &Problem::bias, .changed = "bias", .is_of_epilogue = true},
+    {.name = "activation", .member = &Problem::activation, .is_of_epilogue = true},
+    {.name = "residual", .member = &Problem::residual, .changed = "residual", .is_of_epilogue = true},
+    {.name = "float_output", .member = &Problem::float_output, .changed = "float_output", .is_of_epilogue = true},
 });
 
+/// Those that are no part of the epilogue.
 std::vector<ProblemField> fields_of_kind(ProblemField::Kind kind);
+std::vector<ProblemField> epilogue_fields();
 
 /// Joined by commas, as for SQL and CSV.
 std::string field_names(std::span<const ProblemField> fields = kProblemFields);

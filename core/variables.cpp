@@ -17,13 +17,14 @@ Scope device_scope(const Device& device, DataType dtype) {
           {"nvidia_sm", device.nvidia_sm},
           {"element_bytes", info(dtype).a.bytes_for(1)},
           {"sum_bytes", info(dtype).accumulator.bytes_for(1)},
-          {"quantized", is_quantized(dtype)}};
+          {"quantized", is_quantized(dtype)},
+          {"quant_bits", info(dtype).b.quant_bits()}};
 }
 
 Scope problem_scope(const Problem& problem) {
   Scope scope;
   for (const ProblemField& field : kProblemFields) {
-    if (field.kind() != ProblemField::Kind::dtype) scope.emplace(field.name, field.get(problem));
+    if (field.is_variable()) scope.emplace(field.name, field.get(problem));
   }
   return scope;
 }

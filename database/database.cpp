@@ -105,6 +105,7 @@ void Database::move_into_memory() {
 }
 
 void Database::upgrade(SchemaSteps schema) {
+  connection_->exec("PRAGMA foreign_keys = OFF");  // a step may replace a table that others refer to
   write([&](SQLite::Database& connection) {
     // The version is read again, now that no one else can write.
     for (const char* step : schema.subspan(checked_version(schema))) connection.exec(step);
@@ -179,8 +180,8 @@ Shape shape_in(const SQLite::Statement& row) {
   Shape shape{{}, row.getColumn("count").getInt64(), row.getColumn("label").getString()};
   for (const ProblemField& field : kProblemFields) {
     const SQLite::Column column = row.getColumn(std::string(field.name).c_str());
-    if (field.kind() == ProblemField::Kind::dtype) {
-      shape.problem.dtype = parse_data_type(column.getString());
+    if (field.kind() == ProblemField::Kind::name) {
+      field.set_name(shape.problem, column.getString());
     } else {
       field.set(shape.problem, column.getInt64());
     }

@@ -29,18 +29,18 @@ std::string first_mention(SQLite::Database& connection, const char* query, std::
 void export_csv(Database& database, std::ostream& out) {
   database.read([&](SQLite::Database& connection) {
     using enum ProblemField::Kind;
-    SQLite::Statement row(connection,
-                          fmt::format(R"sql(
+    SQLite::Statement row(connection, fmt::format(R"sql(
         SELECT device.name AS device, dtype, {}, family.name AS family, text AS config, status, time_us,
                rhs_pack_us, {}, count, label, vendor, driver, compute_units, revision,
                run.key AS run, started, sequence, samples_us, slowdown, detail,
                device_id AS device_description, family_id AS manifest, clock, cache, side_by_side, host_warm_us,
-               private_bytes
+               private_bytes, {}
         FROM measurement JOIN run ON run.id = run_id JOIN device ON device.id = device_id
                          JOIN shape USING (device_id, problem_id) JOIN problem ON problem.id = problem_id
                          JOIN configuration ON configuration.id = configuration_id JOIN family ON family.id = family_id
         WHERE run_id = ? ORDER BY sequence)sql",
-                                      field_names(fields_of_kind(size)), field_names(fields_of_kind(flag))));
+                                                  field_names(fields_of_kind(size)), field_names(fields_of_kind(flag)),
+                                                  field_names(epilogue_fields())));
     const auto separator = [&](int column) { return column + 1 < row.getColumnCount() ? ',' : '\n'; };
     for (int i = 0; i < row.getColumnCount(); ++i) out << row.getColumnName(i) << separator(i);
     std::set<std::int64_t> devices;

@@ -100,8 +100,8 @@ std::int64_t RowWriter::configuration(std::int64_t family_id, const Config& conf
 
 std::int64_t RowWriter::problem(std::int64_t device_id, const Shape& shape, bool replaces) {
   for (int place = 1; const ProblemField& field : kProblemFields) {
-    if (field.kind() == ProblemField::Kind::dtype) {
-      problem_.bind(place++, std::string(name_of(shape.problem.dtype)));
+    if (field.kind() == ProblemField::Kind::name) {
+      problem_.bind(place++, field.get_name(shape.problem));
     } else {
       problem_.bind(place++, field.get(shape.problem));
     }

@@ -102,6 +102,29 @@ ALTER TABLE measurement ADD COLUMN side_by_side INTEGER;
 ALTER TABLE measurement ADD COLUMN host_warm_us REAL CHECK (host_warm_us > 0);
 -- For each work item, as the compiler reported it.
 ALTER TABLE measurement ADD COLUMN private_bytes INTEGER CHECK (private_bytes BETWEEN 0 AND 2147483647);
+
+-- The epilogue joins a problem's key, and SQLite changes a key only in a new table.
+CREATE TABLE problem_with_epilogue (
+  id           INTEGER PRIMARY KEY,
+  dtype        TEXT NOT NULL,
+  m            INTEGER NOT NULL CHECK (m BETWEEN 1 AND 2147483647),
+  n            INTEGER NOT NULL CHECK (n BETWEEN 1 AND 2147483647),
+  k            INTEGER NOT NULL CHECK (k BETWEEN 1 AND 2147483647),
+  b            INTEGER NOT NULL CHECK (b BETWEEN 1 AND 2147483647),
+  trans_a      INTEGER NOT NULL,
+  trans_b      INTEGER NOT NULL,
+  rhs_constant INTEGER NOT NULL,
+  bias         INTEGER NOT NULL DEFAULT 0,
+  activation   TEXT NOT NULL DEFAULT 'none',
+  residual     INTEGER NOT NULL DEFAULT 0,
+  float_output INTEGER NOT NULL DEFAULT 0,
+  UNIQUE (dtype, m, n, k, b, trans_a, trans_b, rhs_constant, bias, activation, residual, float_output)
+) STRICT;
+INSERT INTO problem_with_epilogue (id, dtype, m, n, k, b, trans_a, trans_b, rhs_constant) SELECT * FROM problem;
+DROP TABLE problem;
+PRAGMA legacy_alter_table = ON;  -- or a user's view of `problem` would stop the renaming
+ALTER TABLE problem_with_epilogue RENAME TO problem;
+PRAGMA legacy_alter_table = OFF;
 )sql";
 
 SchemaSteps schema_steps() {

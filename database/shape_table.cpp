@@ -37,7 +37,7 @@ std::string column_named(const std::string& heading) {
 
 bool parse_flag(std::string_view text, bool usual) {
   if (const auto value = as_flag(text)) return *value;
-  if (!usual && normalised(text) == "t") return true;  // a transpose, as in BLAS
+  if (!usual && normalised(text) == "t") return true;  // a transpose as in BLAS, or true as in R
   throw InputError("'{:.40}' is neither true nor false; write 1 or 0", text);
 }
 
@@ -45,7 +45,9 @@ void read_field(const ProblemField& field, std::string_view text, Problem& probl
   switch (field.kind()) {
     case ProblemField::Kind::size: return field.set(problem, parse_whole(text, 1, kMaxDimension));
     case ProblemField::Kind::flag: return field.set(problem, parse_flag(text, field.get({}) != 0));
-    case ProblemField::Kind::dtype: return;  // a row without one may stand for several, so `dtype_in` reads it
+    case ProblemField::Kind::name:
+      // A row without a data type may stand for several, so `dtype_in` reads that.
+      if (field.is_of_epilogue) field.set_name(problem, normalised(text));
   }
 }
 

@@ -10,7 +10,7 @@
 
 namespace gemm_selector {
 
-enum class DataType { f32, f16, f16_acc16, qasymm8, qasymm8_signed, qsymm8, qsymm8_per_channel };
+enum class DataType { f32, f16, f16_acc16, qasymm8, qasymm8_signed, qsymm8, qsymm8_per_channel, bf16, f16_q4_0, f16_q8_0, f32_q4_0, f32_q8_0, u8s8_per_channel };
 
 enum class KernelType { none, native, gemv, tiled, reshaped, reshaped_only_rhs };
 

@@ -61,6 +61,13 @@ void check_reusable_stages(const Family& family) {
   }
 }
 
+/// The common sources never change, and would take a newer data type for signed bytes.
+void check_data_types(const Family& family) {
+  const DataType newest = *family.dtypes.rbegin();
+  if (!family.files.sources.contains("@types.cl") || newest <= DataType::qsymm8_per_channel) return;
+  throw InputError("dtypes: @types.cl does not know {}; a family for it defines its own types", name_of(newest));
+}
+
 std::set<fs::path> manifests_in(const fs::path& folder) {
   if (!fs::is_directory(folder)) throw InputError("{}: not a folder", folder.string());
   if (fs::exists(folder / kManifestName)) return {folder / kManifestName};
@@ -120,6 +127,7 @@ void Catalog::add(const FamilyFiles& files) {
 
 void Catalog::insert(Family family) {
   check_reusable_stages(family);
+  check_data_types(family);
   copy_role(family);
   families_.insert_or_assign(family.name, std::move(family));
 }
@@ -163,6 +171,12 @@ const Family& Catalog::at(const std::string& name) const {
     if (known.second.is_tunable()) names.push_back(known.first);
   }
   throw InputError("unknown family '{}'; there are {}. Your own need --family-dir", name, fmt::join(names, ", "));
+}
+
+const Family& helper_stages() {
+  const auto load = [](const std::string& name) { return embedded_source({"helpers/" + name}); };
+  static const Family family = read_manifest(load("stages.json"), with_shared_sources(load));
+  return family;
 }
 
 }  // namespace gemmsmith

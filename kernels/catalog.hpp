@@ -40,4 +40,7 @@ class Catalog {
   std::map<std::string, Family> families_;
 };
 
+/// The stages that a plan adds to a family's own, where those cannot do all that a problem asks.
+const Family& helper_stages();
+
 }  // namespace gemmsmith

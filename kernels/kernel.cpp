@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/epilogue.hpp"
 #include "core/variables.hpp"
 #include "kernels/work_group.hpp"
 #include "support/error.hpp"
@@ -60,7 +61,7 @@ std::optional<std::string> Kernel::unsupported_reason() const {
     if (!stage->local) continue;
     const Extent size = recommended_work_group(*stage);
     if (*std::min_element(size.begin(), size.end()) < 1) return "the work-group is empty";
-    if (stage->local_is_fixed &&
+    if (stage->local_is_fixed.holds(scope_) &&
         size != shrink_work_group(size, device_->max_work_item_sizes, device_->max_work_group_size)) {
       return fmt::format("the device does not allow a work-group of {}", fmt::join(size, "x"));
     }
@@ -94,8 +95,16 @@ std::set<std::string> Kernel::compiled_sizes() const {
   return names;
 }
 
+bool Kernel::untransposes_rhs(const Problem& problem) const {
+  return problem.trans_b && problem.rhs_constant && std::ranges::any_of(stages(), &Stage::untransposed_rhs);
+}
+
 std::string Kernel::build_key(const Problem& problem) const {
   std::string key = fmt::format("{} {}", family_->name, name_of(dtype_));
+  if (has_epilogue(problem)) {
+    key += fmt::format(" {} {} {}", problem.bias, name_of(problem.activation), problem.residual);
+  }
+  if (untransposes_rhs(problem)) key += " untransposed";
   if (family_->builds_for_each_shape) return fmt::format("{} {} {}", key, config_.text, problem.text());
   if (!family_->library.empty()) return fmt::format("{} {} {}", key, config_.text, problem.b > 1);
   Scope scope = problem_scope(problem);
@@ -155,7 +164,7 @@ std::array<Expression, 3> Kernel::grid() const {
 
 bool Kernel::work_group_is_fixed() const {
   const Stage* stage = main_stage();
-  return stage != nullptr && stage->local_is_fixed;
+  return stage != nullptr && stage->local_is_fixed.holds(scope_);
 }
 
 }  // namespace gemmsmith

@@ -2,8 +2,11 @@
 
 #include <algorithm>
 
+#include "core/epilogue.hpp"
 #include "core/expression_text.hpp"
 #include "core/variables.hpp"
+#include "kernels/catalog.hpp"
+#include "kernels/footprint.hpp"
 #include "kernels/work_group.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
@@ -31,7 +34,13 @@ void check_layout(const Family& family, const Problem& problem, const Layout& la
     if (given.ld < least.ld) throw InputError("{} needs a leading dimension of at least {}", name, least.ld);
     if (given.ld > INT32_MAX) throw Unsupported("the leading dimension of {} does not fit an int", name);
   }
-  if (problem.b > 1 && layout.c.stride == 0) throw InputError("batches cannot share one C");
+  if (const std::int64_t block = info(problem.dtype).b.block_size;
+      layout.b.offset % block != 0 || layout.b.ld % block != 0 || layout.b.stride % block != 0) {
+    throw InputError("B is in blocks, so its offset, leading dimension and stride must be multiples of {}", block);
+  }
+  if (Footprint(layout.c, problem.b, {problem.m, problem.n}).has_overlapping_batches()) {
+    throw InputError("batches cannot share elements of C, as they would with a stride of {}", layout.c.stride);
+  }
   if (!family.library.empty()) return;
 
   // A kernel that is never told about a part of the layout assumes the dense one.
@@ -67,19 +76,38 @@ std::string build_options(const Stage& stage, const Kernel& kernel, const Scope&
   return options;
 }
 
-ProgramSpec plan_program(const Stage& stage, const Kernel& kernel, const Scope& scope) {
-  const std::string options = build_options(stage, kernel, scope);
+std::string epilogue_options(const Stage& stage, const Problem& problem) {
+  if (!stage.fuses_epilogue() || !has_epilogue(problem)) return "";
+  return fmt::format(" -DHAS_EPILOGUE=1 -DHAS_BIAS={:d} -DACTIVATION_{} -DHAS_RESIDUAL={:d}", problem.bias,
+                     upper_case(std::string(name_of(problem.activation))), problem.residual);
+}
+
+ProgramSpec plan_program(const Stage& stage, const Kernel& kernel, const Problem& problem, const Scope& scope) {
+  const std::string options = build_options(stage, kernel, scope) + epilogue_options(stage, problem);
   const std::string for_1_2 = "-cl-std=CL1.2" + options;
   const std::optional<std::string> newer = newer_language(kernel);
   if (!newer) return {stage.source, for_1_2};
   return {.source = stage.source, .options = *newer + options, .fallback_options = for_1_2};
 }
 
-/// Floats have no bias, requantization or zero points, and integers have no alpha or beta.
-bool exists_in(DataType dtype, const Argument& argument) {
+bool exists_in(const Problem& problem, const Argument& argument) {
   const auto* operand = std::get_if<Operand>(&argument);
-  if (operand == nullptr || *operand == Operand::a || *operand == Operand::b || *operand == Operand::c) return true;
-  return is_quantized(dtype) != (*operand == Operand::alpha || *operand == Operand::beta);
+  if (operand == nullptr) return true;
+  switch (*operand) {
+    case Operand::a:
+    case Operand::b:
+    case Operand::c: return true;
+    case Operand::alpha:
+    case Operand::beta: return !is_quantized(problem.dtype);
+    case Operand::bias:
+    case Operand::requantization:
+    case Operand::zero_points: return is_quantized(problem.dtype);
+    case Operand::float_bias:
+    case Operand::residual:
+    case Operand::channel_scales:
+    case Operand::scale_and_bounds: break;
+  }
+  return has_epilogue(problem);
 }
 
 PlannedArgument plan_argument(const Argument& argument, const Scope& scope) {
@@ -95,48 +123,123 @@ PlannedArgument plan_argument(const Argument& argument, const Scope& scope) {
   return static_cast<std::int32_t>(value);
 }
 
+Format format_of(const Temporary& temporary, bool is_for_rhs, bool is_image, const DataTypeInfo& type) {
+  if (temporary.element_bytes > 0) return {.encoding = Encoding::uint8, .bits = 8 * temporary.element_bytes};
+  if (temporary.holds_sums) return type.accumulator;
+  const Format& operand = is_for_rhs ? type.b : type.a;
+  return is_image && operand.encoding == Encoding::bfloat16 ? kFloat32 : operand;  // images have no such channels
+}
+
 PlannedTemporary plan_temporary(const Temporary& temporary, bool is_for_rhs, const Kernel& kernel, const Scope& scope) {
   const Device& device = kernel.device();
   if (temporary.width.evaluate(scope) == 0) return {};
   const std::int64_t width = size_of(temporary.width, scope);
   const std::int64_t height = size_of(temporary.height, scope);
-  const DataTypeInfo& type = info(kernel.dtype());
-  const Format& operand = is_for_rhs ? type.b : type.a;
-  const Format& format = temporary.holds_sums ? type.accumulator : operand;
+  const bool is_image = temporary.is_image.holds(scope);
+  const Format format = format_of(temporary, is_for_rhs, is_image, info(kernel.dtype()));
   if (width > format.elements_in(device.max_allocation) / height) {
     throw Unsupported("{} is larger than the device can allocate", temporary.name);
   }
   const std::int64_t bytes = format.bytes_for(width * height);
-  if (!temporary.is_image.holds(scope)) return {.bytes = bytes, .is_zeroed = temporary.is_zeroed};
-  if (format.is_integer() || temporary.holds_sums || width % 4 != 0) {
+  if (!is_image) return {.name = temporary.name, .bytes = bytes, .is_zeroed = temporary.is_zeroed};
+  if (format.rounding == 0 || temporary.holds_sums || width % 4 != 0) {
     throw Unsupported("the image {} must hold whole RGBA pixels of float or half elements", temporary.name);
   }
   if (width / 4 > device.image_max_width || height > device.image_max_height) {
     throw Unsupported("the image {} is larger than the device allows", temporary.name);
   }
-  return {
-      .bytes = bytes, .is_image = true, .pixels_wide = width / 4, .pixels_high = height, .encoding = format.encoding};
+  return {.name = temporary.name,
+          .bytes = bytes,
+          .is_image = true,
+          .pixels_wide = width / 4,
+          .pixels_high = height,
+          .encoding = format.encoding};
 }
 
-Launch plan_launch(const Stage& stage, const Kernel& kernel, const Scope& scope) {
+Launch plan_launch(const Stage& stage, const Kernel& kernel, const Problem& problem, const Scope& scope) {
   const Extent grid{size_of(stage.global[0], scope), size_of(stage.global[1], scope), size_of(stage.global[2], scope)};
   const Extent wanted = stage.local ? kernel.recommended_work_group(stage) : compute_work_group(grid);
   const Device& device = kernel.device();
   Launch launch{.kernel = stage.kernel,
-                .program = plan_program(stage, kernel, scope),
+                .program = plan_program(stage, kernel, problem, scope),
                 .arguments = {},
                 .grid = grid,
                 .work_group = shrink_work_group(wanted, device.max_work_item_sizes, device.max_work_group_size),
-                .work_group_is_fixed = stage.local_is_fixed,
+                .work_group_is_fixed = stage.local_is_fixed.holds(scope),
                 .reusable = stage.reusable};
   if (device.nvidia_sm > 0) {
     launch.program.ptx_target = stage.ptx_target;
     launch.program.max_registers = value_of(stage.max_registers, scope);
   }
   for (const Argument& argument : stage.arguments) {
-    if (exists_in(kernel.dtype(), argument)) launch.arguments.push_back(plan_argument(argument, scope));
+    if (exists_in(problem, argument)) launch.arguments.push_back(plan_argument(argument, scope));
   }
   return launch;
+}
+
+Scope scope_of(const Kernel& kernel, const Problem& problem, const Layout& layout) {
+  Scope scope = kernel.scope();
+  scope.merge(problem_scope(problem));
+  scope.merge(layout_scope(problem, layout));
+  return scope;
+}
+
+/// Plans the launches of `helper_stages` that go with a kernel's own.
+class Helpers {
+ public:
+  Helpers(const Kernel& kernel, const LaunchPlan& plan)
+      : kernel_(helper_stages(), {}, kernel.device(), kernel.dtype()),
+        problem_(plan.problem),
+        scope_(scope_of(kernel_, plan.problem, plan.layout)) {}
+
+  [[nodiscard]] Launch launch(const std::string& name) const {
+    Launch planned =
+        plan_launch(*std::ranges::find(helper_stages().stages, name, &Stage::kernel), kernel_, problem_, scope_);
+    planned.is_helper = true;
+    return planned;
+  }
+
+  /// Adds a launch that makes a plain copy of B, and the temporary for that, which it returns.
+  TemporaryIndex add_plain_rhs(LaunchPlan& plan) const {
+    const TemporaryIndex copy{plan.temporaries.size()};
+    plan.temporaries.push_back(plan_temporary(helper_stages().temporaries.front(), true, kernel_, scope_));
+    plan.temporaries.back().is_for_rhs = true;
+    for (PlannedArgument& argument : plan.launches.emplace_back(launch("untranspose")).arguments) {
+      if (std::holds_alternative<TemporaryIndex>(argument)) argument = copy;
+    }
+    return copy;
+  }
+
+ private:
+  Kernel kernel_;
+  Problem problem_;
+  Scope scope_;
+};
+
+/// They read `plain_rhs` in place of B, if it is given.
+void add_own_launches(const Kernel& kernel, std::optional<TemporaryIndex> plain_rhs, LaunchPlan& plan) {
+  Problem problem = plan.problem;
+  Layout layout = plan.layout;
+  if (plain_rhs) {
+    problem.trans_b = false;
+    layout.b = {0, problem.n, layout.b.stride == 0 ? 0 : problem.k * problem.n};
+  }
+  const Scope scope = scope_of(kernel, problem, layout);
+  for (const Stage* stage : kernel.stages()) {
+    if (value_of(stage->when, scope) == 0) continue;
+    for (PlannedArgument& argument :
+         plan.launches.emplace_back(plan_launch(*stage, kernel, problem, scope)).arguments) {
+      if (const auto* used = std::get_if<TemporaryIndex>(&argument)) {
+        PlannedTemporary& planned = plan.temporaries[used->index];
+        if (planned.bytes == 0) {
+          planned = plan_temporary(kernel.family().temporaries[used->index], stage->reusable, kernel, scope);
+        }
+        planned.is_for_rhs = planned.is_for_rhs || stage->reusable;
+      }
+      const auto* operand = std::get_if<Operand>(&argument);
+      if (plain_rhs && operand != nullptr && *operand == Operand::b) argument = *plain_rhs;
+    }
+  }
 }
 
 }  // namespace
@@ -148,38 +251,35 @@ MemoryNeed memory_need(const LaunchPlan& plan) {
     need.temporaries += temporary.bytes;
     if (temporary.is_for_rhs && problem.rhs_constant) need.rhs_copy += temporary.bytes;
   }
-  if (need.rhs_copy == 0) need.rhs_copy = info(problem.dtype).b.bytes_for(problem.k * problem.n * problem.b);
+  if (need.rhs_copy == 0) need.rhs_copy = info(problem.dtype).b.bytes_for(Layout::dense(problem).b.stride * problem.b);
   return need;
 }
 
 LaunchPlan make_plan(const Kernel& kernel, const Problem& problem, const std::optional<Layout>& given) {
   const Family& family = kernel.family();
   if (const auto reason = kernel.unsupported_reason()) throw Unsupported("{}", *reason);
-  check_sizes(problem);
+  check_problem(problem);
+  if (has_impossible_epilogue(problem)) {
+    throw Unsupported("{} has an activation or a residual only with float_output", name_of(problem.dtype));
+  }
   const Layout layout = given.value_or(Layout::dense(problem));
   check_layout(family, problem, layout);
-  Scope scope = kernel.scope();
-  scope.merge(problem_scope(problem));
-  scope.merge(layout_scope(problem, layout));
+  const Scope scope = scope_of(kernel, problem, layout);
   for (const Rule& rule : family.rules) {
     if (!rule.condition.holds(scope)) throw Unsupported("needs {}", rule.text);
   }
 
   LaunchPlan plan{problem, layout, std::vector<PlannedTemporary>(family.temporaries.size()), {}};
-  for (const Stage* stage : kernel.stages()) {
-    if (value_of(stage->when, scope) == 0) continue;
-    plan.launches.push_back(plan_launch(*stage, kernel, scope));
-    for (const Argument& argument : stage->arguments) {
-      const auto* used = std::get_if<TemporaryIndex>(&argument);
-      if (used == nullptr) continue;
-      PlannedTemporary& planned = plan.temporaries[used->index];
-      if (planned.bytes == 0) planned = plan_temporary(family.temporaries[used->index], stage->reusable, kernel, scope);
-      planned.is_for_rhs = planned.is_for_rhs || stage->reusable;
-    }
-  }
+  const Helpers helpers(kernel, plan);
+  add_own_launches(kernel, kernel.untransposes_rhs(problem) ? std::optional(helpers.add_plain_rhs(plan)) : std::nullopt,
+                   plan);
   if (family.library.empty() && std::ranges::all_of(plan.launches, &Launch::reusable)) {
     throw Unsupported("no stage multiplies this problem");
   }
+  if (has_epilogue(problem) && std::ranges::none_of(family.stages, &Stage::fuses_epilogue)) {
+    plan.launches.push_back(helpers.launch("apply_epilogue"));
+  }
+  if (family.library.empty() && !is_quantized(problem.dtype)) plan.without_product = helpers.launch("without_product");
   return plan;
 }
 

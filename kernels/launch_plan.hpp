@@ -20,6 +20,7 @@ struct ProgramSpec {
 };
 
 struct PlannedTemporary {
+  std::string name = {};
   std::int64_t bytes = 0;  ///< 0 if no planned launch uses it
   bool is_zeroed = false;
   bool is_for_rhs = false;  ///< a reusable launch takes it
@@ -39,13 +40,15 @@ struct Launch {
   Extent work_group;  ///< within the device's limits; the compiled kernel's own limit may shrink it further
   bool work_group_is_fixed;
   bool reusable;
+  bool is_helper = false;  ///< it is not one of the family's own stages
 };
 
 struct LaunchPlan {
   Problem problem;
   Layout layout;
   std::vector<PlannedTemporary> temporaries;
-  std::vector<Launch> launches;
+  std::vector<Launch> launches;                ///< for a library, what follows its call
+  std::optional<Launch> without_product = {};  ///< in their place where alpha is 0, since A and B must then not be read
 };
 
 /// In bytes, beyond the operands.

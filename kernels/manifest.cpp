@@ -32,15 +32,12 @@ const std::map<std::string, std::vector<Argument>>& argument_groups() {
   static const std::map<std::string, std::vector<Argument>> groups{
       {"@A", {a, layout("a_offset", "lda", "a_stride")}},
       {"@B", {b, layout("b_offset", "ldb", "b_stride")}},
-      {"@C", {c, layout("c_offset", "ldc", "c_stride"), alpha, beta, bias, requantization, zero_points}}};
+      {"@C", {c, layout("c_offset", "ldc", "c_stride"), alpha, beta, bias, requantization, zero_points}},
+      {"@epilogue", {float_bias, residual, channel_scales, scale_and_bounds}}};
   return groups;
 }
 
-bool writes_c(const Stage& stage) {
-  return std::ranges::any_of(stage.arguments, [](const Argument& argument) {
-    return std::holds_alternative<Operand>(argument) && std::get<Operand>(argument) == Operand::c;
-  });
-}
+bool writes_c(const Stage& stage) { return stage.takes(Operand::c); }
 
 bool changes_with_each_call(const Argument& argument) {
   const auto* operand = std::get_if<Operand>(&argument);
@@ -105,6 +102,7 @@ class ManifestReader {
     if (family_.library.empty()) {
       for (const JsonField& field : non_empty(root["stages"])) read_stage(field);
       if (std::ranges::none_of(family_.stages, writes_c)) root["stages"].fail("no stage has the argument C or @C");
+      check_epilogues(root["stages"]);
       add_implied_rules();
     }
     for (const JsonField& field : root.items_of("hints")) family_.hints.push_back(rule(field));
@@ -183,19 +181,23 @@ class ManifestReader {
 
   void read_temporary(const JsonField& field) {
     declare(field);
-    field.allow_only({"width", "height", "image", "holds_sums", "zeroed"});
+    field.allow_only({"width", "height", "image", "holds_sums", "zeroed", "element_bytes"});
     family_.temporaries.push_back({.name = field.key(),
                                    .width = expression(field["width"], BindingTime::launch),
                                    .height = expression_or(field, "height", BindingTime::launch, 1),
                                    .is_image = expression_or(field, "image", BindingTime::tuning, 0),
                                    .holds_sums = field.flag("holds_sums", false),
                                    .is_zeroed = field.flag("zeroed", false)});
+    if (const auto bytes = field.find("element_bytes")) {
+      family_.temporaries.back().element_bytes = bytes->integer(1, 16);
+      if (field.find("image") || field.find("holds_sums")) bytes->fail("cannot go with image or holds_sums");
+    }
     if (family_.temporaries.back().is_zeroed && field.find("image")) field["zeroed"].fail("an image cannot be zeroed");
   }
 
   void read_stage(const JsonField& field) {
-    field.allow_only(
-        {"kernel", "sources", "defines", "arguments", "global", "local", "local_is_fixed", "reusable", "when", "ptx"});
+    field.allow_only({"kernel", "sources", "defines", "arguments", "global", "local", "local_is_fixed", "reusable",
+                      "when", "ptx", "untransposed_rhs"});
     Stage stage;
     stage.kernel = field["kernel"].string();
     for (const JsonField& file : non_empty(field["sources"])) stage.source += source(file);
@@ -211,12 +213,16 @@ class ManifestReader {
     for (const JsonField& argument : field["arguments"].items()) read_argument(argument, stage.arguments);
     stage.global = extent(field["global"], BindingTime::launch);
     if (const auto local = field.find("local")) stage.local = extent(*local, BindingTime::tuning);
-    stage.local_is_fixed = field.flag("local_is_fixed", false);
-    if (stage.local_is_fixed && !stage.local) field["local_is_fixed"].fail("needs \"local\"");
+    if (const auto fixed = field.find("local_is_fixed")) {
+      stage.local_is_fixed = fixed->json().is_string() ? expression(*fixed, BindingTime::tuning)
+                                                       : Expression(field.flag("local_is_fixed", false) ? 1 : 0);
+    }
+    if (stage.local_is_fixed.constant() != 0 && !stage.local) field["local_is_fixed"].fail("needs \"local\"");
     stage.reusable = field.flag("reusable", false);
     if (stage.reusable && std::any_of(stage.arguments.begin(), stage.arguments.end(), changes_with_each_call)) {
       field["reusable"].fail("the stage is left out of the timing, so it cannot take A, C, alpha or beta");
     }
+    stage.untransposed_rhs = field.flag("untransposed_rhs", false);
     stage.when = expression_or(field, "when", BindingTime::selection, 1);
     if (const auto ptx = field.find("ptx")) read_ptx(*ptx, stage);
     family_.passed_names.merge(names_passed_to(stage));
@@ -282,10 +288,22 @@ class ManifestReader {
     }
   }
 
+  void check_epilogues(const JsonField& stages) const {
+    if (std::ranges::none_of(family_.stages, &Stage::fuses_epilogue)) return;
+    for (const Stage& stage : family_.stages) {
+      if (stage.fuses_epilogue() == writes_c(stage)) continue;
+      stages.fail(
+          fmt::format("'{}': @epilogue belongs to all the stages that write C, and to no others", stage.kernel));
+    }
+  }
+
   /// A kernel that is never told about batches or transposes cannot handle them.
   void add_implied_rules() {
+    const bool has_only_blocks = std::ranges::all_of(family_.dtypes, has_block_weights);  // which lie one way only
     for (const auto& [name, text] : {std::pair("b", "b == 1"), {"trans_a", "!trans_a"}, {"trans_b", "!trans_b"}}) {
-      if (!family_.passed_names.contains(name)) family_.rules.push_back({parse_expression(text), text});
+      if (!family_.passed_names.contains(name) && !(has_only_blocks && name == std::string_view("trans_b"))) {
+        family_.rules.push_back({parse_expression(text), text});
+      }
     }
   }
 

@@ -18,7 +18,7 @@ void set_argument(cl::Kernel& kernel, cl_uint index, const Value&... value) try 
 }
 
 void set_operand(cl::Kernel& kernel, cl_uint index, Operand operand, const runtime::Operands& operands,
-                 DataType dtype) {
+                 const Problem& problem) {
   const auto set_buffer = [&](const cl_mem& buffer) { set_argument(kernel, index, sizeof(cl_mem), &buffer); };
   switch (operand) {
     case Operand::a: set_buffer(operands.a); break;
@@ -26,13 +26,19 @@ void set_operand(cl::Kernel& kernel, cl_uint index, Operand operand, const runti
     case Operand::c: set_buffer(operands.c); break;
     case Operand::alpha: set_argument(kernel, index, operands.alpha); break;
     case Operand::beta: set_argument(kernel, index, operands.beta); break;
-    case Operand::bias: set_buffer(operands.bias); break;
+    case Operand::bias: set_buffer(problem.float_output ? nullptr : operands.bias); break;
     case Operand::requantization:
-      if (is_per_channel(dtype)) return set_buffer(operands.channel_requantization);
+      if (is_per_channel(problem.dtype)) return set_buffer(operands.channel_requantization);
       set_argument(kernel, index, operands.requantization.value_or(Requantization{0, 0}));
       break;
     case Operand::zero_points:
       set_argument(kernel, index, cl_int3{{operands.a_zero, operands.b_zero, operands.c_zero}});
+      break;
+    case Operand::float_bias: set_buffer(operands.bias); break;
+    case Operand::residual: set_buffer(operands.residual); break;
+    case Operand::channel_scales: set_buffer(operands.channel_scales); break;
+    case Operand::scale_and_bounds:
+      set_argument(kernel, index, cl_float3{{operands.alpha, operands.clamp_low, operands.clamp_high}});
       break;
   }
 }
@@ -41,6 +47,9 @@ cl_channel_type channel_type(Encoding encoding) {
   switch (encoding) {
     case Encoding::float32: return CL_FLOAT;
     case Encoding::float16: return CL_HALF_FLOAT;
+    case Encoding::bfloat16:
+    case Encoding::q4_0:
+    case Encoding::q8_0:
     case Encoding::uint8:
     case Encoding::int8:
     case Encoding::int32: break;
@@ -107,6 +116,7 @@ Executor::Executor(LaunchPlan plan, ProgramCache& programs, cl::CommandQueue que
     throw InputError("the queue belongs to another context or device");
   }
   for (const Launch& launch : plan_.launches) steps_.push_back(make_step(launch, programs));
+  if (plan_.without_product) steps_.push_back(make_step(*plan_.without_product, programs));
   temporaries_ = allocate(false);
   if (!plan_.problem.rhs_constant) own_rhs_ = allocate_rhs();
 }
@@ -157,7 +167,7 @@ std::vector<cl::Memory> Executor::allocate(bool for_rhs) const {
 std::size_t Executor::private_bytes() const {
   const cl::Device device = queue_.getInfo<CL_QUEUE_DEVICE>();
   cl_ulong most = 0;
-  for (std::size_t step = 0; step < steps_.size(); ++step) {
+  for (std::size_t step = 0; step < plan_.launches.size(); ++step) {
     if (plan_.launches[step].reusable && plan_.problem.rhs_constant) continue;
     most = std::max(most, steps_[step].kernel.getWorkGroupInfo<CL_KERNEL_PRIVATE_MEM_SIZE>(device));
   }
@@ -170,13 +180,13 @@ void Executor::require_accepted(const PackedRhs& rhs) const {
   if (!accepts(rhs)) throw InputError("the weights were packed for another configuration or another form of B");
 }
 
-void Executor::launch(std::size_t step, const runtime::Operands& operands, const PackedRhs& rhs,
-                      std::span<const cl_event> wait_for, cl_event* done) {
-  auto& [kernel, global, local] = steps_[step];
-  const std::vector<PlannedArgument>& arguments = plan_.launches[step].arguments;
+void Executor::enqueue_step(const Launch& launch, Step& step, const runtime::Operands& operands, const PackedRhs& rhs,
+                            std::span<const cl_event> wait_for, cl_event* done) {
+  auto& [kernel, global, local] = step;
+  const std::vector<PlannedArgument>& arguments = launch.arguments;
   for (cl_uint index = 0; index < arguments.size(); ++index) {
     if (const auto* operand = std::get_if<Operand>(&arguments[index])) {
-      set_operand(kernel, index, *operand, operands, plan_.problem.dtype);
+      set_operand(kernel, index, *operand, operands, plan_.problem);
     }
     if (const auto* temporary = std::get_if<TemporaryIndex>(&arguments[index])) {
       const auto& holder = plan_.temporaries[temporary->index].is_for_rhs ? rhs.temporaries : temporaries_;
@@ -195,8 +205,8 @@ void Executor::pack(const runtime::Operands& operands, PackedRhs& rhs) {
   check_.check_b(operands.b);
   const std::lock_guard lock(mutex_);
   if (std::ranges::any_of(plan_.launches, reads_b_in_each_call)) rhs.in_place = cl::Buffer(operands.b, true);
-  for (std::size_t step = 0; step < steps_.size(); ++step) {
-    if (plan_.launches[step].reusable) launch(step, operands, rhs, {}, nullptr);
+  for (std::size_t step = 0; step < plan_.launches.size(); ++step) {
+    if (plan_.launches[step].reusable) enqueue_step(plan_.launches[step], steps_[step], operands, rhs, {}, nullptr);
   }
   rhs.queue = queue_;
   queue_.enqueueMarkerWithWaitList(nullptr, &rhs.ready);
@@ -212,19 +222,23 @@ void Executor::enqueue(runtime::Operands operands, const PackedRhs* rhs, std::sp
   if (!is_constant && rhs != nullptr) throw InputError("the problem is not rhs_constant, so `enqueue` takes b itself");
   const PackedRhs& packed = rhs != nullptr ? *rhs : own_rhs_;
   is_constant ? require_accepted(packed) : check_.check_b(operands.b);
+  if (is_constant) operands.b = packed.in_place();
   check_.check_the_rest(operands);
 
   const auto runs = [&](const Launch& each) { return !is_constant || !each.reusable; };
   auto left = std::ranges::count_if(plan_.launches, runs);
   const std::lock_guard lock(mutex_);
-  if (is_constant) operands.b = packed.in_place();
+  if (operands.alpha == 0 && plan_.without_product) {
+    return enqueue_step(*plan_.without_product, steps_.back(), operands, packed, wait_for, done);
+  }
   if (is_constant && packed.queue() != queue_() &&
       packed.ready.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>() != CL_COMPLETE) {
     check_status(clEnqueueBarrierWithWaitList(queue_(), 1, &packed.ready(), nullptr), "clEnqueueBarrierWithWaitList");
   }
-  for (std::size_t step = 0; step < steps_.size(); ++step) {
+  for (std::size_t step = 0; step < plan_.launches.size(); ++step) {
     if (!runs(plan_.launches[step])) continue;
-    launch(step, operands, packed, std::exchange(wait_for, {}), --left == 0 ? done : nullptr);
+    enqueue_step(plan_.launches[step], steps_[step], operands, packed, std::exchange(wait_for, {}),
+                 --left == 0 ? done : nullptr);
   }
 }
 

@@ -45,14 +45,14 @@ class Executor {
   static Step make_step(const Launch& launch, ProgramCache& programs);
   [[nodiscard]] std::vector<cl::Memory> allocate(bool for_rhs) const;
   void require_accepted(const PackedRhs& rhs) const;
-  void launch(std::size_t step, const runtime::Operands& operands, const PackedRhs& rhs,
-              std::span<const cl_event> wait_for, cl_event* done);
+  void enqueue_step(const Launch& launch, Step& step, const runtime::Operands& operands, const PackedRhs& rhs,
+                    std::span<const cl_event> wait_for, cl_event* done);
 
   LaunchPlan plan_;
   cl::CommandQueue queue_;
   OperandCheck check_;
   std::string rhs_form_;
-  std::vector<Step> steps_;
+  std::vector<Step> steps_;  ///< for the plan's launches, and then for its `without_product`
   std::vector<cl::Memory> temporaries_;
   PackedRhs own_rhs_;  ///< for a B that is not constant
   std::mutex mutex_;   ///< a kernel holds its arguments until it is enqueued

@@ -1,43 +1,66 @@
 #include "runtime/operand_check.hpp"
 
+#include <algorithm>
+
+#include "core/epilogue.hpp"
 #include "runtime/opencl.hpp"
 #include "support/error.hpp"
 
 namespace gemmsmith {
 namespace {
 
-std::int64_t elements_spanned(const MatrixLayout& layout, std::int64_t batches, std::int64_t rows, std::int64_t columns,
-                              bool is_transposed) {
-  if (is_transposed) std::swap(rows, columns);
-  std::int64_t end = layout.offset;
-  for (const auto& [count, step] : {std::pair(batches - 1, layout.stride), {rows - 1, layout.ld}, {columns, 1}}) {
-    if (count > 0 && step > (INT64_MAX - end) / count) throw InputError("the layout is larger than any buffer");
-    end += count * step;
-  }
-  return end;
+template <typename Value>
+Value buffer_info(cl_mem buffer, cl_mem_info name) {
+  Value value{};
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): a handle is one of the values
+  check_status(clGetMemObjectInfo(buffer, name, sizeof value, &value, nullptr), "clGetMemObjectInfo");
+  return value;
 }
 
 void require_room(std::string_view name, cl_mem buffer, std::int64_t elements, const Format& format) {
   if (buffer == nullptr) throw InputError("the buffer {} is missing", name);
-  std::size_t bytes = 0;
-  check_status(clGetMemObjectInfo(buffer, CL_MEM_SIZE, sizeof bytes, &bytes, nullptr), "clGetMemObjectInfo");
-  if (format.elements_in(static_cast<std::int64_t>(bytes)) < elements) {
-    throw InputError("the buffer {} has {} bytes, and needs {} elements of {}", name, bytes, elements,
-                     format.bytes_for(1));
-  }
+  const auto bytes = buffer_info<std::size_t>(buffer, CL_MEM_SIZE);
+  if (format.elements_in(static_cast<std::int64_t>(bytes)) >= elements) return;
+  throw InputError("the buffer {} has {} bytes, and needs {} {} of {}", name, bytes, elements / format.block_size,
+                   format.is_in_blocks() ? "blocks" : "elements", format.bytes_for(1));
+}
+
+/// Where a matrix lies, in the buffer that its own may be a part of.
+struct Region {
+  cl_mem whole;
+  Footprint bytes;
+};
+
+Region region_of(std::string_view name, cl_mem buffer, const Footprint& matrix, const Format& format) {
+  require_room(name, buffer, matrix.end(), format);
+  auto* const parent = buffer_info<cl_mem>(buffer, CL_MEM_ASSOCIATED_MEMOBJECT);
+  if (parent == nullptr) return {buffer, matrix.in_bytes(format, 0)};
+  return {parent, matrix.in_bytes(format, static_cast<std::int64_t>(buffer_info<std::size_t>(buffer, CL_MEM_OFFSET)))};
+}
+
+bool is_requantized(const runtime::Operands& operands) {
+  return operands.requantization || operands.channel_requantization != nullptr;
+}
+
+bool has_zero_points(const runtime::Operands& operands) {
+  return operands.a_zero != 0 || operands.b_zero != 0 || operands.c_zero != 0;
+}
+
+void check_zero_point(std::string_view name, std::int32_t zero, const Format& format) {
+  if (zero >= format.lowest && zero <= format.highest) return;
+  throw InputError("{} is {}, and must lie between {} and {}", name, zero, format.lowest, format.highest);
 }
 
 }  // namespace
 
 OperandCheck::OperandCheck(const LaunchPlan& plan)
-    : dtype_(plan.problem.dtype),
-      columns_(plan.problem.n),
-      a_elements_(
-          elements_spanned(plan.layout.a, plan.problem.b, plan.problem.m, plan.problem.k, plan.problem.trans_a)),
-      b_elements_(
-          elements_spanned(plan.layout.b, plan.problem.b, plan.problem.k, plan.problem.n, plan.problem.trans_b)),
-      c_elements_(elements_spanned(plan.layout.c, plan.problem.b, plan.problem.m, plan.problem.n, false)) {
+    : problem_(plan.problem),
+      a_(plan.layout.a, problem_.b, stored_a(problem_)),
+      b_(plan.layout.b, problem_.b, stored_b(problem_)),
+      c_(plan.layout.c, problem_.b, {problem_.m, problem_.n}) {
+  if (std::max({a_.end(), b_.end(), c_.end()}) == INT64_MAX) throw InputError("the layout is larger than any buffer");
   for (const Launch& launch : plan.launches) {
+    if (launch.is_helper) continue;
     for (const PlannedArgument& argument : launch.arguments) {
       if (const auto* operand = std::get_if<Operand>(&argument)) taken_.insert(*operand);
     }
@@ -48,39 +71,85 @@ void OperandCheck::require_taken(Operand operand, bool is_used, std::string_view
   if (is_used && !taken_.contains(operand)) throw Unsupported("the kernels do not take {}", name);
 }
 
-void OperandCheck::check_b(cl_mem b) const { require_room("b", b, b_elements_, info(dtype_).b); }
+void OperandCheck::check_b(cl_mem b) const { require_room("b", b, b_.end(), info(problem_.dtype).b); }
 
 void OperandCheck::check_the_rest(const runtime::Operands& operands) const {
-  const bool has_bias = operands.bias != nullptr;
-  const bool is_requantized = operands.requantization || operands.channel_requantization != nullptr;
-  const bool has_zero_points = operands.a_zero != 0 || operands.b_zero != 0 || operands.c_zero != 0;
-  if (is_quantized(dtype_) && (operands.alpha != 1 || operands.beta != 0)) {
-    throw Unsupported("quantized types have no alpha or beta");
+  is_quantized(problem_.dtype) ? check_integers(operands) : check_floats(operands);
+  check_epilogue(operands);
+  check_buffers(operands);
+}
+
+void OperandCheck::check_floats(const runtime::Operands& operands) const {
+  if (is_requantized(operands) || has_zero_points(operands) || operands.channel_scales != nullptr) {
+    throw Unsupported("{} has no requantization, zero points or channel scales", name_of(problem_.dtype));
   }
-  if (!is_quantized(dtype_) && (has_bias || is_requantized || has_zero_points)) {
-    throw Unsupported("{} has no bias, requantization or zero points", name_of(dtype_));
-  }
-  if (!has_b_zero(dtype_) && operands.b_zero != 0) throw Unsupported("{} has no zero point for B", name_of(dtype_));
   require_taken(Operand::alpha, operands.alpha != 1, "alpha");
   require_taken(Operand::beta, operands.beta != 0, "beta");
-  require_taken(Operand::bias, has_bias, "bias");
-  require_taken(Operand::requantization, is_requantized, "requantization");
-  require_taken(Operand::zero_points, has_zero_points, "zero_points");
+}
 
-  const DataTypeInfo& type = info(dtype_);
-  require_room("a", operands.a, a_elements_, type.a);
-  require_room("c", operands.c, c_elements_, is_requantized ? type.c : type.plain_c());
-  if (has_bias) require_room("bias", operands.bias, columns_, type.accumulator);
-  if (is_requantized) check_requantization(operands);
+void OperandCheck::check_integers(const runtime::Operands& operands) const {
+  const DataTypeInfo& type = info(problem_.dtype);
+  if (operands.beta != 0) throw Unsupported("the 8-bit types have no beta");
+  if (!problem_.float_output && (operands.alpha != 1 || operands.channel_scales != nullptr)) {
+    throw Unsupported("the 8-bit types have no alpha or channel scales, unless the problem has float_output");
+  }
+  if (problem_.float_output && (is_requantized(operands) || operands.c_zero != 0)) {
+    throw InputError("a float output has no requantization or c_zero");
+  }
+  if (!has_b_zero(type.type) && operands.b_zero != 0) throw Unsupported("{} has no zero point for B", type.name);
+  check_zero_point("a_zero", operands.a_zero, type.a);
+  check_zero_point("b_zero", operands.b_zero, type.b);
+  check_zero_point("c_zero", operands.c_zero, type.c);
+  require_taken(Operand::bias, operands.bias != nullptr && !problem_.float_output, "bias");
+  require_taken(Operand::requantization, is_requantized(operands), "requantization");
+  require_taken(Operand::zero_points, has_zero_points(operands), "zero_points");
+  if (is_requantized(operands)) check_requantization(operands);
+}
+
+/// The epilogue is compiled in, so an operand that the problem does not announce would be ignored.
+void OperandCheck::check_epilogue(const runtime::Operands& operands) const {
+  const bool has_integer_c = is_quantized(problem_.dtype) && !problem_.float_output;
+  if (operands.bias != nullptr && !problem_.bias && !has_integer_c) {
+    throw Unsupported("the plan has no bias; make it for a problem that has one");
+  }
+  if (operands.residual != nullptr && !problem_.residual) {
+    throw Unsupported("the plan has no residual; make it for a problem that has one");
+  }
+  const runtime::Operands usual;
+  if (problem_.activation != Activation::clamp &&
+      (operands.clamp_low != usual.clamp_low || operands.clamp_high != usual.clamp_high)) {
+    throw Unsupported("the plan has no clamp; make it for a problem with that activation");
+  }
+  if (!std::is_lteq(operands.clamp_low <=> operands.clamp_high)) {
+    throw InputError("clamp_low must not exceed clamp_high");
+  }
+}
+
+void OperandCheck::check_buffers(const runtime::Operands& operands) const {
+  const DataTypeInfo& type = info(problem_.dtype);
+  const Format& floats = epilogue_format(problem_.dtype);
+  const Format& unrequantized = has_epilogue(problem_) ? floats : type.plain_c();
+  const Region c = region_of("c", operands.c, c_, is_requantized(operands) ? type.c : unrequantized);
+  const auto check_input = [&](std::string_view name, cl_mem buffer, const Footprint& matrix, const Format& format) {
+    const Region input = region_of(name, buffer, matrix, format);
+    if (input.whole == c.whole && c.bytes.overlaps(input.bytes)) throw InputError("c overlaps {}", name);
+  };
+  const Footprint columns({}, 1, {1, problem_.n});
+  check_input("a", operands.a, a_, type.a);
+  if (operands.b != nullptr) check_input("b", operands.b, b_, type.b);
+  if (operands.bias != nullptr || problem_.bias) check_input("bias", operands.bias, columns, unrequantized);
+  if (operands.channel_scales != nullptr) check_input("channel_scales", operands.channel_scales, columns, kFloat32);
+  if (problem_.residual) check_input("residual", operands.residual, c_, floats);
 }
 
 void OperandCheck::check_requantization(const runtime::Operands& operands) const {
-  if (is_per_channel(dtype_)) {
-    if (operands.requantization) throw InputError("{} takes channel_requantization", name_of(dtype_));
-    return require_room("channel_requantization", operands.channel_requantization, 2 * columns_, kInt32);
+  const std::string_view type = name_of(problem_.dtype);
+  if (is_per_channel(problem_.dtype)) {
+    if (operands.requantization) throw InputError("{} takes channel_requantization", type);
+    return require_room("channel_requantization", operands.channel_requantization, 2 * problem_.n, kInt32);
   }
   if (operands.channel_requantization != nullptr || !operands.requantization) {
-    throw InputError("{} takes one requantization for all columns", name_of(dtype_));
+    throw InputError("{} takes one requantization for all columns", type);
   }
   if (const auto [multiplier, shift] = *operands.requantization; multiplier < 1 || shift < -31 || shift > 31) {
     throw InputError("the requantization needs a positive multiplier, and a shift from -31 to 31");

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "gemmsmith/runtime.hpp"
+#include "kernels/footprint.hpp"
 #include "kernels/launch_plan.hpp"
 
 namespace gemmsmith {
@@ -14,15 +15,19 @@ class OperandCheck {
   explicit OperandCheck(const LaunchPlan& plan);
 
   void check_b(cl_mem b) const;
+  /// `operands.b` is null if the launches read only a packed copy.
   void check_the_rest(const runtime::Operands& operands) const;
 
  private:
+  void check_floats(const runtime::Operands& operands) const;
+  void check_integers(const runtime::Operands& operands) const;
+  void check_epilogue(const runtime::Operands& operands) const;
+  void check_buffers(const runtime::Operands& operands) const;
   void check_requantization(const runtime::Operands& operands) const;
   void require_taken(Operand operand, bool is_used, std::string_view name) const;
 
-  DataType dtype_;
-  std::int64_t columns_;
-  std::int64_t a_elements_, b_elements_, c_elements_;  ///< from the start of each buffer to the end of its matrix
+  Problem problem_;
+  Footprint a_, b_, c_;
   std::set<Operand> taken_;
 };
 

@@ -28,6 +28,7 @@ struct Context::State {
   }
 
   LaunchPlan plan(std::string_view text, const Problem& problem, const std::optional<Layout>& layout) {
+    check_problem(problem);
     if (text.empty()) throw InputError("the configuration is empty, as in a header's choice whose match is none");
     const Config config = parse_config(text);
     if (!catalog.all().contains(config.family)) {
@@ -59,7 +60,9 @@ Context::Context(cl_context context, cl_device_id device, const Options& options
 
 void Context::compile(std::string_view config, const Problem& problem) const {
   with_public_errors([&] {
-    for (const Launch& launch : state_->plan(config, problem, {}).launches) state_->programs.get(launch.program);
+    const LaunchPlan plan = state_->plan(config, problem, {});
+    for (const Launch& launch : plan.launches) state_->programs.get(launch.program);
+    if (plan.without_product) state_->programs.get(plan.without_product->program);
   });
 }
 

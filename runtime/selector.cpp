@@ -22,10 +22,17 @@ Selector::Selector(const std::filesystem::path& model, cl_device_id device)
 
 Selector::Choice Selector::select(const Problem& problem) const {
   return with_public_errors([&] {
-    check_sizes(problem);
+    check_problem(problem);
     const Answer answer = state_->dispatcher.select(problem);
     if (answer.choice == nullptr) throw Unsupported("the model has no {} for this device", name_of(problem.dtype));
     return Choice{answer.choice->config.text, answer.match, answer.tuned_on()};
+  });
+}
+
+std::string Selector::warning(const Problem& problem) const {
+  return with_public_errors([&] {
+    check_problem(problem);
+    return fmt::to_string(fmt::join(state_->dispatcher.caveats(problem), "\n"));
   });
 }
 

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Compiles the GPU starting configurations with Mesa's compiler for a mobile GPU, and prints its statistics as CSV.
-# Usage: scripts/kernel_stats.sh mali-g610|adreno-740 [--family NAME,...] [--dtype T,...] [--kernel TEXT]... [--beside-arm]
+# Usage: scripts/kernel_stats.sh mali-g610|adreno-740 [--family NAME,...] [--dtype T,...] [--kernel TEXT]...
+#                                [--epilogue ACTIVATION] [--beside-arm]
 # Nothing runs, so these are no timings. The first use downloads to ~/.cache/gemmsmith-drivers, or to $GEMMSMITH_DRIVERS.
 set -euo pipefail
 scripts=$(cd "$(dirname "$0")" && pwd)
@@ -10,7 +11,7 @@ case ${1:-} in
   mali-g610) driver=panfrost settings=(PAN_GPU_ID=a867 BIFROST_MESA_DEBUG=shaderdb) ;;
   adreno-740) driver=freedreno settings=(FD_GPU_ID=740 'IR3_SHADER_DEBUG=cs,disasm') ;;
   *)
-    sed -n '2,4s/^# //p' "$0" >&2
+    sed -n '2,5s/^# //p' "$0" >&2
     exit 2
     ;;
 esac

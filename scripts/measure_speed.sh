@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
 # Tunes and benchmarks as docs/performance.md says, and prints the figures. Give it a quiet machine.
 # Usage: scripts/measure_speed.sh FOLDER STEP...
-#   GPU: gpu-f32, gpu-others (after gpu-f32), gpu-narrow, gpu-cube, gpu-repeats
-#   CPU: cpu-f32, cpu-others (after cpu-f32), cpu-avx2 (which holds PoCL to AVX2 on a CPU that has more)
+#   GPU: gpu-f32, gpu-others (after gpu-f32), gpu-narrow, gpu-cube, gpu-repeats, gpu-layers, gpu-blocks
+#   CPU: cpu-f32, cpu-others (after cpu-f32), cpu-blocks, cpu-avx2 (which holds PoCL to AVX2 on a CPU that has more)
 #   Under `with_driver.sh acl`: acl-mlgo, acl-kernels
 # DEVICE picks the device, and METHOD may hold --clock and --cache.
 # Files of CLBlast's own tuners in FOLDER, clblast_xgemm*.json, take part in clblast-tuned.
@@ -49,6 +49,22 @@ others() {
   bench "$1" "$2-default" "$shapes" f32 "best-measured,$4" --db "$out/$1.db"
 }
 
+# What an epilogue costs with the selector for the bare product, and bf16 beside f16.
+layers() {
+  tune gpu-layers encoder f16,bf16 "${BUDGET:-3m}"
+  bench gpu-layers gpu-layers encoder f16,bf16 none
+  bench gpu-layers-relu gpu-layers encoder f16 none --bias --activation relu
+  bench gpu-layers-gelu gpu-layers encoder f16 none --bias --activation gelu --residual
+}
+
+# blocks NAME DTYPES: one row by each of llm-decode's weights of 50 to 500 million elements.
+blocks() {
+  gemmsmith shapes llm-decode |
+    awk -F, -v OFS=, '$1 == 1 && $9 == 1 && $2 * $3 >= 5e7 && $2 * $3 <= 5e8 { print $1, $2, $3 }' >"$out/$1.csv"
+  tune "$1" "$out/$1.csv" "$2" "${BUDGET:-2m}" --nearby-shapes 0 --no-baseline
+  bench "$1" "$1" "$out/$1.csv" "$2" none
+}
+
 # Arm Compute Library with a tuned .mlgo file, beside its defaults for a Mali-G710.
 acl_mlgo() {
   local shapes
@@ -82,6 +98,9 @@ for step in "$@"; do
       POCL_KERNELLIB_NAME=avx2 POCL_LLVM_CPU_NAME=haswell tune cpu-avx2 edge f32 5m
       POCL_KERNELLIB_NAME=avx2 POCL_LLVM_CPU_NAME=haswell OPENBLAS_CORETYPE=Haswell bench cpu-avx2 cpu-avx2 edge f32 openblas
       ;;
+    gpu-layers) layers ;;
+    gpu-blocks) blocks gpu-blocks f16,f16_q4_0 ;;
+    cpu-blocks) blocks cpu-blocks f32,f32_q4_0 ;;
     acl-mlgo) acl_mlgo ;;
     acl-kernels) acl_kernels ;;
     gpu-others) others gpu-others gpu-f32 2m cublas ;;

@@ -31,9 +31,10 @@ def print_bench(bench: dict[str, Any]) -> None:
         for peer, version in bench["versions"].items():
             if speedups := {name: time[peer] / time[OURS] for name, time in shapes.items() if time[peer]}:
                 print_speedups(f"{dtype} over {peer} {version}", speedups)
-        if dtype.startswith("q") and "f16" in times:
-            print_speedups(f"{dtype} over our f16",
-                           {name: times["f16"][name][OURS] / time[OURS] for name, time in shapes.items()})
+        plain = "f32" if dtype.startswith("f32") else "f16"
+        if dtype != plain and plain in times:
+            print_speedups(f"{dtype} over our {plain}",
+                           {name: times[plain][name][OURS] / time[OURS] for name, time in shapes.items()})
 
 
 def print_beside_arm(answers: list[dict[str, Any]]) -> None:

@@ -4,6 +4,7 @@ include(Catch)
 add_executable(gemmsmith-tests
   cli/cli_test.cpp
   cli/inputs_test.cpp
+  cli/layers_test.cpp
   cli/options_test.cpp
   cli/workbench_test.cpp
   codegen/acl_test.cpp
@@ -32,7 +33,9 @@ add_executable(gemmsmith-tests
   heuristics/mlgo_model_test.cpp
   heuristics/model_file_test.cpp
   heuristics/verdict_test.cpp
+  kernels/epilogue_test.cpp
   kernels/families_test.cpp
+  kernels/footprint_test.cpp
   kernels/manifest_test.cpp
   kernels/plan_test.cpp
   kernels/revision_test.cpp

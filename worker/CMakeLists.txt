@@ -13,6 +13,7 @@ gemmsmith_module(worker
   device_lock.cpp
   host.cpp
   inputs.cpp
+  library_epilogue.cpp
   prepared_gemm.cpp
   queues.cpp
   self_check.cpp

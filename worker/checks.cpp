@@ -8,6 +8,8 @@
 #include <numeric>
 #include <random>
 
+#include "core/epilogue.hpp"
+
 namespace gemmsmith {
 namespace {
 
@@ -74,6 +76,10 @@ std::int32_t int32_at(std::span<const std::byte> bytes, std::size_t index) {
   return value;
 }
 
+/// For the rounding of sums of up to about 20 in single precision, and for an activation's approximation. The two
+/// forms of GELU are fifty times as far apart.
+constexpr float kEpilogueError = 1e-5F;
+
 /// `row` counts through all batches.
 std::string mismatch(const Problem& problem, std::size_t row, std::size_t column, double found, double expected) {
   const std::string batch = problem.b > 1 ? fmt::format("batch {}, ", row / to_size(problem.m)) : "";
@@ -87,8 +93,10 @@ ProductCheck::ProductCheck(Inputs inputs) : inputs_(std::move(inputs)), weights_
   std::mt19937 random(3);
   for (std::uint32_t& weight : weights_) weight = static_cast<std::uint32_t>(random()) | 1U;
   const std::uint32_t bias = weighted_sum({inputs_.bias.begin(), inputs_.bias.end()}, weights_);
-  const WordMatrix a(inputs_.a_pattern, inputs_.a_zero, problem.m, problem.k, problem.trans_a);
-  const WordMatrix b(inputs_.b_pattern, inputs_.b_zero, problem.k, problem.n, problem.trans_b);
+  const WordMatrix a(inputs_.a.values, inputs_.a_zero, problem.m, problem.k, problem.trans_a);
+  // A has nothing to meet the padding of weights in blocks.
+  const std::int64_t padded_k = is_b_transposed(problem) ? stored_b(problem).columns : problem.k;
+  const WordMatrix b(inputs_.b.values, inputs_.b_zero, padded_k, problem.n, is_b_transposed(problem));
   for (std::size_t batch = 0; batch < to_size(problem.b); ++batch) {
     for (const std::uint32_t total : a.times(batch, b.times(batch, weights_))) row_totals_.push_back(total + bias);
   }
@@ -126,10 +134,50 @@ std::string ProductCheck::locate_fault(std::size_t row, std::span<const std::byt
   throw std::logic_error("the two host references disagree");
 }
 
+EpilogueCheck::EpilogueCheck(const Inputs& inputs, std::span<const std::byte> product)
+    : problem_(inputs.problem), expected_(decode(product, info(problem_.dtype).plain_c())) {
+  for (std::size_t i = 0; i < expected_.size(); ++i) {
+    expected_[i] = static_cast<float>(inputs.finished(expected_[i], static_cast<std::int64_t>(i)).value);
+  }
+}
+
+Fault EpilogueCheck::check(std::span<const std::byte> c) const {
+  const Format& format = epilogue_format(problem_.dtype);
+  const auto rounding = static_cast<float>(2 * format.rounding);
+  const auto least = kEpilogueError + static_cast<float>(format.smallest_normal);
+  const std::size_t n = to_size(problem_.n);
+  const auto row_bytes = to_size(format.bytes_for(problem_.n));
+  std::vector<float> found(n);
+  for (std::size_t row = 0; row < expected_.size() / n; ++row) {
+    decode(c.subspan(row * row_bytes, row_bytes), format, found);
+    const auto expected = std::span(expected_).subspan(row * n, n);
+    const auto is_right = [&](std::size_t i) {
+      return std::abs(found[i] - expected[i]) <= rounding * std::abs(expected[i]) + least;
+    };
+    std::size_t right = 0;  // counted first, which the compiler can vectorise
+    for (std::size_t column = 0; column < n; ++column) right += is_right(column) ? 1 : 0;
+    for (std::size_t column = 0; right < n; ++column) {
+      if (!is_right(column)) {
+        return "with the epilogue, " + mismatch(problem_, row, column, found[column], expected[column]);
+      }
+    }
+  }
+  return std::nullopt;
+}
+
 PrecisionCheck::PrecisionCheck(const Inputs& inputs) : problem_(inputs.problem) {
   constexpr std::int64_t kColumns = 32;
+  const DataTypeInfo& type = info(problem_.dtype);
   for (std::int64_t column = 0; column < std::min(kColumns, problem_.n); ++column) {
-    expected_.push_back(inputs.dot(problem_.b - 1, problem_.m - 1, column));
+    const Inputs::Dot product = inputs.dot(problem_.b - 1, problem_.m - 1, column);
+    const Inputs::Dot result = inputs.finished(product.value, (problem_.b * problem_.m - 1) * problem_.n + column);
+    // Rounding errors add up like a random walk; 16 is some forty standard deviations of it.
+    const double allowed =
+        16 * type.accumulator.rounding * std::sqrt(static_cast<double>(problem_.k)) * product.magnitude +
+        2 * type.c.rounding * result.magnitude + type.c.smallest_normal;
+    expected_.push_back(result.value);
+    // An epilogue in a launch of its own rounds a second time.
+    allowed_.push_back(has_epilogue(problem_) ? 2 * allowed + kEpilogueError : allowed);
   }
 }
 
@@ -137,13 +185,10 @@ Fault PrecisionCheck::check(std::span<const std::byte> last_row) const {
   const DataTypeInfo& type = info(problem_.dtype);
   const std::vector<float> found = decode(last_row, type.c);
   for (std::size_t column = 0; column < expected_.size(); ++column) {
-    const auto [value, magnitude] = expected_[column];
-    // Rounding errors add up like a random walk; 16 is some forty standard deviations of it.
-    const double allowed = 16 * type.accumulator.rounding * std::sqrt(static_cast<double>(problem_.k)) * magnitude +
-                           2 * type.c.rounding * std::abs(value) + type.c.smallest_normal;
-    if (std::abs(found[column] - value) <= allowed) continue;
-    return fmt::format("less precise than {}: {}", type.name,
-                       mismatch(problem_, to_size(problem_.m * problem_.b - 1), column, found[column], value));
+    if (std::abs(found[column] - expected_[column]) <= allowed_[column]) continue;
+    return fmt::format(
+        "less precise than {}: {}", type.name,
+        mismatch(problem_, to_size(problem_.m * problem_.b - 1), column, found[column], expected_[column]));
   }
   return std::nullopt;
 }

@@ -32,6 +32,19 @@ class ProductCheck {
   std::vector<std::uint32_t> row_totals_;
 };
 
+/// An activation rules out that check. This compares every element with the host's epilogue of a verified product.
+class EpilogueCheck {
+ public:
+  /// `product` has passed the `ProductCheck` of `inputs`.
+  EpilogueCheck(const Inputs& inputs, std::span<const std::byte> product);
+
+  [[nodiscard]] Fault check(std::span<const std::byte> c) const;
+
+ private:
+  Problem problem_;
+  std::vector<float> expected_;
+};
+
 /// Small whole numbers would also pass in TF32 or with half accumulators. This compares the start of the last row of
 /// the product of `Inputs::realistic` with what the data type's own rounding allows.
 class PrecisionCheck {
@@ -43,7 +56,7 @@ class PrecisionCheck {
 
  private:
   Problem problem_;
-  std::vector<Inputs::Dot> expected_;
+  std::vector<double> expected_, allowed_;  ///< by column
 };
 
 /// Whether the 8-bit `c` is exactly what the already verified `sums` requantize to.

@@ -2,11 +2,12 @@
 
 #include <algorithm>
 
+#include "core/epilogue.hpp"
 #include "kernels/manifest.hpp"
 #include "runtime/errors.hpp"
 #include "support/statistics.hpp"
 #include "worker/backend.hpp"
-
+#include "worker/library_epilogue.hpp"
 #include "worker/self_check.hpp"
 
 namespace gemmsmith {
@@ -58,6 +59,7 @@ DeviceRunner::DeviceRunner(cl::CommandQueue queue, const std::vector<FamilyFiles
       description_(describe(queue_.getInfo<CL_QUEUE_DEVICE>())),
       context_(queue_.getInfo<CL_QUEUE_CONTEXT>()),
       runtime_(context_(), queue_.getInfo<CL_QUEUE_DEVICE>()(), {.families = families}),
+      epilogues_(context_, queue_.getInfo<CL_QUEUE_DEVICE>(), runtime::default_cache_folder()),
       timer_(queue_, description_),
       fixtures_(description_, queue_) {
   description_.half_arithmetic = description_.half_arithmetic || compiles_half_arithmetic(context_);
@@ -74,7 +76,9 @@ std::string DeviceRunner::backend_version(const std::string& name) const {
 std::unique_ptr<PreparedGemm> DeviceRunner::prepare(const Kernel& kernel, const Problem& problem) {
   const std::string& library = kernel.family().library;
   if (library.empty()) return prepare_with_runtime(runtime_, queue_, kernel.config().text, problem);
-  return backend_named(library).prepare(kernel, problem, queue_);
+  std::unique_ptr<PreparedGemm> bare = backend_named(library).prepare(kernel, without_epilogue(problem), queue_);
+  if (!has_epilogue(problem)) return bare;
+  return with_epilogue(std::move(bare), make_plan(kernel, problem), epilogues_, queue_);
 }
 
 Kernel DeviceRunner::kernel_of(const Config& config, const Problem& problem) const {
@@ -130,7 +134,7 @@ Outcome DeviceRunner::compile(const Config& config, const Problem& problem) {
       if (description_.is_cpu()) finish_compiling(kernel, problem);  // PoCL makes machine code at the first launch
     } else if (const auto build = backend_named(library).compile) {
       make_plan(kernel, problem);  // which checks the rules
-      build(kernel, problem, queue_);
+      build(kernel, without_epilogue(problem), queue_);
     } else {
       finish_compiling(kernel, problem);
     }

@@ -6,6 +6,7 @@
 
 #include "core/outcome.hpp"
 #include "kernels/kernel.hpp"
+#include "runtime/program_cache.hpp"
 #include "worker/fixture_cache.hpp"
 #include "worker/protocol.hpp"
 #include "worker/timer.hpp"
@@ -51,6 +52,7 @@ class DeviceRunner {
   Device description_;
   cl::Context context_;
   runtime::Context runtime_;
+  ProgramCache epilogues_;  ///< for the libraries
   Timer timer_;
   std::map<std::string, Family> families_;
   FixtureCache fixtures_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "core/epilogue.hpp"
 #include "support/error.hpp"
 
 namespace gemmsmith {
@@ -17,18 +18,18 @@ constexpr std::size_t kChunkBytes = 8 << 20;  // of A or B, read at once, so tha
 constexpr std::byte kPoison{0x5b};
 
 template <typename Element>
-cl::Buffer to_device(const std::vector<Element>& values, const cl::Context& context, const cl::CommandQueue& queue) {
+cl::Buffer to_device(const std::vector<Element>& values, const cl::CommandQueue& queue) {
   if (values.empty()) return {};
   const std::size_t size = values.size() * sizeof(Element);
-  cl::Buffer buffer(context, CL_MEM_READ_WRITE, size);
+  cl::Buffer buffer(queue.getInfo<CL_QUEUE_CONTEXT>(), CL_MEM_READ_WRITE, size);
   queue.enqueueWriteBuffer(buffer, CL_TRUE, 0, size, values.data());
   return buffer;
 }
 
 /// The device repeats the pattern itself, which is far quicker than sending it all.
-cl::Buffer repeated_on_device(const std::vector<float>& pattern, std::int64_t count, const Format& format,
+cl::Buffer repeated_on_device(const Bytes& period, std::int64_t count, const Format& format,
                               const cl::CommandQueue& queue) {
-  const Bytes period = encode(pattern, format);
+  if (period.empty()) return {};
   const auto size = to_size(format.bytes_for(count));
   cl::Buffer buffer(queue.getInfo<CL_QUEUE_CONTEXT>(), CL_MEM_READ_WRITE, size);
   queue.enqueueWriteBuffer(buffer, CL_TRUE, 0, period.size(), period.data());
@@ -64,50 +65,79 @@ std::int64_t Fixture::bytes_needed(const Problem& problem, const Device& device)
     return format.bytes_for(elements * problem.b);
   };
   const DataTypeInfo& type = info(problem.dtype);
-  const std::int64_t inputs = bytes('A', problem.m * problem.k, type.a) + bytes('B', problem.k * problem.n, type.b);
-  return 2 * inputs + bytes('C', problem.m * problem.n, type.plain_c());
+  const std::int64_t inputs =
+      bytes('A', problem.m * problem.k, type.a) + bytes('B', Layout::dense(problem).b.stride, type.b);
+  return 2 * inputs + (problem.residual ? 3 : 1) * bytes('C', problem.m * problem.n, type.plain_c());
 }
 
 std::int64_t Fixture::host_bytes_needed(const Problem& problem) {
   const DataTypeInfo& type = info(problem.dtype);
   const std::int64_t elements = problem.m * problem.n * problem.b;
+  if (has_epilogue(problem)) return type.plain_c().bytes_for(elements) + kFloat32.bytes_for(elements);
   return type.plain_c().bytes_for(elements) + (is_quantized(problem.dtype) ? 2 * type.c.bytes_for(elements) : 0);
 }
 
-Fixture::Fixture(const Problem& problem, const cl::Context& context, cl::CommandQueue queue)
+Fixture::Fixture(const Problem& problem, cl::CommandQueue queue, const BareGemm& bare_gemm)
     : problem_(problem),
       queue_(std::move(queue)),
       elements_(problem.m * problem.n * problem.b),
       product_check_(Inputs::exact(problem)) {
   const cl_buffer_region region{kGuardBytes, to_size(info(problem.dtype).plain_c().bytes_for(elements_))};
-  guarded_c_ = cl::Buffer(context, CL_MEM_READ_WRITE, region.size + 2 * kGuardBytes);
+  guarded_c_ = cl::Buffer(queue_.getInfo<CL_QUEUE_CONTEXT>(), CL_MEM_READ_WRITE, region.size + 2 * kGuardBytes);
   c_ = guarded_c_.createSubBuffer(CL_MEM_READ_WRITE, CL_BUFFER_CREATE_TYPE_REGION, &region);
-  exact_ = timed_ = upload(product_check_.inputs(), context);
+  exact_ = timed_ = upload(product_check_.inputs());
   if (is_quantized(problem.dtype)) {
     exact_.requantization = {};
     exact_.channel_requantization = nullptr;
   } else {
     const Inputs realistic = Inputs::realistic(problem);
-    timed_ = upload(realistic, context);
+    timed_ = upload(realistic);
     precision_check_.emplace(realistic);
   }
+  if (has_epilogue(problem)) prepare_epilogue_check(bare_gemm);
 }
 
-runtime::Operands Fixture::upload(const Inputs& inputs, const cl::Context& context) {
-  const auto kept = [&](const auto& values) { return uploaded_.emplace_back(to_device(values, context, queue_))(); };
-  const bool has_one_scale = is_quantized(problem_.dtype) && !is_per_channel(problem_.dtype);
-  const auto repeated = [&](const std::vector<float>& pattern, std::int64_t elements, const Format& format) {
-    return uploaded_.emplace_back(repeated_on_device(pattern, elements * problem_.b, format, queue_))();
+runtime::Operands Fixture::upload(const Inputs& inputs) {
+  const auto kept = [&](const auto& values) { return uploaded_.emplace_back(to_device(values, queue_))(); };
+  const bool has_one_scale = !inputs.requantization.empty() && !is_per_channel(problem_.dtype);
+  const auto repeated = [&](const Pattern& pattern, const MatrixLayout& layout, const Format& format) {
+    return uploaded_.emplace_back(repeated_on_device(pattern.bytes, layout.stride * problem_.b, format, queue_))();
   };
-  return {.a = repeated(inputs.a_pattern, problem_.m * problem_.k, info(problem_.dtype).a),
-          .b = repeated(inputs.b_pattern, problem_.k * problem_.n, info(problem_.dtype).b),
-          .c = c_(),
-          .bias = kept(inputs.bias),
-          .requantization = has_one_scale ? std::optional(inputs.requantization.front()) : std::nullopt,
-          .channel_requantization = has_one_scale ? nullptr : kept(inputs.requantization),
-          .a_zero = inputs.a_zero,
-          .b_zero = inputs.b_zero,
-          .c_zero = inputs.c_zero};
+  const Layout dense = Layout::dense(problem_);
+  runtime::Operands operands{
+      .a = repeated(inputs.a, dense.a, info(problem_.dtype).a),
+      .b = repeated(inputs.b, dense.b, info(problem_.dtype).b),
+      .c = c_(),
+      .alpha = inputs.alpha,
+      .bias = has_epilogue(problem_) ? kept(inputs.float_bias.bytes) : kept(inputs.bias),
+      .requantization = has_one_scale ? std::optional(inputs.requantization.front()) : std::nullopt,
+      .channel_requantization = has_one_scale ? nullptr : kept(inputs.requantization),
+      .a_zero = inputs.a_zero,
+      .b_zero = inputs.b_zero,
+      .c_zero = inputs.c_zero,
+      .channel_scales = kept(inputs.channel_scales.bytes),
+      .residual = repeated(inputs.residual, dense.c, epilogue_format(problem_.dtype))};
+  if (problem_.activation == Activation::clamp) {
+    operands.clamp_low = Inputs::kClampLow;
+    operands.clamp_high = Inputs::kClampHigh;
+  }
+  return operands;
+}
+
+/// The host would take far too long over the product.
+void Fixture::prepare_epilogue_check(const BareGemm& bare_gemm) {
+  const Inputs& inputs = product_check_.inputs();
+  const runtime::Operands operands{.a = exact_.a,
+                                   .b = exact_.b,
+                                   .c = exact_.c,
+                                   .alpha = 1 / inputs.a_scale,
+                                   .a_zero = inputs.a_zero,
+                                   .b_zero = inputs.b_zero};
+  const auto product = scratch(0, c_.getInfo<CL_MEM_SIZE>());
+  Fault fault = run_guarded(*bare_gemm(without_epilogue(problem_)), operands, product);
+  if (!fault) fault = product_check_.check(product);
+  if (fault) throw Unsupported("no epilogue can be verified, since the device got the bare product wrong: {}", *fault);
+  epilogue_check_.emplace(inputs, product);
 }
 
 Fault Fixture::run_guarded(PreparedGemm& gemm, const runtime::Operands& operands, std::span<std::byte> result) {
@@ -127,9 +157,9 @@ Fault Fixture::run_guarded(PreparedGemm& gemm, const runtime::Operands& operands
 }
 
 bool Fixture::inputs_are_intact() const {
-  const auto holds = [&](cl_mem handle, const std::vector<float>& pattern, const Format& format) {
+  const auto holds = [&](cl_mem handle, const Bytes& period) {
+    if (period.empty()) return true;
     const cl::Buffer buffer(handle, true);
-    const Bytes period = encode(pattern, format);
     const std::size_t size = buffer.getInfo<CL_MEM_SIZE>();
     const std::size_t chunk = (kChunkBytes / period.size() + 1) * period.size();
     for (std::size_t start = 0; start < size; start += chunk) {
@@ -141,35 +171,40 @@ bool Fixture::inputs_are_intact() const {
     }
     return true;
   };
-  const DataTypeInfo& type = info(problem_.dtype);
-  const Inputs& exact = product_check_.inputs();
-  const Inputs timed = Inputs::realistic(problem_);
-  return holds(exact_.a, exact.a_pattern, type.a) && holds(exact_.b, exact.b_pattern, type.b) &&
-         holds(timed_.a, timed.a_pattern, type.a) && holds(timed_.b, timed.b_pattern, type.b);
+  const auto all_hold = [&](const runtime::Operands& operands, const Inputs& inputs) {
+    return holds(operands.a, inputs.a.bytes) && holds(operands.b, inputs.b.bytes) &&
+           holds(operands.residual, inputs.residual.bytes) && holds(operands.bias, inputs.float_bias.bytes);
+  };
+  return all_hold(exact_, product_check_.inputs()) && all_hold(timed_, Inputs::realistic(problem_));
 }
 
 Fault Fixture::verify(PreparedGemm& gemm) {
-  const DataTypeInfo& type = info(problem_.dtype);
-  const auto product = scratch(0, to_size(type.plain_c().bytes_for(elements_)));
-  if (Fault fault = run_guarded(gemm, exact_, product)) return fault;
-  if (Fault fault = product_check_.check(product)) return fault;
+  const auto result = scratch(0, c_.getInfo<CL_MEM_SIZE>());
+  if (Fault fault = run_guarded(gemm, exact_, result)) return fault;
+  if (Fault fault = epilogue_check_ ? epilogue_check_->check(result) : product_check_.check(result)) return fault;
+  if (precision_check_) return check_precision(gemm, *precision_check_);
+  return epilogue_check_ ? std::nullopt : check_requantization(gemm, result);
+}
 
-  if (!precision_check_) {
-    const auto requantized = scratch(1, to_size(type.c.bytes_for(elements_)));
-    if (Fault fault = run_guarded(gemm, timed_, requantized)) return fault;
-    if (!right_requantized_.empty() &&
-        std::memcmp(requantized.data(), right_requantized_.data(), requantized.size()) == 0) {
-      return std::nullopt;
-    }
-    Fault fault = check_requantized(product_check_.inputs(), product, requantized);
-    if (!fault) right_requantized_.assign(requantized.begin(), requantized.end());
-    return fault;
+Fault Fixture::check_requantization(PreparedGemm& gemm, std::span<const std::byte> sums) {
+  const auto requantized = scratch(1, to_size(info(problem_.dtype).c.bytes_for(elements_)));
+  if (Fault fault = run_guarded(gemm, timed_, requantized)) return fault;
+  if (!right_requantized_.empty() &&
+      std::memcmp(requantized.data(), right_requantized_.data(), requantized.size()) == 0) {
+    return std::nullopt;
   }
+  Fault fault = check_requantized(product_check_.inputs(), sums, requantized);
+  if (!fault) right_requantized_.assign(requantized.begin(), requantized.end());
+  return fault;
+}
+
+Fault Fixture::check_precision(PreparedGemm& gemm, const PrecisionCheck& check) {
+  const Format& format = info(problem_.dtype).c;
   run(gemm, timed_);
-  Bytes last_row(to_size(type.c.bytes_for(precision_check_->columns())));
-  const std::size_t offset = to_size(type.c.bytes_for(elements_ - problem_.n));
-  queue_.enqueueReadBuffer(c_, CL_TRUE, offset, last_row.size(), last_row.data());
-  return precision_check_->check(last_row);
+  Bytes last_row(to_size(format.bytes_for(check.columns())));
+  queue_.enqueueReadBuffer(c_, CL_TRUE, to_size(format.bytes_for(elements_ - problem_.n)), last_row.size(),
+                           last_row.data());
+  return check.check(last_row);
 }
 
 }  // namespace gemmsmith

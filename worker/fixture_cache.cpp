@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "kernels/catalog.hpp"
 #include "support/error.hpp"
 #include "worker/host.hpp"
 
@@ -25,8 +26,17 @@ Fixture& FixtureCache::fixture_for(const Problem& problem, std::int64_t other_by
     loaded_.pop_back();
   }
   make_room(bytes, other_bytes, 0);
-  loaded_.push_front({problem, bytes, Fixture(problem, queue_.getInfo<CL_QUEUE_CONTEXT>(), queue_)});
+  loaded_.push_front({problem, bytes, Fixture(problem, queue_, std::bind_front(&FixtureCache::bare_gemm, this))});
   return loaded_.front().fixture;
+}
+
+/// One build serves all sizes, and is fast enough for the largest.
+std::unique_ptr<PreparedGemm> FixtureCache::bare_gemm(const Problem& problem) {
+  if (!builtin_) builtin_.emplace(queue_.getInfo<CL_QUEUE_CONTEXT>()(), queue_.getInfo<CL_QUEUE_DEVICE>()());
+  const Family& family =
+      Catalog::builtin().at(has_block_weights(problem.dtype) ? "block_quantized" : "reshaped_only_rhs");
+  const std::vector<Config> starts = starts_for(family, device_, problem.dtype);
+  return prepare_with_runtime(*builtin_, queue_, starts.front().text, problem);
 }
 
 /// Running out must not pass for a kernel's crash: a driver may abort, and a phone kills the process.

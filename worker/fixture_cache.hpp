@@ -29,10 +29,12 @@ class FixtureCache {
 
   [[nodiscard]] std::int64_t loaded_bytes() const;
   void make_room(std::int64_t new_bytes, std::int64_t other_bytes, std::size_t fixtures_kept);
+  std::unique_ptr<PreparedGemm> bare_gemm(const Problem& problem);
 
   Device device_;
   cl::CommandQueue queue_;
-  std::list<Loaded> loaded_;  ///< most recently used first
+  std::optional<runtime::Context> builtin_;  ///< where no user's family replaces one of ours
+  std::list<Loaded> loaded_;                 ///< most recently used first
   std::list<Loaded> corrupted_;
 };
 

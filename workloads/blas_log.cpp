@@ -35,8 +35,9 @@ void for_each_call(std::string_view text, const std::function<void(const BlasCal
 
 std::optional<DataType> our_type(const std::string& type) {
   static const std::map<std::string, DataType> types{
-      {"float", DataType::f32}, {"tf32", DataType::f32},  {"f32_r", DataType::f32}, {"s", DataType::f32},
-      {"Half", DataType::f16},  {"f16_r", DataType::f16}, {"h", DataType::f16},     {"i8_r", DataType::qsymm8}};
+      {"float", DataType::f32},     {"tf32", DataType::f32},   {"f32_r", DataType::f32}, {"s", DataType::f32},
+      {"Half", DataType::f16},      {"f16_r", DataType::f16},  {"h", DataType::f16},     {"i8_r", DataType::qsymm8},
+      {"BFloat16", DataType::bf16}, {"bf16_r", DataType::bf16}};
   const auto found = types.find(type);
   return found != types.end() ? std::optional(found->second) : std::nullopt;
 }

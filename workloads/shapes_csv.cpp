@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "core/epilogue.hpp"
 #include "core/problem_fields.hpp"
 #include "database/shape_table.hpp"
 #include "support/error.hpp"
@@ -48,12 +49,20 @@ Workload parse_shapes_csv(std::string_view text, const std::vector<DataType>& dt
 std::string shapes_csv(const std::vector<Shape>& shapes) {
   const std::vector<ProblemField> sizes = fields_of_kind(ProblemField::Kind::size);
   const std::vector<ProblemField> flags = fields_of_kind(ProblemField::Kind::flag);
-  std::string text = fmt::format("{},count,dtype,{},label\n", field_names(sizes), field_names(flags));
+  const auto shows_epilogue = [](const Shape& shape) { return shape.problem != without_epilogue(shape.problem); };
+  const auto last = std::ranges::any_of(shapes, shows_epilogue) ? epilogue_fields() : std::vector<ProblemField>();
+  std::string text = fmt::format("{},count,dtype,{},label{}{}\n", field_names(sizes), field_names(flags),
+                                 last.empty() ? "" : ",", field_names(last));
   for (const auto& [problem, count, label] : shapes) {
     for (const ProblemField& size : sizes) text += fmt::format("{},", size.get(problem));
     text += fmt::format("{},{},", count, name_of(problem.dtype));
     for (const ProblemField& flag : flags) text += fmt::format("{},", flag.get(problem));
-    text += csv_text(label) + '\n';
+    text += csv_text(label);
+    for (const ProblemField& field : last) {
+      text += ',' +
+              (field.kind() == ProblemField::Kind::name ? field.get_name(problem) : std::to_string(field.get(problem)));
+    }
+    text += '\n';
   }
   return text;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "core/epilogue.hpp"
 #include "database/shape_table.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
@@ -60,6 +61,20 @@ Workload read_workload(const std::string& source, const std::vector<DataType>& d
   Workload workload = located(source, [&] { return parse_workload(text, dtypes); });
   for (std::string& note : workload.notes) note = fmt::format("{}: {}", source, note);
   return workload;
+}
+
+std::optional<std::string> fit_epilogues_to_types(std::vector<Shape>& shapes) {
+  std::optional<std::string> note;
+  for (Shape& shape : shapes) {
+    Problem& problem = shape.problem;
+    if (has_impossible_epilogue(problem)) {
+      note = fmt::format("{} has an activation or a residual only with float_output, so it is taken without them",
+                         name_of(problem.dtype));
+    }
+    if (!is_quantized(problem.dtype)) problem.float_output = false;
+    if (!has_epilogue(problem)) problem = without_epilogue(problem);
+  }
+  return note;
 }
 
 std::vector<Shape> merge_repeats(const std::vector<Shape>& shapes) {

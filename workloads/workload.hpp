@@ -1,6 +1,7 @@
 // The shapes that a command works on: from a file, a built-in workload, or the command line.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -20,6 +21,9 @@ Workload parse_workload(std::string_view text, const std::vector<DataType>& dtyp
 
 /// `source` is a file, or else the name of a built-in workload.
 Workload read_workload(const std::string& source, const std::vector<DataType>& dtypes);
+
+/// Takes out of each epilogue what means nothing in the shape's data type. Returns a note if work was lost by that.
+std::optional<std::string> fit_epilogues_to_types(std::vector<Shape>& shapes);
 
 /// Repeated problems add up in the `count` of the first.
 std::vector<Shape> merge_repeats(const std::vector<Shape>& shapes);

@@ -92,13 +92,15 @@ class DispatchWriter {
   [[nodiscard]] std::string statements(const Route& route) const {
     std::string text;
     for (const auto& [dtype, destination] : route.destinations) {
-      text += fmt::format("      if (type == DataType::{}) return {};\n", name_of(dtype), call_of(destination));
+      text += fmt::format("      if (type == DataType::{}) return {};\n", name_of(dtype), call_of(dtype, destination));
     }
     return text + "      return {};\n";
   }
 
-  [[nodiscard]] std::string call_of(const Route::Destination& destination) const {
-    if (destination.selector == nullptr) return "detail::untuned::select(target.kind, p)";
+  [[nodiscard]] std::string call_of(DataType dtype, const Route::Destination& destination) const {
+    if (destination.selector == nullptr) {
+      return fmt::format("detail::untuned::{}(target.kind, p)", generic_function(dtype));
+    }
     const bool is_own = destination.match == Match::device;
     const std::string more = destination.selector->tree.needs_extensions() ? fmt::format(", {}", is_own) : "";
     const std::string call =

@@ -18,4 +18,9 @@ struct DispatchText {
 /// `scopes` has the namespace of each of the model's selectors.
 DispatchText cpp_dispatch(const Model& model, const std::vector<std::string>& scopes);
 
+/// The name of the header's function that makes the generic choices for this type.
+constexpr const char* generic_function(DataType dtype) {
+  return has_block_weights(dtype) ? "select_for_blocks" : "select";
+}
+
 }  // namespace gemmsmith

@@ -34,7 +34,7 @@ std::string condition(const Expression& test) {
   return (test.op() == Op::name ? test : both(Expression(1), test)).text("p.");
 }
 
-/// The header's problem has no data type, which `select` takes apart.
+/// The header's problem has no data type, which `select` takes apart, and no epilogue.
 struct ProblemText {
   std::string members;
   std::vector<std::string> values;  ///< of a problem `p`
@@ -43,12 +43,10 @@ struct ProblemText {
 ProblemText problem_text() {
   ProblemText text;
   for (const ProblemField& field : kProblemFields) {
+    if (!field.is_variable()) continue;
     const std::int64_t usual = field.is_required ? 0 : field.get({});
-    switch (field.kind()) {
-      case ProblemField::Kind::size: text.members += fmt::format("  std::int64_t {} = {};", field.name, usual); break;
-      case ProblemField::Kind::flag: text.members += fmt::format("  bool {} = {};", field.name, usual != 0); break;
-      case ProblemField::Kind::dtype: continue;
-    }
+    text.members += field.kind() == ProblemField::Kind::size ? fmt::format("  std::int64_t {} = {};", field.name, usual)
+                                                             : fmt::format("  bool {} = {};", field.name, usual != 0);
     text.members += field.meaning.empty() ? "\n" : fmt::format("  ///< {}\n", field.meaning);
     text.values.push_back(fmt::format("p.{}", field.name));
   }
@@ -155,12 +153,21 @@ class HeaderWriter {
   }
 
   [[nodiscard]] std::string generic_text() const {
-    CppNames functions{"select", "stored", "p", "kind", "anywhere", "Choice", "KernelType", "Kind", "Match", "Problem"};
-    std::string choices = choice_function("anywhere", model_.generic, Match::generic);
+    CppNames functions{"select", "select_for_blocks", "stored", "p",     "kind",
+                       "Choice", "KernelType",        "Kind",   "Match", "Problem"};
+    const std::string usual = generic_text(DataType::f32, functions);
+    const bool has_blocks = last_resort(model_, DataType::f32_q4_0) != nullptr;
+    return has_blocks ? usual + "\n" + generic_text(DataType::f32_q4_0, functions) : usual;
+  }
+
+  /// For `dtype`, and for the other types that share its families.
+  [[nodiscard]] std::string generic_text(DataType dtype, CppNames& functions) const {
+    const std::string anywhere = functions.claim("anywhere");
+    std::string choices = choice_function(anywhere, *last_resort(model_, dtype), Match::generic);
     std::string rules;
     for (const DeviceKind& kind : device_kinds()) {
       rules += fmt::format("  if (kind == Kind::{}) {{\n", kind.name);
-      for (const GenericRule* rule : generic_rules(model_, kind)) {
+      for (const GenericRule* rule : generic_rules(model_, kind, dtype)) {
         const std::string name = functions.claim(wished_name(rule->choice.config));
         choices += "\n" + choice_function(name, rule->choice, Match::generic);
         const std::string test = rule->when.constant() ? "" : fmt::format("if ({}) ", condition(rule->when));
@@ -169,9 +176,8 @@ class HeaderWriter {
       rules += "  }\n";
     }
     const bool reads_problem = rules.find("p.") != std::string::npos;
-    return fmt::format(
-        "{}\nconstexpr const Choice& select(Kind kind, const Problem&{}) {{\n{}  return stored<anywhere>;\n}}\n",
-        choices, reads_problem ? " p" : "", rules);
+    return fmt::format("{}\nconstexpr const Choice& {}(Kind kind, const Problem&{}) {{\n{}  return stored<{}>;\n}}\n",
+                       choices, generic_function(dtype), reads_problem ? " p" : "", rules, anywhere);
   }
 
   [[nodiscard]] std::string selector_text(const TunedTree& selector, const std::string& scope) const {

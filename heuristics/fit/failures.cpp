@@ -96,7 +96,7 @@ class FailureAvoider {
     std::optional<Expression> best;
     double least = std::numeric_limits<double>::infinity();
     for (const ProblemField& field : kProblemFields) {
-      if (levels <= 0 || (sizes_only_ && field.kind() != ProblemField::Kind::size)) continue;
+      if (levels <= 0 || !field.is_variable() || (sizes_only_ && field.kind() != ProblemField::Kind::size)) continue;
       const auto value_of = [&](std::size_t shape) { return field.get(table_.shapes[shape].problem); };
       ShapeIndices sorted = shapes;
       std::ranges::sort(sorted, {}, value_of);
@@ -132,14 +132,13 @@ class FailureAvoider {
 KernelChoice unfailed_like(const KernelChoice& generic, const TimingTable& table) {
   if (!table.ever_failed.contains(generic.config.text)) return generic;
   const Family& family = Catalog::builtin().at(generic.config.family);
-  const Device unknown;
   const std::vector<std::int64_t> usual = family.values_of(generic.config);
   for (std::size_t changed = 0; changed < usual.size(); ++changed) {
     // Smaller blocks ask less of a device.
     for (std::int64_t value = usual[changed] / 2; value > 0; value /= 2) {
       std::vector<std::int64_t> values = usual;
       values[changed] = value;
-      KernelChoice other = KernelChoice::of(Kernel(family, family.configure(values), unknown, DataType::f32));
+      KernelChoice other = KernelChoice::untuned(family.configure(values));
       if (other.is_always_legal() && !table.ever_failed.contains(other.config.text)) return other;
     }
   }

@@ -9,6 +9,7 @@
 #include "heuristics/constants.hpp"
 #include "heuristics/fit/score.hpp"
 #include "heuristics/fit/verdict.hpp"
+#include "heuristics/model/generic.hpp"
 #include "support/files.hpp"
 
 namespace gemmsmith {
@@ -74,6 +75,11 @@ std::optional<TunedTree> fit_on(const Timings& timings, const TimingTable& table
                     .verdict = verdict_on(timings, table),
                     .method = known_method(timings),
                     .unmeasured_shapes = timings.unmeasured_shapes};
+  for (const std::size_t shape : shapes) {
+    const Problem& problem = table.shapes[shape].problem;
+    evidence.has_trans_a = evidence.has_trans_a || problem.trans_a;
+    evidence.has_variable_trans_b = evidence.has_variable_trans_b || (problem.trans_b && !problem.rhs_constant);
+  }
   add_scores(evidence, table, fitted, options);
   if (const Gain gain = gain_over_baseline(table, fitted); baseline != nullptr && gain.speedup) {
     evidence.baseline = fmt::format("{} {}", baseline->title, baseline->library_version());
@@ -138,11 +144,12 @@ std::optional<TunedTree> fit_selector(const Timings& timings, const FitOptions& 
 }
 
 Model fit_model(const std::vector<Timings>& all, const FitOptions& options) {
-  Model model{{}, {}, generic_choice()};
+  Model model{{}, {}, generic_choice(DataType::f32)};
   outline_for(model.families, model.generic.config);
   for (const Timings& timings : all) {
     auto selector = fit_selector(timings, options);
     if (!selector) continue;
+    outline_for(model.families, generic_choice(timings.dtype).config);
     for (const KernelChoice& choice : selector->tree.choices) outline_for(model.families, choice.config);
     model.selectors.push_back(std::move(*selector));
     for (const Config& config : timings.configs) {

@@ -12,6 +12,7 @@
 #include "heuristics/fit/grow.hpp"
 #include "heuristics/fit/portfolio.hpp"
 #include "heuristics/fit/training_set.hpp"
+#include "heuristics/model/generic.hpp"
 
 namespace gemmsmith {
 namespace {
@@ -67,7 +68,8 @@ const KernelChoice& generic_for(const TimingTable& table, FitTarget target) {
   const bool is_all_acl = !table.candidates.empty() && std::ranges::all_of(table.candidates, [](const Candidate& each) {
     return is_acl_family(each.choice.config.family);
   });
-  return is_all_acl || target != FitTarget::cpp ? acl_generic_choice(is_all_acl) : generic_choice();
+  if (is_all_acl || target != FitTarget::cpp) return acl_generic_choice(is_all_acl);
+  return generic_choice(table.shapes.front().problem.dtype);
 }
 
 /// Keeps only the choices that a leaf can return, in the order that a reader meets them.
@@ -91,11 +93,6 @@ FittedTree without_unused(const FittedTree& fitted) {
 }
 
 }  // namespace
-
-const KernelChoice& generic_choice() {
-  static const KernelChoice choice = KernelChoice::untuned("native");
-  return choice;
-}
 
 FittedTree fit_tree(const TimingTable& table, const std::vector<std::size_t>& shapes, const FitOptions& options) {
   const bool has_tree = options.max_kernels > 1 && options.max_leaves > 1;

@@ -24,9 +24,6 @@ struct FitOptions {
   Objective objective = Objective::ratio;
 };
 
-/// Legal for every problem on every device, and reasonable on most.
-const KernelChoice& generic_choice();
-
 /// Learns only from `shapes`, which must all have a time. If every measured configuration has a guard, the generic
 /// choice is the fallback. The tree never chooses a recorded failure, even if that takes it beyond the limits.
 FittedTree fit_tree(const TimingTable& table, const std::vector<std::size_t>& shapes, const FitOptions& options);

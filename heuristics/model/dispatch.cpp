@@ -72,7 +72,9 @@ Route route_for(const Model& model, std::string_view device_name, const Chip* ch
   // On a tuned device, a missing data type is an oversight that the user should hear of.
   if (route.match == Match::device) return route;
   for (const TunedTree& selector : model.selectors) {
-    route.destinations.insert({selector.dtype, {nullptr, Match::generic}});
+    if (last_resort(model, selector.dtype) != nullptr) {
+      route.destinations.insert({selector.dtype, {nullptr, Match::generic}});
+    }
   }
   return route;
 }
@@ -82,16 +84,15 @@ Dispatcher::Dispatcher(const Model& model, std::string device_name)
   const std::vector<const Chip*> related = related_chips(model);
   const auto chip = std::ranges::find_if(related, [&](const Chip* each) { return is_chip(device_name_, *each); });
   route_ = route_for(model, device_name_, chip != related.end() ? *chip : nullptr);
-  const auto is_generic = [](const auto& entry) { return entry.second.selector == nullptr; };
-  if (std::ranges::any_of(route_.destinations, is_generic)) {
-    generic_rules_ = generic_rules(model, kind_of(device_name_));
+  for (const auto& [dtype, destination] : route_.destinations) {
+    if (destination.selector == nullptr) generic_rules_[dtype] = generic_rules(model, kind_of(device_name_), dtype);
   }
 }
 
 Answer Dispatcher::select_generic(const Problem& problem) const {
-  Answer answer{Match::generic, &model_.generic};
+  Answer answer{Match::generic, last_resort(model_, problem.dtype)};
   const Scope scope = problem_scope(problem);
-  for (const GenericRule* rule : generic_rules_) {
+  for (const GenericRule* rule : generic_rules_.at(problem.dtype)) {
     const bool holds = rule->when.holds(scope);
     if (!rule->when.constant()) answer.path.push_back({rule->when, holds, false});
     if (!holds) continue;
@@ -118,15 +119,29 @@ Answer Dispatcher::require(const Problem& problem) const {
                    device_name_, list_of_trees(model_));
 }
 
-std::optional<std::string> Dispatcher::caveat(DataType dtype) const {
-  const Answer answer = require({.dtype = dtype});
+std::vector<std::string> Dispatcher::caveats(const Problem& problem) const {
+  const Answer answer = require(problem);
+  const std::string_view type = name_of(problem.dtype);
   if (answer.selector == nullptr) {
-    return fmt::format("'{}' was not tuned in {}, so the choice is generic and may be slow. There are trees for:{}",
-                       device_name_, name_of(dtype), list_of_trees(model_));
+    return {fmt::format("'{}' was not tuned in {}, so the choice is generic and may be slow. There are trees for:{}",
+                        device_name_, type, list_of_trees(model_))};
   }
-  if (answer.tuned_on() == device_name_) return std::nullopt;
-  return fmt::format("'{}' was not tuned in {}, so it gets the tree of {}", device_name_, name_of(dtype),
-                     answer.tuned_on());
+  std::vector<std::string> notes;
+  if (answer.tuned_on() != device_name_) {
+    notes.push_back(
+        fmt::format("'{}' was not tuned in {}, so it gets the tree of {}", device_name_, type, answer.tuned_on()));
+  }
+  const auto note_untuned = [&](std::string_view transpose) {
+    notes.push_back(fmt::format(
+        "the tree for {} has no record of a shape with {}, so its choice may be many times too slow; tune such shapes",
+        type, transpose));
+  };
+  const Evidence& evidence = answer.selector->evidence;
+  if (problem.trans_a && !evidence.has_trans_a) note_untuned("trans_a");
+  if (problem.trans_b && !problem.rhs_constant && !has_block_weights(problem.dtype) && !evidence.has_variable_trans_b) {
+    note_untuned("trans_b and a B that changes");
+  }
+  return notes;
 }
 
 }  // namespace gemmsmith

@@ -49,8 +49,8 @@ class Dispatcher {
   [[nodiscard]] Answer select(const Problem& problem) const;
   /// The same, but throws an InputError instead of matching `none`.
   [[nodiscard]] Answer require(const Problem& problem) const;
-  /// What to tell the user of choices in this type, unless they rest on timings of this very device.
-  [[nodiscard]] std::optional<std::string> caveat(DataType dtype) const;
+  /// What to tell the user of the choice, unless it rests on timings of this very device and of like transposes.
+  [[nodiscard]] std::vector<std::string> caveats(const Problem& problem) const;
 
  private:
   [[nodiscard]] Answer select_generic(const Problem& problem) const;
@@ -58,7 +58,7 @@ class Dispatcher {
   const Model& model_;
   std::string device_name_;
   Route route_;
-  std::vector<const GenericRule*> generic_rules_;
+  std::map<DataType, std::vector<const GenericRule*>> generic_rules_;
 };
 
 }  // namespace gemmsmith

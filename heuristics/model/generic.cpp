@@ -15,11 +15,8 @@ std::span<const EmbeddedFile> embedded_generic_rules();
 namespace {
 
 GenericRule read_rule(const Json& rule) {
-  const Config config = Catalog::builtin().config_of(rule.at("config").get<std::string>());
-  const Family& family = Catalog::builtin().at(config.family);
-  const Device desktop{.max_work_group_size = 256, .max_work_item_sizes = {256, 256, 64}, .local_memory = 32768};
   return {parse_expression(rule.at("when").get<std::string>()),
-          KernelChoice::of(Kernel(family, config, desktop, DataType::f32))};
+          KernelChoice::untuned(Catalog::builtin().config_of(rule.at("config").get<std::string>()))};
 }
 
 bool has_family_of(const Model& model, const Config& config) {
@@ -52,10 +49,21 @@ const DeviceKind& kind_of(std::string_view device_name) {
   });
 }
 
-std::vector<const GenericRule*> generic_rules(const Model& model, const DeviceKind& kind) {
+const KernelChoice& generic_choice(DataType dtype) {
+  static const std::array choices{KernelChoice::untuned("native"), KernelChoice::untuned("block_quantized")};
+  return choices.at(has_block_weights(dtype) ? 1 : 0);
+}
+
+const KernelChoice* last_resort(const Model& model, DataType dtype) {
+  if (!has_block_weights(dtype)) return &model.generic;
+  return has_family_of(model, generic_choice(dtype).config) ? &generic_choice(dtype) : nullptr;
+}
+
+std::vector<const GenericRule*> generic_rules(const Model& model, const DeviceKind& kind, DataType dtype) {
   std::vector<const GenericRule*> rules;
   for (const GenericRule& rule : kind.rules) {
-    if (!has_family_of(model, rule.choice.config)) continue;
+    const Config& config = rule.choice.config;
+    if (!Catalog::builtin().at(config.family).dtypes.contains(dtype) || !has_family_of(model, config)) continue;
     rules.push_back(&rule);
     if (rule.when.constant()) break;
   }

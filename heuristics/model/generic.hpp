@@ -10,7 +10,7 @@
 namespace gemmsmith {
 
 struct GenericRule {
-  Expression when;  ///< the choice is legal wherever it holds, in every data type
+  Expression when;  ///< the choice is legal wherever it holds, in every data type of its family
   KernelChoice choice;
 };
 
@@ -23,8 +23,14 @@ struct DeviceKind {
 const std::vector<DeviceKind>& device_kinds();
 const DeviceKind& kind_of(std::string_view device_name);
 
-/// The first that holds gives the choice, and without one it is the model's `generic`. These are the rules of the
-/// model's own families only, since an application may be able to launch no others.
-std::vector<const GenericRule*> generic_rules(const Model& model, const DeviceKind& kind);
+/// Legal for every problem of the type on every device, and reasonable on most.
+const KernelChoice& generic_choice(DataType dtype);
+
+/// What a model chooses for the type where no rule holds; null if it lacks the family for that.
+const KernelChoice* last_resort(const Model& model, DataType dtype);
+
+/// The first that holds gives the choice. These are the rules of the model's own families only, since an application
+/// may be able to launch no others.
+std::vector<const GenericRule*> generic_rules(const Model& model, const DeviceKind& kind, DataType dtype);
 
 }  // namespace gemmsmith

@@ -20,10 +20,14 @@ KernelChoice KernelChoice::of(const Kernel& kernel) {
   return choice;
 }
 
+KernelChoice KernelChoice::untuned(const Config& config) {
+  const Family& family = Catalog::builtin().at(config.family);
+  const Device usual{.max_work_group_size = 256, .max_work_item_sizes = {256, 256, 64}, .local_memory = 32768};
+  return of(Kernel(family, config, usual, *family.dtypes.begin()));
+}
+
 KernelChoice KernelChoice::untuned(const std::string& family_name) {
-  const Family& family = Catalog::builtin().at(family_name);
-  const Device unknown;
-  return of(Kernel(family, family.starts.front().config, unknown, DataType::f32));
+  return untuned(Catalog::builtin().at(family_name).starts.front().config);
 }
 
 std::size_t Tree::leaf_for(const Scope& problem, std::vector<Step>* path) const {

@@ -20,7 +20,9 @@ struct KernelChoice {
   bool needs_extension = false;  ///< one that other devices of the architecture may lack
 
   static KernelChoice of(const Kernel& kernel);
-  /// The first start of a built-in family, on a device that nothing is known of.
+  /// Of a configuration of a built-in family, on a device that nothing is known of.
+  static KernelChoice untuned(const Config& config);
+  /// Of its first start.
   static KernelChoice untuned(const std::string& family_name);
   [[nodiscard]] bool is_always_legal() const { return guard.constant() == 1 && !needs_extension; }
 };
@@ -102,6 +104,9 @@ struct Evidence {
   std::size_t unmeasured_shapes = 0;        ///< those of them with none
   std::optional<double> total_time = {};    ///< the least total time over the tree's, if it was fitted for that
 
+  /// Whether any of the shapes had A transposed, or a transposed B that changes. Packing hides that of a constant one.
+  bool has_trans_a = false, has_variable_trans_b = false;
+
   /// A gain over the baseline on a few shapes says little of the workload.
   [[nodiscard]] bool is_enough_for_gain(std::size_t timed_shapes) const;
 };
@@ -124,7 +129,7 @@ struct FamilyOutline {
 struct Model {
   std::vector<FamilyOutline> families;
   std::vector<TunedTree> selectors;
-  KernelChoice generic;                 ///< legal on any device; see also generic.hpp
+  KernelChoice generic;                 ///< legal on any device, except for weights in blocks; see also generic.hpp
   bool serves_every_type = false;       ///< if so, for data types that were not tuned as well; no file has this
   bool is_from_mlgo = false;            ///< if so, it knows devices as Arm Compute Library does
   std::set<std::string> warnings = {};  ///< about the leaves of that file which the library would ignore

@@ -1,7 +1,9 @@
 #include "heuristics/model/model_file.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <nlohmann/json.hpp>
+#include <sstream>
 
 #include "core/bounds.hpp"
 #include "core/expression_text.hpp"
@@ -72,6 +74,17 @@ Expression read_test(const JsonField& field) {
   return test;
 }
 
+/// In a table from elsewhere, a configuration may have any name in place of parameters.
+bool says_the_same(const Config& config, const FamilyOutline& family) {
+  const bool is_mere_name =
+      config.parameters.empty() && (family.parameters.empty() || !config.text.starts_with(family.name + ' '));
+  const auto words = [](const std::string& text) {  // in any order, since a tool may have sorted the JSON
+    std::istringstream stream(text);
+    return std::multiset<std::string>(std::istream_iterator<std::string>(stream), {});
+  };
+  return is_mere_name || words(config.text) == words(make_config(config.family, config.parameters).text);
+}
+
 KernelChoice read_choice(const JsonField& field, const std::vector<FamilyOutline>& families) {
   KernelChoice choice{{field["family"].string(), {}, field["config"].string()}};
   const auto family =
@@ -82,6 +95,9 @@ KernelChoice read_choice(const JsonField& field, const std::vector<FamilyOutline
       parameter.fail("is not a parameter of the family");
     }
     choice.config.parameters.emplace_back(parameter.key(), parameter.integer(-kMaxDimension, kMaxDimension));
+  }
+  if (!says_the_same(choice.config, *family)) {
+    field["config"].fail("differs from \"family\" and \"parameters\"; edit them together");
   }
   const auto axes = field["work_group"].items();
   if (axes.size() != 3) field["work_group"].fail("expected three sizes");
@@ -146,6 +162,8 @@ Evidence read_evidence(const JsonField& field) {
   }
   if (field.find("clock")) evidence.method = read_method(field);
   if (const auto total_time = field.find("total_time")) evidence.total_time = total_time->number();
+  evidence.has_trans_a = field.flag("trans_a", false);
+  evidence.has_variable_trans_b = field.flag("variable_trans_b", false);
   return evidence;
 }
 
@@ -192,6 +210,8 @@ Json evidence_to_json(const Evidence& evidence) {
   }
   if (evidence.method) json.update(method_to_json(*evidence.method));
   if (evidence.total_time) json["total_time"] = *evidence.total_time;
+  if (evidence.has_trans_a) json["trans_a"] = true;
+  if (evidence.has_variable_trans_b) json["variable_trans_b"] = true;
   return json;
 }
 

@@ -62,9 +62,10 @@ class Compiler:
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="kernel_stats.sh GPU")
-    parser.add_argument("--family", default="native,reshaped_only_rhs,reshaped,gemv,tiled")
+    parser.add_argument("--family", default="native,reshaped_only_rhs,reshaped,gemv,tiled,block_quantized")
     parser.add_argument("--dtype", default="f32,f16_acc16,qasymm8")
     parser.add_argument("--kernel", action="append", default=[], help="a configuration, in place of the starting ones")
+    parser.add_argument("--epilogue", metavar="ACTIVATION", help="adds a bias, this activation and a residual")
     parser.add_argument("--beside-arm", action="store_true", help="adds the same kernels of Arm Compute Library")
     parser.add_argument("--arm-sources", type=Path, help=argparse.SUPPRESS)
     parser.add_argument("--planner", required=True, help=argparse.SUPPRESS)
@@ -80,7 +81,7 @@ def main() -> None:
         device = json.loads(compiler.read())
         idle.put(compiler)
     request = {"device": device, "families": arguments.family.split(","), "dtypes": arguments.dtype.split(","),
-               "kernels": arguments.kernel}
+               "kernels": arguments.kernel, "epilogue": arguments.epilogue}
     planned = subprocess.run([arguments.planner], input=json.dumps(request), stdout=subprocess.PIPE, text=True)
     if planned.returncode != 0:
         sys.exit(planned.returncode)

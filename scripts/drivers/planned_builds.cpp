@@ -1,11 +1,12 @@
 // Prints what would be built for a device, for kernel_stats.py: a line of JSON for each configuration and data type.
-// Standard input has {"device": {...}, "families": [...], "dtypes": [...], "kernels": [TEXT...]}. Without kernels, it
-// takes the families' starting points.
+// Standard input has {"device": {...}, "families": [...], "dtypes": [...], "kernels": [TEXT...], "epilogue": NAME or
+// null}. Without kernels, it takes the families' starting points.
 
 #include <algorithm>
 #include <iostream>
 #include <nlohmann/json.hpp>
 
+#include "core/epilogue.hpp"
 #include "kernels/catalog.hpp"
 #include "kernels/launch_plan.hpp"
 
@@ -24,6 +25,15 @@ std::vector<Config> wanted_configs(const Json& request, const Device& device, Da
   return configs;
 }
 
+Problem wanted_problem(const Json& request, DataType dtype) {
+  Problem problem{.m = 64, .n = 256, .k = 256, .dtype = dtype};
+  if (request.at("epilogue").is_null()) return problem;
+  problem.bias = problem.residual = true;
+  problem.activation = parse_activation(request.at("epilogue").get<std::string>());
+  problem.float_output = is_quantized(dtype);
+  return problem;
+}
+
 void print_builds(const Json& request) {
   const Device device = parse_device(request.at("device"));
   for (const Json& name : request.at("dtypes")) {
@@ -32,7 +42,7 @@ void print_builds(const Json& request) {
       const Kernel kernel(Catalog::builtin().at(config.family), config, device, dtype);
       if (kernel.unsupported_reason()) continue;
       Json line = {{"family", config.family}, {"dtype", name}, {"config", config.text}};
-      for (const Launch& launch : make_plan(kernel, {.m = 64, .n = 256, .k = 256, .dtype = dtype}).launches) {
+      for (const Launch& launch : make_plan(kernel, wanted_problem(request, dtype)).launches) {
         if (launch.reusable) continue;  // a constant B is packed once
         line["builds"].push_back(
             {{"kernel", launch.kernel}, {"source", launch.program.source}, {"options", launch.program.options}});

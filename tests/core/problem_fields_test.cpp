@@ -41,9 +41,9 @@ TEST_CASE("each field of a problem survives JSON, a shapes file, the database an
   CHECK(stored_and_read(run, exported) == problem);
   CHECK(parse_timing_csv(exported.str(), DataType::qsymm8).at(0).timings.shapes.at(0).problem == problem);
 
-  if (field.kind() == ProblemField::Kind::dtype) return;
-  CHECK(problem.text() != Problem().text());
-  CHECK(problem_scope(problem).at(std::string(field.name)) == field.get(problem));
+  if (field.name != "dtype") CHECK(problem.text() != Problem().text());
+  CHECK(problem_scope(problem).contains(std::string(field.name)) == field.is_variable());
+  if (field.is_variable()) CHECK(problem_scope(problem).at(std::string(field.name)) == field.get(problem));
 }
 
 TEST_CASE("the data types are listed in the order of their enumeration") {

@@ -2,7 +2,9 @@
 
 #include <cmath>
 #include <cstring>
+#include <numbers>
 
+#include "core/epilogue.hpp"
 #include "gemmsmith/requantization.hpp"
 #include "worker/elements.hpp"
 
@@ -49,14 +51,31 @@ struct HostMatrix {
   std::vector<float> values;
 };
 
+/// Returns the bytes of weights in blocks, and makes `matrix`, which counted blocks, count their elements.
+Bytes draw_blocks(HostMatrix& matrix, const Format& format, std::mt19937_64& random) {
+  matrix.fill(NAN, [&] { return one_of(random, {0.25F, -0.5F, 1.0F, 2.0F}); });
+  const std::vector<float> scales = std::exchange(matrix.values, {});
+  std::vector<float> quants;
+  for (std::size_t i = 0; i < 32 * scales.size(); ++i) {
+    quants.push_back(static_cast<float>(std::uniform_int_distribution(format.lowest, format.highest)(random)));
+    matrix.values.push_back(quants.back() * scales[i / 32]);
+  }
+  matrix.layout = {32 * matrix.layout.offset, 32 * matrix.layout.ld, 32 * matrix.layout.stride};
+  return encode_blocks(quants, scales, format);
+}
+
 class GemmCase {
  public:
   GemmCase(const Problem& p, std::mt19937_64& random)
       : p_(p),
         a_(p.trans_a ? p.k : p.m, p.trans_a ? p.m : p.k, p.b, false, random),
-        b_(p.trans_b ? p.n : p.k, p.trans_b ? p.k : p.n, p.b, true, random),
-        c_(p.m, p.n, p.b, false, random) {
+        b_(stored_b(p).rows, stored_b(p).columns / info(p.dtype).b.block_size, p.b, true, random),
+        c_(p.m, p.n, p.b, false, random),
+        residual_(c_) {
     is_quantized(p.dtype) ? draw_quantized(random) : draw_floats(random);
+    if (has_epilogue(p)) draw_epilogue(random);
+    const Format& b = info(p.dtype).b;
+    b_bytes_ = b.is_in_blocks() ? draw_blocks(b_, b, random) : encode(b_.values, b);
   }
 
   std::string run(OpenDevice& device, const Kernel& kernel) {
@@ -67,8 +86,10 @@ class GemmCase {
                                   values.size() * sizeof values[0], values.data())();
     };
     operands_.a = upload(encode(a_.values, info(p_.dtype).a));
-    operands_.b = upload(encode(b_.values, info(p_.dtype).b));
-    operands_.bias = upload(bias_);
+    operands_.b = upload(b_bytes_);
+    operands_.bias = has_epilogue(p_) ? upload(encode(float_bias_, c_format())) : upload(bias_);
+    operands_.residual = upload(encode(residual_.values, c_format()));
+    operands_.channel_scales = upload(channel_scales_);
     if (is_per_channel(p_.dtype)) {
       operands_.channel_requantization = upload(scales_);
     } else if (!scales_.empty()) {
@@ -82,15 +103,14 @@ class GemmCase {
     }
     // The second call shows whether the first left the temporaries fit for use.
     for (int call = 0; call < 2; ++call) {
-      operands_.c = holds_sums() ? upload(std::vector<std::int32_t>(c_.values.begin(), c_.values.end()))
-                                 : upload(encode(c_.values, info(p_.dtype).c));
+      operands_.c = upload(encode(c_.values, c_format()));
       executor.enqueue(operands_, p_.rhs_constant ? &rhs : nullptr);
     }
 
     const std::vector<double> found = read_c(device.queue);
     const std::vector<double> expected = expected_c();
     for (std::size_t i = 0; i < found.size(); ++i) {
-      if (found[i] == expected[i]) continue;
+      if (std::abs(found[i] - expected[i]) <= tolerance(expected[i])) continue;
       return fmt::format(
           "{} in {} on {}: element {} of C (offset {}, ldc {}) is {}, not {}; alpha {}, beta {}, lda {}, ldb {}",
           kernel.config().text, name_of(p_.dtype), p_.text(), i, c_.layout.offset, c_.layout.ld, found[i], expected[i],
@@ -105,30 +125,37 @@ class GemmCase {
   /// Small whole numbers keep every result exact, in halves too.
   void draw_floats(std::mt19937_64& random) {
     const auto draw = [&] { return one_of(random, {-2.0F, -1.0F, 1.0F, 2.0F}); };
-    operands_.alpha = one_of(random, {1.0F, 1.0F, 2.0F, -0.5F});
+    operands_.alpha = one_of(random, {1.0F, 1.0F, 1.0F, 2.0F, 2.0F, -0.5F, 0.125F, 0.0F});
     operands_.beta = one_of(random, {0.0F, 0.0F, 1.0F, -3.0F});
-    a_.fill(NAN, draw);
+    a_.fill(NAN, [&] { return operands_.alpha == 0 ? NAN : draw(); });
     b_.fill(NAN, draw);
     c_.fill(kUntouched, [&] { return operands_.beta == 0 ? NAN : draw(); });
   }
 
   void draw_quantized(std::mt19937_64& random) {
-    const int lowest = info(p_.dtype).a.lowest;
-    const auto draw = [&] {
-      return lowest + one_of(random, {0, 255, static_cast<int>(random() % 256), static_cast<int>(random() % 256)});
+    const DataTypeInfo& type = info(p_.dtype);
+    const auto draw = [&](const Format& format) {
+      return format.lowest +
+             one_of(random, {0, 255, static_cast<int>(random() % 256), static_cast<int>(random() % 256)});
     };
-    operands_.a_zero = draw();
-    operands_.b_zero = has_b_zero(p_.dtype) ? draw() : 0;
-    operands_.c_zero = draw();
+    operands_.a_zero = draw(type.a);
+    operands_.b_zero = has_b_zero(p_.dtype) ? draw(type.b) : 0;
     // Values near the zero points give small sums, which land on rounding ties instead of saturating.
     const bool is_small = random() % 3 == 0;
-    const auto near = [&](int zero) {
-      return static_cast<float>(is_small ? std::clamp(zero + one_of(random, {-1, 1, 2}), lowest, lowest + 255)
-                                         : draw());
+    const auto near = [&](int zero, const Format& format) {
+      return static_cast<float>(is_small ? std::clamp(zero + one_of(random, {-1, 1, 2}), format.lowest, format.highest)
+                                         : draw(format));
     };
-    a_.fill(kUntouched, [&] { return near(operands_.a_zero); });
-    b_.fill(kUntouched, [&] { return near(operands_.b_zero); });
+    a_.fill(kUntouched, [&] { return near(operands_.a_zero, type.a); });
+    b_.fill(kUntouched, [&] { return near(operands_.b_zero, type.b); });
     c_.fill(kUntouched, [] { return 11.0F; });
+    if (p_.float_output) {
+      operands_.alpha = is_small ? 0.125F : 0x1p-16F;
+      if (random() % 3 != 0) channel_scales_.resize(to_size(p_.n));
+      for (float& scale : channel_scales_) scale = one_of(random, {0.5F, 1.0F, -2.0F});
+      return;
+    }
+    operands_.c_zero = draw(type.c);
     if (random() % 3 != 0) bias_.resize(to_size(p_.n));
     for (std::int32_t& bias : bias_) bias = static_cast<std::int32_t>(random() % 41) - 20;
     if (random() % 4 != 0) scales_.resize(is_per_channel(p_.dtype) ? to_size(p_.n) : 1);
@@ -138,18 +165,36 @@ class GemmCase {
     }
   }
 
-  [[nodiscard]] bool holds_sums() const { return is_quantized(p_.dtype) && scales_.empty(); }
+  void draw_epilogue(std::mt19937_64& random) {
+    const auto draw = [&] { return one_of(random, {-3.0F, -0.5F, 0.0F, 1.0F, 2.5F}); };
+    if (p_.bias) std::generate_n(std::back_inserter(float_bias_), p_.n, draw);
+    if (p_.residual) residual_.fill(NAN, draw);
+    if (p_.activation != Activation::clamp) return;
+    operands_.clamp_low = draw();
+    operands_.clamp_high = operands_.clamp_low + one_of(random, {0.5F, 7.0F, INFINITY});
+  }
+
+  [[nodiscard]] const Format& c_format() const {
+    if (has_epilogue(p_)) return epilogue_format(p_.dtype);
+    return scales_.empty() ? info(p_.dtype).plain_c() : info(p_.dtype).c;
+  }
+
+  /// All else is exact, apart from one rounding to C's type.
+  [[nodiscard]] double tolerance(double expected) const {
+    const bool is_curved = std::set{Activation::gelu, Activation::gelu_tanh, Activation::silu}.contains(p_.activation);
+    return is_curved || p_.float_output ? 4 * c_format().rounding * std::abs(expected) + 3e-6 : 0;
+  }
 
   [[nodiscard]] std::vector<double> read_c(const cl::CommandQueue& queue) const {
     const cl::Buffer c(operands_.c, true);
     Bytes bytes(c.getInfo<CL_MEM_SIZE>());
     queue.enqueueReadBuffer(c, CL_TRUE, 0, bytes.size(), bytes.data());
-    if (holds_sums()) {
+    if (c_format().encoding == Encoding::int32) {
       std::vector<std::int32_t> sums(c_.values.size());
       std::memcpy(sums.data(), bytes.data(), bytes.size());
       return {sums.begin(), sums.end()};
     }
-    const std::vector<float> values = decode(bytes, info(p_.dtype).c);
+    const std::vector<float> values = decode(bytes, c_format());
     return {values.begin(), values.end()};
   }
 
@@ -157,13 +202,20 @@ class GemmCase {
     double sum = bias_.empty() ? 0 : bias_[to_size(column)];
     for (std::int64_t i = 0; i < p_.k; ++i) {
       sum += (a_.at(batch, row, i, p_.trans_a) - operands_.a_zero) *
-             (b_.at(batch, i, column, p_.trans_b) - operands_.b_zero);
+             (b_.at(batch, i, column, is_b_transposed(p_)) - operands_.b_zero);
     }
     if (!scales_.empty()) {
       return scales_[to_size(column) % scales_.size()].apply(static_cast<std::int32_t>(sum), operands_.c_zero,
                                                              p_.dtype);
     }
-    return operands_.alpha * sum + (operands_.beta == 0 ? 0 : operands_.beta * c_.at(batch, row, column, false));
+    if (c_format().is_integer()) return sum;
+    double x = operands_.alpha == 0 ? 0 : operands_.alpha * sum;
+    if (!channel_scales_.empty()) x *= channel_scales_[to_size(column)];
+    if (operands_.beta != 0) x += operands_.beta * c_.at(batch, row, column, false);
+    if (p_.bias) x += float_bias_[to_size(column)];
+    x = activation_of(p_.activation, x, operands_.clamp_low, operands_.clamp_high);
+    if (p_.residual) x += residual_.at(batch, row, column, false);
+    return decode(encode(std::array{static_cast<float>(x)}, c_format()), c_format()).front();
   }
 
   [[nodiscard]] std::vector<double> expected_c() const {
@@ -179,13 +231,27 @@ class GemmCase {
   }
 
   Problem p_;
-  HostMatrix a_, b_, c_;
+  HostMatrix a_, b_, c_, residual_;
+  Bytes b_bytes_;
+  std::vector<float> float_bias_, channel_scales_;
   runtime::Operands operands_;
   std::vector<std::int32_t> bias_;
   std::vector<Requantization> scales_;
 };
 
 }  // namespace
+
+double activation_of(Activation activation, double x, double low, double high) {
+  const double inner = std::sqrt(2 * std::numbers::inv_pi) * (x + 0.044715 * std::pow(x, 3));
+  const std::array results{x,
+                           std::max(x, 0.0),
+                           std::clamp(x, 0.0, 6.0),
+                           0.5 * x * (1 + std::erf(x / std::sqrt(2))),
+                           0.5 * x * (1 + std::tanh(inner)),
+                           x / (1 + std::exp(-x)),
+                           std::clamp(x, low, high)};
+  return results.at(static_cast<std::size_t>(activation));
+}
 
 OpenDevice::OpenDevice(const cl::Device& device)
     : description(describe(device)),

@@ -1,5 +1,6 @@
 // Another engine, as far as `gemmsmith source` is concerned: it links OpenCL alone, and knows only what
 // docs/workbench.md says of launch.json. It runs the folder that it is given on the CPU, and checks every element of C.
+// If the folder has files such as A.bin, those are the operands, and it prints the bytes of C instead.
 
 #define CL_HPP_ENABLE_EXCEPTIONS
 #define CL_HPP_TARGET_OPENCL_VERSION 120
@@ -46,17 +47,18 @@ class Engine {
   }
 
   /// B is packed once, and the rest runs twice, as in an application.
-  bool gives_the_product() {
+  std::vector<char> result() {
     for (const bool is_first : {true, false}) {
       for (const Description& launch : description_["launches"]) {
         if (is_first || launch["packs_rhs"] == false) run(launch);
       }
     }
-    const std::vector<char> expected = bytes_of(product(), description_["buffers"][2]["element"]);
-    std::vector<char> found(expected.size());
+    std::vector<char> found(description_["buffers"][2]["bytes"].get<std::size_t>());
     queue_.enqueueReadBuffer(cl::Buffer(memory_.at("C")(), true), CL_TRUE, 0, found.size(), found.data());
-    return found == expected;
+    return found;
   }
+
+  bool gives_the_product() { return result() == bytes_of(product(), description_["buffers"][2]["element"]); }
 
  private:
   static cl::Device cpu() {
@@ -78,7 +80,11 @@ class Engine {
       return;
     }
     std::vector<char> bytes(buffer["bytes"], buffer.value("zeroed", false) ? 0 : 0x5b);
-    if (buffer["role"] == "operand" && name != "C") {
+    if (std::ifstream file(folder_ / (name + ".bin"), std::ios::binary); file) {
+      if (!file.read(bytes.data(), std::ssize(bytes)) || file.peek() != EOF) {
+        throw std::runtime_error(name + " has another size");
+      }
+    } else if (buffer["role"] == "operand" && name != "C") {
       Numbers& numbers = operands_[name];
       const std::vector<std::size_t> shape = buffer["shape"];
       numbers.resize(shape[0] * shape[1] * shape[2]);
@@ -99,6 +105,7 @@ class Engine {
     }
     const Description& value = argument["value"];
     if (type == "float") kernel.setArg<cl_float>(index, value);
+    if (type == "float3") kernel.setArg(index, cl_float3{{value[0], value[1], value[2]}});
     if (type == "int") kernel.setArg<cl_int>(index, value);
     if (type == "long") kernel.setArg<cl_long>(index, value);
     if (type == "int2") kernel.setArg(index, cl_int2{{value[0], value[1]}});
@@ -147,7 +154,12 @@ class Engine {
 }  // namespace
 
 int main(int /*argc*/, char** argv) try {
-  std::cout << (Engine(argv[1]).gives_the_product() ? "right" : "wrong");
+  const std::filesystem::path folder = argv[1];
+  if (std::filesystem::exists(folder / "A.bin")) {
+    std::ranges::copy(Engine(folder).result(), std::ostreambuf_iterator(std::cout));
+  } else {
+    std::cout << (Engine(folder).gives_the_product() ? "right" : "wrong");
+  }
 } catch (const std::exception& error) {
   std::cout << error.what();
   return 1;

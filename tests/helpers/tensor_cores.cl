@@ -27,7 +27,9 @@ INLINE Sum product_of_words(const uint a, const uint b) {
   Sum sum = 0;
   for (int i = 0; i < WORD_K; ++i) {
 #if QUANTIZED
-    sum += (Value)(a >> 8 * i) * (Value)(b >> 8 * i);
+    sum += (Value)(a >> 8 * i) * (RhsValue)(b >> 8 * i);
+#elif defined(DTYPE_BF16)
+    sum += as_float(a >> 16 * i << 16) * as_float(b >> 16 * i << 16);
 #else
     sum += vload_half(i, (const half*)&a) * vload_half(i, (const half*)&b);
 #endif

@@ -1,5 +1,6 @@
 // A recorded failure is a hard limit for the fit.
 #include "heuristics/fit/fit_model.hpp"
+#include "heuristics/model/generic.hpp"
 #include "heuristics/model/model_file.hpp"
 #include "tests/helpers/catch.hpp"
 #include "tests/helpers/shell.hpp"
@@ -9,7 +10,7 @@ namespace gemmsmith::testing {
 
 TEST_CASE("the fallback is not the generic configuration if that was wrong") {
   Scratch scratch;
-  const std::string& generic = generic_choice().config.text;
+  const std::string& generic = generic_choice(DataType::f32).config.text;
   const std::string table =
       fmt::format("m,n,k,config,time_us,status\n1,64,64,{0},5,ok\n64,64,64,{0},50,ok\n128,64,64,{1},,{2}\n",
                   "gemv m0=1 n0=4 k0=4 unroll=1 fill=0 static_k=0 wg_x=4 wg_y=1", generic,
@@ -49,7 +50,7 @@ TEST_CASE("a recorded failure is never chosen, whatever the limits and the count
   const FittedTree fitted = fit_tree(table, table.timed_shapes(), {1 + seed % 3, 1 + seed % 4});
   const Model model{{{"toy", {}, {"x"}}, fit_model({}, {}).families.at(0)},
                     {{timings.device, timings.dtype, fitted.tree, {}}},
-                    generic_choice()};
+                    generic_choice(DataType::f32)};
   const Tree tree = parse_model(model_text(model)).selectors.at(0).tree;
   for (const Attempt& attempt : timings.attempts) {
     const std::string& chosen = tree.choices[tree.select(shapes[attempt.shape].problem)].config.text;

@@ -2,6 +2,7 @@
 
 #include <iostream>
 
+#include "core/epilogue.hpp"
 #include "core/variables.hpp"
 #include "kernels/manifest.hpp"
 #include "support/files.hpp"
@@ -16,7 +17,8 @@ namespace gemmsmith::testing {
 namespace {
 
 constexpr const char* kMatrixUnitFamily = "reshaped_only_rhs_mmul";
-constexpr std::array kKernelFamilies{"native", "reshaped_only_rhs", "reshaped", "tiled", "gemv", kMatrixUnitFamily};
+constexpr std::array kKernelFamilies{"native", "reshaped_only_rhs", "reshaped",       "tiled",
+                                     "gemv",   "block_quantized",   kMatrixUnitFamily};
 
 constexpr std::array kTensorCoreFamilies{"mma", "wgmma"};
 
@@ -64,9 +66,16 @@ Problem awkward_problem(const Kernel& kernel, Problem problem, const Effort& eff
     const auto long_k = static_cast<std::int64_t>(1 + random() % to_size(largest_k(effort, problem.dtype)));
     if (!keeps_k) problem.k = random() % 2 == 0 ? long_k : awkward_size(tile("k0", "unroll"), largest, random);
     problem.b = random() % 3 == 0 ? 3 : 1;
-    problem.rhs_constant = random() % 2 == 0;
+    if (is_first || !problem.trans_b) problem.rhs_constant = random() % 2 == 0;
   } while (!kernel.guard().holds(problem_scope(problem)));
   return problem;
+}
+
+void draw_epilogue(Problem& problem, Random& random) {
+  problem.float_output = is_quantized(problem.dtype);
+  problem.activation = static_cast<Activation>(random() % kActivationNames.size());
+  problem.residual = random() % 3 != 0;
+  problem.bias = random() % 3 != 0 || !has_epilogue(problem);
 }
 
 /// NVIDIA compiles half arithmetic without advertising it, and gives up on a few configurations.
@@ -93,10 +102,12 @@ void check_family(OpenDevice& device, const Family& family, DataType dtype, cons
            value("m0") * value("n0") * value("k0") * value("unroll") <= effort.largest_unrolled;
   };
   const int configs = dtype == DataType::f32 ? effort.configs_in_f32 : effort.configs_in_others;
+  const bool starts_with_epilogue = random() % 2 == 0;
   // Counting through the four combinations covers them faster than drawing them.
   for (int i = 0, transposes = static_cast<int>(dtype); i < configs; ++i, ++transposes) {
     const Kernel kernel(family, sample_config(family, random, is_testable).value(), device.description, dtype);
     Problem problem{.dtype = dtype, .trans_a = transposes % 2 == 1, .trans_b = transposes / 2 % 2 == 1};
+    if (starts_with_epilogue == (i % 2 == 0)) draw_epilogue(problem, random);
     INFO(kernel.config().text << " in " << name_of(dtype));
     for (int j = 0; j < effort.problems; ++j) {
       problem = awkward_problem(kernel, problem, effort, j == 0, random);
@@ -127,7 +138,8 @@ void check_as_nvidia(OpenDevice& device, const std::string& name, const Effort& 
   device.description.nvidia_sm = 90;
   device.description.compute_units = 8;
   const Family family = with_emulated_nvidia(builtin().at(name));
-  for (const DataType dtype : {DataType::f32, DataType::f16, DataType::qasymm8, DataType::qsymm8_per_channel}) {
+  for (const DataType dtype : {DataType::f32, DataType::f16, DataType::bf16, DataType::qasymm8,
+                               DataType::qsymm8_per_channel, DataType::u8s8_per_channel, DataType::f16_q4_0}) {
     if (family.dtypes.contains(dtype)) check_family(device, family, dtype, effort, is_wanted);
   }
 }
@@ -165,24 +177,23 @@ OpenDevice simulator() {
 // types.cl takes a data type that it does not know for signed bytes, so a new one must be caught here.
 TEST_CASE("the kernels store and sum each data type in the formats that the host has for it") {
   OpenDevice device = OpenDevice::find(CL_DEVICE_TYPE_CPU).value();
-  const Family& native = builtin().at("native");
   const auto name_in_kernels = [](const Format& format) {
-    const std::map<Encoding, std::string> names{{Encoding::float32, "float"},
-                                                {Encoding::float16, "half"},
-                                                {Encoding::uint8, "uchar"},
-                                                {Encoding::int8, "char"},
-                                                {Encoding::int32, "uint"}};
+    const std::map<Encoding, std::string> names{{Encoding::float32, "float"},   {Encoding::float16, "half"},
+                                                {Encoding::bfloat16, "ushort"}, {Encoding::uint8, "uchar"},
+                                                {Encoding::int8, "char"},       {Encoding::int32, "uint"}};
     return names.at(format.encoding);
   };
   for (const DataTypeInfo& type : kDataTypes) {
-    const Kernel kernel(native, native.starts.front().config, device.description, type.type);
+    const Family& family = builtin().at(has_block_weights(type.type) ? "block_quantized" : "native");
+    const Kernel kernel(family, family.starts.front().config, device.description, type.type);
     if (kernel.unsupported_reason()) continue;
-    ProgramSpec spec = make_plan(kernel, {.dtype = type.type}).launches.at(0).program;
+    ProgramSpec spec = make_plan(kernel, {.dtype = type.type}).launches.back().program;
     // Declaring a name twice compiles only if the types agree.
     spec.source += fmt::format(
-        "void f(__global Element*, __global Element*, __global Element*, __global Sum*);\n"
+        "void f(__global Element*, __global RhsValue*, __global Element*, __global Sum*);\n"
         "void f(__global {}*, __global {}*, __global {}*, __global {}*);\n",
-        name_in_kernels(type.a), name_in_kernels(type.b), name_in_kernels(type.c), name_in_kernels(type.accumulator));
+        name_in_kernels(type.a), name_in_kernels(is_quantized(type.type) ? type.b : type.accumulator),
+        name_in_kernels(type.c), name_in_kernels(type.accumulator));
     CHECK_NOTHROW(device.programs->get(spec));
     spec.source += "void f(__global long*, __global long*, __global long*, __global long*);\n";
     if (type.type == DataType::f32) CHECK_THROWS_AS(device.programs->get(spec), BuildFailure);
@@ -190,7 +201,7 @@ TEST_CASE("the kernels store and sum each data type in the formats that the host
 }
 
 TEST_CASE("the portable families match the reference in each data type") {
-  check_on_cpu(GENERATE("native", "reshaped_only_rhs", "reshaped", "tiled", "gemv"), kEachTypeOnce);
+  check_on_cpu(GENERATE("native", "reshaped_only_rhs", "reshaped", "tiled", "gemv", "block_quantized"), kEachTypeOnce);
 }
 
 TEST_CASE("native matches the reference", "[slow]") { check_on_cpu("native", kThorough); }
@@ -198,6 +209,7 @@ TEST_CASE("reshaped_only_rhs matches the reference", "[slow]") { check_on_cpu("r
 TEST_CASE("reshaped matches the reference", "[slow]") { check_on_cpu("reshaped", kThorough); }
 TEST_CASE("tiled matches the reference", "[slow]") { check_on_cpu("tiled", kThorough); }
 TEST_CASE("gemv matches the reference", "[slow]") { check_on_cpu("gemv", kThorough); }
+TEST_CASE("block_quantized matches the reference", "[slow]") { check_on_cpu("block_quantized", kThorough); }
 TEST_CASE("reshaped_only_rhs_mmul matches the reference with the matrix unit emulated", "[slow]") {
   check_on_cpu(kMatrixUnitFamily, kThorough);
 }
@@ -217,7 +229,9 @@ TEST_CASE("a K that is split in one launch matches the reference", "[slow]") {
   const Filter splits = [](const Config& config) {
     return value_in(config, "fill") > 2 && value_in(config, "least_k") <= 64;
   };
-  for (const char* name : {"tiled", "gemv"}) check_as_nvidia(device, name, {1, 1, 8, 40, 64, 600}, splits);
+  for (const char* name : {"tiled", "gemv", "block_quantized"}) {
+    check_as_nvidia(device, name, {1, 1, 8, 40, 64, 600}, splits);
+  }
 }
 
 TEST_CASE("the families that pack B match the reference with B in an image", "[slow]") {
@@ -227,7 +241,7 @@ TEST_CASE("the families that pack B match the reference with B in an image", "[s
       const Filter uses_image = [&](const Config& config) {
         return value_in(config, "export_to_image") == 1 && value_in(config, "transpose_rhs") == transposed;
       };
-      for (const DataType dtype : {DataType::f32, DataType::f16}) {
+      for (const DataType dtype : {DataType::f32, transposed == 0 ? DataType::f16 : DataType::bf16}) {
         check_family(device, builtin().at(name), dtype, {1, 1, 8, 70, 256}, uses_image);
       }
     }
@@ -238,7 +252,7 @@ TEST_CASE("the integer dot product path matches the reference with the instructi
   OpenDevice device = OpenDevice::find(CL_DEVICE_TYPE_CPU).value();
   const Filter uses_dot = [](const Config& config) { return value_in(config, "k0") % 4 == 0; };
   for (const char* name : {"reshaped_only_rhs", "tiled"}) {
-    for (const DataType dtype : {DataType::qasymm8, DataType::qasymm8_signed}) {
+    for (const DataType dtype : {DataType::qasymm8, DataType::qasymm8_signed, DataType::u8s8_per_channel}) {
       check_family(device, with_emulated_dot_product(builtin().at(name)), dtype, {0, 1, 8, 70, 128}, uses_dot);
     }
   }
@@ -276,7 +290,7 @@ TEST_CASE("inside Oclgrind: all families", "[.]") {
 TEST_CASE("inside Oclgrind: the tensor cores, emulated", "[.]") {
   OpenDevice device = simulator();
   const Filter is_whole = [](const Config& config) { return value_in(config, "fill") == 0; };
-  for (const char* name : kTensorCoreFamilies) check_as_nvidia(device, name, {0, 1, 2, 20, 32, 150}, is_whole);
+  for (const char* name : kTensorCoreFamilies) check_as_nvidia(device, name, {0, 2, 1, 20, 32, 150}, is_whole);
 }
 
 TEST_CASE("inside Oclgrind: a kernel without its barrier and its edge", "[.]") {

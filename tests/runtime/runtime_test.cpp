@@ -2,6 +2,7 @@
 
 #include "gemmsmith/runtime.hpp"
 
+#include <cmath>
 #include <thread>
 
 #include "runtime/operand_check.hpp"
@@ -69,8 +70,8 @@ TEST_CASE("a split K gives the same bits every time") {
   const runtime::Plan plan = app.plan(config.text, problem);
   const Inputs inputs = Inputs::realistic(problem);
   const runtime::Operands operands{
-      .a = app.buffer_of(encode(repeated(inputs.a_pattern, problem.m * problem.k), info(problem.dtype).a)),
-      .b = app.buffer_of(encode(repeated(inputs.b_pattern, problem.k * problem.n), info(problem.dtype).b)),
+      .a = app.buffer_of(encode(repeated(inputs.a.values, problem.m * problem.k), info(problem.dtype).a)),
+      .b = app.buffer_of(encode(repeated(inputs.b.values, problem.k * problem.n), info(problem.dtype).b)),
       .c = app.filled(60, 0)};
   plan.enqueue(operands);
   const std::vector<float> first = app.values_in(operands.c);
@@ -105,6 +106,125 @@ TEST_CASE("one plan serves many weights, and weights serve plans with other rows
   CHECK_FALSE(plan.accepts({}));
   const runtime::Plan other = app.plan(first_start(packs ? "native" : "reshaped_only_rhs"), {4, 8, 10});
   check_error(Kind::invalid_input, "packed for another", [&] { product(other, 4, twos); });
+}
+
+TEST_CASE("C may lie in the gaps of its inputs or of its other batches, and may not overlap them") {
+  Application app;
+  const Problem problem{.m = 4, .n = 8, .k = 8, .b = 2, .rhs_constant = false};
+  const auto plan_with = [&](const MatrixLayout& a, const MatrixLayout& c) {
+    return runtime::Plan(app.context, app.device.queue(), first_start("native"), problem, Layout{a, {0, 8, 0}, c});
+  };
+  check_error(Kind::invalid_input, "batches cannot share elements of C", [&] { plan_with({0, 8, 32}, {0, 8, 1}); });
+
+  // One matrix of 4 rows has the columns A0 | A1 | C0 | C1.
+  cl_mem whole = app.filled(128, 1);
+  cl_mem b = app.filled(128, 2);
+  plan_with({0, 32, 8}, {16, 32, 8}).enqueue({.a = whole, .b = b, .c = whole});
+  const std::vector<float> values = app.values_in(whole);
+  for (std::size_t i = 0; i < values.size(); ++i) REQUIRE(values[i] == (i % 32 < 16 ? 1 : 16));
+  check_error(Kind::invalid_input, "c overlaps a", [&] {
+    plan_with({0, 32, 8}, {15, 32, 8}).enqueue({.a = whole, .b = b, .c = whole});
+  });
+
+  const runtime::Plan dense = plan_with({0, 8, 32}, {0, 8, 32});
+  const cl_buffer_region region{128, 256};
+  const cl::Buffer part =
+      cl::Buffer(whole, true).createSubBuffer(CL_MEM_READ_WRITE, CL_BUFFER_CREATE_TYPE_REGION, &region);
+  check_error(Kind::invalid_input, "c overlaps a", [&] { dense.enqueue({.a = whole, .b = b, .c = whole}); });
+  check_error(Kind::invalid_input, "c overlaps a", [&] { dense.enqueue({.a = whole, .b = b, .c = part()}); });
+  check_error(Kind::invalid_input, "c overlaps b", [&] { dense.enqueue({.a = whole, .b = b, .c = b}); });
+}
+
+TEST_CASE("values outside their range are invalid input") {
+  Application app;
+  const std::string& config = first_start("native");
+  for (const int value : {-1, 99}) {
+    const Problem unknown{.dtype = static_cast<DataType>(value)};
+    check_error(Kind::invalid_input, "no value of DataType", [&] { std::ignore = app.plan(config, unknown); });
+    check_error(Kind::invalid_input, "no value of DataType",
+                [&] { std::ignore = runtime::Selector(app.device.programs->device()()).select(unknown); });
+    check_error(Kind::invalid_input, "no value of Activation",
+                [&] { app.context.compile(config, {.activation = static_cast<Activation>(value)}); });
+  }
+  const runtime::Plan plan = app.plan(config, {.dtype = DataType::qasymm8, .rhs_constant = false});
+  for (const auto zero : {&runtime::Operands::a_zero, &runtime::Operands::b_zero, &runtime::Operands::c_zero}) {
+    for (const int value : {-1, 256, 1000}) {
+      runtime::Operands operands{.a = app.filled(1, 0), .b = app.filled(1, 0), .c = app.filled(1, 0)};
+      operands.*zero = value;
+      check_error(Kind::invalid_input, "must lie between 0 and 255", [&] { plan.enqueue(operands); });
+    }
+  }
+  check_error(Kind::invalid_input, "multiples of 32", [&] {
+    std::ignore = runtime::Plan(app.context, app.device.queue(), first_start("block_quantized"),
+                                {.dtype = DataType::f32_q4_0}, Layout{{0, 1, 0}, {0, 40, 0}, {0, 1, 0}});
+  });
+}
+
+TEST_CASE("the operands of an epilogue are those that the problem announces") {
+  Application app;
+  const Problem layer{.n = 4, .rhs_constant = false, .bias = true, .activation = Activation::clamp, .residual = true};
+  const runtime::Plan plan = app.plan(first_start("native"), layer);
+  const runtime::Operands right{.a = app.filled(1, 1),
+                                .b = app.filled(4, 2),
+                                .c = app.filled(4, 0),
+                                .bias = app.filled(4, 3),
+                                .residual = app.filled(4, 10),
+                                .clamp_high = 4};
+  plan.enqueue(right);
+  CHECK(app.values_in(right.c) == std::vector(4, 14.0F));
+  const auto check_with = [&]<typename Value>(Value runtime::Operands::*member, Value value, const std::string& text) {
+    runtime::Operands operands = right;
+    operands.*member = value;
+    check_error(Kind::invalid_input, text, [&] { plan.enqueue(operands); });
+  };
+  check_with(&runtime::Operands::bias, cl_mem{}, "the buffer bias is missing");
+  check_with(&runtime::Operands::bias, right.a, "the buffer bias has 4 bytes");
+  check_with(&runtime::Operands::residual, cl_mem{}, "the buffer residual is missing");
+  check_with(&runtime::Operands::residual, right.c, "c overlaps residual");
+  check_with(&runtime::Operands::clamp_low, 5.0F, "clamp_low must not exceed");
+  check_with(&runtime::Operands::clamp_low, NAN, "clamp_low must not exceed");
+
+  const runtime::Plan bare = app.plan(first_start("native"), {.n = 4, .rhs_constant = false});
+  check_error(Kind::unsupported, "the plan has no residual",
+              [&] { bare.enqueue({.a = right.a, .b = right.b, .c = right.c, .residual = right.residual}); });
+  check_error(Kind::unsupported, "the plan has no clamp",
+              [&] { bare.enqueue({.a = right.a, .b = right.b, .c = right.c, .clamp_low = 0}); });
+  check_error(Kind::unsupported, "only with float_output", [&] {
+    std::ignore = app.plan(first_start("native"), {.dtype = DataType::qsymm8, .activation = Activation::relu});
+  });
+}
+
+TEST_CASE("with an alpha of 0, a NaN in A has no effect, in a user's family too") {
+  const std::filesystem::path folder = GEMMSMITH_SOURCE_DIR "/tests/releases/0.1/sliced";
+  Application app({.family_folders = {folder}});
+  const runtime::Plan plan = app.plan(Catalog({folder}).config_of(GENERATE("native", "sliced")).text,
+                                      {.m = 8, .n = 8, .k = 8, .dtype = DataType::f16, .rhs_constant = false});
+  const auto halves = [&](float value) { return app.buffer_of(encode(std::vector(64, value), kFloat16)); };
+  cl_mem c = halves(3);
+  plan.enqueue({.a = halves(NAN), .b = halves(1), .c = c, .alpha = 0, .beta = 2});
+  CHECK(app.values_in(c) == app.values_in(halves(6)));
+}
+
+TEST_CASE("a constant B costs the same when it is transposed, and other untuned transposes get a warning") {
+  Application app;
+  const Family& family = builtin().at(GENERATE("native", "gemv", "tiled"));
+  const Kernel kernel(family, family.starts.front().config, app.device.description, DataType::f32);
+  const Problem transposed{.m = 1, .n = 384, .k = 1536, .trans_b = true};
+  const LaunchPlan plan = make_plan(kernel, transposed);
+  REQUIRE(plan.launches.size() == 2);
+  CHECK(plan.launches.front().reusable);
+  CHECK(plan.launches.back().program.options == make_plan(kernel, {1, 384, 1536}).launches.back().program.options);
+
+  const Scratch scratch;
+  write_file(scratch / "t.csv", "m,n,k,trans_a,device,x\n1,1,1,1," + app.device.description.name + ",1\n");
+  output_of({"import", scratch / "t.csv", "--db", scratch / "t.db"});
+  output_of({"fit", "--db", scratch / "t.db", "--out", scratch / "model.json"});
+  const runtime::Selector selector(scratch / "model.json", app.device.programs->device()());
+  CHECK(selector.warning(transposed).empty());
+  CHECK(selector.warning({.trans_a = true}).empty());
+  CHECK_THAT(selector.warning({.trans_b = true, .rhs_constant = false}), mentions("no record of a shape with trans_b"));
+  CHECK_THAT(gemmsmith({"query", "--shape", "9x9x9", "--trans-a", "--device", "NVIDIA H200"}).err,
+             mentions("no record of a shape with trans_a"));
 }
 
 TEST_CASE("a plan waits for weights that another queue is still packing") {
@@ -211,7 +331,7 @@ TEST_CASE("operands that are missing, too small or meaningless are refused") {
   refuses(Kind::invalid_input, "the buffer a is missing", {.weights = &weights, .c = c});
   refuses(Kind::invalid_input, "a has 28 bytes, and needs 8", {.a = app.filled(7, 1), .weights = &weights, .c = c});
   refuses(Kind::invalid_input, "c has 20 bytes, and needs 6", {.a = a, .weights = &weights, .c = app.filled(5, 1)});
-  refuses(Kind::unsupported, "f32 has no bias", {.a = a, .weights = &weights, .c = c, .bias = b});
+  refuses(Kind::unsupported, "the plan has no bias", {.a = a, .weights = &weights, .c = c, .bias = b});
   check_error(Kind::invalid_input, "b has 32 bytes", [&] { static_cast<void>(plan.pack({.b = a})); });
   CHECK(app.values_in(c) == std::vector(6, 7.0F));
 }
@@ -228,7 +348,7 @@ TEST_CASE("a requantization is a value, except for the type that has one for eac
   refuses(DataType::qasymm8, "a positive multiplier");
   operands.requantization = Requantization::from_scale(0.5);
   refuses(DataType::qsymm8_per_channel, "takes channel_requantization");
-  refuses(DataType::f32, "has no bias, requantization");
+  refuses(DataType::f32, "has no requantization");
   operands.channel_requantization = app.filled(4, 0);
   refuses(DataType::qasymm8, "one requantization for all columns");
 }

@@ -17,6 +17,8 @@ images=(--kernel 'reshaped_only_rhs m0=4 n0=4 k0=4 h0=4 transpose_rhs=1 export_t
 for gpu in mali-g610 adreno-740; do
   in_registers 33 "$gpu"
   in_registers 4 "$gpu" "${images[@]}"
+  in_registers 19 "$gpu" --dtype u8s8_per_channel,f16_q4_0,f32_q8_0 --epilogue gelu
+  in_registers 1 "$gpu" --dtype bf16 --epilogue silu --kernel 'native m0=4 n0=4 k0=4'
 done
 
 kernels=()

@@ -52,8 +52,8 @@ TEST_CASE("rounding passes the precision check, and a cheaper arithmetic does no
   const DataType dtype = GENERATE(DataType::f32, DataType::f16);
   const Problem problem{1, 32, GENERATE(16, 8192), 1, dtype};
   const Inputs inputs = Inputs::realistic(problem);
-  const std::vector<float> a = repeated(inputs.a_pattern, inputs.problem.m * inputs.problem.k * inputs.problem.b);
-  const std::vector<float> b = repeated(inputs.b_pattern, inputs.problem.k * inputs.problem.n * inputs.problem.b);
+  const std::vector<float> a = repeated(inputs.a.values, inputs.problem.m * inputs.problem.k * inputs.problem.b);
+  const std::vector<float> b = repeated(inputs.b.values, inputs.problem.k * inputs.problem.n * inputs.problem.b);
   const auto eleven_bits = [](float value) { return decode(encode({&value, 1}, kFloat16), kFloat16)[0]; };
   std::vector<float> honest(32);
   std::vector<float> cheap(32);  // TF32's operands for f32, and half sums for f16

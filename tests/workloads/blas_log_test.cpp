@@ -22,14 +22,13 @@ Lines logged(const std::string& text) {
 }  // namespace
 
 TEST_CASE("a TunableOp file gives row-major shapes") {
-  CHECK(
-      logged("Validator,PT_VERSION,2.5.0\n"
-             "Validator,GCN_ARCH_NAME,gfx942:sramecc+:xnack-\n"
-             "GemmTunableOp_Half_TN,tn_2048_1_512_ld_512_512_2048,Gemm_Hipblaslt_7,0.0123\n"
-             "GemmAndBiasTunableOp_Half_TN,tn_2048_1_512_ld_512_512_2048\n"
-             "GemmTunableOp_float_NT,nt_30_20_10\n"
-             "GemmStridedBatchedTunableOp_BFloat16_NN,nn_64_128_96_B_12_ld_64_96_64,Default,0.02\n") ==
-      Lines{"1x2048x512x1 f16 NT weights *2", "20x30x10x1 f32 TN weights *1", "128x64x96x12 f16_acc16 NN variable *1"});
+  CHECK(logged("Validator,PT_VERSION,2.5.0\n"
+               "Validator,GCN_ARCH_NAME,gfx942:sramecc+:xnack-\n"
+               "GemmTunableOp_Half_TN,tn_2048_1_512_ld_512_512_2048,Gemm_Hipblaslt_7,0.0123\n"
+               "GemmAndBiasTunableOp_Half_TN,tn_2048_1_512_ld_512_512_2048\n"
+               "GemmTunableOp_float_NT,nt_30_20_10\n"
+               "GemmStridedBatchedTunableOp_BFloat16_NN,nn_64_128_96_B_12_ld_64_96_64,Default,0.02\n") ==
+        Lines{"1x2048x512x1 f16 NT weights *2", "20x30x10x1 f32 TN weights *1", "128x64x96x12 bf16 NN variable *1"});
 }
 
 TEST_CASE("a rocblas-bench log gives its GEMMs with their counts") {
@@ -87,9 +86,9 @@ TEST_CASE("the user hears what a log had that could not be taken as it stands") 
   Scratch scratch;
   const Finished shapes = gemmsmith(
       {"shapes",
-       scratch.add("log", "rocblas-bench -f gemv -m 1 -n 2\n3 rocblas-bench -f gemm -r bf16_r -m 1 -n 2 -k 3\n")});
+       scratch.add("log", "rocblas-bench -f gemv -m 1 -n 2\n3 rocblas-bench -f gemm -r f64_r -m 1 -n 2 -k 3\n")});
   CHECK_THAT(shapes.out, mentions("\n2,1,3,1,3,f32,"));
-  CHECK_THAT(shapes.err, mentions("left out: gemv (1)") && mentions("count as f32, which --dtype changes: bf16_r (3)"));
+  CHECK_THAT(shapes.err, mentions("left out: gemv (1)") && mentions("count as f32, which --dtype changes: f64_r (3)"));
 }
 
 }  // namespace gemmsmith::testing

@@ -85,7 +85,7 @@ std::vector<Config> choices_of(const Model& model, const std::vector<Shape>& sha
   for (const Shape& shape : shapes) {
     const Answer answer = dispatcher.require(shape.problem);
     configs.push_back(answer.choice->config);
-    if (const auto caveat = dispatcher.caveat(shape.problem.dtype)) notes.insert(*caveat);
+    for (const std::string& caveat : dispatcher.caveats(shape.problem)) notes.insert(caveat);
     notes.merge(changes_since(model, device, answer, catalog.at(answer.choice->config.family)));
   }
   for (const std::string& note : notes) progress.note("warning: " + note);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/epilogue.hpp"
 #include "core/variables.hpp"
 
 namespace gemmsmith {
@@ -105,6 +106,14 @@ void add_other_paths(const Resizer& resizer, Paths& paths, std::vector<Problem>&
   }
 }
 
+Problem with_other_epilogue(Problem problem) {
+  if (has_epilogue(problem)) return without_epilogue(problem);
+  problem.bias = problem.residual = true;
+  problem.activation = Activation::gelu;
+  problem.float_output = is_quantized(problem.dtype);
+  return problem;
+}
+
 }  // namespace
 
 std::vector<Problem> edge_problems(const Kernel& kernel, const Problem& tuned) {
@@ -136,6 +145,8 @@ std::vector<Problem> variants_of(const Kernel& kernel, const Problem& tuned) {
     Problem variant = other;
     variant.trans_a = tuned.trans_a != flips_a;
     variant.trans_b = tuned.trans_b != flips_b;
+    // The selector serves any epilogue. Only a variant that needs a build of its own anyway gets another.
+    if (flips_a && flips_b && kernel.family().library.empty()) variant = with_other_epilogue(variant);
     if (is_legal(variant)) variants.push_back(variant);
   }
   return variants;

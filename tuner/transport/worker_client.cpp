@@ -174,8 +174,10 @@ void WorkerClient::retire_if_grown(const Request& request) {
   constexpr std::int64_t kFewestBuilds = 128;
   const std::int64_t most_builds = request.kind == RequestKind::compile ? 512 : 2048;
   for (const Config& config : request.configs) {
-    built_.insert(fmt::format("{} {} {} {}", config.text, name_of(request.problem.dtype), request.problem.trans_a,
-                              request.problem.trans_b));
+    Problem sizeless = request.problem;
+    sizeless.m = sizeless.n = sizeless.k = sizeless.b = 1;
+    sizeless.rhs_constant = true;
+    built_.insert(fmt::format("{} {} {}", config.text, name_of(sizeless.dtype), sizeless.text()));
   }
   if (std::ssize(built_) >=
       std::clamp(device_.value().global_memory / kMemoryForEachBuild, kFewestBuilds, most_builds)) {

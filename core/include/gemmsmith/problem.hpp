@@ -1,4 +1,5 @@
-// What is multiplied: C[m,n] = alpha * A[m,k] * B[k,n] + beta * C, row-major, in `b` batches.
+// What is computed: C[m,n] = activation(alpha * A[m,k] * B[k,n] + beta * C + bias[n]) + residual[m,n], row-major, in
+// `b` batches.
 #pragma once
 
 #include <compare>
@@ -7,9 +8,26 @@
 
 namespace gemmsmith {
 
-enum class DataType { f32, f16, f16_acc16, qasymm8, qasymm8_signed, qsymm8, qsymm8_per_channel };
+/// docs/kernels.md defines them. Generated headers rely on the order, so a new one goes at the end.
+enum class DataType {
+  f32,
+  f16,
+  f16_acc16,
+  qasymm8,
+  qasymm8_signed,
+  qsymm8,
+  qsymm8_per_channel,
+  bf16,
+  f16_q4_0,
+  f16_q8_0,
+  f32_q4_0,
+  f32_q8_0,
+  u8s8_per_channel,
+};
 
-/// Everything that a selector may look at.
+enum class Activation { none, relu, relu6, gelu, gelu_tanh, silu, clamp };
+
+/// All that is known of a GEMM before its buffers are.
 struct Problem {
   std::int64_t m = 1;
   std::int64_t n = 1;
@@ -17,8 +35,14 @@ struct Problem {
   std::int64_t b = 1;
   DataType dtype = DataType::f32;
   bool trans_a = false;      ///< A is stored as [k,m]
-  bool trans_b = false;      ///< B is stored as [n,k]
+  bool trans_b = false;      ///< B is stored as [n,k], as weights in blocks always are
   bool rhs_constant = true;  ///< B is packed once, ahead of the calls
+
+  // The epilogue. A selector does not look at it, so each of its choices serves with any.
+  bool bias = false;
+  Activation activation = Activation::none;
+  bool residual = false;
+  bool float_output = false;  ///< for the 8-bit types, which have an epilogue only then: C holds f32
 
   auto operator<=>(const Problem&) const = default;
 
@@ -27,7 +51,7 @@ struct Problem {
   [[nodiscard]] std::string text() const;
 };
 
-/// Where a matrix lies in its buffer, in elements.
+/// Where a matrix lies in its buffer, in elements. For weights in blocks, all three are multiples of 32.
 struct MatrixLayout {
   std::int64_t offset = 0;
   std::int64_t ld = 0;      ///< from one stored row to the next
@@ -35,7 +59,7 @@ struct MatrixLayout {
 };
 
 struct Layout {
-  MatrixLayout a, b, c;
+  MatrixLayout a, b, c;  ///< a residual lies in its buffer as C does
 
   /// No offsets and no gaps, and a B for each batch.
   static Layout dense(const Problem& problem);

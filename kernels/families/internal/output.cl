@@ -1,9 +1,10 @@
-// Turns a finished sum into an element of C: alpha and beta for floats; bias and requantization for integers.
+// Turns a finished sum into an element of C: alpha and beta for floats; bias and requantization for integers; or an
+// epilogue.
 
 // OUTPUT_PARAMETERS are the kernel parameters that "@C" in a manifest's argument list fills. `c_layout` is (offset, ld,
 // stride). `bias` may be null. Without a requantization, C holds the int32 sums.
 #if QUANTIZED
-#ifdef DTYPE_QSYMM8_PER_CHANNEL
+#if defined(DTYPE_QSYMM8_PER_CHANNEL) || defined(DTYPE_U8S8_PER_CHANNEL)
 typedef const __global int2* Requantization;  // a multiplier and a shift for each column, or null
 INLINE bool is_given(const Requantization requantization) { return requantization != 0; }
 INLINE int2 scale_of(const Requantization requantization, const uint column) { return requantization[column]; }
@@ -12,10 +13,10 @@ typedef int2 Requantization;  // a multiplier and a shift, or zeros
 INLINE bool is_given(const Requantization requantization) { return requantization.x != 0; }
 INLINE int2 scale_of(const Requantization requantization, const uint column) { return requantization; }
 #endif
-#if defined(DTYPE_QSYMM8) || defined(DTYPE_QSYMM8_PER_CHANNEL)
-#define B_ZERO 0
-#else
+#if defined(DTYPE_QASYMM8) || defined(DTYPE_QASYMM8_SIGNED)
 #define B_ZERO zero_points.y
+#else
+#define B_ZERO 0
 #endif
 #define SCALING_PARAMETERS \
   const __global int *restrict bias, const Requantization requantization, const int3 zero_points
@@ -25,13 +26,13 @@ INLINE int2 scale_of(const Requantization requantization, const uint column) { r
 #define SCALING alpha, beta
 #endif
 
-#define OUTPUT_PARAMETERS __global uchar *restrict c_data, const long3 c_layout, SCALING_PARAMETERS
+#define OUTPUT_PARAMETERS __global uchar *restrict c_data, const long3 c_layout, SCALING_PARAMETERS EPILOGUE_PARAMETERS
 // C from `row` on. Where registers are scarce, it is best made before the main loop: it then holds fewer than its
 // parts.
 #define OUTPUT(batch, row, m, n, k)                                                                             \
   {                                                                                                             \
     c_data, c_layout.x + (batch)*c_layout.z + (size_t)(row) * (uint)c_layout.y, (uint)c_layout.y, row, m, n, k, \
-        SCALING                                                                                                 \
+        SCALING EPILOGUE                                                                                        \
   }
 
 typedef struct {
@@ -46,12 +47,65 @@ typedef struct {
 #else
   float alpha, beta;
 #endif
+#if HAS_EPILOGUE
+  const __global Final *float_bias, *residual;
+  const __global float* channel_scales;  // or null
+  float scale, low, high;
+#endif
 } Output;
 
 INLINE bool has_row(const Output out, const int i) { return out.row + i < out.m; }
 
 // `store_sum` writes element `at` of C's buffer.
+#if HAS_EPILOGUE
+typedef float Result;
+
+// What the sums of one column of C share.
+typedef struct {
+  float scale, bias;
+} Column;
+
+INLINE Column column_of(const Output out, const uint column) {
+  Column shared = {out.scale, 0};
+  if (QUANTIZED && out.channel_scales != 0) shared.scale *= out.channel_scales[column];
+  if (HAS_BIAS) LOAD_FINALS(1, &shared.bias, out.float_bias + column);
+  return shared;
+}
+
 #if QUANTIZED
+#define PRODUCT(out, sum) (float)as_int(sum + out.k * (Sum)out.a_zero * (Sum)out.b_zero)
+#define BETA(out) 0.0f
+#else
+#define PRODUCT(out, sum) (float)sum
+#define BETA(out) out.beta
+#endif
+
+// Sets `results` for `width` elements from `at` on. READ(width, to, from) loads them from C or from the residual.
+#define FINISH(width, results, out, columns, sums, at, READ)                                                    \
+  {                                                                                                             \
+    float addends[width];                                                                                       \
+    UNROLLED(lane, width, results[lane] = PRODUCT(out, sums[lane]) * columns[lane].scale + columns[lane].bias); \
+    WIDE(float, width) x = GATHER(float, width, results);                                                       \
+    if (BETA(out) != 0) {                                                                                       \
+      READ(width, addends, (const __global Final*)out.data + at);                                               \
+      x += BETA(out) * GATHER(float, width, addends);                                                           \
+    }                                                                                                           \
+    ACTIVATE(WIDE(float, width), x, out);                                                                       \
+    if (HAS_RESIDUAL) {                                                                                         \
+      READ(width, addends, out.residual + at);                                                                  \
+      x += GATHER(float, width, addends);                                                                       \
+    }                                                                                                           \
+    SCATTER(width, x, results);                                                                                 \
+  }
+
+INLINE void store_sum(const Output out, const Sum sum, const size_t at, const uint column) {
+  const Column columns[1] = {column_of(out, column)};
+  const Sum sums[1] = {sum};
+  Result results[1];
+  FINISH(1, results, out, columns, sums, at, LOAD_FINALS);
+  STORE_FINALS(1, (__global Final*)out.data + at, results);
+}
+#elif QUANTIZED
 typedef int Result;
 
 // What the sums of one column of C share.
@@ -74,7 +128,7 @@ INLINE Result requantize(const Output out, const Column column, const Sum sum) {
   const int scaled = as_int(as_uint(clamp(as_int(sum + column.offset), INT_MIN >> left, INT_MAX >> left)) << left);
   const int high = (int)(((long)scaled * column.multiplier + (1L << 30)) >> 31);
   const int magnitude = (int)((abs(high) + (1U << right >> 1)) >> right);
-#ifdef DTYPE_QASYMM8
+#if IS_UNSIGNED
   const int lowest = 0;
 #else
   const int lowest = -128;

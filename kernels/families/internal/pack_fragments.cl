@@ -20,7 +20,7 @@ __kernel __attribute__((reqd_work_group_size(STRIP_COLUMNS, PACKERS, 1))) void p
       const uint word = FOR_WGMMA ? 4 * w + fragment : 4 * fragment + w;
       words[w] = gather_word(b, min(column, n - 1), step * STEP_K + word * WORD_K, depth);
 #if QUANTIZED
-      UNROLL for (int i = 0; i < 4; ++i) sum += (Value)(words[w] >> 8 * i);
+      UNROLL for (int i = 0; i < 4; ++i) sum += (RhsValue)(words[w] >> 8 * i);
 #endif
     }
     const uint place = FOR_WGMMA ? fragment ^ slot / 2 % 4 : fragment;  // its "64-byte swizzle"

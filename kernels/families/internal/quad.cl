@@ -50,7 +50,7 @@ INLINE uint4 a_operand(const Fragment* fragments, const int i, const bool is_sec
   return is_second ? (uint4)(upper.z, lower.z, upper.w, lower.w) : (uint4)(upper.x, lower.x, upper.y, lower.y);
 }
 
-#ifdef DTYPE_QASYMM8
+#if IS_UNSIGNED
 #define AS_BYTES as_uchar4
 #else
 #define AS_BYTES as_char4
@@ -60,9 +60,7 @@ INLINE void add_to_row_sums(Tile* tile, const Fragment* fragments) {
 #if QUANTIZED
   UNROLL for (int i = 0; i < M0; ++i) {
     const uint words[4] = {fragments[i].x, fragments[i].y, fragments[i].z, fragments[i].w};
-    UNROLL for (int w = 0; w < 4; ++w) {
-      tile->a_sums[i] = DOT_4(AS_BYTES(words[w]), (WIDE(VALUE, 4))1, tile->a_sums[i]);
-    }
+    UNROLL for (int w = 0; w < 4; ++w) { tile->a_sums[i] = DOT_4(AS_BYTES(words[w]), RHS_ONES, tile->a_sums[i]); }
   }
 #endif
 }

@@ -10,6 +10,7 @@
     });                                 \
   }
 
+#if !(QUANTIZED && HAS_EPILOGUE)
 #if NVIDIA_SM
 // NVIDIA makes a wide store only of whole words, and only where it is told that the address is aligned.
 INLINE void store_words(__global Element* to, const Result* results, const int count) {
@@ -19,6 +20,8 @@ INLINE void store_words(__global Element* to, const Result* results, const int c
     words[w] = as_uint(GATHER(uchar, 4, results + 4 * w));
 #elif HALF_STORAGE
     STORE(2, (half*)&words[w], results + 2 * w);
+#elif defined(DTYPE_BF16)
+    words[w] = as_uint(TO_BF16(2, GATHER(float, 2, results + 2 * w)));
 #else
     words[w] = as_uint(results[w]);
 #endif
@@ -43,9 +46,27 @@ INLINE void store_results(__global Element* to, const Result* results) {
 #endif
   STORE(LANES, to, results);
 }
+#else
+#define store_results(to, results) STORE_FINALS(LANES, to, results)
+#endif
 
 // `store_vector` writes to element `at` of C and on. `store_vectors` does so for vector v of each row inside C.
-#if QUANTIZED
+#if HAS_EPILOGUE
+#if NVIDIA_SM && !QUANTIZED
+#define READ_FINALS(width, to, from) \
+  if ((size_t)(from) % (width * ELEMENT_BYTES) == 0) LOAD_ALIGNED(width, to, from) else LOAD(width, to, from)
+#else
+#define READ_FINALS LOAD_FINALS
+#endif
+
+INLINE void store_vector(const Output out, const Column* columns, const Sums vector, const size_t at) {
+  Sum sums[LANES];
+  SCATTER(LANES, vector, sums);
+  Result results[LANES];
+  FINISH(LANES, results, out, columns, sums, at, READ_FINALS);
+  store_results((__global Final*)out.data + at, results);
+}
+#elif QUANTIZED
 INLINE void store_vector(const Output out, const Column* columns, const Sums vector, const size_t at) {
   Sum sums[LANES];
   SCATTER(LANES, vector, sums);
@@ -57,7 +78,9 @@ INLINE void store_vector(const Output out, const Column* columns, const Sums vec
     UNROLLED(lane, LANES, ((__global Sum*)out.data)[at + lane] = sums[lane] + columns[lane].offset);
   }
 }
+#endif
 
+#if HAS_EPILOGUE || QUANTIZED
 INLINE void store_vectors(const Output out, const Tile* tile, const int v, const uint column) {
   Column columns[LANES];
   UNROLLED(lane, LANES, columns[lane] = column_of(out, column + lane));

@@ -3,8 +3,12 @@
 
 #if defined(DTYPE_QASYMM8)
 #define DEPTH_AND_TYPES(layout) "k32" layout ".s32.u8.u8"
+#elif defined(DTYPE_U8S8_PER_CHANNEL)
+#define DEPTH_AND_TYPES(layout) "k32" layout ".s32.u8.s8"
 #elif QUANTIZED
 #define DEPTH_AND_TYPES(layout) "k32" layout ".s32.s8.s8"
+#elif defined(DTYPE_BF16)
+#define DEPTH_AND_TYPES(layout) "k16" layout ".f32.bf16.bf16"
 #else
 #define DEPTH_AND_TYPES(layout) "k16" layout ".f32.f16.f16"
 #endif

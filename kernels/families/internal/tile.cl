@@ -23,8 +23,10 @@ typedef struct {
 #if QUANTIZED && K0 % 4 == 0
 #if NVIDIA_SM >= 61
 #define DOT_4 dp4a
-INLINE uint dp4a(const WIDE(VALUE, 4) a, const WIDE(VALUE, 4) b, uint acc) {
-#ifdef DTYPE_QASYMM8
+INLINE uint dp4a(const WIDE(VALUE, 4) a, const WIDE(RHS_VALUE, 4) b, uint acc) {
+#if defined(DTYPE_U8S8_PER_CHANNEL)
+  asm("dp4a.u32.s32 %0, %1, %2, %0;" : "+r"(acc) : "r"(as_uint(a)), "r"(as_uint(b)));
+#elif IS_UNSIGNED
   asm("dp4a.u32.u32 %0, %1, %2, %0;" : "+r"(acc) : "r"(as_uint(a)), "r"(as_uint(b)));
 #else
   asm("dp4a.s32.s32 %0, %1, %2, %0;" : "+r"(acc) : "r"(as_uint(a)), "r"(as_uint(b)));
@@ -33,18 +35,28 @@ INLINE uint dp4a(const WIDE(VALUE, 4) a, const WIDE(VALUE, 4) b, uint acc) {
 }
 #elif defined(HAS_cl_arm_integer_dot_product_accumulate_int8)
 #pragma OPENCL EXTENSION cl_arm_integer_dot_product_accumulate_int8 : enable
-#ifdef DTYPE_QASYMM8
-#define DOT_4(a, b, acc) arm_dot_acc(a, b, acc)
+#if IS_UNSIGNED
+#define SAME_SIGN_DOT_4(a, b, acc) arm_dot_acc(a, b, acc)
 #else
-#define DOT_4(a, b, acc) as_uint(arm_dot_acc(a, b, as_int(acc)))
+#define SAME_SIGN_DOT_4(a, b, acc) as_uint(arm_dot_acc(a, b, as_int(acc)))
 #endif
 #elif defined(HAS_cl_arm_integer_dot_product_int8)
 #pragma OPENCL EXTENSION cl_arm_integer_dot_product_int8 : enable
-#define DOT_4(a, b, acc) ((acc) + as_uint(arm_dot(a, b)))
+#define SAME_SIGN_DOT_4(a, b, acc) ((acc) + as_uint(arm_dot(a, b)))
 #elif defined(HAS_cl_khr_integer_dot_product) && defined(__opencl_c_integer_dot_product_input_4x8bit)
-#define DOT_4(a, b, acc) ((acc) + as_uint(dot(a, b)))
+#define SAME_SIGN_DOT_4(a, b, acc) ((acc) + as_uint(dot(a, b)))
 #endif
 #endif
+
+#if defined(SAME_SIGN_DOT_4) && defined(DTYPE_U8S8_PER_CHANNEL)
+// Arm's instruction does not mix signs, and Mesa's compiler for Mali crashes on a mix. So this is a (b + 128) - 128 a.
+#define DOT_4(a, b, acc) SAME_SIGN_DOT_4(a, as_uchar4(b) ^ (uchar4)128, (acc)-SAME_SIGN_DOT_4(a, (uchar4)128, 0U))
+#elif defined(SAME_SIGN_DOT_4)
+#define DOT_4 SAME_SIGN_DOT_4
+#endif
+
+// LANES values of B, from `first` on, as sums.
+#define RHS_LANES(first) GATHER(SUM, LANES, (const RhsValue*)(first))
 
 INLINE void clear_tile(Tile* tile) {
   FOR_ALL_VECTORS(i, v, tile->sums[i][v] = (Sum)0);
@@ -57,7 +69,7 @@ INLINE void clear_tile(Tile* tile) {
 // Adds the product of M0 values of A and N0 values of B, all at one k.
 INLINE void multiply_lines(Tile* tile, const Value* a, const Value* b) {
   Sums b_row[VECTORS];
-  UNROLLED(v, VECTORS, b_row[v] = GATHER(SUM, LANES, b + v * LANES));
+  UNROLLED(v, VECTORS, b_row[v] = RHS_LANES(b + v * LANES));
   FOR_ALL_VECTORS(i, v, tile->sums[i][v] += (Sum)a[i] * b_row[v]);
 #if QUANTIZED
   UNROLLED(i, M0, tile->a_sums[i] += (Sum)a[i]);
@@ -66,14 +78,16 @@ INLINE void multiply_lines(Tile* tile, const Value* a, const Value* b) {
 }
 
 // Four values along k, from `first` on, in a block.
-#define ALONG_K(first, x0) ((WIDE(VALUE, 4))((first)[0], (first)[x0], (first)[2 * x0], (first)[3 * x0]))
+#define FOUR_ALONG_K(type, first, x0) ((WIDE(type, 4))((first)[0], (first)[x0], (first)[2 * x0], (first)[3 * x0]))
+#define ALONG_K(first, x0) FOUR_ALONG_K(VALUE, first, x0)
 #define ONES ((WIDE(VALUE, 4))1)
+#define RHS_ONES ((WIDE(RHS_VALUE, 4))1)
 
 #ifdef DOT_4
 INLINE Sums add_dot_products(const Sums sums, const WIDE(VALUE, 4) a, const Value* b) {
   Sum lanes[LANES];
   SCATTER(LANES, sums, lanes);
-  UNROLLED(lane, LANES, lanes[lane] = DOT_4(a, ALONG_K(b + lane, N0), lanes[lane]));
+  UNROLLED(lane, LANES, lanes[lane] = DOT_4(a, FOUR_ALONG_K(RHS_VALUE, (const RhsValue*)b + lane, N0), lanes[lane]));
   return GATHER(SUM, LANES, lanes);
 }
 #endif
@@ -84,12 +98,11 @@ INLINE void multiply_row(Tile* tile, const int i, const Value* a, const Value* b
   UNROLLED_IN_FOURS(j, K0, {
     const WIDE(VALUE, 4) four = ALONG_K(a + j * M0 + i, M0);
     UNROLLED(v, VECTORS, tile->sums[i][v] = add_dot_products(tile->sums[i][v], four, b + j * N0 + v * LANES));
-    tile->a_sums[i] = DOT_4(four, ONES, tile->a_sums[i]);
+    tile->a_sums[i] = DOT_4(four, RHS_ONES, tile->a_sums[i]);
   });
 #else
-  UNROLLED(j, K0, {
-    UNROLLED(v, VECTORS, tile->sums[i][v] += (Sum)a[j * M0 + i] * GATHER(SUM, LANES, b + j * N0 + v * LANES));
-  });
+  UNROLLED(j, K0,
+           { UNROLLED(v, VECTORS, tile->sums[i][v] += (Sum)a[j * M0 + i] * RHS_LANES(b + j * N0 + v * LANES)); });
 #if QUANTIZED
   UNROLLED(j, K0, tile->a_sums[i] += (Sum)a[j * M0 + i]);
 #endif
@@ -103,7 +116,7 @@ INLINE void add_to_column_sums(Tile* tile, const Value* b) {
     UNROLLED(v, VECTORS, tile->b_sums[v] = add_dot_products(tile->b_sums[v], ONES, b + j * N0 + v * LANES));
   });
 #elif QUANTIZED
-  UNROLLED(j, K0, UNROLLED(v, VECTORS, tile->b_sums[v] += GATHER(SUM, LANES, b + j * N0 + v * LANES)));
+  UNROLLED(j, K0, UNROLLED(v, VECTORS, tile->b_sums[v] += RHS_LANES(b + j * N0 + v * LANES)));
 #endif
 }
 

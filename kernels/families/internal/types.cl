@@ -3,6 +3,14 @@
 //   Element  how A and B are stored
 //   Value    an element in a register
 //   Sum      an accumulator; unsigned for integers, where wrapping is defined
+//   RhsValue a Value of B as it is multiplied, which may differ from A's in being signed
+
+// With weights in blocks, all else is as in the type of A and C.
+#if defined(DTYPE_F16_Q4_0) || defined(DTYPE_F16_Q8_0)
+#define DTYPE_F16
+#elif defined(DTYPE_F32_Q4_0) || defined(DTYPE_F32_Q8_0)
+#define DTYPE_F32
+#endif
 
 #if defined(DTYPE_F32)
 #define ELEMENT float
@@ -22,8 +30,13 @@
 #if NVIDIA_SM
 #define restrict  // it leads to read-only loads of half vectors, on which NVIDIA's compiler gives up
 #endif
-#elif defined(DTYPE_QASYMM8)
+#elif defined(DTYPE_BF16)
+#define ELEMENT ushort
+#define VALUE float
+#define SUM float
+#elif defined(DTYPE_QASYMM8) || defined(DTYPE_U8S8_PER_CHANNEL)
 #define QUANTIZED 1
+#define IS_UNSIGNED 1
 #define ELEMENT uchar
 #define VALUE uchar
 #define SUM uint
@@ -41,10 +54,21 @@
 #define HALF_STORAGE 0
 #endif
 
+#ifdef DTYPE_U8S8_PER_CHANNEL
+#define RHS_VALUE char
+#else
+#define RHS_VALUE VALUE
+#endif
+
 typedef ELEMENT Element;
 typedef VALUE Value;
+typedef RHS_VALUE RhsValue;
 typedef SUM Sum;
-#define ELEMENT_BYTES (QUANTIZED ? 1 : HALF_STORAGE ? 2 : 4)
+#ifdef DTYPE_F32
+#define ELEMENT_BYTES 4
+#else
+#define ELEMENT_BYTES (QUANTIZED ? 1 : 2)
+#endif
 
 #define CEIL_DIV(x, y) (((x) + (y)-1) / (y))
 

@@ -90,7 +90,11 @@
 
 // LOAD and STORE move one vector. The aligned forms are for an address that is a multiple of its size, which is the
 // only kind that NVIDIA makes one wide access of.
-#ifndef DTYPE_F16
+#if defined(DTYPE_BF16)
+#define FROM_BF16(width, bits) WIDE(as_float, width)(WIDE(convert_uint, width)(bits) << 16)
+#define LOAD(width, to, from) TAKE(width, to, FROM_BF16(width, WIDE(vload, width)(0, from)))
+#define LOAD_ALIGNED(width, to, from) TAKE(width, to, FROM_BF16(width, *(const __global WIDE(ushort, width)*)(from)))
+#elif !defined(DTYPE_F16)
 #define LOAD(width, to, from) TAKE(width, to, WIDE(vload, width)(0, (const __global BITS*)(from)))
 #define LOAD_ALIGNED(width, to, from) TAKE(width, to, *(const __global WIDE(BITS, width)*)(from))
 #else
@@ -110,6 +114,13 @@
 #if HALF_STORAGE
 #define STORE(width, to, from) WIDE(vstore_half, width)(GATHER(float, width, from), 0, to)
 #define STORE_ALIGNED(width, to, from) WIDE(vstorea_half, width)(GATHER(float, width, from), 0, to)
+#elif defined(DTYPE_BF16)
+// To the nearest, and to even on a tie. Rounding could carry a NaN over into zero.
+#define TO_BF16(width, x)     \
+  WIDE(convert_ushort, width) \
+  (x != x ? 0x7fc0U : (WIDE(as_uint, width)(x) + 0x7fff + (WIDE(as_uint, width)(x) >> 16 & 1)) >> 16)
+#define STORE(width, to, from) WIDE(vstore, width)(TO_BF16(width, GATHER(float, width, from)), 0, to)
+#define STORE_ALIGNED(width, to, from) *(__global WIDE(ushort, width)*)(to) = TO_BF16(width, GATHER(float, width, from))
 #else
 #define STORE(width, to, from) WIDE(vstore, width)(GATHER(ELEMENT, width, from), 0, to)
 #define STORE_ALIGNED(width, to, from) *(__global WIDE(ELEMENT, width)*)(to) = GATHER(ELEMENT, width, from)
@@ -118,6 +129,8 @@
 INLINE Value load_one(const __global Element* from) {
 #ifdef DTYPE_F16
   return vload_half(0, from);
+#elif defined(DTYPE_BF16)
+  return FROM_BF16(1, *from);
 #else
   return *from;
 #endif

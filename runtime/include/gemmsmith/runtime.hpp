@@ -12,6 +12,7 @@
 #include <CL/cl.h>
 
 #include <filesystem>
+#include <limits>
 #include <memory>
 #include <optional>
 #include <span>
@@ -61,6 +62,8 @@ class Selector {
     std::string_view tuned_on;  ///< the device whose timings it rests on; empty for a generic choice
   };
   [[nodiscard]] Choice select(const Problem& problem) const;
+  /// Why that choice may be slow, such as a transpose that was not tuned; empty if nothing is known against it.
+  [[nodiscard]] std::string warning(const Problem& problem) const;
 
  private:
   struct State;
@@ -108,14 +111,21 @@ struct Operands {
   cl_mem b = nullptr;                ///< for `pack`, and for `enqueue` unless the problem is `rhs_constant`
   const Weights* weights = nullptr;  ///< for `enqueue` if it is
   cl_mem c = nullptr;
-  float alpha = 1;
-  float beta = 0;  ///< with 0, C is never read
+  float alpha = 1;  ///< with 0, A and B are never read
+  float beta = 0;   ///< with 0, C is never read
 
-  // For the quantized types only, which have no alpha or beta. Without a requantization, C holds int32 sums.
-  cl_mem bias = nullptr;  ///< an int32 for each column; optional
+  /// One for each column, in C's type, if the problem has a bias. Where C holds integers, it is int32 and optional.
+  cl_mem bias = nullptr;
+
+  // For the 8-bit types only, which have no beta. Without a requantization or a float output, C holds int32 sums.
   std::optional<Requantization> requantization = {};
-  cl_mem channel_requantization = nullptr;  ///< in its place for qsymm8_per_channel: one for each column
+  cl_mem channel_requantization = nullptr;  ///< in its place for the per-channel types: one for each column
   cl_int a_zero = 0, b_zero = 0, c_zero = 0;
+  cl_mem channel_scales = nullptr;  ///< with a float output, a sum is multiplied by alpha and by this f32 of its column
+
+  cl_mem residual = nullptr;  ///< if the problem has one: in C's type and layout, and apart from C
+  float clamp_low = -std::numeric_limits<float>::infinity();  ///< for Activation::clamp
+  float clamp_high = std::numeric_limits<float>::infinity();
 };
 
 /// One configuration, ready to multiply one problem on one in-order queue. Copies share it.

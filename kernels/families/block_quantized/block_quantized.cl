@@ -1,0 +1,111 @@
+// Each work item computes an M0 by N0 tile of C from A as it is and from the weights of panels.cl. K_SLICES items
+// share a tile, and take its blocks by turns.
+
+// Unrolling lets the loads of a block overlap, if the tile leaves registers for them. Two steps share a word of Q4_0.
+#if M0 * N0 <= (NVIDIA_SM ? 16 : 4)
+#define STEPS_AT_ONCE 8
+#elif NVIDIA_SM || IS_CPU
+#define STEPS_AT_ONCE 2
+#else
+#define STEPS_AT_ONCE 1
+#endif
+
+// Mesa unrolls any loop whose length it knows.
+#if defined(__SPIRV64__) && STEPS_AT_ONCE == 1
+#define STEPS_IN_BLOCK(blocks_left) (min(blocks_left, 1) * (BLOCK_K / K0))
+#else
+#define STEPS_IN_BLOCK(blocks_left) (BLOCK_K / K0)
+#endif
+
+typedef WIDE(uint, LANES) Words;
+
+// What an item has of one word of a block.
+typedef struct {
+  Sums scales[VECTORS];
+  Words words[VECTORS];
+} Weights;
+
+INLINE void load_scales(Weights* weights, const __global half* from) {
+  UNROLLED(v, VECTORS, weights->scales[v] = WIDE(vloada_half, LANES)(v, from));
+}
+
+INLINE void load_words(Weights* weights, const __global uint* from) {
+  UNROLLED(v, VECTORS, weights->words[v] = ((const __global Words*)from)[v]);
+}
+
+// The weights at place `i` of the words. A quant stays where it is in its half of the word, and gets the exponent that
+// makes its lowest bit worth 1. That takes fewer steps than a shift and a conversion, which GPUs do slowly.
+INLINE void expand(Value* line, const Weights* weights, const uint i) {
+  const uint shift = i * QUANT_BITS % 16, exponent = (127 + 23 - shift) << 23;
+  UNROLLED(v, VECTORS, {
+    const Words bits = (weights->words[v] >> (i * QUANT_BITS - shift) & ((1U << QUANT_BITS) - 1) << shift) | exponent;
+    const Sums values = (WIDE(as_float, LANES)(bits) - (as_float(exponent) + QUANT_OFFSET)) * weights->scales[v];
+    SCATTER(LANES, values, line + v * LANES);
+  });
+}
+
+INLINE void multiply_weights(Tile* tile, const Input a, const uint row, const __global uint* quants,
+                             const __global half* scales, const uint depth, const uint2 blocks, const uint slice) {
+  const uint whole = min(blocks.y, whole_blocks(a, M0, row, depth) / (BLOCK_K / K0));
+  Weights weights;
+
+  // What is left after the whole blocks goes one k at a time, as in direct.cl.
+  UNROLL_BY(1)
+  for (uint k = max(blocks.x, whole) * BLOCK_K + slice; k < min(blocks.y * BLOCK_K, depth); k += K_SLICES) {
+    Value a_line[M0], b_line[N0];
+    UNROLLED(i, M0, a_line[i] = load_one(clamped_address(a, row + i, k)));
+    load_scales(&weights, scales + (size_t)(k / BLOCK_K) * PANEL);
+    load_words(&weights, quants + (size_t)(k / WORD_K) * PANEL);
+    expand(b_line, &weights, k % WORD_K);
+    multiply_lines(tile, a_line, b_line);
+  }
+
+  const uint first = blocks.x + slice;
+  const __global Element* a_from = address(a, row, first * BLOCK_K);
+  quants += (size_t)first * BLOCK_WORDS * PANEL;
+  scales += (size_t)first * PANEL;
+  UNROLL_BY(1) for (int left = (int)whole - (int)first; left > 0; left -= K_SLICES) {
+    load_scales(&weights, scales);
+    UNROLL_BY(STEPS_AT_ONCE) for (uint step = 0; step < STEPS_IN_BLOCK(left); ++step) {
+      Value b_block[K0 * N0];
+      load_words(&weights, quants + step * K0 / WORD_K * PANEL);
+      UNROLLED(v, VECTORS, weights.words[v] >>= step * K0 % WORD_K * QUANT_BITS);
+      UNROLLED(j, K0, expand(b_block + j * N0, &weights, j));
+      multiply_whole_block(tile, a, row, a_from, b_block);
+      a_from += k_distance(a, K0);
+    }
+    a_from += k_distance(a, (K_SLICES - 1) * BLOCK_K);
+    quants += K_SLICES * BLOCK_WORDS * PANEL;
+    scales += K_SLICES * PANEL;
+  }
+}
+
+#if K_SLICES > 1 || MAY_SPLIT
+#define WORK_GROUP __attribute__((reqd_work_group_size(WG_X, WG_Y, K_SLICES)))
+#else
+#define WORK_GROUP
+#endif
+
+__kernel WORK_GROUP void gemm_block_quantized(INPUT_PARAMETERS(a), const __global uint* restrict quants,
+                                              const __global half* restrict scales, const uint b_is_batched,
+                                              OUTPUT_PARAMETERS, SPLIT_PARAMETERS, const uint m, const uint n,
+                                              const uint k) {
+  __local ReductionBuffer reduction;
+  __local uint spare;
+  const Split split = SPLIT;
+  const uint column = get_global_id(0) * N0, row = get_global_id(1) * M0, batch = batch_of(split);
+  const uint slice = get_local_id(2);
+
+  const Input a = INPUT(a, batch, m, !TRANS_A);
+  const size_t first = first_block_of(b_is_batched ? batch : 0, column, n, k) * PANEL;
+  const Output out = OUTPUT(batch, slice == 0 ? row : m, m, n, k);
+  Tile tile;
+  clear_tile(&tile);
+  if (column < n && row < m) {
+    multiply_weights(&tile, a, row, quants + first * BLOCK_WORDS + column % PANEL, scales + first + column % PANEL, k,
+                     share_of(split, CEIL_DIV(k, BLOCK_K)), slice);
+  }
+
+  add_k_slices(&tile, reduction, slice, get_local_id(1) * WG_X + get_local_id(0));
+  store_part(out, split, &tile, column, LANES, &spare);
+}
