@@ -96,7 +96,12 @@ std::set<std::string> Kernel::compiled_sizes() const {
 }
 
 bool Kernel::untransposes_rhs(const Problem& problem) const {
-  return problem.trans_b && problem.rhs_constant && std::ranges::any_of(stages(), &Stage::untransposed_rhs);
+  if (!problem.trans_b || !problem.rhs_constant || std::ranges::none_of(stages(), &Stage::untransposed_rhs)) {
+    return false;
+  }
+  Problem plain = problem;
+  plain.trans_b = false;
+  return guard().holds(problem_scope(plain));
 }
 
 std::string Kernel::build_key(const Problem& problem) const {

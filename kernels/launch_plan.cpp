@@ -199,15 +199,11 @@ class Helpers {
     return planned;
   }
 
-  /// Adds a launch that makes a plain copy of B, and the temporary for that, which it returns.
-  TemporaryIndex add_plain_rhs(LaunchPlan& plan) const {
-    const TemporaryIndex copy{plan.temporaries.size()};
+  /// Adds a launch that makes a plain copy of B. That is the first temporary, so that all families can share it.
+  void add_plain_rhs(LaunchPlan& plan) const {
     plan.temporaries.push_back(plan_temporary(helper_stages().temporaries.front(), true, kernel_, scope_));
     plan.temporaries.back().is_for_rhs = true;
-    for (PlannedArgument& argument : plan.launches.emplace_back(launch("untranspose")).arguments) {
-      if (std::holds_alternative<TemporaryIndex>(argument)) argument = copy;
-    }
-    return copy;
+    plan.launches.push_back(launch("untranspose"));
   }
 
  private:
@@ -216,11 +212,13 @@ class Helpers {
   Scope scope_;
 };
 
-/// They read `plain_rhs` in place of B, if it is given.
-void add_own_launches(const Kernel& kernel, std::optional<TemporaryIndex> plain_rhs, LaunchPlan& plan) {
+/// With `has_plain_rhs`, they read the plan's first temporary in place of B.
+void add_own_launches(const Kernel& kernel, bool has_plain_rhs, LaunchPlan& plan) {
+  const std::size_t first_own = plan.temporaries.size();
+  plan.temporaries.resize(first_own + kernel.family().temporaries.size());
   Problem problem = plan.problem;
   Layout layout = plan.layout;
-  if (plain_rhs) {
+  if (has_plain_rhs) {
     problem.trans_b = false;
     layout.b = {0, problem.n, layout.b.stride == 0 ? 0 : problem.k * problem.n};
   }
@@ -229,15 +227,15 @@ void add_own_launches(const Kernel& kernel, std::optional<TemporaryIndex> plain_
     if (value_of(stage->when, scope) == 0) continue;
     for (PlannedArgument& argument :
          plan.launches.emplace_back(plan_launch(*stage, kernel, problem, scope)).arguments) {
-      if (const auto* used = std::get_if<TemporaryIndex>(&argument)) {
+      if (auto* used = std::get_if<TemporaryIndex>(&argument)) {
+        const Temporary& temporary = kernel.family().temporaries[used->index];
+        used->index += first_own;
         PlannedTemporary& planned = plan.temporaries[used->index];
-        if (planned.bytes == 0) {
-          planned = plan_temporary(kernel.family().temporaries[used->index], stage->reusable, kernel, scope);
-        }
+        if (planned.bytes == 0) planned = plan_temporary(temporary, stage->reusable, kernel, scope);
         planned.is_for_rhs = planned.is_for_rhs || stage->reusable;
       }
       const auto* operand = std::get_if<Operand>(&argument);
-      if (plain_rhs && operand != nullptr && *operand == Operand::b) argument = *plain_rhs;
+      if (has_plain_rhs && operand != nullptr && *operand == Operand::b) argument = TemporaryIndex{0};
     }
   }
 }
@@ -269,10 +267,11 @@ LaunchPlan make_plan(const Kernel& kernel, const Problem& problem, const std::op
     if (!rule.condition.holds(scope)) throw Unsupported("needs {}", rule.text);
   }
 
-  LaunchPlan plan{problem, layout, std::vector<PlannedTemporary>(family.temporaries.size()), {}};
+  LaunchPlan plan{problem, layout, {}, {}};
   const Helpers helpers(kernel, plan);
-  add_own_launches(kernel, kernel.untransposes_rhs(problem) ? std::optional(helpers.add_plain_rhs(plan)) : std::nullopt,
-                   plan);
+  const bool has_plain_rhs = kernel.untransposes_rhs(problem);
+  if (has_plain_rhs) helpers.add_plain_rhs(plan);
+  add_own_launches(kernel, has_plain_rhs, plan);
   if (family.library.empty() && std::ranges::all_of(plan.launches, &Launch::reusable)) {
     throw Unsupported("no stage multiplies this problem");
   }

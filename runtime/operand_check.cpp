@@ -137,7 +137,12 @@ void OperandCheck::check_buffers(const runtime::Operands& operands) const {
   const Footprint columns({}, 1, {1, problem_.n});
   check_input("a", operands.a, a_, type.a);
   if (operands.b != nullptr) check_input("b", operands.b, b_, type.b);
-  if (operands.bias != nullptr || problem_.bias) check_input("bias", operands.bias, columns, unrequantized);
+  if (operands.bias != nullptr || (problem_.bias && has_epilogue(problem_))) {
+    check_input("bias", operands.bias, columns, unrequantized);
+  }
+  if (operands.channel_requantization != nullptr) {
+    check_input("channel_requantization", operands.channel_requantization, {{}, 1, {1, 2 * problem_.n}}, kInt32);
+  }
   if (operands.channel_scales != nullptr) check_input("channel_scales", operands.channel_scales, columns, kFloat32);
   if (problem_.residual) check_input("residual", operands.residual, c_, floats);
 }
@@ -146,7 +151,7 @@ void OperandCheck::check_requantization(const runtime::Operands& operands) const
   const std::string_view type = name_of(problem_.dtype);
   if (is_per_channel(problem_.dtype)) {
     if (operands.requantization) throw InputError("{} takes channel_requantization", type);
-    return require_room("channel_requantization", operands.channel_requantization, 2 * problem_.n, kInt32);
+    return;
   }
   if (operands.channel_requantization != nullptr || !operands.requantization) {
     throw InputError("{} takes one requantization for all columns", type);

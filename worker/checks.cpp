@@ -172,9 +172,9 @@ PrecisionCheck::PrecisionCheck(const Inputs& inputs) : problem_(inputs.problem) 
     const Inputs::Dot product = inputs.dot(problem_.b - 1, problem_.m - 1, column);
     const Inputs::Dot result = inputs.finished(product.value, (problem_.b * problem_.m - 1) * problem_.n + column);
     // Rounding errors add up like a random walk; 16 is some forty standard deviations of it.
-    const double allowed =
-        16 * type.accumulator.rounding * std::sqrt(static_cast<double>(problem_.k)) * product.magnitude +
-        2 * type.c.rounding * result.magnitude + type.c.smallest_normal;
+    const double allowed = 16 * type.accumulator.rounding * std::sqrt(static_cast<double>(problem_.k)) *
+                               product.magnitude * inputs.a_scale +
+                           2 * type.c.rounding * result.magnitude + type.c.smallest_normal;
     expected_.push_back(result.value);
     // An epilogue in a launch of its own rounds a second time.
     allowed_.push_back(has_epilogue(problem_) ? 2 * allowed + kEpilogueError : allowed);

@@ -23,6 +23,12 @@ bool is_out_of_memory(cl_int status) {
   return status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_OUT_OF_HOST_MEMORY;
 }
 
+Device opened_device(const cl::CommandQueue& queue) {
+  Device device = describe(queue.getInfo<CL_QUEUE_DEVICE>());
+  device.half_arithmetic = device.half_arithmetic || compiles_half_arithmetic(queue.getInfo<CL_QUEUE_CONTEXT>());
+  return device;
+}
+
 /// Runs `action`, and records in `outcome` why it failed.
 template <typename Action>
 void attempt(Outcome& outcome, Action action) {
@@ -56,13 +62,12 @@ struct DeviceRunner::Entry {
 
 DeviceRunner::DeviceRunner(cl::CommandQueue queue, const std::vector<FamilyFiles>& families)
     : queue_(std::move(queue)),
-      description_(describe(queue_.getInfo<CL_QUEUE_DEVICE>())),
+      description_(opened_device(queue_)),
       context_(queue_.getInfo<CL_QUEUE_CONTEXT>()),
       runtime_(context_(), queue_.getInfo<CL_QUEUE_DEVICE>()(), {.families = families}),
       epilogues_(context_, queue_.getInfo<CL_QUEUE_DEVICE>(), runtime::default_cache_folder()),
       timer_(queue_, description_),
       fixtures_(description_, queue_) {
-  description_.half_arithmetic = description_.half_arithmetic || compiles_half_arithmetic(context_);
   for (const FamilyFiles& files : families) {
     const Family family = read_manifest(files);
     families_.emplace(family.name, family);

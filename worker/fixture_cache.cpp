@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "core/epilogue.hpp"
 #include "kernels/catalog.hpp"
+#include "kernels/launch_plan.hpp"
 #include "support/error.hpp"
 #include "worker/host.hpp"
 
@@ -25,18 +27,24 @@ Fixture& FixtureCache::fixture_for(const Problem& problem, std::int64_t other_by
   while (!loaded_.empty() && (loaded_bytes() + bytes > device_.global_memory / 4 || loaded_.size() >= kMostFixtures)) {
     loaded_.pop_back();
   }
-  make_room(bytes, other_bytes, 0);
+  const std::int64_t briefly =
+      has_epilogue(problem) ? memory_need(make_plan(bare_kernel(problem), problem)).temporaries : 0;
+  make_room(bytes + briefly, other_bytes, 0);
   loaded_.push_front({problem, bytes, Fixture(problem, queue_, std::bind_front(&FixtureCache::bare_gemm, this))});
   return loaded_.front().fixture;
 }
 
-/// One build serves all sizes, and is fast enough for the largest.
+/// Packing B makes the largest products bearable, but would pad a narrow one to many times its size.
+Kernel FixtureCache::bare_kernel(const Problem& problem) const {
+  constexpr std::int64_t kNarrow = 64;
+  const char* for_elements = problem.n < kNarrow ? "native" : "reshaped_only_rhs";
+  const Family& family = Catalog::builtin().at(has_block_weights(problem.dtype) ? "block_quantized" : for_elements);
+  return {family, starts_for(family, device_, problem.dtype).front(), device_, problem.dtype};
+}
+
 std::unique_ptr<PreparedGemm> FixtureCache::bare_gemm(const Problem& problem) {
   if (!builtin_) builtin_.emplace(queue_.getInfo<CL_QUEUE_CONTEXT>()(), queue_.getInfo<CL_QUEUE_DEVICE>()());
-  const Family& family =
-      Catalog::builtin().at(has_block_weights(problem.dtype) ? "block_quantized" : "reshaped_only_rhs");
-  const std::vector<Config> starts = starts_for(family, device_, problem.dtype);
-  return prepare_with_runtime(*builtin_, queue_, starts.front().text, problem);
+  return prepare_with_runtime(*builtin_, queue_, bare_kernel(problem).config().text, problem);
 }
 
 /// Running out must not pass for a kernel's crash: a driver may abort, and a phone kills the process.

@@ -3,6 +3,7 @@
 
 #include <list>
 
+#include "kernels/kernel.hpp"
 #include "worker/fixture.hpp"
 
 namespace gemmsmith {
@@ -29,6 +30,7 @@ class FixtureCache {
 
   [[nodiscard]] std::int64_t loaded_bytes() const;
   void make_room(std::int64_t new_bytes, std::int64_t other_bytes, std::size_t fixtures_kept);
+  [[nodiscard]] Kernel bare_kernel(const Problem& problem) const;
   std::unique_ptr<PreparedGemm> bare_gemm(const Problem& problem);
 
   Device device_;

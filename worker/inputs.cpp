@@ -112,7 +112,7 @@ double root_mean_square(const std::vector<float>& values) {
                    static_cast<double>(values.size()));
 }
 
-/// Sums then spread by 2 to 4.
+/// Sums then spread by 2 to 4, where the activations differ and a clamp hides only some.
 Inputs with_small_sums(Inputs inputs) {
   const double spread = std::sqrt(static_cast<double>(inputs.problem.k)) * root_mean_square(inputs.a.values) *
                         root_mean_square(inputs.b.values);
@@ -179,7 +179,8 @@ Inputs Inputs::realistic(const Problem& problem) {
   const Draw draw_scale = [&](const Format& format, std::mt19937& random) {
     return fraction(random) / static_cast<float>(format.highest);
   };
-  return with_epilogue(draw_inputs(problem, 0, draw, draw_scale));
+  Inputs inputs = draw_inputs(problem, 0, draw, draw_scale);
+  return has_epilogue(problem) ? with_epilogue(with_small_sums(std::move(inputs))) : inputs;
 }
 
 Inputs::Dot Inputs::dot(std::int64_t batch, std::int64_t row, std::int64_t column) const {

@@ -41,7 +41,7 @@ struct Inputs {
 
   Problem problem;
   Pattern a = {}, b = {};
-  /// A's bytes hold its values times this power of two. It brings whole sums to where the activations differ.
+  /// A's bytes hold its values times this power of two. It keeps the sums small for an epilogue.
   float a_scale = 1;
 
   // For the quantized types only.

@@ -22,6 +22,7 @@ class GemmWithEpilogue : public PreparedGemm {
 
   void copy_rhs(std::size_t copies, ColdCache& cache) override { bare_->copy_rhs(copies, cache); }
   void activate() override { bare_->activate(); }
+  void deactivate() override { bare_->deactivate(); }
 
   void enqueue(std::size_t copy, cl_event* done) override {
     bare_->enqueue(copy, nullptr);

@@ -77,8 +77,8 @@ std::optional<TunedTree> fit_on(const Timings& timings, const TimingTable& table
                     .unmeasured_shapes = timings.unmeasured_shapes};
   for (const std::size_t shape : shapes) {
     const Problem& problem = table.shapes[shape].problem;
-    evidence.has_trans_a = evidence.has_trans_a || problem.trans_a;
-    evidence.has_variable_trans_b = evidence.has_variable_trans_b || (problem.trans_b && !problem.rhs_constant);
+    if (problem.trans_a) evidence.has_trans_a = true;
+    if (problem.trans_b) (problem.rhs_constant ? evidence.has_constant_trans_b : evidence.has_variable_trans_b) = true;
   }
   add_scores(evidence, table, fitted, options);
   if (const Gain gain = gain_over_baseline(table, fitted); baseline != nullptr && gain.speedup) {

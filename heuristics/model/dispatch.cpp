@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "core/variables.hpp"
+#include "kernels/catalog.hpp"
 #include "support/error.hpp"
 
 namespace gemmsmith {
@@ -26,6 +27,12 @@ std::optional<std::ptrdiff_t> remoteness(const TunedTree& selector, std::string_
   const Chip* tuned = chip_of(selector.device.name);
   if (chip == nullptr || tuned == nullptr || tuned->architecture != chip->architecture) return std::nullopt;
   return 1 + std::abs(tuned - chip);
+}
+
+/// Our own kernels read a copy of a constant B, which is the same whether or not B was transposed.
+bool copies_constant_rhs(const KernelChoice& choice) {
+  const auto& families = Catalog::builtin().all();
+  return families.contains(choice.config.family) && families.at(choice.config.family).library.empty();
 }
 
 std::string list_of_trees(const Model& model) {
@@ -138,8 +145,10 @@ std::vector<std::string> Dispatcher::caveats(const Problem& problem) const {
   };
   const Evidence& evidence = answer.selector->evidence;
   if (problem.trans_a && !evidence.has_trans_a) note_untuned("trans_a");
-  if (problem.trans_b && !problem.rhs_constant && !has_block_weights(problem.dtype) && !evidence.has_variable_trans_b) {
-    note_untuned("trans_b and a B that changes");
+  if (!problem.trans_b || has_block_weights(problem.dtype)) return notes;
+  if (!problem.rhs_constant && !evidence.has_variable_trans_b) note_untuned("trans_b and a B that changes");
+  if (problem.rhs_constant && !evidence.has_constant_trans_b && !copies_constant_rhs(*answer.choice)) {
+    note_untuned("trans_b");
   }
   return notes;
 }

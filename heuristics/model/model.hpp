@@ -104,8 +104,8 @@ struct Evidence {
   std::size_t unmeasured_shapes = 0;        ///< those of them with none
   std::optional<double> total_time = {};    ///< the least total time over the tree's, if it was fitted for that
 
-  /// Whether any of the shapes had A transposed, or a transposed B that changes. Packing hides that of a constant one.
-  bool has_trans_a = false, has_variable_trans_b = false;
+  /// The transposes that some of the shapes had.
+  bool has_trans_a = false, has_constant_trans_b = false, has_variable_trans_b = false;
 
   /// A gain over the baseline on a few shapes says little of the workload.
   [[nodiscard]] bool is_enough_for_gain(std::size_t timed_shapes) const;

@@ -97,7 +97,7 @@ KernelChoice read_choice(const JsonField& field, const std::vector<FamilyOutline
     choice.config.parameters.emplace_back(parameter.key(), parameter.integer(-kMaxDimension, kMaxDimension));
   }
   if (!says_the_same(choice.config, *family)) {
-    field["config"].fail("differs from \"family\" and \"parameters\"; edit them together");
+    field["config"].fail(R"(differs from "family" and "parameters"; edit them together)");
   }
   const auto axes = field["work_group"].items();
   if (axes.size() != 3) field["work_group"].fail("expected three sizes");
@@ -163,6 +163,7 @@ Evidence read_evidence(const JsonField& field) {
   if (field.find("clock")) evidence.method = read_method(field);
   if (const auto total_time = field.find("total_time")) evidence.total_time = total_time->number();
   evidence.has_trans_a = field.flag("trans_a", false);
+  evidence.has_constant_trans_b = field.flag("constant_trans_b", false);
   evidence.has_variable_trans_b = field.flag("variable_trans_b", false);
   return evidence;
 }
@@ -211,6 +212,7 @@ Json evidence_to_json(const Evidence& evidence) {
   if (evidence.method) json.update(method_to_json(*evidence.method));
   if (evidence.total_time) json["total_time"] = *evidence.total_time;
   if (evidence.has_trans_a) json["trans_a"] = true;
+  if (evidence.has_constant_trans_b) json["constant_trans_b"] = true;
   if (evidence.has_variable_trans_b) json["variable_trans_b"] = true;
   return json;
 }

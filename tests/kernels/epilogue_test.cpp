@@ -98,7 +98,7 @@ TEST_CASE("a wrong activation, a dropped residual or a dropped scale is a wrong 
       GENERATE_COPY(table<Problem, std::string, std::string, std::string, std::string>({
           {layer, "native", "@internal/epilogue.cl", "defined(ACTIVATION_GELU_TANH)", "1"},
           {layer, "native", "@internal/output.cl", "if (HAS_RESIDUAL)", "if (0)"},
-          {scaled, "native", "@internal/output.cl", "shared.scale *= out.channel_scales[column]", ""},
+          {scaled, "native", "@internal/output.cl", " * channel_scale", ""},
           {in_blocks, "block_quantized", "block_quantized.cl", " * weights->scales[v]", ""},
       }));
   CAPTURE(old);

@@ -1,5 +1,6 @@
 #include "kernels/launch_plan.hpp"
 
+#include "core/expression_text.hpp"
 #include "core/variables.hpp"
 #include "kernels/work_group.hpp"
 #include "support/error.hpp"
@@ -135,6 +136,15 @@ TEST_CASE("the generic family plans the largest problem") {
   const Kernel kernel(native, native.starts.front().config, device, DataType::f32);
   const LaunchPlan plan = make_plan(kernel, {kMaxDimension, kMaxDimension, kMaxDimension, kMaxDimension});
   CHECK(plan.launches.at(0).grid == Extent{1 << 29, 1 << 29, kMaxDimension});
+}
+
+TEST_CASE("a transposed B stays so where the rules forbid a plain one") {
+  Family family = builtin().at("native");
+  family.rules.push_back({parse_expression("trans_b || n % 4 == 0"), ""});
+  const Device device = desktop_gpu();
+  const Kernel kernel(family, family.starts.front().config, device, DataType::f32);
+  CHECK(make_plan(kernel, {.n = 8, .trans_b = true}).launches.size() == 2);
+  CHECK(make_plan(kernel, {.n = 6, .trans_b = true}).launches.size() == 1);
 }
 
 TEST_CASE("a layout that is impossible, or that the kernel is never told, is refused") {

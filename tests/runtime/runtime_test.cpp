@@ -220,11 +220,21 @@ TEST_CASE("a constant B costs the same when it is transposed, and other untuned 
   output_of({"import", scratch / "t.csv", "--db", scratch / "t.db"});
   output_of({"fit", "--db", scratch / "t.db", "--out", scratch / "model.json"});
   const runtime::Selector selector(scratch / "model.json", app.device.programs->device()());
-  CHECK(selector.warning(transposed).empty());
+  CHECK_THAT(selector.warning(transposed), mentions("no record of a shape with trans_b,"));  // nothing is known of x
+  CHECK_THAT(runtime::Selector(app.device.programs->device()()).warning(transposed), !mentions("trans_b"));
   CHECK(selector.warning({.trans_a = true}).empty());
   CHECK_THAT(selector.warning({.trans_b = true, .rhs_constant = false}), mentions("no record of a shape with trans_b"));
   CHECK_THAT(gemmsmith({"query", "--shape", "9x9x9", "--trans-a", "--device", "NVIDIA H200"}).err,
              mentions("no record of a shape with trans_a"));
+}
+
+TEST_CASE("the families that do not pack share their plain copy of a transposed B") {
+  Application app;
+  const Problem problem{.m = 1, .n = 4, .k = 4, .trans_b = true};
+  const runtime::Weights weights = app.plan(first_start("native"), problem).pack({.b = app.filled(16, 2)});
+  cl_mem c = app.filled(4, 0);
+  app.plan(first_start("gemv"), problem).enqueue({.a = app.filled(4, 1), .weights = &weights, .c = c});
+  CHECK(app.values_in(c) == std::vector(4, 8.0F));
 }
 
 TEST_CASE("a plan waits for weights that another queue is still packing") {

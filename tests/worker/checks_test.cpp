@@ -67,6 +67,17 @@ TEST_CASE("rounding passes the precision check, and a cheaper arithmetic does no
   CHECK_THAT(check.check(encode(cheap, info(dtype).c)).value_or("passed"), mentions("less precise"));
 }
 
+TEST_CASE("a clamp does not hide the rounding of a long sum from the precision check") {
+  const Inputs inputs = Inputs::realistic({.n = 32, .k = 14336, .activation = Activation::clamp});
+  std::vector<float> honest;
+  for (std::int64_t column = 0; column < 32; ++column) {
+    honest.push_back(static_cast<float>(inputs.finished(inputs.dot(0, 0, column).value, column).value));
+  }
+  const PrecisionCheck check(inputs);
+  CHECK_FALSE(check.check(encode(honest, kFloat32)).has_value());
+  CHECK(check.check(encode(decode(encode(honest, kFloat16), kFloat16), kFloat32)).has_value());
+}
+
 TEST_CASE("a requantized result that is off by one is found") {
   const Inputs inputs = Inputs::exact({4, 6, 50, 1, DataType::qsymm8_per_channel});
   const std::vector<float> sums = full_product(inputs);

@@ -66,9 +66,10 @@ typedef struct {
 } Column;
 
 INLINE Column column_of(const Output out, const uint column) {
-  Column shared = {out.scale, 0};
-  if (QUANTIZED && out.channel_scales != 0) shared.scale *= out.channel_scales[column];
-  if (HAS_BIAS) LOAD_FINALS(1, &shared.bias, out.float_bias + column);
+  const float channel_scale = QUANTIZED && out.channel_scales != 0 ? out.channel_scales[column] : 1;
+  float bias[1];
+  if (HAS_BIAS) LOAD_FINALS(1, bias, out.float_bias + column);
+  const Column shared = {out.scale * channel_scale, HAS_BIAS ? bias[0] : 0};
   return shared;
 }
 
@@ -99,8 +100,11 @@ INLINE Column column_of(const Output out, const uint column) {
   }
 
 INLINE void store_sum(const Output out, const Sum sum, const size_t at, const uint column) {
-  const Column columns[1] = {column_of(out, column)};
-  const Sum sums[1] = {sum};
+  // With initialisers, Mesa would keep these in memory on an Adreno.
+  Column columns[1];
+  Sum sums[1];
+  columns[0] = column_of(out, column);
+  sums[0] = sum;
   Result results[1];
   FINISH(1, results, out, columns, sums, at, LOAD_FINALS);
   STORE_FINALS(1, (__global Final*)out.data + at, results);

@@ -111,7 +111,7 @@ struct Operands {
   cl_mem b = nullptr;                ///< for `pack`, and for `enqueue` unless the problem is `rhs_constant`
   const Weights* weights = nullptr;  ///< for `enqueue` if it is
   cl_mem c = nullptr;
-  float alpha = 1;  ///< with 0, A and B are never read
+  float alpha = 1;  ///< with 0, a NaN in A or B has no effect
   float beta = 0;   ///< with 0, C is never read
 
   /// One for each column, in C's type, if the problem has a bias. Where C holds integers, it is int32 and optional.
