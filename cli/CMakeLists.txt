@@ -14,6 +14,7 @@ add_executable(gemmsmith
   main.cpp
   merge.cpp
   output.cpp
+  precompile.cpp
   query.cpp
   report.cpp
   run.cpp

@@ -11,6 +11,7 @@ void add_run(CLI::App& app);
 void add_tune(CLI::App& app);
 void add_fit(CLI::App& app);
 void add_generate(CLI::App& app);
+void add_precompile(CLI::App& app);
 void add_query(CLI::App& app);
 void add_bench(CLI::App& app);
 void add_families(CLI::App& app);

@@ -124,6 +124,7 @@ void add_fit(CLI::App& app) {
   command.add_option("--db", flags.database, "The timings")->required()->type_name("F");
   command.add_option("--out", flags.out, "The model to write")->required()->type_name("F");
   flags.fit.add_to(command);
+  add_packings_option(command, flags.fit.options.max_packings);
   command.add_option("--family", flags.families, "Choose only among these kernel families, joined by commas")
       ->delimiter(',')
       ->type_name("NAME");

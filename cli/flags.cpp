@@ -7,6 +7,7 @@
 #include "codegen/cpp/header.hpp"
 #include "core/epilogue.hpp"
 #include "core/problem_fields.hpp"
+#include "core/range.hpp"
 #include "database/reader.hpp"
 #include "heuristics/model/included.hpp"
 #include "heuristics/model/model_file.hpp"
@@ -61,8 +62,12 @@ std::vector<DataType> WorkloadFlags::dtypes() const {
 
 std::vector<Shape> WorkloadFlags::read() const { return merge_repeats(listed()); }
 
-std::vector<Shape> WorkloadFlags::listed() const {
-  std::vector<Shape> shapes = shape_texts.empty() ? read_shapes(source, dtypes()) : std::vector<Shape>();
+std::vector<Shape> WorkloadFlags::listed() const { return with_ranges_sampled(rows()); }
+
+std::vector<Shape> WorkloadFlags::rows() const {
+  Workload workload = shape_texts.empty() ? read_workload(source, dtypes()) : Workload();
+  for (const std::string& note : workload.notes) warn(note);
+  std::vector<Shape> shapes = std::move(workload.shapes);
   for (const std::string& text : shape_texts) {
     const Problem sizes = parse_shape(text);
     for (const DataType dtype : dtypes()) {
@@ -77,12 +82,6 @@ std::vector<Shape> WorkloadFlags::listed() const {
   }
   if (const auto note = fit_epilogues_to_types(shapes)) warn(*note);
   return shapes;
-}
-
-std::vector<Shape> read_shapes(const std::string& source, const std::vector<DataType>& dtypes) {
-  Workload workload = read_workload(source, dtypes);
-  for (const std::string& note : workload.notes) warn(note);
-  return std::move(workload.shapes);
 }
 
 std::vector<Timings> current_timings(const std::filesystem::path& database, const std::string& driver) {
@@ -124,6 +123,13 @@ void add_namespace_option(CLI::App& command, std::string& name_space) {
   name_space = kDefaultNamespace;
   command.add_option("--namespace", name_space, fmt::format("The header's namespace (default: {})", name_space))
       ->type_name("NS");
+}
+
+void add_packings_option(CLI::App& command, std::optional<std::size_t>& packings) {
+  command
+      .add_option("--packings", packings, "Most packed forms of a constant B (default: 1 if m is a range, else any)")
+      ->check(at_least_one())
+      ->type_name("N");
 }
 
 void add_method_options(CLI::App& command, MethodChoice& method, const std::string& usual) {

@@ -28,18 +28,16 @@ struct WorkloadFlags {
   void add_problem_to(CLI::App& command);
   /// Those given, or else f32.
   [[nodiscard]] std::vector<DataType> dtypes() const;
-  /// With repeats merged.
-  [[nodiscard]] std::vector<Shape> read() const;
-
-  /// From --shape or else from the source, in the order given.
+  /// From --shape or else from the source, in the order given, and with ranges as they are.
+  [[nodiscard]] std::vector<Shape> rows() const;
+  /// The same with the ranges sampled.
   [[nodiscard]] std::vector<Shape> listed() const;
+  /// And with repeats merged.
+  [[nodiscard]] std::vector<Shape> read() const;
 
  private:
   void add_epilogue_to(CLI::App& command);
 };
-
-/// In the order given, after any warnings about the file.
-std::vector<Shape> read_shapes(const std::string& source, const std::vector<DataType>& dtypes);
 
 /// Those of the latest drivers and kernels, or all of one driver, after a warning about the rest.
 std::vector<Timings> current_timings(const std::filesystem::path& database, const std::string& driver = "");
@@ -56,6 +54,8 @@ void add_kernel_option(CLI::App& command, std::string& text);
 
 /// Sets `name_space` to the default, until the option says otherwise.
 void add_namespace_option(CLI::App& command, std::string& name_space);
+
+void add_packings_option(CLI::App& command, std::optional<std::size_t>& packings);
 
 /// `usual` stands before each default in the help.
 void add_method_options(CLI::App& command, MethodChoice& method, const std::string& usual = "");

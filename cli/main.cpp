@@ -18,8 +18,8 @@ int run_command_line(int argc, char** argv) {
   app.require_subcommand(0, 1);
   app.footer("Start with:\n  gemmsmith run --shapes edge --out results");
   for (const auto add :
-       {add_devices, add_check, add_run, add_tune, add_fit, add_generate, add_query, add_bench, add_families, add_time,
-        add_source, add_shapes, add_import, add_export, add_merge, add_report, add_compare}) {
+       {add_devices, add_check, add_run, add_tune, add_fit, add_generate, add_precompile, add_query, add_bench,
+        add_families, add_time, add_source, add_shapes, add_import, add_export, add_merge, add_report, add_compare}) {
     add(app);
   }
   try {

@@ -30,7 +30,9 @@ void run_command(const RunFlags& flags) {
   for (const std::filesystem::path& output : {model_file, header, report}) check_output(output, database);
   const TuningResult tuning = tune_with_progress(flags.tune.options(database), Catalog(flags.tune.family_dirs));
   const std::vector<Timings> timings = of_families(current_timings(database), flags.tune.given.families);
-  write_file(model_file, model_text(flags.fit.fit(timings, database)));
+  FitFlags fit = flags.fit;
+  fit.options.max_packings = flags.tune.given.max_packings;
+  write_file(model_file, model_text(fit.fit(timings, database)));
   const Model model = read_model(model_file);  // so that the rest is what `generate` and `report` would write
   write_file(header, cpp_header(model, flags.name_space));
   write_report(model, timings, {database, model_file, report});

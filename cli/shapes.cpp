@@ -4,6 +4,7 @@
 #include "cli/commands.hpp"
 #include "cli/flags.hpp"
 #include "cli/output.hpp"
+#include "core/range.hpp"
 #include "workloads/shapes_csv.hpp"
 
 namespace gemmsmith::cli {
@@ -15,7 +16,7 @@ struct ShapesFlags {
 };
 
 void shapes_command(const ShapesFlags& flags) {
-  const std::vector<Shape> shapes = flags.workload.read();
+  const std::vector<Shape> shapes = merge_repeats(flags.workload.rows());
   if (!flags.json) {
     std::cout << shapes_csv(shapes);
     return;
@@ -24,6 +25,9 @@ void shapes_command(const ShapesFlags& flags) {
   for (const Shape& shape : shapes) {
     list.push_back(shape.problem);
     list.back().update({{"count", shape.count}, {"label", shape.label}});
+    if (const auto& lengths = shape.lengths) {
+      list.back()["range"] = {{"sizes", letters_of(lengths->varying)}, {"shortest", lengths->shortest}};
+    }
   }
   print_json(list);
 }

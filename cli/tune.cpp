@@ -8,6 +8,8 @@
 #include "cli/config_file.hpp"
 #include "cli/interruption.hpp"
 #include "cli/output.hpp"
+#include "core/range.hpp"
+#include "workloads/workload.hpp"
 
 namespace gemmsmith::cli {
 namespace {
@@ -51,6 +53,7 @@ void TuneFlags::add_to(CLI::App& command) {
   command.add_option("--max-measurements", given.max_measurements, "Stop after this many")
       ->check(at_least_one())
       ->type_name("N");
+  add_packings_option(command, given.max_packings);
   add_method_options(command, given.method, "as in the database, else ");
   command.add_flag_callback(
       "--no-baseline", [this] { given.times_baseline = false; },
@@ -87,7 +90,11 @@ TuningOptions TuneFlags::options(const std::filesystem::path& database) const {
   }
   TuningOptions options = given;
   options.database = database;
-  if (!workload.source.empty()) options.shapes = workload.read();
+  if (!workload.source.empty()) {
+    const std::vector<Shape> rows = merge_repeats(workload.rows());
+    options.shapes = merge_repeats(with_ranges_sampled(rows));
+    options.ranges = ranges_among(rows);
+  }
   if (!replay.empty()) options.replay = {replay, given.device, given.families, workload.dtypes().front()};
   if (!given.budget && !given.max_measurements && !given.is_exhaustive) options.budget = Seconds(90);
   return options;

@@ -4,7 +4,7 @@ include(CMakePackageConfigHelpers)
 
 set(package_folder "${CMAKE_INSTALL_LIBDIR}/cmake/gemmsmith")
 install(TARGETS gemmsmith-worker)
-install(TARGETS gemmsmith_runtime gemmsmith_model gemmsmith_spec EXPORT libraries
+install(TARGETS gemmsmith_c gemmsmith_runtime gemmsmith_model gemmsmith_spec EXPORT libraries
   INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
 install(DIRECTORY core/include/gemmsmith runtime/include/gemmsmith TYPE INCLUDE)
 install(EXPORT libraries NAMESPACE gemmsmith:: FILE gemmsmith-targets.cmake DESTINATION "${package_folder}")
@@ -12,6 +12,15 @@ configure_package_config_file(cmake/gemmsmith-config.cmake.in package/gemmsmith-
   INSTALL_DESTINATION "${package_folder}" PATH_VARS CMAKE_INSTALL_BINDIR)
 write_basic_package_version_file(package/gemmsmith-config-version.cmake COMPATIBILITY AnyNewerVersion)
 install(DIRECTORY "${PROJECT_BINARY_DIR}/package/" DESTINATION "${package_folder}")
+file(RELATIVE_PATH prefix_from_pkgconfig "${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig" "${CMAKE_INSTALL_PREFIX}")
+if(NOT GEMMSMITH_LOAD_OPENCL)
+  set(pkgconfig_requires OpenCL)
+endif()
+configure_file(runtime/c/gemmsmith.pc.in gemmsmith.pc @ONLY)
+install(FILES "${PROJECT_BINARY_DIR}/gemmsmith.pc" DESTINATION "${CMAKE_INSTALL_LIBDIR}/pkgconfig")
+if(TARGET gemmsmith_clblast)
+  install(TARGETS gemmsmith_clblast)
+endif()
 if(GEMMSMITH_DEVICE_ONLY)
   return()
 endif()
@@ -22,7 +31,7 @@ install(PROGRAMS scripts/slurm_tuning.sh TYPE BIN RENAME gemmsmith-slurm)
 install(FILES scripts/completion.bash DESTINATION "${CMAKE_INSTALL_DATADIR}/bash-completion/completions" RENAME gemmsmith)
 install(FILES README.md TYPE DOC)
 # With what the pages link to, so that they read the same without a checkout.
-foreach(folder docs examples  heuristics/model/included kernels/families tests/system/application workloads/builtin)
+foreach(folder docs examples heuristics/model/included kernels/families tests/system/application workloads/builtin)
   install(DIRECTORY "${folder}/" DESTINATION "${CMAKE_INSTALL_DOCDIR}/${folder}")
 endforeach()
 # Where 0.1 installed the examples, for the scripts that use them.
@@ -30,6 +39,9 @@ install(DIRECTORY examples/app/ DESTINATION "${CMAKE_INSTALL_DOCDIR}/docs/exampl
 install(DIRECTORY examples/family/ DESTINATION "${CMAKE_INSTALL_DOCDIR}/docs/example_family")
 install(DIRECTORY workloads/builtin/ DESTINATION "${CMAKE_INSTALL_DOCDIR}/tuner/workload/builtin")
 
+if(NOT PROJECT_IS_TOP_LEVEL)
+  return()
+endif()
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_CONTACT "The gemmsmith authors")
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Tunes OpenCL GEMM kernels, and writes the result as a C++ selector")

@@ -63,7 +63,7 @@ Json buffers_of(const LaunchPlan& plan) {
     if (!temporary.is_image) continue;
     buffers.back()["image"] = {{"width", temporary.pixels_wide},
                                {"height", temporary.pixels_high},
-                               {"element", element_name(temporary.encoding)}};
+                               {"element", element_name(temporary.format.encoding)}};
   }
   return buffers;
 }

@@ -61,6 +61,12 @@ std::optional<std::string> cross_validation_caveat(const Evidence& evidence) {
   return "On other shapes one configuration does better than the tree; tune longer, with nearby shapes";
 }
 
+std::optional<std::string> packing_line(const Evidence& evidence) {
+  if (!evidence.max_packings || !evidence.packing_share) return std::nullopt;
+  return fmt::format("Packings: a constant B needs at most {}, at {:.1f}% of the speed of a tree without that limit",
+                     counted(*evidence.max_packings, "packed form"), 100 * *evidence.packing_share);
+}
+
 std::vector<std::string> summary_lines(const TunedTree& selector) {
   const Evidence& evidence = selector.evidence;
   std::vector<std::string> lines;
@@ -77,6 +83,7 @@ std::vector<std::string> summary_lines(const TunedTree& selector) {
   lines.push_back(fmt::format("Tree: {}, {}", counted(selector.tree.choices.size(), "configuration"),
                               counted(selector.tree.leaf_count(), "leaf", "leaves")));
   if (evidence.fitted) add_score_lines(evidence, *evidence.fitted, lines);
+  if (const auto line = packing_line(evidence)) lines.push_back(*line);
   if (const auto caveat = cross_validation_caveat(evidence)) lines.push_back("Note: " + *caveat);
   if (evidence.failed > 0) {  // only in a model of release 0.1
     lines.push_back(fmt::format("Warning: on {}, the tree chooses a configuration that failed there",

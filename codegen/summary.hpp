@@ -15,4 +15,7 @@ std::vector<std::string> summary_lines(const TunedTree& selector);
 /// What a reader should know before trusting the cross-validated score, if anything.
 std::optional<std::string> cross_validation_caveat(const Evidence& evidence);
 
+/// What a limit on packings costs, if there was one.
+std::optional<std::string> packing_line(const Evidence& evidence);
+
 }  // namespace gemmsmith

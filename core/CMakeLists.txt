@@ -9,8 +9,10 @@ gemmsmith_module(core
   family.cpp
   match.cpp
   outcome.cpp
+  precompiled.cpp
   problem.cpp
   problem_fields.cpp
+  range.cpp
   requantization.cpp
   timing_method.cpp
   timings.cpp

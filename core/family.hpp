@@ -45,6 +45,7 @@ struct Temporary {
   Expression is_image;  ///< an RGBA image, a quarter as wide, instead of a buffer
   bool holds_sums = false;
   bool is_zeroed = false;          ///< before the first launch
+  bool is_left_zeroed = false;     ///< by each call, so that a call with other sizes needs no clearing
   std::int64_t element_bytes = 0;  ///< if it holds neither elements of an operand nor sums
 };
 

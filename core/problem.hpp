@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -30,11 +31,20 @@ StoredShape stored_a(const Problem& problem);
 StoredShape stored_b(const Problem& problem);
 constexpr bool is_b_transposed(const Problem& problem) { return problem.trans_b || has_block_weights(problem.dtype); }
 
+/// What makes a row of a workload stand for a range; see range.hpp.
+struct Lengths {
+  Varying varying;
+  std::int64_t shortest;
+
+  auto operator<=>(const Lengths&) const = default;
+};
+
 /// A problem as part of a workload.
 struct Shape {
   Problem problem;
   std::int64_t count = 1;  ///< how often the application calls it; 0 for a shape that a tuning added nearby
   std::string label = {};
+  std::optional<Lengths> lengths = {};  ///< if so, `problem` is the longest, and `count` holds at each length
 };
 
 std::vector<Problem> problems_of(std::span<const Shape> shapes);

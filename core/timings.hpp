@@ -38,6 +38,7 @@ struct Timings {
   std::vector<Attempt> attempts = {};  ///< in the order that they were made
   TimingMethod method = kHostWarm;
   std::size_t unmeasured_shapes = 0;  ///< of the workload, which are not among `shapes`
+  std::vector<Shape> ranges = {};     ///< of the workload; `shapes` has some lengths of each
 
   /// The family with that role that suits the others, or null.
   [[nodiscard]] const Family* baseline() const;

@@ -6,6 +6,7 @@
 
 #include <map>
 #include "core/problem_fields.hpp"
+#include "core/range.hpp"
 #include "core/variables.hpp"
 #include "database/borrowed_rules.hpp"
 #include "database/rows.hpp"
@@ -147,6 +148,19 @@ std::size_t count_unmeasured(SQLite::Database& connection, std::int64_t device_i
   return to_size(called - std::ranges::count_if(timings.shapes, [](const Shape& shape) { return shape.count > 0; }));
 }
 
+std::vector<Shape> read_ranges(SQLite::Database& connection, std::int64_t device_id, DataType dtype) {
+  SQLite::Statement row(connection, fmt::format("SELECT * FROM problem JOIN length_range ON problem.id = problem_id"
+                                                " WHERE device_id = {} AND dtype = '{}' ORDER BY {}, varying, shortest",
+                                                device_id, name_of(dtype), field_names()));
+  std::vector<Shape> ranges;
+  while (row.executeStep()) {
+    Shape& shape = ranges.emplace_back(shape_in(row));
+    shape.lengths = {parse_varying(row.getColumn("varying").getString()), row.getColumn("shortest").getInt64()};
+    range_of(shape).check();
+  }
+  return ranges;
+}
+
 /// `groups` share their device and data type. Of those of one family, which have the same code, the first gives the
 /// rules.
 Timings read_groups_together(SQLite::Database& connection, const std::vector<Group>& groups, const TimingMethod& method,
@@ -185,6 +199,7 @@ Timings read_groups_together(SQLite::Database& connection, const std::vector<Gro
 
   timings.attempts = read_attempts(connection, wanted, shape_at, config_at);
   timings.unmeasured_shapes = count_unmeasured(connection, groups.front().device_id, timings);
+  timings.ranges = read_ranges(connection, groups.front().device_id, timings.dtype);
   borrow_rules(timings);
   drop_illegal_attempts(timings);
   return timings;

@@ -40,7 +40,13 @@ Recorder::Recorder(Database& database, const Device& device, const std::vector<F
     device_id_ = rows.device(device, now);
     run_id_ = rows.run(random_run_key(), device_id_, now, settings, method);
     for (const Family& family : families) family_ids_[family.name] = renew_family(connection, rows, family, now);
-    for (const Shape& shape : shapes) rows.problem(device_id_, shape, true);
+    for (const Shape& shape : shapes) {
+      if (shape.lengths) {
+        rows.range(device_id_, shape);
+      } else {
+        rows.problem(device_id_, shape, true);
+      }
+    }
     settle_earlier_runs(connection);
   });
   // Waiting for the disk at each commit is too slow for every run, but this machine may be about to go down again.

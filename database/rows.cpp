@@ -8,6 +8,7 @@
 #include <random>
 
 #include "core/problem_fields.hpp"
+#include "core/range.hpp"
 #include "kernels/catalog.hpp"
 #include "kernels/manifest.hpp"
 #include "kernels/revision.hpp"
@@ -107,6 +108,14 @@ std::int64_t RowWriter::problem(std::int64_t device_id, const Shape& shape, bool
     }
   }
   return insert(shape_, device_id, returned_id(problem_), shape.count, shape.label, int{replaces});
+}
+
+void RowWriter::range(std::int64_t device_id, const Shape& shape) {
+  const Range range = range_of(shape);
+  SQLite::Statement row(connection_, "INSERT OR REPLACE INTO length_range VALUES (?, ?, ?, ?, ?, ?)");
+  SQLite::bind(row, device_id, problem(device_id, {shape.problem, 0}, false), letters_of(range.varying), range.shortest,
+               shape.count, shape.label);
+  row.exec();
 }
 
 std::int64_t RowWriter::run(const std::string& key, std::int64_t device_id, std::int64_t started, const Json& settings,

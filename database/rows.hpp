@@ -33,6 +33,8 @@ class RowWriter {
   std::int64_t configuration(std::int64_t family_id, const Config& config);
   /// Unless it `replaces` them, the device's label stays, and its count can only rise.
   std::int64_t problem(std::int64_t device_id, const Shape& shape, bool replaces);
+  /// Of a shape that has lengths. It replaces the count and the label.
+  void range(std::int64_t device_id, const Shape& shape);
   std::int64_t run(const std::string& key, std::int64_t device_id, std::int64_t started, const Json& settings,
                    const TimingMethod& method);
 

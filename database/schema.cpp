@@ -125,6 +125,17 @@ DROP TABLE problem;
 PRAGMA legacy_alter_table = ON;  -- or a user's view of `problem` would stop the renaming
 ALTER TABLE problem_with_epilogue RENAME TO problem;
 PRAGMA legacy_alter_table = OFF;
+
+-- The rows of workloads that gave a range of lengths. The problem is the longest.
+CREATE TABLE length_range (
+  device_id  INTEGER NOT NULL REFERENCES device,
+  problem_id INTEGER NOT NULL REFERENCES problem,
+  varying    TEXT NOT NULL,  -- the sizes that equal the length, such as 'mn'
+  shortest   INTEGER NOT NULL CHECK (shortest >= 1),
+  count      INTEGER NOT NULL CHECK (count >= 0),
+  label      TEXT NOT NULL,
+  PRIMARY KEY (device_id, problem_id, varying, shortest)
+) STRICT;
 )sql";
 
 SchemaSteps schema_steps() {

@@ -35,6 +35,8 @@ class ShapeTable {
   /// All but the data type. Throws an InputError that names the column.
   [[nodiscard]] Shape shape_in(const CsvRow& row) const;
   [[nodiscard]] std::optional<DataType> dtype_in(const CsvRow& row) const;
+  /// Of a column that it `has`.
+  [[nodiscard]] std::size_t position_of(const std::string& column) const { return columns_.at(column); }
 
  private:
   void take(const CsvRow& header, std::span<CsvRow> rows);

@@ -86,7 +86,7 @@ constexpr Choice stored = make();
 
 // NVIDIA H100 80GB HBM3, f32
 // Driver: 580.178.04 (NVIDIA Corporation, 132 compute units)
-// Origin: measure_speed.sh gpu-f32 on 2026-12-28: gemmsmith tune --shapes inference --dtype f32 --budget 3m
+// Origin: measure_speed.sh gpu-f32 on 2026-12-28: gemmsmith tune --shapes inference --dtype f32 --budget 3m; the counters of split-K have since moved to a buffer of their own
 // Verdict: good: enough was compared, and repeated timings differ by about 0.5%
 // Data: 14159 measurements of 4482 configurations on 40 shapes, and on 480 nearby
 // Timed on the device's clock with cold weights

@@ -32,6 +32,7 @@ gemmsmith_module(heuristics
   fit/forest.cpp
   fit/grow.cpp
   fit/objective.cpp
+  fit/packings.cpp
   fit/portfolio.cpp
   fit/score.cpp
   fit/shortlist.cpp

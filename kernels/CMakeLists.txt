@@ -3,7 +3,10 @@ gemmsmith_module(kernels
   footprint.cpp
   kernel.cpp
   launch_plan.cpp
+  layer_plan.cpp
   manifest.cpp
+  packing.cpp
+  resizer.cpp
   revision.cpp
   work_group.cpp)
 target_link_libraries(gemmsmith_kernels PUBLIC gemmsmith::core)

@@ -9,16 +9,11 @@
 #include "kernels/footprint.hpp"
 #include "kernels/work_group.hpp"
 #include "support/error.hpp"
+#include "support/files.hpp"
 #include "support/text.hpp"
 
 namespace gemmsmith {
 namespace {
-
-std::int64_t value_of(const Expression& expression, const Scope& scope) {
-  const auto value = expression.evaluate(scope);
-  if (!value) throw Unsupported("{} overflows or divides by zero", expression.text());
-  return *value;
-}
 
 std::int64_t size_of(const Expression& expression, const Scope& scope) {
   const std::int64_t size = value_of(expression, scope);
@@ -141,7 +136,13 @@ PlannedTemporary plan_temporary(const Temporary& temporary, bool is_for_rhs, con
     throw Unsupported("{} is larger than the device can allocate", temporary.name);
   }
   const std::int64_t bytes = format.bytes_for(width * height);
-  if (!is_image) return {.name = temporary.name, .bytes = bytes, .is_zeroed = temporary.is_zeroed};
+  if (!is_image) {
+    return {.name = temporary.name,
+            .bytes = bytes,
+            .is_zeroed = temporary.is_zeroed,
+            .format = format,
+            .definition = &temporary};
+  }
   if (format.rounding == 0 || temporary.holds_sums || width % 4 != 0) {
     throw Unsupported("the image {} must hold whole RGBA pixels of float or half elements", temporary.name);
   }
@@ -153,7 +154,8 @@ PlannedTemporary plan_temporary(const Temporary& temporary, bool is_for_rhs, con
           .is_image = true,
           .pixels_wide = width / 4,
           .pixels_high = height,
-          .encoding = format.encoding};
+          .format = format,
+          .definition = &temporary};
 }
 
 Launch plan_launch(const Stage& stage, const Kernel& kernel, const Problem& problem, const Scope& scope) {
@@ -166,7 +168,8 @@ Launch plan_launch(const Stage& stage, const Kernel& kernel, const Problem& prob
                 .grid = grid,
                 .work_group = shrink_work_group(wanted, device.max_work_item_sizes, device.max_work_group_size),
                 .work_group_is_fixed = stage.local_is_fixed.holds(scope),
-                .reusable = stage.reusable};
+                .reusable = stage.reusable,
+                .stage = &stage};
   if (device.nvidia_sm > 0) {
     launch.program.ptx_target = stage.ptx_target;
     launch.program.max_registers = value_of(stage.max_registers, scope);
@@ -222,7 +225,7 @@ void add_own_launches(const Kernel& kernel, bool has_plain_rhs, LaunchPlan& plan
     problem.trans_b = false;
     layout.b = {0, problem.n, layout.b.stride == 0 ? 0 : problem.k * problem.n};
   }
-  const Scope scope = scope_of(kernel, problem, layout);
+  const Scope& scope = plan.scope = scope_of(kernel, problem, layout);
   for (const Stage* stage : kernel.stages()) {
     if (value_of(stage->when, scope) == 0) continue;
     for (PlannedArgument& argument :
@@ -242,12 +245,27 @@ void add_own_launches(const Kernel& kernel, bool has_plain_rhs, LaunchPlan& plan
 
 }  // namespace
 
+std::int64_t value_of(const Expression& expression, const Scope& scope) {
+  const auto value = expression.evaluate(scope);
+  if (!value) throw Unsupported("{} overflows or divides by zero", expression.text());
+  return *value;
+}
+
+std::string launches_key(const LaunchPlan& plan) {
+  std::string key;
+  for (const Launch& launch : plan.launches) {
+    key += fmt::format("{} {} {} {} {}\n", launch.kernel, digest(launch.program.source), launch.program.options,
+                       launch.program.max_registers, fmt::join(launch.work_group, "x"));
+  }
+  return key;
+}
+
 MemoryNeed memory_need(const LaunchPlan& plan) {
   const Problem& problem = plan.problem;
   MemoryNeed need;
   for (const PlannedTemporary& temporary : plan.temporaries) {
     need.temporaries += temporary.bytes;
-    if (temporary.is_for_rhs && problem.rhs_constant) need.rhs_copy += temporary.bytes;
+    if (plan.is_packed_once(temporary)) need.rhs_copy += temporary.bytes;
   }
   if (need.rhs_copy == 0) need.rhs_copy = info(problem.dtype).b.bytes_for(Layout::dense(problem).b.stride * problem.b);
   return need;

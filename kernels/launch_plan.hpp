@@ -27,7 +27,8 @@ struct PlannedTemporary {
   bool is_image = false;
   std::int64_t pixels_wide = 0;
   std::int64_t pixels_high = 0;
-  Encoding encoding = Encoding::float32;  ///< of an image's channels
+  Format format = kFloat32;
+  const Temporary* definition = nullptr;  ///< in the family; null if it has no bytes
 };
 
 using PlannedArgument = std::variant<Operand, TemporaryIndex, std::int32_t, std::int64_t, Extent>;
@@ -41,6 +42,7 @@ struct Launch {
   bool work_group_is_fixed;
   bool reusable;
   bool is_helper = false;  ///< it is not one of the family's own stages
+  const Stage* stage = nullptr;
 };
 
 struct LaunchPlan {
@@ -49,7 +51,26 @@ struct LaunchPlan {
   std::vector<PlannedTemporary> temporaries;
   std::vector<Launch> launches;                ///< for a library, what follows its call
   std::optional<Launch> without_product = {};  ///< in their place where alpha is 0, since A and B must then not be read
+  Scope scope = {};                            ///< in which the family's expressions gave these numbers
+
+  /// The launches, and then `without_product`.
+  [[nodiscard]] std::size_t launch_count() const { return launches.size() + (without_product ? 1 : 0); }
+  [[nodiscard]] Launch& launch(std::size_t index) {
+    return index < launches.size() ? launches[index] : without_product.value();
+  }
+  [[nodiscard]] const Launch& launch(std::size_t index) const {
+    return index < launches.size() ? launches[index] : without_product.value();
+  }
+
+  /// Whether the temporary is a part of the packed weights, and so outlasts a call.
+  [[nodiscard]] bool is_packed_once(const PlannedTemporary& temporary) const {
+    return temporary.is_for_rhs && problem.rhs_constant;
+  }
+  [[nodiscard]] bool runs_in_each_call(const Launch& launch) const { return !launch.reusable || !problem.rhs_constant; }
 };
+
+/// Throws Unsupported if the arithmetic fails.
+std::int64_t value_of(const Expression& expression, const Scope& scope);
 
 /// In bytes, beyond the operands.
 struct MemoryNeed {
@@ -58,6 +79,9 @@ struct MemoryNeed {
 };
 
 MemoryNeed memory_need(const LaunchPlan& plan);
+
+/// Equal for plans that launch the same builds in the same work-groups.
+std::string launches_key(const LaunchPlan& plan);
 
 /// Throws Unsupported if the kernel cannot do this problem on its device, and InputError if the layout is impossible.
 /// Without a layout, it is the dense one.

@@ -181,13 +181,14 @@ class ManifestReader {
 
   void read_temporary(const JsonField& field) {
     declare(field);
-    field.allow_only({"width", "height", "image", "holds_sums", "zeroed", "element_bytes"});
+    field.allow_only({"width", "height", "image", "holds_sums", "zeroed", "left_zeroed", "element_bytes"});
     family_.temporaries.push_back({.name = field.key(),
                                    .width = expression(field["width"], BindingTime::launch),
                                    .height = expression_or(field, "height", BindingTime::launch, 1),
                                    .is_image = expression_or(field, "image", BindingTime::tuning, 0),
                                    .holds_sums = field.flag("holds_sums", false),
-                                   .is_zeroed = field.flag("zeroed", false)});
+                                   .is_zeroed = field.flag("zeroed", false),
+                                   .is_left_zeroed = field.flag("left_zeroed", false)});
     if (const auto bytes = field.find("element_bytes")) {
       family_.temporaries.back().element_bytes = bytes->integer(1, 16);
       if (field.find("image") || field.find("holds_sums")) bytes->fail("cannot go with image or holds_sums");

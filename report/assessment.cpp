@@ -11,8 +11,10 @@
 namespace gemmsmith {
 namespace {
 
-SizeScore score_of_size(const TimingTable& table, std::size_t max_kernels) {
-  const FitOptions options{max_kernels, max_kernels > 1 ? FitOptions().max_leaves : 1};
+SizeScore score_of_size(const TimingTable& table, std::size_t max_kernels, std::optional<std::size_t> max_packings) {
+  const FitOptions options{.max_kernels = max_kernels,
+                           .max_leaves = max_kernels > 1 ? FitOptions().max_leaves : 1,
+                           .max_packings = max_packings};
   const std::vector<std::size_t> shapes = table.scored_shapes();
   const FittedTree fitted = fit_tree(table, table.timed_shapes(), options);
   SizeScore score{max_kernels, score_of(table, shapes, fitted.choices_for(table, shapes)).geometric_mean, {}};
@@ -86,7 +88,8 @@ std::optional<Assessment> assess(const TunedTree& selector, const Timings& timin
   const std::vector<const Candidate*> chosen = fitted.choices_for(table, scored);
   const std::vector<double> shares = shares_of_best(table, scored, chosen);
 
-  Assessment assessment{.unscored = unscored,
+  Assessment assessment{.ranges = timings.ranges,
+                        .unscored = unscored,
                         .untimed = untimed_shapes(table),
                         .tuned = tuned,
                         .is_fitted_on_these = digest_of(table) == selector.evidence.digest,
@@ -111,7 +114,7 @@ std::optional<Assessment> assess(const TunedTree& selector, const Timings& timin
   }
   for (const std::size_t size : {1U, 2U, 4U, 8U, 16U}) {
     if (table.scored_shapes().empty() || size / 2 >= table.candidates.size()) break;
-    assessment.sizes.push_back(score_of_size(table, size));
+    assessment.sizes.push_back(score_of_size(table, size, selector.evidence.max_packings));
   }
   count_attempts(timings, cells, assessment);
   return assessment;

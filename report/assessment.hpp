@@ -30,6 +30,7 @@ struct SizeScore {
 
 struct Assessment {
   std::vector<ShapeResult> shapes = {};  ///< those with a time
+  std::vector<Shape> ranges = {};        ///< of the workload
   std::size_t unscored = 0;  ///< tuned shapes whose choice has no time on any shape, and so not even an estimate
   std::size_t untimed = 0;   ///< tuned shapes on which nothing has a time
   std::size_t tuned = 0;     ///< shapes of the workload that have a time

@@ -1,11 +1,15 @@
 gemmsmith_module(runtime
+  context.cpp
   executor.cpp
+  layer.cpp
   opencl.cpp
   operand_check.cpp
+  plan.cpp
+  plan_cache.cpp
   program_cache.cpp
   ptx.cpp
-  runtime.cpp
-  selector.cpp)
+  selector.cpp
+  temporaries.cpp)
 target_include_directories(gemmsmith_runtime PUBLIC "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>")
 target_link_libraries(gemmsmith_runtime PUBLIC gemmsmith::model PRIVATE Threads::Threads)
 if(GEMMSMITH_LOAD_OPENCL)
@@ -22,4 +26,33 @@ gemmsmith_module(spec
   $<TARGET_OBJECTS:gemmsmith_support> $<TARGET_OBJECTS:gemmsmith_core> $<TARGET_OBJECTS:gemmsmith_kernels>)
 if(NOT GEMMSMITH_DEVICE_ONLY)
   target_link_libraries(gemmsmith_spec INTERFACE fmt::fmt)
+endif()
+
+# gemmsmith_shared_library(TARGET FILE_NAME FOLDER SOURCE...) holds the runtime, and exports what FOLDER/exports.map lists.
+function(gemmsmith_shared_library target file_name folder)
+  set(exports "${CMAKE_CURRENT_SOURCE_DIR}/${folder}/exports.map")
+  list(TRANSFORM ARGN PREPEND "${folder}/")
+  add_library(${target} SHARED ${ARGN})
+  target_link_libraries(${target} PRIVATE gemmsmith::runtime)
+  target_link_options(${target} PRIVATE "LINKER:--version-script=${exports}" LINKER:-Bsymbolic-functions)
+  set_target_properties(${target} PROPERTIES OUTPUT_NAME ${file_name} LINK_DEPENDS "${exports}" UNITY_BUILD OFF
+    LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
+endfunction()
+
+gemmsmith_shared_library(gemmsmith_c gemmsmith c api.cpp)
+add_library(gemmsmith::c ALIAS gemmsmith_c)
+target_include_directories(gemmsmith_c PUBLIC "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>")
+set_target_properties(gemmsmith_c PROPERTIES EXPORT_NAME c)
+if(NOT SKBUILD)  # a wheel has no links
+  set_target_properties(gemmsmith_c PROPERTIES SOVERSION 1)
+endif()
+if(NOT GEMMSMITH_LOAD_OPENCL)
+  target_link_libraries(gemmsmith_c PUBLIC OpenCL::OpenCL)
+endif()
+
+if(TARGET PkgConfig::clblast)
+  gemmsmith_shared_library(gemmsmith_clblast gemmsmith_clblast clblast c_api.cpp cpp_api.cpp interception.cpp)
+  # It finds CLBlast's functions only at run time, so the linker sees no need for that library.
+  target_link_libraries(gemmsmith_clblast PRIVATE PkgConfig::clblast ${CMAKE_DL_LIBS})
+  target_link_options(gemmsmith_clblast PRIVATE LINKER:--no-as-needed)
 endif()

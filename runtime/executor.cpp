@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "kernels/packing.hpp"
 #include "kernels/work_group.hpp"
-#include "support/files.hpp"
 
 namespace gemmsmith {
 namespace {
@@ -43,20 +43,6 @@ void set_operand(cl::Kernel& kernel, cl_uint index, Operand operand, const runti
   }
 }
 
-cl_channel_type channel_type(Encoding encoding) {
-  switch (encoding) {
-    case Encoding::float32: return CL_FLOAT;
-    case Encoding::float16: return CL_HALF_FLOAT;
-    case Encoding::bfloat16:
-    case Encoding::q4_0:
-    case Encoding::q8_0:
-    case Encoding::uint8:
-    case Encoding::int8:
-    case Encoding::int32: break;
-  }
-  throw Unsupported("an image holds floats or halves");
-}
-
 cl::Kernel find_kernel(const Launch& launch, ProgramCache& programs) {
   const cl::Program program = programs.get(launch.program);
   cl::Kernel kernel;
@@ -72,59 +58,51 @@ cl::Kernel find_kernel(const Launch& launch, ProgramCache& programs) {
   return kernel;
 }
 
-bool reads_b_in_each_call(const Launch& launch) {
-  return !launch.reusable && std::ranges::any_of(launch.arguments, [](const PlannedArgument& argument) {
-    return std::holds_alternative<Operand>(argument) && std::get<Operand>(argument) == Operand::b;
-  });
+void set_number(cl::Kernel& kernel, const Launch& launch, std::size_t place) {
+  const auto index = static_cast<cl_uint>(place);
+  const PlannedArgument& argument = launch.arguments[place];
+  if (const auto* value = std::get_if<std::int32_t>(&argument)) set_argument(kernel, index, *value);
+  if (const auto* value = std::get_if<std::int64_t>(&argument)) set_argument(kernel, index, *value);
+  if (const auto* value = std::get_if<Extent>(&argument)) {
+    set_argument(kernel, index, cl_long3{{(*value)[0], (*value)[1], (*value)[2]}});
+  }
 }
 
-/// All that decides the content of the packed B, apart from B's values.
-std::string rhs_form_of(const LaunchPlan& plan, const cl::Context& context) {
-  const Problem& problem = plan.problem;
-  const MatrixLayout& b = plan.layout.b;
-  std::string form = fmt::format("{} {} {} {} {} {} {} {} {} {}", fmt::ptr(context()), name_of(problem.dtype),
-                                 problem.n, problem.k, problem.b, problem.trans_b, b.offset, b.ld, b.stride,
-                                 std::ranges::any_of(plan.launches, reads_b_in_each_call));
-  for (const Launch& launch : plan.launches) {
-    if (!launch.reusable) continue;
-    form += fmt::format("\n{} {} {} {}", launch.kernel, launch.program.source, launch.program.options,
-                        fmt::join(launch.grid, "x"));
-    for (const PlannedArgument& argument : launch.arguments) {
-      if (const auto* value = std::get_if<std::int32_t>(&argument)) form += fmt::format(" {}", *value);
-      if (const auto* value = std::get_if<std::int64_t>(&argument)) form += fmt::format(" {}", *value);
-      if (const auto* value = std::get_if<Extent>(&argument)) form += fmt::format(" {}", fmt::join(*value, ","));
-      if (const auto* temporary = std::get_if<TemporaryIndex>(&argument)) {
-        form += fmt::format(" {}:{}", temporary->index, plan.temporaries[temporary->index].bytes);
-      }
-    }
+cl::CommandQueue checked_queue(cl::CommandQueue queue, const ProgramCache& programs) {
+  if ((queue.getInfo<CL_QUEUE_PROPERTIES>() & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0) {
+    throw InputError("the queue must be in order");
   }
-  return digest(form);
+  if (queue.getInfo<CL_QUEUE_CONTEXT>()() != programs.context()() ||
+      queue.getInfo<CL_QUEUE_DEVICE>()() != programs.device()()) {
+    throw InputError("the queue belongs to another context or device");
+  }
+  return queue;
+}
+
+cl::NDRange whole_work_groups(const Extent& grid, const cl::NDRange& local) {
+  const auto global = [&](std::size_t axis) { return ((to_size(grid[axis]) - 1) / local[axis] + 1) * local[axis]; };
+  return {global(0), global(1), global(2)};
 }
 
 }  // namespace
 
-Executor::Executor(LaunchPlan plan, ProgramCache& programs, cl::CommandQueue queue)
+Executor::Executor(LaunchPlan plan, ProgramCache& programs, cl::CommandQueue queue, Scratch scratch)
     : plan_(std::move(plan)),
-      queue_(std::move(queue)),
+      queue_(checked_queue(std::move(queue), programs)),
       check_(plan_),
-      rhs_form_(rhs_form_of(plan_, programs.context())) {
-  if ((queue_.getInfo<CL_QUEUE_PROPERTIES>() & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0) {
-    throw InputError("the queue must be in order");
+      rhs_form_(fmt::format("{} {}", fmt::ptr(programs.context()()), packing_of(plan_))),
+      temporaries_(plan_, queue_, scratch) {
+  for (std::size_t index = 0; index < plan_.launch_count(); ++index) {
+    steps_.push_back(make_step(plan_.launch(index), programs));
   }
-  if (queue_.getInfo<CL_QUEUE_CONTEXT>()() != programs.context()() ||
-      queue_.getInfo<CL_QUEUE_DEVICE>()() != programs.device()()) {
-    throw InputError("the queue belongs to another context or device");
-  }
-  for (const Launch& launch : plan_.launches) steps_.push_back(make_step(launch, programs));
-  if (plan_.without_product) steps_.push_back(make_step(*plan_.without_product, programs));
-  temporaries_ = allocate(false);
-  if (!plan_.problem.rhs_constant) own_rhs_ = allocate_rhs();
 }
 
 Executor::Step Executor::make_step(const Launch& launch, ProgramCache& programs) {
   const cl::Device& device = programs.device();
   cl::Kernel kernel = find_kernel(launch, programs);
-  if (kernel.getWorkGroupInfo<CL_KERNEL_LOCAL_MEM_SIZE>(device) > device.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>()) {
+  // A newer target can have more local memory than OpenCL reports, and its assembler has checked the size.
+  if (launch.program.ptx_target.empty() &&
+      kernel.getWorkGroupInfo<CL_KERNEL_LOCAL_MEM_SIZE>(device) > device.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>()) {
     throw Unsupported("{} needs more local memory than the device has", launch.kernel);
   }
   const auto limit = static_cast<std::int64_t>(kernel.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(device));
@@ -132,55 +110,44 @@ Executor::Step Executor::make_step(const Launch& launch, ProgramCache& programs)
   if (launch.work_group_is_fixed && local != launch.work_group) {
     throw Unsupported("as compiled, {} allows only {} items in a work-group", launch.kernel, limit);
   }
-  for (cl_uint index = 0; index < launch.arguments.size(); ++index) {
-    if (const auto* value = std::get_if<std::int32_t>(&launch.arguments[index])) set_argument(kernel, index, *value);
-    if (const auto* value = std::get_if<std::int64_t>(&launch.arguments[index])) set_argument(kernel, index, *value);
-    if (const auto* value = std::get_if<Extent>(&launch.arguments[index])) {
-      set_argument(kernel, index, cl_long3{{(*value)[0], (*value)[1], (*value)[2]}});
-    }
-  }
-  const auto global = [&](std::size_t axis) {
-    return to_size(((launch.grid[axis] - 1) / local[axis] + 1) * local[axis]);
-  };
-  return {kernel, {global(0), global(1), global(2)}, {to_size(local[0]), to_size(local[1]), to_size(local[2])}};
+  for (std::size_t place = 0; place < launch.arguments.size(); ++place) set_number(kernel, launch, place);
+  const cl::NDRange work_group(to_size(local[0]), to_size(local[1]), to_size(local[2]));
+  return {kernel, whole_work_groups(launch.grid, work_group), work_group};
 }
 
-std::vector<cl::Memory> Executor::allocate(bool for_rhs) const {
-  const cl::Context context = queue_.getInfo<CL_QUEUE_CONTEXT>();
-  std::vector<cl::Memory> memory;
-  for (const PlannedTemporary& temporary : plan_.temporaries) {
-    if (temporary.bytes == 0 || temporary.is_for_rhs != for_rhs) {
-      memory.emplace_back();
-    } else if (temporary.is_image) {
-      const cl::ImageFormat format(CL_RGBA, channel_type(temporary.encoding));
-      memory.push_back(cl::Image2D(context, CL_MEM_READ_WRITE, format, to_size(temporary.pixels_wide),
-                                   to_size(temporary.pixels_high)));
+void Executor::resize(const PlanResizer& resizer, const Sizes& sizes) {
+  if (sizes.problem() == plan_.problem) return;
+  resizer.resize(plan_, sizes);
+  for (const PlanResizer::Number& number : resizer.numbers()) {
+    const Launch& launch = plan_.launch(number.launch);
+    Step& step = steps_[number.launch];
+    if (number.argument) {
+      set_number(step.kernel, launch, *number.argument);
     } else {
-      const cl::Buffer buffer(context, CL_MEM_READ_WRITE, to_size(temporary.bytes));
-      if (temporary.is_zeroed) queue_.enqueueFillBuffer(buffer, cl_uchar{0}, 0, to_size(temporary.bytes));
-      memory.push_back(buffer);
+      step.global = whole_work_groups(launch.grid, step.local);
     }
   }
-  return memory;
+  check_.resize(plan_);
+  temporaries_.clear_for_other_sizes();
 }
 
 std::size_t Executor::private_bytes() const {
   const cl::Device device = queue_.getInfo<CL_QUEUE_DEVICE>();
   cl_ulong most = 0;
   for (std::size_t step = 0; step < plan_.launches.size(); ++step) {
-    if (plan_.launches[step].reusable && plan_.problem.rhs_constant) continue;
+    if (!plan_.runs_in_each_call(plan_.launches[step])) continue;
     most = std::max(most, steps_[step].kernel.getWorkGroupInfo<CL_KERNEL_PRIVATE_MEM_SIZE>(device));
   }
   return static_cast<std::size_t>(most);
 }
 
-PackedRhs Executor::allocate_rhs() const { return {rhs_form_, allocate(true)}; }
+PackedRhs Executor::allocate_rhs() const { return {rhs_form_, allocate_packed_rhs(plan_, queue_)}; }
 
 void Executor::require_accepted(const PackedRhs& rhs) const {
   if (!accepts(rhs)) throw InputError("the weights were packed for another configuration or another form of B");
 }
 
-void Executor::enqueue_step(const Launch& launch, Step& step, const runtime::Operands& operands, const PackedRhs& rhs,
+void Executor::enqueue_step(const Launch& launch, Step& step, const runtime::Operands& operands, const PackedRhs* rhs,
                             std::span<const cl_event> wait_for, cl_event* done) {
   auto& [kernel, global, local] = step;
   const std::vector<PlannedArgument>& arguments = launch.arguments;
@@ -189,8 +156,8 @@ void Executor::enqueue_step(const Launch& launch, Step& step, const runtime::Ope
       set_operand(kernel, index, *operand, operands, plan_.problem);
     }
     if (const auto* temporary = std::get_if<TemporaryIndex>(&arguments[index])) {
-      const auto& holder = plan_.temporaries[temporary->index].is_for_rhs ? rhs.temporaries : temporaries_;
-      set_argument(kernel, index, holder[temporary->index]);
+      const bool is_of_rhs = plan_.is_packed_once(plan_.temporaries[temporary->index]);
+      set_argument(kernel, index, is_of_rhs ? rhs->temporaries[temporary->index] : temporaries_[temporary->index]);
     }
   }
   check_status(
@@ -204,13 +171,18 @@ void Executor::pack(const runtime::Operands& operands, PackedRhs& rhs) {
   require_accepted(rhs);
   check_.check_b(operands.b);
   const std::lock_guard lock(mutex_);
-  if (std::ranges::any_of(plan_.launches, reads_b_in_each_call)) rhs.in_place = cl::Buffer(operands.b, true);
+  if (reads_rhs_in_place(plan_)) rhs.in_place = cl::Buffer(operands.b, true);
   for (std::size_t step = 0; step < plan_.launches.size(); ++step) {
-    if (plan_.launches[step].reusable) enqueue_step(plan_.launches[step], steps_[step], operands, rhs, {}, nullptr);
+    if (plan_.launches[step].reusable) enqueue_step(plan_.launches[step], steps_[step], operands, &rhs, {}, nullptr);
   }
   rhs.queue = queue_;
   queue_.enqueueMarkerWithWaitList(nullptr, &rhs.ready);
   queue_.flush();
+}
+
+void Executor::check(const runtime::Operands& operands) const {
+  check_.check_b(operands.b);
+  check_.check_the_rest(operands);
 }
 
 void Executor::enqueue(runtime::Operands operands, const PackedRhs* rhs, std::span<const cl_event> wait_for,
@@ -220,24 +192,23 @@ void Executor::enqueue(runtime::Operands operands, const PackedRhs* rhs, std::sp
     throw InputError("the problem is rhs_constant, so `enqueue` takes weights from `pack` in place of b");
   }
   if (!is_constant && rhs != nullptr) throw InputError("the problem is not rhs_constant, so `enqueue` takes b itself");
-  const PackedRhs& packed = rhs != nullptr ? *rhs : own_rhs_;
-  is_constant ? require_accepted(packed) : check_.check_b(operands.b);
-  if (is_constant) operands.b = packed.in_place();
+  is_constant ? require_accepted(*rhs) : check_.check_b(operands.b);
+  if (is_constant) operands.b = rhs->in_place();
   check_.check_the_rest(operands);
 
-  const auto runs = [&](const Launch& each) { return !is_constant || !each.reusable; };
+  const auto runs = [&](const Launch& each) { return plan_.runs_in_each_call(each); };
   auto left = std::ranges::count_if(plan_.launches, runs);
   const std::lock_guard lock(mutex_);
   if (operands.alpha == 0 && plan_.without_product) {
-    return enqueue_step(*plan_.without_product, steps_.back(), operands, packed, wait_for, done);
+    return enqueue_step(*plan_.without_product, steps_.back(), operands, rhs, wait_for, done);
   }
-  if (is_constant && packed.queue() != queue_() &&
-      packed.ready.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>() != CL_COMPLETE) {
-    check_status(clEnqueueBarrierWithWaitList(queue_(), 1, &packed.ready(), nullptr), "clEnqueueBarrierWithWaitList");
+  if (is_constant && rhs->queue() != queue_() &&
+      rhs->ready.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>() != CL_COMPLETE) {
+    check_status(clEnqueueBarrierWithWaitList(queue_(), 1, &rhs->ready(), nullptr), "clEnqueueBarrierWithWaitList");
   }
   for (std::size_t step = 0; step < plan_.launches.size(); ++step) {
     if (!runs(plan_.launches[step])) continue;
-    enqueue_step(plan_.launches[step], steps_[step], operands, packed, std::exchange(wait_for, {}),
+    enqueue_step(plan_.launches[step], steps_[step], operands, rhs, std::exchange(wait_for, {}),
                  --left == 0 ? done : nullptr);
   }
 }

@@ -4,9 +4,11 @@
 #include <mutex>
 #include <vector>
 
+#include "kernels/resizer.hpp"
 #include "runtime/opencl.hpp"
 #include "runtime/operand_check.hpp"
 #include "runtime/program_cache.hpp"
+#include "runtime/temporaries.hpp"
 
 namespace gemmsmith {
 
@@ -23,7 +25,12 @@ struct PackedRhs {   // NOLINT(bugprone-exception-escape): opencl.hpp declares i
 class Executor {
  public:
   /// Throws BuildFailure, or Unsupported if a compiled kernel needs more than the device has.
-  Executor(LaunchPlan plan, ProgramCache& programs, cl::CommandQueue queue);
+  Executor(LaunchPlan plan, ProgramCache& programs, cl::CommandQueue queue, Scratch scratch = Scratch::own);
+
+  [[nodiscard]] const LaunchPlan& plan() const { return plan_; }
+  [[nodiscard]] Temporaries& temporaries() { return temporaries_; }
+  /// For the calls from now on. No other thread may be using it.
+  void resize(const PlanResizer& resizer, const Sizes& sizes);
 
   /// The most of the kernels that run in each call.
   [[nodiscard]] std::size_t private_bytes() const;
@@ -32,6 +39,8 @@ class Executor {
   [[nodiscard]] bool accepts(const PackedRhs& rhs) const { return rhs.form == rhs_form_; }
   /// Runs the launches that depend on B alone.
   void pack(const runtime::Operands& operands, PackedRhs& rhs);
+  /// Throws what `enqueue` would for these operands, where B is not constant.
+  void check(const runtime::Operands& operands) const;
   /// One GEMM: with `rhs` if B is constant, and else with `operands.b`, which it packs.
   void enqueue(runtime::Operands operands, const PackedRhs* rhs, std::span<const cl_event> wait_for = {},
                cl_event* done = nullptr);
@@ -43,19 +52,18 @@ class Executor {
   };
 
   static Step make_step(const Launch& launch, ProgramCache& programs);
-  [[nodiscard]] std::vector<cl::Memory> allocate(bool for_rhs) const;
+
   void require_accepted(const PackedRhs& rhs) const;
-  void enqueue_step(const Launch& launch, Step& step, const runtime::Operands& operands, const PackedRhs& rhs,
+  void enqueue_step(const Launch& launch, Step& step, const runtime::Operands& operands, const PackedRhs* rhs,
                     std::span<const cl_event> wait_for, cl_event* done);
 
   LaunchPlan plan_;
   cl::CommandQueue queue_;
   OperandCheck check_;
   std::string rhs_form_;
-  std::vector<Step> steps_;  ///< for the plan's launches, and then for its `without_product`
-  std::vector<cl::Memory> temporaries_;
-  PackedRhs own_rhs_;  ///< for a B that is not constant
-  std::mutex mutex_;   ///< a kernel holds its arguments until it is enqueued
+  Temporaries temporaries_;
+  std::vector<Step> steps_;  ///< as `LaunchPlan::launch` counts
+  std::mutex mutex_;         ///< a kernel holds its arguments until it is enqueued
 };
 
 }  // namespace gemmsmith

@@ -25,6 +25,12 @@ void require_room(std::string_view name, cl_mem buffer, std::int64_t elements, c
                    format.is_in_blocks() ? "blocks" : "elements", format.bytes_for(1));
 }
 
+Footprint footprint_of_a(const LaunchPlan& plan) { return {plan.layout.a, plan.problem.b, stored_a(plan.problem)}; }
+Footprint footprint_of_b(const LaunchPlan& plan) { return {plan.layout.b, plan.problem.b, stored_b(plan.problem)}; }
+Footprint footprint_of_c(const LaunchPlan& plan) {
+  return {plan.layout.c, plan.problem.b, {plan.problem.m, plan.problem.n}};
+}
+
 /// Where a matrix lies, in the buffer that its own may be a part of.
 struct Region {
   cl_mem whole;
@@ -54,10 +60,7 @@ void check_zero_point(std::string_view name, std::int32_t zero, const Format& fo
 }  // namespace
 
 OperandCheck::OperandCheck(const LaunchPlan& plan)
-    : problem_(plan.problem),
-      a_(plan.layout.a, problem_.b, stored_a(problem_)),
-      b_(plan.layout.b, problem_.b, stored_b(problem_)),
-      c_(plan.layout.c, problem_.b, {problem_.m, problem_.n}) {
+    : problem_(plan.problem), a_(footprint_of_a(plan)), b_(footprint_of_b(plan)), c_(footprint_of_c(plan)) {
   if (std::max({a_.end(), b_.end(), c_.end()}) == INT64_MAX) throw InputError("the layout is larger than any buffer");
   for (const Launch& launch : plan.launches) {
     if (launch.is_helper) continue;
@@ -67,8 +70,19 @@ OperandCheck::OperandCheck(const LaunchPlan& plan)
   }
 }
 
+void OperandCheck::resize(const LaunchPlan& plan) {
+  problem_ = plan.problem;
+  a_ = footprint_of_a(plan);
+  b_ = footprint_of_b(plan);
+  c_ = footprint_of_c(plan);
+}
+
 void OperandCheck::require_taken(Operand operand, bool is_used, std::string_view name) const {
   if (is_used && !taken_.contains(operand)) throw Unsupported("the kernels do not take {}", name);
+}
+
+std::int64_t OperandCheck::most_elements() const {
+  return std::max({a_.end(), problem_.rhs_constant ? 0 : b_.end(), c_.end()});
 }
 
 void OperandCheck::check_b(cl_mem b) const { require_room("b", b, b_.end(), info(problem_.dtype).b); }

@@ -14,6 +14,12 @@ class OperandCheck {
  public:
   explicit OperandCheck(const LaunchPlan& plan);
 
+  /// After the plan has been moved to other sizes.
+  void resize(const LaunchPlan& plan);
+
+  /// In any buffer that a call takes.
+  [[nodiscard]] std::int64_t most_elements() const;
+
   void check_b(cl_mem b) const;
   /// `operands.b` is null if the launches read only a packed copy.
   void check_the_rest(const runtime::Operands& operands) const;

@@ -16,26 +16,40 @@ constexpr std::size_t kMaxProgramsInMemory = 256;
 ProgramCache::ProgramCache(cl::Context context, cl::Device device, std::filesystem::path folder)
     : context_(std::move(context)), device_(std::move(device)), folder_(std::move(folder)) {
   const Device description = describe(device_);
-  identity_ = fmt::format("{}\n{}\n{}\n{}\n{}", description.platform, description.name, description.driver,
-                          description.version, description.c_version);
+  driver_ = fmt::format("{} with driver {} ({}, {}, {})", description.name, description.driver, description.platform,
+                        description.version, description.c_version);
   // PoCL has a disk cache of its own, and asking it for a binary compiles every kernel a second time.
   if (description.platform == "Portable Computing Language") folder_.clear();
 }
 
+std::string ProgramCache::key_of(const ProgramSpec& spec) const {
+  return digest(
+      fmt::format("{}\n{}\n{} {}\n{}", driver_, spec.options, spec.ptx_target, spec.max_registers, spec.source));
+}
+
 cl::Program ProgramCache::get(const ProgramSpec& spec) {
-  const std::string key = digest(
-      fmt::format("{}\n{}\n{} {}\n{}", identity_, spec.options, spec.ptx_target, spec.max_registers, spec.source));
+  const std::string key = key_of(spec);
   std::unique_lock lock(mutex_);
   if (const auto found = programs_.find(key); found != programs_.end()) return found->second;
   lock.unlock();
   std::optional<cl::Program> program = load(key, spec);
   if (!program) {
     program = compile(spec);
+    ++builds_;
     save(key, *program);
   }
   lock.lock();
   if (programs_.size() >= kMaxProgramsInMemory) programs_.clear();
   return programs_[key] = *program;
+}
+
+Precompiled ProgramCache::precompile(const LaunchPlan& plan) {
+  Precompiled programs{driver_, {}};
+  for (std::size_t index = 0; index < plan.launch_count(); ++index) {
+    const ProgramSpec& spec = plan.launch(index).program;
+    programs.binaries[key_of(spec)] = binary_of(get(spec));
+  }
+  return programs;
 }
 
 cl::Program ProgramCache::built(cl::Program program, const ProgramSpec& spec) const {
@@ -72,6 +86,7 @@ cl::Program ProgramCache::compile(const ProgramSpec& spec) const try {
 // saves time, so whatever goes wrong with it is a miss and no error.
 
 std::optional<cl::Program> ProgramCache::load(const std::string& key, const ProgramSpec& spec) const try {
+  if (precompiled_.binaries.contains(key)) return from_binary(precompiled_.binaries.at(key), spec);
   if (folder_.empty() || !std::filesystem::exists(folder_ / key)) return std::nullopt;
   const std::string content = read_file(folder_ / key);
   const std::string binary = content.substr(key.size());

@@ -1,12 +1,14 @@
 // Compiles each program once: for this process in memory, and for other processes and later runs on disk.
 #pragma once
 
+#include <atomic>
 #include <filesystem>
 #include <map>
 #include <mutex>
 #include <optional>
 #include <string>
 
+#include "core/precompiled.hpp"
 #include "kernels/launch_plan.hpp"
 #include "runtime/opencl.hpp"
 #include "support/error.hpp"
@@ -26,11 +28,20 @@ class ProgramCache {
 
   /// Threads build side by side.
   cl::Program get(const ProgramSpec& spec);
+  /// How many it has compiled from source.
+  [[nodiscard]] std::size_t builds() const { return builds_; }
+
+  /// The device and its driver, whose binaries serve no other.
+  [[nodiscard]] const std::string& driver() const { return driver_; }
+  /// Before the first `get`, which prefers these binaries.
+  void use(Precompiled programs) { precompiled_ = std::move(programs); }
+  [[nodiscard]] Precompiled precompile(const LaunchPlan& plan);
 
   [[nodiscard]] const cl::Context& context() const { return context_; }
   [[nodiscard]] const cl::Device& device() const { return device_; }
 
  private:
+  [[nodiscard]] std::string key_of(const ProgramSpec& spec) const;
   [[nodiscard]] cl::Program built(cl::Program program, const ProgramSpec& spec) const;
   [[nodiscard]] cl::Program from_binary(const std::string& binary, const ProgramSpec& spec) const;
   [[nodiscard]] std::string binary_of(const cl::Program& program) const;
@@ -41,7 +52,9 @@ class ProgramCache {
   cl::Context context_;
   cl::Device device_;
   std::filesystem::path folder_;
-  std::string identity_;
+  std::string driver_;
+  Precompiled precompiled_;
+  std::atomic<std::size_t> builds_ = 0;
   std::mutex mutex_;
   std::map<std::string, cl::Program> programs_;
 };

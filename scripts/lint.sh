@@ -11,11 +11,11 @@ files() {
 }
 
 if [[ ${1:-} == --fix ]]; then
-  files '*.cpp' '*.hpp' '*.cl' | xargs -0 clang-format-16 -i
+  files '*.[ch]' '*.[ch]pp' '*.cl' | xargs -0 clang-format-16 -i
   exit
 fi
 scripts/check_layers.py
-files '*.cpp' '*.hpp' '*.cl' | xargs -0 clang-format-16 --dry-run --Werror
+files '*.[ch]' '*.[ch]pp' '*.cl' | xargs -0 clang-format-16 --dry-run --Werror
 files '*.sh' '*.bash' .ci/run | xargs -0 shellcheck --external-sources --source-path=SCRIPTDIR
 files '*.py' | xargs -0 flake8 --max-line-length 120
 files '*.py' ':!tests/*_test.py' | xargs -0 mypy --strict --disable-error-code import --cache-dir build/mypy  # onnx has no types

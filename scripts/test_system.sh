@@ -3,7 +3,7 @@
 # They need root on Debian and install servers, so use a container or a virtual machine.
 set -euo pipefail
 cd "$(dirname "$0")/.."
-(($# > 0)) || set -- browser ssh slurm aarch64 intel acl gguf registers install
+(($# > 0)) || set -- browser ssh slurm aarch64 intel acl gguf registers install clblast fetch_content python
 
 scripts/build.sh >/dev/null
 for name in "$@"; do

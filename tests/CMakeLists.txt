@@ -36,13 +36,16 @@ add_executable(gemmsmith-tests
   kernels/epilogue_test.cpp
   kernels/families_test.cpp
   kernels/footprint_test.cpp
+  kernels/layer_plan_test.cpp
   kernels/manifest_test.cpp
   kernels/plan_test.cpp
   kernels/revision_test.cpp
   releases/fixtures_test.cpp
   report/compare_test.cpp
   report/report_test.cpp
+  runtime/c_api_test.cpp
   runtime/example_test.cpp
+  runtime/layer_test.cpp
   runtime/runtime_test.cpp
   runtime/threads_test.cpp
   support/csv_test.cpp
@@ -54,6 +57,7 @@ add_executable(gemmsmith-tests
   tuner/faults_test.cpp
   tuner/method_test.cpp
   tuner/noise_test.cpp
+  tuner/ranges_test.cpp
   tuner/remote_test.cpp
   tuner/search_test.cpp
   tuner/session_test.cpp
@@ -65,7 +69,7 @@ add_executable(gemmsmith-tests
   workloads/blas_log_test.cpp
   workloads/workload_test.cpp)
 target_link_libraries(gemmsmith-tests PRIVATE
-  gemmsmith::report gemmsmith::tuner gemmsmith::worker gemmsmith::workloads Catch2::Catch2WithMain)
+  gemmsmith::c gemmsmith::report gemmsmith::tuner gemmsmith::worker gemmsmith::workloads Catch2::Catch2WithMain)
 target_compile_definitions(gemmsmith-tests PRIVATE
   GEMMSMITH_SOURCE_DIR="${PROJECT_SOURCE_DIR}" GEMMSMITH_BINARY_DIR="${PROJECT_BINARY_DIR}"
   GEMMSMITH_CXX="${CMAKE_CXX_COMPILER}")
@@ -77,7 +81,7 @@ set_target_properties(gemmsmith-mock-driver PROPERTIES LIBRARY_OUTPUT_DIRECTORY 
 add_executable(gemmsmith-run-launch helpers/run_launch.cpp)
 target_link_libraries(gemmsmith-run-launch PRIVATE OpenCL::OpenCL nlohmann_json::nlohmann_json)
 target_compile_options(gemmsmith-run-launch PRIVATE -O0)
-add_dependencies(gemmsmith-tests gemmsmith gemmsmith-mock-driver gemmsmith-run-launch)
+add_dependencies(gemmsmith-tests gemmsmith gemmsmith_clblast gemmsmith-mock-driver gemmsmith-run-launch)
 
 # For ThreadSanitizer, whose build then needs no more than the runtime library.
 add_executable(gemmsmith-thread-tests EXCLUDE_FROM_ALL runtime/threads_test.cpp)

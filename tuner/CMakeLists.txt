@@ -1,5 +1,6 @@
 gemmsmith_module(tuner
   bench/bench.cpp
+  bench/precompile.cpp
   bench/time_one.cpp
   bench/tuned_clblast.cpp
   check/check.cpp
@@ -7,6 +8,7 @@ gemmsmith_module(tuner
   search/edges.cpp
   search/exhaustive.cpp
   search/history.cpp
+  search/lengths.cpp
   search/portfolio_evaluator.cpp
   search/search.cpp
   search/shapes.cpp

@@ -43,6 +43,7 @@ struct SearchConstants {
 
   // Leaders. A shape's leader is its fastest configuration.
   double close = 1.15;                ///< a time within this factor of the best may yet turn out to be the best
+  double as_good = 1.03;              ///< within this factor, a change of the winner is not worth locating
   std::size_t leaders_searched = 16;  ///< among the fastest, of which some compile a size in and cannot lead
   std::size_t next_shapes = 5;        ///< that a leader is tried on; it goes further from those where it leads
   std::size_t least_compared = 3;     ///< a time means something only beside others

@@ -168,12 +168,14 @@ Fault EpilogueCheck::check(std::span<const std::byte> c) const {
 PrecisionCheck::PrecisionCheck(const Inputs& inputs) : problem_(inputs.problem) {
   constexpr std::int64_t kColumns = 32;
   const DataTypeInfo& type = info(problem_.dtype);
+  // Rounding errors add up like a random walk; 16 is some forty standard deviations of it. A weight from a block may
+  // also be rounded once to A's type, and 4 is ten of that.
+  const double relative_error = 16 * type.accumulator.rounding * std::sqrt(static_cast<double>(problem_.k)) +
+                                (type.b.is_in_blocks() ? 4 * type.a.rounding : 0);
   for (std::int64_t column = 0; column < std::min(kColumns, problem_.n); ++column) {
     const Inputs::Dot product = inputs.dot(problem_.b - 1, problem_.m - 1, column);
     const Inputs::Dot result = inputs.finished(product.value, (problem_.b * problem_.m - 1) * problem_.n + column);
-    // Rounding errors add up like a random walk; 16 is some forty standard deviations of it.
-    const double allowed = 16 * type.accumulator.rounding * std::sqrt(static_cast<double>(problem_.k)) *
-                               product.magnitude * inputs.a_scale +
+    const double allowed = relative_error * product.magnitude * inputs.a_scale +
                            2 * type.c.rounding * result.magnitude + type.c.smallest_normal;
     expected_.push_back(result.value);
     // An epilogue in a launch of its own rounds a second time.

@@ -65,7 +65,7 @@ DeviceRunner::DeviceRunner(cl::CommandQueue queue, const std::vector<FamilyFiles
       description_(opened_device(queue_)),
       context_(queue_.getInfo<CL_QUEUE_CONTEXT>()),
       runtime_(context_(), queue_.getInfo<CL_QUEUE_DEVICE>()(), {.families = families}),
-      epilogues_(context_, queue_.getInfo<CL_QUEUE_DEVICE>(), runtime::default_cache_folder()),
+      programs_(context_, queue_.getInfo<CL_QUEUE_DEVICE>(), runtime::default_cache_folder()),
       timer_(queue_, description_),
       fixtures_(description_, queue_) {
   for (const FamilyFiles& files : families) {
@@ -83,7 +83,7 @@ std::unique_ptr<PreparedGemm> DeviceRunner::prepare(const Kernel& kernel, const 
   if (library.empty()) return prepare_with_runtime(runtime_, queue_, kernel.config().text, problem);
   std::unique_ptr<PreparedGemm> bare = backend_named(library).prepare(kernel, without_epilogue(problem), queue_);
   if (!has_epilogue(problem)) return bare;
-  return with_epilogue(std::move(bare), make_plan(kernel, problem), epilogues_, queue_);
+  return with_epilogue(std::move(bare), make_plan(kernel, problem), programs_, queue_);
 }
 
 Kernel DeviceRunner::kernel_of(const Config& config, const Problem& problem) const {
@@ -102,6 +102,10 @@ Fixture& DeviceRunner::fixture_for(const Problem& problem) {
 void DeviceRunner::reserve(std::int64_t bytes) {
   fixtures_.make_room(bytes, bytes_beside_fixtures());
   reserved_ += bytes;
+}
+
+Precompiled DeviceRunner::binaries(const Config& config, const Problem& problem) {
+  return programs_.precompile(make_plan(kernel_of(config, problem), problem));
 }
 
 Outcome DeviceRunner::check_device() {

@@ -33,6 +33,9 @@ class DeviceRunner {
   /// Verifies each configuration, then times the right ones in interleaved rounds.
   std::vector<Outcome> measure(const std::vector<Config>& configs, const Problem& problem, const Sampling& sampling);
 
+  /// Of all programs that the configuration needs for the problem.
+  Precompiled binaries(const Config& config, const Problem& problem);
+
  private:
   struct Entry;
 
@@ -52,7 +55,7 @@ class DeviceRunner {
   Device description_;
   cl::Context context_;
   runtime::Context runtime_;
-  ProgramCache epilogues_;  ///< for the libraries
+  ProgramCache programs_;  ///< for what `runtime_` does not run
   Timer timer_;
   std::map<std::string, Family> families_;
   FixtureCache fixtures_;

@@ -35,6 +35,7 @@ class Server {
       case Kind::compile: return {.outcomes = {runner().compile(request.configs.at(0), request.problem)}};
       case Kind::load: return {.outcomes = {runner().load(request.problem)}};
       case Kind::measure: return {.outcomes = runner().measure(request.configs, request.problem, request.sampling)};
+      case Kind::binaries: return {.binaries = runner().binaries(request.configs.at(0), request.problem)};
     }
     return {};
   }

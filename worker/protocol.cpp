@@ -11,8 +11,13 @@ namespace {
 
 using RequestKind = Request::Kind;
 
-constexpr std::array<std::string_view, 10> kOperations{"devices", "claim",       "open",    "clear_cache", "version",
-                                                       "check",   "check_clock", "compile", "load",        "measure"};
+constexpr std::array<std::string_view, 11> kOperations{"devices", "claim",   "open",        "clear_cache",
+                                                       "version", "check",   "check_clock", "compile",
+                                                       "load",    "measure", "binaries"};
+
+bool has_configs(RequestKind kind) {
+  return kind == RequestKind::compile || kind == RequestKind::measure || kind == RequestKind::binaries;
+}
 
 template <typename Read>
 auto read_message(std::string_view line, Read read) {
@@ -68,8 +73,8 @@ std::string request_line(const Request& request) {
                  {"quickest_context", request.quickest_context}});
   }
   if (kind == RequestKind::version) json["name"] = request.name;
-  if (kind == RequestKind::compile || kind == RequestKind::measure) json["configs"] = request.configs;
-  if (kind == RequestKind::compile || kind == RequestKind::measure || kind == RequestKind::load) {
+  if (has_configs(kind)) json["configs"] = request.configs;
+  if (has_configs(kind) || kind == RequestKind::load) {
     json["problem"] = request.problem;
   }
   if (kind == RequestKind::measure) json["sampling"] = sampling_to_json(request.sampling);
@@ -90,8 +95,8 @@ Request parse_request(std::string_view line) {
     request.bypass_cache = root.flag("bypass_cache", false);
     request.quickest_context = root.flag("quickest_context", false);
     if (kind == RequestKind::version) request.name = root["name"].string();
-    if (kind == RequestKind::compile || kind == RequestKind::measure) json.at("configs").get_to(request.configs);
-    if (kind == RequestKind::compile || kind == RequestKind::measure || kind == RequestKind::load) {
+    if (has_configs(kind)) json.at("configs").get_to(request.configs);
+    if (has_configs(kind) || kind == RequestKind::load) {
       json.at("problem").get_to(request.problem);
     }
     if (kind == RequestKind::measure) request.sampling = read_sampling(root["sampling"]);
@@ -110,7 +115,10 @@ std::string reply_line(const Reply& reply, const Request& request) {
     case RequestKind::open: return json_text({{"device", reply.device}});
     case RequestKind::clear_cache: return "{}";
     case RequestKind::version: return json_text({{"version", reply.version}});
-
+    case RequestKind::binaries: {
+      const std::string file = precompiled_file(reply.binaries);
+      return json_text({{"file", std::vector<char>(file.begin(), file.end())}});
+    }
     default: return json_text({{"outcomes", reply.outcomes}});
   }
 }
@@ -130,7 +138,10 @@ Reply parse_reply(std::string_view line, const Request& request) {
       case RequestKind::open: return {.device = json.at("device")};
       case RequestKind::clear_cache: return {};
       case RequestKind::version: return {.version = json.at("version")};
-
+      case RequestKind::binaries: {
+        const auto file = json.at("file").get<std::vector<char>>();
+        return {.binaries = parse_precompiled({file.data(), file.size()})};
+      }
       default: return {.outcomes = read_outcomes(json.at("outcomes"), request)};
     }
   });

@@ -10,6 +10,7 @@
 //   {"op": "compile", "configs": [one], "problem"}         -> {"outcomes": [one]}
 //   {"op": "load", "problem"}                              -> {"outcomes": [one]}
 //   {"op": "measure", "configs", "problem", "sampling"}    -> {"outcomes": [one for each]}
+//   {"op": "binaries", "configs": [one], "problem"}        -> {"file": [the bytes of a file with its programs]}
 //
 // A request that makes no sense is answered with {"error": TEXT}. A kernel's failure is an outcome, not an error.
 #pragma once
@@ -20,6 +21,7 @@
 #include "core/device.hpp"
 #include "core/family.hpp"
 #include "core/outcome.hpp"
+#include "core/precompiled.hpp"
 #include "core/problem.hpp"
 #include "core/timing_method.hpp"
 #include "support/error.hpp"
@@ -40,7 +42,7 @@ struct Sampling {
 };
 
 struct Request {
-  enum class Kind { devices, claim, open, clear_cache, version, check, check_clock, compile, load, measure };
+  enum class Kind { devices, claim, open, clear_cache, version, check, check_clock, compile, load, measure, binaries };
 
   Kind kind;
   std::vector<Config> configs = {};
@@ -65,7 +67,7 @@ struct Reply {
   bool is_claimed = false;
   Device device = {};
   std::string version = {};
-
+  Precompiled binaries = {};
   std::vector<Outcome> outcomes = {};
 };
 

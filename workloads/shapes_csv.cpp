@@ -5,8 +5,9 @@
 
 #include "core/epilogue.hpp"
 #include "core/problem_fields.hpp"
-#include "database/shape_table.hpp"
+#include "core/range.hpp"
 #include "support/error.hpp"
+#include "workloads/ranges.hpp"
 
 namespace gemmsmith {
 namespace {
@@ -33,13 +34,12 @@ Workload parse_shapes_csv(std::string_view text, const std::vector<DataType>& dt
   std::set<Problem> different;
   for (const CsvRow& row : table.rows()) {
     located(fmt::format("line {}", row.line), [&] {
-      Shape shape = table.shape_in(row);
-      different.insert(shape.problem);
+      const std::vector<Shape> of_row = shapes_in_row(table, row);
+      for (const Shape& shape : with_ranges_sampled(of_row)) different.insert(shape.problem);
       if (different.size() > kMaxShapes) throw InputError("more than the limit of {} different shapes", kMaxShapes);
       const std::optional<DataType> own = table.dtype_in(row);
-      for (const DataType dtype : own ? std::vector{*own} : dtypes) {
-        shape.problem.dtype = dtype;
-        shapes.push_back(shape);
+      for (const Shape& shape : of_row) {
+        for (const DataType dtype : own ? std::vector{*own} : dtypes) shapes.emplace_back(shape).problem.dtype = dtype;
       }
     });
   }
@@ -53,8 +53,11 @@ std::string shapes_csv(const std::vector<Shape>& shapes) {
   const auto last = std::ranges::any_of(shapes, shows_epilogue) ? epilogue_fields() : std::vector<ProblemField>();
   std::string text = fmt::format("{},count,dtype,{},label{}{}\n", field_names(sizes), field_names(flags),
                                  last.empty() ? "" : ",", field_names(last));
-  for (const auto& [problem, count, label] : shapes) {
-    for (const ProblemField& size : sizes) text += fmt::format("{},", size.get(problem));
+  for (const auto& [problem, count, label, lengths] : shapes) {
+    for (const VaryingSize& each : kVaryingSizes) {
+      if (lengths && lengths->varying.*each.varies) text += fmt::format("{}..", lengths->shortest);
+      text += fmt::format("{},", problem.*each.size);
+    }
     text += fmt::format("{},{},", count, name_of(problem.dtype));
     for (const ProblemField& flag : flags) text += fmt::format("{},", flag.get(problem));
     text += csv_text(label);

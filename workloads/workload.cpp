@@ -79,9 +79,9 @@ std::optional<std::string> fit_epilogues_to_types(std::vector<Shape>& shapes) {
 
 std::vector<Shape> merge_repeats(const std::vector<Shape>& shapes) {
   std::vector<Shape> merged;
-  std::map<Problem, std::size_t> index_of;
+  std::map<std::pair<Problem, std::optional<Lengths>>, std::size_t> index_of;
   for (const Shape& shape : shapes) {
-    const auto [entry, is_new] = index_of.emplace(shape.problem, merged.size());
+    const auto [entry, is_new] = index_of.emplace(std::pair(shape.problem, shape.lengths), merged.size());
     if (is_new) {
       merged.push_back(shape);
     } else {

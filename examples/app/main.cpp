@@ -1,4 +1,4 @@
-// Multiplies activations by constant weights, with the configuration that a tuned model chooses.
+// Multiplies activations by constant weights, with the configurations that a tuned model chooses.
 // Usage: example [MODEL.json]
 
 #define CL_TARGET_OPENCL_VERSION 120
@@ -20,6 +20,7 @@ int main(int argc, char** argv) try {
   const cl::Device device = cl::Device::getDefault();
   const cl::Context context(device);
   const cl::CommandQueue queue(context, device);
+  constexpr std::size_t kMaxM = 32;
   constexpr std::size_t kM = 20;
   constexpr std::size_t kN = 300;
   constexpr std::size_t kK = 100;
@@ -32,19 +33,16 @@ int main(int argc, char** argv) try {
   const cl::Buffer c_buffer(queue, c.begin(), c.end(), false);
 
   // At start-up.
-  const gemmsmith::Problem problem{.m = kM, .n = kN, .k = kK};
   const gs::Selector selector = argc == 2 ? gs::Selector(argv[1], device()) : gs::Selector(device());
-  const auto choice = selector.select(problem);
   const gs::Context kernels(context(), device());
-  const gs::Plan plan(kernels, queue(), choice.config, problem);
-  const gs::Weights weights = plan.pack({.b = b_buffer()});
+  const gs::Layer layer(kernels, queue(), selector, {.m = kMaxM, .n = kN, .k = kK}, b_buffer());
 
-  // For each input.
-  plan.enqueue({.a = a_buffer(), .weights = &weights, .c = c_buffer()});
+  // For each input, with any m up to the largest.
+  layer.enqueue(kM, {.a = a_buffer(), .c = c_buffer()});
 
   cl::copy(queue, c_buffer, c.begin(), c.end());
-  std::cout << choice.config << " (" << name_of(choice.match) << ")\nfirst " << c.front() << ", last " << c.back()
-            << '\n';
+  std::cout << layer.config(kM) << " (" << name_of(selector.select({kM, kN, kK}).match) << ")\nfirst " << c.front()
+            << ", last " << c.back() << '\n';
   return 0;
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <future>
 
+#include "core/range.hpp"
 #include "heuristics/acl/limits.hpp"
 #include "heuristics/constants.hpp"
 #include "heuristics/fit/score.hpp"
@@ -53,6 +54,18 @@ void add_scores(Evidence& evidence, const TimingTable& table, const FittedTree& 
       score_of(table, shapes, held_out_choices(table, shapes, {1, 1, options.target, options.objective}));
 }
 
+std::optional<double> packing_share(const TimingTable& table, const FittedTree& limited, FitOptions options) {
+  Shapes shapes = table.scored_shapes();
+  std::erase_if(shapes, [&](std::size_t shape) { return !table.shapes[shape].problem.rhs_constant; });
+  if (!options.max_packings || shapes.empty()) return std::nullopt;
+  options.max_packings.reset();
+  const FittedTree free = fit_tree(table, table.timed_shapes(), options);
+  std::vector<double> shares = shares_of_best(table, shapes, limited.choices_for(table, shapes));
+  std::ranges::transform(shares, shares_of_best(table, shapes, free.choices_for(table, shapes)), shares.begin(),
+                         std::divides());
+  return weighted_geometric_mean(table, shapes, shares);
+}
+
 /// A table from elsewhere counts as host and warm if it names no method, but that is not known.
 std::optional<TimingMethod> known_method(const Timings& timings) {
   const auto is_imported = [](const auto& entry) { return entry.second.revision == kImportedRevision; };
@@ -60,7 +73,8 @@ std::optional<TimingMethod> known_method(const Timings& timings) {
   return timings.method;
 }
 
-std::optional<TunedTree> fit_on(const Timings& timings, const TimingTable& table, const FitOptions& options) {
+std::optional<TunedTree> fit_on(const Timings& timings, const TimingTable& table, FitOptions options) {
+  if (!options.max_packings) options.max_packings = usual_packings(timings.ranges);
   const Shapes shapes = table.called_shapes();
   if (shapes.empty()) return std::nullopt;
   const FittedTree fitted = fit_tree(table, table.timed_shapes(), options);
@@ -74,7 +88,9 @@ std::optional<TunedTree> fit_on(const Timings& timings, const TimingTable& table
                     .failed = count_cells(Cell::State::failed, shapes, fitted.choices_for(table, shapes)),
                     .verdict = verdict_on(timings, table),
                     .method = known_method(timings),
-                    .unmeasured_shapes = timings.unmeasured_shapes};
+                    .unmeasured_shapes = timings.unmeasured_shapes,
+                    .max_packings = options.max_packings,
+                    .packing_share = packing_share(table, fitted, options)};
   for (const std::size_t shape : shapes) {
     const Problem& problem = table.shapes[shape].problem;
     if (problem.trans_a) evidence.has_trans_a = true;

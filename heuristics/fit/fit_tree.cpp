@@ -10,6 +10,7 @@
 #include "heuristics/constants.hpp"
 #include "heuristics/fit/failures.hpp"
 #include "heuristics/fit/grow.hpp"
+#include "heuristics/fit/packings.hpp"
 #include "heuristics/fit/portfolio.hpp"
 #include "heuristics/fit/training_set.hpp"
 #include "heuristics/model/generic.hpp"
@@ -92,9 +93,7 @@ FittedTree without_unused(const FittedTree& fitted) {
   return result;
 }
 
-}  // namespace
-
-FittedTree fit_tree(const TimingTable& table, const std::vector<std::size_t>& shapes, const FitOptions& options) {
+FittedTree fit_among_all(const TimingTable& table, const Columns& shapes, const FitOptions& options) {
   const bool has_tree = options.max_kernels > 1 && options.max_leaves > 1;
   const KernelChoice generic = unfailed_like(generic_for(table, options.target), table);
   const bool is_for_mlgo = options.target == FitTarget::mlgo;
@@ -118,6 +117,21 @@ FittedTree fit_tree(const TimingTable& table, const std::vector<std::size_t>& sh
   }
   avoid_failures(fitted, table, known, generic, is_for_mlgo);
   return without_unused(fitted);
+}
+
+}  // namespace
+
+FittedTree fit_tree(const TimingTable& table, const std::vector<std::size_t>& shapes, const FitOptions& options) {
+  if (!options.max_packings) return fit_among_all(table, shapes, options);
+  const TimingTable limited =
+      with_packings(table, best_packings(table, shapes, *options.max_packings, options.objective));
+  Columns timed = shapes;
+  std::erase_if(timed, [&](std::size_t shape) { return limited.best_us[shape] == 0; });
+  FittedTree fitted = fit_among_all(limited, timed, options);
+  for (const Candidate*& source : fitted.sources) {
+    if (source != nullptr) source = &table.candidates[to_size(source - limited.candidates.data())];
+  }
+  return fitted;
 }
 
 }  // namespace gemmsmith

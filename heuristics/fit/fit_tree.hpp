@@ -22,6 +22,7 @@ struct FitOptions {
   std::size_t max_leaves = 64;
   FitTarget target = FitTarget::cpp;
   Objective objective = Objective::ratio;
+  std::optional<std::size_t> max_packings = {};  ///< forms of a constant B
 };
 
 /// Learns only from `shapes`, which must all have a time. If every measured configuration has a guard, the generic

@@ -11,10 +11,7 @@
 #include "heuristics/table/estimate.hpp"
 
 namespace gemmsmith {
-namespace {
 
-/// A leaf covers the shapes around those that it was fitted on, which is reckless with a candidate that was tried on
-/// only one or two, unless a shape has nothing else.
 std::vector<const Candidate*> well_measured(const TimingTable& table, const std::vector<std::size_t>& shapes) {
   std::set<const Candidate*> kept;
   for (const Candidate& candidate : table.candidates) {
@@ -33,8 +30,6 @@ std::vector<const Candidate*> well_measured(const TimingTable& table, const std:
   }
   return {kept.begin(), kept.end()};
 }
-
-}  // namespace
 
 Shortlist shortlist_for(const TimingTable& table, const std::vector<std::size_t>& shapes, std::size_t size,
                         Objective objective) {

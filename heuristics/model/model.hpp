@@ -104,6 +104,9 @@ struct Evidence {
   std::size_t unmeasured_shapes = 0;        ///< those of them with none
   std::optional<double> total_time = {};    ///< the least total time over the tree's, if it was fitted for that
 
+  std::optional<std::size_t> max_packings = {};  ///< if it was fitted with a limit
+  std::optional<double> packing_share = {};  ///< then its speed over that of a tree without one, where B is constant
+
   /// The transposes that some of the shapes had.
   bool has_trans_a = false, has_constant_trans_b = false, has_variable_trans_b = false;
 

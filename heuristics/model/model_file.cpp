@@ -162,6 +162,8 @@ Evidence read_evidence(const JsonField& field) {
   }
   if (field.find("clock")) evidence.method = read_method(field);
   if (const auto total_time = field.find("total_time")) evidence.total_time = total_time->number();
+  if (const auto packings = field.find("max_packings")) evidence.max_packings = read_count(*packings);
+  if (const auto share = field.find("packing_share")) evidence.packing_share = share->number();
   evidence.has_trans_a = field.flag("trans_a", false);
   evidence.has_constant_trans_b = field.flag("constant_trans_b", false);
   evidence.has_variable_trans_b = field.flag("variable_trans_b", false);
@@ -211,6 +213,8 @@ Json evidence_to_json(const Evidence& evidence) {
   }
   if (evidence.method) json.update(method_to_json(*evidence.method));
   if (evidence.total_time) json["total_time"] = *evidence.total_time;
+  if (evidence.max_packings) json["max_packings"] = *evidence.max_packings;
+  if (evidence.packing_share) json["packing_share"] = *evidence.packing_share;
   if (evidence.has_trans_a) json["trans_a"] = true;
   if (evidence.has_constant_trans_b) json["constant_trans_b"] = true;
   if (evidence.has_variable_trans_b) json["variable_trans_b"] = true;

@@ -8,6 +8,7 @@
 #include "core/bounds.hpp"
 #include "core/variables.hpp"
 #include "heuristics/constants.hpp"
+#include "kernels/packing.hpp"
 
 namespace gemmsmith {
 namespace {
@@ -103,7 +104,7 @@ TimingTable::TimingTable(const Timings& timings, const Narrowing& narrow)
     }
     const Kernel kernel(timings.families.at(config.family), config, timings.device, timings.dtype);
     for (const Expression& guard : guards_of(kernel, cells, scopes, narrow)) {
-      Candidate candidate{index, KernelChoice::of(kernel), cells};
+      Candidate candidate{index, KernelChoice::of(kernel), cells, packing_of(kernel)};
       candidate.choice.guard = guard;
       add(std::move(candidate), scopes);
     }

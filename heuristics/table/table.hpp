@@ -17,7 +17,8 @@ namespace gemmsmith {
 struct Candidate {
   std::size_t config;  ///< in the timings
   KernelChoice choice;
-  std::vector<Cell> cells;  ///< by shape
+  std::vector<Cell> cells;   ///< by shape
+  std::string packing = {};  ///< of a constant B; see kernels/packing.hpp
 };
 
 /// Leaves out the baseline, and every configuration that was ever wrong, crashed or failed to build. Past

@@ -32,12 +32,6 @@ std::string power_text(int octave) {
   return fmt::format("{}{}", 1 << (octave % 10), kUnits.at(to_size(octave / 10)));
 }
 
-Html picture(const char* kind, int width, int height, const std::string& label, const Html& content) {
-  return html(
-      R"(<svg class="{0}" width="{1}" height="{2}" viewBox="0 0 {1} {2}" role="img" aria-label="{3}">{4}</svg>)", kind,
-      width, height, label, content);
-}
-
 Html shape_map(const std::vector<MapPoint>& points, const std::vector<Badge>& badges, const Axis& across,
                const Axis& up) {
   constexpr int kSide = 20;
@@ -136,6 +130,12 @@ class TreePainter {
 };
 
 }  // namespace
+
+Html picture(const char* kind, int width, int height, const std::string& label, const Html& content) {
+  return html(
+      R"(<svg class="{0}" width="{1}" height="{2}" viewBox="0 0 {1} {2}" role="img" aria-label="{3}">{4}</svg>)", kind,
+      width, height, label, content);
+}
 
 Badge Badge::of_choice(std::size_t index) {
   constexpr std::size_t kLetters = 26;

@@ -20,6 +20,9 @@ struct Badge {
   [[nodiscard]] std::string css_class() const;
 };
 
+/// An SVG element of the class `kind`. `label` is for screen readers.
+Html picture(const char* kind, int width, int height, const std::string& label, const Html& content);
+
 struct MapPoint {
   Problem problem;
   std::size_t badge;

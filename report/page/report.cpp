@@ -5,6 +5,7 @@
 
 #include "codegen/summary.hpp"
 #include "report/page/charts.hpp"
+#include "report/page/lengths.hpp"
 #include "support/files.hpp"
 #include "support/template.hpp"
 #include "support/text.hpp"
@@ -83,6 +84,25 @@ Html choices_panel(const Tree& tree, const Assessment& assessment) {
            "one is mixed: point at it for the counts. On a GPU, private memory is what a work item could not keep in "
            "registers."),
       content);
+}
+
+Html lengths_panels(const TunedTree& selector, const Assessment& assessment) {
+  const std::vector<Curve> curves = curves_of(assessment.ranges, assessment.shapes);
+  if (curves.empty()) return {};
+  const std::optional<std::string> packing = packing_line(selector.evidence);
+  Html panels =
+      panel("Speed by length",
+            html("In GFLOP/s. The strip shows the selector's choice, and the dashed line the fastest configuration "
+                 "that was measured. A hollow point is an estimate. {}",
+                 packing ? *packing + "." : ""),
+            speed_charts(selector.tree, curves));
+  panels +=
+      panel("The whole model",
+            html("All GEMMs of the workload at one length, each as often as it is called. It is a sum "
+                 "of separate timings, without the model's other kernels.{}",
+                 curves.size() < assessment.ranges.size() ? " Ranges that have no time are missing from it." : ""),
+            total_time_table(total_times(curves, assessment.shapes)));
+  return panels;
 }
 
 Html winners_panel(const Assessment& assessment) {
@@ -216,6 +236,7 @@ Html section_html(const ReportSection& section, std::size_t number) {
   }
   page += headline(assessment, selector.evidence);
   page += choices_panel(selector.tree, assessment);
+  page += lengths_panels(selector, assessment);
   page += winners_panel(assessment);
   if (assessment.score) {
     page += html("<div class=\"pair\">{}{}</div>\n", sizes_panel(assessment), failures_panel(assessment));

@@ -152,7 +152,7 @@ TEST_CASE("the header selects as query does on 10000 random shapes and on both s
     shapes.push_back(shape);
   }
   std::string plain;
-  for (const auto& [p, count, label] : shapes) {
+  for (const auto& [p, count, label, lengths] : shapes) {
     plain += fmt::format("{} {} {} {} {:d} {:d} {:d}\n", p.m, p.n, p.k, p.b, p.trans_a, p.trans_b, p.rhs_constant);
   }
   const Json answers = parse_json(

@@ -5,14 +5,16 @@
 
 #include <numeric>
 
+#include "core/range.hpp"
 #include "tests/helpers/synthetic.hpp"
 #include "tuner/search/search.hpp"
 
 namespace gemmsmith::testing {
 
-std::size_t run_search(TuningHistory& history, std::size_t budget, const MadeUpDevice& measure, std::uint64_t seed) {
+std::size_t run_search(TuningHistory& history, std::size_t budget, const MadeUpDevice& measure, std::uint64_t seed,
+                       const std::vector<Shape>& ranges) {
   const auto own = std::ranges::count_if(history.timings().shapes, [](const Shape& shape) { return shape.count > 0; });
-  Search search(history, to_size(own), seed, 6);
+  Search search(history, to_size(own), seed, 6, ranges, usual_packings(ranges));
   for (std::size_t done = 0;;) {
     const Batch batch = search.next(static_cast<double>(done) / static_cast<double>(budget));
     if (batch.trials.empty()) return done;

@@ -37,12 +37,19 @@ INLINE Sum product_of_words(const uint a, const uint b) {
   return sum;
 }
 
+// The sum that an instruction has in its upper or lower rows, and in its j-th pair of columns.
+#if TRANSPOSED_PRODUCT
+#define SUM_AT(i, v, j, is_lower, is_odd) tile->sums[i + 2 * j + is_odd][v][is_lower]
+#else
+#define SUM_AT(i, v, j, is_lower, is_odd) tile->sums[i + is_lower][v + j / 4][j % 4 * 2 + is_odd]
+#endif
+
 INLINE void mma(Tile* tile, const int i, const int v, const int j, const uint4 a, const uint2 b) {
   supply(tile, a, b);
   UNROLL_BY(1) for (int x = 0; x < 4 * 8; ++x) {
     const int word = x % 8, is_odd = x / 8 % 2, is_lower = x / 16;
     const uint b_word = supplied_by(tile, flat_item() % 4 * 2 + is_odd, word % 4, 4 + word / 4);
-    tile->sums[i + is_lower][v][2 * j + is_odd] += product_of_words(word_of_a(tile, is_lower, word), b_word);
+    SUM_AT(i, v, j, is_lower, is_odd) += product_of_words(word_of_a(tile, is_lower, word), b_word);
   }
 }
 
@@ -51,16 +58,44 @@ INLINE uint sum_over_quad(Tile* tile, const uint value) {
   return word_of_a(tile, 0, 0) + word_of_a(tile, 0, 1) + word_of_a(tile, 0, 2) + word_of_a(tile, 0, 3);
 }
 
+INLINE float2 as_floats(const uint halves) { return vload_half2(0, (const half*)&halves); }
+
+INLINE uint as_halves(const float2 floats) {
+  uint halves;
+  vstore_half2_rte(floats, 0, (half*)&halves);
+  return halves;
+}
+
+#define subtract_halves(x, y) as_halves(as_floats(x) - as_floats(y))
+#define multiply_halves(x, y) as_halves(as_floats(x) * as_floats(y))
+#define and_or(x, y, z) ((x) & (y) | (z))
+
+#define LARGE_LOCAL_ARRAY(name, fragments) __local Fragment name[fragments]
+
 // Columns of B are 64 bytes apart, and bits 7 and 8 of an address flip its bits 4 and 5.
+INLINE uint swizzled_word(const uint byte) { return (byte ^ (byte >> 3 & 0x30)) / 4; }
+
+// Word w of item 4g + t becomes word t of row g of matrix w, and those rows are the fragments of column g.
+INLINE void store_for_wgmma(__local Fragment* slots, const Fragment fragment) {
+  const uint item = flat_item() % 32;
+  for (int w = 0; w < 4; ++w)
+    ((__local uint*)slots)[swizzled_word(item / 4 * 64 + w * 16 + item % 4 * 4)] = fragment[w];
+}
+
+#if TRANSPOSED_PRODUCT && M0 == 8
+#define WGMMA_COLUMNS 32
+#else
+#define WGMMA_COLUMNS 64
+#endif
+
 INLINE void wgmma(Tile* tile, const int i, const int v, const uint4 a, const __local Fragment* slab,
                   const uint offset) {
   supply(tile, a, 0);
-  UNROLL_BY(1) for (int x = 0; x < 32 * 8; ++x) {
+  UNROLL_BY(1) for (int x = 0; x < WGMMA_COLUMNS / 2 * 8; ++x) {
     const int word = x % 8, is_odd = x / 8 % 2, is_lower = x / 16 % 2, j = x / 32;
     const uint byte = offset * 16 + (8 * j + flat_item() % 4 * 2 + is_odd) * 64 + word * 4;
-    const uint b_word = ((const __local uint*)slab)[(byte ^ (byte >> 3 & 0x30)) / 4];
-    tile->sums[i + is_lower][v + j / 4][j % 4 * 2 + is_odd] +=
-        product_of_words(word_of_a(tile, is_lower, word), b_word);
+    const uint b_word = ((const __local uint*)slab)[swizzled_word(byte)];
+    SUM_AT(i, v, j, is_lower, is_odd) += product_of_words(word_of_a(tile, is_lower, word), b_word);
   }
 }
 
@@ -73,6 +108,8 @@ typedef ulong MBarrier;
 #define begin_wgmmas()
 #define end_wgmmas()
 #define await_wgmmas(tile)
+#define await_earlier_wgmmas()
+#define fence_for_wgmma()
 
 INLINE void copy_if(const bool condition, __local Fragment* to, const __global Fragment* from, const uint fragments,
                     __local MBarrier* mbarrier) {

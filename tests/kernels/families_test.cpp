@@ -20,7 +20,7 @@ constexpr const char* kMatrixUnitFamily = "reshaped_only_rhs_mmul";
 constexpr std::array kKernelFamilies{"native", "reshaped_only_rhs", "reshaped",       "tiled",
                                      "gemv",   "block_quantized",   kMatrixUnitFamily};
 
-constexpr std::array kTensorCoreFamilies{"mma", "wgmma"};
+constexpr std::array kTensorCoreFamilies{"mma", "wgmma", "mma_blocks", "wgmma_blocks"};
 
 struct Effort {
   int configs_in_f32;
@@ -138,8 +138,9 @@ void check_as_nvidia(OpenDevice& device, const std::string& name, const Effort& 
   device.description.nvidia_sm = 90;
   device.description.compute_units = 8;
   const Family family = with_emulated_nvidia(builtin().at(name));
-  for (const DataType dtype : {DataType::f32, DataType::f16, DataType::bf16, DataType::qasymm8,
-                               DataType::qsymm8_per_channel, DataType::u8s8_per_channel, DataType::f16_q4_0}) {
+  for (const DataType dtype :
+       {DataType::f32, DataType::f16, DataType::bf16, DataType::qasymm8, DataType::qsymm8_per_channel,
+        DataType::u8s8_per_channel, DataType::f16_q4_0, DataType::f16_q8_0}) {
     if (family.dtypes.contains(dtype)) check_family(device, family, dtype, effort, is_wanted);
   }
 }
@@ -200,8 +201,20 @@ TEST_CASE("the kernels store and sum each data type in the formats that the host
   }
 }
 
-TEST_CASE("the portable families match the reference in each data type") {
-  check_on_cpu(GENERATE("native", "reshaped_only_rhs", "reshaped", "tiled", "gemv", "block_quantized"), kEachTypeOnce);
+// The families that share their types take a third each here, and all of them in the slow tests.
+TEST_CASE("the portable families match the reference, and between them in each data type") {
+  OpenDevice device = OpenDevice::find(CL_DEVICE_TYPE_CPU).value();
+  for (int turn = 0;
+       const char* name : {"native", "reshaped_only_rhs", "reshaped", "tiled", "gemv", "block_quantized"}) {
+    const Family& family = builtin().at(name);
+    for (const DataType dtype : family.dtypes) {
+      const bool is_its_turn = has_block_weights(dtype) || static_cast<int>(dtype) % 3 == turn % 3;
+      if (is_its_turn && !family_unsupported_reason(family, device.description, dtype)) {
+        check_family(device, family, dtype, kEachTypeOnce, [](const Config&) { return true; });
+      }
+    }
+    ++turn;
+  }
 }
 
 TEST_CASE("native matches the reference", "[slow]") { check_on_cpu("native", kThorough); }
@@ -222,6 +235,12 @@ TEST_CASE("mma matches the reference with the tensor cores emulated", "[slow]") 
 TEST_CASE("wgmma matches the reference with the tensor cores emulated", "[slow]") {
   OpenDevice device = OpenDevice::find(CL_DEVICE_TYPE_CPU).value();
   check_as_nvidia(device, "wgmma", {0, 1, 10, 140, 64, 900}, [](const Config&) { return true; });
+}
+
+TEST_CASE("weights in blocks match the reference with the tensor cores emulated", "[slow]") {
+  OpenDevice device = OpenDevice::find(CL_DEVICE_TYPE_CPU).value();
+  check_as_nvidia(device, GENERATE("mma_blocks", "wgmma_blocks"), {0, 1, 10, 140, 64, 900},
+                  [](const Config&) { return true; });
 }
 
 TEST_CASE("a K that is split in one launch matches the reference", "[slow]") {
@@ -276,8 +295,9 @@ TEST_CASE("the tensor cores match the reference on a GPU", "[gpu]") {
     return;
   }
   for (const char* name : kTensorCoreFamilies) {
-    if (family_unsupported_reason(builtin().at(name), gpu->description, DataType::f16)) continue;
-    DYNAMIC_SECTION(name) { check_all_types(*gpu, name, {0, 4, 10, 140, 128, 2000}); }
+    const Family& family = builtin().at(name);
+    if (family_unsupported_reason(family, gpu->description, *family.dtypes.begin())) continue;
+    DYNAMIC_SECTION(name) { check_all_types(*gpu, name, {0, 4, 10, 300, 128, 2000}); }
   }
 }
 

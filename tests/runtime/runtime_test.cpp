@@ -9,6 +9,7 @@
 #include "runtime/ptx.hpp"
 #include "support/files.hpp"
 #include "tests/helpers/allocations.hpp"
+#include "tests/helpers/application.hpp"
 #include "tests/helpers/catch.hpp"
 #include "tests/helpers/gemm_case.hpp"
 #include "tests/helpers/shell.hpp"
@@ -16,51 +17,6 @@
 #include "worker/inputs.hpp"
 
 namespace gemmsmith::testing {
-namespace {
-
-using Kind = runtime::Error::Kind;
-
-const std::string& first_start(const char* family) { return builtin().at(family).starts.front().config.text; }
-
-struct Application {
-  explicit Application(const runtime::Options& options = {})
-      : context(device.context(), device.programs->device()(), options) {}
-
-  [[nodiscard]] runtime::Plan plan(const std::string& config, const Problem& problem) const {
-    return {context, device.queue(), config, problem};
-  }
-
-  cl_mem buffer_of(Bytes bytes) {
-    return buffers.emplace_back(device.context, CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR, bytes.size(), bytes.data())();
-  }
-  cl_mem filled(std::int64_t count, float value) {
-    return buffer_of(encode(std::vector(to_size(count), value), kFloat32));
-  }
-
-  [[nodiscard]] std::vector<float> values_in(cl_mem memory) const {
-    const cl::Buffer buffer(memory, true);
-    std::vector<float> values(buffer.getInfo<CL_MEM_SIZE>() / sizeof(float));
-    device.queue.enqueueReadBuffer(buffer, CL_TRUE, 0, values.size() * sizeof(float), values.data());
-    return values;
-  }
-
-  OpenDevice device = OpenDevice::find(CL_DEVICE_TYPE_CPU).value();
-  runtime::Context context;
-  std::vector<cl::Buffer> buffers;
-};
-
-void check_error(Kind kind, const std::string& text, const std::function<void()>& action) {
-  try {
-    action();
-    FAIL("no error, instead of " << text);
-  } catch (const runtime::Error& error) {
-    CHECK_THAT(error.what(), mentions(text));
-    CHECK(error.kind() == kind);
-  }
-}
-
-}  // namespace
-
 TEST_CASE("a split K gives the same bits every time") {
   Application app;
   const Config& config = builtin().at(GENERATE("tiled", "gemv")).starts.back().config;

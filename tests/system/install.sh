@@ -19,6 +19,10 @@ use_installed() {
   cmake -S application -B built -G Ninja -DCMAKE_PREFIX_PATH="$1" -DMODEL="$PWD/results/model.json" >/dev/null
   cmake --build built >/dev/null
   expect '^0 wrong, tuned$' "$(built/application)"
+  local flags
+  eval "flags=($(PKG_CONFIG_PATH=$(dirname "$(find "$1"/lib -name gemmsmith.pc)") pkg-config --cflags --libs gemmsmith))"
+  cc -std=c99 -pedantic -Wall -Wextra -Werror "$1/share/doc/gemmsmith/examples/c/main.c" "${flags[@]}" -o in_c
+  expect 'm = 64 ends in 131$' "$(LD_LIBRARY_PATH=$1/lib ./in_c results)"
   touch results/model.json
   expect 'selector.hpp' "$(cmake --build built)"
   expect 'Example' "$("$1/bin/gemmsmith-slurm" --help)"

@@ -154,7 +154,7 @@ TEST_CASE("shapes nearby are new, no larger than the largest, and the same in an
   std::set<Problem> seen;
   for (const Shape& shape : own) seen.insert(shape.problem);
   const double most_flops = std::ranges::max(seen, {}, &Problem::flops).flops();
-  for (const auto& [problem, count, label] : nearby) {
+  for (const auto& [problem, count, label, lengths] : nearby) {
     REQUIRE((seen.insert(problem).second && count == 0 && problem.flops() <= most_flops));
   }
   std::ranges::reverse(own);

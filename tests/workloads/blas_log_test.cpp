@@ -11,7 +11,7 @@ using Lines = std::vector<std::string>;
 
 Lines logged(const std::string& text) {
   Lines lines;
-  for (const auto& [p, count, label] : parse_workload(text, {DataType::f16_acc16}).shapes) {
+  for (const auto& [p, count, label, lengths] : parse_workload(text, {DataType::f16_acc16}).shapes) {
     lines.push_back(fmt::format("{}x{}x{}x{} {} {}{} {} *{}", p.m, p.n, p.k, p.b, name_of(p.dtype),
                                 p.trans_a ? 'T' : 'N', p.trans_b ? 'T' : 'N', p.rhs_constant ? "weights" : "variable",
                                 count));

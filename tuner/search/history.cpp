@@ -6,6 +6,7 @@
 #include "heuristics/model/dispatch.hpp"
 #include "heuristics/model/included.hpp"
 #include "kernels/catalog.hpp"
+#include "kernels/packing.hpp"
 
 namespace gemmsmith {
 
@@ -54,6 +55,17 @@ void TuningHistory::limit_to(const std::vector<Config>& configs,
   }
 }
 
+void TuningHistory::keep_to(Packings packings) {
+  packings_ = std::move(packings);
+  for (std::size_t index = 0; index < rows_.size(); ++index) {
+    if (packings_.contains(rows_[index].packing)) packing_families_.insert(config(index).family);
+  }
+}
+
+bool TuningHistory::allows(const std::string& packing, std::size_t shape) const {
+  return packings_.empty() || !problem(shape).rhs_constant || packings_.contains(packing);
+}
+
 bool TuningHistory::contains(const std::string& config_text) const { return index_of_.contains(config_text); }
 
 std::size_t TuningHistory::add(const Config& config) {
@@ -61,7 +73,7 @@ std::size_t TuningHistory::add(const Config& config) {
     if (timings_.configs[entry->second].family == config.family) return entry->second;
   }
   const Kernel bound = kernel(config);
-  rows_.push_back({bound.guard(), bound.hint_condition(), !bound.compiled_sizes().empty()});
+  rows_.push_back({bound.guard(), bound.hint_condition(), !bound.compiled_sizes().empty(), packing_of(bound)});
   timings_.configs.push_back(config);
   return index_of_.emplace(config.text, rows_.size() - 1)->second;
 }
@@ -153,7 +165,8 @@ bool TuningHistory::is_ruled_out(std::size_t config) const {
 bool TuningHistory::is_open(std::size_t config, std::size_t shape) const {
   const Row& row = rows_[config];
   return !is_ruled_out(config) && !is_closed(shape) && !row.entries.contains(shape) &&
-         row.guard.holds(scopes_[shape]) && (!is_limited() || (row.listed && exists_(*row.listed, problem(shape))));
+         (is_baseline(config) || allows(row.packing, shape)) && row.guard.holds(scopes_[shape]) &&
+         (!is_limited() || (row.listed && exists_(*row.listed, problem(shape))));
 }
 
 bool TuningHistory::is_promising(std::size_t config, std::size_t shape) const {
@@ -161,11 +174,13 @@ bool TuningHistory::is_promising(std::size_t config, std::size_t shape) const {
 }
 
 bool TuningHistory::may_apply(const Family& family, std::size_t shape) const {
+  if (!packings_.empty() && problem(shape).rhs_constant && !packing_families_.contains(family.name)) return false;
   return !family_unsupported_reason(family, timings_.device, timings_.dtype, scopes_[shape]);
 }
 
 bool TuningHistory::suits(const Kernel& kernel, std::size_t shape) const {
-  return kernel.hint_condition().holds(scopes_[shape]) && kernel.guard().holds(scopes_[shape]);
+  return kernel.hint_condition().holds(scopes_[shape]) && kernel.guard().holds(scopes_[shape]) &&
+         (packings_.empty() || allows(packing_of(kernel), shape));
 }
 
 std::optional<double> TuningHistory::ranked_us(std::size_t config, std::size_t shape) const {
@@ -188,7 +203,7 @@ std::vector<std::size_t> TuningHistory::ranking(std::size_t shape, std::size_t m
   std::vector<std::size_t> configs;
   const auto& ranked = columns_[shape].ranking;
   for (auto entry = ranked.begin(); entry != ranked.end() && configs.size() < most; ++entry) {
-    if (!is_ruled_out(entry->second)) configs.push_back(entry->second);
+    if (!is_ruled_out(entry->second) && allows(rows_[entry->second].packing, shape)) configs.push_back(entry->second);
   }
   return configs;
 }

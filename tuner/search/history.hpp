@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/timings.hpp"
+#include "heuristics/fit/packings.hpp"
 #include "heuristics/table/standings.hpp"
 #include "kernels/kernel.hpp"
 
@@ -30,6 +31,11 @@ class TuningHistory {
   void limit_to(const std::vector<Config>& configs, std::function<bool(std::size_t config, const Problem&)> exists);
   [[nodiscard]] bool is_limited() const { return bool{exists_}; }
   [[nodiscard]] std::optional<std::size_t> listed_place(std::size_t config) const { return rows_[config].listed; }
+
+  /// From now on, configurations with other packings are left out wherever B is constant.
+  void keep_to(Packings packings);
+  /// Empty before that.
+  [[nodiscard]] const Packings& packings() const { return packings_; }
 
   [[nodiscard]] bool contains(const std::string& config_text) const;
   /// The index of the configuration, which is added if it is new.
@@ -81,7 +87,7 @@ class TuningHistory {
   /// How many of them this run has taken alone since the shape's last comparison.
   [[nodiscard]] std::size_t alone_since_comparison(std::size_t shape) const { return columns_[shape].alone; }
   [[nodiscard]] std::size_t times_measured(std::size_t config, std::size_t shape) const;
-  /// The configurations with a time on the shape, fastest first, without the baseline and those ruled out.
+  /// The configurations with a time on the shape, fastest first, without the baseline and those ruled or left out.
   [[nodiscard]] std::vector<std::size_t> ranking(std::size_t shape, std::size_t most = SIZE_MAX) const;
 
  private:
@@ -93,6 +99,7 @@ class TuningHistory {
   struct Row {
     Expression guard, hint_condition;
     bool is_specialised;
+    std::string packing;
     bool is_disqualified = false;
     bool timed_out = false;
     bool has_time = false;
@@ -108,6 +115,7 @@ class TuningHistory {
     std::size_t alone = 0;
   };
 
+  [[nodiscard]] bool allows(const std::string& packing, std::size_t shape) const;
   /// Returns whether the shape has to be ranked again.
   bool add_attempt(const Attempt& attempt);
   void rank_again(std::size_t shape);
@@ -119,6 +127,8 @@ class TuningHistory {
   std::unordered_multimap<std::string, std::size_t> index_of_;  ///< imported families may share a text
   std::function<bool(std::size_t, const Problem&)> exists_;
   std::set<std::size_t> closed_;
+  Packings packings_;
+  std::set<std::string> packing_families_;  ///< those that have one of them
   std::size_t last_comparison_ = 0;
 };
 

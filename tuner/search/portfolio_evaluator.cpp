@@ -26,14 +26,26 @@ std::vector<std::size_t> competitive_configs(const TuningHistory& history) {
   return competitive;
 }
 
+TimingTable table_of(const TuningHistory& history, const std::vector<std::size_t>& configs) {
+  TimingTable table(history.timings().with_configs(configs));
+  return history.packings().empty() ? table : with_packings(std::move(table), history.packings());
+}
+
 }  // namespace
+
+Packings PortfolioEvaluator::best_packings(std::size_t count) const {
+  const TimingTable table = table_of(history_, competitive_configs(history_));
+  return gemmsmith::best_packings(table, table.timed_shapes(), count, Objective::ratio);
+}
 
 void PortfolioEvaluator::update(bool must) {
   const std::size_t attempts = history_.timings().attempts.size();
-  if (attempts <= attempts_seen_ + (must ? 0 : attempts_seen_ / kSearch.rechoose_divisor)) return;
+  const bool has_grown = attempts > attempts_seen_ + (must ? 0 : attempts_seen_ / kSearch.rechoose_divisor);
+  if (!has_grown && packings_seen_ == history_.packings()) return;
+  packings_seen_ = history_.packings();
   attempts_seen_ = attempts;
   const std::vector<std::size_t> kept = competitive_configs(history_);
-  const TimingTable table(history_.timings().with_configs(kept));
+  const TimingTable table = table_of(history_, kept);
   members_.clear();
   if (table.timed_shapes().empty()) return;
   const std::vector<const Candidate*> chosen = shortlist_for(table, table.timed_shapes(), kSearch.portfolio).members;
@@ -71,7 +83,7 @@ Trials PortfolioEvaluator::open_cells(std::span<const std::size_t> shapes, std::
 std::vector<std::size_t> PortfolioEvaluator::finalists(bool adds_spares) const {
   if (members_.size() <= 1) return members_;
   const std::vector<std::size_t> kept = competitive_configs(history_);
-  const TimingTable table(history_.timings().with_configs(kept));
+  const TimingTable table = table_of(history_, kept);
   std::vector<std::size_t> finalists;
   if (table.timed_shapes().empty()) return finalists;
   for (const Candidate* choice : fit_tree(table, table.timed_shapes(), {}).sources) {

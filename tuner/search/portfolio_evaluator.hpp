@@ -27,6 +27,9 @@ class PortfolioEvaluator {
   /// The most useful configurations, whatever their chances.
   [[nodiscard]] Trials all_chosen(std::span<const std::size_t> shapes, std::size_t quota) const;
 
+  /// Those that a fit with this limit would keep now.
+  [[nodiscard]] Packings best_packings(std::size_t count) const;
+
   /// The choices of a tree that is fitted now. With `adds_spares`, the rest of the portfolio follows them.
   [[nodiscard]] std::vector<std::size_t> finalists(bool adds_spares) const;
 
@@ -38,6 +41,7 @@ class PortfolioEvaluator {
   std::vector<std::size_t> members_;  ///< configurations, the most useful first
   Matrix losses_{0, 0};               ///< by shape and member: measured or estimated
   std::size_t attempts_seen_ = 0;
+  Packings packings_seen_;
 };
 
 }  // namespace gemmsmith

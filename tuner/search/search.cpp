@@ -4,6 +4,8 @@
 #include <numeric>
 
 #include <map>
+#include <utility>
+
 #include "tuner/constants.hpp"
 #include "tuner/search/edges.hpp"
 #include "tuner/search/shapes.hpp"
@@ -19,13 +21,15 @@ Trials joined(Trials first, const Trials& second) {
 
 }  // namespace
 
-Search::Search(TuningHistory& history, std::size_t own_shapes, std::uint64_t seed, std::size_t width)
+Search::Search(TuningHistory& history, std::size_t own_shapes, std::uint64_t seed, std::size_t width,
+               const std::vector<Shape>& ranges, std::optional<std::size_t> max_packings)
     : history_(history),
       random_(seed + history.timings().attempts.size()),  // a rerun must not draw the same numbers again
       generator_(history, random_),
       portfolio_(history),
+      bisection_(history, ranges),
       width_(width),
-
+      max_packings_(max_packings),
       own_(representative_order(std::span(history.timings().shapes).first(own_shapes))),
       nearby_(history.shape_count() - own_shapes),
       probe_count_(std::min(kSearch.probes, own_shapes)),
@@ -72,6 +76,7 @@ Batch Search::choose(double progress) {
 
   portfolio_.update();
   if (searched < kSearch.refine_until && offers("refine", refine())) return batch;
+  limit_packings();
   if (offers("finish", finish())) return batch;
   if (offers("nearby", go_nearby(progress < kSearch.new_configs_until)) || offers("refine", try_new_configs(width_))) {
     return batch;
@@ -83,6 +88,15 @@ Batch Search::choose(double progress) {
   plan_checks();
   offers("check", checks());
   return batch;
+}
+
+/// So far each shape's fastest were found apart, and few of those pack alike.
+void Search::limit_packings() {
+  if (!max_packings_) return;
+  const Packings best = portfolio_.best_packings(*max_packings_);
+  if (best.empty()) return;
+  if (best.size() == *std::exchange(max_packings_, std::nullopt)) history_.keep_to(best);
+  portfolio_.update();
 }
 
 /// One configuration on each shape that has no time yet, so that even the smallest budget gives a selector. On a large
@@ -188,7 +202,8 @@ Trials Search::go_nearby(bool may_try_new) {
   }
   Shapes shapes = nearby_;
   std::erase_if(shapes, [&](std::size_t shape) { return history_.problem(shape).flops() > most_flops; });
-  const Trials trials = portfolio_.likely_winners(shapes, width_ * kSearch.trials_per_build);
+  Trials trials = portfolio_.likely_winners(bisection_.next_shapes(), width_ * kSearch.trials_per_build);
+  if (trials.empty()) trials = portfolio_.likely_winners(shapes, width_ * kSearch.trials_per_build);
   return trials.empty() || !may_try_new || knows_space_ ? trials : joined(trials, try_new_configs(width_ / 2));
 }
 

@@ -6,10 +6,11 @@
 //   explore   new configurations on a few probe shapes; the leaders run on all probes
 //   refine    the best set so far runs on further shapes; new configurations on any of them, and leaders spread
 //   finish    the set that a selector would use runs on all shapes
-//   nearby    the same set runs on shapes around and between the user's
+//   nearby    the same set runs on shapes around and between the user's, or within their ranges
 //   check     the choices of a tree are verified with batches and transposes
 //
-// Throughout, a share of the measurements compares close candidates side by side.
+// With a limit on packings, only the best ones are searched from `finish` on. Throughout, a share of the measurements
+// compares close candidates side by side.
 #pragma once
 
 #include <set>
@@ -18,6 +19,7 @@
 
 #include "heuristics/table/nearby.hpp"
 #include "tuner/search/candidate_generator.hpp"
+#include "tuner/search/lengths.hpp"
 #include "tuner/search/portfolio_evaluator.hpp"
 
 namespace gemmsmith {
@@ -31,7 +33,8 @@ class Search {
  public:
   /// The history's first `own_shapes` are the user's, and the rest lie nearby. A batch has about `width` new
   /// configurations. The caller records each result in the history.
-  Search(TuningHistory& history, std::size_t own_shapes, std::uint64_t seed, std::size_t width);
+  Search(TuningHistory& history, std::size_t own_shapes, std::uint64_t seed, std::size_t width,
+         const std::vector<Shape>& ranges = {}, std::optional<std::size_t> max_packings = {});
 
   /// `progress` is the share of the budget that is spent.
   Batch next(double progress);
@@ -45,6 +48,7 @@ class Search {
 
   Batch choose(double progress);
 
+  void limit_packings();
   Trials first_results();
   Trials starting_points(const std::vector<std::size_t>& starts);
   Trials comparisons(bool is_last, bool is_thorough = false);
@@ -67,7 +71,9 @@ class Search {
   Random random_;
   CandidateGenerator generator_;
   PortfolioEvaluator portfolio_;
+  Bisection bisection_;
   std::size_t width_;
+  std::optional<std::size_t> max_packings_;  ///< until it has been applied
 
   Shapes own_;  ///< the most representative first
   Shapes nearby_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "core/range.hpp"
 #include "core/variables.hpp"
 #include "database/reader.hpp"
 #include "database/recorder.hpp"
@@ -74,7 +75,9 @@ class Tuning {
     if (options_.database.has_parent_path()) make_folder(options_.database.parent_path());
     Database database = options_.database.empty() ? Database() : Database(options_.database, Database::Access::write);
     result_.method = measurer_->method_for(wanted_method(database));
-    Recorder recorder(database, result_.device, measurer_->families(), shapes_, settings_of(options_), result_.method);
+    std::vector<Shape> stored = shapes_;
+    std::ranges::copy(options_.ranges, std::back_inserter(stored));
+    Recorder recorder(database, result_.device, measurer_->families(), stored, settings_of(options_), result_.method);
     progress_.note(options_.replay ? fmt::format("Replaying the timings of {}", result_.device.name)
                                    : fmt::format("Tuning on {} (driver {}), timed on {}", result_.device.name,
                                                  result_.device.driver, result_.method.text()));
@@ -159,7 +162,10 @@ class Tuning {
     std::vector<Shape> shapes = of_type(dtype, share_);
     const std::size_t own = shapes.size();
     const std::vector<Shape> of_all_shards = of_type(dtype, shapes_);
-    const std::vector<Shape> nearby = shapes_nearby(of_all_shards, nearby_count(of_all_shards.size()));
+    const std::vector<Shape> ranges = of_type(dtype, options_.ranges);
+    const std::size_t count = nearby_count(of_all_shards.size());
+    const std::vector<Shape> nearby =
+        ranges.empty() ? shapes_nearby(of_all_shards, count) : lengths_between(ranges, of_all_shards, count);
     std::ranges::copy(options_.shard.share_of(nearby), std::back_inserter(shapes));
     TuningHistory history(stored_timings(dtype, database), measurer_->families(), shapes);
     if (const std::size_t known = history.timings().attempts.size(); known > 0) {
@@ -173,7 +179,8 @@ class Tuning {
         run_batches([&] { return sweep.next(); }, 0, history, recorder);
       } else {
         if (options_.is_exhaustive) run_exhaustive(own, width, history, recorder);
-        Search search(history, own, options_.seed, width);
+        Search search(history, own, options_.seed, width, ranges,
+                      options_.max_packings ? options_.max_packings : usual_packings(ranges));
         run_search(search, history, recorder);
       }
     } catch (const Stop&) {

@@ -72,6 +72,11 @@ std::string WorkerClient::backend_version(const std::string& name) {
   return ask(*process_, {.kind = RequestKind::version, .name = name}, heartbeat_).version;
 }
 
+Precompiled WorkerClient::binaries(const Config& config, const Problem& problem) {
+  start();
+  return ask(*process_, {RequestKind::binaries, {config}, problem}, heartbeat_, setup_.timeout).binaries;
+}
+
 std::optional<std::string> WorkerClient::clock_fault() {
   const Outcome check = with_retry({RequestKind::check_clock}).front();
   return check.status == Status::ok ? std::nullopt : std::optional(check.detail);

@@ -42,6 +42,8 @@ class WorkerClient {
   /// `wanted`, but with the host's clock, after a warning, if the device's cannot be used.
   TimingMethod usable_method(TimingMethod wanted, Progress& progress);
   Outcome compile(const Config& config, const Problem& problem);
+  /// Throws a Failure if they cannot be built.
+  Precompiled binaries(const Config& config, const Problem& problem);
   /// Puts the problem's data on the device, unless it is there. Any failure is `unsupported`.
   Outcome load(const Problem& problem);
   /// One outcome for each configuration.

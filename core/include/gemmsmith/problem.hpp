@@ -51,15 +51,29 @@ struct Problem {
   [[nodiscard]] std::string text() const;
 };
 
+/// The sizes of a problem that change from call to call. They are all equal to one number, the length.
+struct Varying {
+  bool m = true;
+  bool n = false;
+  bool k = false;
+  bool b = false;
+
+  auto operator<=>(const Varying&) const = default;
+};
+
 /// Where a matrix lies in its buffer, in elements. For weights in blocks, all three are multiples of 32.
 struct MatrixLayout {
   std::int64_t offset = 0;
   std::int64_t ld = 0;      ///< from one stored row to the next
   std::int64_t stride = 0;  ///< from one batch to the next; 0 shares one matrix among all batches
+
+  auto operator<=>(const MatrixLayout&) const = default;
 };
 
 struct Layout {
   MatrixLayout a, b, c;  ///< a residual lies in its buffer as C does
+
+  auto operator<=>(const Layout&) const = default;
 
   /// No offsets and no gaps, and a B for each batch.
   static Layout dense(const Problem& problem);

@@ -5,14 +5,12 @@
 //
 // A quant is stored without a sign, as q + QUANT_OFFSET. The weight is q times the block's scale.
 
-#define BLOCK_K 32
 #if QUANT_BITS == 4
 #define WORD_K 8
 #else
 #define WORD_K 4
 #endif
 #define BLOCK_WORDS QUANT_BITS
-#define QUANT_OFFSET (1 << (QUANT_BITS - 1))
 
 // Counts the blocks of all panels, up to the first of this column's.
 INLINE size_t first_block_of(const uint batch, const uint column, const uint n, const uint k) {

@@ -23,6 +23,8 @@
 
 typedef uint4 Fragment;
 
+INLINE uint place_in_quad(void) { return get_local_id(0) % 4; }
+
 INLINE size_t panel_fragments(const uint strips, const uint steps) {
   return strips * ((size_t)steps * BLOCK_FRAGMENTS + (QUANTIZED ? STRIP_COLUMNS / 4 : 0));
 }

@@ -2,15 +2,16 @@
 // grid counts batch * parts + part. Each part leaves its sums in `partial`, as [batch][part][row][column] with rows
 // padded to whole tiles, and they are added in a fixed order, so the result is the same from run to run.
 //
-// With SINGLE_LAUNCH, the work-group that finishes a tile last adds its parts, which counters behind the sums tell it.
+// With SINGLE_LAUNCH, the work-group that finishes a tile last adds its parts, which its counter tells it.
 // That needs a fence between work-groups, which OpenCL 1.2 lacks, so elsewhere reduce.cl does it in a second launch.
 
-#define SPLIT_PARAMETERS __global Sum *partial, const long partial_ld, const uint parts
+#define SPLIT_PARAMETERS __global Sum *partial, __global uint *counters, const long partial_ld, const uint parts
 #define SPLIT \
-  { partial, partial_ld, MAY_SPLIT ? parts : 1 }
+  { partial, counters, partial_ld, MAY_SPLIT ? parts : 1 }
 
 typedef struct {
   __global Sum* partial;
+  __global uint* counters;
   size_t ld;
   uint parts;
 } Split;
@@ -37,12 +38,11 @@ INLINE uint2 share_of(const Split split, const uint count) {
 INLINE void fence_across_groups(void) { asm volatile("membar.gl;" ::: "memory"); }
 
 // The last to arrive leaves the counter at 0 for the next launch.
-INLINE bool arrives_last(const Output out, const Split split, __local uint* verdict) {
+INLINE bool arrives_last(const Split split, __local uint* verdict) {
   barrier(CLK_GLOBAL_MEM_FENCE | CLK_LOCAL_MEM_FENCE);
   if (get_local_id(0) + get_local_id(1) + get_local_id(2) == 0) {
     __global uint* counter =
-        (__global uint*)split.partial + CEIL_DIV(get_num_groups(2) * out.m * split.ld * sizeof(Sum), 4);
-    counter += (batch_of(split) * get_num_groups(1) + get_group_id(1)) * get_num_groups(0) + get_group_id(0);
+        split.counters + (batch_of(split) * get_num_groups(1) + get_group_id(1)) * get_num_groups(0) + get_group_id(0);
     fence_across_groups();
     *verdict = atomic_inc(counter) == split.parts - 1;
     fence_across_groups();
@@ -63,7 +63,7 @@ INLINE void store_part(const Output out, const Split split, Tile* tile, const ui
     const size_t first_row = (size_t)batch_of(split) * split.parts * out.m + out.row;
     FOR_ALL_VECTORS(i, v, if (has_row(out, i)) PARTIAL(part_of(split), i, v) = tile->sums[i][v]);
 #if SINGLE_LAUNCH
-    if (!arrives_last(out, split, spare)) return;
+    if (!arrives_last(split, spare)) return;
     clear_tile(tile);
 
     UNROLL_BY(PARTS_AT_ONCE) for (uint part = 0; part < split.parts; ++part) {

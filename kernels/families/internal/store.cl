@@ -20,6 +20,8 @@ INLINE void store_words(__global Element* to, const Result* results, const int c
     words[w] = as_uint(GATHER(uchar, 4, results + 4 * w));
 #elif HALF_STORAGE
     STORE(2, (half*)&words[w], results + 2 * w);
+#elif defined(DTYPE_BF16) && NVIDIA_SM >= 80
+    asm("cvt.rn.bf16x2.f32 %0, %2, %1;" : "=r"(words[w]) : "f"(results[2 * w]), "f"(results[2 * w + 1]));
 #elif defined(DTYPE_BF16)
     words[w] = as_uint(TO_BF16(2, GATHER(float, 2, results + 2 * w)));
 #else
@@ -130,8 +132,53 @@ INLINE Sum lane_of(const Sums vector, const uint wanted) {
   return sum;
 }
 
+#define VECTOR_BYTES (LANES * ELEMENT_BYTES)
+#define HAS_STRAIGHT_STORE \
+  (NVIDIA_SM && !QUANTIZED && VECTOR_BYTES >= 4 && VECTOR_BYTES <= 16 && (HAS_EPILOGUE || TRANSPOSED_PRODUCT))
+
+#if HAS_STRAIGHT_STORE
+INLINE bool can_store_straight(const Output out, const uint column, const uint column_step) {
+  size_t addresses = (size_t)out.data | (out.offset | out.ld) * ELEMENT_BYTES;
+#if HAS_EPILOGUE
+  addresses |= (size_t)out.float_bias | (size_t)out.residual;
+#endif
+  return out.beta == 0 && addresses % VECTOR_BYTES == 0 && column + (VECTORS - 1) * column_step + LANES <= out.n;
+}
+
+// The usual case has no branch, so that all loads of the bias and the residual overlap. Rows past the edge are written
+// to the last one, which then overwrites them.
+INLINE void store_straight(Output out, const Tile* tile, const uint column, const uint column_step) {
+  out.beta = 0;
+  UNROLL for (int i = M0 - 1; i >= 0; --i) {
+    UNROLL for (int v = 0; v < VECTORS; ++v) {
+      const size_t at = out.offset + min((uint)i, out.m - 1 - out.row) * out.ld + column + v * column_step;
+      Result results[LANES];
+#if HAS_EPILOGUE
+      Value biases[LANES];
+      if (HAS_BIAS) LOAD_ALIGNED(LANES, biases, out.float_bias + column + v * column_step);
+      Column columns[LANES];
+      UNROLLED(lane, LANES, columns[lane] = ((Column){out.scale, HAS_BIAS ? biases[lane] : 0}));
+      Sum sums[LANES];
+      SCATTER(LANES, tile->sums[i][v], sums);
+      FINISH(LANES, results, out, columns, sums, at, LOAD_ALIGNED);
+#else
+      scale(results, out, tile->sums[i][v]);
+#endif
+      store_words((__global Element*)out.data + at, results, LANES);
+    }
+  }
+}
+#endif
+
 // Writes the part of the tile that lies inside C. Vector v of each row goes to `column + v * column_step`.
 INLINE void store_tile(const Output out, const Tile* tile, const uint column, const uint column_step) {
+#if HAS_STRAIGHT_STORE
+  if (!has_row(out, 0)) return;
+  if (can_store_straight(out, column, column_step)) {
+    store_straight(out, tile, column, column_step);
+    return;
+  }
+#endif
   // The edge cuts at most one vector of a row, so one copy of the code for that serves them all.
   Sums cut[M0];
   UNROLLED(i, M0, cut[i] = tile->sums[i][0]);

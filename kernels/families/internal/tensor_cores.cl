@@ -1,5 +1,5 @@
-// NVIDIA's instructions, as inline PTX. Nothing else in `mma` and `wgmma` is particular to a compiler, so the tests
-// replace this file to run them on any device.
+// NVIDIA's instructions, as inline PTX. Nothing else in the tensor-core families is particular to a compiler, so the
+// tests replace this file to run them on any device.
 
 #if defined(DTYPE_QASYMM8)
 #define DEPTH_AND_TYPES(layout) "k32" layout ".s32.u8.u8"
@@ -13,14 +13,25 @@
 #define DEPTH_AND_TYPES(layout) "k16" layout ".f32.f16.f16"
 #endif
 
-// The sums of rows i and i + 1 that instruction j of strip v adds to, as operands.
+// The sums that instruction j of a strip adds to, as operands. The strip starts at row i and vector v of the tile. In a
+// transposed product, the instructions' columns are the tile's rows.
 #if QUANTIZED
 #define SUM_OPERAND(i, v, lane) "+r"(tile->sums[i][v][lane])
 #else
 #define SUM_OPERAND(i, v, lane) "+f"(tile->sums[i][v][lane])
 #endif
+#if TRANSPOSED_PRODUCT
+#define FOUR_SUMS(i, v, j)                                                                      \
+  SUM_OPERAND(i + 2 * j, v, 0), SUM_OPERAND(i + 2 * j + 1, v, 0), SUM_OPERAND(i + 2 * j, v, 1), \
+      SUM_OPERAND(i + 2 * j + 1, v, 1)
+#define STRIP_ROWS 8
+#define NEXT_STRIP_SUMS(i, v) STRIP_SUMS(i + STRIP_ROWS, v)
+#else
 #define FOUR_SUMS(i, v, j) \
   SUM_OPERAND(i, v, 2 * j), SUM_OPERAND(i, v, 2 * j + 1), SUM_OPERAND(i + 1, v, 2 * j), SUM_OPERAND(i + 1, v, 2 * j + 1)
+#define STRIP_ROWS 2
+#define NEXT_STRIP_SUMS(i, v) STRIP_SUMS(i, v + 1)
+#endif
 #define STRIP_SUMS(i, v) FOUR_SUMS(i, v, 0), FOUR_SUMS(i, v, 1), FOUR_SUMS(i, v, 2), FOUR_SUMS(i, v, 3)
 
 // A warp multiplies 16 rows by 8 columns.
@@ -44,6 +55,26 @@ INLINE uint sum_over_quad(Tile* tile, uint value) {
     value += other;
   }
   return value;
+}
+
+// These work on both halves of a word.
+INLINE uint subtract_halves(const uint x, const uint y) {
+  uint result;
+  asm("sub.rn.f16x2 %0, %1, %2;" : "=r"(result) : "r"(x), "r"(y));
+  return result;
+}
+
+INLINE uint multiply_halves(const uint x, const uint y) {
+  uint result;
+  asm("mul.rn.f16x2 %0, %1, %2;" : "=r"(result) : "r"(x), "r"(y));
+  return result;
+}
+
+// x & y | z, of which the assembler makes two instructions where y and z are constants.
+INLINE uint and_or(const uint x, const uint y, const uint z) {
+  uint result;
+  asm("lop3.b32 %0, %1, %2, %3, 0xea;" : "=r"(result) : "r"(x), "r"(y), "r"(z));
+  return result;
 }
 
 // A barrier in local memory, whose phases end when enough items and bytes have arrived. Waiting is apart from arriving.
@@ -91,6 +122,25 @@ INLINE void copy_if(const bool condition, __local Fragment* to, const __global F
 // The compiler cannot be given the target sm_90a. So these are comments, until the runtime has changed the target.
 #define SM_90A "//sm_90a "
 
+// That target allows 227 KB of local memory, and the first build only 48. A kernel can have one such array.
+#define LARGE_LOCAL_ARRAY(name, fragments)                                                             \
+  uint name##_address = 0;                                                                             \
+  asm volatile(SM_90A ".shared .align 1024 .b8 large_array[%1];\n\t" SM_90A "mov.u32 %0, large_array;" \
+               : "+r"(name##_address)                                                                  \
+               : "n"((fragments) * sizeof(Fragment)));                                                 \
+  __local Fragment* const name = (__local Fragment*)(size_t)name##_address
+
+// A warp stores the fragments of its quads as 8 slots for `wgmma`, in the order that pack_fragments.cl describes.
+INLINE void store_for_wgmma(__local Fragment* slots, const Fragment fragment) {
+  const uint slot = get_local_id(0) % 8, word = get_local_id(0) % 32 / 8;
+  asm volatile("stmatrix.sync.aligned.m8n8.x4.shared.b16 [%0], {%1, %2, %3, %4};" ::"r"(
+                   local_address(slots + 4 * slot + (word ^ slot / 2))),
+               "r"(fragment.x), "r"(fragment.y), "r"(fragment.z), "r"(fragment.w)
+               : "memory");
+}
+
+INLINE void fence_for_wgmma(void) { asm volatile("fence.proxy.async.shared::cta;" ::: "memory"); }
+
 // A copy that the assembler does not see through. If `wgmma` shares a register with a load, it runs one at a time.
 INLINE uint4 own_copy(const uint4 from) {
   uint words[4] = {from.x, from.y, from.z, from.w};
@@ -102,13 +152,23 @@ INLINE uint4 own_copy(const uint4 from) {
 INLINE void begin_wgmmas(void) { asm volatile(SM_90A "wgmma.fence.sync.aligned;" ::: "memory"); }
 INLINE void end_wgmmas(void) { asm volatile(SM_90A "wgmma.commit_group.sync.aligned;" ::: "memory"); }
 
+// Waits for all but those since the last `begin_wgmmas`.
+INLINE void await_earlier_wgmmas(void) { asm volatile(SM_90A "wgmma.wait_group.sync.aligned 1;" ::: "memory"); }
+
 INLINE void await_wgmmas(Tile* tile) {
   asm volatile(SM_90A "wgmma.wait_group.sync.aligned 0;" ::: "memory");
   // The compiler must not read a sum any sooner.
-  UNROLL for (int i = 0; i < M0; i += 2) UNROLL for (int v = 0; v < VECTORS; ++v) asm volatile("" : STRIP_SUMS(i, v));
+  UNROLL for (int i = 0; i < M0; i += STRIP_ROWS)
+      UNROLL for (int v = 0; v < VECTORS; ++v) asm volatile("" : STRIP_SUMS(i, v));
 }
 
-// Four warps multiply 64 rows by strips v and v + 1, from the fragment `offset` of a slab.
+#if TRANSPOSED_PRODUCT && M0 == STRIP_ROWS
+#define WGMMA_COLUMNS 32
+#else
+#define WGMMA_COLUMNS 64
+#endif
+
+// Four warps multiply 64 rows by WGMMA_COLUMNS slots, from the fragment `offset` of a slab.
 INLINE void wgmma(Tile* tile, const int i, const int v, const uint4 a, const __local Fragment* slab,
                   const uint offset) {
   const uint swizzle_of_64_bytes = 2U << 30, fragments_in_8_slots = 32, unused_stride = 1 << 16;
@@ -119,9 +179,17 @@ INLINE void wgmma(Tile* tile, const int i, const int v, const uint4 a, const __l
 #else
 #define ADDING_UNSCALED "1, 1, 1, 0"
 #endif
+#if WGMMA_COLUMNS == 32
+  asm volatile(
+      SM_90A "wgmma.mma_async.sync.aligned.m64n32" DEPTH_AND_TYPES(
+          "") " {%0,%1,%2,%3,%4,%5,%6,%7,%8,%9,%10,%11,%12,%13,%14,%15}, {%16,%17,%18,%19}, %20, " ADDING_UNSCALED ";"
+      : STRIP_SUMS(i, v)
+      : "r"(a.x), "r"(a.y), "r"(a.z), "r"(a.w), "l"(descriptor));
+#else
   asm volatile(SM_90A "wgmma.mma_async.sync.aligned.m64n64" DEPTH_AND_TYPES("")
                " {%0,%1,%2,%3,%4,%5,%6,%7,%8,%9,%10,%11,%12,%13,%14,%15,%16,%17,%18,%19,%20,%21,%22,%23,%24,%25,%26,"
                "%27,%28,%29,%30,%31}, {%32,%33,%34,%35}, %36, " ADDING_UNSCALED ";"
-               : STRIP_SUMS(i, v), STRIP_SUMS(i, v + 1)
+               : STRIP_SUMS(i, v), NEXT_STRIP_SUMS(i, v)
                : "r"(a.x), "r"(a.y), "r"(a.z), "r"(a.w), "l"(descriptor));
+#endif
 }

@@ -1,9 +1,10 @@
 // Runs a tuned GEMM on an application's own queue and buffers:
 //
 //   Context context(cl_context, device);                          once for each device
-//   Plan plan(context, queue, choice.config, problem);            once for each shape: compiles and allocates
-//   Weights weights = plan.pack({.b = b});                        once for each constant B
-//   plan.enqueue({.a = a, .weights = &weights, .c = c});          any number of times
+//   Layer layer(context, queue, selector, longest, b);            once for each weight: compiles, packs and allocates
+//   layer.enqueue(m, {.a = a, .c = c});                           any number of times, with any m up to the longest
+//
+// A `Plan` does the same for one problem and a configuration of your choosing.
 //
 // Any object may be used from several threads at once, except weights during `repack`. Failures throw `Error`.
 // docs/runtime.md has the details.
@@ -11,6 +12,7 @@
 
 #include <CL/cl.h>
 
+#include <cstddef>
 #include <filesystem>
 #include <limits>
 #include <memory>
@@ -77,6 +79,8 @@ struct Options {
   std::filesystem::path cache_folder = default_cache_folder();  ///< for compiled programs; empty for none
   std::vector<std::filesystem::path> family_folders = {};       ///< your own kernels, as for --family-dir
   std::vector<FamilyFiles> families = {};                       ///< the same, from memory
+  std::filesystem::path precompiled = {};                       ///< a file from `gemmsmith precompile`
+  std::span<const std::byte> precompiled_data = {};             ///< the same, from memory; it is copied
 };
 
 /// The kernel families and compiled programs of one device. Copies share them.
@@ -87,8 +91,15 @@ class Context {
   /// Builds what a plan will need, without allocating its memory. It is optional: a plan builds what is missing.
   void compile(std::string_view config, const Problem& problem) const;
 
+  /// How many programs it has compiled from source, because they were neither precompiled nor in the cache folder.
+  [[nodiscard]] std::size_t builds() const;
+  /// Empty, unless the precompiled programs are for another driver or device, and so cannot be used.
+  [[nodiscard]] const std::string& warning() const;
+
  private:
+  friend class Layer;
   friend class Plan;
+  friend class PlanCache;
   struct State;
   std::shared_ptr<State> state_;
 };
@@ -147,6 +158,43 @@ class Plan {
 
   /// Enqueues one GEMM. It does not wait for the device, allocate, compile or parse. The caller releases `*done`.
   void enqueue(const Operands& operands, std::span<const cl_event> wait_for = {}, cl_event* done = nullptr) const;
+
+ private:
+  struct State;
+  std::shared_ptr<State> state_;
+};
+
+struct LayerOptions {
+  Varying varying = {};               ///< m alone, unless B changes too, as in attention
+  std::optional<Layout> layout = {};  ///< for all lengths. Without it, the matrices are dense at each.
+  std::size_t max_packings = 1;       ///< forms of a constant B to keep, if the selector's choices need several
+  bool allocates_scratch = true;      ///< if not, call `use_scratch` before the first call
+};
+
+/// A GEMM with a selector's choice for every length from 1 on, on one in-order queue. Copies share it.
+class Layer {
+ public:
+  /// `longest` is the problem at its greatest length. `b` has the weights, and is null if B is not constant.
+  /// It may wait for the queue.
+  Layer(const Context& context, cl_command_queue queue, const Selector& selector, const Problem& longest, cl_mem b,
+        const LayerOptions& options = {});
+
+  /// The memory that a call needs, which holds nothing between calls. It may be 0.
+  [[nodiscard]] std::size_t scratch_bytes() const;
+  /// Layers may share a buffer if they are on one queue, and one thread at a time calls them.
+  void use_scratch(cl_mem buffer) const;
+
+  /// How many forms of a constant B it holds.
+  [[nodiscard]] std::size_t packings() const;
+  /// If so, one of those is `b` itself, which must stay unchanged. Either way, the caller may release `b`.
+  [[nodiscard]] bool reads_b_in_place() const;
+  [[nodiscard]] const std::string& config(std::int64_t length) const;
+  /// Why it may be slow; empty if nothing is known against it.
+  [[nodiscard]] const std::string& warning() const;
+
+  /// Enqueues one GEMM. It does not wait for the device, allocate, compile or parse. The caller releases `*done`.
+  void enqueue(std::int64_t length, const Operands& operands, std::span<const cl_event> wait_for = {},
+               cl_event* done = nullptr) const;
 
  private:
   struct State;

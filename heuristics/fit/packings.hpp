@@ -1,0 +1,25 @@
+// Limits the forms in which a selector needs a constant B, so that a layer keeps few copies of its weights.
+#pragma once
+
+#include <set>
+#include <string>
+
+#include "heuristics/fit/objective.hpp"
+#include "heuristics/table/table.hpp"
+
+namespace gemmsmith {
+
+using Packings = std::set<std::string>;
+
+/// The `count` whose candidates do best on those of `shapes` with a constant B, or fewer if more would gain nothing.
+/// Empty if there is no such shape.
+Packings best_packings(const TimingTable& table, std::vector<std::size_t> shapes, std::size_t count,
+                       Objective objective);
+
+/// For a configuration with another packing.
+Expression for_variable_rhs_only(const Expression& guard);
+
+/// The same candidates, of which those with other packings are legal only where B changes.
+TimingTable with_packings(TimingTable table, const Packings& packings);
+
+}  // namespace gemmsmith

@@ -1,0 +1,67 @@
+// What an item has of the weights of slabs.cl, and of C. A warp has 4 * M0 rows and VECTORS panels, and item t of a
+// quad sums the t-th M0 of those rows. Dimension 0 of the grid counts the items of a warp and then the rows, and
+// dimension 1 counts the warps along the columns.
+
+INLINE uint quad_in_warp(void) { return get_local_id(0) / 4; }
+INLINE uint first_row(void) { return (get_group_id(0) * 4 + place_in_quad()) * M0; }
+INLINE uint first_column(void) { return get_global_id(1) * VECTORS * PANEL_COLUMNS + 2 * quad_in_warp(); }
+
+// An instruction has 8 rows. The items that load A share the instructions among LOADING_WARPS warps.
+#define QUAD_ROWS (M0 / 2 / LOADING_WARPS)
+INLINE uint instruction_of(const int i) { return i * LOADING_WARPS + get_local_id(1) % LOADING_WARPS; }
+
+// Past the edge the last row repeats, which only reaches sums that are never stored.
+INLINE uint row_of(const Input a, const int i) {
+  const uint quad = quad_in_warp();
+  return min(((uint)get_group_id(0) * 4 + quad / 2) * M0 + 2 * instruction_of(i) + quad % 2, a.extent - 1);
+}
+
+typedef struct {
+  const __global Slab* first[VECTORS];
+} Panels;
+
+INLINE Panels panels_of(const __global Slab* packed, const uint batch, const uint n, const uint k) {
+  Panels panels;
+  UNROLL for (int v = 0; v < VECTORS; ++v) {
+    const uint panel = min((uint)get_global_id(1) * VECTORS + v, (n - 1) / PANEL_COLUMNS);
+    panels.first[v] = packed + first_slab_of(batch, panel, n, k);
+  }
+  return panels;
+}
+
+// An item's part of one slab of each panel.
+typedef struct {
+  uint words[VECTORS][QUANT_BITS];
+  uint scales[VECTORS][SLAB_STEPS];
+} Weights;
+
+INLINE void load_weights(Weights* weights, const Panels* panels, const uint index) {
+  UNROLL for (int v = 0; v < VECTORS; ++v) {
+    const __global Slab* slab = panels->first[v] + index;
+    UNROLL for (int i = 0; i < QUANT_BITS / 4; ++i) {
+      const uint4 words = slab->quants[i][get_local_id(0)];
+      SCATTER(4, words, weights->words[v] + 4 * i);
+    }
+    const uint2 scales = slab->scales[quad_in_warp()];
+    SCATTER(2, scales, weights->scales[v]);
+  }
+}
+
+#define IN_BOTH_HALVES(bits) ((bits)*0x10001U)
+
+// The fragments of the item's two columns of panel v, as halves. A quant stays where it is in its byte, and gets the
+// exponent that makes its lowest bit worth 1, so only the product with the scale is rounded.
+INLINE void expand(Fragment columns[2], const Weights* weights, const int v, const int step) {
+  UNROLL for (int column = 0; column < 2; ++column) {
+    const uint scale = IN_BOTH_HALVES(weights->scales[v][step] >> (16 * column) & 0xffff);
+    uint pairs[4];
+    UNROLL for (int pair = 0; pair < 4; ++pair) {
+      const uint word = weights->words[v][(8 * step + 4 * column + pair) / PAIRS_IN_WORD];
+      const uint place = pair * QUANT_BITS % 16, shift = place % 8, exponent = (15 + 10 - shift) << 10;
+      const uint mask = ((1U << QUANT_BITS) - 1) << shift;
+      const uint raised = and_or(word >> (place - shift), IN_BOTH_HALVES(mask), IN_BOTH_HALVES(exponent));
+      pairs[pair] = multiply_halves(subtract_halves(raised, IN_BOTH_HALVES(exponent | QUANT_OFFSET << shift)), scale);
+    }
+    columns[column] = GATHER(uint, 4, pairs);
+  }
+}

@@ -1,0 +1,126 @@
+#include "kernels/resizer.hpp"
+
+#include <algorithm>
+#include <span>
+
+#include "core/variables.hpp"
+
+namespace gemmsmith {
+namespace {
+
+Expression is_nonzero(const Expression& value) { return Expression::apply(Op::not_equal, {value, Expression(0)}); }
+
+bool is_number(const PlannedArgument& argument) {
+  return !std::holds_alternative<Operand>(argument) && !std::holds_alternative<TemporaryIndex>(argument);
+}
+
+}  // namespace
+
+Sizes::Sizes(const Range& range, const std::optional<Layout>& layout)
+    : range_(range), is_dense_(!layout), problem_(range.problem), layout_(layout.value_or(Layout::dense(problem_))) {
+  const Problem least = range.at(1);
+  const Scope at_least = layout_scope(least, layout.value_or(Layout::dense(least)));
+  scope_ = layout_scope(problem_, layout_);
+  std::erase_if(scope_, [&](const auto& entry) { return at_least.at(entry.first) == entry.second; });
+  for (const char name : letters_of(range.varying)) scope_[{name}] = range.longest();
+}
+
+void Sizes::set_length(std::int64_t length) {
+  problem_ = range_.at(length);
+  if (is_dense_) layout_ = Layout::dense(problem_);
+  const auto values = layout_values(problem_, layout_);
+  for (auto& [name, value] : scope_) {
+    const auto* of_layout = std::ranges::find(values, name, [](const auto& entry) { return entry.first; });
+    value = of_layout != values.end() ? of_layout->second : length;
+  }
+}
+
+PlanResizer::PlanResizer(const Kernel& kernel, const LaunchPlan& plan, const Sizes& sizes) {
+  Scope fixed = plan.scope;
+  for (const auto& entry : sizes.scope()) fixed.erase(entry.first);
+  add_invariant(kernel.guard().substitute(fixed), sizes);
+  for (const Stage* stage : kernel.stages()) add_invariant(is_nonzero(stage->when.substitute(fixed)), sizes);
+  for (const Temporary& temporary : kernel.family().temporaries) {
+    add_invariant(is_nonzero(temporary.width.substitute(fixed)), sizes);
+    add_invariant(is_nonzero(temporary.is_image.substitute(fixed)), sizes);
+  }
+  for (std::size_t index = 0; index < plan.temporaries.size(); ++index) {
+    const Temporary* definition = plan.temporaries[index].definition;
+    if (definition == nullptr) continue;
+    const Room room{index, definition->width.substitute(fixed), definition->height.substitute(fixed)};
+    if (plan.is_packed_once(plan.temporaries[index])) {
+      for (const Expression& size : {room.width, room.height}) add_invariant(size, sizes);
+    } else {
+      rooms_.push_back(room);
+    }
+  }
+  for (std::size_t index = 0; index < plan.launch_count(); ++index) add_launch(plan, index, fixed, sizes);
+}
+
+void PlanResizer::add_invariant(const Expression& formula, const Sizes& sizes) {
+  if (!formula.constant()) invariants_.emplace_back(formula, formula.evaluate(sizes.scope()));
+}
+
+void PlanResizer::add_launch(const LaunchPlan& plan, std::size_t index, const Scope& fixed, const Sizes& sizes) {
+  const Launch& launch = plan.launch(index);
+  const Stage& stage = *launch.stage;
+  for (const auto& define : stage.defines) add_invariant(define.second.substitute(fixed), sizes);
+
+  const auto add = [&](std::optional<std::size_t> argument, std::span<const Expression> given) {
+    for (std::size_t axis = 0; axis < given.size(); ++axis) {
+      const Expression formula = given[axis].substitute(fixed);
+      if (!plan.runs_in_each_call(launch)) {
+        add_invariant(formula, sizes);
+      } else if (!formula.constant()) {
+        numbers_.push_back({index, argument, axis, formula});
+      }
+    }
+  };
+  add(std::nullopt, stage.global);
+  // A launch lacks the operands that its problem has no use for, but has every number.
+  std::size_t place = 0;
+  const auto next_number = [&] {
+    while (!is_number(launch.arguments[place])) ++place;
+    return place++;
+  };
+  for (const Argument& argument : stage.arguments) {
+    if (const auto* integer = std::get_if<IntegerArgument>(&argument)) add(next_number(), {&integer->value, 1});
+    if (const auto* vector = std::get_if<VectorArgument>(&argument)) add(next_number(), *vector);
+  }
+}
+
+bool PlanResizer::fits(const Sizes& sizes) const {
+  return std::ranges::all_of(invariants_,
+                             [&](const auto& each) { return each.first.evaluate(sizes.scope()) == each.second; });
+}
+
+void PlanResizer::make_room(LaunchPlan& plan, const Sizes& sizes) const {
+  for (const Room& room : rooms_) {
+    PlannedTemporary& temporary = plan.temporaries[room.temporary];
+    const std::int64_t width = value_of(room.width, sizes.scope());
+    const std::int64_t height = value_of(room.height, sizes.scope());
+    temporary.bytes = std::max(temporary.bytes, temporary.format.bytes_for(width * height));
+    if (!temporary.is_image) continue;
+    temporary.pixels_wide = std::max(temporary.pixels_wide, width / 4);
+    temporary.pixels_high = std::max(temporary.pixels_high, height);
+  }
+}
+
+void PlanResizer::resize(LaunchPlan& plan, const Sizes& sizes) const {
+  plan.problem = sizes.problem();
+  plan.layout = sizes.layout();
+  for (const Number& number : numbers_) {
+    Launch& launch = plan.launch(number.launch);
+    const std::int64_t value = value_of(number.formula, sizes.scope());
+    if (!number.argument) {
+      launch.grid.at(number.axis) = value;
+      continue;
+    }
+    PlannedArgument& argument = launch.arguments[*number.argument];
+    if (auto* narrow = std::get_if<std::int32_t>(&argument)) *narrow = static_cast<std::int32_t>(value);
+    if (auto* wide = std::get_if<std::int64_t>(&argument)) *wide = value;
+    if (auto* vector = std::get_if<Extent>(&argument)) vector->at(number.axis) = value;
+  }
+}
+
+}  // namespace gemmsmith

@@ -1,0 +1,67 @@
+// Moves a plan to another length without planning anew, which is quick and allocates nothing.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "core/range.hpp"
+#include "kernels/launch_plan.hpp"
+
+namespace gemmsmith {
+
+/// One problem of a range, with the values of the names that depend on its length.
+class Sizes {
+ public:
+  /// Without a layout, the matrices are dense at every length. It starts at the longest.
+  Sizes(const Range& range, const std::optional<Layout>& layout);
+
+  void set_length(std::int64_t length);
+
+  [[nodiscard]] const Problem& problem() const { return problem_; }
+  [[nodiscard]] const Layout& layout() const { return layout_; }
+  [[nodiscard]] const Scope& scope() const { return scope_; }
+
+ private:
+  Range range_;
+  bool is_dense_;
+  Problem problem_;
+  Layout layout_;
+  Scope scope_;
+};
+
+class PlanResizer {
+ public:
+  /// `plan` is the kernel's for `sizes`.
+  PlanResizer(const Kernel& kernel, const LaunchPlan& plan, const Sizes& sizes);
+
+  /// Whether those sizes need the same builds, launches, temporaries and packed B. The rest take only such sizes.
+  [[nodiscard]] bool fits(const Sizes& sizes) const;
+  /// Enlarges the temporaries that are too small.
+  void make_room(LaunchPlan& plan, const Sizes& sizes) const;
+  /// Sets the grids, and the arguments that `numbers` lists.
+  void resize(LaunchPlan& plan, const Sizes& sizes) const;
+
+  /// A number in a launch that depends on the length.
+  struct Number {
+    std::size_t launch;
+    std::optional<std::size_t> argument;  ///< none for the grid
+    std::size_t axis;                     ///< of a grid or a vector
+    Expression formula;
+  };
+  [[nodiscard]] const std::vector<Number>& numbers() const { return numbers_; }
+
+ private:
+  struct Room {
+    std::size_t temporary;
+    Expression width, height;
+  };
+
+  void add_launch(const LaunchPlan& plan, std::size_t index, const Scope& fixed, const Sizes& sizes);
+  void add_invariant(const Expression& formula, const Sizes& sizes);
+
+  std::vector<std::pair<Expression, std::optional<std::int64_t>>> invariants_;  ///< with their values
+  std::vector<Number> numbers_;
+  std::vector<Room> rooms_;
+};
+
+}  // namespace gemmsmith

@@ -1,0 +1,81 @@
+"""gemmsmith/gemmsmith.h, for ctypes."""
+
+import ctypes
+from ctypes import POINTER, Structure, c_char_p, c_float, c_int, c_int32, c_int64, c_size_t, c_uint, c_void_p
+from typing import Any
+
+from .installation import NATIVE, missing_libraries
+
+# In the order of the header's enumerations.
+STATUSES = ("ok", "invalid_input", "unsupported", "build_failed", "opencl", "out_of_memory", "internal")
+DTYPES = ("f32", "f16", "f16_acc16", "qasymm8", "qasymm8_signed", "qsymm8", "qsymm8_per_channel", "bf16", "f16_q4_0",
+          "f16_q8_0", "f32_q4_0", "f32_q8_0", "u8s8_per_channel")
+ACTIVATIONS = ("none", "relu", "relu6", "gelu", "gelu_tanh", "silu", "clamp")
+SIZES = ("m", "n", "k", "b")
+
+
+def fields(ctype: Any, names: str) -> list[tuple[str, Any]]:
+    return [(name, ctype) for name in names.split()]
+
+
+class Sized(Structure):
+    _fields_ = fields(c_size_t, "struct_size")
+
+    def __init__(self, **values: Any) -> None:
+        super().__init__(ctypes.sizeof(self), **values)
+
+
+class Problem(Sized):
+    _fields_ = [*fields(c_int64, "m n k batches"), ("layout", POINTER(c_int64 * 9)),
+                *fields(c_int, "order dtype trans_a trans_b has_bias activation has_residual float_output")]
+
+
+class Operands(Sized):
+    _fields_ = [*fields(c_void_p, "a b c bias residual"), *fields(c_float, "alpha beta clamp_low clamp_high"),
+                *fields(c_void_p, "channel_requantization channel_scales"),
+                *fields(c_int32, "multiplier shift a_zero b_zero c_zero reserved")]
+
+
+class ContextOptions(Sized):
+    _fields_ = [*fields(c_char_p, "model cache_folder family_folder precompiled precompiled_data"),
+                ("precompiled_size", c_size_t)]
+
+
+class LayerOptions(Sized):
+    _fields_ = [("max_packings", c_size_t), *fields(c_int, "varying allocates_scratch")]
+
+
+EVENTS = [c_uint, POINTER(c_void_p), POINTER(c_void_p)]
+SIGNATURES: dict[str, tuple[Any, list[Any]]] = {
+    "last_error": (c_char_p, []),
+    "version": (c_char_p, []),
+    "requantization": (c_int, [ctypes.c_double, POINTER(c_int32), POINTER(c_int32)]),
+    "context_create": (c_int, [c_void_p, c_void_p, POINTER(ContextOptions), POINTER(c_void_p)]),
+    "context_destroy": (None, [c_void_p]),
+    "context_builds": (c_size_t, [c_void_p]),
+    "context_warning": (c_char_p, [c_void_p]),
+    "gemm": (c_int, [c_void_p, c_void_p, POINTER(Problem), POINTER(Operands), *EVENTS]),
+    "layer_create": (c_int, [c_void_p, c_void_p, POINTER(Problem), c_void_p, POINTER(LayerOptions), POINTER(c_void_p)]),
+    "layer_destroy": (None, [c_void_p]),
+    "layer_enqueue": (c_int, [c_void_p, c_int64, POINTER(Operands), *EVENTS]),
+    "layer_scratch_bytes": (c_size_t, [c_void_p]),
+    "layer_use_scratch": (c_int, [c_void_p, c_void_p]),
+    "layer_packings": (c_size_t, [c_void_p]),
+    "layer_reads_weights_in_place": (c_int, [c_void_p]),
+    "layer_config": (c_int, [c_void_p, c_int64, POINTER(c_char_p)]),
+    "layer_warning": (c_char_p, [c_void_p]),
+}
+
+
+def load() -> ctypes.CDLL:
+    try:
+        loaded = ctypes.CDLL(str(NATIVE / "libgemmsmith.so"))
+    except OSError as error:
+        raise ImportError(missing_libraries("libgemmsmith.so") or str(error)) from error
+    for name, (result, arguments) in SIGNATURES.items():
+        function = getattr(loaded, "gemmsmith_" + name)
+        function.restype, function.argtypes = result, arguments
+    return loaded
+
+
+library = load()

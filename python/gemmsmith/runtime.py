@@ -1,0 +1,228 @@
+"""The C API as Python objects, on buffers. It has every data type and layout."""
+
+from __future__ import annotations
+
+import math
+import os
+import warnings
+import weakref
+from collections.abc import Iterable, Sequence
+from ctypes import c_char_p, c_int32, c_int64, c_void_p, pointer
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import pyopencl as cl
+
+from . import c_api
+from .c_api import library
+
+FilePath = str | os.PathLike[str]
+
+
+class Error(RuntimeError):
+    """`kind` is "invalid_input", "unsupported", "build_failed", "opencl", "out_of_memory" or "internal"."""
+
+    def __init__(self, message: str, kind: str = "invalid_input") -> None:
+        super().__init__(message)
+        self.kind = kind
+
+
+def check(status: int) -> None:
+    if status != 0:
+        raise Error(library.gemmsmith_last_error().decode(errors="replace"), c_api.STATUSES[status])
+
+
+def warn(text: bytes) -> None:
+    if text:
+        warnings.warn(text.decode(errors="replace"), RuntimeWarning, stacklevel=3)
+
+
+def place_of(name: str, names: Sequence[str]) -> int:
+    if name not in names:
+        raise Error(f"{name!r} is none of {', '.join(names)}")
+    return names.index(name)
+
+
+def address(buffer: cl.MemoryObject | None) -> int | None:
+    return None if buffer is None else int(buffer.int_ptr)
+
+
+def version() -> str:
+    return str(library.gemmsmith_version().decode())
+
+
+class MatrixLayout(NamedTuple):
+    """Where a row-major matrix lies in its buffer, in elements."""
+
+    offset: int
+    ld: int
+    stride: int = 0
+
+
+class Layout(NamedTuple):
+    a: MatrixLayout
+    b: MatrixLayout
+    c: MatrixLayout
+
+
+@dataclass(frozen=True)
+class Problem:
+    """C[m,n] = activation(alpha * A[m,k] * B[k,n] + beta * C + bias) + residual, in `b` batches."""
+
+    m: int
+    n: int
+    k: int
+    b: int = 1
+    dtype: str = "f32"
+    trans_a: bool = False
+    trans_b: bool = False
+    bias: bool = False
+    activation: str = "none"
+    residual: bool = False
+    float_output: bool = False
+    layout: Layout | None = None
+
+    def _in_c(self) -> c_api.Problem:
+        layout = self.layout and pointer((c_int64 * 9)(*(value for matrix in self.layout for value in matrix)))
+        return c_api.Problem(m=self.m, n=self.n, k=self.k, batches=self.b, layout=layout,
+                             dtype=place_of(self.dtype, c_api.DTYPES), trans_a=self.trans_a, trans_b=self.trans_b,
+                             has_bias=self.bias, activation=place_of(self.activation, c_api.ACTIVATIONS),
+                             has_residual=self.residual, float_output=self.float_output)
+
+
+@dataclass(kw_only=True)
+class Operands:
+    """The buffers and scalars of a call. `scale` requantizes the sums of an 8-bit type."""
+
+    a: cl.MemoryObject
+    b: cl.MemoryObject | None = None
+    c: cl.MemoryObject
+    bias: cl.MemoryObject | None = None
+    residual: cl.MemoryObject | None = None
+    alpha: float = 1
+    beta: float = 0
+    clamp: tuple[float, float] = (-math.inf, math.inf)
+    scale: float | None = None
+    channel_requantization: cl.MemoryObject | None = None
+    channel_scales: cl.MemoryObject | None = None
+    a_zero: int = 0
+    b_zero: int = 0
+    c_zero: int = 0
+
+    def _in_c(self) -> c_api.Operands:
+        multiplier, shift = c_int32(), c_int32()
+        if self.scale is not None:
+            check(library.gemmsmith_requantization(self.scale, multiplier, shift))
+        return c_api.Operands(
+            a=address(self.a), b=address(self.b), c=address(self.c), bias=address(self.bias),
+            residual=address(self.residual), alpha=self.alpha, beta=self.beta, clamp_low=self.clamp[0],
+            clamp_high=self.clamp[1], channel_requantization=address(self.channel_requantization),
+            channel_scales=address(self.channel_scales), multiplier=multiplier, shift=shift, a_zero=self.a_zero,
+            b_zero=self.b_zero, c_zero=self.c_zero)
+
+
+def enqueued(function: Any, arguments: Sequence[Any], wait_for: Sequence[cl.Event]) -> cl.Event:
+    events = (c_void_p * len(wait_for))(*(event.int_ptr for event in wait_for))
+    done = c_void_p()
+    check(function(*arguments, len(events), events, done))
+    return cl.Event.from_int_ptr(done.value or 0, retain=False)
+
+
+class Context:
+    """A selector and the compiled programs for the device of one in-order queue.
+
+    `model` is a model file or a results folder; without it, the included selectors choose. `precompiled` is a file
+    from `gemmsmith precompile`, or its content. An empty `cache_folder` keeps no programs on disk.
+    """
+
+    def __init__(self, queue: cl.CommandQueue, model: FilePath | None = None, *,
+                 precompiled: FilePath | bytes | None = None, cache_folder: FilePath | None = None,
+                 family_folder: FilePath | None = None) -> None:
+        options = c_api.ContextOptions()
+        if isinstance(precompiled, bytes):
+            options.precompiled_data, options.precompiled_size = precompiled, len(precompiled)
+            precompiled = None
+        for name, path in (("model", model), ("precompiled", precompiled), ("cache_folder", cache_folder),
+                           ("family_folder", family_folder)):
+            setattr(options, name, None if path is None else os.fsencode(path))
+        self.queue = queue
+        self._handle = c_void_p()
+        check(library.gemmsmith_context_create(queue.context.int_ptr, queue.device.int_ptr, options, self._handle))
+        weakref.finalize(self, library.gemmsmith_context_destroy, self._handle)
+        warn(library.gemmsmith_context_warning(self._handle))
+
+    @property
+    def builds(self) -> int:
+        """How many programs it has compiled from source."""
+        return int(library.gemmsmith_context_builds(self._handle))
+
+    def gemm(self, problem: Problem, operands: Operands, wait_for: Sequence[cl.Event] = ()) -> cl.Event:
+        """Enqueues one GEMM. The first call with a problem may compile and allocate."""
+        arguments = self._handle, self.queue.int_ptr, problem._in_c(), operands._in_c()
+        return enqueued(library.gemmsmith_gemm, arguments, wait_for)
+
+
+class Layer:
+    """A GEMM for every length from 1 on, whose calls never allocate or compile.
+
+    `longest` is the problem at its greatest length, and `varying` has the letters of the sizes that equal the length.
+    Without `weights`, each call takes B.
+    """
+
+    def __init__(self, context: Context, longest: Problem, weights: cl.MemoryObject | None = None, *,
+                 varying: str = "m", max_packings: int = 1, allocates_scratch: bool = True) -> None:
+        sizes = sum(1 << place_of(size, c_api.SIZES) for size in set(varying))
+        options = c_api.LayerOptions(max_packings=max(max_packings, 0), varying=sizes,
+                                     allocates_scratch=allocates_scratch)
+        self.queue = context.queue
+        self.longest = longest
+        self._handle = c_void_p()
+        check(library.gemmsmith_layer_create(context._handle, self.queue.int_ptr, longest._in_c(), address(weights),
+                                             options, self._handle))
+        weakref.finalize(self, library.gemmsmith_layer_destroy, self._handle)
+        # A memory pool would otherwise hand the buffer out again.
+        self._weights = weights if self.reads_weights_in_place else None
+        self._scratch: cl.MemoryObject | None = None
+        warn(library.gemmsmith_layer_warning(self._handle))
+
+    def enqueue(self, length: int, operands: Operands, wait_for: Sequence[cl.Event] = ()) -> cl.Event:
+        return enqueued(library.gemmsmith_layer_enqueue, (self._handle, length, operands._in_c()), wait_for)
+
+    @property
+    def scratch_bytes(self) -> int:
+        """The memory that a call needs, which holds nothing between calls."""
+        return int(library.gemmsmith_layer_scratch_bytes(self._handle))
+
+    def use_scratch(self, buffer: cl.MemoryObject) -> None:
+        check(library.gemmsmith_layer_use_scratch(self._handle, address(buffer)))
+        self._scratch = buffer
+
+    @property
+    def packings(self) -> int:
+        """How many forms of the weights it holds."""
+        return int(library.gemmsmith_layer_packings(self._handle))
+
+    @property
+    def reads_weights_in_place(self) -> bool:
+        """If so, the buffer of the weights must stay unchanged."""
+        return bool(library.gemmsmith_layer_reads_weights_in_place(self._handle))
+
+    def config(self, length: int) -> str:
+        """The configuration that runs this length."""
+        text = c_char_p()
+        check(library.gemmsmith_layer_config(self._handle, length, text))
+        return (text.value or b"").decode()
+
+
+def share_scratch(layers: Iterable[Layer]) -> int:
+    """Gives layers of one queue one scratch buffer, and returns its size. One thread at a time may then call them."""
+    needy = [layer for layer in layers if layer.scratch_bytes > 0]
+    if not needy:
+        return 0
+    if any(layer.queue != needy[0].queue for layer in needy):
+        raise Error("layers can share scratch memory only on one queue")
+    size = max(layer.scratch_bytes for layer in needy)
+    buffer = cl.Buffer(needy[0].queue.context, cl.mem_flags.READ_WRITE, size)
+    for layer in needy:
+        layer.use_scratch(buffer)
+    return size

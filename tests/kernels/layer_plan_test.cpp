@@ -1,0 +1,126 @@
+// A plan that is moved to another length, against one that is made for it.
+
+#include "kernels/layer_plan.hpp"
+
+#include "kernels/packing.hpp"
+#include "tests/helpers/catch.hpp"
+#include "tests/helpers/synthetic.hpp"
+#include "tuner/search/space.hpp"
+
+namespace gemmsmith::testing {
+namespace {
+
+Device with_all_units() {
+  Device device = desktop_gpu();
+  device.nvidia_sm = 90;
+  device.extensions = {"cl_arm_matrix_multiply"};
+  return device;
+}
+
+std::string numbers_in(const LaunchPlan& plan) {
+  std::string text = launches_key(plan);
+  for (std::size_t index = 0; index < plan.launch_count(); ++index) {
+    text += fmt::format("\n{}:", fmt::join(plan.launch(index).grid, "x"));
+    for (const PlannedArgument& argument : plan.launch(index).arguments) {
+      if (const auto* value = std::get_if<std::int32_t>(&argument)) text += fmt::format(" {}", *value);
+      if (const auto* value = std::get_if<std::int64_t>(&argument)) text += fmt::format(" {}", *value);
+      if (const auto* value = std::get_if<Extent>(&argument)) text += fmt::format(" {}", fmt::join(*value, ","));
+    }
+  }
+  return text;
+}
+
+Range random_range(DataType dtype, Random& random) {
+  const auto coin = [&] { return random() % 2 == 0; };
+  Range range{
+      {1, random_size(random, 600), random_size(random, 3000), coin() ? 1 : 3, dtype, coin(), coin(), coin(), coin()}};
+  if (!range.problem.rhs_constant) range.varying = {true, coin(), coin(), coin()};
+  range.problem = range.at(40);
+  return range;
+}
+
+Config runnable_config(const Family& family, const Device& device, DataType dtype, Random& random) {
+  return sample_config(
+             family, random,
+             [&](const Config& config) { return !Kernel(family, config, device, dtype).unsupported_reason(); })
+      .value();
+}
+
+void check_lengths(const Kernel& kernel, const Range& range, const std::optional<Layout>& layout) {
+  INFO(kernel.config().text << " on " << range.text());
+  const KernelSource source{[](const Problem&) { return ""; }, [&](std::string_view) { return kernel; }};
+  LayerPlan layer = plan_layer(range, layout, source, 1);
+  Sizes sizes(range, layout);
+  for (const std::int64_t length : {40, 1, 17, 2, 33, 32, 39, 8}) {
+    LayerPlan::Variant& variant = layer.variants.at(layer.variant_of.at(to_size(length - 1)));
+    sizes.set_length(length);
+    variant.resizer.resize(variant.plan, sizes);
+    const LaunchPlan made = make_plan(kernel, range.at(length), layout);
+    REQUIRE(numbers_in(variant.plan) == numbers_in(made));
+    REQUIRE(std::ranges::equal(variant.plan.temporaries, made.temporaries, [](const auto& room, const auto& need) {
+      return room.bytes >= need.bytes && (room.bytes == 0) == (need.bytes == 0) &&
+             room.pixels_wide >= need.pixels_wide && room.pixels_high >= need.pixels_high;
+    }));
+  }
+}
+
+}  // namespace
+
+TEST_CASE("a layer launches at each length what a plan for that length does") {
+  const Device device = GENERATE(desktop_gpu(), with_all_units());
+  Random random(1);
+  for (const auto& [name, family] : builtin().all()) {
+    const DataType dtype = *family.dtypes.begin();
+    if (!family.library.empty() || family_unsupported_reason(family, device, dtype)) continue;
+    for (int round = 0; round < 6; ++round) {
+      const Range range = random_range(dtype, random);
+      const Kernel kernel(family, runnable_config(family, device, dtype, random), device, dtype);
+      check_lengths(kernel, range, round % 2 == 0 ? std::nullopt : std::optional(Layout::dense(range.problem)));
+    }
+  }
+}
+
+TEST_CASE("kernels with one packing share their packed B on every problem") {
+  const Device device = with_all_units();
+  Random random(2);
+  std::map<std::string, std::vector<Kernel>> alike;
+  for (const auto& [name, family] : builtin().all()) {
+    for (const DataType dtype : {DataType::f16, DataType::f16_q4_0}) {
+      for (int round = 0; round < 40 && family.library.empty() && family.dtypes.contains(dtype); ++round) {
+        const Kernel kernel(family, runnable_config(family, device, dtype, random), device, dtype);
+        alike[fmt::format("{} {}", name_of(dtype), packing_of(kernel))].push_back(kernel);
+      }
+    }
+  }
+  std::set<std::set<std::string>> sharing;
+  for (const auto& [packing, kernels] : alike) {
+    Problem problem{1,     random_size(random, 900), random_size(random, 60), 1, kernels.front().dtype(),
+                    false, random() % 2 == 0};
+    std::set<std::string> forms;
+    std::set<std::string> families;
+    for (const Kernel& kernel : kernels) {
+      problem.m = random_size(random, 64);
+      forms.insert(packing_of(make_plan(kernel, problem)));
+      families.insert(kernel.family().name);
+    }
+    CHECK(forms.size() == 1);
+    sharing.insert(families);
+  }
+  CHECK(sharing.contains({"gemv", "native", "tiled"}));
+  CHECK(sharing.contains({"mma_blocks", "wgmma_blocks"}));
+}
+
+TEST_CASE("a layer keeps a second packing where the first cannot run a length") {
+  const Device device = desktop_gpu();
+  const KernelSource source{[](const Problem& problem) { return problem.m <= 60 ? "gemv" : "reshaped_only_rhs"; },
+                            [&](std::string_view text) {
+                              return Kernel(builtin().at(std::string(text)), builtin().config_of(text), device,
+                                            DataType::f32);
+                            }};
+  const LayerPlan layer = plan_layer({{100, 8, 8}}, {}, source, 1);
+  CHECK(layer.displaced == std::vector<std::int64_t>{61, 62, 63, 64});
+  CHECK(layer.variants.at(layer.variant_of.at(63)).config.family == "gemv");
+  CHECK(layer.variants.at(layer.variant_of.at(64)).config.family == "reshaped_only_rhs");
+}
+
+}  // namespace gemmsmith::testing

@@ -1,0 +1,114 @@
+// The C API, through the shared library.
+
+#include <thread>
+
+#include "gemmsmith/gemmsmith.h"
+#include "tests/helpers/application.hpp"
+#include "tests/helpers/shell.hpp"
+
+namespace gemmsmith::testing {
+namespace {
+
+struct CApplication : Application {
+  CApplication() {
+    gemmsmith_context* made = nullptr;
+    REQUIRE(gemmsmith_context_create(device.context(), device.programs->device()(), nullptr, &made) == GEMMSMITH_OK);
+    handle.reset(made);
+  }
+
+  cl_mem buffer_with(const std::vector<float>& values) { return buffer_of(encode(values, kFloat32)); }
+
+  gemmsmith_status gemm(const gemmsmith_problem& problem, const gemmsmith_operands& operands) {
+    return gemmsmith_gemm(handle.get(), device.queue(), &problem, &operands, 0, nullptr, nullptr);
+  }
+
+  std::unique_ptr<gemmsmith_context, decltype(&gemmsmith_context_destroy)> handle{nullptr, gemmsmith_context_destroy};
+};
+
+void check_failure(gemmsmith_status found, gemmsmith_status expected, const std::string& text) {
+  CHECK(found == expected);
+  CHECK_THAT(gemmsmith_last_error(), mentions(text));
+}
+
+}  // namespace
+
+TEST_CASE("in C, the same memory is multiplied in either order") {
+  CApplication app;
+  gemmsmith_problem problem = GEMMSMITH_PROBLEM_INIT;
+  problem.m = 2;
+  problem.n = 3;
+  problem.k = 2;
+  gemmsmith_operands operands = GEMMSMITH_OPERANDS_INIT;
+  operands.a = app.buffer_with({1, 2, 3, 4});
+  operands.b = app.buffer_with({1, 10, 100, 2, 20, 200});
+  operands.c = app.filled(6, 0);
+  REQUIRE(app.gemm(problem, operands) == GEMMSMITH_OK);
+  CHECK(app.values_in(operands.c) == std::vector<float>{5, 50, 500, 11, 110, 1100});
+  problem.order = GEMMSMITH_COLUMN_MAJOR;
+  REQUIRE(app.gemm(problem, operands) == GEMMSMITH_OK);
+  CHECK(app.values_in(operands.c) == std::vector<float>{31, 42, 106, 208, 620, 840});
+
+  // There A has the weights, n is the length, and each row has a bias.
+  const gemmsmith_layout layout{{0, 2, 0}, {0, 2, 0}, {1, 3, 0}};
+  problem.layout = &layout;
+  problem.has_bias = 1;
+  gemmsmith_layer* layer = nullptr;
+  REQUIRE(gemmsmith_layer_create(app.handle.get(), app.device.queue(), &problem, std::exchange(operands.a, nullptr),
+                                 nullptr, &layer) == GEMMSMITH_OK);
+  app.handle.reset();
+  operands.bias = app.buffer_with({1000, 2000});
+  operands.c = app.filled(7, -1);
+  CHECK(gemmsmith_layer_enqueue(layer, 2, &operands, 0, nullptr, nullptr) == GEMMSMITH_OK);
+  CHECK(app.values_in(operands.c) == std::vector<float>{-1, 1031, 2042, -1, 1106, 2208, -1});
+  CHECK(gemmsmith_layer_packings(layer) == 1);
+  check_failure(gemmsmith_layer_enqueue(layer, 4, &operands, 0, nullptr, nullptr), GEMMSMITH_INVALID_INPUT, "1 to 3");
+  gemmsmith_layer_destroy(layer);
+}
+
+TEST_CASE("in C, a fault is a status and a text of the calling thread") {
+  CApplication app;
+  gemmsmith_problem problem = GEMMSMITH_PROBLEM_INIT;
+  gemmsmith_operands operands = GEMMSMITH_OPERANDS_INIT;
+  check_failure(app.gemm({}, operands), GEMMSMITH_INVALID_INPUT, "problem did not start from");
+  check_failure(app.gemm(problem, {}), GEMMSMITH_INVALID_INPUT, "operands did not start from");
+  check_failure(gemmsmith_gemm(nullptr, app.device.queue(), &problem, &operands, 0, nullptr, nullptr),
+                GEMMSMITH_INVALID_INPUT, "context is NULL");
+  check_failure(gemmsmith_gemm(app.handle.get(), app.device.queue(), &problem, &operands, 1, nullptr, nullptr),
+                GEMMSMITH_INVALID_INPUT, "wait_for is NULL");
+  check_failure(gemmsmith_layer_enqueue(nullptr, 1, &operands, 0, nullptr, nullptr), GEMMSMITH_INVALID_INPUT,
+                "layer is NULL");
+  check_failure(app.gemm(problem, operands), GEMMSMITH_INVALID_INPUT, "the buffer b is missing");
+  operands.a = operands.b = app.filled(1, 1);
+  operands.c = app.filled(1, 1);
+  operands.a_zero = 1;
+  check_failure(app.gemm(problem, operands), GEMMSMITH_UNSUPPORTED, "f32 has no requantization");
+  problem.dtype = 99;
+  check_failure(app.gemm(problem, operands), GEMMSMITH_INVALID_INPUT, "99 is no value of DataType");
+
+  gemmsmith_context_options options = GEMMSMITH_CONTEXT_OPTIONS_INIT;
+  options.model = "no such model";
+  gemmsmith_context* context = app.handle.get();
+  check_failure(gemmsmith_context_create(app.device.context(), app.device.programs->device()(), &options, &context),
+                GEMMSMITH_INVALID_INPUT, "no such model");
+  CHECK(context == nullptr);
+  std::string elsewhere = "unset";
+  std::thread([&] { elsewhere = gemmsmith_last_error(); }).join();
+  CHECK(elsewhere.empty());
+}
+
+TEST_CASE("the shared libraries export their own functions and nothing else") {
+  const auto [file, prefixes] = GENERATE(table<std::string, std::vector<std::string>>({
+      {"libgemmsmith.so", {"gemmsmith_", "GEMMSMITH_1"}},
+      {"libgemmsmith_clblast.so", {"CLBlastSgemm", "CLBlastHgemm", "_ZN7clblast"}},
+  }));
+  std::istringstream symbols(
+      run_program({"nm", "--dynamic", "--defined-only", "--just-symbols", built_program("lib/" + file)}).out);
+  std::size_t count = 0;
+  for (std::string symbol; std::getline(symbols, symbol); ++count) {
+    INFO(symbol);
+    CHECK(std::ranges::any_of(prefixes, [&](const std::string& prefix) { return symbol.starts_with(prefix); }));
+  }
+  CHECK(count >= 14);
+}
+
+}  // namespace gemmsmith::testing

@@ -1,0 +1,101 @@
+/* Calls each of CLBlast's GEMMs in C, rightly and wrongly. At the first surprise it aborts, so that no count is
+ * printed. */
+
+#define CL_TARGET_OPENCL_VERSION 120
+#include <CL/cl_half.h>
+#include <assert.h>
+#include <clblast_c.h>
+
+enum { COUNT = 64 };
+
+static cl_context context;
+static cl_command_queue queue;
+
+static cl_mem filled(const void* value, size_t size) {
+  cl_mem buffer = clCreateBuffer(context, CL_MEM_READ_WRITE, COUNT * size, NULL, NULL);
+  clEnqueueFillBuffer(queue, buffer, value, size, 0, COUNT * size, 0, NULL, NULL);
+  return buffer;
+}
+
+static cl_mem floats(float value) { return filled(&value, sizeof value); }
+
+static cl_half half_of(float value) { return cl_half_from_float(value, CL_HALF_RTE); }
+
+static cl_mem halves(float value) {
+  const cl_half half = half_of(value);
+  return filled(&half, sizeof half);
+}
+
+static float float_at(cl_mem buffer, size_t index) {
+  float value = 0;
+  clEnqueueReadBuffer(queue, buffer, CL_TRUE, index * sizeof value, sizeof value, &value, 0, NULL, NULL);
+  return value;
+}
+
+static float half_at(cl_mem buffer, size_t index) {
+  cl_half value = 0;
+  clEnqueueReadBuffer(queue, buffer, CL_TRUE, index * sizeof value, sizeof value, &value, 0, NULL, NULL);
+  return cl_half_to_float(value);
+}
+
+#define PLAIN CLBlastLayoutRowMajor, CLBlastTransposeNo, CLBlastTransposeNo, 2, 3, 4
+
+static void in_floats(void) {
+  cl_mem a = floats(1);
+  cl_mem b = floats(2);
+  cl_mem c = floats(100);
+  cl_event done = NULL;
+  assert(CLBlastSgemm(CLBlastLayoutColMajor, CLBlastTransposeNo, CLBlastTransposeYes, 2, 3, 4, 1, a, 0, 2, b, 0, 3, 1,
+                      c, 0, 2, &queue, &done) == CLBlastSuccess);
+  assert(clWaitForEvents(1, &done) == CL_SUCCESS && float_at(c, 5) == 108 && float_at(c, 6) == 100);
+  assert(CLBlastSgemmWithTempBuffer(CLBlastLayoutColMajor, CLBlastTransposeNo, CLBlastTransposeYes, 2, 3, 4, 3, a, 0, 2,
+                                    b, 0, 3, 0, c, 0, 2, &queue, NULL, NULL) == CLBlastSuccess);
+  assert(float_at(c, 5) == 24);
+  assert(CLBlastSgemmStridedBatched(PLAIN, 2, a, 0, 4, 8, b, 0, 3, 0, 0, c, 0, 3, 6, 2, &queue, NULL) ==
+         CLBlastSuccess);
+  assert(float_at(c, 11) == 16 && float_at(c, 12) == 100);
+
+  const float alphas[] = {1, 1, 1};
+  const size_t even[] = {0, 10, 20};
+  const size_t uneven[] = {40, 30, 50};
+  const size_t too_far[] = {40, 30, 60};
+  assert(CLBlastSgemmBatched(PLAIN, alphas, a, even, 4, b, even, 3, alphas, c, even, 3, 3, &queue, NULL) ==
+         CLBlastSuccess);
+  assert(CLBlastSgemmBatched(PLAIN, alphas, a, even, 4, b, even, 3, alphas, c, uneven, 3, 3, &queue, NULL) ==
+         CLBlastSuccess);
+  assert(float_at(c, 25) == 108 && float_at(c, 35) == 108 && float_at(c, 55) == 108);
+
+  assert(CLBlastSgemmBatched(PLAIN, alphas, a, even, 4, b, even, 3, alphas, c, too_far, 3, 3, &queue, NULL) ==
+         CLBlastInsufficientMemoryC);
+  assert(float_at(c, 35) == 108);
+  assert(CLBlastSgemm(PLAIN, 1, a, 0, 3, b, 0, 3, 0, c, 0, 3, &queue, NULL) == CLBlastInvalidLeadDimA);
+  assert(CLBlastSgemm(PLAIN, 1, a, 0, 4, NULL, 0, 3, 0, c, 0, 3, &queue, NULL) == CLBlastInvalidMatrixB);
+  assert(CLBlastSgemmStridedBatched(PLAIN, 1, a, 0, 4, 8, b, 0, 3, 0, 0, c, 0, 3, 6, 0, &queue, NULL) ==
+         CLBlastInvalidBatchCount);
+}
+
+static void in_halves(void) {
+  cl_mem a = halves(1);
+  cl_mem b = halves(2);
+  cl_mem c = halves(100);
+  const cl_half scales[] = {half_of(0.5F), half_of(2)};
+  const size_t offsets[] = {20, 30};
+  assert(CLBlastHgemm(PLAIN, scales[0], a, 0, 4, b, 0, 3, scales[1], c, 0, 3, &queue, NULL) == CLBlastSuccess);
+  assert(CLBlastHgemmStridedBatched(PLAIN, scales[1], a, 0, 4, 8, b, 0, 3, 12, 0, c, 6, 3, 6, 2, &queue, NULL) ==
+         CLBlastSuccess);
+  assert(CLBlastHgemmBatched(PLAIN, scales, a, offsets, 4, b, offsets, 3, scales, c, offsets, 3, 2, &queue, NULL) ==
+         CLBlastSuccess);
+  assert(half_at(c, 5) == 204 && half_at(c, 17) == 16 && half_at(c, 25) == 54 && half_at(c, 35) == 216);
+}
+
+int main(void) {
+  cl_platform_id platform = NULL;
+  cl_device_id device = NULL;
+  clGetPlatformIDs(1, &platform, NULL);
+  clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL);
+  context = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
+  queue = clCreateCommandQueue(context, device, 0, NULL);
+  in_floats();
+  in_halves();
+  return 0;
+}

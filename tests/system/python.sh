@@ -1,0 +1,25 @@
+#!/usr/bin/env bash
+# Builds the Python package from a git URL of the last commit, installs it, and uses it outside the checkout: on
+# arrays, and for all of MiniLM against onnxruntime.
+source "$(dirname "$0")/common.sh"
+install_missing git python3-venv
+
+python3 -m venv "$scratch/venv"
+# shellcheck disable=SC1091  # it has just been made
+source "$scratch/venv/bin/activate"
+pip wheel --quiet --no-cache-dir --no-deps --wheel-dir "$scratch" "git+file://$PWD"
+pip install --quiet --only-binary :all: "$scratch"/gemmsmith-*.whl onnxruntime mypy --requirement examples/minilm/requirements.txt
+mypy --strict --cache-dir "$scratch/mypy" python/gemmsmith examples/linear.py examples/minilm
+cp -r examples tests/system/{python,minilm}_test.py "$scratch"
+cd "$scratch"
+# pyopencl brings a loader of its own, which is told here where the system's drivers are.
+export OCL_ICD_VENDORS=/etc/OpenCL/vendors/
+
+gemmsmith run --shapes examples/minilm/shapes.csv --out results --budget 25s --no-baseline >run.txt 2>&1 || fail "$(cat run.txt)"
+expect 'at most 1 packed form' "$(cat run.txt)"
+gemmsmith precompile --model results --shapes examples/minilm/shapes.csv --out programs.bin 2>/dev/null
+expect 'm = 64 ends in 131$' "$(python examples/linear.py results)"
+python python_test.py
+# With an empty cache, the driver cannot hide a build.
+POCL_CACHE_DIR=$scratch/empty PYTHONPATH=examples/minilm python minilm_test.py results programs.bin
+expect ' 0 builds' "$(python examples/minilm/embed.py --model results --precompiled programs.bin 'A cat.' 'A kitten.')"

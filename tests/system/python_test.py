@@ -1,0 +1,102 @@
+"""The installed Python package, against NumPy."""
+
+import gc
+import shutil
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+import numpy as np
+import pyopencl as cl
+from pyopencl.array import to_device
+
+import gemmsmith
+
+queue = cl.CommandQueue(cl.create_some_context(interactive=False))
+context = gemmsmith.Context(queue)
+random = np.random.default_rng(1)
+
+
+def pair(*shape, dtype=np.float32):
+    """Small whole numbers, whose products are exact: on the host and on the device."""
+    values = random.integers(-3, 4, shape).astype(dtype)
+    return values, to_device(queue, values)
+
+
+class Arrays(unittest.TestCase):
+    def test_matmul_reads_slices_and_transposes(self):
+        (a, on_a), (b, on_b), (c, on_c) = pair(9, 20), pair(7, 12), pair(8, 30)
+        np.testing.assert_array_equal(gemmsmith.matmul(context, on_a[1:6, 3:15], on_b.T).get(), a[1:6, 3:15] @ b.T)
+        gemmsmith.matmul(context, on_a[:, 8:], on_b.T, on_c[1:, 2:11].T, alpha=2, beta=-1)
+        c[1:, 2:11] = (2 * a[:, 8:] @ b.T).T - c[1:, 2:11]
+        np.testing.assert_array_equal(on_c.get(), c)
+
+    def test_matmul_shares_a_matrix_among_batches(self):
+        (a, on_a), (b, on_b) = pair(3, 4, 5, dtype=np.float16), pair(5, 6, dtype=np.float16)
+        np.testing.assert_array_equal(gemmsmith.matmul(context, on_a, on_b).get(), a @ b)
+
+    def test_linear_outlives_its_context_and_weights(self):
+        (weights, on_weights), (bias, on_bias) = pair(10, 40), pair(10)
+        layer = gemmsmith.Linear(gemmsmith.Context(queue), on_weights.T, 12, bias=on_bias, activation="relu",
+                                 residual=True)
+        del on_weights, on_bias
+        gc.collect()
+        for leading in (2, 6), (1,), ():
+            (x, on_x), (added, on_added) = pair(*leading, 40), pair(*leading, 10)
+            expected = np.maximum(x @ weights.T + bias, 0) + added
+            np.testing.assert_array_equal(layer(on_x, residual=on_added).get(), expected)
+
+    def test_linear_takes_gguf_blocks(self):
+        quants = random.integers(-128, 128, (5, 2, 32)).astype(np.int8)
+        scales = np.full((5, 2, 1), 0.5, np.float16)
+        blocks = np.concatenate([scales.view(np.uint8), quants.view(np.uint8)], axis=2).reshape(5, -1)
+        x, on_x = pair(1, 64)
+        layer = gemmsmith.Linear(context, to_device(queue, blocks), 1, dtype="f32_q8_0")
+        np.testing.assert_array_equal(layer(on_x).get(), x @ (0.5 * quants.reshape(5, 64)).T)
+
+    def test_buffers_have_the_8_bit_types(self):
+        (a, on_a), (b, on_b), (_, on_c) = (pair(*shape, dtype=np.int8) for shape in [(4, 8), (8, 8), (4, 8)])
+        operands = gemmsmith.Operands(a=on_a.data, b=on_b.data, c=on_c.data, scale=2, a_zero=1, b_zero=-1, c_zero=5)
+        context.gemm(gemmsmith.Problem(4, 8, 8, dtype="qasymm8_signed"), operands).wait()
+        np.testing.assert_array_equal(on_c.get(), np.clip(2 * (a - 1.0) @ (b + 1.0) + 5, -128, 127))
+
+    def test_faults_are_named(self):
+        _, square = pair(4, 4)
+        layer = gemmsmith.Linear(context, square, 2)
+        for message, action in {
+            "made for 1 to 2": lambda: layer(square),
+            "start where its buffer does": lambda: layer(square[1:2]),
+            "has no residual": lambda: layer(square[:2], residual=square[:2]),
+            "c overlaps": lambda: gemmsmith.matmul(context, square, square, square),
+            "do not fit together": lambda: gemmsmith.matmul(context, square[:, :3], square),
+            "must be contiguous": lambda: gemmsmith.matmul(context, square[::2, ::2], square[:2]),
+            "must hold float32": lambda: gemmsmith.matmul(context, square, square.astype(np.float64)),
+            "is none of": lambda: gemmsmith.Linear(context, square, 2, activation="mish"),
+            "no such model": lambda: gemmsmith.Context(queue, "no such model"),
+            "not a file from": lambda: gemmsmith.Context(queue, precompiled=b"\0nonsense"),
+        }.items():
+            with self.subTest(message), self.assertRaisesRegex(gemmsmith.Error, message):
+                action()
+        self.assertRaisesRegex(TypeError, "to_device", layer, np.ones((1, 4), np.float32))
+
+
+class Installation(unittest.TestCase):
+    def test_missing_libraries_are_named(self):
+        with tempfile.TemporaryDirectory() as folder:
+            copy = shutil.copytree(Path(gemmsmith.__file__).parent, Path(folder, "gemmsmith"))
+
+            def message_without(library, file):
+                path = copy / "native" / file
+                path.write_bytes(path.read_bytes().replace(library + b".so.", library + b".SO."))
+                return subprocess.run([sys.executable, "-c", "from gemmsmith.command import main; main()"], cwd=folder,
+                                      capture_output=True, text=True).stderr
+
+            message_without(b"libcsv", "gemmsmith")
+            self.assertIn("apt install libclblast1 libcsv3", message_without(b"libclblast", "gemmsmith-worker"))
+            self.assertIn("apt install ocl-icd-libopencl1", message_without(b"libOpenCL", "libgemmsmith.so"))
+
+
+if __name__ == "__main__":
+    unittest.main()
