@@ -3,12 +3,13 @@
 # Usage: scripts/measure_speed.sh FOLDER STEP...
 #   GPU: gpu-f32, gpu-others (after gpu-f32), gpu-narrow, gpu-cube, gpu-repeats, gpu-layers, gpu-blocks
 #   CPU: cpu-f32, cpu-others (after cpu-f32), cpu-blocks, cpu-avx2 (which holds PoCL to AVX2 on a CPU that has more)
+#   Either, on the first device: minilm (needs the Python package), preload
 #   Under `with_driver.sh acl`: acl-mlgo, acl-kernels
 # DEVICE picks the device, and METHOD may hold --clock and --cache.
 # Files of CLBlast's own tuners in FOLDER, clblast_xgemm*.json, take part in clblast-tuned.
 set -euo pipefail
 shopt -s nullglob
-(($# >= 2)) || { sed -n '3,8s/# //p' "$0" >&2; exit 2; }
+(($# >= 2)) || { sed -n '3,9s/# //p' "$0" >&2; exit 2; }
 scripts=$(dirname "$0")
 out=$1
 shift
@@ -57,12 +58,71 @@ layers() {
   bench gpu-layers-gelu gpu-layers encoder f16 none --bias --activation gelu --residual
 }
 
-# blocks NAME DTYPES: one row by each of llm-decode's weights of 50 to 500 million elements.
-blocks() {
-  gemmsmith shapes llm-decode |
-    awk -F, -v OFS=, '$1 == 1 && $9 == 1 && $2 * $3 >= 5e7 && $2 * $3 <= 5e8 { print $1, $2, $3 }' >"$out/$1.csv"
-  tune "$1" "$out/$1.csv" "$2" "${BUDGET:-2m}" --nearby-shapes 0 --no-baseline
-  bench "$1" "$1" "$out/$1.csv" "$2" none
+# weights_between LEAST MOST ROWS...: each of llm-decode's constant weights of that many elements, by each of the ROWS.
+weights_between() {
+  local rows
+  for rows in "${@:3}"; do
+    gemmsmith shapes llm-decode |
+      awk -F, -v OFS=, "\$1 == 1 && \$9 == 1 && \$2 * \$3 >= $1 && \$2 * \$3 <= $2 { print $rows, \$2, \$3 }"
+  done
+}
+
+cpu_blocks() {
+  weights_between 5e7 5e8 1 >"$out/cpu-blocks.csv"
+  tune cpu-blocks "$out/cpu-blocks.csv" f32,f32_q4_0 "${BUDGET:-2m}" --nearby-shapes 0 --no-baseline
+  bench cpu-blocks cpu-blocks "$out/cpu-blocks.csv" f32,f32_q4_0 none
+}
+
+# 4-bit weights beside PyTorch's kernel for few rows, and on the large weights beside our f16.
+gpu_blocks() {
+  weights_between 0 1e9 1 16 >"$out/few-rows.csv"
+  weights_between 5e7 1e9 1 512 >"$out/large.csv"
+  # The largest would take most of the budget, and run like the others.
+  { weights_between 0 1e8 1 16 && weights_between 5e7 1e8 512; } >"$out/gpu-blocks.csv"
+  weights_between 5e7 1e8 1 512 >"$out/gpu-blocks-f16.csv"
+  tune gpu-blocks "$out/gpu-blocks-f16.csv" f16 "${BUDGET:-1m}" --nearby-shapes 0 --no-baseline
+  tune gpu-blocks "$out/gpu-blocks.csv" f16_q4_0 "${BUDGET:-1m}" --nearby-shapes 0 --no-baseline
+  bench gpu-blocks-large gpu-blocks "$out/large.csv" f16,f16_q4_0 none
+  bench gpu-blocks-few-rows gpu-blocks "$out/few-rows.csv" f16_q4_0 none
+  "$scripts/time_pytorch_int4.py" "$out/few-rows.csv" >"$out/gpu-blocks-few-rows.pytorch.json"
+}
+
+# benchmark NAME: the path of a program that the usual build leaves out.
+benchmark() {
+  [[ -x ${program%/*}/$1 ]] || cmake --build "${program%/*}" --target "$1" >&2
+  echo "${program%/*}/$1"
+}
+
+# What one packing costs over MiniLM's lengths, the example's start, and the host's time for a call.
+minilm() {
+  local shapes=$scripts/../examples/minilm/shapes.csv cache
+  tune minilm "$shapes" f32 "${BUDGET:-2m}" --no-baseline
+  on_device tune --db "$out/minilm-free.db" --shapes "$shapes" --budget "${BUDGET:-2m}" --no-baseline --packings 99 >/dev/null
+  gemmsmith fit --db "$out/minilm-free.db" --max-kernels 12 --packings 99 --out "$out/minilm-free.model.json" >/dev/null
+  grep -v 'attention [sv]' "$shapes" >"$out/minilm-weights.csv"
+  bench minilm minilm "$out/minilm-weights.csv" f32 "model:$out/minilm-free.model.json"
+  gemmsmith precompile --model "$out/minilm.model.json" --shapes "$shapes" --out "$out/minilm.bin"
+  # The first start finds the driver's own caches empty.
+  cache=$(mktemp -d "$(realpath "$out")/cache-XXXX")
+  for _ in 1 2 3; do
+    XDG_CACHE_HOME=$cache CUDA_CACHE_PATH=$cache "$scripts/time_startup.py" "$out/minilm.model.json" "$out/minilm.bin"
+  done
+  "$(benchmark gemmsmith-time-layer)" "$out/minilm.model.json" 384 384 256
+}
+
+# A program that knows only CLBlast: as it is, preloaded while it is recorded, and preloaded after a tuning of that record.
+preload() {
+  local timer library=${PRELOAD:-$scripts/../build/lib/libgemmsmith_clblast.so}
+  timer=$(benchmark gemmsmith-time-clblast)
+  gemmsmith shapes edge >"$out/edge.csv"
+  rm -f "$out/recorded.csv"
+  LD_PRELOAD=$library GEMMSMITH_RECORD=$out/recorded.csv "$timer" <"$out/edge.csv" >"$out/untuned.preload.csv"
+  # The program repeats its small shapes most, and the figure counts all alike.
+  cut -d, -f 1-8 "$out/recorded.csv" >"$out/preload.csv"
+  tune preload "$out/preload.csv" f32 "${BUDGET:-3m}" --no-baseline
+  "$timer" <"$out/edge.csv" >"$out/stock.csv"
+  LD_PRELOAD=$library GEMMSMITH_MODEL=$out/preload.model.json GEMMSMITH_VERBOSE=1 "$timer" <"$out/edge.csv" \
+    >"$out/tuned.preload.csv"
 }
 
 # Arm Compute Library with a tuned .mlgo file, beside its defaults for a Mali-G710.
@@ -99,8 +159,10 @@ for step in "$@"; do
       POCL_KERNELLIB_NAME=avx2 POCL_LLVM_CPU_NAME=haswell OPENBLAS_CORETYPE=Haswell bench cpu-avx2 cpu-avx2 edge f32 openblas
       ;;
     gpu-layers) layers ;;
-    gpu-blocks) blocks gpu-blocks f16,f16_q4_0 ;;
-    cpu-blocks) blocks cpu-blocks f32,f32_q4_0 ;;
+    gpu-blocks) gpu_blocks ;;
+    cpu-blocks) cpu_blocks ;;
+    minilm) minilm ;;
+    preload) preload ;;
     acl-mlgo) acl_mlgo ;;
     acl-kernels) acl_kernels ;;
     gpu-others) others gpu-others gpu-f32 2m cublas ;;

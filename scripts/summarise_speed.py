@@ -2,6 +2,7 @@
 """Prints the figures in a folder that measure_speed.sh filled."""
 
 import argparse
+import csv
 import json
 from pathlib import Path
 from statistics import geometric_mean
@@ -22,19 +23,34 @@ def print_speedups(title: str, speedups: dict[str, float]) -> None:
         print("    under 0.95x: " + ", ".join(f"{name} {speedup:.2f}" for speedup, name in losses))
 
 
+def print_by_rows(title: str, speedups: dict[str, float]) -> None:
+    """Apart for each m, unless there are many."""
+    by_rows: dict[str, dict[str, float]] = {}
+    for name, speedup in speedups.items():
+        by_rows.setdefault(f"{title}, m = {name.split('x')[0]}", {})[name] = speedup
+    for heading, some in (by_rows if len(by_rows) <= 3 else {title: speedups}).items():
+        print_speedups(heading, some)
+
+
+def times_in(path: Path) -> dict[str, float]:
+    with path.open(newline="") as file:
+        return {name: float(time) for name, time in csv.reader(file)}
+
+
 def print_bench(bench: dict[str, Any]) -> None:
     times: dict[str, dict[str, dict[str, float]]] = {}  # by data type, shape and library
     for shape in bench["shapes"]:
-        times.setdefault(shape["dtype"], {})[name_of(shape)] = shape["time_us"]
+        name = " ".join([name_of(shape), *(part for part in ("bias", "residual") if shape.get(part))])
+        times.setdefault(shape["dtype"], {})[name] = shape["time_us"]
     for dtype, shapes in times.items():
-        print(f"  {dtype}: {geometric_mean(time[OURS] for time in shapes.values()):.1f} us a call")
+        print(f"  {dtype}: {geometric_mean(time[OURS] for time in shapes.values()):.2f} us a call")
         for peer, version in bench["versions"].items():
             if speedups := {name: time[peer] / time[OURS] for name, time in shapes.items() if time[peer]}:
                 print_speedups(f"{dtype} over {peer} {version}", speedups)
         plain = "f32" if dtype.startswith("f32") else "f16"
         if dtype != plain and plain in times:
-            print_speedups(f"{dtype} over our {plain}",
-                           {name: times[plain][name][OURS] / time[OURS] for name, time in shapes.items()})
+            print_by_rows(f"{dtype} over our {plain}",
+                          {name: times[plain][name][OURS] / time[OURS] for name, time in shapes.items()})
 
 
 def print_beside_arm(answers: list[dict[str, Any]]) -> None:
@@ -63,6 +79,16 @@ def main() -> None:
     for name, bench in results_in(folder, "*.bench.json").items():
         print(f"{name}: {bench['device']}, driver {bench['driver']}")
         print_bench(bench)
+    for name, theirs in results_in(folder, "*.pytorch.json").items():
+        ours = json.loads((folder / name.replace(".pytorch.", ".bench.")).read_text())["shapes"]
+        our_us = {name_of(shape): shape["time_us"][OURS] for shape in ours}
+        print(f"{name}: {theirs['device']}")
+        print_by_rows(f"over PyTorch {theirs['version']}",
+                      {name_of(shape): shape["time_us"] / our_us[name_of(shape)] for shape in theirs["shapes"]})
+    for path in sorted(folder.glob("*.preload.csv")):
+        stock = times_in(folder / "stock.csv")
+        print(f"{path.name}:")
+        print_speedups("over CLBlast alone", {name: stock[name] / time for name, time in times_in(path).items()})
     for name, answers in results_in(folder, "*.query.json").items():
         print(f"{name}: {answers[0]['device']}")
         print_beside_arm(answers)

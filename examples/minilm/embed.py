@@ -8,7 +8,7 @@ from pathlib import Path
 import pyopencl as cl
 from huggingface_hub import hf_hub_download
 from safetensors.numpy import load_file
-from tokenizers import Tokenizer
+from tokenizers import CompiledTokenizer, Tokenizer, Truncation
 
 import gemmsmith
 from encoder import Encoder
@@ -20,11 +20,11 @@ def model_file(name: str, folder: Path | None) -> str:
     return str(folder / name if folder else hf_hub_download(REPOSITORY, name))
 
 
-def tokenizer_for(longest: int, folder: Path | None) -> Tokenizer:
+def tokenizer_for(longest: int, folder: Path | None) -> CompiledTokenizer:
     tokenizer = Tokenizer.from_file(model_file("tokenizer.json", folder))
-    tokenizer.no_padding()
-    tokenizer.enable_truncation(longest)  # as the model's makers do
-    return tokenizer
+    tokenizer.padding = None
+    tokenizer.truncation = Truncation(max_length=longest)  # as the model's makers do
+    return tokenizer.compile()
 
 
 def main() -> None:

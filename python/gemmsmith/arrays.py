@@ -34,14 +34,13 @@ def float_type(name: str, array: Array) -> str:
     return FLOATS[array.dtype]
 
 
-def buffer_of(array: Array) -> cl.MemoryObject:
-    if not hasattr(array.base_data, "int_ptr"):
+def buffer_of(array: Array) -> cl.MemoryObjectHolder:
+    if not isinstance(array.base_data, cl.MemoryObjectHolder):
         raise Error("the array must lie in an OpenCL buffer, and not in shared virtual memory")
-    buffer: cl.MemoryObject = array.base_data
-    return buffer
+    return array.base_data
 
 
-def dense_buffer(name: str, array: Array, dtype: np.dtype[Any], shape: tuple[int, ...]) -> cl.MemoryObject:
+def dense_buffer(name: str, array: Array, dtype: np.dtype[Any], shape: tuple[int, ...]) -> cl.MemoryObjectHolder:
     require(name, array, dtype, shape)
     if array.offset != 0 or not array.flags.c_contiguous:
         raise Error(f"{name} must be in C order without gaps, and start where its buffer does")
@@ -83,10 +82,8 @@ def matmul(context: Context, a: Array, b: Array, out: Array | None = None, *, al
         out = Array(context.queue, (*batches, m, n), a.dtype, allocator=a.allocator)
     require("out", out, a.dtype, (*batches, m, n))
     c_layout, trans_c = placement("out", out)
-    if trans_c:
-        matmul(context, *(x.transpose((*range(x.ndim - 2), x.ndim - 1, x.ndim - 2)) for x in (b, a, out)),
-               alpha=alpha, beta=beta)
-        return out
+    if trans_c:  # then it computes the transpose, b.T @ a.T
+        a, b, m, n, a_layout, b_layout, trans_a, trans_b = b, a, n, m, b_layout, a_layout, not trans_b, not trans_a
     problem = Problem(m, n, k, math.prod(batches), dtype, trans_a, trans_b, layout=Layout(a_layout, b_layout, c_layout))
     operands = Operands(a=buffer_of(a), b=buffer_of(b), c=buffer_of(out), alpha=alpha, beta=beta)
     out.add_event(context.gemm(problem, operands, events_of(a, b, out)))

@@ -43,7 +43,7 @@ def place_of(name: str, names: Sequence[str]) -> int:
     return names.index(name)
 
 
-def address(buffer: cl.MemoryObject | None) -> int | None:
+def address(buffer: cl.MemoryObjectHolder | None) -> int | None:
     return None if buffer is None else int(buffer.int_ptr)
 
 
@@ -94,17 +94,17 @@ class Problem:
 class Operands:
     """The buffers and scalars of a call. `scale` requantizes the sums of an 8-bit type."""
 
-    a: cl.MemoryObject
-    b: cl.MemoryObject | None = None
-    c: cl.MemoryObject
-    bias: cl.MemoryObject | None = None
-    residual: cl.MemoryObject | None = None
+    a: cl.MemoryObjectHolder
+    b: cl.MemoryObjectHolder | None = None
+    c: cl.MemoryObjectHolder
+    bias: cl.MemoryObjectHolder | None = None
+    residual: cl.MemoryObjectHolder | None = None
     alpha: float = 1
     beta: float = 0
     clamp: tuple[float, float] = (-math.inf, math.inf)
     scale: float | None = None
-    channel_requantization: cl.MemoryObject | None = None
-    channel_scales: cl.MemoryObject | None = None
+    channel_requantization: cl.MemoryObjectHolder | None = None
+    channel_scales: cl.MemoryObjectHolder | None = None
     a_zero: int = 0
     b_zero: int = 0
     c_zero: int = 0
@@ -169,7 +169,7 @@ class Layer:
     Without `weights`, each call takes B.
     """
 
-    def __init__(self, context: Context, longest: Problem, weights: cl.MemoryObject | None = None, *,
+    def __init__(self, context: Context, longest: Problem, weights: cl.MemoryObjectHolder | None = None, *,
                  varying: str = "m", max_packings: int = 1, allocates_scratch: bool = True) -> None:
         sizes = sum(1 << place_of(size, c_api.SIZES) for size in set(varying))
         options = c_api.LayerOptions(max_packings=max(max_packings, 0), varying=sizes,
@@ -182,7 +182,7 @@ class Layer:
         weakref.finalize(self, library.gemmsmith_layer_destroy, self._handle)
         # A memory pool would otherwise hand the buffer out again.
         self._weights = weights if self.reads_weights_in_place else None
-        self._scratch: cl.MemoryObject | None = None
+        self._scratch: cl.MemoryObjectHolder | None = None
         warn(library.gemmsmith_layer_warning(self._handle))
 
     def enqueue(self, length: int, operands: Operands, wait_for: Sequence[cl.Event] = ()) -> cl.Event:
@@ -193,7 +193,7 @@ class Layer:
         """The memory that a call needs, which holds nothing between calls."""
         return int(library.gemmsmith_layer_scratch_bytes(self._handle))
 
-    def use_scratch(self, buffer: cl.MemoryObject) -> None:
+    def use_scratch(self, buffer: cl.MemoryObjectHolder) -> None:
         check(library.gemmsmith_layer_use_scratch(self._handle, address(buffer)))
         self._scratch = buffer
 

@@ -1,10 +1,12 @@
 /* Calls each of CLBlast's GEMMs in C, rightly and wrongly. At the first surprise it aborts, so that no count is
- * printed. */
+ * printed. With an argument, it prints the statuses of random calls instead. */
 
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl_half.h>
 #include <assert.h>
 #include <clblast_c.h>
+#include <stdio.h>
+#include <stdlib.h>
 
 enum { COUNT = 64 };
 
@@ -88,14 +90,48 @@ static void in_halves(void) {
   assert(half_at(c, 5) == 204 && half_at(c, 17) == 16 && half_at(c, 25) == 54 && half_at(c, 35) == 216);
 }
 
-int main(void) {
+static size_t below(int limit) { return (size_t)(rand() % limit); }
+
+static void print_statuses(void) {
+  const cl_mem buffers[] = {floats(1), floats(1), floats(1)};
+  const float scales[] = {1, 1, 1};
+  for (int call = 0; call < 1500; ++call) {
+    const CLBlastLayout order = below(2) == 0 ? CLBlastLayoutRowMajor : CLBlastLayoutColMajor;
+    const CLBlastTranspose trans_a = below(2) == 0 ? CLBlastTransposeNo : CLBlastTransposeConjugate;
+    const CLBlastTranspose trans_b = below(2) == 0 ? CLBlastTransposeNo : CLBlastTransposeYes;
+    size_t sizes[3];
+    size_t lds[3];
+    size_t offsets[3][3];
+    for (int i = 0; i < 3; ++i) {
+      sizes[i] = below(6);
+      lds[i] = below(9);
+      for (int batch = 0; batch < 3; ++batch) offsets[i][batch] = below(50);
+    }
+    const size_t batches = below(4);
+#define HEAD order, trans_a, trans_b, sizes[0], sizes[1], sizes[2]
+#define PLACED(i) buffers[i], offsets[i][0], lds[i]
+    printf("%d ", CLBlastSgemm(HEAD, 1, PLACED(0), PLACED(1), 0, PLACED(2), &queue, NULL));
+    printf("%d ", CLBlastSgemmStridedBatched(HEAD, 1, PLACED(0), offsets[0][1], PLACED(1), offsets[1][1], 0, PLACED(2),
+                                             offsets[2][1], batches, &queue, NULL));
+    printf("%d\n", CLBlastSgemmBatched(HEAD, scales, buffers[0], offsets[0], lds[0], buffers[1], offsets[1], lds[1],
+                                       scales, buffers[2], offsets[2], lds[2], batches, &queue, NULL));
+  }
+  clFinish(queue);
+}
+
+int main(int argc, char** argv) {
+  (void)argv;
   cl_platform_id platform = NULL;
   cl_device_id device = NULL;
   clGetPlatformIDs(1, &platform, NULL);
   clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL);
   context = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
   queue = clCreateCommandQueue(context, device, 0, NULL);
-  in_floats();
-  in_halves();
+  if (argc > 1) {
+    print_statuses();
+  } else {
+    in_floats();
+    in_halves();
+  }
   return 0;
 }

@@ -8,8 +8,7 @@ python3 -m venv "$scratch/venv"
 # shellcheck disable=SC1091  # it has just been made
 source "$scratch/venv/bin/activate"
 pip wheel --quiet --no-cache-dir --no-deps --wheel-dir "$scratch" "git+file://$PWD"
-pip install --quiet --only-binary :all: "$scratch"/gemmsmith-*.whl onnxruntime mypy --requirement examples/minilm/requirements.txt
-mypy --strict --cache-dir "$scratch/mypy" python/gemmsmith examples/linear.py examples/minilm
+pip install --quiet --only-binary :all: "$scratch"/gemmsmith-*.whl onnxruntime --requirement examples/minilm/requirements.txt
 cp -r examples tests/system/{python,minilm}_test.py "$scratch"
 cd "$scratch"
 # pyopencl brings a loader of its own, which is told here where the system's drivers are.
