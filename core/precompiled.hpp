@@ -9,6 +9,7 @@ namespace gemmsmith {
 
 struct Precompiled {
   std::string driver;                           ///< with its device; a binary serves no other
+  std::string kernels;                          ///< a digest of the built-in ones
   std::map<std::string, std::string> binaries;  ///< by a digest of the driver, the source and the options
 };
 

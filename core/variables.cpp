@@ -36,21 +36,11 @@ bool is_size(std::string_view name) {
 }
 
 Scope layout_scope(const Problem& problem, const Layout& layout) {
-  const auto values = layout_values(problem, layout);
-  return {values.begin(), values.end()};
-}
-
-std::array<std::pair<std::string_view, std::int64_t>, 10> layout_values(const Problem& problem, const Layout& layout) {
-  return {{{"a_offset", layout.a.offset},
-           {"lda", layout.a.ld},
-           {"a_stride", layout.a.stride},
-           {"b_offset", layout.b.offset},
-           {"ldb", layout.b.ld},
-           {"b_stride", layout.b.stride},
-           {"c_offset", layout.c.offset},
-           {"ldc", layout.c.ld},
-           {"c_stride", layout.c.stride},
-           {"rhs_batches", layout.b.stride == 0 ? 1 : problem.b}}};
+  return {{"a_offset", layout.a.offset}, {"lda", layout.a.ld},
+          {"a_stride", layout.a.stride}, {"b_offset", layout.b.offset},
+          {"ldb", layout.b.ld},          {"b_stride", layout.b.stride},
+          {"c_offset", layout.c.offset}, {"ldc", layout.c.ld},
+          {"c_stride", layout.c.stride}, {"rhs_batches", layout.b.stride == 0 ? 1 : problem.b}};
 }
 
 }  // namespace gemmsmith

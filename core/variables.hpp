@@ -1,7 +1,6 @@
 // The names that manifests and models can use in expressions, grouped by when their values become known.
 #pragma once
 
-#include <array>
 #include <string_view>
 
 #include "core/device.hpp"
@@ -18,8 +17,6 @@ Scope problem_scope(const Problem& problem);
 
 /// Known only when a launch is planned, so rules cannot depend on these.
 Scope layout_scope(const Problem& problem, const Layout& layout);
-/// The same without allocating.
-std::array<std::pair<std::string_view, std::int64_t>, 10> layout_values(const Problem& problem, const Layout& layout);
 
 /// A name such as `cl_khr_fp16` is 1 if the device has that extension, and 0 otherwise.
 inline bool is_extension(std::string_view name) { return name.starts_with("cl_"); }

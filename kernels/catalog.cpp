@@ -173,6 +173,12 @@ const Family& Catalog::at(const std::string& name) const {
   throw InputError("unknown family '{}'; there are {}. Your own need --family-dir", name, fmt::join(names, ", "));
 }
 
+std::string builtin_kernels_digest() {
+  std::string all;
+  for (const EmbeddedFile& file : embedded_families()) all += digest(file.content);
+  return digest(all);
+}
+
 const Family& helper_stages() {
   const auto load = [](const std::string& name) { return embedded_source({"helpers/" + name}); };
   static const Family family = read_manifest(load("stages.json"), with_shared_sources(load));

@@ -40,6 +40,9 @@ class Catalog {
   std::map<std::string, Family> families_;
 };
 
+/// Of all built-in manifests and sources, as they are written.
+std::string builtin_kernels_digest();
+
 /// The stages that a plan adds to a family's own, where those cannot do all that a problem asks.
 const Family& helper_stages();
 

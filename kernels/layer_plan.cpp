@@ -96,7 +96,7 @@ LayerPlan plan_layer(const Range& range, const std::optional<Layout>& layout, co
   const std::vector<Chosen> choices = choices_for(range, source);
   const std::vector<const Chosen*> kept = with_best_packings(choices, range, layout, max_packings);
 
-  LayerPlan layer{{}, {}, {}};
+  LayerPlan layer;
   std::vector<const Chosen*> used(to_size(range.longest()));
   for (const Chosen& chosen : choices) {
     const bool is_kept = std::ranges::count(kept, &chosen) > 0;
@@ -111,8 +111,10 @@ LayerPlan plan_layer(const Range& range, const std::optional<Layout>& layout, co
   Sizes sizes(range, layout);
   for (std::int64_t length = 1; const Chosen* chosen : used) {
     sizes.set_length(length);
-    LayerPlan::Variant& variant =
-        layer.variants[layer.variant_of.emplace_back(variant_for(chosen->kernel, sizes, layer.variants))];
+    const std::uint32_t index = variant_for(chosen->kernel, sizes, layer.variants);
+    layer.entries.push_back({index, static_cast<std::uint32_t>(layer.values.size())});
+    LayerPlan::Variant& variant = layer.variants[index];
+    variant.resizer.evaluate(sizes, layer.values);
     variant.resizer.make_room(variant.plan, sizes);
     variant.longest = length++;
   }

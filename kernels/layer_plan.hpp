@@ -10,7 +10,7 @@
 namespace gemmsmith {
 
 /// Its table has an entry for each length.
-inline constexpr std::int64_t kMaxLayerLength = 1 << 24;
+inline constexpr std::int64_t kMaxLayerLength = 1 << 22;
 
 struct LayerPlan {
   /// A plan for some of the lengths.
@@ -21,9 +21,15 @@ struct LayerPlan {
     std::int64_t longest;
   };
 
+  struct Entry {
+    std::uint32_t variant;
+    std::uint32_t first_value;  ///< of the variant's numbers, at this length
+  };
+
   std::vector<Variant> variants;
-  std::vector<std::uint32_t> variant_of;  ///< by length, less 1
-  std::vector<std::int64_t> displaced;    ///< the lengths that do not get the selector's choice, to save a packed B
+  std::vector<Entry> entries;  ///< by length, less 1
+  std::vector<std::int64_t> values;
+  std::vector<std::int64_t> displaced;  ///< the lengths that do not get the selector's choice, to save a packed B
 };
 
 inline bool can_be_layer(const Range& range) {

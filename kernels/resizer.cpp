@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <span>
+#include <utility>
 
 #include "core/variables.hpp"
 
@@ -16,10 +17,18 @@ bool is_number(const PlannedArgument& argument) {
 
 }  // namespace
 
+Layout layout_at(const Problem& problem, const std::optional<Layout>& given) {
+  if (given) return *given;
+  Layout dense = Layout::dense(problem);
+  // They would change with the length, and mean nothing.
+  if (problem.b == 1) dense.a.stride = dense.c.stride = 0;
+  return dense;
+}
+
 Sizes::Sizes(const Range& range, const std::optional<Layout>& layout)
-    : range_(range), is_dense_(!layout), problem_(range.problem), layout_(layout.value_or(Layout::dense(problem_))) {
+    : range_(range), given_(layout), problem_(range.problem), layout_(layout_at(problem_, layout)) {
   const Problem least = range.at(1);
-  const Scope at_least = layout_scope(least, layout.value_or(Layout::dense(least)));
+  const Scope at_least = layout_scope(least, layout_at(least, layout));
   scope_ = layout_scope(problem_, layout_);
   std::erase_if(scope_, [&](const auto& entry) { return at_least.at(entry.first) == entry.second; });
   for (const char name : letters_of(range.varying)) scope_[{name}] = range.longest();
@@ -27,12 +36,9 @@ Sizes::Sizes(const Range& range, const std::optional<Layout>& layout)
 
 void Sizes::set_length(std::int64_t length) {
   problem_ = range_.at(length);
-  if (is_dense_) layout_ = Layout::dense(problem_);
-  const auto values = layout_values(problem_, layout_);
-  for (auto& [name, value] : scope_) {
-    const auto* of_layout = std::ranges::find(values, name, [](const auto& entry) { return entry.first; });
-    value = of_layout != values.end() ? of_layout->second : length;
-  }
+  layout_ = layout_at(problem_, given_);
+  const Scope of_layout = layout_scope(problem_, layout_);
+  for (auto& [name, value] : scope_) value = of_layout.contains(name) ? of_layout.at(name) : length;
 }
 
 PlanResizer::PlanResizer(const Kernel& kernel, const LaunchPlan& plan, const Sizes& sizes) {
@@ -106,21 +112,19 @@ void PlanResizer::make_room(LaunchPlan& plan, const Sizes& sizes) const {
   }
 }
 
-void PlanResizer::resize(LaunchPlan& plan, const Sizes& sizes) const {
-  plan.problem = sizes.problem();
-  plan.layout = sizes.layout();
-  for (const Number& number : numbers_) {
-    Launch& launch = plan.launch(number.launch);
-    const std::int64_t value = value_of(number.formula, sizes.scope());
-    if (!number.argument) {
-      launch.grid.at(number.axis) = value;
-      continue;
-    }
-    PlannedArgument& argument = launch.arguments[*number.argument];
-    if (auto* narrow = std::get_if<std::int32_t>(&argument)) *narrow = static_cast<std::int32_t>(value);
-    if (auto* wide = std::get_if<std::int64_t>(&argument)) *wide = value;
-    if (auto* vector = std::get_if<Extent>(&argument)) vector->at(number.axis) = value;
+void PlanResizer::evaluate(const Sizes& sizes, std::vector<std::int64_t>& values) const {
+  for (const Number& number : numbers_) values.push_back(value_of(number.formula, sizes.scope()));
+}
+
+bool PlanResizer::Number::set(LaunchPlan& plan, std::int64_t value) const {
+  Launch& own = plan.launch(launch);
+  if (!argument) return std::exchange(own.grid.at(axis), value) != value;
+  PlannedArgument& planned = own.arguments[*argument];
+  if (auto* narrow = std::get_if<std::int32_t>(&planned)) {
+    return std::exchange(*narrow, static_cast<std::int32_t>(value)) != value;
   }
+  if (auto* wide = std::get_if<std::int64_t>(&planned)) return std::exchange(*wide, value) != value;
+  return std::exchange(std::get<Extent>(planned).at(axis), value) != value;
 }
 
 }  // namespace gemmsmith

@@ -1,4 +1,4 @@
-// Moves a plan to another length without planning anew, which is quick and allocates nothing.
+// Finds the few numbers of a plan that depend on the length, so that it can move to another without planning anew.
 #pragma once
 
 #include <optional>
@@ -9,10 +9,13 @@
 
 namespace gemmsmith {
 
+/// Without a layout, the matrices are dense at every length.
+Layout layout_at(const Problem& problem, const std::optional<Layout>& given);
+
 /// One problem of a range, with the values of the names that depend on its length.
 class Sizes {
  public:
-  /// Without a layout, the matrices are dense at every length. It starts at the longest.
+  /// It starts at the longest.
   Sizes(const Range& range, const std::optional<Layout>& layout);
 
   void set_length(std::int64_t length);
@@ -23,7 +26,7 @@ class Sizes {
 
  private:
   Range range_;
-  bool is_dense_;
+  std::optional<Layout> given_;
   Problem problem_;
   Layout layout_;
   Scope scope_;
@@ -38,8 +41,8 @@ class PlanResizer {
   [[nodiscard]] bool fits(const Sizes& sizes) const;
   /// Enlarges the temporaries that are too small.
   void make_room(LaunchPlan& plan, const Sizes& sizes) const;
-  /// Sets the grids, and the arguments that `numbers` lists.
-  void resize(LaunchPlan& plan, const Sizes& sizes) const;
+  /// Appends the value of each of `numbers`. A call has no time to work them out.
+  void evaluate(const Sizes& sizes, std::vector<std::int64_t>& values) const;
 
   /// A number in a launch that depends on the length.
   struct Number {
@@ -47,6 +50,9 @@ class PlanResizer {
     std::optional<std::size_t> argument;  ///< none for the grid
     std::size_t axis;                     ///< of a grid or a vector
     Expression formula;
+
+    /// Returns whether the plan had another value.
+    bool set(LaunchPlan& plan, std::int64_t value) const;
   };
   [[nodiscard]] const std::vector<Number>& numbers() const { return numbers_; }
 

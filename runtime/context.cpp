@@ -42,12 +42,13 @@ Context::State::State(const cl::Context& context, const cl::Device& device, cons
   for (const FamilyFiles& files : options.families) catalog_.add(files);
   std::optional<Precompiled> given = precompiled_in(options);
   if (!given) return;
-  if (given->driver == programs.driver()) {
-    programs.use(std::move(*given));
-  } else {
+  if (given->driver != programs.driver()) {
     warning = fmt::format("the precompiled programs are stale, and are built again: they are for {}, and this is {}",
                           given->driver, programs.driver());
+  } else if (given->kernels != builtin_kernels_digest()) {
+    warning = "the precompiled programs are from another gemmsmith, so those that are stale are built again";
   }
+  programs.use(std::move(*given));  // the key of a stale one is never asked for
 }
 
 const Device& Context::State::device_for(DataType dtype) {

@@ -4,6 +4,7 @@
 
 #include "kernels/packing.hpp"
 #include "kernels/work_group.hpp"
+#include "runtime/ptx.hpp"
 
 namespace gemmsmith {
 namespace {
@@ -100,13 +101,16 @@ Executor::Executor(LaunchPlan plan, ProgramCache& programs, cl::CommandQueue que
 Executor::Step Executor::make_step(const Launch& launch, ProgramCache& programs) {
   const cl::Device& device = programs.device();
   cl::Kernel kernel = find_kernel(launch, programs);
-  // A newer target can have more local memory than OpenCL reports, and its assembler has checked the size.
-  if (launch.program.ptx_target.empty() &&
+  // NVIDIA reports 48 KB and 256 items whatever a build allows. Where the manifest sets the target or the registers,
+  // its rules and the assembler know better.
+  const bool exceeds_reports = needs_ptx_edit(launch.program) && launch.work_group_is_fixed;
+  if (!exceeds_reports &&
       kernel.getWorkGroupInfo<CL_KERNEL_LOCAL_MEM_SIZE>(device) > device.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>()) {
     throw Unsupported("{} needs more local memory than the device has", launch.kernel);
   }
   const auto limit = static_cast<std::int64_t>(kernel.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(device));
-  const Extent local = shrink_work_group(launch.work_group, launch.work_group, limit);
+  const Extent local =
+      exceeds_reports ? launch.work_group : shrink_work_group(launch.work_group, launch.work_group, limit);
   if (launch.work_group_is_fixed && local != launch.work_group) {
     throw Unsupported("as compiled, {} allows only {} items in a work-group", launch.kernel, limit);
   }
@@ -115,10 +119,14 @@ Executor::Step Executor::make_step(const Launch& launch, ProgramCache& programs)
   return {kernel, whole_work_groups(launch.grid, work_group), work_group};
 }
 
-void Executor::resize(const PlanResizer& resizer, const Sizes& sizes) {
-  if (sizes.problem() == plan_.problem) return;
-  resizer.resize(plan_, sizes);
-  for (const PlanResizer::Number& number : resizer.numbers()) {
+void Executor::resize(const Problem& problem, const Layout& layout, std::span<const PlanResizer::Number> numbers,
+                      std::span<const std::int64_t> values) {
+  if (problem == plan_.problem) return;
+  plan_.problem = problem;
+  plan_.layout = layout;
+  for (std::size_t index = 0; index < numbers.size(); ++index) {
+    const PlanResizer::Number& number = numbers[index];
+    if (!number.set(plan_, values[index])) continue;
     const Launch& launch = plan_.launch(number.launch);
     Step& step = steps_[number.launch];
     if (number.argument) {

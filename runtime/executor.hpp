@@ -29,8 +29,9 @@ class Executor {
 
   [[nodiscard]] const LaunchPlan& plan() const { return plan_; }
   [[nodiscard]] Temporaries& temporaries() { return temporaries_; }
-  /// For the calls from now on. No other thread may be using it.
-  void resize(const PlanResizer& resizer, const Sizes& sizes);
+  /// For the calls from now on, with a value for each number. No other thread may be using it.
+  void resize(const Problem& problem, const Layout& layout, std::span<const PlanResizer::Number> numbers,
+              std::span<const std::int64_t> values);
 
   /// The most of the kernels that run in each call.
   [[nodiscard]] std::size_t private_bytes() const;

@@ -33,25 +33,26 @@ struct Layer::State {
   struct Variant {
     Variant(LayerPlan::Variant planned, ProgramCache& programs, const cl::CommandQueue& queue)
         : config(std::move(planned.config.text)),
-          resizer(std::move(planned.resizer)),
+          numbers(planned.resizer.numbers()),
           executor(std::move(planned.plan), programs, queue, Scratch::supplied) {}
 
     std::string config;
-    PlanResizer resizer;
+    std::vector<PlanResizer::Number> numbers;
     Executor executor;
     const PackedRhs* rhs = nullptr;
   };
 
-  State(Context::State& shared, const cl::CommandQueue& queue, const Selector& selector, const Range& range, cl_mem b,
+  State(Context::State& shared, const cl::CommandQueue& queue, const Selector& selector, const Range& lengths, cl_mem b,
         const LayerOptions& options)
-      : context(shared.programs.context()), sizes(range, options.layout) {
+      : context(shared.programs.context()), range(lengths), layout(options.layout) {
     if (!range.problem.rhs_constant && b != nullptr) {
       throw InputError("the problem is not rhs_constant, so each call takes b, and the layer none");
     }
     const KernelSource source{[&](const Problem& problem) { return selector.select(problem).config; },
                               [&](std::string_view text) { return shared.kernel(text, range.problem.dtype); }};
     LayerPlan plan = plan_layer(range, options.layout, source, options.max_packings);
-    variant_of = std::move(plan.variant_of);
+    entries = std::move(plan.entries);
+    values = std::move(plan.values);
     for (LayerPlan::Variant& planned : plan.variants) {
       Variant& variant = variants.emplace_back(std::move(planned), shared.programs, queue);
       if (range.problem.rhs_constant) variant.rhs = &packed_for(variant.executor, b);
@@ -95,22 +96,24 @@ struct Layer::State {
     has_scratch = true;
   }
 
-  Variant& variant_for(std::int64_t length) {
-    if (length < 1 || length > std::ssize(variant_of)) {
-      throw InputError("the length is {}, and the layer was made for 1 to {}", length, variant_of.size());
+  [[nodiscard]] LayerPlan::Entry entry_for(std::int64_t length) const {
+    if (length < 1 || length > std::ssize(entries)) {
+      throw InputError("the length is {}, and the layer was made for 1 to {}", length, entries.size());
     }
-    return variants[variant_of[to_size(length - 1)]];
+    return entries[to_size(length - 1)];
   }
 
   cl::Context context;
+  Range range;
+  std::optional<Layout> layout;
   std::deque<PackedRhs> packed;
   std::deque<Variant> variants;
-  std::vector<std::uint32_t> variant_of;
+  std::vector<LayerPlan::Entry> entries;
+  std::vector<std::int64_t> values;
   std::size_t scratch_bytes = 0;
   std::string warning;
 
-  std::mutex mutex;  ///< for the rest, and for the variants' executors
-  Sizes sizes;
+  std::mutex mutex;  ///< for the next, and for the variants' executors
   bool has_scratch = false;
 };
 
@@ -135,7 +138,8 @@ bool Layer::reads_b_in_place() const {
 }
 
 const std::string& Layer::config(std::int64_t length) const {
-  return with_public_errors([&]() -> const std::string& { return state_->variant_for(length).config; });
+  return with_public_errors(
+      [&]() -> const std::string& { return state_->variants[state_->entry_for(length).variant].config; });
 }
 
 const std::string& Layer::warning() const { return state_->warning; }
@@ -143,14 +147,16 @@ const std::string& Layer::warning() const { return state_->warning; }
 void Layer::enqueue(std::int64_t length, const Operands& operands, std::span<const cl_event> wait_for,
                     cl_event* done) const {
   with_public_errors([&] {
-    State::Variant& variant = state_->variant_for(length);
+    const LayerPlan::Entry entry = state_->entry_for(length);
+    State::Variant& variant = state_->variants[entry.variant];
     if (operands.weights != nullptr || (variant.rhs != nullptr && operands.b != nullptr)) {
       throw InputError("a call of a layer takes no weights, and takes b only if the problem is not rhs_constant");
     }
     const std::lock_guard lock(state_->mutex);
     if (!state_->has_scratch) throw InputError("the layer needs {} bytes from `use_scratch`", state_->scratch_bytes);
-    state_->sizes.set_length(length);
-    variant.executor.resize(variant.resizer, state_->sizes);
+    const Problem problem = state_->range.at(length);
+    variant.executor.resize(problem, layout_at(problem, state_->layout), variant.numbers,
+                            std::span(state_->values).subspan(entry.first_value));
     variant.executor.enqueue(operands, variant.rhs, wait_for, done);
   });
 }

@@ -44,7 +44,7 @@ cl::Program ProgramCache::get(const ProgramSpec& spec) {
 }
 
 Precompiled ProgramCache::precompile(const LaunchPlan& plan) {
-  Precompiled programs{driver_, {}};
+  Precompiled programs{driver_, {}, {}};
   for (std::size_t index = 0; index < plan.launch_count(); ++index) {
     const ProgramSpec& spec = plan.launch(index).program;
     programs.binaries[key_of(spec)] = binary_of(get(spec));

@@ -6,6 +6,7 @@ gemmsmith_module(worker
   backend.cpp
   checks.cpp
   cold_cache.cpp
+  cubin.cpp
   device_runner.cpp
   elements.cpp
   fixture.cpp
@@ -19,7 +20,7 @@ gemmsmith_module(worker
   self_check.cpp
   timeline.cpp
   timer.cpp)
-target_link_libraries(gemmsmith_worker PUBLIC gemmsmith::runtime gemmsmith::protocol)
+target_link_libraries(gemmsmith_worker PUBLIC gemmsmith::runtime gemmsmith::protocol PRIVATE ${CMAKE_DL_LIBS})
 # Lets the compiler vectorise the checks, which read every element of every result.
 target_compile_options(gemmsmith_worker PRIVATE -fno-trapping-math)
 

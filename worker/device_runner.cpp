@@ -7,6 +7,7 @@
 #include "runtime/errors.hpp"
 #include "support/statistics.hpp"
 #include "worker/backend.hpp"
+#include "worker/cubin.hpp"
 #include "worker/library_epilogue.hpp"
 #include "worker/self_check.hpp"
 
@@ -105,7 +106,24 @@ void DeviceRunner::reserve(std::int64_t bytes) {
 }
 
 Precompiled DeviceRunner::binaries(const Config& config, const Problem& problem) {
-  return programs_.precompile(make_plan(kernel_of(config, problem), problem));
+  const Kernel kernel = kernel_of(config, problem);
+  Precompiled usual = programs_.precompile(make_plan(kernel, problem));
+  if (description_.nvidia_sm == 0) return usual;
+  Precompiled assembled = usual;
+  for (auto& [key, binary] : assembled.binaries) binary = cubin_of(binary, description_.nvidia_sm).value_or(binary);
+
+  // No document promises that OpenCL runs these, so they have to show it.
+  const std::string file = precompiled_file(assembled);
+  const runtime::Context trial(
+      context_(), programs_.device()(),
+      {.cache_folder = {}, .families = {kernel.family().files}, .precompiled_data = std::as_bytes(std::span(file))});
+  Outcome outcome;
+  attempt(outcome, [&] {
+    if (verify(*prepare_with_runtime(trial, queue_, config.text, problem), problem) || trial.builds() > 0) {
+      outcome.status = Status::wrong_result;
+    }
+  });
+  return outcome.status == Status::ok ? assembled : usual;
 }
 
 Outcome DeviceRunner::check_device() {

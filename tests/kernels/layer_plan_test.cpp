@@ -50,12 +50,14 @@ void check_lengths(const Kernel& kernel, const Range& range, const std::optional
   INFO(kernel.config().text << " on " << range.text());
   const KernelSource source{[](const Problem&) { return ""; }, [&](std::string_view) { return kernel; }};
   LayerPlan layer = plan_layer(range, layout, source, 1);
-  Sizes sizes(range, layout);
+
   for (const std::int64_t length : {40, 1, 17, 2, 33, 32, 39, 8}) {
-    LayerPlan::Variant& variant = layer.variants.at(layer.variant_of.at(to_size(length - 1)));
-    sizes.set_length(length);
-    variant.resizer.resize(variant.plan, sizes);
-    const LaunchPlan made = make_plan(kernel, range.at(length), layout);
+    const LayerPlan::Entry entry = layer.entries.at(to_size(length - 1));
+    LayerPlan::Variant& variant = layer.variants.at(entry.variant);
+    for (std::size_t at = entry.first_value; const auto& number : variant.resizer.numbers()) {
+      number.set(variant.plan, layer.values.at(at++));
+    }
+    const LaunchPlan made = make_plan(kernel, range.at(length), layout_at(range.at(length), layout));
     REQUIRE(numbers_in(variant.plan) == numbers_in(made));
     REQUIRE(std::ranges::equal(variant.plan.temporaries, made.temporaries, [](const auto& room, const auto& need) {
       return room.bytes >= need.bytes && (room.bytes == 0) == (need.bytes == 0) &&
@@ -119,8 +121,8 @@ TEST_CASE("a layer keeps a second packing where the first cannot run a length") 
                             }};
   const LayerPlan layer = plan_layer({{100, 8, 8}}, {}, source, 1);
   CHECK(layer.displaced == std::vector<std::int64_t>{61, 62, 63, 64});
-  CHECK(layer.variants.at(layer.variant_of.at(63)).config.family == "gemv");
-  CHECK(layer.variants.at(layer.variant_of.at(64)).config.family == "reshaped_only_rhs");
+  CHECK(layer.variants.at(layer.entries.at(63).variant).config.family == "gemv");
+  CHECK(layer.variants.at(layer.entries.at(64).variant).config.family == "reshaped_only_rhs");
 }
 
 }  // namespace gemmsmith::testing

@@ -218,6 +218,12 @@ TEST_CASE("precompiled programs spare a layer its builds, until the driver chang
   CHECK(builds_with({.cache_folder = {}, .precompiled = file}, "") == 0);
   CHECK(builds_with({.cache_folder = {}, .precompiled_data = std::as_bytes(std::span(content))}, "") == 0);
 
+  Precompiled other_release = parse_precompiled(content);
+  other_release.kernels = "other";
+  other_release.binaries.erase(other_release.binaries.begin());
+  CHECK(builds_with({.cache_folder = {}, .precompiled = scratch.add("other.bin", precompiled_file(other_release))},
+                    "another gemmsmith") == 1);
+
   const std::vector<std::string> older = mocked({answers(CL_DRIVER_VERSION, "0.9")}, {"gemmsmith-worker"});
   command.insert(command.end(), {"--worker-command", fmt::format("'{}'", fmt::join(older, "' '"))});
   output_of(command);

@@ -84,6 +84,7 @@ Precompiled precompile(const Model& model, const std::vector<Shape>& shapes, con
     }
     Precompiled some = worker.binaries(config, problem);
     all.driver = some.driver;
+    all.kernels = builtin_kernels_digest();
     for (auto& [name, binary] : some.binaries) all.binaries[name] = std::move(binary);
   }
   return all;

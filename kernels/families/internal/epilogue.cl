@@ -26,14 +26,32 @@ typedef Element Final;
       const __global float *restrict channel_scales, const float3 scale_and_bounds
 #define EPILOGUE , float_bias, residual, channel_scales, scale_and_bounds.x, scale_and_bounds.y, scale_and_bounds.z
 
-#if NVIDIA_SM
-#define EXP2 native_exp2  // it is good to two units in the last place there
+// ACTIVATE changes `x`, which is a float or a vector of them. Unlike fmax and fmin, AT_LEAST and BETWEEN let a NaN
+// through.
+#if NVIDIA_SM >= 80
+// Each is one instruction. The first is good to two units in the last place.
+INLINE float EXP2(float x) {
+  asm("ex2.approx.ftz.f32 %0, %0;" : "+f"(x));
+  return x;
+}
+
+INLINE float AT_LEAST(float x, const float low) {
+  asm("max.NaN.f32 %0, %0, %1;" : "+f"(x) : "f"(low));
+  return x;
+}
+
+#define ACTIVATE_VECTOR(width, x, out)                        \
+  {                                                           \
+    float lanes[width];                                       \
+    SCATTER(width, x, lanes);                                 \
+    UNROLLED(lane, width, ACTIVATE(float, lanes[lane], out)); \
+    x = GATHER(float, width, lanes);                          \
+  }
 #else
 #define EXP2 exp2
-#endif
-
-// ACTIVATE changes `x`, which is a float or a vector of them. Unlike fmax and fmin, comparisons let a NaN through.
 #define AT_LEAST(x, low) (x < (low) ? (low) : x)
+#define ACTIVATE_VECTOR(width, x, out) ACTIVATE(WIDE(float, width), x, out)
+#endif
 #define BETWEEN(x, low, high) (x > (high) ? (high) : AT_LEAST(x, low))
 
 #if defined(ACTIVATION_RELU)

@@ -39,7 +39,7 @@ INLINE void load_weights(Weights* weights, const Panels* panels, const uint inde
   UNROLL for (int v = 0; v < VECTORS; ++v) {
     const __global Slab* slab = panels->first[v] + index;
     UNROLL for (int i = 0; i < QUANT_BITS / 4; ++i) {
-      const uint4 words = slab->quants[i][get_local_id(0)];
+      const uint4 words = load_once(&slab->quants[i][get_local_id(0)]);
       SCATTER(4, words, weights->words[v] + 4 * i);
     }
     const uint2 scales = slab->scales[quad_in_warp()];

@@ -91,7 +91,7 @@ INLINE Column column_of(const Output out, const uint column) {
       READ(width, addends, (const __global Final*)out.data + at);                                               \
       x += BETA(out) * GATHER(float, width, addends);                                                           \
     }                                                                                                           \
-    ACTIVATE(WIDE(float, width), x, out);                                                                       \
+    ACTIVATE_VECTOR(width, x, out);                                                                             \
     if (HAS_RESIDUAL) {                                                                                         \
       READ(width, addends, out.residual + at);                                                                  \
       x += GATHER(float, width, addends);                                                                       \

@@ -55,8 +55,14 @@ INLINE void store_results(__global Element* to, const Result* results) {
 // `store_vector` writes to element `at` of C and on. `store_vectors` does so for vector v of each row inside C.
 #if HAS_EPILOGUE
 #if NVIDIA_SM && !QUANTIZED
-#define READ_FINALS(width, to, from) \
-  if ((size_t)(from) % (width * ELEMENT_BYTES) == 0) LOAD_ALIGNED(width, to, from) else LOAD(width, to, from)
+#define READ_FINALS(width, to, from)                                                                 \
+  if ((size_t)(from) % (width * ELEMENT_BYTES) == 0) {                                               \
+    LOAD_ALIGNED(width, to, from);                                                                   \
+  } else if (width == 8 && (size_t)(from) % (4 * ELEMENT_BYTES) == 0) {                              \
+    UNROLL for (int four = 0; four + 4 <= width; four += 4) LOAD_ALIGNED(4, to + four, from + four); \
+  } else {                                                                                           \
+    LOAD(width, to, from);                                                                           \
+  }
 #else
 #define READ_FINALS LOAD_FINALS
 #endif
@@ -149,13 +155,18 @@ INLINE bool can_store_straight(const Output out, const uint column, const uint c
 // to the last one, which then overwrites them.
 INLINE void store_straight(Output out, const Tile* tile, const uint column, const uint column_step) {
   out.beta = 0;
-  UNROLL for (int i = M0 - 1; i >= 0; --i) {
-    UNROLL for (int v = 0; v < VECTORS; ++v) {
+  UNROLL for (int v = 0; v < VECTORS; ++v) {
+    UNROLL for (int i = M0 - 1; i >= 0; --i) {
       const size_t at = out.offset + min((uint)i, out.m - 1 - out.row) * out.ld + column + v * column_step;
       Result results[LANES];
 #if HAS_EPILOGUE
       Value biases[LANES];
+#if TILE_HAS_BIASES
+      const ushort8 bits = as_ushort8(tile->biases[v]);
+      TAKE(8, biases, FROM_BITS(8, bits));
+#else
       if (HAS_BIAS) LOAD_ALIGNED(LANES, biases, out.float_bias + column + v * column_step);
+#endif
       Column columns[LANES];
       UNROLLED(lane, LANES, columns[lane] = ((Column){out.scale, HAS_BIAS ? biases[lane] : 0}));
       Sum sums[LANES];
@@ -168,6 +179,31 @@ INLINE void store_straight(Output out, const Tile* tile, const uint column, cons
     }
   }
 }
+#endif
+
+// Starts to bring what the epilogue will read into the nearest cache, for which small GEMMs would otherwise wait at
+// their end. A prefetch reaches only the second cache, whereas a copy that nobody reads passes through the first.
+#if HAS_EPILOGUE && NVIDIA_SM >= 80 && !QUANTIZED
+#define PREFETCH_EPILOGUE(output, column, column_step) \
+  __local uint unread[32];                             \
+  prefetch_epilogue((Output)output, column, column_step, unread + get_local_id(0) % 32)
+
+INLINE void copy_word(const __global Final* from, __local uint* to) {
+  asm volatile("cp.async.ca.shared.global [%0], [%1], 4;" ::"r"((uint)(size_t)to), "l"((size_t)from & ~3UL));
+}
+
+INLINE void prefetch_epilogue(const Output out, const uint column, const uint column_step, __local uint* unread) {
+  if (!has_row(out, 0)) return;
+  UNROLL for (int v = 0; v < VECTORS; ++v) {
+    const uint x = min(column + v * column_step, out.n - 1);
+    if (HAS_BIAS) copy_word(out.float_bias + x, unread);
+    UNROLL for (int i = 0; HAS_RESIDUAL && i < M0; ++i) {
+      copy_word(out.residual + out.offset + min((uint)i, out.m - 1 - out.row) * out.ld + x, unread);
+    }
+  }
+}
+#else
+#define PREFETCH_EPILOGUE(output, column, column_step)
 #endif
 
 // Writes the part of the tile that lies inside C. Vector v of each row goes to `column + v * column_step`.

@@ -57,6 +57,28 @@ INLINE uint sum_over_quad(Tile* tile, uint value) {
   return value;
 }
 
+// The value that another item of the warp has.
+INLINE uint from_item(Tile* tile, uint value, const uint item) {
+  asm volatile("shfl.sync.idx.b32 %0, %0, %1, 31, -1;" : "+r"(value) : "r"(item));
+  return value;
+}
+
+// A load that the compiler does not move to where its result is used.
+INLINE uint load_now(const __global uint* from) {
+  uint word;
+  asm volatile("ld.global.nc.u32 %0, [%1];" : "=r"(word) : "l"(from));
+  return word;
+}
+
+// For a stream, which must not push A out of the first cache.
+INLINE uint4 load_once(const __global uint4* from) {
+  uint4 words;
+  asm volatile("ld.global.nc.L1::no_allocate.L2::256B.v4.u32 {%0,%1,%2,%3}, [%4];"
+               : "=r"(words.x), "=r"(words.y), "=r"(words.z), "=r"(words.w)
+               : "l"(from));
+  return words;
+}
+
 // These work on both halves of a word.
 INLINE uint subtract_halves(const uint x, const uint y) {
   uint result;

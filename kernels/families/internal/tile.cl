@@ -8,8 +8,13 @@
 
 typedef WIDE(SUM, LANES) Sums;
 
+#define TILE_HAS_BIASES (EARLY_BIAS && HAS_BIAS)
+
 typedef struct {
   Sums sums[M0][VECTORS];
+#if TILE_HAS_BIASES
+  uint4 biases[VECTORS];  // as they are stored
+#endif
 #if QUANTIZED
   // Sums of the raw operands, with which `remove_zero_points` corrects the result once instead of at every step.
   Sum a_sums[M0];

@@ -91,20 +91,21 @@
 // LOAD and STORE move one vector. The aligned forms are for an address that is a multiple of its size, which is the
 // only kind that NVIDIA makes one wide access of.
 #if defined(DTYPE_BF16)
-#define FROM_BF16(width, bits) WIDE(as_float, width)(WIDE(convert_uint, width)(bits) << 16)
-#define LOAD(width, to, from) TAKE(width, to, FROM_BF16(width, WIDE(vload, width)(0, from)))
-#define LOAD_ALIGNED(width, to, from) TAKE(width, to, FROM_BF16(width, *(const __global WIDE(ushort, width)*)(from)))
+#define FROM_BITS(width, bits) WIDE(as_float, width)(WIDE(convert_uint, width)(bits) << 16)
+#define LOAD(width, to, from) TAKE(width, to, FROM_BITS(width, WIDE(vload, width)(0, from)))
+#define LOAD_ALIGNED(width, to, from) TAKE(width, to, FROM_BITS(width, *(const __global WIDE(ushort, width)*)(from)))
 #elif !defined(DTYPE_F16)
 #define LOAD(width, to, from) TAKE(width, to, WIDE(vload, width)(0, (const __global BITS*)(from)))
 #define LOAD_ALIGNED(width, to, from) TAKE(width, to, *(const __global WIDE(BITS, width)*)(from))
 #else
+#define FROM_BITS(width, bits) WIDE(vload_half, width)(0, (const half*)&bits)
 #define LOAD(width, to, from) TAKE(width, to, WIDE(vload_half, width)(0, from))
 #if NVIDIA_SM
 // Its vloada_half reads memory one element at a time, so the halves are converted in registers.
 #define LOAD_ALIGNED(width, to, from)                                              \
   {                                                                                \
     const WIDE(ushort, width) bits = *(const __global WIDE(ushort, width)*)(from); \
-    TAKE(width, to, WIDE(vload_half, width)(0, (const half*)&bits))                \
+    TAKE(width, to, FROM_BITS(width, bits))                                        \
   }
 #else
 #define LOAD_ALIGNED(width, to, from) TAKE(width, to, WIDE(vloada_half, width)(0, from))
@@ -130,7 +131,7 @@ INLINE Value load_one(const __global Element* from) {
 #ifdef DTYPE_F16
   return vload_half(0, from);
 #elif defined(DTYPE_BF16)
-  return FROM_BF16(1, *from);
+  return FROM_BITS(1, *from);
 #else
   return *from;
 #endif

@@ -37,6 +37,7 @@ __kernel __attribute__((reqd_work_group_size(32 * WARPS_M, WARPS_N, K_SLICES))) 
   const __global Fragment* panel = panel_of(packed_b, b_is_batched ? batch : 0, step_count);
   Tile tile;
   clear_tile(&tile);
+  PREFETCH_EPILOGUE(OUTPUT(batch, slice == 0 ? quad_row() : m, m, n, k), first_column(), STRIP_COLUMNS);
 
   const uint whole_turns = min(turns.y, whole_steps(a, k) / (K_SLICES * STEPS));
   uint turn = turns.x;

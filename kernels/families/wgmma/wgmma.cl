@@ -65,6 +65,32 @@ INLINE void load_slab(Fragment fragments[STEPS][M0], const Input a, const uint s
   UNROLL for (int s = 0; s < STEPS; ++s) load_step(fragments[s], a, slab * STEPS + s);
 }
 
+#if TILE_HAS_BIASES
+// A small GEMM would wait at its end for the bias, and the loop has no registers for all that an item needs of it. So
+// the items of a warp each carry a share.
+typedef struct {
+  uint pairs[VECTORS / 2];
+} BiasShare;
+
+INLINE BiasShare load_bias_share(const __global Final* bias, const uint n) {
+  BiasShare share;
+  UNROLL for (int j = 0; j < VECTORS / 2; ++j) {
+    const uint pair = (get_global_id(1) * VECTORS + 2 * j) * STRIP_COLUMNS / 2 + get_local_id(0) % 32;
+    share.pairs[j] = pair < n / 2 ? load_now((const __global uint*)bias + pair) : 0;
+  }
+  return share;
+}
+
+INLINE void spread_biases(Tile* tile, const BiasShare share) {
+  UNROLL for (int v = 0; v < VECTORS; ++v) {
+    uint pairs[4];
+    UNROLL for (int w = 0; w < 4; ++w) pairs[w] =
+        from_item(tile, share.pairs[v / 2], v % 2 * 16 + 4 * place_in_quad() + w);
+    tile->biases[v] = GATHER(uint, 4, pairs);
+  }
+}
+#endif
+
 __kernel __attribute__((reqd_work_group_size(128 * WARPGROUPS, 1, 1))) void gemm_wgmma(
     INPUT_PARAMETERS(a), const __global Fragment* restrict packed_b, const uint b_is_batched, OUTPUT_PARAMETERS,
     SPLIT_PARAMETERS, const uint m, const uint n, const uint k) {
@@ -81,6 +107,9 @@ __kernel __attribute__((reqd_work_group_size(128 * WARPGROUPS, 1, 1))) void gemm
   start_ring(&ring);
   Tile tile;
   clear_tile(&tile);
+#if TILE_HAS_BIASES
+  const BiasShare bias_share = load_bias_share(float_bias, n);
+#endif
 
   const uint whole = min(slabs.y, whole_steps(a, k) / STEPS);
   uint slab = slabs.x;
@@ -102,6 +131,9 @@ __kernel __attribute__((reqd_work_group_size(128 * WARPGROUPS, 1, 1))) void gemm
     finish_multiplying(&tile, &ring, slab);
   }
 
+#if TILE_HAS_BIASES
+  spread_biases(&tile, bias_share);
+#endif
   const Output out = OUTPUT(batch, quad_row(), m, n, k);
   remove_quad_zero_points(&tile, out, panel, slab_count * STEPS, part_of(split) == 0);
   store_part(out, split, &tile, first_column(), STRIP_COLUMNS, &spare);

@@ -93,7 +93,7 @@ class Context {
 
   /// How many programs it has compiled from source, because they were neither precompiled nor in the cache folder.
   [[nodiscard]] std::size_t builds() const;
-  /// Empty, unless the precompiled programs are for another driver or device, and so cannot be used.
+  /// Empty, unless the precompiled programs are stale: from another driver, device or release.
   [[nodiscard]] const std::string& warning() const;
 
  private:
