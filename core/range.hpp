@@ -29,6 +29,8 @@ struct Range {
   Varying varying = {};
   std::int64_t shortest = 1;
 
+  auto operator<=>(const Range&) const = default;
+
   /// Throws an InputError unless some sizes vary, and those are equal.
   void check() const;
   [[nodiscard]] std::int64_t longest() const { return length_of(problem); }

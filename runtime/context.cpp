@@ -76,6 +76,15 @@ LaunchPlan Context::State::plan(std::string_view text, const Problem& problem, c
   return make_plan(kernel(text, problem.dtype), problem, layout);
 }
 
+std::shared_ptr<const LayerPlan> Context::State::layer_plan(const LayerKey& key,
+                                                            const std::function<LayerPlan()>& make) {
+  const std::lock_guard lock(mutex_);
+  std::erase_if(layer_plans_, [](const auto& entry) { return entry.second.expired(); });
+  std::shared_ptr<const LayerPlan> plan = layer_plans_[key].lock();
+  if (plan == nullptr) layer_plans_[key] = plan = std::make_shared<const LayerPlan>(make());
+  return plan;
+}
+
 bool Context::State::is_first_use(const LaunchPlan& plan) {
   const std::lock_guard lock(mutex_);
   return used_.insert(launches_key(plan)).second;

@@ -6,6 +6,7 @@
 
 #include "gemmsmith/runtime.hpp"
 #include "kernels/catalog.hpp"
+#include "kernels/layer_plan.hpp"
 #include "runtime/program_cache.hpp"
 
 namespace gemmsmith::runtime {
@@ -16,6 +17,9 @@ struct Context::State {
   /// Throws unless `text` names a configuration that this library runs.
   Kernel kernel(std::string_view text, DataType dtype);
   LaunchPlan plan(std::string_view text, const Problem& problem, const std::optional<Layout>& layout);
+  /// A model has many layers of one shape, which share a plan for as long as any of them lives.
+  using LayerKey = std::tuple<const void*, Range, std::optional<Layout>, std::size_t>;
+  std::shared_ptr<const LayerPlan> layer_plan(const LayerKey& key, const std::function<LayerPlan()>& make);
   /// True only the first time for these programs and work-groups.
   bool is_first_use(const LaunchPlan& plan);
 
@@ -30,6 +34,7 @@ struct Context::State {
   Catalog catalog_;
   std::mutex mutex_;
   std::set<std::string> used_;
+  std::map<LayerKey, std::weak_ptr<const LayerPlan>> layer_plans_;
 };
 
 }  // namespace gemmsmith::runtime

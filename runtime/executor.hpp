@@ -27,7 +27,6 @@ class Executor {
   /// Throws BuildFailure, or Unsupported if a compiled kernel needs more than the device has.
   Executor(LaunchPlan plan, ProgramCache& programs, cl::CommandQueue queue, Scratch scratch = Scratch::own);
 
-  [[nodiscard]] const LaunchPlan& plan() const { return plan_; }
   [[nodiscard]] Temporaries& temporaries() { return temporaries_; }
   /// For the calls from now on, with a value for each number. No other thread may be using it.
   void resize(const Problem& problem, const Layout& layout, std::span<const PlanResizer::Number> numbers,

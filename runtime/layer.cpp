@@ -30,46 +30,39 @@ void warm_up(const LaunchPlan& plan, const PackedRhs* rhs, ProgramCache& program
 }  // namespace
 
 struct Layer::State {
+  /// The objects for one of the plan's variants.
   struct Variant {
-    Variant(LayerPlan::Variant planned, ProgramCache& programs, const cl::CommandQueue& queue)
-        : config(std::move(planned.config.text)),
-          numbers(planned.resizer.numbers()),
-          executor(std::move(planned.plan), programs, queue, Scratch::supplied) {}
+    Variant(const LaunchPlan& planned, ProgramCache& programs, const cl::CommandQueue& queue)
+        : executor(planned, programs, queue, Scratch::supplied) {}
 
-    std::string config;
-    std::vector<PlanResizer::Number> numbers;
     Executor executor;
     const PackedRhs* rhs = nullptr;
   };
 
-  State(Context::State& shared, const cl::CommandQueue& queue, const Selector& selector, const Range& lengths, cl_mem b,
+  State(Context::State& shared, const cl::CommandQueue& queue, Selector chooser, const Range& lengths, cl_mem b,
         const LayerOptions& options)
-      : context(shared.programs.context()), range(lengths), layout(options.layout) {
+      : context(shared.programs.context()), selector(std::move(chooser)), range(lengths), layout(options.layout) {
     if (!range.problem.rhs_constant && b != nullptr) {
       throw InputError("the problem is not rhs_constant, so each call takes b, and the layer none");
     }
     const KernelSource source{[&](const Problem& problem) { return selector.select(problem).config; },
                               [&](std::string_view text) { return shared.kernel(text, range.problem.dtype); }};
-    LayerPlan plan = plan_layer(range, options.layout, source, options.max_packings);
-    entries = std::move(plan.entries);
-    values = std::move(plan.values);
-    for (LayerPlan::Variant& planned : plan.variants) {
-      Variant& variant = variants.emplace_back(std::move(planned), shared.programs, queue);
+    plan = shared.layer_plan({selector.state_.get(), range, layout, options.max_packings},
+                             [&] { return plan_layer(range, layout, source, options.max_packings); });
+    for (const LayerPlan::Variant& planned : plan->variants) {
+      Variant& variant = variants.emplace_back(planned.plan, shared.programs, queue);
       if (range.problem.rhs_constant) variant.rhs = &packed_for(variant.executor, b);
       scratch_bytes = std::max(scratch_bytes, variant.executor.temporaries().scratch_bytes());
-      if (shared.is_first_use(variant.executor.plan())) {
-        warm_up(variant.executor.plan(), variant.rhs, shared.programs, queue);
-      }
+      if (shared.is_first_use(planned.plan)) warm_up(planned.plan, variant.rhs, shared.programs, queue);
     }
     warning = selector.warning(range.problem);
-    if (!plan.displaced.empty()) {
+    if (const std::vector<std::int64_t>& displaced = plan->displaced; !displaced.empty()) {
       warning += fmt::format(
           "{}{} of the lengths from {} to {} do not get the selector's choice, which would need another packed copy of "
           "B; fit the model with --packings {}, or raise max_packings",
-          warning.empty() ? "" : "\n", plan.displaced.size(), plan.displaced.front(), plan.displaced.back(),
-          options.max_packings);
+          warning.empty() ? "" : "\n", displaced.size(), displaced.front(), displaced.back(), options.max_packings);
     }
-    if (scratch_bytes == 0) has_scratch = true;
+    has_scratch = scratch_bytes == 0;
     if (!has_scratch && options.allocates_scratch) use_scratch(cl::Buffer(context, CL_MEM_READ_WRITE, scratch_bytes));
   }
 
@@ -97,19 +90,20 @@ struct Layer::State {
   }
 
   [[nodiscard]] LayerPlan::Entry entry_for(std::int64_t length) const {
-    if (length < 1 || length > std::ssize(entries)) {
-      throw InputError("the length is {}, and the layer was made for 1 to {}", length, entries.size());
+    if (length < 1 || length > range.longest()) {
+      throw InputError("the length is {}, and the layer was made for 1 to {}", length, range.longest());
     }
-    return entries[to_size(length - 1)];
+    return plan->entries[to_size(length - 1)];
   }
 
   cl::Context context;
+  Selector selector;  ///< its address is a part of the plan's key
   Range range;
   std::optional<Layout> layout;
+  std::shared_ptr<const LayerPlan> plan;
   std::deque<PackedRhs> packed;
   std::deque<Variant> variants;
-  std::vector<LayerPlan::Entry> entries;
-  std::vector<std::int64_t> values;
+
   std::size_t scratch_bytes = 0;
   std::string warning;
 
@@ -139,7 +133,7 @@ bool Layer::reads_b_in_place() const {
 
 const std::string& Layer::config(std::int64_t length) const {
   return with_public_errors(
-      [&]() -> const std::string& { return state_->variants[state_->entry_for(length).variant].config; });
+      [&]() -> const std::string& { return state_->plan->variants[state_->entry_for(length).variant].config.text; });
 }
 
 const std::string& Layer::warning() const { return state_->warning; }
@@ -155,8 +149,9 @@ void Layer::enqueue(std::int64_t length, const Operands& operands, std::span<con
     const std::lock_guard lock(state_->mutex);
     if (!state_->has_scratch) throw InputError("the layer needs {} bytes from `use_scratch`", state_->scratch_bytes);
     const Problem problem = state_->range.at(length);
-    variant.executor.resize(problem, layout_at(problem, state_->layout), variant.numbers,
-                            std::span(state_->values).subspan(entry.first_value));
+    variant.executor.resize(problem, layout_at(problem, state_->layout),
+                            state_->plan->variants[entry.variant].resizer.numbers(),
+                            std::span(state_->plan->values).subspan(entry.first_value));
     variant.executor.enqueue(operands, variant.rhs, wait_for, done);
   });
 }

@@ -68,6 +68,7 @@ class Selector {
   [[nodiscard]] std::string warning(const Problem& problem) const;
 
  private:
+  friend class Layer;
   struct State;
   std::shared_ptr<const State> state_;
 };
