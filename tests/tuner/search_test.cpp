@@ -64,6 +64,26 @@ TEST_CASE("a sweep times the given configuration, the baseline and enough others
   CHECK(history.config_count() < 60);
 }
 
+TEST_CASE("a configuration that is meant for only two of the shapes, and far ahead there, reaches the selector") {
+  std::vector<Shape> shapes{{{512, 14336, 4096}}, {{512, 4096, 14336}}};
+  for (const std::int64_t m : {1, 16}) {
+    for (std::int64_t n = 256; n <= 32768; n *= 2) shapes.push_back({{m, n, 4096}});
+  }
+  const std::string values = R"({"values": [0, 1, 2, 3, 4, 5, 6, 7, 8, 9]})";
+  const Family family =
+      toy_family(fmt::format(R"({{"large": {{"values": [0, 1]}}, "x": {0}, "y": {0}, "z": {0}}})", values),
+                 R"("hints": ["!large || m >= 64"],)");
+  TuningHistory history({desktop_gpu()}, {family}, shapes);
+  run_search(history, 1500, [](const Config& config, const Problem& problem) {
+    const double by_tile = (value_in(config, "large") == 1) == (problem.m >= 64) ? 100 : 280;
+    return Outcome{Status::ok, "", {by_tile + static_cast<double>(value_in(config, "x") + value_in(config, "y"))}};
+  });
+  const Tree tree = fit_selector(history.timings(), {}).value().tree;
+  for (const Shape& shape : shapes) {
+    CHECK(value_in(tree.choices[tree.select(shape.problem)].config, "large") == (shape.problem.m >= 64 ? 1 : 0));
+  }
+}
+
 TEST_CASE("the search does not ask twice for a cell whose result is still on its way") {
   TuningHistory history({desktop_gpu()}, {large_family()}, random_shapes(10, 1));
   Search search(history, 10, 1, 6);

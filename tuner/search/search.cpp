@@ -222,8 +222,13 @@ Trials Search::try_new_configs(std::size_t count) {
     for (const Neighbour& neighbour : nearest(embeddings_, shape, contested, kSearch.next_shapes)) {
       next.push_back(neighbour.index);
     }
-    if (const auto leader = leader_of(shape); leader && !portfolio_.has(*leader)) ask(*leader, next, trials);
-    std::erase_if(trials, [&](const Trial& trial) { return !history_.is_promising(trial.configs[0], trial.shape); });
+    const std::optional<std::size_t> leader = leader_of(shape);
+    if (!leader || portfolio_.has(*leader)) continue;
+    // The fit needs times on several shapes, so one that it must not miss goes on where its hints are against it.
+    if (!is_far_ahead(*leader, shape)) {
+      std::erase_if(next, [&](std::size_t other) { return !history_.is_promising(*leader, other); });
+    }
+    ask(*leader, next, trials);
   }
   // The user's shapes are drawn as often as all the nearby ones together.
   Shapes targets = contested;
@@ -265,6 +270,13 @@ Trials Search::whatever_is_left(SomeShapes shapes) {
     }
   }
   return trials;
+}
+
+bool Search::is_far_ahead(std::size_t config, std::size_t shape) const {
+  const std::vector<std::size_t> ranking = history_.ranking(shape);
+  const auto member = std::ranges::find_if(ranking, [&](std::size_t each) { return portfolio_.has(each); });
+  return member != ranking.end() &&
+         history_.ranked_us(*member, shape) > kSearch.close * history_.ranked_us(config, shape).value();
 }
 
 /// The children of a configuration that compiles a size in serve that size only, so it does not lead.

@@ -63,6 +63,8 @@ class Search {
   Trials new_configs(Shapes targets, std::size_t count, bool is_exploring);
   Trials whatever_is_left(SomeShapes shapes);
   [[nodiscard]] std::optional<std::size_t> leader_of(std::size_t shape) const;
+  /// Of every member of the portfolio that has a time on the shape.
+  [[nodiscard]] bool is_far_ahead(std::size_t config, std::size_t shape) const;
   void ask(std::size_t config, SomeShapes shapes, Trials& trials) const;
   void arrange(Trials& trials) const;
   [[nodiscard]] SomeShapes probes() const { return SomeShapes(own_).first(probe_count_); }
