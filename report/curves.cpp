@@ -46,9 +46,17 @@ std::vector<CurvePoint> total_times(const std::vector<Curve>& curves, const std:
   };
   std::set<std::int64_t> lengths;
   for (const ShapeResult& result : results) {
-    const auto has_it = [&](const Curve& curve) { return range_of(curve.row).contains(result.shape.problem); };
+    // A shape's count includes the calls of each range that was sampled at it.
+    std::int64_t calls = result.shape.count;
+    for (const Curve& curve : curves) {
+      const Range range = range_of(curve.row);
+      if (range.contains(result.shape.problem) &&
+          std::ranges::binary_search(range.sampled_lengths(), range.length_of(result.shape.problem))) {
+        calls -= curve.row.count;
+      }
+    }
     const std::optional<CurvePoint> point = point_of(result, 0);
-    if (point && std::ranges::none_of(curves, has_it)) add(fixed, result.shape.count, point->time_us, point->best_us);
+    if (point && calls > 0) add(fixed, calls, point->time_us, point->best_us);
   }
   for (const Curve& curve : curves) {
     for (const std::int64_t length : range_of(curve.row).sampled_lengths()) lengths.insert(length);

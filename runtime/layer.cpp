@@ -11,7 +11,10 @@ namespace {
 
 /// Some drivers finish compiling a kernel only at its first launch, so this makes that launch on buffers of no meaning.
 void warm_up(const LaunchPlan& plan, const PackedRhs* rhs, ProgramCache& programs, const cl::CommandQueue& queue) {
-  const std::size_t bytes = to_size(OperandCheck(plan).most_elements()) * sizeof(float);
+  const std::size_t elements = to_size(OperandCheck(plan).most_elements());
+  // With operands far into a large buffer, the copies would cost more than a late first launch.
+  if (elements > programs.device().getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>() / sizeof(float) / 4) return;
+  const std::size_t bytes = elements * sizeof(float);
   const cl::Buffer input(programs.context(), CL_MEM_READ_WRITE, bytes);
   const cl::Buffer output(programs.context(), CL_MEM_READ_WRITE, bytes);
   const Problem& problem = plan.problem;
@@ -55,6 +58,8 @@ struct Layer::State {
       scratch_bytes = std::max(scratch_bytes, variant.executor.temporaries().scratch_bytes());
       if (shared.is_first_use(planned.plan)) warm_up(planned.plan, variant.rhs, shared.programs, queue);
     }
+    // The caller may now free the host memory behind `b`, or fill it anew from another queue.
+    for (const PackedRhs& rhs : packed) rhs.ready.wait();
     warning = selector.warning(range.problem);
     if (const std::vector<std::int64_t>& displaced = plan->displaced; !displaced.empty()) {
       warning += fmt::format(

@@ -27,20 +27,29 @@ Executor& PlanCache::executor_for(cl_command_queue queue, const Problem& problem
       for (auto& each : own.plans) each.second.temporaries().use_scratch(own.scratch);
     }
     temporaries.use_scratch(own.scratch);
-  } catch (...) {
+  } catch (const cl::Error& error) {
+    const std::size_t bytes = temporaries.scratch_bytes();
     own.plans.erase(entry);
-    throw;
+    throw Unsupported("no room for {} bytes of scratch memory: {}", bytes, describe(error));
   }
   return entry->second;
+}
+
+std::size_t PlanCache::scratch_bytes() const {
+  std::size_t total = 0;
+  for (const auto& entry : queues_) total += entry.second.scratch_bytes;
+  return total;
 }
 
 void PlanCache::enqueue(cl_command_queue queue, const Problem& problem, std::span<const Call> calls,
                         std::span<const cl_event> wait_for, cl_event* done) {
   // Each offset makes a plan of its own, so some programs never stop adding.
   constexpr std::size_t kMostPlans = 1024;
+  // And some make a queue for each piece of work.
+  constexpr std::size_t kMostIdleScratch = std::size_t{256} << 20;
   with_public_errors([&] {
     const std::lock_guard lock(mutex_);
-    if (plans_ > kMostPlans) {
+    if (plans_ > kMostPlans || (!queues_.contains(queue) && scratch_bytes() > kMostIdleScratch)) {
       queues_.clear();
       plans_ = 0;
     }

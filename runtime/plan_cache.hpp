@@ -32,6 +32,8 @@ class PlanCache {
 
   Executor& executor_for(cl_command_queue queue, const Problem& problem, const Layout& layout);
 
+  [[nodiscard]] std::size_t scratch_bytes() const;
+
   Context context_;
   Selector selector_;
   std::mutex mutex_;

@@ -66,7 +66,7 @@ Temporaries::Temporaries(const LaunchPlan& plan, cl::CommandQueue queue, Scratch
 
 void Temporaries::use_scratch(const cl::Buffer& buffer) {
   for (const Part& part : scratch_) {
-    if (part.origin == 0) {
+    if (scratch_.size() == 1) {  // a kernel must not get a buffer together with a part of it
       memory_[part.temporary] = buffer;
       continue;
     }

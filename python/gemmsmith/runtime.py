@@ -9,7 +9,7 @@ import weakref
 from collections.abc import Iterable, Sequence
 from ctypes import c_char_p, c_int32, c_int64, c_void_p, pointer
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import pyopencl as cl
 
@@ -17,6 +17,7 @@ from . import c_api
 from .c_api import library
 
 FilePath = str | os.PathLike[str]
+Self = TypeVar("Self")
 
 
 class Error(RuntimeError):
@@ -128,7 +129,21 @@ def enqueued(function: Any, arguments: Sequence[Any], wait_for: Sequence[cl.Even
     return cl.Event.from_int_ptr(done.value or 0, retain=False)
 
 
-class Context:
+class Handle:
+    """Owns an object of the C API. As in C++, copies share it."""
+
+    def __init__(self, destroy: Any) -> None:
+        self._handle = c_void_p()
+        weakref.finalize(self, destroy, self._handle)
+
+    def __copy__(self: Self) -> Self:
+        return self
+
+    def __deepcopy__(self: Self, memo: object) -> Self:
+        return self
+
+
+class Context(Handle):
     """A selector and the compiled programs for the device of one in-order queue.
 
     `model` is a model file or a results folder; without it, the included selectors choose. `precompiled` is a file
@@ -146,9 +161,8 @@ class Context:
                            ("family_folder", family_folder)):
             setattr(options, name, None if path is None else os.fsencode(path))
         self.queue = queue
-        self._handle = c_void_p()
+        super().__init__(library.gemmsmith_context_destroy)
         check(library.gemmsmith_context_create(queue.context.int_ptr, queue.device.int_ptr, options, self._handle))
-        weakref.finalize(self, library.gemmsmith_context_destroy, self._handle)
         warn(library.gemmsmith_context_warning(self._handle))
 
     @property
@@ -162,7 +176,7 @@ class Context:
         return enqueued(library.gemmsmith_gemm, arguments, wait_for)
 
 
-class Layer:
+class Layer(Handle):
     """A GEMM for every length from 1 on, whose calls never allocate or compile.
 
     `longest` is the problem at its greatest length, and `varying` has the letters of the sizes that equal the length.
@@ -176,10 +190,9 @@ class Layer:
                                      allocates_scratch=allocates_scratch)
         self.queue = context.queue
         self.longest = longest
-        self._handle = c_void_p()
+        super().__init__(library.gemmsmith_layer_destroy)
         check(library.gemmsmith_layer_create(context._handle, self.queue.int_ptr, longest._in_c(), address(weights),
                                              options, self._handle))
-        weakref.finalize(self, library.gemmsmith_layer_destroy, self._handle)
         # A memory pool would otherwise hand the buffer out again.
         self._weights = weights if self.reads_weights_in_place else None
         self._scratch: cl.MemoryObjectHolder | None = None

@@ -64,6 +64,16 @@ gemmsmith_status attempt(Action action) noexcept try {
   return failed(GEMMSMITH_INTERNAL_ERROR, "an unknown exception");
 }
 
+/// The rest of the library speaks of the row-major product.
+template <typename Action>
+void in_order(bool is_column_major, Action action) try {
+  action();
+} catch (const Error& error) {
+  if (!is_column_major) throw;
+  throw Error(error.kind(), fmt::format("{} (in column-major order, exchange a with b, and m with n)", error.what()),
+              error.status());
+}
+
 template <typename Object>
 Object& required(Object* pointer, std::string_view name) {
   if (pointer == nullptr) throw InputError("{} is NULL", name);
@@ -209,8 +219,10 @@ gemmsmith_status gemmsmith_gemm(gemmsmith_context* context, cl_command_queue que
     const RowMajorProblem given(initialised(problem, "problem"), false);
     const PlanCache::Call call{given.layout.value_or(Layout::dense(given.problem)),
                                operands_of(operands, given.is_column_major)};
-    required(context, "context")
-        .plans.enqueue(queue_of(queue), given.problem, {&call, 1}, events_of(wait_count, wait_for), done);
+    in_order(given.is_column_major, [&] {
+      required(context, "context")
+          .plans.enqueue(queue_of(queue), given.problem, {&call, 1}, events_of(wait_count, wait_for), done);
+    });
   });
 }
 
@@ -225,9 +237,11 @@ gemmsmith_status gemmsmith_layer_create(const gemmsmith_context* context, cl_com
     const gemmsmith_layer_options& wanted = initialised(options != nullptr ? options : &usual, "options");
     const LayerOptions converted{varying_of(wanted.varying, given.is_column_major), given.layout, wanted.max_packings,
                                  wanted.allocates_scratch != 0};
-    *layer =
-        new gemmsmith_layer{Layer(owner.context, queue_of(queue), owner.selector, given.problem, weights, converted),
-                            given.is_column_major};
+    in_order(given.is_column_major, [&] {
+      *layer =
+          new gemmsmith_layer{Layer(owner.context, queue_of(queue), owner.selector, given.problem, weights, converted),
+                              given.is_column_major};
+    });
   });
 }
 
@@ -238,7 +252,9 @@ gemmsmith_status gemmsmith_layer_enqueue(const gemmsmith_layer* layer, int64_t l
                                          const cl_event* wait_for, cl_event* done) {
   return attempt([&] {
     const gemmsmith_layer& own = required(layer, "layer");
-    own.layer.enqueue(length, operands_of(operands, own.is_column_major), events_of(wait_count, wait_for), done);
+    in_order(own.is_column_major, [&] {
+      own.layer.enqueue(length, operands_of(operands, own.is_column_major), events_of(wait_count, wait_for), done);
+    });
   });
 }
 

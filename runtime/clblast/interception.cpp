@@ -95,8 +95,8 @@ class Interception {
   }
 
   static std::filesystem::path absolute_setting(const char* name) {
-    std::error_code ignored;  // it then stays empty
-    return std::filesystem::absolute(setting(name), ignored);
+    const std::filesystem::path path = setting(name);
+    return path.empty() ? path : std::filesystem::absolute(path);
   }
 
   // The program may change its folder later.

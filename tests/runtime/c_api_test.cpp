@@ -62,6 +62,9 @@ TEST_CASE("in C, the same memory is multiplied in either order") {
   CHECK(app.values_in(operands.c) == std::vector<float>{-1, 1031, 2042, -1, 1106, 2208, -1});
   CHECK(gemmsmith_layer_packings(layer) == 1);
   check_failure(gemmsmith_layer_enqueue(layer, 4, &operands, 0, nullptr, nullptr), GEMMSMITH_INVALID_INPUT, "1 to 3");
+  operands.b = app.filled(1, 0);
+  check_failure(gemmsmith_layer_enqueue(layer, 1, &operands, 0, nullptr, nullptr), GEMMSMITH_INVALID_INPUT,
+                "exchange a with b");
   gemmsmith_layer_destroy(layer);
 }
 

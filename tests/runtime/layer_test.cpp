@@ -1,5 +1,6 @@
 // One object for all lengths of a layer, and programs from a file.
 
+#include <future>
 #include <iostream>
 #include <nlohmann/json.hpp>
 
@@ -156,6 +157,21 @@ TEST_CASE("a layer keeps one packed copy unless it may have more, and says what 
   CHECK(two.reads_b_in_place());
   CHECK(two.config(1).starts_with("gemv"));
   CHECK(two.warning().empty());
+}
+
+TEST_CASE("a layer has finished reading its weights once it is made") {
+  Application app;
+  Scratch scratch;
+  const std::string model = two_leaves(scratch, app.device.description, kSplit, 1, kPacked);
+  const LayerCase each(app, {{21, 10, 130}});
+  const runtime::Layer first = each.layer(model);  // so that the second has nothing to warm up
+  cl::UserEvent gate(app.device.context);
+  const std::vector<cl::Event> gates{gate};
+  app.device.queue.enqueueBarrierWithWaitList(&gates);
+  auto second = std::async(std::launch::async, [&] { return each.layer(model); });
+  CHECK(second.wait_for(std::chrono::milliseconds(300)) == std::future_status::timeout);
+  gate.setStatus(CL_COMPLETE);
+  each.check(second.get(), 21);
 }
 
 TEST_CASE("a layer that is made or called wrongly says why") {

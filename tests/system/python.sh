@@ -7,7 +7,8 @@ install_missing git python3-venv
 python3 -m venv "$scratch/venv"
 # shellcheck disable=SC1091  # it has just been made
 source "$scratch/venv/bin/activate"
-pip wheel --quiet --no-cache-dir --no-deps --wheel-dir "$scratch" "git+file://$PWD"
+# The optimiser would double the time of this build.
+pip wheel --quiet --no-cache-dir --no-deps --wheel-dir "$scratch" --config-settings cmake.build-type=None "git+file://$PWD"
 pip install --quiet --only-binary :all: "$scratch"/gemmsmith-*.whl onnxruntime --requirement examples/minilm/requirements.txt
 cp -r examples tests/system/{python,minilm}_test.py "$scratch"
 cd "$scratch"

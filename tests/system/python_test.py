@@ -1,5 +1,6 @@
 """The installed Python package, against NumPy."""
 
+import copy
 import gc
 import shutil
 import subprocess
@@ -41,6 +42,7 @@ class Arrays(unittest.TestCase):
         (weights, on_weights), (bias, on_bias) = pair(10, 40), pair(10)
         layer = gemmsmith.Linear(gemmsmith.Context(queue), on_weights.T, 12, bias=on_bias, activation="relu",
                                  residual=True)
+        layer = copy.copy(layer)
         del on_weights, on_bias
         gc.collect()
         for leading in (2, 6), (1,), ():
@@ -85,10 +87,10 @@ class Arrays(unittest.TestCase):
 class Installation(unittest.TestCase):
     def test_missing_libraries_are_named(self):
         with tempfile.TemporaryDirectory() as folder:
-            copy = shutil.copytree(Path(gemmsmith.__file__).parent, Path(folder, "gemmsmith"))
+            package = shutil.copytree(Path(gemmsmith.__file__).parent, Path(folder, "gemmsmith"))
 
             def message_without(library, file):
-                path = copy / "native" / file
+                path = package / "native" / file
                 path.write_bytes(path.read_bytes().replace(library + b".so.", library + b".SO."))
                 return subprocess.run([sys.executable, "-c", "from gemmsmith.command import main; main()"], cwd=folder,
                                       capture_output=True, text=True).stderr

@@ -130,14 +130,14 @@ TEST_CASE("the whole model's time adds each row as often as it is called") {
   const auto timed = [](Shape shape, double time_us) {
     return ShapeResult{std::move(shape), 0, {.state = Cell::State::timed, .time_us = time_us}, {}, time_us / 2, {}};
   };
-  const std::vector<ShapeResult> results{timed({{1, 8, 8}}, 10), timed({{4, 8, 8}}, 40), timed({{2, 9, 9}}, 7),
+  const std::vector<ShapeResult> results{timed({{1, 8, 8}, 12}, 10), timed({{4, 8, 8}, 10}, 40), timed({{2, 9, 9}}, 7),
                                          timed({{5, 8, 8}, 3}, 1000), timed({{6, 8, 8}, 0}, 99)};
   std::vector<double> totals;
   for (const CurvePoint& total : total_times(curves_of(ranges, results), results)) {
     totals.push_back(std::round(total.time_us));
     CHECK(total.best_us == Approx(total.time_us / 2));
   }
-  CHECK(totals == std::vector<double>{3107, 3207, 3307, 3407});
+  CHECK(totals == std::vector<double>{3127, 3227, 3327, 3427});
 }
 
 TEST_CASE("a tuning stays within its ranges, which reach the fit and the report through a merge") {

@@ -167,7 +167,11 @@ class Tuning {
     const std::vector<Shape> nearby =
         ranges.empty() ? shapes_nearby(of_all_shards, count) : lengths_between(ranges, of_all_shards, count);
     std::ranges::copy(options_.shard.share_of(nearby), std::back_inserter(shapes));
-    TuningHistory history(stored_timings(dtype, database), measurer_->families(), shapes);
+    const Timings stored = stored_timings(dtype, database);
+    // The fit will see the ranges of earlier runs too.
+    std::optional<std::size_t> max_packings = options_.max_packings;
+    if (!max_packings) max_packings = usual_packings(stored.ranges.empty() ? ranges : stored.ranges);
+    TuningHistory history(stored, measurer_->families(), shapes);
     if (const std::size_t known = history.timings().attempts.size(); known > 0) {
       progress_.note(fmt::format("Continuing {} from {} stored measurements", name_of(dtype), known));
     }
@@ -179,8 +183,7 @@ class Tuning {
         run_batches([&] { return sweep.next(); }, 0, history, recorder);
       } else {
         if (options_.is_exhaustive) run_exhaustive(own, width, history, recorder);
-        Search search(history, own, options_.seed, width, ranges,
-                      options_.max_packings ? options_.max_packings : usual_packings(ranges));
+        Search search(history, own, options_.seed, width, ranges, max_packings);
         run_search(search, history, recorder);
       }
     } catch (const Stop&) {

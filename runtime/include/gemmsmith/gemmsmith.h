@@ -167,7 +167,7 @@ typedef struct gemmsmith_layer_options {
   { sizeof(gemmsmith_layer_options), 1, 0, 1 }
 
 /* `longest` is the problem at its greatest length. With NULL for `weights`, each call takes both A and B. `options` may
- * be NULL. It may wait for the queue. */
+ * be NULL. It waits until the queue has packed the weights. */
 gemmsmith_status gemmsmith_layer_create(const gemmsmith_context* context, cl_command_queue queue,
                                         const gemmsmith_problem* longest, cl_mem weights,
                                         const gemmsmith_layer_options* options, gemmsmith_layer** layer);

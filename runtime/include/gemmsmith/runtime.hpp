@@ -176,7 +176,7 @@ struct LayerOptions {
 class Layer {
  public:
   /// `longest` is the problem at its greatest length. `b` has the weights, and is null if B is not constant.
-  /// It may wait for the queue.
+  /// It waits until the queue has packed them.
   Layer(const Context& context, cl_command_queue queue, const Selector& selector, const Problem& longest, cl_mem b,
         const LayerOptions& options = {});
 
