@@ -102,13 +102,12 @@ struct Layer::State {
   }
 
   cl::Context context;
-  Selector selector;  ///< its address is a part of the plan's key
+  Selector selector;  ///< kept alive, since the plan is cached by the address of its state
   Range range;
   std::optional<Layout> layout;
   std::shared_ptr<const LayerPlan> plan;
   std::deque<PackedRhs> packed;
   std::deque<Variant> variants;
-
   std::size_t scratch_bytes = 0;
   std::string warning;
 

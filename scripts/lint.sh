@@ -24,6 +24,10 @@ scripts/tidy.py
 # Only a build with GEMMSMITH_LOAD_OPENCL includes this one.
 clang-tidy-16 --quiet runtime/opencl_loader.hpp -- -std=c++20 -I . -DCL_TARGET_OPENCL_VERSION=120
 
+# C has its constants in capitals.
+files '*.c' | xargs -0 -I {} clang-tidy-16 --quiet --header-filter='gemmsmith\.h$' \
+  --checks=-readability-identifier-naming {} -- -std=c99 -I runtime/include
+
 # These need Arm Compute Library's headers.
 # shellcheck disable=SC2016  # for the inner shell
 scripts/with_driver.sh acl sh -c 'clang-tidy-16 --quiet "$@" -- -std=c++20 -I . -I core/include \

@@ -2,6 +2,7 @@
 // Standard input is what `gemmsmith shapes` prints. Each line of output is a shape and its microseconds: on the host's
 // clock, the median of five series of calls with the same buffers.
 
+#define CL_TARGET_OPENCL_VERSION 120
 #define CL_HPP_ENABLE_EXCEPTIONS
 #define CL_HPP_TARGET_OPENCL_VERSION 120
 #define CL_HPP_MINIMUM_OPENCL_VERSION 120
@@ -68,7 +69,6 @@ int main() try {
   cl::CommandQueue queue = cl::CommandQueue::getDefault();
   for (std::string line; std::getline(std::cin, line);) {
     Gemm gemm;
-    // NOLINTNEXTLINE(cert-err34-c): gemmsmith has checked the numbers
     if (std::sscanf(line.c_str(), "%zu,%zu,%zu,%zu,%*u,f32,%d,%d", &gemm.m, &gemm.n, &gemm.k, &gemm.batches,
                     &gemm.trans_a, &gemm.trans_b) == 6) {
       std::printf("%zux%zux%zux%zu,%.2f\n", gemm.m, gemm.n, gemm.k, gemm.batches, time_us(queue, gemm));

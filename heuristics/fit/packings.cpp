@@ -38,14 +38,11 @@ Packings best_packings(const TimingTable& table, std::vector<std::size_t> shapes
   return best;
 }
 
-Expression for_variable_rhs_only(const Expression& guard) {
-  return both(Expression::apply(Op::logical_not, {Expression::variable("rhs_constant")}), guard);
-}
-
 TimingTable with_packings(TimingTable table, const Packings& packings) {
+  const Expression rhs_changes = Expression::apply(Op::logical_not, {Expression::variable("rhs_constant")});
   for (Candidate& candidate : table.candidates) {
     if (packings.empty() || packings.contains(candidate.packing)) continue;
-    candidate.choice.guard = for_variable_rhs_only(candidate.choice.guard);
+    candidate.choice.guard = both(rhs_changes, candidate.choice.guard);
     for (std::size_t shape = 0; shape < table.shapes.size(); ++shape) {
       if (table.shapes[shape].problem.rhs_constant) candidate.cells[shape] = {Cell::State::illegal};
     }

@@ -16,9 +16,6 @@ using Packings = std::set<std::string>;
 Packings best_packings(const TimingTable& table, std::vector<std::size_t> shapes, std::size_t count,
                        Objective objective);
 
-/// For a configuration with another packing.
-Expression for_variable_rhs_only(const Expression& guard);
-
 /// The same candidates, of which those with other packings are legal only where B changes.
 TimingTable with_packings(TimingTable table, const Packings& packings);
 

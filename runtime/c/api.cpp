@@ -173,8 +173,8 @@ std::span<const cl_event> events_of(cl_uint count, const cl_event* events) {
 }  // namespace
 }  // namespace gemmsmith::runtime
 
-using namespace gemmsmith;           // NOLINT(google-build-using-namespace)
-using namespace gemmsmith::runtime;  // NOLINT(google-build-using-namespace)
+using namespace gemmsmith;
+using namespace gemmsmith::runtime;
 
 const char* gemmsmith_last_error() { return last_error.text.data(); }
 

@@ -84,7 +84,7 @@ TEST_CASE("a family that cannot fuse gets the epilogue in a second launch") {
   CHECK(verified(family.files, problem).status == Status::ok);
 }
 
-TEST_CASE("a wrong activation, a dropped residual or a dropped scale is a wrong result") {
+TEST_CASE("a wrong activation, a dropped residual or a dropped scale is a wrong result", "[slow]") {
   const Problem layer{.m = 20,
                       .n = 50,
                       .k = 300,

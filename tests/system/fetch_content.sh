@@ -3,7 +3,7 @@
 source "$(dirname "$0")/common.sh"
 install_missing git
 
-hidden=(-DCMAKE_DISABLE_FIND_PACKAGE_{CLI11,Catch2,SQLite3,SQLiteCpp,PkgConfig}=ON --no-warn-unused-cli)
+hidden=(-DCMAKE_DISABLE_FIND_PACKAGE_{CLI11,Catch2,SQLite3,SQLiteCpp,PkgConfig}"=ON" --no-warn-unused-cli)
 # The tuner's own build names them all at once.
 expect 'apt install libcli11-dev libsqlite3-dev libsqlitecpp-dev' "$(cmake -S . -B "$scratch/tuner" "${hidden[@]}" 2>&1 || true)"
 

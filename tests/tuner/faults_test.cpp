@@ -101,7 +101,7 @@ bool has_spun_for_seconds(const std::string& pid) { return std::stol("0" + statu
 
 }  // namespace
 
-TEST_CASE("faulty kernels are recorded as such and never chosen") {
+TEST_CASE("faulty kernels are recorded as such and never chosen", "[slow]") {
   Scratch scratch;
   std::vector<std::string> arguments = faulty_run(scratch, "0, 1, 2, 3, 4, 5, 6, 7, 8, 9");
   arguments.insert(arguments.end(), {"--nearby-shapes", "0"});
