@@ -24,7 +24,7 @@ COMMON_HEADERS = """algorithm array chrono cmath filesystem fstream functional f
 # Names must differ among the files of a batch, even in unnamed namespaces. The first folder gives the settings.
 BATCHES = [["database", "workloads", "worker", "tuner"],
            ["support", "core", "kernels", "heuristics", "runtime", "codegen", "report"],
-           ["tests"], ["cli"], ["scripts"]]
+           ["tests"], ["cli"]]
 
 
 def faults_of(command: list[str | Path]) -> str:
@@ -62,7 +62,7 @@ def precompile() -> Path:
 def main() -> int:
     sources = flags_by_source()
     folder_of = {source: source.relative_to(ROOT).parts[0] for source in sources}
-    if forgotten := set(folder_of.values()).difference(*BATCHES, ["examples"]):
+    if forgotten := set(folder_of.values()).difference(*BATCHES, ["examples", "scripts"]):
         sys.exit(f"tidy.py: no batch has {', '.join(forgotten)}")
     for settings in ROOT.glob("*/.clang-tidy"):  # the joined files lie in the build folder
         (BUILD / settings.relative_to(ROOT)).write_bytes(settings.read_bytes())
@@ -70,6 +70,8 @@ def main() -> int:
     jobs: list[Callable[[], str]] = [
         partial(tidy, batch[0], {source: flags for source, flags in sources.items() if folder_of[source] in batch})
         for batch in BATCHES]
+    jobs += [partial(tidy, source.stem, {source: flags})  # each has a main
+             for source, flags in sources.items() if folder_of[source] == "scripts"]
     alone: list[str | Path] = [*COMPILER, "-fsyntax-only", "-w", "-fdelayed-template-parsing"]
     alone += ["-include-pch", precompile()]
     jobs += [partial(faults_of, [*alone, *flags, source])

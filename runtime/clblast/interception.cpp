@@ -27,12 +27,12 @@ class Interception {
     return *only;
   }
 
-  std::optional<cl_int> run(const cl_command_queue* queue, const Problem& problem,
-                            std::span<const PlanCache::Call> calls, cl_event* done) {
-    const std::shared_ptr<PlanCache> plans = queue != nullptr && !calls.empty() ? plans_for(*queue) : nullptr;
+  std::optional<cl_int> run(cl_command_queue queue, const Problem& problem, std::span<const PlanCache::Call> calls,
+                            cl_event* done) {
+    const std::shared_ptr<PlanCache> plans = queue != nullptr && !calls.empty() ? plans_for(queue) : nullptr;
     std::optional<Error> error;
     try {
-      if (plans != nullptr) plans->enqueue(*queue, problem, calls, {}, done);
+      if (plans != nullptr) plans->enqueue(queue, problem, calls, {}, done);
     } catch (const Error& thrown) {
       error = thrown;
     }
@@ -115,7 +115,7 @@ class Interception {
 
 std::optional<cl_int> intercept(const cl_command_queue* queue, const Problem& problem,
                                 std::span<const PlanCache::Call> calls, cl_event* done) noexcept try {
-  return Interception::instance().run(queue, problem, calls, done);
+  return Interception::instance().run(queue != nullptr ? *queue : nullptr, problem, calls, done);
 } catch (const std::exception&) {
   return CL_OUT_OF_HOST_MEMORY;
 }

@@ -71,7 +71,7 @@ std::string timings_in(const std::string& text) {
   return cells;
 }
 
-std::string repeated(const std::string& text, std::size_t times) {
+std::string repeated_text(const std::string& text, std::size_t times) {
   return fmt::format("{}", fmt::join(Words(times, text), ""));
 }
 
@@ -155,10 +155,10 @@ TEST_CASE("past a stated limit comes a refusal") {
   CHECK_THROWS_WITH(parse_shapes_csv(table, {DataType::f32}), mentions("line 100002: more than the limit of 100000"));
   CHECK_THROWS_WITH(timings_in(table.replace(6, 4, "fast")), mentions("line 100002: more than the limit of 100000"));
 
-  CHECK_THROWS_WITH(parse_expression(repeated("(", 100'000)), mentions("nested too deeply"));
-  CHECK_THROWS_AS(parse_expression("m" + repeated(" + m", 100'000)), InputError);
-  CHECK_THROWS_WITH(parse_json(repeated("[", 100'000)), mentions("more than 128 levels"));
-  CHECK_THROWS_WITH(parse_json("{" + repeated(R"("a": 1,)", 100'000)), mentions("more than 1000 members"));
+  CHECK_THROWS_WITH(parse_expression(repeated_text("(", 100'000)), mentions("nested too deeply"));
+  CHECK_THROWS_AS(parse_expression("m" + repeated_text(" + m", 100'000)), InputError);
+  CHECK_THROWS_WITH(parse_json(repeated_text("[", 100'000)), mentions("more than 128 levels"));
+  CHECK_THROWS_WITH(parse_json("{" + repeated_text(R"("a": 1,)", 100'000)), mentions("more than 1000 members"));
 }
 
 TEST_CASE("a table of very many configurations keeps the promising ones, and each shape's best time") {
