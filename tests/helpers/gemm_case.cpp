@@ -95,7 +95,12 @@ class GemmCase {
     } else if (!scales_.empty()) {
       operands_.requantization = scales_.front();
     }
-    Executor executor(make_plan(kernel, p_, Layout{a_.layout, b_.layout, c_.layout}), *device.programs, device.queue);
+    LaunchPlan plan = make_plan(kernel, p_, Layout{a_.layout, b_.layout, c_.layout});
+    if (plan.without_product && !kernel.device().extensions.contains("cl_nv_device_attribute_query")) {
+      // It is no part of the family, so an emulation of NVIDIA has left its inline PTX in place.
+      plan.without_product->program.source.insert(0, "#undef NVIDIA_SM\n#define NVIDIA_SM 0\n");
+    }
+    Executor executor(std::move(plan), *device.programs, device.queue);
     PackedRhs rhs = executor.allocate_rhs();
     if (p_.rhs_constant) {
       executor.pack(operands_, rhs);
