@@ -44,6 +44,17 @@ constexpr const char* kDotProduct = R"cl(
 #define arm_dot_acc(a, b, acc) ((acc) + four_products(a, b))
 )cl";
 
+// PoCL 3.1 takes the address of a vload_half16 for aligned, and so merges it with NVIDIA's branch for those that are.
+constexpr const char* kUnalignedHalves = R"cl(
+#ifdef DTYPE_F16
+#undef LOAD
+#define LOAD(width, to, from) {                                                             \
+    const WIDE(ushort, width) bits = WIDE(vload, width)(0, (const __global ushort*)(from)); \
+    TAKE(width, to, FROM_BITS(width, bits))                                                 \
+  }
+#endif
+)cl";
+
 void replace_text(std::string& source, std::string_view old, std::string_view with) {
   source.replace(source.find(old), old.size(), with);
 }
@@ -69,7 +80,7 @@ Family with_emulated_nvidia(const Family& family) {
   Json manifest = parse_json(files.manifest);
   for (Json& stage : manifest["stages"]) stage.erase("ptx");
   files.manifest = json_text(manifest);
-  files.sources.at("@internal/vectors.cl").append("#undef NVIDIA_SM\n#define NVIDIA_SM 1\n");
+  files.sources.at("@internal/vectors.cl").append("#undef NVIDIA_SM\n#define NVIDIA_SM 1\n").append(kUnalignedHalves);
   replace_text(files.sources.at("@internal/split.cl"), R"(asm volatile("membar.gl;" ::: "memory"))",
                "mem_fence(CLK_GLOBAL_MEM_FENCE)");
   if (!files.sources.contains("@internal/tensor_cores.cl")) return read_manifest(files);
