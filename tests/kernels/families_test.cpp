@@ -310,7 +310,7 @@ TEST_CASE("inside Oclgrind: all families", "[.]") {
 TEST_CASE("inside Oclgrind: the tensor cores, emulated", "[.]") {
   OpenDevice device = simulator();
   const Filter is_whole = [](const Config& config) { return value_in(config, "fill") == 0; };
-  for (const char* name : kTensorCoreFamilies) check_as_nvidia(device, name, {0, 2, 1, 20, 32, 150}, is_whole);
+  for (const char* name : kTensorCoreFamilies) check_as_nvidia(device, name, {0, 1, 1, 20, 32, 150}, is_whole);
 }
 
 TEST_CASE("inside Oclgrind: a kernel without its barrier and its edge", "[.]") {
