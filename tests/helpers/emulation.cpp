@@ -1,6 +1,7 @@
 #include "tests/helpers/emulation.hpp"
 
 #include <nlohmann/json.hpp>
+#include <regex>
 
 #include "kernels/manifest.hpp"
 #include "support/files.hpp"
@@ -44,19 +45,45 @@ constexpr const char* kDotProduct = R"cl(
 #define arm_dot_acc(a, b, acc) ((acc) + four_products(a, b))
 )cl";
 
-// PoCL 3.1 takes the address of a vload_half16 for aligned, and so merges it with NVIDIA's branch for those that are.
-constexpr const char* kUnalignedHalves = R"cl(
-#ifdef DTYPE_F16
-#undef LOAD
-#define LOAD(width, to, from) {                                                             \
-    const WIDE(ushort, width) bits = WIDE(vload, width)(0, (const __global ushort*)(from)); \
-    TAKE(width, to, FROM_BITS(width, bits))                                                 \
-  }
-#endif
+constexpr const char* kArrival = R"cl(
+INLINE bool counts_last(__global uint* counter, const uint count) {
+  const bool is_last = atomic_inc(counter) == count - 1;
+  if (is_last) *counter = 0;
+  return is_last;
+}
 )cl";
 
 void replace_text(std::string& source, std::string_view old, std::string_view with) {
   source.replace(source.find(old), old.size(), with);
+}
+
+std::string stand_in(const std::string& name) {
+  return read_file(GEMMSMITH_SOURCE_DIR "/tests/helpers/nvidia/" + name);
+}
+
+void emulate_tensor_cores(FamilyFiles& files, std::string& kernel) {
+  files.sources.at("@internal/tensor_cores.cl") = stand_in("tensor_cores.cl");
+  replace_text(files.sources.at("@internal/tile.cl"), "} Tile;", "__local uint* supplied;\n} Tile;");
+  replace_text(kernel, "Tile tile;",
+               "__local uint supplied[256 * SUPPLIED_WORDS];\nTile tile;\ntile.supplied = supplied;");
+}
+
+/// All items must reach a barrier, so there are no loaders. The first items that multiply load each slab in its turn.
+void emulate_ring(FamilyFiles& files, std::string& kernel, const std::string& family, Json& manifest) {
+  files.sources.at("@internal/copy_engine.cl") = stand_in("copy_engine.cl");
+  files.sources.at("instructions.cl") = stand_in(family + ".cl");
+  manifest["let"]["items"] = "32 * warps";
+  replace_text(files.sources.at("@internal/ring.cl"), "get_local_id(0) - LOADERS", "get_local_id(0)");
+  replace_text(kernel, "LOADERS + 32 * WARPS", "32 * WARPS");
+  replace_text(kernel, "if (is_loader()) return fill_ring(&ring, schedule);",
+               "__local uint supplied[32 * WARPS * SUPPLIED_WORDS];");
+  replace_text(kernel, "await_slab(&ring);",
+               "sync_warp(); if (is_loader()) load_slab(&ring, unit, slab); sync_warp();");
+  const std::string exchanging = "(add_parts|remove_b_zero|multiply_slab)\\(";
+  for (std::string* source : {&kernel, &files.sources.at("@internal/schedule.cl")}) {
+    *source = std::regex_replace(*source, std::regex(exchanging), "$&supplied, ");
+    *source = std::regex_replace(*source, std::regex("INLINE \\w+ " + exchanging), "$&__local uint* ");
+  }
 }
 
 }  // namespace
@@ -79,19 +106,22 @@ Family with_emulated_nvidia(const Family& family) {
   FamilyFiles files = with_emulated_dot_product(family).files;
   Json manifest = parse_json(files.manifest);
   for (Json& stage : manifest["stages"]) stage.erase("ptx");
+  std::string& vectors = files.sources.at("@internal/vectors.cl");
+  vectors += "#undef NVIDIA_SM\n#define NVIDIA_SM 1\n";
+  files.sources.at("@internal/arrival.cl") = kArrival;
+  if (files.sources.contains("@internal/hopper.cl")) {
+    files.sources.at("@internal/hopper.cl") = stand_in("hopper.cl");
+    vectors += "#undef UNROLL\n#define UNROLL UNROLL_BY(1)\n";  // each call has barriers
+    std::string& kernel = files.sources.at(family.name + ".cl");
+    files.sources.contains("@internal/ring.cl") ? emulate_ring(files, kernel, family.name, manifest)
+                                                : emulate_tensor_cores(files, kernel);
+  }
   files.manifest = json_text(manifest);
-  files.sources.at("@internal/vectors.cl").append("#undef NVIDIA_SM\n#define NVIDIA_SM 1\n").append(kUnalignedHalves);
-  replace_text(files.sources.at("@internal/split.cl"), R"(asm volatile("membar.gl;" ::: "memory"))",
-               "mem_fence(CLK_GLOBAL_MEM_FENCE)");
-  if (!files.sources.contains("@internal/tensor_cores.cl")) return read_manifest(files);
-
-  files.sources["@internal/tensor_cores.cl"] = read_file(GEMMSMITH_SOURCE_DIR "/tests/helpers/tensor_cores.cl");
-  files.sources.at("@internal/vectors.cl")
-      .append("#undef UNROLL\n#define UNROLL UNROLL_BY(1)\n");  // each call has barriers
-  replace_text(files.sources.at("@internal/tile.cl"), "} Tile;", "__local uint* supplied;\n} Tile;");
-  replace_text(files.sources.at(family.name + ".cl"), "Tile tile;",
-               "__local uint supplied[256 * SUPPLIED_WORDS];\nTile tile;\ntile.supplied = supplied;");
   return read_manifest(files);
+}
+
+void build_helpers_portably(LaunchPlan& plan) {
+  if (plan.without_product) plan.without_product->program.source.insert(0, "#undef NVIDIA_SM\n#define NVIDIA_SM 0\n");
 }
 
 }  // namespace gemmsmith::testing

@@ -1,7 +1,7 @@
 // Stand-ins for Arm's and NVIDIA's instructions, so that the kernels that use them run on any device.
 #pragma once
 
-#include "core/family.hpp"
+#include "kernels/launch_plan.hpp"
 
 namespace gemmsmith::testing {
 
@@ -13,5 +13,8 @@ Family with_emulated_dot_product(const Family& family);
 
 /// The family as NVIDIA compiles it, less the inline PTX. It is planned for a device with an `nvidia_sm`.
 Family with_emulated_nvidia(const Family& family);
+
+/// A plan's helpers are no part of the family, so `with_emulated_nvidia` leaves their inline PTX in place.
+void build_helpers_portably(LaunchPlan& plan);
 
 }  // namespace gemmsmith::testing

@@ -6,6 +6,7 @@
 
 #include "core/epilogue.hpp"
 #include "gemmsmith/requantization.hpp"
+#include "tests/helpers/emulation.hpp"
 #include "worker/elements.hpp"
 
 namespace gemmsmith::testing {
@@ -96,10 +97,7 @@ class GemmCase {
       operands_.requantization = scales_.front();
     }
     LaunchPlan plan = make_plan(kernel, p_, Layout{a_.layout, b_.layout, c_.layout});
-    if (plan.without_product && !kernel.device().extensions.contains("cl_nv_device_attribute_query")) {
-      // It is no part of the family, so an emulation of NVIDIA has left its inline PTX in place.
-      plan.without_product->program.source.insert(0, "#undef NVIDIA_SM\n#define NVIDIA_SM 0\n");
-    }
+    if (!kernel.device().extensions.contains("cl_nv_device_attribute_query")) build_helpers_portably(plan);
     Executor executor(std::move(plan), *device.programs, device.queue);
     PackedRhs rhs = executor.allocate_rhs();
     if (p_.rhs_constant) {

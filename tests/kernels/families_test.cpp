@@ -20,7 +20,7 @@ constexpr const char* kMatrixUnitFamily = "reshaped_only_rhs_mmul";
 constexpr std::array kKernelFamilies{"native", "reshaped_only_rhs", "reshaped",       "tiled",
                                      "gemv",   "block_quantized",   kMatrixUnitFamily};
 
-constexpr std::array kTensorCoreFamilies{"mma", "wgmma", "mma_blocks", "wgmma_blocks"};
+constexpr std::array kTensorCoreFamilies{"mma", "wgmma", "tma", "dmma", "mma_blocks", "wgmma_blocks"};
 
 struct Effort {
   int configs_in_f32;
@@ -97,8 +97,9 @@ void check_family(OpenDevice& device, const Family& family, DataType dtype, cons
     const auto value = [&](const char* name) { return value_or_one(kernel, name); };
     const auto [x, y, z] = kernel.work_group();
     const std::int64_t registers = kernel.scope().contains("registers") ? value("registers") : 0;
+    const bool has_ring = kernel.scope().contains("occupancy");
     const bool has_registers = registers == 0 || registers >= value("m0") * value("n0") + 32;
-    return !kernel.unsupported_reason() && x * y * z <= 256 && has_registers && is_wanted(config) &&
+    return !kernel.unsupported_reason() && (x * y * z <= 256 || has_ring) && has_registers && is_wanted(config) &&
            value("m0") * value("n0") * value("k0") * value("unroll") <= effort.largest_unrolled;
   };
   const int configs = dtype == DataType::f32 ? effort.configs_in_f32 : effort.configs_in_others;
@@ -155,11 +156,11 @@ void check_on_cpu(const std::string& name, const Effort& effort) {
 }
 
 /// Oclgrind exits with 0 whatever it finds, so its log is the verdict.
-std::string oclgrind_log(const std::string& hidden_test) {
+std::string oclgrind_log(const std::string& hidden_test, int local_kb = 32) {
   const Scratch scratch;
-  const Finished finished =
-      run_program({"oclgrind", "--data-races", "--uniform-writes", "--check-api", "--max-errors", "5000", "--log",
-                   scratch / "log", built_program("gemmsmith-tests"), hidden_test});
+  const Finished finished = run_program({"oclgrind", "--data-races", "--uniform-writes", "--check-api", "--max-errors",
+                                         "5000", "--local-mem-size", std::to_string(1024 * local_kb), "--log",
+                                         scratch / "log", built_program("gemmsmith-tests"), hidden_test});
   INFO(finished.out << finished.err);
   REQUIRE(finished.status == 0);
   REQUIRE_THAT(finished.out, mentions("All tests passed"));
@@ -237,6 +238,11 @@ TEST_CASE("wgmma matches the reference with the tensor cores emulated", "[slow]"
   check_as_nvidia(device, "wgmma", {0, 1, 10, 140, 64, 900}, [](const Config&) { return true; });
 }
 
+TEST_CASE("the families with a ring of slabs match the reference with Hopper emulated", "[slow]") {
+  OpenDevice device = OpenDevice::find(CL_DEVICE_TYPE_CPU).value();
+  check_as_nvidia(device, GENERATE("tma", "dmma"), {4, 1, 10, 140, 32, 900}, [](const Config&) { return true; });
+}
+
 TEST_CASE("weights in blocks match the reference with the tensor cores emulated", "[slow]") {
   OpenDevice device = OpenDevice::find(CL_DEVICE_TYPE_CPU).value();
   check_as_nvidia(device, GENERATE("mma_blocks", "wgmma_blocks"), {0, 1, 10, 140, 64, 900},
@@ -297,7 +303,13 @@ TEST_CASE("the tensor cores match the reference on a GPU", "[gpu]") {
   for (const char* name : kTensorCoreFamilies) {
     const Family& family = builtin().at(name);
     if (family_unsupported_reason(family, gpu->description, *family.dtypes.begin())) continue;
-    DYNAMIC_SECTION(name) { check_all_types(*gpu, name, {0, 4, 10, 300, 128, 2000}); }
+    DYNAMIC_SECTION(name) {
+      // With few compute units, a persistent work-group gets many tiles.
+      if (family.files.sources.contains("@internal/ring.cl") && GENERATE(false, true)) {
+        gpu->description.compute_units = 2;
+      }
+      check_all_types(*gpu, name, {16, 4, 10, 300, 128, 2000});
+    }
   }
 }
 
@@ -309,8 +321,8 @@ TEST_CASE("inside Oclgrind: all families", "[.]") {
 // Oclgrind follows OpenCL 1.2, where no work-group may read what another wrote, so K is not split here.
 TEST_CASE("inside Oclgrind: the tensor cores, emulated", "[.]") {
   OpenDevice device = simulator();
-  const Filter is_whole = [](const Config& config) { return value_in(config, "fill") == 0; };
-  for (const char* name : kTensorCoreFamilies) check_as_nvidia(device, name, {0, 1, 1, 20, 32, 150}, is_whole);
+  const Filter is_whole = [](const Config& config) { return config.text.find("least_k") == std::string::npos; };
+  for (const char* name : kTensorCoreFamilies) check_as_nvidia(device, name, {1, 1, 1, 20, 32, 150}, is_whole);
 }
 
 TEST_CASE("inside Oclgrind: a kernel without its barrier and its edge", "[.]") {
@@ -324,7 +336,8 @@ TEST_CASE("inside Oclgrind: a kernel without its barrier and its edge", "[.]") {
 }
 
 TEST_CASE("Oclgrind finds no invalid access or race in any family", "[slow]") {
-  const std::string log = oclgrind_log(GENERATE("inside Oclgrind: all families", "inside Oclgrind: the tensor cores*"));
+  const std::string log = GENERATE(false, true) ? oclgrind_log("inside Oclgrind: the tensor cores*", 256)
+                                                : oclgrind_log("inside Oclgrind: all families");
   INFO(log.substr(0, 4000));
   CHECK(log.empty());
 }

@@ -9,9 +9,10 @@ INLINE void add_k_slices(Tile* tile, __local ReductionBuffer reduction, const ui
 #if ADDS_IN_ONE_ROUND
   if (slice > 0) FOR_ALL_VECTORS(i, v, reduction[slice - 1][i][v][item] = tile->sums[i][v]);
   barrier(CLK_LOCAL_MEM_FENCE);
-  if (slice == 0) UNROLL for (int other = 1; other < K_SLICES; ++other) {
-      FOR_ALL_VECTORS(i, v, tile->sums[i][v] += reduction[other - 1][i][v][item]);
-    }
+  if (slice > 0) return;
+  UNROLL for (int other = 1; other < K_SLICES; ++other) {
+    FOR_ALL_VECTORS(i, v, tile->sums[i][v] += reduction[other - 1][i][v][item]);
+  }
 #else
   for (uint upper = K_SLICES / 2; upper > 0; upper /= 2) {
     if (slice >= upper && slice < 2 * upper) {

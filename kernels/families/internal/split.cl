@@ -3,7 +3,7 @@
 // padded to whole tiles, and they are added in a fixed order, so the result is the same from run to run.
 //
 // With SINGLE_LAUNCH, the work-group that finishes a tile last adds its parts, which its counter tells it.
-// That needs a fence between work-groups, which OpenCL 1.2 lacks, so elsewhere reduce.cl does it in a second launch.
+// Elsewhere reduce.cl does it in a second launch.
 
 #define SPLIT_PARAMETERS __global Sum *partial, __global uint *counters, const long partial_ld, const uint parts
 #define SPLIT \
@@ -35,18 +35,12 @@ INLINE uint2 share_of(const Split split, const uint count) {
 #define PARTS_AT_ONCE 1
 #endif
 
-INLINE void fence_across_groups(void) { asm volatile("membar.gl;" ::: "memory"); }
-
-// The last to arrive leaves the counter at 0 for the next launch.
 INLINE bool arrives_last(const Split split, __local uint* verdict) {
   barrier(CLK_GLOBAL_MEM_FENCE | CLK_LOCAL_MEM_FENCE);
   if (get_local_id(0) + get_local_id(1) + get_local_id(2) == 0) {
     __global uint* counter =
         split.counters + (batch_of(split) * get_num_groups(1) + get_group_id(1)) * get_num_groups(0) + get_group_id(0);
-    fence_across_groups();
-    *verdict = atomic_inc(counter) == split.parts - 1;
-    fence_across_groups();
-    if (*verdict) *counter = 0;
+    *verdict = counts_last(counter, split.parts);
   }
   barrier(CLK_GLOBAL_MEM_FENCE | CLK_LOCAL_MEM_FENCE);
   return *verdict;

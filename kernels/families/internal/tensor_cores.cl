@@ -1,18 +1,6 @@
 // NVIDIA's instructions, as inline PTX. Nothing else in the tensor-core families is particular to a compiler, so the
 // tests replace this file to run them on any device.
 
-#if defined(DTYPE_QASYMM8)
-#define DEPTH_AND_TYPES(layout) "k32" layout ".s32.u8.u8"
-#elif defined(DTYPE_U8S8_PER_CHANNEL)
-#define DEPTH_AND_TYPES(layout) "k32" layout ".s32.u8.s8"
-#elif QUANTIZED
-#define DEPTH_AND_TYPES(layout) "k32" layout ".s32.s8.s8"
-#elif defined(DTYPE_BF16)
-#define DEPTH_AND_TYPES(layout) "k16" layout ".f32.bf16.bf16"
-#else
-#define DEPTH_AND_TYPES(layout) "k16" layout ".f32.f16.f16"
-#endif
-
 // The sums that instruction j of a strip adds to, as operands. The strip starts at row i and vector v of the tile. In a
 // transposed product, the instructions' columns are the tile's rows.
 #if QUANTIZED
@@ -99,36 +87,6 @@ INLINE uint and_or(const uint x, const uint y, const uint z) {
   return result;
 }
 
-// A barrier in local memory, whose phases end when enough items and bytes have arrived. Waiting is apart from arriving.
-typedef ulong MBarrier;
-
-INLINE uint local_address(const __local void* pointer) { return (uint)(size_t)pointer; }
-
-INLINE void init_mbarrier(__local MBarrier* mbarrier, const uint arrivals) {
-  asm volatile(
-      "mbarrier.init.shared::cta.b64 [%0], %1;\n\tfence.proxy.async.shared::cta;" ::"r"(local_address(mbarrier)),
-      "r"(arrivals)
-      : "memory");
-}
-
-INLINE void arrive_if(const bool condition, __local MBarrier* mbarrier) {
-  asm volatile(
-      "{ .reg .pred p; setp.ne.u32 p, %0, 0; @p mbarrier.arrive.shared::cta.b64 _, [%1]; }" ::"r"((uint)condition),
-      "r"(local_address(mbarrier))
-      : "memory");
-}
-
-// Waits for the end of the phase with this number, counted from 0. Only its lowest bit matters.
-INLINE void await_phase(__local MBarrier* mbarrier, const uint phase) {
-  uint has_ended;
-  do {
-    asm volatile("{ .reg .pred p; mbarrier.try_wait.parity.shared::cta.b64 p, [%1], %2; selp.u32 %0, 1, 0, p; }"
-                 : "=r"(has_ended)
-                 : "r"(local_address(mbarrier)), "r"(phase % 2)
-                 : "memory");
-  } while (!has_ended);
-}
-
 // Starts a copy in the background, and arrives at the mbarrier, whose phase then ends with the copy.
 INLINE void copy_if(const bool condition, __local Fragment* to, const __global Fragment* from, const uint fragments,
                     __local MBarrier* mbarrier) {
@@ -141,17 +99,6 @@ INLINE void copy_if(const bool condition, __local Fragment* to, const __global F
       : "memory");
 }
 
-// The compiler cannot be given the target sm_90a. So these are comments, until the runtime has changed the target.
-#define SM_90A "//sm_90a "
-
-// That target allows 227 KB of local memory, and the first build only 48. A kernel can have one such array.
-#define LARGE_LOCAL_ARRAY(name, fragments)                                                             \
-  uint name##_address = 0;                                                                             \
-  asm volatile(SM_90A ".shared .align 1024 .b8 large_array[%1];\n\t" SM_90A "mov.u32 %0, large_array;" \
-               : "+r"(name##_address)                                                                  \
-               : "n"((fragments) * sizeof(Fragment)));                                                 \
-  __local Fragment* const name = (__local Fragment*)(size_t)name##_address
-
 // A warp stores the fragments of its quads as 8 slots for `wgmma`, in the order that pack_fragments.cl describes.
 INLINE void store_for_wgmma(__local Fragment* slots, const Fragment fragment) {
   const uint slot = get_local_id(0) % 8, word = get_local_id(0) % 32 / 8;
@@ -161,21 +108,12 @@ INLINE void store_for_wgmma(__local Fragment* slots, const Fragment fragment) {
                : "memory");
 }
 
-INLINE void fence_for_wgmma(void) { asm volatile("fence.proxy.async.shared::cta;" ::: "memory"); }
-
 // A copy that the assembler does not see through. If `wgmma` shares a register with a load, it runs one at a time.
 INLINE uint4 own_copy(const uint4 from) {
   uint words[4] = {from.x, from.y, from.z, from.w};
   UNROLL for (int w = 0; w < 4; ++w) asm volatile("prmt.b32 %0, %0, 0, 0x3210;" : "+r"(words[w]));
   return GATHER(uint, 4, words);
 }
-
-// `wgmma` runs in the background, between these two calls and `await_wgmmas`.
-INLINE void begin_wgmmas(void) { asm volatile(SM_90A "wgmma.fence.sync.aligned;" ::: "memory"); }
-INLINE void end_wgmmas(void) { asm volatile(SM_90A "wgmma.commit_group.sync.aligned;" ::: "memory"); }
-
-// Waits for all but those since the last `begin_wgmmas`.
-INLINE void await_earlier_wgmmas(void) { asm volatile(SM_90A "wgmma.wait_group.sync.aligned 1;" ::: "memory"); }
 
 INLINE void await_wgmmas(Tile* tile) {
   asm volatile(SM_90A "wgmma.wait_group.sync.aligned 0;" ::: "memory");

@@ -99,7 +99,16 @@
 #define LOAD_ALIGNED(width, to, from) TAKE(width, to, *(const __global WIDE(BITS, width)*)(from))
 #else
 #define FROM_BITS(width, bits) WIDE(vload_half, width)(0, (const half*)&bits)
+#ifdef __x86_64__
+// PoCL 3.1 takes the address of a wide vload_half for aligned.
+#define LOAD(width, to, from)                                                               \
+  {                                                                                         \
+    const WIDE(ushort, width) bits = WIDE(vload, width)(0, (const __global ushort*)(from)); \
+    TAKE(width, to, FROM_BITS(width, bits))                                                 \
+  }
+#else
 #define LOAD(width, to, from) TAKE(width, to, WIDE(vload_half, width)(0, from))
+#endif
 #if NVIDIA_SM
 // Its vloada_half reads memory one element at a time, so the halves are converted in registers.
 #define LOAD_ALIGNED(width, to, from)                                              \

@@ -45,7 +45,7 @@ INLINE void start_step(Tile* tile, const Weights* weights, const __local Fragmen
 __kernel __attribute__((reqd_work_group_size(32, LOADING_WARPS, 1))) void gemm_wgmma_blocks(
     INPUT_PARAMETERS(a), const __global Slab* restrict packed_b, const uint b_is_batched, OUTPUT_PARAMETERS,
     SPLIT_PARAMETERS, const uint m, const uint n, const uint k) {
-  LARGE_LOCAL_ARRAY(stages, STAGES * STAGE_FRAGMENTS);
+  LARGE_LOCAL_ARRAY(Fragment, stages, STAGES * STAGE_FRAGMENTS);
   __local uint spare;
   const Split split = SPLIT;
   const uint batch = batch_of(split);

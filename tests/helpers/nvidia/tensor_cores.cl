@@ -1,12 +1,6 @@
 // Stands in for kernels/families/internal/tensor_cores.cl. The layouts are those of NVIDIA's PTX manual: item 4g + t of
 // a warp holds word t of A's rows g and g + 8 and then their word t + 4; words t and t + 4 of B's column g; and the
-// sums of rows g and g + 8 in columns 2t and 2t + 1. Items exchange their registers through local memory.
-
-#define SUPPLIED_WORDS 6
-
-INLINE uint flat_item(void) {
-  return (get_local_id(2) * get_local_size(1) + get_local_id(1)) * get_local_size(0) + get_local_id(0);
-}
+// sums of rows g and g + 8 in columns 2t and 2t + 1.
 
 INLINE void supply(Tile* tile, const uint4 a, const uint2 b) {
   barrier(CLK_LOCAL_MEM_FENCE);
@@ -25,15 +19,7 @@ INLINE uint word_of_a(const Tile* tile, const int is_lower, const uint word) {
 
 INLINE Sum product_of_words(const uint a, const uint b) {
   Sum sum = 0;
-  for (int i = 0; i < WORD_K; ++i) {
-#if QUANTIZED
-    sum += (Value)(a >> 8 * i) * (RhsValue)(b >> 8 * i);
-#elif defined(DTYPE_BF16)
-    sum += as_float(a >> 16 * i << 16) * as_float(b >> 16 * i << 16);
-#else
-    sum += vload_half(i, (const half*)&a) * vload_half(i, (const half*)&b);
-#endif
-  }
+  for (int bit = 0; bit < 32; bit += 8 * ELEMENT_BYTES) sum += product_of(a >> bit, b >> bit);
   return sum;
 }
 
@@ -78,10 +64,8 @@ INLINE uint as_halves(const float2 floats) {
 #define multiply_halves(x, y) as_halves(as_floats(x) * as_floats(y))
 #define and_or(x, y, z) ((x) & (y) | (z))
 
-#define LARGE_LOCAL_ARRAY(name, fragments) __local Fragment name[fragments]
-
-// Columns of B are 64 bytes apart, and bits 7 and 8 of an address flip its bits 4 and 5.
-INLINE uint swizzled_word(const uint byte) { return (byte ^ (byte >> 3 & 0x30)) / 4; }
+// Columns of B are 64 bytes apart.
+INLINE uint swizzled_word(const uint byte) { return swizzled_byte(byte, 64) / 4; }
 
 // Word w of item 4g + t becomes word t of row g of matrix w, and those rows are the fragments of column g.
 INLINE void store_for_wgmma(__local Fragment* slots, const Fragment fragment) {
@@ -107,17 +91,8 @@ INLINE void wgmma(Tile* tile, const int i, const int v, const uint4 a, const __l
   }
 }
 
-// Nothing runs in the background, so the order of the phases is tested on a GPU only.
-typedef ulong MBarrier;
-#define init_mbarrier(mbarrier, arrivals)
-#define arrive_if(condition, mbarrier)
-#define await_phase(mbarrier, phase) barrier(CLK_LOCAL_MEM_FENCE)
 #define own_copy(a) (a)
-#define begin_wgmmas()
-#define end_wgmmas()
 #define await_wgmmas(tile)
-#define await_earlier_wgmmas()
-#define fence_for_wgmma()
 
 INLINE void copy_if(const bool condition, __local Fragment* to, const __global Fragment* from, const uint fragments,
                     __local MBarrier* mbarrier) {

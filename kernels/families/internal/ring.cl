@@ -1,0 +1,165 @@
+// A ring of STAGES slabs of A and B in local memory. The first LOADERS items of a work-group fill it, and run ahead of
+// the WARPS warps that multiply, from one unit of work into the next.
+//
+// The copy engine needs a tensor map of each operand. Every work-group writes its own at every launch, so the host
+// keeps no record of buffers or sizes. That takes about as long as a small GEMM, and the loaders meanwhile copy the
+// first COPIED_SLABS slabs themselves. They copy all slabs of an operand whose rows are not aligned to 16 bytes.
+
+// The tensor cores take bytes only along k.
+#define A_BOXES ((Boxes){TILE_M, QUANTIZED || !TRANS_A})
+#define B_BOXES ((Boxes){TILE_N, TRANS_B})
+#define STAGE_BYTES ((TILE_M + TILE_N) * SLAB_LINE_BYTES)
+
+typedef struct {
+  Input in;  // the first batch
+  size_t batch_stride;
+  Boxes boxes;
+  bool is_mapped;
+} Operand;
+
+INLINE Operand make_operand(const Input in, const size_t batch_stride, const Boxes boxes, const Schedule schedule) {
+  const bool outlasts_copies = schedule.units > get_num_groups(0) || schedule.slabs > COPIED_SLABS * schedule.parts;
+  const bool is_aligned = ((size_t)in.data | (in.ld | batch_stride) * ELEMENT_BYTES) % 16 == 0;
+  const bool has_short_rows =
+      schedule.slabs < INT_MAX / SLAB_LINE_BYTES && in.extent < INT_MAX / 8;  // for a signed int
+  const Operand operand = {in, batch_stride, boxes,
+                           outlasts_copies && is_aligned && has_short_rows && boxes.along_k == in.k_contiguous};
+  return operand;
+}
+
+typedef struct {
+  TensorMap drafts[2];
+  MBarrier filled[STAGES], emptied[STAGES], mapped[2];
+} RingControl;
+
+typedef struct {
+  __local uchar* slabs;
+  __local RingControl* control;
+  __global TensorMap* maps;  // of A and B
+  Operand a, b;
+  uint depth, batches;
+  uint stage, lap;  // of this item's next slab
+} Ring;
+
+INLINE bool is_loader(void) { return get_local_id(0) < LOADERS; }
+INLINE uint multiplying_warp(void) { return ((uint)get_local_id(0) - LOADERS) / 32; }
+INLINE bool leads_warp(void) { return get_local_id(0) % 32 == 0; }
+
+INLINE __local uchar* a_slab(const Ring* ring) { return ring->slabs + ring->stage * STAGE_BYTES; }
+INLINE __local uchar* b_slab(const Ring* ring) { return a_slab(ring) + slab_bytes(A_BOXES); }
+INLINE uint slabs_before(const Ring* ring) { return ring->lap * STAGES + ring->stage; }
+
+// Whether loaders copy some of the next slab.
+INLINE bool is_copied(const Ring* ring) {
+  return slabs_before(ring) < COPIED_SLABS || !ring->a.is_mapped || !ring->b.is_mapped;
+}
+
+INLINE void advance(Ring* ring) {
+  ring->lap += ring->stage == STAGES - 1;
+  ring->stage = ring->stage == STAGES - 1 ? 0 : ring->stage + 1;
+}
+
+// `which` is 0 for A and 1 for B, and is also the warp that does the work.
+INLINE void map_operand(const Ring* ring, const Operand operand, const int which) {
+  if (!operand.is_mapped || multiplying_warp() != which) return;
+  const Input in = operand.in;
+  const Tensor tensor = {(const __global uchar*)in.data,
+                         (in.k_contiguous ? ring->depth : in.extent) * ELEMENT_BYTES,
+                         in.k_contiguous ? in.extent : ring->depth,
+                         operand.batch_stride == 0 ? 1 : ring->batches,
+                         in.ld * ELEMENT_BYTES,
+                         (operand.batch_stride == 0 ? in.ld : operand.batch_stride) * ELEMENT_BYTES};
+  write_tensor_map(ring->maps + which, ring->control->drafts + which, tensor, line_bytes(operand.boxes),
+                   lines_in_box(operand.boxes));
+  arrive_if(leads_warp(), ring->control->mapped + which);
+}
+
+// All items call this.
+INLINE Ring start_ring(__local uchar* slabs, __local RingControl* control, __global TensorMap* all_maps, const Input a,
+                       const size_t a_stride, const Input b, const size_t b_stride, const uint depth,
+                       const uint batches, const Schedule schedule) {
+  if (get_local_id(0) == 0) {
+    UNROLL for (int stage = 0; stage < STAGES; ++stage) init_mbarrier(control->filled + stage, LOADERS / 32);
+    fence_for_wgmma();
+  } else if (get_local_id(0) == 32) {
+    UNROLL for (int stage = 0; stage < STAGES; ++stage) init_mbarrier(control->emptied + stage, WARPS);
+    UNROLL for (int which = 0; which < 2; ++which) init_mbarrier(control->mapped + which, 1);
+  }
+
+  barrier(CLK_LOCAL_MEM_FENCE);
+  const Ring ring = {slabs,
+                     control,
+                     all_maps + 2 * get_group_id(0),
+                     make_operand(a, batches > 1 ? a_stride : 0, A_BOXES, schedule),
+                     make_operand(b, batches > 1 ? b_stride : 0, B_BOXES, schedule),
+                     depth,
+                     batches,
+                     0,
+                     0};
+  return ring;
+}
+
+// Loaders need few registers, and a large tile needs all that it can have.
+#define LOADER_REGISTERS 64
+#define SHARES_REGISTERS (REGISTERS > LOADER_REGISTERS && REGISTERS <= 168)
+
+// The warps that multiply call this first. They have nothing else to do yet, so they write the maps.
+INLINE void start_multiplying(const Ring* ring) {
+  map_operand(ring, ring->a, 0);
+  map_operand(ring, ring->b, 1);
+#if SHARES_REGISTERS
+  TAKE_REGISTERS((REGISTERS + (REGISTERS - LOADER_REGISTERS) * 4 / WARPS) / 8 * 8);
+#endif
+}
+
+INLINE void load_operand(const Ring* ring, __local uchar* to, const Operand operand, const int which, const uint batch,
+                         const uint x, const uint k) {
+  if (!operand.is_mapped || slabs_before(ring) < COPIED_SLABS) {
+    Input in = operand.in;
+    in.data += batch * operand.batch_stride;
+    copy_slab(to, operand.boxes, in, x, k, ring->depth);
+  } else if (get_local_id(0) == 32 * which) {
+    if (slabs_before(ring) == COPIED_SLABS) {
+      await_phase(ring->control->mapped + which, 0);
+      acquire_tensor_map(ring->maps + which);
+    }
+    const Boxes boxes = operand.boxes;
+    __local MBarrier* filled = ring->control->filled + ring->stage;
+    expect_bytes(filled, slab_bytes(boxes));
+    UNROLL for (int box = 0; box < box_count(boxes); ++box) {
+      const uint3 corner = {(boxes.along_k ? k : x) * ELEMENT_BYTES + box * line_bytes(boxes), boxes.along_k ? x : k,
+                            operand.batch_stride == 0 ? 0 : batch};
+      copy_mapped_box(to + box * box_bytes(boxes), ring->maps + which, corner, filled);
+    }
+  }
+}
+
+// B comes first, since weights are cold.
+INLINE void load_slab(const Ring* ring, const Unit unit, const uint slab) {
+  load_operand(ring, b_slab(ring), ring->b, 1, unit.batch, unit.column, slab * SLAB_K);
+  load_operand(ring, a_slab(ring), ring->a, 0, unit.batch, unit.row, slab * SLAB_K);
+}
+
+// All that a loader does.
+INLINE void fill_ring(Ring* ring, const Schedule schedule) {
+#if SHARES_REGISTERS
+  KEEP_REGISTERS(LOADER_REGISTERS);
+#endif
+  FOR_EACH_UNIT(index, schedule) {
+    const Unit unit = unit_at(schedule, index);
+    UNROLL_BY(1) for (uint slab = unit.slabs.x; slab < unit.slabs.y; ++slab) {
+      await_phase(ring->control->emptied + ring->stage, ring->lap - 1);
+      load_slab(ring, unit, slab);
+      if (is_copied(ring)) expect_runs(ring->control->filled + ring->stage);
+      sync_warp();
+      arrive_if(leads_warp(), ring->control->filled + ring->stage);
+      advance(ring);
+    }
+  }
+  await_runs();
+}
+
+INLINE void await_slab(const Ring* ring) { await_phase(ring->control->filled + ring->stage, ring->lap); }
+INLINE void release_stage(const Ring* ring, const uint stage) {
+  arrive_if(leads_warp(), ring->control->emptied + stage);
+}

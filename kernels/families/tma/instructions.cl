@@ -1,0 +1,48 @@
+// `wgmma` with both operands in local memory, as inline PTX. The tests replace this file to run the family on any
+// device.
+
+// An instruction has up to 128 sums for each item, which are named registers: eight with each prefix from s1 to s16.
+#define DECLARE_SUMS asm volatile(".reg .b32 s<170>;")
+#define EIGHT(p) "s" #p "0,s" #p "1,s" #p "2,s" #p "3,s" #p "4,s" #p "5,s" #p "6,s" #p "7"
+#define SUMS_16 EIGHT(1)
+#define SUMS_32 SUMS_16 "," EIGHT(2)
+#define SUMS_48 SUMS_32 "," EIGHT(3)
+#define SUMS_64 SUMS_48 "," EIGHT(4)
+#define SUMS_80 SUMS_64 "," EIGHT(5)
+#define SUMS_96 SUMS_80 "," EIGHT(6)
+#define SUMS_128 SUMS_96 "," EIGHT(7) "," EIGHT(8)
+#define SUMS_160 SUMS_128 "," EIGHT(9) "," EIGHT(10)
+#define SUMS_192 SUMS_160 "," EIGHT(11) "," EIGHT(12)
+#define SUMS_224 SUMS_192 "," EIGHT(13) "," EIGHT(14)
+#define SUMS_256 SUMS_224 "," EIGHT(15) "," EIGHT(16)
+
+// Waits for all instructions. Entry j then has columns 8j + 2t and 8j + 2t + 1 of row g of the warp's 16, and the same
+// of row g + 8, where the item is 4g + t.
+INLINE void read_sums(FourSums* sums) {
+  asm volatile(SM_90A "wgmma.wait_group.sync.aligned 0;" ::: "memory");
+  UNROLL for (int j = 0; j < TILE_N / 8; ++j) {
+    uint words[4];
+    UNROLL for (int w = 0; w < 4;
+                ++w) asm volatile("mov.b32 %0, s%1;" : "=r"(words[w]) : "n"(10 * (j / 2 + 1) + j % 2 * 4 + w));
+    sums[j] = JOIN(as_, WIDE(SUM, 4))(GATHER(uint, 4, words));
+  }
+}
+
+#if QUANTIZED
+#define SCALES_AND_TRANSPOSES ""
+#else
+#define SCALES_AND_TRANSPOSES ", 1, 1, %3, %4"
+#endif
+
+// Four warps multiply 64 rows by 32 bytes of K by TILE_N columns. `a` and `b` are descriptors.
+INLINE void multiply_described(const ulong a, const ulong b, const bool adds) {
+  asm volatile(SM_90A "{ .reg .pred p; setp.ne.u32 p, %2, 0; wgmma.mma_async.sync.aligned.m64n%5" DEPTH_AND_TYPES(
+                   "") " {" JOIN(SUMS_, TILE_N) "}, %0, %1, p" SCALES_AND_TRANSPOSES "; }"
+               :
+               : "l"(a), "l"(b), "r"((uint)adds), "n"(TRANS_A), "n"(!TRANS_B), "n"(TILE_N)
+               : "memory");
+}
+
+#if QUANTIZED
+INLINE Sum add_bytes(const uint word, const Sum sum) { return DOT_4(JOIN(as_, WIDE(VALUE, 4))(word), RHS_ONES, sum); }
+#endif

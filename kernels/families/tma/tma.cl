@@ -1,0 +1,127 @@
+// Each warpgroup multiplies 64 rows by TILE_N columns on Hopper's tensor cores, which read both operands from the ring.
+
+#define STEP_K (32 / ELEMENT_BYTES)
+#define WARP_ROWS 16
+
+// What tells `wgmma` where its operand is, from (x, k) of a slab on. Its fields count 16 bytes.
+INLINE ulong descriptor_of(const __local uchar* slab, const Boxes boxes, const uint x, const int k) {
+  const uint first =
+      (local_address(slab) + byte_in_slab(boxes, x, 0)) % (1 << 18) / 16 + byte_in_slab(boxes, 0, k) / 16;
+  const uint to_next_box = boxes.along_k ? 1 : box_bytes(boxes) / 16, to_eighth_line = 8 * line_bytes(boxes) / 16;
+  const uint swizzle = 3 - line_bytes(boxes) / 64;
+  return upsample(swizzle << 30 | to_eighth_line, (to_next_box << 16) + first);
+}
+
+#if QUANTIZED
+// Item 4g + t adds its quarter of rows g and g + 8.
+INLINE void add_to_row_sums(Sum* row_sums, const __local uchar* slab, const uint warp) {
+  const uint item = get_local_id(0) % 32;
+  UNROLL for (int i = 0; i < 4; ++i) {
+    const uint row = warp * WARP_ROWS + item / 4 + i / 2 * 8, piece = item % 4 * 2 + i % 2;
+    const uint4 words = *(const __local uint4*)(slab + byte_in_slab(A_BOXES, row, 16 * piece));
+    row_sums[i / 2] = add_bytes(words.x, add_bytes(words.y, add_bytes(words.z, add_bytes(words.w, row_sums[i / 2]))));
+  }
+}
+
+INLINE void remove_b_zero(FourSums* sums, Sum* row_sums, const int b_zero) {
+  UNROLL for (int i = 0; i < 4; ++i) row_sums[i / 2] +=
+      shuffle_from(row_sums[i / 2], get_local_id(0) % 32 ^ (1 + i % 2));
+  UNROLL for (int j = 0; j < ITEM_FOURS; ++j) {
+    sums[j] -= (Sum)b_zero * (FourSums)(row_sums[0], row_sums[0], row_sums[1], row_sums[1]);
+  }
+}
+#endif
+
+// An item has its sums in pairs, which would make narrow stores. So a warp passes 64 columns at a time through local
+// memory, after which each item has M0 rows by LANES columns.
+#define STAGED_COLUMNS 64
+#define STAGED_FOURS (WARP_ROWS * STAGED_COLUMNS / 4)
+
+// Of the first or second four of eight columns. The places differ by row, so that neither side has a bank conflict.
+INLINE uint staged_place(const uint row, const uint eight, const uint four) {
+  return row * 16 + four * 8 + (eight ^ (row % 4 * 2 + four));
+}
+
+INLINE void stage_sums(__local FourSums* staged, const FourSums* sums, const int round) {
+  const uint row = get_local_id(0) % 32 / 4, pair = get_local_id(0) % 4;
+  UNROLL for (int j = 0; j < ITEM_FOURS; ++j) {
+    if (j / 8 != round) continue;
+    __local WIDE(SUM, 2)* to = (__local WIDE(SUM, 2)*)(staged + staged_place(row, j % 8, pair / 2)) + pair % 2;
+    to[0] = sums[j].lo;
+    to[STAGED_FOURS] = sums[j].hi;
+  }
+}
+
+INLINE void store_sums(const Output out, const FourSums* sums, __local FourSums* staged, const uint first_column,
+                       const __global Sum* column_sums) {
+  const uint row = get_local_id(0) % 32 / 8 * M0, eight = get_local_id(0) % 8;
+  UNROLL for (int round = 0; round < CEIL_DIV(TILE_N, STAGED_COLUMNS); ++round) {
+    stage_sums(staged, sums, round);
+    sync_warp();
+    Tile tile;
+    clear_tile(&tile);
+    UNROLL for (int i = 0; i < M0; ++i) {
+      tile.sums[i][0] = (Sums)(staged[staged_place(row + i, eight, 0)], staged[staged_place(row + i, eight, 1)]);
+    }
+    sync_warp();
+    const uint in_tile = round * STAGED_COLUMNS + eight * LANES, column = first_column + in_tile;
+    if (in_tile < TILE_N && column < out.n) {
+#if QUANTIZED
+      tile.b_sums[0] = *(const __global Sums*)(column_sums + column);
+      remove_zero_points(&tile, out);
+#endif
+      store_tile(out, &tile, column, 0);
+    }
+  }
+}
+
+__kernel __attribute__((reqd_work_group_size(LOADERS + 32 * WARPS, 1, 1))) void gemm_tma(
+    INPUT_PARAMETERS(a), INPUT_PARAMETERS(b), OUTPUT_PARAMETERS, __global TensorMap* maps, PARTS_PARAMETERS,
+    const uint m, const uint n, const uint k, const uint batches) {
+  DECLARE_SUMS;
+  LARGE_LOCAL_ARRAY(uchar, memory, STAGES * STAGE_BYTES + WARPS * STAGED_FOURS * sizeof(FourSums));
+  __local RingControl control;
+  const Schedule schedule = make_schedule(m, n, k, batches, parts);
+  Ring ring = start_ring(memory, &control, maps, (Input)INPUT(a, 0, m, !TRANS_A), a_layout.z,
+                         (Input)INPUT(b, 0, n, TRANS_B), b_layout.z, k, batches, schedule);
+  if (is_loader()) return fill_ring(&ring, schedule);
+  start_multiplying(&ring);
+
+  const uint warp = shuffle_from(multiplying_warp(), 0);  // the compiler then knows that a warp agrees on it
+  FOR_EACH_UNIT(index, schedule) {
+    const Unit unit = unit_at(schedule, index);
+    Sum row_sums[2] = {0, 0};
+    uint earlier_stage = 0;
+    UNROLL_BY(1) for (uint slab = unit.slabs.x; slab < unit.slabs.y; ++slab) {
+      await_slab(&ring);
+      if (is_copied(&ring)) fence_for_wgmma();
+      begin_wgmmas();
+      UNROLL for (int step = 0; step < SLAB_K; step += STEP_K) {
+        multiply_described(descriptor_of(a_slab(&ring), A_BOXES, warp / 4 * 64, step),
+                           descriptor_of(b_slab(&ring), B_BOXES, 0, step), step > 0 || slab > unit.slabs.x);
+      }
+      end_wgmmas();
+#if QUANTIZED
+      if (B_ZERO != 0) add_to_row_sums(row_sums, a_slab(&ring), warp);
+#endif
+      await_earlier_wgmmas();
+      if (slab > unit.slabs.x) release_stage(&ring, earlier_stage);
+      earlier_stage = ring.stage;
+      advance(&ring);
+    }
+    FourSums sums[ITEM_FOURS];
+    read_sums(sums);
+    release_stage(&ring, earlier_stage);
+
+    const uint row = unit.row + warp * WARP_ROWS, item = get_local_id(0) % 32;
+#if QUANTIZED
+    remove_b_zero(sums, row_sums, B_ZERO);
+#endif
+    if (!add_parts(sums, row + item / 4 < m, schedule, unit, warp, partial, counters)) continue;
+    // Behind the columns of a packed B lie their sums.
+    const __global Element* after_b = b_data + unit.batch * ring.b.batch_stride + n * b_layout.y;
+    store_sums((Output)OUTPUT(unit.batch, row + item / 8 * M0, m, n, k), sums,
+               (__local FourSums*)(memory + STAGES * STAGE_BYTES) + warp * STAGED_FOURS, unit.column,
+               (const __global Sum*)after_b);
+  }
+}

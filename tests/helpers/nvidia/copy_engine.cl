@@ -1,0 +1,45 @@
+// Stands in for kernels/families/internal/copy_engine.cl. What the hardware would refuse as misaligned is copied
+// wrongly.
+
+INLINE void copy_run(__local uchar* to, const __global uchar* from, const int bytes, const uint valid) {
+  for (uint i = 0; i < bytes; ++i) to[i] = i < valid && (size_t)from % bytes == 0 ? from[i] : 0;
+}
+
+typedef struct {
+  const __global uchar* first;
+  uint row_bytes, rows, batches;
+  ulong row_stride, batch_stride;
+} Tensor;
+
+typedef struct {
+  Tensor tensor;
+  int line_bytes, lines;
+} __attribute__((aligned(128))) TensorMap;
+
+INLINE void write_tensor_map(__global TensorMap* map, __local TensorMap* draft, const Tensor tensor,
+                             const int line_bytes, const int lines) {
+  if (get_local_id(0) % 32 != 0) return;
+  const bool is_aligned = ((size_t)tensor.first | tensor.row_stride | tensor.batch_stride) % 16 == 0;
+  map->tensor = tensor;
+  map->line_bytes = line_bytes;
+  map->lines = is_aligned && lines <= 256 ? lines : 0;
+}
+
+INLINE void copy_mapped_box(__local uchar* to, const __global TensorMap* map, const uint3 corner,
+                            __local MBarrier* mbarrier) {
+  const Tensor t = map->tensor;
+  for (uint i = 0; i < map->lines * map->line_bytes; ++i) {
+    const uint3 at = corner + (uint3)(i % map->line_bytes, i / map->line_bytes, 0);
+    const bool exists = at.x < t.row_bytes && at.y < t.rows && at.z < t.batches;
+    to[swizzled_byte(i, map->line_bytes)] = exists ? t.first[at.x + at.y * t.row_stride + at.z * t.batch_stride] : 0;
+  }
+}
+
+#define expect_runs(mbarrier)
+#define await_runs()
+#define acquire_tensor_map(map)
+#define expect_bytes(mbarrier, bytes)
+
+// Only the item that starts a copy waits for a map.
+#undef await_phase
+#define await_phase(mbarrier, phase)

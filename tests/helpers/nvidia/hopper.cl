@@ -1,0 +1,45 @@
+// Stands in for kernels/families/internal/hopper.cl. Nothing runs in the background, so the order of the phases is
+// tested on a GPU only. Items exchange their registers through `supplied`, which the emulation adds to each kernel.
+
+#define SUPPLIED_WORDS 6
+
+INLINE uint flat_item(void) {
+  return (get_local_id(2) * get_local_size(1) + get_local_id(1)) * get_local_size(0) + get_local_id(0);
+}
+
+INLINE uint exchange(__local uint* supplied, const uint value, const uint item) {
+  barrier(CLK_LOCAL_MEM_FENCE);
+  supplied[flat_item()] = value;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  return supplied[flat_item() / 32 * 32 + item];
+}
+
+// The product of the lowest elements of two words.
+INLINE Sum product_of(const uint a, const uint b) {
+#if QUANTIZED
+  return (Value)a * (RhsValue)b;
+#elif defined(DTYPE_BF16)
+  return as_float(a << 16) * as_float(b << 16);
+#else
+  return vload_half(0, (const half*)&a) * vload_half(0, (const half*)&b);
+#endif
+}
+
+typedef ulong MBarrier;
+#define init_mbarrier(mbarrier, arrivals)
+#define arrive_if(condition, mbarrier)
+#define await_phase(mbarrier, phase) barrier(CLK_LOCAL_MEM_FENCE)
+#define begin_wgmmas()
+#define end_wgmmas()
+#define await_earlier_wgmmas()
+#define fence_for_wgmma()
+#define sync_warp() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
+#define shuffle_from(value, item) exchange(supplied, value, item)
+#define opaque(value) (value)
+#define local_address(pointer) (uint)(size_t)(pointer)
+#define LARGE_LOCAL_ARRAY(Type, name, count) __local Type name[count] __attribute__((aligned(128)))
+#define KEEP_REGISTERS(count)
+#define TAKE_REGISTERS(count)
+
+// In lines of 32, 64 or 128 bytes, the 1, 2 or 3 bits of an address from bit 7 on flip those from bit 4 on.
+INLINE uint swizzled_byte(const uint byte, const uint line) { return byte ^ (byte / 128 % (line / 16) * 16); }

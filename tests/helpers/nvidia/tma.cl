@@ -1,0 +1,35 @@
+// Stands in for kernels/families/tma/instructions.cl. It reads descriptors as NVIDIA's PTX manual defines them.
+
+#define DECLARE_SUMS Sum named_sums[TILE_N / 2]
+#define read_sums(sums) \
+  for (int j = 0; j < TILE_N / 8; ++j) sums[j] = vload4(j, named_sums)
+
+INLINE uint described_element(const __local uchar* memory, const ulong descriptor, const bool is_k_major, const uint x,
+                              const uint k) {
+  const uint start = ((uint)descriptor * 16 - local_address(memory)) % (1 << 18), line = 256 >> (descriptor >> 62);
+  const uint leading = (descriptor >> 16 & 0x3fff) * 16, stride = (descriptor >> 32 & 0x3fff) * 16;
+  const uint along = (is_k_major ? k : x) * ELEMENT_BYTES, across = is_k_major ? x : k;
+  const uint byte = start + along / line * leading + along % line + across / 8 * stride + across % 8 * line;
+  const __local uchar* element = memory + swizzled_byte(byte, line);
+  return QUANTIZED ? *element : *(const __local ushort*)element;
+}
+
+INLINE void multiply_in(const __local uchar* memory, Sum* sums, const ulong a, const ulong b, const bool adds) {
+  const uint item = get_local_id(0) % 128;
+  for (int i = 0; i < TILE_N / 2; ++i) {
+    const uint row = item / 32 * 16 + item % 32 / 4 + i / 2 % 2 * 8, column = i / 4 * 8 + item % 4 * 2 + i % 2;
+    if (!adds) sums[i] = 0;
+    for (int k = 0; k < 32 / ELEMENT_BYTES; ++k) {
+      sums[i] += product_of(described_element(memory, a, QUANTIZED || !TRANS_A, row, k),
+                            described_element(memory, b, QUANTIZED || TRANS_B, column, k));
+    }
+  }
+}
+
+#define multiply_described(a, b, adds) multiply_in(memory, named_sums, a, b, adds)
+
+#if QUANTIZED
+INLINE Sum add_bytes(const uint word, const Sum sum) {
+  return sum + (Value)word + (Value)(word >> 8) + (Value)(word >> 16) + (Value)(word >> 24);
+}
+#endif
