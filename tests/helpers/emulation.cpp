@@ -68,7 +68,7 @@ void emulate_tensor_cores(FamilyFiles& files, std::string& kernel) {
                "__local uint supplied[256 * SUPPLIED_WORDS];\nTile tile;\ntile.supplied = supplied;");
 }
 
-/// All items must reach a barrier, so there are no loaders. The first items that multiply load each slab in its turn.
+/// All items must reach a barrier, so there are no loaders. The first warp loads each slab in its turn.
 void emulate_ring(FamilyFiles& files, std::string& kernel, const std::string& family, Json& manifest) {
   files.sources.at("@internal/copy_engine.cl") = stand_in("copy_engine.cl");
   files.sources.at("instructions.cl") = stand_in(family + ".cl");
@@ -78,7 +78,7 @@ void emulate_ring(FamilyFiles& files, std::string& kernel, const std::string& fa
   replace_text(kernel, "if (is_loader()) return fill_ring(&ring, schedule);",
                "__local uint supplied[32 * WARPS * SUPPLIED_WORDS];");
   replace_text(kernel, "await_slab(&ring);",
-               "sync_warp(); if (is_loader()) load_slab(&ring, unit, slab); sync_warp();");
+               "sync_warp(); if (get_local_id(0) < 32) load_slab(&ring, unit, slab); sync_warp();");
   const std::string exchanging = "(add_parts|remove_b_zero|multiply_slab)\\(";
   for (std::string* source : {&kernel, &files.sources.at("@internal/schedule.cl")}) {
     *source = std::regex_replace(*source, std::regex(exchanging), "$&supplied, ");

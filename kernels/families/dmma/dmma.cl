@@ -35,14 +35,14 @@ INLINE void multiply_slab(WideSums sums, const Ring* ring, const uint row, const
 
 __kernel __attribute__((reqd_work_group_size(LOADERS + 32 * WARPS, 1, 1))) void gemm_dmma(
     INPUT_PARAMETERS(a), INPUT_PARAMETERS(b), OUTPUT_PARAMETERS, __global TensorMap* maps, PARTS_PARAMETERS,
-    const uint m, const uint n, const uint k, const uint batches) {
+    const uint m, const uint n, const uint k, SCHEDULE_PARAMETERS) {
   LARGE_LOCAL_ARRAY(uchar, memory, STAGES * STAGE_BYTES);
   __local RingControl control;
-  const Schedule schedule = make_schedule(m, n, k, batches, parts);
-  Ring ring = start_ring(memory, &control, maps, (Input)INPUT(a, 0, m, !TRANS_A), a_layout.z,
-                         (Input)INPUT(b, 0, n, TRANS_B), b_layout.z, k, batches, schedule);
+  const Schedule schedule = make_schedule(m, n, k, counts, reciprocals);
+  Ring ring = make_ring(memory, &control, maps, (Input)INPUT(a, 0, m, !TRANS_A), a_layout.z,
+                        (Input)INPUT(b, 0, n, TRANS_B), b_layout.z, k, schedule);
   if (is_loader()) return fill_ring(&ring, schedule);
-  start_multiplying(&ring);
+  start_ring(&ring);
 
   const uint warp = multiplying_warp(), item = get_local_id(0) % 32;
   const uint row = (warp / WARPS_N * 8 + item / 4) * M0, first_column = warp % WARPS_N * VECTORS * STRIP_COLUMNS;

@@ -32,8 +32,7 @@ INLINE uint byte_in_slab(const Boxes boxes, const uint x, const uint k) {
   return along / line * box_bytes(boxes) + swizzled(boxes, (boxes.along_k ? x : k) * line + along % line);
 }
 
-// The rest is how the LOADERS items of a work-group copy a slab, where the copy engine does not.
-#define LOADERS 128
+// The rest is how one warp copies a slab, where the copy engine does not.
 
 // The part of a matrix from the corner of a slab on, in bytes.
 typedef struct {
@@ -42,56 +41,57 @@ typedef struct {
   int lines, bytes;  // that exist
 } Source;
 
-INLINE uint gather_elements(const __global uchar* from, const size_t stride, const int valid) {
+INLINE uint gather_elements(const __global uchar* from, const size_t stride, const int bytes_left) {
   uint word = 0;
   UNROLL for (int byte = 0; byte < 4; byte += ELEMENT_BYTES, from += stride) {
-    if (byte < valid) word |= (QUANTIZED ? *from : *(const __global ushort*)from) << 8 * byte;
+    if (byte < bytes_left) word |= (QUANTIZED ? *from : *(const __global ushort*)from) << 8 * byte;
   }
   return word;
 }
 
-// Neighbouring items take neighbouring runs of `run` bytes, and COPY moves one. Only the usual case is unrolled in
-// full.
-#define COPY_RUNS(run, unroll_boxes, unroll_turns, COPY)                                                    \
+// Neighbouring items take neighbouring runs of `run` bytes, and COPY moves one.
+#define COPY_RUNS(run, turns_at_once, COPY)                                                                 \
   {                                                                                                         \
-    const uint runs_in_line = line_bytes(boxes) / run, lines_in_turn = LOADERS / runs_in_line;              \
+    const uint runs_in_line = line_bytes(boxes) / run, lines_in_turn = 32 / runs_in_line;                   \
     const int line = item / runs_in_line;                                                                   \
-    unroll_boxes for (int box = 0; box < box_count(boxes); ++box) {                                         \
+    UNROLL_BY(1) for (int box = 0; box < box_count(boxes); ++box) {                                         \
       const int byte = box * line_bytes(boxes) + item % runs_in_line * run;                                 \
-      const int in_line = clamp(source.bytes - byte, 0, run);                                               \
+      const int lines_left = byte < source.bytes ? source.lines - line : 0;                                 \
       const __global uchar* from =                                                                          \
           source.corner + line * source.line_stride + byte / ELEMENT_BYTES * source.element_stride;         \
-      unroll_turns for (uint turn = 0; turn < lines_in_box(boxes) / lines_in_turn; ++turn) {                \
-        const uint done = turn * LOADERS * run,                                                             \
-                   valid = (int)(turn * lines_in_turn) < source.lines - line ? in_line : 0;                 \
+      UNROLL_BY(turns_at_once) for (uint turn = 0; turn < lines_in_box(boxes) / lines_in_turn; ++turn) {    \
+        const bool exists = (int)(turn * lines_in_turn) < lines_left;                                       \
+        const uint done = turn * 32 * run;                                                                  \
         __local uchar* to =                                                                                 \
-            slab + swizzled(boxes, done % 1024 + item * run) + box * box_bytes(boxes) + done / 1024 * 1024; \
+            slab + box * box_bytes(boxes) + swizzled(boxes, done % 1024 + item * run) + done / 1024 * 1024; \
         COPY;                                                                                               \
         from += lines_in_turn * source.line_stride;                                                         \
       }                                                                                                     \
     }                                                                                                       \
   }
 
-// In the longest runs that the alignment allows. Zeros stand in for whatever lies outside the matrix.
-INLINE void copy_slab(__local uchar* slab, const Boxes boxes, const Input in, const uint x, const uint k,
-                      const uint depth) {
+// In the longest runs that are aligned and that no edge cuts. Zeros stand in for whatever lies outside the matrix.
+INLINE void copy_slab(__local uchar* slab, const Boxes boxes, Input in, uint x, const uint k, const uint depth) {
+  in.ld = opaque(in.ld);
+  x = opaque(x);
   const bool is_as_stored = boxes.along_k == in.k_contiguous;
-  const uint misalignment = is_as_stored ? (size_t)in.data | in.ld * ELEMENT_BYTES : 1;
   const int x_left = min(in.extent - x, (uint)boxes.width), k_left = min(depth - k, (uint)SLAB_K);
   const Source source = {(const __global uchar*)address(in, x, k), (is_as_stored ? in.ld : 1) * ELEMENT_BYTES,
                          (is_as_stored ? 1 : in.ld) * ELEMENT_BYTES, boxes.along_k ? x_left : k_left,
                          (boxes.along_k ? k_left : x_left) * ELEMENT_BYTES};
-  uint item = get_local_id(0);
+  const uint misalignment = is_as_stored ? (size_t)in.data | source.line_stride | source.bytes : 1;
+  const uint item = opaque(get_local_id(0)) % 32;
   if (misalignment % 16 == 0) {
-    COPY_RUNS(16, UNROLL, UNROLL, copy_run(to, from, 16, valid));
+    COPY_RUNS(16, 16, copy_run(to, from, 16, exists));
     return;
   }
-  item = opaque(item);
+
   if (misalignment % 8 == 0) {
-    COPY_RUNS(8, UNROLL_BY(1), UNROLL_BY(2), copy_run(to, from, 8, valid));
+    COPY_RUNS(8, 4, copy_run(to, from, 8, exists));
   } else if (misalignment % 4 == 0 || ELEMENT_BYTES == 4) {
-    COPY_RUNS(4, UNROLL_BY(1), UNROLL_BY(4), copy_run(to, from, 4, valid));
+    COPY_RUNS(4, 8, copy_run(to, from, 4, exists));
   } else {
-    COPY_RUNS(4, UNROLL_BY(1), UNROLL_BY(8), *(__local uint*)to = gather_elements(from, source.element_stride, valid));
+    COPY_RUNS(4, 8,
+              *(__local uint*)to = gather_elements(from, source.element_stride, exists ? source.bytes - byte : 0));
   }
 }

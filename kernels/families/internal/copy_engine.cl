@@ -1,12 +1,13 @@
 // Hopper's two ways to copy into local memory in the background, as inline PTX. The tests replace this file to run the
 // families that use it on any device.
 
-// An item copies a run of 4, 8 or 16 bytes, of which `valid` exist and zeros stand in for the rest.
-INLINE void copy_run(__local uchar* to, const __global uchar* from, const int bytes, const uint valid) {
-#define COPY_RUN(cache, size)                                                                                   \
-  if (bytes == size)                                                                                            \
-  asm volatile("cp.async." cache ".shared.global.L2::128B [%0], [%1], " #size ", %2;" ::"r"(local_address(to)), \
-               "l"(from), "r"(valid))
+// An item copies a run of 4, 8 or 16 bytes, or writes zeros if the run does not exist.
+INLINE void copy_run(__local uchar* to, const __global uchar* from, const int bytes, const bool exists) {
+#define COPY_RUN(cache, size)                                                                                       \
+  if (bytes == size)                                                                                                \
+  asm volatile("{ .reg .pred p; setp.eq.u32 p, %2, 0; cp.async." cache ".shared.global.L2::128B [%0], [%1], " #size \
+               ", p; }" ::"r"(local_address(to)),                                                                   \
+               "l"(from), "r"((uint)exists))
   COPY_RUN("cg", 16);
   COPY_RUN("ca", 8);
   COPY_RUN("ca", 4);
@@ -37,7 +38,7 @@ INLINE void acquire_tensor_map(const __global TensorMap* map) {
   asm volatile(SM_90A "fence.proxy.tensormap::generic.acquire.gpu [%0], 128;" ::"l"(map) : "memory");
 }
 
-// A whole warp calls this. It returns once the map is in memory.
+// A whole warp calls this. The map is in memory once that warp has acquired it.
 INLINE void write_tensor_map(__global TensorMap* map, __local TensorMap* draft, const Tensor tensor,
                              const int line_bytes, const int lines) {
   draft->words[get_local_id(0) % 32] = 0;
@@ -66,7 +67,6 @@ INLINE void write_tensor_map(__global TensorMap* map, __local TensorMap* draft, 
                :
                : "l"(map), "r"(local_address(draft))
                : "memory");
-  acquire_tensor_map(map);
 }
 
 INLINE void expect_bytes(__local MBarrier* mbarrier, const uint bytes) {

@@ -1,9 +1,13 @@
-// A ring of STAGES slabs of A and B in local memory. The first LOADERS items of a work-group fill it, and run ahead of
-// the WARPS warps that multiply, from one unit of work into the next.
+// A ring of STAGES slabs of A and B in local memory. The first warpgroup of a work-group, the loaders, fills it. They
+// run ahead of the WARPS warps that multiply, from one unit of work into the next.
 //
 // The copy engine needs a tensor map of each operand. Every work-group writes its own at every launch, so the host
 // keeps no record of buffers or sizes. That takes about as long as a small GEMM, and the loaders meanwhile copy the
 // first COPIED_SLABS slabs themselves. They copy all slabs of an operand whose rows are not aligned to 16 bytes.
+
+#define LOADERS 128
+// The warps take the slabs in turns. With more than the ring has stages, one could miss a phase of an mbarrier.
+#define LOADING_WARPS (STAGES < 4 ? STAGES : 4)
 
 // The tensor cores take bytes only along k.
 #define A_BOXES ((Boxes){TILE_M, QUANTIZED || !TRANS_A})
@@ -29,7 +33,7 @@ INLINE Operand make_operand(const Input in, const size_t batch_stride, const Box
 
 typedef struct {
   TensorMap drafts[2];
-  MBarrier filled[STAGES], emptied[STAGES], mapped[2];
+  MBarrier filled[STAGES], emptied[STAGES], mapped;
 } RingControl;
 
 typedef struct {
@@ -59,9 +63,9 @@ INLINE void advance(Ring* ring) {
   ring->stage = ring->stage == STAGES - 1 ? 0 : ring->stage + 1;
 }
 
-// `which` is 0 for A and 1 for B, and is also the warp that does the work.
+// `which` is 0 for A and 1 for B.
 INLINE void map_operand(const Ring* ring, const Operand operand, const int which) {
-  if (!operand.is_mapped || multiplying_warp() != which) return;
+  if (!operand.is_mapped) return;
   const Input in = operand.in;
   const Tensor tensor = {(const __global uchar*)in.data,
                          (in.k_contiguous ? ring->depth : in.extent) * ELEMENT_BYTES,
@@ -71,22 +75,12 @@ INLINE void map_operand(const Ring* ring, const Operand operand, const int which
                          (operand.batch_stride == 0 ? in.ld : operand.batch_stride) * ELEMENT_BYTES};
   write_tensor_map(ring->maps + which, ring->control->drafts + which, tensor, line_bytes(operand.boxes),
                    lines_in_box(operand.boxes));
-  arrive_if(leads_warp(), ring->control->mapped + which);
 }
 
-// All items call this.
-INLINE Ring start_ring(__local uchar* slabs, __local RingControl* control, __global TensorMap* all_maps, const Input a,
-                       const size_t a_stride, const Input b, const size_t b_stride, const uint depth,
-                       const uint batches, const Schedule schedule) {
-  if (get_local_id(0) == 0) {
-    UNROLL for (int stage = 0; stage < STAGES; ++stage) init_mbarrier(control->filled + stage, LOADERS / 32);
-    fence_for_wgmma();
-  } else if (get_local_id(0) == 32) {
-    UNROLL for (int stage = 0; stage < STAGES; ++stage) init_mbarrier(control->emptied + stage, WARPS);
-    UNROLL for (int which = 0; which < 2; ++which) init_mbarrier(control->mapped + which, 1);
-  }
-
-  barrier(CLK_LOCAL_MEM_FENCE);
+INLINE Ring make_ring(__local uchar* slabs, __local RingControl* control, __global TensorMap* all_maps, const Input a,
+                      const size_t a_stride, const Input b, const size_t b_stride, const uint depth,
+                      const Schedule schedule) {
+  const uint batches = schedule.batches;
   const Ring ring = {slabs,
                      control,
                      all_maps + 2 * get_group_id(0),
@@ -100,16 +94,28 @@ INLINE Ring start_ring(__local uchar* slabs, __local RingControl* control, __glo
 }
 
 // Loaders need few registers, and a large tile needs all that it can have.
-#define LOADER_REGISTERS 64
-#define SHARES_REGISTERS (REGISTERS > LOADER_REGISTERS && REGISTERS <= 168)
+#define LOADER_REGISTERS (REGISTERS > 128 ? 88 : 64)
+#define SHARES_REGISTERS (REGISTERS >= 96 && REGISTERS <= 168)
 
-// The warps that multiply call this first. They have nothing else to do yet, so they write the maps.
-INLINE void start_multiplying(const Ring* ring) {
-  map_operand(ring, ring->a, 0);
-  map_operand(ring, ring->b, 1);
+// The warps that multiply call this first. They have nothing else to do yet, so they set the ring up.
+INLINE void start_ring(const Ring* ring) {
+  __local RingControl* control = ring->control;
+  if (get_local_id(0) == LOADERS + 64) {
+    UNROLL for (int stage = 0; stage < STAGES; ++stage) init_mbarrier(control->filled + stage, 1);
+    fence_for_wgmma();
+  } else if (get_local_id(0) == LOADERS + 96) {
+    UNROLL for (int stage = 0; stage < STAGES; ++stage) init_mbarrier(control->emptied + stage, WARPS);
+    init_mbarrier(&control->mapped, 2);
+  }
+  if (multiplying_warp() == 0) map_operand(ring, ring->a, 0);
+  if (multiplying_warp() == 1) map_operand(ring, ring->b, 1);
+  sync_work_group();
 #if SHARES_REGISTERS
   TAKE_REGISTERS((REGISTERS + (REGISTERS - LOADER_REGISTERS) * 4 / WARPS) / 8 * 8);
 #endif
+  if (multiplying_warp() >= 2) return;
+  if (ring->a.is_mapped || ring->b.is_mapped) acquire_tensor_map(ring->maps + multiplying_warp());
+  arrive_if(leads_warp(), &control->mapped);
 }
 
 INLINE void load_operand(const Ring* ring, __local uchar* to, const Operand operand, const int which, const uint batch,
@@ -118,9 +124,9 @@ INLINE void load_operand(const Ring* ring, __local uchar* to, const Operand oper
     Input in = operand.in;
     in.data += batch * operand.batch_stride;
     copy_slab(to, operand.boxes, in, x, k, ring->depth);
-  } else if (get_local_id(0) == 32 * which) {
-    if (slabs_before(ring) == COPIED_SLABS) {
-      await_phase(ring->control->mapped + which, 0);
+  } else if (leads_warp()) {
+    if (slabs_before(ring) < COPIED_SLABS + LOADING_WARPS) {
+      await_phase(&ring->control->mapped, 0);
       acquire_tensor_map(ring->maps + which);
     }
     const Boxes boxes = operand.boxes;
@@ -145,17 +151,26 @@ INLINE void fill_ring(Ring* ring, const Schedule schedule) {
 #if SHARES_REGISTERS
   KEEP_REGISTERS(LOADER_REGISTERS);
 #endif
-  FOR_EACH_UNIT(index, schedule) {
-    const Unit unit = unit_at(schedule, index);
-    UNROLL_BY(1) for (uint slab = unit.slabs.x; slab < unit.slabs.y; ++slab) {
-      await_phase(ring->control->emptied + ring->stage, ring->lap - 1);
-      load_slab(ring, unit, slab);
-      if (is_copied(ring)) expect_runs(ring->control->filled + ring->stage);
-      sync_warp();
-      arrive_if(leads_warp(), ring->control->filled + ring->stage);
-      advance(ring);
+  uint next = get_local_id(0) / 32, before_unit = 0;
+  // A copy of its own can start before the mbarriers exist.
+  bool has_met = COPIED_SLABS < LOADING_WARPS;
+  if (has_met) sync_work_group();
+  if (next < LOADING_WARPS) FOR_EACH_UNIT(index, schedule) {
+      const Unit unit = unit_at(schedule, index);
+      UNROLL_BY(1) for (; next < before_unit + unit.slabs.y - unit.slabs.x; next += LOADING_WARPS) {
+        ring->stage = next % STAGES;
+        ring->lap = next / STAGES;
+        if (ring->lap > 0) await_phase(ring->control->emptied + ring->stage, ring->lap - 1);
+        load_slab(ring, unit, unit.slabs.x + next - before_unit);
+        if (!has_met) sync_work_group();
+        has_met = true;
+        if (is_copied(ring)) expect_runs(ring->control->filled + ring->stage);
+        sync_warp();
+        arrive_if(leads_warp(), ring->control->filled + ring->stage);
+      }
+      before_unit += unit.slabs.y - unit.slabs.x;
     }
-  }
+  if (!has_met) sync_work_group();
   await_runs();
 }
 

@@ -1,14 +1,35 @@
 // The work-groups are persistent: there are only as many as the device runs at once, and they take the units of work in
-// turns. A unit is one TILE_M by TILE_N tile of C, or one of its parts if K is split.
+// turns. A unit is one TILE_M by TILE_N tile of C, or one of its parts if K is split. The batches lie below each other,
+// and the tiles go down bands of BAND_TILES rows, so that what the device works on at one time stays in its cache.
+
+#define BAND_TILES 16
+
+// A small GEMM would wait for divisions, so the host gives 2^62 over each divisor, rounded up.
+typedef long Reciprocal;
+INLINE uint quotient(const uint x, const Reciprocal divisor) { return mul_hi((ulong)x * 4, (ulong)divisor); }
+
+// `counts` has the batches, the parts, and the reciprocal of the last band's rows. `reciprocals` has those of the
+// parts, and of the tiles across and down one batch.
+#define SCHEDULE_PARAMETERS const long3 counts, const long3 reciprocals
 
 typedef struct {
-  uint row_tiles, column_tiles, parts, units, slabs;
+  uint batches, parts, row_tiles, column_tiles, slabs, units;
+  Reciprocal by_last_band, by_parts, by_column_tiles, by_row_tiles;
 } Schedule;
 
-INLINE Schedule make_schedule(const uint m, const uint n, const uint k, const uint batches, const uint parts) {
-  Schedule schedule = {CEIL_DIV(m, TILE_M), CEIL_DIV(n, TILE_N), MAY_SPLIT ? parts : 1, 0, CEIL_DIV(k, SLAB_K)};
-  schedule.units = schedule.row_tiles * schedule.column_tiles * batches * schedule.parts;
-  return schedule;
+INLINE Schedule make_schedule(const uint m, const uint n, const uint k, SCHEDULE_PARAMETERS) {
+  Schedule s = {counts.x,
+                MAY_SPLIT ? counts.y : 1,
+                CEIL_DIV(m, TILE_M),
+                CEIL_DIV(n, TILE_N),
+                CEIL_DIV(k, SLAB_K),
+                0,
+                counts.z,
+                reciprocals.x,
+                reciprocals.y,
+                reciprocals.z};
+  s.units = s.batches * s.row_tiles * s.column_tiles * s.parts;
+  return s;
 }
 
 typedef struct {
@@ -17,26 +38,19 @@ typedef struct {
   uint2 slabs;  // [x, y)
 } Unit;
 
-// A small GEMM would wait for divisions of integers. Under this limit, that of floats is exact and far quicker.
-INLINE uint quotient(const uint x, const uint y) {
-  return __builtin_expect(x < 1 << 20, 1) ? (uint)((x + 0.5f) * native_recip((float)y)) : x / y;
-}
-
-// Tiles go down bands of this many rows, so that what the device works on at one time stays in its cache.
-#define BAND_TILES 16
-
 INLINE Unit unit_at(const Schedule s, const uint index) {
   Unit unit;
-  unit.tile = MAY_SPLIT ? quotient(index, s.parts) : index;
+  unit.tile = MAY_SPLIT ? quotient(index, s.by_parts) : index;
   unit.part = index - unit.tile * s.parts;
-  unit.batch = quotient(unit.tile, s.row_tiles * s.column_tiles);
-  const uint in_batch = unit.tile - unit.batch * s.row_tiles * s.column_tiles;
-  const uint band_top = quotient(in_batch / BAND_TILES, s.column_tiles) * BAND_TILES;
-  const uint in_band = in_batch - band_top * s.column_tiles, band_rows = min(s.row_tiles - band_top, (uint)BAND_TILES);
-  const uint column = quotient(in_band, band_rows);
-  unit.row = (band_top + in_band - column * band_rows) * TILE_M;
+  const uint band_top = quotient(unit.tile / BAND_TILES, s.by_column_tiles) * BAND_TILES;
+  const uint in_band = unit.tile - band_top * s.column_tiles,
+             band_rows = min(s.batches * s.row_tiles - band_top, (uint)BAND_TILES);
+  const uint column = band_rows == BAND_TILES ? in_band / BAND_TILES : quotient(in_band, s.by_last_band);
+  const uint row = band_top + in_band - column * band_rows;
+  unit.batch = quotient(row, s.by_row_tiles);
+  unit.row = (row - unit.batch * s.row_tiles) * TILE_M;
   unit.column = column * TILE_N;
-  const uint each = MAY_SPLIT ? quotient(s.slabs, s.parts) : s.slabs, rest = s.slabs - each * s.parts;
+  const uint each = MAY_SPLIT ? quotient(s.slabs, s.by_parts) : s.slabs, rest = s.slabs - each * s.parts;
   unit.slabs = (uint2)(unit.part * each + min(unit.part, rest), (unit.part + 1) * each + min(unit.part + 1, rest));
   return unit;
 }
@@ -44,7 +58,7 @@ INLINE Unit unit_at(const Schedule s, const uint index) {
 #define FOR_EACH_UNIT(index, schedule) \
   UNROLL_BY(1) for (uint index = get_group_id(0); index < (schedule).units; index += get_num_groups(0))
 
-#define PARTS_PARAMETERS __global FourSums *partial, __global uint *counters, const uint parts
+#define PARTS_PARAMETERS __global FourSums *partial, __global uint *counters
 typedef WIDE(SUM, 4) FourSums;
 #define ITEM_FOURS (TILE_M * TILE_N / (4 * 32 * WARPS))
 #define PARTS_AT_ONCE (ITEM_FOURS <= 2 ? 8 : ITEM_FOURS <= 4 ? 4 : ITEM_FOURS <= 8 ? 2 : 1)

@@ -77,15 +77,15 @@ INLINE void store_sums(const Output out, const FourSums* sums, __local FourSums*
 
 __kernel __attribute__((reqd_work_group_size(LOADERS + 32 * WARPS, 1, 1))) void gemm_tma(
     INPUT_PARAMETERS(a), INPUT_PARAMETERS(b), OUTPUT_PARAMETERS, __global TensorMap* maps, PARTS_PARAMETERS,
-    const uint m, const uint n, const uint k, const uint batches) {
+    const uint m, const uint n, const uint k, SCHEDULE_PARAMETERS) {
   DECLARE_SUMS;
   LARGE_LOCAL_ARRAY(uchar, memory, STAGES * STAGE_BYTES + WARPS * STAGED_FOURS * sizeof(FourSums));
   __local RingControl control;
-  const Schedule schedule = make_schedule(m, n, k, batches, parts);
-  Ring ring = start_ring(memory, &control, maps, (Input)INPUT(a, 0, m, !TRANS_A), a_layout.z,
-                         (Input)INPUT(b, 0, n, TRANS_B), b_layout.z, k, batches, schedule);
+  const Schedule schedule = make_schedule(m, n, k, counts, reciprocals);
+  Ring ring = make_ring(memory, &control, maps, (Input)INPUT(a, 0, m, !TRANS_A), a_layout.z,
+                        (Input)INPUT(b, 0, n, TRANS_B), b_layout.z, k, schedule);
   if (is_loader()) return fill_ring(&ring, schedule);
-  start_multiplying(&ring);
+  start_ring(&ring);
 
   const uint warp = shuffle_from(multiplying_warp(), 0);  // the compiler then knows that a warp agrees on it
   FOR_EACH_UNIT(index, schedule) {

@@ -1,8 +1,8 @@
 // Stands in for kernels/families/internal/copy_engine.cl. What the hardware would refuse as misaligned is copied
 // wrongly.
 
-INLINE void copy_run(__local uchar* to, const __global uchar* from, const int bytes, const uint valid) {
-  for (uint i = 0; i < bytes; ++i) to[i] = i < valid && (size_t)from % bytes == 0 ? from[i] : 0;
+INLINE void copy_run(__local uchar* to, const __global uchar* from, const int bytes, const bool exists) {
+  for (uint i = 0; i < bytes; ++i) to[i] = exists && (size_t)from % bytes == 0 ? from[i] : 0;
 }
 
 typedef struct {

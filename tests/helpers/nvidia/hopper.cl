@@ -34,6 +34,7 @@ typedef ulong MBarrier;
 #define await_earlier_wgmmas()
 #define fence_for_wgmma()
 #define sync_warp() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
+#define sync_work_group sync_warp
 #define shuffle_from(value, item) exchange(supplied, value, item)
 #define opaque(value) (value)
 #define local_address(pointer) (uint)(size_t)(pointer)
