@@ -146,6 +146,22 @@ void check_as_nvidia(OpenDevice& device, const std::string& name, const Effort& 
   }
 }
 
+/// The copy engine takes only aligned rows, which `awkward_size` seldom gives. Two work-groups get many tiles each.
+void check_aligned_sizes(OpenDevice& device, const Family& family, int problems) {
+  device.description.compute_units = 2;
+  Random random(1);
+  const auto size = [&] { return 8 * static_cast<std::int64_t>(1 + random() % 40); };
+  const Kernel kernel(family, family.starts.front().config, device.description, *family.dtypes.begin());
+  for (int i = 0; i < problems; ++i) {
+    Problem problem{size() / 2 + 1, size(), size(), 1 + i % 2, kernel.dtype()};
+    problem.bias = i % 4 >= 2;
+    problem.activation = problem.bias ? Activation::silu : Activation::none;
+    const std::string fault = run_gemm_case(device, kernel, problem, random);
+    INFO(fault);
+    CHECK(fault.empty());
+  }
+}
+
 // Nearly all of the time goes to PoCL's compiler. The first is the start of the second, which finds it in the cache.
 constexpr Effort kEachTypeOnce{1, 1, 12, 140, 256, 300};
 constexpr Effort kThorough{6, 2, 12, 140, 256, 300};
@@ -240,7 +256,9 @@ TEST_CASE("wgmma matches the reference with the tensor cores emulated", "[slow]"
 
 TEST_CASE("the families with a ring of slabs match the reference with Hopper emulated", "[slow]") {
   OpenDevice device = OpenDevice::find(CL_DEVICE_TYPE_CPU).value();
-  check_as_nvidia(device, GENERATE("tma", "dmma"), {4, 1, 10, 140, 32, 900}, [](const Config&) { return true; });
+  const std::string name = GENERATE("tma", "dmma");
+  check_as_nvidia(device, name, {3, 1, 10, 140, 32, 900}, [](const Config&) { return true; });
+  check_aligned_sizes(device, with_emulated_nvidia(builtin().at(name)), 24);
 }
 
 TEST_CASE("weights in blocks match the reference with the tensor cores emulated", "[slow]") {
@@ -304,11 +322,10 @@ TEST_CASE("the tensor cores match the reference on a GPU", "[gpu]") {
     const Family& family = builtin().at(name);
     if (family_unsupported_reason(family, gpu->description, *family.dtypes.begin())) continue;
     DYNAMIC_SECTION(name) {
-      // With few compute units, a persistent work-group gets many tiles.
-      if (family.files.sources.contains("@internal/ring.cl") && GENERATE(false, true)) {
-        gpu->description.compute_units = 2;
-      }
-      check_all_types(*gpu, name, {16, 4, 10, 300, 128, 2000});
+      check_all_types(*gpu, name, {12, 4, 10, 300, 128, 2000});
+      if (!family.files.sources.contains("@internal/ring.cl")) continue;
+      check_aligned_sizes(*gpu, family, 200);
+      check_all_types(*gpu, name, {12, 4, 10, 300, 128, 2000});  // now with those two compute units
     }
   }
 }

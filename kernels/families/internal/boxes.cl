@@ -60,6 +60,7 @@ INLINE uint gather_elements(const __global uchar* from, const size_t stride, con
       const __global uchar* from =                                                                          \
           source.corner + line * source.line_stride + byte / ELEMENT_BYTES * source.element_stride;         \
       UNROLL_BY(turns_at_once) for (uint turn = 0; turn < lines_in_box(boxes) / lines_in_turn; ++turn) {    \
+        if (boxes.along_k && (int)(turn * lines_in_turn) >= source.lines - line) continue;                  \
         const bool exists = (int)(turn * lines_in_turn) < lines_left;                                       \
         const uint done = turn * 32 * run;                                                                  \
         __local uchar* to =                                                                                 \
@@ -70,7 +71,7 @@ INLINE uint gather_elements(const __global uchar* from, const size_t stride, con
     }                                                                                                       \
   }
 
-// In the longest runs that are aligned and that no edge cuts. Zeros stand in for whatever lies outside the matrix.
+// In the longest runs that are aligned and that no edge cuts. Zeros stand in for what lies past the end of K.
 INLINE void copy_slab(__local uchar* slab, const Boxes boxes, Input in, uint x, const uint k, const uint depth) {
   in.ld = opaque(in.ld);
   x = opaque(x);
@@ -93,5 +94,6 @@ INLINE void copy_slab(__local uchar* slab, const Boxes boxes, Input in, uint x, 
   } else {
     COPY_RUNS(4, 8,
               *(__local uint*)to = gather_elements(from, source.element_stride, exists ? source.bytes - byte : 0));
+    fence_for_wgmma();
   }
 }

@@ -82,3 +82,18 @@ INLINE void copy_mapped_box(__local uchar* to, const __global TensorMap* map, co
       : "r"(local_address(to)), "l"(map), "r"(corner.x), "r"(corner.y), "r"(corner.z), "r"(local_address(mbarrier))
       : "memory");
 }
+
+INLINE void prefetch_tensor_map(const __global TensorMap* map) { asm volatile("prefetch.tensormap [%0];" ::"l"(map)); }
+
+// The other way. What lies outside the matrix is left out.
+INLINE void store_mapped_box(const __global TensorMap* map, const uint3 corner, const __local uchar* from) {
+  asm volatile(
+      "cp.async.bulk.tensor.3d.global.shared::cta.bulk_group [%0, {%1, %2, %3}], [%4];\n\t"
+      "cp.async.bulk.commit_group;"
+      :
+      : "l"(map), "r"(corner.x), "r"(corner.y), "r"(corner.z), "r"(local_address(from))
+      : "memory");
+}
+
+// Until all but the latest `pending` of this item's boxes have been read from local memory.
+#define AWAIT_STORED_BOXES(pending) asm volatile("cp.async.bulk.wait_group.read %0;" ::"n"(pending) : "memory")

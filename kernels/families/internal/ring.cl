@@ -9,6 +9,9 @@
 // The warps take the slabs in turns. With more than the ring has stages, one could miss a phase of an mbarrier.
 #define LOADING_WARPS (STAGES < 4 ? STAGES : 4)
 
+// Each is written by the multiplying warp of that number.
+enum { A_MAP, B_MAP, C_MAP, MAPS };
+
 // The tensor cores take bytes only along k.
 #define A_BOXES ((Boxes){TILE_M, QUANTIZED || !TRANS_A})
 #define B_BOXES ((Boxes){TILE_N, TRANS_B})
@@ -32,14 +35,14 @@ INLINE Operand make_operand(const Input in, const size_t batch_stride, const Box
 }
 
 typedef struct {
-  TensorMap drafts[2];
+  TensorMap drafts[MAPS];
   MBarrier filled[STAGES], emptied[STAGES], mapped;
 } RingControl;
 
 typedef struct {
   __local uchar* slabs;
   __local RingControl* control;
-  __global TensorMap* maps;  // of A and B
+  __global TensorMap* maps;
   Operand a, b;
   uint depth, batches;
   uint stage, lap;  // of this item's next slab
@@ -63,9 +66,13 @@ INLINE void advance(Ring* ring) {
   ring->stage = ring->stage == STAGES - 1 ? 0 : ring->stage + 1;
 }
 
-// `which` is 0 for A and 1 for B.
+// Lines past the edge only reach sums that are never stored, and the engine would spend as long on them as on any.
+INLINE uint mapped_lines(const Operand operand) {
+  return operand.boxes.along_k ? min(operand.in.extent, (uint)operand.boxes.width) : SLAB_K;
+}
+
 INLINE void map_operand(const Ring* ring, const Operand operand, const int which) {
-  if (!operand.is_mapped) return;
+  if (!operand.is_mapped || multiplying_warp() != which) return;
   const Input in = operand.in;
   const Tensor tensor = {(const __global uchar*)in.data,
                          (in.k_contiguous ? ring->depth : in.extent) * ELEMENT_BYTES,
@@ -74,7 +81,7 @@ INLINE void map_operand(const Ring* ring, const Operand operand, const int which
                          in.ld * ELEMENT_BYTES,
                          (operand.batch_stride == 0 ? in.ld : operand.batch_stride) * ELEMENT_BYTES};
   write_tensor_map(ring->maps + which, ring->control->drafts + which, tensor, line_bytes(operand.boxes),
-                   lines_in_box(operand.boxes));
+                   mapped_lines(operand));
 }
 
 INLINE Ring make_ring(__local uchar* slabs, __local RingControl* control, __global TensorMap* all_maps, const Input a,
@@ -83,7 +90,7 @@ INLINE Ring make_ring(__local uchar* slabs, __local RingControl* control, __glob
   const uint batches = schedule.batches;
   const Ring ring = {slabs,
                      control,
-                     all_maps + 2 * get_group_id(0),
+                     all_maps + MAPS * get_group_id(0),
                      make_operand(a, batches > 1 ? a_stride : 0, A_BOXES, schedule),
                      make_operand(b, batches > 1 ? b_stride : 0, B_BOXES, schedule),
                      depth,
@@ -100,22 +107,29 @@ INLINE Ring make_ring(__local uchar* slabs, __local RingControl* control, __glob
 // The warps that multiply call this first. They have nothing else to do yet, so they set the ring up.
 INLINE void start_ring(const Ring* ring) {
   __local RingControl* control = ring->control;
-  if (get_local_id(0) == LOADERS + 64) {
-    UNROLL for (int stage = 0; stage < STAGES; ++stage) init_mbarrier(control->filled + stage, 1);
+  if (get_local_id(0) == LOADERS + 32 * MAPS) {
+    UNROLL for (int stage = 0; stage < STAGES; ++stage) {
+      init_mbarrier(control->filled + stage, 1);
+      init_mbarrier(control->emptied + stage, WARPS);
+    }
+    init_mbarrier(&control->mapped, MAPS);
     fence_for_wgmma();
-  } else if (get_local_id(0) == LOADERS + 96) {
-    UNROLL for (int stage = 0; stage < STAGES; ++stage) init_mbarrier(control->emptied + stage, WARPS);
-    init_mbarrier(&control->mapped, 2);
   }
-  if (multiplying_warp() == 0) map_operand(ring, ring->a, 0);
-  if (multiplying_warp() == 1) map_operand(ring, ring->b, 1);
+  map_operand(ring, ring->a, A_MAP);
+  map_operand(ring, ring->b, B_MAP);
   sync_work_group();
 #if SHARES_REGISTERS
   TAKE_REGISTERS((REGISTERS + (REGISTERS - LOADER_REGISTERS) * 4 / WARPS) / 8 * 8);
 #endif
-  if (multiplying_warp() >= 2) return;
-  if (ring->a.is_mapped || ring->b.is_mapped) acquire_tensor_map(ring->maps + multiplying_warp());
+  if (multiplying_warp() >= MAPS) return;
+  acquire_tensor_map(ring->maps + multiplying_warp());
   arrive_if(leads_warp(), &control->mapped);
+}
+
+// Before an item's first use of a map.
+INLINE void await_map(const Ring* ring, const int which) {
+  await_phase(&ring->control->mapped, 0);
+  acquire_tensor_map(ring->maps + which);
 }
 
 INLINE void load_operand(const Ring* ring, __local uchar* to, const Operand operand, const int which, const uint batch,
@@ -125,13 +139,10 @@ INLINE void load_operand(const Ring* ring, __local uchar* to, const Operand oper
     in.data += batch * operand.batch_stride;
     copy_slab(to, operand.boxes, in, x, k, ring->depth);
   } else if (leads_warp()) {
-    if (slabs_before(ring) < COPIED_SLABS + LOADING_WARPS) {
-      await_phase(&ring->control->mapped, 0);
-      acquire_tensor_map(ring->maps + which);
-    }
+    if (slabs_before(ring) < COPIED_SLABS + LOADING_WARPS) await_map(ring, which);
     const Boxes boxes = operand.boxes;
     __local MBarrier* filled = ring->control->filled + ring->stage;
-    expect_bytes(filled, slab_bytes(boxes));
+    expect_bytes(filled, box_count(boxes) * mapped_lines(operand) * line_bytes(boxes));
     UNROLL for (int box = 0; box < box_count(boxes); ++box) {
       const uint3 corner = {(boxes.along_k ? k : x) * ELEMENT_BYTES + box * line_bytes(boxes), boxes.along_k ? x : k,
                             operand.batch_stride == 0 ? 0 : batch};
@@ -142,8 +153,8 @@ INLINE void load_operand(const Ring* ring, __local uchar* to, const Operand oper
 
 // B comes first, since weights are cold.
 INLINE void load_slab(const Ring* ring, const Unit unit, const uint slab) {
-  load_operand(ring, b_slab(ring), ring->b, 1, unit.batch, unit.column, slab * SLAB_K);
-  load_operand(ring, a_slab(ring), ring->a, 0, unit.batch, unit.row, slab * SLAB_K);
+  load_operand(ring, b_slab(ring), ring->b, B_MAP, unit.batch, unit.column, slab * SLAB_K);
+  load_operand(ring, a_slab(ring), ring->a, A_MAP, unit.batch, unit.row, slab * SLAB_K);
 }
 
 // All that a loader does.
@@ -152,28 +163,28 @@ INLINE void fill_ring(Ring* ring, const Schedule schedule) {
   KEEP_REGISTERS(LOADER_REGISTERS);
 #endif
   uint next = get_local_id(0) / 32, before_unit = 0;
-  // A copy of its own can start before the mbarriers exist.
-  bool has_met = COPIED_SLABS < LOADING_WARPS;
-  if (has_met) sync_work_group();
-  if (next < LOADING_WARPS) FOR_EACH_UNIT(index, schedule) {
-      const Unit unit = unit_at(schedule, index);
-      UNROLL_BY(1) for (; next < before_unit + unit.slabs.y - unit.slabs.x; next += LOADING_WARPS) {
-        ring->stage = next % STAGES;
-        ring->lap = next / STAGES;
-        if (ring->lap > 0) await_phase(ring->control->emptied + ring->stage, ring->lap - 1);
-        load_slab(ring, unit, unit.slabs.x + next - before_unit);
-        if (!has_met) sync_work_group();
-        has_met = true;
-        if (is_copied(ring)) expect_runs(ring->control->filled + ring->stage);
-        sync_warp();
-        arrive_if(leads_warp(), ring->control->filled + ring->stage);
-      }
-      before_unit += unit.slabs.y - unit.slabs.x;
+  bool has_met = false;  // the other warps, which a loader's first copy need not wait for
+  FOR_EACH_UNIT(index, schedule) {
+    if (get_local_id(0) / 32 >= LOADING_WARPS) break;
+    const Unit unit = unit_at(schedule, index);
+    UNROLL_BY(1) for (; next < before_unit + unit.slabs.y - unit.slabs.x; next += LOADING_WARPS) {
+      ring->stage = next % STAGES;
+      ring->lap = next / STAGES;
+      if (ring->lap > 0) await_phase(ring->control->emptied + ring->stage, ring->lap - 1);
+      load_slab(ring, unit, unit.slabs.x + next - before_unit);
+      if (!has_met) sync_work_group();
+      has_met = true;
+      if (is_copied(ring)) expect_runs(ring->control->filled + ring->stage);
+      sync_warp();
+      arrive_if(leads_warp(), ring->control->filled + ring->stage);
     }
+    before_unit += unit.slabs.y - unit.slabs.x;
+  }
   if (!has_met) sync_work_group();
   await_runs();
 }
 
+// `wgmma` sees runs that an mbarrier has counted without a fence, which would cost small GEMMs a tenth of their time.
 INLINE void await_slab(const Ring* ring) { await_phase(ring->control->filled + ring->stage, ring->lap); }
 INLINE void release_stage(const Ring* ring, const uint stage) {
   arrive_if(leads_warp(), ring->control->emptied + stage);

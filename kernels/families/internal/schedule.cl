@@ -61,7 +61,8 @@ INLINE Unit unit_at(const Schedule s, const uint index) {
 #define PARTS_PARAMETERS __global FourSums *partial, __global uint *counters
 typedef WIDE(SUM, 4) FourSums;
 #define ITEM_FOURS (TILE_M * TILE_N / (4 * 32 * WARPS))
-#define PARTS_AT_ONCE (ITEM_FOURS <= 2 ? 8 : ITEM_FOURS <= 4 ? 4 : ITEM_FOURS <= 8 ? 2 : 1)
+#define PARTS_AT_ONCE (ITEM_FOURS > SPARE_FOURS ? 1 : ITEM_FOURS * 8 < SPARE_FOURS ? 8 : SPARE_FOURS / ITEM_FOURS)
+#define SPARE_FOURS ((REGISTERS - 48) / 4 - ITEM_FOURS)
 
 // Each of the WARPS warps leaves its sums of a part in `partial`, as they lie in its registers. The one that arrives
 // last adds all parts in a fixed order, so the result is the same from run to run, and only that one gets true.

@@ -1,7 +1,6 @@
 // Each warpgroup multiplies 64 rows by TILE_N columns on Hopper's tensor cores, which read both operands from the ring.
 
 #define STEP_K (32 / ELEMENT_BYTES)
-#define WARP_ROWS 16
 
 // What tells `wgmma` where its operand is, from (x, k) of a slab on. Its fields count 16 bytes.
 INLINE ulong descriptor_of(const __local uchar* slab, const Boxes boxes, const uint x, const int k) {
@@ -32,59 +31,19 @@ INLINE void remove_b_zero(FourSums* sums, Sum* row_sums, const int b_zero) {
 }
 #endif
 
-// An item has its sums in pairs, which would make narrow stores. So a warp passes 64 columns at a time through local
-// memory, after which each item has M0 rows by LANES columns.
-#define STAGED_COLUMNS 64
-#define STAGED_FOURS (WARP_ROWS * STAGED_COLUMNS / 4)
-
-// Of the first or second four of eight columns. The places differ by row, so that neither side has a bank conflict.
-INLINE uint staged_place(const uint row, const uint eight, const uint four) {
-  return row * 16 + four * 8 + (eight ^ (row % 4 * 2 + four));
-}
-
-INLINE void stage_sums(__local FourSums* staged, const FourSums* sums, const int round) {
-  const uint row = get_local_id(0) % 32 / 4, pair = get_local_id(0) % 4;
-  UNROLL for (int j = 0; j < ITEM_FOURS; ++j) {
-    if (j / 8 != round) continue;
-    __local WIDE(SUM, 2)* to = (__local WIDE(SUM, 2)*)(staged + staged_place(row, j % 8, pair / 2)) + pair % 2;
-    to[0] = sums[j].lo;
-    to[STAGED_FOURS] = sums[j].hi;
-  }
-}
-
-INLINE void store_sums(const Output out, const FourSums* sums, __local FourSums* staged, const uint first_column,
-                       const __global Sum* column_sums) {
-  const uint row = get_local_id(0) % 32 / 8 * M0, eight = get_local_id(0) % 8;
-  UNROLL for (int round = 0; round < CEIL_DIV(TILE_N, STAGED_COLUMNS); ++round) {
-    stage_sums(staged, sums, round);
-    sync_warp();
-    Tile tile;
-    clear_tile(&tile);
-    UNROLL for (int i = 0; i < M0; ++i) {
-      tile.sums[i][0] = (Sums)(staged[staged_place(row + i, eight, 0)], staged[staged_place(row + i, eight, 1)]);
-    }
-    sync_warp();
-    const uint in_tile = round * STAGED_COLUMNS + eight * LANES, column = first_column + in_tile;
-    if (in_tile < TILE_N && column < out.n) {
-#if QUANTIZED
-      tile.b_sums[0] = *(const __global Sums*)(column_sums + column);
-      remove_zero_points(&tile, out);
-#endif
-      store_tile(out, &tile, column, 0);
-    }
-  }
-}
-
 __kernel __attribute__((reqd_work_group_size(LOADERS + 32 * WARPS, 1, 1))) void gemm_tma(
     INPUT_PARAMETERS(a), INPUT_PARAMETERS(b), OUTPUT_PARAMETERS, __global TensorMap* maps, PARTS_PARAMETERS,
     const uint m, const uint n, const uint k, SCHEDULE_PARAMETERS) {
   DECLARE_SUMS;
-  LARGE_LOCAL_ARRAY(uchar, memory, STAGES * STAGE_BYTES + WARPS * STAGED_FOURS * sizeof(FourSums));
+  LARGE_LOCAL_ARRAY(uchar, memory, STAGES * STAGE_BYTES + WARPS * STAGED_BYTES);
   __local RingControl control;
   const Schedule schedule = make_schedule(m, n, k, counts, reciprocals);
   Ring ring = make_ring(memory, &control, maps, (Input)INPUT(a, 0, m, !TRANS_A), a_layout.z,
                         (Input)INPUT(b, 0, n, TRANS_B), b_layout.z, k, schedule);
   if (is_loader()) return fill_ring(&ring, schedule);
+#if MAY_MAP_OUTPUT
+  const bool maps_output = map_output(&ring, (Output)OUTPUT(0, 0, m, n, k), c_layout.z);
+#endif
   start_ring(&ring);
 
   const uint warp = shuffle_from(multiplying_warp(), 0);  // the compiler then knows that a warp agrees on it
@@ -94,7 +53,7 @@ __kernel __attribute__((reqd_work_group_size(LOADERS + 32 * WARPS, 1, 1))) void 
     uint earlier_stage = 0;
     UNROLL_BY(1) for (uint slab = unit.slabs.x; slab < unit.slabs.y; ++slab) {
       await_slab(&ring);
-      if (is_copied(&ring)) fence_for_wgmma();
+
       begin_wgmmas();
       UNROLL for (int step = 0; step < SLAB_K; step += STEP_K) {
         multiply_described(descriptor_of(a_slab(&ring), A_BOXES, warp / 4 * 64, step),
@@ -103,6 +62,11 @@ __kernel __attribute__((reqd_work_group_size(LOADERS + 32 * WARPS, 1, 1))) void 
       end_wgmmas();
 #if QUANTIZED
       if (B_ZERO != 0) add_to_row_sums(row_sums, a_slab(&ring), warp);
+#elif MAY_MAP_OUTPUT
+      if (slabs_before(&ring) == 0 && maps_output) {
+        await_map(&ring, C_MAP);
+        prefetch_tensor_map(ring.maps + C_MAP);
+      }
 #endif
       await_earlier_wgmmas();
       if (slab > unit.slabs.x) release_stage(&ring, earlier_stage);
@@ -118,10 +82,19 @@ __kernel __attribute__((reqd_work_group_size(LOADERS + 32 * WARPS, 1, 1))) void 
     remove_b_zero(sums, row_sums, B_ZERO);
 #endif
     if (!add_parts(sums, row + item / 4 < m, schedule, unit, warp, partial, counters)) continue;
+    const Output out = OUTPUT(unit.batch, row + item / 8 * M0, m, n, k);
+    __local uchar* staged = memory + STAGES * STAGE_BYTES + warp * STAGED_BYTES;
+#if MAY_MAP_OUTPUT
+    if (maps_output) {
+      store_boxes(out, sums, staged, ring.maps + C_MAP, (uint3)(unit.column, row, unit.batch));
+      continue;
+    }
+#endif
     // Behind the columns of a packed B lie their sums.
     const __global Element* after_b = b_data + unit.batch * ring.b.batch_stride + n * b_layout.y;
-    store_sums((Output)OUTPUT(unit.batch, row + item / 8 * M0, m, n, k), sums,
-               (__local FourSums*)(memory + STAGES * STAGE_BYTES) + warp * STAGED_FOURS, unit.column,
-               (const __global Sum*)after_b);
+    store_sums(out, sums, (__local FourSums*)staged, unit.column, (const __global Sum*)after_b);
   }
+#if MAY_MAP_OUTPUT
+  AWAIT_STORED_BOXES(0);
+#endif
 }

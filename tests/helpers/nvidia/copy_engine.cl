@@ -25,16 +25,31 @@ INLINE void write_tensor_map(__global TensorMap* map, __local TensorMap* draft, 
   map->lines = is_aligned && lines <= 256 ? lines : 0;
 }
 
+// Null outside the matrix.
+INLINE const __global uchar* byte_of_box(const __global TensorMap* map, const uint3 corner, const uint byte) {
+  const Tensor t = map->tensor;
+  const uint3 at = corner + (uint3)(byte % map->line_bytes, byte / map->line_bytes, 0);
+  if (at.x >= t.row_bytes || at.y >= t.rows || at.z >= t.batches) return 0;
+  return t.first + at.x + at.y * t.row_stride + at.z * t.batch_stride;
+}
+
 INLINE void copy_mapped_box(__local uchar* to, const __global TensorMap* map, const uint3 corner,
                             __local MBarrier* mbarrier) {
-  const Tensor t = map->tensor;
   for (uint i = 0; i < map->lines * map->line_bytes; ++i) {
-    const uint3 at = corner + (uint3)(i % map->line_bytes, i / map->line_bytes, 0);
-    const bool exists = at.x < t.row_bytes && at.y < t.rows && at.z < t.batches;
-    to[swizzled_byte(i, map->line_bytes)] = exists ? t.first[at.x + at.y * t.row_stride + at.z * t.batch_stride] : 0;
+    const __global uchar* from = byte_of_box(map, corner, i);
+    to[swizzled_byte(i, map->line_bytes)] = from != 0 ? *from : 0;
   }
 }
 
+INLINE void store_mapped_box(const __global TensorMap* map, const uint3 corner, const __local uchar* from) {
+  for (uint i = 0; i < map->lines * map->line_bytes; ++i) {
+    __global uchar* to = (__global uchar*)byte_of_box(map, corner, i);
+    if (to != 0) *to = from[swizzled_byte(i, map->line_bytes)];
+  }
+}
+
+#define AWAIT_STORED_BOXES(pending)
+#define prefetch_tensor_map(map)
 #define expect_runs(mbarrier)
 #define await_runs()
 #define acquire_tensor_map(map)

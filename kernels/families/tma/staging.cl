@@ -1,0 +1,113 @@
+// An item has its sums in pairs, which would make narrow stores. So a warp passes its WARP_ROWS rows through
+// STAGED_BYTES of local memory, in one of two ways.
+
+#define WARP_ROWS 16
+#define STAGED_BYTES 4096
+
+// The general way takes 64 columns of sums at a time, after which each item has M0 rows by LANES columns.
+#define STAGED_COLUMNS 64
+
+// Of the first or second four of eight columns. The places differ by row, so that neither side has a bank conflict.
+INLINE uint staged_place(const uint row, const uint eight, const uint four) {
+  return row * 16 + four * 8 + (eight ^ (row % 4 * 2 + four));
+}
+
+INLINE void stage_sums(__local FourSums* staged, const FourSums* sums, const int round) {
+  const uint row = get_local_id(0) % 32 / 4, pair = get_local_id(0) % 4;
+  UNROLL for (int j = 0; j < ITEM_FOURS; ++j) {
+    if (j / 8 != round) continue;
+    __local WIDE(SUM, 2)* to = (__local WIDE(SUM, 2)*)(staged + staged_place(row, j % 8, pair / 2)) + pair % 2;
+    to[0] = sums[j].lo;
+    to[STAGED_BYTES / 2 / sizeof *to] = sums[j].hi;
+  }
+}
+
+INLINE void store_sums(const Output out, const FourSums* sums, __local FourSums* staged, const uint first_column,
+                       const __global Sum* column_sums) {
+  const uint row = get_local_id(0) % 32 / 8 * M0, eight = get_local_id(0) % 8;
+  UNROLL for (int round = 0; round < CEIL_DIV(TILE_N, STAGED_COLUMNS); ++round) {
+    stage_sums(staged, sums, round);
+    sync_warp();
+    Tile tile;
+    clear_tile(&tile);
+    UNROLL for (int i = 0; i < M0; ++i) {
+      tile.sums[i][0] = (Sums)(staged[staged_place(row + i, eight, 0)], staged[staged_place(row + i, eight, 1)]);
+    }
+    sync_warp();
+    const uint in_tile = round * STAGED_COLUMNS + eight * LANES, column = first_column + in_tile;
+    if (in_tile < TILE_N && column < out.n) {
+#if QUANTIZED
+      tile.b_sums[0] = *(const __global Sums*)(column_sums + column);
+      remove_zero_points(&tile, out);
+#endif
+      store_tile(out, &tile, column, 0);
+    }
+  }
+}
+
+// In the usual case the results go there instead, as boxes that the copy engine stores while the next tile starts.
+#define MAY_MAP_OUTPUT (!QUANTIZED && !HAS_RESIDUAL && TILE_N >= LEAST_MAPPED_N)
+
+#if MAY_MAP_OUTPUT
+#define C_BOXES ((Boxes){TILE_N, false})
+#define C_LINE_BYTES (TILE_N % 64 == 0 ? 128 : TILE_N % 32 == 0 ? 64 : 32)
+#define STAGED_BOXES (STAGED_BYTES / (WARP_ROWS * C_LINE_BYTES))
+
+// Returns whether C can have a map. `out` is at the first row of the first batch.
+INLINE bool map_output(const Ring* ring, const Output out, const size_t batch_stride) {
+  const Tensor tensor = {out.data + out.offset * ELEMENT_BYTES,
+                         out.n * ELEMENT_BYTES,
+                         out.m,
+                         ring->batches,
+                         out.ld * ELEMENT_BYTES,
+                         (ring->batches > 1 ? batch_stride : out.ld) * ELEMENT_BYTES};
+  size_t misalignment = (size_t)tensor.first | tensor.row_bytes | tensor.row_stride | tensor.batch_stride;
+#if HAS_BIAS
+  misalignment |= (size_t)out.float_bias;
+#endif
+  if (out.beta != 0 || misalignment % 16 != 0 || out.n > INT_MAX / 8) return false;
+  if (multiplying_warp() == C_MAP) {
+    write_tensor_map(ring->maps + C_MAP, ring->control->drafts + C_MAP, tensor, C_LINE_BYTES, WARP_ROWS);
+  }
+  return true;
+}
+
+// Of two rows, in `column` and the next.
+INLINE float4 finish_pairs(Output out, const float4 pairs, const uint column) {
+#if HAS_EPILOGUE
+  out.beta = 0;
+  Value biases[2];
+  if (HAS_BIAS) LOAD_ALIGNED(2, biases, out.float_bias + min(column, out.n - 2));
+  Column columns[4];
+  UNROLLED(lane, 4, columns[lane] = ((Column){out.scale, HAS_BIAS ? biases[lane % 2] : 0}));
+  float sums[4], results[4];
+  SCATTER(4, pairs, sums);
+  FINISH(4, results, out, columns, sums, 0, LOAD);
+  return GATHER(float, 4, results);
+#else
+  return out.alpha * pairs;
+#endif
+}
+
+// `corner` is the column, the row and the batch.
+INLINE void store_boxes(const Output out, const FourSums* sums, __local uchar* staged, const __global TensorMap* map,
+                        const uint3 corner) {
+  const uint item = get_local_id(0) % 32, box_columns = C_LINE_BYTES / ELEMENT_BYTES;
+  UNROLL for (int box = 0; box < TILE_N / box_columns; ++box) {
+    __local uchar* to = staged + box % STAGED_BOXES * WARP_ROWS * C_LINE_BYTES;
+    if (box == 0) AWAIT_STORED_BOXES(0);
+    if (box >= STAGED_BOXES) AWAIT_STORED_BOXES(STAGED_BOXES - 1);
+    sync_warp();
+    UNROLL for (int x = 0; x < box_columns; x += 16) {
+      const uint in_tile = box * box_columns + x, column = corner.x + in_tile + item % 4 * 2;
+      store_matrices(
+          to + swizzled(C_BOXES, item % 16 * C_LINE_BYTES + (x + item / 16 * 8) * ELEMENT_BYTES),
+          (float8)(finish_pairs(out, sums[in_tile / 8], column), finish_pairs(out, sums[in_tile / 8 + 1], column + 8)));
+    }
+    fence_for_wgmma();
+    sync_warp();
+    const uint3 at = {(corner.x + box * box_columns) * ELEMENT_BYTES, corner.y, corner.z};
+    if (leads_warp()) store_mapped_box(map, at, to);
+  }
+}
+#endif
