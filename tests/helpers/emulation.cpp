@@ -79,7 +79,7 @@ void emulate_ring(FamilyFiles& files, std::string& kernel, const std::string& fa
                "__local uint supplied[32 * WARPS * SUPPLIED_WORDS];");
   replace_text(kernel, "await_slab(&ring);",
                "sync_warp(); if (get_local_id(0) < 32) load_slab(&ring, unit, slab); sync_warp();");
-  const std::string exchanging = "(add_parts|remove_b_zero|store_boxes|multiply_slab)\\(";
+  const std::string exchanging = "(add_parts|whole_row_sums|store_boxes|multiply_slab)\\(";
   for (auto& [name, source] : files.sources) {
     source = std::regex_replace(source, std::regex(exchanging), "$&supplied, ");
     source = std::regex_replace(source, std::regex("INLINE \\w+ " + exchanging), "$&__local uint* ");

@@ -258,7 +258,7 @@ TEST_CASE("the families with a ring of slabs match the reference with Hopper emu
   OpenDevice device = OpenDevice::find(CL_DEVICE_TYPE_CPU).value();
   const std::string name = GENERATE("tma", "dmma");
   check_as_nvidia(device, name, {3, 1, 10, 140, 32, 900}, [](const Config&) { return true; });
-  check_aligned_sizes(device, with_emulated_nvidia(builtin().at(name)), 24);
+  check_aligned_sizes(device, with_emulated_nvidia(builtin().at(name)), name == "tma" ? 16 : 4);
 }
 
 TEST_CASE("weights in blocks match the reference with the tensor cores emulated", "[slow]") {

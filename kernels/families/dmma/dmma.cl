@@ -39,15 +39,18 @@ __kernel __attribute__((reqd_work_group_size(LOADERS + 32 * WARPS, 1, 1))) void 
   LARGE_LOCAL_ARRAY(uchar, memory, STAGES * STAGE_BYTES);
   __local RingControl control;
   const Schedule schedule = make_schedule(m, n, k, counts, reciprocals);
-  Ring ring = make_ring(memory, &control, maps, (Input)INPUT(a, 0, m, !TRANS_A), a_layout.z,
-                        (Input)INPUT(b, 0, n, TRANS_B), b_layout.z, k, schedule);
+  Ring ring = start_ring(memory, &control, maps, (Input)INPUT(a, 0, m, !TRANS_A), a_layout.z,
+                         (Input)INPUT(b, 0, n, TRANS_B), b_layout.z, k, schedule);
   if (is_loader()) return fill_ring(&ring, schedule);
-  start_ring(&ring);
+  start_multiplying(&ring);
 
   const uint warp = multiplying_warp(), item = get_local_id(0) % 32;
   const uint row = (warp / WARPS_N * 8 + item / 4) * M0, first_column = warp % WARPS_N * VECTORS * STRIP_COLUMNS;
   FOR_EACH_UNIT(index, schedule) {
     const Unit unit = unit_at(schedule, index);
+#if HAS_BIAS
+    prefetch_columns(&ring, float_bias, sizeof(Final), unit);
+#endif
     WideSums wide = {0};
     UNROLL_BY(1) for (uint slab = unit.slabs.x; slab < unit.slabs.y; ++slab) {
       await_slab(&ring);

@@ -2,7 +2,7 @@
 // into boxes, whose lines run the way that the matrix is stored:
 //
 //   along k:  one box of `width` lines, each of 128 bytes
-//   along x:  boxes of SLAB_K lines, each of 128, 64 or 32 bytes, which is the longest that divides the width
+//   along x:  boxes of SLAB_K lines, each of 128 bytes, or of 64 if that does not divide the width
 //
 // The 16-byte pieces of a line are swizzled as the copy engine and `wgmma` define it, which spreads a column over all
 // banks.
@@ -18,10 +18,7 @@ typedef struct {
 INLINE int slab_bytes(const Boxes boxes) { return boxes.width * SLAB_LINE_BYTES; }
 INLINE int lines_in_box(const Boxes boxes) { return boxes.along_k ? boxes.width : SLAB_K; }
 
-INLINE int line_bytes(const Boxes boxes) {
-  const int bytes = boxes.width * ELEMENT_BYTES;
-  return boxes.along_k || bytes % 128 == 0 ? 128 : bytes % 64 == 0 ? 64 : 32;
-}
+INLINE int line_bytes(const Boxes boxes) { return boxes.along_k || boxes.width * ELEMENT_BYTES % 128 == 0 ? 128 : 64; }
 
 INLINE int box_bytes(const Boxes boxes) { return lines_in_box(boxes) * line_bytes(boxes); }
 INLINE int box_count(const Boxes boxes) { return slab_bytes(boxes) / box_bytes(boxes); }

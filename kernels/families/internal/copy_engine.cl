@@ -33,12 +33,8 @@ typedef struct {
   ulong row_stride, batch_stride;
 } Tensor;
 
-// Before an item's first use of a map, since the engine may have cached an older one at that address.
-INLINE void acquire_tensor_map(const __global TensorMap* map) {
-  asm volatile(SM_90A "fence.proxy.tensormap::generic.acquire.gpu [%0], 128;" ::"l"(map) : "memory");
-}
-
-// A whole warp calls this. The map is in memory once that warp has acquired it.
+// A whole warp calls this, and any item of the work-group may then use the map. The engine may have cached an older one
+// at that address. The fence that drops it takes 0.2 us, and those of several warps add up.
 INLINE void write_tensor_map(__global TensorMap* map, __local TensorMap* draft, const Tensor tensor,
                              const int line_bytes, const int lines) {
   draft->words[get_local_id(0) % 32] = 0;
@@ -67,6 +63,9 @@ INLINE void write_tensor_map(__global TensorMap* map, __local TensorMap* draft, 
                :
                : "l"(map), "r"(local_address(draft))
                : "memory");
+  asm volatile(SM_90A "fence.proxy.tensormap::generic.acquire.gpu [%0], 128;\n\t" SM_90A
+                      "prefetch.tensormap [%0];" ::"l"(map)
+               : "memory");
 }
 
 INLINE void expect_bytes(__local MBarrier* mbarrier, const uint bytes) {
@@ -82,8 +81,6 @@ INLINE void copy_mapped_box(__local uchar* to, const __global TensorMap* map, co
       : "r"(local_address(to)), "l"(map), "r"(corner.x), "r"(corner.y), "r"(corner.z), "r"(local_address(mbarrier))
       : "memory");
 }
-
-INLINE void prefetch_tensor_map(const __global TensorMap* map) { asm volatile("prefetch.tensormap [%0];" ::"l"(map)); }
 
 // The other way. What lies outside the matrix is left out.
 INLINE void store_mapped_box(const __global TensorMap* map, const uint3 corner, const __local uchar* from) {

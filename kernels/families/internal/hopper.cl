@@ -61,9 +61,6 @@ INLINE void end_wgmmas(void) { asm volatile(SM_90A "wgmma.commit_group.sync.alig
 // Waits for all but those since the last `begin_wgmmas`.
 INLINE void await_earlier_wgmmas(void) { asm volatile(SM_90A "wgmma.wait_group.sync.aligned 1;" ::: "memory"); }
 
-// Unlike `barrier`, different warps may reach it in different places.
-INLINE void sync_work_group(void) { asm volatile("barrier.sync 0;" ::: "memory"); }
-
 // A barrier for one warp, which also orders its accesses to memory.
 INLINE void sync_warp(void) { asm volatile("bar.warp.sync -1;" ::: "memory"); }
 
@@ -73,7 +70,8 @@ INLINE uint shuffle_from(uint value, const uint item) {
   return value;
 }
 
-// What follows from the result is worked out where it is needed. Ahead of a loop, it would delay every launch.
+// What follows from the result is worked out where it is needed. Ahead of a loop, it would delay every launch, and
+// take registers.
 INLINE uint opaque(uint value) {
   asm volatile("" : "+r"(value));
   return value;

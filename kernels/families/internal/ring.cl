@@ -25,7 +25,7 @@ typedef struct {
 } Operand;
 
 INLINE Operand make_operand(const Input in, const size_t batch_stride, const Boxes boxes, const Schedule schedule) {
-  const bool outlasts_copies = schedule.units > get_num_groups(0) || schedule.slabs > COPIED_SLABS * schedule.parts;
+  const bool outlasts_copies = schedule.units > MOST_GROUPS || schedule.slabs > COPIED_SLABS * schedule.parts;
   const bool is_aligned = ((size_t)in.data | (in.ld | batch_stride) * ELEMENT_BYTES) % 16 == 0;
   const bool has_short_rows =
       schedule.slabs < INT_MAX / SLAB_LINE_BYTES && in.extent < INT_MAX / 8;  // for a signed int
@@ -36,7 +36,8 @@ INLINE Operand make_operand(const Input in, const size_t batch_stride, const Box
 
 typedef struct {
   TensorMap drafts[MAPS];
-  MBarrier filled[STAGES], emptied[STAGES], mapped;
+  MBarrier filled[STAGES], emptied[STAGES], inputs_mapped, output_mapped;
+  uint unread[32];  // see `prefetch_columns`
 } RingControl;
 
 typedef struct {
@@ -84,9 +85,19 @@ INLINE void map_operand(const Ring* ring, const Operand operand, const int which
                    mapped_lines(operand));
 }
 
-INLINE Ring make_ring(__local uchar* slabs, __local RingControl* control, __global TensorMap* all_maps, const Input a,
-                      const size_t a_stride, const Input b, const size_t b_stride, const uint depth,
-                      const Schedule schedule) {
+// All items call this.
+INLINE Ring start_ring(__local uchar* slabs, __local RingControl* control, __global TensorMap* all_maps, const Input a,
+                       const size_t a_stride, const Input b, const size_t b_stride, const uint depth,
+                       const Schedule schedule) {
+  if (get_local_id(0) == LOADERS + 32) {
+    UNROLL for (int stage = 0; stage < STAGES; ++stage) init_mbarrier(control->filled + stage, 1);
+    fence_for_wgmma();
+  } else if (get_local_id(0) == LOADERS) {
+    UNROLL for (int stage = 0; stage < STAGES; ++stage) init_mbarrier(control->emptied + stage, WARPS);
+    init_mbarrier(&control->inputs_mapped, 2);
+    init_mbarrier(&control->output_mapped, 1);
+  }
+  barrier(CLK_LOCAL_MEM_FENCE);
   const uint batches = schedule.batches;
   const Ring ring = {slabs,
                      control,
@@ -104,32 +115,14 @@ INLINE Ring make_ring(__local uchar* slabs, __local RingControl* control, __glob
 #define LOADER_REGISTERS (REGISTERS > 128 ? 88 : 64)
 #define SHARES_REGISTERS (REGISTERS >= 96 && REGISTERS <= 168)
 
-// The warps that multiply call this first. They have nothing else to do yet, so they set the ring up.
-INLINE void start_ring(const Ring* ring) {
-  __local RingControl* control = ring->control;
-  if (get_local_id(0) == LOADERS + 32 * MAPS) {
-    UNROLL for (int stage = 0; stage < STAGES; ++stage) {
-      init_mbarrier(control->filled + stage, 1);
-      init_mbarrier(control->emptied + stage, WARPS);
-    }
-    init_mbarrier(&control->mapped, MAPS);
-    fence_for_wgmma();
-  }
+// The warps that multiply call this first. They have nothing else to do yet, so they write the maps.
+INLINE void start_multiplying(const Ring* ring) {
   map_operand(ring, ring->a, A_MAP);
   map_operand(ring, ring->b, B_MAP);
-  sync_work_group();
+  arrive_if(leads_warp() && multiplying_warp() <= B_MAP, &ring->control->inputs_mapped);
 #if SHARES_REGISTERS
   TAKE_REGISTERS((REGISTERS + (REGISTERS - LOADER_REGISTERS) * 4 / WARPS) / 8 * 8);
 #endif
-  if (multiplying_warp() >= MAPS) return;
-  acquire_tensor_map(ring->maps + multiplying_warp());
-  arrive_if(leads_warp(), &control->mapped);
-}
-
-// Before an item's first use of a map.
-INLINE void await_map(const Ring* ring, const int which) {
-  await_phase(&ring->control->mapped, 0);
-  acquire_tensor_map(ring->maps + which);
 }
 
 INLINE void load_operand(const Ring* ring, __local uchar* to, const Operand operand, const int which, const uint batch,
@@ -139,7 +132,7 @@ INLINE void load_operand(const Ring* ring, __local uchar* to, const Operand oper
     in.data += batch * operand.batch_stride;
     copy_slab(to, operand.boxes, in, x, k, ring->depth);
   } else if (leads_warp()) {
-    if (slabs_before(ring) < COPIED_SLABS + LOADING_WARPS) await_map(ring, which);
+    if (slabs_before(ring) < COPIED_SLABS + LOADING_WARPS) await_phase(&ring->control->inputs_mapped, 0);
     const Boxes boxes = operand.boxes;
     __local MBarrier* filled = ring->control->filled + ring->stage;
     expect_bytes(filled, box_count(boxes) * mapped_lines(operand) * line_bytes(boxes));
@@ -163,25 +156,35 @@ INLINE void fill_ring(Ring* ring, const Schedule schedule) {
   KEEP_REGISTERS(LOADER_REGISTERS);
 #endif
   uint next = get_local_id(0) / 32, before_unit = 0;
-  bool has_met = false;  // the other warps, which a loader's first copy need not wait for
+  if (next >= LOADING_WARPS) return;
   FOR_EACH_UNIT(index, schedule) {
-    if (get_local_id(0) / 32 >= LOADING_WARPS) break;
     const Unit unit = unit_at(schedule, index);
     UNROLL_BY(1) for (; next < before_unit + unit.slabs.y - unit.slabs.x; next += LOADING_WARPS) {
       ring->stage = next % STAGES;
       ring->lap = next / STAGES;
       if (ring->lap > 0) await_phase(ring->control->emptied + ring->stage, ring->lap - 1);
       load_slab(ring, unit, unit.slabs.x + next - before_unit);
-      if (!has_met) sync_work_group();
-      has_met = true;
       if (is_copied(ring)) expect_runs(ring->control->filled + ring->stage);
       sync_warp();
       arrive_if(leads_warp(), ring->control->filled + ring->stage);
     }
     before_unit += unit.slabs.y - unit.slabs.x;
   }
-  if (!has_met) sync_work_group();
   await_runs();
+}
+
+// Starts to bring a tile's part of an array with an entry for each column into the nearest cache, since the epilogue
+// would wait for it. A prefetch reaches only the second cache, whereas a copy that nobody reads passes through the
+// first.
+INLINE void prefetch_columns(const Ring* ring, const __global void* array, const int bytes, const Unit unit) {
+  const uint item = get_local_id(0) % 32, n = ring->b.in.extent;
+  UNROLL for (uint first = 0; first < TILE_N * bytes; first += 32 * 32) {
+    const uint in_tile = (first + 32 * item) / bytes;
+    const __global uchar* entry = (const __global uchar*)array + (size_t)(unit.column + in_tile) * bytes;
+    if (array != 0 && in_tile < TILE_N && unit.column + in_tile + 1 < n && (size_t)entry % 4 == 0) {
+      copy_run((__local uchar*)(ring->control->unread + item), entry, 4, true);
+    }
+  }
 }
 
 // `wgmma` sees runs that an mbarrier has counted without a fence, which would cost small GEMMs a tenth of their time.

@@ -88,10 +88,68 @@ INLINE void store_vector(const Output out, const Column* columns, const Sums vec
 }
 #endif
 
+#define HAS_SHORT_REQUANTIZATION (NVIDIA_SM && QUANTIZED && !HAS_EPILOGUE && LANES == 8)
+
+#if HAS_SHORT_REQUANTIZATION
+#if IS_UNSIGNED
+#define PACK_TWO "cvt.pack.sat.u8.s32.b32"
+#define SATURATE_FOUR convert_uchar4_sat
+#else
+#define PACK_TWO "cvt.pack.sat.s8.s32.b32"
+#define SATURATE_FOUR convert_char4_sat
+#endif
+
+// `requantize` before it saturates, for a scale under a quarter. Its two roundings are then one addition to the wide
+// product: half of the last place that is kept, and 2^30 with the sign of the sum.
+INLINE int scale_down(const Column column, const Sum sum) {
+  const int x = as_int(sum + column.offset);
+  int high = (1 << (column.shift - 2)) + (x >> 31);
+  uint low = as_uint(x) & 1U << 31 | 1U << 30;
+#if NVIDIA_SM >= 75
+  asm("mad.lo.cc.u32 %1, %2, %3, %1; madc.hi.s32 %0, %2, %3, %0;"
+      : "+r"(high), "+r"(low)
+      : "r"(x), "r"(column.multiplier));
+#else
+  high = (upsample(high, low) + (long)x * column.multiplier) >> 32;
+#endif
+  return high >> (column.shift - 1);
+}
+
+INLINE uint pack_saturated(const int* four) {
+#if NVIDIA_SM >= 75
+  uint word;
+  asm("{ .reg .b32 upper; " PACK_TWO " upper, %4, %3, 0; " PACK_TWO " %0, %2, %1, upper; }"
+      : "=r"(word)
+      : "r"(four[0]), "r"(four[1]), "r"(four[2]), "r"(four[3]));
+  return word;
+#else
+  return as_uint(SATURATE_FOUR(GATHER(int, 4, four)));
+#endif
+}
+
+// The usual case, in a quarter of the instructions. Returns whether this is one.
+INLINE bool store_scaled_down(const Output out, const Tile* tile, const int v, const uint column,
+                              const Column* columns) {
+  bool is_usual = ((size_t)out.data | (out.offset + column) | out.ld) % LANES == 0;
+  UNROLLED(lane, LANES, is_usual &= columns[lane].shift >= 2);
+  if (!is_usual) return false;
+  UNROLL for (int i = 0; i < M0; ++i) {
+    int results[LANES];
+    UNROLLED(lane, LANES, results[lane] = scale_down(columns[lane], tile->sums[i][v][lane]) + out.c_zero);
+    const uint2 words = {pack_saturated(results), pack_saturated(results + 4)};
+    if (has_row(out, i)) *(__global uint2*)(out.data + out.offset + i * out.ld + column) = words;
+  }
+  return true;
+}
+#endif
+
 #if HAS_EPILOGUE || QUANTIZED
 INLINE void store_vectors(const Output out, const Tile* tile, const int v, const uint column) {
   Column columns[LANES];
   UNROLLED(lane, LANES, columns[lane] = column_of(out, column + lane));
+#if HAS_SHORT_REQUANTIZATION
+  if (store_scaled_down(out, tile, v, column, columns)) return;
+#endif
   FOR_EACH_ROW(out, column, store_vector(out, columns, tile->sums[i][v], at));
 }
 #else

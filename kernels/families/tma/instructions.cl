@@ -4,12 +4,9 @@
 // An instruction has up to 128 sums for each item, which are named registers: eight with each prefix from s1 to s16.
 #define DECLARE_SUMS asm volatile(".reg .b32 s<170>;")
 #define EIGHT(p) "s" #p "0,s" #p "1,s" #p "2,s" #p "3,s" #p "4,s" #p "5,s" #p "6,s" #p "7"
-#define SUMS_16 EIGHT(1)
-#define SUMS_32 SUMS_16 "," EIGHT(2)
-#define SUMS_48 SUMS_32 "," EIGHT(3)
-#define SUMS_64 SUMS_48 "," EIGHT(4)
-#define SUMS_80 SUMS_64 "," EIGHT(5)
-#define SUMS_96 SUMS_80 "," EIGHT(6)
+#define SUMS_32 EIGHT(1) "," EIGHT(2)
+#define SUMS_64 SUMS_32 "," EIGHT(3) "," EIGHT(4)
+#define SUMS_96 SUMS_64 "," EIGHT(5) "," EIGHT(6)
 #define SUMS_128 SUMS_96 "," EIGHT(7) "," EIGHT(8)
 #define SUMS_160 SUMS_128 "," EIGHT(9) "," EIGHT(10)
 #define SUMS_192 SUMS_160 "," EIGHT(11) "," EIGHT(12)

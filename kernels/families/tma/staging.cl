@@ -13,7 +13,7 @@ INLINE uint staged_place(const uint row, const uint eight, const uint four) {
 }
 
 INLINE void stage_sums(__local FourSums* staged, const FourSums* sums, const int round) {
-  const uint row = get_local_id(0) % 32 / 4, pair = get_local_id(0) % 4;
+  const uint item = opaque(get_local_id(0)) % 32, row = item / 4, pair = item % 4;
   UNROLL for (int j = 0; j < ITEM_FOURS; ++j) {
     if (j / 8 != round) continue;
     __local WIDE(SUM, 2)* to = (__local WIDE(SUM, 2)*)(staged + staged_place(row, j % 8, pair / 2)) + pair % 2;
@@ -24,7 +24,7 @@ INLINE void stage_sums(__local FourSums* staged, const FourSums* sums, const int
 
 INLINE void store_sums(const Output out, const FourSums* sums, __local FourSums* staged, const uint first_column,
                        const __global Sum* column_sums) {
-  const uint row = get_local_id(0) % 32 / 8 * M0, eight = get_local_id(0) % 8;
+  const uint item = opaque(get_local_id(0)) % 32, row = item / 8 * M0, eight = item % 8;
   UNROLL for (int round = 0; round < CEIL_DIV(TILE_N, STAGED_COLUMNS); ++round) {
     stage_sums(staged, sums, round);
     sync_warp();
@@ -38,6 +38,7 @@ INLINE void store_sums(const Output out, const FourSums* sums, __local FourSums*
     if (in_tile < TILE_N && column < out.n) {
 #if QUANTIZED
       tile.b_sums[0] = *(const __global Sums*)(column_sums + column);
+      SCATTER(4, sums[ITEM_FOURS], tile.a_sums);
       remove_zero_points(&tile, out);
 #endif
       store_tile(out, &tile, column, 0);
@@ -50,7 +51,7 @@ INLINE void store_sums(const Output out, const FourSums* sums, __local FourSums*
 
 #if MAY_MAP_OUTPUT
 #define C_BOXES ((Boxes){TILE_N, false})
-#define C_LINE_BYTES (TILE_N % 64 == 0 ? 128 : TILE_N % 32 == 0 ? 64 : 32)
+#define C_LINE_BYTES (TILE_N % 64 == 0 ? 128 : 64)
 #define STAGED_BOXES (STAGED_BYTES / (WARP_ROWS * C_LINE_BYTES))
 
 // Returns whether C can have a map. `out` is at the first row of the first batch.
@@ -68,6 +69,7 @@ INLINE bool map_output(const Ring* ring, const Output out, const size_t batch_st
   if (out.beta != 0 || misalignment % 16 != 0 || out.n > INT_MAX / 8) return false;
   if (multiplying_warp() == C_MAP) {
     write_tensor_map(ring->maps + C_MAP, ring->control->drafts + C_MAP, tensor, C_LINE_BYTES, WARP_ROWS);
+    arrive_if(leads_warp(), &ring->control->output_mapped);
   }
   return true;
 }
@@ -92,7 +94,7 @@ INLINE float4 finish_pairs(Output out, const float4 pairs, const uint column) {
 // `corner` is the column, the row and the batch.
 INLINE void store_boxes(const Output out, const FourSums* sums, __local uchar* staged, const __global TensorMap* map,
                         const uint3 corner) {
-  const uint item = get_local_id(0) % 32, box_columns = C_LINE_BYTES / ELEMENT_BYTES;
+  const uint item = opaque(get_local_id(0)) % 32, box_columns = C_LINE_BYTES / ELEMENT_BYTES;
   UNROLL for (int box = 0; box < TILE_N / box_columns; ++box) {
     __local uchar* to = staged + box % STAGED_BOXES * WARP_ROWS * C_LINE_BYTES;
     if (box == 0) AWAIT_STORED_BOXES(0);

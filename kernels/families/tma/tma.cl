@@ -12,22 +12,20 @@ INLINE ulong descriptor_of(const __local uchar* slab, const Boxes boxes, const u
 }
 
 #if QUANTIZED
-// Item 4g + t adds its quarter of rows g and g + 8.
+// An item adds an eighth of each of the rows that it will store.
 INLINE void add_to_row_sums(Sum* row_sums, const __local uchar* slab, const uint warp) {
   const uint item = get_local_id(0) % 32;
-  UNROLL for (int i = 0; i < 4; ++i) {
-    const uint row = warp * WARP_ROWS + item / 4 + i / 2 * 8, piece = item % 4 * 2 + i % 2;
-    const uint4 words = *(const __local uint4*)(slab + byte_in_slab(A_BOXES, row, 16 * piece));
-    row_sums[i / 2] = add_bytes(words.x, add_bytes(words.y, add_bytes(words.z, add_bytes(words.w, row_sums[i / 2]))));
+  UNROLL for (int i = 0; i < M0; ++i) {
+    const uint4 words = ((const __local uint4*)slab)[(warp * WARP_ROWS + item / 8 * M0 + i) * 8 + item % 8];
+    row_sums[i] = add_bytes(words.x, add_bytes(words.y, add_bytes(words.z, add_bytes(words.w, row_sums[i]))));
   }
 }
 
-INLINE void remove_b_zero(FourSums* sums, Sum* row_sums, const int b_zero) {
-  UNROLL for (int i = 0; i < 4; ++i) row_sums[i / 2] +=
-      shuffle_from(row_sums[i / 2], get_local_id(0) % 32 ^ (1 + i % 2));
-  UNROLL for (int j = 0; j < ITEM_FOURS; ++j) {
-    sums[j] -= (Sum)b_zero * (FourSums)(row_sums[0], row_sums[0], row_sums[1], row_sums[1]);
+INLINE FourSums whole_row_sums(Sum* row_sums) {
+  UNROLL for (int distance = 1; distance < 8; distance *= 2) {
+    UNROLL for (int i = 0; i < M0; ++i) row_sums[i] += shuffle_from(row_sums[i], get_local_id(0) % 32 ^ distance);
   }
+  return GATHER(SUM, 4, row_sums);
 }
 #endif
 
@@ -38,18 +36,27 @@ __kernel __attribute__((reqd_work_group_size(LOADERS + 32 * WARPS, 1, 1))) void 
   LARGE_LOCAL_ARRAY(uchar, memory, STAGES * STAGE_BYTES + WARPS * STAGED_BYTES);
   __local RingControl control;
   const Schedule schedule = make_schedule(m, n, k, counts, reciprocals);
-  Ring ring = make_ring(memory, &control, maps, (Input)INPUT(a, 0, m, !TRANS_A), a_layout.z,
-                        (Input)INPUT(b, 0, n, TRANS_B), b_layout.z, k, schedule);
+  Ring ring = start_ring(memory, &control, maps, (Input)INPUT(a, 0, m, !TRANS_A), a_layout.z,
+                         (Input)INPUT(b, 0, n, TRANS_B), b_layout.z, k, schedule);
   if (is_loader()) return fill_ring(&ring, schedule);
 #if MAY_MAP_OUTPUT
   const bool maps_output = map_output(&ring, (Output)OUTPUT(0, 0, m, n, k), c_layout.z);
 #endif
-  start_ring(&ring);
+  start_multiplying(&ring);
 
   const uint warp = shuffle_from(multiplying_warp(), 0);  // the compiler then knows that a warp agrees on it
   FOR_EACH_UNIT(index, schedule) {
     const Unit unit = unit_at(schedule, index);
-    Sum row_sums[2] = {0, 0};
+    // Behind the columns of a packed B lie their sums.
+    const __global Sum* column_sums = (const __global Sum*)(b_data + unit.batch * ring.b.batch_stride + n * b_layout.y);
+#if QUANTIZED
+    prefetch_columns(&ring, column_sums, sizeof(Sum), unit);
+    prefetch_columns(&ring, bias, sizeof(Sum), unit);
+#endif
+#if HAS_BIAS
+    prefetch_columns(&ring, float_bias, sizeof(Final), unit);
+#endif
+    Sum row_sums[M0] = {0};
     uint earlier_stage = 0;
     UNROLL_BY(1) for (uint slab = unit.slabs.x; slab < unit.slabs.y; ++slab) {
       await_slab(&ring);
@@ -62,37 +69,32 @@ __kernel __attribute__((reqd_work_group_size(LOADERS + 32 * WARPS, 1, 1))) void 
       end_wgmmas();
 #if QUANTIZED
       if (B_ZERO != 0) add_to_row_sums(row_sums, a_slab(&ring), warp);
-#elif MAY_MAP_OUTPUT
-      if (slabs_before(&ring) == 0 && maps_output) {
-        await_map(&ring, C_MAP);
-        prefetch_tensor_map(ring.maps + C_MAP);
-      }
 #endif
       await_earlier_wgmmas();
       if (slab > unit.slabs.x) release_stage(&ring, earlier_stage);
       earlier_stage = ring.stage;
       advance(&ring);
     }
-    FourSums sums[ITEM_FOURS];
+    FourSums sums[PART_FOURS];
     read_sums(sums);
     release_stage(&ring, earlier_stage);
 
     const uint row = unit.row + warp * WARP_ROWS, item = get_local_id(0) % 32;
 #if QUANTIZED
-    remove_b_zero(sums, row_sums, B_ZERO);
+    sums[ITEM_FOURS] = whole_row_sums(row_sums);
 #endif
-    if (!add_parts(sums, row + item / 4 < m, schedule, unit, warp, partial, counters)) continue;
+    if (!add_parts(sums, row + (QUANTIZED ? 0 : item / 4) < m, schedule, unit, warp, partial, counters)) continue;
     const Output out = OUTPUT(unit.batch, row + item / 8 * M0, m, n, k);
     __local uchar* staged = memory + STAGES * STAGE_BYTES + warp * STAGED_BYTES;
 #if MAY_MAP_OUTPUT
     if (maps_output) {
+      await_phase(&control.output_mapped, 0);
       store_boxes(out, sums, staged, ring.maps + C_MAP, (uint3)(unit.column, row, unit.batch));
       continue;
     }
 #endif
-    // Behind the columns of a packed B lie their sums.
-    const __global Element* after_b = b_data + unit.batch * ring.b.batch_stride + n * b_layout.y;
-    store_sums(out, sums, (__local FourSums*)staged, unit.column, (const __global Sum*)after_b);
+
+    store_sums(out, sums, (__local FourSums*)staged, unit.column, column_sums);
   }
 #if MAY_MAP_OUTPUT
   AWAIT_STORED_BOXES(0);

@@ -49,10 +49,10 @@ INLINE void store_mapped_box(const __global TensorMap* map, const uint3 corner, 
 }
 
 #define AWAIT_STORED_BOXES(pending)
-#define prefetch_tensor_map(map)
+
 #define expect_runs(mbarrier)
 #define await_runs()
-#define acquire_tensor_map(map)
+
 #define expect_bytes(mbarrier, bytes)
 
 // Only the item that starts a copy waits for a map.

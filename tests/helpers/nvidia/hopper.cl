@@ -34,7 +34,7 @@ typedef ulong MBarrier;
 #define await_earlier_wgmmas()
 #define fence_for_wgmma()
 #define sync_warp() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
-#define sync_work_group sync_warp
+
 #define shuffle_from(value, item) exchange(supplied, value, item)
 #define opaque(value) (value)
 #define local_address(pointer) (uint)(size_t)(pointer)
@@ -42,5 +42,5 @@ typedef ulong MBarrier;
 #define KEEP_REGISTERS(count)
 #define TAKE_REGISTERS(count)
 
-// In lines of 32, 64 or 128 bytes, the 1, 2 or 3 bits of an address from bit 7 on flip those from bit 4 on.
+// In lines of 64 or 128 bytes, the 2 or 3 bits of an address from bit 7 on flip those from bit 4 on.
 INLINE uint swizzled_byte(const uint byte, const uint line) { return byte ^ (byte / 128 % (line / 16) * 16); }
