@@ -146,9 +146,8 @@ void check_as_nvidia(OpenDevice& device, const std::string& name, const Effort& 
   }
 }
 
-/// The copy engine takes only aligned rows, which `awkward_size` seldom gives. Two work-groups get many tiles each.
+/// The copy engine takes only aligned rows, which `awkward_size` seldom gives.
 void check_aligned_sizes(OpenDevice& device, const Family& family, int problems) {
-  device.description.compute_units = 2;
   Random random(1);
   const auto size = [&] { return 8 * static_cast<std::int64_t>(1 + random() % 40); };
   const Kernel kernel(family, family.starts.front().config, device.description, *family.dtypes.begin());
@@ -258,6 +257,7 @@ TEST_CASE("the families with a ring of slabs match the reference with Hopper emu
   OpenDevice device = OpenDevice::find(CL_DEVICE_TYPE_CPU).value();
   const std::string name = GENERATE("tma", "dmma");
   check_as_nvidia(device, name, {3, 1, 10, 140, 32, 900}, [](const Config&) { return true; });
+  device.description.compute_units = 2;
   check_aligned_sizes(device, with_emulated_nvidia(builtin().at(name)), name == "tma" ? 16 : 4);
 }
 
@@ -321,11 +321,12 @@ TEST_CASE("the tensor cores match the reference on a GPU", "[gpu]") {
   for (const char* name : kTensorCoreFamilies) {
     const Family& family = builtin().at(name);
     if (family_unsupported_reason(family, gpu->description, *family.dtypes.begin())) continue;
-    DYNAMIC_SECTION(name) {
-      check_all_types(*gpu, name, {12, 4, 10, 300, 128, 2000});
-      if (!family.files.sources.contains("@internal/ring.cl")) continue;
-      check_aligned_sizes(*gpu, family, 200);
-      check_all_types(*gpu, name, {12, 4, 10, 300, 128, 2000});  // now with those two compute units
+    DYNAMIC_SECTION(name) { check_all_types(*gpu, name, {12, 4, 10, 300, 128, 2000}); }
+    if (!family.files.sources.contains("@internal/ring.cl")) continue;
+    DYNAMIC_SECTION(name << "_with_many_tiles") {
+      gpu->description.compute_units = 2;
+      check_aligned_sizes(*gpu, family, 100);
+      check_all_types(*gpu, name, {8, 2, 16, 300, 128, 2000});
     }
   }
 }

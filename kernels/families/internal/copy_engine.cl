@@ -63,9 +63,7 @@ INLINE void write_tensor_map(__global TensorMap* map, __local TensorMap* draft, 
                :
                : "l"(map), "r"(local_address(draft))
                : "memory");
-  asm volatile(SM_90A "fence.proxy.tensormap::generic.acquire.gpu [%0], 128;\n\t" SM_90A
-                      "prefetch.tensormap [%0];" ::"l"(map)
-               : "memory");
+  asm volatile(SM_90A "fence.proxy.tensormap::generic.acquire.gpu [%0], 128;" ::"l"(map) : "memory");
 }
 
 INLINE void expect_bytes(__local MBarrier* mbarrier, const uint bytes) {

@@ -199,7 +199,7 @@ INLINE Sum lane_of(const Sums vector, const uint wanted) {
 #define VECTOR_BYTES (LANES * ELEMENT_BYTES)
 #define HAS_STRAIGHT_STORE                                               \
   (NVIDIA_SM && !QUANTIZED && VECTOR_BYTES >= 4 && VECTOR_BYTES <= 16 && \
-   (HAS_EPILOGUE || TRANSPOSED_PRODUCT || STRAIGHT))
+   (HAS_EPILOGUE || TRANSPOSED_PRODUCT || STORES_STRAIGHT))
 
 #if HAS_STRAIGHT_STORE
 INLINE bool can_store_straight(const Output out, const uint column, const uint column_step) {

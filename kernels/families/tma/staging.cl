@@ -46,8 +46,9 @@ INLINE void store_sums(const Output out, const FourSums* sums, __local FourSums*
   }
 }
 
-// In the usual case the results go there instead, as boxes that the copy engine stores while the next tile starts.
-#define MAY_MAP_OUTPUT (!QUANTIZED && !HAS_RESIDUAL && TILE_N >= LEAST_MAPPED_N)
+// In the usual case the results go there instead, as boxes that the copy engine stores while the next tile starts. A
+// narrow tile would not make up for the cost of the map.
+#define MAY_MAP_OUTPUT (!QUANTIZED && !HAS_RESIDUAL && TILE_N >= 128)
 
 #if MAY_MAP_OUTPUT
 #define C_BOXES ((Boxes){TILE_N, false})
