@@ -119,7 +119,7 @@ void bench_command(const BenchFlags& flags) {
 
 void add_bench(CLI::App& app) {
   auto [command, flags] = add_command(app, "bench", "Time a model's choices beside other libraries",
-                                      "--model model.json --shapes edge --against clblast,openblas", bench_command);
+                                      "--model model.json --shapes edge --against clblast,onednn", bench_command);
   add_optional_model(command, flags.model);
   flags.workload.add_to(command);
   flags.workload.add_shape_to(command);

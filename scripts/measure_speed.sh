@@ -33,7 +33,7 @@ bench() {
     >"$out/$1.bench.json"
 }
 
-# f32 NAME WORKLOAD BUDGET VENDOR
+# f32 NAME WORKLOAD BUDGET VENDORS
 f32() {
   local file sweep=(--clblast-db "$out/$1.clblast.db")
   for file in "$out"/clblast_xgemm*.json; do sweep+=(--clblast-winners "$file"); done
@@ -42,7 +42,7 @@ f32() {
   bench "$1-variable-rhs" "$1" "$2" f32 "$4" --variable-rhs
 }
 
-# others NAME TUNED BUDGET VENDOR: a selector with the default limits on other models' shapes, beside tuning those directly.
+# others NAME TUNED BUDGET VENDORS: a selector with the default limits on other models' shapes, beside tuning those directly.
 others() {
   local shapes=$scripts/other_models.csv
   tune "$1" "$shapes" f32 "$3" --nearby-shapes 0
@@ -153,10 +153,11 @@ acl_kernels() {
 for step in "$@"; do
   case $step in
     gpu-f32) f32 gpu-f32 inference 3m cublas ;;
-    cpu-f32) f32 cpu-f32 edge 5m openblas ;;
+    cpu-f32) f32 cpu-f32 edge 5m onednn,openblas ;;
     cpu-avx2)
       POCL_KERNELLIB_NAME=avx2 POCL_LLVM_CPU_NAME=haswell tune cpu-avx2 edge f32 5m
-      POCL_KERNELLIB_NAME=avx2 POCL_LLVM_CPU_NAME=haswell OPENBLAS_CORETYPE=Haswell bench cpu-avx2 cpu-avx2 edge f32 openblas
+      POCL_KERNELLIB_NAME=avx2 POCL_LLVM_CPU_NAME=haswell OPENBLAS_CORETYPE=Haswell ONEDNN_MAX_CPU_ISA=AVX2 \
+        bench cpu-avx2 cpu-avx2 edge f32 onednn,openblas
       ;;
     gpu-layers) layers ;;
     gpu-blocks) gpu_blocks ;;
@@ -166,7 +167,7 @@ for step in "$@"; do
     acl-mlgo) acl_mlgo ;;
     acl-kernels) acl_kernels ;;
     gpu-others) others gpu-others gpu-f32 2m cublas ;;
-    cpu-others) others cpu-others cpu-f32 3m openblas ;;
+    cpu-others) others cpu-others cpu-f32 3m onednn,openblas ;;
     gpu-narrow)
       tune gpu-narrow inference f16,qasymm8_signed 4m
       bench gpu-narrow gpu-narrow inference f16,qasymm8_signed cublas

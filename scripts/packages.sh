@@ -7,7 +7,7 @@ build_packages=(
   libclblast-dev libcli11-dev libcsv-dev libfmt-dev libsqlite3-dev libsqlitecpp-dev libxxhash-dev
   nlohmann-json3-dev ocl-icd-opencl-dev opencl-clhpp-headers
 )
-test_packages=(catch2 clang libopenblas0 locales oclgrind pocl-opencl-icd python3 python3-onnx)
+test_packages=(catch2 clang libdnnl-dev libopenblas0 locales oclgrind pocl-opencl-icd python3 python3-onnx)
 
 install_missing() {
   if ! command -v dpkg-query >/dev/null; then

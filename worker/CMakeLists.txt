@@ -25,7 +25,7 @@ target_link_libraries(gemmsmith_worker PUBLIC gemmsmith::runtime gemmsmith::prot
 target_compile_options(gemmsmith_worker PRIVATE -fno-trapping-math)
 
 # The back ends belong to the program itself: nothing refers to them, so a linker would leave them in an archive.
-add_executable(gemmsmith-worker main.cpp backends/acl.cpp backends/cublas.cpp backends/openblas.cpp)
+add_executable(gemmsmith-worker main.cpp backends/acl.cpp backends/cublas.cpp backends/onednn.cpp backends/openblas.cpp)
 target_link_libraries(gemmsmith-worker PRIVATE gemmsmith::worker Threads::Threads ${CMAKE_DL_LIBS})
 if(TARGET PkgConfig::clblast)
   target_sources(gemmsmith-worker PRIVATE backends/clblast.cpp)

@@ -52,6 +52,7 @@ void run(PreparedGemm& gemm, const runtime::Operands& operands) {
   gemm.activate();
   gemm.enqueue(0, nullptr);
   gemm.copy_result();
+  gemm.deactivate();
 }
 
 }  // namespace

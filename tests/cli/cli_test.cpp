@@ -56,10 +56,12 @@ void check_peers(Scratch& scratch) {
     return std::vector<std::string>{
         "bench", "--model", scratch / "out/model.json", "--shapes", shapes, "--against", peer, more, value};
   };
-  const Json bench = parse_json(output_of(against("openblas", "--variable-rhs", "--json")));
-  CHECK(bench["compared_shapes"]["openblas"] == 2);
+  const Json bench = parse_json(output_of(against("openblas,onednn", "--variable-rhs", "--json")));
   CHECK(bench["shapes"][0]["rhs_constant"] == false);
-  CHECK_THAT(bench["versions"]["openblas"].get<std::string>(), mentions("threads"));
+  for (const char* peer : {"openblas", "onednn"}) {
+    CHECK(bench["compared_shapes"][peer] == 2);
+    CHECK_THAT(bench["versions"][peer].get<std::string>(), mentions("threads"));
+  }
 
   const Finished cublas = gemmsmith(against("cublas", "--variable-rhs", "--json"));
   CHECK(cublas.status == 1);
@@ -99,6 +101,16 @@ TEST_CASE("the main job runs from shapes to a header, a query and a benchmark") 
   check_refusal({"generate", "--model", scratch / "again.json", "--out", scratch / "out/timings.db"},
                 "names a database");
   CHECK(read_file(scratch / "out/timings.db") == database);
+}
+
+TEST_CASE("oneDNN is verified with a constant B that it has packed, in batches and with each transpose", "[slow]") {
+  Scratch scratch;
+  const std::string shapes = scratch.add("shapes.csv",
+                                         "m,n,k,b,trans_a,trans_b,rhs_constant\n"
+                                         "1,100,64,1,0,0,1\n67,130,31,1,0,1,1\n9,70,33,3,1,0,1\n9,70,33,2,1,1,1\n");
+  const Json bench =
+      parse_json(output_of({"bench", "--shapes", shapes, "--device", cpu_device(), "--against", "onednn", "--json"}));
+  CHECK(bench["compared_shapes"]["onednn"] == 4);
 }
 
 TEST_CASE("the documented example family goes through tune, fit, generate and query, and a rerun continues") {

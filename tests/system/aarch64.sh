@@ -9,6 +9,6 @@ cmake --build --preset aarch64 --parallel "$(nproc)" --target gemmsmith-worker g
 
 export OCL_ICD_VENDORS=$scratch/none
 worker="qemu-aarch64 build/aarch64/gemmsmith-worker"
-expect '"protocol":2,"backends":\["acl","cublas","openblas"\],.*"devices":\[\]' "$(echo '{"op": "devices"}' | $worker)"
+expect '"protocol":2,"backends":\["acl","cublas","onednn","openblas"\],.*"devices":\[\]' "$(echo '{"op": "devices"}' | $worker)"
 expect 'no OpenCL device was found' "$("$gemmsmith" devices --worker-command "$worker" 2>&1)"
 expect 'usage: example' "$(qemu-aarch64 build/aarch64/gemmsmith-example too many 2>&1)"

@@ -6,6 +6,7 @@
 
 #include "support/shared_library.hpp"
 #include "worker/backend.hpp"
+#include "worker/backends/host_matrix.hpp"
 
 namespace gemmsmith {
 namespace {
@@ -19,33 +20,6 @@ const SharedLibrary& openblas() {
   }();
   return library;
 }
-
-/// Aligned like a device's buffer.
-class HostMatrix {
- public:
-  // Declared so that there are no moves, which must not throw, as those of a cl::Buffer may.
-  HostMatrix() = default;
-  HostMatrix(const HostMatrix&) = default;
-  HostMatrix& operator=(const HostMatrix&) = default;
-
-  void read(cl_mem buffer, const cl::CommandQueue& queue) {
-    buffer_ = cl::Buffer(buffer, true);
-    lines_.resize(bytes() / sizeof(CacheLine) + 1);
-    queue.enqueueReadBuffer(buffer_, CL_TRUE, 0, bytes(), lines_.data());
-  }
-  void write_back(const cl::CommandQueue& queue) const {
-    queue.enqueueWriteBuffer(buffer_, CL_TRUE, 0, bytes(), lines_.data());
-  }
-  float* at(std::int64_t index) { return reinterpret_cast<float*>(lines_.data()) + index; }
-
- private:
-  struct alignas(64) CacheLine {};
-
-  [[nodiscard]] std::size_t bytes() const { return buffer_.getInfo<CL_MEM_SIZE>(); }
-
-  cl::Buffer buffer_;
-  std::vector<CacheLine> lines_;
-};
 
 class OpenblasGemm : public PreparedGemm {
  public:
