@@ -2,7 +2,8 @@
 // N0 columns. It takes that panel of B in blocks of up to kc, each of which stays in the cache while the rows pass over
 // it, a tile at a time. Meanwhile it prefetches the next block, which it would otherwise have to wait for.
 //
-// A constant B comes PACKED, panel after panel. Any other is packed here, a block at a time.
+// A constant B comes PACKED, panel after panel. Any other is packed here, a block at a time. Neither mc nor kc is
+// compiled in, so that configurations share builds; local memory has ROOM for the largest of both.
 
 #define LINE 16  // floats in a cache line
 
@@ -35,12 +36,36 @@ INLINE void continue_prefetch(Prefetch* p) {
   ++p->done;
 }
 
+// A square of LANES by LANES. Each round moves one bit of an element's lane into the number of its line.
+INLINE void transpose(Sums* lines) {
+  UNROLL for (int bit = 1; bit < LANES; bit *= 2) {
+    Sums given[LANES];
+    UNROLLED(i, LANES, given[i] = lines[i]);
+    UNROLL for (int i = 0; i < LANES / 2; ++i) {
+      lines[i] = (Sums)(given[2 * i].even, given[2 * i + 1].even);
+      lines[i + LANES / 2] = (Sums)(given[2 * i].odd, given[2 * i + 1].odd);
+    }
+  }
+}
+
 // `left` is how much of K there is from the block on. Columns past the edge only reach sums that are never stored.
 INLINE void pack_block(__local Sums* packed, const Input b, const uint depth, const uint left) {
-  const uint whole = TRANS_B ? 0 : min(depth, whole_blocks(b, N0, 0, left));
+#if TRANS_B
+  const uint whole = depth / LANES * LANES;
+  UNROLL_BY(1) for (uint v = 0; v < VECTORS; ++v) {
+    for (uint j = 0; j < whole; j += LANES) {
+      Sums lines[LANES];
+      UNROLLED(i, LANES, lines[i] = WIDE(vload, LANES)(0, clamped_address(b, v * LANES + i, j)));
+      transpose(lines);
+      UNROLLED(i, LANES, packed[(j + i) * VECTORS + v] = lines[i]);
+    }
+  }
+#else
+  const uint whole = min(depth, whole_blocks(b, N0, 0, left));
   for (uint j = 0; j < whole; ++j) {
     UNROLLED(v, VECTORS, packed[j * VECTORS + v] = WIDE(vload, LANES)(v, address(b, 0, j)));
   }
+#endif
   UNROLL_BY(1) for (uint x = 0; x < N0 && whole < depth; ++x) {
     for (uint j = whole; j < depth; ++j) ((__local float*)packed)[j * N0 + x] = *clamped_address(b, x, j);
   }
@@ -74,7 +99,10 @@ INLINE void multiply_block(Tile* tile, const Input a, const uint row, BLOCK* b, 
 // The usual case, straight from the registers and without a branch for each row. Returns how many columns it stored.
 INLINE uint store_whole_vectors(Output out, const Tile* tile, const uint column, const uint columns) {
   if (out.beta != 0 || !has_row(out, M0 - 1)) return 0;
-  out.beta = 0, out.row = 0, out.m = M0;
+  // As constants, these remove the tests from `store_vectors`.
+  out.beta = 0;
+  out.row = 0;
+  out.m = M0;
   UNROLLED(v, VECTORS, if (v < columns / LANES) store_vectors(out, tile, v, column + v * LANES));
   return columns / LANES * LANES;
 }
@@ -87,7 +115,8 @@ INLINE void store_rest(const Output out, const __local Tile* tile, const uint co
   }
 }
 
-// The `ld` of a packed B is the distance between its panels.
+// The `ld` of a packed B is the distance between its panels. For few rows the manifest makes `kc` small: they are soon
+// done with a block, and gain more from a prefetch that is close ahead.
 __kernel void gemm_cache_blocked(INPUT_PARAMETERS(a), INPUT_PARAMETERS(b), OUTPUT_PARAMETERS, const uint m,
                                  const uint n, const uint k, const uint kc) {
   __local Tile partial_sums[ROOM / M0];
@@ -99,7 +128,7 @@ __kernel void gemm_cache_blocked(INPUT_PARAMETERS(a), INPUT_PARAMETERS(b), OUTPU
   const ulong all_tiles = CEIL_DIV(m, M0);
   const uint first_tile = all_tiles * get_group_id(1) / get_num_groups(1);
   const uint tiles = all_tiles * (get_group_id(1) + 1) / get_num_groups(1) - first_tile;
-  const uint block_depth = CEIL_DIV(k, CEIL_DIV(k, kc));
+  const uint block_depth = min(kc, CEIL_DIV(k, CEIL_DIV(k, kc) * LINE) * LINE);  // so that the last is not a sliver
 
   // PoCL gives a core runs of consecutive work-groups, so the next one's first block follows this one's last.
   const uint next_panel = (panel + 1) % get_num_groups(0);
