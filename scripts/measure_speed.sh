@@ -1,11 +1,11 @@
 #!/usr/bin/env bash
 # Tunes and benchmarks as docs/performance.md says, and prints the figures. Give it a quiet machine.
 # Usage: scripts/measure_speed.sh FOLDER STEP...
-#   GPU: gpu-f32, gpu-others (after gpu-f32), gpu-narrow, gpu-cube, gpu-repeats, gpu-layers, gpu-blocks
-#   CPU: cpu-f32, cpu-others (after cpu-f32), cpu-blocks, cpu-avx2 (which holds PoCL to AVX2 on a CPU that has more)
+#   GPU: gpu-f32 and then gpu-others or gpu-clblast; gpu-narrow, gpu-cube, gpu-repeats, gpu-layers, gpu-blocks
+#   CPU: cpu-f32 and then cpu-others or cpu-clblast; cpu-blocks, cpu-avx2 (which holds PoCL to AVX2)
 #   Either, on the first device: minilm (needs the Python package), preload
 #   Under `with_driver.sh acl`: acl-mlgo, acl-kernels
-# DEVICE picks the device, and METHOD may hold --clock and --cache.
+# DEVICE picks the device, BUDGET replaces a tuning's, METHOD may hold --clock and --cache, and PEERS may name CLBlast's.
 # Files of CLBlast's own tuners in FOLDER, clblast_xgemm*.json, take part in clblast-tuned.
 set -euo pipefail
 shopt -s nullglob
@@ -22,9 +22,10 @@ on_device() { gemmsmith "$@" "${method[@]}" ${DEVICE:+--device "$DEVICE"}; }
 
 # tune NAME SHAPES DTYPES BUDGET [OPTION...]
 tune() {
-  on_device tune --db "$out/$1.db" --shapes "$2" --dtype "$3" --budget "$4" "${@:5}" --json >"$out/$1.tune.json"
+  on_device tune --db "$out/$1.db" --shapes "$2" --dtype "$3" --budget "$4" "${@:5}" --json >"$out/$1.${3//,/-}.tune.json"
+  echo "gemmsmith tune --shapes ${2##*/} --dtype $3 --budget $4" >>"$out/$1.commands"
   gemmsmith fit --db "$out/$1.db" --max-kernels 12 --out "$out/$1.model.json" >"$out/$1.fit.txt" \
-    --origin "measure_speed.sh $1 on $(date -u +%F): gemmsmith tune --shapes ${2##*/} --dtype $3 --budget $4"
+    --origin "measure_speed.sh $1 on $(date -u +%F): $(paste -sd ';' "$out/$1.commands")"
 }
 
 # bench NAME MODEL SHAPES DTYPES PEERS [OPTION...]
@@ -33,13 +34,42 @@ bench() {
     >"$out/$1.bench.json"
 }
 
+# against NAME WORKLOAD DTYPES VENDORS: a selector on its own shapes, on those with a changing B, and on other models'.
+against() {
+  bench "$1" "$1" "$2" "$3" "$4"
+  bench "$1-variable-rhs" "$1" "$2" "${3%%,*}" "$4" --variable-rhs
+  bench "$1-other-models" "$1" "$scripts/other_models.csv" "$3" "$4"
+}
+
 # f32 NAME WORKLOAD BUDGET VENDORS
 f32() {
+  tune "$1" "$2" f32 "${BUDGET:-$3}"
+  against "$1" "$2" f32 "$4"
+}
+
+# clblast TUNED WORKLOAD PEERS
+clblast() {
   local file sweep=(--clblast-db "$out/$1.clblast.db")
   for file in "$out"/clblast_xgemm*.json; do sweep+=(--clblast-winners "$file"); done
-  tune "$1" "$2" f32 "$3"
-  bench "$1" "$1" "$2" f32 "clblast,clblast-tuned,$4" "${sweep[@]}"
-  bench "$1-variable-rhs" "$1" "$2" f32 "$4" --variable-rhs
+  bench "$1-clblast" "$1" "$2" f32 "$3" "${sweep[@]}"
+}
+
+# Some kernels for the tensor cores pack B, so a selector has to be tuned on a B that changes if it is to serve one.
+gpu_narrow() {
+  gemmsmith shapes inference --dtype f16 |
+    awk -F, -v OFS=, '1; $9 == 1 { $9 = 0; print }' >"$out/inference-either-rhs.csv"
+  tune gpu-narrow "$out/inference-either-rhs.csv" f16 "${BUDGET:-200s}"
+  tune gpu-narrow inference qasymm8_signed "${BUDGET:-60s}"
+  against gpu-narrow inference f16,qasymm8_signed cublas
+}
+
+gpu_cube() {
+  echo 4096,4096,4096 >"$out/cube.csv"
+  printf 'm,n,k,dtype,rhs_constant\n' >"$out/cubes.csv"
+  printf '4096,4096,4096,%s\n' f32,0 f16,0 f16,1 qasymm8_signed,1 >>"$out/cubes.csv"
+  tune gpu-cube "$out/cubes.csv" f32 "${BUDGET:-40s}" --nearby-shapes 0 --no-baseline
+  bench gpu-cube gpu-cube "$out/cube.csv" f16,qasymm8_signed cublas
+  bench gpu-cube-variable-rhs gpu-cube "$out/cube.csv" f32,f16,qasymm8_signed cublas --variable-rhs
 }
 
 # others NAME TUNED BUDGET VENDORS: a selector with the default limits on other models' shapes, beside tuning those directly.
@@ -152,7 +182,7 @@ acl_kernels() {
 
 for step in "$@"; do
   case $step in
-    gpu-f32) f32 gpu-f32 inference 3m cublas ;;
+    gpu-f32) f32 gpu-f32 inference 150s cublas ;;
     cpu-f32) f32 cpu-f32 edge 5m onednn,openblas ;;
     cpu-avx2)
       POCL_KERNELLIB_NAME=avx2 POCL_LLVM_CPU_NAME=haswell tune cpu-avx2 edge f32 5m
@@ -168,17 +198,10 @@ for step in "$@"; do
     acl-kernels) acl_kernels ;;
     gpu-others) others gpu-others gpu-f32 2m cublas ;;
     cpu-others) others cpu-others cpu-f32 3m onednn,openblas ;;
-    gpu-narrow)
-      tune gpu-narrow inference f16,qasymm8_signed 4m
-      bench gpu-narrow gpu-narrow inference f16,qasymm8_signed cublas
-      bench gpu-narrow-variable-rhs gpu-narrow inference f16 cublas --variable-rhs
-      ;;
-    gpu-cube)
-      echo 4096,4096,4096 >"$out/cube.csv"
-      tune gpu-cube "$out/cube.csv" f32,f16 1m
-      bench gpu-cube gpu-cube "$out/cube.csv" f32,f16 cublas
-      bench gpu-cube-variable-rhs gpu-cube "$out/cube.csv" f32,f16 cublas --variable-rhs
-      ;;
+    gpu-narrow) gpu_narrow ;;
+    gpu-cube) gpu_cube ;;
+    gpu-clblast) clblast gpu-f32 inference "${PEERS:-clblast,clblast-tuned}" ;;
+    cpu-clblast) clblast cpu-f32 edge "${PEERS:-clblast,clblast-tuned}" ;;
     gpu-repeats)
       for dtype in f32 f16; do
         for name in "gpu-repeats-$dtype-"{1,2}; do
