@@ -96,19 +96,21 @@ TEST_CASE("kernels with one packing share their packed B on every problem") {
   }
   std::set<std::set<std::string>> sharing;
   for (const auto& [packing, kernels] : alike) {
-    Problem problem{1,     random_size(random, 900), random_size(random, 60), 1, kernels.front().dtype(),
-                    false, random() % 2 == 0};
-    std::set<std::string> forms;
+    Problem problem{1, random_size(random, 900), random_size(random, 60), 1, kernels.front().dtype()};
     std::set<std::string> families;
-    for (const Kernel& kernel : kernels) {
-      problem.m = random_size(random, 64);
-      forms.insert(packing_of(make_plan(kernel, problem)));
-      families.insert(kernel.family().name);
+    for (const bool trans_b : {false, true}) {
+      problem.trans_b = trans_b;
+      std::set<std::string> forms;
+      for (const Kernel& kernel : kernels) {
+        problem.m = random_size(random, 64);
+        forms.insert(packing_of(make_plan(kernel, problem)));
+        families.insert(kernel.family().name);
+      }
+      CHECK(forms.size() == 1);
     }
-    CHECK(forms.size() == 1);
     sharing.insert(families);
   }
-  CHECK(sharing.contains({"gemv", "native", "tiled"}));
+  CHECK(sharing.contains({"gemv", "native", "tiled", "tma"}));
   CHECK(sharing.contains({"mma_blocks", "wgmma_blocks"}));
 }
 
