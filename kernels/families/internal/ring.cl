@@ -25,7 +25,7 @@ typedef struct {
 } Operand;
 
 INLINE Operand make_operand(const Input in, const size_t batch_stride, const Boxes boxes, const Schedule schedule) {
-  const bool outlasts_copies = schedule.units > MOST_GROUPS || schedule.slabs > COPIED_SLABS * schedule.parts;
+  const bool outlasts_copies = schedule.units > get_num_groups(0) || schedule.slabs > COPIED_SLABS * schedule.parts;
   const bool is_aligned = ((size_t)in.data | (in.ld | batch_stride) * ELEMENT_BYTES) % 16 == 0;
   const bool has_short_rows =
       schedule.slabs < INT_MAX / SLAB_LINE_BYTES && in.extent < INT_MAX / 8;  // for a signed int

@@ -57,7 +57,7 @@ INLINE Unit unit_at(const Schedule s, const uint index) {
 }
 
 #define FOR_EACH_UNIT(index, schedule) \
-  UNROLL_BY(1) for (uint index = get_group_id(0); index < (schedule).units; index += MOST_GROUPS)
+  UNROLL_BY(1) for (uint index = get_group_id(0); index < (schedule).units; index += get_num_groups(0))
 
 #define PARTS_PARAMETERS __global FourSums *partial, __global uint *counters
 typedef WIDE(SUM, 4) FourSums;
