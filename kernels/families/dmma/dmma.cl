@@ -55,6 +55,7 @@ __kernel __attribute__((reqd_work_group_size(LOADERS + 32 * WARPS, 1, 1))) void 
     UNROLL_BY(1) for (uint slab = unit.slabs.x; slab < unit.slabs.y; ++slab) {
       await_slab(&ring);
       multiply_slab(wide, &ring, row, first_column);
+      finish_reading();
       release_stage(&ring, ring.stage);
       advance(&ring);
     }

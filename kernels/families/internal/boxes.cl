@@ -38,35 +38,58 @@ typedef struct {
   int lines, bytes;  // that exist
 } Source;
 
-INLINE uint gather_elements(const __global uchar* from, const size_t stride, const int bytes_left) {
-  uint word = 0;
-  UNROLL for (int byte = 0; byte < 4; byte += ELEMENT_BYTES, from += stride) {
-    if (byte < bytes_left) word |= (QUANTIZED ? *from : *(const __global ushort*)from) << 8 * byte;
-  }
-  return word;
+// In each turn, neighbouring items write neighbouring runs of `run` bytes.
+INLINE uint lines_in_turn(const Boxes boxes, const int run) { return 32 * run / line_bytes(boxes); }
+
+INLINE uint place_in_box(const Boxes boxes, const int run, const uint turn, const uint item) {
+  const uint done = turn * 32 * run;  // the swizzle repeats after 1024 bytes
+  return swizzled(boxes, done % 1024 + item * run) + done / 1024 * 1024;
 }
 
-// Neighbouring items take neighbouring runs of `run` bytes, and COPY moves one.
-#define COPY_RUNS(run, turns_at_once, COPY)                                                                 \
-  {                                                                                                         \
-    const uint runs_in_line = line_bytes(boxes) / run, lines_in_turn = 32 / runs_in_line;                   \
-    const int line = item / runs_in_line;                                                                   \
-    UNROLL_BY(1) for (int box = 0; box < box_count(boxes); ++box) {                                         \
-      const int byte = box * line_bytes(boxes) + item % runs_in_line * run;                                 \
-      const int lines_left = byte < source.bytes ? source.lines - line : 0;                                 \
-      const __global uchar* from =                                                                          \
-          source.corner + line * source.line_stride + byte / ELEMENT_BYTES * source.element_stride;         \
-      UNROLL_BY(turns_at_once) for (uint turn = 0; turn < lines_in_box(boxes) / lines_in_turn; ++turn) {    \
-        if (boxes.along_k && (int)(turn * lines_in_turn) >= source.lines - line) continue;                  \
-        const bool exists = (int)(turn * lines_in_turn) < lines_left;                                       \
-        const uint done = turn * 32 * run;                                                                  \
-        __local uchar* to =                                                                                 \
-            slab + box * box_bytes(boxes) + swizzled(boxes, done % 1024 + item * run) + done / 1024 * 1024; \
-        COPY;                                                                                               \
-        from += lines_in_turn * source.line_stride;                                                         \
-      }                                                                                                     \
-    }                                                                                                       \
+#define COPY_RUNS(run, turns_at_once)                                                                                 \
+  UNROLL_BY(1) for (int box = 0; box < box_count(boxes); ++box) {                                                     \
+    const int line = item * run / line_bytes(boxes), byte = box * line_bytes(boxes) + item * run % line_bytes(boxes); \
+    const int lines_left = byte < source.bytes ? source.lines - line : 0;                                             \
+    const __global uchar* from = source.corner + line * source.line_stride + byte;                                    \
+    UNROLL_BY(turns_at_once) for (uint turn = 0; turn < box_bytes(boxes) / (32 * run); ++turn) {                      \
+      const int lines_done = turn * lines_in_turn(boxes, run);                                                        \
+      if (boxes.along_k && lines_done >= source.lines - line) continue;                                               \
+      copy_run(slab + box * box_bytes(boxes) + place_in_box(boxes, run, turn, item), from, run,                       \
+               lines_done < lines_left);                                                                              \
+      from += lines_in_turn(boxes, run) * source.line_stride;                                                         \
+    }                                                                                                                 \
   }
+
+// From single elements. Those past an edge are loaded from the edge and then dropped, since without branches the loads
+// of many words overlap.
+INLINE uint gather_word_at(const Source source, const int line, const int byte) {
+  const __global uchar* first = source.corner + min(line, source.lines - 1) * source.line_stride;
+  uint word = 0;
+  UNROLL for (int at = 0; at < 4; at += ELEMENT_BYTES) {
+    const __global uchar* from = first + (uint)min(byte + at, source.bytes - 1) / ELEMENT_BYTES * source.element_stride;
+    const uint element = QUANTIZED ? *from : *(const __global ushort*)from;
+    word |= element * (byte + at < source.bytes) << 8 * at;
+  }
+  return word * (line < source.lines);
+}
+
+#define WORDS_AT_ONCE (8 * ELEMENT_BYTES)
+
+INLINE void gather_slab(__local uchar* slab, const Boxes boxes, const Source source, const uint item) {
+  const uint turns = boxes.along_k ? source.lines : box_bytes(boxes) / 128, line = item * 4 / line_bytes(boxes);
+  UNROLL_BY(1) for (int box = 0; box < box_count(boxes); ++box) {
+    const int byte = box * line_bytes(boxes) + item * 4 % line_bytes(boxes);
+    UNROLL_BY(1) for (uint turn = 0; turn < turns; turn += WORDS_AT_ONCE) {
+      uint words[WORDS_AT_ONCE];
+      UNROLL for (int i = 0; i < WORDS_AT_ONCE; ++i) {
+        words[i] = gather_word_at(source, line + (turn + i) * lines_in_turn(boxes, 4), byte);
+      }
+      __local uchar* to = slab + box * box_bytes(boxes) + turn * 128;
+      UNROLL for (int i = 0; i < WORDS_AT_ONCE; ++i) * (__local uint*)(to + place_in_box(boxes, 4, i, item)) = words[i];
+    }
+  }
+  fence_for_async_proxy();
+}
 
 // In the longest runs that are aligned and that no edge cuts. Zeros stand in for what lies past the end of K.
 INLINE void copy_slab(__local uchar* slab, const Boxes boxes, Input in, uint x, const uint k, const uint depth) {
@@ -80,17 +103,12 @@ INLINE void copy_slab(__local uchar* slab, const Boxes boxes, Input in, uint x, 
   const uint misalignment = is_as_stored ? (size_t)in.data | source.line_stride | source.bytes : 1;
   const uint item = opaque(get_local_id(0)) % 32;
   if (misalignment % 16 == 0) {
-    COPY_RUNS(16, 16, copy_run(to, from, 16, exists));
-    return;
-  }
-
-  if (misalignment % 8 == 0) {
-    COPY_RUNS(8, 4, copy_run(to, from, 8, exists));
+    COPY_RUNS(16, 16);
+  } else if (misalignment % 8 == 0) {
+    COPY_RUNS(8, 4);
   } else if (misalignment % 4 == 0 || ELEMENT_BYTES == 4) {
-    COPY_RUNS(4, 8, copy_run(to, from, 4, exists));
+    COPY_RUNS(4, 8);
   } else {
-    COPY_RUNS(4, 8,
-              *(__local uint*)to = gather_elements(from, source.element_stride, exists ? source.bytes - byte : 0));
-    fence_for_wgmma();
+    gather_slab(slab, boxes, source, item);
   }
 }

@@ -51,8 +51,8 @@ INLINE void await_phase(__local MBarrier* mbarrier, const uint phase) {
                : "n"((count) * sizeof(Type)));                                                         \
   __local Type* const name = (__local Type*)(size_t)name##_address
 
-// Lets `wgmma` and the copy engine see what ordinary instructions wrote to local memory, an mbarrier included.
-INLINE void fence_for_wgmma(void) { asm volatile("fence.proxy.async.shared::cta;" ::: "memory"); }
+// Orders ordinary accesses to local memory, an mbarrier included, before those of `wgmma` and the copy engine.
+INLINE void fence_for_async_proxy(void) { asm volatile("fence.proxy.async.shared::cta;" ::: "memory"); }
 
 // `wgmma` runs in the background, between these two calls and `await_wgmmas`.
 INLINE void begin_wgmmas(void) { asm volatile(SM_90A "wgmma.fence.sync.aligned;" ::: "memory"); }

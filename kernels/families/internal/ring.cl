@@ -91,7 +91,7 @@ INLINE Ring start_ring(__local uchar* slabs, __local RingControl* control, __glo
                        const Schedule schedule) {
   if (get_local_id(0) == LOADERS + 32) {
     UNROLL for (int stage = 0; stage < STAGES; ++stage) init_mbarrier(control->filled + stage, 1);
-    fence_for_wgmma();
+    fence_for_async_proxy();
   } else if (get_local_id(0) == LOADERS) {
     UNROLL for (int stage = 0; stage < STAGES; ++stage) init_mbarrier(control->emptied + stage, WARPS);
     init_mbarrier(&control->inputs_mapped, 2);
@@ -189,6 +189,13 @@ INLINE void prefetch_columns(const Ring* ring, const __global void* array, const
 
 // `wgmma` sees runs that an mbarrier has counted without a fence, which would cost small GEMMs a tenth of their time.
 INLINE void await_slab(const Ring* ring) { await_phase(ring->control->filled + ring->stage, ring->lap); }
+
+// After ordinary loads from a stage, and before its release. Otherwise the copy engine may overtake them.
+INLINE void finish_reading(void) {
+  fence_for_async_proxy();
+  sync_warp();
+}
+
 INLINE void release_stage(const Ring* ring, const uint stage) {
   arrive_if(leads_warp(), ring->control->emptied + stage);
 }

@@ -1,4 +1,4 @@
-// The work-groups are persistent: there are only as many as the device runs at once, MOST_GROUPS, and they take the
+// The work-groups are persistent: there are at most as many as the device runs at once, and they take the
 // units of work in turns. A unit is one TILE_M by TILE_N tile of C, or one of its parts if K is split. The batches lie
 // below each other, and the tiles go down bands of BAND_TILES rows, so that what the device works on at one time stays
 // in its cache.

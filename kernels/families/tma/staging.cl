@@ -107,7 +107,7 @@ INLINE void store_boxes(const Output out, const FourSums* sums, __local uchar* s
           to + swizzled(C_BOXES, item % 16 * C_LINE_BYTES + (x + item / 16 * 8) * ELEMENT_BYTES),
           (float8)(finish_pairs(out, sums[in_tile / 8], column), finish_pairs(out, sums[in_tile / 8 + 1], column + 8)));
     }
-    fence_for_wgmma();
+    fence_for_async_proxy();
     sync_warp();
     const uint3 at = {(corner.x + box * box_columns) * ELEMENT_BYTES, corner.y, corner.z};
     if (leads_warp()) store_mapped_box(map, at, to);

@@ -19,6 +19,7 @@ INLINE void add_to_row_sums(Sum* row_sums, const __local uchar* slab, const uint
     const uint4 words = ((const __local uint4*)slab)[(warp * WARP_ROWS + item / 8 * M0 + i) * 8 + item % 8];
     row_sums[i] = add_bytes(words.x, add_bytes(words.y, add_bytes(words.z, add_bytes(words.w, row_sums[i]))));
   }
+  finish_reading();
 }
 
 INLINE FourSums whole_row_sums(Sum* row_sums) {

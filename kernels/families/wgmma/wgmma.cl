@@ -22,7 +22,7 @@ INLINE void start_ring(const Ring* ring) {
   if (get_local_id(0) == 0) {
     UNROLL for (int stage = 0; stage < STAGES; ++stage) init_mbarrier(ring->filled + stage, 1);
     init_mbarrier(ring->finished, 4 * WARPGROUPS);
-    fence_for_wgmma();
+    fence_for_async_proxy();
   }
   barrier(CLK_LOCAL_MEM_FENCE);
   UNROLL for (int stage = 0; stage < STAGES - 1; ++stage) start_filling(ring, stage, ring->share.x + stage);

@@ -22,7 +22,7 @@ INLINE void share_rows(__local Fragment* stage, const Rows* rows) {
       store_for_wgmma(stage + s * STEP_FRAGMENTS + instruction_of(i) * 32, rows->fragments[s][i]);
     }
   }
-  fence_for_wgmma();
+  fence_for_async_proxy();
   barrier(CLK_LOCAL_MEM_FENCE);
 }
 

@@ -32,7 +32,7 @@ typedef ulong MBarrier;
 #define begin_wgmmas()
 #define end_wgmmas()
 #define await_earlier_wgmmas()
-#define fence_for_wgmma()
+#define fence_for_async_proxy()
 #define sync_warp() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 
 #define shuffle_from(value, item) exchange(supplied, value, item)
