@@ -12,7 +12,7 @@ namespace gemm_selector {
 
 enum class DataType { f32, f16, f16_acc16, qasymm8, qasymm8_signed, qsymm8, qsymm8_per_channel, bf16, f16_q4_0, f16_q8_0, f32_q4_0, f32_q8_0, u8s8_per_channel };
 
-enum class KernelType { none, native, gemv, tiled, reshaped, reshaped_only_rhs };
+enum class KernelType { none, native, gemv, dmma, reshaped, reshaped_only_rhs, tiled };
 
 /// What a choice rests on.
 enum class Match {
@@ -56,14 +56,19 @@ struct Choice {
   int wg_y = 0;
   int fill = 0;
   int least_k = 0;
-  int double_buffer = 0;
-  int registers = 0;
+  int warps_m = 0;
+  int warps_n = 0;
+  int occupancy = 0;
+  int copied_slabs = 0;
+  int split = 0;
   int v0 = 0;
   int h0 = 0;
   int interleave_lhs = 0;
   int interleave_rhs = 0;
   int transpose_rhs = 0;
   int export_to_image = 0;
+  int double_buffer = 0;
+  int registers = 0;
 };
 
 namespace detail {
@@ -86,287 +91,308 @@ constexpr Choice stored = make();
 
 // NVIDIA H100 80GB HBM3, f32
 // Driver: 580.178.04 (NVIDIA Corporation, 132 compute units)
-// Origin: measure_speed.sh gpu-f32 on 2026-12-28: gemmsmith tune --shapes inference --dtype f32 --budget 3m; the counters of split-K have since moved to a buffer of their own
-// Verdict: good: enough was compared, and repeated timings differ by about 0.5%
-// Data: 14159 measurements of 4482 configurations on 40 shapes, and on 480 nearby
+// Origin: measure_speed.sh gpu-f32 on 2026-12-30: gemmsmith tune --shapes inference --dtype f32 --budget 150s; tma and dmma have since gained a fence, and a faster copy of rows that are not aligned
+// Verdict: good: enough was compared, and repeated timings differ by about 0.6%
+// Data: 12111 measurements of 3114 configurations on 40 shapes, and on 480 nearby
 // Timed on the device's clock with cold weights
-// Tree: 12 configurations, 52 leaves
+// Tree: 12 configurations, 61 leaves
 // Share of the best measured speed:           geomean  5th percentile  worst shape
-//   tree, on the tuned shapes                   97.8%           92.2%        88.4%
-//   tree, cross-validated                       93.9%           77.9%        71.7%
-//   best single configuration, cross-validated  73.6%           37.6%        26.1%
-//   (1 choice had no time, so the scores are partly estimates)
-// Gain: 3.16x the speed of stock CLBlast 1.5.3, as timed while tuning (weighted geomean of 40 shapes)
-// Digest of the timings: 32098fe18f118bd6
+//   tree, on the tuned shapes                   98.5%           95.2%        89.2%
+//   tree, cross-validated                       94.3%           80.7%        75.9%
+//   best single configuration, cross-validated  82.7%           67.9%        55.1%
+// Gain: 3.80x the speed of stock CLBlast 1.5.3, as timed while tuning (weighted geomean of 40 shapes)
+// Digest of the timings: 67b9b9076e9214d1
 namespace nvidia_h100_80gb_hbm3_f32 {
 
-constexpr Choice gemv_1x1x16() {
-  Choice c{"gemv m0=1 n0=1 k0=16 unroll=2 fill=0 static_k=0 wg_x=8 wg_y=32",
+constexpr Choice gemv_1x2x8() {
+  Choice c{"gemv m0=1 n0=2 k0=8 unroll=4 fill=0 static_k=0 wg_x=8 wg_y=32",
            KernelType::gemv, {8, 32, 1}, true, Match::device};
   c.m0 = 1;
-  c.n0 = 1;
-  c.k0 = 16;
-  c.unroll = 2;
+  c.n0 = 2;
+  c.k0 = 8;
+  c.unroll = 4;
   c.wg_x = 8;
   c.wg_y = 32;
   return c;
 }
 
-constexpr Choice tiled_2x4x32() {
-  Choice c{"tiled m0=2 n0=4 k0=32 double_buffer=1 registers=0 fill=3 least_k=64 static_k=0 wg_x=8 wg_y=16",
-           KernelType::tiled, {8, 16, 1}, true, Match::device};
+constexpr Choice dmma_2x4() {
+  Choice c{"dmma m0=2 n0=4 warps_m=1 warps_n=4 occupancy=1 copied_slabs=8 split=1 least_k=64",
+           KernelType::dmma, {256, 1, 1}, true, Match::device};
   c.m0 = 2;
   c.n0 = 4;
-  c.k0 = 32;
-  c.double_buffer = 1;
-  c.fill = 3;
+  c.warps_m = 1;
+  c.warps_n = 4;
+  c.occupancy = 1;
+  c.copied_slabs = 8;
+  c.split = 1;
   c.least_k = 64;
-  c.wg_x = 8;
-  c.wg_y = 16;
   return c;
 }
 
-constexpr Choice gemv_1x4x16() {
-  Choice c{"gemv m0=1 n0=4 k0=16 unroll=2 fill=1 least_k=1024 static_k=0 wg_x=8 wg_y=32",
-           KernelType::gemv, {8, 32, 1}, true, Match::device};
+constexpr Choice gemv_1x4x4() {
+  Choice c{"gemv m0=1 n0=4 k0=4 unroll=4 fill=0 static_k=0 wg_x=4 wg_y=32",
+           KernelType::gemv, {4, 32, 1}, true, Match::device};
   c.m0 = 1;
   c.n0 = 4;
-  c.k0 = 16;
-  c.unroll = 2;
-  c.fill = 1;
-  c.least_k = 1024;
-  c.wg_x = 8;
+  c.k0 = 4;
+  c.unroll = 4;
+  c.wg_x = 4;
   c.wg_y = 32;
-  return c;
-}
-
-constexpr Choice tiled_4x4x32() {
-  Choice c{"tiled m0=4 n0=4 k0=32 double_buffer=0 registers=0 fill=8 least_k=512 static_k=0 wg_x=16 wg_y=4",
-           KernelType::tiled, {16, 4, 1}, true, Match::device};
-  c.m0 = 4;
-  c.n0 = 4;
-  c.k0 = 32;
-  c.fill = 8;
-  c.least_k = 512;
-  c.wg_x = 16;
-  c.wg_y = 4;
-  return c;
-}
-
-constexpr Choice gemv_1x1x16_2() {
-  Choice c{"gemv m0=1 n0=1 k0=16 unroll=2 fill=0 static_k=0 wg_x=16 wg_y=16",
-           KernelType::gemv, {16, 16, 1}, true, Match::device};
-  c.m0 = 1;
-  c.n0 = 1;
-  c.k0 = 16;
-  c.unroll = 2;
-  c.wg_x = 16;
-  c.wg_y = 16;
   return c;
 }
 
 constexpr Choice gemv_1x4x8() {
-  Choice c{"gemv m0=1 n0=4 k0=8 unroll=1 fill=0 static_k=0 wg_x=16 wg_y=16",
-           KernelType::gemv, {16, 16, 1}, true, Match::device};
+  Choice c{"gemv m0=1 n0=4 k0=8 unroll=4 fill=0 static_k=0 wg_x=8 wg_y=32",
+           KernelType::gemv, {8, 32, 1}, true, Match::device};
   c.m0 = 1;
   c.n0 = 4;
   c.k0 = 8;
-  c.unroll = 1;
-  c.wg_x = 16;
-  c.wg_y = 16;
-  return c;
-}
-
-constexpr Choice tiled_4x8x32() {
-  Choice c{"tiled m0=4 n0=8 k0=32 double_buffer=1 registers=0 fill=3 least_k=64 static_k=0 wg_x=16 wg_y=8",
-           KernelType::tiled, {16, 8, 1}, true, Match::device};
-  c.m0 = 4;
-  c.n0 = 8;
-  c.k0 = 32;
-  c.double_buffer = 1;
-  c.fill = 3;
-  c.least_k = 64;
-  c.wg_x = 16;
-  c.wg_y = 8;
-  return c;
-}
-
-constexpr Choice tiled_4x2x64() {
-  Choice c{"tiled m0=4 n0=2 k0=64 double_buffer=0 registers=0 fill=0 static_k=0 wg_x=16 wg_y=8",
-           KernelType::tiled, {16, 8, 1}, true, Match::device};
-  c.m0 = 4;
-  c.n0 = 2;
-  c.k0 = 64;
-  c.wg_x = 16;
-  c.wg_y = 8;
-  return c;
-}
-
-constexpr Choice tiled_8x4x16() {
-  Choice c{"tiled m0=8 n0=4 k0=16 double_buffer=1 registers=0 fill=4 least_k=256 static_k=0 wg_x=16 wg_y=8",
-           KernelType::tiled, {16, 8, 1}, true, Match::device};
-  c.m0 = 8;
-  c.n0 = 4;
-  c.k0 = 16;
-  c.double_buffer = 1;
-  c.fill = 4;
-  c.least_k = 256;
-  c.wg_x = 16;
-  c.wg_y = 8;
-  return c;
-}
-
-constexpr Choice tiled_4x8x32_2() {
-  Choice c{"tiled m0=4 n0=8 k0=32 double_buffer=1 registers=0 fill=1 least_k=64 static_k=0 wg_x=8 wg_y=16",
-           KernelType::tiled, {8, 16, 1}, true, Match::device};
-  c.m0 = 4;
-  c.n0 = 8;
-  c.k0 = 32;
-  c.double_buffer = 1;
-  c.fill = 1;
-  c.least_k = 64;
+  c.unroll = 4;
   c.wg_x = 8;
-  c.wg_y = 16;
+  c.wg_y = 32;
   return c;
 }
 
-constexpr Choice tiled_8x8x16() {
-  Choice c{"tiled m0=8 n0=8 k0=16 double_buffer=0 registers=0 fill=3 least_k=128 static_k=0 wg_x=16 wg_y=8",
-           KernelType::tiled, {16, 8, 1}, true, Match::device};
-  c.m0 = 8;
-  c.n0 = 8;
-  c.k0 = 16;
-  c.fill = 3;
+constexpr Choice dmma_2x4_2() {
+  Choice c{"dmma m0=2 n0=4 warps_m=2 warps_n=2 occupancy=3 copied_slabs=16 split=0",
+           KernelType::dmma, {256, 1, 1}, true, Match::device};
+  c.m0 = 2;
+  c.n0 = 4;
+  c.warps_m = 2;
+  c.warps_n = 2;
+  c.occupancy = 3;
+  c.copied_slabs = 16;
+  return c;
+}
+
+constexpr Choice dmma_2x4_3() {
+  Choice c{"dmma m0=2 n0=4 warps_m=1 warps_n=8 occupancy=1 copied_slabs=4 split=1 least_k=256",
+           KernelType::dmma, {384, 1, 1}, true, Match::device};
+  c.m0 = 2;
+  c.n0 = 4;
+  c.warps_m = 1;
+  c.warps_n = 8;
+  c.occupancy = 1;
+  c.copied_slabs = 4;
+  c.split = 1;
+  c.least_k = 256;
+  return c;
+}
+
+constexpr Choice dmma_2x4_4() {
+  Choice c{"dmma m0=2 n0=4 warps_m=2 warps_n=4 occupancy=1 copied_slabs=2 split=1 least_k=128",
+           KernelType::dmma, {384, 1, 1}, true, Match::device};
+  c.m0 = 2;
+  c.n0 = 4;
+  c.warps_m = 2;
+  c.warps_n = 4;
+  c.occupancy = 1;
+  c.copied_slabs = 2;
+  c.split = 1;
   c.least_k = 128;
-  c.wg_x = 16;
-  c.wg_y = 8;
   return c;
 }
 
-constexpr Choice tiled_8x8x16_2() {
-  Choice c{"tiled m0=8 n0=8 k0=16 double_buffer=0 registers=0 fill=16 least_k=32 static_k=0 wg_x=16 wg_y=8",
-           KernelType::tiled, {16, 8, 1}, true, Match::device};
-  c.m0 = 8;
+constexpr Choice dmma_2x8() {
+  Choice c{"dmma m0=2 n0=8 warps_m=4 warps_n=2 occupancy=1 copied_slabs=2 split=1 least_k=256",
+           KernelType::dmma, {384, 1, 1}, true, Match::device};
+  c.m0 = 2;
   c.n0 = 8;
-  c.k0 = 16;
-  c.fill = 16;
-  c.least_k = 32;
-  c.wg_x = 16;
-  c.wg_y = 8;
+  c.warps_m = 4;
+  c.warps_n = 2;
+  c.occupancy = 1;
+  c.copied_slabs = 2;
+  c.split = 1;
+  c.least_k = 256;
+  return c;
+}
+
+constexpr Choice dmma_2x8_2() {
+  Choice c{"dmma m0=2 n0=8 warps_m=6 warps_n=2 occupancy=1 copied_slabs=8 split=1 least_k=64",
+           KernelType::dmma, {512, 1, 1}, true, Match::device};
+  c.m0 = 2;
+  c.n0 = 8;
+  c.warps_m = 6;
+  c.warps_n = 2;
+  c.occupancy = 1;
+  c.copied_slabs = 8;
+  c.split = 1;
+  c.least_k = 64;
+  return c;
+}
+
+constexpr Choice dmma_2x12() {
+  Choice c{"dmma m0=2 n0=12 warps_m=3 warps_n=4 occupancy=1 copied_slabs=4 split=1 least_k=128",
+           KernelType::dmma, {512, 1, 1}, true, Match::device};
+  c.m0 = 2;
+  c.n0 = 12;
+  c.warps_m = 3;
+  c.warps_n = 4;
+  c.occupancy = 1;
+  c.copied_slabs = 4;
+  c.split = 1;
+  c.least_k = 128;
+  return c;
+}
+
+constexpr Choice dmma_2x8_3() {
+  Choice c{"dmma m0=2 n0=8 warps_m=3 warps_n=4 occupancy=1 copied_slabs=2 split=0",
+           KernelType::dmma, {512, 1, 1}, true, Match::device};
+  c.m0 = 2;
+  c.n0 = 8;
+  c.warps_m = 3;
+  c.warps_n = 4;
+  c.occupancy = 1;
+  c.copied_slabs = 2;
+  return c;
+}
+
+constexpr Choice dmma_4x4() {
+  Choice c{"dmma m0=4 n0=4 warps_m=4 warps_n=4 occupancy=1 copied_slabs=2 split=0",
+           KernelType::dmma, {640, 1, 1}, true, Match::device};
+  c.m0 = 4;
+  c.n0 = 4;
+  c.warps_m = 4;
+  c.warps_n = 4;
+  c.occupancy = 1;
+  c.copied_slabs = 2;
   return c;
 }
 
 constexpr const Choice& select(const Problem& p) {
-  if (p.m <= 4) {
-    if (p.n <= 2560) {
-      if (2048 * p.m <= p.k) {
-        if (p.m * p.n <= 6815744 / (p.k * p.b)) return stored<gemv_1x1x16>;
-        return stored<gemv_1x4x16>;
-      }
-      if (p.m * p.n <= 1408 / p.b) {
-        if (256 * p.m <= 3 * p.k) {
-          if (p.n <= 2 * p.k) return stored<gemv_1x1x16>;
-          return stored<gemv_1x1x16_2>;
-        }
-        return stored<gemv_1x1x16_2>;
-      }
-      if (p.b <= 6) return stored<gemv_1x1x16_2>;
-      return stored<gemv_1x4x8>;
-    }
-    if (p.m * p.n <= 4608 / p.b) return stored<gemv_1x4x16>;
-    if (p.m * p.k <= 4096) {
-      if (4096 * p.m <= p.n) return stored<gemv_1x4x8>;
-      return stored<gemv_1x4x16>;
-    }
-    return stored<tiled_4x4x32>;
-  }
-  if (p.n <= 1024) {
-    if (p.m * p.n <= 16777216 / (p.k * p.b)) {
-      if (p.k <= 256) {
-        if ((p.m + 63) / 64 * ((p.n + 63) / 64) <= 64 / p.b) {
-          if (p.m * p.n <= 131072 / p.b) {
-            if (p.m * p.n <= 2560 / p.b) {
-              if (p.m <= 64) return stored<gemv_1x1x16_2>;  // where it is legal
-              return stored<tiled_2x4x32>;
-            }
-            if (p.m <= 80) {
-              if (p.m * p.n <= 24576 / p.b) {
-                if (p.m <= 64) return stored<gemv_1x4x8>;  // where it is legal
-                return stored<tiled_2x4x32>;
+  if (p.m * p.n <= 131072 / p.b) {
+    if (p.m * p.n <= 16384 / p.b) {
+      if (p.m * p.n <= 3670016 / (p.k * p.b)) {
+        if (128 * p.m <= p.k) {
+          if (p.m * p.n <= 2048 / p.b) {
+            if (p.k <= 704) {
+              if (p.k <= 384) {
+                if (p.m <= 64) return stored<gemv_1x2x8>;  // where it is legal
+                return stored<dmma_2x4>;
               }
-              return stored<tiled_4x2x64>;
+              if (p.m <= 64) return stored<gemv_1x4x4>;  // where it is legal
+              return stored<dmma_2x4>;
             }
-            if (p.m <= 3 * p.k) return stored<tiled_4x2x64>;
-            if (2 * p.n <= p.k) return stored<tiled_4x2x64>;
-            return stored<tiled_2x4x32>;
+            if (p.m <= 64) return stored<gemv_1x2x8>;  // where it is legal
+            return stored<dmma_2x4>;
           }
-          return stored<tiled_4x4x32>;
+          if (p.m <= 64) return stored<gemv_1x4x8>;  // where it is legal
+          return stored<dmma_2x4>;
         }
-        if (p.n <= 32) return stored<tiled_2x4x32>;
-        return stored<tiled_8x4x16>;
-      }
-      if (p.m * p.n <= 5242880 / (p.k * p.b)) {
-        if (p.m <= 64) return stored<gemv_1x1x16_2>;
-        return stored<tiled_2x4x32>;
-      }
-      return stored<tiled_2x4x32>;
-    }
-    if (p.m * p.n <= 262144 / p.b) {
-      if (p.m * p.n <= 100663296 / (p.k * p.b)) {
-        if (p.k <= 384) {
-          if (p.n <= 32) return stored<tiled_2x4x32>;
-          if (p.m * p.n <= 131072 / p.b) return stored<tiled_4x2x64>;
-          return stored<tiled_4x4x32>;
+        if (p.k <= 160) {
+          if (p.m * p.n <= 6656 / p.b) {
+            if (p.m <= 64) return stored<gemv_1x4x4>;  // where it is legal
+            return stored<dmma_2x4_2>;
+          }
+          return stored<dmma_2x4_2>;
         }
-        if (p.k <= 1920) {
-          if (p.m * p.n <= 41943040 / (p.k * p.b)) return stored<tiled_2x4x32>;
-          return stored<tiled_4x8x32_2>;
+        if (p.m <= 64) return stored<gemv_1x4x8>;  // where it is legal
+        return stored<dmma_2x4>;
+      }
+      if (p.m * p.n <= 1536 / p.b) {
+        if (p.m <= 64) return stored<gemv_1x2x8>;  // where it is legal
+        return stored<dmma_2x4>;
+      }
+      if (p.m <= 2) return stored<gemv_1x4x8>;
+      return stored<dmma_2x4>;
+    }
+    if (32 * p.m <= p.k) {
+      if (p.m <= 2) return stored<gemv_1x4x8>;
+      if (p.m * p.k <= 32768) return stored<dmma_2x4>;
+      if ((p.m + 63) / 64 * ((p.n + 63) / 64) <= 14 / p.b) return stored<dmma_2x4_4>;
+      return stored<dmma_2x4_3>;
+    }
+    if (p.k <= 576) {
+      if ((p.m + 63) / 64 * ((p.n + 63) / 64) <= 32 / p.b) {
+        if (p.k <= 224) return stored<dmma_2x4_2>;
+        return stored<dmma_2x4>;
+      }
+      return stored<dmma_2x4_2>;
+    }
+    if (p.m * p.n <= 113246208 / (p.k * p.b)) return stored<dmma_2x4_4>;
+    if (p.m * p.n <= 65536 / p.b) {
+      if (64 * p.n <= p.k) return stored<dmma_2x4_4>;
+      return stored<dmma_2x4_3>;
+    }
+    return stored<dmma_2x8>;
+  }
+  if (p.m * p.n <= 524288 / p.b) {
+    if (p.m <= 64) {
+      if (512 * p.m <= p.n) return stored<dmma_2x4_3>;
+      if (p.k <= 1024) return stored<dmma_2x4_2>;
+      if (p.m <= 32) return stored<dmma_2x4_3>;
+      return stored<dmma_2x8>;
+    }
+    if (p.k <= 448) {
+      if (512 * ((p.n + 127) / 128) <= 5 * p.n) {
+        if ((p.m + 63) / 64 * ((p.n + 63) / 64) <= 64 / p.b) {
+          if (p.k <= 192) return stored<dmma_2x4_2>;
+          return stored<dmma_2x4_4>;
         }
-        return stored<tiled_2x4x32>;
+        if ((p.m + 127) / 128 * ((p.n + 127) / 128) <= 26 / p.b) return stored<dmma_2x4_2>;
+        if (p.m * p.k <= 65536) return stored<dmma_2x4_2>;
+        return stored<dmma_2x8>;
       }
-      if (p.m * p.n <= 65536 / p.b) return stored<tiled_4x8x32_2>;
-      if (16 * p.n <= p.k) return stored<tiled_8x4x16>;
-      if (p.m * p.n <= 402653184 / (p.k * p.b)) {
-        if (p.m * p.n <= 167772160 / (p.k * p.b)) return stored<tiled_4x8x32_2>;
-        return stored<tiled_4x8x32>;
-      }
-      return stored<tiled_8x8x16>;
+      return stored<dmma_2x4_2>;
     }
-    if (p.n * p.k <= 589824) {
-      if ((p.m + 127) / 128 * ((p.n + 127) / 128) <= 48 / p.b) {
-        if (p.n <= 256) return stored<tiled_8x4x16>;
-        if (p.m * p.k <= 393216) {
-          if (p.k <= 320) return stored<tiled_4x4x32>;
-          return stored<tiled_4x8x32>;
+    if (p.n <= 64) {
+      if (p.m * p.n <= 117440512 / (p.k * p.b)) return stored<dmma_2x4_4>;
+      if (p.m <= 128 * p.n) return stored<dmma_2x8_2>;
+      return stored<dmma_2x4_2>;
+    }
+    if (p.m * p.k <= 262144) {
+      if (p.m * p.n <= 262144 / p.b) {
+        if (p.k <= 736) return stored<dmma_2x4_4>;
+        if (16 * p.m <= p.n) return stored<dmma_2x8_2>;
+        return stored<dmma_2x8>;
+      }
+      return stored<dmma_2x4_2>;
+    }
+    if (p.n * p.k <= 524288) return stored<dmma_2x8>;
+    if (p.m * p.n <= 409600 / p.b) {
+      if (p.m * p.n <= 229376 / p.b) return stored<dmma_2x8>;
+      return stored<dmma_2x12>;
+    }
+    return stored<dmma_2x8>;
+  }
+  if (p.n <= 64) return stored<dmma_2x8_2>;
+  if (p.m * p.n <= 1572864 / p.b) {
+    if ((p.m + 127) / 128 * ((p.n + 127) / 128) <= 50 / p.b) return stored<dmma_2x8_3>;
+    if (p.m <= 60) return stored<dmma_2x4_3>;
+    if (p.n <= 96) return stored<dmma_2x4_2>;
+    if (p.m * p.n <= 1081344 / p.b) {
+      if (p.m * p.n <= 753664 / p.b) {
+        if (p.m <= 4096) return stored<dmma_2x8_2>;
+        return stored<dmma_4x4>;
+      }
+      return stored<dmma_2x8>;
+    }
+    if (p.m * p.n <= 1212416 / p.b) {
+      if (2048 * ((p.m + 63) / 64) <= 33 * p.m) {
+        if (p.k <= 512) {
+          if (p.n <= 768) return stored<dmma_2x8>;
+          return stored<dmma_2x12>;
         }
-        return stored<tiled_8x8x16>;
+        return stored<dmma_2x4_2>;
       }
-      return stored<tiled_8x4x16>;
+      return stored<dmma_2x12>;
     }
-    return stored<tiled_8x8x16>;
-  }
-  if (p.m <= 64) {
-    if (p.n * p.k <= 3145728) {
-      if (p.m * p.n <= 56320 / p.b) {
-        if (p.m * p.n <= 20480 / p.b) return stored<gemv_1x4x8>;
-        return stored<tiled_2x4x32>;
-      }
-      if (p.m * p.n <= 37748736 / (p.k * p.b)) return stored<tiled_4x2x64>;
-      return stored<tiled_4x8x32_2>;
+    if (p.m <= 6144) {
+      if (p.n % 16 == 0) return stored<dmma_2x8_3>;
+      return stored<dmma_2x8>;
     }
-    if (p.m <= 32) return stored<tiled_4x4x32>;
-    return stored<tiled_8x8x16>;
+    return stored<dmma_4x4>;
   }
-  if (p.m * p.n <= 655360 / p.b) {
-    if (p.k <= 320) return stored<tiled_4x4x32>;
-    if (p.m * p.n <= 402653184 / (p.k * p.b)) return stored<tiled_4x8x32>;
-    return stored<tiled_8x8x16>;
+  if (p.k <= 2048) {
+    if (32 * p.m <= 21 * p.n) {
+      if (p.m % 64 == 0) return stored<dmma_4x4>;
+      return stored<dmma_2x8_3>;
+    }
+    if (p.m * p.n <= 2752512 / p.b) return stored<dmma_2x8>;
+    return stored<dmma_4x4>;
   }
-  if (p.m * p.n <= 4294967296 / (p.k * p.b)) {
-    if (p.k <= 128) return stored<tiled_8x4x16>;
-    return stored<tiled_8x8x16>;
-  }
-  return stored<tiled_8x8x16_2>;
+  return stored<dmma_4x4>;
 }
 
 }  // namespace nvidia_h100_80gb_hbm3_f32

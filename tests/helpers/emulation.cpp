@@ -79,6 +79,11 @@ void emulate_ring(FamilyFiles& files, std::string& kernel, const std::string& fa
                "__local uint supplied[32 * WARPS * SUPPLIED_WORDS];");
   replace_text(kernel, "await_slab(&ring);",
                "sync_warp(); if (get_local_id(0) < 32) load_slab(&ring, unit, slab); sync_warp();");
+  // Two work-groups may run at once, and a barrier cannot be left out by only some warps of one.
+  replace_text(files.sources.at("@internal/schedule.cl"), "shuffle_from(item == 0 &&",
+               "from_work_group(get_local_id(0) == 0 &&");
+  // PoCL miscompiles this test of both what all items agree on and what they do not, and writes past its buffers.
+  replace_text(files.sources.at("@internal/schedule.cl"), "!is_last || !is_inside", "!is_last");
   const std::string exchanging = "(add_parts|whole_row_sums|store_boxes|multiply_slab)\\(";
   for (auto& [name, source] : files.sources) {
     source = std::regex_replace(source, std::regex(exchanging), "$&supplied, ");

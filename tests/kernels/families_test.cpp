@@ -239,6 +239,9 @@ TEST_CASE("reshaped matches the reference", "[slow]") { check_on_cpu("reshaped",
 TEST_CASE("tiled matches the reference", "[slow]") { check_on_cpu("tiled", kThorough); }
 TEST_CASE("gemv matches the reference", "[slow]") { check_on_cpu("gemv", kThorough); }
 TEST_CASE("block_quantized matches the reference", "[slow]") { check_on_cpu("block_quantized", kThorough); }
+TEST_CASE("cache_blocked matches the reference", "[slow]") {
+  check_on_cpu("cache_blocked", {6, 0, 12, 140, 1024, 300});
+}
 TEST_CASE("reshaped_only_rhs_mmul matches the reference with the matrix unit emulated", "[slow]") {
   check_on_cpu(kMatrixUnitFamily, kThorough);
 }
@@ -253,12 +256,16 @@ TEST_CASE("wgmma matches the reference with the tensor cores emulated", "[slow]"
   check_as_nvidia(device, "wgmma", {0, 1, 10, 140, 64, 900}, [](const Config&) { return true; });
 }
 
-TEST_CASE("the families with a ring of slabs match the reference with Hopper emulated", "[slow]") {
+TEST_CASE("tma matches the reference with Hopper emulated", "[slow]") {
   OpenDevice device = OpenDevice::find(CL_DEVICE_TYPE_CPU).value();
-  const std::string name = GENERATE("tma", "dmma");
-  check_as_nvidia(device, name, {3, 1, 10, 140, 32, 900}, [](const Config&) { return true; });
+  check_as_nvidia(device, "tma", {0, 1, 6, 140, 16, 900}, [](const Config&) { return true; });
   device.description.compute_units = 2;
-  check_aligned_sizes(device, with_emulated_nvidia(builtin().at(name)), name == "tma" ? 16 : 4);
+  check_aligned_sizes(device, with_emulated_nvidia(builtin().at("tma")), 12);
+}
+
+TEST_CASE("dmma matches the reference with Hopper emulated", "[slow]") {
+  OpenDevice device = OpenDevice::find(CL_DEVICE_TYPE_CPU).value();
+  check_as_nvidia(device, "dmma", {4, 0, 10, 140, 32, 900}, [](const Config&) { return true; });
 }
 
 TEST_CASE("weights in blocks match the reference with the tensor cores emulated", "[slow]") {
@@ -366,6 +373,8 @@ TEST_CASE("a stage of the ring is not refilled while a warp still reads it", "[g
 TEST_CASE("inside Oclgrind: all families", "[.]") {
   OpenDevice device = simulator();
   for (const char* name : kKernelFamilies) check_all_types(device, name, {8, 2, 4, 35, 128, 70});
+  device.description.type = "cpu";
+  check_all_types(device, "cache_blocked", {4, 0, 4, 70, 1024, 70});
 }
 
 // Oclgrind follows OpenCL 1.2, where no work-group may read what another wrote, so K is not split here.

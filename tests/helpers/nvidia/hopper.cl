@@ -11,7 +11,7 @@ INLINE uint exchange(__local uint* supplied, const uint value, const uint item) 
   barrier(CLK_LOCAL_MEM_FENCE);
   supplied[flat_item()] = value;
   barrier(CLK_LOCAL_MEM_FENCE);
-  return supplied[flat_item() / 32 * 32 + item];
+  return supplied[item];
 }
 
 // The product of the lowest elements of two words.
@@ -35,7 +35,8 @@ typedef ulong MBarrier;
 #define fence_for_async_proxy()
 #define sync_warp() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 
-#define shuffle_from(value, item) exchange(supplied, value, item)
+#define from_work_group(value, item) exchange(supplied, value, item)
+#define shuffle_from(value, item) from_work_group(value, flat_item() / 32 * 32 + (item))
 #define opaque(value) (value)
 #define local_address(pointer) (uint)(size_t)(pointer)
 #define LARGE_LOCAL_ARRAY(Type, name, count) __local Type name[count] __attribute__((aligned(128)))
