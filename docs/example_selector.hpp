@@ -628,11 +628,11 @@ constexpr Target find_tuned(const char* name) {
       has_word(name, "TESLA") ||
       has_word(name, "GRID") ||
       has_word(name, "TITAN")) {
-    if (has_word(name, "H20")) return {1, Match::architecture};  // Hopper
-    if (has_word(name, "H800")) return {1, Match::architecture};  // Hopper
-    if (has_word(name, "H100")) return {1, Match::architecture};  // Hopper
-    if (has_word(name, "H200")) return {1, Match::architecture};  // Hopper
-    if (has_word(name, "GH200")) return {1, Match::architecture};  // Hopper
+    if (has_word(name, "H20")) return {1, Match::generic};  // Hopper
+    if (has_word(name, "H800")) return {1, Match::generic};  // Hopper
+    if (has_word(name, "H100")) return {2, Match::architecture};  // Hopper
+    if (has_word(name, "H200")) return {2, Match::architecture};  // Hopper
+    if (has_word(name, "GH200")) return {2, Match::architecture};  // Hopper
   }
   return {};
 }
@@ -717,7 +717,10 @@ constexpr Choice select(Target target, DataType type, const Problem& p) {
     case 0:  // NVIDIA H100 80GB HBM3
       if (type == DataType::f32) return detail::nvidia_h100_80gb_hbm3_f32::select(p);
       return {};
-    case 1:  // H20, H800, H100, H200, GH200
+    case 1:  // H20, H800
+      if (type == DataType::f32) return detail::untuned::select(target.kind, p);
+      return {};
+    case 2:  // H100, H200, GH200
       if (type == DataType::f32) return detail::of_relative(detail::nvidia_h100_80gb_hbm3_f32::select(p));
       return {};
     default:

@@ -5,7 +5,7 @@
 #   CPU: cpu-f32 and then cpu-others or cpu-clblast; cpu-blocks, cpu-avx2 (which holds PoCL to AVX2)
 #   Either, on the first device: minilm (needs the Python package), preload
 #   Under `with_driver.sh acl`: acl-mlgo, acl-kernels
-# DEVICE picks the device, BUDGET replaces a tuning's, METHOD may hold --clock and --cache, and PEERS may name CLBlast's.
+# DEVICE picks the device, BUDGET replaces a tuning's, and METHOD may hold --clock and --cache.
 # Files of CLBlast's own tuners in FOLDER, clblast_xgemm*.json, take part in clblast-tuned.
 set -euo pipefail
 shopt -s nullglob
@@ -47,11 +47,11 @@ f32() {
   against "$1" "$2" f32 "$4"
 }
 
-# clblast TUNED WORKLOAD PEERS
+# clblast TUNED WORKLOAD
 clblast() {
   local file sweep=(--clblast-db "$out/$1.clblast.db")
   for file in "$out"/clblast_xgemm*.json; do sweep+=(--clblast-winners "$file"); done
-  bench "$1-clblast" "$1" "$2" f32 "$3" "${sweep[@]}"
+  bench "$1-clblast" "$1" "$2" f32 clblast,clblast-tuned "${sweep[@]}"
 }
 
 # Some kernels for the tensor cores pack B, so a selector has to be tuned on a B that changes if it is to serve one.
@@ -200,8 +200,8 @@ for step in "$@"; do
     cpu-others) others cpu-others cpu-f32 3m onednn,openblas ;;
     gpu-narrow) gpu_narrow ;;
     gpu-cube) gpu_cube ;;
-    gpu-clblast) clblast gpu-f32 inference "${PEERS:-clblast,clblast-tuned}" ;;
-    cpu-clblast) clblast cpu-f32 edge "${PEERS:-clblast,clblast-tuned}" ;;
+    gpu-clblast) clblast gpu-f32 inference ;;
+    cpu-clblast) clblast cpu-f32 edge ;;
     gpu-repeats)
       for dtype in f32 f16; do
         for name in "gpu-repeats-$dtype-"{1,2}; do

@@ -28,6 +28,8 @@ Chip read_chip(const std::string& entry, const std::string& architecture, const 
   for (const std::string& spelling : parts_of(upper_case(entry), '|')) {
     chip.spellings.push_back(parts_of(spelling, ' '));
   }
+  const Json slow = brand.value("slow_doubles", Json::array());
+  chip.has_slow_doubles = std::find(slow.begin(), slow.end(), chip.name) != slow.end();
   return chip;
 }
 

@@ -16,6 +16,7 @@ struct Chip {
   std::string brand;
   WordPatterns brand_words;             ///< a device's name has one of these,
   std::vector<WordPatterns> spellings;  ///< and all the words of one of these
+  bool has_slow_doubles = false;        ///< unlike most of its architecture
 
   [[nodiscard]] bool is_mali() const { return brand == "Mali"; }
 };

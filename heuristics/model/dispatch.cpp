@@ -19,6 +19,11 @@ std::set<std::string_view> devices_reporting(const Model& model, std::string_vie
   return devices;
 }
 
+bool multiplies_in_doubles(const TunedTree& selector) {
+  return std::ranges::any_of(selector.tree.choices,
+                             [](const KernelChoice& each) { return each.config.family == "dmma"; });
+}
+
 /// 0 for the device itself, 1 for what may be its chip, more for other chips of its architecture, and nothing for the
 /// rest.
 std::optional<std::ptrdiff_t> remoteness(const TunedTree& selector, std::string_view device_name, const Chip* chip) {
@@ -26,6 +31,7 @@ std::optional<std::ptrdiff_t> remoteness(const TunedTree& selector, std::string_
   if (!device_name.empty() && selector.device.reported_name == device_name) return 1;
   const Chip* tuned = chip_of(selector.device.name);
   if (chip == nullptr || tuned == nullptr || tuned->architecture != chip->architecture) return std::nullopt;
+  if (chip->has_slow_doubles && !tuned->has_slow_doubles && multiplies_in_doubles(selector)) return std::nullopt;
   return 1 + std::abs(tuned - chip);
 }
 

@@ -22,7 +22,7 @@ TEST_CASE("each included tree says where it came from, and chooses what the pres
     for (const KernelChoice& choice : selector.tree.choices) {
       const Kernel kernel(builtin().at(choice.config.family), choice.config, selector.device, selector.dtype);
       // A size that is compiled in adds to the guard.
- if (kernel.compiled_sizes().empty()) CHECK(kernel.guard().text() == choice.guard.text());
+      if (kernel.compiled_sizes().empty()) CHECK(kernel.guard().text() == choice.guard.text());
       CHECK(kernel.work_group() == choice.work_group);
     }
   }
@@ -60,6 +60,13 @@ TEST_CASE("without a model, query uses the included selectors and says how well 
   const Finished asked = gemmsmith({"query", "--shape", "128x768x768", "--device", device, "--json"});
   CHECK(parse_json(asked.out)[0]["match"] == match);
   CHECK_THAT(asked.err, mentions(warning));
+}
+
+TEST_CASE("a Hopper GPU with slow doubles gets the included trees, but for the one that multiplies in doubles") {
+  const Dispatcher dispatcher(included_model(), GENERATE("NVIDIA H20", "NVIDIA H800 PCIe"));
+  CHECK(dispatcher.require({512, 512, 512}).choice->config.family == "tiled");
+  CHECK(dispatcher.require({.dtype = DataType::f16}).match == Match::architecture);
+  CHECK(Dispatcher(included_model(), "NVIDIA H200").require({512, 512, 512}).choice->config.family == "dmma");
 }
 
 TEST_CASE("without a device either, query asks about this machine's") {

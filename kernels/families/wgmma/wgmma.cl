@@ -1,5 +1,5 @@
-// A work-group multiplies its rows by VECTORS strips on Hopper's tensor cores, in slabs of STEPS steps along K. OpenCL
-// allows 48 KB of local memory, so all of it goes to a ring of STAGES slabs of B, which fill in the background. A stays
+// A work-group multiplies its rows by VECTORS strips on Hopper's tensor cores, in slabs of STEPS steps along K. Its
+// 48 KB of local memory all go to a ring of STAGES slabs of B, which fill in the background. A stays
 // in registers, and is loaded AHEAD slabs before its turn.
 
 #define SLAB_FRAGMENTS (STEPS * STEP_FRAGMENTS)
