@@ -84,6 +84,9 @@ void emulate_ring(FamilyFiles& files, std::string& kernel, const std::string& fa
                "from_work_group(get_local_id(0) == 0 &&");
   // PoCL miscompiles this test of both what all items agree on and what they do not, and writes past its buffers.
   replace_text(files.sources.at("@internal/schedule.cl"), "!is_last || !is_inside", "!is_last");
+  // Oclgrind does not know that nobody reads these words, and would report a race between the warps.
+  replace_text(files.sources.at("@internal/ring.cl"), "unread[32]", "unread[32 * WARPS]");
+  replace_text(files.sources.at("@internal/ring.cl"), "unread + item", "unread + get_local_id(0)");
   const std::string exchanging = "(add_parts|whole_row_sums|store_boxes|multiply_slab)\\(";
   for (auto& [name, source] : files.sources) {
     source = std::regex_replace(source, std::regex(exchanging), "$&supplied, ");

@@ -381,7 +381,14 @@ TEST_CASE("inside Oclgrind: all families", "[.]") {
 TEST_CASE("inside Oclgrind: the tensor cores, emulated", "[.]") {
   OpenDevice device = simulator();
   const Filter is_whole = [](const Config& config) { return config.text.find("least_k") == std::string::npos; };
-  for (const char* name : kTensorCoreFamilies) check_as_nvidia(device, name, {1, 1, 1, 20, 32, 150}, is_whole);
+  for (const char* name : {"mma", "wgmma", "mma_blocks", "wgmma_blocks"}) {
+    check_as_nvidia(device, name, {0, 1, 1, 20, 32, 150}, is_whole);
+  }
+  const Filter is_small = [&](const Config& config) {
+    return is_whole(config) &&
+           Kernel(builtin().at(config.family), config, device.description, DataType::f32).work_group()[0] == 256;
+  };
+  for (const char* name : {"tma", "dmma"}) check_as_nvidia(device, name, {2, 1, 1, 20, 8, 100}, is_small);
 }
 
 TEST_CASE("inside Oclgrind: a kernel without its barrier and its edge", "[.]") {

@@ -84,6 +84,20 @@ TEST_CASE("a configuration that is meant for only two of the shapes, and far ahe
   }
 }
 
+TEST_CASE("a starting point that wins on one shape alone is found there, however badly it does on the probes") {
+  const std::vector<Shape> shapes = random_shapes(24, 1);
+  const Problem& fitting = shapes[representative_order(shapes).back()].problem;
+  const std::string values = R"({"values": [0, 1, 2, 3, 4, 5, 6, 7, 8, 9]})";
+  const Family family = toy_family(fmt::format(R"({{"x": {0}, "y": {0}, "z": {0}}})", values),
+                                   R"("starts": [{"parameters": {}}, {"parameters": {"x": 9, "y": 9, "z": 9}}],)");
+  TuningHistory history({desktop_gpu()}, {family}, shapes);
+  run_search(history, 1000, [&](const Config& config, const Problem& problem) {
+    const std::int64_t sum = value_in(config, "x") + value_in(config, "y") + value_in(config, "z");
+    return Outcome{Status::ok, "", {sum == 27 && problem == fitting ? 70 : 100 + 4 * static_cast<double>(sum)}};
+  });
+  CHECK(history.best_us(representative_order(shapes).back()) == 70);
+}
+
 TEST_CASE("the search does not ask twice for a cell whose result is still on its way") {
   TuningHistory history({desktop_gpu()}, {large_family()}, random_shapes(10, 1));
   Search search(history, 10, 1, 6);

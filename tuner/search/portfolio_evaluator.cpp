@@ -55,6 +55,10 @@ void PortfolioEvaluator::update(bool must) {
   losses_ = estimate_losses(table, shapes, chosen).losses;
 }
 
+bool PortfolioEvaluator::has_family(const std::string& name) const {
+  return std::ranges::any_of(members_, [&](std::size_t member) { return history_.config(member).family == name; });
+}
+
 Trials PortfolioEvaluator::likely_winners(std::span<const std::size_t> shapes, std::size_t quota) const {
   return open_cells(shapes, quota, kSearch.portfolio, kSearch.likely_loss);
 }

@@ -19,6 +19,7 @@ class PortfolioEvaluator {
   void update(bool must = false);
 
   [[nodiscard]] bool has(std::size_t config) const { return std::ranges::count(members_, config) > 0; }
+  [[nodiscard]] bool has_family(const std::string& name) const;
 
   // Each of these goes through `shapes` in order, and stops at the first shape after about `quota` trials.
 

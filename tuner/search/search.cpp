@@ -190,7 +190,22 @@ Trials Search::refine() {
 Trials Search::finish() {
   Trials trials = portfolio_.likely_winners(own_, width_);
   if (trials.empty()) trials = portfolio_.all_chosen(own_, width_ * kSearch.trials_per_build);
+  if (trials.empty()) trials = untried_starts();
   if (trials.empty() && history_.config_count() <= kSearch.few_configs) trials = whatever_is_left(own_);
+  return trials;
+}
+
+/// A tile wins where it happens to fill the device, which neither the probes nor similar shapes need show. The starting
+/// points cover the useful tiles and are built already, so those of the portfolio's families run on every shape.
+Trials Search::untried_starts() const {
+  Trials trials;
+  for (const std::size_t shape : own_) {
+    if (trials.size() >= width_ * kSearch.trials_per_build) break;
+    for (const std::size_t start : starts_) {
+      const bool is_wanted = portfolio_.has_family(history_.config(start).family);
+      if (is_wanted && history_.is_promising(start, shape)) ask(start, {&shape, 1}, trials);
+    }
+  }
   return trials;
 }
 

@@ -57,6 +57,7 @@ class Search {
   Trials explore();
   Trials refine();
   Trials finish();
+  [[nodiscard]] Trials untried_starts() const;
   Trials go_nearby(bool may_try_new);
 
   Trials try_new_configs(std::size_t count);
