@@ -88,9 +88,10 @@ void emulate_ring(FamilyFiles& files, std::string& kernel, const std::string& fa
   replace_text(files.sources.at("@internal/ring.cl"), "unread[32]", "unread[32 * WARPS]");
   replace_text(files.sources.at("@internal/ring.cl"), "unread + item", "unread + get_local_id(0)");
   const std::string exchanging = "(add_parts|whole_row_sums|store_boxes|multiply_slab)\\(";
+  const std::regex any_use(exchanging);
+  const std::regex definition("INLINE \\w+ " + exchanging);
   for (auto& [name, source] : files.sources) {
-    source = std::regex_replace(source, std::regex(exchanging), "$&supplied, ");
-    source = std::regex_replace(source, std::regex("INLINE \\w+ " + exchanging), "$&__local uint* ");
+    source = std::regex_replace(std::regex_replace(source, any_use, "$&supplied, "), definition, "$&__local uint* ");
   }
 }
 
