@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
 # Tunes and benchmarks as docs/performance.md says, and prints the figures. Give it a quiet machine.
 # Usage: scripts/measure_speed.sh FOLDER STEP...
-#   GPU: gpu-f32 and then gpu-others or gpu-clblast; gpu-narrow, gpu-cube, gpu-repeats, gpu-layers, gpu-blocks
-#   CPU: cpu-f32 and then cpu-others or cpu-clblast; cpu-blocks, cpu-avx2 (which holds PoCL to AVX2)
+#   GPU: gpu-f32 and then gpu-others or gpu-clblast; gpu-narrow and then gpu-layers; gpu-cube, gpu-repeats, gpu-blocks
+#   CPU: cpu-f32 and then cpu-others, cpu-clblast or cpu-blocks; cpu-avx2 (which holds PoCL to AVX2)
 #   Either, on the first device: minilm (needs the Python package), preload
 #   Under `with_driver.sh acl`: acl-mlgo, acl-kernels
 # DEVICE picks the device, BUDGET replaces a tuning's, and METHOD may hold --clock and --cache.
@@ -56,11 +56,11 @@ clblast() {
 
 # Some kernels for the tensor cores pack B, so a selector has to be tuned on a B that changes if it is to serve one.
 gpu_narrow() {
-  gemmsmith shapes inference --dtype f16 |
-    awk -F, -v OFS=, '1; $9 == 1 { $9 = 0; print }' >"$out/inference-either-rhs.csv"
-  tune gpu-narrow "$out/inference-either-rhs.csv" f16 "${BUDGET:-200s}"
-  tune gpu-narrow inference qasymm8_signed "${BUDGET:-60s}"
-  against gpu-narrow inference f16,qasymm8_signed cublas
+  gemmsmith shapes inference | awk -F, -v OFS=, '1; $9 == 1 { $9 = 0; print }' | cut -d, -f 1-5,7- >"$out/inference-either-rhs.csv"
+  tune gpu-narrow "$out/inference-either-rhs.csv" f16 "${BUDGET:-290s}" --no-baseline
+  tune gpu-narrow "$out/inference-either-rhs.csv" bf16 "${BUDGET:-80s}" --no-baseline
+  tune gpu-narrow inference qasymm8_signed "${BUDGET:-50s}" --no-baseline
+  against gpu-narrow inference f16,bf16,qasymm8_signed cublas
 }
 
 gpu_cube() {
@@ -80,12 +80,11 @@ others() {
   bench "$1" "$2-default" "$shapes" f32 "best-measured,$4" --db "$out/$1.db"
 }
 
-# What an epilogue costs with the selector for the bare product, and bf16 beside f16.
+# What an epilogue costs with the selector for the bare product.
 layers() {
-  tune gpu-layers encoder f16,bf16 "${BUDGET:-3m}"
-  bench gpu-layers gpu-layers encoder f16,bf16 none
-  bench gpu-layers-relu gpu-layers encoder f16 none --bias --activation relu
-  bench gpu-layers-gelu gpu-layers encoder f16 none --bias --activation gelu --residual
+  bench gpu-layers gpu-narrow encoder f16 none
+  bench gpu-layers-relu gpu-narrow encoder f16 none --bias --activation relu
+  bench gpu-layers-gelu gpu-narrow encoder f16 none --bias --activation gelu --residual
 }
 
 # weights_between LEAST MOST ROWS...: each of llm-decode's constant weights of that many elements, by each of the ROWS.
@@ -97,10 +96,13 @@ weights_between() {
   done
 }
 
+# 4-bit weights for decoding and for prompts, and beside the f32 selector for one row.
 cpu_blocks() {
-  weights_between 5e7 5e8 1 >"$out/cpu-blocks.csv"
-  tune cpu-blocks "$out/cpu-blocks.csv" f32,f32_q4_0 "${BUDGET:-2m}" --nearby-shapes 0 --no-baseline
-  bench cpu-blocks cpu-blocks "$out/cpu-blocks.csv" f32,f32_q4_0 none
+  weights_between 0 2e7 1 4 32 128 >"$out/cpu-blocks.csv"
+  tune cpu-blocks "$out/cpu-blocks.csv" f32_q4_0 "${BUDGET:-2m}" --nearby-shapes 0 --no-baseline
+  weights_between 5e7 5e8 1 >"$out/large.csv"
+  bench cpu-blocks cpu-blocks "$out/large.csv" f32_q4_0 none
+  bench cpu-blocks-f32 cpu-f32 "$out/large.csv" f32 none
 }
 
 # 4-bit weights beside PyTorch's kernel for few rows, and on the large weights beside our f16.
@@ -108,11 +110,12 @@ gpu_blocks() {
   weights_between 0 1e9 1 16 >"$out/few-rows.csv"
   weights_between 5e7 1e9 1 512 >"$out/large.csv"
   # The largest would take most of the budget, and run like the others.
-  { weights_between 0 1e8 1 16 && weights_between 5e7 1e8 512; } >"$out/gpu-blocks.csv"
-  weights_between 5e7 1e8 1 512 >"$out/gpu-blocks-f16.csv"
-  tune gpu-blocks "$out/gpu-blocks-f16.csv" f16 "${BUDGET:-1m}" --nearby-shapes 0 --no-baseline
-  tune gpu-blocks "$out/gpu-blocks.csv" f16_q4_0 "${BUDGET:-1m}" --nearby-shapes 0 --no-baseline
-  bench gpu-blocks-large gpu-blocks "$out/large.csv" f16,f16_q4_0 none
+  { weights_between 0 1e8 1 16 512 && weights_between 0 2e7 4 64; } >"$out/gpu-blocks.csv"
+  tune gpu-blocks "$out/gpu-blocks.csv" f16_q4_0 "${BUDGET:-100s}" --nearby-shapes 0 --no-baseline
+  weights_between 5e7 1e8 1 512 >"$out/gpu-large-f16.csv"
+  tune gpu-large-f16 "$out/gpu-large-f16.csv" f16 "${BUDGET:-30s}" --nearby-shapes 0 --no-baseline
+  bench gpu-large-f16 gpu-large-f16 "$out/large.csv" f16 none
+  bench gpu-blocks-large gpu-blocks "$out/large.csv" f16_q4_0 none
   bench gpu-blocks-few-rows gpu-blocks "$out/few-rows.csv" f16_q4_0 none
   "$scripts/time_pytorch_int4.py" "$out/few-rows.csv" >"$out/gpu-blocks-few-rows.pytorch.json"
 }
@@ -182,10 +185,10 @@ acl_kernels() {
 
 for step in "$@"; do
   case $step in
-    gpu-f32) f32 gpu-f32 inference 150s cublas ;;
+    gpu-f32) f32 gpu-f32 inference 150s cublas,clblast ;;
     cpu-f32) f32 cpu-f32 edge 5m onednn,openblas ;;
     cpu-avx2)
-      POCL_KERNELLIB_NAME=avx2 POCL_LLVM_CPU_NAME=haswell tune cpu-avx2 edge f32 5m
+      POCL_KERNELLIB_NAME=avx2 POCL_LLVM_CPU_NAME=haswell tune cpu-avx2 edge f32 "${BUDGET:-3m}"
       POCL_KERNELLIB_NAME=avx2 POCL_LLVM_CPU_NAME=haswell OPENBLAS_CORETYPE=Haswell ONEDNN_MAX_CPU_ISA=AVX2 \
         bench cpu-avx2 cpu-avx2 edge f32 onednn,openblas
       ;;
@@ -196,19 +199,17 @@ for step in "$@"; do
     preload) preload ;;
     acl-mlgo) acl_mlgo ;;
     acl-kernels) acl_kernels ;;
-    gpu-others) others gpu-others gpu-f32 2m cublas ;;
-    cpu-others) others cpu-others cpu-f32 3m onednn,openblas ;;
+    gpu-others) others gpu-others gpu-f32 1m cublas ;;
+    cpu-others) others cpu-others cpu-f32 2m onednn,openblas ;;
     gpu-narrow) gpu_narrow ;;
     gpu-cube) gpu_cube ;;
     gpu-clblast) clblast gpu-f32 inference ;;
     cpu-clblast) clblast cpu-f32 edge ;;
     gpu-repeats)
-      for dtype in f32 f16; do
-        for name in "gpu-repeats-$dtype-"{1,2}; do
-          XDG_CACHE_HOME=$(realpath "$out")/$name.cache CUDA_CACHE_PATH=$out/$name.cache/cuda tune "$name" edge "$dtype" 60s
-        done
-        "$scripts/score_repeats.py" --program "$program" "$out/gpu-repeats-$dtype-"{1,2}.db
+      for name in gpu-repeats-{1,2}; do
+        XDG_CACHE_HOME=$(realpath "$out")/$name.cache CUDA_CACHE_PATH=$out/$name.cache/cuda tune "$name" edge f16 40s
       done
+      "$scripts/score_repeats.py" --program "$program" "$out"/gpu-repeats-{1,2}.db
       ;;
     *) echo "unknown step: $step" >&2; exit 2 ;;
   esac
