@@ -21,7 +21,8 @@ add_executable(gemmsmith
   shapes.cpp
   source.cpp
   time.cpp
-  tune.cpp)
+  tune.cpp
+  workload_flags.cpp)
 target_link_libraries(gemmsmith PRIVATE gemmsmith::tuner gemmsmith::report gemmsmith::workloads CLI11::CLI11)
 # CLI11 is slow to optimise, and nothing here has to be fast.
 if(GEMMSMITH_SANITIZE)

@@ -7,6 +7,7 @@
 #include "cli/commands.hpp"
 #include "cli/flags.hpp"
 #include "cli/output.hpp"
+#include "cli/workload_flags.hpp"
 #include "support/statistics.hpp"
 
 namespace gemmsmith::cli {
@@ -97,9 +98,7 @@ void report_failures(const BenchResult& result) {
 }
 
 void bench_command(const BenchFlags& flags) {
-  if (flags.workload.shape_texts.empty() == flags.workload.source.empty()) {
-    throw InputError("bench needs either --shape or --shapes");
-  }
+  flags.workload.require_one_source("bench");
   const bool has_no_peer = flags.peers == std::vector<std::string>{"none"};
   if (!has_no_peer && std::ranges::count(flags.peers, "none") > 0) throw InputError("--against: none must stand alone");
   const Model model = model_or_included(flags.model);
@@ -108,7 +107,7 @@ void bench_command(const BenchFlags& flags) {
       flags.timeout,         flags.database, flags.clblast, flags.method.or_else({})};
 
   const BenchResult result = [&] {
-    Progress progress(std::cerr, error_terminal_width());
+    Progress progress(std::cerr, error_terminal_width);
     return bench(model, options, Catalog(flags.family_dirs), progress);
   }();
   flags.json ? print_json(bench_to_json(result)) : print_bench(result);

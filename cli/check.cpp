@@ -70,7 +70,7 @@ void check_command(const CheckFlags& flags) {
   CheckOptions options = flags.options;
   for (const std::string& name : flags.dtype_names) options.dtypes.insert(parse_data_type(name));
   const CheckResult result = [&] {
-    Progress progress(std::cerr, error_terminal_width());
+    Progress progress(std::cerr, error_terminal_width);
     return check_device(options, Catalog(flags.family_dirs), progress);
   }();
   if (flags.json) {
@@ -101,15 +101,13 @@ void check_command(const CheckFlags& flags) {
 void add_check(CLI::App& app) {
   auto [command, flags] =
       add_command(app, "check", "See which families and data types work on a device", "--device 0", check_command);
-  add_device_option(command, flags.options.device, "the first GPU, else the first device");
+  add_device_option(command, flags.options.device);
   command.add_option("--family", flags.options.families, "Only these, joined by commas")
       ->delimiter(',')
       ->type_name("NAME");
   command.add_option("--dtype", flags.dtype_names, "Only these, joined by commas")->delimiter(',')->type_name("T");
   add_family_dir_option(command, flags.family_dirs);
-  command.add_option("--jobs", flags.options.jobs, "Workers that compile (default: by the cores)")
-      ->check(at_least_one())
-      ->type_name("N");
+  add_jobs_option(command, flags.options.jobs);
   add_duration_option(command, "--timeout", flags.options.timeout, "Deadline for one build or one run (default: 60s)");
   add_worker_option(command, flags.options.worker);
   add_json_flag(command, flags.json);

@@ -9,7 +9,6 @@
 #include "codegen/summary.hpp"
 #include "heuristics/fit/fit_model.hpp"
 #include "heuristics/model/model_file.hpp"
-#include "support/files.hpp"
 
 namespace gemmsmith::cli {
 namespace {
@@ -29,7 +28,8 @@ void fit_command(const FitCommandFlags& flags) {
   check_output(flags.out, flags.database);
   const Model model =
       flags.fit.fit(of_families(current_timings(flags.database, flags.driver), flags.families), flags.database);
-  write_file(flags.out, model_text(model));
+  write_output(flags.out, model_text(model));
+  if (is_standard_output(flags.out)) return;  // the model has the scores
   flags.json ? print_json(fit_to_json(model)) : print_fit(model);
 }
 
@@ -122,7 +122,7 @@ void add_fit(CLI::App& app) {
   auto [command, flags] = add_command(app, "fit", "Fit a decision tree for each device and data type",
                                       "--db timings.db --out model.json --max-kernels 4", fit_command);
   command.add_option("--db", flags.database, "The timings")->required()->type_name("F");
-  command.add_option("--out", flags.out, "The model to write")->required()->type_name("F");
+  command.add_option("--out", flags.out, "The model to write, or - for standard output")->required()->type_name("F");
   flags.fit.add_to(command);
   add_packings_option(command, flags.fit.options.max_packings);
   command.add_option("--family", flags.families, "Choose only among these kernel families, joined by commas")

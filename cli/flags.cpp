@@ -5,84 +5,11 @@
 
 #include "cli/output.hpp"
 #include "codegen/cpp/header.hpp"
-#include "core/epilogue.hpp"
-#include "core/problem_fields.hpp"
-#include "core/range.hpp"
 #include "database/reader.hpp"
 #include "heuristics/model/included.hpp"
 #include "heuristics/model/model_file.hpp"
-#include "workloads/workload.hpp"
 
 namespace gemmsmith::cli {
-
-CLI::Option* WorkloadFlags::add_to(CLI::App& command, const std::string& name) {
-  CLI::Option* shapes = command.add_option(
-      name, source,
-      fmt::format("A CSV file, a log of BLAS calls, or a built-in workload: {}", fmt::join(builtin_workloads(), ", ")));
-  command.add_option("--dtype", dtype_names, "Data types, joined by commas, for shapes that name none (default: f32)")
-      ->delimiter(',')
-      ->allow_extra_args(false)
-      ->type_name("T");
-  add_epilogue_to(command);
-  return shapes->type_name("S");
-}
-
-void WorkloadFlags::add_epilogue_to(CLI::App& command) {
-  command.add_flag("--bias", epilogue.bias, "Give every shape a bias");
-  add_parsed_option(command, "--activation", fmt::format("Then an activation: {}", fmt::join(kActivationNames, ", ")),
-                    [this](const std::string& text) { epilogue.activation = parse_activation(text); })
-      ->type_name("A");
-  command.add_flag("--residual", epilogue.residual, "Then a residual");
-  command.add_flag("--float-output", epilogue.float_output, "In the 8-bit types, C holds f32");
-}
-
-CLI::Option* WorkloadFlags::add_shape_to(CLI::App& command) {
-  CLI::Option* shape =
-      command.add_option("--shape", shape_texts, "One problem; may be repeated")->type_name("MxNxK[xB]");
-  command.add_flag("--trans-a", trans_a, "A is transposed")->needs(shape);
-  command.add_flag("--trans-b", trans_b, "B is transposed")->needs(shape);
-  command.add_flag("--variable-rhs", variable_rhs, "Turn rhs_constant off: B changes between calls");
-  return shape;
-}
-
-void WorkloadFlags::add_problem_to(CLI::App& command) {
-  add_shape_to(command)->required()->expected(1)->description("The problem");
-  command.add_option("--dtype", dtype_names, "Its data type (default: f32)")->expected(1)->type_name("T");
-  add_epilogue_to(command);
-}
-
-std::vector<DataType> WorkloadFlags::dtypes() const {
-  std::vector<DataType> dtypes;
-  for (const std::string& name : dtype_names) {
-    const DataType dtype = parse_data_type(name);
-    if (std::find(dtypes.begin(), dtypes.end(), dtype) == dtypes.end()) dtypes.push_back(dtype);
-  }
-  return dtypes.empty() ? std::vector{DataType::f32} : dtypes;
-}
-
-std::vector<Shape> WorkloadFlags::read() const { return merge_repeats(listed()); }
-
-std::vector<Shape> WorkloadFlags::listed() const { return with_ranges_sampled(rows()); }
-
-std::vector<Shape> WorkloadFlags::rows() const {
-  Workload workload = shape_texts.empty() ? read_workload(source, dtypes()) : Workload();
-  for (const std::string& note : workload.notes) warn(note);
-  std::vector<Shape> shapes = std::move(workload.shapes);
-  for (const std::string& text : shape_texts) {
-    const Problem sizes = parse_shape(text);
-    for (const DataType dtype : dtypes()) {
-      shapes.push_back({{sizes.m, sizes.n, sizes.k, sizes.b, dtype, trans_a, trans_b}});
-    }
-  }
-  for (Shape& shape : shapes) {
-    shape.problem.rhs_constant = shape.problem.rhs_constant && !variable_rhs;
-    for (const ProblemField& field : epilogue_fields()) {
-      if (field.get(epilogue) != 0) field.set(shape.problem, field.get(epilogue));
-    }
-  }
-  if (const auto note = fit_epilogues_to_types(shapes)) warn(*note);
-  return shapes;
-}
 
 std::vector<Timings> current_timings(const std::filesystem::path& database, const std::string& driver) {
   Database opened(database, Database::Access::read);
@@ -127,7 +54,8 @@ void add_namespace_option(CLI::App& command, std::string& name_space) {
 
 void add_packings_option(CLI::App& command, std::optional<std::size_t>& packings) {
   command
-      .add_option("--packings", packings, "Most packed forms of a constant B (default: 1 if m is a range, else any)")
+      .add_option("--packings", packings,
+                  "Most packed forms of a constant B (default: 1 if its m is a range, else any)")
       ->check(at_least_one())
       ->type_name("N");
 }
@@ -149,6 +77,12 @@ void add_device_option(CLI::App& command, std::string& device, const std::string
       ->type_name("D");
 }
 
+void add_jobs_option(CLI::App& command, std::size_t& jobs) {
+  command.add_option("--jobs", jobs, "Workers that compile (default: by the cores, at most 15)")
+      ->check(CLI::Range(1, 256))
+      ->type_name("N");
+}
+
 void add_family_dir_option(CLI::App& command, std::vector<std::filesystem::path>& folders) {
   command.add_option("--family-dir", folders, "A folder with kernel families of your own")->type_name("DIR");
 }
@@ -165,6 +99,13 @@ CLI::Validator at_least_one() {
 
 CLI::Validator not_empty() {
   return {[](std::string& text) -> std::string { return text.empty() ? "the name is empty" : ""; }, ""};
+}
+
+CLI::Validator output_folder() {
+  return {[](std::string& text) -> std::string {
+            return is_standard_output(text) ? "this writes several files, so it needs a folder, and not -" : "";
+          },
+          ""};
 }
 
 CLI::Option* add_parsed_option(CLI::App& command, const std::string& name, const std::string& help,

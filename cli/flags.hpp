@@ -12,33 +12,6 @@
 
 namespace gemmsmith::cli {
 
-struct WorkloadFlags {
-  std::string source;
-  std::vector<std::string> dtype_names;
-  bool variable_rhs = false;
-  std::vector<std::string> shape_texts;   ///< in place of the source
-  bool trans_a = false, trans_b = false;  ///< of those
-  Problem epilogue;                       ///< its epilogue is added to every shape
-
-  /// Adds --dtype, the epilogue's flags, and `name` for the source, which it returns.
-  CLI::Option* add_to(CLI::App& command, const std::string& name = "--shapes");
-  /// Adds --shape, which it returns, and the flags that describe it further.
-  CLI::Option* add_shape_to(CLI::App& command);
-  /// Adds the same and --dtype, for a command that takes exactly one problem.
-  void add_problem_to(CLI::App& command);
-  /// Those given, or else f32.
-  [[nodiscard]] std::vector<DataType> dtypes() const;
-  /// From --shape or else from the source, in the order given, and with ranges as they are.
-  [[nodiscard]] std::vector<Shape> rows() const;
-  /// The same with the ranges sampled.
-  [[nodiscard]] std::vector<Shape> listed() const;
-  /// And with repeats merged.
-  [[nodiscard]] std::vector<Shape> read() const;
-
- private:
-  void add_epilogue_to(CLI::App& command);
-};
-
 /// Those of the latest drivers and kernels, or all of one driver, after a warning about the rest.
 std::vector<Timings> current_timings(const std::filesystem::path& database, const std::string& driver = "");
 
@@ -60,13 +33,18 @@ void add_packings_option(CLI::App& command, std::optional<std::size_t>& packings
 /// `usual` stands before each default in the help.
 void add_method_options(CLI::App& command, MethodChoice& method, const std::string& usual = "");
 void add_json_flag(CLI::App& command, bool& json);
-void add_device_option(CLI::App& command, std::string& device, const std::string& usual);
+void add_device_option(CLI::App& command, std::string& device,
+                       const std::string& usual = "the first GPU, else the first device");
+void add_jobs_option(CLI::App& command, std::size_t& jobs);
 void add_family_dir_option(CLI::App& command, std::vector<std::filesystem::path>& folders);
 
 /// For counts. CLI11's own range check would name the limits of a double.
 CLI::Validator at_least_one();
 /// For a file that may be left out, where a script's unset variable must not pass for that.
 CLI::Validator not_empty();
+
+/// For an `--out` that takes several files, and so cannot be standard output.
+CLI::Validator output_folder();
 
 /// An option whose text `store` parses. An InputError from there gets the option's name.
 CLI::Option* add_parsed_option(CLI::App& command, const std::string& name, const std::string& help,

@@ -7,7 +7,6 @@
 #include "heuristics/acl/gpus.hpp"
 #include "heuristics/model/model_file.hpp"
 #include "support/error.hpp"
-#include "support/files.hpp"
 
 namespace gemmsmith::cli {
 namespace {
@@ -26,10 +25,10 @@ void generate_command(const GenerateFlags& flags) {
     warn("this writes C++; --format mlgo writes an .mlgo file");
   }
   const Model model = load_model(flags.model);
-  if (flags.format == "cpp") return write_file(flags.out, cpp_header(model, flags.name_space));
+  if (flags.format == "cpp") return write_output(flags.out, cpp_header(model, flags.name_space));
   const AclFile file = (flags.format == "mlgo" ? mlgo_file : acl_source)(model, flags.target);
   for (const std::string& note : file.warnings) warn(note);
-  write_file(flags.out, file.text);
+  write_output(flags.out, file.text);
 }
 
 }  // namespace
@@ -39,7 +38,7 @@ void add_generate(CLI::App& app) {
       add_command(app, "generate", "Write a model as a C++ header, or for Arm Compute Library",
                   "--model model.json --out selector.hpp --namespace my_app::gemm", generate_command);
   command.add_option("--model", flags.model, kModelHelp)->required()->type_name("F");
-  command.add_option("--out", flags.out, "The file to write")->required()->type_name("F");
+  command.add_option("--out", flags.out, "The file to write, or - for standard output")->required()->type_name("F");
   command
       .add_option("--format", flags.format,
                   "A header, or for Arm Compute Library its source or the file that it loads (default: cpp)")

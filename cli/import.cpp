@@ -5,8 +5,10 @@
 #include "cli/commands.hpp"
 #include "cli/flags.hpp"
 #include "cli/output.hpp"
+#include "database/import/timing_file.hpp"
 #include "database/reader.hpp"
 #include "support/files.hpp"
+#include "support/text.hpp"
 
 namespace gemmsmith::cli {
 namespace {
@@ -43,22 +45,21 @@ void print_tallies(const Tallies& tallies, bool as_json) {
 }
 
 void import_command(const ImportFlags& flags) {
-  const ImportOptions options{CLI::detail::trim_copy(flags.options.device), flags.options.driver,
+  const ImportOptions options{std::string(trimmed(flags.options.device, " \t\r\n")), flags.options.driver,
                               parse_data_type(flags.dtype)};
-  // A fault in any file leaves the database as it was.
-  std::vector<std::vector<ImportedRun>> files;
-  for (const std::filesystem::path& table : flags.tables) files.push_back(read_timing_file(table, options));
+  // A first reading finds a fault in any file before the database is touched. A pipe can be read only once.
+  for (const std::filesystem::path& table : flags.tables) {
+    std::error_code ignored;
+    if (!std::filesystem::is_other(table, ignored)) read_timing_parts(table, options, [](const auto&) {});
+  }
 
   if (flags.database.has_parent_path()) make_folder(flags.database.parent_path());
   Database database(flags.database, Database::Access::write);
   Tallies tallies;
-  for (std::size_t file = 0; file < files.size(); ++file) {
-    const std::vector<std::size_t> added =
-        located(flags.tables[file].string(), [&] { return store_runs(database, files[file]); });
-    for (std::size_t run = 0; run < added.size(); ++run) {
-      const Timings& timings = files[file][run].timings;
-      tallies[{flags.tables[file], timings.device.name, timings.dtype}].add(timings, added[run]);
-    }
+  for (const std::filesystem::path& table : flags.tables) {
+    ImportedFile file = import_file(database, table, options);
+    std::ranges::for_each(file.notes, warn);
+    for (auto& [key, tally] : file.tallies) tallies.try_emplace({table, key.first, key.second}, std::move(tally));
   }
   for (const std::string& note : superseded_timings(database)) warn(note);
   print_tallies(tallies, flags.json);

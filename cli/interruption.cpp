@@ -24,7 +24,7 @@ void set_deadline(timeval delay) {
 
 }  // namespace
 
-Interruption::Interruption(const std::string& last_words) : last_words_("\n" + last_words + "\n") {
+Interruption::Interruption(const std::string& message) : message_("\n" + message + "\n") {
   current = this;
   std::signal(SIGALRM, on_deadline);
   set_handlers(on_signal);
@@ -42,7 +42,7 @@ void Interruption::on_signal(int /*signal*/) {
 
 void Interruption::on_deadline(int /*signal*/) {
   if (const Interruption* self = current) {
-    std::ignore = write(STDERR_FILENO, self->last_words_.data(), self->last_words_.size());
+    std::ignore = write(STDERR_FILENO, self->message_.data(), self->message_.size());
   }
   _exit(1);
 }

@@ -6,11 +6,11 @@
 
 namespace gemmsmith::cli {
 
-/// One at a time. If it still exists 1.5 s after the signal, the program prints `last_words` and ends there and then,
+/// One at a time. If it still exists 1.5 s after the signal, the program prints `message` and ends there and then,
 /// which the database and the workers are built to survive.
 class Interruption {
  public:
-  explicit Interruption(const std::string& last_words);
+  explicit Interruption(const std::string& message);
   ~Interruption();
   Interruption(const Interruption&) = delete;
   Interruption& operator=(const Interruption&) = delete;
@@ -21,7 +21,7 @@ class Interruption {
   static void on_signal(int signal);
   static void on_deadline(int signal);
 
-  std::string last_words_;
+  std::string message_;
   std::atomic<bool> has_come_ = false;
 };
 

@@ -6,6 +6,7 @@
 #include "cli/flags.hpp"
 #include "cli/output.hpp"
 #include "database/reader.hpp"
+#include "support/files.hpp"
 
 namespace gemmsmith::cli {
 namespace {
@@ -22,6 +23,7 @@ void merge_command(const MergeFlags& flags) {
     Database source(path, Database::Access::read);
     read_timings(source);
   }
+  if (flags.database.has_parent_path()) make_folder(flags.database.parent_path());
   Database target(flags.database, Database::Access::write);
   const std::vector<Merged> merged = merge_databases(flags.sources, target);
   for (const std::string& note : superseded_timings(target)) warn(note);

@@ -4,6 +4,7 @@
 
 #include "database/database.hpp"
 #include "support/error.hpp"
+#include "support/files.hpp"
 
 namespace gemmsmith::cli {
 
@@ -25,6 +26,11 @@ void print_table(const std::vector<Row>& rows, std::string_view alignment) {
 void print_json(const Json& json) { std::cout << json_text(json, 2) << '\n'; }
 
 void warn(const std::string& text) { std::cerr << "warning: " << text << '\n'; }
+
+void write_output(const std::filesystem::path& path, std::string_view content) {
+  if (!is_standard_output(path)) return write_file(path, content);
+  std::cout << content;
+}
 
 void check_output(const std::filesystem::path& path, const std::filesystem::path& input) {
   std::error_code ignored;

@@ -16,6 +16,10 @@ void print_table(const std::vector<Row>& rows, std::string_view alignment);
 void print_json(const Json& json);
 void warn(const std::string& text);
 
+/// Whether `--out` is "-", for standard output.
+inline bool is_standard_output(const std::filesystem::path& path) { return path == "-"; }
+void write_output(const std::filesystem::path& path, std::string_view content);
+
 /// Throws an InputError if writing `path` would destroy a database or the file `input`.
 void check_output(const std::filesystem::path& path, const std::filesystem::path& input);
 

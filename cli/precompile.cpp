@@ -6,8 +6,8 @@
 #include "cli/commands.hpp"
 #include "cli/flags.hpp"
 #include "cli/output.hpp"
+#include "cli/workload_flags.hpp"
 #include "heuristics/model/model_file.hpp"
-#include "support/files.hpp"
 #include "support/text.hpp"
 
 namespace gemmsmith::cli {
@@ -27,11 +27,12 @@ void precompile_command(const PrecompileFlags& flags) {
   const Model model = model_or_included(flags.model);
   const std::vector<Shape> shapes = flags.workload.rows();
   const Precompiled programs = [&] {
-    Progress progress(std::cerr, error_terminal_width());
+    Progress progress(std::cerr, error_terminal_width);
     return precompile(model, shapes, flags.options, Catalog(flags.family_dirs), progress);
   }();
   const std::string file = precompiled_file(programs);
-  write_file(flags.out, file);
+  write_output(flags.out, file);
+  if (is_standard_output(flags.out)) return;
   if (flags.json) {
     return print_json({{"programs", programs.binaries.size()}, {"bytes", file.size()}, {"driver", programs.driver}});
   }
@@ -46,8 +47,8 @@ void add_precompile(CLI::App& app) {
                                       "--model results --shapes shapes.csv --out programs.bin", precompile_command);
   add_optional_model(command, flags.model);
   flags.workload.add_to(command)->required();
-  command.add_option("--out", flags.out, "The file to write")->required()->type_name("F");
-  add_device_option(command, flags.options.device, "the first GPU, else the first device");
+  command.add_option("--out", flags.out, "The file to write, or - for standard output")->required()->type_name("F");
+  add_device_option(command, flags.options.device);
   add_family_dir_option(command, flags.family_dirs);
   add_duration_option(command, "--timeout", flags.options.timeout, "Deadline for one build and run (default: 60s)");
   add_worker_option(command, flags.options.worker);

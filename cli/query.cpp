@@ -1,14 +1,14 @@
-#include <iostream>
 #include <nlohmann/json.hpp>
 
 #include "cli/commands.hpp"
 #include "cli/flags.hpp"
 #include "cli/output.hpp"
+#include "cli/workload_flags.hpp"
 #include "heuristics/model/dispatch.hpp"
 #include "heuristics/table/table.hpp"
+#include "support/text.hpp"
 #include "tuner/transport/device_choice.hpp"
 #include "tuner/transport/worker_link.hpp"
-#include "workloads/workload.hpp"
 
 namespace gemmsmith::cli {
 namespace {
@@ -37,10 +37,22 @@ Device local_device(const std::string& index) {
   return devices[choose_device(devices, index)];
 }
 
-/// Only an index needs OpenCL. Names are taken as the header takes them: whole, less the padding.
+/// Only an index needs OpenCL. Any name that is not part of exactly one known name is taken whole, as the header takes
+/// it.
 Device asked_device(const std::string& wanted, const std::vector<std::string>& known) {
-  if (as_device_index(wanted) && std::ranges::count(known, wanted) == 0) return local_device(wanted);
-  if (!wanted.empty()) return {.name = CLI::detail::trim_copy(wanted, " ")};
+  const std::string name(trimmed(wanted, " "));
+  if (std::ranges::count(known, name) > 0) return {.name = name};
+  std::vector<std::string> longer;
+  std::ranges::copy_if(known, std::back_inserter(longer),
+                       [&](const std::string& each) { return has_words(each, name); });
+  if (as_device_index(wanted) && (wanted.size() < 3 || longer.empty())) return local_device(wanted);
+  if (longer.size() == 1) {
+    warn(fmt::format("'{}' is taken for '{}'. A header needs the whole name", name, longer.front()));
+    return {.name = longer.front()};
+  }
+  if (!longer.empty())
+    warn(fmt::format("'{}' is part of {}, and is taken for none of them", name, quoted_list(longer)));
+  if (!wanted.empty()) return {.name = name};
   if (known.size() == 1) return {.name = known.front()};
   throw InputError("there are several devices; give --device with one of:\n  {}", fmt::join(known, "\n  "));
 }
@@ -69,7 +81,7 @@ std::vector<Reply> ask_model(const QueryFlags& flags) {
   const Dispatcher dispatcher(model, device);
   std::vector<Reply> replies;
   std::set<std::string> caveats;
-  for (const Problem& problem : problems_of(flags.workload.listed())) {
+  for (const Problem& problem : flags.workload.listed()) {
     const Answer answer = dispatcher.require(problem);
     for (const std::string& caveat : dispatcher.caveats(problem)) caveats.insert(caveat);
     Reply& reply = replies.emplace_back(Reply{problem, device, *answer.choice, answer.match, {}});
@@ -91,7 +103,7 @@ std::vector<Reply> ask_database(const QueryFlags& flags) {
 
   const std::map<Problem, std::vector<Winner>> winners = winners_on(device, all, flags.top);
   std::vector<Reply> replies;
-  for (const Problem& problem : problems_of(flags.workload.listed())) {
+  for (const Problem& problem : flags.workload.listed()) {
     if (!winners.contains(problem)) {
       throw InputError(
           "{}: has no timing of {} in {}. --db answers only for what was measured, and --model for any shape",
@@ -132,9 +144,7 @@ void print_ranking(const std::vector<Reply>& replies) {
 }
 
 void query_command(const QueryFlags& flags) {
-  if (flags.workload.shape_texts.empty() == flags.workload.source.empty()) {
-    throw InputError("query needs either --shape or --shapes");
-  }
+  flags.workload.require_one_source("query");
   const std::vector<Reply> replies = flags.database.empty() ? ask_model(flags) : ask_database(flags);
   if (flags.top > 1 && !flags.json) return print_ranking(replies);
   Json list = Json::array();

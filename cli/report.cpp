@@ -5,7 +5,6 @@
 #include "cli/output.hpp"
 #include "heuristics/model/model_file.hpp"
 #include "report/page/report.hpp"
-#include "support/files.hpp"
 
 namespace gemmsmith::cli {
 namespace {
@@ -38,7 +37,7 @@ void write_report(const Model& model, const std::vector<Timings>& all, const Rep
   if (sections.empty()) {
     throw InputError("{}: has no timings for any tree of {}", files.database.string(), files.model.string());
   }
-  write_file(files.out, html_report(sections));
+  write_output(files.out, html_report(sections));
 }
 
 void add_report(CLI::App& app) {
@@ -46,7 +45,7 @@ void add_report(CLI::App& app) {
                                       "--db timings.db --model model.json --out report.html", report_command);
   command.add_option("--db", files.database, "The timings")->required()->type_name("F");
   command.add_option("--model", files.model, kModelHelp)->required()->type_name("F");
-  command.add_option("--out", files.out, "The page to write")->required()->type_name("F");
+  command.add_option("--out", files.out, "The page to write, or - for standard output")->required()->type_name("F");
 }
 
 }  // namespace gemmsmith::cli

@@ -60,6 +60,7 @@ void add_run(CLI::App& app) {
   add_config_option(command);
   command.add_option("--out", flags.out, "The folder for timings.db, model.json, selector.hpp and report.html")
       ->required()
+      ->check(output_folder())
       ->type_name("DIR");
   flags.tune.add_to(command);
   flags.fit.add_to(command);

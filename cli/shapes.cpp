@@ -4,6 +4,7 @@
 #include "cli/commands.hpp"
 #include "cli/flags.hpp"
 #include "cli/output.hpp"
+#include "cli/workload_flags.hpp"
 #include "core/range.hpp"
 #include "workloads/shapes_csv.hpp"
 
@@ -16,7 +17,7 @@ struct ShapesFlags {
 };
 
 void shapes_command(const ShapesFlags& flags) {
-  const std::vector<Shape> shapes = merge_repeats(flags.workload.rows());
+  const std::vector<Shape> shapes = flags.workload.rows();
   if (!flags.json) {
     std::cout << shapes_csv(shapes);
     return;

@@ -2,6 +2,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/flags.hpp"
+#include "cli/workload_flags.hpp"
 #include "codegen/launch.hpp"
 #include "kernels/catalog.hpp"
 #include "support/files.hpp"
@@ -30,7 +31,7 @@ Device opened_device(const SourceFlags& flags) {
 void source_command(const SourceFlags& flags) {
   const Catalog catalog(flags.family_dirs);
   const Config config = located("--kernel", [&] { return catalog.config_of(flags.kernel); });
-  const Problem problem = flags.workload.listed().front().problem;
+  const Problem problem = flags.workload.listed().front();
   const Device device = opened_device(flags);
   try {
     for (const auto& [name, text] :
@@ -54,10 +55,11 @@ void add_source(CLI::App& app) {
   add_kernel_option(command, flags.kernel);
   flags.workload.add_problem_to(command);
   command.add_option("--out", flags.out, "The folder for the .cl files and launch.json")
+      ->check(output_folder())
       ->required()
       ->check(not_empty())
       ->type_name("DIR");
-  add_device_option(command, flags.device, "the first GPU, else the first device");
+  add_device_option(command, flags.device);
   add_family_dir_option(command, flags.family_dirs);
   add_worker_option(command, flags.worker);
 }

@@ -5,6 +5,7 @@
 #include "cli/commands.hpp"
 #include "cli/flags.hpp"
 #include "cli/output.hpp"
+#include "cli/workload_flags.hpp"
 #include "tuner/bench/time_one.hpp"
 
 namespace gemmsmith::cli {
@@ -50,8 +51,8 @@ void print_time(const Config& config, const Problem& problem, const TimeResult& 
 void time_command(const TimeFlags& flags) {
   const Catalog catalog(flags.family_dirs);
   const Config config = located("--kernel", [&] { return catalog.config_of(flags.kernel); });
-  const Problem problem = flags.workload.listed().front().problem;
-  Progress progress(std::cerr, error_terminal_width());
+  const Problem problem = flags.workload.listed().front();
+  Progress progress(std::cerr, error_terminal_width);
   const TimeResult result = time_one(config, problem, flags.options, catalog, progress);
   flags.json ? print_json(time_to_json(config, problem, result)) : print_time(config, problem, result);
   const Outcome& outcome = result.outcome;
@@ -68,7 +69,7 @@ void add_time(CLI::App& app) {
                   "--kernel 'native m0=4 n0=4 k0=4 wg_x=8 wg_y=8' --shape 128x768x768", time_command);
   add_kernel_option(command, flags.kernel);
   flags.workload.add_problem_to(command);
-  add_device_option(command, flags.options.device, "the first GPU, else the first device");
+  add_device_option(command, flags.options.device);
   add_method_options(command, flags.options.method);
   add_family_dir_option(command, flags.family_dirs);
   add_duration_option(command, "--timeout", flags.options.timeout, "Deadline for one build and run (default: 60s)");

@@ -34,7 +34,7 @@ void tune_command(const TuneCommandFlags& flags) {
 
 void TuneFlags::add_to(CLI::App& command) {
   workload.add_to(command);
-  add_device_option(command, given.device, "the first GPU, else the first device");
+  add_device_option(command, given.device);
   command.add_option("--family", given.families, "Sweep only these kernel families, joined by commas")
       ->delimiter(',')
       ->type_name("NAME");
@@ -68,9 +68,7 @@ void TuneFlags::add_to(CLI::App& command) {
                     [this](const std::string& text) { given.shard = Shard::parse(text); })
       ->type_name("I/N");
   command.add_option("--seed", given.seed, "Seed of the search (default: 1)")->type_name("N");
-  command.add_option("--jobs", given.jobs, "Workers that compile (default: by the cores, at most 15)")
-      ->check(CLI::Range(1, 256))
-      ->type_name("N");
+  add_jobs_option(command, given.jobs);
   command
       .add_option("--nearby-shapes", given.nearby_shapes,
                   "Most shapes to add around yours (default: 12 for each, up to 500)")
@@ -91,7 +89,7 @@ TuningOptions TuneFlags::options(const std::filesystem::path& database) const {
   TuningOptions options = given;
   options.database = database;
   if (!workload.source.empty()) {
-    const std::vector<Shape> rows = merge_repeats(workload.rows());
+    const std::vector<Shape> rows = workload.rows();
     options.shapes = merge_repeats(with_ranges_sampled(rows));
     options.ranges = ranges_among(rows);
   }
@@ -101,11 +99,11 @@ TuningOptions TuneFlags::options(const std::filesystem::path& database) const {
 }
 
 TuningResult tune_with_progress(const TuningOptions& options, const Catalog& catalog) {
-  Progress progress(std::cerr, error_terminal_width());
-  const std::string farewell = fmt::format(
+  Progress progress(std::cerr, error_terminal_width);
+  const std::string message = fmt::format(
       "interrupted. All results so far are in {}; the same command continues from there", options.database.string());
-  TuningResult result = tune(options, catalog, progress, Interruption("gemmsmith: " + farewell).flag());
-  if (result.was_interrupted) throw Failure("{} (this run: {})", farewell, counts_text(result));
+  TuningResult result = tune(options, catalog, progress, Interruption("gemmsmith: " + message).flag());
+  if (result.was_interrupted) throw Failure("{} (this run: {})", message, counts_text(result));
   if (result.shapes > 0 && result.without_time.size() == result.shapes) {
     const char* cause =
         result.is_exhausted ? "every configuration failed or is illegal for these shapes" : "the budget ended first";

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/flags.hpp"
+#include "cli/workload_flags.hpp"
 #include "tuner/session/tuning.hpp"
 
 namespace gemmsmith::cli {

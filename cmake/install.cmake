@@ -27,6 +27,7 @@ endif()
 
 install(TARGETS gemmsmith)
 install(PROGRAMS scripts/onnx_shapes.py TYPE BIN RENAME gemmsmith-onnx-shapes)
+install(DIRECTORY workloads/onnx_reader DESTINATION share/gemmsmith FILES_MATCHING PATTERN *.py PATTERN __pycache__ EXCLUDE)
 install(PROGRAMS scripts/slurm_tuning.sh TYPE BIN RENAME gemmsmith-slurm)
 install(FILES scripts/completion.bash DESTINATION "${CMAKE_INSTALL_DATADIR}/bash-completion/completions" RENAME gemmsmith)
 install(FILES README.md TYPE DOC)

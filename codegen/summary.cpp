@@ -82,6 +82,7 @@ std::vector<std::string> summary_lines(const TunedTree& selector) {
   if (evidence.method) lines.push_back("Timed on " + evidence.method->text());
   lines.push_back(fmt::format("Tree: {}, {}", counted(selector.tree.choices.size(), "configuration"),
                               counted(selector.tree.leaf_count(), "leaf", "leaves")));
+  if (evidence.is_of_another_tree) lines.emplace_back("The tree was edited after the fit, so it has no scores");
   if (evidence.fitted) add_score_lines(evidence, *evidence.fitted, lines);
   if (const auto line = packing_line(evidence)) lines.push_back(*line);
   if (const auto caveat = cross_validation_caveat(evidence)) lines.push_back("Note: " + *caveat);

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string_view>
 
 #include "gemmsmith/problem.hpp"
@@ -24,7 +25,6 @@ struct Format {
   [[nodiscard]] constexpr bool is_in_blocks() const { return block_size > 1; }
   /// Of each element of a block, after its scale; 0 for the other formats.
   [[nodiscard]] constexpr std::int64_t quant_bits() const { return is_in_blocks() ? (bits - 16) / block_size : 0; }
-  [[nodiscard]] constexpr bool is_integer() const { return rounding == 0 && !is_in_blocks(); }
   [[nodiscard]] constexpr std::int64_t bytes_for(std::int64_t elements) const {
     return (elements + block_size - 1) / block_size * (bits / 8);
   }
@@ -92,7 +92,9 @@ constexpr bool has_b_zero(DataType type) { return info(type).quantization == Qua
 constexpr bool is_per_channel(DataType type) { return info(type).quantization == Quantization::symmetric_per_channel; }
 constexpr bool needs_half_arithmetic(DataType type) { return info(type).accumulator.encoding == Encoding::float16; }
 
-/// Throws an InputError that lists the valid names.
+/// Also by the names that frameworks and BLAS libraries have for them, in any letter case.
+std::optional<DataType> find_data_type(std::string_view name);
+/// The same, or else an InputError that lists our names.
 DataType parse_data_type(std::string_view name);
 
 }  // namespace gemmsmith

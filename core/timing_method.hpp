@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+
 #include "support/json_field.hpp"
 
 namespace gemmsmith {

@@ -1,4 +1,5 @@
 #include "core/timings.hpp"
+
 #include <algorithm>
 
 namespace gemmsmith {

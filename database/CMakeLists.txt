@@ -7,9 +7,13 @@ gemmsmith_module(database
   recorder.cpp
   rows.cpp
   schema.cpp
-  shape_table.cpp
   import/clblast_json.cpp
+  import/decimals.cpp
   import/import.cpp
   import/timing_columns.cpp
-  import/timing_csv.cpp)
+  import/timing_csv.cpp
+  import/timing_file.cpp
+  table/fields.cpp
+  table/shape_table.cpp
+  table/table_start.cpp)
 target_link_libraries(gemmsmith_database PUBLIC gemmsmith::kernels gemmsmith::tool_support SQLiteCpp SQLite::SQLite3)

@@ -1,10 +1,10 @@
 #include "database/reader.hpp"
 
 #include <algorithm>
+#include <map>
 #include <nlohmann/json.hpp>
 #include <unordered_map>
 
-#include <map>
 #include "core/problem_fields.hpp"
 #include "core/range.hpp"
 #include "core/variables.hpp"

@@ -64,7 +64,7 @@ double scatter_of(const std::vector<double>& values) {
 }
 
 bool Threshold::is_passed(double log_ratio, std::size_t looks, std::size_t pairs) const {
-  constexpr std::size_t kMostIndependent = 9;  // a device's moods last for many measurements
+  constexpr std::size_t kMostIndependent = 9;  // a change in a device's speed lasts for many measurements
   // The more figures one looks at, the further chance takes one of them.
   const double deviations = 2.5 + std::sqrt(2 * std::log(static_cast<double>(looks)));
   const double by_chance = deviations * noise / std::sqrt(static_cast<double>(std::min(pairs, kMostIndependent)));

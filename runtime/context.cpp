@@ -26,12 +26,10 @@ std::optional<Precompiled> precompiled_in(const Options& options) {
 }  // namespace
 
 std::filesystem::path default_cache_folder() {
-  using std::filesystem::path;
-  if (const char* cache = std::getenv("XDG_CACHE_HOME"); cache != nullptr && *cache != '\0') {
-    return path(cache) / "gemmsmith";
-  }
-  const char* home = std::getenv("HOME");
-  return home != nullptr ? path(home) / ".cache" / "gemmsmith" : path();
+  const std::filesystem::path cache = environment_variable("XDG_CACHE_HOME");
+  const std::filesystem::path home = environment_variable("HOME");
+  if (!cache.empty()) return cache / "gemmsmith";
+  return home.empty() ? home : home / ".cache" / "gemmsmith";
 }
 
 Context::State::State(const cl::Context& context, const cl::Device& device, const Options& options)

@@ -3,20 +3,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <iterator>
 #include <map>
-#include <sstream>
 
 #include "support/text.hpp"
 
 namespace gemmsmith {
 namespace {
 
-std::string trimmed(const std::string& text) {
-  constexpr std::string_view kPadding(" \0", 2);
-  const std::size_t first = text.find_first_not_of(kPadding);
-  return first == std::string::npos ? "" : text.substr(first, text.find_last_not_of(kPadding) + 1 - first);
-}
+std::string unpadded(const std::string& text) { return std::string(trimmed(text, {" \0", 2})); }
 
 template <cl_device_info Name>
 std::int64_t number(const cl::Device& device) {
@@ -87,11 +81,11 @@ std::vector<cl::Device> all_devices() {
 }
 
 Device describe(const cl::Device& device) {
-  Device result{.vendor = trimmed(device.getInfo<CL_DEVICE_VENDOR>()),
-                .name = trimmed(device.getInfo<CL_DEVICE_NAME>()),
-                .driver = trimmed(device.getInfo<CL_DRIVER_VERSION>()),
+  Device result{.vendor = unpadded(device.getInfo<CL_DEVICE_VENDOR>()),
+                .name = unpadded(device.getInfo<CL_DEVICE_NAME>()),
+                .driver = unpadded(device.getInfo<CL_DRIVER_VERSION>()),
                 .compute_units = number<CL_DEVICE_MAX_COMPUTE_UNITS>(device),
-                .platform = trimmed(cl::Platform(device.getInfo<CL_DEVICE_PLATFORM>()).getInfo<CL_PLATFORM_NAME>()),
+                .platform = unpadded(cl::Platform(device.getInfo<CL_DEVICE_PLATFORM>()).getInfo<CL_PLATFORM_NAME>()),
                 .type = "other",
                 .max_work_group_size = number<CL_DEVICE_MAX_WORK_GROUP_SIZE>(device),
                 .local_memory = number<CL_DEVICE_LOCAL_MEM_SIZE>(device),
@@ -110,17 +104,17 @@ Device describe(const cl::Device& device) {
     result.image_max_width = number<CL_DEVICE_IMAGE2D_MAX_WIDTH>(device);
     result.image_max_height = number<CL_DEVICE_IMAGE2D_MAX_HEIGHT>(device);
   }
-  std::istringstream extensions(trimmed(device.getInfo<CL_DEVICE_EXTENSIONS>()));
-  result.extensions = {std::istream_iterator<std::string>(extensions), {}};
+  const std::string extensions = unpadded(device.getInfo<CL_DEVICE_EXTENSIONS>());
+  for (const std::string_view name : split(extensions, " \t\n")) result.extensions.emplace(name);
   result.half_arithmetic = result.extensions.contains("cl_khr_fp16");
   if (result.extensions.contains("cl_nv_device_attribute_query")) {
     result.nvidia_sm = 10 * number<CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV>(device) +
                        number<CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV>(device);
   }
-  result.version = trimmed(device.getInfo<CL_DEVICE_VERSION>());
-  result.c_version = trimmed(device.getInfo<CL_DEVICE_OPENCL_C_VERSION>());
+  result.version = unpadded(device.getInfo<CL_DEVICE_VERSION>());
+  result.c_version = unpadded(device.getInfo<CL_DEVICE_OPENCL_C_VERSION>());
   result.opencl_c = newest_opencl_c(device, result.c_version);
-  result.has_long = trimmed(device.getInfo<CL_DEVICE_PROFILE>()) != "EMBEDDED_PROFILE" ||
+  result.has_long = unpadded(device.getInfo<CL_DEVICE_PROFILE>()) != "EMBEDDED_PROFILE" ||
                     result.extensions.contains("cles_khr_int64");
   cl_bool is_unified = CL_FALSE;  // a driver of 2.0 or later need not answer
   clGetDeviceInfo(device(), CL_DEVICE_HOST_UNIFIED_MEMORY, sizeof is_unified, &is_unified, nullptr);

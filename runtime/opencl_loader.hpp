@@ -67,6 +67,7 @@ struct Loaded<Name, Result(Arguments...)> {
 #define clCreateUserEvent GEMMSMITH_LOADED(clCreateUserEvent)
 #define clEnqueueBarrierWithWaitList GEMMSMITH_LOADED(clEnqueueBarrierWithWaitList)
 #define clEnqueueCopyBuffer GEMMSMITH_LOADED(clEnqueueCopyBuffer)
+#define clEnqueueCopyBufferRect GEMMSMITH_LOADED(clEnqueueCopyBufferRect)
 #define clEnqueueFillBuffer GEMMSMITH_LOADED(clEnqueueFillBuffer)
 #define clEnqueueMarkerWithWaitList GEMMSMITH_LOADED(clEnqueueMarkerWithWaitList)
 #define clEnqueueNDRangeKernel GEMMSMITH_LOADED(clEnqueueNDRangeKernel)

@@ -6,14 +6,14 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 seconds=${1:-300}
 targets=("${@:2}")
-((${#targets[@]} > 0)) || targets=(expression manifest shapes table model messages)
+((${#targets[@]} > 0)) || targets=(expression manifest shapes table model messages architecture)
 
 # Tracing the coverage makes code several times slower, so the tests' build has none.
 build=build/fuzz coverage=-fsanitize=fuzzer-no-link
 ((seconds > 0)) || build=build/sanitized coverage=''
 scripts/build_sanitized.sh "$build" address,undefined gemmsmith-fuzz "$coverage"
 corpus=build/fuzz/corpus
-mkdir -p "$corpus"/{expression,manifest,shapes,table,model,messages}
+mkdir -p "$corpus"/{expression,manifest,shapes,table,model,messages,architecture}
 cp -r tests/fuzz/seeds/* "$corpus"
 cp workloads/builtin/*.csv "$corpus/shapes"
 for manifest in kernels/families/*/manifest.json; do

@@ -57,9 +57,9 @@ clblast() {
 # Some kernels for the tensor cores pack B, so a selector has to be tuned on a B that changes if it is to serve one.
 gpu_narrow() {
   gemmsmith shapes inference | awk -F, -v OFS=, '1; $9 == 1 { $9 = 0; print }' | cut -d, -f 1-5,7- >"$out/inference-either-rhs.csv"
-  tune gpu-narrow "$out/inference-either-rhs.csv" f16 "${BUDGET:-290s}" --no-baseline
-  tune gpu-narrow "$out/inference-either-rhs.csv" bf16 "${BUDGET:-80s}" --no-baseline
-  tune gpu-narrow inference qasymm8_signed "${BUDGET:-50s}" --no-baseline
+  tune gpu-narrow "$out/inference-either-rhs.csv" f16 "${BUDGET:-210s}" --no-baseline
+  tune gpu-narrow "$out/inference-either-rhs.csv" bf16 "${BUDGET:-60s}" --no-baseline
+  tune gpu-narrow inference qasymm8_signed "${BUDGET:-40s}" --no-baseline
   against gpu-narrow inference f16,bf16,qasymm8_signed cublas
 }
 
@@ -111,9 +111,9 @@ gpu_blocks() {
   weights_between 5e7 1e9 1 512 >"$out/large.csv"
   # The largest would take most of the budget, and run like the others.
   { weights_between 0 1e8 1 16 512 && weights_between 0 2e7 4 64; } >"$out/gpu-blocks.csv"
-  tune gpu-blocks "$out/gpu-blocks.csv" f16_q4_0 "${BUDGET:-100s}" --nearby-shapes 0 --no-baseline
+  tune gpu-blocks "$out/gpu-blocks.csv" f16_q4_0 "${BUDGET:-70s}" --nearby-shapes 0 --no-baseline
   weights_between 5e7 1e8 1 512 >"$out/gpu-large-f16.csv"
-  tune gpu-large-f16 "$out/gpu-large-f16.csv" f16 "${BUDGET:-30s}" --nearby-shapes 0 --no-baseline
+  tune gpu-large-f16 "$out/gpu-large-f16.csv" f16 "${BUDGET:-20s}" --nearby-shapes 0 --no-baseline
   bench gpu-large-f16 gpu-large-f16 "$out/large.csv" f16 none
   bench gpu-blocks-large gpu-blocks "$out/large.csv" f16_q4_0 none
   bench gpu-blocks-few-rows gpu-blocks "$out/few-rows.csv" f16_q4_0 none
@@ -185,7 +185,7 @@ acl_kernels() {
 
 for step in "$@"; do
   case $step in
-    gpu-f32) f32 gpu-f32 inference 150s cublas,clblast ;;
+    gpu-f32) f32 gpu-f32 inference 120s cublas,clblast ;;
     cpu-f32) f32 cpu-f32 edge 5m onednn,openblas ;;
     cpu-avx2)
       POCL_KERNELLIB_NAME=avx2 POCL_LLVM_CPU_NAME=haswell tune cpu-avx2 edge f32 "${BUDGET:-3m}"

@@ -12,7 +12,10 @@ find tests -name '*_test.cpp' -printf '%f\n' | grep -vE '^(check|devices|familie
   xargs -d '\n' -n 1 -P "$(nproc)" build/sanitized/gemmsmith-tests --filenames-as-tags --reporter compact
 scripts/fuzz.sh 0
 
-# This build also tests loading the driver at run time.
+# This build also tests loading the driver at run time. The worker calls more of it, and each call must be listed.
+nm --undefined-only --just-symbols build/sanitized/gemmsmith-worker | grep -oP '^cl[A-Z]\w+' | while read -r name; do
+  grep -q "^#define $name " runtime/opencl_loader.hpp || { echo "runtime/opencl_loader.hpp lacks $name" >&2; exit 1; }
+done
 scripts/build_sanitized.sh build/threads thread gemmsmith-thread-tests -O0 -DGEMMSMITH_LOAD_OPENCL=ON
 if readelf --dynamic build/threads/gemmsmith-thread-tests | grep OpenCL; then exit 1; fi
 build/threads/gemmsmith-thread-tests

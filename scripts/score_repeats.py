@@ -8,7 +8,8 @@ import subprocess
 from collections import defaultdict
 from pathlib import Path
 
-CELL = ["dtype", "m", "n", "k", "b", "trans_a", "trans_b", "rhs_constant", "config", "clock", "cache"]
+CELL = ["dtype", "m", "n", "k", "b", "trans_a", "trans_b", "rhs_constant", "bias", "activation", "residual",
+        "float_output", "config", "clock", "cache"]
 SHORT_US = 10
 
 

@@ -7,5 +7,5 @@ target_link_libraries(gemmsmith_support PUBLIC fmt::fmt nlohmann_json::nlohmann_
 target_include_directories(gemmsmith_support SYSTEM PRIVATE ${xxhash_INCLUDE_DIRS})
 
 # Apart from the rest, since applications and boards have no libcsv.
-gemmsmith_module(tool_support csv.cpp process.cpp progress.cpp)
+gemmsmith_module(tool_support csv.cpp lines.cpp process.cpp progress.cpp)
 target_link_libraries(gemmsmith_tool_support PUBLIC gemmsmith::support PRIVATE ${CSV_LIBRARY} Threads::Threads)

@@ -6,9 +6,12 @@
 #include <array>
 
 #include "support/error.hpp"
+#include "support/text.hpp"
 
 namespace gemmsmith {
 namespace {
+
+constexpr std::size_t kMostColumns = 200'000;
 
 /// A spreadsheet's error values start with '#' too, and their rows must not vanish.
 bool is_comment(std::string_view line) {
@@ -17,59 +20,6 @@ bool is_comment(std::string_view line) {
          std::none_of(kErrors.begin(), kErrors.end(), [&](auto* e) { return line.starts_with(e); });
 }
 
-/// libcsv knows no line numbers, so it is fed one line at a time.
-class CsvReader {
- public:
-  explicit CsvReader(char delimiter) {
-    csv_init(&parser_, 0);
-    csv_set_delim(&parser_, static_cast<unsigned char>(delimiter));
-  }
-  ~CsvReader() { csv_free(&parser_); }
-  CsvReader(const CsvReader&) = delete;
-  CsvReader& operator=(const CsvReader&) = delete;
-
-  void add_line(std::string_view line) {
-    ++line_;
-    const std::size_t first = line.find_first_not_of(" \t");
-    if (!in_row_ && (first == std::string_view::npos || is_comment(line.substr(first)))) return;
-    if (!in_row_) row_.line = line_;
-    in_row_ = true;
-    const std::string ended = fmt::format("{}\n", line);
-    if (csv_parse(&parser_, ended.data(), ended.size(), end_field, end_row, this) != ended.size()) {
-      throw std::bad_alloc();
-    }
-  }
-
-  std::vector<CsvRow> finish() {
-    if (in_row_) throw InputError("line {}: a quote is opened and never closed", row_.line);
-    return std::move(rows_);
-  }
-
- private:
-  static void end_field(void* data, std::size_t size, void* reader) {
-    const std::string_view field = size == 0 ? "" : std::string_view(static_cast<const char*>(data), size);
-    const std::size_t first = std::min(field.find_first_not_of(' '), field.size());
-    static_cast<CsvReader*>(reader)->row_.fields.emplace_back(
-        field.substr(first, field.find_last_not_of(' ') + 1 - first));
-  }
-
-  static void end_row(int /*terminator*/, void* reader) {
-    auto& self = *static_cast<CsvReader*>(reader);
-    std::vector<std::string>& fields = self.row_.fields;
-    const bool is_empty =
-        std::all_of(fields.begin(), fields.end(), [](const std::string& field) { return field.empty(); });
-    if (!is_empty) self.rows_.push_back(self.row_);
-    fields.clear();
-    self.in_row_ = false;
-  }
-
-  csv_parser parser_{};
-  std::vector<CsvRow> rows_;
-  CsvRow row_{};
-  std::size_t line_ = 0;
-  bool in_row_ = false;
-};
-
 bool looks_like_formula(std::string_view text) {
   const std::size_t first = text.find_first_not_of('\'');
   return first != std::string_view::npos && std::string_view("=+-@\t\r").find(text[first]) != std::string_view::npos;
@@ -77,22 +27,56 @@ bool looks_like_formula(std::string_view text) {
 
 }  // namespace
 
-std::vector<std::string_view> lines_of(std::string_view text) {
-  if (text.find('\0') != std::string_view::npos) throw InputError("this is not UTF-8 text; save it as \"CSV UTF-8\"");
-  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
-  std::vector<std::string_view> lines;
-  while (!text.empty()) {
-    const std::size_t end = std::min(text.find_first_of("\r\n"), text.size());
-    lines.push_back(text.substr(0, end));
-    text.remove_prefix(std::min(end + (text.substr(end).starts_with("\r\n") ? 2 : 1), text.size()));
+CsvReader::CsvReader(LineReader& lines, char delimiter) : lines_(lines), parser_(std::make_unique<csv_parser>()) {
+  csv_init(parser_.get(), 0);
+  csv_set_delim(parser_.get(), static_cast<unsigned char>(delimiter));
+}
+
+CsvReader::~CsvReader() { csv_free(parser_.get()); }
+
+void CsvReader::end_field(void* data, std::size_t size, void* reader) noexcept {
+  std::vector<std::string>& fields = static_cast<CsvReader*>(reader)->row_.fields;
+  const std::string_view field = size == 0 ? "" : std::string_view(static_cast<const char*>(data), size);
+  if (fields.size() <= kMostColumns) fields.emplace_back(trimmed(field, " "));
+}
+
+void CsvReader::end_row(int /*terminator*/, void* reader) noexcept {
+  static_cast<CsvReader*>(reader)->is_in_row_ = false;
+}
+
+// libcsv knows no line numbers, so it is fed one line at a time.
+const CsvRow* CsvReader::next() {
+  std::size_t bytes = 0;
+  while (const auto line = lines_.next()) {
+    if (!is_in_row_) {
+      if (const std::string_view content = trimmed(*line); content.empty() || is_comment(content)) continue;
+      row_.line = lines_.number();
+      row_.fields.clear();
+      is_in_row_ = true;
+      bytes = 0;
+    }
+    bytes += line->size() + 1;
+    for (const std::string_view part : {*line, std::string_view("\n")}) {
+      if (csv_parse(parser_.get(), part.data(), part.size(), end_field, end_row, this) != part.size()) {
+        throw std::bad_alloc();
+      }
+    }
+    if (row_.fields.size() > kMostColumns) {
+      throw InputError("line {}: more than the limit of {} columns", row_.line, kMostColumns);
+    }
+    if (!is_in_row_ && !std::ranges::all_of(row_.fields, &std::string::empty)) return &row_;
+    if (is_in_row_ && bytes > LineReader::kLongestMib << 20) break;
   }
-  return lines;
+  if (is_in_row_) throw InputError("line {}: a quote is opened and never closed", row_.line);
+  return nullptr;
 }
 
 std::vector<CsvRow> read_csv(std::string_view text, char delimiter) {
-  CsvReader reader(delimiter);
-  for (const std::string_view line : lines_of(text)) reader.add_line(line);
-  return reader.finish();
+  LineReader lines = LineReader::of_text(text);
+  CsvReader reader(lines, delimiter);
+  std::vector<CsvRow> rows;
+  while (const CsvRow* row = reader.next()) rows.push_back(*row);
+  return rows;
 }
 
 std::string csv_text(std::string_view text) {

@@ -6,6 +6,10 @@
 #include <string_view>
 #include <vector>
 
+#include "support/lines.hpp"
+
+struct csv_parser;
+
 namespace gemmsmith {
 
 struct CsvRow {
@@ -18,11 +22,28 @@ struct CsvRow {
   }
 };
 
-/// Without a byte order mark, and whichever way they end. Throws an InputError unless the text could be UTF-8.
-std::vector<std::string_view> lines_of(std::string_view text);
-
 /// Skips empty rows and lines that start with '#', and trims the fields.
-/// Throws an InputError that names the line.
+class CsvReader {
+ public:
+  CsvReader(LineReader& lines, char delimiter);
+  ~CsvReader();
+  CsvReader(const CsvReader&) = delete;
+  CsvReader& operator=(const CsvReader&) = delete;
+
+  /// Null at the end. The row is valid until the next call. Throws an InputError that names the line.
+  const CsvRow* next();
+
+ private:
+  static void end_field(void* data, std::size_t size, void* reader) noexcept;
+  static void end_row(int terminator, void* reader) noexcept;
+
+  LineReader& lines_;
+  std::unique_ptr<csv_parser> parser_;
+  CsvRow row_{};
+  bool is_in_row_ = false;
+};
+
+/// All rows of a short text.
 std::vector<CsvRow> read_csv(std::string_view text, char delimiter);
 
 /// A user's text as a field: quoted if need be, and behind an apostrophe if a spreadsheet would run it as a formula.

@@ -23,6 +23,9 @@ void write_file(const std::filesystem::path& path, std::string_view content);
 /// With its parents, unless it exists.
 void make_folder(const std::filesystem::path& path);
 
+/// Empty if it is not set.
+std::string environment_variable(const char* name);
+
 /// A short fingerprint, as 16 hexadecimal digits.
 std::string digest(std::string_view content);
 

@@ -37,7 +37,36 @@ bool receive(int descriptor, std::string& text) {
   return count > 0 || (count < 0 && (errno == EAGAIN || errno == EINTR));
 }
 
+/// Returns an error number, and destroys the actions.
+int spawn(pid_t& pid, std::vector<std::string> words, posix_spawn_file_actions_t& actions,
+          const posix_spawnattr_t* attributes) {
+  std::vector<char*> arguments;
+  arguments.reserve(words.size() + 1);
+  for (std::string& word : words) arguments.push_back(word.data());
+  arguments.push_back(nullptr);
+  const int error = posix_spawnp(&pid, arguments[0], &actions, attributes, arguments.data(), environ);
+  posix_spawn_file_actions_destroy(&actions);
+  return error;
+}
+
+int status_at_end(pid_t pid) {
+  int status = 0;
+  while (waitpid(pid, &status, 0) < 0 && errno == EINTR) continue;
+  return status;
+}
+
 }  // namespace
+
+int run_to_files(const std::vector<std::string>& command, const std::string& output, const std::string& errors) {
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, output.c_str(), O_WRONLY | O_CREAT | O_TRUNC, 0600);
+  posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, errors.c_str(), O_WRONLY | O_CREAT | O_TRUNC, 0600);
+  pid_t pid = -1;
+  if (spawn(pid, command, actions, nullptr) != 0) return -1;
+  const int status = status_at_end(pid);
+  return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
+}
 
 void pause_for(Seconds time, const Heartbeat& heartbeat) {
   const auto end = Clock::now() + time;
@@ -59,13 +88,7 @@ Process::Process(const std::vector<std::string>& command) {
   posix_spawnattr_init(&attributes);
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
 
-  std::vector<std::string> words = command;
-  std::vector<char*> arguments;
-  arguments.reserve(words.size() + 1);
-  for (std::string& word : words) arguments.push_back(word.data());
-  arguments.push_back(nullptr);
-  const int error = posix_spawnp(&pid_, arguments[0], &actions, &attributes, arguments.data(), environ);
-  posix_spawn_file_actions_destroy(&actions);
+  const int error = spawn(pid_, command, actions, &attributes);
   posix_spawnattr_destroy(&attributes);
   close(channel[1]);
   close(errors[1]);
@@ -88,11 +111,7 @@ int Process::kill_and_wait() {
   constexpr Seconds kPatience{5};
   if (pid_ < 0) return 0;
   kill(-pid_, SIGKILL);
-  std::packaged_task<int()> reap([pid = std::exchange(pid_, -1)] {
-    int status = 0;
-    while (waitpid(pid, &status, 0) < 0 && errno == EINTR) continue;
-    return status;
-  });
+  std::packaged_task<int()> reap([pid = std::exchange(pid_, -1)] { return status_at_end(pid); });
   std::future<int> status = reap.get_future();
   std::thread(std::move(reap)).detach();
   return status.wait_for(kPatience) == std::future_status::ready ? status.get() : SIGKILL;

@@ -1,4 +1,4 @@
-// A child process that is spoken to in lines.
+// Child processes: one that is spoken to in lines, and one that runs to its end.
 #pragma once
 
 #include <sys/types.h>
@@ -19,6 +19,9 @@ using Seconds = std::chrono::duration<double>;
 using Heartbeat = std::function<void()>;
 
 void pause_for(Seconds time, const Heartbeat& heartbeat);
+
+/// Waits for it, and returns its exit status; -1 if it could not be started, or a signal ended it.
+int run_to_files(const std::vector<std::string>& command, const std::string& output, const std::string& errors);
 
 /// The process ended, or made no sense.
 class ProcessFailure : public Failure {

@@ -11,7 +11,8 @@ namespace gemmsmith {
 
 void Progress::show(const State& state) {
   const std::lock_guard lock(mutex_);
-  const Seconds interval(width_ > 0 ? 0.2 : 10);
+  const int width = width_();
+  const Seconds interval(width > 0 ? 0.2 : 10);
   if (last_shown_ && Clock::now() - *last_shown_ < interval) return;
   last_shown_ = Clock::now();
 
@@ -22,11 +23,11 @@ void Progress::show(const State& state) {
     line += fmt::format("  {}:{:02} left", seconds / 60, seconds % 60);
   }
   line += fmt::format("  {}", state.activity);
-  if (width_ == 0) return note(line);
+  if (width == 0) return note(line);
 
-  constexpr int kBarWidth = 20;
-  line = fmt::format("[{:.<{}}] {}", std::string(static_cast<std::size_t>(share * kBarWidth), '#'), kBarWidth, line);
-  out_ << '\r' << line.substr(0, static_cast<std::size_t>(width_ - 1)) << "\033[K" << std::flush;
+  const int bar_width = std::min(width / 4, 20);
+  line = fmt::format("[{:.<{}}] {}", std::string(static_cast<std::size_t>(share * bar_width), '#'), bar_width, line);
+  out_ << '\r' << line.substr(0, static_cast<std::size_t>(width - 1)) << "\033[K" << std::flush;
   has_bar_ = true;
 }
 

@@ -18,8 +18,8 @@ class Progress {
     std::string activity;
   };
 
-  /// `terminal_width` is 0 for a log.
-  Progress(std::ostream& out, int terminal_width) : out_(out), width_(terminal_width) {}
+  /// `terminal_width` gives 0 for a log. It is asked each time, since a window can be resized.
+  Progress(std::ostream& out, std::function<int()> terminal_width) : out_(out), width_(std::move(terminal_width)) {}
   ~Progress() { erase_bar(); }
   Progress(const Progress&) = delete;
   Progress& operator=(const Progress&) = delete;
@@ -34,7 +34,7 @@ class Progress {
 
   std::recursive_mutex mutex_;
   std::ostream& out_;
-  int width_;
+  std::function<int()> width_;
   bool has_bar_ = false;
   std::optional<Clock::time_point> last_shown_;
 };

@@ -18,6 +18,7 @@ add_executable(gemmsmith-tests
   database/import_test.cpp
   database/merge_test.cpp
   database/store_test.cpp
+  database/table_test.cpp
   helpers/allocations.cpp
   helpers/emulation.cpp
   helpers/gemm_case.cpp
@@ -66,7 +67,8 @@ add_executable(gemmsmith-tests
   tuner/verification_test.cpp
   worker/checks_test.cpp
   worker/timer_test.cpp
-  workloads/blas_log_test.cpp
+  workloads/log_test.cpp
+  workloads/model_test.cpp
   workloads/workload_test.cpp)
 target_link_libraries(gemmsmith-tests PRIVATE
   gemmsmith::c gemmsmith::report gemmsmith::tuner gemmsmith::worker gemmsmith::workloads Catch2::Catch2WithMain)

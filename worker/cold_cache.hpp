@@ -6,6 +6,7 @@
 
 #include <span>
 #include <vector>
+
 #include "runtime/opencl.hpp"
 
 namespace gemmsmith {

@@ -1,3 +1,21 @@
-gemmsmith_module(workloads blas_call.cpp blas_log.cpp ranges.cpp shapes_csv.cpp workload.cpp)
+gemmsmith_module(workloads
+  ranges.cpp
+  shape_list.cpp
+  shapes_csv.cpp
+  workload.cpp
+  logs/call.cpp
+  logs/cublaslt.cpp
+  logs/log.cpp
+  logs/mkl.cpp
+  logs/named_arguments.cpp
+  logs/onednn.cpp
+  logs/tunable_op.cpp
+  models/gguf.cpp
+  models/gguf_header.cpp
+  models/hugging_face.cpp
+  models/model_shapes.cpp
+  models/onnx.cpp
+  models/transformer.cpp)
 target_link_libraries(gemmsmith_workloads PUBLIC gemmsmith::database)
 gemmsmith_embed(gemmsmith_workloads embedded_workloads "${CMAKE_CURRENT_SOURCE_DIR}/builtin" *.csv)
+gemmsmith_embed(gemmsmith_workloads embedded_onnx_reader "${CMAKE_CURRENT_SOURCE_DIR}/onnx_reader" *.py)

@@ -6,7 +6,9 @@
 #include <utility>
 
 #include "core/range.hpp"
+#include "database/table/fields.hpp"
 #include "support/error.hpp"
+#include "support/text.hpp"
 
 namespace gemmsmith {
 namespace {
@@ -17,29 +19,17 @@ struct Axis {
   Varying varying{.m = false};
 };
 
-std::int64_t parse_end(std::string_view text) {
-  while (text.starts_with(' ')) text.remove_prefix(1);
-  while (text.ends_with(' ')) text.remove_suffix(1);
-  return parse_whole(text, 1, kMaxDimension);
-}
-
-Axis parse_axis(std::string_view text, std::size_t dots) {
-  const Axis axis{parse_end(text.substr(0, dots)), parse_end(text.substr(dots + 2))};
-  if (axis.first > axis.last) throw InputError("it ends before it begins");
-  return axis;
-}
-
 /// Leaves the last length of each range in the row.
 std::vector<Axis> take_axes(const ShapeTable& table, CsvRow& row) {
   std::vector<Axis> axes;
   for (const VaryingSize& size : kVaryingSizes) {
-    const std::string column{size.name};
-    const std::string_view text = table.has(column) ? row.field(table.position_of(column)) : "";
-    const std::size_t dots = text.find("..");
-    if (dots == std::string_view::npos) continue;
-    const Axis given = located(fmt::format("{}: '{:.40}' is no range such as 1..256", column, text),
-                               [&] { return parse_axis(text, dots); });
-    row.fields[table.position_of(column)] = std::to_string(given.last);
+    const std::optional<std::size_t> position = table.position_in(row, {&size.name, 1});
+    if (!position || row.field(*position).find("..") == std::string_view::npos) continue;
+    std::string& text = row.fields[*position];
+    Axis given{};
+    std::tie(given.first, given.last) = located(fmt::format("{}: '{:.40}' is no range such as 1..256", size.name, text),
+                                                [&] { return parse_range(text, kMaxDimension); });
+    text = std::to_string(given.last);
     if (given.first == given.last) continue;
     auto same = std::ranges::find_if(
         axes, [&](const Axis& each) { return each.first == given.first && each.last == given.last; });
@@ -50,6 +40,15 @@ std::vector<Axis> take_axes(const ShapeTable& table, CsvRow& row) {
 }
 
 }  // namespace
+
+std::pair<std::int64_t, std::int64_t> parse_range(std::string_view text, std::int64_t max) {
+  const std::size_t dots = text.find("..");
+  const std::int64_t first = parse_whole(trimmed(text.substr(0, dots)), 1, max);
+  const std::int64_t last =
+      dots == std::string_view::npos ? first : parse_whole(trimmed(text.substr(dots + 2)), 1, max);
+  if (first > last) throw InputError("it ends before it begins");
+  return {first, last};
+}
 
 std::vector<Shape> shapes_in_row(const ShapeTable& table, CsvRow row) {
   const std::vector<Axis> axes = take_axes(table, row);

@@ -1,12 +1,12 @@
 #include "workloads/shapes_csv.hpp"
 
 #include <algorithm>
-#include <set>
 
 #include "core/epilogue.hpp"
 #include "core/problem_fields.hpp"
 #include "core/range.hpp"
 #include "support/error.hpp"
+#include "support/text.hpp"
 #include "workloads/ranges.hpp"
 
 namespace gemmsmith {
@@ -14,36 +14,34 @@ namespace {
 
 /// A heading that was meant as a count or a transpose would otherwise tune the wrong problem without a word.
 std::vector<std::string> notes_on_columns(const ShapeTable& table) {
-  constexpr std::size_t kMostNamed = 5;
   std::vector<std::string> ignored;
   const std::vector<std::string>& headings = table.header().fields;
   for (std::size_t i = 0; i < headings.size(); ++i) {
-    if (!table.describes_shape(i) && !headings[i].empty()) ignored.push_back(fmt::format("'{:.40}'", headings[i]));
+    if (!table.describes_shape(i) && !headings[i].empty()) ignored.push_back(headings[i]);
   }
-  if (ignored.empty()) return {};
-  const std::string more = ignored.size() > kMostNamed ? fmt::format(" and {} more", ignored.size() - kMostNamed) : "";
-  ignored.resize(std::min(ignored.size(), kMostNamed));
-  return {fmt::format("columns that describe no shape are ignored: {}{}", fmt::join(ignored, ", "), more)};
+  std::vector<std::string> notes = table.notes();
+  if (!ignored.empty()) notes.push_back("columns that describe no shape are ignored: " + quoted_list(ignored));
+  return notes;
 }
 
 }  // namespace
 
-Workload parse_shapes_csv(std::string_view text, const std::vector<DataType>& dtypes) {
-  const ShapeTable table(text);
-  std::vector<Shape> shapes;
-  std::set<Problem> different;
-  for (const CsvRow& row : table.rows()) {
-    located(fmt::format("line {}", row.line), [&] {
-      const std::vector<Shape> of_row = shapes_in_row(table, row);
-      for (const Shape& shape : with_ranges_sampled(of_row)) different.insert(shape.problem);
-      if (different.size() > kMaxShapes) throw InputError("more than the limit of {} different shapes", kMaxShapes);
+Workload read_shapes_csv(LineReader& lines, const std::vector<DataType>& dtypes) {
+  constexpr std::size_t kMostRows = 12'000'000;
+  ShapeTable table(lines);
+  ShapeList list;
+  std::vector<std::uint32_t> order;
+  table.for_each_row([&](const CsvRow& row) {
+    if (order.size() >= kMostRows * dtypes.size()) throw InputError("more than the limit of {} rows", kMostRows);
+    for (Shape& shape : shapes_in_row(table, row)) {
       const std::optional<DataType> own = table.dtype_in(row);
-      for (const Shape& shape : of_row) {
-        for (const DataType dtype : own ? std::vector{*own} : dtypes) shapes.emplace_back(shape).problem.dtype = dtype;
+      for (const DataType dtype : own ? std::vector{*own} : dtypes) {
+        shape.problem.dtype = dtype;
+        order.push_back(list.add(shape));
       }
-    });
-  }
-  return {shapes, notes_on_columns(table)};
+    }
+  });
+  return {list.shapes(), notes_on_columns(table), std::move(order)};
 }
 
 std::string shapes_csv(const std::vector<Shape>& shapes) {

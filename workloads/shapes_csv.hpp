@@ -2,15 +2,15 @@
 #pragma once
 
 #include <string>
-#include <string_view>
 #include <vector>
 
-#include "workloads/workload.hpp"
+#include "support/lines.hpp"
+#include "workloads/shape_list.hpp"
 
 namespace gemmsmith {
 
-/// Throws an InputError that names the line and the cause.
-Workload parse_shapes_csv(std::string_view text, const std::vector<DataType>& dtypes);
+/// A row without a data type is repeated for each of `dtypes`. Throws an InputError that names the line and the cause.
+Workload read_shapes_csv(LineReader& lines, const std::vector<DataType>& dtypes);
 
 std::string shapes_csv(const std::vector<Shape>& shapes);
 

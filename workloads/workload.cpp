@@ -1,13 +1,14 @@
 #include "workloads/workload.hpp"
 
 #include <algorithm>
-#include <map>
 
 #include "core/epilogue.hpp"
-#include "database/shape_table.hpp"
+#include "database/table/fields.hpp"
+#include "database/table/table_start.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
-#include "workloads/blas_log.hpp"
+#include "workloads/logs/log.hpp"
+#include "workloads/models/model_shapes.hpp"
 #include "workloads/shapes_csv.hpp"
 
 namespace gemmsmith {
@@ -18,27 +19,33 @@ namespace {
 
 std::string workload_name(const EmbeddedFile& file) { return std::filesystem::path(file.path).stem(); }
 
-std::string workload_text(const std::string& source) {
-  std::error_code ignored;
-  const bool exists = std::filesystem::exists(source, ignored);
-  // A folder of results may well be named after the workload.
-  if (!exists || std::filesystem::is_directory(source, ignored)) {
-    for (const EmbeddedFile& file : embedded_workloads()) {
-      if (workload_name(file) == source) return std::string(file.content);
-    }
+std::optional<LineReader> builtin_lines(const std::string& name) {
+  for (const EmbeddedFile& file : embedded_workloads()) {
+    if (workload_name(file) == name) return LineReader::of_text(file.content);
   }
-  if (exists) return read_file(source);
-  throw InputError("{}: no such file, and no such built-in workload ({})", source,
-                   fmt::join(builtin_workloads(), ", "));
+  return std::nullopt;
 }
 
-/// A table may quote a call in a label, and a log may have a table of results after a call.
-bool has_table_before(std::size_t line, std::string_view text) {
-  try {
-    return ShapeTable(text).header().line < line;
-  } catch (const InputError&) {
-    return false;
+Workload read_source(const std::string& source, const std::vector<DataType>& dtypes, const ModelOptions& model) {
+  constexpr std::size_t kLimitMib = 1024;
+  std::error_code ignored;
+  const bool exists = std::filesystem::exists(source, ignored);
+  const bool is_folder = std::filesystem::is_directory(source, ignored);
+  // A folder of results may well be named after the workload.
+  std::optional<LineReader> lines = !exists || is_folder ? builtin_lines(source) : std::nullopt;
+  if (!lines) {
+    if (!exists)
+      throw InputError("no such file, and no such built-in workload ({})", fmt::join(builtin_workloads(), ", "));
+    const std::filesystem::path path = is_folder ? model_file_in(source) : std::filesystem::path(source);
+    lines.emplace(path, kLimitMib);
+    if (auto workload = model_shapes(path, lines->head(), model, dtypes)) return std::move(*workload);
+    if (is_folder) throw InputError("its config.json has no model_type, as that of a Hugging Face model has");
+    refuse_archives(lines->head());
   }
+  if (!model.dims.empty() || model.has_onnx_options()) {
+    throw InputError("is no model, so --dim, --input, --value and --profile do not apply");
+  }
+  return read_table_or_log(*lines, dtypes.empty() ? std::vector{DataType::f32} : dtypes);
 }
 
 }  // namespace
@@ -49,16 +56,19 @@ std::vector<std::string> builtin_workloads() {
   return names;
 }
 
-Workload parse_workload(std::string_view text, const std::vector<DataType>& dtypes) {
-  if (const auto call = first_blas_call(text); call && !has_table_before(*call, text)) {
-    return parse_blas_log(text, dtypes);
+Workload read_table_or_log(LineReader& lines, const std::vector<DataType>& dtypes) {
+  // A table may quote a call in a label, and a log may have a table of results after a call.
+  const std::optional<TableStart> table = find_table(lines);
+  if (!table || benchmark_with_header(table->header.fields) ||
+      has_call_before(table->header.line, lines.head_lines())) {
+    if (auto workload = read_log(lines, dtypes)) return std::move(*workload);
+    if (table) throw InputError("there are no shapes under the header");
   }
-  return parse_shapes_csv(text, dtypes);
+  return read_shapes_csv(lines, dtypes);  // which says what is wrong with a text that is neither
 }
 
-Workload read_workload(const std::string& source, const std::vector<DataType>& dtypes) {
-  const std::string text = workload_text(source);
-  Workload workload = located(source, [&] { return parse_workload(text, dtypes); });
+Workload read_workload(const std::string& source, const std::vector<DataType>& dtypes, const ModelOptions& model) {
+  Workload workload = located(source, [&] { return read_source(source, dtypes, model); });
   for (std::string& note : workload.notes) note = fmt::format("{}: {}", source, note);
   return workload;
 }
@@ -75,20 +85,6 @@ std::optional<std::string> fit_epilogues_to_types(std::vector<Shape>& shapes) {
     if (!has_epilogue(problem)) problem = without_epilogue(problem);
   }
   return note;
-}
-
-std::vector<Shape> merge_repeats(const std::vector<Shape>& shapes) {
-  std::vector<Shape> merged;
-  std::map<std::pair<Problem, std::optional<Lengths>>, std::size_t> index_of;
-  for (const Shape& shape : shapes) {
-    const auto [entry, is_new] = index_of.emplace(std::pair(shape.problem, shape.lengths), merged.size());
-    if (is_new) {
-      merged.push_back(shape);
-    } else {
-      merged[entry->second].count += shape.count;
-    }
-  }
-  return merged;
 }
 
 Problem parse_shape(std::string_view text) {

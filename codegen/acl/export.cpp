@@ -93,8 +93,7 @@ std::vector<ExportedTree> exported_trees(const Model& model, const std::string& 
     if (!is_tuned_on_our_kernels(model, *tree.selector)) continue;
     warnings.push_back(
         fmt::format("{} was timed on gemmsmith's own kernels, and may make Arm Compute Library slower than its "
-                    "defaults. To tune the "
-                    "library's kernels, give `tune` --family acl_reshaped_only_rhs,acl_reshaped",
+                    "defaults. To tune the library's kernels, give `tune` --family acl_reshaped_only_rhs,acl_reshaped",
                     tree.subject()));
   }
   return trees;

@@ -2,7 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <regex>
+
 #include "core/expression_text.hpp"
+#include "support/text.hpp"
 
 namespace gemmsmith {
 namespace {
@@ -15,7 +18,7 @@ constexpr std::string_view kReserved =
     " reinterpret_cast requires return short signed sizeof static static_assert static_cast struct switch template"
     " this thread_local throw true try typedef typeid typename typeof union unsigned using virtual void volatile"
     " wchar_t while xor xor_eq"
-    " std NULL EOF SIZE_MAX INT_MAX INT_MIN NDEBUG assert errno linux offsetof stderr stdin stdout unix ";
+    " std NULL EOF NDEBUG assert errno linux offsetof stderr stdin stdout unix ";
 
 }  // namespace
 
@@ -40,14 +43,17 @@ std::string cpp_comment(std::string_view text) {
 }
 
 bool is_usable_in_cpp(std::string_view name) {
-  return is_identifier(name) && !name.starts_with('_') &&
-         kReserved.find(fmt::format(" {} ", name)) == std::string_view::npos;
+  // The macros of <cstdint>, which the header includes.
+  static const std::regex limits(
+      "(U?INT(_LEAST|_FAST|PTR|MAX)?[0-9]*|PTRDIFF|SIG_ATOMIC|SIZE|WCHAR|WINT)_(MIN|MAX|WIDTH|C)");
+  return is_identifier(name) && !(name.size() < 20 && std::regex_match(name.begin(), name.end(), limits)) &&
+         !name.starts_with('_') && kReserved.find(fmt::format(" {} ", name)) == std::string_view::npos;
 }
 
 std::string CppNames::claim(std::string_view wish) {
   std::string base;
   for (const char letter : wish) {
-    if (letter != '_' && is_identifier(std::string{'x', letter})) {
+    if (is_letter(letter) || is_digit(letter)) {
       base += letter;
     } else if (!base.empty() && base.back() != '_') {
       base += '_';

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "database/shape_table.hpp"
+#include "database/table/fields.hpp"
 #include "support/json_field.hpp"
 
 namespace gemmsmith {

@@ -4,27 +4,12 @@
 #include <nlohmann/json.hpp>
 
 #include <SQLiteCpp/VariadicBind.h>
-#include "database/import/clblast_json.hpp"
-#include "database/import/timing_csv.hpp"
+#include "database/import/timing_file.hpp"
 #include "database/rows.hpp"
 #include "support/error.hpp"
-#include "support/files.hpp"
 
 namespace gemmsmith {
 namespace {
-
-bool is_json(std::string_view text) {
-  const std::size_t first = text.find_first_not_of("\xEF\xBB\xBF \t\r\n");
-  return first != std::string_view::npos && text[first] == '{';
-}
-
-void rename_all(std::vector<ImportedRun>& runs, std::string Device::*member, const std::string& name,
-                const char* flag) {
-  if (name.empty()) return;
-  std::set<std::string> own;
-  for (ImportedRun& run : runs) own.insert(std::exchange(run.timings.device.*member, name));
-  if (own.size() > 1) throw InputError("{} would give one name to '{}'", flag, fmt::join(own, "' and '"));
-}
 
 /// The measurements that a device had by one method before the import. Each can stand for one of the file's.
 class Stored {
@@ -63,11 +48,27 @@ class Stored {
 class Importer {
  public:
   explicit Importer(SQLite::Database& connection)
-      : connection_(connection), rows_(connection, RowWriter::Authority::import) {}
+      : connection_(connection),
+        rows_(connection, RowWriter::Authority::import),
+        replacing_rows_(connection, RowWriter::Authority::tuning),
+        is_place_taken_(connection, "SELECT 1 FROM measurement WHERE (run_id, sequence) = (?, ?)"),
+        last_old_device_(connection.execAndGet("SELECT max(id) FROM device").getInt64()) {}
 
+  void store(const std::vector<ImportedRun>& runs, ImportTallies& tallies) {
+    for (const ImportedRun& run : runs)
+      tallies[{run.timings.device.name, run.timings.dtype}].add(run.timings, store(run));
+  }
+
+  void check_families() {
+    for (const std::int64_t family_id : families_) require_complete_configs(connection_, family_id);
+  }
+
+ private:
+  /// Returns how many measurements were new.
   std::size_t store(const ImportedRun& run) {
     const Timings& timings = run.timings;
     const std::int64_t device_id = rows_.device(timings.device, 0);
+    if (device_id > last_old_device_) replacing_rows_.device(timings.device, 0);  // a later part may describe it
     std::map<std::string, std::int64_t> family_ids;
     for (const auto& [name, family] : timings.families) families_.insert(family_ids[name] = rows_.family(family, 0));
     std::vector<std::int64_t> config_ids;
@@ -89,27 +90,25 @@ class Importer {
       attempt.config = to_size(config_ids[attempt.config]);
       if (stored.claim(attempt)) continue;
       if (added++ == 0) log = &start(run, device_id);
-      rows_.measurement(log->run_id, log->take(run.sequence.empty() ? 0 : run.sequence[i]), attempt,
+      rows_.measurement(log->run_id, take_place(*log, run.sequence.empty() ? 0 : run.sequence[i]), attempt,
                         run.details.empty() ? MeasurementDetails() : run.details[i]);
     }
     return added;
   }
 
-  void check_families() {
-    for (const std::int64_t family_id : families_) require_complete_configs(connection_, family_id);
-  }
-
- private:
   struct Log {
     std::int64_t run_id = 0;
-    std::set<std::int64_t> taken;
-
-    /// The wished place in the run if it is free, and else the next after all.
-    std::int64_t take(std::int64_t wished) {
-      const std::int64_t next = taken.empty() ? 1 : *taken.rbegin() + 1;
-      return *taken.insert(wished > 0 && !taken.contains(wished) ? wished : next).first;
-    }
+    std::int64_t last_place = 0;
   };
+
+  /// The wished place in the run if it is free, and else the next after all.
+  std::int64_t take_place(Log& log, std::int64_t wished) {
+    if (wished == 0 || wished > log.last_place) return log.last_place = std::max(wished, log.last_place + 1);
+    SQLite::bind(is_place_taken_, log.run_id, wished);
+    const bool is_taken = is_place_taken_.executeStep();
+    is_place_taken_.reset();
+    return is_taken ? ++log.last_place : wished;
+  }
 
   /// Only a run that adds something makes its driver and revisions the current ones.
   Log& start(const ImportedRun& run, std::int64_t device_id) {
@@ -129,7 +128,9 @@ class Importer {
   }
 
   SQLite::Database& connection_;
-  RowWriter rows_;
+  RowWriter rows_, replacing_rows_;
+  SQLite::Statement is_place_taken_;
+  std::int64_t last_old_device_;
   std::set<std::int64_t> families_;
   std::map<std::pair<std::int64_t, TimingMethod>, Stored> stored_;           ///< by device and method
   std::map<std::tuple<std::int64_t, TimingMethod, std::string>, Log> logs_;  ///< by those and the key
@@ -138,31 +139,24 @@ class Importer {
 
 }  // namespace
 
-std::vector<ImportedRun> read_timing_file(const std::filesystem::path& path, const ImportOptions& options) {
-  constexpr std::size_t kLimitMib = 2048;
-  const std::string text = read_file(path, kLimitMib);
-  return located(path.string(), [&] {
-    if (is_database_file(path)) throw InputError("is a database; `gemmsmith export` makes a table of it");
-    auto runs = is_json(text) ? std::vector{parse_clblast_json(text)} : parse_timing_csv(text, options.dtype);
-    rename_all(runs, &Device::name, options.device, "--device");
-    rename_all(runs, &Device::driver, options.driver, "--driver");
-    for (ImportedRun& run : runs) {
-      Device& device = run.timings.device;
-      if (device.name.empty()) device.name = path.stem();
-      if (!options.device.empty()) device.reported_name.clear();
-    }
-    return runs;
-  });
-}
-
-std::vector<std::size_t> store_runs(Database& database, const std::vector<ImportedRun>& runs) {
-  std::vector<std::size_t> added;
+ImportTallies store_runs(Database& database, const std::vector<ImportedRun>& runs) {
+  ImportTallies tallies;
   database.write([&](SQLite::Database& connection) {
     Importer importer(connection);
-    for (const ImportedRun& run : runs) added.push_back(importer.store(run));
+    importer.store(runs, tallies);
     importer.check_families();
   });
-  return added;
+  return tallies;
+}
+
+ImportedFile import_file(Database& database, const std::filesystem::path& path, const ImportOptions& options) {
+  ImportedFile file;
+  database.write([&](SQLite::Database& connection) {
+    Importer importer(connection);
+    file.notes = read_timing_parts(path, options, [&](const auto& runs) { importer.store(runs, file.tallies); });
+    located(path.string(), [&] { importer.check_families(); });
+  });
+  return file;
 }
 
 void ImportTally::add(const Timings& run, std::size_t new_measurements) {

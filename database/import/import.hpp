@@ -2,20 +2,13 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <vector>
 
 #include "database/database.hpp"
 #include "database/import/imported_run.hpp"
 
 namespace gemmsmith {
-
-/// Reads CSV or CLBlast's JSON. A device without any name is called after the file.
-/// Throws an InputError that names the file, the place and the cause.
-std::vector<ImportedRun> read_timing_file(const std::filesystem::path& path, const ImportOptions& options);
-
-/// Stores all or nothing, and returns how many measurements of each run were new. One is not if the device already has
-/// one with the same configuration, problem and result, so a file that was saved again or has grown repeats nothing.
-std::vector<std::size_t> store_runs(Database& database, const std::vector<ImportedRun>& runs);
 
 /// What some runs hold together.
 struct ImportTally {
@@ -27,5 +20,20 @@ struct ImportTally {
 
   void add(const Timings& run, std::size_t new_measurements);
 };
+
+/// By device and data type.
+using ImportTallies = std::map<std::pair<std::string, DataType>, ImportTally>;
+
+/// Stores all or nothing. A measurement is not new if the device already has one with the same configuration, problem
+/// and result, so a file that was saved again or has grown repeats nothing.
+ImportTallies store_runs(Database& database, const std::vector<ImportedRun>& runs);
+
+struct ImportedFile {
+  ImportTallies tallies;
+  std::vector<std::string> notes;
+};
+
+/// The same for a file, a part at a time. Throws an InputError that names the file.
+ImportedFile import_file(Database& database, const std::filesystem::path& path, const ImportOptions& options);
 
 }  // namespace gemmsmith

@@ -1,6 +1,7 @@
 // Measurements that were made elsewhere, between the file that held them and the database.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -27,6 +28,9 @@ struct ImportedRun {
   std::vector<MeasurementDetails> details = {};  ///< by attempt
   std::vector<std::int64_t> sequence = {};       ///< likewise, or 0; kept so that a part of a run merges with the whole
 };
+
+/// Takes a file a part at a time, so that its size does not matter to memory. A run may go on in the next part.
+using RunSink = std::function<void(std::vector<ImportedRun>)>;
 
 /// A device of which only the name is known. What was timed on it did run, so it gets limits that stand in no
 /// configuration's way, except on images, where it gets the least that OpenCL 1.2 promises.

@@ -2,12 +2,11 @@
 
 #include <algorithm>
 #include <charconv>
-#include <cmath>
 #include <regex>
 #include <sstream>
 
-#include <cctype>
 #include "core/expression_text.hpp"
+#include "database/table/fields.hpp"
 #include "heuristics/acl/leaf.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
@@ -30,28 +29,27 @@ bool is_ignored(const std::string& key) {
   return std::regex_match(key, names);
 }
 
-bool is_about_timings(const ShapeTable& table, std::size_t position) {
-  const std::string& heading = table.header().fields[position];
-  // pandas and R write their index first, without a heading.
-  if (heading == "Unnamed: 0" || (heading.empty() && position == 0)) return false;
-  if (heading.empty()) {
-    return std::ranges::any_of(table.rows(), [&](auto& row) { return !row.field(position).empty(); });
+/// They are stored only with the key of a run, as an export has it.
+const std::set<std::string> kColumnsOfRuns{"detail",   "sequence",   "samplesus",  "rhspackus",
+                                           "slowdown", "sidebyside", "hostwarmus", "privatebytes"};
+
+bool is_word(std::string_view text) {
+  double number = 0;
+  const std::string key = heading_key(text);
+  return std::from_chars(key.data(), key.data() + key.size(), number).ptr != key.data() + key.size() &&
+         std::ranges::any_of(text, is_letter) && !as_flag(text) && key != "na" && key != "n/a" && key != "#n/a";
+}
+
+/// Of a column whose heading is a word for time with a unit, such as "Latency (ms)".
+std::optional<double> unit_us_of(const std::string& key, std::string_view words) {
+  static const std::map<std::string, double> units{{"ns", 1e-3}, {"us", 1},   {"µs", 1},
+                                                   {"μs", 1},    {"ms", 1e3}, {"s", 1e6}};
+  for (const std::string_view word : split(words, " ")) {
+    const auto unit = key.starts_with(word) ? units.find(key.substr(word.size())) : units.end();
+    if (unit != units.end()) return unit->second;
   }
-  return !table.describes_shape(position) && !is_ignored(heading_key(heading));
+  return std::nullopt;
 }
-
-/// With numbers or flags under it, such a heading is a parameter or a configuration.
-bool names_method(const ShapeTable& table, std::size_t position) {
-  const std::string key = heading_key(table.header().fields[position]);
-  const auto has_word = [&](const CsvRow& row) {
-    const std::string_view text = row.field(position);
-    return !as_flag(text) && text.size() > 3 && std::ranges::all_of(text, is_letter);
-  };
-  return (key == "clock" || key == "cache") && std::ranges::any_of(table.rows(), has_word);
-}
-
-const std::map<std::string, double> kTimeUnitsUs{{"timens", 1e-3}, {"timeus", 1},   {"timeµs", 1},
-                                                 {"timeμs", 1},    {"timems", 1e3}, {"times", 1e6}};
 
 /// Our own texts, such as "native m0=4 n0=4", give their family and parameters. Any other is only a name.
 Config config_named(const std::string& text, const std::string& family) {
@@ -76,39 +74,97 @@ Config config_named(const std::string& text, const std::string& family) {
 
 }  // namespace
 
-TimingColumns::TimingColumns(const ShapeTable& table, const Catalog& known) : header_(table.header()), known_(known) {
+TimingColumns::TimingColumns(const ShapeTable& table, const Catalog& known)
+    : header_(table.header()), known_(known), decimals_(table.start().delimiter) {
   if (header_.fields.empty()) {
-    throw InputError("line {}: a timing table needs a header, which says what each time belongs to and gives its unit",
-                     table.rows().front().line);
+    throw InputError("a timing table needs a header, which says what each time belongs to and gives its unit");
   }
   located(fmt::format("line {}", header_.line), [&] {
     std::set<std::string> seen;
     for (std::size_t i = 0; i < header_.fields.size(); ++i) {
-      if (!is_about_timings(table, i)) continue;
-      if (!seen.insert(header_.fields[i]).second) throw InputError("two columns are called '{}'", header_.fields[i]);
-      take_column(i, names_method(table, i));
+      const std::string& heading = header_.fields[i];
+      const std::string key = heading_key(heading);
+      // pandas and R write their index first, without a heading.
+      if (table.describes_shape(i) || heading == "Unnamed: 0" || (heading.empty() && i == 0)) continue;
+      if (heading.empty()) {
+        without_heading_.push_back(i);
+      } else if (is_ignored(key) || (table.has("lda") && (key == "alpha" || key == "beta"))) {
+        ignored_.insert(i);
+      } else if (seen.insert(heading).second) {
+        take_column(i, table.start());
+      } else {
+        throw InputError("two columns are called '{}'", heading);
+      }
     }
+    adopt_usual_names(table.start());
     const bool names_configs = fixed_.contains("config") || fixed_.contains("family");
     if (time_ && !names_configs) throw InputError("there is a time, but no column config or family");
     if (!time_ && (names_configs || others_.empty())) {
       throw InputError("there are no times: expected time_ms, time_us or time_ns, or a column for each configuration");
     }
   });
+  for (const auto& [key, position] : fixed_) {
+    if (!fixed_.contains("run") && kColumnsOfRuns.contains(key)) ignored_.insert(position);
+  }
 }
 
-void TimingColumns::take_column(std::size_t position, bool is_method) {
+void TimingColumns::take_column(std::size_t position, const TableStart& start) {
   const std::string& heading = header_.fields[position];
   const std::string key = heading_key(heading);
-  if (heading.empty()) throw InputError("column {} has no heading", position + 1);
   if (key == "time") throw InputError("the unit of '{}' is unknown; call it time_ms, time_us or time_ns", heading);
-  if (kTimeUnitsUs.contains(key)) {
+  // With numbers or flags under it, such a heading is a parameter or a configuration.
+  const bool is_method = (key == "clock" || key == "cache") && start.has_field(position, [](std::string_view text) {
+    return is_word(text) && std::ranges::all_of(text, is_letter);
+  });
+  if (const auto unit_us = unit_us_of(key, "time")) {
     if (std::exchange(time_, position)) throw InputError("two columns give the time");
-    unit_us_ = kTimeUnitsUs.at(key);
+    unit_us_ = *unit_us;
   } else if (!is_method && !kFixedColumns.contains(key)) {
     others_.push_back(position);
   } else if (!fixed_.emplace(key, position).second) {
     throw InputError("two columns are called '{}'", heading);
   }
+}
+
+/// A configuration or a parameter may have such a name too, so they count only where it cannot be one.
+void TimingColumns::adopt_usual_names(const TableStart& start) {
+  const auto adopt = [&](const std::string& column, std::string_view keys) {
+    const auto found = std::ranges::find_if(others_, [&](std::size_t position) {
+      return std::ranges::count(split(keys, " "), heading_key(header_.fields[position])) > 0 &&
+             (fixed_.contains("config") || start.has_field(position, is_word));
+    });
+    if (found != others_.end() && fixed_.emplace(column, *found).second) others_.erase(found);
+  };
+  if (!fixed_.contains("family")) adopt("config", "configuration kernel kernelname variant");
+  adopt("device", "gpu gpuname devicename card hardware");
+  adopt("driver", "driverversion");
+  const auto unit_at = [&](std::size_t position) {
+    return unit_us_of(heading_key(header_.fields[position]), "latency duration runtime elapsed");
+  };
+  const auto time = std::ranges::find_if(others_, [&](std::size_t position) { return unit_at(position).has_value(); });
+  if (time_ || time == others_.end() || !(fixed_.contains("config") || fixed_.contains("family"))) return;
+  time_ = *time;
+  unit_us_ = unit_at(*time).value_or(0);
+  others_.erase(time);
+}
+
+void TimingColumns::check(const CsvRow& row) {
+  for (const std::size_t i : without_heading_) {
+    if (!row.field(i).empty()) throw InputError("column {} has no heading", i + 1);
+  }
+  if (is_wide() || field(row, "config").empty()) return;
+  for (const std::size_t i : others_) {
+    if (!row.field(i).empty()) ignored_.insert(i);
+  }
+}
+
+std::vector<std::string> TimingColumns::finish() const {
+  decimals_.require_certainty();
+  std::vector<std::string> names;
+  for (const std::size_t i : ignored_) names.push_back(header_.fields[i]);
+  if (names.empty()) return {};
+  return {fmt::format("these columns are ignored, so rows that differ only there count as repeats: {}",
+                      quoted_list(names))};
 }
 
 std::string TimingColumns::field(const CsvRow& row, const std::string& key) const {
@@ -174,26 +230,7 @@ std::optional<double> TimingColumns::time_us_in(const CsvRow& row, std::size_t p
 }
 
 std::optional<double> TimingColumns::number_in(const CsvRow& row, std::size_t position) {
-  const std::string_view text = row.field(position);
-  if (text.empty() || text == "-" || text == "NA" || text == "N/A" || text == "n/a" || text == "#N/A") {
-    return std::nullopt;
-  }
-  std::string number(text.substr(text.starts_with('+') ? 1 : 0));
-  if (const std::size_t mark = number.find_first_of(".,"); mark != std::string::npos) {
-    if (decimal_mark_ == 0) decimal_mark_ = number[mark];
-    if (std::exchange(number[mark], '.') != decimal_mark_ ||
-        number.find_first_of(".,", mark + 1) != std::string::npos) {
-      throw InputError("{}: '{:.40}': the times have both points and commas, so one may separate thousands",
-                       header_.fields[position], text);
-    }
-  }
-  double value = NAN;  // stays so if it is out of range
-  const auto [end, error] = std::from_chars(number.data(), number.data() + number.size(), value);
-  if (error == std::errc::invalid_argument || *end != '\0') {
-    throw InputError("{}: '{:.40}' is not a time; write a number, or inf for a failure", header_.fields[position],
-                     text);
-  }
-  return value;
+  return located(header_.fields[position], [&] { return decimals_.read(row, position); });
 }
 
 }  // namespace gemmsmith

@@ -2,10 +2,12 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
-#include "database/shape_table.hpp"
+#include "database/import/decimals.hpp"
+#include "database/table/shape_table.hpp"
 #include "kernels/catalog.hpp"
 
 namespace gemmsmith {
@@ -15,6 +17,11 @@ class TimingColumns {
  public:
   /// Throws an InputError if the table is neither. `known` lends its spelling and order of parameters.
   TimingColumns(const ShapeTable& table, const Catalog& known);
+
+  /// For every row. Throws an InputError for a field that has no heading.
+  void check(const CsvRow& row);
+  /// After the last row: notes on what was ignored. Throws an InputError if the numbers are ambiguous.
+  [[nodiscard]] std::vector<std::string> finish() const;
 
   /// The field under a heading with a fixed meaning, as `heading_key` spells it; empty if there is none.
   [[nodiscard]] std::string field(const CsvRow& row, const std::string& key) const;
@@ -34,7 +41,8 @@ class TimingColumns {
   std::optional<double> number_in(const CsvRow& row, std::size_t position);
 
  private:
-  void take_column(std::size_t position, bool is_method);
+  void take_column(std::size_t position, const TableStart& start);
+  void adopt_usual_names(const TableStart& start);
   [[nodiscard]] ParameterValues parameters_in(const CsvRow& row) const;
   [[nodiscard]] Config config_with(std::string family, ParameterValues parameters) const;
 
@@ -44,7 +52,9 @@ class TimingColumns {
   std::vector<std::size_t> others_;  ///< configurations in a wide table, and parameters in a long one
   std::optional<std::size_t> time_;
   double unit_us_ = 1000;
-  char decimal_mark_ = 0;  ///< the first that a time had
+  std::vector<std::size_t> without_heading_;
+  std::set<std::size_t> ignored_;
+  DecimalReader decimals_;
 };
 
 }  // namespace gemmsmith

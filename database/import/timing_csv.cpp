@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "database/import/timing_columns.hpp"
+#include "database/table/fields.hpp"
 #include "kernels/manifest.hpp"
 #include "support/json_field.hpp"
 
@@ -18,11 +19,12 @@ class RunBuilder {
 
   /// A shape is repeated for each of its measurements, so counts do not add up.
   std::size_t add(const Shape& shape) {
+    std::int64_t& count = counts_.try_emplace(shape.problem, 0).first->second;
+    if (counts_.size() > kMaxShapes) throw InputError("more than the limit of {} different shapes", kMaxShapes);
     std::vector<Shape>& shapes = run_.timings.shapes;
     const auto [entry, is_new] = shape_at_.emplace(shape.problem, shapes.size());
     if (is_new) shapes.push_back(shape);
-    if (shapes.size() > kMaxShapes) throw InputError("more than the limit of {} different shapes", kMaxShapes);
-    shapes[entry->second].count = std::max(shapes[entry->second].count, shape.count);
+    shapes[entry->second].count = count = std::max(count, shape.count);
     return entry->second;
   }
 
@@ -36,47 +38,84 @@ class RunBuilder {
     return entry->second;
   }
 
+  [[nodiscard]] bool has_given_part() const { return has_given_part_; }
+
+  /// What was added since the last part.
+  ImportedRun take_part() {
+    const Timings& timings = run_.timings;
+    ImportedRun rest{{.device = timings.device, .dtype = timings.dtype, .method = timings.method},
+                     run_.has_counts,
+                     run_.key,
+                     run_.started};
+    rest.timings.families = timings.families;
+    shape_at_.clear();
+    config_at_.clear();
+    has_given_part_ = true;
+    return std::exchange(run_, std::move(rest));
+  }
+
  private:
   ImportedRun run_;
+  bool has_given_part_ = false;
+  std::map<Problem, std::int64_t> counts_;  ///< of all parts
   std::map<Problem, std::size_t> shape_at_;
   std::map<std::pair<std::string, std::string>, std::size_t> config_at_;
 };
 
 class TimingReader {
  public:
-  TimingReader(std::string_view text, DataType usual_dtype)
-      : table_(text), columns_(table_, Catalog::builtin()), usual_dtype_(usual_dtype) {}
+  TimingReader(LineReader& lines, DataType usual_dtype)
+      : table_(lines), columns_(table_, Catalog::builtin()), usual_dtype_(usual_dtype) {}
 
-  std::vector<ImportedRun> read() {
-    for (const CsvRow& row : table_.rows()) located(fmt::format("line {}", row.line), [&] { read_row(row); });
+  std::vector<std::string> read(const RunSink& sink) {
+    constexpr std::size_t kPartSize = 50'000;
+    constexpr std::size_t kMostMeasurements = 50'000'000;
+    std::size_t given = 0;
+    table_.for_each_row([&](const CsvRow& row) {
+      read_row(row);
+      if (measurements_ > kMostMeasurements) throw InputError("more than the limit of {} times", kMostMeasurements);
+      if (measurements_ < given + kPartSize) return;
+      given = measurements_;
+      sink(take_part(false));
+    });
+    if (measurements_ == 0) throw InputError("there are no times in it");
+    std::vector<std::string> notes = columns_.finish();
+    std::ranges::copy(table_.notes(), std::back_inserter(notes));
+    sink(take_part(true));
+    return notes;
+  }
+
+ private:
+  /// An export describes each device and family once, in a row that may have been sorted anywhere. So the last part
+  /// has every run again.
+  std::vector<ImportedRun> take_part(bool is_last) {
     std::vector<ImportedRun> runs;
     for (RunBuilder& builder : builders_) {
-      Timings& timings = builder.run().timings;
-      if (timings.attempts.empty()) continue;
-      // An export describes each device and family once, in a row that may have been sorted anywhere.
+      if (builder.run().timings.attempts.empty() && !(is_last && builder.has_given_part())) continue;
+      Timings& timings = runs.emplace_back(builder.take_part()).timings;
       if (const auto found = descriptions_.find(identity_of(timings.device)); found != descriptions_.end()) {
         timings.device = found->second;
       }
       for (auto& [name, family] : timings.families) family.files = manifests_[{name, family.revision}];
-      runs.push_back(std::move(builder.run()));
     }
-    if (runs.empty()) throw InputError("there are no times in it");
     return runs;
   }
 
- private:
   static std::string identity_of(const Device& device) {
     return fmt::format("{}\n{}\n{}\n{}", device.vendor, device.name, device.driver, device.compute_units);
   }
 
   void read_row(const CsvRow& row) {
     Shape shape = table_.shape_in(row);
+    columns_.check(row);
     shape.problem.dtype = table_.dtype_in(row).value_or(usual_dtype_);
     const std::string given = columns_.field(row, "revision");
     const std::string revision = given.empty() ? std::string(kImportedRevision) : given;
     RunBuilder& builder = builder_for(row, shape.problem.dtype, revision);
     const std::size_t index = builder.add(shape);
-    columns_.is_wide() ? read_wide(row, index, builder.run()) : read_long(row, index, revision, builder);
+    const std::size_t before = builder.run().timings.attempts.size();
+    columns_.is_wide() ? read_wide(row, index, revision, builder) : read_long(row, index, revision, builder);
+    measurements_ += builder.run().timings.attempts.size() - before;
   }
 
   RunBuilder& builder_for(const CsvRow& row, DataType dtype, const std::string& revision) {
@@ -86,24 +125,26 @@ class TimingReader {
     const auto [entry, is_new] =
         builder_at_.try_emplace({identity_of(device), dtype, method, key.empty() ? revision : key}, builders_.size());
     if (!is_new) return builders_[entry->second];
+    if (builders_.size() == kMaxShapes) throw InputError("more than the limit of {} devices and runs", kMaxShapes);
 
     RunBuilder& builder = builders_.emplace_back(
         ImportedRun{{.device = device, .dtype = dtype, .method = method}, table_.has("count"), key});
     if (!columns_.field(row, "started").empty()) builder.run().started = whole_in(row, "started");
-    if (!columns_.is_wide()) return builder;
-    wide_positions_.clear();
-    for (const auto& [position, config] : columns_.wide_configs()) {
-      wide_positions_.emplace_back(position, builder.add(config, revision));
-    }
     return builder;
   }
 
   /// An empty cell was not measured.
-  void read_wide(const CsvRow& row, std::size_t shape, ImportedRun& run) {
-    for (const auto& [position, config] : wide_positions_) {
-      if (const auto time = columns_.time_us_in(row, position)) {
-        run.timings.attempts.push_back(attempt_of(shape, config, *time));
+  void read_wide(const CsvRow& row, std::size_t shape, const std::string& revision, RunBuilder& builder) {
+    Timings& timings = builder.run().timings;
+    if (timings.configs.empty()) {
+      wide_positions_.clear();
+      for (const auto& [position, config] : columns_.wide_configs()) {
+        wide_positions_.emplace_back(position, builder.add(config, revision));
       }
+    }
+    for (const auto& [position, config] : wide_positions_) {
+      if (const auto time = columns_.time_us_in(row, position))
+        timings.attempts.push_back(attempt_of(shape, config, *time));
     }
   }
 
@@ -179,6 +220,7 @@ class TimingReader {
   ShapeTable table_;
   TimingColumns columns_;
   DataType usual_dtype_;
+  std::size_t measurements_ = 0;
   std::vector<RunBuilder> builders_;
   std::map<std::tuple<std::string, DataType, TimingMethod, std::string>, std::size_t> builder_at_;
   std::vector<std::pair<std::size_t, std::size_t>> wide_positions_;  ///< of each column, and of its configuration
@@ -188,8 +230,8 @@ class TimingReader {
 
 }  // namespace
 
-std::vector<ImportedRun> parse_timing_csv(std::string_view text, DataType usual_dtype) {
-  return TimingReader(text, usual_dtype).read();
+std::vector<std::string> read_timing_csv(LineReader& lines, DataType usual_dtype, const RunSink& sink) {
+  return TimingReader(lines, usual_dtype).read(sink);
 }
 
 }  // namespace gemmsmith

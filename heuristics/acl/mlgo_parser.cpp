@@ -31,7 +31,7 @@ class MlgoTokens {
     }
     std::string_view token = rest_.substr(0, next_length());
     rest_.remove_prefix(token.size());
-    token = token.substr(0, token.find_last_not_of(kBlanks) + 1);
+    token = trimmed(token, kBlanks);
     return std::exchange(next_, token);
   }
 
@@ -211,9 +211,7 @@ class MlgoParser {
 
 }  // namespace
 
-bool is_mlgo(std::string_view text) {
-  return text.substr(std::min(text.find_first_not_of("\xEF\xBB\xBF \t\r\n"), text.size())).starts_with("<he");
-}
+bool is_mlgo(std::string_view text) { return trimmed(text, "\xEF\xBB\xBF \t\r\n").starts_with("<he"); }
 
 std::vector<MlgoTree> parse_mlgo(std::string_view text) {
   if (text.starts_with(kByteOrderMark)) {

@@ -1,5 +1,5 @@
 // No leaf without evidence. A tree is grown on made-up shapes too, which place its thresholds well, but would also give
-// it leaves for the whims of the forest that labelled them. So each test has to pay on the measured shapes alone.
+// it leaves for the errors of the forest that labelled them. So each test has to pay on the measured shapes alone.
 #pragma once
 
 #include "heuristics/fit/growing_node.hpp"

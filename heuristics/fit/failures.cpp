@@ -110,9 +110,8 @@ class FailureAvoider {
         if (cost >= least) continue;
         least = cost;
         const Expression name = Expression::variable(std::string(field.name));
-        best = field.kind() == ProblemField::Kind::flag
-                   ? name
-                   : Expression::apply(Op::less_equal, {name, Expression(value_of(sorted[i - 1]))});
+        best =
+            field.kind() == ProblemField::Kind::flag ? name : at_most(std::string(field.name), value_of(sorted[i - 1]));
       }
     }
     return best;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
-#include <sstream>
 
 #include "support/files.hpp"
 #include "support/json.hpp"
@@ -14,19 +13,14 @@ std::span<const EmbeddedFile> embedded_chips();
 
 namespace {
 
-std::vector<std::string> parts_of(const std::string& text, char separator) {
-  std::istringstream stream(text);
-  std::vector<std::string> parts;
-  for (std::string part; std::getline(stream, part, separator);) parts.push_back(part);
-  return parts;
-}
-
 /// An entry such as "G610|LODX" or "Quadro RTX".
 Chip read_chip(const std::string& entry, const std::string& architecture, const Json& brand) {
-  Chip chip{parts_of(entry, '|').front(), architecture, brand.at("brand"), {}, {}};
+  Chip chip{entry.substr(0, entry.find('|')), architecture, brand.at("brand"), {}, {}};
   for (const Json& word : brand.at("words")) chip.brand_words.push_back(upper_case(word));
-  for (const std::string& spelling : parts_of(upper_case(entry), '|')) {
-    chip.spellings.push_back(parts_of(spelling, ' '));
+  const std::string spellings = upper_case(entry);
+  for (const std::string_view spelling : split(spellings, "|")) {
+    const std::vector<std::string_view> words = split(spelling, " ");
+    chip.spellings.emplace_back(words.begin(), words.end());
   }
   const Json slow = brand.value("slow_doubles", Json::array());
   chip.has_slow_doubles = std::find(slow.begin(), slow.end(), chip.name) != slow.end();

@@ -2,9 +2,7 @@
 
 #include <algorithm>
 
-#include "heuristics/model/generic.hpp"
 #include "heuristics/model/model_file.hpp"
-#include "kernels/catalog.hpp"
 #include "support/files.hpp"
 
 namespace gemmsmith {
@@ -21,9 +19,6 @@ const Model& included_model() {
       // A family may then be listed twice, so that `bench` holds each file's revision against the kernels.
       std::ranges::copy(one.families, std::back_inserter(all.families));
     }
-    const Family& for_blocks = Catalog::builtin().at(generic_choice(DataType::f32_q4_0).config.family);
-    all.families.push_back({for_blocks.name, {}, {}});
-    for (const Parameter& parameter : for_blocks.parameters) all.families.back().parameters.push_back(parameter.name);
     return all;
   }();
   return model;

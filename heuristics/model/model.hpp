@@ -1,11 +1,11 @@
 // A fitted model: one decision tree for each device and data type. `query` walks it and the header spells it out.
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include <array>
 #include "core/timing_method.hpp"
 #include "kernels/kernel.hpp"
 
@@ -110,6 +110,8 @@ struct Evidence {
   /// The transposes that some of the shapes had.
   bool has_trans_a = false, has_constant_trans_b = false, has_variable_trans_b = false;
 
+  bool is_of_another_tree = false;  ///< since the model was edited; it then has no scores
+
   /// A gain over the baseline on a few shapes says little of the workload.
   [[nodiscard]] bool is_enough_for_gain(std::size_t timed_shapes) const;
 };
@@ -135,7 +137,7 @@ struct Model {
   KernelChoice generic;                 ///< legal on any device, except for weights in blocks; see also generic.hpp
   bool serves_every_type = false;       ///< if so, for data types that were not tuned as well; no file has this
   bool is_from_mlgo = false;            ///< if so, it knows devices as Arm Compute Library does
-  std::set<std::string> warnings = {};  ///< about the leaves of that file which the library would ignore
+  std::set<std::string> warnings = {};  ///< about edited trees, and leaves of that file which the library would ignore
 
   /// Each once, in the order of the selectors.
   [[nodiscard]] std::vector<std::string> device_names() const;

@@ -1,9 +1,7 @@
 #include "heuristics/model/model_file.hpp"
 
 #include <algorithm>
-#include <iterator>
 #include <nlohmann/json.hpp>
-#include <sstream>
 
 #include "core/bounds.hpp"
 #include "core/expression_text.hpp"
@@ -11,11 +9,20 @@
 #include "heuristics/acl/mlgo_text.hpp"
 #include "support/files.hpp"
 #include "support/json_field.hpp"
+#include "support/text.hpp"
 
 namespace gemmsmith {
 namespace {
 
 constexpr const char* kFormat = "gemmsmith-model";
+
+/// Of a selector's choices and tree as the file has them, in any order of their members.
+std::string tree_digest(const Json& selector) {
+  const Json leaves = Json{{"choices", selector.at("choices")}, {"tree", selector.at("tree")}}.flatten();
+  std::set<std::string> lines;
+  for (const auto& leaf : leaves.items()) lines.insert(leaf.key() + '=' + json_text(leaf.value()));
+  return digest(fmt::to_string(fmt::join(lines, "\n")));
+}
 
 // Writing
 
@@ -50,11 +57,13 @@ Json score_to_json(const std::optional<Score>& score) {
 Json selector_to_json(const TunedTree& selector) {
   Json choices = Json::array();
   for (const KernelChoice& choice : selector.tree.choices) choices.push_back(choice_to_json(choice));
-  return {{"device", selector.device},
-          {"dtype", name_of(selector.dtype)},
-          {"evidence", evidence_to_json(selector.evidence)},
-          {"choices", choices},
-          {"tree", node_to_json(selector.tree, selector.tree.nodes.front())}};
+  Json json = {{"device", selector.device},
+               {"dtype", name_of(selector.dtype)},
+               {"evidence", evidence_to_json(selector.evidence)},
+               {"choices", choices},
+               {"tree", node_to_json(selector.tree, selector.tree.nodes.front())}};
+  json["tree_digest"] = selector.evidence.is_of_another_tree ? "edited" : tree_digest(json);
+  return json;
 }
 
 // Reading
@@ -79,8 +88,8 @@ bool says_the_same(const Config& config, const FamilyOutline& family) {
   const bool is_mere_name =
       config.parameters.empty() && (family.parameters.empty() || !config.text.starts_with(family.name + ' '));
   const auto words = [](const std::string& text) {  // in any order, since a tool may have sorted the JSON
-    std::istringstream stream(text);
-    return std::multiset<std::string>(std::istream_iterator<std::string>(stream), {});
+    const std::vector<std::string_view> all = split(text, " \t\r\n");
+    return std::multiset<std::string>(all.begin(), all.end());
   };
   return is_mere_name || words(config.text) == words(make_config(config.family, config.parameters).text);
 }
@@ -170,6 +179,14 @@ Evidence read_evidence(const JsonField& field) {
   return evidence;
 }
 
+void forget_scores(Evidence& evidence) {
+  evidence.fitted = evidence.held_out = evidence.single_held_out = std::nullopt;
+  evidence.baseline_speedup = evidence.total_time = evidence.packing_share = std::nullopt;
+  evidence.verdict.reset();
+  evidence.failed = 0;
+  evidence.is_of_another_tree = true;
+}
+
 TunedTree read_selector(const JsonField& field, const Model& model) {
   const std::string dtype = field["dtype"].string();
   TunedTree selector{
@@ -185,6 +202,9 @@ TunedTree read_selector(const JsonField& field, const Model& model) {
     selector.tree.choices.push_back(read_choice(choice, model.families));
   }
   read_node(field["tree"], 0, selector.tree);
+  if (const auto fitted = field.find("tree_digest"); fitted && fitted->string() != tree_digest(field.json())) {
+    forget_scores(selector.evidence);
+  }
   return selector;
 }
 
@@ -250,6 +270,12 @@ Model parse_model(std::string_view text) {
   model.generic = read_choice(root["generic"], model.families);
   if (!model.generic.is_always_legal()) root["generic"].fail("must be a choice without a guard");
   for (const JsonField& selector : root["selectors"].items()) model.selectors.push_back(read_selector(selector, model));
+  for (const TunedTree& selector : model.selectors) {
+    if (!selector.evidence.is_of_another_tree) continue;
+    model.warnings.insert(
+        fmt::format("the tree for {} on {} was edited, so its scores are dropped; `report` scores it anew",
+                    name_of(selector.dtype), selector.device.name));
+  }
   if (model.selectors.empty()) root["selectors"].fail("expected at least one entry");
   return model;
 }

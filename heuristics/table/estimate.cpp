@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <numeric>
 
 #include "heuristics/constants.hpp"
 #include "heuristics/table/nearby.hpp"

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include <set>
+
 #include "heuristics/model/model.hpp"
 #include "heuristics/table/cells.hpp"
 

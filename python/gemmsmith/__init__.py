@@ -1,4 +1,4 @@
-"""Tuned GEMMs on pyopencl's queues and arrays. docs/python.md is the guide."""
+"""Tuned GEMMs on pyopencl's queues and arrays. docs/bindings.md is the guide."""
 
 from .arrays import Linear, matmul
 from .runtime import Context, Error, Layer, Layout, MatrixLayout, Operands, Problem, share_scratch, version

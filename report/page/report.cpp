@@ -108,6 +108,7 @@ Html lengths_panels(const TunedTree& selector, const Assessment& assessment) {
 Html winners_panel(const Assessment& assessment) {
   std::map<std::string, std::size_t> wins;
   for (const ShapeResult& result : assessment.shapes) ++wins[result.winner.family];
+  if (wins.size() == 1) return {};
   std::vector<std::pair<std::string, std::size_t>> families(wins.begin(), wins.end());
   std::ranges::stable_sort(families, std::greater(), [](const auto& entry) { return entry.second; });
   std::map<std::string, std::size_t> places;
@@ -122,7 +123,6 @@ Html winners_panel(const Assessment& assessment) {
   for (const ShapeResult& result : assessment.shapes) {
     points.push_back({result.shape.problem, places[result.winner.family]});
   }
-  if (families.size() == 1) return {};
   return panel("Which kernel wins where",
                html("The family of the fastest configuration that was measured, whether or not the selector has it."),
                html("{}<div class=\"legend\">{}</div>", shape_maps(points, badges), legend));
@@ -154,11 +154,19 @@ Html shapes_panel(const Assessment& assessment) {
   std::vector<ShapeResult> scored = assessment.shapes;
   std::erase_if(scored, [](const ShapeResult& result) { return !result.share; });
   std::ranges::stable_sort(scored, {}, &ShapeResult::share);
-  Html content = shapes_table(std::span(scored).first(std::min(scored.size(), kWorst)), assessment.baseline, true);
-  if (scored.size() > kWorst) {
-    const auto rest = std::span(scored).subspan(kWorst, std::min(scored.size() - kWorst, kMostListed));
-    content += html("<details><summary>The next {}</summary>{}</details>", counted(rest.size(), "shape"),
-                    shapes_table(rest, assessment.baseline, false));
+  // A shape that is shown at 100.0% is not among the worst.
+  const auto behind =
+      to_size(std::ranges::count_if(scored, [](const ShapeResult& result) { return result.share < 0.9995; }));
+  const std::size_t worst = std::min(behind, kWorst);
+  Html content = worst > 0 ? shapes_table(std::span(scored).first(worst), assessment.baseline, true) : Html();
+  if (scored.size() > worst) {
+    const auto rest = std::span(scored).subspan(worst, std::min(scored.size() - worst, kMostListed));
+    content += html("<details><summary>{} {}</summary>{}</details>", worst > 0 ? "The next" : "The",
+                    counted(rest.size(), "shape"), shapes_table(rest, assessment.baseline, false));
+  }
+  if (worst == 0) {
+    return panel("The shapes", html("On none is the selector's choice behind another configuration that was measured."),
+                 content);
   }
   return panel("The worst shapes",
                html("Where the selector's choice lies furthest behind the fastest configuration that was measured."),

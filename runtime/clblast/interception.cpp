@@ -1,17 +1,12 @@
 #include "runtime/clblast/interception.hpp"
+#include "support/files.hpp"
 
 #include <cstdio>
-#include <cstdlib>
 #include <fstream>
 #include <set>
 
 namespace gemmsmith::runtime {
 namespace {
-
-std::string setting(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
 
 void say(const std::string& text) { std::fputs(("gemmsmith: " + text + '\n').c_str(), stderr); }
 
@@ -95,14 +90,14 @@ class Interception {
   }
 
   static std::filesystem::path absolute_setting(const char* name) {
-    const std::filesystem::path path = setting(name);
+    const std::filesystem::path path = environment_variable(name);
     return path.empty() ? path : std::filesystem::absolute(path);
   }
 
   // The program may change its folder later.
   const std::filesystem::path model_ = absolute_setting("GEMMSMITH_MODEL"),
                               record_ = absolute_setting("GEMMSMITH_RECORD");
-  const bool is_verbose_ = setting("GEMMSMITH_VERBOSE") == "1";
+  const bool is_verbose_ = environment_variable("GEMMSMITH_VERBOSE") == "1";
 
   std::mutex mutex_;
   std::map<std::pair<cl_context, cl_device_id>, std::shared_ptr<PlanCache>> plans_;

@@ -6,17 +6,16 @@
 #include <random>
 
 #include "core/expression_text.hpp"
-#include "database/import/timing_csv.hpp"
 #include "heuristics/table/table.hpp"
 #include "kernels/launch_plan.hpp"
 #include "support/csv.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
 #include "tests/helpers/catch.hpp"
+#include "tests/helpers/readers.hpp"
 #include "tests/helpers/scripted.hpp"
 #include "tests/helpers/synthetic.hpp"
 #include "workloads/shapes_csv.hpp"
-#include "workloads/workload.hpp"
 
 namespace gemmsmith::testing {
 namespace {
@@ -62,7 +61,7 @@ class Dresser {
 };
 
 std::string timings_in(const std::string& text) {
-  const Timings timings = parse_timing_csv(text, DataType::f32).at(0).timings;
+  const Timings timings = runs_in(text, DataType::f32).at(0).timings;
   std::string cells;
   for (const auto& [shape, config, status, time_us, comparison, fastest_us, host_warm_us, private_bytes] :
        timings.attempts) {
@@ -85,11 +84,11 @@ TEST_CASE("shapes and timings read the same in any mixture of the ways to save t
     const std::string text = Dresser(seed).dress(table);
     INFO(text);
     REQUIRE(timings_in(text) == "1x1024x27 trans_b tile 4 125; 1024x8x1024 other 12500; ");
-    const std::vector<Shape> shapes = parse_shapes_csv(text, {DataType::f32}).shapes;
+    const std::vector<Shape> shapes = workload_in(text).shapes;
     REQUIRE(shapes.size() == 2);
     REQUIRE((shapes[0].problem.text() == "1x1024x27 trans_b" && shapes[1].problem.text() == "1024x8x1024"));
   }
-  CHECK_THROWS_WITH(timings_in("\n1,2,3,0.5\n"), mentions("line 2: a timing table needs a header"));
+  CHECK_THROWS_WITH(timings_in("\n1,2,3,0.5\n"), mentions("a timing table needs a header"));
 }
 
 TEST_CASE("a locale with decimal commas changes nothing", "[bulk]") {
@@ -110,7 +109,7 @@ TEST_CASE("a locale with decimal commas changes nothing", "[bulk]") {
 
 TEST_CASE("awkward names in a table stay text through import, export, fit, the header and query") {
   const std::string name =
-      GENERATE("=1+1", "a \"b\", c", "*/ #error", "ends with \\", "class", "'; DROP TABLE run; --");
+      GENERATE("=1+1", "a \"b\", c", "*/ #error", "ends with \\", "class", "INT32_MAX", "'; DROP TABLE run; --");
   Scratch scratch;
   const std::string table = scratch.add(
       "t.csv", fmt::format("m,n,k,time_us,device,family,label,{0}\n8,8,8,5,{0},{0},{0},7\n", csv_text(name)));
@@ -144,21 +143,36 @@ TEST_CASE("only identifiers and numbers reach the build options") {
 
 TEST_CASE("past a stated limit comes a refusal") {
   Scratch scratch;
-  std::filesystem::resize_file(scratch.add("huge.csv", ""), std::uintmax_t{3} << 30);
-  CHECK_THAT(gemmsmith({"shapes", scratch / "huge.csv"}).err, mentions("huge.csv: is larger than the limit of 64 MiB"));
-  CHECK_THAT(gemmsmith({"import", scratch / "huge.csv", "--db", scratch / "t.db"}).err, mentions("limit of 2048 MiB"));
   CHECK_THAT(gemmsmith({"generate", "--model", "/dev/zero", "--out", scratch / "s.hpp"}).err,
              mentions("limit of 64 MiB"));
 
   std::string table = "m,n,k,time\n";
   for (int m = 1; m <= 100'001; ++m) table += fmt::format("{},1,1,1\n", m);
-  CHECK_THROWS_WITH(parse_shapes_csv(table, {DataType::f32}), mentions("line 100002: more than the limit of 100000"));
+  CHECK_THROWS_WITH(workload_in(table), mentions("line 100002: more than the limit of 100000"));
   CHECK_THROWS_WITH(timings_in(table.replace(6, 4, "fast")), mentions("line 100002: more than the limit of 100000"));
 
   CHECK_THROWS_WITH(parse_expression(repeated_text("(", 100'000)), mentions("nested too deeply"));
   CHECK_THROWS_AS(parse_expression("m" + repeated_text(" + m", 100'000)), InputError);
   CHECK_THROWS_WITH(parse_json(repeated_text("[", 100'000)), mentions("more than 128 levels"));
   CHECK_THROWS_WITH(parse_json("{" + repeated_text(R"("a": 1,)", 100'000)), mentions("more than 1000 members"));
+}
+
+TEST_CASE("an input that never ends is refused, in little memory", "[bulk]") {
+  const auto [source, message] = GENERATE(table<std::string, std::string>({
+      {"cat /dev/zero", "not UTF-8"},
+      {"yes | tr -d '\\n'", "line 1: is longer than the limit"},
+      {"echo m,n,k; echo '1,1,\"'; yes", "line 2: a quote is opened and never closed"},
+      {"yes \"$(seq -s ' ' 100)\"", "line 1: expected a header"},
+      {"echo m,n,k,x; seq -f '%.0f,1,1,1' inf", "more than the limit of 100000 different shapes"},
+  }));
+  Scratch scratch;
+  for (const char* command : {"shapes /dev/stdin", "import /dev/stdin --db \"$1\""}) {
+    const Finished finished =
+        run_program({"sh", "-c", fmt::format("({}) | (ulimit -d 200000; \"$0\" {})", source, command),
+                     built_program("gemmsmith"), scratch / "t.db"});
+    CHECK(finished.status == 2);
+    CHECK_THAT(finished.err, mentions(message));
+  }
 }
 
 TEST_CASE("a table of very many configurations keeps the promising ones, and each shape's best time") {

@@ -82,4 +82,64 @@ TEST_CASE("the warning about a shape without a time names the rule that excludes
   CHECK_THAT(tuning.run().err, mentions("such as 9x9x9 in f16: " + cause));
 }
 
+TEST_CASE("help takes a command, and a mistyped command gets a suggestion") {
+  CHECK(output_of({"help", "run"}) == output_of({"run", "--help"}));
+  CHECK(output_of({"help"}) == output_of({"--help"}));
+  check_refusal({"qeury", "--shape", "1x1x1"}, "Did you mean 'query'?");
+  check_refusal({"help", "benchmark"}, "Did you mean 'bench'?");
+  check_refusal({"xylophone"}, "there is no command 'xylophone'. `gemmsmith help`");
+}
+
+TEST_CASE("merge makes the folder of its database, and check limits its jobs, as the other commands do") {
+  Scratch scratch;
+  output_of({"import", scratch.add("t.csv", "m,n,k,a\n1,1,1,1\n"), "--db", scratch / "t.db"});
+  output_of({"merge", scratch / "t.db", "--db", scratch / "new/t.db"});
+  CHECK(exported(scratch / "new/t.db").size() == 1);
+  check_refusal({"check", "--jobs", "100000"}, "--jobs");
+}
+
+TEST_CASE("a dash for --out is standard output, which then has nothing else") {
+  Scratch scratch;
+  const std::string database = scratch / "t.db";
+  output_of({"import", scratch.add("t.csv", "m,n,k,a,b1\n1,1,1,1,2\n9,1,1,2,1\n"), "--db", database});
+  const std::string model = scratch.add("m.json", output_of({"fit", "--db", database, "--out", "-"}));
+  CHECK_THAT(output_of({"generate", "--model", model, "--out", "-"}), mentions("#pragma once"));
+  const std::string page = output_of({"report", "--db", database, "--model", model, "--out", "-"});
+  CHECK_THAT(page, mentions("On none is the selector") && !mentions("The worst shapes"));
+  CHECK_FALSE(std::filesystem::exists("-"));
+  check_refusal({"run", "--shapes", "edge", "--out", "-"}, "needs a folder");
+}
+
+TEST_CASE("query takes a part of a device's name, if only one device has it") {
+  Scratch scratch;
+  const std::string database = scratch / "t.db";
+  output_of(
+      {"import", scratch.add("t.csv", "device,m,n,k,a\nAcme X 4090,1,1,1,1\nAcme Y,1,1,1,1\n"), "--db", database});
+  output_of({"fit", "--db", database, "--out", scratch / "m.json"});
+  for (const auto& [flag, file] : {std::pair{"--db", database}, {"--model", scratch / "m.json"}}) {
+    for (const char* part : {"acme x", "4090"}) {
+      const Json answer =
+          parse_json(output_of({"query", flag, file, "--shape", "1x1x1", "--device", part, "--json"}))[0];
+      CHECK((answer["device"] == "Acme X 4090" && answer["match"] == "device"));
+    }
+    CHECK_THAT(gemmsmith({"query", flag, file, "--shape", "1x1x1", "--device", "Acme"}).err,
+               mentions("for none of them"));
+  }
+}
+
+TEST_CASE("a model loses its scores when its tree is edited, and keeps them when it is only saved again") {
+  Scratch scratch;
+  output_of({"import", scratch.add("t.csv", "m,n,k,a,b1\n1,1,1,1,2\n9,1,1,2,1\n"), "--db", scratch / "t.db"});
+  auto model =
+      nlohmann::json::parse(output_of({"fit", "--db", scratch / "t.db", "--out", "-"}));  // which sorts the keys
+  const auto generated = [&] {
+    return gemmsmith({"generate", "--model", scratch.add("m.json", model.dump()), "--out", "-"});
+  };
+  CHECK_THAT(generated().out, mentions("100.0%"));
+  model["selectors"][0]["tree"]["if"] = "m > 1000";
+  const Finished edited = generated();
+  CHECK_THAT(edited.out, !mentions("100.0%") && !mentions("Verdict") && mentions("was edited after the fit"));
+  CHECK_THAT(edited.err, mentions("its scores are dropped"));
+}
+
 }  // namespace gemmsmith::testing

@@ -8,9 +8,9 @@
 #include "core/variables.hpp"
 #include "database/export.hpp"
 #include "database/import/import.hpp"
-#include "database/import/timing_csv.hpp"
 #include "database/reader.hpp"
 #include "tests/helpers/catch.hpp"
+#include "tests/helpers/readers.hpp"
 #include "workloads/shapes_csv.hpp"
 
 namespace gemmsmith::testing {
@@ -33,13 +33,13 @@ TEST_CASE("each field of a problem survives JSON, a shapes file, the database an
   REQUIRE(problem != Problem());
 
   CHECK(Json(problem).get<Problem>() == problem);
-  CHECK(parse_shapes_csv(shapes_csv({{problem}}), {DataType::qsymm8}).shapes.at(0).problem == problem);
+  CHECK(workload_in(shapes_csv({{problem}}), {DataType::qsymm8}).shapes.at(0).problem == problem);
 
-  ImportedRun run = parse_timing_csv("m,n,k,x\n1,1,1,1\n", problem.dtype).at(0);
+  ImportedRun run = runs_in("m,n,k,x\n1,1,1,1\n", problem.dtype).at(0);
   run.timings.shapes.at(0).problem = problem;
   std::ostringstream exported;
   CHECK(stored_and_read(run, exported) == problem);
-  CHECK(parse_timing_csv(exported.str(), DataType::qsymm8).at(0).timings.shapes.at(0).problem == problem);
+  CHECK(runs_in(exported.str(), DataType::qsymm8).at(0).timings.shapes.at(0).problem == problem);
 
   if (field.name != "dtype") CHECK(problem.text() != Problem().text());
   CHECK(problem_scope(problem).contains(std::string(field.name)) == field.is_variable());

@@ -25,9 +25,8 @@ namespace {
 std::size_t import_text(Database& database, std::string_view text, const ImportOptions& options = {}) {
   Scratch scratch;
   std::size_t added = 0;
-  for (const std::size_t count : store_runs(database, read_timing_file(scratch.add("gpu.csv", text), options))) {
-    added += count;
-  }
+  for (const auto& entry : import_file(database, scratch.add("gpu.csv", text), options).tallies)
+    added += entry.second.added;
   return added;
 }
 
@@ -235,6 +234,9 @@ TEST_CASE("a faulty table is refused with its file, line and cause") {
       {"m,n,k,a,a\n1,1,1,1,2\n", "two columns are called 'a'"},
       {"m,n,k,family,watts,time_ms\n1,1,1,f,2.5,1\n", "line 2: watts (taken for a parameter): '2.5' is not a whole"},
       {"m,n,k,config,status,time_ms\n1,1,1,a,fine,1\n", "line 2: unknown status 'fine'"},
+      {"m,n,k,a,\n1,1,1,2,3\n", "line 2: column 5 has no heading"},
+      {"transA,M,N,K,rocblas-Gflops,us\nT,9,2,6,70,1\n", "line 1: these are results of rocblas-bench"},
+      {"Provider,OperationKind,m,n,k,B,batch_count,Runtime\nCUTLASS,gemm,1,1,1,f16:row,1,2\n", "of CUTLASS's profiler"},
       {"1,1,1,5\n", "needs a header"},
       {"m,n,k,a\n1,1,1,\n", "there are no times in it"},
       {"{\"format\": \"gemmsmith-model\"}", "not from one of CLBlast's tuners"},
@@ -268,6 +270,26 @@ TEST_CASE("a table goes through import, replay, fit, generate and query where th
                                       .out);
   CHECK((answers[0]["config"] == "few rows" && answers[1]["config"] == "many \"rows\"" &&
          answers[1]["device"] == "My GPU"));
+}
+
+TEST_CASE("a file of many parts is stored as one, or not at all", "[bulk]") {
+  const Family family = toy_family(R"({"x": {"values": [1]}})");
+  Device device = desktop_gpu();
+  std::string table = "m,n,k,count,run,sequence,device,revision,config,time_us,manifest,device_description\n";
+  for (int i = 0; i < 60'000; ++i)
+    table += fmt::format("{},1,1,{},r,{},d,v,toy x=1,{}\n", 1 + i % 2, 60'001 - i, 60'001 - i, i + 1);
+  Database database;
+  CHECK_THROWS_WITH(import_text(database, table + "1,1,x\n"), mentions("line 60002: k"));
+  CHECK(read_timings(database).current.empty());
+
+  table +=
+      fmt::format("3,1,1,1,r,1,d,v,toy x=1,5,{},{}\n", csv_text(family.files.manifest), csv_text(json_text(device)));
+  CHECK(import_text(database, table) == 60'001);
+  const Timings timings = read_timings(database).current.at(0);
+  CHECK(timings.device.image_max_width == device.image_max_width);
+  CHECK(timings.families.at("toy").parameters.size() == 1);
+  CHECK(std::ranges::max(timings.shapes, {}, &Shape::count).count == 60'001);
+  CHECK(timings.attempts.at(1).time_us == 60'000);  // in the order of the sequence
 }
 
 }  // namespace gemmsmith::testing

@@ -5,6 +5,7 @@
 #include <fstream>
 
 #include "database/import/import.hpp"
+#include "database/import/timing_file.hpp"
 #include "database/reader.hpp"
 #include "support/files.hpp"
 #include "tests/helpers/catch.hpp"
@@ -21,7 +22,7 @@ std::string table_of(int shapes) {
 
 std::string imported(Scratch& scratch, int shapes) {
   Database database(scratch / "t.db", Database::Access::write);
-  store_runs(database, read_timing_file(scratch.add("gpu.csv", table_of(shapes)), {}));
+  store_runs(database, read_timing_file(scratch.add("gpu.csv", table_of(shapes)), {}).runs);
   return scratch / "t.db";
 }
 

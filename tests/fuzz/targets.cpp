@@ -13,7 +13,6 @@
 #include "database/export.hpp"
 #include "database/import/clblast_json.hpp"
 #include "database/import/import.hpp"
-#include "database/import/timing_csv.hpp"
 #include "database/reader.hpp"
 #include "heuristics/acl/mlgo_model.hpp"
 #include "heuristics/acl/mlgo_text.hpp"
@@ -24,10 +23,12 @@
 #include "kernels/manifest.hpp"
 #include "kernels/work_group.hpp"
 #include "support/error.hpp"
+#include "tests/helpers/readers.hpp"
 #include "tuner/search/edges.hpp"
 #include "worker/protocol.hpp"
+#include "workloads/models/gguf.hpp"
+#include "workloads/models/hugging_face.hpp"
 #include "workloads/shapes_csv.hpp"
-#include "workloads/workload.hpp"
 
 namespace gemmsmith {
 namespace {
@@ -78,20 +79,30 @@ void fuzz_manifest(const std::string& text) {
   plan_first_config(read_manifest(text, [](const std::string&) { return std::string(); }));
 }
 
-void fuzz_shapes(const std::string& text) {
-  const std::string written = shapes_csv(parse_workload(text, {DataType::f32}).shapes);
-  const std::string again = read_back([&] { return shapes_csv(parse_workload(written, {DataType::f16}).shapes); });
+void require_reading_back(const Workload& workload) {
+  const std::string written = shapes_csv(workload.shapes);
+  const std::string again =
+      read_back([&] { return shapes_csv(testing::workload_in(written, {DataType::f16}).shapes); });
   require(again == written, "what `shapes` prints reads back the same");
 }
 
+void fuzz_shapes(const std::string& text) { require_reading_back(testing::workload_in(text)); }
+
+void fuzz_architecture(const std::string& text) {
+  if (text.starts_with('{')) return require_reading_back(hugging_face_shapes(text, {}));
+  std::istringstream file(text);
+  GgufHeader header;
+  header.read(file);
+  require_reading_back(gguf_shapes(header, {}));
+}
+
 void fuzz_table(const std::string& text) {
-  const auto runs =
-      text.starts_with('{') ? std::vector{parse_clblast_json(text)} : parse_timing_csv(text, DataType::f32);
+  const auto runs = text.starts_with('{') ? std::vector{parse_clblast_json(text)} : testing::runs_in(text);
   Database database;
   store_runs(database, runs);
   std::ostringstream exported;
   export_csv(database, exported);
-  read_back([&] { return parse_timing_csv(exported.str(), DataType::f32); });
+  read_back([&] { return testing::runs_in(exported.str()); });
   const Model model = fit_model(read_back([&] { return read_timings(database); }).current, {});
   if (model.selectors.empty()) return;
   cpp_header(read_back([&] { return parse_model(model_text(model)); }), kDefaultNamespace);
@@ -162,9 +173,13 @@ extern "C" std::size_t LLVMFuzzerCustomMutator(char* data, std::size_t size, std
 
 extern "C" int LLVMFuzzerInitialize(const int* argc, char*** argv) {
   using namespace gemmsmith;  // NOLINT(google-build-using-namespace)
-  const std::map<std::string_view, decltype(target)> targets{
-      {"--expression", fuzz_expression}, {"--manifest", fuzz_manifest}, {"--shapes", fuzz_shapes},
-      {"--table", fuzz_table},           {"--model", fuzz_model},       {"--messages", fuzz_messages}};
+  const std::map<std::string_view, decltype(target)> targets{{"--expression", fuzz_expression},
+                                                             {"--manifest", fuzz_manifest},
+                                                             {"--shapes", fuzz_shapes},
+                                                             {"--table", fuzz_table},
+                                                             {"--model", fuzz_model},
+                                                             {"--messages", fuzz_messages},
+                                                             {"--architecture", fuzz_architecture}};
   if (*argc < 2 || !targets.contains((*argv)[1])) {
     fmt::print(stderr, "The first argument names the target; scripts/fuzz.sh lists them.\n");
     std::exit(2);

@@ -211,7 +211,7 @@ class GemmCase {
       return scales_[to_size(column) % scales_.size()].apply(static_cast<std::int32_t>(sum), operands_.c_zero,
                                                              p_.dtype);
     }
-    if (c_format().is_integer()) return sum;
+    if (c_format().rounding == 0) return sum;
     double x = operands_.alpha == 0 ? 0 : operands_.alpha * sum;
     if (!channel_scales_.empty()) x *= channel_scales_[to_size(column)];
     if (operands_.beta != 0) x += operands_.beta * c_.at(batch, row, column, false);

@@ -9,6 +9,7 @@
 #include "support/csv.hpp"
 #include "support/files.hpp"
 #include "support/json.hpp"
+#include "support/text.hpp"
 #include "tests/helpers/catch.hpp"
 #include "tests/helpers/scripted.hpp"
 #include "tests/helpers/shell.hpp"
@@ -112,8 +113,8 @@ TEST_CASE("a release's model answers as it did, in query and in a header") {
 TEST_CASE("the built-in families still understand a release's configurations") {
   const Release release;
   const std::string listed = read_file(release / "configs.txt");
-  REQUIRE(lines_of(listed).size() >= 8);
-  for (const std::string_view text : lines_of(listed)) {
+  REQUIRE(split(listed, "\n").size() >= 8);
+  for (const std::string_view text : split(listed, "\n")) {
     const Config config = parse_config(text);
     const Family& family = Catalog::builtin().at(config.family);
     CHECK(family.configure(family.values_of(config)).text == text);

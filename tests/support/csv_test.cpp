@@ -3,6 +3,7 @@
 #include <random>
 
 #include "tests/helpers/catch.hpp"
+#include "tests/helpers/shell.hpp"
 
 namespace gemmsmith::testing {
 
@@ -26,6 +27,22 @@ TEST_CASE("any text comes back from a CSV field, and never starts a formula") {
     REQUIRE(field.find_first_of("=+-@") != 0);
     REQUIRE(text_of_csv_field(field) == text);
   }
+}
+
+TEST_CASE("a file's lines are whole wherever it is read in pieces, up to its limit", "[bulk]") {
+  // With three bytes a line, some piece ends between the two halves of a line's end.
+  constexpr std::size_t kLines = 3'400'000;
+  std::string text;
+  for (std::size_t i = 0; i < kLines; ++i) text += "x\r\n";
+  Scratch scratch;
+  const std::string path = scratch.add("long", text);
+  const auto count = [&](std::size_t limit_mib) {
+    LineReader lines(path, limit_mib);
+    while (lines.next() == "x") continue;
+    return lines.number();
+  };
+  CHECK(count(10) == kLines);
+  CHECK_THROWS_WITH(count(9), mentions("larger than the limit of 9 MiB"));
 }
 
 }  // namespace gemmsmith::testing

@@ -9,7 +9,8 @@ python3 -m venv "$scratch/venv"
 source "$scratch/venv/bin/activate"
 # The optimiser would double the time of this build.
 pip wheel --quiet --no-cache-dir --no-deps --wheel-dir "$scratch" --config-settings cmake.build-type=None "git+file://$PWD"
-pip install --quiet --only-binary :all: "$scratch"/gemmsmith-*.whl onnxruntime --requirement examples/minilm/requirements.txt
+pip install --quiet --only-binary :all: "$scratch"/gemmsmith-*.whl onnx onnxruntime --requirement examples/minilm/requirements.txt
+GEMMSMITH=gemmsmith python tests/scripts/onnx_shapes_test.py  # with the newest onnx, and with onnxruntime
 cp -r examples tests/system/{python,minilm}_test.py "$scratch"
 cd "$scratch"
 # pyopencl brings a loader of its own, which is told here where the system's drivers are.

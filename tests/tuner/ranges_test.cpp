@@ -9,6 +9,7 @@
 #include "support/files.hpp"
 #include "tests/helpers/catch.hpp"
 #include "tests/helpers/made_up_device.hpp"
+#include "tests/helpers/readers.hpp"
 #include "tests/helpers/scripted.hpp"
 #include "tests/helpers/synthetic.hpp"
 #include "tuner/search/lengths.hpp"
@@ -17,7 +18,7 @@
 namespace gemmsmith::testing {
 namespace {
 
-std::vector<Shape> rows_in(const std::string& text) { return parse_workload(text, {DataType::f32}).shapes; }
+std::vector<Shape> rows_in(const std::string& text) { return workload_in(text).shapes; }
 
 /// `panel` decides the packing, and `rows` does not.
 Family packing_family(const std::string& more_parameters = "") {

@@ -235,7 +235,9 @@ TEST_CASE("a rerun measures only what the first one did not") {
   REQUIRE(run_search(first, 20, far_apart) == 20);
   TuningHistory second(first.timings(), {numbered_family(10)}, shapes);
   CHECK(run_search(second, 1000, far_apart) == 30);
-  for (std::size_t cell = 0; cell < 50; ++cell) REQUIRE(second.times_measured(cell / 5, cell % 5) == 1);
+  std::set<std::pair<std::size_t, std::size_t>> cells;
+  for (const Attempt& attempt : second.timings().attempts) REQUIRE(cells.emplace(attempt.config, attempt.shape).second);
+  CHECK(cells.size() == 50);
   TuningHistory third(second.timings(), {numbered_family(10)}, shapes);
   CHECK(run_search(third, 1000, far_apart) == 0);
 }

@@ -104,14 +104,23 @@ TEST_CASE("a budget is shared out in equal parts of what is left") {
 TEST_CASE("a terminal gets a bar with the time left, and a log plain lines") {
   const auto shown = [](int width) {
     std::ostringstream out;
-    Progress progress(out, width);
+    Progress progress(out, [width] { return width; });
     progress.show({0.25, Seconds(65), "working"});
     progress.note("a note");
     return out.str();
   };
   CHECK(shown(0) == " 25%  1:05 left  working\na note\n");
   CHECK(shown(80) == "\r[#####...............]  25%  1:05 left  working\033[K\r\033[Ka note\n");
-  CHECK(shown(11) == "\r[#####....\033[K\r\033[Ka note\n");
+  CHECK(shown(16) == "\r[#...]  25%  1:\033[K\r\033[Ka note\n");
+}
+
+TEST_CASE("the bar follows a terminal that is resized") {
+  std::ostringstream out;
+  int width = 80;
+  Progress progress(out, [&] { return width; });
+  width = 16;
+  progress.show({0.25, Seconds(65), "working"});
+  CHECK(out.str() == "\r[#...]  25%  1:\033[K");
 }
 
 }  // namespace gemmsmith::testing

@@ -1,15 +1,16 @@
 #include "workloads/workload.hpp"
 
+#include <nlohmann/json.hpp>
+
 #include "tests/helpers/catch.hpp"
+#include "tests/helpers/readers.hpp"
 #include "tests/helpers/shell.hpp"
 #include "workloads/shapes_csv.hpp"
 
 namespace gemmsmith::testing {
 namespace {
 
-std::string understood(const std::string& text) {
-  return shapes_csv(merge_repeats(parse_shapes_csv(text, {DataType::f32}).shapes));
-}
+std::string understood(const std::string& text) { return shapes_csv(workload_in(text).shapes); }
 
 }  // namespace
 
@@ -29,10 +30,10 @@ TEST_CASE("a shapes file gives the same shapes however it was saved") {
 
 TEST_CASE("other usual headings are understood, and a note names the columns that are not") {
   CHECK(understood("M;N;K;Calls;Transpose B\n1;2;3;100;yes\n") == understood("m,n,k,count,trans_b\n1,2,3,100,1\n"));
-  const auto notes = [](const char* text) { return parse_shapes_csv(text, {DataType::f32}).notes; };
+  const auto notes = [](const char* text) { return workload_in(text).notes; };
   CHECK(notes(",m,n,k,label\n0,1,2,3,x\n").empty());
   CHECK_THAT(notes("m,n,k,Uses,flip B\n1,2,3,4,1\n").at(0), mentions("are ignored: 'Uses', 'flip B'"));
-  CHECK_THAT(notes("m,n,k,p,q,r,s,t,u,v\n1,2,3\n").at(0), mentions("'t' and 2 more"));
+  CHECK_THAT(notes("m,n,k,p,q,r,s,t,u,v,w,x,y\n1,2,3\n").at(0), mentions("'w' and 2 more"));
 }
 
 TEST_CASE("without a header the columns are M N K and B") {
@@ -40,12 +41,12 @@ TEST_CASE("without a header the columns are M N K and B") {
 }
 
 TEST_CASE("a quote after a comma does not disturb a file with semicolons") {
-  CHECK(parse_shapes_csv("m;n;k;label\n1;2;3;a,\"b\n", {DataType::f32}).shapes.at(0).label == "a,\"b");
+  CHECK(workload_in("m;n;k;label\n1;2;3;a,\"b\n").shapes.at(0).label == "a,\"b");
 }
 
 TEST_CASE("repeated shapes add up, and a row's own data type wins") {
-  const auto shapes = merge_repeats(
-      parse_shapes_csv("m,n,k,count,dtype\n1,2,3,5,\n1,2,3,,F16\n", {DataType::f32, DataType::f16}).shapes);
+  const auto shapes =
+      merge_repeats(workload_in("m,n,k,count,dtype\n1,2,3,5,\n1,2,3,,F16\n", {DataType::f32, DataType::f16}).shapes);
   REQUIRE(shapes.size() == 2);
   CHECK((shapes[0].count == 5 && shapes[1].count == 6 && shapes[1].problem.dtype == DataType::f16));
 }
@@ -93,6 +94,32 @@ TEST_CASE("a shape on the command line has three or four sizes") {
   CHECK(parse_shape("1X2X3X4") == Problem{1, 2, 3, 4});
   CHECK_THROWS_WITH(parse_shape(GENERATE("1x2", "1x2x3x4x5", "1x2x", "1x-2x3", "1,024x768x768", "")),
                     mentions("the shape"));
+}
+
+TEST_CASE("data types have their usual names, also under other headings") {
+  const std::string heading = GENERATE("dtype", "Precision", "type");
+  CHECK(
+      described(workload_in("M,N,K," + heading + "\n4,5,6,fp16\n4,5,6,float32\n4,5,6,torch.bfloat16\n4,5,6,Half\n")) ==
+      Lines{"4x5x6 f16 *2", "4x5x6 f32 *1", "4x5x6 bf16 *1"});
+  CHECK_THAT(workload_in("m,n,k,type\n1,2,3,linear\n").notes.at(0), mentions("ignored: 'type'"));
+}
+
+TEST_CASE("a column-major table is told by its layout or by its leading dimensions") {
+  const char* text = GENERATE("transA,transB,M,N,K,lda,ldb,ldc\nT,N,900,2,40,40,40,900\n",
+                              "transA,transB,M,N,K,ldc\nT,N,900,2,40,1024\n",
+                              "transA,transB,M,N,K,lda,ldb,ldc\nN,T,2,900,40,40,40,900\n",
+                              "trans_a,m,n,k,Layout\nT,900,2,40,ColMajor\n", "trans_b,m,n,k,layout\n1,2,900,40,101\n");
+  CHECK(described(workload_in(text)) == Lines{"2x900x40 trans_b f32 *1"});
+  CHECK(described(workload_in("m,n,k,order\n900,1..8,40,column\n")) == Lines{"1..8 x 900 x 40 f32 *1"});
+  CHECK_THAT(workload_in("m,n,k,transA\n900,2,40,T\n").notes.at(0), mentions("is taken as row-major"));
+}
+
+TEST_CASE("query answers every row of a table, also those that repeat") {
+  Scratch scratch;
+  const Json answers = parse_json(
+      output_of({"query", "--device", "x", "--json", "--shapes", scratch.add("s.csv", "7,1,1\n8,1,1\n7,1,1\n")}));
+  REQUIRE(answers.size() == 3);
+  CHECK((answers[1]["m"] == 8 && answers[2]["m"] == 7));
 }
 
 }  // namespace gemmsmith::testing

@@ -1,7 +1,6 @@
 // Times a model's choices beside other libraries: the same shapes, data and protocol, in interleaved rounds.
 #pragma once
 
-#include <array>
 #include <map>
 #include <string>
 #include <vector>

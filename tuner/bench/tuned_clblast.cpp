@@ -1,8 +1,10 @@
 #include "tuner/bench/tuned_clblast.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "database/import/import.hpp"
+#include "database/import/timing_file.hpp"
 #include "database/reader.hpp"
 #include "heuristics/table/table.hpp"
 
@@ -12,7 +14,7 @@ namespace {
 /// CLBlast's tuners time one kernel, under the parameter names that our family has too.
 Config winner_of(const std::filesystem::path& file, const Family& clblast, const Device& device) {
   Database scratch;
-  store_runs(scratch, read_timing_file(file, {}));
+  store_runs(scratch, read_timing_file(file, {}).runs);
   const std::vector<Timings> timings = read_timings(scratch).current;
   const auto winners = winners_on(timings.at(0).device.name, timings);
   if (winners.empty() || !winners.begin()->second.front().choice.config.family.starts_with("clblast_xgemm")) {

@@ -134,7 +134,6 @@ bool TuningHistory::add_attempt(const Attempt& attempt) {
   row.note(attempt.status);
   row.private_bytes = std::max(row.private_bytes, attempt.private_bytes.value_or(0));
   Entry& entry = row.entries[attempt.shape];
-  ++entry.attempts;
   entry.is_expected = false;
   if (attempt.status != Status::ok) return false;
   const bool is_first = !entry.standing;
@@ -187,11 +186,6 @@ std::optional<double> TuningHistory::ranked_us(std::size_t config, std::size_t s
   const auto entry = rows_[config].entries.find(shape);
   const bool has_standing = entry != rows_[config].entries.end() && entry->second.standing;
   return has_standing ? std::optional(standing(config, shape).ranked_us) : std::nullopt;
-}
-
-std::size_t TuningHistory::times_measured(std::size_t config, std::size_t shape) const {
-  const auto entry = rows_[config].entries.find(shape);
-  return entry == rows_[config].entries.end() ? 0 : entry->second.attempts + (entry->second.is_expected ? 1 : 0);
 }
 
 std::optional<double> TuningHistory::best_us(std::size_t shape) const {

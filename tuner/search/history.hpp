@@ -86,13 +86,11 @@ class TuningHistory {
   [[nodiscard]] const std::vector<Attempt>& times_on(std::size_t shape) const { return columns_[shape].times; }
   /// How many of them this run has taken alone since the shape's last comparison.
   [[nodiscard]] std::size_t alone_since_comparison(std::size_t shape) const { return columns_[shape].alone; }
-  [[nodiscard]] std::size_t times_measured(std::size_t config, std::size_t shape) const;
   /// The configurations with a time on the shape, fastest first, without the baseline and those ruled or left out.
   [[nodiscard]] std::vector<std::size_t> ranking(std::size_t shape, std::size_t most = SIZE_MAX) const;
 
  private:
   struct Entry {
-    std::size_t attempts = 0;
     bool is_expected = false;
     std::optional<Standing> standing = {};
   };

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <optional>
 #include <vector>
+
 #include "core/problem.hpp"
 
 namespace gemmsmith {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "database/import/import.hpp"
+#include "database/import/timing_file.hpp"
 #include "database/reader.hpp"
 #include "support/error.hpp"
 #include "tuner/constants.hpp"
@@ -12,8 +13,7 @@ namespace {
 
 std::pair<std::size_t, std::size_t> cell_of(const Attempt& attempt) { return {attempt.shape, attempt.config}; }
 
-std::vector<ImportedRun> runs_of_one_device(const ReplayOptions& options) {
-  std::vector<ImportedRun> runs = read_timing_file(options.table, {.dtype = options.dtype});
+std::vector<ImportedRun> runs_of_one_device(std::vector<ImportedRun> runs, const ReplayOptions& options) {
   std::set<std::string> names;
   for (const ImportedRun& run : runs) names.insert(run.timings.device.name);
   if (names.size() == 1) {
@@ -31,10 +31,12 @@ std::vector<ImportedRun> runs_of_one_device(const ReplayOptions& options) {
 Replay::Replay(const ReplayOptions& options) {
   // By way of a database, so that the table is read as it would be after an import.
   Database scratch;
-  const std::vector<ImportedRun> runs = runs_of_one_device(options);
-  located(options.table.string(), [&] { store_runs(scratch, runs); });
+  TimingFile file = read_timing_file(options.table, {.dtype = options.dtype});
+  file.runs = runs_of_one_device(std::move(file.runs), options);
+  located(options.table.string(), [&] { store_runs(scratch, file.runs); });
   StoredTimings stored = read_timings(scratch);
-  left_out_ = stored.left_out;
+  left_out_ = file.notes;
+  std::ranges::copy(stored.left_out, std::back_inserter(left_out_));
   for (Timings& timings : stored.current) {
     if (!tables_.empty() && timings.device.driver != tables_.begin()->second.device.driver) {
       throw InputError("{}: its data types come from different drivers; replay one at a time", options.table.string());

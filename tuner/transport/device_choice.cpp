@@ -10,11 +10,6 @@
 namespace gemmsmith {
 namespace {
 
-bool has_words(const std::string& name, const std::string& wanted) {
-  const std::vector<std::string> words = words_of(name);
-  return !std::ranges::search(words, words_of(wanted)).empty();
-}
-
 std::string listing(const std::vector<Device>& devices) {
   std::string text;
   for (std::size_t i = 0; i < devices.size(); ++i) text += fmt::format("\n  {}  {}", i, devices[i].name);
@@ -22,6 +17,11 @@ std::string listing(const std::vector<Device>& devices) {
 }
 
 }  // namespace
+
+bool has_words(const std::string& name, const std::string& wanted) {
+  const std::vector<std::string> words = words_of(name);
+  return !std::ranges::search(words, words_of(wanted)).empty();
+}
 
 std::optional<std::size_t> as_device_index(const std::string& wanted) {
   std::size_t index = 0;
@@ -74,9 +74,10 @@ std::optional<std::string> hidden_nvidia_advice(const std::vector<Device>& devic
   if (!has_gpu || std::any_of(devices.begin(), devices.end(), [](auto& device) { return device.nvidia_sm > 0; })) {
     return std::nullopt;
   }
+  // CUDA's loader needs the last slash.
   return "This machine has an NVIDIA GPU that OpenCL does not list. In a container, its driver is often not "
          "registered:\n"
-         "  mkdir -p /tmp/icd && echo libnvidia-opencl.so.1 > /tmp/icd/nvidia.icd && export OCL_ICD_VENDORS=/tmp/icd/";  // CUDA's loader needs the slash
+         "  mkdir -p /tmp/icd && echo libnvidia-opencl.so.1 > /tmp/icd/nvidia.icd && export OCL_ICD_VENDORS=/tmp/icd/";
 }
 
 }  // namespace gemmsmith

@@ -21,4 +21,7 @@ void require_devices(const std::vector<Device>& devices);
 /// Advice, if the machine has an NVIDIA GPU that is not among the devices.
 std::optional<std::string> hidden_nvidia_advice(const std::vector<Device>& devices);
 
+/// Whether `wanted` is whole words of the name, in any letter case, as "h100" is of "NVIDIA H100 PCIe".
+bool has_words(const std::string& name, const std::string& wanted);
+
 }  // namespace gemmsmith

@@ -2,7 +2,6 @@
 // one leaf. The library replaces and clamps in silence, so what it built is read back and compared.
 
 #include <algorithm>
-#include <cstdlib>
 #include <regex>
 
 #include "heuristics/acl/gpus.hpp"
@@ -37,21 +36,17 @@ auto with_our_errors(Action action) try {
   throw cl::Error(error.status, call.c_str());
 }
 
-std::string setting(const char* variable) {
-  const char* value = std::getenv(variable);
-  return value != nullptr ? value : "";
-}
-
 /// The GPU whose heuristics the library follows. It would take any other maker's for its oldest.
 std::string followed_gpu(const std::string& device_name) {
   constexpr const char* kVariable = "GEMMSMITH_ACL_TARGET";
-  if (!setting(kVariable).empty()) return located(kVariable, [] { return parse_acl_gpu(setting(kVariable)); });
+  if (!environment_variable(kVariable).empty())
+    return located(kVariable, [] { return parse_acl_gpu(environment_variable(kVariable)); });
   return device_name.find("Mali-") != std::string::npos ? acl_library().target_of(device_name) : "g710";
 }
 
 /// The text of the file that the library is to load, if the user names one. It would ignore one for another GPU.
 std::string users_mlgo(const std::string& gpu) try {
-  const std::string file = setting("GEMMSMITH_ACL_MLGO");
+  const std::string file = environment_variable("GEMMSMITH_ACL_MLGO");
   if (file.empty()) return "";
   std::string text = read_file(file);
   if (std::ranges::count(located(file, [&] { return parse_mlgo(text); }), gpu, &MlgoTree::gpu) == 0) {
@@ -203,7 +198,7 @@ class AclGemm : public PreparedGemm {
 std::string acl_version(const cl::Device& device) {
   const std::string gpu = followed_gpu(describe(device).name);
   return fmt::format("{} as a {}{}", acl_library().version(), gpu,
-                     users_mlgo(gpu).empty() ? "" : " with " + setting("GEMMSMITH_ACL_MLGO"));
+                     users_mlgo(gpu).empty() ? "" : " with " + environment_variable("GEMMSMITH_ACL_MLGO"));
 }
 
 std::unique_ptr<PreparedGemm> prepare_acl(const Kernel& kernel, const Problem& problem, const cl::CommandQueue& queue) {

@@ -4,6 +4,7 @@
 
 #include <deque>
 #include <span>
+
 #include "support/shared_library.hpp"
 #include "worker/backend.hpp"
 #include "worker/elements.hpp"

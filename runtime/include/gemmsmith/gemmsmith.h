@@ -3,7 +3,7 @@
  *   C = activation(alpha * A[m,k] * B[k,n] + beta * C + bias) + residual
  *
  * Start each struct from its GEMMSMITH_*_INIT, which lets later releases add fields. Any object may be used from
- * several threads at once. docs/c-api.md has the details. */
+ * several threads at once. docs/bindings.md has the details. */
 #ifndef GEMMSMITH_GEMMSMITH_H
 #define GEMMSMITH_GEMMSMITH_H
 

@@ -1,0 +1,81 @@
+#include "database/import/timing_file.hpp"
+
+#include <set>
+
+#include "database/database.hpp"
+#include "database/import/clblast_json.hpp"
+#include "database/import/timing_csv.hpp"
+#include "support/error.hpp"
+#include "support/text.hpp"
+
+namespace gemmsmith {
+namespace {
+
+/// Gives the user's name to the one device or driver of a file.
+struct Renaming {
+  const char* flag;
+  const std::string& name;
+  std::set<std::string> own = {};
+
+  void apply(std::string& text) {
+    if (name.empty()) return;
+    own.insert(std::exchange(text, name));
+    if (own.size() > 1) throw InputError("{} would give one name to '{}'", flag, fmt::join(own, "' and '"));
+  }
+};
+
+std::string whole_text(LineReader& lines) {
+  constexpr std::size_t kLimitMib = 64;
+  std::string text;
+  while (const auto line = lines.next()) {
+    if (text.append(*line).append("\n").size() > kLimitMib << 20) {
+      throw InputError("is larger than the limit of {} MiB for JSON", kLimitMib);
+    }
+  }
+  return text;
+}
+
+}  // namespace
+
+std::vector<std::string> read_timing_parts(const std::filesystem::path& path, const ImportOptions& options,
+                                           const RunSink& sink) {
+  constexpr std::size_t kLimitMib = 2048;
+  Renaming device_name{"--device", options.device};
+  Renaming driver_name{"--driver", options.driver};
+  const auto name_and_pass = [&](std::vector<ImportedRun> runs) {
+    for (ImportedRun& run : runs) {
+      Device& device = run.timings.device;
+      device_name.apply(device.name);
+      driver_name.apply(device.driver);
+      if (device.name.empty()) device.name = path.stem();
+      if (!options.device.empty()) device.reported_name.clear();
+    }
+    sink(std::move(runs));
+  };
+  std::vector<std::string> notes;
+  located(path.string(), [&] {
+    LineReader lines(path, kLimitMib);
+    if (is_database_file(path)) throw InputError("is a database; `gemmsmith export` makes a table of it");
+    refuse_archives(lines.head());
+    if (trimmed(lines.head(), "\xEF\xBB\xBF \t\r\n").starts_with('{')) {
+      name_and_pass({parse_clblast_json(whole_text(lines))});
+    } else {
+      notes = read_timing_csv(lines, options.dtype, name_and_pass);
+    }
+  });
+  for (std::string& note : notes) note = fmt::format("{}: {}", path.string(), note);
+  return notes;
+}
+
+TimingFile read_timing_file(const std::filesystem::path& path, const ImportOptions& options) {
+  constexpr std::size_t kMostInMemory = 10'000'000;
+  TimingFile file;
+  std::size_t measurements = 0;
+  file.notes = read_timing_parts(path, options, [&](std::vector<ImportedRun> runs) {
+    for (ImportedRun& run : runs) measurements += file.runs.emplace_back(std::move(run)).timings.attempts.size();
+    if (measurements > kMostInMemory) throw InputError("more than the limit of {} times in memory", kMostInMemory);
+  });
+  return file;
+}
+
+}  // namespace gemmsmith

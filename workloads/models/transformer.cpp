@@ -1,0 +1,70 @@
+#include "workloads/models/transformer.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "core/range.hpp"
+#include "support/error.hpp"
+#include "workloads/ranges.hpp"
+
+namespace gemmsmith {
+
+Transformer::Transformer(const ModelOptions& options, std::int64_t positions)
+    : tokens_{1, std::min<std::int64_t>(256, positions)}, context_{1, std::min<std::int64_t>(1024, positions)} {
+  if (options.has_onnx_options()) throw InputError("--input, --value and --profile are for ONNX models");
+  Span batch;
+  std::map<std::string, Span*> open{{"batch", &batch}, {"context", &context_}, {"tokens", &tokens_}};
+  for (const std::string& dim : options.dims) {
+    const std::size_t equals = std::min(dim.find('='), dim.size());
+    auto entry = open.extract(dim.substr(0, equals));
+    if (!entry) throw InputError("--dim {:.40}: give each of tokens, context and batch at most once", dim);
+    located(fmt::format("--dim {:.40}", dim), [&] {
+      std::tie(entry.mapped()->first, entry.mapped()->last) =
+          parse_range(std::string_view(dim).substr(std::min(equals + 1, dim.size())), kMaxModelSize);
+    });
+  }
+  if (batch.first != batch.last) throw InputError("--dim batch takes one number");
+  batch_ = batch.last;
+}
+
+void Transformer::add(Shape shape, const Varying& varying, std::int64_t shortest) {
+  located(shape.label, [&] { check_problem(shape.problem); });
+  if (!letters_of(varying).empty()) shape.lengths = {varying, shortest};
+  list_.add(shape);
+}
+
+void Transformer::add_linear(const std::string& label, Problem weights, std::int64_t layers, Span positions) {
+  weights.m = batch_ * positions.last;
+  add({weights, layers, label}, {.m = positions.first != positions.last}, batch_ * positions.first);
+}
+
+void Transformer::add_attention(const std::string& label, const Heads& heads, std::int64_t layers, Span queries,
+                                Span keys) {
+  if (heads.count % heads.shared != 0) throw InputError("{} heads cannot share {} keys", heads.count, heads.shared);
+  // The heads that share their keys and values are rows of one product.
+  const std::int64_t group = heads.count / heads.shared;
+  const bool has_queries_range = queries.first != queries.last;
+  const bool has_keys_range = keys.first != keys.last;
+  // The sizes of a range are equal, and here m is a multiple of the length.
+  const bool is_range = group == 1 || !has_queries_range || !has_keys_range;
+  const Varying in_scores{.m = is_range && has_queries_range, .n = is_range && has_keys_range};
+  const std::int64_t shortest = has_keys_range ? keys.first : group * queries.first;
+  for (const std::int64_t length :
+       is_range ? std::vector{queries.last} : Range{{queries.last}, {}, queries.first}.sampled_lengths()) {
+    Problem product{group * length, is_range ? keys.last : length, heads.depth, batch_ * heads.shared, heads.dtype};
+    product.rhs_constant = false;
+    product.trans_b = true;
+    add({product, layers, label + " scores"}, in_scores, shortest);
+    std::swap(product.n, product.k);
+    product.trans_b = false;
+    add({product, layers, label + " values"}, {.m = in_scores.m, .k = in_scores.n}, shortest);
+  }
+}
+
+void Transformer::add_causal_attention(const std::string& label, const Heads& heads, std::int64_t layers) {
+  const Span prompts{std::max<std::int64_t>(tokens_.first, 2), tokens_.last};
+  if (tokens_.last > 1) add_attention(label, heads, layers, prompts, prompts);
+  if (tokens_.first == 1) add_attention("cached " + label, heads, layers, {}, context_);
+}
+
+}  // namespace gemmsmith
