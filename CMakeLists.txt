@@ -39,7 +39,7 @@ foreach(layer IN LISTS layers)
 endforeach()
 # These spend no time worth optimising for, and the optimiser would double the time of their build.
 foreach(target IN ITEMS gemmsmith-worker gemmsmith_c gemmsmith_clblast gemmsmith_codegen gemmsmith_model
-                        gemmsmith_protocol gemmsmith_report gemmsmith_tuner)
+                        gemmsmith_protocol gemmsmith_report gemmsmith_tuner gemmsmith_workloads)
   if(TARGET ${target})
     target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
   endif()

@@ -113,7 +113,7 @@ TEST_CASE("oneDNN is verified with a constant B that it has packed, in batches a
   CHECK(bench["compared_shapes"]["onednn"] == 4);
 }
 
-TEST_CASE("the documented example family goes through tune, fit, generate and query, and a rerun continues") {
+TEST_CASE("the documented example family goes through tune, fit, generate and query, and a rerun continues", "[slow]") {
   Scratch scratch;
   std::filesystem::copy(GEMMSMITH_SOURCE_DIR "/examples/family", scratch / "mine");
   const std::string database = scratch / "t.db";

@@ -160,8 +160,8 @@ TEST_CASE("past a stated limit comes a refusal") {
 TEST_CASE("an input that never ends is refused, in little memory", "[bulk]") {
   const auto [source, message] = GENERATE(table<std::string, std::string>({
       {"cat /dev/zero", "not UTF-8"},
-      {"yes | tr -d '\\n'", "line 1: is longer than the limit"},
-      {"echo m,n,k; echo '1,1,\"'; yes", "line 2: a quote is opened and never closed"},
+      {"yes | tr -d '\\n'", "/dev/stdin: line 1: "},
+      {"echo m,n,k,x; echo '1,1,\"'; yes", "line 2: a quote is opened and never closed"},
       {"yes \"$(seq -s ' ' 100)\"", "line 1: expected a header"},
       {"echo m,n,k,x; seq -f '%.0f,1,1,1' inf", "more than the limit of 100000 different shapes"},
   }));

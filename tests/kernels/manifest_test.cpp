@@ -30,7 +30,7 @@ TEST_CASE("a faulty manifest gets an error that names the field") {
   const auto [pointer, value, message] = GENERATE(table<std::string, std::string, std::string>({
       {"/manifest_version", "2", "manifest_version: this gemmsmith reads versions up to 1"},
       {"/name", R"("my kernel")", "name: a name consists of"},
-      {"/dtypes/0", R"("fp32")", "dtypes[0]: unknown data type 'fp32'"},
+      {"/dtypes/0", R"("f64")", "dtypes[0]: unknown data type 'f64'"},
       {"/rule", "[]", "rule: unknown field"},
       {"/parameters/ROWS/values", "[]", "parameters.ROWS.values: expected at least one entry"},
       {"/parameters/ROWS/values/1", "1.5", "parameters.ROWS.values[1]: expected a whole number"},

@@ -28,7 +28,7 @@ std::string unless(const std::string& condition, const std::string& misbehaviour
 
 }  // namespace
 
-TEST_CASE("one candidate of ten hangs, dies or talks nonsense, and the other nine are measured") {
+TEST_CASE("one candidate of ten hangs, dies or talks nonsense, and the other nine are measured", "[slow]") {
   const auto [misbehaviour, status] = GENERATE(table<std::string, std::string>({
       {"hang()", "timeout"},
       {"crash()", "crashed"},
@@ -51,7 +51,7 @@ TEST_CASE("a build that never ends costs one timeout, and not one for each shape
   CHECK(tuning.began("compile toy x=1") + tuning.began("measure toy x=1") == 1);
 }
 
-TEST_CASE("a worker that wears out is replaced, and no candidate is blamed") {
+TEST_CASE("a worker that wears out is replaced, and no candidate is blamed", "[slow]") {
   const ScriptedTuning tuning(30, unless("served > 25", GENERATE("crash()", "'launch_failed'", "'build_failed'")));
   CHECK(tuning.run().status == 0);
   CHECK(tuning.statuses() == Counts{{"ok", 30}});
@@ -85,7 +85,7 @@ TEST_CASE("a candidate that is 1000 times slower gets one sample") {
   CHECK(samples == decltype(samples){{false, {3}}, {true, {1}}});
 }
 
-TEST_CASE("a device that has stopped working ends the tuning, and no candidate is blamed") {
+TEST_CASE("a device that has stopped working ends the tuning, and no candidate is blamed", "[slow]") {
   ScriptedTuning tuning(20, unless("done >= 5", GENERATE("crash()", "'wrong_result'")));
   const Finished lost = tuning.run();
   CHECK(lost.status == 1);

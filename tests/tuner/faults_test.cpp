@@ -187,7 +187,7 @@ TEST_CASE("a kernel is not blamed for what another one did") {
   CHECK(outcomes.at(2).status == Status::ok);
 }
 
-TEST_CASE("a shape that is too large is tried once, and the others go on") {
+TEST_CASE("a shape that is too large is tried once, and the others go on", "[slow]") {
   Scratch scratch;
   const std::vector<std::string> arguments = faulty_run(scratch, "0, 10, 11");
   scratch.add("shapes.csv", "8,8,8\n2000000,2000000,8\n");

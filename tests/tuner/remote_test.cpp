@@ -39,7 +39,7 @@ TEST_CASE("a connection that stays down ends the tuning, and the next one contin
   CHECK(tuning.statuses() == Statuses{{"ok", 6}});
 }
 
-TEST_CASE("a silent connection is not waited for, and an outage is no part of the budget") {
+TEST_CASE("a silent connection is not waited for, and an outage is no part of the budget", "[slow]") {
   const ScriptedTuning loading(3, "mark('silent while loading') and 100 * 2 ** x");
   CHECK(loading.run({"--budget", "100s"}).status == 0);  // loading may take longer than that
   CHECK(loading.statuses() == Statuses{{"ok", 3}});

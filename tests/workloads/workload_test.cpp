@@ -106,7 +106,7 @@ TEST_CASE("data types have their usual names, also under other headings") {
 
 TEST_CASE("a column-major table is told by its layout or by its leading dimensions") {
   const char* text = GENERATE("transA,transB,M,N,K,lda,ldb,ldc\nT,N,900,2,40,40,40,900\n",
-                              "transA,transB,M,N,K,ldc\nT,N,900,2,40,1024\n",
+                              "transA,transB,M,N,K,lda,ldc\nT,N,900,2,40,64,1024\n",
                               "transA,transB,M,N,K,lda,ldb,ldc\nN,T,2,900,40,40,40,900\n",
                               "trans_a,m,n,k,Layout\nT,900,2,40,ColMajor\n", "trans_b,m,n,k,layout\n1,2,900,40,101\n");
   CHECK(described(workload_in(text)) == Lines{"2x900x40 trans_b f32 *1"});

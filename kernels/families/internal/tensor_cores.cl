@@ -35,7 +35,7 @@ INLINE void mma(Tile* tile, const int i, const int v, const int j, const uint4 a
                : "r"(a.x), "r"(a.y), "r"(a.z), "r"(a.w), "r"(b.x), "r"(b.y));
 }
 
-// In these two, the tile is there for the tests' stand-in, which keeps its local memory in it.
+// The tile is there for the tests' stand-in, which keeps its local memory in it.
 INLINE uint sum_over_quad(Tile* tile, uint value) {
   UNROLL for (int distance = 1; distance < 4; distance *= 2) {
     uint other;
@@ -45,7 +45,11 @@ INLINE uint sum_over_quad(Tile* tile, uint value) {
   return value;
 }
 
-INLINE uint from_item(Tile* tile, const uint value, const uint item) { return shuffle_from(value, item); }
+// The value that another item of the warp has.
+INLINE uint from_item(Tile* tile, uint value, const uint item) {
+  asm volatile("shfl.sync.idx.b32 %0, %0, %1, 31, -1;" : "+r"(value) : "r"(item));
+  return value;
+}
 
 // A load that the compiler does not move to where its result is used.
 INLINE uint load_now(const __global uint* from) {

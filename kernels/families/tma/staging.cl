@@ -52,7 +52,7 @@ INLINE void store_sums(const Output out, const FourSums* sums, __local FourSums*
 
 #if MAY_MAP_OUTPUT
 #define C_BOXES ((Boxes){TILE_N, false})
-#define C_LINE_BYTES line_bytes(C_BOXES)
+#define C_LINE_BYTES (TILE_N % 64 == 0 ? 128 : 64)
 #define STAGED_BOXES (STAGED_BYTES / (WARP_ROWS * C_LINE_BYTES))
 
 // Returns whether C can have a map. `out` is at the first row of the first batch.
