@@ -10,9 +10,23 @@
 
 namespace gemm_selector {
 
-enum class DataType { f32, f16, f16_acc16, qasymm8, qasymm8_signed, qsymm8, qsymm8_per_channel, bf16, f16_q4_0, f16_q8_0, f32_q4_0, f32_q8_0, u8s8_per_channel };
+enum class DataType {
+  f32,
+  f16,
+  f16_acc16,
+  qasymm8,
+  qasymm8_signed,
+  qsymm8,
+  qsymm8_per_channel,
+  bf16,
+  f16_q4_0,
+  f16_q8_0,
+  f32_q4_0,
+  f32_q8_0,
+  u8s8_per_channel
+};
 
-enum class KernelType { none, native, gemv, dmma, reshaped, reshaped_only_rhs, tiled };
+enum class KernelType { none, native, gemv, dmma, tiled, reshaped, reshaped_only_rhs };
 
 /// What a choice rests on.
 enum class Match {
@@ -61,14 +75,14 @@ struct Choice {
   int occupancy = 0;
   int copied_slabs = 0;
   int split = 0;
+  int double_buffer = 0;
+  int registers = 0;
   int v0 = 0;
   int h0 = 0;
   int interleave_lhs = 0;
   int interleave_rhs = 0;
   int transpose_rhs = 0;
   int export_to_image = 0;
-  int double_buffer = 0;
-  int registers = 0;
 };
 
 namespace detail {
@@ -89,86 +103,105 @@ namespace detail {
 template <Choice (*make)()>
 constexpr Choice stored = make();
 
-// NVIDIA H100 80GB HBM3, f32
+// NVIDIA H200, f32
 // Driver: 580.178.04 (NVIDIA Corporation, 132 compute units)
-// Origin: measure_speed.sh gpu-f32 on 2026-12-30: gemmsmith tune --shapes inference --dtype f32 --budget 150s; tma and dmma have since gained a fence, and a faster copy of rows that are not aligned
+// Origin: measure_speed.sh gpu-f32 on 2026-12-31: gemmsmith tune --shapes inference --dtype f32 --budget 120s
 // Verdict: good: enough was compared, and repeated timings differ by about 0.6%
-// Data: 12111 measurements of 3114 configurations on 40 shapes, and on 480 nearby
+// Data: 11508 measurements of 2333 configurations on 40 shapes, and on 480 nearby
 // Timed on the device's clock with cold weights
-// Tree: 12 configurations, 61 leaves
+// Tree: 12 configurations, 50 leaves
 // Share of the best measured speed:           geomean  5th percentile  worst shape
-//   tree, on the tuned shapes                   98.5%           95.2%        89.2%
-//   tree, cross-validated                       94.3%           80.7%        75.9%
-//   best single configuration, cross-validated  82.7%           67.9%        55.1%
-// Gain: 3.80x the speed of stock CLBlast 1.5.3, as timed while tuning (weighted geomean of 40 shapes)
-// Digest of the timings: 67b9b9076e9214d1
-namespace nvidia_h100_80gb_hbm3_f32 {
+//   tree, on the tuned shapes                   99.1%           96.5%        92.5%
+//   tree, cross-validated                       95.1%           81.0%        63.7%
+//   best single configuration, cross-validated  80.2%           65.3%        59.7%
+//   (1 choice had no time, so the scores are partly estimates)
+// Gain: 4.10x the speed of stock CLBlast 1.5.3, as timed while tuning (weighted geomean of 40 shapes)
+// Digest of the timings: 200ce7a0c9516741
+namespace nvidia_h200_f32 {
 
-constexpr Choice gemv_1x2x8() {
-  Choice c{"gemv m0=1 n0=2 k0=8 unroll=4 fill=0 static_k=0 wg_x=8 wg_y=32",
-           KernelType::gemv, {8, 32, 1}, true, Match::device};
+constexpr Choice gemv_1x4x8() {
+  Choice c{"gemv m0=1 n0=4 k0=8 unroll=1 fill=0 static_k=0 wg_x=16 wg_y=16",
+           KernelType::gemv,
+           {16, 16, 1},
+           true,
+           Match::device};
   c.m0 = 1;
-  c.n0 = 2;
+  c.n0 = 4;
   c.k0 = 8;
-  c.unroll = 4;
-  c.wg_x = 8;
-  c.wg_y = 32;
+  c.unroll = 1;
+  c.wg_x = 16;
+  c.wg_y = 16;
   return c;
 }
 
 constexpr Choice dmma_2x4() {
-  Choice c{"dmma m0=2 n0=4 warps_m=1 warps_n=4 occupancy=1 copied_slabs=8 split=1 least_k=64",
-           KernelType::dmma, {256, 1, 1}, true, Match::device};
+  Choice c{"dmma m0=2 n0=4 warps_m=1 warps_n=4 occupancy=2 copied_slabs=2 split=1 least_k=64",
+           KernelType::dmma,
+           {256, 1, 1},
+           true,
+           Match::device};
   c.m0 = 2;
   c.n0 = 4;
   c.warps_m = 1;
   c.warps_n = 4;
-  c.occupancy = 1;
-  c.copied_slabs = 8;
+  c.occupancy = 2;
+  c.copied_slabs = 2;
   c.split = 1;
   c.least_k = 64;
   return c;
 }
 
-constexpr Choice gemv_1x4x4() {
-  Choice c{"gemv m0=1 n0=4 k0=4 unroll=4 fill=0 static_k=0 wg_x=4 wg_y=32",
-           KernelType::gemv, {4, 32, 1}, true, Match::device};
+constexpr Choice gemv_1x4x16() {
+  Choice c{"gemv m0=1 n0=4 k0=16 unroll=1 fill=0 static_k=0 wg_x=8 wg_y=32",
+           KernelType::gemv,
+           {8, 32, 1},
+           true,
+           Match::device};
   c.m0 = 1;
   c.n0 = 4;
-  c.k0 = 4;
-  c.unroll = 4;
-  c.wg_x = 4;
-  c.wg_y = 32;
-  return c;
-}
-
-constexpr Choice gemv_1x4x8() {
-  Choice c{"gemv m0=1 n0=4 k0=8 unroll=4 fill=0 static_k=0 wg_x=8 wg_y=32",
-           KernelType::gemv, {8, 32, 1}, true, Match::device};
-  c.m0 = 1;
-  c.n0 = 4;
-  c.k0 = 8;
-  c.unroll = 4;
+  c.k0 = 16;
+  c.unroll = 1;
   c.wg_x = 8;
   c.wg_y = 32;
   return c;
 }
 
+constexpr Choice gemv_1x4x8_2() {
+  Choice c{"gemv m0=1 n0=4 k0=8 unroll=2 fill=0 static_k=0 wg_x=4 wg_y=64",
+           KernelType::gemv,
+           {4, 64, 1},
+           true,
+           Match::device};
+  c.m0 = 1;
+  c.n0 = 4;
+  c.k0 = 8;
+  c.unroll = 2;
+  c.wg_x = 4;
+  c.wg_y = 64;
+  return c;
+}
+
 constexpr Choice dmma_2x4_2() {
-  Choice c{"dmma m0=2 n0=4 warps_m=2 warps_n=2 occupancy=3 copied_slabs=16 split=0",
-           KernelType::dmma, {256, 1, 1}, true, Match::device};
+  Choice c{"dmma m0=2 n0=4 warps_m=2 warps_n=2 occupancy=3 copied_slabs=8 split=0",
+           KernelType::dmma,
+           {256, 1, 1},
+           true,
+           Match::device};
   c.m0 = 2;
   c.n0 = 4;
   c.warps_m = 2;
   c.warps_n = 2;
   c.occupancy = 3;
-  c.copied_slabs = 16;
+  c.copied_slabs = 8;
   return c;
 }
 
 constexpr Choice dmma_2x4_3() {
   Choice c{"dmma m0=2 n0=4 warps_m=1 warps_n=8 occupancy=1 copied_slabs=4 split=1 least_k=256",
-           KernelType::dmma, {384, 1, 1}, true, Match::device};
+           KernelType::dmma,
+           {384, 1, 1},
+           true,
+           Match::device};
   c.m0 = 2;
   c.n0 = 4;
   c.warps_m = 1;
@@ -181,228 +214,205 @@ constexpr Choice dmma_2x4_3() {
 }
 
 constexpr Choice dmma_2x4_4() {
-  Choice c{"dmma m0=2 n0=4 warps_m=2 warps_n=4 occupancy=1 copied_slabs=2 split=1 least_k=128",
-           KernelType::dmma, {384, 1, 1}, true, Match::device};
+  Choice c{"dmma m0=2 n0=4 warps_m=2 warps_n=2 occupancy=2 copied_slabs=8 split=0",
+           KernelType::dmma,
+           {256, 1, 1},
+           true,
+           Match::device};
   c.m0 = 2;
   c.n0 = 4;
   c.warps_m = 2;
+  c.warps_n = 2;
+  c.occupancy = 2;
+  c.copied_slabs = 8;
+  return c;
+}
+
+constexpr Choice dmma_2x4_5() {
+  Choice c{"dmma m0=2 n0=4 warps_m=3 warps_n=4 occupancy=1 copied_slabs=2 split=0",
+           KernelType::dmma,
+           {512, 1, 1},
+           true,
+           Match::device};
+  c.m0 = 2;
+  c.n0 = 4;
+  c.warps_m = 3;
   c.warps_n = 4;
   c.occupancy = 1;
   c.copied_slabs = 2;
-  c.split = 1;
-  c.least_k = 128;
   return c;
 }
 
 constexpr Choice dmma_2x8() {
-  Choice c{"dmma m0=2 n0=8 warps_m=4 warps_n=2 occupancy=1 copied_slabs=2 split=1 least_k=256",
-           KernelType::dmma, {384, 1, 1}, true, Match::device};
+  Choice c{"dmma m0=2 n0=8 warps_m=2 warps_n=2 occupancy=2 copied_slabs=2 split=1 least_k=64",
+           KernelType::dmma,
+           {256, 1, 1},
+           true,
+           Match::device};
   c.m0 = 2;
   c.n0 = 8;
-  c.warps_m = 4;
+  c.warps_m = 2;
   c.warps_n = 2;
-  c.occupancy = 1;
+  c.occupancy = 2;
   c.copied_slabs = 2;
-  c.split = 1;
-  c.least_k = 256;
-  return c;
-}
-
-constexpr Choice dmma_2x8_2() {
-  Choice c{"dmma m0=2 n0=8 warps_m=6 warps_n=2 occupancy=1 copied_slabs=8 split=1 least_k=64",
-           KernelType::dmma, {512, 1, 1}, true, Match::device};
-  c.m0 = 2;
-  c.n0 = 8;
-  c.warps_m = 6;
-  c.warps_n = 2;
-  c.occupancy = 1;
-  c.copied_slabs = 8;
   c.split = 1;
   c.least_k = 64;
   return c;
 }
 
-constexpr Choice dmma_2x12() {
-  Choice c{"dmma m0=2 n0=12 warps_m=3 warps_n=4 occupancy=1 copied_slabs=4 split=1 least_k=128",
-           KernelType::dmma, {512, 1, 1}, true, Match::device};
-  c.m0 = 2;
-  c.n0 = 12;
-  c.warps_m = 3;
-  c.warps_n = 4;
-  c.occupancy = 1;
-  c.copied_slabs = 4;
-  c.split = 1;
-  c.least_k = 128;
-  return c;
-}
-
-constexpr Choice dmma_2x8_3() {
-  Choice c{"dmma m0=2 n0=8 warps_m=3 warps_n=4 occupancy=1 copied_slabs=2 split=0",
-           KernelType::dmma, {512, 1, 1}, true, Match::device};
-  c.m0 = 2;
-  c.n0 = 8;
-  c.warps_m = 3;
-  c.warps_n = 4;
-  c.occupancy = 1;
-  c.copied_slabs = 2;
-  return c;
-}
-
 constexpr Choice dmma_4x4() {
-  Choice c{"dmma m0=4 n0=4 warps_m=4 warps_n=4 occupancy=1 copied_slabs=2 split=0",
-           KernelType::dmma, {640, 1, 1}, true, Match::device};
+  Choice c{"dmma m0=4 n0=4 warps_m=3 warps_n=4 occupancy=1 copied_slabs=8 split=0",
+           KernelType::dmma,
+           {512, 1, 1},
+           true,
+           Match::device};
   c.m0 = 4;
   c.n0 = 4;
-  c.warps_m = 4;
+  c.warps_m = 3;
   c.warps_n = 4;
+  c.occupancy = 1;
+  c.copied_slabs = 8;
+  return c;
+}
+
+constexpr Choice tiled_4x4x16() {
+  Choice c{"tiled m0=4 n0=4 k0=16 double_buffer=1 registers=0 fill=0 static_k=0 wg_x=8 wg_y=8",
+           KernelType::tiled,
+           {8, 8, 1},
+           true,
+           Match::device};
+  c.m0 = 4;
+  c.n0 = 4;
+  c.k0 = 16;
+  c.double_buffer = 1;
+  c.wg_x = 8;
+  c.wg_y = 8;
+  return c;
+}
+
+constexpr Choice dmma_2x8_2() {
+  Choice c{"dmma m0=2 n0=8 warps_m=8 warps_n=2 occupancy=1 copied_slabs=2 split=0",
+           KernelType::dmma,
+           {640, 1, 1},
+           true,
+           Match::device};
+  c.m0 = 2;
+  c.n0 = 8;
+  c.warps_m = 8;
+  c.warps_n = 2;
   c.occupancy = 1;
   c.copied_slabs = 2;
   return c;
 }
 
 constexpr const Choice& select(const Problem& p) {
-  if (p.m * p.n <= 131072 / p.b) {
-    if (p.m * p.n <= 16384 / p.b) {
-      if (p.m * p.n <= 3670016 / (p.k * p.b)) {
-        if (128 * p.m <= p.k) {
-          if (p.m * p.n <= 2048 / p.b) {
-            if (p.k <= 704) {
-              if (p.k <= 384) {
-                if (p.m <= 64) return stored<gemv_1x2x8>;  // where it is legal
-                return stored<dmma_2x4>;
-              }
-              if (p.m <= 64) return stored<gemv_1x4x4>;  // where it is legal
-              return stored<dmma_2x4>;
-            }
-            if (p.m <= 64) return stored<gemv_1x2x8>;  // where it is legal
-            return stored<dmma_2x4>;
-          }
-          if (p.m <= 64) return stored<gemv_1x4x8>;  // where it is legal
-          return stored<dmma_2x4>;
+  if (p.m <= 4) {
+    if (p.m * p.k <= 6144) {
+      if (256 * p.m <= 3 * p.k) {
+        if (8192 * p.m <= p.n) return stored<gemv_1x4x8>;
+        if (p.m * p.n <= 2048 / p.b) {
+          if (16384 * p.m <= 9 * p.n) return stored<gemv_1x4x16>;
+          return stored<gemv_1x4x8_2>;
         }
-        if (p.k <= 160) {
-          if (p.m * p.n <= 6656 / p.b) {
-            if (p.m <= 64) return stored<gemv_1x4x4>;  // where it is legal
-            return stored<dmma_2x4_2>;
-          }
-          return stored<dmma_2x4_2>;
+        return stored<gemv_1x4x16>;
+      }
+      return stored<gemv_1x4x8>;
+    }
+    if (p.n <= 2112) return stored<gemv_1x4x8_2>;
+    if (p.m <= 2) return stored<gemv_1x4x16>;
+    return stored<dmma_2x4_3>;
+  }
+  if (p.m * p.n <= 262144 / p.b) {
+    if (p.k <= 640) {
+      if (p.n * p.k <= 12288) {
+        if (p.m <= 64) return stored<gemv_1x4x8>;
+        if (p.m <= 4096) return stored<dmma_2x4_4>;
+        if (p.n <= 32) return stored<dmma_2x4_2>;
+        return stored<dmma_2x4_5>;
+      }
+      if (p.m * p.n <= 16384 / p.b) {
+        if (p.m <= 64) {
+          if (p.m * p.n <= 3072 / p.b) return stored<gemv_1x4x8_2>;
+          return stored<gemv_1x4x8>;
         }
-        if (p.m <= 64) return stored<gemv_1x4x8>;  // where it is legal
         return stored<dmma_2x4>;
       }
-      if (p.m * p.n <= 1536 / p.b) {
-        if (p.m <= 64) return stored<gemv_1x2x8>;  // where it is legal
+      if (p.m * p.n <= 49152 / p.b) return stored<dmma_2x4>;
+      return stored<dmma_2x4_4>;
+    }
+    if (p.m * p.n <= 67108864 / (p.k * p.b)) {
+      if (p.m * p.n <= 2048 / p.b) {
+        if (p.m <= 64) return stored<gemv_1x4x8_2>;  // where it is legal
         return stored<dmma_2x4>;
       }
-      if (p.m <= 2) return stored<gemv_1x4x8>;
       return stored<dmma_2x4>;
     }
-    if (32 * p.m <= p.k) {
-      if (p.m <= 2) return stored<gemv_1x4x8>;
-      if (p.m * p.k <= 32768) return stored<dmma_2x4>;
-      if ((p.m + 63) / 64 * ((p.n + 63) / 64) <= 14 / p.b) return stored<dmma_2x4_4>;
-      return stored<dmma_2x4_3>;
-    }
-    if (p.k <= 576) {
-      if ((p.m + 63) / 64 * ((p.n + 63) / 64) <= 32 / p.b) {
-        if (p.k <= 224) return stored<dmma_2x4_2>;
-        return stored<dmma_2x4>;
-      }
-      return stored<dmma_2x4_2>;
-    }
-    if (p.m * p.n <= 113246208 / (p.k * p.b)) return stored<dmma_2x4_4>;
-    if (p.m * p.n <= 65536 / p.b) {
-      if (64 * p.n <= p.k) return stored<dmma_2x4_4>;
-      return stored<dmma_2x4_3>;
-    }
+    if (512 * ((p.m + 127) / 128) <= 5 * p.m) return stored<dmma_2x8>;
+    if (p.m * p.n <= 65536 / p.b) return stored<dmma_2x4_3>;
+    if (p.m <= 24) return stored<dmma_2x4_3>;
     return stored<dmma_2x8>;
   }
   if (p.m * p.n <= 524288 / p.b) {
-    if (p.m <= 64) {
-      if (512 * p.m <= p.n) return stored<dmma_2x4_3>;
-      if (p.k <= 1024) return stored<dmma_2x4_2>;
-      if (p.m <= 32) return stored<dmma_2x4_3>;
+    if (p.m <= 12 * p.n) {
+      if (128 * p.m <= 5 * p.n) {
+        if (512 * p.m <= p.n) return stored<dmma_2x4_3>;
+        return stored<dmma_2x8>;
+      }
+      if (64 * p.m <= p.k) return stored<dmma_2x4_5>;
+      if (p.m <= 128) return stored<dmma_2x4_2>;
+      if (p.m * p.n <= 393216 / p.b) return stored<dmma_2x4_5>;
       return stored<dmma_2x8>;
     }
-    if (p.k <= 448) {
-      if (512 * ((p.n + 127) / 128) <= 5 * p.n) {
-        if ((p.m + 63) / 64 * ((p.n + 63) / 64) <= 64 / p.b) {
-          if (p.k <= 192) return stored<dmma_2x4_2>;
-          return stored<dmma_2x4_4>;
-        }
-        if ((p.m + 127) / 128 * ((p.n + 127) / 128) <= 26 / p.b) return stored<dmma_2x4_2>;
-        if (p.m * p.k <= 65536) return stored<dmma_2x4_2>;
-        return stored<dmma_2x8>;
-      }
-      return stored<dmma_2x4_2>;
-    }
-    if (p.n <= 64) {
-      if (p.m * p.n <= 117440512 / (p.k * p.b)) return stored<dmma_2x4_4>;
-      if (p.m <= 128 * p.n) return stored<dmma_2x8_2>;
-      return stored<dmma_2x4_2>;
-    }
-    if (p.m * p.k <= 262144) {
-      if (p.m * p.n <= 262144 / p.b) {
-        if (p.k <= 736) return stored<dmma_2x4_4>;
-        if (16 * p.m <= p.n) return stored<dmma_2x8_2>;
-        return stored<dmma_2x8>;
-      }
-      return stored<dmma_2x4_2>;
-    }
-    if (p.n * p.k <= 524288) return stored<dmma_2x8>;
-    if (p.m * p.n <= 409600 / p.b) {
-      if (p.m * p.n <= 229376 / p.b) return stored<dmma_2x8>;
-      return stored<dmma_2x12>;
-    }
-    return stored<dmma_2x8>;
+    if (p.n <= 38) return stored<dmma_2x4_2>;
+    if (p.m <= 9216) return stored<dmma_2x4_5>;
+    return stored<dmma_4x4>;
   }
-  if (p.n <= 64) return stored<dmma_2x8_2>;
+  if (p.m * p.n <= 150994944 / (p.k * p.b)) {
+    if (p.m <= 160 * p.k) {
+      if (p.n <= 64) return stored<dmma_4x4>;
+      return stored<dmma_2x4_5>;
+    }
+    if (p.n <= 104) return stored<tiled_4x4x16>;
+    return stored<dmma_2x8_2>;
+  }
+  if ((p.m + 63) / 64 * ((p.n + 63) / 64) <= 192 / p.b) {
+    if (p.m <= 64) return stored<dmma_2x4_2>;
+    if (p.m <= 320) {
+      if (p.m <= 256) {
+        if (512 * p.m <= 41 * p.n) return stored<dmma_2x4_5>;
+        return stored<dmma_4x4>;
+      }
+      return stored<dmma_2x4_2>;
+    }
+    return stored<dmma_4x4>;
+  }
   if (p.m * p.n <= 1572864 / p.b) {
-    if ((p.m + 127) / 128 * ((p.n + 127) / 128) <= 50 / p.b) return stored<dmma_2x8_3>;
-    if (p.m <= 60) return stored<dmma_2x4_3>;
-    if (p.n <= 96) return stored<dmma_2x4_2>;
-    if (p.m * p.n <= 1081344 / p.b) {
-      if (p.m * p.n <= 753664 / p.b) {
-        if (p.m <= 4096) return stored<dmma_2x8_2>;
+    if (p.m <= 80) return stored<dmma_2x8>;
+    if (256 * ((p.n + 63) / 64) <= 5 * p.n) {
+      if (p.m * p.n <= 1048576 / p.b) {
+        if (2 * p.n <= p.k) return stored<dmma_2x4_5>;
+        return stored<dmma_2x8_2>;
+      }
+      if (p.m * p.n <= 1441792 / p.b) {
+        if (p.m * p.n <= 1245184 / p.b) return stored<dmma_2x4_5>;
         return stored<dmma_4x4>;
       }
       return stored<dmma_2x8>;
     }
-    if (p.m * p.n <= 1212416 / p.b) {
-      if (2048 * ((p.m + 63) / 64) <= 33 * p.m) {
-        if (p.k <= 512) {
-          if (p.n <= 768) return stored<dmma_2x8>;
-          return stored<dmma_2x12>;
-        }
-        return stored<dmma_2x4_2>;
-      }
-      return stored<dmma_2x12>;
-    }
-    if (p.m <= 6144) {
-      if (p.n % 16 == 0) return stored<dmma_2x8_3>;
-      return stored<dmma_2x8>;
-    }
-    return stored<dmma_4x4>;
+    if (p.k <= 256) return stored<dmma_2x8_2>;
+    return stored<dmma_2x4_2>;
   }
-  if (p.k <= 2048) {
-    if (32 * p.m <= 21 * p.n) {
-      if (p.m % 64 == 0) return stored<dmma_4x4>;
-      return stored<dmma_2x8_3>;
-    }
-    if (p.m * p.n <= 2752512 / p.b) return stored<dmma_2x8>;
-    return stored<dmma_4x4>;
-  }
-  return stored<dmma_4x4>;
+  return stored<dmma_2x8_2>;
 }
 
-}  // namespace nvidia_h100_80gb_hbm3_f32
+}  // namespace nvidia_h200_f32
 
 // For devices without timings.
 namespace untuned {
 
 constexpr Choice anywhere() {
-  Choice c{"native m0=4 n0=4 k0=4 unroll=1 static_k=0 wg_x=8 wg_y=8",
-           KernelType::native, {8, 8, 1}, false, Match::generic};
+  Choice c{
+      "native m0=4 n0=4 k0=4 unroll=1 static_k=0 wg_x=8 wg_y=8", KernelType::native, {8, 8, 1}, false, Match::generic};
   c.m0 = 4;
   c.n0 = 4;
   c.k0 = 4;
@@ -413,8 +423,13 @@ constexpr Choice anywhere() {
 }
 
 constexpr Choice reshaped_only_rhs_1x64x1() {
-  Choice c{"reshaped_only_rhs m0=1 n0=64 k0=1 h0=1 interleave_rhs=0 transpose_rhs=0 export_to_image=0 unroll=2 static_k=0 wg_x=2 wg_y=1",
-           KernelType::reshaped_only_rhs, {2, 1, 1}, false, Match::generic};
+  Choice c{
+      "reshaped_only_rhs m0=1 n0=64 k0=1 h0=1 interleave_rhs=0 transpose_rhs=0 export_to_image=0 unroll=2 static_k=0 "
+      "wg_x=2 wg_y=1",
+      KernelType::reshaped_only_rhs,
+      {2, 1, 1},
+      false,
+      Match::generic};
   c.m0 = 1;
   c.n0 = 64;
   c.k0 = 1;
@@ -426,8 +441,13 @@ constexpr Choice reshaped_only_rhs_1x64x1() {
 }
 
 constexpr Choice reshaped_only_rhs_6x16x1() {
-  Choice c{"reshaped_only_rhs m0=6 n0=16 k0=1 h0=1 interleave_rhs=0 transpose_rhs=0 export_to_image=0 unroll=4 static_k=0 wg_x=4 wg_y=4",
-           KernelType::reshaped_only_rhs, {4, 4, 1}, false, Match::generic};
+  Choice c{
+      "reshaped_only_rhs m0=6 n0=16 k0=1 h0=1 interleave_rhs=0 transpose_rhs=0 export_to_image=0 unroll=4 static_k=0 "
+      "wg_x=4 wg_y=4",
+      KernelType::reshaped_only_rhs,
+      {4, 4, 1},
+      false,
+      Match::generic};
   c.m0 = 6;
   c.n0 = 16;
   c.k0 = 1;
@@ -439,8 +459,8 @@ constexpr Choice reshaped_only_rhs_6x16x1() {
 }
 
 constexpr Choice native_1x64x1() {
-  Choice c{"native m0=1 n0=64 k0=1 unroll=2 static_k=0 wg_x=2 wg_y=1",
-           KernelType::native, {2, 1, 1}, false, Match::generic};
+  Choice c{
+      "native m0=1 n0=64 k0=1 unroll=2 static_k=0 wg_x=2 wg_y=1", KernelType::native, {2, 1, 1}, false, Match::generic};
   c.m0 = 1;
   c.n0 = 64;
   c.k0 = 1;
@@ -451,8 +471,8 @@ constexpr Choice native_1x64x1() {
 }
 
 constexpr Choice native_6x16x1() {
-  Choice c{"native m0=6 n0=16 k0=1 unroll=2 static_k=0 wg_x=1 wg_y=8",
-           KernelType::native, {1, 8, 1}, false, Match::generic};
+  Choice c{
+      "native m0=6 n0=16 k0=1 unroll=2 static_k=0 wg_x=1 wg_y=8", KernelType::native, {1, 8, 1}, false, Match::generic};
   c.m0 = 6;
   c.n0 = 16;
   c.k0 = 1;
@@ -464,7 +484,10 @@ constexpr Choice native_6x16x1() {
 
 constexpr Choice gemv_2x4x16() {
   Choice c{"gemv m0=2 n0=4 k0=16 unroll=2 fill=1 least_k=512 static_k=0 wg_x=8 wg_y=32",
-           KernelType::gemv, {8, 32, 1}, true, Match::generic};
+           KernelType::gemv,
+           {8, 32, 1},
+           true,
+           Match::generic};
   c.m0 = 2;
   c.n0 = 4;
   c.k0 = 16;
@@ -478,7 +501,10 @@ constexpr Choice gemv_2x4x16() {
 
 constexpr Choice tiled_4x4x32() {
   Choice c{"tiled m0=4 n0=4 k0=32 double_buffer=0 registers=0 fill=4 least_k=64 static_k=0 wg_x=16 wg_y=4",
-           KernelType::tiled, {16, 4, 1}, true, Match::generic};
+           KernelType::tiled,
+           {16, 4, 1},
+           true,
+           Match::generic};
   c.m0 = 4;
   c.n0 = 4;
   c.k0 = 32;
@@ -491,7 +517,10 @@ constexpr Choice tiled_4x4x32() {
 
 constexpr Choice tiled_8x4x16() {
   Choice c{"tiled m0=8 n0=4 k0=16 double_buffer=1 registers=0 fill=8 least_k=256 static_k=0 wg_x=16 wg_y=4",
-           KernelType::tiled, {16, 4, 1}, true, Match::generic};
+           KernelType::tiled,
+           {16, 4, 1},
+           true,
+           Match::generic};
   c.m0 = 8;
   c.n0 = 4;
   c.k0 = 16;
@@ -504,8 +533,13 @@ constexpr Choice tiled_8x4x16() {
 }
 
 constexpr Choice reshaped_only_rhs_1x2x16() {
-  Choice c{"reshaped_only_rhs m0=1 n0=2 k0=16 h0=32 interleave_rhs=1 transpose_rhs=1 export_to_image=0 unroll=1 static_k=0 wg_x=32 wg_y=1",
-           KernelType::reshaped_only_rhs, {32, 1, 1}, false, Match::generic};
+  Choice c{
+      "reshaped_only_rhs m0=1 n0=2 k0=16 h0=32 interleave_rhs=1 transpose_rhs=1 export_to_image=0 unroll=1 static_k=0 "
+      "wg_x=32 wg_y=1",
+      KernelType::reshaped_only_rhs,
+      {32, 1, 1},
+      false,
+      Match::generic};
   c.m0 = 1;
   c.n0 = 2;
   c.k0 = 16;
@@ -519,8 +553,13 @@ constexpr Choice reshaped_only_rhs_1x2x16() {
 }
 
 constexpr Choice reshaped_only_rhs_4x4x4() {
-  Choice c{"reshaped_only_rhs m0=4 n0=4 k0=4 h0=16 interleave_rhs=1 transpose_rhs=1 export_to_image=0 unroll=1 static_k=0 wg_x=16 wg_y=4",
-           KernelType::reshaped_only_rhs, {16, 4, 1}, false, Match::generic};
+  Choice c{
+      "reshaped_only_rhs m0=4 n0=4 k0=4 h0=16 interleave_rhs=1 transpose_rhs=1 export_to_image=0 unroll=1 static_k=0 "
+      "wg_x=16 wg_y=4",
+      KernelType::reshaped_only_rhs,
+      {16, 4, 1},
+      false,
+      Match::generic};
   c.m0 = 4;
   c.n0 = 4;
   c.k0 = 4;
@@ -535,7 +574,10 @@ constexpr Choice reshaped_only_rhs_4x4x4() {
 
 constexpr Choice native_1x4x4() {
   Choice c{"native m0=1 n0=4 k0=4 unroll=1 static_k=0 wg_x=32 wg_y=1",
-           KernelType::native, {32, 1, 1}, false, Match::generic};
+           KernelType::native,
+           {32, 1, 1},
+           false,
+           Match::generic};
   c.m0 = 1;
   c.n0 = 4;
   c.k0 = 4;
@@ -621,40 +663,26 @@ constexpr Name with_chip(const char* name, const char* version) {
 }
 
 constexpr Target find_tuned(const char* name) {
-  if (is_named(name, "NVIDIA H100 80GB HBM3")) return {0, Match::device};
-  if (has_word(name, "NVIDIA") ||
-      has_word(name, "GEFORCE") ||
-      has_word(name, "QUADRO") ||
-      has_word(name, "TESLA") ||
-      has_word(name, "GRID") ||
-      has_word(name, "TITAN")) {
-    if (has_word(name, "H20")) return {1, Match::generic};  // Hopper
-    if (has_word(name, "H800")) return {1, Match::generic};  // Hopper
-    if (has_word(name, "H100")) return {2, Match::architecture};  // Hopper
-    if (has_word(name, "H200")) return {2, Match::architecture};  // Hopper
+  if (is_named(name, "NVIDIA H200")) return {0, Match::device};
+  if (has_word(name, "NVIDIA") || has_word(name, "GEFORCE") || has_word(name, "QUADRO") || has_word(name, "TESLA") ||
+      has_word(name, "GRID") || has_word(name, "TITAN")) {
+    if (has_word(name, "H20")) return {1, Match::generic};         // Hopper
+    if (has_word(name, "H800")) return {1, Match::generic};        // Hopper
+    if (has_word(name, "H100")) return {2, Match::architecture};   // Hopper
+    if (has_word(name, "H200")) return {2, Match::architecture};   // Hopper
     if (has_word(name, "GH200")) return {2, Match::architecture};  // Hopper
   }
   return {};
 }
 
 constexpr Kind kind_of(const char* name) {
-  if (has_word(name, "CPU") ||
-      has_word(name, "PTHREAD") ||
-      has_word(name, "LLVMPIPE") ||
-      has_word(name, "XEON") ||
-      has_word(name, "CORE") ||
-      has_word(name, "RYZEN") ||
-      has_word(name, "EPYC")) return Kind::cpu;
-  if (has_word(name, "NVIDIA") ||
-      has_word(name, "GEFORCE") ||
-      has_word(name, "QUADRO") ||
-      has_word(name, "TESLA") ||
-      has_word(name, "RADEON") ||
-      has_word(name, "INSTINCT") ||
-      has_word(name, "GFX*") ||
-      has_word(name, "ARC") ||
-      has_word(name, "IRIS") ||
-      has_word(name, "UHD")) return Kind::desktop_gpu;
+  if (has_word(name, "CPU") || has_word(name, "PTHREAD") || has_word(name, "LLVMPIPE") || has_word(name, "XEON") ||
+      has_word(name, "CORE") || has_word(name, "RYZEN") || has_word(name, "EPYC"))
+    return Kind::cpu;
+  if (has_word(name, "NVIDIA") || has_word(name, "GEFORCE") || has_word(name, "QUADRO") || has_word(name, "TESLA") ||
+      has_word(name, "RADEON") || has_word(name, "INSTINCT") || has_word(name, "GFX*") || has_word(name, "ARC") ||
+      has_word(name, "IRIS") || has_word(name, "UHD"))
+    return Kind::desktop_gpu;
   return Kind::other_gpu;
 }
 
@@ -691,7 +719,8 @@ constexpr Target find_target(const char* device_name) {
   return target;
 }
 
-/// The same with CL_DEVICE_VERSION or CL_DEVICE_OPENCL_C_VERSION, which tell Adrenos of one name apart. Prefer this form.
+/// The same with CL_DEVICE_VERSION or CL_DEVICE_OPENCL_C_VERSION, which tell Adrenos of one name apart. Prefer this
+/// form.
 constexpr Target find_target(const char* device_name, const char* device_version) {
   const detail::Name whole = detail::with_chip(device_name, device_version);
   if (whole.text[0] == '\0') return find_target(device_name);
@@ -706,7 +735,8 @@ constexpr auto find_target(const String& device_name) -> decltype(device_name.c_
 }
 
 template <typename String>
-constexpr auto find_target(const String& device_name, const String& device_version) -> decltype(device_name.c_str(), Target{}) {
+constexpr auto find_target(const String& device_name, const String& device_version)
+    -> decltype(device_name.c_str(), Target{}) {
   return find_target(device_name.c_str(), device_version.c_str());
 }
 
@@ -714,14 +744,14 @@ constexpr auto find_target(const String& device_name, const String& device_versi
 constexpr Choice select(Target target, DataType type, const Problem& p) {
   if (!detail::is_size(p.m) || !detail::is_size(p.n) || !detail::is_size(p.k) || !detail::is_size(p.b)) return {};
   switch (target.index) {
-    case 0:  // NVIDIA H100 80GB HBM3
-      if (type == DataType::f32) return detail::nvidia_h100_80gb_hbm3_f32::select(p);
+    case 0:  // NVIDIA H200
+      if (type == DataType::f32) return detail::nvidia_h200_f32::select(p);
       return {};
     case 1:  // H20, H800
       if (type == DataType::f32) return detail::untuned::select(target.kind, p);
       return {};
     case 2:  // H100, H200, GH200
-      if (type == DataType::f32) return detail::of_relative(detail::nvidia_h100_80gb_hbm3_f32::select(p));
+      if (type == DataType::f32) return detail::of_relative(detail::nvidia_h200_f32::select(p));
       return {};
     default:
       if (type == DataType::f32) return detail::untuned::select(target.kind, p);

@@ -38,6 +38,16 @@ TEST_CASE("the included selectors were tuned on the code of the present kernels"
   }
 }
 
+TEST_CASE("the included selectors have bf16 and 4-bit weights, and AVX-512") {
+  for (const DataType dtype :
+       {DataType::f32, DataType::f16, DataType::bf16, DataType::qasymm8_signed, DataType::f16_q4_0}) {
+    CHECK(included_model().selector_for("NVIDIA H200", dtype) != nullptr);
+  }
+  for (const DataType dtype : {DataType::f32, DataType::f32_q4_0}) {
+    CHECK(included_model().selector_for("pthread-skylake-avx512-AMD EPYC", dtype) != nullptr);
+  }
+}
+
 TEST_CASE("the included selectors answer for every device and data type") {
   std::vector<std::string> names = included_model().device_names();
   names.emplace_back("Unheard of");
@@ -54,7 +64,7 @@ TEST_CASE("the included selectors answer for every device and data type") {
 TEST_CASE("without a model, query uses the included selectors and says how well the device matches") {
   const auto [device, match, warning] = GENERATE(table<std::string, std::string, std::string>({
       {"cpu-skylake-avx512-Other", "architecture", "so it gets the tree of pthread-"},
-      {"NVIDIA H200", "architecture", "so it gets the tree of NVIDIA H100"},
+      {"NVIDIA H100 PCIe", "architecture", "so it gets the tree of NVIDIA H200"},
       {"Voodoo", "generic", "so the choice is generic"},
   }));
   const Finished asked = gemmsmith({"query", "--shape", "128x768x768", "--device", device, "--json"});
@@ -66,7 +76,7 @@ TEST_CASE("a Hopper GPU with slow doubles gets the included trees, but for the o
   const Dispatcher dispatcher(included_model(), GENERATE("NVIDIA H20", "NVIDIA H800 PCIe"));
   CHECK(dispatcher.require({512, 512, 512}).choice->config.family == "tiled");
   CHECK(dispatcher.require({.dtype = DataType::f16}).match == Match::architecture);
-  CHECK(Dispatcher(included_model(), "NVIDIA H200").require({512, 512, 512}).choice->config.family == "dmma");
+  CHECK(Dispatcher(included_model(), "NVIDIA H100 PCIe").require({512, 512, 512}).choice->config.family == "dmma");
 }
 
 TEST_CASE("without a device either, query asks about this machine's") {
