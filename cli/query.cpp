@@ -44,14 +44,15 @@ Device asked_device(const std::string& wanted, const std::vector<std::string>& k
   if (std::ranges::count(known, name) > 0) return {.name = name};
   std::vector<std::string> longer;
   std::ranges::copy_if(known, std::back_inserter(longer),
-                       [&](const std::string& each) { return has_words(each, name); });
+                       [&](const std::string& each) { return has_words(each, wanted); });
   if (as_device_index(wanted) && (wanted.size() < 3 || longer.empty())) return local_device(wanted);
   if (longer.size() == 1) {
     warn(fmt::format("'{}' is taken for '{}'. A header needs the whole name", name, longer.front()));
     return {.name = longer.front()};
   }
-  if (!longer.empty())
+  if (!longer.empty()) {
     warn(fmt::format("'{}' is part of {}, and is taken for none of them", name, quoted_list(longer)));
+  }
   if (!wanted.empty()) return {.name = name};
   if (known.size() == 1) return {.name = known.front()};
   throw InputError("there are several devices; give --device with one of:\n  {}", fmt::join(known, "\n  "));

@@ -92,8 +92,9 @@ std::vector<Problem> WorkloadFlags::listed() const {
 
 Workload WorkloadFlags::workload() const {
   Workload workload;
-  if (shape_texts.empty())
+  if (shape_texts.empty()) {
     workload = read_workload(source, dtype_names.empty() ? std::vector<DataType>() : dtypes(), model);
+  }
   for (const std::string& note : workload.notes) warn(note);
   std::vector<Shape>& shapes = workload.shapes;
   for (const std::string& text : shape_texts) {

@@ -53,12 +53,14 @@ std::optional<std::string_view> LineReader::next() {
   do {
     const auto is_end = [](char c) { return c == '\n' || c == '\r' || c == '\0'; };
     end = static_cast<std::size_t>(std::find_if(unread_.begin() + end, unread_.end(), is_end) - unread_.begin());
-    if (end > kLongestMib << 20)
+    if (end > kLongestMib << 20) {
       throw InputError("line {}: is longer than the limit of {} MiB", number_ + 1, kLongestMib);
+    }
   } while (end + 1 >= unread_.size() && read_more());
   if (unread_.empty()) return std::nullopt;
-  if (end < unread_.size() && unread_[end] == '\0')
+  if (end < unread_.size() && unread_[end] == '\0') {
     throw InputError("this is not UTF-8 text; save it as \"CSV UTF-8\"");
+  }
 
   std::string_view line = unread_.substr(0, end);
   unread_.remove_prefix(std::min(end + (unread_.substr(end).starts_with("\r\n") ? 2 : 1), unread_.size()));

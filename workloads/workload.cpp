@@ -34,12 +34,12 @@ Workload read_source(const std::string& source, const std::vector<DataType>& dty
   // A folder of results may well be named after the workload.
   std::optional<LineReader> lines = !exists || is_folder ? builtin_lines(source) : std::nullopt;
   if (!lines) {
-    if (!exists)
+    if (!exists) {
       throw InputError("no such file, and no such built-in workload ({})", fmt::join(builtin_workloads(), ", "));
+    }
     const std::filesystem::path path = is_folder ? model_file_in(source) : std::filesystem::path(source);
     lines.emplace(path, kLimitMib);
     if (auto workload = model_shapes(path, lines->head(), model, dtypes)) return std::move(*workload);
-    if (is_folder) throw InputError("its config.json has no model_type, as that of a Hugging Face model has");
     refuse_archives(lines->head());
   }
   if (!model.dims.empty() || model.has_onnx_options()) {

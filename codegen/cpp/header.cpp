@@ -223,7 +223,11 @@ class HeaderWriter {
 
 void check_namespace(const std::string& name_space) {
   const std::vector<std::string> parts = namespace_parts(name_space);
-  if (!std::all_of(parts.begin(), parts.end(), is_usable_in_cpp)) {
+  // The standard headers declare their types globally too.
+  const std::string& outer = parts.front();
+  const bool is_standard_type = outer.ends_with("_t") && (outer.starts_with("int") || outer.starts_with("uint") ||
+                                                          outer == "size_t" || outer == "ptrdiff_t");
+  if (outer == "main" || is_standard_type || !std::all_of(parts.begin(), parts.end(), is_usable_in_cpp)) {
     throw InputError("'{}' cannot be a C++ namespace; use something like gemm or my_app::gemm", name_space);
   }
 }

@@ -46,8 +46,9 @@ bool is_usable_in_cpp(std::string_view name) {
   // The macros of <cstdint>, which the header includes.
   static const std::regex limits(
       "(U?INT(_LEAST|_FAST|PTR|MAX)?[0-9]*|PTRDIFF|SIG_ATOMIC|SIZE|WCHAR|WINT)_(MIN|MAX|WIDTH|C)");
-  return is_identifier(name) && !(name.size() < 20 && std::regex_match(name.begin(), name.end(), limits)) &&
-         !name.starts_with('_') && kReserved.find(fmt::format(" {} ", name)) == std::string_view::npos;
+  const bool is_limit = name.size() < 20 && std::regex_match(name.begin(), name.end(), limits);
+  return is_identifier(name) && !is_limit && !name.starts_with('_') &&
+         kReserved.find(fmt::format(" {} ", name)) == std::string_view::npos;
 }
 
 std::string CppNames::claim(std::string_view wish) {

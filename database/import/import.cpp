@@ -55,8 +55,9 @@ class Importer {
         last_old_device_(connection.execAndGet("SELECT max(id) FROM device").getInt64()) {}
 
   void store(const std::vector<ImportedRun>& runs, ImportTallies& tallies) {
-    for (const ImportedRun& run : runs)
+    for (const ImportedRun& run : runs) {
       tallies[{run.timings.device.name, run.timings.dtype}].add(run.timings, store(run));
+    }
   }
 
   void check_families() {

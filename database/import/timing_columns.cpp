@@ -80,22 +80,7 @@ TimingColumns::TimingColumns(const ShapeTable& table, const Catalog& known)
     throw InputError("a timing table needs a header, which says what each time belongs to and gives its unit");
   }
   located(fmt::format("line {}", header_.line), [&] {
-    std::set<std::string> seen;
-    for (std::size_t i = 0; i < header_.fields.size(); ++i) {
-      const std::string& heading = header_.fields[i];
-      const std::string key = heading_key(heading);
-      // pandas and R write their index first, without a heading.
-      if (table.describes_shape(i) || heading == "Unnamed: 0" || (heading.empty() && i == 0)) continue;
-      if (heading.empty()) {
-        without_heading_.push_back(i);
-      } else if (is_ignored(key) || (table.has("lda") && (key == "alpha" || key == "beta"))) {
-        ignored_.insert(i);
-      } else if (seen.insert(heading).second) {
-        take_column(i, table.start());
-      } else {
-        throw InputError("two columns are called '{}'", heading);
-      }
-    }
+    take_columns(table);
     adopt_usual_names(table.start());
     const bool names_configs = fixed_.contains("config") || fixed_.contains("family");
     if (time_ && !names_configs) throw InputError("there is a time, but no column config or family");
@@ -105,6 +90,25 @@ TimingColumns::TimingColumns(const ShapeTable& table, const Catalog& known)
   });
   for (const auto& [key, position] : fixed_) {
     if (!fixed_.contains("run") && kColumnsOfRuns.contains(key)) ignored_.insert(position);
+  }
+}
+
+void TimingColumns::take_columns(const ShapeTable& table) {
+  std::set<std::string> seen;
+  for (std::size_t i = 0; i < header_.fields.size(); ++i) {
+    const std::string& heading = header_.fields[i];
+    const std::string key = heading_key(heading);
+    // pandas and R write their index first, without a heading.
+    if (table.describes_shape(i) || heading == "Unnamed: 0" || (heading.empty() && i == 0)) continue;
+    if (heading.empty()) {
+      without_heading_.push_back(i);
+    } else if (is_ignored(key) || (table.has("lda") && (key == "alpha" || key == "beta"))) {
+      ignored_.insert(i);
+    } else if (seen.insert(heading).second) {
+      take_column(i, table.start());
+    } else {
+      throw InputError("two columns are called '{}'", heading);
+    }
   }
 }
 

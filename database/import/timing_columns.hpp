@@ -41,6 +41,7 @@ class TimingColumns {
   std::optional<double> number_in(const CsvRow& row, std::size_t position);
 
  private:
+  void take_columns(const ShapeTable& table);
   void take_column(std::size_t position, const TableStart& start);
   void adopt_usual_names(const TableStart& start);
   [[nodiscard]] ParameterValues parameters_in(const CsvRow& row) const;

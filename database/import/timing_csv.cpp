@@ -143,8 +143,9 @@ class TimingReader {
       }
     }
     for (const auto& [position, config] : wide_positions_) {
-      if (const auto time = columns_.time_us_in(row, position))
+      if (const auto time = columns_.time_us_in(row, position)) {
         timings.attempts.push_back(attempt_of(shape, config, *time));
+      }
     }
   }
 

@@ -56,8 +56,9 @@ Fit fit_of(const Problem& p, const std::array<std::int64_t, 3>& given, bool is_c
 
 bool parse_flag(std::string_view text, bool usual) {
   if (const auto value = as_flag(text)) return *value;
-  if (!usual && (normalised(text) == "t" || normalised(text) == "c"))
+  if (!usual && (normalised(text) == "t" || normalised(text) == "c")) {
     return true;  // a transpose as in BLAS, or true as in R
+  }
   throw InputError("'{:.40}' is neither true nor false; write 1 or 0", text);
 }
 

@@ -25,8 +25,9 @@ namespace {
 std::size_t import_text(Database& database, std::string_view text, const ImportOptions& options = {}) {
   Scratch scratch;
   std::size_t added = 0;
-  for (const auto& entry : import_file(database, scratch.add("gpu.csv", text), options).tallies)
+  for (const auto& entry : import_file(database, scratch.add("gpu.csv", text), options).tallies) {
     added += entry.second.added;
+  }
   return added;
 }
 
@@ -276,8 +277,9 @@ TEST_CASE("a file of many parts is stored as one, or not at all", "[bulk]") {
   const Family family = toy_family(R"({"x": {"values": [1]}})");
   Device device = desktop_gpu();
   std::string table = "m,n,k,count,run,sequence,device,revision,config,time_us,manifest,device_description\n";
-  for (int i = 0; i < 60'000; ++i)
+  for (int i = 0; i < 60'000; ++i) {
     table += fmt::format("{},1,1,{},r,{},d,v,toy x=1,{}\n", 1 + i % 2, 60'001 - i, 60'001 - i, i + 1);
+  }
   Database database;
   CHECK_THROWS_WITH(import_text(database, table + "1,1,x\n"), mentions("line 60002: k"));
   CHECK(read_timings(database).current.empty());

@@ -39,8 +39,9 @@ auto with_our_errors(Action action) try {
 /// The GPU whose heuristics the library follows. It would take any other maker's for its oldest.
 std::string followed_gpu(const std::string& device_name) {
   constexpr const char* kVariable = "GEMMSMITH_ACL_TARGET";
-  if (!environment_variable(kVariable).empty())
+  if (!environment_variable(kVariable).empty()) {
     return located(kVariable, [] { return parse_acl_gpu(environment_variable(kVariable)); });
+  }
   return device_name.find("Mali-") != std::string::npos ? acl_library().target_of(device_name) : "g710";
 }
 

@@ -90,8 +90,9 @@ class LogReader {
     if (workload.shapes.empty()) {
       throw InputError("this log has no GEMM with its sizes{}{}", routines.empty() ? "" : ", but only ", routines);
     }
-    if (!routines.empty())
+    if (!routines.empty()) {
       workload.notes.push_back("calls that are no GEMM, or lack its sizes, are left out: " + routines);
+    }
     if (const std::string types = other_types_.text(); !types.empty()) {
       workload.notes.push_back(fmt::format("calls in types that gemmsmith lacks count as {}, which --dtype changes: {}",
                                            name_of(dtypes_.front()), types));
@@ -161,8 +162,9 @@ std::optional<Workload> read_log(LineReader& lines, const std::vector<DataType>&
     }
     command.clear();
   }
-  if (has_call_before(2, LineReader::of_text(command)))
+  if (has_call_before(2, LineReader::of_text(command))) {
     throw InputError("line {}: the command never ends", first_number);
+  }
   return reader.is_log() ? std::optional(reader.workload()) : std::nullopt;
 }
 

@@ -133,8 +133,9 @@ std::optional<LoggedCall> BenchmarkResults::parse(std::string_view line) {
       lower.find("gflops") != std::string::npos) {
     for (const char delimiter : {',', ';', '\t'}) {
       std::vector<std::string> headings;
-      for (const std::string_view heading : split(line, {&delimiter, 1}))
+      for (const std::string_view heading : split(line, {&delimiter, 1})) {
         headings.emplace_back(trimmed(heading, " \""));
+      }
       if (!benchmark_with_header(headings)) continue;
       headings_ = std::move(headings);
       delimiter_ = delimiter;

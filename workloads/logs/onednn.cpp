@@ -14,16 +14,17 @@ namespace {
 std::int64_t product_of(std::initializer_list<std::int64_t> sizes) {
   std::int64_t product = 1;
   for (const std::int64_t size : sizes) {
-    if ((product *= size) > kMaxDimension) throw InputError("a size is larger than {}", kMaxDimension);
+    product *= size;
+    if (product > kMaxDimension) throw InputError("a size is larger than {}", kMaxDimension);
   }
   return product;
 }
 
 /// From "wei_f32::blocked:ba:f0", or "wei:f32:a:blocked:ba::f0" in version 3.
-struct Operand {
+struct MemoryDescriptor {
   std::string_view type, tag;
 
-  Operand(std::string_view operands, std::string_view name) {
+  MemoryDescriptor(std::string_view operands, std::string_view name) {
     for (const std::string_view operand : split(operands, " ")) {
       const std::vector<std::string_view> words = split(operand, "_:");
       if (words.size() < 2 || words[0] != name || words[1] == "undef") continue;
@@ -60,8 +61,9 @@ LoggedGemm layer_of(std::string_view problem, bool is_convolution) {
   const std::vector<std::string_view> names = split(problem, "0123456789_-");
   const std::vector<std::string_view> numbers = split(problem, "abcdefghijklmnopqrstuvwxyz_-");
   std::map<std::string_view, std::int64_t> sizes;
-  for (std::size_t i = 0; i < std::min(names.size(), numbers.size()); ++i)
+  for (std::size_t i = 0; i < std::min(names.size(), numbers.size()); ++i) {
     sizes[names[i]] = logged_size(names[i], numbers[i]);
+  }
   if (!sizes.contains("ic") || !sizes.contains("oc")) throw InputError("'{:.40}' is not like mb6ic80oc112", problem);
   const auto size = [&](std::string_view name) { return sizes.contains(name) ? sizes.at(name) : 1; };
   if (!is_convolution) return {size("mb"), size("oc"), product_of({size("ic"), size("id"), size("ih"), size("iw")})};
@@ -95,15 +97,15 @@ std::optional<LoggedCall> parse_onednn_verbose(std::string_view line) {
   const bool is_layer = (is_convolution || call.routine == "inner_product") && row.field(4).starts_with("forward");
   if (!is_matmul && !is_layer) return call;
 
-  const Operand source(row.field(5), "src");
-  const Operand weights(row.field(5), "wei");
-  const Operand result(row.field(5), "dst");
+  const MemoryDescriptor source(row.field(5), "src");
+  const MemoryDescriptor weights(row.field(5), "wei");
+  const MemoryDescriptor result(row.field(5), "dst");
   LoggedGemm gemm = is_matmul ? matmul_of(row.field(8)) : layer_of(row.field(8), is_convolution);
   gemm.a_in_rows = !is_matmul || source.is_in_rows();
   gemm.b_in_rows = is_matmul ? weights.is_in_rows() : is_convolution || weights.tag != "ab";  // as [oc,ic]
   gemm.c_in_rows = !is_matmul || result.is_in_rows();
   gemm.has_weights_per_batch = is_convolution;
-  gemm.bias = !Operand(row.field(5), "bia").type.empty();
+  gemm.bias = !MemoryDescriptor(row.field(5), "bia").type.empty();
   gemm.activation = first_post_op(row.field(6));
   gemm.float_output = source.type.ends_with('8') && result.type == "f32";
   call.type = source.type == "u8" && weights.type == "s8" ? "u8s8_per_channel" : source.type;

@@ -27,7 +27,7 @@ std::pair<DataType, bool> type_of_tensor(std::uint32_t type) {
   }
 }
 
-double elements_of(const GgufTensor& tensor) {
+double weight_count(const GgufTensor& tensor) {
   return std::accumulate(tensor.sizes.begin(), tensor.sizes.end(), 1.0,
                          [](double product, std::int64_t size) { return product * static_cast<double>(size); });
 }
@@ -48,7 +48,7 @@ class GgufReader {
           header_.architecture);
     }
     add_attention();
-    const auto logits = find("output.weight") != nullptr ? find("output.weight") : find("token_embd.weight");
+    const GgufTensor* logits = find("output.weight") != nullptr ? find("output.weight") : find("token_embd.weight");
     if (is_causal() && logits != nullptr && logits->sizes.size() == 2) {
       model_.add_linear("logits", weights_of(*logits, "output"), 1, {});  // only the last token needs them
     }
@@ -73,7 +73,7 @@ class GgufReader {
 
   Problem weights_of(const GgufTensor& tensor, const std::string& stem) {
     const auto [dtype, is_same] = type_of_tensor(tensor.type);
-    (is_same ? exact_elements_ : replaced_elements_) += elements_of(tensor);
+    (is_same ? exact_elements_ : replaced_elements_) += weight_count(tensor);
     return {.n = tensor.sizes[1],
             .k = tensor.sizes[0],
             .dtype = dtype,
@@ -90,7 +90,7 @@ class GgufReader {
     if (!std::regex_match(tensor.name, match, in_layer) || match[2].str().find("norm") != std::string::npos ||
         tensor.sizes.size() != (has_experts ? 3 : 2)) {
       left_out_.push_back(tensor.name);
-      left_out_elements_ += elements_of(tensor);
+      left_out_elements_ += weight_count(tensor);
       return;
     }
     const std::string layer = match[1];

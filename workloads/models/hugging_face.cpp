@@ -221,8 +221,9 @@ class ArchitectureReader {
   void add_headless_encoder(const Stack& stack, Span positions) {
     add_encoder("", stack, positions);
     const auto names = config_.find({"architectures"});
-    if (names && !json_text(names->json()).ends_with("Model\"]"))
+    if (names && !json_text(names->json()).ends_with("Model\"]")) {
       notes_.emplace_back("the head for its task is left out");
+    }
   }
 
   /// Only the last token needs its logits.
@@ -254,8 +255,9 @@ class ArchitectureReader {
 
 Workload hugging_face_shapes(std::string_view config, const ModelOptions& options) {
   const Json json = parse_json(config);
-  if (!json.contains("model_type"))
-    throw InputError("is JSON, but has no model_type as a Hugging Face config.json has");
+  if (!json.contains("model_type")) {
+    throw InputError("has no model_type, as the config.json of a Hugging Face model has");
+  }
   const ModelConfig settings(json);
   return ArchitectureReader(settings, options).read();
 }

@@ -23,8 +23,9 @@ std::optional<DataType> type_with(const Format& a, const Format& b) {
 DataType converted(const Problem& problem, DataType wanted) {
   const Format& activations = info(wanted).a;
   if (is_quantized(problem.dtype)) return problem.dtype;
-  if (has_block_weights(wanted))
+  if (has_block_weights(wanted)) {
     return problem.rhs_constant ? wanted : type_with(activations, activations).value_or(wanted);
+  }
   if (has_block_weights(problem.dtype)) return type_with(activations, info(problem.dtype).b).value_or(problem.dtype);
   return wanted;
 }
@@ -40,7 +41,8 @@ std::optional<Workload> shapes_in_own_types(const std::filesystem::path& path, s
   }
   if (extension == ".tflite") throw InputError("gemmsmith does not read TensorFlow Lite; convert it with tf2onnx");
   if (extension == ".onnx" || head.starts_with('\b')) return onnx_shapes(path, options);  // the tag of its first field
-  if (trimmed(head, "\xEF\xBB\xBF \t\r\n").starts_with('{') && head.find("\"model_type\"") != std::string_view::npos) {
+  const bool is_json = trimmed(head, "\xEF\xBB\xBF \t\r\n").starts_with('{');
+  if (path.filename() == "config.json" || (is_json && head.find("\"model_type\"") != std::string_view::npos)) {
     return hugging_face_shapes(head, options);
   }
   return std::nullopt;

@@ -18,12 +18,14 @@ class UnpackedReader {
  public:
   UnpackedReader() {
     std::string name = std::filesystem::temp_directory_path() / "gemmsmith-XXXXXX";
-    if (mkdtemp(name.data()) == nullptr)
+    if (mkdtemp(name.data()) == nullptr) {
       throw Failure("cannot make {}: {}", name, std::generic_category().message(errno));
+    }
     folder_ = name;
     make_folder(folder_ / "onnx_reader");
-    for (const EmbeddedFile& file : embedded_onnx_reader())
+    for (const EmbeddedFile& file : embedded_onnx_reader()) {
       write_file(folder_ / "onnx_reader" / file.path, file.content);
+    }
     write_file(folder_ / "__main__.py", "from onnx_reader.__main__ import main\nmain()\n");
   }
   ~UnpackedReader() {
@@ -67,8 +69,9 @@ Workload onnx_shapes(const std::filesystem::path& path, const ModelOptions& opti
   UnpackedReader::Result result = reader.run("python3", reader_arguments(path, options));
   // A distribution's packages are for the system's Python, which need not be the first in PATH.
   if (!has_run(result.status)) {
-    if (auto other = reader.run("/usr/bin/python3", reader_arguments(path, options)); has_run(other.status))
+    if (auto other = reader.run("/usr/bin/python3", reader_arguments(path, options)); has_run(other.status)) {
       result = other;
+    }
   }
   std::vector<std::string> notes;
   for (std::string_view line : split(result.messages, "\n")) {
