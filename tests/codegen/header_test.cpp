@@ -208,7 +208,8 @@ TEST_CASE("names stay text in the header") {
       std::printf("%d %d %d %d", c.class_, c.match_2, c.x, c.match == my::app::Match::device && c.kernel != my::app::KernelType::none);
     })";
   CHECK(compile_and_run(GENERATE("g++", "clang++"), scratch, program, timings.device.name) == "3 4 -5 1");
-  CHECK_THROWS_WITH(check_namespace(GENERATE("", "a b", "a::", "int", "x{}")), mentions("cannot be a C++ namespace"));
+  CHECK_THROWS_WITH(check_namespace(GENERATE("", "a b", "a::", "int", "x{}", "main", "size_t", "int32_t::gemm")),
+                    mentions("cannot be a C++ namespace"));
 }
 
 TEST_CASE("the header fits work-groups as the executor does") {

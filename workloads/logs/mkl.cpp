@@ -34,8 +34,9 @@ std::optional<LoggedCall> parse_mkl_verbose(std::string_view line) {
   const std::vector<std::string_view> arguments = split(line.substr(open), "(,)");
   const std::size_t sizes = name == "GEMM_S8U8S32" ? 3 : 2;  // after the kind of its offsets
   const std::size_t batches = is_strided ? 16 : is_grouped ? 14 : 0;
-  if (arguments.size() <= std::max<std::size_t>(batches, 11))
+  if (arguments.size() <= std::max<std::size_t>(batches, 11)) {
     throw InputError("{} has too few arguments", call.routine);
+  }
   if (is_grouped && arguments[batches - 1] != "1") return call;  // the line cannot hold the sizes of several groups
   const auto is_in_rows = [](std::string_view letter) { return letter != "P" && is_transposed(letter); };  // packed
   call.gemms = {{.m = logged_size("m", arguments[sizes]),
