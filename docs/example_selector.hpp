@@ -10,21 +10,7 @@
 
 namespace gemm_selector {
 
-enum class DataType {
-  f32,
-  f16,
-  f16_acc16,
-  qasymm8,
-  qasymm8_signed,
-  qsymm8,
-  qsymm8_per_channel,
-  bf16,
-  f16_q4_0,
-  f16_q8_0,
-  f32_q4_0,
-  f32_q8_0,
-  u8s8_per_channel
-};
+enum class DataType { f32, f16, f16_acc16, qasymm8, qasymm8_signed, qsymm8, qsymm8_per_channel, bf16, f16_q4_0, f16_q8_0, f32_q4_0, f32_q8_0, u8s8_per_channel };
 
 enum class KernelType { none, native, gemv, dmma, tiled, reshaped, reshaped_only_rhs };
 
@@ -121,10 +107,7 @@ namespace nvidia_h200_f32 {
 
 constexpr Choice gemv_1x4x8() {
   Choice c{"gemv m0=1 n0=4 k0=8 unroll=1 fill=0 static_k=0 wg_x=16 wg_y=16",
-           KernelType::gemv,
-           {16, 16, 1},
-           true,
-           Match::device};
+           KernelType::gemv, {16, 16, 1}, true, Match::device};
   c.m0 = 1;
   c.n0 = 4;
   c.k0 = 8;
@@ -136,10 +119,7 @@ constexpr Choice gemv_1x4x8() {
 
 constexpr Choice dmma_2x4() {
   Choice c{"dmma m0=2 n0=4 warps_m=1 warps_n=4 occupancy=2 copied_slabs=2 split=1 least_k=64",
-           KernelType::dmma,
-           {256, 1, 1},
-           true,
-           Match::device};
+           KernelType::dmma, {256, 1, 1}, true, Match::device};
   c.m0 = 2;
   c.n0 = 4;
   c.warps_m = 1;
@@ -153,10 +133,7 @@ constexpr Choice dmma_2x4() {
 
 constexpr Choice gemv_1x4x16() {
   Choice c{"gemv m0=1 n0=4 k0=16 unroll=1 fill=0 static_k=0 wg_x=8 wg_y=32",
-           KernelType::gemv,
-           {8, 32, 1},
-           true,
-           Match::device};
+           KernelType::gemv, {8, 32, 1}, true, Match::device};
   c.m0 = 1;
   c.n0 = 4;
   c.k0 = 16;
@@ -168,10 +145,7 @@ constexpr Choice gemv_1x4x16() {
 
 constexpr Choice gemv_1x4x8_2() {
   Choice c{"gemv m0=1 n0=4 k0=8 unroll=2 fill=0 static_k=0 wg_x=4 wg_y=64",
-           KernelType::gemv,
-           {4, 64, 1},
-           true,
-           Match::device};
+           KernelType::gemv, {4, 64, 1}, true, Match::device};
   c.m0 = 1;
   c.n0 = 4;
   c.k0 = 8;
@@ -183,10 +157,7 @@ constexpr Choice gemv_1x4x8_2() {
 
 constexpr Choice dmma_2x4_2() {
   Choice c{"dmma m0=2 n0=4 warps_m=2 warps_n=2 occupancy=3 copied_slabs=8 split=0",
-           KernelType::dmma,
-           {256, 1, 1},
-           true,
-           Match::device};
+           KernelType::dmma, {256, 1, 1}, true, Match::device};
   c.m0 = 2;
   c.n0 = 4;
   c.warps_m = 2;
@@ -198,10 +169,7 @@ constexpr Choice dmma_2x4_2() {
 
 constexpr Choice dmma_2x4_3() {
   Choice c{"dmma m0=2 n0=4 warps_m=1 warps_n=8 occupancy=1 copied_slabs=4 split=1 least_k=256",
-           KernelType::dmma,
-           {384, 1, 1},
-           true,
-           Match::device};
+           KernelType::dmma, {384, 1, 1}, true, Match::device};
   c.m0 = 2;
   c.n0 = 4;
   c.warps_m = 1;
@@ -215,10 +183,7 @@ constexpr Choice dmma_2x4_3() {
 
 constexpr Choice dmma_2x4_4() {
   Choice c{"dmma m0=2 n0=4 warps_m=2 warps_n=2 occupancy=2 copied_slabs=8 split=0",
-           KernelType::dmma,
-           {256, 1, 1},
-           true,
-           Match::device};
+           KernelType::dmma, {256, 1, 1}, true, Match::device};
   c.m0 = 2;
   c.n0 = 4;
   c.warps_m = 2;
@@ -230,10 +195,7 @@ constexpr Choice dmma_2x4_4() {
 
 constexpr Choice dmma_2x4_5() {
   Choice c{"dmma m0=2 n0=4 warps_m=3 warps_n=4 occupancy=1 copied_slabs=2 split=0",
-           KernelType::dmma,
-           {512, 1, 1},
-           true,
-           Match::device};
+           KernelType::dmma, {512, 1, 1}, true, Match::device};
   c.m0 = 2;
   c.n0 = 4;
   c.warps_m = 3;
@@ -245,10 +207,7 @@ constexpr Choice dmma_2x4_5() {
 
 constexpr Choice dmma_2x8() {
   Choice c{"dmma m0=2 n0=8 warps_m=2 warps_n=2 occupancy=2 copied_slabs=2 split=1 least_k=64",
-           KernelType::dmma,
-           {256, 1, 1},
-           true,
-           Match::device};
+           KernelType::dmma, {256, 1, 1}, true, Match::device};
   c.m0 = 2;
   c.n0 = 8;
   c.warps_m = 2;
@@ -262,10 +221,7 @@ constexpr Choice dmma_2x8() {
 
 constexpr Choice dmma_4x4() {
   Choice c{"dmma m0=4 n0=4 warps_m=3 warps_n=4 occupancy=1 copied_slabs=8 split=0",
-           KernelType::dmma,
-           {512, 1, 1},
-           true,
-           Match::device};
+           KernelType::dmma, {512, 1, 1}, true, Match::device};
   c.m0 = 4;
   c.n0 = 4;
   c.warps_m = 3;
@@ -277,10 +233,7 @@ constexpr Choice dmma_4x4() {
 
 constexpr Choice tiled_4x4x16() {
   Choice c{"tiled m0=4 n0=4 k0=16 double_buffer=1 registers=0 fill=0 static_k=0 wg_x=8 wg_y=8",
-           KernelType::tiled,
-           {8, 8, 1},
-           true,
-           Match::device};
+           KernelType::tiled, {8, 8, 1}, true, Match::device};
   c.m0 = 4;
   c.n0 = 4;
   c.k0 = 16;
@@ -292,10 +245,7 @@ constexpr Choice tiled_4x4x16() {
 
 constexpr Choice dmma_2x8_2() {
   Choice c{"dmma m0=2 n0=8 warps_m=8 warps_n=2 occupancy=1 copied_slabs=2 split=0",
-           KernelType::dmma,
-           {640, 1, 1},
-           true,
-           Match::device};
+           KernelType::dmma, {640, 1, 1}, true, Match::device};
   c.m0 = 2;
   c.n0 = 8;
   c.warps_m = 8;
@@ -411,8 +361,8 @@ constexpr const Choice& select(const Problem& p) {
 namespace untuned {
 
 constexpr Choice anywhere() {
-  Choice c{
-      "native m0=4 n0=4 k0=4 unroll=1 static_k=0 wg_x=8 wg_y=8", KernelType::native, {8, 8, 1}, false, Match::generic};
+  Choice c{"native m0=4 n0=4 k0=4 unroll=1 static_k=0 wg_x=8 wg_y=8",
+           KernelType::native, {8, 8, 1}, false, Match::generic};
   c.m0 = 4;
   c.n0 = 4;
   c.k0 = 4;
@@ -423,13 +373,8 @@ constexpr Choice anywhere() {
 }
 
 constexpr Choice reshaped_only_rhs_1x64x1() {
-  Choice c{
-      "reshaped_only_rhs m0=1 n0=64 k0=1 h0=1 interleave_rhs=0 transpose_rhs=0 export_to_image=0 unroll=2 static_k=0 "
-      "wg_x=2 wg_y=1",
-      KernelType::reshaped_only_rhs,
-      {2, 1, 1},
-      false,
-      Match::generic};
+  Choice c{"reshaped_only_rhs m0=1 n0=64 k0=1 h0=1 interleave_rhs=0 transpose_rhs=0 export_to_image=0 unroll=2 static_k=0 wg_x=2 wg_y=1",
+           KernelType::reshaped_only_rhs, {2, 1, 1}, false, Match::generic};
   c.m0 = 1;
   c.n0 = 64;
   c.k0 = 1;
@@ -441,13 +386,8 @@ constexpr Choice reshaped_only_rhs_1x64x1() {
 }
 
 constexpr Choice reshaped_only_rhs_6x16x1() {
-  Choice c{
-      "reshaped_only_rhs m0=6 n0=16 k0=1 h0=1 interleave_rhs=0 transpose_rhs=0 export_to_image=0 unroll=4 static_k=0 "
-      "wg_x=4 wg_y=4",
-      KernelType::reshaped_only_rhs,
-      {4, 4, 1},
-      false,
-      Match::generic};
+  Choice c{"reshaped_only_rhs m0=6 n0=16 k0=1 h0=1 interleave_rhs=0 transpose_rhs=0 export_to_image=0 unroll=4 static_k=0 wg_x=4 wg_y=4",
+           KernelType::reshaped_only_rhs, {4, 4, 1}, false, Match::generic};
   c.m0 = 6;
   c.n0 = 16;
   c.k0 = 1;
@@ -459,8 +399,8 @@ constexpr Choice reshaped_only_rhs_6x16x1() {
 }
 
 constexpr Choice native_1x64x1() {
-  Choice c{
-      "native m0=1 n0=64 k0=1 unroll=2 static_k=0 wg_x=2 wg_y=1", KernelType::native, {2, 1, 1}, false, Match::generic};
+  Choice c{"native m0=1 n0=64 k0=1 unroll=2 static_k=0 wg_x=2 wg_y=1",
+           KernelType::native, {2, 1, 1}, false, Match::generic};
   c.m0 = 1;
   c.n0 = 64;
   c.k0 = 1;
@@ -471,8 +411,8 @@ constexpr Choice native_1x64x1() {
 }
 
 constexpr Choice native_6x16x1() {
-  Choice c{
-      "native m0=6 n0=16 k0=1 unroll=2 static_k=0 wg_x=1 wg_y=8", KernelType::native, {1, 8, 1}, false, Match::generic};
+  Choice c{"native m0=6 n0=16 k0=1 unroll=2 static_k=0 wg_x=1 wg_y=8",
+           KernelType::native, {1, 8, 1}, false, Match::generic};
   c.m0 = 6;
   c.n0 = 16;
   c.k0 = 1;
@@ -484,10 +424,7 @@ constexpr Choice native_6x16x1() {
 
 constexpr Choice gemv_2x4x16() {
   Choice c{"gemv m0=2 n0=4 k0=16 unroll=2 fill=1 least_k=512 static_k=0 wg_x=8 wg_y=32",
-           KernelType::gemv,
-           {8, 32, 1},
-           true,
-           Match::generic};
+           KernelType::gemv, {8, 32, 1}, true, Match::generic};
   c.m0 = 2;
   c.n0 = 4;
   c.k0 = 16;
@@ -501,10 +438,7 @@ constexpr Choice gemv_2x4x16() {
 
 constexpr Choice tiled_4x4x32() {
   Choice c{"tiled m0=4 n0=4 k0=32 double_buffer=0 registers=0 fill=4 least_k=64 static_k=0 wg_x=16 wg_y=4",
-           KernelType::tiled,
-           {16, 4, 1},
-           true,
-           Match::generic};
+           KernelType::tiled, {16, 4, 1}, true, Match::generic};
   c.m0 = 4;
   c.n0 = 4;
   c.k0 = 32;
@@ -517,10 +451,7 @@ constexpr Choice tiled_4x4x32() {
 
 constexpr Choice tiled_8x4x16() {
   Choice c{"tiled m0=8 n0=4 k0=16 double_buffer=1 registers=0 fill=8 least_k=256 static_k=0 wg_x=16 wg_y=4",
-           KernelType::tiled,
-           {16, 4, 1},
-           true,
-           Match::generic};
+           KernelType::tiled, {16, 4, 1}, true, Match::generic};
   c.m0 = 8;
   c.n0 = 4;
   c.k0 = 16;
@@ -533,13 +464,8 @@ constexpr Choice tiled_8x4x16() {
 }
 
 constexpr Choice reshaped_only_rhs_1x2x16() {
-  Choice c{
-      "reshaped_only_rhs m0=1 n0=2 k0=16 h0=32 interleave_rhs=1 transpose_rhs=1 export_to_image=0 unroll=1 static_k=0 "
-      "wg_x=32 wg_y=1",
-      KernelType::reshaped_only_rhs,
-      {32, 1, 1},
-      false,
-      Match::generic};
+  Choice c{"reshaped_only_rhs m0=1 n0=2 k0=16 h0=32 interleave_rhs=1 transpose_rhs=1 export_to_image=0 unroll=1 static_k=0 wg_x=32 wg_y=1",
+           KernelType::reshaped_only_rhs, {32, 1, 1}, false, Match::generic};
   c.m0 = 1;
   c.n0 = 2;
   c.k0 = 16;
@@ -553,13 +479,8 @@ constexpr Choice reshaped_only_rhs_1x2x16() {
 }
 
 constexpr Choice reshaped_only_rhs_4x4x4() {
-  Choice c{
-      "reshaped_only_rhs m0=4 n0=4 k0=4 h0=16 interleave_rhs=1 transpose_rhs=1 export_to_image=0 unroll=1 static_k=0 "
-      "wg_x=16 wg_y=4",
-      KernelType::reshaped_only_rhs,
-      {16, 4, 1},
-      false,
-      Match::generic};
+  Choice c{"reshaped_only_rhs m0=4 n0=4 k0=4 h0=16 interleave_rhs=1 transpose_rhs=1 export_to_image=0 unroll=1 static_k=0 wg_x=16 wg_y=4",
+           KernelType::reshaped_only_rhs, {16, 4, 1}, false, Match::generic};
   c.m0 = 4;
   c.n0 = 4;
   c.k0 = 4;
@@ -574,10 +495,7 @@ constexpr Choice reshaped_only_rhs_4x4x4() {
 
 constexpr Choice native_1x4x4() {
   Choice c{"native m0=1 n0=4 k0=4 unroll=1 static_k=0 wg_x=32 wg_y=1",
-           KernelType::native,
-           {32, 1, 1},
-           false,
-           Match::generic};
+           KernelType::native, {32, 1, 1}, false, Match::generic};
   c.m0 = 1;
   c.n0 = 4;
   c.k0 = 4;
@@ -664,25 +582,39 @@ constexpr Name with_chip(const char* name, const char* version) {
 
 constexpr Target find_tuned(const char* name) {
   if (is_named(name, "NVIDIA H200")) return {0, Match::device};
-  if (has_word(name, "NVIDIA") || has_word(name, "GEFORCE") || has_word(name, "QUADRO") || has_word(name, "TESLA") ||
-      has_word(name, "GRID") || has_word(name, "TITAN")) {
-    if (has_word(name, "H20")) return {1, Match::generic};         // Hopper
-    if (has_word(name, "H800")) return {1, Match::generic};        // Hopper
-    if (has_word(name, "H100")) return {2, Match::architecture};   // Hopper
-    if (has_word(name, "H200")) return {2, Match::architecture};   // Hopper
+  if (has_word(name, "NVIDIA") ||
+      has_word(name, "GEFORCE") ||
+      has_word(name, "QUADRO") ||
+      has_word(name, "TESLA") ||
+      has_word(name, "GRID") ||
+      has_word(name, "TITAN")) {
+    if (has_word(name, "H20")) return {1, Match::generic};  // Hopper
+    if (has_word(name, "H800")) return {1, Match::generic};  // Hopper
+    if (has_word(name, "H100")) return {2, Match::architecture};  // Hopper
+    if (has_word(name, "H200")) return {2, Match::architecture};  // Hopper
     if (has_word(name, "GH200")) return {2, Match::architecture};  // Hopper
   }
   return {};
 }
 
 constexpr Kind kind_of(const char* name) {
-  if (has_word(name, "CPU") || has_word(name, "PTHREAD") || has_word(name, "LLVMPIPE") || has_word(name, "XEON") ||
-      has_word(name, "CORE") || has_word(name, "RYZEN") || has_word(name, "EPYC"))
-    return Kind::cpu;
-  if (has_word(name, "NVIDIA") || has_word(name, "GEFORCE") || has_word(name, "QUADRO") || has_word(name, "TESLA") ||
-      has_word(name, "RADEON") || has_word(name, "INSTINCT") || has_word(name, "GFX*") || has_word(name, "ARC") ||
-      has_word(name, "IRIS") || has_word(name, "UHD"))
-    return Kind::desktop_gpu;
+  if (has_word(name, "CPU") ||
+      has_word(name, "PTHREAD") ||
+      has_word(name, "LLVMPIPE") ||
+      has_word(name, "XEON") ||
+      has_word(name, "CORE") ||
+      has_word(name, "RYZEN") ||
+      has_word(name, "EPYC")) return Kind::cpu;
+  if (has_word(name, "NVIDIA") ||
+      has_word(name, "GEFORCE") ||
+      has_word(name, "QUADRO") ||
+      has_word(name, "TESLA") ||
+      has_word(name, "RADEON") ||
+      has_word(name, "INSTINCT") ||
+      has_word(name, "GFX*") ||
+      has_word(name, "ARC") ||
+      has_word(name, "IRIS") ||
+      has_word(name, "UHD")) return Kind::desktop_gpu;
   return Kind::other_gpu;
 }
 
@@ -719,8 +651,7 @@ constexpr Target find_target(const char* device_name) {
   return target;
 }
 
-/// The same with CL_DEVICE_VERSION or CL_DEVICE_OPENCL_C_VERSION, which tell Adrenos of one name apart. Prefer this
-/// form.
+/// The same with CL_DEVICE_VERSION or CL_DEVICE_OPENCL_C_VERSION, which tell Adrenos of one name apart. Prefer this form.
 constexpr Target find_target(const char* device_name, const char* device_version) {
   const detail::Name whole = detail::with_chip(device_name, device_version);
   if (whole.text[0] == '\0') return find_target(device_name);
@@ -735,8 +666,7 @@ constexpr auto find_target(const String& device_name) -> decltype(device_name.c_
 }
 
 template <typename String>
-constexpr auto find_target(const String& device_name, const String& device_version)
-    -> decltype(device_name.c_str(), Target{}) {
+constexpr auto find_target(const String& device_name, const String& device_version) -> decltype(device_name.c_str(), Target{}) {
   return find_target(device_name.c_str(), device_version.c_str());
 }
 
