@@ -209,16 +209,17 @@ TEST_CASE("a release's families still tune, into its database") {
   // A tuning describes its device anew, and this machine may be the one that the release tuned.
   for (Record& row : before) row.erase("device_description");
 
-  const std::string shapes = release.add("new.csv", "8,9,10\n");
-  for (const char* dtype : {"f32", "qasymm8"}) {
-    output_of({"tune", "--shapes", shapes, "--dtype", dtype, "--db", release / "timings.db", "--device", cpu_device(),
-               "--family-dir", release / "families", "--family", "packed", "--max-measurements", "1", "--timeout",
+  for (const auto& [family, row] : std::vector<std::pair<std::string, std::string>>{
+           {"packed", "8,9,10,f32,0,none"}, {"packed", "8,9,10,qasymm8,0,none"}, {"strips", "8,9,10,f32,1,silu"}}) {
+    release.add("new.csv", fmt::format("m,n,k,dtype,bias,activation\n{}\n", row));
+    output_of({"tune", "--shapes", release / "new.csv", "--db", release / "timings.db", "--device", cpu_device(),
+               "--family-dir", release / "families", "--family", family, "--max-measurements", "1", "--timeout",
                "100s"});
   }
   const std::vector<Record> after = exported(release / "timings.db", true);
   check_starts_with(after, before);
-  REQUIRE(after.size() == before.size() + 2);
-  for (const Record& row : std::span(after).last(2)) CHECK(row.at("status") == "ok");
+  REQUIRE(after.size() == before.size() + 3);
+  for (const Record& row : std::span(after).last(3)) CHECK(row.at("status") == "ok");
 }
 
 }  // namespace gemmsmith::testing

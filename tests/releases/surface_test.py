@@ -1,8 +1,9 @@
-"""Holds a build to all that release 0.1 offered. Usage: surface_test.py BUILD_FOLDER
+"""Holds a build to all that the releases offered. Usage: surface_test.py BUILD_FOLDER
 
-What it expects is in the folder 0.1, and was recorded from a build of that release, which passes this test too.
+Each release has a folder with what it added, which was recorded from a build of that release.
 """
 
+import ctypes
 import json
 import re
 import shutil
@@ -15,7 +16,7 @@ from pathlib import Path
 BUILD = Path(sys.argv.pop(1)).resolve()
 RELEASE = Path(__file__).resolve().parent / "0.1"
 FIXTURES = RELEASE.parents[1] / "fixtures/0.1"
-SURFACE = json.loads((RELEASE / "surface.json").read_text())
+SURFACES = [json.loads(path.read_text()) for path in sorted(RELEASE.parent.glob("*/surface.json"))]
 CMAKE_CACHE = dict(re.findall(r"^(\w+):\w+=(.*)$", (BUILD / "CMakeCache.txt").read_text(), re.MULTILINE))
 COMPILER = CMAKE_CACHE["CMAKE_CXX_COMPILER"]
 
@@ -34,7 +35,18 @@ JSON_COMMANDS = {
     "tune": "tune --replay old.csv --db replayed.db --max-measurements 9",
     "run": f"run --out out {TWO_MEASUREMENTS}",
     "bench": "bench --model out/model.json --shapes one.csv --against openblas,best-measured --db out/timings.db",
+    "families": "families",
+    "families, one": "families native",
+    "time": "time --kernel native --shape 8x9x10 --timeout 100s",
 }
+
+
+def listed(part):
+    return [name for surface in SURFACES for name in surface.get(part, [])]
+
+
+def entries(part):
+    return [entry for surface in SURFACES for entry in surface[part].items()]
 
 
 def run(*command, folder=None):
@@ -87,16 +99,16 @@ class Surface(unittest.TestCase):
         self.assertEqual(set(expected) - set(found), set(), "these are gone")
 
     def test_commands_and_flags(self):
-        for command, options in SURFACE["options"].items():
+        for command, options in entries("options"):
             with self.subTest(command):
                 self.check_has(options_of(command), options)
 
     def test_names_that_flags_take(self):
-        for workload in SURFACE["workloads"]:
+        for workload in listed("workloads"):
             self.assertTrue(json.loads(gemmsmith("shapes", workload, "--json")))
-        shapes = json.loads(gemmsmith("shapes", "edge", "--dtype", ",".join(SURFACE["dtypes"]), "--json"))
-        self.check_has({shape["dtype"] for shape in shapes}, SURFACE["dtypes"])
-        self.check_has(re.findall(r"[-\w]+", gemmsmith("bench", "--help")), SURFACE["peers"])
+        shapes = json.loads(gemmsmith("shapes", "edge", "--dtype", ",".join(listed("dtypes")), "--json"))
+        self.check_has({shape["dtype"] for shape in shapes}, listed("dtypes"))
+        self.check_has(re.findall(r"[-\w]+", gemmsmith("bench", "--help")), listed("peers"))
 
     def test_exit_statuses(self):
         for status, command in (2, "query --shape 1x2"), (2, "nonsense"), (1, "devices --worker-command false"):
@@ -105,13 +117,17 @@ class Surface(unittest.TestCase):
 
     def test_json_fields(self):
         found = json_fields(self.folder)
-        for name, fields in SURFACE["json"].items():
+        for name, fields in entries("json"):
             with self.subTest(name):
                 self.check_has(found[name], fields)
 
     def test_csv_columns(self):
-        for command, columns in SURFACE["columns"].items():
+        for command, columns in entries("columns"):
             self.check_has(gemmsmith(*command.split(), folder=self.folder).splitlines()[0].split(","), columns)
+
+    def test_c_functions(self):
+        library = ctypes.CDLL(BUILD / "lib/libgemmsmith.so")
+        self.check_has([name for name in listed("c_functions") if hasattr(library, name)], listed("c_functions"))
 
     def test_header(self):
         gemmsmith("generate", "--model", "model.json", "--out", "selector.hpp", "--namespace", "app::gemm",
@@ -122,7 +138,7 @@ class Surface(unittest.TestCase):
     def test_installed_files_and_library(self):
         prefix = self.folder / "prefix"
         run(CMAKE_CACHE["CMAKE_COMMAND"], "--install", BUILD, "--prefix", prefix)
-        self.check_has({str(path.relative_to(prefix)) for path in prefix.rglob("*")}, SURFACE["installed"])
+        self.check_has({str(path.relative_to(prefix)) for path in prefix.rglob("*")}, listed("installed"))
 
         # As 0.1 documented it, with the headers from a checkout.
         headers = Path(CMAKE_CACHE["CMAKE_HOME_DIRECTORY"]) / "kernels/include"

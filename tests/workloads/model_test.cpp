@@ -157,6 +157,7 @@ TEST_CASE("a model that cannot be read is refused with what to do") {
       {"config.json", R"({"model_type": "bert", "hidden_size": 8})", " is missing"},
       {"model.safetensors", std::string(9, '\0'), "Give the folder with its config.json"},
       {"model.gguf", "version https://git-lfs.github.com/spec/v1\n", "git lfs pull"},
+      {"model.gguf", "<html>403 Forbidden</html>\n", "is not GGUF"},
       {"model.tflite", std::string("\0\0\0\0TFL3", 8), "TensorFlow Lite"},
       {"model.gguf", std::string("GGUF\0\0\0\3", 8), "not little-endian GGUF"},
       {"shapes.xlsx", "PK\3\4", "is a spreadsheet"},

@@ -34,7 +34,7 @@ std::optional<Workload> shapes_in_own_types(const std::filesystem::path& path, s
                                             const ModelOptions& options) {
   const std::string extension = lower_case(path.extension());
   if (head.starts_with("version https://git-lfs")) throw InputError("is only a pointer to a file; run `git lfs pull`");
-  if (head.starts_with("GGUF")) return gguf_shapes(read_gguf(path), options);
+  if (extension == ".gguf" || head.starts_with("GGUF")) return gguf_shapes(read_gguf(path), options);
   if (extension == ".safetensors" || extension == ".bin" || extension == ".pt" || extension == ".pth") {
     throw InputError(
         "has weights, but not their use. Give the folder with its config.json, or the model as ONNX or GGUF");
