@@ -71,7 +71,8 @@ TEST_CASE("a bad log gets an error with the line and the cause") {
       {"onednn_verbose,exec,cpu,matmul,brg,undef,,,,2x640", "line 1: '2x640' is not like"},
       {"I! cuBLAS (v13.0) function cublasStatus_t cublasGemmEx() called:\ni!  m: type=int; val=8", "cuBLAS's own log"},
       {"rocblas_create_handle,atomics_allowed\nrocblas_sgemm,N,N,8,8,8", "rocBLAS's trace"},
-      {"MKL_VERBOSE SGEMM_BATCH(N,N,8,8,8,0x1,0x2,8,0x3,8,0x4,0x5,8,2,3) 5us", "no GEMM with its sizes, but only SGEMM_BATCH (1)"},
+      {"MKL_VERBOSE SGEMM_BATCH(N,N,8,8,8,0x1,0x2,8,0x3,8,0x4,0x5,8,2,3) 5us",
+       "no GEMM with its sizes, but only SGEMM_BATCH (1)"},
       {"rocblas-bench -f axpy -n 3", "this log has no GEMM"},
   }));
   CHECK_THROWS_WITH(logged(text), mentions(message));
