@@ -57,7 +57,8 @@ def run_by_pytorch(config: Any) -> Products:
         inputs = {"input_features": torch.ones(BATCH, config.num_mel_bins, 3000), "decoder_input_ids": tokens}
     elif config.model_type in TRANSLATORS:
         inputs["decoder_input_ids"] = tokens
-    with torch.no_grad(), Recorder() as recorder:
+    recorder = Recorder()
+    with torch.no_grad(), recorder:
         states = model(**inputs).last_hidden_state
         if config.model_type not in ENCODERS:
             states[:, -1] @ model.get_input_embeddings().weight.T
