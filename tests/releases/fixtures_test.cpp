@@ -18,6 +18,8 @@
 namespace gemmsmith::testing {
 namespace {
 
+std::string each_version() { return GENERATE("0.1", "0.2"); }
+
 /// A copy, since a command may migrate the files.
 struct Release : Scratch {
   explicit Release(const std::filesystem::path& version = "0.1") {
@@ -45,7 +47,7 @@ void check_starts_with(const std::vector<Record>& rows, const std::vector<Record
 }  // namespace
 
 TEST_CASE("a release's database opens whole and fits, as does its export") {
-  const Release release(GENERATE("0.1", "0.2"));
+  const Release release(each_version());
   const std::vector<Record> expected = records_of(read_file(release / "export.csv"));
   output_of({"import", release / "export.csv", "--db", release / "imported.db"});
   output_of({"merge", release / "timings.db", "--db", release / "merged.db"});
@@ -88,7 +90,7 @@ TEST_CASE("corrections for drift that ran away are warned of, and no impossible 
 }
 
 TEST_CASE("a release's model answers as it did, in query and in a header") {
-  Release release(GENERATE("0.1", "0.2"));
+  Release release(each_version());
   const Json expected = parse_json(read_file(release / "query.json"));
   const Json answers =
       parse_json(output_of({"query", "--model", release / "model.json", "--shapes", release / "shapes.csv", "--json"}));
@@ -110,7 +112,7 @@ TEST_CASE("a release's model answers as it did, in query and in a header") {
 
 // Headers that were generated then hold such texts, and pass them to the runtime library of today.
 TEST_CASE("the built-in families still understand a release's configurations") {
-  const Release release(GENERATE("0.1", "0.2"));
+  const Release release(each_version());
   const std::string listed = read_file(release / "configs.txt");
   REQUIRE(split(listed, "\n").size() >= 8);
   for (const std::string_view text : split(listed, "\n")) {
@@ -204,7 +206,7 @@ TEST_CASE("all that a family of 0.1 could include has the code that it had") {
 }
 
 TEST_CASE("a release's families still tune, into its database") {
-  Release release(GENERATE("0.1", "0.2"));
+  Release release(each_version());
   std::vector<Record> before = records_of(read_file(release / "export.csv"));
   // A tuning describes its device anew, and this machine may be the one that the release tuned.
   for (Record& row : before) row.erase("device_description");
