@@ -61,6 +61,8 @@ target_link_libraries(gemmsmith-example PRIVATE gemmsmith::runtime)
 
 add_executable(gemmsmith-time-layer EXCLUDE_FROM_ALL scripts/time_layer.cpp)
 target_link_libraries(gemmsmith-time-layer PRIVATE gemmsmith::runtime)
+add_executable(gemmsmith-time-check EXCLUDE_FROM_ALL scripts/time_check.cpp)
+target_link_libraries(gemmsmith-time-check PRIVATE gemmsmith::runtime)
 if(TARGET PkgConfig::clblast)
   add_executable(gemmsmith-time-clblast EXCLUDE_FROM_ALL scripts/time_clblast.cpp)
   target_link_libraries(gemmsmith-time-clblast PRIVATE PkgConfig::clblast OpenCL::OpenCL)

@@ -17,6 +17,7 @@ add_executable(gemmsmith
   precompile.cpp
   query.cpp
   report.cpp
+  results_folder.cpp
   run.cpp
   shapes.cpp
   source.cpp

@@ -13,20 +13,21 @@ namespace {
 
 struct GenerateFlags {
   std::filesystem::path model, out;
-  std::string format = "cpp";
+  std::string format;
   std::string name_space;
   std::string target;
 };
 
 void generate_command(const GenerateFlags& flags) {
   check_output(flags.out, model_file_at(flags.model));
-  if (flags.format == "cpp" && !flags.target.empty()) throw InputError("--mlgo-target needs --format mlgo or acl");
-  if (flags.format != "mlgo" && flags.out.extension() == ".mlgo") {
-    warn("this writes C++; --format mlgo writes an .mlgo file");
-  }
+  const bool names_mlgo = flags.out.extension() == ".mlgo";
+  const char* usual = names_mlgo ? "mlgo" : "cpp";
+  const std::string format = flags.format.empty() ? usual : flags.format;
+  if (format == "cpp" && !flags.target.empty()) throw InputError("--mlgo-target needs --format mlgo or acl");
+  if (format != "mlgo" && names_mlgo) warn("this writes C++; --format mlgo writes an .mlgo file");
   const Model model = load_model(flags.model);
-  if (flags.format == "cpp") return write_output(flags.out, cpp_header(model, flags.name_space));
-  const AclFile file = (flags.format == "mlgo" ? mlgo_file : acl_source)(model, flags.target);
+  if (format == "cpp") return write_output(flags.out, cpp_header(model, flags.name_space));
+  const AclFile file = (format == "mlgo" ? mlgo_file : acl_source)(model, flags.target);
   for (const std::string& note : file.warnings) warn(note);
   write_output(flags.out, file.text);
 }
@@ -41,7 +42,8 @@ void add_generate(CLI::App& app) {
   command.add_option("--out", flags.out, "The file to write, or - for standard output")->required()->type_name("F");
   command
       .add_option("--format", flags.format,
-                  "A header, or for Arm Compute Library its source or the file that it loads (default: cpp)")
+                  "A header, or for Arm Compute Library its source or the file that it loads (default: cpp, or mlgo "
+                  "for an .mlgo file)")
       ->check(CLI::IsMember({"cpp", "acl", "mlgo"}).description(""))
       ->type_name("cpp|acl|mlgo");
   const auto store_target = [&target = flags.target](const std::string& text) {

@@ -2,9 +2,9 @@
 
 #include <iostream>
 
+#include "cli/results_folder.hpp"
 #include "database/database.hpp"
 #include "support/error.hpp"
-#include "support/files.hpp"
 
 namespace gemmsmith::cli {
 
@@ -28,7 +28,7 @@ void print_json(const Json& json) { std::cout << json_text(json, 2) << '\n'; }
 void warn(const std::string& text) { std::cerr << "warning: " << text << '\n'; }
 
 void write_output(const std::filesystem::path& path, std::string_view content) {
-  if (!is_standard_output(path)) return write_file(path, content);
+  if (!is_standard_output(path)) return write_result(path, content);
   std::cout << content;
 }
 

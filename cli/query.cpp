@@ -77,9 +77,10 @@ void explain(const Answer& answer, Reply& reply) {
 std::vector<Reply> ask_model(const QueryFlags& flags) {
   const Model model = model_or_included(flags.model);
   const bool is_for_this_machine = flags.model.empty() && flags.device.empty();
-  const std::string device =
-      model.name_for(is_for_this_machine ? local_device("") : asked_device(flags.device, model.device_names()));
-  const Dispatcher dispatcher(model, device);
+  const Device asked = is_for_this_machine ? local_device("") : asked_device(flags.device, model.device_names());
+  const std::string device = model.name_for(asked);
+  const bool is_present = !asked.driver.empty();  // and else only its name is known
+  const Dispatcher dispatcher(model, device, is_present ? std::optional(asked) : std::nullopt);
   std::vector<Reply> replies;
   std::set<std::string> caveats;
   for (const Problem& problem : flags.workload.listed()) {

@@ -6,10 +6,11 @@
 #include "cli/fit.hpp"
 #include "cli/output.hpp"
 #include "cli/report.hpp"
+#include "cli/results_folder.hpp"
 #include "cli/tune.hpp"
 #include "codegen/cpp/header.hpp"
 #include "heuristics/model/model_file.hpp"
-#include "support/files.hpp"
+#include "support/error.hpp"
 
 namespace gemmsmith::cli {
 namespace {
@@ -21,6 +22,36 @@ struct RunFlags {
   std::string name_space;
 };
 
+bool was_tuned(const TuningResult& tuning, const Device& device, DataType dtype) {
+  return device.name == tuning.device.name && std::ranges::count(tuning.timings, dtype, &Timings::dtype) > 0;
+}
+
+/// --family speaks only of the device and the data types of this run.
+std::vector<Timings> with_families_as_tuned(std::vector<Timings> all, const TuningResult& tuning,
+                                            const std::vector<std::string>& families) {
+  const auto is_tuned = [&](const Timings& each) { return was_tuned(tuning, each.device, each.dtype); };
+  std::vector<Timings> tuned;
+  std::ranges::copy_if(all, std::back_inserter(tuned), is_tuned);
+  tuned = of_families(std::move(tuned), families);
+  for (auto next = tuned.begin(); Timings & each : all) {
+    if (is_tuned(each)) each = std::move(*next++);
+  }
+  return all;
+}
+
+/// The other trees may have been fitted among other families, so they stay as they are.
+void keep_other_trees(Model& model, const TuningResult& tuning, const std::filesystem::path& file) try {
+  const Model old = read_model(file);
+  for (TunedTree& selector : model.selectors) {
+    const TunedTree* earlier = old.selector_for(selector.device.name, selector.dtype);
+    if (earlier == nullptr || was_tuned(tuning, selector.device, selector.dtype)) continue;
+    selector = *earlier;
+    for (const KernelChoice& choice : selector.tree.choices) model.outline_for(choice.config);
+  }
+} catch (const InputError&) {
+  return;  // there is no model yet, or a broken one, which is kept under another name
+}
+
 void run_command(const RunFlags& flags) {
   const std::filesystem::path database = flags.out / "timings.db";
   const std::filesystem::path model_file = flags.out / "model.json";
@@ -28,13 +59,18 @@ void run_command(const RunFlags& flags) {
   const std::filesystem::path report = flags.out / "report.html";
   check_namespace(flags.name_space);
   for (const std::filesystem::path& output : {model_file, header, report}) check_output(output, database);
-  const TuningResult tuning = tune_with_progress(flags.tune.options(database), Catalog(flags.tune.family_dirs));
-  const std::vector<Timings> timings = of_families(current_timings(database), flags.tune.given.families);
   FitFlags fit = flags.fit;
-  fit.options.max_packings = flags.tune.given.max_packings;
-  write_file(model_file, model_text(fit.fit(timings, database)));
+  fit.options.max_packings = flags.tune.given.fit.max_packings;
+  TuningOptions options = flags.tune.options(database);
+  options.fit = fit.options;
+  const TuningResult tuning = tune_with_progress(options, Catalog(flags.tune.family_dirs));
+  const std::vector<Timings> timings = with_families_as_tuned(current_timings(database), tuning, options.families);
+  Model fitted = fit.fit(timings, database);
+  if (!options.families.empty()) keep_other_trees(fitted, tuning, model_file);
+  mark_as_results(flags.out);
+  write_result(model_file, model_text(fitted));
   const Model model = read_model(model_file);  // so that the rest is what `generate` and `report` would write
-  write_file(header, cpp_header(model, flags.name_space));
+  write_result(header, cpp_header(model, flags.name_space));
   write_report(model, timings, {database, model_file, report});
 
   if (flags.tune.json) {

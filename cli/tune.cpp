@@ -53,7 +53,7 @@ void TuneFlags::add_to(CLI::App& command) {
   command.add_option("--max-measurements", given.max_measurements, "Stop after this many")
       ->check(at_least_one())
       ->type_name("N");
-  add_packings_option(command, given.max_packings);
+  add_packings_option(command, given.fit.max_packings);
   add_method_options(command, given.method, "as in the database, else ");
   command.add_flag_callback(
       "--no-baseline", [this] { given.times_baseline = false; },

@@ -30,7 +30,7 @@ install(PROGRAMS scripts/onnx_shapes.py TYPE BIN RENAME gemmsmith-onnx-shapes)
 install(DIRECTORY workloads/onnx_reader DESTINATION share/gemmsmith FILES_MATCHING PATTERN *.py PATTERN __pycache__ EXCLUDE)
 install(PROGRAMS scripts/slurm_tuning.sh TYPE BIN RENAME gemmsmith-slurm)
 install(FILES scripts/completion.bash DESTINATION "${CMAKE_INSTALL_DATADIR}/bash-completion/completions" RENAME gemmsmith)
-install(FILES README.md TYPE DOC)
+install(FILES README.md CHANGELOG.md TYPE DOC)
 # With what the pages link to, so that they read the same without a checkout.
 foreach(folder docs examples heuristics/model/included kernels/families tests/system/application workloads/builtin)
   install(DIRECTORY "${folder}/" DESTINATION "${CMAKE_INSTALL_DOCDIR}/${folder}")

@@ -104,16 +104,12 @@ Json argument_to_json(const PlannedArgument& argument, const LaunchPlan& plan) {
 
 Json launch_to_json(const Launch& launch, const std::string& file, const LaunchPlan& plan) {
   const ProgramSpec& program = launch.program;
-  Extent global{};
-  for (std::size_t axis = 0; axis < global.size(); ++axis) {
-    global[axis] = ((launch.grid[axis] - 1) / launch.work_group[axis] + 1) * launch.work_group[axis];
-  }
   Json json = {{"kernel", launch.kernel}, {"source", file}, {"options", program.options}};
   if (!program.fallback_options.empty()) json["fallback_options"] = program.fallback_options;
   if (!program.ptx_target.empty()) json["ptx"]["target"] = program.ptx_target;
   if (program.max_registers > 0) json["ptx"]["max_registers"] = program.max_registers;
   json.update({{"packs_rhs", launch.reusable},
-               {"global", global},
+               {"global", launch.whole_grid()},
                {"local", launch.work_group},
                {"local_is_fixed", launch.work_group_is_fixed}});
   json["arguments"] = Json::array();

@@ -16,6 +16,7 @@ gemmsmith_module(core
   requantization.cpp
   timing_method.cpp
   timings.cpp
+  transposes.cpp
   variables.cpp)
 target_include_directories(gemmsmith_core PUBLIC include)
 target_link_libraries(gemmsmith_core PUBLIC gemmsmith::support)

@@ -116,6 +116,7 @@ struct Family {
   std::string name;
   std::string revision;           ///< a digest of its code; see kernels/revision.hpp
   std::set<std::string> aliases;  ///< other revisions that stand for the same code
+  std::string own_revision;       ///< the same digest without our includes; empty if the sources are unknown
   std::string library;            ///< if not empty, the back end that does the work; there are no stages then
   Role role = Role::tunable;
   std::string title;               ///< of a library as it ships, as people write it
@@ -127,6 +128,7 @@ struct Family {
   std::vector<Parameter> parameters;
   std::vector<Rule> rules;                   ///< needed for a right result
   std::vector<Rule> hints;                   ///< only prune the search
+  std::vector<Expression> paths;             ///< problems that the code treats in a way of its own
   std::map<std::string, Expression> guards;  ///< without a manifest: by configuration, in place of rules
   std::vector<Start> starts;
   std::vector<Temporary> temporaries;

@@ -16,6 +16,9 @@ enum class Status { ok, unsupported, build_failed, launch_failed, wrong_result, 
 std::string_view name_of(Status status);
 Status parse_status(std::string_view name);
 
+/// A configuration that is `unsupported` has not failed: it was not for this device or problem, or memory was short.
+constexpr bool is_failure(Status status) { return status != Status::ok && status != Status::unsupported; }
+
 /// Whether one such failure rules a configuration out for every shape, and not only for the one it failed on.
 constexpr bool disqualifies(Status status) {
   return status == Status::build_failed || status == Status::wrong_result || status == Status::crashed;
@@ -36,8 +39,7 @@ struct Outcome {
   std::optional<std::int32_t> private_bytes = {};  ///< for each work item, as the compiler reports it
   std::string own_choice = {};                     ///< the configuration that a library chose by itself, if it tells
 
-  /// A configuration that is `unsupported` has not failed: it was not for this device or problem.
-  [[nodiscard]] bool has_failed() const { return status != Status::ok && status != Status::unsupported; }
+  [[nodiscard]] bool has_failed() const { return is_failure(status); }
   /// The median of the samples; 0 for a failure.
   [[nodiscard]] double time_us() const;
 };

@@ -15,7 +15,11 @@ std::string precompiled_file(const Precompiled& programs) {
   Json binaries = Json::object();
   for (const auto& [key, binary] : programs.binaries) binaries[key] = Json::binary({binary.begin(), binary.end()});
   std::string body;
-  Json::to_cbor({{"driver", programs.driver}, {"kernels", programs.kernels}, {"binaries", binaries}}, body);
+  Json::to_cbor({{"driver", programs.driver},
+                 {"kernels", programs.kernels},
+                 {"binaries", binaries},
+                 {"checked", programs.checked}},
+                body);
   return fmt::format("{}{}{}", kPrecompiledHeading, digest(body), body);
 }
 
@@ -25,7 +29,7 @@ Precompiled parse_precompiled(std::string_view file) try {
   const std::string_view body = file.substr(std::min(digest("").size(), file.size()));
   if (!file.starts_with(digest(body))) throw InputError("damaged or cut short; run `gemmsmith precompile` again");
   const Json json = Json::from_cbor(body);
-  Precompiled programs{json.at("driver"), json.at("kernels"), {}};
+  Precompiled programs{json.at("driver"), json.at("kernels"), {}, json.value("checked", std::set<std::string>())};
   for (const auto& [key, binary] : json.at("binaries").items()) {
     programs.binaries[key].assign(binary.get_binary().begin(), binary.get_binary().end());
   }

@@ -28,7 +28,7 @@ std::vector<std::optional<std::int32_t>> Timings::private_bytes() const {
 }
 
 Timings Timings::with_configs(const std::vector<std::size_t>& kept) const {
-  Timings part{device, dtype, families, shapes, {}, {}, method, unmeasured_shapes, ranges};
+  Timings part{device, dtype, families, shapes, {}, {}, method, unmeasured_shapes, ranges, checked};
   std::vector<std::optional<std::size_t>> place(configs.size());
   for (const std::size_t config : kept) {
     place[config] = part.configs.size();

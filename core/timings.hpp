@@ -11,6 +11,7 @@
 #include "core/outcome.hpp"
 #include "core/problem.hpp"
 #include "core/timing_method.hpp"
+#include "core/transposes.hpp"
 
 namespace gemmsmith {
 
@@ -39,6 +40,9 @@ struct Timings {
   TimingMethod method = kHostWarm;
   std::size_t unmeasured_shapes = 0;  ///< of the workload, which are not among `shapes`
   std::vector<Shape> ranges = {};     ///< of the workload; `shapes` has some lengths of each
+  /// By a configuration's text: the transposes with which it has passed the checks of problems that it was not timed
+  /// on. It is empty for timings that keep no such record, as imported ones and those of release 0.2.
+  std::map<std::string, TransposeSet> checked = {};
 
   /// The family with that role that suits the others, or null.
   [[nodiscard]] const Family* baseline() const;

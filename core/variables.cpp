@@ -1,10 +1,22 @@
 #include "core/variables.hpp"
 
 #include <algorithm>
+#include <charconv>
 
 #include "core/problem_fields.hpp"
 
 namespace gemmsmith {
+
+namespace {
+
+/// 550 for "550.54.15"; 0 for other vendors, and if the version is unknown.
+std::int64_t nvidia_driver_of(const Device& device) {
+  std::int32_t branch = 0;
+  if (device.nvidia_sm > 0) std::from_chars(device.driver.data(), device.driver.data() + device.driver.size(), branch);
+  return branch;
+}
+
+}  // namespace
 
 Scope device_scope(const Device& device, DataType dtype) {
   return {{"is_cpu", device.is_cpu()},
@@ -15,6 +27,7 @@ Scope device_scope(const Device& device, DataType dtype) {
           {"image_max_height", device.image_max_height},
           {"vector_width", device.vector_width},
           {"nvidia_sm", device.nvidia_sm},
+          {"nvidia_driver", nvidia_driver_of(device)},
           {"element_bytes", info(dtype).a.bytes_for(1)},
           {"sum_bytes", info(dtype).accumulator.bytes_for(1)},
           {"quantized", is_quantized(dtype)},

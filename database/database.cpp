@@ -19,6 +19,8 @@ namespace fs = std::filesystem;
 constexpr std::chrono::milliseconds kPatience = std::chrono::minutes(5);  // with another writer, such as a large import
 
 /// Without them, SQLite reports a fault of the disk, or waits for a writer that does not exist.
+///
+/// The file is left open: closing any descriptor of it would drop all locks that SQLite holds in this process.
 void require_locks(const fs::path& path) {
   const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC);
   if (file < 0) return;
@@ -26,7 +28,8 @@ void require_locks(const fs::path& path) {
   first_byte.l_type = F_RDLCK;
   first_byte.l_len = 1;
   const int error = fcntl(file, F_SETLK, &first_byte) == 0 ? 0 : errno;
-  close(file);
+  first_byte.l_type = F_UNLCK;
+  fcntl(file, F_SETLK, &first_byte);
   if (error == 0 || error == EAGAIN || error == EACCES) return;
   throw Failure(
       "{}: its file system has no locks ({}), which a database needs. Keep it on a local disk, and copy it afterwards",

@@ -34,10 +34,11 @@ void export_csv(Database& database, std::ostream& out) {
                rhs_pack_us, {}, count, label, vendor, driver, compute_units, revision,
                run.key AS run, started, sequence, samples_us, slowdown, detail,
                device_id AS device_description, family_id AS manifest, clock, cache, side_by_side, host_warm_us,
-               private_bytes, {}
+               private_bytes, {}, transposes AS checked
         FROM measurement JOIN run ON run.id = run_id JOIN device ON device.id = device_id
                          JOIN shape USING (device_id, problem_id) JOIN problem ON problem.id = problem_id
                          JOIN configuration ON configuration.id = configuration_id JOIN family ON family.id = family_id
+                         LEFT JOIN checked USING (device_id, configuration_id, dtype)
         WHERE run_id = ? ORDER BY sequence)sql",
                                                   field_names(fields_of_kind(size)), field_names(fields_of_kind(flag)),
                                                   field_names(epilogue_fields())));
@@ -50,6 +51,7 @@ void export_csv(Database& database, std::ostream& out) {
       if (name == "device_description") {
         return first_mention(connection, "SELECT description FROM device", column.getInt64(), devices);
       }
+      if (name == "checked" && !column.isNull()) return text_of(TransposeSet(column.getUInt()));
       if (name != "manifest") return field_of(column);
       return first_mention(connection, "SELECT json_extract(files, '$.manifest') FROM family", column.getInt64(),
                            families);

@@ -17,7 +17,7 @@ struct MergeRule {
 };
 
 /// A table comes after those that it refers to. What a tuning had in flight stays with its own machine.
-constexpr std::array<MergeRule, 8> kMergeRules{{
+constexpr std::array<MergeRule, 9> kMergeRules{{
     {"device", R"sql(description = iif((excluded.last_used, excluded.description) > (last_used, description),
                                        excluded.description, description),
                      last_used = max(last_used, excluded.last_used))sql"},
@@ -29,6 +29,7 @@ constexpr std::array<MergeRule, 8> kMergeRules{{
     {"problem", "m = m"},
     {"shape", "count = max(count, excluded.count), label = max(label, excluded.label)"},
     {"length_range", "count = max(count, excluded.count), label = max(label, excluded.label)"},
+    {"checked", "transposes = transposes | excluded.transposes"},
     {"run", R"sql(settings = iif((length(excluded.settings), excluded.settings) > (length(settings), settings),
                                  excluded.settings, settings),
                   started = min(started, excluded.started)

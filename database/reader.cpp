@@ -1,5 +1,7 @@
 #include "database/reader.hpp"
 
+#include <SQLiteCpp/VariadicBind.h>
+
 #include <algorithm>
 #include <map>
 #include <nlohmann/json.hpp>
@@ -195,6 +197,15 @@ Timings read_groups_together(SQLite::Database& connection, const std::vector<Gro
                         timings.configs.back().text != found.text;
     if (is_new) timings.configs.push_back(std::move(found));
     config_at[config.getColumn(0).getInt64()] = timings.configs.size() - 1;
+  }
+
+  SQLite::Statement checked(connection,
+                            "SELECT configuration_id, transposes FROM checked WHERE (device_id, dtype) = (?, ?)");
+  SQLite::bind(checked, groups.front().device_id, std::string(name_of(timings.dtype)));
+  while (checked.executeStep()) {
+    if (const auto found = config_at.find(checked.getColumn(0).getInt64()); found != config_at.end()) {
+      timings.checked[timings.configs[found->second].text] |= checked.getColumn(1).getUInt();
+    }
   }
 
   timings.attempts = read_attempts(connection, wanted, shape_at, config_at);

@@ -128,6 +128,12 @@ void Recorder::record(const Config& config, const Problem& problem, const Outcom
   throw;
 }
 
+void Recorder::record_checks(const Config& config, DataType dtype, const TransposeSet& passed) {
+  database_.write([&](SQLite::Database& /*connection*/) {
+    rows_->checked(device_id_, rows_->configuration(family_ids_.at(config.family), config), dtype, passed);
+  });
+}
+
 void Recorder::clear_notes() {
   // Of an earlier run's notes, only a launch is evidence enough to keep.
   database_.write([&](SQLite::Database& connection) {

@@ -36,6 +36,8 @@ class Recorder {
   void clear_launch(const Config& config, const Problem& problem);
   /// Outcomes that were timed side by side share a `comparison` other than 0.
   void record(const Config& config, const Problem& problem, const Outcome& outcome, std::size_t comparison = 0);
+  /// From now on, a fit holds the configuration to what it was timed on, and to the transposes that are recorded so.
+  void record_checks(const Config& config, DataType dtype, const TransposeSet& passed);
   /// The run stops in good order, so whatever it had in flight is not to blame.
   void clear_notes();
 

@@ -76,6 +76,9 @@ RowWriter::RowWriter(SQLite::Database& connection, Authority authority)
       shape_(connection,
              "INSERT INTO shape VALUES (?, ?, ?3, ?4) ON CONFLICT DO UPDATE"
              " SET count = iif(?5, ?3, max(count, ?3)), label = iif(?5, ?4, label) RETURNING problem_id"),
+      checked_(connection,
+               "INSERT INTO checked VALUES (?, ?, ?, ?4) ON CONFLICT DO UPDATE SET transposes = transposes | ?4"
+               " RETURNING rowid"),
       measurement_(connection, "INSERT INTO measurement VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)") {}
 
 std::int64_t RowWriter::device(const Device& device, std::int64_t used) {
@@ -123,6 +126,11 @@ std::int64_t RowWriter::run(const std::string& key, std::int64_t device_id, std:
   SQLite::Statement row(connection_, "INSERT INTO run VALUES (NULL, ?, ?, ?, ?, ?, ?) RETURNING id");
   return insert(row, key, device_id, started, json_text(settings), std::string(name_of(method.clock)),
                 std::string(name_of(method.cache)));
+}
+
+void RowWriter::checked(std::int64_t device_id, std::int64_t configuration_id, DataType dtype,
+                        const TransposeSet& transposes) {
+  insert(checked_, device_id, configuration_id, std::string(name_of(dtype)), static_cast<int>(transposes.to_ulong()));
 }
 
 void RowWriter::measurement(std::int64_t run_id, std::int64_t sequence, const Attempt& attempt,

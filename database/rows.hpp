@@ -38,6 +38,9 @@ class RowWriter {
   std::int64_t run(const std::string& key, std::int64_t device_id, std::int64_t started, const Json& settings,
                    const TimingMethod& method);
 
+  /// It adds to the transposes that are stored.
+  void checked(std::int64_t device_id, std::int64_t configuration_id, DataType dtype, const TransposeSet& transposes);
+
   /// The shape and the configuration of `attempt` are row ids. `details` gives all that the attempt lacks.
   void measurement(std::int64_t run_id, std::int64_t sequence, const Attempt& attempt,
                    const MeasurementDetails& details);
@@ -45,7 +48,7 @@ class RowWriter {
  private:
   SQLite::Database& connection_;
   bool is_tuning_;
-  SQLite::Statement configuration_, problem_, shape_, measurement_;  ///< prepared once, since they run most
+  SQLite::Statement configuration_, problem_, shape_, checked_, measurement_;  ///< prepared once, since they run most
 };
 
 }  // namespace gemmsmith

@@ -138,8 +138,20 @@ CREATE TABLE length_range (
 ) STRICT;
 )sql";
 
+constexpr const char* kVersion3 = R"sql(
+-- The transposes with which a configuration has passed the checks of batches and of both kinds of B. A tuning adds a row
+-- for each configuration that it times.
+CREATE TABLE checked (
+  device_id        INTEGER NOT NULL REFERENCES device,
+  configuration_id INTEGER NOT NULL REFERENCES configuration,
+  dtype            TEXT NOT NULL,
+  transposes       INTEGER NOT NULL CHECK (transposes BETWEEN 0 AND 15),  -- bit 2 * trans_a + trans_b
+  PRIMARY KEY (device_id, configuration_id, dtype)
+) STRICT;
+)sql";
+
 SchemaSteps schema_steps() {
-  static constexpr std::array kSteps{kVersion1, kVersion2};
+  static constexpr std::array kSteps{kVersion1, kVersion2, kVersion3};
   return kSteps;
 }
 

@@ -103,6 +103,8 @@ constexpr Choice stored = make();
 //   (1 choice had no time, so the scores are partly estimates)
 // Gain: 4.10x the speed of stock CLBlast 1.5.3, as timed while tuning (weighted geomean of 40 shapes)
 // Digest of the timings: 200ce7a0c9516741
+// dmma is wrong or does not build unless nvidia_driver >= 555 || nvidia_driver == 0.
+// nvidia_driver is the first number of CL_DRIVER_VERSION. With an older one, select with Target{}.
 namespace nvidia_h200_f32 {
 
 constexpr Choice gemv_1x4x8() {

@@ -12,7 +12,8 @@ gemmsmith_module(model
   model/included.cpp
   model/model.cpp
   model/model_file.cpp
-  model/path_facts.cpp)
+  model/path_facts.cpp
+  model/verification.cpp)
 target_link_libraries(gemmsmith_model PUBLIC $<BUILD_INTERFACE:gemmsmith::kernels> $<INSTALL_INTERFACE:gemmsmith::spec>)
 gemmsmith_embed(gemmsmith_model embedded_models "${CMAKE_CURRENT_SOURCE_DIR}/model/included" *.json)
 gemmsmith_embed(gemmsmith_model embedded_chips "${CMAKE_CURRENT_SOURCE_DIR}/model" chips.json)
@@ -43,7 +44,8 @@ gemmsmith_module(heuristics
   table/estimate.cpp
   table/nearby.cpp
   table/standings.cpp
-  table/table.cpp)
+  table/table.cpp
+  table/verified_problems.cpp)
 target_link_libraries(gemmsmith_heuristics PUBLIC gemmsmith::model PRIVATE Threads::Threads)
 if(GEMMSMITH_SANITIZE)
   # The fit's inner loops are most of a sanitized test run. A bad pointer in them still meets AddressSanitizer.

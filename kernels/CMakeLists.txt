@@ -1,5 +1,6 @@
 gemmsmith_module(kernels
   catalog.cpp
+  edges.cpp
   footprint.cpp
   kernel.cpp
   launch_plan.cpp

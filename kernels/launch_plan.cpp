@@ -215,12 +215,25 @@ class Helpers {
   Scope scope_;
 };
 
+/// B without its offset and its wide gaps. Rows and batches stay as well aligned as they were, since kernels gain by
+/// it.
+MatrixLayout compact_b(const Problem& problem, const MatrixLayout& given) {
+  constexpr std::int64_t kAlignment = 64;
+  const auto at_least = [](std::int64_t least, std::int64_t like) {
+    return least + ((like - least) % kAlignment + kAlignment) % kAlignment;
+  };
+  const auto [rows, columns] = stored_b(problem);
+  const std::int64_t ld = at_least(columns, given.ld);
+  return {0, ld, given.stride == 0 ? 0 : at_least(rows * ld, given.stride)};
+}
+
 /// With `has_plain_rhs`, they read the plan's first temporary in place of B.
 void add_own_launches(const Kernel& kernel, bool has_plain_rhs, LaunchPlan& plan) {
   const std::size_t first_own = plan.temporaries.size();
   plan.temporaries.resize(first_own + kernel.family().temporaries.size());
   Problem problem = plan.problem;
   Layout layout = plan.layout;
+  layout.b = plan.copied_rhs.value_or(layout.b);
   if (has_plain_rhs) {
     problem.trans_b = false;
     layout.b = {0, problem.n, layout.b.stride == 0 ? 0 : problem.k * problem.n};
@@ -245,19 +258,37 @@ void add_own_launches(const Kernel& kernel, bool has_plain_rhs, LaunchPlan& plan
 
 }  // namespace
 
+Extent Launch::whole_grid() const {
+  Extent whole{};
+  for (std::size_t axis = 0; axis < whole.size(); ++axis) {
+    whole[axis] = ((grid[axis] - 1) / work_group[axis] + 1) * work_group[axis];
+  }
+  return whole;
+}
+
+std::string Launch::key() const {
+  return fmt::format("{} {} {} {} {}", kernel, digest(program.source), program.options, program.max_registers,
+                     fmt::join(work_group, "x"));
+}
+
+bool Launch::takes(Operand operand) const {
+  return std::ranges::any_of(arguments, [&](const PlannedArgument& argument) {
+    return std::holds_alternative<Operand>(argument) && std::get<Operand>(argument) == operand;
+  });
+}
+
+bool LaunchPlan::reads_plain_rhs() const {
+  return std::ranges::any_of(launches, [](const Launch& each) { return !each.reusable && each.takes(Operand::b); });
+}
+
+bool LaunchPlan::takes(Operand operand) const {
+  return std::ranges::any_of(launches, [&](const Launch& each) { return !each.is_helper && each.takes(operand); });
+}
+
 std::int64_t value_of(const Expression& expression, const Scope& scope) {
   const auto value = expression.evaluate(scope);
   if (!value) throw Unsupported("{} overflows or divides by zero", expression.text());
   return *value;
-}
-
-std::string launches_key(const LaunchPlan& plan) {
-  std::string key;
-  for (const Launch& launch : plan.launches) {
-    key += fmt::format("{} {} {} {} {}\n", launch.kernel, digest(launch.program.source), launch.program.options,
-                       launch.program.max_registers, fmt::join(launch.work_group, "x"));
-  }
-  return key;
 }
 
 MemoryNeed memory_need(const LaunchPlan& plan) {
@@ -265,13 +296,16 @@ MemoryNeed memory_need(const LaunchPlan& plan) {
   MemoryNeed need;
   for (const PlannedTemporary& temporary : plan.temporaries) {
     need.temporaries += temporary.bytes;
-    if (plan.is_packed_once(temporary)) need.rhs_copy += temporary.bytes;
+    if (plan.is_packed_once(temporary)) need.packed_rhs += temporary.bytes;
   }
-  if (need.rhs_copy == 0) need.rhs_copy = info(problem.dtype).b.bytes_for(Layout::dense(problem).b.stride * problem.b);
+  if (need.packed_rhs == 0 || plan.reads_plain_rhs()) {
+    need.plain_rhs = info(problem.dtype).b.bytes_for(Layout::dense(problem).b.stride * problem.b);
+  }
   return need;
 }
 
-LaunchPlan make_plan(const Kernel& kernel, const Problem& problem, const std::optional<Layout>& given) {
+LaunchPlan make_plan(const Kernel& kernel, const Problem& problem, const std::optional<Layout>& given,
+                     WeightStorage storage) {
   const Family& family = kernel.family();
   if (const auto reason = kernel.unsupported_reason()) throw Unsupported("{}", *reason);
   check_problem(problem);
@@ -290,6 +324,14 @@ LaunchPlan make_plan(const Kernel& kernel, const Problem& problem, const std::op
   const bool has_plain_rhs = kernel.untransposes_rhs(problem);
   if (has_plain_rhs) helpers.add_plain_rhs(plan);
   add_own_launches(kernel, has_plain_rhs, plan);
+  if (storage == WeightStorage::copied && problem.rhs_constant && plan.reads_plain_rhs()) {
+    plan = {.problem = problem,
+            .layout = layout,
+            .temporaries = {},
+            .launches = {},
+            .copied_rhs = compact_b(problem, layout.b)};
+    add_own_launches(kernel, false, plan);
+  }
   if (family.library.empty() && std::ranges::all_of(plan.launches, &Launch::reusable)) {
     throw Unsupported("no stage multiplies this problem");
   }

@@ -43,6 +43,12 @@ struct Launch {
   bool reusable;
   bool is_helper = false;  ///< it is not one of the family's own stages
   const Stage* stage = nullptr;
+
+  /// The grid in whole work-groups.
+  [[nodiscard]] Extent whole_grid() const;
+  /// Equal for launches of the same build in the same work-groups.
+  [[nodiscard]] std::string key() const;
+  [[nodiscard]] bool takes(Operand operand) const;
 };
 
 struct LaunchPlan {
@@ -51,7 +57,9 @@ struct LaunchPlan {
   std::vector<PlannedTemporary> temporaries;
   std::vector<Launch> launches;                ///< for a library, what follows its call
   std::optional<Launch> without_product = {};  ///< in their place where alpha is 0, since A and B must then not be read
-  Scope scope = {};                            ///< in which the family's expressions gave these numbers
+  /// If the launches read a copy of a constant B where they would read the caller's: the layout of that copy.
+  std::optional<MatrixLayout> copied_rhs = {};
+  Scope scope = {};  ///< in which the family's expressions gave these numbers
 
   /// The launches, and then `without_product`.
   [[nodiscard]] std::size_t launch_count() const { return launches.size() + (without_product ? 1 : 0); }
@@ -66,6 +74,10 @@ struct LaunchPlan {
   [[nodiscard]] bool is_packed_once(const PlannedTemporary& temporary) const {
     return temporary.is_for_rhs && problem.rhs_constant;
   }
+  /// Whether the calls read B as it is stored, and not only a packed form.
+  [[nodiscard]] bool reads_plain_rhs() const;
+  /// Whether one of the family's own launches gets the operand.
+  [[nodiscard]] bool takes(Operand operand) const;
   [[nodiscard]] bool runs_in_each_call(const Launch& launch) const { return !launch.reusable || !problem.rhs_constant; }
 };
 
@@ -75,16 +87,18 @@ std::int64_t value_of(const Expression& expression, const Scope& scope);
 /// In bytes, beyond the operands.
 struct MemoryNeed {
   std::int64_t temporaries = 0;
-  std::int64_t rhs_copy = 0;  ///< for another B, in the form that calls read it
+  // For another B, in the forms that calls read it.
+  std::int64_t packed_rhs = 0;
+  std::int64_t plain_rhs = 0;
+
+  [[nodiscard]] std::int64_t rhs_copy() const { return packed_rhs + plain_rhs; }
 };
 
 MemoryNeed memory_need(const LaunchPlan& plan);
 
-/// Equal for plans that launch the same builds in the same work-groups.
-std::string launches_key(const LaunchPlan& plan);
-
 /// Throws Unsupported if the kernel cannot do this problem on its device, and InputError if the layout is impossible.
 /// Without a layout, it is the dense one.
-LaunchPlan make_plan(const Kernel& kernel, const Problem& problem, const std::optional<Layout>& given = {});
+LaunchPlan make_plan(const Kernel& kernel, const Problem& problem, const std::optional<Layout>& given = {},
+                     WeightStorage storage = WeightStorage::in_place);
 
 }  // namespace gemmsmith

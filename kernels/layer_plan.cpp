@@ -23,6 +23,13 @@ struct Chosen {
   }
 };
 
+LaunchPlan plan_for(const Kernel& kernel, const Problem& problem, const std::optional<Layout>& layout,
+                    WeightStorage storage = WeightStorage::in_place) try {
+  return make_plan(kernel, problem, layout, storage);
+} catch (const Unsupported& cause) {
+  throw UnfitChoice(kernel.config(), cause);
+}
+
 std::vector<Chosen> choices_for(const Range& range, const KernelSource& source) {
   std::vector<Chosen> choices;
   std::map<std::string_view, std::size_t> place_of;
@@ -48,7 +55,7 @@ std::vector<const Chosen*> with_best_packings(const std::vector<Chosen>& choices
   std::map<std::string, Packing> packings;
   for (const Chosen& chosen : choices) {
     const std::string form =
-        range.has_one_rhs() ? packing_of(make_plan(chosen.kernel, range.at(chosen.lengths.front()), layout)) : "";
+        range.has_one_rhs() ? packing_of(plan_for(chosen.kernel, range.at(chosen.lengths.front()), layout)) : "";
     Packing& packing = packings[form];
     packing.choices.push_back(&chosen);
     for (const std::int64_t length : chosen.lengths) packing.octaves += 1 / static_cast<double>(length);
@@ -71,13 +78,14 @@ const Chosen* nearest_legal(const std::vector<const Chosen*>& kept, const Proble
   return nearest;
 }
 
-std::uint32_t variant_for(const Kernel& kernel, const Sizes& sizes, std::vector<LayerPlan::Variant>& variants) {
+std::uint32_t variant_for(const Kernel& kernel, const Sizes& sizes, WeightStorage storage,
+                          std::vector<LayerPlan::Variant>& variants) {
   const auto found = std::ranges::find_if(variants, [&](const LayerPlan::Variant& each) {
     return each.config.text == kernel.config().text && each.resizer.fits(sizes);
   });
   const auto index = static_cast<std::uint32_t>(found - variants.begin());
   if (found == variants.end()) {
-    LaunchPlan plan = make_plan(kernel, sizes.problem(), sizes.layout());
+    LaunchPlan plan = plan_for(kernel, sizes.problem(), sizes.layout(), storage);
     PlanResizer resizer(kernel, plan, sizes);
     variants.push_back({kernel.config(), std::move(plan), std::move(resizer), 0});
   }
@@ -111,7 +119,7 @@ LayerPlan plan_layer(const Range& range, const std::optional<Layout>& layout, co
   Sizes sizes(range, layout);
   for (std::int64_t length = 1; const Chosen* chosen : used) {
     sizes.set_length(length);
-    const std::uint32_t index = variant_for(chosen->kernel, sizes, layer.variants);
+    const std::uint32_t index = variant_for(chosen->kernel, sizes, source.storage, layer.variants);
     layer.entries.push_back({index, static_cast<std::uint32_t>(layer.values.size())});
     LayerPlan::Variant& variant = layer.variants[index];
     variant.resizer.evaluate(sizes, layer.values);
@@ -120,7 +128,7 @@ LayerPlan plan_layer(const Range& range, const std::optional<Layout>& layout, co
   }
   // This checks the layout, and the limits on sizes, where they are hardest to meet.
   for (const LayerPlan::Variant& variant : layer.variants) {
-    make_plan(used[to_size(variant.longest - 1)]->kernel, range.at(variant.longest), layout);
+    plan_for(used[to_size(variant.longest - 1)]->kernel, range.at(variant.longest), layout);
   }
   return layer;
 }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "kernels/resizer.hpp"
+#include "support/error.hpp"
 
 namespace gemmsmith {
 
@@ -39,6 +40,15 @@ inline bool can_be_layer(const Range& range) {
 struct KernelSource {
   std::function<std::string_view(const Problem&)> choose;  ///< the text of a configuration
   std::function<Kernel(std::string_view)> bind;
+  WeightStorage storage = WeightStorage::in_place;
+};
+
+/// One of the chosen configurations cannot run one of its lengths.
+class UnfitChoice : public Unsupported {
+ public:
+  UnfitChoice(Config unfit, const Unsupported& cause) : Unsupported(cause), config(std::move(unfit)) {}
+
+  Config config;
 };
 
 /// For the lengths from 1 on. Where the choices need more than `max_packings` forms of a constant B, some lengths get

@@ -78,8 +78,8 @@ class ManifestReader {
       root["manifest_version"].fail(fmt::format("this gemmsmith reads versions up to {}", kManifestVersion));
     }
     root.allow_only({"manifest_version", "name", "description", "library", "builds_for_each_shape", "swept_by_default",
-                     "newest_opencl_c", "dtypes", "parameters", "let", "rules", "hints", "starts", "temporaries",
-                     "stages"});
+                     "newest_opencl_c", "dtypes", "parameters", "let", "rules", "hints", "paths", "starts",
+                     "temporaries", "stages"});
     family_.files.manifest = text;
     family_.name = root["name"].string();
     require_identifier(root["name"], family_.name);
@@ -106,6 +106,9 @@ class ManifestReader {
       add_implied_rules();
     }
     for (const JsonField& field : root.items_of("hints")) family_.hints.push_back(rule(field));
+    for (const JsonField& field : root.items_of("paths")) {
+      family_.paths.push_back(expression(field, BindingTime::selection));
+    }
     for (const JsonField& field : root.items_of("starts")) read_start(field);
     assign_revision(family_, document);
     return std::move(family_);

@@ -8,20 +8,12 @@
 
 namespace gemmsmith {
 
-bool reads_rhs_in_place(const LaunchPlan& plan) {
-  const auto is_b = [](const PlannedArgument& argument) {
-    return std::holds_alternative<Operand>(argument) && std::get<Operand>(argument) == Operand::b;
-  };
-  return std::ranges::any_of(plan.launches, [&](const Launch& launch) {
-    return !launch.reusable && std::ranges::any_of(launch.arguments, is_b);
-  });
-}
-
 std::string packing_of(const LaunchPlan& plan) {
   const Problem& problem = plan.problem;
   const MatrixLayout& b = plan.layout.b;
-  std::string form = fmt::format("{} {} {} {} {} {} {} {} {}", name_of(problem.dtype), problem.n, problem.k, problem.b,
-                                 problem.trans_b, b.offset, b.ld, b.stride, reads_rhs_in_place(plan));
+  std::string form =
+      fmt::format("{} {} {} {} {} {} {} {} {} {}", name_of(problem.dtype), problem.n, problem.k, problem.b,
+                  problem.trans_b, b.offset, b.ld, b.stride, plan.reads_plain_rhs(), plan.copied_rhs.has_value());
   for (const Launch& launch : plan.launches) {
     if (!launch.reusable) continue;
     form += fmt::format("\n{} {} {} {}", launch.kernel, launch.program.source, launch.program.options,

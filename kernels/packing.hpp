@@ -7,9 +7,6 @@
 
 namespace gemmsmith {
 
-/// Whether the calls read the caller's B, and not only a packed copy.
-bool reads_rhs_in_place(const LaunchPlan& plan);
-
 /// A digest of all that decides the content of the packed B, apart from B's values.
 std::string packing_of(const LaunchPlan& plan);
 

@@ -94,6 +94,8 @@ void assign_revision(Family& family, const Json& manifest) {
   std::map<std::string, std::string> bare = family.files.sources;
   for (auto& [name, source] : bare) source = bare_code(source);
   family.revision = digest_of_code(family, manifest, bare);
+  std::erase_if(bare, [](const auto& source) { return source.first.starts_with('@'); });
+  family.own_revision = digest_of_code(family, manifest, bare);
 
   family.aliases = {digest_of_code(family, manifest, family.files.sources)};  // 0.1 took the comments in
   family.aliases.erase(family.revision);
@@ -103,7 +105,9 @@ void restore_revision(Family& family, const std::string& stored) {
   family.aliases.insert(std::exchange(family.revision, stored));
   // An import has a manifest without its sources, whose digests say nothing about the code that was timed.
   const auto& sources = family.files.sources;
-  if (std::ranges::all_of(sources, [](const auto& source) { return source.second.empty(); })) family.aliases.clear();
+  if (std::ranges::any_of(sources, [](const auto& source) { return !source.second.empty(); })) return;
+  family.aliases.clear();
+  family.own_revision.clear();
 }
 
 }  // namespace gemmsmith

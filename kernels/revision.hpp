@@ -9,7 +9,7 @@
 
 namespace gemmsmith {
 
-/// Sets `revision` and `aliases`, once all else has been read from `manifest`.
+/// Sets `revision`, `own_revision` and `aliases`, once all else has been read from `manifest`.
 void assign_revision(Family& family, const Json& manifest);
 
 /// Gives a family that was read from stored files the revision that it was stored under.

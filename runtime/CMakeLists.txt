@@ -1,4 +1,6 @@
 gemmsmith_module(runtime
+  cache_folder.cpp
+  chooser.cpp
   context.cpp
   executor.cpp
   layer.cpp
@@ -9,7 +11,17 @@ gemmsmith_module(runtime
   program_cache.cpp
   ptx.cpp
   selector.cpp
-  temporaries.cpp)
+  temporaries.cpp
+  verdicts.cpp
+  verify/build_check.cpp
+  verify/checks.cpp
+  verify/elements.cpp
+  verify/fixture.cpp
+  verify/inputs.cpp
+  verify/self_check.cpp
+  warm_up.cpp)
+# Lets the compiler vectorise the checks, which read every element of every result.
+target_compile_options(gemmsmith_runtime PRIVATE -fno-trapping-math)
 target_include_directories(gemmsmith_runtime PUBLIC "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>")
 target_link_libraries(gemmsmith_runtime PUBLIC gemmsmith::model PRIVATE Threads::Threads)
 if(GEMMSMITH_LOAD_OPENCL)
@@ -51,7 +63,7 @@ if(NOT GEMMSMITH_LOAD_OPENCL)
 endif()
 
 if(TARGET PkgConfig::clblast)
-  gemmsmith_shared_library(gemmsmith_clblast gemmsmith_clblast clblast c_api.cpp cpp_api.cpp interception.cpp)
+  gemmsmith_shared_library(gemmsmith_clblast gemmsmith_clblast clblast c_api.cpp call_record.cpp cpp_api.cpp interception.cpp)
   # It finds CLBlast's functions only at run time, so the linker sees no need for that library.
   target_link_libraries(gemmsmith_clblast PRIVATE PkgConfig::clblast ${CMAKE_DL_LIBS})
   target_link_options(gemmsmith_clblast PRIVATE LINKER:--no-as-needed)

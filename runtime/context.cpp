@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "runtime/chooser.hpp"
 #include "runtime/errors.hpp"
 #include "support/files.hpp"
 
@@ -41,10 +42,10 @@ Context::State::State(const cl::Context& context, const cl::Device& device, cons
   std::optional<Precompiled> given = precompiled_in(options);
   if (!given) return;
   if (given->driver != programs.driver()) {
-    warning = fmt::format("the precompiled programs are stale, and are built again: they are for {}, and this is {}",
-                          given->driver, programs.driver());
+    warnings.add(fmt::format("the precompiled programs are stale, and are built again: they are for {}, and this is {}",
+                             given->driver, programs.driver()));
   } else if (given->kernels != builtin_kernels_digest()) {
-    warning = "the precompiled programs are from another gemmsmith, so those that are stale are built again";
+    warnings.add("the precompiled programs are from another gemmsmith, so those that are stale are built again");
   }
   programs.use(std::move(*given));  // the key of a stale one is never asked for
 }
@@ -69,9 +70,15 @@ Kernel Context::State::kernel(std::string_view text, DataType dtype) {
   return {family, config, device_for(dtype), dtype};
 }
 
-LaunchPlan Context::State::plan(std::string_view text, const Problem& problem, const std::optional<Layout>& layout) {
+LaunchPlan Context::State::plan(std::string_view text, const Problem& problem, const std::optional<Layout>& layout,
+                                WeightStorage storage) {
   check_problem(problem);
-  return make_plan(kernel(text, problem.dtype), problem, layout);
+  return make_plan(kernel(text, problem.dtype), problem, layout, storage);
+}
+
+const Family* Context::State::family(const std::string& name) const {
+  const auto found = catalog_.all().find(name);
+  return found != catalog_.all().end() ? &found->second : nullptr;
 }
 
 std::shared_ptr<const LayerPlan> Context::State::layer_plan(const LayerKey& key,
@@ -83,24 +90,38 @@ std::shared_ptr<const LayerPlan> Context::State::layer_plan(const LayerKey& key,
   return plan;
 }
 
-bool Context::State::is_first_use(const LaunchPlan& plan) {
-  const std::lock_guard lock(mutex_);
-  return used_.insert(launches_key(plan)).second;
+void Context::State::launch_once(const std::string& key, const std::function<void()>& launch) {
+  std::unique_lock lock(mutex_);
+  if (launched_.contains(key)) return;
+  lock.unlock();
+  launch();
+  lock.lock();
+  launched_.insert(key);
 }
 
 Context::Context(cl_context context, cl_device_id device, const Options& options)
     : state_(with_public_errors(
           [&] { return std::make_shared<State>(cl::Context(context, true), cl::Device(device, true), options); })) {}
 
+std::string Context::choose(const Selector& selector, const Problem& problem) const {
+  return with_public_errors([&] {
+    std::string config;
+    Chooser(*this, selector).settle(problem, {}, {}, [&](const Kernel& kernel, const LaunchPlan& /*plan*/) {
+      compile(config = kernel.config().text, problem);
+    });
+    return config;
+  });
+}
+
 void Context::compile(std::string_view config, const Problem& problem) const {
   with_public_errors([&] {
-    const LaunchPlan plan = state_->plan(config, problem, {});
+    const LaunchPlan plan = state_->plan(config, problem, {}, WeightStorage::copied);
     for (std::size_t index = 0; index < plan.launch_count(); ++index) state_->programs.get(plan.launch(index).program);
   });
 }
 
 std::size_t Context::builds() const { return state_->programs.builds(); }
 
-const std::string& Context::warning() const { return state_->warning; }
+const std::string& Context::warning() const { return state_->warnings.text(); }
 
 }  // namespace gemmsmith::runtime

@@ -70,13 +70,7 @@ void set_number(cl::Kernel& kernel, const Launch& launch, std::size_t place) {
 }
 
 cl::CommandQueue checked_queue(cl::CommandQueue queue, const ProgramCache& programs) {
-  if ((queue.getInfo<CL_QUEUE_PROPERTIES>() & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0) {
-    throw InputError("the queue must be in order");
-  }
-  if (queue.getInfo<CL_QUEUE_CONTEXT>()() != programs.context()() ||
-      queue.getInfo<CL_QUEUE_DEVICE>()() != programs.device()()) {
-    throw InputError("the queue belongs to another context or device");
-  }
+  check_queue(queue, programs);
   return queue;
 }
 
@@ -86,6 +80,16 @@ cl::NDRange whole_work_groups(const Extent& grid, const cl::NDRange& local) {
 }
 
 }  // namespace
+
+void check_queue(const cl::CommandQueue& queue, const ProgramCache& programs) {
+  if ((queue.getInfo<CL_QUEUE_PROPERTIES>() & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0) {
+    throw InputError("the queue must be in order");
+  }
+  if (queue.getInfo<CL_QUEUE_CONTEXT>()() != programs.context()() ||
+      queue.getInfo<CL_QUEUE_DEVICE>()() != programs.device()()) {
+    throw InputError("the queue belongs to another context or device");
+  }
+}
 
 Executor::Executor(LaunchPlan plan, ProgramCache& programs, cl::CommandQueue queue, Scratch scratch)
     : plan_(std::move(plan)),
@@ -149,7 +153,41 @@ std::size_t Executor::private_bytes() const {
   return static_cast<std::size_t>(most);
 }
 
-PackedRhs Executor::allocate_rhs() const { return {rhs_form_, allocate_packed_rhs(plan_, queue_)}; }
+void Executor::use_scratch(const cl::Buffer& buffer) {
+  if (scratch_bytes() == 0) return;
+  temporaries_.use_scratch(buffer);
+  check_.keep_clear_of(buffer(), scratch_bytes());
+}
+
+PackedRhs Executor::allocate_rhs() const {
+  PackedRhs rhs{rhs_form_, allocate_packed_rhs(plan_, queue_)};
+  if (!plan_.copied_rhs) return rhs;
+  const Problem& problem = plan_.problem;
+  const std::int64_t elements = Footprint(*plan_.copied_rhs, problem.b, stored_b(problem)).end();
+  rhs.plain = cl::Buffer(queue_.getInfo<CL_QUEUE_CONTEXT>(), CL_MEM_READ_WRITE,
+                         to_size(info(problem.dtype).b.bytes_for(elements)));
+  return rhs;
+}
+
+void Executor::copy_rhs(cl_mem b, const cl::Buffer& copy) const {
+  const auto bytes = [&](std::int64_t elements) { return to_size(info(plan_.problem.dtype).b.bytes_for(elements)); };
+  const cl::Buffer source(b, true);
+  const MatrixLayout& from = plan_.layout.b;
+  const MatrixLayout& to = plan_.copied_rhs.value();
+  const std::int64_t batches = from.stride == 0 ? 1 : plan_.problem.b;
+  const auto [rows, columns] = stored_b(plan_.problem);
+  const auto copy_run = [&](std::int64_t batch, std::int64_t row, std::int64_t elements) {
+    queue_.enqueueCopyBuffer(source, copy, bytes(from.offset + batch * from.stride + row * from.ld),
+                             bytes(batch * to.stride + row * to.ld), bytes(elements));
+  };
+  const std::int64_t matrix = (rows - 1) * to.ld + columns;
+  if (from.ld == to.ld && from.stride == to.stride) return copy_run(0, 0, (batches - 1) * to.stride + matrix);
+  // NVIDIA's driver refuses some rectangular copies that OpenCL allows, so wide gaps are left out row by row.
+  for (std::int64_t batch = 0; batch < batches; ++batch) {
+    if (from.ld == to.ld) copy_run(batch, 0, matrix);
+    for (std::int64_t row = 0; from.ld != to.ld && row < rows; ++row) copy_run(batch, row, columns);
+  }
+}
 
 void Executor::require_accepted(const PackedRhs& rhs) const {
   if (!accepts(rhs)) throw InputError("the weights were packed for another configuration or another form of B");
@@ -174,23 +212,20 @@ void Executor::enqueue_step(const Launch& launch, Step& step, const runtime::Ope
       "clEnqueueNDRangeKernel");
 }
 
-void Executor::pack(const runtime::Operands& operands, PackedRhs& rhs) {
+void Executor::pack(runtime::Operands operands, PackedRhs& rhs) {
   if (!plan_.problem.rhs_constant) throw InputError("the problem is not rhs_constant, so `enqueue` takes b itself");
   require_accepted(rhs);
   check_.check_b(operands.b);
   const std::lock_guard lock(mutex_);
-  if (reads_rhs_in_place(plan_)) rhs.in_place = cl::Buffer(operands.b, true);
+  rhs.is_borrowed = plan_.reads_plain_rhs() && !plan_.copied_rhs;
+  if (rhs.is_borrowed) rhs.plain = cl::Buffer(operands.b, true);
+  if (plan_.copied_rhs) copy_rhs(std::exchange(operands.b, rhs.plain()), rhs.plain);
   for (std::size_t step = 0; step < plan_.launches.size(); ++step) {
     if (plan_.launches[step].reusable) enqueue_step(plan_.launches[step], steps_[step], operands, &rhs, {}, nullptr);
   }
   rhs.queue = queue_;
   queue_.enqueueMarkerWithWaitList(nullptr, &rhs.ready);
   queue_.flush();
-}
-
-void Executor::check(const runtime::Operands& operands) const {
-  check_.check_b(operands.b);
-  check_.check_the_rest(operands);
 }
 
 void Executor::enqueue(runtime::Operands operands, const PackedRhs* rhs, std::span<const cl_event> wait_for,
@@ -201,8 +236,9 @@ void Executor::enqueue(runtime::Operands operands, const PackedRhs* rhs, std::sp
   }
   if (!is_constant && rhs != nullptr) throw InputError("the problem is not rhs_constant, so `enqueue` takes b itself");
   is_constant ? require_accepted(*rhs) : check_.check_b(operands.b);
-  if (is_constant) operands.b = rhs->in_place();
+  if (is_constant && rhs->is_borrowed) operands.b = rhs->plain();
   check_.check_the_rest(operands);
+  if (is_constant) operands.b = rhs->plain();
 
   const auto runs = [&](const Launch& each) { return plan_.runs_in_each_call(each); };
   auto left = std::ranges::count_if(plan_.launches, runs);
@@ -214,11 +250,15 @@ void Executor::enqueue(runtime::Operands operands, const PackedRhs* rhs, std::sp
       rhs->ready.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>() != CL_COMPLETE) {
     check_status(clEnqueueBarrierWithWaitList(queue_(), 1, &rhs->ready(), nullptr), "clEnqueueBarrierWithWaitList");
   }
-  for (std::size_t step = 0; step < plan_.launches.size(); ++step) {
-    if (!runs(plan_.launches[step])) continue;
-    enqueue_step(plan_.launches[step], steps_[step], operands, rhs, std::exchange(wait_for, {}),
-                 --left == 0 ? done : nullptr);
-  }
+  for (std::size_t step = 0; step < plan_.launches.size(); ++step) try {
+      if (!runs(plan_.launches[step])) continue;
+      enqueue_step(plan_.launches[step], steps_[step], operands, rhs, std::exchange(wait_for, {}),
+                   --left == 0 ? done : nullptr);
+    } catch (const cl::Error& error) {
+      const auto writes_c = [](const Launch& launch) { return launch.takes(Operand::c); };
+      if (operands.beta != 0 && std::ranges::any_of(std::span(plan_.launches).first(step), writes_c)) throw;
+      throw RefusedLaunch(error);
+    }
 }
 
 }  // namespace gemmsmith

@@ -16,10 +16,20 @@ namespace gemmsmith {
 struct PackedRhs {   // NOLINT(bugprone-exception-escape): opencl.hpp declares its moves noexcept, yet they can throw
   std::string form;  ///< equal for plans that pack alike
   std::vector<cl::Memory> temporaries;  ///< in the plan's places; those that the reusable launches fill
-  cl::Buffer in_place = {};             ///< B itself, if the other launches read it
+  cl::Buffer plain = {};                ///< B as it is stored, if the other launches read that
+  bool is_borrowed = false;             ///< `plain` is the caller's buffer, and no copy
   cl::CommandQueue queue = {};          ///< that packed it; any other has to wait for `ready`
   cl::Event ready = {};
 };
+
+/// The driver refused a launch of a call that another configuration can still make, since C has all that it needs.
+class RefusedLaunch : public cl::Error {
+ public:
+  explicit RefusedLaunch(const cl::Error& error) : cl::Error(error) {}
+};
+
+/// Throws an InputError unless the queue is in order, and belongs to the programs' context and device.
+void check_queue(const cl::CommandQueue& queue, const ProgramCache& programs);
 
 /// Calls share the temporaries, and rely on the order of the queue for that.
 class Executor {
@@ -27,7 +37,10 @@ class Executor {
   /// Throws BuildFailure, or Unsupported if a compiled kernel needs more than the device has.
   Executor(LaunchPlan plan, ProgramCache& programs, cl::CommandQueue queue, Scratch scratch = Scratch::own);
 
-  [[nodiscard]] Temporaries& temporaries() { return temporaries_; }
+  /// What has to be supplied.
+  [[nodiscard]] std::size_t scratch_bytes() const { return temporaries_.scratch_bytes(); }
+  /// No other thread may be using the executor.
+  void use_scratch(const cl::Buffer& buffer);
   /// For the calls from now on, with a value for each number. No other thread may be using it.
   void resize(const Problem& problem, const Layout& layout, std::span<const PlanResizer::Number> numbers,
               std::span<const std::int64_t> values);
@@ -38,9 +51,8 @@ class Executor {
   [[nodiscard]] PackedRhs allocate_rhs() const;
   [[nodiscard]] bool accepts(const PackedRhs& rhs) const { return rhs.form == rhs_form_; }
   /// Runs the launches that depend on B alone.
-  void pack(const runtime::Operands& operands, PackedRhs& rhs);
-  /// Throws what `enqueue` would for these operands, where B is not constant.
-  void check(const runtime::Operands& operands) const;
+  void pack(runtime::Operands operands, PackedRhs& rhs);
+  [[nodiscard]] const OperandCheck& operand_check() const { return check_; }
   /// One GEMM: with `rhs` if B is constant, and else with `operands.b`, which it packs.
   void enqueue(runtime::Operands operands, const PackedRhs* rhs, std::span<const cl_event> wait_for = {},
                cl_event* done = nullptr);
@@ -53,6 +65,7 @@ class Executor {
 
   static Step make_step(const Launch& launch, ProgramCache& programs);
 
+  void copy_rhs(cl_mem b, const cl::Buffer& copy) const;
   void require_accepted(const PackedRhs& rhs) const;
   void enqueue_step(const Launch& launch, Step& step, const runtime::Operands& operands, const PackedRhs* rhs,
                     std::span<const cl_event> wait_for, cl_event* done);

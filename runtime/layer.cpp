@@ -2,35 +2,12 @@
 #include <deque>
 
 #include "kernels/layer_plan.hpp"
-#include "runtime/context.hpp"
+#include "runtime/chooser.hpp"
 #include "runtime/errors.hpp"
 #include "runtime/executor.hpp"
+#include "runtime/warm_up.hpp"
 
 namespace gemmsmith::runtime {
-namespace {
-
-/// Some drivers finish compiling a kernel only at its first launch, so this makes that launch on buffers of no meaning.
-void warm_up(const LaunchPlan& plan, const PackedRhs* rhs, ProgramCache& programs, const cl::CommandQueue& queue) {
-  const std::size_t elements = to_size(OperandCheck(plan).most_elements());
-  // With operands far into a large buffer, the copies would cost more than a late first launch.
-  if (elements > programs.device().getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>() / sizeof(float) / 4) return;
-  const std::size_t bytes = elements * sizeof(float);
-  const cl::Buffer input(programs.context(), CL_MEM_READ_WRITE, bytes);
-  const cl::Buffer output(programs.context(), CL_MEM_READ_WRITE, bytes);
-  const Problem& problem = plan.problem;
-  Operands operands{.a = input(),
-                    .b = rhs == nullptr ? input() : nullptr,
-                    .c = output(),
-                    .bias = problem.bias ? input() : nullptr,
-                    .residual = problem.residual ? input() : nullptr};
-  Executor executor(plan, programs, queue);
-  executor.enqueue(operands, rhs);
-  operands.alpha = 0;
-  if (plan.without_product && plan.launches.back().stage->takes(Operand::alpha)) executor.enqueue(operands, rhs);
-  queue.finish();
-}
-
-}  // namespace
 
 struct Layer::State {
   /// The objects for one of the plan's variants.
@@ -42,55 +19,110 @@ struct Layer::State {
     const PackedRhs* rhs = nullptr;
   };
 
-  State(Context::State& shared, const cl::CommandQueue& queue, Selector chooser, const Range& lengths, cl_mem b,
-        const LayerOptions& options)
-      : context(shared.programs.context()), selector(std::move(chooser)), range(lengths), layout(options.layout) {
+  State(Context owner, cl::CommandQueue own_queue, Selector own_selector, const Range& lengths, cl_mem b,
+        const LayerOptions& given)
+      : context(std::move(owner)),
+        queue(std::move(own_queue)),
+        selector(std::move(own_selector)),
+        range(lengths),
+        options(given) {
     if (!range.problem.rhs_constant && b != nullptr) {
       throw InputError("the problem is not rhs_constant, so each call takes b, and the layer none");
     }
-    const KernelSource source{[&](const Problem& problem) { return selector.select(problem).config; },
-                              [&](std::string_view text) { return shared.kernel(text, range.problem.dtype); }};
-    plan = shared.layer_plan({selector.state_.get(), range, layout, options.max_packings},
-                             [&] { return plan_layer(range, layout, source, options.max_packings); });
-    for (const LayerPlan::Variant& planned : plan->variants) {
-      Variant& variant = variants.emplace_back(planned.plan, shared.programs, queue);
-      if (range.problem.rhs_constant) variant.rhs = &packed_for(variant.executor, b);
-      scratch_bytes = std::max(scratch_bytes, variant.executor.temporaries().scratch_bytes());
-      if (shared.is_first_use(planned.plan)) warm_up(planned.plan, variant.rhs, shared.programs, queue);
-    }
+    check_queue(queue, shared().programs);
+    Chooser chooser(context, selector);
+    while (!prepare(chooser, b)) continue;
     // The caller may now free the host memory behind `b`, or fill it anew from another queue.
     for (const PackedRhs& rhs : packed) rhs.ready.wait();
-    warning = selector.warning(range.problem);
-    if (const std::vector<std::int64_t>& displaced = plan->displaced; !displaced.empty()) {
-      warning += fmt::format(
-          "{}{} of the lengths from {} to {} do not get the selector's choice, which would need another packed copy of "
-          "B; fit the model with --packings {}, or raise max_packings",
-          warning.empty() ? "" : "\n", displaced.size(), displaced.front(), displaced.back(), options.max_packings);
-    }
+    warning = warning_with(chooser.report());
+    for (const Variant& variant : variants) scratch_bytes = std::max(scratch_bytes, variant.executor.scratch_bytes());
     has_scratch = scratch_bytes == 0;
-    if (!has_scratch && options.allocates_scratch) use_scratch(cl::Buffer(context, CL_MEM_READ_WRITE, scratch_bytes));
+    if (!has_scratch && options.allocates_scratch) use_scratch(new_scratch());
+  }
+
+  [[nodiscard]] Context::State& shared() const { return *context.state_; }
+
+  /// Returns false if a choice failed, which the chooser then passes over.
+  bool prepare(Chooser& chooser, cl_mem b) {
+    variants.clear();
+    packed.clear();
+    const DataType dtype = range.problem.dtype;
+    const KernelSource source{
+        [&](const Problem& problem) { return std::string_view(chooser.choice_for(problem).text); },
+        [&](std::string_view text) { return chooser.bind(text, dtype); }, options.storage};
+    try {
+      plan = shared().layer_plan(
+          {selector.state_.get(), range, options.layout, options.max_packings, options.storage, chooser.passed_over()},
+          [&] { return plan_layer(range, options.layout, source, options.max_packings); });
+    } catch (const UnfitChoice& unfit) {
+      chooser.pass_over(unfit.config, dtype, {Error::Kind::unsupported, unfit.what()});
+      return false;
+    }
+    if (range.problem.rhs_constant) OperandCheck(plan->variants.front().plan).check_b(b);
+    return std::ranges::all_of(plan->variants, [&](const LayerPlan::Variant& planned) {
+      const Kernel kernel = source.bind(planned.config.text);
+      return chooser.try_out(kernel, range.at(planned.longest), [&] { add_variant(kernel, planned, b); });
+    });
+  }
+
+  void add_variant(const Kernel& kernel, const LayerPlan::Variant& planned, cl_mem b) {
+    Variant& variant = variants.emplace_back(planned.plan, shared().programs, queue);
+    if (range.problem.rhs_constant) variant.rhs = &packed_for(variant.executor, b);
+    // On dense matrices, since the caller's may lie far into large buffers.
+    for (const Problem& problem : {planned.plan.problem, range.at(planned.longest)}) {
+      Layout dense = Layout::dense(problem);
+      if (problem.rhs_constant) dense.b = planned.plan.layout.b;
+      LaunchPlan trial = make_plan(kernel, problem, dense, options.storage);
+      for (std::size_t i = 0; i < trial.launch_count(); ++i)
+        trial.launch(i).work_group = planned.plan.launch(i).work_group;
+      warm_up(trial, variant.rhs, shared().programs, queue, std::bind_front(&Context::State::launch_once, &shared()));
+    }
   }
 
   const PackedRhs& packed_for(Executor& executor, cl_mem b) {
-    const auto shared = std::ranges::find_if(packed, [&](const PackedRhs& rhs) { return executor.accepts(rhs); });
-    if (shared != packed.end()) return *shared;
+    const auto alike = std::ranges::find_if(packed, [&](const PackedRhs& rhs) { return executor.accepts(rhs); });
+    if (alike != packed.end()) return *alike;
     executor.pack({.b = b}, packed.emplace_back(executor.allocate_rhs()));
     return packed.back();
   }
 
-  void use_scratch(const cl::Buffer& buffer) {
+  [[nodiscard]] std::string warning_with(std::vector<std::string> lines) const {
+    lines.insert(lines.begin(), selector.warning(range.problem));
+    if (const std::vector<std::int64_t>& displaced = plan->displaced; !displaced.empty()) {
+      lines.push_back(fmt::format(
+          "{} of the lengths from {} to {} do not get the selector's choice, which would need another packed copy of "
+          "B; fit the model with --packings {}, or raise max_packings",
+          displaced.size(), displaced.front(), displaced.back(), options.max_packings));
+    }
+    std::erase(lines, "");
+    return fmt::to_string(fmt::join(lines, "\n"));
+  }
+
+  [[nodiscard]] cl::Buffer new_scratch() const {
+    return {shared().programs.context(), CL_MEM_READ_WRITE, scratch_bytes};
+  }
+
+  void use_scratch(cl::Buffer buffer) {
     if (scratch_bytes == 0) return;
     if (buffer() == nullptr || buffer.getInfo<CL_MEM_SIZE>() < scratch_bytes) {
       throw InputError("the scratch buffer needs {} bytes", scratch_bytes);
     }
-    if (buffer.getInfo<CL_MEM_CONTEXT>()() != context()) {
+    if (buffer.getInfo<CL_MEM_CONTEXT>()() != shared().programs.context()()) {
       throw InputError("the scratch buffer belongs to another context");
     }
     if ((buffer.getInfo<CL_MEM_FLAGS>() & (CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY)) != 0) {
       throw InputError("the scratch buffer must be CL_MEM_READ_WRITE");
     }
+    // Kernels take their temporaries to be aligned as the driver's own buffers are.
+    const cl::Device& device = shared().programs.device();
+    const std::size_t alignment = device.getInfo<CL_DEVICE_MEM_BASE_ADDR_ALIGN>() / 8;
+    if (host_address_of(buffer()) % alignment != 0 && describe(device).shares_host_memory) {
+      shared().warnings.add(fmt::format(
+          "a scratch buffer in host memory is not aligned to {} bytes, so its layers allocate their own", alignment));
+      buffer = new_scratch();
+    }
     const std::lock_guard lock(mutex);
-    for (Variant& variant : variants) variant.executor.temporaries().use_scratch(buffer);
+    for (Variant& variant : variants) variant.executor.use_scratch(buffer);
     has_scratch = true;
   }
 
@@ -101,10 +133,11 @@ struct Layer::State {
     return plan->entries[to_size(length - 1)];
   }
 
-  cl::Context context;
+  Context context;
+  cl::CommandQueue queue;
   Selector selector;  ///< kept alive, since the plan is cached by the address of its state
   Range range;
-  std::optional<Layout> layout;
+  LayerOptions options;
   std::shared_ptr<const LayerPlan> plan;
   std::deque<PackedRhs> packed;
   std::deque<Variant> variants;
@@ -120,7 +153,7 @@ Layer::Layer(const Context& context, cl_command_queue queue, const Selector& sel
     : state_(with_public_errors([&] {
         const Range range{longest, options.varying};
         range.check();
-        return std::make_shared<State>(*context.state_, cl::CommandQueue(queue, true), selector, range, b, options);
+        return std::make_shared<State>(context, cl::CommandQueue(queue, true), selector, range, b, options);
       })) {}
 
 std::size_t Layer::scratch_bytes() const { return state_->scratch_bytes; }
@@ -131,9 +164,7 @@ void Layer::use_scratch(cl_mem buffer) const {
 
 std::size_t Layer::packings() const { return state_->packed.size(); }
 
-bool Layer::reads_b_in_place() const {
-  return std::ranges::any_of(state_->packed, [](const PackedRhs& rhs) { return rhs.in_place() != nullptr; });
-}
+bool Layer::reads_b_in_place() const { return std::ranges::any_of(state_->packed, &PackedRhs::is_borrowed); }
 
 const std::string& Layer::config(std::int64_t length) const {
   return with_public_errors(
@@ -153,7 +184,7 @@ void Layer::enqueue(std::int64_t length, const Operands& operands, std::span<con
     const std::lock_guard lock(state_->mutex);
     if (!state_->has_scratch) throw InputError("the layer needs {} bytes from `use_scratch`", state_->scratch_bytes);
     const Problem problem = state_->range.at(length);
-    variant.executor.resize(problem, layout_at(problem, state_->layout),
+    variant.executor.resize(problem, layout_at(problem, state_->options.layout),
                             state_->plan->variants[entry.variant].resizer.numbers(),
                             std::span(state_->plan->values).subspan(entry.first_value));
     variant.executor.enqueue(operands, variant.rhs, wait_for, done);

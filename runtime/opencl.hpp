@@ -21,6 +21,17 @@ namespace gemmsmith {
 /// Such as "clEnqueueNDRangeKernel failed with CL_OUT_OF_RESOURCES".
 std::string describe(const cl::Error& error);
 
+inline bool is_out_of_memory(cl_int status) {
+  return status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_OUT_OF_HOST_MEMORY;
+}
+
+/// Whether it is about a queue, a buffer or an event that the caller gave, so that no other kernel would do better.
+inline bool is_callers_fault(cl_int status) {
+  return status == CL_INVALID_CONTEXT || status == CL_INVALID_COMMAND_QUEUE || status == CL_INVALID_MEM_OBJECT ||
+         status == CL_INVALID_EVENT_WAIT_LIST || status == CL_INVALID_EVENT ||
+         status == CL_MISALIGNED_SUB_BUFFER_OFFSET;
+}
+
 /// For the calls that opencl.hpp would allocate for.
 inline void check_status(cl_int status, const char* call) {
   if (status != CL_SUCCESS) throw cl::Error(status, call);

@@ -9,6 +9,8 @@
 namespace gemmsmith {
 namespace {
 
+constexpr Format kRequantization{.encoding = Encoding::int32, .bits = 64};  // which kernels read as an int2
+
 template <typename Value>
 Value buffer_info(cl_mem buffer, cl_mem_info name) {
   Value value{};
@@ -31,17 +33,27 @@ Footprint footprint_of_c(const LaunchPlan& plan) {
   return {plan.layout.c, plan.problem.b, {plan.problem.m, plan.problem.n}};
 }
 
-/// Where a matrix lies, in the buffer that its own may be a part of.
-struct Region {
-  cl_mem whole;
-  Footprint bytes;
-};
+/// The buffer that this one may be a part of, or null for the host's memory, and where in that it starts.
+std::pair<cl_mem, std::int64_t> place_of(cl_mem buffer) {
+  auto* const parent = buffer_info<cl_mem>(buffer, CL_MEM_ASSOCIATED_MEMOBJECT);
+  auto* const whole = parent != nullptr ? parent : buffer;
+  const std::size_t origin = parent != nullptr ? buffer_info<std::size_t>(buffer, CL_MEM_OFFSET) : 0;
+  if ((buffer_info<cl_mem_flags>(whole, CL_MEM_FLAGS) & CL_MEM_USE_HOST_PTR) == 0) return {whole, origin};
+  return {nullptr, buffer_info<std::uintptr_t>(whole, CL_MEM_HOST_PTR) + origin};
+}
 
 Region region_of(std::string_view name, cl_mem buffer, const Footprint& matrix, const Format& format) {
   require_room(name, buffer, matrix.end(), format);
-  auto* const parent = buffer_info<cl_mem>(buffer, CL_MEM_ASSOCIATED_MEMOBJECT);
-  if (parent == nullptr) return {buffer, matrix.in_bytes(format, 0)};
-  return {parent, matrix.in_bytes(format, static_cast<std::int64_t>(buffer_info<std::size_t>(buffer, CL_MEM_OFFSET)))};
+  const auto [whole, origin] = place_of(buffer);
+  const std::int64_t alignment = (format.is_in_blocks() ? kFloat16 : format).bytes_for(1);
+  if (origin % alignment != 0) {
+    throw InputError("the buffer {} uses host memory that does not start on a multiple of {} bytes", name, alignment);
+  }
+  return {whole, matrix.in_bytes(format, origin)};
+}
+
+bool overlap(const Region& one, const Region& other) {
+  return one.whole == other.whole && one.bytes.overlaps(other.bytes);
 }
 
 bool is_requantized(const runtime::Operands& operands) {
@@ -58,6 +70,11 @@ void check_zero_point(std::string_view name, std::int32_t zero, const Format& fo
 }
 
 }  // namespace
+
+std::uintptr_t host_address_of(cl_mem buffer) {
+  const auto [whole, origin] = place_of(buffer);
+  return whole == nullptr ? to_size(origin) : 0;
+}
 
 OperandCheck::OperandCheck(const LaunchPlan& plan)
     : problem_(plan.problem), a_(footprint_of_a(plan)), b_(footprint_of_b(plan)), c_(footprint_of_c(plan)) {
@@ -81,11 +98,11 @@ void OperandCheck::require_taken(Operand operand, bool is_used, std::string_view
   if (is_used && !taken_.contains(operand)) throw Unsupported("the kernels do not take {}", name);
 }
 
-std::int64_t OperandCheck::most_elements() const {
-  return std::max({a_.end(), problem_.rhs_constant ? 0 : b_.end(), c_.end()});
+void OperandCheck::keep_clear_of(cl_mem scratch, std::size_t bytes) {
+  scratch_ = region_of("scratch", scratch, {{}, 1, {1, static_cast<std::int64_t>(bytes)}}, kUint8);
 }
 
-void OperandCheck::check_b(cl_mem b) const { require_room("b", b, b_.end(), info(problem_.dtype).b); }
+void OperandCheck::check_b(cl_mem b) const { region_of("b", b, b_, info(problem_.dtype).b); }
 
 void OperandCheck::check_the_rest(const runtime::Operands& operands) const {
   is_quantized(problem_.dtype) ? check_integers(operands) : check_floats(operands);
@@ -144,9 +161,11 @@ void OperandCheck::check_buffers(const runtime::Operands& operands) const {
   const Format& floats = epilogue_format(problem_.dtype);
   const Format& unrequantized = has_epilogue(problem_) ? floats : type.plain_c();
   const Region c = region_of("c", operands.c, c_, is_requantized(operands) ? type.c : unrequantized);
+  if (scratch_ && overlap(*scratch_, c)) throw InputError("the scratch buffer overlaps c");
   const auto check_input = [&](std::string_view name, cl_mem buffer, const Footprint& matrix, const Format& format) {
     const Region input = region_of(name, buffer, matrix, format);
-    if (input.whole == c.whole && c.bytes.overlaps(input.bytes)) throw InputError("c overlaps {}", name);
+    if (overlap(c, input)) throw InputError("c overlaps {}", name);
+    if (scratch_ && overlap(*scratch_, input)) throw InputError("the scratch buffer overlaps {}", name);
   };
   const Footprint columns({}, 1, {1, problem_.n});
   check_input("a", operands.a, a_, type.a);
@@ -155,7 +174,7 @@ void OperandCheck::check_buffers(const runtime::Operands& operands) const {
     check_input("bias", operands.bias, columns, unrequantized);
   }
   if (operands.channel_requantization != nullptr) {
-    check_input("channel_requantization", operands.channel_requantization, {{}, 1, {1, 2 * problem_.n}}, kInt32);
+    check_input("channel_requantization", operands.channel_requantization, columns, kRequantization);
   }
   if (operands.channel_scales != nullptr) check_input("channel_scales", operands.channel_scales, columns, kFloat32);
   if (problem_.residual) check_input("residual", operands.residual, c_, floats);

@@ -9,6 +9,15 @@
 
 namespace gemmsmith {
 
+/// Where a matrix lies: in the buffer that its own may be a part of, or in the host's memory.
+struct Region {
+  cl_mem whole;  ///< null for the host's memory
+  Footprint bytes;
+};
+
+/// The address of a buffer that uses the caller's memory, and else 0.
+std::uintptr_t host_address_of(cl_mem buffer);
+
 /// The checks throw InputError or Unsupported, and allocate only then.
 class OperandCheck {
  public:
@@ -17,9 +26,14 @@ class OperandCheck {
   /// After the plan has been moved to other sizes.
   void resize(const LaunchPlan& plan);
 
-  /// In any buffer that a call takes.
-  [[nodiscard]] std::int64_t most_elements() const;
+  /// No operand may overlap the first `bytes` of it from now on.
+  void keep_clear_of(cl_mem scratch, std::size_t bytes);
 
+  /// Of a call that gives B.
+  void check_all(const runtime::Operands& operands) const {
+    check_b(operands.b);
+    check_the_rest(operands);
+  }
   void check_b(cl_mem b) const;
   /// `operands.b` is null if the launches read only a packed copy.
   void check_the_rest(const runtime::Operands& operands) const;
@@ -35,6 +49,7 @@ class OperandCheck {
   Problem problem_;
   Footprint a_, b_, c_;
   std::set<Operand> taken_;
+  std::optional<Region> scratch_;
 };
 
 }  // namespace gemmsmith

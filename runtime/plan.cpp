@@ -10,22 +10,25 @@ struct Weights::State : PackedRhs {
   explicit State(PackedRhs rhs) : PackedRhs(std::move(rhs)) {}
 };
 
-bool Weights::is_packed() const { return state_ != nullptr && state_->in_place() == nullptr; }
+bool Weights::is_packed() const { return state_ != nullptr && state_->plain() == nullptr; }
 
 struct Plan::State : Executor {
   using Executor::Executor;
 };
 
 Plan::Plan(const Context& context, cl_command_queue queue, std::string_view config, const Problem& problem,
-           const std::optional<Layout>& layout)
+           const std::optional<Layout>& layout, WeightStorage storage)
     : state_(with_public_errors([&] {
-        return std::make_shared<State>(context.state_->plan(config, problem, layout), context.state_->programs,
+        return std::make_shared<State>(context.state_->plan(config, problem, layout, storage), context.state_->programs,
                                        cl::CommandQueue(queue, true));
       })) {}
 
 Weights Plan::pack(const Operands& operands) const {
   Weights weights;
-  weights.state_ = with_public_errors([&] { return std::make_shared<Weights::State>(state_->allocate_rhs()); });
+  weights.state_ = with_public_errors([&] {
+    state_->operand_check().check_b(operands.b);
+    return std::make_shared<Weights::State>(state_->allocate_rhs());
+  });
   repack(operands, weights);
   return weights;
 }

@@ -1,65 +1,89 @@
 #include "runtime/plan_cache.hpp"
 
-#include "runtime/context.hpp"
 #include "runtime/errors.hpp"
 
 namespace gemmsmith::runtime {
 
-Executor& PlanCache::executor_for(cl_command_queue queue, const Problem& problem, const Layout& layout) {
-  if (const auto known = queues_.find(queue); known != queues_.end()) {
-    if (const auto found = known->second.plans.find({problem, layout}); found != known->second.plans.end()) {
-      return found->second;
-    }
-  }
-  ++plans_;
-  Context::State& shared = *context_.state_;
-  LaunchPlan plan = shared.plan(selector_.select(problem).config, problem, layout);
-  OfQueue& own = queues_[queue];
-  const auto entry = own.plans
-                         .try_emplace({problem, layout}, std::move(plan), shared.programs,
-                                      cl::CommandQueue(queue, true), Scratch::supplied)
-                         .first;
-  Temporaries& temporaries = entry->second.temporaries();
-  try {
-    if (temporaries.scratch_bytes() > own.scratch_bytes) {
-      own.scratch = cl::Buffer(shared.programs.context(), CL_MEM_READ_WRITE, temporaries.scratch_bytes());
-      own.scratch_bytes = temporaries.scratch_bytes();
-      for (auto& each : own.plans) each.second.temporaries().use_scratch(own.scratch);
-    }
-    temporaries.use_scratch(own.scratch);
-  } catch (const cl::Error& error) {
-    const std::size_t bytes = temporaries.scratch_bytes();
-    own.plans.erase(entry);
-    throw Unsupported("no room for {} bytes of scratch memory: {}", bytes, describe(error));
-  }
-  return entry->second;
+void PlanCache::make_room(cl_command_queue queue) {
+  // Each offset makes a plan of its own, so some programs never stop adding.
+  constexpr std::size_t kMostEntries = 1024;
+  // And some make a queue for each piece of work.
+  constexpr std::size_t kMostIdleScratch = std::size_t{256} << 20;
+  std::size_t scratch_bytes = 0;
+  for (const auto& entry : queues_) scratch_bytes += entry.second.scratch_bytes;
+  if (++entries_ <= kMostEntries && (queues_.contains(queue) || scratch_bytes <= kMostIdleScratch)) return;
+  queues_.clear();
+  hopeless_.clear();
+  entries_ = 1;
 }
 
-std::size_t PlanCache::scratch_bytes() const {
-  std::size_t total = 0;
-  for (const auto& entry : queues_) total += entry.second.scratch_bytes;
-  return total;
+void PlanCache::add(const cl::CommandQueue& queue, const Kernel& kernel, const LaunchPlan& plan) {
+  ProgramCache& programs = context_.state_->programs;
+  auto executor = std::make_unique<Executor>(plan, programs, queue, Scratch::supplied);
+  make_room(queue());
+  OfQueue& own = queues_.try_emplace(queue(), OfQueue{queue}).first->second;
+  if (const std::size_t bytes = executor->scratch_bytes(); bytes > own.scratch_bytes) {
+    if (bytes > to_size(kernel.device().max_allocation))
+      throw Unsupported("no room for {} bytes of scratch memory", bytes);
+    own.scratch = cl::Buffer(programs.context(), CL_MEM_READ_WRITE, bytes);
+    own.scratch_bytes = bytes;
+    for (auto& each : own.plans) each.second.executor->use_scratch(own.scratch);
+  }
+  executor->use_scratch(own.scratch);
+  own.plans.emplace(Key{plan.problem, plan.layout}, Planned{kernel, std::move(executor)});
+}
+
+PlanCache::Planned& PlanCache::plan_for(cl_command_queue queue, const Problem& problem, const Call& call) {
+  const Key key{problem, call.layout};
+  if (const auto known = queues_.find(queue); known != queues_.end()) {
+    if (const auto found = known->second.plans.find(key); found != known->second.plans.end()) return found->second;
+  }
+  if (const auto found = hopeless_.find(key); found != hopeless_.end()) throw NoChoiceLeft(found->second);
+  const cl::CommandQueue retained(queue, true);
+  check_queue(retained, context_.state_->programs);
+  try {
+    Chooser(context_, selector_, last_resort_)
+        .settle(
+            problem, call.layout, [&](const LaunchPlan& plan) { OperandCheck(plan).check_all(call.operands); },
+            [&](const Kernel& kernel, const LaunchPlan& plan) { add(retained, kernel, plan); });
+  } catch (const NoChoiceLeft& error) {
+    if (error.is_final) {
+      make_room(queue);
+      hopeless_.emplace(key, error);
+    }
+    throw;
+  }
+  return queues_.at(queue).plans.at(key);
+}
+
+void PlanCache::enqueue_one(cl_command_queue queue, const Problem& problem, const Call& call,
+                            std::span<const cl_event> wait_for, cl_event* done) {
+  for (;;) {
+    const Planned& planned = plan_for(queue, problem, call);
+    try {
+      return planned.executor->enqueue(call.operands, nullptr, wait_for, done);
+    } catch (const RefusedLaunch& refusal) {
+      const Error error(Error::Kind::opencl, describe(refusal), refusal.err());
+      if (!is_fault_of_build(error)) throw;
+      context_.state_->verdicts.reject(planned.kernel, problem, error);
+      queues_.at(queue).plans.erase({problem, call.layout});
+    }
+  }
 }
 
 void PlanCache::enqueue(cl_command_queue queue, const Problem& problem, std::span<const Call> calls,
                         std::span<const cl_event> wait_for, cl_event* done) {
-  // Each offset makes a plan of its own, so some programs never stop adding.
-  constexpr std::size_t kMostPlans = 1024;
-  // And some make a queue for each piece of work.
-  constexpr std::size_t kMostIdleScratch = std::size_t{256} << 20;
   with_public_errors([&] {
     const std::lock_guard lock(mutex_);
-    if (plans_ > kMostPlans || (!queues_.contains(queue) && scratch_bytes() > kMostIdleScratch)) {
-      queues_.clear();
-      plans_ = 0;
-    }
     if (calls.size() > 1) {
-      for (const Call& call : calls) executor_for(queue, problem, call.layout).check(call.operands);
+      for (const Call& call : calls) plan_for(queue, problem, call).executor->operand_check().check_all(call.operands);
     }
-    for (const Call& call : calls) {
-      executor_for(queue, problem, call.layout)
-          .enqueue(call.operands, nullptr, std::exchange(wait_for, {}), &call == &calls.back() ? done : nullptr);
-    }
+    for (const Call& call : calls) try {
+        enqueue_one(queue, problem, call, std::exchange(wait_for, {}), &call == &calls.back() ? done : nullptr);
+      } catch (const NoChoiceLeft& error) {
+        if (&call == calls.data()) throw;
+        throw Error(Error::Kind::opencl, error.what(), CL_OUT_OF_RESOURCES);  // the earlier calls have run
+      }
   });
 }
 

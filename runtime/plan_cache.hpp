@@ -5,13 +5,15 @@
 #include <memory>
 #include <mutex>
 
+#include "runtime/chooser.hpp"
 #include "runtime/executor.hpp"
 
 namespace gemmsmith::runtime {
 
 class PlanCache {
  public:
-  PlanCache(Context context, Selector selector) : context_(std::move(context)), selector_(std::move(selector)) {}
+  PlanCache(Context context, Selector selector, LastResort last_resort = LastResort::scalar_family)
+      : context_(std::move(context)), selector_(std::move(selector)), last_resort_(last_resort) {}
 
   struct Call {
     Layout layout;
@@ -22,23 +24,39 @@ class PlanCache {
   void enqueue(cl_command_queue queue, const Problem& problem, std::span<const Call> calls,
                std::span<const cl_event> wait_for, cl_event* done);
 
+  [[nodiscard]] const Context& context() const { return context_; }
+
  private:
+  using Key = std::pair<Problem, Layout>;
+
+  struct Planned {
+    Kernel kernel;
+    std::unique_ptr<Executor> executor;
+  };
+
   /// Its plans share one scratch buffer.
   struct OfQueue {
-    std::map<std::pair<Problem, Layout>, Executor> plans;
-    cl::Buffer scratch;
+    cl::CommandQueue queue;  ///< retained, so that no other gets its address
+    std::map<Key, Planned> plans = {};
+    cl::Buffer scratch = {};
     std::size_t scratch_bytes = 0;
   };
 
-  Executor& executor_for(cl_command_queue queue, const Problem& problem, const Layout& layout);
-
-  [[nodiscard]] std::size_t scratch_bytes() const;
+  void enqueue_one(cl_command_queue queue, const Problem& problem, const Call& call, std::span<const cl_event> wait_for,
+                   cl_event* done);
+  /// Nothing is built or allocated for a call whose operands would be refused.
+  Planned& plan_for(cl_command_queue queue, const Problem& problem, const Call& call);
+  void add(const cl::CommandQueue& queue, const Kernel& kernel, const LaunchPlan& plan);
+  /// Starts afresh if it holds too much.
+  void make_room(cl_command_queue queue);
 
   Context context_;
   Selector selector_;
+  LastResort last_resort_;
   std::mutex mutex_;
-  std::map<cl_command_queue, OfQueue> queues_;  ///< the plans retain their queue, so no other gets its address
-  std::size_t plans_ = 0;
+  std::map<cl_command_queue, OfQueue> queues_;
+  std::map<Key, NoChoiceLeft> hopeless_;
+  std::size_t entries_ = 0;  ///< added to those two since they were empty
 };
 
 }  // namespace gemmsmith::runtime

@@ -19,7 +19,7 @@ ProgramCache::ProgramCache(cl::Context context, cl::Device device, std::filesyst
   driver_ = fmt::format("{} with driver {} ({}, {}, {})", description.name, description.driver, description.platform,
                         description.version, description.c_version);
   // PoCL has a disk cache of its own, and asking it for a binary compiles every kernel a second time.
-  if (description.platform == "Portable Computing Language") folder_.clear();
+  keeps_binaries_ = folder_.keeps_files() && description.platform != "Portable Computing Language";
 }
 
 std::string ProgramCache::key_of(const ProgramSpec& spec) const {
@@ -56,6 +56,7 @@ cl::Program ProgramCache::built(cl::Program program, const ProgramSpec& spec) co
   try {
     program.build({device_}, spec.options.c_str());
   } catch (const cl::Error& error) {
+    if (is_out_of_memory(error.err())) throw;
     throw BuildFailure("{} ({}):\n{}", describe(error), spec.options,
                        program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device_));
   }
@@ -82,27 +83,19 @@ cl::Program ProgramCache::compile(const ProgramSpec& spec) const try {
   return compile({spec.source, spec.fallback_options, spec.ptx_target, spec.max_registers});
 }
 
-// A file is the digest of the binary followed by the binary, because drivers crash on damaged ones. The cache only
-// saves time, so whatever goes wrong with it is a miss and no error.
-
+/// A binary that the driver refuses is built again from its source.
 std::optional<cl::Program> ProgramCache::load(const std::string& key, const ProgramSpec& spec) const try {
   if (precompiled_.binaries.contains(key)) return from_binary(precompiled_.binaries.at(key), spec);
-  if (folder_.empty() || !std::filesystem::exists(folder_ / key)) return std::nullopt;
-  const std::string content = read_file(folder_ / key);
-  const std::string binary = content.substr(key.size());
-  if (!content.starts_with(digest(binary))) return std::nullopt;
-  return from_binary(binary, spec);
+  const std::optional<std::string> binary = keeps_binaries_ ? folder_.load(key) : std::nullopt;
+  return binary ? std::optional(from_binary(*binary, spec)) : std::nullopt;
 } catch (const std::exception&) {
   return std::nullopt;
 }
 
-void ProgramCache::save(const std::string& key, const cl::Program& program) const try {
-  if (folder_.empty()) return;
-  const std::string binary = binary_of(program);
-  make_folder(folder_);
-  write_file(folder_ / key, digest(binary) + binary);
-} catch (const std::exception&) {
-  return;
+void ProgramCache::save(const std::string& key, const cl::Program& program) try {
+  if (keeps_binaries_) folder_.save(key, binary_of(program));
+} catch (const cl::Error&) {
+  return;  // the driver gives no binaries
 }
 
 }  // namespace gemmsmith

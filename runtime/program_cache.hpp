@@ -10,6 +10,7 @@
 
 #include "core/precompiled.hpp"
 #include "kernels/launch_plan.hpp"
+#include "runtime/cache_folder.hpp"
 #include "runtime/opencl.hpp"
 #include "support/error.hpp"
 
@@ -35,8 +36,11 @@ class ProgramCache {
   [[nodiscard]] const std::string& driver() const { return driver_; }
   /// Before the first `get`, which prefers these binaries.
   void use(Precompiled programs) { precompiled_ = std::move(programs); }
+  /// Whether they come with a check that passed under this key.
+  [[nodiscard]] bool has_checked(const std::string& key) const { return precompiled_.checked.contains(key); }
   [[nodiscard]] Precompiled precompile(const LaunchPlan& plan);
 
+  [[nodiscard]] CacheFolder& folder() { return folder_; }
   [[nodiscard]] const cl::Context& context() const { return context_; }
   [[nodiscard]] const cl::Device& device() const { return device_; }
 
@@ -47,11 +51,12 @@ class ProgramCache {
   [[nodiscard]] std::string binary_of(const cl::Program& program) const;
   [[nodiscard]] cl::Program compile(const ProgramSpec& spec) const;
   [[nodiscard]] std::optional<cl::Program> load(const std::string& key, const ProgramSpec& spec) const;
-  void save(const std::string& key, const cl::Program& program) const;
+  void save(const std::string& key, const cl::Program& program);
 
   cl::Context context_;
   cl::Device device_;
-  std::filesystem::path folder_;
+  CacheFolder folder_;
+  bool keeps_binaries_;
   std::string driver_;
   Precompiled precompiled_;
   std::atomic<std::size_t> builds_ = 0;

@@ -10,7 +10,8 @@ namespace gemmsmith {
 
 inline bool needs_ptx_edit(const ProgramSpec& spec) { return !spec.ptx_target.empty() || spec.max_registers > 0; }
 
-/// Sets the target, uncovers the lines behind "//TARGET ", and limits the registers. Throws BuildFailure.
-std::string edit_ptx(const std::string& ptx, const ProgramSpec& spec);
+/// Sets the target, uncovers the lines behind "//TARGET ", and limits the registers. Throws BuildFailure if the PTX
+/// has no place for one of these edits.
+std::string edit_ptx(std::string ptx, const ProgramSpec& spec);
 
 }  // namespace gemmsmith

@@ -1,30 +1,29 @@
-#include "gemmsmith/runtime.hpp"
-#include "heuristics/model/dispatch.hpp"
+#include "runtime/selector.hpp"
+
 #include "heuristics/model/included.hpp"
 #include "heuristics/model/model_file.hpp"
 #include "runtime/errors.hpp"
 
 namespace gemmsmith::runtime {
 
-struct Selector::State {
-  State(Model read, cl_device_id device)
-      : model(std::move(read)), dispatcher(model, model.name_for(describe(cl::Device(device, true)))) {}
-
-  Model model;
-  Dispatcher dispatcher;
-};
+Answer Selector::State::select(const Problem& problem) const {
+  check_problem(problem);
+  Answer answer = dispatcher.select(problem);
+  if (answer.choice == nullptr) throw Unsupported("the model has no {} for this device", name_of(problem.dtype));
+  return answer;
+}
 
 Selector::Selector(cl_device_id device)
-    : state_(with_public_errors([&] { return std::make_shared<const State>(included_model(), device); })) {}
+    : state_(with_public_errors(
+          [&] { return std::make_shared<const State>(included_model(), describe(cl::Device(device, true))); })) {}
 
 Selector::Selector(const std::filesystem::path& model, cl_device_id device)
-    : state_(with_public_errors([&] { return std::make_shared<const State>(read_model(model), device); })) {}
+    : state_(with_public_errors(
+          [&] { return std::make_shared<const State>(read_model(model), describe(cl::Device(device, true))); })) {}
 
 Selector::Choice Selector::select(const Problem& problem) const {
   return with_public_errors([&] {
-    check_problem(problem);
-    const Answer answer = state_->dispatcher.select(problem);
-    if (answer.choice == nullptr) throw Unsupported("the model has no {} for this device", name_of(problem.dtype));
+    const Answer answer = state_->select(problem);
     return Choice{answer.choice->config.text, answer.match, answer.tuned_on()};
   });
 }

@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
 # Tunes and benchmarks as docs/performance.md says, and prints the figures. Give it a quiet machine.
 # Usage: scripts/measure_speed.sh FOLDER STEP...
-#   GPU: gpu-f32 and then gpu-others or gpu-clblast; gpu-narrow and then gpu-layers; gpu-cube, gpu-repeats, gpu-blocks
-#   CPU: cpu-f32 and then cpu-others, cpu-clblast or cpu-blocks; cpu-avx2 (which holds PoCL to AVX2)
+#   GPU: gpu-f32 and then gpu-others or gpu-clblast; gpu-narrow and then gpu-layers; gpu-cube, gpu-repeats, gpu-blocks, gpu-check
+#   CPU: cpu-f32 and then cpu-others, cpu-clblast or cpu-blocks; cpu-avx2 (which holds PoCL to AVX2); cpu-check
 #   Either, on the first device: minilm (needs the Python package), preload
 #   Under `with_driver.sh acl`: acl-mlgo, acl-kernels
 # DEVICE picks the device, BUDGET replaces a tuning's, and METHOD may hold --clock and --cache.
@@ -143,6 +143,18 @@ minilm() {
   "$(benchmark gemmsmith-time-layer)" "$out/minilm.model.json" 384 384 256
 }
 
+# check_cost INCLUDED WORKLOAD DTYPE: an included selector as it is, and as if it had been tuned with another driver.
+check_cost() {
+  local model=$scripts/../heuristics/model/included/$1.model.json timer name
+  timer=$(benchmark gemmsmith-time-check)
+  cp "$model" "$out/tuned.json"
+  sed 's/"driver": "/&another /' "$model" >"$out/untried.json"
+  for name in tuned untried; do
+    gemmsmith shapes "$2" | awk -F, 'NR > 1 { print $1, $2, $3, $4 }' |
+      "$timer" "$out/$name.json" "$3" "$out/check-cache" | tee "$out/check-$3-$name.csv"
+  done
+}
+
 # A program that knows only CLBlast: as it is, preloaded while it is recorded, and preloaded after a tuning of that record.
 preload() {
   local timer library=${PRELOAD:-$scripts/../build/lib/libgemmsmith_clblast.so}
@@ -193,6 +205,13 @@ for step in "$@"; do
         bench cpu-avx2 cpu-avx2 edge f32 onednn,openblas
       ;;
     gpu-layers) layers ;;
+    gpu-check)
+      check_cost gpu-f32 inference f32
+      check_cost gpu-narrow inference f16
+      check_cost gpu-narrow inference qasymm8_signed
+      check_cost gpu-blocks llm-decode f16_q4_0
+      ;;
+    cpu-check) check_cost cpu-avx2 edge f32 ;;
     gpu-blocks) gpu_blocks ;;
     cpu-blocks) cpu_blocks ;;
     minilm) minilm ;;

@@ -40,6 +40,7 @@ finish() {
     status=1
   done
   for shard in "$out"/shard-*.db; do "$program" merge "$shard" --db "$out/timings.db" || status=1; done
+  touch "$out/.gemmsmith-digests"  # in such a folder, the commands keep a file that someone has edited
   "$program" fit --db "$out/timings.db" --out "$out/model.json" "${for_fit[@]}"
   "$program" generate --model "$out/model.json" --out "$out/selector.hpp"
   "$program" report --db "$out/timings.db" --model "$out/model.json" --out "$out/report.html"

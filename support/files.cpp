@@ -1,5 +1,6 @@
 #include "support/files.hpp"
 
+#include <sys/stat.h>
 #include <unistd.h>
 #include <xxhash.h>
 
@@ -9,6 +10,7 @@
 #include <cstdlib>
 #include <fstream>
 #include <random>
+#include <tuple>
 
 #include "support/error.hpp"
 
@@ -19,9 +21,14 @@ namespace fs = std::filesystem;
 namespace {
 
 /// Sets errno if it fails. The content reaches the disk before the name does, or a loss of power could leave it empty.
-bool append_durably(const fs::path& path, std::string_view content) {
+/// The file gets the owner and the mode of `like`, as far as that exists and they may be given.
+bool append_durably(const fs::path& path, std::string_view content, const fs::path& like) {
   std::FILE* file = std::fopen(path.c_str(), "abe");
   if (file == nullptr) return false;
+  if (struct stat old{}; path != like && stat(like.c_str(), &old) == 0) {
+    std::ignore = fchown(fileno(file), old.st_uid, old.st_gid);
+    fchmod(fileno(file), old.st_mode & ACCESSPERMS);
+  }
   const bool is_written = std::fwrite(content.data(), 1, content.size(), file) == content.size() &&
                           std::fflush(file) == 0 && (fsync(fileno(file)) == 0 || errno == EINVAL);  // as for a pipe
   return std::fclose(file) == 0 && is_written;
@@ -56,7 +63,7 @@ void write_file(const fs::path& path, std::string_view content) {
   const fs::path draft =
       is_special ? target.string() : fmt::format("{}.{:x}.tmp", target.string(), std::random_device()());
 
-  error.assign(append_durably(draft, content) ? 0 : errno, std::generic_category());
+  error.assign(append_durably(draft, content, target) ? 0 : errno, std::generic_category());
   if (!error && !is_special) fs::rename(draft, target, error);
   if (!error) return;
   const std::string cause = error.message();

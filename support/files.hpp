@@ -17,7 +17,7 @@ struct EmbeddedFile {
 /// Throws an InputError, also for a file that is larger than the limit.
 std::string read_file(const std::filesystem::path& path, std::size_t limit_mib = 64);
 
-/// Readers see the old content or the new, never a part. A failure leaves the old file as it was.
+/// Readers see the old content or the new, never a part. A failure leaves the old file as it was. The mode stays.
 void write_file(const std::filesystem::path& path, std::string_view content);
 
 /// With its parents, unless it exists.

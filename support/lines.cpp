@@ -14,6 +14,10 @@ LineReader::LineReader(const std::filesystem::path& path, std::size_t limit_mib)
   if (!*file_) throw InputError("{}", std::generic_category().message(errno));
   std::error_code ignored;
   if (std::filesystem::is_directory(path, ignored)) throw InputError("is a folder, not a file");
+  take_head();
+}
+
+void LineReader::take_head() {
   while (unread_.size() < kLongestMib << 20 && read_more()) continue;
   head_bytes_ = std::make_unique<std::string>(unread_);
   head_ = *head_bytes_;
@@ -27,7 +31,15 @@ LineReader LineReader::of_text(std::string_view text) {
 }
 
 LineReader LineReader::head_lines() const {
-  return of_text(is_head_whole_ ? head_ : head_.substr(0, head_.find_last_of("\r\n")));
+  LineReader reader = of_text(is_head_whole_ ? head_ : head_.substr(0, head_.find_last_of("\r\n")));
+  reader.number_ = lines_before_head_;
+  return reader;
+}
+
+void LineReader::restart_at_last_line() {
+  unread_ = {last_line_.data(), last_line_.size() + unread_.size()};
+  lines_before_head_ = --number_;
+  take_head();
 }
 
 bool LineReader::read_more() {
@@ -63,7 +75,8 @@ std::optional<std::string_view> LineReader::next() {
   }
 
   std::string_view line = unread_.substr(0, end);
-  unread_.remove_prefix(std::min(end + (unread_.substr(end).starts_with("\r\n") ? 2 : 1), unread_.size()));
+  last_line_ = unread_.substr(0, end + (unread_.substr(end).starts_with("\r\n") ? 2 : 1));
+  unread_.remove_prefix(last_line_.size());
   ++number_;
   // Not only on the first line, since files may have been joined.
   if (line.starts_with(kByteOrderMark)) line.remove_prefix(kByteOrderMark.size());

@@ -28,6 +28,8 @@ class LineReader {
   /// Without a byte order mark, and whichever way it ends. It is valid until the next call.
   /// Throws an InputError unless the text could be UTF-8.
   std::optional<std::string_view> next();
+  /// The text starts anew at the last line, which `next` gives again. The lines keep their numbers.
+  void restart_at_last_line();
   /// Of the last line, counting from 1.
   [[nodiscard]] std::size_t number() const { return number_; }
   [[nodiscard]] std::size_t bytes_read() const { return bytes_read_; }
@@ -35,13 +37,14 @@ class LineReader {
  private:
   LineReader() = default;
   bool read_more();
+  void take_head();
 
   std::unique_ptr<std::istream> file_;  ///< null once it has ended
   std::size_t limit_mib_ = 0;
   std::unique_ptr<std::string> head_bytes_, buffer_;  ///< on the heap, so that the views survive a move
-  std::string_view head_, unread_;
+  std::string_view head_, unread_, last_line_;        ///< the last with its line break
   bool is_head_whole_ = true;
-  std::size_t number_ = 0, bytes_read_ = 0;
+  std::size_t number_ = 0, lines_before_head_ = 0, bytes_read_ = 0;
 };
 
 /// Throws an InputError that says what to do if these are the first bytes of a spreadsheet or a compressed file.

@@ -6,6 +6,7 @@ add_executable(gemmsmith-tests
   cli/inputs_test.cpp
   cli/layers_test.cpp
   cli/options_test.cpp
+  cli/results_folder_test.cpp
   cli/workbench_test.cpp
   codegen/acl_test.cpp
   codegen/dispatch_test.cpp
@@ -45,10 +46,14 @@ add_executable(gemmsmith-tests
   report/compare_test.cpp
   report/report_test.cpp
   runtime/c_api_test.cpp
+  runtime/cache_folder_test.cpp
+  runtime/call_record_test.cpp
+  runtime/callers_memory_test.cpp
   runtime/example_test.cpp
   runtime/layer_test.cpp
   runtime/runtime_test.cpp
   runtime/threads_test.cpp
+  runtime/untried_test.cpp
   support/csv_test.cpp
   tuner/bench_test.cpp
   tuner/budget_test.cpp
@@ -83,7 +88,11 @@ set_target_properties(gemmsmith-mock-driver PROPERTIES LIBRARY_OUTPUT_DIRECTORY 
 add_executable(gemmsmith-run-launch helpers/run_launch.cpp)
 target_link_libraries(gemmsmith-run-launch PRIVATE OpenCL::OpenCL nlohmann_json::nlohmann_json)
 target_compile_options(gemmsmith-run-launch PRIVATE -O0)
-add_dependencies(gemmsmith-tests gemmsmith gemmsmith_clblast gemmsmith-mock-driver gemmsmith-run-launch)
+add_executable(gemmsmith-multiply helpers/multiply.cpp)
+target_include_directories(gemmsmith-multiply PRIVATE "${PROJECT_SOURCE_DIR}")
+target_link_libraries(gemmsmith-multiply PRIVATE gemmsmith::c gemmsmith::core PkgConfig::clblast)
+target_compile_options(gemmsmith-multiply PRIVATE -O0)
+add_dependencies(gemmsmith-tests gemmsmith gemmsmith_clblast gemmsmith-mock-driver gemmsmith-multiply gemmsmith-run-launch)
 
 # For ThreadSanitizer, whose build then needs no more than the runtime library.
 add_executable(gemmsmith-thread-tests EXCLUDE_FROM_ALL runtime/threads_test.cpp)

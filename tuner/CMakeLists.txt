@@ -5,7 +5,6 @@ gemmsmith_module(tuner
   bench/tuned_clblast.cpp
   check/check.cpp
   search/candidate_generator.cpp
-  search/edges.cpp
   search/exhaustive.cpp
   search/history.cpp
   search/lengths.cpp

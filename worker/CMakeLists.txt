@@ -4,25 +4,18 @@ target_link_libraries(gemmsmith_protocol PUBLIC gemmsmith::core)
 
 gemmsmith_module(worker
   backend.cpp
-  checks.cpp
   cold_cache.cpp
   cubin.cpp
   device_runner.cpp
-  elements.cpp
-  fixture.cpp
   fixture_cache.cpp
   device_lock.cpp
   host.cpp
-  inputs.cpp
   library_epilogue.cpp
   prepared_gemm.cpp
   queues.cpp
-  self_check.cpp
   timeline.cpp
   timer.cpp)
 target_link_libraries(gemmsmith_worker PUBLIC gemmsmith::runtime gemmsmith::protocol PRIVATE ${CMAKE_DL_LIBS})
-# Lets the compiler vectorise the checks, which read every element of every result.
-target_compile_options(gemmsmith_worker PRIVATE -fno-trapping-math)
 
 # The back ends belong to the program itself: nothing refers to them, so a linker would leave them in an archive.
 add_executable(gemmsmith-worker main.cpp backends/acl.cpp backends/cublas.cpp backends/onednn.cpp backends/openblas.cpp)

@@ -5,11 +5,12 @@
 #include "core/epilogue.hpp"
 #include "kernels/manifest.hpp"
 #include "runtime/errors.hpp"
+#include "runtime/verify/build_check.hpp"
+#include "runtime/verify/self_check.hpp"
 #include "support/statistics.hpp"
 #include "worker/backend.hpp"
 #include "worker/cubin.hpp"
 #include "worker/library_epilogue.hpp"
-#include "worker/self_check.hpp"
 
 namespace gemmsmith {
 namespace {
@@ -20,15 +21,13 @@ constexpr double kSlowCallUs = 300'000;
 constexpr int kHostWarmRounds = 3;
 constexpr double kHostWarmRoundUs = 1000;
 
-bool is_out_of_memory(cl_int status) {
-  return status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_OUT_OF_HOST_MEMORY;
-}
-
 Device opened_device(const cl::CommandQueue& queue) {
   Device device = describe(queue.getInfo<CL_QUEUE_DEVICE>());
   device.half_arithmetic = device.half_arithmetic || compiles_half_arithmetic(queue.getInfo<CL_QUEUE_CONTEXT>());
   return device;
 }
+
+Fixture::Gemm runs_of(PreparedGemm& gemm) { return std::bind_front(&PreparedGemm::run, &gemm); }
 
 /// Runs `action`, and records in `outcome` why it failed.
 template <typename Action>
@@ -107,7 +106,9 @@ void DeviceRunner::reserve(std::int64_t bytes) {
 
 Precompiled DeviceRunner::binaries(const Config& config, const Problem& problem) {
   const Kernel kernel = kernel_of(config, problem);
+  with_public_errors([&] { check_build(kernel, problem, programs_); });
   Precompiled usual = programs_.precompile(make_plan(kernel, problem));
+  usual.checked = {check_key(kernel, problem, programs_)};
   if (description_.nvidia_sm == 0) return usual;
   Precompiled assembled = usual;
   for (auto& [key, binary] : assembled.binaries) binary = cubin_of(binary, description_.nvidia_sm).value_or(binary);
@@ -180,7 +181,7 @@ void DeviceRunner::finish_compiling(const Kernel& kernel, const Problem& problem
   attempt(ignored, [&] {
     Fixture& fixture = fixture_for(small);
     reserve(memory_need(make_plan(kernel, small)).temporaries);
-    fixture.verify(*prepare(kernel, small));
+    fixture.verify(runs_of(*prepare(kernel, small)));
   });
   reserved_ = 0;
 }
@@ -188,15 +189,16 @@ void DeviceRunner::finish_compiling(const Kernel& kernel, const Problem& problem
 /// A wrong result gets a second chance only on evidence that an earlier kernel corrupted the data. Otherwise a kernel
 /// with a race could pass.
 Fault DeviceRunner::verify(PreparedGemm& gemm, const Problem& problem) {
-  Fault fault = fixture_for(problem).verify(gemm);
+  Fault fault = fixture_for(problem).verify(runs_of(gemm));
   if (!fault || fixture_for(problem).inputs_are_intact()) return fault;
   fixtures_.set_aside_as_corrupted();
-  return fixture_for(problem).verify(gemm);
+  return fixture_for(problem).verify(runs_of(gemm));
 }
 
 void DeviceRunner::verify_entry(Entry& entry, const Config& config, const Problem& problem, const Sampling& sampling) {
   const Kernel kernel = kernel_of(config, problem);
-  entry.need = memory_need(make_plan(kernel, problem));  // also checks the rules, which a library does not
+  const LaunchPlan plan = make_plan(kernel, problem);  // also checks the rules, which a library does not
+  entry.need = memory_need(plan);
   const std::int64_t fixture_bytes = Fixture::bytes_needed(problem, description_);
   fixture_for(problem);
   // A library says nothing of its temporaries, and may copy every matrix.
@@ -207,7 +209,12 @@ void DeviceRunner::verify_entry(Entry& entry, const Config& config, const Proble
     throw Unsupported("left out, since it keeps {} bytes in private memory, and those with over {} have all lost",
                       entry.private_bytes.value_or(0), sampling.most_private_bytes);
   }
-  if (const Fault fault = verify(*entry.gemm, problem)) {
+  Fault fault = verify(*entry.gemm, problem);
+  if (!fault && sampling.checks_inputs && sampling.rounds == 0 && plan.takes(Operand::alpha) &&
+      plan.takes(Operand::beta)) {
+    fault = fixture_for(problem).verify_scalars(runs_of(*entry.gemm));
+  }
+  if (fault) {
     entry.outcome = {Status::wrong_result, *fault};
   } else if (sampling.checks_inputs && !fixture_for(problem).inputs_are_intact()) {
     entry.outcome = {Status::wrong_result, "A or B was overwritten"};
@@ -222,13 +229,13 @@ void DeviceRunner::start_timing(Entry& entry, const Sampling& sampling) {
   const double call_us = time_once_us(gemm, [&] { gemm.enqueue(0, nullptr); });
   if (gemm.packs_rhs()) entry.outcome.rhs_pack_us = time_once_us(gemm, [&] { gemm.pack_rhs(); });
   entry.rounds = call_us > kSlowCallUs ? sampling.rounds / 4 + 1 : sampling.rounds;
-  entry.series = timer_.plan(sampling.method, sampling.round_us, call_us, entry.need.rhs_copy);
-  entry.host_warm_series = timer_.plan(kHostWarm, kHostWarmRoundUs, call_us, entry.need.rhs_copy);
+  entry.series = timer_.plan(sampling.method, sampling.round_us, call_us, entry.need.rhs_copy());
+  entry.host_warm_series = timer_.plan(kHostWarm, kHostWarmRoundUs, call_us, entry.need.rhs_copy());
   if (sampling.method.cache == CacheState::warm) return;
   if (!timer_.has_cold_cache()) fixtures_.make_room(timer_.cold_cache_bytes(), bytes_beside_fixtures());
   ColdCache& cache = timer_.cold_cache();
   // The copies of a B that is read as it is lie in that cache.
-  if (gemm.packs_rhs()) reserve(static_cast<std::int64_t>(entry.series.copies - 1) * entry.need.rhs_copy);
+  reserve(static_cast<std::int64_t>(entry.series.copies - 1) * entry.need.packed_rhs);
   gemm.copy_rhs(entry.series.copies, cache);
 }
 

@@ -33,7 +33,7 @@ class DeviceRunner {
   /// Verifies each configuration, then times the right ones in interleaved rounds.
   std::vector<Outcome> measure(const std::vector<Config>& configs, const Problem& problem, const Sampling& sampling);
 
-  /// Of all programs that the configuration needs for the problem.
+  /// Of all programs that the configuration needs for the problem. Throws unless they pass the runtime's check.
   Precompiled binaries(const Config& config, const Problem& problem);
 
  private:

@@ -7,6 +7,7 @@
 #include "kernels/launch_plan.hpp"
 #include "support/error.hpp"
 #include "worker/host.hpp"
+#include "worker/prepared_gemm.hpp"
 
 namespace gemmsmith {
 
@@ -30,7 +31,9 @@ Fixture& FixtureCache::fixture_for(const Problem& problem, std::int64_t other_by
   const std::int64_t briefly =
       has_epilogue(problem) ? memory_need(make_plan(bare_kernel(problem), problem)).temporaries : 0;
   make_room(bytes + briefly, other_bytes, 0);
-  loaded_.push_front({problem, bytes, Fixture(problem, queue_, std::bind_front(&FixtureCache::bare_gemm, this))});
+  loaded_.push_front({problem, bytes,
+                      Fixture(problem, queue_, result_memory_,
+                              std::bind_front(&FixtureCache::run_bare, this, without_epilogue(problem)))});
   return loaded_.front().fixture;
 }
 
@@ -42,9 +45,9 @@ Kernel FixtureCache::bare_kernel(const Problem& problem) const {
   return {family, starts_for(family, device_, problem.dtype).front(), device_, problem.dtype};
 }
 
-std::unique_ptr<PreparedGemm> FixtureCache::bare_gemm(const Problem& problem) {
+void FixtureCache::run_bare(const Problem& problem, const runtime::Operands& operands) {
   if (!builtin_) builtin_.emplace(queue_.getInfo<CL_QUEUE_CONTEXT>()(), queue_.getInfo<CL_QUEUE_DEVICE>()());
-  return prepare_with_runtime(*builtin_, queue_, bare_kernel(problem).config().text, problem);
+  prepare_with_runtime(*builtin_, queue_, bare_kernel(problem).config().text, problem)->run(operands);
 }
 
 /// Running out must not pass for a kernel's crash: a driver may abort, and a phone kills the process.

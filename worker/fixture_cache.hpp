@@ -4,7 +4,7 @@
 #include <list>
 
 #include "kernels/kernel.hpp"
-#include "worker/fixture.hpp"
+#include "runtime/verify/fixture.hpp"
 
 namespace gemmsmith {
 
@@ -31,12 +31,13 @@ class FixtureCache {
   [[nodiscard]] std::int64_t loaded_bytes() const;
   void make_room(std::int64_t new_bytes, std::int64_t other_bytes, std::size_t fixtures_kept);
   [[nodiscard]] Kernel bare_kernel(const Problem& problem) const;
-  std::unique_ptr<PreparedGemm> bare_gemm(const Problem& problem);
+  void run_bare(const Problem& problem, const runtime::Operands& operands);
 
   Device device_;
   cl::CommandQueue queue_;
   std::optional<runtime::Context> builtin_;  ///< where no user's family replaces one of ours
-  std::list<Loaded> loaded_;                 ///< most recently used first
+  Fixture::ResultMemory result_memory_;
+  std::list<Loaded> loaded_;  ///< most recently used first
   std::list<Loaded> corrupted_;
 };
 

@@ -9,6 +9,7 @@
 
 #include "core/problem.hpp"
 #include "gemmsmith/runtime.hpp"
+#include "runtime/cache_folder.hpp"
 
 namespace gemmsmith {
 namespace {
@@ -43,7 +44,11 @@ bool host_can_allocate(std::int64_t bytes) {
 void place_driver_cache() {
   const char* given = std::getenv(kPoclCache);
   const fs::path parent = given != nullptr ? given : runtime::default_cache_folder();
-  if (!parent.empty()) setenv(kPoclCache, (parent / "gemmsmith-pocl").c_str(), 1);
+  if (!parent.empty()) setenv(kPoclCache, (parent / kPoclFolder).c_str(), 1);
+}
+
+void trim_driver_cache() {
+  if (const char* folder = std::getenv(kPoclCache)) CacheFolder(fs::path(folder).parent_path()).trim();
 }
 
 void bypass_driver_cache() { setenv("POCL_KERNEL_CACHE", "0", 1); }

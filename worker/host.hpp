@@ -18,5 +18,7 @@ void place_driver_cache();
 /// Likewise.
 void bypass_driver_cache();
 void clear_driver_cache();
+/// Holds that cache to its limit.
+void trim_driver_cache();
 
 }  // namespace gemmsmith

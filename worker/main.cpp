@@ -27,6 +27,7 @@ class Server {
       case Kind::claim: return {.is_claimed = renew_claim(request.device)};
       case Kind::open:
         if (request.bypass_cache) bypass_driver_cache();
+        trim_driver_cache();  // often enough, since a worker is replaced after some hundred builds
         return {.device = runner_.emplace(queue_for(request).queue, request.families).device()};
       case Kind::clear_cache: clear_driver_cache(); return {};
       case Kind::version: return {.version = runner().backend_version(request.name)};

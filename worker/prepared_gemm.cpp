@@ -7,7 +7,9 @@ class RuntimeGemm : public PreparedGemm {
  public:
   RuntimeGemm(const runtime::Context& context, const cl::CommandQueue& queue, const std::string& config,
               const Problem& problem)
-      : PreparedGemm(queue), plan_(context, queue(), config, problem), is_constant_(problem.rhs_constant) {}
+      : PreparedGemm(queue),
+        plan_(context, queue(), config, problem, {}, WeightStorage::in_place),
+        is_constant_(problem.rhs_constant) {}
 
   [[nodiscard]] std::optional<std::int32_t> private_bytes() const override {
     return static_cast<std::int32_t>(std::min<std::size_t>(plan_.private_bytes(), INT32_MAX));
@@ -53,6 +55,14 @@ class RuntimeGemm : public PreparedGemm {
 };
 
 }  // namespace
+
+void PreparedGemm::run(const runtime::Operands& operands) {
+  bind(operands);
+  activate();
+  enqueue(0, nullptr);
+  copy_result();
+  deactivate();
+}
 
 std::unique_ptr<PreparedGemm> prepare_with_runtime(const runtime::Context& context, const cl::CommandQueue& queue,
                                                    const std::string& config, const Problem& problem) {

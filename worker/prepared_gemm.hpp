@@ -29,6 +29,9 @@ class PreparedGemm {
   [[nodiscard]] virtual bool packs_rhs() const { return false; }
   virtual void pack_rhs() {}
 
+  /// One call on these operands, whose result is in C once the queue has finished. They stay bound.
+  void run(const runtime::Operands& operands);
+
   /// Makes copies of the bound B, in the form that calls read it, until there are so many. The first is B itself.
   virtual void copy_rhs(std::size_t copies, ColdCache& cache) = 0;
   /// One call, with that copy. `done` is null unless the queue's timeline wants the event of its last launch.

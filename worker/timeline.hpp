@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "runtime/opencl.hpp"
-#include "worker/checks.hpp"
+#include "runtime/verify/checks.hpp"
 
 namespace gemmsmith {
 

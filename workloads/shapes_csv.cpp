@@ -28,20 +28,26 @@ std::vector<std::string> notes_on_columns(const ShapeTable& table) {
 
 Workload read_shapes_csv(LineReader& lines, const std::vector<DataType>& dtypes) {
   constexpr std::size_t kMostRows = 12'000'000;
-  ShapeTable table(lines);
+  constexpr std::size_t kMostTables = 100;
   ShapeList list;
   std::vector<std::uint32_t> order;
-  table.for_each_row([&](const CsvRow& row) {
-    if (order.size() >= kMostRows * dtypes.size()) throw InputError("more than the limit of {} rows", kMostRows);
-    for (Shape& shape : shapes_in_row(table, row)) {
-      const std::optional<DataType> own = table.dtype_in(row);
-      for (const DataType dtype : own ? std::vector{*own} : dtypes) {
-        shape.problem.dtype = dtype;
-        order.push_back(list.add(shape));
+  std::vector<std::string> notes;
+  for (std::size_t tables = 0; tables < kMostTables; ++tables) {
+    ShapeTable table(lines);
+    const bool has_more = table.for_each_row([&](const CsvRow& row) {
+      if (order.size() >= kMostRows * dtypes.size()) throw InputError("more than the limit of {} rows", kMostRows);
+      for (Shape& shape : shapes_in_row(table, row)) {
+        const std::optional<DataType> own = table.dtype_in(row);
+        for (const DataType dtype : own ? std::vector{*own} : dtypes) {
+          shape.problem.dtype = dtype;
+          order.push_back(list.add(shape));
+        }
       }
-    }
-  });
-  return {list.shapes(), notes_on_columns(table), std::move(order)};
+    });
+    std::ranges::copy(notes_on_columns(table), std::back_inserter(notes));
+    if (!has_more) return {list.shapes(), notes, std::move(order)};
+  }
+  throw InputError("line {}: more than the limit of {} tables", lines.number() + 1, kMostTables);
 }
 
 std::string shapes_csv(const std::vector<Shape>& shapes) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <regex>
 
 #include "codegen/cpp/dispatch.hpp"
 #include "codegen/cpp/text.hpp"
@@ -9,6 +10,7 @@
 #include "core/bounds.hpp"
 #include "core/problem_fields.hpp"
 #include "heuristics/model/dispatch.hpp"
+#include "kernels/catalog.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
 #include "support/template.hpp"
@@ -51,6 +53,24 @@ ProblemText problem_text() {
     text.values.push_back(fmt::format("p.{}", field.name));
   }
   return text;
+}
+
+/// The header sees only a device's name, so its user has to know of rules about the driver.
+std::vector<std::string> driver_notes(const TunedTree& selector) {
+  std::set<std::string> notes;
+  for (const KernelChoice& choice : selector.tree.choices) {
+    const auto family = Catalog::builtin().all().find(choice.config.family);
+    if (family == Catalog::builtin().all().end()) continue;
+    for (const Rule& rule : family->second.rules) {
+      if (!rule.condition.names().contains("nvidia_driver")) continue;
+      notes.insert(fmt::format("{} is wrong or does not build unless {}.", family->first, rule.text));
+    }
+  }
+  std::vector<std::string> lines(notes.begin(), notes.end());
+  if (!lines.empty())
+    lines.emplace_back(
+        "nvidia_driver is the first number of CL_DRIVER_VERSION. With an older one, select with Target{}.");
+  return lines;
 }
 
 class HeaderWriter {
@@ -193,6 +213,7 @@ class HeaderWriter {
     if (!selector.evidence.digest.empty()) {
       text += cpp_comment(fmt::format("Digest of the timings: {}", selector.evidence.digest));
     }
+    for (const std::string& line : driver_notes(selector)) text += cpp_comment(line);
     text += fmt::format("namespace {} {{\n\n", scope);
 
     CppNames functions{"select", "stored", "p", "is_tuned_device", "Choice", "KernelType", "Match", "Problem"};
@@ -223,11 +244,9 @@ class HeaderWriter {
 
 void check_namespace(const std::string& name_space) {
   const std::vector<std::string> parts = namespace_parts(name_space);
-  // The standard headers declare their types globally too.
-  const std::string& outer = parts.front();
-  const bool is_standard_type = outer.ends_with("_t") && (outer.starts_with("int") || outer.starts_with("uint") ||
-                                                          outer == "size_t" || outer == "ptrdiff_t");
-  if (outer == "main" || is_standard_type || !std::all_of(parts.begin(), parts.end(), is_usable_in_cpp)) {
+  // <cstddef> and <cstdint> declare their types globally too.
+  static const std::regex taken("main|(u?int((_least|_fast)?(8|16|32|64)|ptr|max)|size|ptrdiff|max_align|nullptr)_t");
+  if (std::regex_match(parts.front(), taken) || !std::ranges::all_of(parts, is_usable_in_cpp)) {
     throw InputError("'{}' cannot be a C++ namespace; use something like gemm or my_app::gemm", name_space);
   }
 }

@@ -38,8 +38,9 @@ std::string cpp_literal(std::string_view text) {
 
 std::string cpp_comment(std::string_view text) {
   const std::string literal = cpp_literal(text);
-  // Without its quotes, the text could end in a backslash and swallow the next line.
-  return fmt::format("// {}\n", text.ends_with('\\') ? literal : literal.substr(1, literal.size() - 2));
+  // A last backslash would swallow the next line, also across spaces, so such a text keeps its quotes.
+  const bool is_quoted = trimmed(text, " ").ends_with('\\');
+  return fmt::format("// {}\n", is_quoted ? literal : literal.substr(1, literal.size() - 2));
 }
 
 bool is_usable_in_cpp(std::string_view name) {

@@ -75,6 +75,9 @@ class Importer {
     std::vector<std::int64_t> config_ids;
     for (const Config& config : timings.configs) {
       config_ids.push_back(rows_.configuration(family_ids.at(config.family), config));
+      if (const auto checked = timings.checked.find(config.text); checked != timings.checked.end()) {
+        rows_.checked(device_id, config_ids.back(), timings.dtype, checked->second);
+      }
     }
     std::vector<std::int64_t> problem_ids;
     for (const Shape& shape : timings.shapes) {

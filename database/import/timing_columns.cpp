@@ -120,10 +120,11 @@ void TimingColumns::take_column(std::size_t position, const TableStart& start) {
   const bool is_method = (key == "clock" || key == "cache") && start.has_field(position, [](std::string_view text) {
     return is_word(text) && std::ranges::all_of(text, is_letter);
   });
+  const bool is_of_export = key == "checked" && std::ranges::count(header_.fields, "run", heading_key) > 0;
   if (const auto unit_us = unit_us_of(key, "time")) {
     if (std::exchange(time_, position)) throw InputError("two columns give the time");
     unit_us_ = *unit_us;
-  } else if (!is_method && !kFixedColumns.contains(key)) {
+  } else if (!is_method && !is_of_export && !kFixedColumns.contains(key)) {
     others_.push_back(position);
   } else if (!fixed_.emplace(key, position).second) {
     throw InputError("two columns are called '{}'", heading);

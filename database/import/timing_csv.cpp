@@ -65,19 +65,23 @@ class RunBuilder {
 class TimingReader {
  public:
   TimingReader(LineReader& lines, DataType usual_dtype)
-      : table_(lines), columns_(table_, Catalog::builtin()), usual_dtype_(usual_dtype) {}
+      : lines_(lines), table_(lines), columns_(table_, Catalog::builtin()), usual_dtype_(usual_dtype) {}
 
   std::vector<std::string> read(const RunSink& sink) {
     constexpr std::size_t kPartSize = 50'000;
     constexpr std::size_t kMostMeasurements = 50'000'000;
     std::size_t given = 0;
-    table_.for_each_row([&](const CsvRow& row) {
+    const bool has_more = table_.for_each_row([&](const CsvRow& row) {
       read_row(row);
       if (measurements_ > kMostMeasurements) throw InputError("more than the limit of {} times", kMostMeasurements);
       if (measurements_ < given + kPartSize) return;
       given = measurements_;
       sink(take_part(false));
     });
+    if (has_more) {
+      throw InputError("line {}: a table with other columns starts here; import it as a file of its own",
+                       lines_.number() + 1);
+    }
     if (measurements_ == 0) throw InputError("there are no times in it");
     std::vector<std::string> notes = columns_.finish();
     std::ranges::copy(table_.notes(), std::back_inserter(notes));
@@ -161,6 +165,9 @@ class TimingReader {
       builder.run().details.push_back(details_in(row, attempt.status));
       builder.run().sequence.push_back(columns_.field(row, "sequence").empty() ? 0 : whole_in(row, "sequence"));
     }
+    if (const std::string checked = columns_.field(row, "checked"); !checked.empty()) {
+      builder.run().timings.checked[config.text] |= located("checked", [&] { return parse_transposes(checked); });
+    }
     if (const std::string manifest = columns_.field(row, "manifest"); !manifest.empty()) {
       const auto without_code = [](const std::string&) { return std::string(); };
       manifests_[{config.family, revision}] =
@@ -218,6 +225,7 @@ class TimingReader {
     return located(key, [&] { return parse_whole(columns_.field(row, key), 0, std::int64_t{1} << 53); });
   }
 
+  const LineReader& lines_;
   ShapeTable table_;
   TimingColumns columns_;
   DataType usual_dtype_;

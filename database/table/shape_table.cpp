@@ -143,15 +143,20 @@ bool ShapeTable::describes_shape(std::size_t position) const {
   return std::ranges::any_of(columns_, [&](const auto& column) { return column.second == position; });
 }
 
-void ShapeTable::for_each_row(const std::function<void(const CsvRow&)>& visit) {
+bool ShapeTable::for_each_row(const std::function<void(const CsvRow&)>& visit) {
   CsvReader reader(lines_, start_.delimiter);
   bool has_rows = false;
   while (const CsvRow* row = reader.next()) {
     if (row->line <= header().line || start_.repeats_header(*row)) continue;
+    if (row->line == lines_.number() && start_.is_other_header(*row)) {
+      lines_.restart_at_last_line();
+      return true;
+    }
     located(fmt::format("line {}", row->line), [&] { visit(*row); });
     has_rows = true;
   }
   if (!has_rows) throw InputError("there are no shapes under the header");
+  return false;
 }
 
 bool ShapeTable::is_column_major(const CsvRow& row) const {

@@ -30,8 +30,9 @@ class ShapeTable {
   /// On the order of the matrices, where the table does not state it.
   [[nodiscard]] const std::vector<std::string>& notes() const { return notes_; }
 
-  /// Reads the rest of the text. An InputError from `visit` gets the row's line.
-  void for_each_row(const std::function<void(const CsvRow&)>& visit);
+  /// An InputError from `visit` gets the row's line. Returns true if a table with other columns follows, at whose
+  /// header the lines then start.
+  [[nodiscard]] bool for_each_row(const std::function<void(const CsvRow&)>& visit);
 
   /// All but the data type. Throws an InputError that names the column.
   [[nodiscard]] Shape shape_in(const CsvRow& row) const;

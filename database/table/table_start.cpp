@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/size_headings.hpp"
 #include "database/table/fields.hpp"
 #include "support/error.hpp"
 
@@ -39,7 +40,7 @@ std::optional<TableStart> start_with(char delimiter, LineReader lines) {
     if (auto header = find_header(reader)) start = {delimiter, std::move(*header), {}};
     for (std::size_t fields = 0; start && fields < kMostFields;) {
       const CsvRow* row = reader.next();
-      if (row == nullptr) break;
+      if (row == nullptr || start->is_other_header(*row)) break;
       fields += row->fields.size();
       if (!start->repeats_header(*row)) start->first_rows.push_back(*row);
     }
@@ -60,14 +61,23 @@ bool TableStart::repeats_header(const CsvRow& row) const {
   return std::ranges::equal(row.fields, header.fields, {}, heading_key, heading_key);
 }
 
+bool TableStart::is_other_header(const CsvRow& row) const {
+  const auto is_whole_number = [](const std::string& field) {
+    return !field.empty() && std::ranges::all_of(field, is_digit);
+  };
+  return std::ranges::none_of(row.fields, is_whole_number) && !repeats_header(row) &&
+         has_size_headings(fmt::to_string(fmt::join(row.fields, ",")));
+}
+
 std::optional<TableStart> find_table(const LineReader& lines) {
-  std::optional<TableStart> headless;
+  // A further table may have another delimiter, so the first header wins.
+  std::optional<TableStart> first;
   for (const char delimiter : {',', ';', '\t'}) {
     std::optional<TableStart> start = start_with(delimiter, lines.head_lines());
-    if (start && !start->header.fields.empty()) return start;
-    if (start) headless = std::move(start);
+    if (start && (!first || start->header.line < first->header.line)) first = std::move(start);
+    if (first && first->header.line == 1) break;
   }
-  return headless;
+  return first;
 }
 
 TableStart require_table(const LineReader& lines) {

@@ -19,6 +19,8 @@ struct TableStart {
   [[nodiscard]] bool has_field(std::size_t position, const std::function<bool(std::string_view)>& test) const;
   /// Files that were joined with cat repeat their header.
   [[nodiscard]] bool repeats_header(const CsvRow& row) const;
+  /// If they have other columns or another delimiter, the row is the header of a further table.
+  [[nodiscard]] bool is_other_header(const CsvRow& row) const;
 };
 
 /// Looks only at the head of the text, and takes no line. Nothing if there is no table with the columns m, n and k.

@@ -94,6 +94,7 @@ Timings runnable_by_acl(const Timings& timings, bool from_mlgo) {
     if (timings.is_baseline(config) && is_its_own(config)) kept.push_back(config);
   }
   Timings runnable = timings.with_configs(kept);
+  runnable.checked.clear();  // the library transposes its operands before it asks for a kernel
   std::erase_if(runnable.families, [&](const auto& entry) {
     return std::ranges::count(runnable.configs, entry.first, &Config::family) == 0;
   });

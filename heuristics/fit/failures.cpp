@@ -147,7 +147,7 @@ KernelChoice unfailed_like(const KernelChoice& generic, const TimingTable& table
 
 void avoid_failures(FittedTree& fitted, const TimingTable& table, const std::vector<std::size_t>& shapes,
                     const KernelChoice& generic, bool sizes_only) {
-  if (!table.ever_failed.empty()) FailureAvoider(fitted, table, generic, sizes_only).mend(0, shapes, 0);
+  FailureAvoider(fitted, table, generic, sizes_only).mend(0, shapes, 0);
 }
 
 }  // namespace gemmsmith

@@ -27,17 +27,6 @@ std::size_t count_cells(Cell::State state, const Shapes& shapes, const Candidate
   return count;
 }
 
-void add_once(std::vector<std::string>& list, const std::string& item) {
-  if (std::find(list.begin(), list.end(), item) == list.end()) list.push_back(item);
-}
-
-FamilyOutline& outline_for(std::vector<FamilyOutline>& outlines, const Config& config) {
-  auto outline = std::find_if(outlines.begin(), outlines.end(), [&](auto& each) { return each.name == config.family; });
-  if (outline == outlines.end()) outline = outlines.insert(outline, {config.family, {}, {}});
-  for (const auto& parameter : config.parameters) add_once(outline->parameters, parameter.first);
-  return *outline;
-}
-
 void add_scores(Evidence& evidence, const TimingTable& table, const FittedTree& fitted, const FitOptions& options) {
   const Shapes shapes = table.scored_shapes();
   evidence.uncompared_shapes = evidence.shapes + evidence.unmeasured_shapes - shapes.size();
@@ -73,6 +62,17 @@ std::optional<TimingMethod> known_method(const Timings& timings) {
   return timings.method;
 }
 
+Verification verification_of(const FittedTree& fitted, const Timings& timings) {
+  Verification verified;
+  for (const Candidate* source : fitted.sources) {
+    if (source == nullptr) continue;
+    const Config& config = source->choice.config;
+    verified.add(timings.families.at(config.family));
+    if (verified.families.contains(config.family)) verified.configs.emplace(config.text, source->verified);
+  }
+  return verified;
+}
+
 std::optional<TunedTree> fit_on(const Timings& timings, const TimingTable& table, FitOptions options) {
   if (!options.max_packings) options.max_packings = usual_packings(timings.ranges);
   const Shapes shapes = table.called_shapes();
@@ -102,7 +102,7 @@ std::optional<TunedTree> fit_on(const Timings& timings, const TimingTable& table
     evidence.baseline_speedup = gain.speedup;
     evidence.baseline_shapes = gain.shapes;
   }
-  return TunedTree{timings.device, timings.dtype, fitted.tree, evidence};
+  return TunedTree{timings.device, timings.dtype, fitted.tree, evidence, verification_of(fitted, timings)};
 }
 
 }  // namespace
@@ -161,16 +161,19 @@ std::optional<TunedTree> fit_selector(const Timings& timings, const FitOptions& 
 
 Model fit_model(const std::vector<Timings>& all, const FitOptions& options) {
   Model model{{}, {}, generic_choice(DataType::f32)};
-  outline_for(model.families, model.generic.config);
+  model.outline_for(model.generic.config);
   for (const Timings& timings : all) {
     auto selector = fit_selector(timings, options);
     if (!selector) continue;
-    outline_for(model.families, generic_choice(timings.dtype).config);
-    for (const KernelChoice& choice : selector->tree.choices) outline_for(model.families, choice.config);
+    model.outline_for(generic_choice(timings.dtype).config);
+    for (const KernelChoice& choice : selector->tree.choices) model.outline_for(choice.config);
     model.selectors.push_back(std::move(*selector));
     for (const Config& config : timings.configs) {
       const Family& family = timings.families.at(config.family);
-      if (family.is_tunable()) add_once(outline_for(model.families, config).revisions, family.revision);
+      if (family.is_tunable()) {
+        std::vector<std::string>& revisions = model.outline_for(config).revisions;
+        if (std::ranges::count(revisions, family.revision) == 0) revisions.push_back(family.revision);
+      }
     }
   }
   return model;

@@ -35,8 +35,7 @@ std::optional<std::ptrdiff_t> remoteness(const TunedTree& selector, std::string_
   return 1 + std::abs(tuned - chip);
 }
 
-/// Our own kernels read a copy of a constant B, which is the same whether or not B was transposed.
-bool copies_constant_rhs(const KernelChoice& choice) {
+bool is_our_kernel(const KernelChoice& choice) {
   const auto& families = Catalog::builtin().all();
   return families.contains(choice.config.family) && families.at(choice.config.family).library.empty();
 }
@@ -92,8 +91,9 @@ Route route_for(const Model& model, std::string_view device_name, const Chip* ch
   return route;
 }
 
-Dispatcher::Dispatcher(const Model& model, std::string device_name)
-    : model_(model), device_name_(std::move(device_name)) {
+Dispatcher::Dispatcher(const Model& model, std::string device_name, std::optional<Device> device)
+    : model_(model), device_name_(std::move(device_name)), device_(std::move(device)) {
+  if (device_) device_->half_arithmetic = true;  // only a build can tell, and no other choice would help
   const std::vector<const Chip*> related = related_chips(model);
   const auto chip = std::ranges::find_if(related, [&](const Chip* each) { return is_chip(device_name_, *each); });
   route_ = route_for(model, device_name_, chip != related.end() ? *chip : nullptr);
@@ -115,7 +115,7 @@ Answer Dispatcher::select_generic(const Problem& problem) const {
   return answer;
 }
 
-Answer Dispatcher::select(const Problem& problem) const {
+Answer Dispatcher::select_by_name(const Problem& problem) const {
   const auto destination = route_.destinations.find(problem.dtype);
   if (destination == route_.destinations.end()) return {};
   const auto [selector, match] = destination->second;
@@ -123,6 +123,67 @@ Answer Dispatcher::select(const Problem& problem) const {
   Answer answer{match, nullptr, selector};
   answer.choice = &selector->tree.choices[selector->tree.select(problem, &answer.path, match == Match::device)];
   return answer;
+}
+
+/// Nothing is asked of a user's family or an imported one, whose rules only its plan can know.
+const Dispatcher::Demands& Dispatcher::demands_of(const Answer& answer, DataType dtype) const {
+  const std::lock_guard lock(mutex_);
+  const auto [entry, is_new] = demands_.try_emplace({answer.choice, dtype});
+  const Config& config = answer.choice->config;
+  if (!is_new || !device_ || !is_our_kernel(*answer.choice)) return entry->second;
+  if (answer.selector != nullptr && answer.selector->verified.is_users(config.family)) return entry->second;
+  try {
+    const Kernel kernel(Catalog::builtin().at(config.family), config, *device_, dtype);
+    entry->second = {kernel.guard(), kernel.hint_condition(),
+                     kernel.unsupported_reason().value_or("a rule excludes the problem")};
+  } catch (const InputError&) {
+    // The family has only the name of ours.
+  }
+  return entry->second;
+}
+
+Answer Dispatcher::select(const Problem& problem) const {
+  Answer answer = select_by_name(problem);
+  if (!device_ || answer.choice == nullptr) return answer;
+  const Expression& rules = demands_of(answer, problem.dtype).rules;
+  if (rules.constant() == 1 || rules.holds(problem_scope(problem))) return answer;
+  const std::vector<Answer> others = alternatives(problem);
+  return others.empty() ? answer : others.front();
+}
+
+std::vector<Answer> Dispatcher::alternatives(const Problem& problem) const {
+  const Scope scope = problem_scope(problem);
+  std::vector<Answer> answers;
+  const auto add = [&](const Answer& answer, bool needs_hints) {
+    const Demands& demands = demands_of(answer, problem.dtype);
+    if (answer.choice->guard.holds(scope) && demands.rules.holds(scope) &&
+        (!needs_hints || demands.hints.holds(scope))) {
+      answers.push_back(answer);
+    }
+  };
+  const auto add_generic = [&](const KernelChoice& choice, bool needs_hints) {
+    if (Catalog::builtin().at(choice.config.family).dtypes.contains(problem.dtype))
+      add({Match::generic, &choice}, needs_hints);
+  };
+  if (const TunedTree* selector = tree_for(problem.dtype)) {
+    for (const std::size_t choice : selector->tree.choices_near(scope)) {
+      add({route_.destinations.at(problem.dtype).match, &selector->tree.choices[choice], selector}, true);
+    }
+  }
+  for (const GenericRule& rule : kind_of(device_name_).rules) {
+    if (rule.when.holds(scope)) add_generic(rule.choice, false);
+  }
+  for (const DeviceKind& kind : device_kinds()) {
+    for (const GenericRule& rule : kind.rules) add_generic(rule.choice, true);
+  }
+  add_generic(generic_choice(problem.dtype), false);
+  add_generic(scalar_choice(), false);
+  return answers;
+}
+
+const TunedTree* Dispatcher::tree_for(DataType dtype) const {
+  const auto destination = route_.destinations.find(dtype);
+  return destination != route_.destinations.end() ? destination->second.selector : nullptr;
 }
 
 Answer Dispatcher::require(const Problem& problem) const {
@@ -135,6 +196,10 @@ Answer Dispatcher::require(const Problem& problem) const {
 std::vector<std::string> Dispatcher::caveats(const Problem& problem) const {
   const Answer answer = require(problem);
   const std::string_view type = name_of(problem.dtype);
+  if (const Answer named = select_by_name(problem); named.choice != answer.choice) {
+    return {fmt::format("{} cannot run here in {} ({}), so another choice takes its place, which may be slow",
+                        named.choice->config.family, type, demands_of(named, problem.dtype).unsupported_reason)};
+  }
   if (answer.selector == nullptr) {
     return {fmt::format("'{}' was not tuned in {}, so the choice is generic and may be slow. There are trees for:{}",
                         device_name_, type, list_of_trees(model_))};
@@ -153,7 +218,8 @@ std::vector<std::string> Dispatcher::caveats(const Problem& problem) const {
   if (problem.trans_a && !evidence.has_trans_a) note_untuned("trans_a");
   if (!problem.trans_b || has_block_weights(problem.dtype)) return notes;
   if (!problem.rhs_constant && !evidence.has_variable_trans_b) note_untuned("trans_b and a B that changes");
-  if (problem.rhs_constant && !evidence.has_constant_trans_b && !copies_constant_rhs(*answer.choice)) {
+  // Our own kernels read a copy of a constant B, which is the same whether or not B was transposed.
+  if (problem.rhs_constant && !evidence.has_constant_trans_b && !is_our_kernel(*answer.choice)) {
     note_untuned("trans_b");
   }
   return notes;

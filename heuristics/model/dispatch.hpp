@@ -3,6 +3,7 @@
 #pragma once
 
 #include <map>
+#include <mutex>
 #include <string>
 #include <vector>
 
@@ -43,22 +44,37 @@ struct Answer {
 
 class Dispatcher {
  public:
-  /// `model` must outlive it.
-  Dispatcher(const Model& model, std::string device_name);
+  /// `model` must outlive it. Given the device itself, it passes over built-in kernels whose rules that device breaks.
+  Dispatcher(const Model& model, std::string device_name, std::optional<Device> device = {});
 
   [[nodiscard]] Answer select(const Problem& problem) const;
+  /// All that could serve the problem, the best first: the tree's choices, the generic ones, and `scalar`.
+  [[nodiscard]] std::vector<Answer> alternatives(const Problem& problem) const;
+  /// Null if the type gets generic choices, or none.
+  [[nodiscard]] const TunedTree* tree_for(DataType dtype) const;
   /// The same, but throws an InputError instead of matching `none`.
   [[nodiscard]] Answer require(const Problem& problem) const;
   /// What to tell the user of the choice, unless it rests on timings of this very device and of like transposes.
   [[nodiscard]] std::vector<std::string> caveats(const Problem& problem) const;
 
  private:
+  /// What the rules and the hints of a choice ask of a problem on the device.
+  struct Demands {
+    Expression rules{1}, hints{1};
+    std::string unsupported_reason = {};
+  };
+
+  [[nodiscard]] Answer select_by_name(const Problem& problem) const;
   [[nodiscard]] Answer select_generic(const Problem& problem) const;
+  [[nodiscard]] const Demands& demands_of(const Answer& answer, DataType dtype) const;
 
   const Model& model_;
   std::string device_name_;
   Route route_;
   std::map<DataType, std::vector<const GenericRule*>> generic_rules_;
+  std::optional<Device> device_;
+  mutable std::mutex mutex_;
+  mutable std::map<std::pair<const KernelChoice*, DataType>, Demands> demands_;
 };
 
 }  // namespace gemmsmith

@@ -54,6 +54,11 @@ const KernelChoice& generic_choice(DataType dtype) {
   return choices.at(has_block_weights(dtype) ? 1 : 0);
 }
 
+const KernelChoice& scalar_choice() {
+  static const KernelChoice choice = KernelChoice::untuned("scalar");
+  return choice;
+}
+
 const KernelChoice* last_resort(const Model& model, DataType dtype) {
   if (!has_block_weights(dtype)) return &model.generic;
   return has_family_of(model, generic_choice(dtype).config) ? &generic_choice(dtype) : nullptr;

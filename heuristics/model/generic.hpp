@@ -26,6 +26,10 @@ const DeviceKind& kind_of(std::string_view device_name);
 /// Legal for every problem of the type on every device, and reasonable on most.
 const KernelChoice& generic_choice(DataType dtype);
 
+/// Legal for every problem of every type on every device, and slow. Only the runtime chooses it, when all else has
+/// failed.
+const KernelChoice& scalar_choice();
+
 /// What a model chooses for the type where no rule holds; null if it lacks the family for that.
 const KernelChoice* last_resort(const Model& model, DataType dtype);
 

@@ -53,11 +53,38 @@ std::size_t Tree::select(const Problem& problem, std::vector<Step>* path, bool i
   return is_legal ? leaf.choice : leaf.fallback;
 }
 
+std::vector<std::size_t> Tree::choices_near(const Scope& problem) const {
+  std::vector<std::size_t> near;
+  for (std::vector<std::size_t> waiting{0}; !waiting.empty();) {
+    const Node& node = nodes[waiting.back()];
+    waiting.pop_back();
+    if (node.test) {
+      const bool holds = node.test->holds(problem);
+      waiting.insert(waiting.end(), {holds ? node.if_false : node.if_true, holds ? node.if_true : node.if_false});
+      continue;
+    }
+    for (const std::size_t choice :
+         {node.choice, choices[node.choice].is_always_legal() ? node.choice : node.fallback}) {
+      if (std::ranges::count(near, choice) == 0) near.push_back(choice);
+    }
+  }
+  return near;
+}
+
 bool Tree::needs_extensions() const { return std::ranges::any_of(choices, &KernelChoice::needs_extension); }
 
 bool Evidence::is_enough_for_gain(std::size_t timed_shapes) const {
   constexpr std::size_t kLargeSample = 48;
   return timed_shapes >= kLargeSample || 4 * timed_shapes >= 3 * (shapes + unmeasured_shapes);
+}
+
+FamilyOutline& Model::outline_for(const Config& config) {
+  auto outline = std::ranges::find(families, config.family, &FamilyOutline::name);
+  if (outline == families.end()) outline = families.insert(outline, {config.family, {}, {}});
+  for (const auto& [name, value] : config.parameters) {
+    if (std::ranges::count(outline->parameters, name) == 0) outline->parameters.push_back(name);
+  }
+  return *outline;
 }
 
 const TunedTree* Model::selector_for(std::string_view device_name, DataType dtype) const {

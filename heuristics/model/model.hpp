@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/timing_method.hpp"
+#include "heuristics/model/verification.hpp"
 #include "kernels/kernel.hpp"
 
 namespace gemmsmith {
@@ -55,6 +56,8 @@ struct Tree {
   /// An index into `choices`.
   [[nodiscard]] std::size_t select(const Problem& problem, std::vector<Step>* path = nullptr,
                                    bool is_tuned_device = true) const;
+  /// Indices into `choices`, each once: the problem's leaf first, and then those that fewer tests part from it.
+  [[nodiscard]] std::vector<std::size_t> choices_near(const Scope& problem) const;
   [[nodiscard]] bool needs_extensions() const;
   [[nodiscard]] std::size_t leaf_count() const { return (nodes.size() + 1) / 2; }
 };
@@ -121,6 +124,7 @@ struct TunedTree {
   DataType dtype;
   Tree tree;
   Evidence evidence;
+  Verification verified = {};
 };
 
 /// A family that was tuned, whether or not a tree chose it: its names are in the header either way, so that a refit
@@ -138,6 +142,9 @@ struct Model {
   bool serves_every_type = false;       ///< if so, for data types that were not tuned as well; no file has this
   bool is_from_mlgo = false;            ///< if so, it knows devices as Arm Compute Library does
   std::set<std::string> warnings = {};  ///< about edited trees, and leaves of that file which the library would ignore
+
+  /// That of its family, which is added if need be and gets its parameters.
+  FamilyOutline& outline_for(const Config& config);
 
   /// Each once, in the order of the selectors.
   [[nodiscard]] std::vector<std::string> device_names() const;

@@ -7,6 +7,7 @@
 #include "core/expression_text.hpp"
 #include "heuristics/acl/mlgo_model.hpp"
 #include "heuristics/acl/mlgo_text.hpp"
+#include "heuristics/model/generic.hpp"
 #include "support/files.hpp"
 #include "support/json_field.hpp"
 #include "support/text.hpp"
@@ -54,6 +55,16 @@ Json score_to_json(const std::optional<Score>& score) {
           {"worst", field(&Score::worst)}};
 }
 
+Json verification_to_json(const Verification& verified) {
+  Json json = {{"families", Json::object()}, {"configs", Json::object()}};
+  for (const auto& [name, code] : verified.families) {
+    json["families"][name]["revision"] = code.revision;
+    if (!code.own_revision.empty()) json["families"][name]["own_revision"] = code.own_revision;
+  }
+  for (const auto& [text, where] : verified.configs) json["configs"][text] = where.text();
+  return json;
+}
+
 Json selector_to_json(const TunedTree& selector) {
   Json choices = Json::array();
   for (const KernelChoice& choice : selector.tree.choices) choices.push_back(choice_to_json(choice));
@@ -63,6 +74,7 @@ Json selector_to_json(const TunedTree& selector) {
                {"choices", choices},
                {"tree", node_to_json(selector.tree, selector.tree.nodes.front())}};
   json["tree_digest"] = selector.evidence.is_of_another_tree ? "edited" : tree_digest(json);
+  json["verified"] = verification_to_json(selector.verified);
   return json;
 }
 
@@ -187,6 +199,36 @@ void forget_scores(Evidence& evidence) {
   evidence.is_of_another_tree = true;
 }
 
+Verification read_verification(const JsonField& field) {
+  Verification verified;
+  for (const JsonField& family : field["families"].members()) {
+    const auto own = family.find("own_revision");
+    verified.families[family.key()] = {family["revision"].string(), own ? own->string() : ""};
+  }
+  for (const JsonField& config : field["configs"].members()) verified.configs.emplace(config.key(), read_test(config));
+  return verified;
+}
+
+/// Release 0.2 did not record it. Its fit took only timed configurations, apart from the generic ones, so those are
+/// known to be right without transposes if no shape had any.
+Verification implied_verification(const TunedTree& selector, const Model& model) {
+  Verification verified;
+  for (const FamilyOutline& family : model.families) {
+    const bool is_known = family.revisions.size() == 1 && family.revisions.front() != kImportedRevision;
+    if (is_known) verified.families[family.name] = {family.revisions.front()};
+  }
+  const Evidence& evidence = selector.evidence;
+  if (evidence.is_of_another_tree || evidence.has_trans_a || evidence.has_constant_trans_b ||
+      evidence.has_variable_trans_b) {
+    return verified;
+  }
+  for (const KernelChoice& choice : selector.tree.choices) {
+    if (choice.config.text == generic_choice(selector.dtype).config.text) continue;
+    verified.configs.emplace(choice.config.text, parse_expression("!trans_a && !trans_b"));
+  }
+  return verified;
+}
+
 TunedTree read_selector(const JsonField& field, const Model& model) {
   const std::string dtype = field["dtype"].string();
   TunedTree selector{
@@ -204,6 +246,11 @@ TunedTree read_selector(const JsonField& field, const Model& model) {
   read_node(field["tree"], 0, selector.tree);
   if (const auto fitted = field.find("tree_digest"); fitted && fitted->string() != tree_digest(field.json())) {
     forget_scores(selector.evidence);
+  }
+  if (const auto verified = field.find("verified")) {
+    selector.verified = read_verification(*verified);
+  } else if (field.find("tree_digest")) {
+    selector.verified = implied_verification(selector, model);
   }
   return selector;
 }

@@ -16,7 +16,7 @@ Cell timed_cell(std::vector<double> times) {
   const std::size_t quarter = times.size() / 4;
   const double spread = std::log(times[times.size() - 1 - quarter] / times[quarter]);
   const double time_us = median(times);
-  return {Cell::State::timed, times.size() > 1, static_cast<float>(spread), time_us, time_us};
+  return {Cell::State::timed, times.size() > 1, false, static_cast<float>(spread), time_us, time_us};
 }
 
 /// One success outweighs a timeout or a refused launch on the same shape, which a busy machine can cause.
@@ -26,10 +26,13 @@ SparseCells cells_of(Attempts attempts) {
   for (auto attempt = attempts.begin(); attempt != attempts.end();) {
     const std::size_t shape = (*attempt)->shape;
     std::vector<double> times;
+    bool has_failed = false;
     for (; attempt != attempts.end() && (*attempt)->shape == shape; ++attempt) {
       if ((*attempt)->status == Status::ok) times.push_back((*attempt)->time_us);
+      has_failed = has_failed || is_failure((*attempt)->status);
     }
-    cells.emplace_back(shape, times.empty() ? Cell{Cell::State::failed} : timed_cell(times));
+    cells.emplace_back(
+        shape, times.empty() ? Cell{.state = Cell::State::failed, .is_unsupported = !has_failed} : timed_cell(times));
   }
   return cells;
 }

@@ -13,10 +13,11 @@ namespace gemmsmith {
 struct Cell {
   enum class State : std::uint8_t { unmeasured, timed, failed, illegal };
   State state = State::unmeasured;
-  bool is_confirmed = false;  ///< it was timed more than once
-  float spread = 0;           ///< how far its times lie apart, as a logarithm
-  double time_us = 0;         ///< the median of its measurements
-  double ranked_us = 0;       ///< for holding it against the others on its shape; see standings.hpp
+  bool is_confirmed = false;    ///< it was timed more than once
+  bool is_unsupported = false;  ///< it failed in that way alone, which says nothing of other shapes
+  float spread = 0;             ///< how far its times lie apart, as a logarithm
+  double time_us = 0;           ///< the median of its measurements
+  double ranked_us = 0;         ///< for holding it against the others on its shape; see standings.hpp
 
   [[nodiscard]] bool is_timed() const { return state == State::timed; }
 };

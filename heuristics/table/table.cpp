@@ -8,6 +8,7 @@
 #include "core/bounds.hpp"
 #include "core/variables.hpp"
 #include "heuristics/constants.hpp"
+#include "heuristics/table/verified_problems.hpp"
 #include "kernels/packing.hpp"
 
 namespace gemmsmith {
@@ -89,7 +90,7 @@ TimingTable::TimingTable(const Timings& timings, const Narrowing& narrow)
   std::vector<Scope> scopes;
   for (const Shape& shape : shapes) scopes.push_back(problem_scope(shape.problem));
   for (const Attempt& attempt : timings.attempts) {
-    if (attempt.status != Status::ok) ever_failed.insert(timings.configs[attempt.config].text);
+    if (is_failure(attempt.status)) ever_failed.insert(timings.configs[attempt.config].text);
   }
   std::vector<SparseCells> sparse = trusted_cells(timings);
   const std::vector<SparseCells> aside = set_aside(timings, sparse);
@@ -103,9 +104,13 @@ TimingTable::TimingTable(const Timings& timings, const Narrowing& narrow)
       continue;
     }
     const Kernel kernel(timings.families.at(config.family), config, timings.device, timings.dtype);
+    const auto checked = timings.checked.find(config.text);
+    const Expression verified = verified_problems(
+        shapes, cells, checked != timings.checked.end() ? checked->second : TransposeSet(), kernel.guard());
+    const bool is_held = !timings.checked.empty() && kernel.family().revision != kImportedRevision;
     for (const Expression& guard : guards_of(kernel, cells, scopes, narrow)) {
-      Candidate candidate{index, KernelChoice::of(kernel), cells, packing_of(kernel)};
-      candidate.choice.guard = guard;
+      Candidate candidate{index, KernelChoice::of(kernel), cells, packing_of(kernel), verified};
+      candidate.choice.guard = is_held && verified.constant() != 1 ? both(guard, verified) : guard;
       add(std::move(candidate), scopes);
     }
   }

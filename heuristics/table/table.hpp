@@ -20,9 +20,11 @@ struct Candidate {
   KernelChoice choice;
   std::vector<Cell> cells;   ///< by shape
   std::string packing = {};  ///< of a constant B; see kernels/packing.hpp
+  Expression verified{0};    ///< the problems within its guard that it is known to get right
 };
 
-/// Leaves out the baseline, and every configuration that was ever wrong, crashed or failed to build. Past
+/// Leaves out the baseline, and every configuration that was ever wrong, crashed or failed to build. Where the
+/// timings record their checks, a candidate's guard keeps it to what was verified. Past
 /// 8 million cells it also leaves out the least promising configurations.
 struct TimingTable {
   /// May narrow a candidate's guard, given the most batches that it ran with, or refuse the candidate.
@@ -51,7 +53,7 @@ struct TimingTable {
   std::vector<double> best_us;  ///< by shape: the least `ranked_us`; 0 without a time
   std::vector<double> worst_us;
   std::vector<Cell> baseline;
-  std::set<std::string> ever_failed;  ///< configurations, be they candidates or not
+  std::set<std::string> ever_failed;  ///< configurations, be they candidates or not; `unsupported` is no failure
 
  private:
   void add(Candidate candidate, const std::vector<Scope>& scopes);

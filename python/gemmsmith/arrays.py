@@ -51,6 +51,10 @@ def placement(name: str, array: Array) -> tuple[MatrixLayout, bool]:
     """Its layout, and whether it is stored transposed."""
     if array.ndim not in (2, 3):
         raise Error(f"{name} must be a matrix or a batch of them, and has the shape {array.shape}")
+    steps = (step for step, size in zip(array.strides, array.shape) if size > 1)
+    if any(place % array.dtype.itemsize != 0 for place in (array.offset, *steps)):
+        raise Error(f"the offset and the strides of {name} must be multiples of {array.dtype.itemsize} bytes, and are "
+                    f"{array.offset} and {array.strides}; copy it first")
     rows, columns = array.shape[-2:]
     down, across = (step // array.dtype.itemsize for step in array.strides[-2:])
     stride = array.strides[0] // array.dtype.itemsize if array.ndim == 3 and array.shape[0] > 1 else 0
@@ -94,12 +98,13 @@ class Linear(Layer):
     """activation(x @ weights + bias) + residual, for an x of up to `max_rows` rows.
 
     `weights` is [k, n] in either storage order, so PyTorch's [n, k] goes in as `weights.T`. With a `dtype` such as
-    "f16_q4_0", it is the bytes of a GGUF tensor, with a row for each of the n outputs.
+    "f16_q4_0", it is the bytes of a GGUF tensor, with a row for each of the n outputs. The layer copies the weights
+    and the bias, unless `weights_in_place` lets it go on reading them.
     """
 
     def __init__(self, context: Context, weights: Array, max_rows: int, *, bias: Array | None = None,
                  activation: str = "none", residual: bool = False, dtype: str | None = None, max_packings: int = 1,
-                 allocates_scratch: bool = True) -> None:
+                 allocates_scratch: bool = True, weights_in_place: bool = False) -> None:
         require("weights", weights)
         if weights.ndim != 2:
             raise Error(f"weights must be a matrix, and has the shape {weights.shape}")
@@ -118,14 +123,17 @@ class Linear(Layer):
             require("weights", weights, self._dtype)
             k, n = weights.shape
             b_layout, trans_b = placement("weights", weights)
+        if bias is not None:
+            dense_buffer("bias", bias, self._dtype, (n,))
+            bias = bias if weights_in_place else bias.copy(context.queue)
         self._bias = bias
-        self._bias_buffer = None if bias is None else dense_buffer("bias", bias, self._dtype, (n,))
+        self._bias_buffer = None if bias is None else buffer_of(bias)
         if pending := events_of(weights, bias):
             cl.wait_for_events(pending)
         problem = Problem(max_rows, n, k, dtype=dtype, trans_b=trans_b, bias=bias is not None, activation=activation,
                           residual=residual, layout=Layout(MatrixLayout(0, k), b_layout, MatrixLayout(0, n)))
         super().__init__(context, problem, buffer_of(weights), max_packings=max_packings,
-                         allocates_scratch=allocates_scratch)
+                         allocates_scratch=allocates_scratch, weights_in_place=weights_in_place)
 
     def __call__(self, x: Array, out: Array | None = None, *, residual: Array | None = None,
                  clamp: tuple[float, float] = (-math.inf, math.inf)) -> Array:

@@ -42,7 +42,7 @@ class ContextOptions(Sized):
 
 
 class LayerOptions(Sized):
-    _fields_ = [("max_packings", c_size_t), *fields(c_int, "varying allocates_scratch")]
+    _fields_ = [("max_packings", c_size_t), *fields(c_int, "varying allocates_scratch weights_in_place reserved")]
 
 
 EVENTS = [c_uint, POINTER(c_void_p), POINTER(c_void_p)]

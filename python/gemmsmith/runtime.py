@@ -33,8 +33,8 @@ def check(status: int) -> None:
         raise Error(library.gemmsmith_last_error().decode(errors="replace"), c_api.STATUSES[status])
 
 
-def warn(text: bytes) -> None:
-    if text:
+def warn(lines: Iterable[bytes]) -> None:
+    if text := b"\n".join(lines):
         warnings.warn(text.decode(errors="replace"), RuntimeWarning, stacklevel=3)
 
 
@@ -163,7 +163,14 @@ class Context(Handle):
         self.queue = queue
         super().__init__(library.gemmsmith_context_destroy)
         check(library.gemmsmith_context_create(queue.context.int_ptr, queue.device.int_ptr, options, self._handle))
-        warn(library.gemmsmith_context_warning(self._handle))
+        self._said: list[bytes] = []
+        warn(self._news())
+
+    def _news(self) -> list[bytes]:
+        """The lines of the context's warning that are new since the last call."""
+        lines: list[bytes] = library.gemmsmith_context_warning(self._handle).splitlines()
+        news, self._said = lines[len(self._said):], lines
+        return news
 
     @property
     def builds(self) -> int:
@@ -171,23 +178,28 @@ class Context(Handle):
         return int(library.gemmsmith_context_builds(self._handle))
 
     def gemm(self, problem: Problem, operands: Operands, wait_for: Sequence[cl.Event] = ()) -> cl.Event:
-        """Enqueues one GEMM. The first call with a problem may compile and allocate."""
+        """Enqueues one GEMM. The first call with a problem may compile, check and allocate."""
         arguments = self._handle, self.queue.int_ptr, problem._in_c(), operands._in_c()
-        return enqueued(library.gemmsmith_gemm, arguments, wait_for)
+        done = enqueued(library.gemmsmith_gemm, arguments, wait_for)
+        if news := self._news():
+            warn(news)
+        return done
 
 
 class Layer(Handle):
     """A GEMM for every length from 1 on, whose calls never allocate or compile.
 
     `longest` is the problem at its greatest length, and `varying` has the letters of the sizes that equal the length.
-    Without `weights`, each call takes B.
+    Without `weights`, each call takes B. The layer has its own copy of them, unless `weights_in_place` lets it go on
+    reading their buffer.
     """
 
     def __init__(self, context: Context, longest: Problem, weights: cl.MemoryObjectHolder | None = None, *,
-                 varying: str = "m", max_packings: int = 1, allocates_scratch: bool = True) -> None:
+                 varying: str = "m", max_packings: int = 1, allocates_scratch: bool = True,
+                 weights_in_place: bool = False) -> None:
         sizes = sum(1 << place_of(size, c_api.SIZES) for size in set(varying))
         options = c_api.LayerOptions(max_packings=max(max_packings, 0), varying=sizes,
-                                     allocates_scratch=allocates_scratch)
+                                     allocates_scratch=allocates_scratch, weights_in_place=weights_in_place)
         self.queue = context.queue
         self.longest = longest
         super().__init__(library.gemmsmith_layer_destroy)
@@ -196,7 +208,9 @@ class Layer(Handle):
         # A memory pool would otherwise hand the buffer out again.
         self._weights = weights if self.reads_weights_in_place else None
         self._scratch: cl.MemoryObjectHolder | None = None
-        warn(library.gemmsmith_layer_warning(self._handle))
+        self._context = context
+        own = library.gemmsmith_layer_warning(self._handle).splitlines()
+        warn([*context._news(), *(line for line in own if line not in context._said)])
 
     def enqueue(self, length: int, operands: Operands, wait_for: Sequence[cl.Event] = ()) -> cl.Event:
         return enqueued(library.gemmsmith_layer_enqueue, (self._handle, length, operands._in_c()), wait_for)
@@ -209,6 +223,7 @@ class Layer(Handle):
     def use_scratch(self, buffer: cl.MemoryObjectHolder) -> None:
         check(library.gemmsmith_layer_use_scratch(self._handle, address(buffer)))
         self._scratch = buffer
+        warn(self._context._news())
 
     @property
     def packings(self) -> int:
@@ -217,7 +232,7 @@ class Layer(Handle):
 
     @property
     def reads_weights_in_place(self) -> bool:
-        """If so, the buffer of the weights must stay unchanged."""
+        """Only with `weights_in_place`. If so, the buffer of the weights must stay unchanged."""
         return bool(library.gemmsmith_layer_reads_weights_in_place(self._handle))
 
     def config(self, length: int) -> str:

@@ -80,13 +80,22 @@ Object& required(Object* pointer, std::string_view name) {
   return *pointer;
 }
 
-/// When a struct gains fields, its earlier sizes have to be accepted here, with defaults for the rest.
 template <typename Struct>
 const Struct& initialised(const Struct* pointer, std::string_view name) {
   if (required(pointer, name).struct_size != sizeof(Struct)) {
     throw InputError("{} did not start from its GEMMSMITH_*_INIT, or is from a later release than this library", name);
   }
   return *pointer;
+}
+
+/// A program that was built before a field was added passes a shorter struct, and gets the default.
+gemmsmith_layer_options completed(const gemmsmith_layer_options* given) {
+  constexpr std::size_t kFirstSize = offsetof(gemmsmith_layer_options, weights_in_place);
+  gemmsmith_layer_options options = GEMMSMITH_LAYER_OPTIONS_INIT;
+  if (given == nullptr) return options;
+  if (given->struct_size != kFirstSize) return initialised(given, "options");
+  std::memcpy(&options, given, kFirstSize);
+  return options;
 }
 
 template <typename Value>
@@ -233,10 +242,10 @@ gemmsmith_status gemmsmith_layer_create(const gemmsmith_context* context, cl_com
     required(layer, "layer") = nullptr;
     const gemmsmith_context& owner = required(context, "context");
     const RowMajorProblem given(initialised(longest, "longest"), weights != nullptr);
-    const gemmsmith_layer_options usual = GEMMSMITH_LAYER_OPTIONS_INIT;
-    const gemmsmith_layer_options& wanted = initialised(options != nullptr ? options : &usual, "options");
+    const gemmsmith_layer_options wanted = completed(options);
     const LayerOptions converted{varying_of(wanted.varying, given.is_column_major), given.layout, wanted.max_packings,
-                                 wanted.allocates_scratch != 0};
+                                 wanted.allocates_scratch != 0,
+                                 wanted.weights_in_place != 0 ? WeightStorage::in_place : WeightStorage::copied};
     in_order(given.is_column_major, [&] {
       *layer =
           new gemmsmith_layer{Layer(owner.context, queue_of(queue), owner.selector, given.problem, weights, converted),

@@ -1,9 +1,13 @@
 #include "runtime/clblast/interception.hpp"
-#include "support/files.hpp"
+
+#include <unistd.h>
 
 #include <cstdio>
-#include <fstream>
 #include <set>
+
+#include "runtime/clblast/call_record.hpp"
+#include "support/files.hpp"
+#include "support/text.hpp"
 
 namespace gemmsmith::runtime {
 namespace {
@@ -26,19 +30,23 @@ class Interception {
                             cl_event* done) {
     const std::shared_ptr<PlanCache> plans = queue != nullptr && !calls.empty() ? plans_for(queue) : nullptr;
     std::optional<Error> error;
+    bool may_have_launched = false;
     try {
       if (plans != nullptr) plans->enqueue(queue, problem, calls, {}, done);
+    } catch (const NoChoiceLeft& thrown) {
+      error = thrown;
     } catch (const Error& thrown) {
       error = thrown;
+      may_have_launched = thrown.kind() == Error::Kind::opencl && thrown.status() != CL_INVALID_MEM_OBJECT;
     }
 
     const std::lock_guard lock(mutex_);
+    if (plans != nullptr) {
+      for (const std::string_view line : split(plans->context().warning(), "\n")) say_once(std::string(line));
+    }
     const bool is_valid = plans != nullptr && (!error || error->kind() != Error::Kind::invalid_input);
     if (is_valid && !record_.empty()) recorded_[problem] += calls.size();
-    // Some launches may have been enqueued, so CLBlast must not do the same again.
-    if (error && error->kind() == Error::Kind::opencl && error->status() != CL_INVALID_MEM_OBJECT) {
-      return error->status();
-    }
+    if (may_have_launched) return error->status();  // so CLBlast must not do the same again
     if (plans != nullptr && !error) {
       ++ours_;
       return CL_SUCCESS;
@@ -61,7 +69,8 @@ class Interception {
     if (plans_.size() >= kMostContexts) plans_.clear();
     try {
       plans_[key] = std::make_shared<PlanCache>(Context(context(), device()),
-                                                model_.empty() ? Selector(device()) : Selector(model_, device()));
+                                                model_.empty() ? Selector(device()) : Selector(model_, device()),
+                                                LastResort::callers_own);
     } catch (const Error& error) {
       say_once(fmt::format("CLBlast takes all calls: {}", error.what()));
     }
@@ -78,15 +87,14 @@ class Interception {
   void report() {
     const std::lock_guard lock(mutex_);
     if (is_verbose_) say(fmt::format("our kernels ran {} calls, and CLBlast got {}", ours_, passed_on_));
-    if (recorded_.empty()) return;
-    // It appends, so that one file takes the shapes of several runs or processes.
-    std::ofstream file(record_, std::ios::app | std::ios::ate);
-    std::string text = file.tellp() > 0 ? "" : "m,n,k,b,dtype,trans_a,trans_b,rhs_constant,count\n";
-    for (const auto& [problem, count] : recorded_) {
-      text += fmt::format("{},{},{},{},{},{:d},{:d},0,{}\n", problem.m, problem.n, problem.k, problem.b,
-                          name_of(problem.dtype), problem.trans_a, problem.trans_b, count);
+    if (recorded_.empty() || getpid() != process_) return;
+    try {
+      const std::filesystem::path written = record_calls(record_, recorded_);
+      if (written != record_)
+        say(fmt::format("{} is no shapes file, so {} has the calls", record_.string(), written.string()));
+    } catch (const std::exception& error) {
+      say(fmt::format("GEMMSMITH_RECORD: {}", error.what()));
     }
-    if (!(file << text).flush()) say(fmt::format("cannot write GEMMSMITH_RECORD, {}", record_.string()));
   }
 
   static std::filesystem::path absolute_setting(const char* name) {
@@ -98,6 +106,7 @@ class Interception {
   const std::filesystem::path model_ = absolute_setting("GEMMSMITH_MODEL"),
                               record_ = absolute_setting("GEMMSMITH_RECORD");
   const bool is_verbose_ = environment_variable("GEMMSMITH_VERBOSE") == "1";
+  const pid_t process_ = getpid();  ///< a child that it forks inherits the counts, and must not record them again
 
   std::mutex mutex_;
   std::map<std::pair<cl_context, cl_device_id>, std::shared_ptr<PlanCache>> plans_;

@@ -212,6 +212,16 @@ TEST_CASE("names stay text in the header") {
                     mentions("cannot be a C++ namespace"));
 }
 
+TEST_CASE("a namespace may look like a standard type, as long as it is none") {
+  for (const char* name : {"internal_t", "int_t", "uint128_t", "interval_t::gemm", "app::int32_t"}) {
+    CHECK_NOTHROW(check_namespace(name));
+  }
+  for (const char* name :
+       {"uint8_t", "int_least16_t", "uint_fast64_t", "intptr_t", "uintmax_t", "ptrdiff_t", "max_align_t"}) {
+    CHECK_THROWS(check_namespace(name));
+  }
+}
+
 TEST_CASE("the header fits work-groups as the executor does") {
   std::string program = R"(
     #include "selector.hpp"

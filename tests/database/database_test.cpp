@@ -80,7 +80,7 @@ TEST_CASE("a closed database is one file with a schema version") {
   store_one(scratch / "t.db", desktop_gpu(), stored_family(), 1);
   CHECK(stored_in(scratch / "t.db").current.size() == 1);
   CHECK(std::distance(std::filesystem::directory_iterator(scratch / ""), {}) == 1);
-  CHECK(SQLite::Database(scratch / "t.db").execAndGet("PRAGMA user_version").getInt() == 2);
+  CHECK(SQLite::Database(scratch / "t.db").execAndGet("PRAGMA user_version").getInt() == 3);
 }
 
 TEST_CASE("timings of an edited kernel or an older driver are left out, with a note") {

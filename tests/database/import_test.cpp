@@ -122,7 +122,9 @@ TEST_CASE("an export reads back whole, with its device's limits and its families
   const StoredTimings stored = read_timings(copy);
   CHECK(stored.left_out.size() == 2);
   const std::string model = model_text(fit_model(stored.current, {}));
-  CHECK(model == model_text(fit_model(read_timings(original).current, {})));
+  Model expected = fit_model(read_timings(original).current, {});
+  expected.selectors.at(0).verified.families.at("toy").own_revision.clear();  // an export has no sources
+  CHECK(model == model_text(expected));
   CHECK_THAT(model, mentions("n <= 32768") && mentions("\"driver\": \"new\""));
 }
 

@@ -2,10 +2,10 @@
 #pragma once
 
 #include "gemmsmith/runtime.hpp"
+#include "runtime/verify/elements.hpp"
 #include "tests/helpers/catch.hpp"
 #include "tests/helpers/gemm_case.hpp"
 #include "tests/helpers/synthetic.hpp"
-#include "worker/elements.hpp"
 
 namespace gemmsmith::testing {
 

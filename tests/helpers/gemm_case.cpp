@@ -6,8 +6,8 @@
 
 #include "core/epilogue.hpp"
 #include "gemmsmith/requantization.hpp"
+#include "runtime/verify/elements.hpp"
 #include "tests/helpers/emulation.hpp"
-#include "worker/elements.hpp"
 
 namespace gemmsmith::testing {
 namespace {
@@ -26,8 +26,8 @@ struct HostMatrix {
     const std::int64_t unit = one_of(random, {1, 1, 4, 16, 16});
     const bool aligned = unit > 1;
     layout.offset = aligned ? one_of(random, {0, 2}) * unit : one_of(random, {0, 1, 5});
-    layout.ld = aligned ? (columns + unit - 1) / unit * unit : columns + one_of(random, {0, 0, 1, 7});
-    layout.stride = may_share && random() % 3 == 0 ? 0 : rows * layout.ld + (aligned ? unit : one_of(random, {0, 3}));
+    layout.ld = aligned ? (columns + unit - 1) / unit * unit : columns + one_of(random, {0, 1, 7, 70});
+    layout.stride = may_share && random() % 3 == 0 ? 0 : rows * layout.ld + (aligned ? unit : one_of(random, {0, 3, 100}));
   }
 
   template <typename Draw>
@@ -80,9 +80,18 @@ class GemmCase {
   }
 
   std::string run(OpenDevice& device, const Kernel& kernel) {
+    // On a CPU, some cases lie in the caller's memory, which is aligned no better than its elements need.
+    const bool is_on_host = device.description.is_cpu() && (p_.m + p_.n + p_.k) % 3 == 0;
+    std::vector<Bytes> host_memory;
     std::vector<cl::Buffer> buffers;
     const auto upload = [&](auto values) -> cl_mem {
       if (values.empty()) return nullptr;
+      if (is_on_host) {
+        const std::size_t bytes = values.size() * sizeof values[0];
+        const std::size_t shift = std::max(sizeof(float), sizeof values[0]);
+        void* start = std::memcpy(&host_memory.emplace_back(shift + bytes)[shift], values.data(), bytes);
+        return buffers.emplace_back(device.context, CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR, bytes, start)();
+      }
       return buffers.emplace_back(device.context, CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR,
                                   values.size() * sizeof values[0], values.data())();
     };
@@ -96,7 +105,8 @@ class GemmCase {
     } else if (!scales_.empty()) {
       operands_.requantization = scales_.front();
     }
-    LaunchPlan plan = make_plan(kernel, p_, Layout{a_.layout, b_.layout, c_.layout});
+    LaunchPlan plan = make_plan(kernel, p_, Layout{a_.layout, b_.layout, c_.layout},
+                                p_.k % 2 == 0 ? WeightStorage::copied : WeightStorage::in_place);
     if (!kernel.device().extensions.contains("cl_nv_device_attribute_query")) build_helpers_portably(plan);
     Executor executor(std::move(plan), *device.programs, device.queue);
     PackedRhs rhs = executor.allocate_rhs();

@@ -21,6 +21,22 @@ TEST_CASE("the fallback is not the generic configuration if that was wrong") {
              mentions("native") && !mentions(generic));
 }
 
+TEST_CASE("what is unsupported on one shape is avoided there, and nowhere else") {
+  const Family family = toy_family(R"({"x": {"values": [0, 1]}})");
+  std::vector<Shape> shapes;
+  for (const std::int64_t m : {16, 64, 256, 1024}) shapes.push_back({{m, 64, 64}});
+  Timings timings =
+      timings_from(family, shapes, [](const Config& config, const Problem&) { return 1 + value_in(config, "x"); });
+  for (Attempt& attempt : timings.attempts) {
+    if (attempt.shape == 2 && value_in(timings.configs[attempt.config], "x") == 0) attempt.status = Status::unsupported;
+  }
+  CHECK(TimingTable(timings).ever_failed.empty());
+  const Tree tree = fit_selector(timings, {}).value().tree;
+  const auto x_for = [&](const Problem& problem) { return value_in(tree.choices[tree.select(problem)].config, "x"); };
+  CHECK(x_for({256, 64, 64}) == 1);
+  for (const std::int64_t m : {16, 64, 257, 400, 1024}) CHECK(x_for({m, 64, 64}) == 0);
+}
+
 TEST_CASE("where each configuration fails somewhere, the limit on kernels gives way, with a warning") {
   Scratch scratch;
   output_of({"import", scratch.add("t.csv", "m,n,k,x,y\n1,8,8,1,inf\n64,8,8,2,inf\n128,8,8,inf,3\n"), "--db",

@@ -5,6 +5,7 @@
 #include "core/epilogue.hpp"
 #include "core/variables.hpp"
 #include "kernels/manifest.hpp"
+#include "runtime/verify/elements.hpp"
 #include "support/files.hpp"
 #include "tests/helpers/catch.hpp"
 #include "tests/helpers/emulation.hpp"
@@ -17,8 +18,8 @@ namespace gemmsmith::testing {
 namespace {
 
 constexpr const char* kMatrixUnitFamily = "reshaped_only_rhs_mmul";
-constexpr std::array kKernelFamilies{"native", "reshaped_only_rhs", "reshaped",       "tiled",
-                                     "gemv",   "block_quantized",   kMatrixUnitFamily};
+constexpr std::array kKernelFamilies{"native", "reshaped_only_rhs", "reshaped",        "tiled",
+                                     "gemv",   "block_quantized",   kMatrixUnitFamily, "scalar"};
 
 constexpr std::array kTensorCoreFamilies{"mma", "wgmma", "tma", "dmma", "mma_blocks", "wgmma_blocks"};
 
@@ -137,6 +138,7 @@ void check_all_types(OpenDevice& device, const std::string& name, const Effort& 
 /// `device` is made to look like a large NVIDIA GPU, so that every K is split where the configuration allows.
 void check_as_nvidia(OpenDevice& device, const std::string& name, const Effort& effort, const Filter& is_wanted) {
   device.description.nvidia_sm = 90;
+  device.description.driver = "580.0";
   device.description.compute_units = 8;
   const Family family = with_emulated_nvidia(builtin().at(name));
   for (const DataType dtype :
@@ -158,6 +160,41 @@ void check_aligned_sizes(OpenDevice& device, const Family& family, int problems)
     const std::string fault = run_gemm_case(device, kernel, problem, random);
     INFO(fault);
     CHECK(fault.empty());
+  }
+}
+
+/// Some blocks have weights far beyond the range of halves, and A is small enough for C to stay within it.
+void check_huge_weights(OpenDevice& device, const Family& family, const Config& config, DataType dtype) {
+  const Problem problem{.m = 11, .n = 37, .k = 1100, .dtype = dtype, .rhs_constant = false};
+  const Format& format = info(dtype).b;
+  const std::size_t padded_k = to_size(stored_b(problem).columns);
+  Random random(1);
+  std::vector<float> a(to_size(problem.m * problem.k));
+  for (float& value : a) value = static_cast<float>(random() % 3) / 4096;
+  std::vector<float> quants(to_size(problem.n) * padded_k);
+  for (float& quant : quants)
+    quant = static_cast<float>(std::uniform_int_distribution(format.lowest, format.highest)(random));
+  std::vector<float> scales(quants.size() / 32);
+  for (float& scale : scales) scale = random() % 100 == 0 ? 32768 : 1;
+  const auto upload = [&](Bytes bytes) {
+    return cl::Buffer(device.context, CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR, bytes.size(), bytes.data());
+  };
+  Bytes found(to_size(kFloat16.bytes_for(problem.m * problem.n)));
+  const std::array buffers{upload(encode(a, kFloat16)), upload(encode_blocks(quants, scales, format)), upload(found)};
+  LaunchPlan plan = make_plan(Kernel(family, config, device.description, dtype), problem);
+  if (device.description.is_cpu()) build_helpers_portably(plan);
+  Executor(plan, *device.programs, device.queue)
+      .enqueue({.a = buffers[0](), .b = buffers[1](), .c = buffers[2]()}, nullptr);
+  device.queue.enqueueReadBuffer(buffers[2], CL_TRUE, 0, found.size(), found.data());
+  for (std::size_t at = 0; const float value : decode(found, kFloat16)) {
+    const std::size_t row = at / to_size(problem.n);
+    const std::size_t first = at++ % to_size(problem.n) * padded_k;
+    double sum = 0;
+    for (std::size_t i = 0; i < to_size(problem.k); ++i) {
+      sum += a[row * to_size(problem.k) + i] * quants[first + i] * scales[(first + i) / 32];
+    }
+    CAPTURE(config.text, name_of(dtype), at);
+    REQUIRE(value == Approx(sum).epsilon(1e-3).margin(0.02));
   }
 }
 
@@ -239,6 +276,7 @@ TEST_CASE("reshaped matches the reference", "[slow]") { check_on_cpu("reshaped",
 TEST_CASE("tiled matches the reference", "[slow]") { check_on_cpu("tiled", kThorough); }
 TEST_CASE("gemv matches the reference", "[slow]") { check_on_cpu("gemv", kThorough); }
 TEST_CASE("block_quantized matches the reference", "[slow]") { check_on_cpu("block_quantized", kThorough); }
+TEST_CASE("scalar matches the reference", "[slow]") { check_on_cpu("scalar", kEachTypeOnce); }
 TEST_CASE("cache_blocked matches the reference", "[slow]") {
   check_on_cpu("cache_blocked", {6, 0, 12, 140, 1024, 300});
 }
@@ -272,6 +310,18 @@ TEST_CASE("weights in blocks match the reference with the tensor cores emulated"
   OpenDevice device = OpenDevice::find(CL_DEVICE_TYPE_CPU).value();
   check_as_nvidia(device, GENERATE("mma_blocks", "wgmma_blocks"), {0, 1, 10, 140, 64, 900},
                   [](const Config&) { return true; });
+}
+
+TEST_CASE("a weight beyond the range of halves gives the right result with the tensor cores emulated", "[slow]") {
+  OpenDevice device = OpenDevice::find(CL_DEVICE_TYPE_CPU).value();
+  device.description.nvidia_sm = 90;
+  device.description.compute_units = 8;
+  const auto [text, dtype] = GENERATE(table<std::string, DataType>({
+      {"mma_blocks slabs=2 warps_k=2 fill=1 least_k=256", DataType::f16_q8_0},
+      {"wgmma_blocks fill=1 least_k=512", DataType::f16_q4_0},
+  }));
+  const Config config = builtin().config_of(text);
+  check_huge_weights(device, with_emulated_nvidia(builtin().at(config.family)), config, dtype);
 }
 
 TEST_CASE("a K that is split in one launch matches the reference", "[slow]") {
@@ -329,6 +379,13 @@ TEST_CASE("the tensor cores match the reference on a GPU", "[gpu]") {
     const Family& family = builtin().at(name);
     if (family_unsupported_reason(family, gpu->description, *family.dtypes.begin())) continue;
     DYNAMIC_SECTION(name) { check_all_types(*gpu, name, {12, 4, 10, 300, 128, 2000}); }
+    if (has_block_weights(*family.dtypes.begin())) {
+      DYNAMIC_SECTION(name << "_with_huge_weights") {
+        for (const Start& start : family.starts) {
+          for (const DataType dtype : family.dtypes) check_huge_weights(*gpu, family, start.config, dtype);
+        }
+      }
+    }
     if (!family.files.sources.contains("@internal/ring.cl")) continue;
     DYNAMIC_SECTION(name << "_with_many_tiles") {
       gpu->description.compute_units = 2;

@@ -13,12 +13,14 @@ namespace {
 Device with_all_units() {
   Device device = desktop_gpu();
   device.nvidia_sm = 90;
+  device.driver = "580.1";
   device.extensions = {"cl_arm_matrix_multiply"};
   return device;
 }
 
 std::string numbers_in(const LaunchPlan& plan) {
-  std::string text = launches_key(plan);
+  std::string text;
+  for (const Launch& launch : plan.launches) text += launch.key();
   for (std::size_t index = 0; index < plan.launch_count(); ++index) {
     text += fmt::format("\n{}:", fmt::join(plan.launch(index).grid, "x"));
     for (const PlannedArgument& argument : plan.launch(index).arguments) {
@@ -110,7 +112,7 @@ TEST_CASE("kernels with one packing share their packed B on every problem") {
     }
     sharing.insert(families);
   }
-  CHECK(sharing.contains({"gemv", "native", "tiled", "tma"}));
+  CHECK(sharing.contains({"gemv", "native", "scalar", "tiled", "tma"}));
   CHECK(sharing.contains({"mma_blocks", "wgmma_blocks"}));
 }
 

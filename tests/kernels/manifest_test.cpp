@@ -138,6 +138,7 @@ TEST_CASE("the built-in starting points are legal where they apply") {
   for (Device device : {desktop_gpu(), cpu}) {
     device.extensions.insert("cl_arm_matrix_multiply");
     device.nvidia_sm = 90;
+    device.driver = "580.1";
     for (const auto& [name, family] : builtin().all()) {
       for (const Start& start : family.starts) {
         const Kernel kernel(family, start.config, device, *family.dtypes.begin());

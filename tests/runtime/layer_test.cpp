@@ -154,7 +154,7 @@ TEST_CASE("a layer keeps one packed copy unless it may have more, and says what 
 
   const runtime::Layer two = each.layer(model, {.max_packings = 2});
   CHECK(two.packings() == 2);
-  CHECK(two.reads_b_in_place());
+  CHECK_FALSE(two.reads_b_in_place());
   CHECK(two.config(1).starts_with("gemv"));
   CHECK(two.warning().empty());
 }
@@ -172,6 +172,34 @@ TEST_CASE("a layer has finished reading its weights once it is made") {
   CHECK(second.wait_for(std::chrono::milliseconds(300)) == std::future_status::timeout);
   gate.setStatus(CL_COMPLETE);
   each.check(second.get(), 21);
+}
+
+// PoCL leaves a shared object in its cache for all that it compiles.
+TEST_CASE("inside an empty cache: a layer's calls", "[.]") {
+  const auto objects = [] {
+    const std::filesystem::recursive_directory_iterator files(environment_variable("POCL_CACHE_DIR"));
+    return std::count_if(begin(files), end(files), [](const auto& file) { return file.path().extension() == ".so"; });
+  };
+  Application app({.cache_folder = {}});
+  Scratch scratch;
+  const std::string model = two_leaves(scratch, app.device.description, "native wg_y=2", 1, "native wg_y=2");
+  std::ignore = LayerCase(app, {{4, 8, 8}}).layer(model);  // a shorter one, with the same builds
+  LayerCase each(app, {{70'000, 8, 8}});
+  const runtime::Layer layer = each.layer(model);
+  const auto before = objects();
+  for (const std::int64_t length : {1, 100, 70'000}) each.check(layer, length);
+  each.operands.alpha = 0;
+  for (const std::int64_t length : {1, 70'000}) layer.enqueue(length, each.operands);
+  app.device.queue.finish();
+  CHECK(before > 0);
+  CHECK(objects() == before);
+}
+
+TEST_CASE("a call of a layer never compiles, however long it is") {
+  const Scratch cache;
+  const Finished finished = run_program({"env", "POCL_CACHE_DIR=" + cache / "", built_program("gemmsmith-tests"),
+                                         "inside an empty cache: a layer's calls"});
+  CHECK_THAT(finished.out, mentions("All tests passed"));
 }
 
 TEST_CASE("a layer that is made or called wrongly says why") {

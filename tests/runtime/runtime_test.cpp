@@ -7,6 +7,7 @@
 
 #include "runtime/operand_check.hpp"
 #include "runtime/ptx.hpp"
+#include "runtime/verify/inputs.hpp"
 #include "support/files.hpp"
 #include "tests/helpers/allocations.hpp"
 #include "tests/helpers/application.hpp"
@@ -14,7 +15,6 @@
 #include "tests/helpers/gemm_case.hpp"
 #include "tests/helpers/shell.hpp"
 #include "tests/helpers/synthetic.hpp"
-#include "worker/inputs.hpp"
 
 namespace gemmsmith::testing {
 TEST_CASE("a split K gives the same bits every time") {
@@ -353,6 +353,16 @@ TEST_CASE("PTX gets its target, its hidden lines and its limit on registers") {
   CHECK(edit_ptx(".target sm_90\n.func g()\n{\n}\n.entry f()\n{\n{\n}\n}\n", {"", "", "", 128}) ==
         ".target sm_90\n.func g()\n{\n}\n.entry f()\n.maxnreg 128\n{\n{\n}\n}\n");
   CHECK_THROWS_WITH(edit_ptx("ELF", {"", "", "sm_90a"}), mentions("not PTX"));
+}
+
+TEST_CASE("PTX that is laid out otherwise gets all of its edits, or an error") {
+  const ProgramSpec spec{"asm(\"//sm_90a wgmma;\")", "", "sm_90a", 96};
+  CHECK(
+      edit_ptx("// .target x {\r\n\t.target\tsm_90\r\n.visible .entry f(/* { */) {\r\n// sm_90a\twgmma;\r\n}", spec) ==
+      "// .target x {\r\n\t.target\tsm_90a\r\n.visible .entry f(/* { */) \n.maxnreg 96\n{\r\nwgmma;\r\n}");
+  CHECK_THROWS_WITH(edit_ptx(".target sm_90\n.entry f()\n{\n}\n", spec), mentions("has lost the instructions"));
+  CHECK_THROWS_WITH(edit_ptx(".target sm_90\n.kernel f()\n{\n//sm_90a wgmma;\n}\n", spec), mentions("has no .entry"));
+  CHECK_THROWS_WITH(edit_ptx(".target debug, sm_90\n", spec), mentions("does not start its targets"));
 }
 
 // PoCL keeps a cache of its own, so ours is tested on the other driver that is always there.

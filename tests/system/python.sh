@@ -12,6 +12,7 @@ pip wheel --quiet --no-cache-dir --no-deps --wheel-dir "$scratch" --config-setti
 pip install --quiet --only-binary :all: "$scratch"/gemmsmith-*.whl onnx onnxruntime --requirement examples/minilm/requirements.txt
 GEMMSMITH=gemmsmith python tests/scripts/onnx_shapes_test.py  # with the newest onnx, and with onnxruntime
 cp -r examples tests/system/{python,minilm}_test.py "$scratch"
+export MOCK_DRIVER=$PWD/build/libgemmsmith-mock-driver.so
 cd "$scratch"
 # pyopencl brings a loader of its own, which is told here where the system's drivers are.
 export OCL_ICD_VENDORS=/etc/OpenCL/vendors/

@@ -2,6 +2,7 @@
 
 import copy
 import gc
+import os
 import shutil
 import subprocess
 import sys
@@ -11,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import pyopencl as cl
-from pyopencl.array import to_device
+from pyopencl.array import Array, to_device
 
 import gemmsmith
 
@@ -50,6 +51,13 @@ class Arrays(unittest.TestCase):
             expected = np.maximum(x @ weights.T + bias, 0) + added
             np.testing.assert_array_equal(layer(on_x, residual=on_added).get(), expected)
 
+    def test_linear_copies_its_weights_and_bias(self):
+        (weights, on_weights), (bias, on_bias), (x, on_x) = pair(40, 10), pair(10), pair(1, 40)
+        layer = gemmsmith.Linear(context, on_weights, 1, bias=on_bias)
+        on_weights.fill(9)
+        on_bias.fill(9)
+        np.testing.assert_array_equal(layer(on_x).get(), x @ weights + bias)
+
     def test_linear_takes_gguf_blocks(self):
         quants = random.integers(-128, 128, (5, 2, 32)).astype(np.int8)
         scales = np.full((5, 2, 1), 0.5, np.float16)
@@ -67,6 +75,8 @@ class Arrays(unittest.TestCase):
     def test_faults_are_named(self):
         _, square = pair(4, 4)
         layer = gemmsmith.Linear(context, square, 2)
+        at_byte_2 = to_device(queue, np.zeros(72, np.uint8))[2:66].view(np.float32).reshape(4, 4)
+        odd_rows = Array(queue, (2, 2), np.float32, strides=(10, 4), data=square.data)
         for message, action in {
             "made for 1 to 2": lambda: layer(square),
             "start where its buffer does": lambda: layer(square[1:2]),
@@ -74,6 +84,8 @@ class Arrays(unittest.TestCase):
             "c overlaps": lambda: gemmsmith.matmul(context, square, square, square),
             "do not fit together": lambda: gemmsmith.matmul(context, square[:, :3], square),
             "must be contiguous": lambda: gemmsmith.matmul(context, square[::2, ::2], square[:2]),
+            "multiples of 4 bytes, and are 2": lambda: gemmsmith.matmul(context, at_byte_2, square),
+            "multiples of 4 bytes, and are 0": lambda: gemmsmith.Linear(context, odd_rows, 1),
             "must hold float32": lambda: gemmsmith.matmul(context, square, square.astype(np.float64)),
             "is none of": lambda: gemmsmith.Linear(context, square, 2, activation="mish"),
             "no such model": lambda: gemmsmith.Context(queue, "no such model"),
@@ -82,6 +94,34 @@ class Arrays(unittest.TestCase):
             with self.subTest(message), self.assertRaisesRegex(gemmsmith.Error, message):
                 action()
         self.assertRaisesRegex(TypeError, "to_device", layer, np.ones((1, 4), np.float32))
+
+
+ON_A_FAULTY_DRIVER = """
+import warnings
+import numpy as np, pyopencl as cl, gemmsmith
+from pyopencl.array import to_device
+warnings.simplefilter("always")
+queue = cl.CommandQueue(cl.create_some_context(interactive=False))
+context = gemmsmith.Context(queue, cache_folder="")
+a, b = np.arange(40 * 64, dtype="f4").reshape(40, 64) % 5, np.arange(64 * 100, dtype="f4").reshape(64, 100) % 7
+on_a, on_b = to_device(queue, a), to_device(queue, b)
+for _ in range(2):
+    np.testing.assert_array_equal(gemmsmith.matmul(context, on_a, on_b).get(), a @ b)
+    np.testing.assert_array_equal(gemmsmith.Linear(context, on_b, 40)(on_a).get(), a @ b)
+"""
+
+
+class FaultyDriver(unittest.TestCase):
+    """$MOCK_DRIVER is the library that tests/helpers/mock_driver.cpp makes."""
+
+    def test_the_next_choice_serves_and_that_is_said_once(self):
+        for fault in "MOCK_WRONG", "MOCK_REFUSED", "MOCK_UNBUILDABLE":
+            settings = {"LD_PRELOAD": os.environ["MOCK_DRIVER"], "MOCK_TEXT_102B": "Radeon R7", fault: "gemm_tiled"}
+            finished = subprocess.run([sys.executable, "-c", ON_A_FAULTY_DRIVER], env=os.environ | settings,
+                                      capture_output=True, text=True)
+            with self.subTest(fault):
+                self.assertEqual(finished.returncode, 0, finished.stderr)
+                self.assertEqual(finished.stderr.count("'tiled m0=4 n0=4"), 1, finished.stderr)
 
 
 class Installation(unittest.TestCase):

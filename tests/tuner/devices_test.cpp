@@ -1,7 +1,9 @@
 // The habits of other devices and drivers, played by the real CPU driver.
 
+#include <future>
 #include <nlohmann/json.hpp>
 
+#include "database/database.hpp"
 #include "support/files.hpp"
 #include "tests/helpers/catch.hpp"
 #include "tests/helpers/mocked.hpp"
@@ -157,6 +159,20 @@ TEST_CASE("a file system without locks is named as such, at once") {
                                                       "--db", scratch / "t.db"}));
   CHECK(finished.status == 1);
   CHECK_THAT(finished.err, mentions("t.db: its file system has no locks"));
+}
+
+TEST_CASE("looking for a file system's locks leaves those that the process holds") {
+  const Scratch scratch;
+  const std::string path = scratch / "t.db";
+  std::ignore = Database(path, Database::Access::write);
+  SQLite::Database other(path, SQLite::OPEN_READWRITE);
+  other.exec("BEGIN EXCLUSIVE");
+  auto opening = std::async(std::launch::async, [&] { std::ignore = Database(path, Database::Access::read); });
+  CHECK(opening.wait_for(std::chrono::milliseconds(300)) == std::future_status::timeout);
+  const char* reader = "import sqlite3, sys; sqlite3.connect(sys.argv[1], timeout=0).execute('PRAGMA schema_version')";
+  CHECK_THAT(run_program({"python3", "-c", reader, path}).err, mentions("database is locked"));
+  other.exec("COMMIT");
+  opening.get();
 }
 
 TEST_CASE("the worker reports private memory, and does not run a build with too much") {

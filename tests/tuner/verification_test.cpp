@@ -1,13 +1,16 @@
 // Verification reaches every path that a selector can send a kernel down.
 #include <nlohmann/json.hpp>
 #include "core/variables.hpp"
+#include "heuristics/model/model_file.hpp"
+#include "heuristics/table/verified_problems.hpp"
+#include "kernels/edges.hpp"
 #include "kernels/launch_plan.hpp"
+#include "kernels/manifest.hpp"
 #include "support/files.hpp"
 #include "support/json.hpp"
 #include "tests/helpers/catch.hpp"
 #include "tests/helpers/scripted.hpp"
 #include "tests/helpers/synthetic.hpp"
-#include "tuner/search/edges.hpp"
 #include "tuner/search/space.hpp"
 
 namespace gemmsmith::testing {
@@ -73,6 +76,92 @@ TEST_CASE("a finalist that is wrong only with transposes or batches that the wor
   const ScriptedTuning tuning(3, fmt::format("'wrong_result' if x == 0 and {} else 100 + 50 * x", condition));
   CHECK(tuning.run().status == 0);
   CHECK(tuning.choices() == std::vector{1});
+}
+
+TEST_CASE("whatever a tree can return for transposes or batches has passed their checks, under any later limits") {
+  std::string shapes;
+  for (int x = 0; x < 14; ++x) shapes += fmt::format("{},64,64\n", 1 << x);
+  const std::string flag = GENERATE("trans_b", "b > 1");
+  const ScriptedTuning tuning(
+      14, fmt::format("'wrong_result' if x % 3 == 0 and ({}) else 100 + 50 * abs(m.bit_length() - 1 - x)", flag),
+      shapes);
+  // On a CPU, only the choices of a tree with the usual limits are checked.
+  write_file(tuning / "device.json", R"({"vendor": "Test", "name": "Scripted", "driver": "1", "type": "cpu"})");
+  REQUIRE(tuning.run().status == 0);
+  write_file(tuning / "export.csv", output_of({"export", "--db", tuning.database()}));
+  output_of({"import", tuning / "export.csv", "--db", tuning / "imported.db"});
+  output_of({"merge", tuning.database(), "--db", tuning / "merged.db"});
+  for (const std::string& database : {tuning.database(), tuning / "imported.db", tuning / "merged.db"}) {
+    output_of({"fit", "--db", database, "--out", tuning / "model.json", "--max-kernels", "14"});
+    const Tree tree = read_model(tuning / "model.json").selectors.at(0).tree;
+    CHECK(tree.choices.size() > 8);
+    CHECK(std::ranges::count_if(tree.choices, &KernelChoice::is_always_legal) >= 8);
+    for (std::int64_t m = 1; m <= 1 << 13; m *= 2) {
+      const Problem problem{.m = m, .n = 64, .k = 64, .b = flag == "trans_b" ? 1 : 2, .trans_b = flag == "trans_b"};
+      CHECK(value_in(tree.choices[tree.select(problem)].config, "x") % 3 != 0);
+    }
+  }
+}
+
+TEST_CASE("a configuration is held to just the problems that it was verified on") {
+  Random random(GENERATE(range(0U, 40U)));
+  const auto drawn = [&] {
+    const auto bits = random();
+    return Problem{.b = (bits & 1) != 0 ? 2 : 1,
+                   .trans_a = (bits & 2) != 0,
+                   .trans_b = (bits & 4) != 0,
+                   .rhs_constant = (bits & 8) != 0};
+  };
+  const std::vector<Shape> shapes{{drawn()}};
+  const TransposeSet checked(random());
+  const Expression verified = verified_problems(shapes, {{Cell::State::timed}}, checked, Expression(1));
+  for (int turn = 0; turn < 50; ++turn) {
+    const Problem problem = drawn();
+    Problem in_as_many_batches = problem;
+    in_as_many_batches.b = std::max(problem.b, shapes[0].problem.b);
+    CAPTURE(verified.text(), problem.text());
+    CHECK(verified.holds(problem_scope(problem)) ==
+          (checked[place_of_transposes(problem)] || in_as_many_batches == shapes[0].problem));
+  }
+}
+
+TEST_CASE("a later tuning tries again where memory was short") {
+  ScriptedTuning tuning(3, "'unsupported' if x == 0 and m == 8 and op == 'measure' else 100 + 50 * x",
+                        "4,64,64\n8,64,64\n16,64,64\n");
+  REQUIRE(tuning.run().status == 0);
+  CHECK(tuning.choices() == std::vector{0, 1, 0});
+  tuning.behave("100 + 50 * x");
+  REQUIRE(tuning.run({"--max-measurements", "1"}).status == 0);
+  CHECK(tuning.choices() == std::vector{0, 0, 0});
+}
+
+TEST_CASE("a tuning finds a family that takes a beta and ignores it") {
+  Scratch scratch;
+  scratch.add("family/k.cl", R"cl(
+      __kernel void k(__global float* a, __global float* b, __global float* c, int n, int depth, float alpha, float beta) {
+        const int column = get_global_id(0), row = get_global_id(1);
+        float sum = 0;
+        for (int i = 0; i < depth; ++i) sum += a[row * depth + i] * b[i * n + column];
+        c[row * n + column] = alpha * sum;
+      })cl");
+  scratch.add("family/manifest.json", R"({"manifest_version": 1, "name": "no_beta", "dtypes": ["f32"], "stages": [{
+      "kernel": "k", "sources": ["k.cl"], "arguments": ["A", "B", "C", "n", "k", "alpha", "beta"], "global": ["n", "m"], "local": [1]}]})");
+  const Finished finished =
+      gemmsmith({"tune", "--shapes", scratch.add("s.csv", "4,4,4\n"), "--db", scratch / "t.db", "--family-dir",
+                 scratch / "family", "--family", "no_beta", "--device", cpu_device(), "--no-baseline"});
+  CHECK_THAT(finished.err, mentions("wrong_result: alpha or beta is applied wrongly"));
+}
+
+TEST_CASE("the cold copies of a B that is read both packed and as it is have room for both") {
+  const Family family = read_manifest(
+      {R"({"manifest_version": 1, "name": "peek", "dtypes": ["f32"], "temporaries": {"first": {"width": "n"}},
+      "stages": [{"kernel": "keep", "sources": ["k.cl"], "arguments": ["B", "first"], "global": ["n"], "reusable": true},
+                 {"kernel": "mm", "sources": ["k.cl"], "arguments": ["A", "B", "C", "first"], "global": ["n", "m"]}]})",
+       {{"k.cl", ""}}});
+  const Device device = desktop_gpu();
+  CHECK(
+      memory_need(make_plan(Kernel(family, family.configure({}), device, DataType::f32), {1, 16, 131072})).rhs_copy() ==
+      4 * 16 * (131072 + 1));
 }
 
 TEST_CASE("a reusable stage that takes what only a call has is refused") {

@@ -1,4 +1,4 @@
-#include "worker/checks.hpp"
+#include "runtime/verify/checks.hpp"
 
 #include <fmt/format.h>
 

@@ -76,7 +76,7 @@ std::vector<std::size_t> timing_order(const std::vector<Shape>& shapes) {
 std::vector<Config> choices_of(const Model& model, const std::vector<Shape>& shapes, const Device& device,
                                const Catalog& catalog, Progress& progress) {
   const std::string name = model.name_on(device);
-  const Dispatcher dispatcher(model, name);
+  const Dispatcher dispatcher(model, name, device);
   std::vector<Config> configs;
   std::set<std::string> notes;
   if (name != model.name_for(device)) {

@@ -1,6 +1,7 @@
 #include "tuner/bench/precompile.hpp"
 
 #include "heuristics/model/dispatch.hpp"
+#include "kernels/edges.hpp"
 #include "kernels/layer_plan.hpp"
 #include "tuner/transport/device_choice.hpp"
 
@@ -11,7 +12,7 @@ namespace {
 class Builds {
  public:
   Builds(const Model& model, const Catalog& catalog, const Device& device)
-      : catalog_(catalog), device_(device), dispatcher_(model, model.name_for(device)) {}
+      : catalog_(catalog), device_(device), dispatcher_(model, model.name_for(device), device) {}
 
   void add(const Shape& shape) {
     for (const std::string& caveat : dispatcher_.caveats(shape.problem)) caveats.insert(caveat);
@@ -46,8 +47,10 @@ class Builds {
   }
 
   void add(const Config& config, const LaunchPlan& plan) {
-    Problem& kept = problems.try_emplace(launches_key(plan), config, plan.problem).first->second.second;
-    if (plan.problem.flops() < kept.flops()) problems[launches_key(plan)] = {config, plan.problem};
+    std::string key = checks_key(kernel(config.text, plan.problem.dtype), plan.problem);
+    for (const Launch& launch : plan.launches) key += launch.key();
+    Problem& kept = problems.try_emplace(key, config, plan.problem).first->second.second;
+    if (plan.problem.flops() < kept.flops()) kept = plan.problem;
   }
 
   const Catalog& catalog_;
@@ -86,6 +89,7 @@ Precompiled precompile(const Model& model, const std::vector<Shape>& shapes, con
     all.driver = some.driver;
     all.kernels = builtin_kernels_digest();
     for (auto& [name, binary] : some.binaries) all.binaries[name] = std::move(binary);
+    all.checked.merge(some.checked);
   }
   return all;
 }

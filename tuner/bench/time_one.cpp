@@ -1,7 +1,7 @@
 #include "tuner/bench/time_one.hpp"
 
+#include "kernels/edges.hpp"
 #include "tuner/bench/bench.hpp"
-#include "tuner/search/edges.hpp"
 #include "tuner/transport/device_choice.hpp"
 
 namespace gemmsmith {
@@ -21,7 +21,8 @@ TimeResult time_one(const Config& config, const Problem& problem, const TimeOpti
   TimeResult result{worker.device(), sampling.method, worker.measure({config}, problem, sampling).front()};
   if (result.outcome.status == Status::ok && family.is_tunable()) {
     const Kernel kernel(family, config, result.device, problem.dtype);
-    result.outcome = worker.first_failure(config, edge_problems(kernel, problem)).value_or(result.outcome);
+    if (Outcome check = worker.verify(config, thorough_problems(kernel, problem)); check.has_failed())
+      result.outcome = check;
   }
   return result;
 }

@@ -2,9 +2,8 @@
 
 #include <algorithm>
 
-#include "core/variables.hpp"
+#include "kernels/edges.hpp"
 #include "support/random.hpp"
-#include "tuner/search/edges.hpp"
 #include "tuner/search/space.hpp"
 #include "tuner/session/budget.hpp"
 #include "tuner/session/family_selection.hpp"
@@ -14,12 +13,8 @@
 namespace gemmsmith {
 namespace {
 
-/// Those of the kernel's edge problems that its rules allow.
 std::vector<Problem> problems_for(const Kernel& kernel) {
-  std::vector<Problem> problems = edge_problems(kernel, {.m = 64, .n = 64, .k = 64, .dtype = kernel.dtype()});
-  const Expression guard = kernel.guard();
-  std::erase_if(problems, [&](const Problem& problem) { return !guard.holds(problem_scope(problem)); });
-  return problems;
+  return thorough_problems(kernel, {.m = 64, .n = 64, .k = 64, .dtype = kernel.dtype()});
 }
 
 /// The starting point for this device that takes the most paths, such as a split K; or else any that is legal.

@@ -28,7 +28,9 @@ TuningHistory::TuningHistory(const Timings& stored, const std::vector<Family>& f
     last_comparison_ = std::max(last_comparison_, attempt.comparison);
     const bool hung = attempt.status == Status::timeout && !ever_timed.contains(attempt.config);
     const auto shape = shape_of.find(stored.shapes[attempt.shape].problem);
-    if (shape != shape_of.end()) {
+    if (shape != shape_of.end() && attempt.status == Status::unsupported) {
+      once_unsupported_.emplace_back(add(stored.configs[attempt.config]), shape->second);
+    } else if (shape != shape_of.end()) {
       Attempt own = attempt;
       own.shape = shape->second;
       own.config = add(stored.configs[attempt.config]);
@@ -36,6 +38,10 @@ TuningHistory::TuningHistory(const Timings& stored, const std::vector<Family>& f
     } else if (hung || disqualifies(attempt.status)) {
       rows_[add(stored.configs[attempt.config])].note(attempt.status);
     }
+  }
+  for (const Config& config : stored.configs) {
+    const auto checked = stored.checked.find(config.text);
+    if (checked != stored.checked.end() && checked->second.any()) rows_[add(config)].passed = checked->second;
   }
   for (const std::size_t shape : unranked) rank_again(shape);
   for (Column& column : columns_) column.alone = 0;

@@ -52,6 +52,21 @@ class TuningHistory {
   void give_up(std::size_t config, std::size_t shape) { rows_[config].entries[shape].is_expected = false; }
   [[nodiscard]] bool is_expected(std::size_t config, std::size_t shape) const;
   void record(const Attempt& attempt);
+  /// Its check with these transposes has begun, and is not asked for again in this run.
+  void begin_check(std::size_t config, const Problem& variant) {
+    rows_[config].begun.set(place_of_transposes(variant));
+  }
+  void pass_check(std::size_t config, const Problem& variant) {
+    rows_[config].passed.set(place_of_transposes(variant));
+  }
+  [[nodiscard]] bool needs_check(std::size_t config, const Problem& variant) const {
+    return !(rows_[config].begun | rows_[config].passed)[place_of_transposes(variant)];
+  }
+  [[nodiscard]] const TransposeSet& passed_checks(std::size_t config) const { return rows_[config].passed; }
+  /// The configurations and shapes that an earlier run found `unsupported`. They count as untried.
+  [[nodiscard]] const std::vector<std::pair<std::size_t, std::size_t>>& once_unsupported() const {
+    return once_unsupported_;
+  }
   /// A number for attempts that are timed side by side.
   std::size_t new_comparison() { return ++last_comparison_; }
   /// Nothing more is tried on the shape in this run.
@@ -102,7 +117,8 @@ class TuningHistory {
     bool timed_out = false;
     bool has_time = false;
     std::int32_t private_bytes = 0;
-    std::optional<std::size_t> listed = {};               ///< its place among those that the history is limited to
+    TransposeSet begun = {}, passed = {};    ///< its checks of other problems than those that it was timed on
+    std::optional<std::size_t> listed = {};  ///< its place among those that the history is limited to
     std::unordered_map<std::size_t, Entry> entries = {};  ///< by shape
 
     void note(Status status);
@@ -119,6 +135,7 @@ class TuningHistory {
   void rank_again(std::size_t shape);
 
   Timings timings_;
+  std::vector<std::pair<std::size_t, std::size_t>> once_unsupported_;
   std::vector<Scope> scopes_;                                   ///< by shape
   std::vector<Row> rows_;                                       ///< by configuration
   std::vector<Column> columns_;                                 ///< by shape

@@ -84,16 +84,20 @@ Trials PortfolioEvaluator::open_cells(std::span<const std::size_t> shapes, std::
   return trials;
 }
 
-std::vector<std::size_t> PortfolioEvaluator::finalists(bool adds_spares) const {
+std::vector<std::size_t> PortfolioEvaluator::finalists(const FitOptions& options, bool adds_spares) const {
   if (members_.size() <= 1) return members_;
   const std::vector<std::size_t> kept = competitive_configs(history_);
   const TimingTable table = table_of(history_, kept);
+  if (table.timed_shapes().empty()) return {};
   std::vector<std::size_t> finalists;
-  if (table.timed_shapes().empty()) return finalists;
-  for (const Candidate* choice : fit_tree(table, table.timed_shapes(), {}).sources) {
-    if (choice != nullptr) finalists.push_back(kept[choice->config]);
+  const auto add = [&](std::size_t config) {
+    if (std::ranges::count(finalists, config) == 0) finalists.push_back(config);
+  };
+  add(members_.front());
+  for (const Candidate* choice : fit_tree(table, table.timed_shapes(), options).sources) {
+    if (choice != nullptr) add(kept[choice->config]);
   }
-  if (adds_spares) finalists.insert(finalists.end(), members_.begin(), members_.end());
+  if (adds_spares) std::ranges::for_each(members_, add);
   return finalists;
 }
 

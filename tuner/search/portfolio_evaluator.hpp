@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "heuristics/fit/fit_tree.hpp"
 #include "support/matrix.hpp"
 #include "tuner/search/history.hpp"
 #include "tuner/search/trial.hpp"
@@ -31,8 +32,9 @@ class PortfolioEvaluator {
   /// Those that a fit with this limit would keep now.
   [[nodiscard]] Packings best_packings(std::size_t count) const;
 
-  /// The choices of a tree that is fitted now. With `adds_spares`, the rest of the portfolio follows them.
-  [[nodiscard]] std::vector<std::size_t> finalists(bool adds_spares) const;
+  /// The best single configuration, and the choices of a tree that is fitted now. With `adds_spares`, the rest of the
+  /// portfolio follows them.
+  [[nodiscard]] std::vector<std::size_t> finalists(const FitOptions& options, bool adds_spares) const;
 
  private:
   [[nodiscard]] Trials open_cells(std::span<const std::size_t> shapes, std::size_t quota, std::size_t members,

@@ -6,8 +6,8 @@
 #include <map>
 #include <utility>
 
+#include "kernels/edges.hpp"
 #include "tuner/constants.hpp"
-#include "tuner/search/edges.hpp"
 #include "tuner/search/shapes.hpp"
 #include "tuner/search/side_by_side.hpp"
 
@@ -22,14 +22,15 @@ Trials joined(Trials first, const Trials& second) {
 }  // namespace
 
 Search::Search(TuningHistory& history, std::size_t own_shapes, std::uint64_t seed, std::size_t width,
-               const std::vector<Shape>& ranges, std::optional<std::size_t> max_packings)
+               const std::vector<Shape>& ranges, const FitOptions& fit)
     : history_(history),
       random_(seed + history.timings().attempts.size()),  // a rerun must not draw the same numbers again
       generator_(history, random_),
       portfolio_(history),
       bisection_(history, ranges),
       width_(width),
-      max_packings_(max_packings),
+      fit_{.max_kernels = fit.max_kernels, .max_leaves = fit.max_leaves, .objective = fit.objective},
+      max_packings_(fit.max_packings),
       own_(representative_order(std::span(history.timings().shapes).first(own_shapes))),
       nearby_(history.shape_count() - own_shapes),
       probe_count_(std::min(kSearch.probes, own_shapes)),
@@ -60,8 +61,8 @@ Batch Search::choose(double progress) {
     batch = {phase, std::move(trials)};
     return !batch.trials.empty();
   };
-  if (offers("start", first_results()) || offers("start", starting_points(included_)) ||
-      offers("start", starting_points(starts_))) {
+  if (offers("start", first_results()) || offers("start", second_chances()) ||
+      offers("start", starting_points(included_)) || offers("start", starting_points(starts_))) {
     return batch;
   }
   // On a slow device the start can take much of a budget, and the later phases share what it leaves.
@@ -85,9 +86,7 @@ Batch Search::choose(double progress) {
   portfolio_.update(true);
   if (offers("finish", finish()) || offers("nearby", go_nearby(false))) return batch;
   if (offers("compare", comparisons(true)) || offers("compare", comparisons(true, true))) return batch;
-  plan_checks();
-  offers("check", checks());
-  return batch;
+  return next_checks();
 }
 
 /// So far each shape's fastest were found apart, and few of those pack alike.
@@ -109,6 +108,15 @@ Trials Search::first_results() {
   Trials trials;
   if (general != starts_.end()) ask(*general, own_.size() <= kSearch.sample ? SomeShapes(own_) : probes(), trials);
   std::erase_if(trials, [&](const Trial& trial) { return history_.best_us(trial.shape).has_value(); });
+  return trials;
+}
+
+/// Memory may have been short only for a while.
+Trials Search::second_chances() {
+  Trials trials;
+  for (const auto& [config, shape] : history_.once_unsupported()) {
+    if (history_.has_time(config)) ask(config, {&shape, 1}, trials);
+  }
   return trials;
 }
 
@@ -136,22 +144,30 @@ Trials Search::comparisons(bool is_last, bool is_thorough) {
   return side_by_side(history_, own_, is_last ? width_ : room / kSearch.side_by_side, {is_member, is_thorough});
 }
 
-/// Each finalist's first variant comes before any one's second, since the budget may end.
+/// The budget may end at any point, and a tree needs one configuration that passed all checks. So the first finalist
+/// has all of its own first, and then each other one's first variant comes before any one's second.
 void Search::plan_checks() {
   if (history_.is_limited()) return;
   portfolio_.update(true);
   std::multimap<std::size_t, Trial> by_place;
   // A GPU's builds cost the search nothing, so there it checks what a later fit might choose as well.
-  for (const std::size_t config : portfolio_.finalists(!history_.timings().device.is_cpu())) {
+  const std::vector<std::size_t> finalists = portfolio_.finalists(fit_, !history_.timings().device.is_cpu());
+  for (const std::size_t config : finalists) {
     std::size_t shape = 0;
     while (!history_.ranked_us(config, shape)) ++shape;
-    if (!finalists_.insert(config).second) continue;
     std::size_t place = 0;
     for (const Problem& variant : variants_of(history_.kernel(history_.config(config)), history_.problem(shape))) {
-      by_place.emplace(place++, Trial{shape, {config}, variant});
+      place += config == finalists.front() ? 0 : 1;
+      if (history_.needs_check(config, variant)) by_place.emplace(place, Trial{shape, {config}, variant});
     }
   }
+  unchecked_.clear();
   for (const auto& entry : by_place) unchecked_.push_back(entry.second);
+}
+
+Batch Search::next_checks() {
+  plan_checks();
+  return {"check", std::exchange(unchecked_, {})};
 }
 
 Trials Search::checks() {
@@ -308,11 +324,13 @@ void Search::ask(std::size_t config, SomeShapes shapes, Trials& trials) const {
   }
 }
 
-/// Drops repeats. Small shapes go first: a configuration that hangs or is wrong then shows it cheaply.
+/// Drops repeats. Small shapes go first: a configuration that hangs or is wrong then shows it cheaply. Checks keep
+/// their order.
 void Search::arrange(Trials& trials) const {
   std::set<std::tuple<std::size_t, Shapes, std::optional<Problem>>> seen;
   std::erase_if(trials,
                 [&](const Trial& trial) { return !seen.emplace(trial.shape, trial.configs, trial.variant).second; });
+  if (!trials.empty() && trials.front().variant) return;
   std::ranges::stable_sort(
       trials, {}, [&](const Trial& trial) { return std::pair(history_.problem(trial.shape).flops(), trial.shape); });
 }

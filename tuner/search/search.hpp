@@ -17,6 +17,7 @@
 #include <string_view>
 #include <vector>
 
+#include "heuristics/fit/fit_tree.hpp"
 #include "heuristics/table/nearby.hpp"
 #include "tuner/search/candidate_generator.hpp"
 #include "tuner/search/lengths.hpp"
@@ -34,10 +35,13 @@ class Search {
   /// The history's first `own_shapes` are the user's, and the rest lie nearby. A batch has about `width` new
   /// configurations. The caller records each result in the history.
   Search(TuningHistory& history, std::size_t own_shapes, std::uint64_t seed, std::size_t width,
-         const std::vector<Shape>& ranges = {}, std::optional<std::size_t> max_packings = {});
+         const std::vector<Shape>& ranges = {}, const FitOptions& fit = {});
 
   /// `progress` is the share of the budget that is spent.
   Batch next(double progress);
+
+  /// Only the checks that the choices of a tree still lack.
+  Batch next_checks();
 
   /// The baseline on the user's shapes that have a time: a sample of them first, and of that the smallest.
   Trials baseline();
@@ -50,6 +54,7 @@ class Search {
 
   void limit_packings();
   Trials first_results();
+  Trials second_chances();
   Trials starting_points(const std::vector<std::size_t>& starts);
   Trials comparisons(bool is_last, bool is_thorough = false);
   void plan_checks();
@@ -76,6 +81,7 @@ class Search {
   PortfolioEvaluator portfolio_;
   Bisection bisection_;
   std::size_t width_;
+  FitOptions fit_;
   std::optional<std::size_t> max_packings_;  ///< until it has been applied
 
   Shapes own_;  ///< the most representative first
@@ -86,7 +92,6 @@ class Search {
   std::size_t timed_alone_ = 0, timed_side_by_side_ = 0;  ///< that this run has asked for
   double start_share_ = 0.9;                              ///< of the budget that the start took, or this at most
   std::size_t check_rounds_ = 0;
-  std::set<std::size_t> finalists_;  ///< whose checks have been planned
   Trials unchecked_;
   std::set<std::size_t> exhausted_;  ///< shapes for which no new configuration can be found
   bool knows_space_ = false;         ///< every configuration has run on the first probes

@@ -7,7 +7,7 @@ namespace gemmsmith {
 Budget Budget::part(std::size_t parts) const {
   Budget part(std::nullopt, std::nullopt);
   if (time_) part.time_ = std::max(*time_ - elapsed(), Seconds(0)) / parts;
-  if (measurements_) part.measurements_ = (*measurements_ - measured_ + parts - 1) / parts;
+  if (measurements_) part.measurements_ = (*measurements_ - std::min(measured_, *measurements_) + parts - 1) / parts;
   return part;
 }
 

@@ -21,6 +21,7 @@ class Budget {
   [[nodiscard]] Budget share(double of_all) const;
   /// That much of the time so far does not count.
   void refund(Clock::duration time) { start_ += time; }
+  void lift_limit_on_measurements() { measurements_.reset(); }
   void count_measurement() { ++measured_; }
   [[nodiscard]] bool allows(std::size_t more_measurements) const;
   /// From 0, to 1 once either limit is reached.

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "kernels/edges.hpp"
 #include "tuner/constants.hpp"
-#include "tuner/search/edges.hpp"
 #include "tuner/search/spills.hpp"
 
 namespace gemmsmith {
@@ -18,10 +18,9 @@ bool adds_host_warm(const Trial& trial, const TuningHistory& history) {
 }
 
 /// Equal for all trials that one check at the edges serves.
-std::string edges_key(const Kernel& kernel, Problem tuned, bool is_verified) {
-  const std::string variant = is_verified ? "" : tuned.text();
+std::string edges_key(const Kernel& kernel, Problem tuned) {
   if (kernel.family().builds_for_each_shape) tuned = {.dtype = tuned.dtype};
-  return fmt::format("{} {} {}", kernel.config().text, kernel.build_key(tuned), variant);
+  return fmt::format("{} {}", kernel.config().text, kernel.build_key(tuned));
 }
 
 }  // namespace
@@ -81,10 +80,14 @@ std::vector<Outcome> LiveDevice::measure(const Trial& trial, TuningHistory& hist
   std::vector<Outcome> outcomes;
   if (!trial.variant) outcomes = build_and_time(trial, history);
   if (trial.variant || (outcomes.size() == 1 && outcomes.front().status == Status::ok && !history.is_baseline(first))) {
-    const Problem problem = trial.variant.value_or(history.problem(trial.shape));
-    if (auto failure = failure_at_edges(history.kernel(history.config(first)), problem, !trial.variant)) {
-      outcomes = {*failure};
+    const Kernel kernel = history.kernel(history.config(first));
+    const Outcome check = trial.variant ? timer_.verify(kernel.config(), thorough_problems(kernel, *trial.variant))
+                                        : check_edges(kernel, history.problem(trial.shape));
+    if (check.has_failed()) {
+      ++incidents_;
+      outcomes = {check};
     }
+    if (trial.variant && check.status == Status::ok) history.pass_check(first, *trial.variant);
   }
   // Nothing is blamed for a device that has stopped working. To the history, a shape that did not load is closed.
   if (history.is_closed(trial.shape) || std::ranges::any_of(outcomes, &Outcome::has_failed)) require_health();
@@ -130,19 +133,15 @@ std::vector<Outcome> LiveDevice::time(const Trial& trial, TuningHistory& history
   return outcomes;
 }
 
-/// With `is_verified`, the problem itself need not run again.
-std::optional<Outcome> LiveDevice::failure_at_edges(const Kernel& kernel, const Problem& tuned, bool is_verified) {
-  const std::string key = edges_key(kernel, tuned, is_verified);
-  if (sound_at_edges_.contains(key)) return std::nullopt;
+/// Once for each build. `tuned` itself has just been verified.
+Outcome LiveDevice::check_edges(const Kernel& kernel, const Problem& tuned) {
+  const std::string key = edges_key(kernel, tuned);
+  if (sound_at_edges_.contains(key)) return {};
   std::vector<Problem> edges = edge_problems(kernel, tuned);
-  if (is_verified) std::erase(edges, tuned);
-  std::optional<Outcome> failure = timer_.first_failure(kernel.config(), edges);
-  if (failure) {
-    ++incidents_;
-  } else {
-    sound_at_edges_.insert(key);
-  }
-  return failure;
+  std::erase(edges, tuned);
+  Outcome outcome = timer_.verify(kernel.config(), edges);
+  if (outcome.status == Status::ok) sound_at_edges_.insert(key);
+  return outcome;
 }
 
 void LiveDevice::require_health() {

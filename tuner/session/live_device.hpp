@@ -36,7 +36,7 @@ class LiveDevice : public Measurer {
   std::vector<Outcome> build_and_time(const Trial& trial, TuningHistory& history);
   std::vector<Outcome> time(const Trial& trial, TuningHistory& history);
 
-  std::optional<Outcome> failure_at_edges(const Kernel& kernel, const Problem& tuned, bool is_verified);
+  Outcome check_edges(const Kernel& kernel, const Problem& tuned);
 
   WorkerSetup setup_;
   std::size_t jobs_;
@@ -47,7 +47,7 @@ class LiveDevice : public Measurer {
   std::optional<CompilePool> pool_;
   std::map<std::pair<std::size_t, Problem>, Build> builds_;  ///< by configuration and problem
   std::size_t incidents_ = 0;             ///< failures while timing, any of which may have upset the device for a while
-  std::set<std::string> sound_at_edges_;  ///< by build, and by variant
+  std::set<std::string> sound_at_edges_;  ///< by build
 
   std::size_t lookahead_ = 0;
 };

@@ -31,7 +31,7 @@ class Measurer {
   /// The place of the trial to measure next. It may wait for one to be ready.
   virtual std::size_t pick(const std::deque<Trial>& /*waiting*/, const TuningHistory& /*history*/) { return 0; }
   /// An outcome for each configuration; or one failure, and the shape closed, if the shape itself cannot be run.
-  /// A variant gives its failure, or nothing.
+  /// A variant gives its failure, or nothing; the history is told if it passed.
   virtual std::vector<Outcome> measure(const Trial& trial, TuningHistory& history) = 0;
 
   /// Throws a Failure if it can no longer run even a kernel that is known to be good.

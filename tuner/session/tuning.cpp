@@ -169,8 +169,8 @@ class Tuning {
     std::ranges::copy(options_.shard.share_of(nearby), std::back_inserter(shapes));
     const Timings stored = stored_timings(dtype, database);
     // The fit will see the ranges of earlier runs too.
-    std::optional<std::size_t> max_packings = options_.max_packings;
-    if (!max_packings) max_packings = usual_packings(stored.ranges.empty() ? ranges : stored.ranges);
+    FitOptions fit = options_.fit;
+    if (!fit.max_packings) fit.max_packings = usual_packings(stored.ranges.empty() ? ranges : stored.ranges);
     TuningHistory history(stored, measurer_->families(), shapes);
     if (const std::size_t known = history.timings().attempts.size(); known > 0) {
       progress_.note(fmt::format("Continuing {} from {} stored measurements", name_of(dtype), known));
@@ -183,7 +183,7 @@ class Tuning {
         run_batches([&] { return sweep.next(); }, 0, history, recorder);
       } else {
         if (options_.is_exhaustive) run_exhaustive(own, width, history, recorder);
-        Search search(history, own, options_.seed, width, ranges, max_packings);
+        Search search(history, own, options_.seed, width, ranges, fit);
         run_search(search, history, recorder);
       }
     } catch (const Stop&) {
@@ -231,9 +231,18 @@ class Tuning {
         time_baseline(search.baseline(), history, recorder);
       }
     };
-    run_batches([&] { return search.next(part_->share_spent()); }, measurer_->lookahead(), history, recorder,
-                [&] { baseline_from(kSearch.baseline_from); });
-    baseline_from(0);
+    try {
+      run_batches([&] { return search.next(part_->share_spent()); }, measurer_->lookahead(), history, recorder,
+                  [&] { baseline_from(kSearch.baseline_from); });
+      baseline_from(0);
+    } catch (const Stop&) {
+      // Checks are no measurements, so a limit on those does not end them.
+      part_->lift_limit_on_measurements();
+      baseline_part_.reset();
+      heartbeat();
+      run_batches([&] { return search.next_checks(); }, 0, history, recorder);
+      throw;
+    }
   }
 
   /// Its share is a hard limit, which cuts short even a build.
@@ -292,20 +301,28 @@ class Tuning {
   }
 
   void run_trial(Trial trial, TuningHistory& history, Recorder& recorder) {
+    const std::size_t first = trial.configs.front();
+    if (trial.variant && !history.needs_check(first, *trial.variant)) return;
     const auto is_ruled_out = [&](std::size_t config) { return history.is_ruled_out(config); };
-    if (history.is_closed(trial.shape) || std::ranges::any_of(trial.configs, is_ruled_out)) {
+    const bool is_moot = history.is_closed(trial.shape) || std::ranges::any_of(trial.configs, is_ruled_out);
+    if (!is_moot) pause_for(options_.cooldown, [this] { heartbeat(); });
+    heartbeat();
+    if (trial.variant) history.begin_check(first, *trial.variant);
+    if (is_moot) {
       for (const std::size_t config : trial.configs) history.give_up(config, trial.shape);
       return;
     }
-    pause_for(options_.cooldown, [this] { heartbeat(); });
-    heartbeat();
     while (!part_->allows(trial.configs.size())) trial.configs.pop_back();
     // Those that are timed side by side have all run on the shape before.
     if (!options_.replay && trial.configs.size() == 1) {
-      recorder.note_launch(history.config(trial.configs.front()), history.problem(trial.shape));
+      recorder.note_launch(history.config(first), history.problem(trial.shape));
     }
     const std::vector<Outcome> outcomes = measurer_->measure(trial, history);
-    if (outcomes.empty()) recorder.clear_launch(history.config(trial.configs.front()), history.problem(trial.shape));
+    if (outcomes.empty()) recorder.clear_launch(history.config(first), history.problem(trial.shape));
+    const bool gets_first_time = !outcomes.empty() && outcomes.front().status == Status::ok && !history.has_time(first);
+    if (!options_.replay && (trial.variant || gets_first_time) && !history.is_baseline(first)) {
+      recorder.record_checks(history.config(first), history.timings().dtype, history.passed_checks(first));
+    }
     const std::size_t comparison = outcomes.size() > 1 ? history.new_comparison() : 0;
     for (std::size_t i = 0; i < outcomes.size(); ++i) {
       record(trial.configs[i], trial.shape, outcomes[i], comparison, history, recorder);

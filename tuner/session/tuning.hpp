@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "heuristics/fit/fit_tree.hpp"
 #include "kernels/catalog.hpp"
 #include "support/progress.hpp"
 #include "tuner/search/shard.hpp"
@@ -38,9 +39,9 @@ struct TuningOptions {
   std::size_t jobs = 0;                           ///< workers that compile; 0 picks a number from the cores
   std::optional<std::size_t> nearby_shapes = {};  ///< at most, for each data type; by default by the number of shapes
   std::vector<Shape> ranges = {};                 ///< that `shapes` sample
-  std::optional<std::size_t> max_packings = {};   ///< that the fit will have; by default as the ranges ask
-  std::optional<ReplayOptions> replay = {};       ///< a table that stands in for the device
-  std::optional<SweepGoal> sweep = {};            ///< in place of the search
+  FitOptions fit = {};  ///< that will follow; the limit on packings is by default as the ranges ask
+  std::optional<ReplayOptions> replay = {};  ///< a table that stands in for the device
+  std::optional<SweepGoal> sweep = {};       ///< in place of the search
 };
 
 struct TuningResult {

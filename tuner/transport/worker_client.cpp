@@ -224,13 +224,16 @@ std::vector<Outcome> WorkerClient::measure(const std::vector<Config>& configs, c
   return outcomes;
 }
 
-std::optional<Outcome> WorkerClient::first_failure(const Config& config, const std::vector<Problem>& problems) {
+Outcome WorkerClient::verify(const Config& config, const std::vector<Problem>& problems) {
+  Outcome all{Status::unsupported, "there is no problem to check it on"};
   for (const Problem& problem : problems) {
-    Outcome outcome = measure({config}, problem, {.rounds = 0, .checks_inputs = problem == problems.back()}).front();
-    outcome.failed_on = problem;
+    const bool is_smallest = problem == std::ranges::min(problems, {}, &Problem::flops);
+    Outcome outcome = measure({config}, problem, {.rounds = 0, .checks_inputs = is_smallest}).front();
+    if (outcome.status != Status::ok) outcome.failed_on = problem;
     if (outcome.has_failed()) return outcome;
+    if (all.status != Status::ok) all = outcome;
   }
-  return std::nullopt;
+  return all;
 }
 
 }  // namespace gemmsmith

@@ -48,8 +48,9 @@ class WorkerClient {
   Outcome load(const Problem& problem);
   /// One outcome for each configuration.
   std::vector<Outcome> measure(const std::vector<Config>& configs, const Problem& problem, const Sampling& sampling);
-  /// Verifies the configuration on each problem that it supports, and times nothing.
-  std::optional<Outcome> first_failure(const Config& config, const std::vector<Problem>& problems);
+  /// Verifies the configuration on each problem that it supports, and times nothing. The outcome is the first failure;
+  /// or else `ok`, unless it supports none of them.
+  Outcome verify(const Config& config, const std::vector<Problem>& problems);
 
  private:
   void start(bool bypass_cache = false);

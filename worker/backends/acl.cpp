@@ -8,11 +8,11 @@
 #include "heuristics/acl/leaf.hpp"
 #include "heuristics/acl/mlgo_text.hpp"
 #include "runtime/program_cache.hpp"
+#include "runtime/verify/inputs.hpp"
 #include "support/files.hpp"
 #include "support/shared_library.hpp"
 #include "worker/acl/plugin.hpp"
 #include "worker/backend.hpp"
-#include "worker/inputs.hpp"
 
 namespace gemmsmith {
 namespace {

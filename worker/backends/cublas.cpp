@@ -5,9 +5,9 @@
 #include <deque>
 #include <span>
 
+#include "runtime/verify/elements.hpp"
 #include "support/shared_library.hpp"
 #include "worker/backend.hpp"
-#include "worker/elements.hpp"
 
 namespace gemmsmith {
 namespace {

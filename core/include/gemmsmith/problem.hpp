@@ -79,4 +79,10 @@ struct Layout {
   static Layout dense(const Problem& problem);
 };
 
+/// Some configurations read a constant B without packing it. This says which B that is.
+enum class WeightStorage {
+  copied,    ///< a copy, so that the caller's buffer is free afterwards whatever the configuration
+  in_place,  ///< the caller's buffer, which saves the memory of the copy, and must then stay unchanged
+};
+
 }  // namespace gemmsmith

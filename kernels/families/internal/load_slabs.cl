@@ -65,3 +65,35 @@ INLINE void expand(Fragment columns[2], const Weights* weights, const int v, con
     columns[column] = GATHER(uint, 4, pairs);
   }
 }
+
+// The weights at k of the item's two columns of panel v, without rounding.
+INLINE float2 exact_weights(const Panels* panels, const int v, const uint k) {
+  const __global Slab* slab = panels->first[v] + k / SLAB_K;
+  const uint item = 4 * quad_in_warp() + k % BLOCK_K / 8, pair = k % 8 / 2;
+  float weights[2];
+  UNROLL for (int column = 0; column < 2; ++column) {
+    const uint x = k % SLAB_K / BLOCK_K * 2 + column, w = (4 * x + pair) / PAIRS_IN_WORD;
+    const uint word = ((const __global uint*)&slab->quants[w / 4][item])[w % 4];
+    const int quant = word >> (pair % PAIRS_IN_WORD * QUANT_BITS + k % 2 * 16) & ((1U << QUANT_BITS) - 1);
+    weights[column] = vload_half(x, (const __global half*)&slab->scales[quad_in_warp()]) * (quant - QUANT_OFFSET);
+  }
+  return GATHER(float, 2, weights);
+}
+
+// A weight beyond the range of halves leaves no finite sum in its column. No trained model has one, so such an item
+// simply sums its share of K again in single precision, without the tensor cores. That share is the slabs [x, y).
+INLINE void redo_overflowed_sums(Tile* tile, const Input a, const Panels* panels, const uint2 slabs, const uint depth) {
+  float first_sums = 0;
+  UNROLL for (int v = 0; v < VECTORS; ++v) first_sums += tile->sums[0][v].x + tile->sums[0][v].y;
+  if (isfinite(first_sums)) return;
+
+  FOR_ALL_VECTORS(i, v, tile->sums[i][v] = 0);
+  UNROLL_BY(1) for (uint k = slabs.x * SLAB_K; k < min(slabs.y * SLAB_K, depth); ++k) {
+    float2 weights[VECTORS];
+    UNROLL for (int v = 0; v < VECTORS; ++v) weights[v] = exact_weights(panels, v, k);
+    UNROLL for (int i = 0; i < M0; ++i) {
+      const float value = load_one(clamped_address(a, opaque(first_row()) + i, k));
+      UNROLL for (int v = 0; v < VECTORS; ++v) tile->sums[i][v] += value * weights[v];
+    }
+  }
+}

@@ -57,5 +57,6 @@ __kernel __attribute__((reqd_work_group_size(32, WARPS_N, K_SLICES))) void gemm_
 
   const Output out = OUTPUT(batch, slice == 0 ? first_row() : m, m, n, k);
   add_k_slices(&tile, reduction, slice, get_local_id(1) * 32 + get_local_id(0));
+  if (slice == 0) redo_overflowed_sums(&tile, a, &panels, turns * (K_SLICES * SLABS), k);
   store_part(out, split, &tile, first_column(), PANEL_COLUMNS, &spare);
 }

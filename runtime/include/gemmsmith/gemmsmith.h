@@ -142,11 +142,12 @@ gemmsmith_status gemmsmith_context_create(cl_context opencl, cl_device_id device
 void gemmsmith_context_destroy(gemmsmith_context* context);
 /* How many programs it has compiled from source. */
 size_t gemmsmith_context_builds(const gemmsmith_context* context);
-/* Empty, unless the precompiled programs are stale. The text lasts as long as the context. */
+/* A line for each choice that has failed so far, and one if the precompiled programs are stale. The text lasts as long
+ * as the context. */
 const char* gemmsmith_context_warning(const gemmsmith_context* context);
 
-/* Enqueues one GEMM on an in-order queue. The first call with a problem may compile and allocate. The events are as in
- * OpenCL, and the context retains the queue. */
+/* Enqueues one GEMM on an in-order queue. The first call with a problem may compile, check and allocate. The events are
+ * as in OpenCL, and the context retains the queue. */
 gemmsmith_status gemmsmith_gemm(gemmsmith_context* context, cl_command_queue queue, const gemmsmith_problem* problem,
                                 const gemmsmith_operands* operands, cl_uint wait_count, const cl_event* wait_for,
                                 cl_event* done);
@@ -161,13 +162,15 @@ typedef struct gemmsmith_layer_options {
   size_t max_packings;   /* forms of the weights to keep, if the selector's choices need several */
   int varying;           /* the sizes that equal the length, joined by |; 0 for the usual one */
   int allocates_scratch; /* if 0, call gemmsmith_layer_use_scratch before the first call */
+  int weights_in_place;  /* if 1, it may go on reading the buffer of the weights, and so save a copy */
+  int reserved;          /* 0 */
 } gemmsmith_layer_options;
 
 #define GEMMSMITH_LAYER_OPTIONS_INIT \
-  { sizeof(gemmsmith_layer_options), 1, 0, 1 }
+  { sizeof(gemmsmith_layer_options), 1, 0, 1, 0, 0 }
 
 /* `longest` is the problem at its greatest length. With NULL for `weights`, each call takes both A and B. `options` may
- * be NULL. It waits until the queue has packed the weights. */
+ * be NULL. It waits until the queue has packed or copied the weights, whose buffer is then free. */
 gemmsmith_status gemmsmith_layer_create(const gemmsmith_context* context, cl_command_queue queue,
                                         const gemmsmith_problem* longest, cl_mem weights,
                                         const gemmsmith_layer_options* options, gemmsmith_layer** layer);
@@ -185,7 +188,8 @@ gemmsmith_status gemmsmith_layer_use_scratch(gemmsmith_layer* layer, cl_mem buff
 
 /* How many forms of the weights it holds. */
 size_t gemmsmith_layer_packings(const gemmsmith_layer* layer);
-/* If so, the buffer of the weights must stay unchanged. Either way, the caller may release it. */
+/* Only with weights_in_place. If so, the buffer of the weights must stay unchanged, though the caller may release it.
+ */
 int gemmsmith_layer_reads_weights_in_place(const gemmsmith_layer* layer);
 /* The configuration that runs a length. Like the next, the text lasts as long as the layer. */
 gemmsmith_status gemmsmith_layer_config(const gemmsmith_layer* layer, int64_t length, const char** config);

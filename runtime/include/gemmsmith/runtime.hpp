@@ -50,7 +50,8 @@ class Error : public std::runtime_error {
   cl_int status_;
 };
 
-/// Chooses configurations from a model, as a header that was generated from it would.
+/// Chooses configurations from a model, as a header that was generated from it would. Where the device or its driver
+/// breaks a rule of that choice, it gives the next one.
 class Selector {
  public:
   /// With the selectors that come with gemmsmith. A choice's `match` says how well they suit the device.
@@ -68,6 +69,7 @@ class Selector {
   [[nodiscard]] std::string warning(const Problem& problem) const;
 
  private:
+  friend class Chooser;
   friend class Layer;
   struct State;
   std::shared_ptr<const State> state_;
@@ -89,15 +91,21 @@ class Context {
  public:
   Context(cl_context context, cl_device_id device, const Options& options = {});
 
+  /// The selector's choice for a plan, or the next one if that fails here. Unless a tuning verified it on this device
+  /// and driver, it is checked once on small problems. Layers choose in this way by themselves.
+  [[nodiscard]] std::string choose(const Selector& selector, const Problem& problem) const;
+
   /// Builds what a plan will need, without allocating its memory. It is optional: a plan builds what is missing.
   void compile(std::string_view config, const Problem& problem) const;
 
   /// How many programs it has compiled from source, because they were neither precompiled nor in the cache folder.
   [[nodiscard]] std::size_t builds() const;
-  /// Empty, unless the precompiled programs are stale: from another driver, device or release.
+  /// A line for each choice that has failed so far, and one if the precompiled programs are stale. The text lasts as
+  /// long as the context.
   [[nodiscard]] const std::string& warning() const;
 
  private:
+  friend class Chooser;
   friend class Layer;
   friend class Plan;
   friend class PlanCache;
@@ -108,7 +116,7 @@ class Context {
 /// A constant B, as a plan needs it. Copies share it.
 class Weights {
  public:
-  /// False if the configuration reads B where it is. B must then stay unchanged while the weights are in use.
+  /// False if the configuration reads B as it is stored: a copy of it, or with WeightStorage::in_place B itself.
   [[nodiscard]] bool is_packed() const;
 
  private:
@@ -143,9 +151,9 @@ struct Operands {
 /// One configuration, ready to multiply one problem on one in-order queue. Copies share it.
 class Plan {
  public:
-  /// `config` is a choice's text. Without a layout, the matrices are dense.
+  /// `config` is a choice's text. It runs unchecked. Without a layout, the matrices are dense.
   Plan(const Context& context, cl_command_queue queue, std::string_view config, const Problem& problem,
-       const std::optional<Layout>& layout = {});
+       const std::optional<Layout>& layout = {}, WeightStorage storage = WeightStorage::copied);
 
   /// Allocates, and enqueues the packing of `operands.b`. Plans on other queues wait for that by themselves.
   [[nodiscard]] Weights pack(const Operands& operands) const;
@@ -170,13 +178,14 @@ struct LayerOptions {
   std::optional<Layout> layout = {};  ///< for all lengths. Without it, the matrices are dense at each.
   std::size_t max_packings = 1;       ///< forms of a constant B to keep, if the selector's choices need several
   bool allocates_scratch = true;      ///< if not, call `use_scratch` before the first call
+  WeightStorage storage = WeightStorage::copied;
 };
 
 /// A GEMM with a selector's choice for every length from 1 on, on one in-order queue. Copies share it.
 class Layer {
  public:
   /// `longest` is the problem at its greatest length. `b` has the weights, and is null if B is not constant.
-  /// It waits until the queue has packed them.
+  /// It waits until the queue has packed or copied them, and the caller's buffer is then free.
   Layer(const Context& context, cl_command_queue queue, const Selector& selector, const Problem& longest, cl_mem b,
         const LayerOptions& options = {});
 
@@ -187,10 +196,10 @@ class Layer {
 
   /// How many forms of a constant B it holds.
   [[nodiscard]] std::size_t packings() const;
-  /// If so, one of those is `b` itself, which must stay unchanged. Either way, the caller may release `b`.
+  /// Only with WeightStorage::in_place. If so, one of those is `b` itself, which must stay unchanged.
   [[nodiscard]] bool reads_b_in_place() const;
   [[nodiscard]] const std::string& config(std::int64_t length) const;
-  /// Why it may be slow; empty if nothing is known against it.
+  /// Why it may be slow, such as a choice that failed here; empty if nothing is known against it.
   [[nodiscard]] const std::string& warning() const;
 
   /// Enqueues one GEMM. It does not wait for the device, allocate, compile or parse. The caller releases `*done`.

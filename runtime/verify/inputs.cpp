@@ -1,10 +1,11 @@
-#include "worker/inputs.hpp"
+#include "runtime/verify/inputs.hpp"
 
 #include <algorithm>
 #include <array>
 #include <cmath>
 #include <functional>
 #include <map>
+#include <mutex>
 #include <numbers>
 #include <numeric>
 #include <random>
@@ -44,6 +45,8 @@ Pattern start_of(const Pattern& pattern, std::int64_t elements, const Format& fo
 Inputs draw_inputs(const Problem& problem, double kind, const Draw& draw, const Draw& draw_scale = {}) {
   constexpr std::size_t kMostKept = 32;
   static std::map<std::pair<DataType, double>, std::array<Pattern, 2>> kept;
+  static std::mutex mutex;
+  const std::lock_guard lock(mutex);
   if (kept.size() > kMostKept) kept.clear();
   const DataTypeInfo& type = info(problem.dtype);
   auto& [a, b] = kept[{problem.dtype, kind}];

@@ -1,4 +1,4 @@
-#include "worker/fixture.hpp"
+#include "runtime/verify/fixture.hpp"
 
 #include <algorithm>
 #include <cstring>
@@ -39,22 +39,6 @@ cl::Buffer repeated_on_device(const Bytes& period, std::int64_t count, const For
   return buffer;
 }
 
-/// Shared by all fixtures: fresh pages for each result would cost more than checking it.
-std::span<std::byte> scratch(std::size_t which, std::size_t size) {
-  static std::array<Bytes, 2> buffers;
-  Bytes& buffer = buffers.at(which);
-  if (buffer.size() < size) buffer.resize(size);
-  return {buffer.data(), size};
-}
-
-void run(PreparedGemm& gemm, const runtime::Operands& operands) {
-  gemm.bind(operands);
-  gemm.activate();
-  gemm.enqueue(0, nullptr);
-  gemm.copy_result();
-  gemm.deactivate();
-}
-
 }  // namespace
 
 std::int64_t Fixture::bytes_needed(const Problem& problem, const Device& device) {
@@ -78,9 +62,10 @@ std::int64_t Fixture::host_bytes_needed(const Problem& problem) {
   return type.plain_c().bytes_for(elements) + (is_quantized(problem.dtype) ? 2 * type.c.bytes_for(elements) : 0);
 }
 
-Fixture::Fixture(const Problem& problem, cl::CommandQueue queue, const BareGemm& bare_gemm)
+Fixture::Fixture(const Problem& problem, cl::CommandQueue queue, ResultMemory& memory, const Gemm& bare_gemm)
     : problem_(problem),
       queue_(std::move(queue)),
+      memory_(&memory),
       elements_(problem.m * problem.n * problem.b),
       product_check_(Inputs::exact(problem)) {
   const cl_buffer_region region{kGuardBytes, to_size(info(problem.dtype).plain_c().bytes_for(elements_))};
@@ -125,27 +110,36 @@ runtime::Operands Fixture::upload(const Inputs& inputs) {
   return operands;
 }
 
-/// The host would take far too long over the product.
-void Fixture::prepare_epilogue_check(const BareGemm& bare_gemm) {
+std::span<std::byte> Fixture::result_memory(std::size_t which, std::size_t size) const {
+  Bytes& buffer = memory_->at(which);
+  if (buffer.size() < size) buffer.resize(size);
+  return {buffer.data(), size};
+}
+
+void Fixture::prepare_epilogue_check(const Gemm& bare_gemm) {
   const Inputs& inputs = product_check_.inputs();
+  if (!bare_gemm) {
+    epilogue_check_.emplace(inputs);
+    return;
+  }
   const runtime::Operands operands{.a = exact_.a,
                                    .b = exact_.b,
                                    .c = exact_.c,
                                    .alpha = 1 / inputs.a_scale,
                                    .a_zero = inputs.a_zero,
                                    .b_zero = inputs.b_zero};
-  const auto product = scratch(0, c_.getInfo<CL_MEM_SIZE>());
-  Fault fault = run_guarded(*bare_gemm(without_epilogue(problem_)), operands, product);
+  const auto product = result_memory(0, c_.getInfo<CL_MEM_SIZE>());
+  Fault fault = run_guarded(bare_gemm, operands, product);
   if (!fault) fault = product_check_.check(product);
   if (fault) throw Unsupported("no epilogue can be verified, since the device got the bare product wrong: {}", *fault);
   epilogue_check_.emplace(inputs, product);
 }
 
-Fault Fixture::run_guarded(PreparedGemm& gemm, const runtime::Operands& operands, std::span<std::byte> result) {
+Fault Fixture::run_guarded(const Gemm& gemm, const runtime::Operands& operands, std::span<std::byte> result) {
   // A word-sized pattern fills several times faster than a byte on some drivers.
   const std::array pattern{kPoison, kPoison, kPoison, kPoison};
   queue_.enqueueFillBuffer(guarded_c_, pattern, 0, result.size() / 4 * 4 + 2 * kGuardBytes);
-  run(gemm, operands);
+  gemm(operands);
   queue_.enqueueReadBuffer(guarded_c_, CL_TRUE, kGuardBytes, result.size(), result.data());
   Bytes band(kGuardBytes - 4);
   for (const auto& [side, offset] : {std::pair("before", std::size_t{4}), {"after", kGuardBytes + result.size()}}) {
@@ -164,7 +158,7 @@ bool Fixture::inputs_are_intact() const {
     const std::size_t size = buffer.getInfo<CL_MEM_SIZE>();
     const std::size_t chunk = (kChunkBytes / period.size() + 1) * period.size();
     for (std::size_t start = 0; start < size; start += chunk) {
-      const auto found = scratch(0, std::min(chunk, size - start));
+      const auto found = result_memory(0, std::min(chunk, size - start));
       queue_.enqueueReadBuffer(buffer, CL_TRUE, start, found.size(), found.data());
       for (std::size_t at = 0; at < found.size(); at += period.size()) {
         if (std::memcmp(&found[at], period.data(), std::min(period.size(), found.size() - at)) != 0) return false;
@@ -179,16 +173,37 @@ bool Fixture::inputs_are_intact() const {
   return all_hold(exact_, product_check_.inputs()) && all_hold(timed_, Inputs::realistic(problem_));
 }
 
-Fault Fixture::verify(PreparedGemm& gemm) {
-  const auto result = scratch(0, c_.getInfo<CL_MEM_SIZE>());
+Fault Fixture::verify(const Gemm& gemm) {
+  const auto result = result_memory(0, c_.getInfo<CL_MEM_SIZE>());
   if (Fault fault = run_guarded(gemm, exact_, result)) return fault;
   if (Fault fault = epilogue_check_ ? epilogue_check_->check(result) : product_check_.check(result)) return fault;
   if (precision_check_) return check_precision(gemm, *precision_check_);
   return epilogue_check_ ? std::nullopt : check_requantization(gemm, result);
 }
 
-Fault Fixture::check_requantization(PreparedGemm& gemm, std::span<const std::byte> sums) {
-  const auto requantized = scratch(1, to_size(info(problem_.dtype).c.bytes_for(elements_)));
+/// 2 A B - 4 C is exact where C is the product, and differs from what comes of ignoring either scalar.
+Fault Fixture::verify_scalars(const Gemm& gemm) {
+  if (is_quantized(problem_.dtype) || has_epilogue(problem_)) return std::nullopt;
+  runtime::Operands scaled = exact_;
+  scaled.alpha = 2;
+  scaled.beta = -4;
+  const auto twice = [&](const runtime::Operands& operands) {
+    gemm(operands);
+    gemm(scaled);
+  };
+  const auto result = result_memory(0, c_.getInfo<CL_MEM_SIZE>());
+  Fault fault = run_guarded(twice, exact_, result);
+  if (!fault) {
+    const Format& format = info(problem_.dtype).c;
+    std::vector<float> product = decode(result, format);
+    for (float& value : product) value /= scaled.alpha + scaled.beta;
+    fault = product_check_.check(encode(product, format));
+  }
+  return fault ? Fault("alpha or beta is applied wrongly: taken out again, " + *fault) : fault;
+}
+
+Fault Fixture::check_requantization(const Gemm& gemm, std::span<const std::byte> sums) {
+  const auto requantized = result_memory(1, to_size(info(problem_.dtype).c.bytes_for(elements_)));
   if (Fault fault = run_guarded(gemm, timed_, requantized)) return fault;
   if (!right_requantized_.empty() &&
       std::memcmp(requantized.data(), right_requantized_.data(), requantized.size()) == 0) {
@@ -199,9 +214,9 @@ Fault Fixture::check_requantization(PreparedGemm& gemm, std::span<const std::byt
   return fault;
 }
 
-Fault Fixture::check_precision(PreparedGemm& gemm, const PrecisionCheck& check) {
+Fault Fixture::check_precision(const Gemm& gemm, const PrecisionCheck& check) {
   const Format& format = info(problem_.dtype).c;
-  run(gemm, timed_);
+  gemm(timed_);
   Bytes last_row(to_size(format.bytes_for(check.columns())));
   queue_.enqueueReadBuffer(c_, CL_TRUE, to_size(format.bytes_for(elements_ - problem_.n)), last_row.size(),
                            last_row.data());

@@ -12,6 +12,12 @@ namespace gemmsmith {
 /// stays as it is where the kernel's rules or its build demand that.
 std::vector<Problem> edge_problems(const Kernel& kernel, const Problem& tuned);
 
+/// For a build that no larger problem has verified: those at the edges, one of them in batches, and the smallest that
+/// take the manifest's `paths` and that need several work-groups along each axis. The kernel's rules allow them all.
+std::vector<Problem> thorough_problems(const Kernel& kernel, const Problem& like);
+/// Equal for the configurations and problems that one run of those verifies.
+std::string checks_key(const Kernel& kernel, const Problem& like);
+
 /// What else a selector may give a kernel that was tuned on `tuned`: batches, the other kind of B, and each pair of
 /// transposes, as far as its rules allow. Those that show the most for the fewest builds come first.
 std::vector<Problem> variants_of(const Kernel& kernel, const Problem& tuned);

@@ -1,4 +1,4 @@
-#include "worker/elements.hpp"
+#include "runtime/verify/elements.hpp"
 
 #include <CL/cl_half.h>
 

@@ -1,4 +1,4 @@
-#include "worker/self_check.hpp"
+#include "runtime/verify/self_check.hpp"
 
 #include <fmt/format.h>
 

@@ -6,7 +6,7 @@
 
 #include "core/problem.hpp"
 #include "gemmsmith/requantization.hpp"
-#include "worker/elements.hpp"
+#include "runtime/verify/elements.hpp"
 
 namespace gemmsmith {
 

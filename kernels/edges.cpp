@@ -1,4 +1,6 @@
-#include "tuner/search/edges.hpp"
+#include "kernels/edges.hpp"
+
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -7,6 +9,8 @@
 
 namespace gemmsmith {
 namespace {
+
+constexpr std::int64_t kMostOperations = std::int64_t{1} << 31;
 
 /// In the order of preference. They are the same few for most kernels, so that a worker keeps their data.
 std::vector<std::int64_t> sizes_towards(std::int64_t side) {
@@ -56,15 +60,36 @@ std::vector<std::int64_t> sizes_from(std::int64_t size) {
   return sizes;
 }
 
-/// The stages and temporaries that some problems have and others lack.
+/// Conditions on a problem, each with the value that some checked problem has yet to give it.
 class Paths {
  public:
-  explicit Paths(const Kernel& kernel) {
-    for (const Stage* stage : kernel.stages()) add(stage->when.substitute(kernel.scope()));
+  /// The stages and temporaries that some problems have and others lack.
+  static Paths of_plans(const Kernel& kernel) {
+    Paths paths;
+    for (const Stage* stage : kernel.stages()) paths.add_both_sides(stage->when.substitute(kernel.scope()));
     for (const Temporary& temporary : kernel.family().temporaries) {
       const Expression width = temporary.width.substitute(kernel.scope());
-      if (has_condition(width)) add(width);
+      if (has_condition(width)) paths.add_both_sides(width);
     }
+    return paths;
+  }
+
+  /// Those that the manifest lists, and a second work-group wherever m, n or k can ask for one.
+  static Paths of_code(const Kernel& kernel) {
+    Paths paths;
+    const auto add = [&](const Expression& given) {
+      const Expression condition = given.substitute(kernel.scope());
+      const std::set<std::string> names = condition.names();
+      if (names.contains("m") || names.contains("n") || names.contains("k"))
+        paths.untaken_.emplace_back(condition, true);
+    };
+    std::ranges::for_each(kernel.family().paths, add);
+    for (const Stage* stage : kernel.stages()) {
+      for (std::size_t axis = 0; stage->local && axis < stage->global.size(); ++axis) {
+        add(Expression::apply(Op::greater, {stage->global[axis], (*stage->local)[axis]}));
+      }
+    }
+    return paths;
   }
 
   [[nodiscard]] bool are_all_taken() const { return untaken_.empty(); }
@@ -82,7 +107,7 @@ class Paths {
     return width.text().find_first_of("?<>=!") != std::string::npos;
   }
 
-  void add(const Expression& condition) {
+  void add_both_sides(const Expression& condition) {
     if (!condition.constant()) untaken_.insert(untaken_.end(), {{condition, true}, {condition, false}});
   }
 
@@ -91,7 +116,6 @@ class Paths {
 
 /// Long sums with few outputs split K, and many outputs keep it whole. The ragged and the small come first.
 void add_other_paths(const Resizer& resizer, Paths& paths, std::vector<Problem>& problems) {
-  constexpr std::int64_t kMostOperations = std::int64_t{1} << 31;
   const Problem first = problems.front();
   for (const std::int64_t k : {1031, 23, 4099, 16411}) {
     for (const std::int64_t m : {47, 7, 1, 1031, 4099}) {
@@ -106,6 +130,22 @@ void add_other_paths(const Resizer& resizer, Paths& paths, std::vector<Problem>&
   }
 }
 
+/// m, n and k as primes and as the next multiples of 16, with the fewest operations first.
+std::vector<Extent> sizes_by_cost() {
+  constexpr std::array<std::int64_t, 7> kPrimes{23, 71, 263, 1031, 4099, 16411, 65537};
+  const auto aligned = [](std::int64_t size) { return (size + 15) / 16 * 16; };
+  std::vector<Extent> all;
+  for (const std::int64_t m : kPrimes) {
+    for (const std::int64_t n : kPrimes) {
+      for (const std::int64_t k : kPrimes) {
+        if (m * n * k <= kMostOperations) all.insert(all.end(), {{m, n, k}, {aligned(m), aligned(n), aligned(k)}});
+      }
+    }
+  }
+  std::ranges::stable_sort(all, {}, [](const Extent& sizes) { return sizes[0] * sizes[1] * sizes[2]; });
+  return all;
+}
+
 Problem with_other_epilogue(Problem problem) {
   if (has_epilogue(problem)) return without_epilogue(problem);
   problem.bias = problem.residual = true;
@@ -118,7 +158,7 @@ Problem with_other_epilogue(Problem problem) {
 
 std::vector<Problem> edge_problems(const Kernel& kernel, const Problem& tuned) {
   const Resizer resizer(kernel);
-  Paths paths(kernel);
+  Paths paths = Paths::of_plans(kernel);
   std::vector<Problem> problems;
   for (const std::int64_t side : {-1, 0, 1}) {
     Problem problem = tuned;
@@ -130,6 +170,29 @@ std::vector<Problem> edge_problems(const Kernel& kernel, const Problem& tuned) {
   }
   add_other_paths(resizer, paths, problems);
   return problems;
+}
+
+std::vector<Problem> thorough_problems(const Kernel& kernel, const Problem& like) {
+  const Resizer resizer(kernel);
+  Paths paths = Paths::of_code(kernel);
+  std::vector<Problem> problems = edge_problems(kernel, like);
+  // A library may have another build for batches.
+  if (kernel.family().library.empty()) resizer.resize(problems.front(), "b", &Problem::b, {2});
+  for (const Problem& problem : problems) paths.take(problem);
+  for (const auto& [m, n, k] : sizes_by_cost()) {
+    if (paths.are_all_taken()) break;
+    Problem problem = problems.back();
+    resizer.resize(problem, sizes_from(m), sizes_from(n), sizes_from(k));
+    if (paths.take(problem)) problems.push_back(problem);
+  }
+  const Expression guard = kernel.guard();
+  std::erase_if(problems, [&](const Problem& problem) { return !guard.holds(problem_scope(problem)); });
+  return problems;
+}
+
+std::string checks_key(const Kernel& kernel, const Problem& like) {
+  return fmt::format("{} {} {} {} {} {}", kernel.family().revision, kernel.config().text, kernel.build_key(like),
+                     like.trans_a, like.trans_b, like.rhs_constant);
 }
 
 std::vector<Problem> variants_of(const Kernel& kernel, const Problem& tuned) {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "runtime/opencl.hpp"
-#include "worker/checks.hpp"
+#include "runtime/verify/checks.hpp"
 
 namespace gemmsmith {
 

@@ -1,4 +1,4 @@
-#include "worker/checks.hpp"
+#include "runtime/verify/checks.hpp"
 
 #include <fmt/format.h>
 
@@ -44,6 +44,15 @@ class WordMatrix {
     return product;
   }
 
+  [[nodiscard]] Words row(std::size_t batch, std::size_t index) const {
+    Words values(columns_);
+    for (std::size_t column = 0; column < columns_; ++column) {
+      const std::size_t at = transposed_ ? column * rows_ + index : index * columns_ + column;
+      values[column] = pattern_[(batch * rows_ * columns_ + at) % pattern_.size()];
+    }
+    return values;
+  }
+
  private:
   void read(std::size_t first, Words& line) const {
     for (std::size_t done = 0; done < line.size();) {
@@ -58,6 +67,11 @@ class WordMatrix {
   std::size_t rows_, columns_;
   bool transposed_;
 };
+
+/// Weights in blocks fill their last block, and A has nothing to meet that padding.
+std::int64_t padded_k(const Problem& problem) {
+  return is_b_transposed(problem) ? stored_b(problem).columns : problem.k;
+}
 
 /// False if some value is not a whole number that a float holds exactly.
 bool to_words(const std::vector<float>& values, Words& words) {
@@ -94,9 +108,7 @@ ProductCheck::ProductCheck(Inputs inputs) : inputs_(std::move(inputs)), weights_
   for (std::uint32_t& weight : weights_) weight = static_cast<std::uint32_t>(random()) | 1U;
   const std::uint32_t bias = weighted_sum({inputs_.bias.begin(), inputs_.bias.end()}, weights_);
   const WordMatrix a(inputs_.a.values, inputs_.a_zero, problem.m, problem.k, problem.trans_a);
-  // A has nothing to meet the padding of weights in blocks.
-  const std::int64_t padded_k = is_b_transposed(problem) ? stored_b(problem).columns : problem.k;
-  const WordMatrix b(inputs_.b.values, inputs_.b_zero, padded_k, problem.n, is_b_transposed(problem));
+  const WordMatrix b(inputs_.b.values, inputs_.b_zero, padded_k(problem), problem.n, is_b_transposed(problem));
   for (std::size_t batch = 0; batch < to_size(problem.b); ++batch) {
     for (const std::uint32_t total : a.times(batch, b.times(batch, weights_))) row_totals_.push_back(total + bias);
   }
@@ -135,9 +147,29 @@ std::string ProductCheck::locate_fault(std::size_t row, std::span<const std::byt
 }
 
 EpilogueCheck::EpilogueCheck(const Inputs& inputs, std::span<const std::byte> product)
-    : problem_(inputs.problem), expected_(decode(product, info(problem_.dtype).plain_c())) {
+    : problem_(inputs.problem),
+      rows_(to_size(problem_.m * problem_.b)),
+      expected_(decode(product, info(problem_.dtype).plain_c())) {
+  std::iota(rows_.begin(), rows_.end(), 0);
   for (std::size_t i = 0; i < expected_.size(); ++i) {
     expected_[i] = static_cast<float>(inputs.finished(expected_[i], static_cast<std::int64_t>(i)).value);
+  }
+}
+
+EpilogueCheck::EpilogueCheck(const Inputs& inputs) : problem_(inputs.problem) {
+  constexpr double kMostFlops = 1 << 25;
+  const WordMatrix a(inputs.a.values, inputs.a_zero, problem_.m, problem_.k, problem_.trans_a);
+  const WordMatrix columns(inputs.b.values, inputs.b_zero, problem_.n, padded_k(problem_), !is_b_transposed(problem_));
+  // An odd step meets every place in a tile.
+  const std::int64_t step = static_cast<std::int64_t>(problem_.flops() / kMostFlops) | 1;
+  for (std::int64_t row = problem_.m * problem_.b - 1; row >= 0; row -= step) {
+    const std::size_t batch = to_size(row / problem_.m);
+    Words lhs = a.row(batch, to_size(row % problem_.m));
+    lhs.resize(to_size(padded_k(problem_)));
+    rows_.push_back(to_size(row));
+    for (std::int64_t index = row * problem_.n; const std::uint32_t sum : columns.times(batch, lhs)) {
+      expected_.push_back(static_cast<float>(inputs.finished(static_cast<std::int32_t>(sum), index++).value));
+    }
   }
 }
 
@@ -148,9 +180,10 @@ Fault EpilogueCheck::check(std::span<const std::byte> c) const {
   const std::size_t n = to_size(problem_.n);
   const auto row_bytes = to_size(format.bytes_for(problem_.n));
   std::vector<float> found(n);
-  for (std::size_t row = 0; row < expected_.size() / n; ++row) {
+  for (std::size_t place = 0; place < rows_.size(); ++place) {
+    const std::size_t row = rows_[place];
     decode(c.subspan(row * row_bytes, row_bytes), format, found);
-    const auto expected = std::span(expected_).subspan(row * n, n);
+    const auto expected = std::span(expected_).subspan(place * n, n);
     const auto is_right = [&](std::size_t i) {
       return std::abs(found[i] - expected[i]) <= rounding * std::abs(expected[i]) + least;
     };

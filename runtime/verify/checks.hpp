@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "worker/inputs.hpp"
+#include "runtime/verify/inputs.hpp"
 
 namespace gemmsmith {
 
@@ -37,12 +37,15 @@ class EpilogueCheck {
  public:
   /// `product` has passed the `ProductCheck` of `inputs`.
   EpilogueCheck(const Inputs& inputs, std::span<const std::byte> product);
+  /// The host multiplies. Of a large problem, it takes only as many rows as it can in a moment, the last among them.
+  explicit EpilogueCheck(const Inputs& inputs);
 
   [[nodiscard]] Fault check(std::span<const std::byte> c) const;
 
  private:
   Problem problem_;
-  std::vector<float> expected_;
+  std::vector<std::size_t> rows_;  ///< that are checked, counting through all batches
+  std::vector<float> expected_;    ///< for those
 };
 
 /// Small whole numbers would also pass in TF32 or with half accumulators. This compares the start of the last row of
