@@ -11,11 +11,11 @@ namespace gemmsmith {
 
 class Warnings {
  public:
-  /// Unless it has the line already, or many others.
+  /// Leaves out a line that repeats an earlier one up to its colon, whatever the cause after it, and all past a limit.
   void add(const std::string& line) {
     constexpr std::size_t kMostLines = 32;
     const std::lock_guard lock(mutex_);
-    if (lines_.size() >= kMostLines || !lines_.insert(line).second) return;
+    if (lines_.size() >= kMostLines || !lines_.insert(line.substr(0, line.find(": "))).second) return;
     latest_ = &texts_.emplace_back(text().empty() ? line : text() + '\n' + line);
   }
 

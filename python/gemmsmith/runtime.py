@@ -210,7 +210,9 @@ class Layer(Handle):
         self._scratch: cl.MemoryObjectHolder | None = None
         self._context = context
         own = library.gemmsmith_layer_warning(self._handle).splitlines()
-        warn([*context._news(), *(line for line in own if line not in context._said)])
+        news = context._news()
+        subjects = {line.partition(b": ")[0] for line in context._said}
+        warn([*news, *(line for line in own if line.partition(b": ")[0] not in subjects)])
 
     def enqueue(self, length: int, operands: Operands, wait_for: Sequence[cl.Event] = ()) -> cl.Event:
         return enqueued(library.gemmsmith_layer_enqueue, (self._handle, length, operands._in_c()), wait_for)

@@ -27,7 +27,8 @@ struct HostMatrix {
     const bool aligned = unit > 1;
     layout.offset = aligned ? one_of(random, {0, 2}) * unit : one_of(random, {0, 1, 5});
     layout.ld = aligned ? (columns + unit - 1) / unit * unit : columns + one_of(random, {0, 1, 7, 70});
-    layout.stride = may_share && random() % 3 == 0 ? 0 : rows * layout.ld + (aligned ? unit : one_of(random, {0, 3, 100}));
+    layout.stride =
+        may_share && random() % 3 == 0 ? 0 : rows * layout.ld + (aligned ? unit : one_of(random, {0, 3, 100}));
   }
 
   template <typename Draw>

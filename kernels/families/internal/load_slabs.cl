@@ -74,7 +74,8 @@ INLINE float2 exact_weights(const Panels* panels, const int v, const uint k) {
   UNROLL for (int column = 0; column < 2; ++column) {
     const uint x = k % SLAB_K / BLOCK_K * 2 + column, w = (4 * x + pair) / PAIRS_IN_WORD;
     const uint word = ((const __global uint*)&slab->quants[w / 4][item])[w % 4];
-    const int quant = word >> (pair % PAIRS_IN_WORD * QUANT_BITS + k % 2 * 16) & ((1U << QUANT_BITS) - 1);
+    const uint half_word = k % 2 == 0 ? word : word >> 16;
+    const int quant = half_word >> (pair % PAIRS_IN_WORD * QUANT_BITS) & ((1U << QUANT_BITS) - 1);
     weights[column] = vload_half(x, (const __global half*)&slab->scales[quad_in_warp()]) * (quant - QUANT_OFFSET);
   }
   return GATHER(float, 2, weights);
