@@ -30,7 +30,7 @@ include(cmake/embed.cmake)
 include(cmake/module.cmake)
 
 # A folder may include only those before it, which scripts/check_layers.py holds it to.
-set(layers support core kernels heuristics runtime database workloads codegen report worker tuner cli)
+set(layers support core kernels heuristics runtime workloads codegen acl database report worker tuner cli)
 if(GEMMSMITH_DEVICE_ONLY)
   list(REMOVE_ITEM layers database workloads codegen report tuner cli)
 endif()
@@ -38,15 +38,17 @@ foreach(layer IN LISTS layers)
   add_subdirectory(${layer})
 endforeach()
 # These spend no time worth optimising for, and the optimiser would double the time of their build.
-foreach(target IN ITEMS gemmsmith-worker gemmsmith_c gemmsmith_clblast gemmsmith_codegen gemmsmith_model
-                        gemmsmith_protocol gemmsmith_report gemmsmith_tuner gemmsmith_workloads)
+foreach(target IN ITEMS gemmsmith-worker gemmsmith_acl gemmsmith_acl_format gemmsmith_c gemmsmith_clblast
+                        gemmsmith_codegen gemmsmith_model gemmsmith_protocol gemmsmith_report gemmsmith_tuner
+                        gemmsmith_workloads)
   if(TARGET ${target})
     target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
   endif()
 endforeach()
 # With the sanitizers' checks, the optimiser takes longer than the tests spend in these.
 if(GEMMSMITH_SANITIZE)
-  foreach(target IN ITEMS gemmsmith-worker gemmsmith_codegen gemmsmith_protocol gemmsmith_report gemmsmith_workloads)
+  foreach(target IN ITEMS gemmsmith-worker gemmsmith_acl gemmsmith_acl_format gemmsmith_codegen gemmsmith_protocol
+                          gemmsmith_report gemmsmith_workloads)
     target_compile_options(${target} PRIVATE -O0)
   endforeach()
 endif()
@@ -59,9 +61,9 @@ endif()
 add_executable(gemmsmith-example EXCLUDE_FROM_ALL examples/app/main.cpp)
 target_link_libraries(gemmsmith-example PRIVATE gemmsmith::runtime)
 
-add_executable(gemmsmith-time-layer EXCLUDE_FROM_ALL scripts/time_layer.cpp)
+add_executable(gemmsmith-time-layer EXCLUDE_FROM_ALL benchmarks/time_layer.cpp)
 target_link_libraries(gemmsmith-time-layer PRIVATE gemmsmith::runtime)
-add_executable(gemmsmith-time-check EXCLUDE_FROM_ALL scripts/time_check.cpp)
+add_executable(gemmsmith-time-check EXCLUDE_FROM_ALL benchmarks/time_check.cpp)
 target_link_libraries(gemmsmith-time-check PRIVATE gemmsmith::runtime)
 if(TARGET PkgConfig::clblast)
   add_executable(gemmsmith-time-clblast EXCLUDE_FROM_ALL scripts/time_clblast.cpp)

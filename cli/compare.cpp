@@ -9,7 +9,7 @@
 #include "cli/flags.hpp"
 #include "cli/output.hpp"
 #include "database/database.hpp"
-#include "heuristics/model/model_file.hpp"
+#include "heuristics/selector/model_file.hpp"
 #include "support/text.hpp"
 
 namespace gemmsmith::cli {
@@ -61,11 +61,6 @@ void print_comparison(const Comparison& comparison) {
                            counted(comparison.shapes, "shape"), percent(comparison.ratio),
                            comparison.noise > 0 ? fmt::format("the noise is {:.1f}%", 100 * comparison.noise)
                                                 : "there is too little to tell the noise");
-  if (comparison.has_unlike_methods) {
-    std::cout << fmt::format(
-        "The two were timed in different ways, so this rests on the cells that both also timed on {}\n",
-        kHostWarm.text());
-  }
   if (comparison.swing > 0.1) {
     std::cout << fmt::format(
         "The device's speed moved by {:.2f}x within a tuning, so a single shape must change by more than that\n",

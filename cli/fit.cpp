@@ -3,18 +3,19 @@
 #include <iostream>
 #include <nlohmann/json.hpp>
 
+#include "acl/fit_target.hpp"
 #include "cli/commands.hpp"
 #include "cli/flags.hpp"
 #include "cli/output.hpp"
 #include "codegen/summary.hpp"
 #include "heuristics/fit/fit_model.hpp"
-#include "heuristics/model/model_file.hpp"
+#include "heuristics/selector/model_file.hpp"
 
 namespace gemmsmith::cli {
 namespace {
 
-const std::map<std::string, FitTarget> kTargets{
-    {"cpp", FitTarget::cpp}, {"acl", FitTarget::acl}, {"mlgo", FitTarget::mlgo}};
+const std::map<std::string, std::function<FitTarget()>> kTargets{
+    {"cpp", [] { return FitTarget(); }}, {"acl", acl_source_target}, {"mlgo", mlgo_target}};
 
 struct FitCommandFlags {
   FitFlags fit;
@@ -51,9 +52,9 @@ void FitFlags::add_to(CLI::App& command) {
       ->type_name("ratio|time");
   command
       .add_option_function<std::string>(
-          "--for", [this](const std::string& format) { options.target = kTargets.at(format); },
+          "--for", [this](const std::string& format) { options.target = kTargets.at(format)(); },
           "The format to come. acl and mlgo use only what Arm Compute Library has (default: cpp)")
-      ->check(CLI::IsMember(kTargets).description(""))
+      ->check(CLI::IsMember({"cpp", "acl", "mlgo"}).description(""))
       ->type_name("cpp|acl|mlgo");
   command.add_option("--origin", origin, "Where the timings came from, for the model and its header")
       ->type_name("TEXT");
@@ -61,7 +62,7 @@ void FitFlags::add_to(CLI::App& command) {
 
 Model FitFlags::fit(const std::vector<Timings>& all, const std::filesystem::path& database) const {
   Model model = fit_model(all, options);
-  const char* lack = options.target != FitTarget::cpp
+  const char* lack = options.target.runnable
                          ? "valid timing of a kernel that Arm Compute Library would run, with all of its parameters "
                            "(see docs/acl.md; an .mlgo file cannot choose `native` in floats)"
                          : "valid timing";

@@ -3,11 +3,12 @@
 #include <charconv>
 #include <map>
 
+#include "acl/mlgo_model.hpp"
 #include "cli/output.hpp"
 #include "codegen/cpp/header.hpp"
 #include "database/reader.hpp"
-#include "heuristics/model/included.hpp"
-#include "heuristics/model/model_file.hpp"
+#include "heuristics/selector/included.hpp"
+#include "heuristics/selector/model_file.hpp"
 
 namespace gemmsmith::cli {
 
@@ -23,7 +24,7 @@ std::vector<Timings> current_timings(const std::filesystem::path& database, cons
 }
 
 Model load_model(const std::filesystem::path& path) {
-  Model model = read_model(path);
+  Model model = read_model_or_mlgo(path);
   for (const std::string& note : model.warnings) warn(fmt::format("{}: {}", path.string(), note));
   return model;
 }

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "core/timings.hpp"
-#include "heuristics/model/model.hpp"
+#include "heuristics/selector/model.hpp"
+#include "heuristics/timings/timings.hpp"
 #include "tuner/transport/worker_link.hpp"
 
 namespace gemmsmith::cli {

@@ -1,11 +1,11 @@
+#include "acl/gpus.hpp"
+#include "acl/mlgo_export.hpp"
+#include "acl/source_export.hpp"
 #include "cli/commands.hpp"
 #include "cli/flags.hpp"
 #include "cli/output.hpp"
-#include "codegen/acl/mlgo.hpp"
-#include "codegen/acl/source.hpp"
 #include "codegen/cpp/header.hpp"
-#include "heuristics/acl/gpus.hpp"
-#include "heuristics/model/model_file.hpp"
+#include "heuristics/selector/model_file.hpp"
 #include "support/error.hpp"
 
 namespace gemmsmith::cli {

@@ -7,7 +7,7 @@
 #include "cli/flags.hpp"
 #include "cli/output.hpp"
 #include "cli/workload_flags.hpp"
-#include "heuristics/model/model_file.hpp"
+#include "heuristics/selector/model_file.hpp"
 #include "support/text.hpp"
 
 namespace gemmsmith::cli {
@@ -16,7 +16,7 @@ namespace {
 struct PrecompileFlags {
   std::filesystem::path model, out;
   WorkloadFlags workload;
-  PrecompileOptions options;
+  DeviceOptions options;
   std::vector<std::filesystem::path> family_dirs;
   bool json = false;
 };

@@ -4,8 +4,8 @@
 #include "cli/flags.hpp"
 #include "cli/output.hpp"
 #include "cli/workload_flags.hpp"
-#include "heuristics/model/dispatch.hpp"
-#include "heuristics/table/table.hpp"
+#include "heuristics/selector/dispatch.hpp"
+#include "heuristics/timings/winners.hpp"
 #include "support/text.hpp"
 #include "tuner/transport/device_choice.hpp"
 #include "tuner/transport/worker_link.hpp"
@@ -78,7 +78,7 @@ std::vector<Reply> ask_model(const QueryFlags& flags) {
   const Model model = model_or_included(flags.model);
   const bool is_for_this_machine = flags.model.empty() && flags.device.empty();
   const Device asked = is_for_this_machine ? local_device("") : asked_device(flags.device, model.device_names());
-  const std::string device = model.name_for(asked);
+  const std::string device = model.tuned_name(asked);
   const bool is_present = !asked.driver.empty();  // and else only its name is known
   const Dispatcher dispatcher(model, device, is_present ? std::optional(asked) : std::nullopt);
   std::vector<Reply> replies;

@@ -1,9 +1,10 @@
 #include "cli/report.hpp"
 
+#include "acl/mlgo_model.hpp"
 #include "cli/commands.hpp"
 #include "cli/flags.hpp"
 #include "cli/output.hpp"
-#include "heuristics/model/model_file.hpp"
+#include "heuristics/selector/model_file.hpp"
 #include "report/page/report.hpp"
 
 namespace gemmsmith::cli {
@@ -23,8 +24,8 @@ void write_report(const Model& model, const std::vector<Timings>& all, const Rep
   for (const TunedTree& selector : model.selectors) {
     const std::string device = stored_name(selector.device, all);
     const auto timings = std::ranges::find_if(all, [&](const Timings& each) {
-      const bool is_its_device =
-          model.is_from_mlgo ? model.name_on(each.device) == selector.device.name : each.device.name == device;
+      const bool is_its_device = model.is_of_library() ? stand_in_name(model, each.device) == selector.device.name
+                                                       : each.device.name == device;
       return is_its_device && each.dtype == selector.dtype;
     });
     if (auto assessment = timings != all.end() ? assess(selector, *timings) : std::nullopt) {

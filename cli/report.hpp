@@ -3,8 +3,8 @@
 
 #include <filesystem>
 
-#include "core/timings.hpp"
-#include "heuristics/model/model.hpp"
+#include "heuristics/selector/model.hpp"
+#include "heuristics/timings/timings.hpp"
 
 namespace gemmsmith::cli {
 

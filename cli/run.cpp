@@ -9,7 +9,7 @@
 #include "cli/results_folder.hpp"
 #include "cli/tune.hpp"
 #include "codegen/cpp/header.hpp"
-#include "heuristics/model/model_file.hpp"
+#include "heuristics/selector/model_file.hpp"
 #include "support/error.hpp"
 
 namespace gemmsmith::cli {

@@ -6,8 +6,7 @@
 #include "codegen/launch.hpp"
 #include "kernels/catalog.hpp"
 #include "support/files.hpp"
-#include "tuner/transport/device_choice.hpp"
-#include "tuner/transport/worker_client.hpp"
+#include "tuner/measure/device_access.hpp"
 
 namespace gemmsmith::cli {
 namespace {
@@ -21,18 +20,12 @@ struct SourceFlags {
   Command worker;
 };
 
-/// Only an open device tells whether it has half arithmetic.
-Device opened_device(const SourceFlags& flags) {
-  const WorkerSetup setup{
-      flags.worker, choose_device(take_inventory(flags.worker).devices, flags.device), {}, Seconds(60)};
-  return WorkerClient(setup, {}).device();
-}
-
 void source_command(const SourceFlags& flags) {
   const Catalog catalog(flags.family_dirs);
   const Config config = located("--kernel", [&] { return catalog.config_of(flags.kernel); });
   const Problem problem = flags.workload.listed().front();
-  const Device device = opened_device(flags);
+  // Only an open device tells whether it has half arithmetic.
+  const Device device = DeviceAccess({flags.worker, flags.device}).worker().device();
   try {
     for (const auto& [name, text] :
          launch_files(Kernel(catalog.at(config.family), config, device, problem.dtype), problem)) {

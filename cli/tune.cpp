@@ -137,8 +137,6 @@ Json tuning_to_json(const TuningResult& result) {
                {"measurements", measurements},
                {"statuses", statuses},
                {"exhausted", result.is_exhausted},
-               {"drift", nullptr},  // release 0.1 said here how it had corrected times
-
                {"nearby_shapes", result.nearby_shapes},
                {"shapes_without_timing", result.without_time}};
   json.update(method_to_json(result.method));

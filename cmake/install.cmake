@@ -32,13 +32,9 @@ install(PROGRAMS scripts/slurm_tuning.sh TYPE BIN RENAME gemmsmith-slurm)
 install(FILES scripts/completion.bash DESTINATION "${CMAKE_INSTALL_DATADIR}/bash-completion/completions" RENAME gemmsmith)
 install(FILES README.md CHANGELOG.md TYPE DOC)
 # With what the pages link to, so that they read the same without a checkout.
-foreach(folder docs examples heuristics/model/included kernels/families tests/system/application workloads/builtin)
+foreach(folder docs examples heuristics/selector/included kernels/families tests/system/application workloads/builtin)
   install(DIRECTORY "${folder}/" DESTINATION "${CMAKE_INSTALL_DOCDIR}/${folder}")
 endforeach()
-# Where 0.1 installed the examples, for the scripts that use them.
-install(DIRECTORY examples/app/ DESTINATION "${CMAKE_INSTALL_DOCDIR}/docs/example_app")
-install(DIRECTORY examples/family/ DESTINATION "${CMAKE_INSTALL_DOCDIR}/docs/example_family")
-install(DIRECTORY workloads/builtin/ DESTINATION "${CMAKE_INSTALL_DOCDIR}/tuner/workload/builtin")
 
 if(NOT PROJECT_IS_TOP_LEVEL)
   return()

@@ -1,9 +1,6 @@
 gemmsmith_module(codegen
   launch.cpp
   summary.cpp
-  acl/export.cpp
-  acl/mlgo.cpp
-  acl/source.cpp
   cpp/dispatch.cpp
   cpp/header.cpp
   cpp/text.cpp)

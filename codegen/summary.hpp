@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "heuristics/model/model.hpp"
+#include "heuristics/selector/model.hpp"
 
 namespace gemmsmith {
 

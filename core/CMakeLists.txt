@@ -15,7 +15,6 @@ gemmsmith_module(core
   range.cpp
   requantization.cpp
   timing_method.cpp
-  timings.cpp
   transposes.cpp
   variables.cpp)
 target_include_directories(gemmsmith_core PUBLIC include)

@@ -134,6 +134,26 @@ Expression Expression::substitute(const Scope& scope) const {
   return apply(op(), std::move(replaced));
 }
 
+std::set<Op> Expression::ops() const {
+  std::set<Op> all{op()};
+  for (const Expression& operand : operands()) all.merge(operand.ops());
+  return all;
+}
+
+Expression Expression::renamed(const std::function<std::string(const std::string&)>& rename) const {
+  if (op() == Op::constant) return *this;
+  if (op() == Op::name) return variable(rename(name()));
+  std::vector<Expression> replaced;
+  for (const Expression& operand : operands()) replaced.push_back(operand.renamed(rename));
+  return apply(op(), std::move(replaced));
+}
+
+std::optional<NameAndLimit> as_comparison(const Expression& test, Op op) {
+  if (test.op() != op || test.operands()[0].op() != Op::name) return std::nullopt;
+  const std::optional<std::int64_t> limit = test.operands()[1].constant();
+  return limit ? std::optional(NameAndLimit{test.operands()[0].name(), *limit}) : std::nullopt;
+}
+
 std::set<std::string> Expression::names() const {
   if (op() == Op::name) return {name()};
   std::set<std::string> all;

@@ -65,9 +65,12 @@ class Expression {
 
   [[nodiscard]] std::optional<std::int64_t> constant() const;
   [[nodiscard]] std::set<std::string> names() const;
+  /// The operations that it is made of, `constant` and `name` among them.
+  [[nodiscard]] std::set<Op> ops() const;
+  [[nodiscard]] Expression renamed(const std::function<std::string(const std::string&)>& rename) const;
 
-  /// Text that `parse_expression` reads back, and that is also C++ if `name_prefix` makes the names valid there.
-  [[nodiscard]] std::string text(std::string_view name_prefix = "") const;
+  /// Text that `parse_expression` reads back, and that is also C++.
+  [[nodiscard]] std::string text() const;
 
   [[nodiscard]] Op op() const;
   [[nodiscard]] const std::string& name() const;
@@ -84,6 +87,14 @@ Expression both(const Expression& left, const Expression& right);
 
 /// `name <= limit`.
 Expression at_most(std::string name, std::int64_t limit);
+
+/// `name OP limit`, as a comparison of one name with a number is written.
+struct NameAndLimit {
+  std::string name;
+  std::int64_t limit;
+};
+/// Nothing unless `test` is such a comparison by `op`.
+std::optional<NameAndLimit> as_comparison(const Expression& test, Op op);
 
 /// Whether `op` yields only 0 or 1.
 constexpr bool is_condition(Op op) { return op == Op::logical_not || (op >= Op::less && op <= Op::logical_or); }

@@ -118,19 +118,18 @@ const BinaryOperator* find_binary(Op op) {
 }
 
 /// Parenthesises `operand` unless it binds at least as tightly as `min_precedence`.
-std::string operand_text(const Expression& operand, int min_precedence, std::string_view prefix) {
+std::string operand_text(const Expression& operand, int min_precedence) {
   const BinaryOperator* binary = find_binary(operand.op());
   int precedence = binary != nullptr ? binary->precedence : kTightest;
   if (operand.op() == Op::choose || operand.constant().value_or(0) < 0) precedence = 0;
   if (operand.op() == Op::logical_not) precedence = 3;  // compilers warn about `!x == y`
-  return precedence >= min_precedence ? operand.text(prefix) : fmt::format("({})", operand.text(prefix));
+  return precedence >= min_precedence ? operand.text() : fmt::format("({})", operand.text());
 }
 
 /// Compilers warn about arithmetic used as a truth value, so the test against zero is written out.
-std::string truth_text(const Expression& operand, int min_precedence, std::string_view prefix) {
+std::string truth_text(const Expression& operand, int min_precedence) {
   const bool plain = is_condition(operand.op()) || operand.op() == Op::name;
-  return operand_text(plain ? operand : Expression::apply(Op::not_equal, {operand, Expression(0)}), min_precedence,
-                      prefix);
+  return operand_text(plain ? operand : Expression::apply(Op::not_equal, {operand, Expression(0)}), min_precedence);
 }
 
 }  // namespace
@@ -145,25 +144,23 @@ bool is_identifier(std::string_view text) {
   return !text.empty() && !is_digit(text[0]) && std::all_of(text.begin(), text.end(), is_word_character);
 }
 
-std::string Expression::text(std::string_view name_prefix) const {
+std::string Expression::text() const {
   if (const auto value = constant()) return std::to_string(*value);
-  if (op() == Op::name) return std::string(name_prefix) + name();
+  if (op() == Op::name) return name();
   const auto& parts = operands();
-  if (op() == Op::logical_not) return fmt::format("!{}", truth_text(parts[0], kTightest, name_prefix));
+  if (op() == Op::logical_not) return fmt::format("!{}", truth_text(parts[0], kTightest));
   if (op() == Op::choose) {
-    return fmt::format("{} ? {} : {}", truth_text(parts[0], 1, name_prefix), operand_text(parts[1], 1, name_prefix),
-                       operand_text(parts[2], 1, name_prefix));
+    return fmt::format("{} ? {} : {}", truth_text(parts[0], 1), operand_text(parts[1], 1), operand_text(parts[2], 1));
   }
   const BinaryOperator& binary = *find_binary(op());
   if (op() == Op::logical_and || op() == Op::logical_or) {
     // Mixing && with || gets parentheses, for readers and for -Wparentheses.
-    const auto side = [&](const Expression& part) { return truth_text(part, part.op() == op() ? 1 : 3, name_prefix); };
+    const auto side = [&](const Expression& part) { return truth_text(part, part.op() == op() ? 1 : 3); };
     return fmt::format("{} {} {}", side(parts[0]), binary.symbol, side(parts[1]));
   }
   const int left = is_condition(op()) ? 5 : binary.precedence;
   const int right = is_condition(op()) ? 5 : binary.precedence + 1;
-  return fmt::format("{} {} {}", operand_text(parts[0], left, name_prefix), binary.symbol,
-                     operand_text(parts[1], right, name_prefix));
+  return fmt::format("{} {} {}", operand_text(parts[0], left), binary.symbol, operand_text(parts[1], right));
 }
 
 }  // namespace gemmsmith

@@ -121,6 +121,8 @@ struct Family {
   Role role = Role::tunable;
   std::string title;               ///< of a library as it ships, as people write it
   bool is_usual_baseline = false;  ///< for the families that have no library
+  std::set<std::string> needs;     ///< what some chips of an architecture lack, and it is slow without; see chips.json
+  std::string fallback;            ///< the family that a tree of its library's kernels falls back on, if not ours
   bool swept_by_default = true;
   bool builds_for_each_shape = false;  ///< its library compiles sizes or their remainders in, whatever the parameters
   bool newest_opencl_c = false;        ///< and else 1.2, since later versions reserve more words

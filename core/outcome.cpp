@@ -31,7 +31,6 @@ double Outcome::time_us() const { return samples_us.empty() || status != Status:
 void to_json(Json& json, const Outcome& outcome) {
   json = {{"status", name_of(outcome.status)}, {"detail", outcome.detail}, {"samples_us", outcome.samples_us}};
   if (outcome.rhs_pack_us) json["rhs_pack_us"] = *outcome.rhs_pack_us;
-  if (outcome.host_warm_us) json["host_warm_us"] = *outcome.host_warm_us;
   if (outcome.private_bytes) json["private_bytes"] = *outcome.private_bytes;
   if (!outcome.own_choice.empty()) json["own_choice"] = outcome.own_choice;
 }
@@ -41,7 +40,6 @@ void from_json(const Json& json, Outcome& outcome) {
              .detail = json.at("detail"),
              .samples_us = json.at("samples_us").get<std::vector<double>>()};
   if (json.contains("rhs_pack_us")) outcome.rhs_pack_us = json.at("rhs_pack_us").get<double>();
-  if (json.contains("host_warm_us")) outcome.host_warm_us = json.at("host_warm_us").get<double>();
   outcome.own_choice = json.value("own_choice", "");
   if (const auto bytes = JsonField(json).find("private_bytes")) {
     outcome.private_bytes = static_cast<std::int32_t>(bytes->integer(0, INT32_MAX));

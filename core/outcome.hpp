@@ -33,7 +33,7 @@ struct Outcome {
   std::vector<double> samples_us = {};     ///< time for one call, from each round
   std::optional<double> rhs_pack_us = {};  ///< packing B alone; part of the samples unless B is constant
 
-  std::optional<double> host_warm_us = {};  ///< also taken in that way, for comparing with a tuning that was
+  std::optional<double> host_warm_us = {};  ///< a second time that release 0.2 stored, which an import keeps
   std::optional<Problem> failed_on = {};    ///< if that is not the problem that was asked for
 
   std::optional<std::int32_t> private_bytes = {};  ///< for each work item, as the compiler reports it

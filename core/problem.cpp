@@ -45,6 +45,12 @@ StoredShape stored_b(const Problem& problem) {
   return {problem.n, (problem.k + block - 1) / block * block};
 }
 
+std::set<DataType> dtypes_of(std::span<const Shape> shapes) {
+  std::set<DataType> dtypes;
+  for (const Shape& shape : shapes) dtypes.insert(shape.problem.dtype);
+  return dtypes;
+}
+
 std::vector<Problem> problems_of(std::span<const Shape> shapes) {
   std::vector<Problem> problems;
   for (const Shape& shape : shapes) problems.push_back(shape.problem);

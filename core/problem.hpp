@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -48,6 +49,7 @@ struct Shape {
 };
 
 std::vector<Problem> problems_of(std::span<const Shape> shapes);
+std::set<DataType> dtypes_of(std::span<const Shape> shapes);
 
 void to_json(Json& json, const Problem& problem);
 void from_json(const Json& json, Problem& problem);

@@ -12,8 +12,6 @@ gemmsmith_module(database
   import/import.cpp
   import/timing_columns.cpp
   import/timing_csv.cpp
-  import/timing_file.cpp
-  table/fields.cpp
-  table/shape_table.cpp
-  table/table_start.cpp)
-target_link_libraries(gemmsmith_database PUBLIC gemmsmith::kernels gemmsmith::tool_support SQLiteCpp SQLite::SQLite3)
+  import/timing_file.cpp)
+target_link_libraries(gemmsmith_database PUBLIC gemmsmith::acl_format gemmsmith::heuristics gemmsmith::workloads
+                                                SQLiteCpp SQLite::SQLite3)

@@ -2,7 +2,7 @@
 // does not choose, say, an image for a problem that no image can hold.
 #pragma once
 
-#include "core/timings.hpp"
+#include "heuristics/timings/timings.hpp"
 
 namespace gemmsmith {
 

@@ -119,7 +119,7 @@ using IndexById = std::unordered_map<std::int64_t, std::size_t>;
 std::vector<Attempt> read_attempts(SQLite::Database& connection, const std::string& wanted, const IndexById& shape_at,
                                    const IndexById& config_at) {
   SQLite::Statement row(connection, fmt::format(R"sql(
-      SELECT problem_id, configuration_id, status, time_us * ifnull(slowdown, 1), host_warm_us, run_id, side_by_side,
+      SELECT problem_id, configuration_id, status, time_us * ifnull(slowdown, 1), run_id, side_by_side,
              iif(side_by_side IS NULL, NULL, ifnull((SELECT min(value) FROM json_each(samples_us)), time_us)),
              private_bytes
       {} ORDER BY started, run.key, sequence)sql",
@@ -130,12 +130,11 @@ std::vector<Attempt> read_attempts(SQLite::Database& connection, const std::stri
     Attempt& attempt = attempts.emplace_back(
         Attempt{shape_at.at(row.getColumn(0).getInt64()), config_at.at(row.getColumn(1).getInt64()),
                 parse_status(row.getColumn(2).getText()), row.getColumn(3).getDouble()});
-    attempt.host_warm_us = static_cast<float>(row.getColumn(4).getDouble());
-    if (!row.isColumnNull(8)) attempt.private_bytes = row.getColumn(8).getInt();
-    if (!is_time(row.getColumn(7).getDouble())) continue;
-    const std::pair key(row.getColumn(5).getInt64(), row.getColumn(6).getInt64());
+    if (!row.isColumnNull(7)) attempt.private_bytes = row.getColumn(7).getInt();
+    if (!is_time(row.getColumn(6).getDouble())) continue;
+    const std::pair key(row.getColumn(4).getInt64(), row.getColumn(5).getInt64());
     attempt.comparison = comparisons.emplace(key, comparisons.size() + 1).first->second;
-    attempt.fastest_us = static_cast<float>(row.getColumn(7).getDouble());
+    attempt.fastest_us = static_cast<float>(row.getColumn(6).getDouble());
   }
   return attempts;
 }

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "core/timings.hpp"
 #include "database/database.hpp"
+#include "heuristics/timings/timings.hpp"
 
 namespace gemmsmith {
 

@@ -3,9 +3,9 @@
 
 #include <string>
 
-#include "core/timings.hpp"
 #include "database/database.hpp"
 #include "database/details.hpp"
+#include "heuristics/timings/timings.hpp"
 
 namespace gemmsmith {
 

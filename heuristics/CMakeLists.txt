@@ -1,30 +1,24 @@
 # Reading a model and choosing from it is a target of its own, since that is all that the runtime library needs.
 gemmsmith_module(model
-  acl/decision.cpp
-  acl/gpus.cpp
-  acl/leaf.cpp
-  acl/mlgo_model.cpp
-  acl/mlgo_parser.cpp
-  acl/mlgo_writer.cpp
-  model/architecture.cpp
-  model/dispatch.cpp
-  model/generic.cpp
-  model/included.cpp
-  model/model.cpp
-  model/model_file.cpp
-  model/path_facts.cpp
-  model/verification.cpp)
+  selector/architecture.cpp
+  selector/dispatch.cpp
+  selector/generic.cpp
+  selector/included.cpp
+  selector/model.cpp
+  selector/model_file.cpp
+  selector/verification.cpp)
 target_link_libraries(gemmsmith_model PUBLIC $<BUILD_INTERFACE:gemmsmith::kernels> $<INSTALL_INTERFACE:gemmsmith::spec>)
-gemmsmith_embed(gemmsmith_model embedded_models "${CMAKE_CURRENT_SOURCE_DIR}/model/included" *.json)
-gemmsmith_embed(gemmsmith_model embedded_chips "${CMAKE_CURRENT_SOURCE_DIR}/model" chips.json)
-gemmsmith_embed(gemmsmith_model embedded_generic_rules "${CMAKE_CURRENT_SOURCE_DIR}/model" generic.json)
+gemmsmith_embed(gemmsmith_model embedded_models "${CMAKE_CURRENT_SOURCE_DIR}/selector/included" *.json)
+gemmsmith_embed(gemmsmith_model embedded_chips "${CMAKE_CURRENT_SOURCE_DIR}/selector" chips.json)
+gemmsmith_embed(gemmsmith_model embedded_generic_rules "${CMAKE_CURRENT_SOURCE_DIR}/selector" generic.json)
 if(GEMMSMITH_DEVICE_ONLY)
   return()
 endif()
 
 gemmsmith_module(heuristics
-  acl/limits.cpp
+  fit/candidates.cpp
   fit/distillation.cpp
+  fit/estimate.cpp
   fit/evidence_pruning.cpp
   fit/failures.cpp
   fit/features.cpp
@@ -32,6 +26,7 @@ gemmsmith_module(heuristics
   fit/fit_tree.cpp
   fit/forest.cpp
   fit/grow.cpp
+  fit/nearby.cpp
   fit/objective.cpp
   fit/packings.cpp
   fit/portfolio.cpp
@@ -40,12 +35,11 @@ gemmsmith_module(heuristics
   fit/splits.cpp
   fit/training_set.cpp
   fit/verdict.cpp
-  table/cells.cpp
-  table/estimate.cpp
-  table/nearby.cpp
-  table/standings.cpp
-  table/table.cpp
-  table/verified_problems.cpp)
+  fit/verified_problems.cpp
+  timings/standings.cpp
+  timings/table.cpp
+  timings/timings.cpp
+  timings/winners.cpp)
 target_link_libraries(gemmsmith_heuristics PUBLIC gemmsmith::model PRIVATE Threads::Threads)
 if(GEMMSMITH_SANITIZE)
   # The fit's inner loops are most of a sanitized test run. A bad pointer in them still meets AddressSanitizer.

@@ -17,22 +17,29 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view kManifestName = "manifest.json";
 
-/// The first of `paths` that exists.
-std::string embedded_source(std::initializer_list<std::string> paths) {
-  for (const std::string& path : paths) {
-    const auto file = std::ranges::find(embedded_families(), path, &EmbeddedFile::path);
-    if (file != embedded_families().end()) return std::string(file->content);
+std::string embedded_source(const std::string& path) {
+  const auto file = std::ranges::find(embedded_families(), path, &EmbeddedFile::path);
+  if (file == embedded_families().end()) throw InputError("there is no built-in source {}", path);
+  return std::string(file->content);
+}
+
+/// With the text of each file that it includes, since a driver's compiler cannot find those.
+std::string shared_source(const std::string& path) {
+  constexpr std::string_view kInclude = "#include \"";
+  std::string source = embedded_source(path);
+  for (std::size_t at = 0; (at = source.find(kInclude, at)) != std::string::npos;) {
+    const std::size_t name = at + kInclude.size();
+    const std::size_t quote = source.find('"', name);
+    source.replace(at, quote + 1 - at, embedded_source(source.substr(name, quote - name)));
   }
-  throw InputError("there is no built-in source {}", *paths.begin());
+  return source;
 }
 
 /// A name with '@' is one of the sources that families/README.md describes; any other is a file beside the manifest.
 SourceLoader with_shared_sources(SourceLoader load_own) {
   return [load_own = std::move(load_own)](const std::string& name) {
     if (!name.starts_with('@')) return load_own(name);
-    const std::string path = name.substr(1);
-    return path.starts_with("internal/") ? embedded_source({path})
-                                         : embedded_source({"common/" + path, "legacy/" + path});
+    return shared_source((name.starts_with("@internal/") ? "" : "common/") + name.substr(1));
   };
 }
 
@@ -61,13 +68,6 @@ void check_reusable_stages(const Family& family) {
   }
 }
 
-/// The common sources never change, and would take a newer data type for signed bytes.
-void check_data_types(const Family& family) {
-  const DataType newest = *family.dtypes.rbegin();
-  if (!family.files.sources.contains("@types.cl") || newest <= DataType::qsymm8_per_channel) return;
-  throw InputError("dtypes: @types.cl does not know {}; a family for it defines its own types", name_of(newest));
-}
-
 std::set<fs::path> manifests_in(const fs::path& folder) {
   if (!fs::is_directory(folder)) throw InputError("{}: not a folder", folder.string());
   if (fs::exists(folder / kManifestName)) return {folder / kManifestName};
@@ -89,7 +89,7 @@ Catalog::Catalog(const std::vector<fs::path>& folders) {
   for (const EmbeddedFile& file : embedded_families()) {
     const fs::path path = file.path;
     if (path.filename() != kManifestName) continue;
-    const auto load = [&](const std::string& name) { return embedded_source({path.parent_path() / name}); };
+    const auto load = [&](const std::string& name) { return embedded_source(path.parent_path() / name); };
     Family family =
         located(file.path, [&] { return read_manifest(std::string(file.content), with_shared_sources(load)); });
     read_role(path.parent_path(), family);
@@ -127,7 +127,6 @@ void Catalog::add(const FamilyFiles& files) {
 
 void Catalog::insert(Family family) {
   check_reusable_stages(family);
-  check_data_types(family);
   copy_role(family);
   families_.insert_or_assign(family.name, std::move(family));
 }
@@ -180,7 +179,7 @@ std::string builtin_kernels_digest() {
 }
 
 const Family& helper_stages() {
-  const auto load = [](const std::string& name) { return embedded_source({"helpers/" + name}); };
+  const auto load = [](const std::string& name) { return embedded_source("helpers/" + name); };
   static const Family family = read_manifest(load("stages.json"), with_shared_sources(load));
   return family;
 }

@@ -25,9 +25,9 @@ std::vector<std::int64_t> sizes_towards(std::int64_t side) {
 }
 
 /// Changes a problem only in ways that keep it legal, and that the same build serves.
-class Resizer {
+class LegalSizes {
  public:
-  explicit Resizer(const Kernel& kernel) : guard_(kernel.guard()), compiled_(kernel.compiled_sizes()) {}
+  explicit LegalSizes(const Kernel& kernel) : guard_(kernel.guard()), compiled_(kernel.compiled_sizes()) {}
 
   /// To the first of `values` that will do, if any.
   void resize(Problem& problem, const char* name, std::int64_t Problem::*size,
@@ -102,9 +102,9 @@ class Paths {
   }
 
  private:
-  /// Sizes are positive, so a width without one is never zero.
+  /// Sizes are positive, so a width without a condition is never zero.
   static bool has_condition(const Expression& width) {
-    return width.text().find_first_of("?<>=!") != std::string::npos;
+    return std::ranges::any_of(width.ops(), [](Op op) { return is_condition(op) || op == Op::choose; });
   }
 
   void add_both_sides(const Expression& condition) {
@@ -115,7 +115,7 @@ class Paths {
 };
 
 /// Long sums with few outputs split K, and many outputs keep it whole. The ragged and the small come first.
-void add_other_paths(const Resizer& resizer, Paths& paths, std::vector<Problem>& problems) {
+void add_other_paths(const LegalSizes& legal_sizes, Paths& paths, std::vector<Problem>& problems) {
   const Problem first = problems.front();
   for (const std::int64_t k : {1031, 23, 4099, 16411}) {
     for (const std::int64_t m : {47, 7, 1, 1031, 4099}) {
@@ -123,7 +123,7 @@ void add_other_paths(const Resizer& resizer, Paths& paths, std::vector<Problem>&
         if (paths.are_all_taken()) return;
         if (m * n * k > kMostOperations) continue;
         Problem problem = first;
-        resizer.resize(problem, sizes_from(m), sizes_from(n), sizes_from(k));
+        legal_sizes.resize(problem, sizes_from(m), sizes_from(n), sizes_from(k));
         if (paths.take(problem)) problems.push_back(problem);
       }
     }
@@ -157,32 +157,32 @@ Problem with_other_epilogue(Problem problem) {
 }  // namespace
 
 std::vector<Problem> edge_problems(const Kernel& kernel, const Problem& tuned) {
-  const Resizer resizer(kernel);
+  const LegalSizes legal_sizes(kernel);
   Paths paths = Paths::of_plans(kernel);
   std::vector<Problem> problems;
   for (const std::int64_t side : {-1, 0, 1}) {
     Problem problem = tuned;
     const std::vector<std::int64_t> sizes = sizes_towards(side);
-    resizer.resize(problem, "b", &Problem::b, {std::min<std::int64_t>(tuned.b, 2)});
-    resizer.resize(problem, sizes, sizes, sizes);
+    legal_sizes.resize(problem, "b", &Problem::b, {std::min<std::int64_t>(tuned.b, 2)});
+    legal_sizes.resize(problem, sizes, sizes, sizes);
     paths.take(problem);
     if (std::ranges::count(problems, problem) == 0) problems.push_back(problem);
   }
-  add_other_paths(resizer, paths, problems);
+  add_other_paths(legal_sizes, paths, problems);
   return problems;
 }
 
 std::vector<Problem> thorough_problems(const Kernel& kernel, const Problem& like) {
-  const Resizer resizer(kernel);
+  const LegalSizes legal_sizes(kernel);
   Paths paths = Paths::of_code(kernel);
   std::vector<Problem> problems = edge_problems(kernel, like);
   // A library may have another build for batches.
-  if (kernel.family().library.empty()) resizer.resize(problems.front(), "b", &Problem::b, {2});
+  if (kernel.family().library.empty()) legal_sizes.resize(problems.front(), "b", &Problem::b, {2});
   for (const Problem& problem : problems) paths.take(problem);
   for (const auto& [m, n, k] : sizes_by_cost()) {
     if (paths.are_all_taken()) break;
     Problem problem = problems.back();
-    resizer.resize(problem, sizes_from(m), sizes_from(n), sizes_from(k));
+    legal_sizes.resize(problem, sizes_from(m), sizes_from(n), sizes_from(k));
     if (paths.take(problem)) problems.push_back(problem);
   }
   const Expression guard = kernel.guard();
@@ -201,7 +201,7 @@ std::vector<Problem> variants_of(const Kernel& kernel, const Problem& tuned) {
   Problem other = tuned;
   other.rhs_constant = !tuned.rhs_constant;
   if (!is_legal(other)) other = tuned;
-  Resizer(kernel).resize(other, "b", &Problem::b, {2});
+  LegalSizes(kernel).resize(other, "b", &Problem::b, {2});
 
   std::vector<Problem> variants;
   for (const auto& [flips_a, flips_b] : {std::pair(false, false), {true, true}, {false, true}, {true, false}}) {

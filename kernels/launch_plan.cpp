@@ -7,6 +7,7 @@
 #include "core/variables.hpp"
 #include "kernels/catalog.hpp"
 #include "kernels/footprint.hpp"
+#include "kernels/packing.hpp"
 #include "kernels/work_group.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
@@ -256,6 +257,16 @@ void add_own_launches(const Kernel& kernel, bool has_plain_rhs, LaunchPlan& plan
   }
 }
 
+/// The family's own packing, with all else that decides the form of B: its sizes, its layout, and our copies of it.
+std::string packing_in(const LaunchPlan& plan, const Kernel& kernel) {
+  const Problem& problem = plan.problem;
+  const MatrixLayout& b = plan.layout.b;
+  const bool is_untransposed = !plan.launches.empty() && plan.launches.front().is_helper;
+  return fmt::format("{} {} {} {} {} {} {} {} {} {} {} {}", name_of(problem.dtype), problem.n, problem.k, problem.b,
+                     problem.trans_b, b.offset, b.ld, b.stride, plan.reads_plain_rhs(), plan.copied_rhs.has_value(),
+                     is_untransposed, packing_of(kernel, plan.scope));
+}
+
 }  // namespace
 
 Extent Launch::whole_grid() const {
@@ -332,6 +343,7 @@ LaunchPlan make_plan(const Kernel& kernel, const Problem& problem, const std::op
             .copied_rhs = compact_b(problem, layout.b)};
     add_own_launches(kernel, false, plan);
   }
+  plan.packing = packing_in(plan, kernel);
   if (family.library.empty() && std::ranges::all_of(plan.launches, &Launch::reusable)) {
     throw Unsupported("no stage multiplies this problem");
   }

@@ -4,7 +4,6 @@
 #include <map>
 
 #include "core/variables.hpp"
-#include "kernels/packing.hpp"
 #include "support/error.hpp"
 
 namespace gemmsmith {
@@ -46,8 +45,8 @@ std::vector<Chosen> choices_for(const Range& range, const KernelSource& source) 
 
 /// Those with the packings that serve the most octaves of lengths, since a length of 1 matters as much as all from 128
 /// to 255.
-std::vector<const Chosen*> with_best_packings(const std::vector<Chosen>& choices, const Range& range,
-                                              const std::optional<Layout>& layout, std::size_t count) {
+std::vector<const Chosen*> with_widest_packings(const std::vector<Chosen>& choices, const Range& range,
+                                                const std::optional<Layout>& layout, std::size_t count) {
   struct Packing {
     double octaves = 0;
     std::vector<const Chosen*> choices;
@@ -55,7 +54,7 @@ std::vector<const Chosen*> with_best_packings(const std::vector<Chosen>& choices
   std::map<std::string, Packing> packings;
   for (const Chosen& chosen : choices) {
     const std::string form =
-        range.has_one_rhs() ? packing_of(plan_for(chosen.kernel, range.at(chosen.lengths.front()), layout)) : "";
+        range.has_one_rhs() ? plan_for(chosen.kernel, range.at(chosen.lengths.front()), layout).packing : "";
     Packing& packing = packings[form];
     packing.choices.push_back(&chosen);
     for (const std::int64_t length : chosen.lengths) packing.octaves += 1 / static_cast<double>(length);
@@ -102,7 +101,7 @@ LayerPlan plan_layer(const Range& range, const std::optional<Layout>& layout, co
   }
   if (max_packings == 0) throw InputError("max_packings must be at least 1");
   const std::vector<Chosen> choices = choices_for(range, source);
-  const std::vector<const Chosen*> kept = with_best_packings(choices, range, layout, max_packings);
+  const std::vector<const Chosen*> kept = with_widest_packings(choices, range, layout, max_packings);
 
   LayerPlan layer;
   std::vector<const Chosen*> used(to_size(range.longest()));

@@ -79,7 +79,7 @@ class ManifestReader {
     }
     root.allow_only({"manifest_version", "name", "description", "library", "builds_for_each_shape", "swept_by_default",
                      "newest_opencl_c", "dtypes", "parameters", "let", "rules", "hints", "paths", "starts",
-                     "temporaries", "stages"});
+                     "temporaries", "stages", "needs", "fallback"});
     family_.files.manifest = text;
     family_.name = root["name"].string();
     require_identifier(root["name"], family_.name);
@@ -87,6 +87,10 @@ class ManifestReader {
     family_.builds_for_each_shape = root.flag("builds_for_each_shape", false);
     family_.newest_opencl_c = root.flag("newest_opencl_c", false);
     if (const auto library = root.find("library")) family_.library = library->string();
+    if (const auto fallback = root.find("fallback")) family_.fallback = fallback->string();
+    if (const auto needs = root.find("needs")) {
+      for (const JsonField& need : needs->items()) family_.needs.insert(need.string());
+    }
 
     for (const JsonField& dtype : non_empty(root["dtypes"])) {
       const std::string name = dtype.string();

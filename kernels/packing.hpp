@@ -3,14 +3,12 @@
 
 #include <string>
 
-#include "kernels/launch_plan.hpp"
+#include "kernels/kernel.hpp"
 
 namespace gemmsmith {
 
-/// A digest of all that decides the content of the packed B, apart from B's values.
-std::string packing_of(const LaunchPlan& plan);
-
-/// Kernels with the same text here pack alike on every problem. It is empty for those that pack nothing.
-std::string packing_of(const Kernel& kernel);
+/// A digest of how the kernel packs a constant B; empty if it packs nothing. Kernels with the same one pack alike on
+/// every problem. With the values of a problem and its layout in `known`, it holds for those values alone.
+std::string packing_of(const Kernel& kernel, const Scope& known = {});
 
 }  // namespace gemmsmith

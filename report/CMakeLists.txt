@@ -7,5 +7,5 @@ gemmsmith_module(report
   page/html.cpp
   page/lengths.cpp
   page/report.cpp)
-target_link_libraries(gemmsmith_report PUBLIC gemmsmith::codegen)
+target_link_libraries(gemmsmith_report PUBLIC gemmsmith::acl)
 gemmsmith_embed(gemmsmith_report embedded_page_template "${CMAKE_CURRENT_SOURCE_DIR}/page" report.html.in)

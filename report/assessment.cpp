@@ -11,7 +11,7 @@
 namespace gemmsmith {
 namespace {
 
-SizeScore score_of_size(const TimingTable& table, std::size_t max_kernels, std::optional<std::size_t> max_packings) {
+SizeScore score_of_size(const CandidateTable& table, std::size_t max_kernels, std::optional<std::size_t> max_packings) {
   const FitOptions options{.max_kernels = max_kernels,
                            .max_leaves = max_kernels > 1 ? FitOptions().max_leaves : 1,
                            .max_packings = max_packings};
@@ -26,7 +26,7 @@ SizeScore score_of_size(const TimingTable& table, std::size_t max_kernels, std::
 
 /// The tree with its choices found again in the table. A configuration that compiles a size in has several candidates.
 /// One that never had a time has none, and gets a stand-in that holds its failures.
-FittedTree placed_in(const TimingTable& table, const Tree& tree, const CellIndex& cells,
+FittedTree placed_in(const CandidateTable& table, const Tree& tree, const TimingTable& cells,
                      std::list<Candidate>& stand_ins) {
   FittedTree fitted{tree, {}};
   for (const KernelChoice& choice : tree.choices) {
@@ -37,7 +37,7 @@ FittedTree placed_in(const TimingTable& table, const Tree& tree, const CellIndex
     }
     if (source == nullptr) {
       Candidate& stand_in = stand_ins.emplace_back(Candidate{0, choice, {}});
-      for (const Shape& shape : table.shapes) stand_in.cells.push_back(cells.at(choice.config.text, shape.problem));
+      for (const Shape& shape : table.shapes) stand_in.cells.push_back(cells.cell(choice.config.text, shape.problem));
       source = &stand_in;
     }
     fitted.sources.push_back(source);
@@ -45,22 +45,21 @@ FittedTree placed_in(const TimingTable& table, const Tree& tree, const CellIndex
   return fitted;
 }
 
-std::size_t untimed_shapes(const TimingTable& table) {
+std::size_t untimed_shapes(const CandidateTable& table) {
   std::size_t count = 0;
   for (std::size_t i = 0; i < table.shapes.size(); ++i) count += table.shapes[i].count > 0 && table.best_us[i] == 0;
   return count;
 }
 
-void count_attempts(const Timings& timings, const CellIndex& cells, Assessment& assessment) {
+void count_attempts(const Timings& timings, const TimingTable& cells, Assessment& assessment) {
   for (const Attempt& attempt : timings.attempts) {
     ++assessment.statuses[timings.configs[attempt.config].family][attempt.status];
   }
-  const auto private_bytes = timings.private_bytes();
-  for (std::size_t config = 0; config < timings.configs.size(); ++config) {
-    const std::string& name = timings.configs[config].text;
-    if (const auto bytes = private_bytes[config]) assessment.private_bytes[name] = *bytes;
-    if (const auto fault = cells.fault_of(name)) assessment.faults[name] = *fault;
-    for (const auto& entry : cells.cells_of(config)) {
+  for (std::size_t config = 0; config < cells.config_count(); ++config) {
+    const std::string& name = cells.config(config).text;
+    if (const auto bytes = cells.private_bytes(config)) assessment.private_bytes[name] = *bytes;
+    if (const auto fault = cells.fault_of(config)) assessment.faults[name] = *fault;
+    for (const auto& entry : cells.trusted_cells(config)) {
       if (entry.second.is_confirmed) assessment.spreads.push_back(std::expm1(entry.second.spread));
     }
   }
@@ -70,8 +69,8 @@ void count_attempts(const Timings& timings, const CellIndex& cells, Assessment& 
 }  // namespace
 
 std::optional<Assessment> assess(const TunedTree& selector, const Timings& timings) {
-  const TimingTable table(timings);
-  const CellIndex cells(timings);
+  const TimingTable cells(timings);
+  const CandidateTable table(cells);
   std::list<Candidate> stand_ins;
   const FittedTree fitted = placed_in(table, selector.tree, cells, stand_ins);
   std::vector<std::size_t> scored = table.called_shapes();
@@ -107,7 +106,7 @@ std::optional<Assessment> assess(const TunedTree& selector, const Timings& timin
     const std::size_t choice = selector.tree.select(problem);
     const Cell& baseline = table.baseline[shape];
     assessment.shapes.push_back({table.shapes[shape], choice,
-                                 cells.at(selector.tree.choices[choice].config.text, problem),
+                                 cells.cell(selector.tree.choices[choice].config.text, problem),
                                  table.winner(shape)->choice.config, table.winner(shape)->cells[shape].time_us,
                                  baseline.is_timed() ? std::optional(baseline.time_us) : std::nullopt});
     if (next < scored.size() && scored[next] == shape) assessment.shapes.back().share = shares[next++];

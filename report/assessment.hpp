@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "heuristics/fit/fit_model.hpp"
-#include "heuristics/table/cells.hpp"
+#include "heuristics/timings/table.hpp"
 
 namespace gemmsmith {
 

@@ -6,9 +6,11 @@
 #include <cmath>
 #include <limits>
 
-#include "heuristics/model/dispatch.hpp"
-#include "heuristics/table/table.hpp"
+#include "acl/mlgo_model.hpp"
+#include "heuristics/fit/candidates.hpp"
+#include "heuristics/selector/dispatch.hpp"
 #include "report/noise.hpp"
+#include "support/error.hpp"
 #include "support/statistics.hpp"
 
 namespace gemmsmith {
@@ -50,13 +52,13 @@ struct BestTimes {
 };
 
 /// The best times of a tuning, beside those of another.
-std::map<Problem, BestTimes> best_times_beside(const Timings& timings, const CellIndex& own,
-                                               const Timings& other_timings, const CellIndex& other) {
+std::map<Problem, BestTimes> best_times_beside(const TimingTable& own, const TimingTable& other) {
+  const Timings& timings = own.timings();
   // A new parameter renames every configuration, and then the family as a whole is what both tried.
   std::set<std::string> renamed;
-  for (const auto& entry : other_timings.families) renamed.insert(entry.first);
+  for (const auto& entry : other.timings().families) renamed.insert(entry.first);
   for (const Config& config : timings.configs) {
-    if (other.has(config.text)) renamed.erase(config.family);
+    if (other.find_config(config.text)) renamed.erase(config.family);
   }
   std::map<Problem, BestTimes> best_times;
   for (const Attempt& attempt : timings.attempts) {
@@ -65,9 +67,9 @@ std::map<Problem, BestTimes> best_times_beside(const Timings& timings, const Cel
     if (timings.is_baseline(attempt.config)) continue;
     BestTimes& best = best_times[shape.problem];
     best.is_called = shape.count > 0;
-    const double us = time_or_never(own.at(config.text, shape.problem));
+    const double us = time_or_never(own.cell(config.text, shape.problem));
     if (us < best.best_us) std::tie(best.best_us, best.winner) = std::pair(us, config.text);
-    if (renamed.contains(config.family) || other.at(config.text, shape.problem).state != Cell::State::unmeasured) {
+    if (renamed.contains(config.family) || other.cell(config.text, shape.problem).state != Cell::State::unmeasured) {
       if (us < best.shared_us) std::tie(best.shared_us, best.shared_winner) = std::pair(us, config.text);
       best.has_shared = true;
     }
@@ -78,25 +80,16 @@ std::map<Problem, BestTimes> best_times_beside(const Timings& timings, const Cel
 
 class TuningComparer {
  public:
-  /// With `is_sample`, each side has only some of its cells, so its best times mean nothing by themselves.
-  TuningComparer(const Timings& before, const Timings& after, Threshold threshold, bool is_sample)
-      : before_(before),
-        old_cells_(before),
-        new_cells_(after),
-        old_best_(best_times_beside(before, old_cells_, after, new_cells_)),
-        new_best_(best_times_beside(after, new_cells_, before, old_cells_)),
+  TuningComparer(const Timings& before, const Timings& after, Threshold threshold)
+      : old_cells_(undisturbed(before)),
+        new_cells_(undisturbed(after)),
+        old_best_(best_times_beside(old_cells_, new_cells_)),
+        new_best_(best_times_beside(new_cells_, old_cells_)),
         threshold_(threshold),
-        result_{before.device.name, after.device.name, before.dtype} {
-    result_.method = before.method;
-    result_.has_unlike_methods = is_sample;
-    if (!is_sample) return;
-    for (auto* side : {&old_best_, &new_best_}) {
-      std::erase_if(*side, [](const auto& entry) { return !entry.second.has_shared; });
-      for (auto& [problem, best] : *side) {
-        std::tie(best.best_us, best.winner) = std::tie(best.shared_us, best.shared_winner);
-      }
-    }
-  }
+        result_{.old_device = before.device.name,
+                .new_device = after.device.name,
+                .dtype = before.dtype,
+                .method = before.method} {}
 
   Comparison run() {
     pair_cells();
@@ -109,19 +102,22 @@ class TuningComparer {
  private:
   void pair_cells() {
     Logarithms of_baseline;
-    for (std::size_t index = 0; index < before_.configs.size(); ++index) {
-      const Config& config = before_.configs[index];
-      const bool is_baseline = before_.is_baseline(index);
-      const SparseCells& cells = old_cells_.cells_of(index);
+    for (std::size_t index = 0; index < old_cells_.config_count(); ++index) {
+      const Config& config = old_cells_.config(index);
+      const bool is_baseline = old_cells_.is_baseline(index);
+      const SparseCells& cells = old_cells_.trusted_cells(index);
       const bool worked = std::ranges::any_of(cells, [](const auto& cell) { return cell.second.is_timed(); });
-      if (const auto fault = new_cells_.fault_of(config.text); fault && worked && !is_baseline) {
+      const std::optional<std::size_t> again = new_cells_.find_config(config.text);
+      // A timeout may be the fault of a busy machine.
+      if (const auto fault = again ? new_cells_.fault_of(*again) : std::nullopt;
+          fault && disqualifies(*fault) && worked && !is_baseline) {
         result_.changes.push_back({.kind = Change::Kind::config,
                                    .subject = config.text,
                                    .ratio = kNever,
                                    .detail = std::string(name_of(*fault))});
       }
       for (const auto& [shape, old_cell] : cells) {
-        const Cell new_cell = new_cells_.at(config.text, before_.shapes[shape].problem);
+        const Cell new_cell = new_cells_.cell(config.text, old_cells_.problem(shape));
         if (!old_cell.is_timed() || !new_cell.is_timed()) continue;
         const double change = std::log(new_cell.time_us / old_cell.time_us);
         (is_baseline ? of_baseline : by_family_[config.family]).push_back(change);
@@ -176,8 +172,7 @@ class TuningComparer {
     conclude(result_, ratios);
   }
 
-  const Timings& before_;
-  CellIndex old_cells_, new_cells_;
+  TimingTable old_cells_, new_cells_;
   std::map<Problem, BestTimes> old_best_, new_best_;
   std::map<std::string, Logarithms> by_family_, by_config_;
   Threshold threshold_;
@@ -192,11 +187,13 @@ std::string_view name_of(Change::Kind kind) {
 }
 
 Comparison compare_timings(const Timings& before, const Timings& after, double tolerance) {
-  const bool are_unlike = before.method != after.method;
-  const Timings was = are_unlike ? as_host_warm(before) : before;
-  const Timings is = are_unlike ? as_host_warm(after) : after;
-  const double swing = std::max(swing_of(was), swing_of(is));
-  return TuningComparer(undisturbed(was), undisturbed(is), {tolerance, 0, swing}, are_unlike).run();
+  if (before.method != after.method && !after.attempts.empty()) {
+    throw InputError(
+        "{} on {} was timed on {} in the first database, and on {} in the second; tune both with the same --clock and "
+        "--cache",
+        name_of(before.dtype), before.device.name, before.method.text(), after.method.text());
+  }
+  return TuningComparer(before, after, {tolerance, 0, std::max(swing_of(before), swing_of(after))}).run();
 }
 
 std::vector<Comparison> compare_tunings(const std::vector<Timings>& before, const std::vector<Timings>& after,
@@ -215,18 +212,18 @@ std::vector<Comparison> compare_tunings(const std::vector<Timings>& before, cons
 
 Comparison compare_models(const Model& before, const Model& after, const Timings& timings, double tolerance) {
   constexpr double kMeanToDeviation = 1.25;
-  const TimingTable table(timings);
-  const CellIndex cells(timings);
+  const TimingTable cells(timings);
+  const CandidateTable table(cells);
   Comparison result{timings.device.name, timings.device.name, timings.dtype};
   result.noise = kMeanToDeviation * table.noise_of(table.timed_shapes());
   const Threshold threshold{tolerance, result.noise};
   const auto choice_of = [&](const Dispatcher& dispatcher, const Problem& problem) {
     const Answer answer = dispatcher.select(problem);
     if (answer.selector == nullptr) return std::pair(std::string("no tree"), Cell{Cell::State::failed});
-    return std::pair(answer.choice->config.text, cells.at(answer.choice->config.text, problem));
+    return std::pair(answer.choice->config.text, cells.cell(answer.choice->config.text, problem));
   };
-  const Dispatcher old_model(before, before.name_on(timings.device));
-  const Dispatcher new_model(after, after.name_on(timings.device));
+  const Dispatcher old_model(before, stand_in_name(before, timings.device));
+  const Dispatcher new_model(after, stand_in_name(after, timings.device));
   const std::vector<std::size_t> shapes = table.called_shapes();
   std::vector<double> ratios;
   for (const std::size_t shape : shapes) {
@@ -255,7 +252,7 @@ std::vector<Comparison> compare_models(const Model& before, const Model& after, 
                                        double tolerance) {
   std::vector<Comparison> comparisons;
   for (const Timings& timings : all) {
-    if (before.selector_for(before.name_on(timings.device), timings.dtype) == nullptr) continue;
+    if (before.selector_for(stand_in_name(before, timings.device), timings.dtype) == nullptr) continue;
     comparisons.push_back(compare_models(before, after, timings, tolerance));
   }
   return comparisons;

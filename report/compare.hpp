@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "core/timings.hpp"
-#include "heuristics/model/model.hpp"
+#include "heuristics/selector/model.hpp"
+#include "heuristics/timings/timings.hpp"
 
 namespace gemmsmith {
 
@@ -35,10 +35,9 @@ struct Comparison {
   double swing = 0;                  ///< how far the speed moved within one of two tunings, as a logarithm
   std::vector<Change> changes = {};  ///< beyond both the noise and the tolerance, by kind and the worst first
   std::optional<TimingMethod> method = {};  ///< of the times that two tunings were compared on
-  bool has_unlike_methods = false;  ///< so that only the few times which both took in the same way were compared
 };
 
-/// A `tolerance` of 0.05 is 5%.
+/// A `tolerance` of 0.05 is 5%. Throws an InputError if the two were timed by different methods.
 Comparison compare_timings(const Timings& before, const Timings& after, double tolerance);
 /// One for each of `before`, with its counterpart in `after` or else with nothing.
 std::vector<Comparison> compare_tunings(const std::vector<Timings>& before, const std::vector<Timings>& after,

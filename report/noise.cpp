@@ -28,16 +28,6 @@ Timings undisturbed(Timings timings) {
   return timings;
 }
 
-Timings as_host_warm(Timings timings) {
-  if (std::exchange(timings.method, kHostWarm) == kHostWarm) return timings;
-  std::erase_if(timings.attempts,
-                [](const Attempt& each) { return each.status == Status::ok && each.host_warm_us == 0; });
-  for (Attempt& attempt : timings.attempts) {
-    attempt = {attempt.shape, attempt.config, attempt.status, attempt.host_warm_us};
-  }
-  return timings;
-}
-
 double swing_of(const Timings& timings) {
   std::vector<double> moves;
   for (const auto& [cell, times] : times_by_cell(timings)) {

@@ -3,15 +3,12 @@
 
 #include <vector>
 
-#include "core/timings.hpp"
+#include "heuristics/timings/timings.hpp"
 
 namespace gemmsmith {
 
 /// Each time becomes the least that its cell took, since disturbances only ever add time.
 Timings undisturbed(Timings timings);
-
-/// Only the times that were taken on the host's clock with warm weights, as those of 0.1 were, and the failures.
-Timings as_host_warm(Timings timings);
 
 /// How far the device's speed moved within the tuning, as a logarithm, going by repeats.
 double swing_of(const Timings& timings);

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "kernels/packing.hpp"
 #include "kernels/work_group.hpp"
 #include "runtime/ptx.hpp"
 
@@ -95,7 +94,7 @@ Executor::Executor(LaunchPlan plan, ProgramCache& programs, cl::CommandQueue que
     : plan_(std::move(plan)),
       queue_(checked_queue(std::move(queue), programs)),
       check_(plan_),
-      rhs_form_(fmt::format("{} {}", fmt::ptr(programs.context()()), packing_of(plan_))),
+      rhs_form_(fmt::format("{} {}", fmt::ptr(programs.context()()), plan_.packing)),
       temporaries_(plan_, queue_, scratch) {
   for (std::size_t index = 0; index < plan_.launch_count(); ++index) {
     steps_.push_back(make_step(plan_.launch(index), programs));

@@ -1,7 +1,7 @@
 #include "runtime/selector.hpp"
 
-#include "heuristics/model/included.hpp"
-#include "heuristics/model/model_file.hpp"
+#include "heuristics/selector/included.hpp"
+#include "heuristics/selector/model_file.hpp"
 #include "runtime/errors.hpp"
 
 namespace gemmsmith::runtime {

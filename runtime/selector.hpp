@@ -2,12 +2,13 @@
 #pragma once
 
 #include "gemmsmith/runtime.hpp"
-#include "heuristics/model/dispatch.hpp"
+#include "heuristics/selector/dispatch.hpp"
 
 namespace gemmsmith::runtime {
 
 struct Selector::State {
-  State(Model read, const Device& device) : model(std::move(read)), dispatcher(model, model.name_for(device), device) {}
+  State(Model read, const Device& device)
+      : model(std::move(read)), dispatcher(model, model.tuned_name(device), device) {}
 
   /// Throws unless the problem is valid, and the model has its data type.
   [[nodiscard]] Answer select(const Problem& problem) const;

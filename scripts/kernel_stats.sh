@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Compiles the GPU starting configurations with Mesa's compiler for a mobile GPU, and prints its statistics as CSV.
 # Usage: scripts/kernel_stats.sh mali-g610|adreno-740 [--family NAME,...] [--dtype T,...] [--kernel TEXT]...
-#                                [--epilogue ACTIVATION] [--beside-arm]
+#                                [--family-dir DIR]... [--epilogue ACTIVATION] [--beside-arm]
 # Nothing runs, so these are no timings. The first use downloads to ~/.cache/gemmsmith-drivers, or to $GEMMSMITH_DRIVERS.
 set -euo pipefail
 scripts=$(cd "$(dirname "$0")" && pwd)

@@ -3,11 +3,12 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source scripts/packages.sh
+source scripts/drivers/stacks.sh
 
 # One version for everyone, since each formats a little differently. Debian 12 and Ubuntu 24.04 both have it.
 install_missing "${build_packages[@]}" catch2 clang-16 clang-format-16 clang-tidy-16 flake8 git mypy python3-onnx shellcheck
 files() {
-  git ls-files -z --cached --others --exclude-standard "$@" ':!docs/example_selector.hpp' ':!tests/fixtures' ':!kernels/include'
+  git ls-files -z --cached --others --exclude-standard "$@" ':!docs/example_selector.hpp' ':!tests/fixtures'
 }
 
 if [[ ${1:-} == --fix ]]; then
@@ -29,17 +30,17 @@ files '*.c' | xargs -0 -I {} clang-tidy-16 --quiet --header-filter='gemmsmith\.h
   --checks=-readability-identifier-naming {} -- -std=c99 -I runtime/include
 
 # These need Arm Compute Library's headers.
-# shellcheck disable=SC2016  # for the inner shell
-scripts/with_driver.sh acl sh -c 'clang-tidy-16 --quiet "$@" -- -std=c++20 -I . -I core/include \
-  -isystem "$ACL_SOURCES" -isystem "$ACL_SOURCES/include" -DCL_TARGET_OPENCL_VERSION=300' - worker/acl/*.cpp tests/system/acl_selectors.cpp
+set_up_once acl-sources unpack_debian_source arm-compute-library
+clang-tidy-16 --quiet worker/acl/*.cpp tests/system/acl_selectors.cpp -- -std=c++20 -I . -I core/include \
+  -isystem "$stacks/acl-sources" -isystem "$stacks/acl-sources/include" -DCL_TARGET_OPENCL_VERSION=300
 
 # The rest are applications, each with a main of its own. Most need a generated header.
 [[ -x build/gemmsmith ]] || scripts/build.sh
-build/gemmsmith generate --model tests/fixtures/0.1/model.json --out build/lint/selector.hpp --namespace app::gemm
+build/gemmsmith generate --model tests/fixtures/0.2/model.json --out build/lint/selector.hpp --namespace app::gemm
 mkdir -p build/lint/default
-build/gemmsmith generate --model tests/fixtures/0.1/model.json --out build/lint/default/selector.hpp
-clang-tidy-16 --quiet scripts/time_select.cpp -- -std=c++14 -isystem build/lint/default
-clang-tidy-16 --quiet tests/releases/*/header_user.cpp -- -std=c++14 -isystem build/lint
-clang-tidy-16 --quiet tests/releases/*/library_user.cpp tests/system/application/main.cpp examples/app/main.cpp \
+build/gemmsmith generate --model tests/fixtures/0.2/model.json --out build/lint/default/selector.hpp
+clang-tidy-16 --quiet benchmarks/time_select.cpp -- -std=c++14 -isystem build/lint/default
+clang-tidy-16 --quiet tests/manual/header_user.cpp -- -std=c++14 -isystem build/lint
+clang-tidy-16 --quiet tests/manual/library_user.cpp tests/system/application/main.cpp examples/app/main.cpp \
   -- -std=c++20 -isystem build/lint -I core/include -I runtime/include
 echo "The format is right, and the linters found nothing."

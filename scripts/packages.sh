@@ -9,6 +9,10 @@ build_packages=(
 )
 test_packages=(catch2 clang libdnnl-dev libopenblas0 locales oclgrind pocl-opencl-icd python3 python3-onnx)
 
+# The tests give XDG_CACHE_HOME a folder of their own, which must not move the caches that all checks share.
+export GEMMSMITH_DRIVERS=${GEMMSMITH_DRIVERS:-${XDG_CACHE_HOME:-$HOME/.cache}/gemmsmith-drivers}
+export CCACHE_DIR=${CCACHE_DIR:-${XDG_CACHE_HOME:-$HOME/.cache}/ccache}
+
 install_missing() {
   if ! command -v dpkg-query >/dev/null; then
     echo "This is not Debian or Ubuntu, so make sure that the equivalents of these are installed: $*" >&2

@@ -3,7 +3,8 @@
 # They need root on Debian and install servers, so use a container or a virtual machine.
 set -euo pipefail
 cd "$(dirname "$0")/.."
-(($# > 0)) || set -- browser ssh slurm aarch64 intel acl gguf registers install clblast fetch_content python
+source scripts/checks.sh
+(($# > 0)) || set -- "${usual_system_tests[@]}" "${other_system_tests[@]}"
 
 scripts/build.sh >/dev/null
 for name in "$@"; do

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Runs clang-tidy on the C++ that CMake builds, and checks that each file of the product compiles alone.
+"""Runs clang-tidy on the C++ that CMake builds. With --alone, it checks instead that each file compiles alone.
 
 Nearly all of a file's time goes to the libraries' headers. So clang-tidy gets several folders joined into one file,
 and the files that are compiled alone get the standard headers precompiled.
@@ -22,9 +22,10 @@ COMPILER = ["clang++-16", "-std=c++20"]
 COMMON_HEADERS = """algorithm array chrono cmath filesystem fstream functional future iostream map memory mutex numeric
                     optional random regex set span sstream string thread unordered_map variant vector fmt/format.h"""
 # Names must differ among the files of a batch, even in unnamed namespaces. The first folder gives the settings.
-BATCHES = [["database", "workloads", "worker", "tuner"],
+BATCHES = [["database", "workloads", "acl", "worker", "tuner"],
            ["support", "core", "kernels", "heuristics", "runtime", "codegen", "report"],
            ["tests"], ["cli"]]
+PROGRAMS = ["benchmarks", "scripts"]  # each of their files has a main
 
 
 def faults_of(command: list[str | Path]) -> str:
@@ -59,23 +60,30 @@ def precompile() -> Path:
     return header.with_suffix(".pch")
 
 
-def main() -> int:
-    sources = flags_by_source()
-    folder_of = {source: source.relative_to(ROOT).parts[0] for source in sources}
-    if forgotten := set(folder_of.values()).difference(*BATCHES, ["examples", "scripts"]):
+def folder_of(source: Path) -> str:
+    return source.relative_to(ROOT).parts[0]
+
+
+def tidy_jobs(sources: dict[Path, list[str]]) -> list[Callable[[], str]]:
+    if forgotten := set(map(folder_of, sources)).difference(*BATCHES, PROGRAMS, ["examples"]):
         sys.exit(f"tidy.py: no batch has {', '.join(forgotten)}")
     for settings in ROOT.glob("*/.clang-tidy"):  # the joined files lie in the build folder
         (BUILD / settings.relative_to(ROOT)).write_bytes(settings.read_bytes())
+    batches = {batch[0]: {source: flags for source, flags in sources.items() if folder_of(source) in batch}
+               for batch in BATCHES}
+    batches |= {source.stem: {source: flags} for source, flags in sources.items() if folder_of(source) in PROGRAMS}
+    return [partial(tidy, name, files) for name, files in batches.items()]
 
-    jobs: list[Callable[[], str]] = [
-        partial(tidy, batch[0], {source: flags for source, flags in sources.items() if folder_of[source] in batch})
-        for batch in BATCHES]
-    jobs += [partial(tidy, source.stem, {source: flags})  # each has a main
-             for source, flags in sources.items() if folder_of[source] == "scripts"]
-    alone: list[str | Path] = [*COMPILER, "-fsyntax-only", "-w", "-fdelayed-template-parsing"]
-    alone += ["-include-pch", precompile()]
-    jobs += [partial(faults_of, [*alone, *flags, source])
-             for source, flags in sources.items() if folder_of[source] != "tests"]
+
+def alone_jobs(sources: dict[Path, list[str]]) -> list[Callable[[], str]]:
+    command: list[str | Path] = [*COMPILER, "-fsyntax-only", "-w", "-fdelayed-template-parsing"]
+    command += ["-include-pch", precompile()]
+    return [partial(faults_of, [*command, *flags, source])
+            for source, flags in sources.items() if folder_of(source) != "tests"]
+
+
+def main() -> int:
+    jobs = (alone_jobs if sys.argv[1:] == ["--alone"] else tidy_jobs)(flags_by_source())
     is_clean = True
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         for faults in (running.result() for running in [pool.submit(job) for job in jobs]):

@@ -34,6 +34,7 @@ add_executable(gemmsmith-tests
   heuristics/included_test.cpp
   heuristics/mlgo_model_test.cpp
   heuristics/model_file_test.cpp
+  heuristics/timing_table_test.cpp
   heuristics/verdict_test.cpp
   kernels/epilogue_test.cpp
   kernels/families_test.cpp
@@ -111,8 +112,8 @@ catch_discover_tests(gemmsmith-tests TEST_SPEC "[slow]" PROPERTIES ${properties}
 find_program(GEMMSMITH_PYTHON python3 HINTS /usr/bin REQUIRED)
 add_test(NAME "ONNX models give their shapes" COMMAND "${GEMMSMITH_PYTHON}" "${CMAKE_CURRENT_SOURCE_DIR}/scripts/onnx_shapes_test.py")
 set_tests_properties("ONNX models give their shapes" PROPERTIES ENVIRONMENT "GEMMSMITH=${PROJECT_BINARY_DIR}/gemmsmith")
-add_test(NAME "all that the releases offered is still there"
-  COMMAND "${GEMMSMITH_PYTHON}" "${CMAKE_CURRENT_SOURCE_DIR}/releases/surface_test.py" "${PROJECT_BINARY_DIR}")
-set_tests_properties("all that the releases offered is still there" PROPERTIES ENVIRONMENT "${cache}")
+add_test(NAME "all that the manual shows is there"
+  COMMAND "${GEMMSMITH_PYTHON}" "${CMAKE_CURRENT_SOURCE_DIR}/manual/surface_test.py" "${PROJECT_BINARY_DIR}")
+set_tests_properties("all that the manual shows is there" PROPERTIES ENVIRONMENT "${cache}")
 add_test(NAME "the check of the layers finds a wrong include"
   COMMAND "${GEMMSMITH_PYTHON}" "${CMAKE_CURRENT_SOURCE_DIR}/scripts/check_layers_test.py")

@@ -4,28 +4,30 @@ gemmsmith_module(tuner
   bench/time_one.cpp
   bench/tuned_clblast.cpp
   check/check.cpp
+  measure/device_access.cpp
+  measure/live_device.cpp
+  measure/replay.cpp
   search/candidate_generator.cpp
   search/exhaustive.cpp
-  search/history.cpp
   search/lengths.cpp
-  search/portfolio_evaluator.cpp
+  search/peer_search.cpp
   search/search.cpp
   search/shapes.cpp
   search/shard.cpp
+  search/shortlist.cpp
   search/side_by_side.cpp
   search/space.cpp
   search/spills.cpp
+  search/state.cpp
   search/surrogate.cpp
-  search/sweep.cpp
   session/allowed_values.cpp
   session/budget.cpp
   session/family_selection.cpp
-  session/live_device.cpp
-  session/replay.cpp
+  session/open_measurer.cpp
   session/tuning.cpp
   transport/compile_pool.cpp
   transport/device_choice.cpp
   transport/device_claim.cpp
   transport/worker_client.cpp
   transport/worker_link.cpp)
-target_link_libraries(gemmsmith_tuner PUBLIC gemmsmith::heuristics gemmsmith::database gemmsmith::protocol Threads::Threads)
+target_link_libraries(gemmsmith_tuner PUBLIC gemmsmith::acl gemmsmith::database gemmsmith::protocol Threads::Threads)

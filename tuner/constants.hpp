@@ -73,8 +73,8 @@ struct SearchConstants {
   int speed_exponent = 3;            ///< spends the forest on the differences among the fast ones
   std::size_t most_parameters = 64;  ///< an imported name may hold any number
 
-  // The portfolio, which is the set that a selector would choose from.
-  std::size_t portfolio = 20;         ///< as large as the fit's shortlist is by default
+  // The shortlist, from which the fit would choose a tree's configurations.
+  std::size_t shortlist = 20;         ///< as large as the fit's shortlist is by default
   std::size_t chosen = 12;            ///< of those run on every shape, since a tree seldom has more
   float likely_loss = 0.3F;           ///< estimates are rough, so what seems this far behind may still win
   std::size_t rechoose_divisor = 20;  ///< choosing again after a twentieth more timings keeps the total time linear
@@ -88,8 +88,7 @@ struct SearchConstants {
   double round_us = 1000;       ///< the same for both, so that their times compare
   double gpu_round_us = 400;    ///< on a GPU's own clock, which is steadier
 
-  double hopeless = 2.5;            ///< times a shape's best; a slower one is not worth a second sample
-  std::size_t host_warm_cells = 8;  ///< the first on a shape, which any two tunings share, are timed as in 0.1 too
+  double hopeless = 2.5;  ///< times a shape's best; a slower one is not worth a second sample
 
   // Private memory.
   std::int64_t harmless_private_bytes = 64;  ///< a few spilled registers may lie outside the loop
@@ -103,9 +102,9 @@ struct SearchConstants {
   std::size_t most_alone = 16;      ///< times on a shape before a comparison has to show the device's pace
   double longest_stall_us = 5000;   ///< that a busy machine adds to a short call: one time slice
 
-  // A sweep, for tuning a peer.
-  std::size_t sweep_generations = 5;  ///< however many builds can run at once, so that later ones learn from earlier
-  std::size_t sweep_tries = 2;        ///< times the goal; beyond that, nearly all fail on some shape
+  // The search for a peer's parameters.
+  std::size_t peer_generations = 5;  ///< however many builds can run at once, so that later ones learn from earlier
+  std::size_t peer_tries = 2;        ///< times the goal; beyond that, nearly all fail on some shape
 };
 
 inline constexpr SearchConstants kSearch;

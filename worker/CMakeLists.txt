@@ -19,7 +19,7 @@ target_link_libraries(gemmsmith_worker PUBLIC gemmsmith::runtime gemmsmith::prot
 
 # The back ends belong to the program itself: nothing refers to them, so a linker would leave them in an archive.
 add_executable(gemmsmith-worker main.cpp backends/acl.cpp backends/cublas.cpp backends/onednn.cpp backends/openblas.cpp)
-target_link_libraries(gemmsmith-worker PRIVATE gemmsmith::worker Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(gemmsmith-worker PRIVATE gemmsmith::worker gemmsmith::acl_format Threads::Threads ${CMAKE_DL_LIBS})
 if(TARGET PkgConfig::clblast)
   target_sources(gemmsmith-worker PRIVATE backends/clblast.cpp)
   target_link_libraries(gemmsmith-worker PRIVATE PkgConfig::clblast)

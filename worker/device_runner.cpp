@@ -17,9 +17,6 @@ namespace {
 
 /// Past this, more rounds add little.
 constexpr double kSlowCallUs = 300'000;
-// As in a tuning of release 0.1.
-constexpr int kHostWarmRounds = 3;
-constexpr double kHostWarmRoundUs = 1000;
 
 Device opened_device(const cl::CommandQueue& queue) {
   Device device = describe(queue.getInfo<CL_QUEUE_DEVICE>());
@@ -55,8 +52,7 @@ struct DeviceRunner::Entry {
   MemoryNeed need;
   std::optional<std::int32_t> private_bytes;
   Outcome outcome;
-  Series series{}, host_warm_series{};
-  std::vector<double> host_warm_us;
+  Series series{};
   int rounds = 0;
 };
 
@@ -230,7 +226,6 @@ void DeviceRunner::start_timing(Entry& entry, const Sampling& sampling) {
   if (gemm.packs_rhs()) entry.outcome.rhs_pack_us = time_once_us(gemm, [&] { gemm.pack_rhs(); });
   entry.rounds = call_us > kSlowCallUs ? sampling.rounds / 4 + 1 : sampling.rounds;
   entry.series = timer_.plan(sampling.method, sampling.round_us, call_us, entry.need.rhs_copy());
-  entry.host_warm_series = timer_.plan(kHostWarm, kHostWarmRoundUs, call_us, entry.need.rhs_copy());
   if (sampling.method.cache == CacheState::warm) return;
   if (!timer_.has_cold_cache()) fixtures_.make_room(timer_.cold_cache_bytes(), bytes_beside_fixtures());
   ColdCache& cache = timer_.cold_cache();
@@ -247,9 +242,6 @@ void DeviceRunner::time_in_rounds(std::vector<Entry>& entries, const Sampling& s
       attempt(entry.outcome, [&] {
         const double sample_us = entry.outcome.samples_us.emplace_back(timer_.sample_us(*entry.gemm, entry.series));
         if (round == 0 && sampling.cutoff_us > 0 && sample_us > sampling.cutoff_us) entry.rounds = 1;
-        if (!sampling.adds_host_warm || round >= kHostWarmRounds) return;
-        entry.host_warm_us.push_back(timer_.sample_us(*entry.gemm, entry.host_warm_series));
-        entry.outcome.host_warm_us = median(entry.host_warm_us);
       });
     }
   }

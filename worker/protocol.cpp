@@ -33,7 +33,6 @@ Json sampling_to_json(const Sampling& sampling) {
           {"round_us", sampling.round_us},
           {"cutoff_us", sampling.cutoff_us},
           {"method", method_to_json(sampling.method)},
-          {"adds_host_warm", sampling.adds_host_warm},
           {"checks_inputs", sampling.checks_inputs},
           {"most_private_bytes", sampling.most_private_bytes}};
 }
@@ -43,7 +42,6 @@ Sampling read_sampling(const JsonField& field) {
           field["round_us"].number(),
           field["cutoff_us"].number(),
           read_method(field["method"]),
-          field.flag("adds_host_warm", false),
           field.flag("checks_inputs", false),
           field["most_private_bytes"].integer(0, INT32_MAX)};
 }
@@ -52,8 +50,7 @@ std::vector<Outcome> read_outcomes(const Json& list, const Request& request) {
   const auto is_plausible = [&](const Outcome& outcome) {
     const bool needs_time =
         request.kind == RequestKind::measure && request.sampling.rounds > 0 && outcome.status == Status::ok;
-    return !(needs_time && outcome.samples_us.empty()) && std::ranges::all_of(outcome.samples_us, is_time) &&
-           is_time(outcome.host_warm_us.value_or(1));
+    return !(needs_time && outcome.samples_us.empty()) && std::ranges::all_of(outcome.samples_us, is_time);
   };
   auto outcomes = list.get<std::vector<Outcome>>();
   if (outcomes.size() != std::max<std::size_t>(request.configs.size(), 1)) throw InputError("wrong number of outcomes");

@@ -36,7 +36,6 @@ struct Sampling {
   double round_us = 1000;  ///< a series makes enough calls to last about this long
   double cutoff_us = 0;    ///< one whose first sample is slower gets no more; 0 for no limit
   TimingMethod method = {};
-  bool adds_host_warm = false;                  ///< a time taken in that way too
   bool checks_inputs = false;                   ///< that A and B stay as they were; without rounds, also alpha and beta
   std::int64_t most_private_bytes = INT32_MAX;  ///< a build with more is `unsupported`, and does not run
 };

@@ -15,7 +15,10 @@ gemmsmith_module(workloads
   models/hugging_face.cpp
   models/model_shapes.cpp
   models/onnx.cpp
-  models/transformer.cpp)
-target_link_libraries(gemmsmith_workloads PUBLIC gemmsmith::database)
+  models/transformer.cpp
+  table/fields.cpp
+  table/shape_table.cpp
+  table/table_start.cpp)
+target_link_libraries(gemmsmith_workloads PUBLIC gemmsmith::kernels gemmsmith::tool_support)
 gemmsmith_embed(gemmsmith_workloads embedded_workloads "${CMAKE_CURRENT_SOURCE_DIR}/builtin" *.csv)
 gemmsmith_embed(gemmsmith_workloads embedded_onnx_reader "${CMAKE_CURRENT_SOURCE_DIR}/onnx_reader" *.py)

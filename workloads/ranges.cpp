@@ -6,9 +6,9 @@
 #include <utility>
 
 #include "core/range.hpp"
-#include "database/table/fields.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
+#include "workloads/table/fields.hpp"
 
 namespace gemmsmith {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "database/table/shape_table.hpp"
+#include "workloads/table/shape_table.hpp"
 
 namespace gemmsmith {
 

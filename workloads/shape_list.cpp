@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "core/range.hpp"
-#include "database/table/shape_table.hpp"
 #include "support/error.hpp"
+#include "workloads/table/shape_table.hpp"
 
 namespace gemmsmith {
 

@@ -3,13 +3,13 @@
 #include <algorithm>
 
 #include "core/epilogue.hpp"
-#include "database/table/fields.hpp"
-#include "database/table/table_start.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
 #include "workloads/logs/log.hpp"
 #include "workloads/models/model_shapes.hpp"
 #include "workloads/shapes_csv.hpp"
+#include "workloads/table/fields.hpp"
+#include "workloads/table/table_start.hpp"
 
 namespace gemmsmith {
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "codegen/cpp/text.hpp"
-#include "heuristics/model/dispatch.hpp"
+#include "heuristics/selector/dispatch.hpp"
 
 namespace gemmsmith {
 namespace {

@@ -9,7 +9,7 @@
 #include "codegen/summary.hpp"
 #include "core/bounds.hpp"
 #include "core/problem_fields.hpp"
-#include "heuristics/model/dispatch.hpp"
+#include "heuristics/selector/dispatch.hpp"
 #include "kernels/catalog.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
@@ -33,7 +33,9 @@ std::vector<std::string> namespace_parts(std::string_view text) {
 
 /// As a condition: compilers warn about arithmetic that is used as a truth value.
 std::string condition(const Expression& test) {
-  return (test.op() == Op::name ? test : both(Expression(1), test)).text("p.");
+  return (test.op() == Op::name ? test : both(Expression(1), test))
+      .renamed([](const std::string& name) { return "p." + name; })
+      .text();
 }
 
 /// The header's problem has no data type, which `select` takes apart, and no epilogue.
@@ -148,28 +150,34 @@ class HeaderWriter {
     return text + "  return c;\n}\n";
   }
 
+  static bool asks_about_problem(const Tree& tree, const Node& node) {
+    const auto asks = [&](const Node& child) { return asks_about_problem(tree, child); };
+    const Expression& test = node.is_leaf() ? tree.choices[node.leaf.choice].guard : node.test;
+    return !test.names().empty() || std::ranges::any_of(node.children, asks);
+  }
+
   /// Every branch returns, so the second one needs no `else` and no deeper indent. `facts` held on the way here.
   static std::string statements(const Tree& tree, const Node& node, const std::vector<std::string>& names,
                                 const std::vector<Expression>& facts) {
     const std::string indent(2 + 2 * facts.size(), ' ');
-    if (!node.test) {
-      const Expression guard = not_implied(tree.choices[node.choice].guard, facts);
+    if (node.is_leaf()) {
+      const Expression guard = not_implied(tree.choices[node.leaf.choice].guard, facts);
       std::vector<std::string> conditions;
-      if (tree.choices[node.choice].needs_extension) conditions.emplace_back("is_tuned_device");
+      if (tree.choices[node.leaf.choice].needs_extension) conditions.emplace_back("is_tuned_device");
       if (guard.constant() != 1) {
         conditions.push_back(fmt::format(fmt::runtime(conditions.empty() ? "{}" : "({})"), condition(guard)));
       }
-      if (conditions.empty()) return fmt::format("{}return stored<{}>;\n", indent, names[node.choice]);
+      if (conditions.empty()) return fmt::format("{}return stored<{}>;\n", indent, names[node.leaf.choice]);
       return fmt::format("{0}if ({1}) return stored<{2}>;  // where it is legal\n{0}return stored<{3}>;\n", indent,
-                         fmt::join(conditions, " && "), names[node.choice], names[node.fallback]);
+                         fmt::join(conditions, " && "), names[node.leaf.choice], names[node.leaf.fallback]);
     }
     std::vector<Expression> more_facts = facts;
-    more_facts.push_back(*node.test);
-    const std::string inner = statements(tree, tree.nodes[node.if_true], names, more_facts);
+    more_facts.push_back(node.test);
+    const std::string inner = statements(tree, node.children[0], names, more_facts);
     const bool is_one_line = std::count(inner.begin(), inner.end(), '\n') == 1;
     const std::string body = is_one_line ? inner.substr(indent.size() + 2) : fmt::format("{{\n{}{}}}\n", inner, indent);
-    return fmt::format("{}if ({}) {}{}", indent, condition(*node.test), body,
-                       statements(tree, tree.nodes[node.if_false], names, facts));
+    return fmt::format("{}if ({}) {}{}", indent, condition(node.test), body,
+                       statements(tree, node.children[1], names, facts));
   }
 
   [[nodiscard]] std::string generic_text() const {
@@ -218,18 +226,15 @@ class HeaderWriter {
 
     CppNames functions{"select", "stored", "p", "is_tuned_device", "Choice", "KernelType", "Match", "Problem"};
     std::vector<std::string> names;
-    bool reads_problem = false;
     for (const KernelChoice& choice : selector.tree.choices) {
       text += choice_function(names.emplace_back(functions.claim(wished_name(choice.config))), choice, Match::device) +
               "\n";
     }
-    for (const Node& node : selector.tree.nodes) {
-      reads_problem = reads_problem || !node.test.value_or(selector.tree.choices[node.choice].guard).names().empty();
-    }
+    const bool reads_problem = asks_about_problem(selector.tree, selector.tree.root);
     return text + fmt::format("constexpr const Choice& select(const Problem&{}{}) {{\n{}}}\n\n}}  // namespace {}\n",
                               reads_problem ? " p" : "",
                               selector.tree.needs_extensions() ? ", bool is_tuned_device" : "",
-                              statements(selector.tree, selector.tree.nodes.front(), names, {}), scope);
+                              statements(selector.tree, selector.tree.root, names, {}), scope);
   }
 
   const Model& model_;

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "heuristics/model/model.hpp"
+#include "heuristics/selector/model.hpp"
 
 namespace gemmsmith {
 

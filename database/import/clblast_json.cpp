@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "database/table/fields.hpp"
 #include "support/json_field.hpp"
+#include "workloads/table/fields.hpp"
 
 namespace gemmsmith {
 namespace {

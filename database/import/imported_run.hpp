@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "core/timings.hpp"
 #include "database/details.hpp"
+#include "heuristics/timings/timings.hpp"
 
 namespace gemmsmith {
 

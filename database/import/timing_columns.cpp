@@ -5,11 +5,11 @@
 #include <regex>
 #include <sstream>
 
+#include "acl/leaf.hpp"
 #include "core/expression_text.hpp"
-#include "database/table/fields.hpp"
-#include "heuristics/acl/leaf.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
+#include "workloads/table/fields.hpp"
 
 namespace gemmsmith {
 namespace {

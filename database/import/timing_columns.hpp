@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "database/import/decimals.hpp"
-#include "database/table/shape_table.hpp"
 #include "kernels/catalog.hpp"
+#include "workloads/table/shape_table.hpp"
 
 namespace gemmsmith {
 

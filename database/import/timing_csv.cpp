@@ -3,9 +3,9 @@
 #include <nlohmann/json.hpp>
 
 #include "database/import/timing_columns.hpp"
-#include "database/table/fields.hpp"
 #include "kernels/manifest.hpp"
 #include "support/json_field.hpp"
+#include "workloads/table/fields.hpp"
 
 namespace gemmsmith {
 namespace {

@@ -6,7 +6,7 @@
 #include "heuristics/constants.hpp"
 #include "heuristics/fit/features.hpp"
 #include "heuristics/fit/forest.hpp"
-#include "heuristics/table/nearby.hpp"
+#include "heuristics/fit/nearby.hpp"
 
 namespace gemmsmith {
 namespace {

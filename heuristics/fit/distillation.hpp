@@ -2,7 +2,7 @@
 // by a forest, tell it where they belong.
 #pragma once
 
-#include "heuristics/table/samples.hpp"
+#include "heuristics/fit/samples.hpp"
 
 namespace gemmsmith {
 

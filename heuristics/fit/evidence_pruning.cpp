@@ -7,7 +7,7 @@
 #include <set>
 
 #include "heuristics/constants.hpp"
-#include "heuristics/table/nearby.hpp"
+#include "heuristics/fit/nearby.hpp"
 #include "support/statistics.hpp"
 
 namespace gemmsmith {
@@ -78,12 +78,12 @@ EvidencePruner::EvidencePruner(const Samples& shortlist, std::size_t measured, d
 /// From the leaves up, a branch gives way to a leaf or to one of its subtrees if the measured samples are served as
 /// well. Where several would do, the made-up samples decide.
 void EvidencePruner::prune(GrowingNode& node, Members members, const Samples& samples, const Splitter& splitter) const {
-  if (node.children.empty()) return;
-  const std::array sides = node.divide(members, splitter);
+  if (node.is_leaf()) return;
+  const std::array sides = divide(members, node.test, splitter);
   for (const std::size_t side : {0U, 1U}) prune(node.children[side], sides[side], samples, splitter);
   const double bar = cost_of(node, members, samples, splitter).measured;
   double least_loss = std::numeric_limits<double>::infinity();
-  for (const GrowingNode& simpler : std::array{GrowingNode{node.choice}, node.children[0], node.children[1]}) {
+  for (const GrowingNode& simpler : std::array{GrowingNode{{node.leaf.choice}}, node.children[0], node.children[1]}) {
     const Cost cost = cost_of(simpler, members, samples, splitter);
     if (cost.measured > bar || cost.loss >= least_loss) continue;
     least_loss = cost.loss;
@@ -94,8 +94,8 @@ void EvidencePruner::prune(GrowingNode& node, Members members, const Samples& sa
 /// A leaf takes the luckiest choice on its samples, so it is charged what luck would gain there.
 EvidencePruner::Cost EvidencePruner::cost_of(const GrowingNode& node, Members members, const Samples& samples,
                                              const Splitter& splitter) const {
-  if (!node.children.empty()) {
-    const std::array sides = node.divide(members, splitter);
+  if (!node.is_leaf()) {
+    const std::array sides = divide(members, node.test, splitter);
     const Cost low = cost_of(node.children[0], sides[0], samples, splitter);
     const Cost high = cost_of(node.children[1], sides[1], samples, splitter);
     return {low.measured + high.measured, low.loss + high.loss};
@@ -104,9 +104,9 @@ EvidencePruner::Cost EvidencePruner::cost_of(const GrowingNode& node, Members me
   double squares = 0;
   for (const std::size_t member : members) {
     const double weight = samples.weights[member];
-    cost.loss += weight * samples.losses[member][node.choice];
+    cost.loss += weight * samples.losses[member][node.leaf.choice];
     if (member >= measured_) continue;
-    cost.measured += weight * samples.losses[member][node.choice];
+    cost.measured += weight * samples.losses[member][node.leaf.choice];
     squares += weight * weight;
   }
   cost.measured += least_gain_ + kFit.luck_deviations * noise_ * std::sqrt(squares);

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "heuristics/fit/growing_node.hpp"
-#include "heuristics/table/samples.hpp"
+#include "heuristics/fit/samples.hpp"
 
 namespace gemmsmith {
 

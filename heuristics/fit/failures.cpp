@@ -16,45 +16,39 @@ using ShapeIndices = std::vector<std::size_t>;
 
 class FailureAvoider {
  public:
-  FailureAvoider(FittedTree& fitted, const TimingTable& table, const KernelChoice& generic, bool sizes_only)
+  FailureAvoider(FittedTree& fitted, const CandidateTable& table, const KernelChoice& generic, bool sizes_only)
       : fitted_(fitted), table_(table), generic_(generic), sizes_only_(sizes_only) {
     for (const Shape& shape : table.shapes) scopes_.push_back(problem_scope(shape.problem));
   }
 
   /// `shapes` are those that reach the node.
-  void mend(std::size_t index, const ShapeIndices& shapes, int depth) {
-    if (!nodes()[index].test) mend_leaf(index, shapes, depth);
-    const Node node = nodes()[index];
-    if (!node.test) return;
+  void mend(Node& node, const ShapeIndices& shapes, int depth) {
+    if (node.is_leaf()) node = mended(node.leaf, shapes, depth);
+    if (node.is_leaf()) return;
     std::array<ShapeIndices, 2> sides;
-    for (const std::size_t shape : shapes) sides.at(node.test->holds(scopes_[shape]) ? 0 : 1).push_back(shape);
-    mend(node.if_true, sides[0], depth + 1);
-    mend(node.if_false, sides[1], depth + 1);
+    for (const std::size_t shape : shapes) sides.at(node.test.holds(scopes_[shape]) ? 0 : 1).push_back(shape);
+    mend(node.children[0], sides[0], depth + 1);
+    mend(node.children[1], sides[1], depth + 1);
   }
 
  private:
-  std::vector<Node>& nodes() { return fitted_.tree.nodes; }
-
-  [[nodiscard]] bool fails(const Node& leaf, std::size_t shape) const {
+  [[nodiscard]] bool fails(const Leaf& leaf, std::size_t shape) const {
     const bool is_legal = fitted_.tree.choices[leaf.choice].guard.holds(scopes_[shape]);
     const Candidate* source = fitted_.sources[is_legal ? leaf.choice : leaf.fallback];
     return source != nullptr && source->cells[shape].state == Cell::State::failed;
   }
 
   /// The leaf gets another choice if all its shapes fail, and becomes a branch if some do.
-  void mend_leaf(std::size_t index, const ShapeIndices& shapes, int depth) {
-    Node leaf = nodes()[index];
+  Node mended(Leaf leaf, const ShapeIndices& shapes, int depth) {
     const auto is_failing = [&](std::size_t shape) { return fails(leaf, shape); };
     if (!shapes.empty() && std::ranges::all_of(shapes, is_failing)) leaf.choice = replacement(shapes);
     if (std::ranges::any_of(shapes, is_failing)) {
       if (const auto test = dividing_test(leaf, shapes, Tree::kMaxDepth - depth)) {
-        nodes()[index] = {test, nodes().size(), nodes().size() + 1};
-        nodes().insert(nodes().end(), 2, leaf);
-        return;
+        return Node::branch(*test, {leaf}, {leaf});
       }
       leaf.choice = place_of(nullptr);
     }
-    nodes()[index] = leaf;
+    return {leaf};
   }
 
   /// One that may run the first shape. It has a time on as many as can be, and then needs no further build.
@@ -87,7 +81,7 @@ class FailureAvoider {
   }
 
   /// The exact threshold that best parts the failing shapes from the others. When few levels are left, it halves them.
-  [[nodiscard]] std::optional<Expression> dividing_test(const Node& leaf, const ShapeIndices& shapes,
+  [[nodiscard]] std::optional<Expression> dividing_test(const Leaf& leaf, const ShapeIndices& shapes,
                                                         int levels) const {
     const auto all = static_cast<double>(shapes.size());
     const auto all_failing =
@@ -120,7 +114,7 @@ class FailureAvoider {
   static double impurity(double failing, double all) { return failing * (all - failing) / all; }
 
   FittedTree& fitted_;
-  const TimingTable& table_;
+  const CandidateTable& table_;
   const KernelChoice& generic_;
   bool sizes_only_;
   std::vector<Scope> scopes_;  ///< by shape
@@ -128,7 +122,7 @@ class FailureAvoider {
 
 }  // namespace
 
-KernelChoice unfailed_like(const KernelChoice& generic, const TimingTable& table) {
+KernelChoice unfailed_like(const KernelChoice& generic, const CandidateTable& table) {
   if (!table.ever_failed.contains(generic.config.text)) return generic;
   const Family& family = Catalog::builtin().at(generic.config.family);
   const std::vector<std::int64_t> usual = family.values_of(generic.config);
@@ -145,9 +139,9 @@ KernelChoice unfailed_like(const KernelChoice& generic, const TimingTable& table
                 generic.config.text);
 }
 
-void avoid_failures(FittedTree& fitted, const TimingTable& table, const std::vector<std::size_t>& shapes,
+void avoid_failures(FittedTree& fitted, const CandidateTable& table, const std::vector<std::size_t>& shapes,
                     const KernelChoice& generic, bool sizes_only) {
-  FailureAvoider(fitted, table, generic, sizes_only).mend(0, shapes, 0);
+  FailureAvoider(fitted, table, generic, sizes_only).mend(fitted.tree.root, shapes, 0);
 }
 
 }  // namespace gemmsmith

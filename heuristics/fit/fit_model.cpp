@@ -6,11 +6,10 @@
 #include <future>
 
 #include "core/range.hpp"
-#include "heuristics/acl/limits.hpp"
 #include "heuristics/constants.hpp"
 #include "heuristics/fit/score.hpp"
 #include "heuristics/fit/verdict.hpp"
-#include "heuristics/model/generic.hpp"
+#include "heuristics/selector/generic.hpp"
 #include "support/files.hpp"
 
 namespace gemmsmith {
@@ -27,7 +26,7 @@ std::size_t count_cells(Cell::State state, const Shapes& shapes, const Candidate
   return count;
 }
 
-void add_scores(Evidence& evidence, const TimingTable& table, const FittedTree& fitted, const FitOptions& options) {
+void add_scores(Evidence& evidence, const CandidateTable& table, const FittedTree& fitted, const FitOptions& options) {
   const Shapes shapes = table.scored_shapes();
   evidence.uncompared_shapes = evidence.shapes + evidence.unmeasured_shapes - shapes.size();
   if (shapes.empty()) return;
@@ -43,7 +42,7 @@ void add_scores(Evidence& evidence, const TimingTable& table, const FittedTree& 
       score_of(table, shapes, held_out_choices(table, shapes, {1, 1, options.target, options.objective}));
 }
 
-std::optional<double> packing_share(const TimingTable& table, const FittedTree& limited, FitOptions options) {
+std::optional<double> packing_share(const CandidateTable& table, const FittedTree& limited, FitOptions options) {
   Shapes shapes = table.scored_shapes();
   std::erase_if(shapes, [&](std::size_t shape) { return !table.shapes[shape].problem.rhs_constant; });
   if (!options.max_packings || shapes.empty()) return std::nullopt;
@@ -73,7 +72,7 @@ Verification verification_of(const FittedTree& fitted, const Timings& timings) {
   return verified;
 }
 
-std::optional<TunedTree> fit_on(const Timings& timings, const TimingTable& table, FitOptions options) {
+std::optional<TunedTree> fit_on(const Timings& timings, const CandidateTable& table, FitOptions options) {
   if (!options.max_packings) options.max_packings = usual_packings(timings.ranges);
   const Shapes shapes = table.called_shapes();
   if (shapes.empty()) return std::nullopt;
@@ -107,7 +106,7 @@ std::optional<TunedTree> fit_on(const Timings& timings, const TimingTable& table
 
 }  // namespace
 
-Candidates held_out_choices(const TimingTable& table, const Shapes& scored, const FitOptions& options) {
+Candidates held_out_choices(const CandidateTable& table, const Shapes& scored, const FitOptions& options) {
   const std::size_t folds = std::min(kFit.folds, scored.size());
   std::vector<std::size_t> fold_of(table.shapes.size());
   for (std::size_t shape = 0; shape < fold_of.size(); ++shape) fold_of[shape] = shape % folds;
@@ -128,7 +127,7 @@ Candidates held_out_choices(const TimingTable& table, const Shapes& scored, cons
   return chosen;
 }
 
-Gain gain_over_baseline(const TimingTable& table, const FittedTree& fitted) {
+Gain gain_over_baseline(const CandidateTable& table, const FittedTree& fitted) {
   Shapes compared;
   std::vector<double> speedups;
   for (const std::size_t shape : table.called_shapes()) {
@@ -141,7 +140,7 @@ Gain gain_over_baseline(const TimingTable& table, const FittedTree& fitted) {
   return {weighted_geometric_mean(table, compared, speedups), compared.size()};
 }
 
-std::string digest_of(const TimingTable& table) {
+std::string digest_of(const CandidateTable& table) {
   std::string text;
   for (const Shape& shape : table.shapes) text += fmt::format("{} {}\n", shape.problem.text(), shape.count);
   for (const Candidate& candidate : table.candidates) {
@@ -153,10 +152,11 @@ std::string digest_of(const TimingTable& table) {
 }
 
 std::optional<TunedTree> fit_selector(const Timings& timings, const FitOptions& options) {
-  if (options.target == FitTarget::cpp) return fit_on(timings, TimingTable(timings), options);
-  const bool is_for_mlgo = options.target == FitTarget::mlgo;
-  const Timings runnable = runnable_by_acl(timings, is_for_mlgo);
-  return fit_on(runnable, TimingTable(runnable, is_for_mlgo ? mlgo_guard : TimingTable::Narrowing()), options);
+  const auto fit = [&](const Timings& usable) {
+    const CandidateTable table(usable, options.target.narrow);
+    return fit_on(usable, table, options);
+  };
+  return options.target.runnable ? fit(options.target.runnable(timings)) : fit(timings);
 }
 
 Model fit_model(const std::vector<Timings>& all, const FitOptions& options) {

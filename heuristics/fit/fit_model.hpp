@@ -8,17 +8,17 @@
 namespace gemmsmith {
 
 /// For each of `scored`, the choice of a tree that was fitted without the fifth of all shapes that it is in.
-std::vector<const Candidate*> held_out_choices(const TimingTable& table, const std::vector<std::size_t>& scored,
+std::vector<const Candidate*> held_out_choices(const CandidateTable& table, const std::vector<std::size_t>& scored,
                                                const FitOptions& options);
 
 struct Gain {
   std::optional<double> speedup = {};
   std::size_t shapes = 0;  ///< on which both have a time
 };
-Gain gain_over_baseline(const TimingTable& table, const FittedTree& fitted);
+Gain gain_over_baseline(const CandidateTable& table, const FittedTree& fitted);
 
 /// Independent of the order of the measurements.
-std::string digest_of(const TimingTable& table);
+std::string digest_of(const CandidateTable& table);
 
 /// Fits on all shapes, and scores by five-fold cross-validation with the configurations chosen anew in each fold.
 /// Nothing if no shape has a time.

@@ -1,7 +1,7 @@
 // A tree whose choices still know their cells in a timing table.
 #pragma once
 
-#include "heuristics/table/table.hpp"
+#include "heuristics/fit/candidates.hpp"
 
 namespace gemmsmith {
 
@@ -11,7 +11,7 @@ struct FittedTree {
 
   [[nodiscard]] const Candidate* choice_for(const Problem& problem) const { return sources[tree.select(problem)]; }
 
-  [[nodiscard]] std::vector<const Candidate*> choices_for(const TimingTable& table,
+  [[nodiscard]] std::vector<const Candidate*> choices_for(const CandidateTable& table,
                                                           const std::vector<std::size_t>& shapes) const {
     std::vector<const Candidate*> chosen;
     for (const std::size_t shape : shapes) chosen.push_back(choice_for(table.shapes[shape].problem));

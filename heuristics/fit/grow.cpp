@@ -50,7 +50,8 @@ class Grower {
     prune(root);
     pruner_.prune(root, all_, samples_, splitter_);
     GrownTree tree{{}, Indices(all_.size())};
-    emit(root, all_, tree);
+    std::size_t leaves = 0;
+    tree.root = emit(root, all_, leaves, tree.leaf_of);
     return tree;
   }
 
@@ -59,17 +60,17 @@ class Grower {
   void extend(GrowingNode& node, Members members, int depth) const {
     Sums sums(losses_.columns());
     for (const std::size_t member : members) std::ranges::transform(sums, losses_[member], sums.begin(), std::plus());
-    node.choice = to_size(std::ranges::min_element(sums) - sums.begin());
-    node.loss = {sums[node.choice]};
-    node.left_leaves = {0};
-    if (node.children.empty()) {
-      if (depth >= kFit.most_depth || node.loss[0] <= leaf_penalty_) return;
+    node.leaf.choice = to_size(std::ranges::min_element(sums) - sums.begin());
+    node.leaf.loss = {sums[node.leaf.choice]};
+    node.leaf.left_leaves = {0};
+    if (node.is_leaf()) {
+      if (depth >= kFit.most_depth || node.leaf.loss[0] <= leaf_penalty_) return;
       const std::optional<Split> split = best_split(members);
       if (!split) return;
-      node.split = *split;
+      node.test = *split;
       node.children.resize(2);
     }
-    const std::array sides = node.divide(members, splitter_);
+    const std::array sides = divide(members, node.test, splitter_);
     for (const std::size_t side : {0U, 1U}) extend(node.children[side], sides[side], depth + 1);
     combine_children(node);
   }
@@ -94,16 +95,16 @@ class Grower {
   }
 
   void combine_children(GrowingNode& node) const {
-    const std::vector<double>& left = node.children[0].loss;
-    const std::vector<double>& right = node.children[1].loss;
+    const std::vector<double>& left = node.children[0].leaf.loss;
+    const std::vector<double>& right = node.children[1].leaf.loss;
     const std::size_t most = std::min(max_leaves_, left.size() + right.size());
-    node.loss.resize(most, std::numeric_limits<double>::infinity());
-    node.left_leaves.resize(most);
+    node.leaf.loss.resize(most, std::numeric_limits<double>::infinity());
+    node.leaf.left_leaves.resize(most);
     for (std::size_t l = 1; l <= left.size(); ++l) {
       for (std::size_t r = 1; r <= right.size() && l + r <= most; ++r) {
-        if (left[l - 1] + right[r - 1] >= node.loss[l + r - 1]) continue;
-        node.loss[l + r - 1] = left[l - 1] + right[r - 1];
-        node.left_leaves[l + r - 1] = l;
+        if (left[l - 1] + right[r - 1] >= node.leaf.loss[l + r - 1]) continue;
+        node.leaf.loss[l + r - 1] = left[l - 1] + right[r - 1];
+        node.leaf.left_leaves[l + r - 1] = l;
       }
     }
   }
@@ -111,10 +112,10 @@ class Grower {
   /// Of two sizes that cost the same, the smaller stays.
   void prune(GrowingNode& root) const {
     const auto cost = [&](std::size_t leaves) {
-      return root.loss[leaves - 1] + leaf_penalty_ * static_cast<double>(leaves);
+      return root.leaf.loss[leaves - 1] + leaf_penalty_ * static_cast<double>(leaves);
     };
     std::size_t leaves = 1;
-    for (std::size_t more = 2; more <= root.loss.size(); ++more) {
+    for (std::size_t more = 2; more <= root.leaf.loss.size(); ++more) {
       if (cost(more) < cost(leaves) - kTie) leaves = more;
     }
     cut(root, leaves);
@@ -122,7 +123,7 @@ class Grower {
 
   static void cut(GrowingNode& node, std::size_t leaves) {
     if (leaves == 1) return node.children.clear();
-    const std::size_t left = node.left_leaves[leaves - 1];
+    const std::size_t left = node.leaf.left_leaves[leaves - 1];
     cut(node.children[0], left);
     cut(node.children[1], leaves - left);
   }
@@ -130,42 +131,39 @@ class Grower {
   /// Gives each branch the test that best shares its samples between its two subtrees as they are. A plainer test or
   /// a rounder threshold wins if it is nearly as good.
   void revise(GrowingNode& node, Members members) {
-    if (node.children.empty() || members.empty()) return;
+    if (node.is_leaf() || members.empty()) return;
     double all = 0;
     double low = 0;
     for (const std::size_t member : members) {
       all += gains_[member][0] = loss_under(node.children[0], member) - loss_under(node.children[1], member);
-      if (splitter_.holds(node.split, member)) low += gains_[member][0];
+      if (splitter_.holds(node.test, member)) low += gains_[member][0];
     }
     const double penalty = leaf_penalty_ * kFit.plainer_test_leaf_share +
                            kFit.plainer_test_gain_share * std::max(std::min(all, 0.0) - low, 0.0);
     const auto cost_of = [&](const Split& split, const Sums& sums, const Sums&) {
       return sums[0] + penalty * splitter_.complexity(split);
     };
-    node.split = splitter_.best(members, gains_, cost_of(node.split, {low}, {}) - kTie, cost_of).value_or(node.split);
-    const std::array sides = node.divide(members, splitter_);
+    node.test = splitter_.best(members, gains_, cost_of(node.test, {low}, {}) - kTie, cost_of).value_or(node.test);
+    const std::array sides = divide(members, node.test, splitter_);
     for (const std::size_t side : {0U, 1U}) revise(node.children[side], sides[side]);
     // A branch that nothing takes any more gives way to the other.
     if (sides[0].empty() || sides[1].empty()) node = GrowingNode(std::move(node.children[sides[0].empty() ? 1 : 0]));
   }
 
   [[nodiscard]] float loss_under(const GrowingNode& top, std::size_t sample) const {
-    return losses_[sample][top.choice_for(sample, splitter_)];
+    return losses_[sample][top.leaf_for([&](const Split& split) { return splitter_.holds(split, sample); }).choice];
   }
 
-  std::size_t emit(const GrowingNode& growth, Members members, GrownTree& tree) const {
-    const std::size_t index = tree.nodes.size();
-    tree.nodes.push_back({.choice = growth.choice});
-    if (growth.children.empty()) {
-      for (const std::size_t member : members) tree.leaf_of[member] = index;
-      return index;
+  /// `leaves` counts those that came before.
+  Node emit(const GrowingNode& node, Members members, std::size_t& leaves, Indices& leaf_of) const {
+    if (node.is_leaf()) {
+      for (const std::size_t member : members) leaf_of[member] = leaves;
+      ++leaves;
+      return {{node.leaf.choice}};
     }
-    const std::array sides = growth.divide(members, splitter_);
-    Node branch{splitter_.test(growth.split)};
-    branch.if_true = emit(growth.children[0], sides[0], tree);
-    branch.if_false = emit(growth.children[1], sides[1], tree);
-    tree.nodes[index] = branch;
-    return index;
+    const std::array sides = divide(members, node.test, splitter_);
+    Node yes = emit(node.children[0], sides[0], leaves, leaf_of);
+    return Node::branch(splitter_.test(node.test), std::move(yes), emit(node.children[1], sides[1], leaves, leaf_of));
   }
 
   const Samples& samples_;

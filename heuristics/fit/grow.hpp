@@ -5,13 +5,13 @@
 #include <vector>
 
 #include "heuristics/fit/evidence_pruning.hpp"
-#include "heuristics/model/model.hpp"
+#include "heuristics/selector/model.hpp"
 
 namespace gemmsmith {
 
 struct GrownTree {
-  std::vector<Node> nodes;           ///< leaves have a `choice`, and no `fallback` yet
-  std::vector<std::size_t> leaf_of;  ///< by sample: an index into `nodes`
+  Node root;                         ///< leaves have a `choice`, and no `fallback` yet
+  std::vector<std::size_t> leaf_of;  ///< by sample: the place of its leaf, in the order that a reader meets them
 };
 
 /// The best tree found with at most `max_leaves`, where a leaf must save `leaf_penalty` in weighted loss.

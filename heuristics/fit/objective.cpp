@@ -5,7 +5,7 @@
 
 namespace gemmsmith {
 
-void weigh_for(Objective objective, const TimingTable& table, const std::vector<std::size_t>& shapes,
+void weigh_for(Objective objective, const CandidateTable& table, const std::vector<std::size_t>& shapes,
                Samples& samples) {
   if (objective == Objective::ratio) return;
   double total = 0;

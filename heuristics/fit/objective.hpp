@@ -1,8 +1,8 @@
 // What a fit minimises.
 #pragma once
 
-#include "heuristics/table/samples.hpp"
-#include "heuristics/table/table.hpp"
+#include "heuristics/fit/candidates.hpp"
+#include "heuristics/fit/samples.hpp"
 
 namespace gemmsmith {
 
@@ -12,7 +12,8 @@ enum class Objective {
 };
 
 /// `samples` has a row for each of `shapes`. For the total time, a shape weighs by its time as well as its calls.
-void weigh_for(Objective objective, const TimingTable& table, const std::vector<std::size_t>& shapes, Samples& samples);
+void weigh_for(Objective objective, const CandidateTable& table, const std::vector<std::size_t>& shapes,
+               Samples& samples);
 
 /// For the total time, a loss is the share of extra time and not a logarithm.
 Samples with_losses_for(Objective objective, Samples samples);

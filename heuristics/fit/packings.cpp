@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
+#include "heuristics/fit/estimate.hpp"
 #include "heuristics/fit/portfolio.hpp"
 #include "heuristics/fit/shortlist.hpp"
-#include "heuristics/table/estimate.hpp"
 
 namespace gemmsmith {
 
-Packings best_packings(const TimingTable& table, std::vector<std::size_t> shapes, std::size_t count,
+Packings best_packings(const CandidateTable& table, std::vector<std::size_t> shapes, std::size_t count,
                        Objective objective) {
   std::erase_if(shapes, [&](std::size_t shape) { return !table.shapes[shape].problem.rhs_constant; });
   if (shapes.empty()) return {};
@@ -38,7 +38,7 @@ Packings best_packings(const TimingTable& table, std::vector<std::size_t> shapes
   return best;
 }
 
-TimingTable with_packings(TimingTable table, const Packings& packings) {
+CandidateTable with_packings(CandidateTable table, const Packings& packings) {
   const Expression rhs_changes = Expression::apply(Op::logical_not, {Expression::variable("rhs_constant")});
   for (Candidate& candidate : table.candidates) {
     if (packings.empty() || packings.contains(candidate.packing)) continue;

@@ -4,8 +4,8 @@
 #include <set>
 #include <string>
 
+#include "heuristics/fit/candidates.hpp"
 #include "heuristics/fit/objective.hpp"
-#include "heuristics/table/table.hpp"
 
 namespace gemmsmith {
 
@@ -13,10 +13,10 @@ using Packings = std::set<std::string>;
 
 /// The `count` whose candidates do best on those of `shapes` with a constant B, or fewer if more would gain nothing.
 /// Empty if there is no such shape.
-Packings best_packings(const TimingTable& table, std::vector<std::size_t> shapes, std::size_t count,
+Packings best_packings(const CandidateTable& table, std::vector<std::size_t> shapes, std::size_t count,
                        Objective objective);
 
 /// The same candidates, of which those with other packings are legal only where B changes.
-TimingTable with_packings(TimingTable table, const Packings& packings);
+CandidateTable with_packings(CandidateTable table, const Packings& packings);
 
 }  // namespace gemmsmith

@@ -5,7 +5,7 @@
 #include <set>
 
 #include "heuristics/constants.hpp"
-#include "heuristics/table/estimate.hpp"
+#include "heuristics/fit/estimate.hpp"
 
 namespace gemmsmith {
 namespace {
@@ -17,7 +17,7 @@ double rounded(double value) { return std::round(value * 1e4) / 1e4; }
 
 }  // namespace
 
-std::vector<double> shares_of_best(const TimingTable& table, const Shapes& shapes, const Candidates& chosen) {
+std::vector<double> shares_of_best(const CandidateTable& table, const Shapes& shapes, const Candidates& chosen) {
   std::vector<double> shares;
   std::vector<std::size_t> unmeasured;
   std::set<const Candidate*> involved;
@@ -48,14 +48,14 @@ std::vector<double> shares_of_best(const TimingTable& table, const Shapes& shape
   return shares;
 }
 
-double weighted_geometric_mean(const TimingTable& table, const Shapes& shapes, const std::vector<double>& values) {
+double weighted_geometric_mean(const CandidateTable& table, const Shapes& shapes, const std::vector<double>& values) {
   const std::vector<double> weights = table.weights_of(shapes);
   double log_sum = 0;
   for (std::size_t i = 0; i < values.size(); ++i) log_sum += weights[i] * std::log(values[i]);
   return rounded(std::exp(log_sum / static_cast<double>(values.size())));
 }
 
-double total_time_share(const TimingTable& table, const Shapes& shapes, const Candidates& chosen) {
+double total_time_share(const CandidateTable& table, const Shapes& shapes, const Candidates& chosen) {
   const std::vector<double> shares = shares_of_best(table, shapes, chosen);
   const std::vector<double> weights = table.weights_of(shapes);
   double least = 0;
@@ -67,7 +67,7 @@ double total_time_share(const TimingTable& table, const Shapes& shapes, const Ca
   return rounded(least / total);
 }
 
-Score score_of(const TimingTable& table, const Shapes& shapes, const Candidates& chosen) {
+Score score_of(const CandidateTable& table, const Shapes& shapes, const Candidates& chosen) {
   std::vector<double> shares = shares_of_best(table, shapes, chosen);
   const double mean = weighted_geometric_mean(table, shapes, shares);
   std::ranges::sort(shares);

@@ -7,12 +7,12 @@
 #include <set>
 
 #include "heuristics/constants.hpp"
+#include "heuristics/fit/estimate.hpp"
 #include "heuristics/fit/portfolio.hpp"
-#include "heuristics/table/estimate.hpp"
 
 namespace gemmsmith {
 
-std::vector<const Candidate*> well_measured(const TimingTable& table, const std::vector<std::size_t>& shapes) {
+std::vector<const Candidate*> well_measured(const CandidateTable& table, const std::vector<std::size_t>& shapes) {
   std::set<const Candidate*> kept;
   for (const Candidate& candidate : table.candidates) {
     std::size_t legal = 0;
@@ -31,7 +31,7 @@ std::vector<const Candidate*> well_measured(const TimingTable& table, const std:
   return {kept.begin(), kept.end()};
 }
 
-Shortlist shortlist_for(const TimingTable& table, const std::vector<std::size_t>& shapes, std::size_t size,
+Shortlist shortlist_for(const CandidateTable& table, const std::vector<std::size_t>& shapes, std::size_t size,
                         Objective objective) {
   const std::vector<const Candidate*> eligible = well_measured(table, shapes);
   Samples samples = estimate_losses(table, shapes, eligible);

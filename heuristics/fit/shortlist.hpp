@@ -3,9 +3,9 @@
 
 #include <vector>
 
+#include "heuristics/fit/candidates.hpp"
 #include "heuristics/fit/objective.hpp"
-#include "heuristics/table/samples.hpp"
-#include "heuristics/table/table.hpp"
+#include "heuristics/fit/samples.hpp"
 
 namespace gemmsmith {
 
@@ -16,10 +16,10 @@ struct Shortlist {
 
 /// A leaf covers the shapes around those that it was fitted on, which is reckless with a candidate that was tried on
 /// only one or two, unless a shape has nothing else.
-std::vector<const Candidate*> well_measured(const TimingTable& table, const std::vector<std::size_t>& shapes);
+std::vector<const Candidate*> well_measured(const CandidateTable& table, const std::vector<std::size_t>& shapes);
 
 /// At most `size` candidates that together suit `shapes`, which must all have a time. It looks at no other shape.
-Shortlist shortlist_for(const TimingTable& table, const std::vector<std::size_t>& shapes, std::size_t size,
+Shortlist shortlist_for(const CandidateTable& table, const std::vector<std::size_t>& shapes, std::size_t size,
                         Objective objective = Objective::ratio);
 
 }  // namespace gemmsmith

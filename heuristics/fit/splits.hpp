@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "heuristics/fit/features.hpp"
-#include "heuristics/table/samples.hpp"
+#include "heuristics/fit/samples.hpp"
 
 namespace gemmsmith {
 

@@ -12,7 +12,7 @@ namespace gemmsmith {
 namespace {
 
 /// The application's own shapes keep a fixed share of all weight, so that the tree still serves exactly those.
-std::vector<double> kept_weights(const TimingTable& table, const std::vector<std::size_t>& shapes,
+std::vector<double> kept_weights(const CandidateTable& table, const std::vector<std::size_t>& shapes,
                                  std::vector<double> weights) {
   const auto is_own = [&](std::size_t row) { return table.shapes[shapes[row]].count > 0; };
   double own = 0;
@@ -25,7 +25,7 @@ std::vector<double> kept_weights(const TimingTable& table, const std::vector<std
 
 /// An estimate is sometimes far off. Where most choices were timed on one of the application's own shapes, little is to
 /// be gained by the risk.
-void prefer_timed(Samples& samples, const TimingTable& table, const std::vector<std::size_t>& shapes,
+void prefer_timed(Samples& samples, const CandidateTable& table, const std::vector<std::size_t>& shapes,
                   const std::vector<const Candidate*>& sources) {
   for (std::size_t row = 0; row < shapes.size(); ++row) {
     const auto is_estimated = [&](const Candidate* source) {
@@ -43,7 +43,7 @@ void prefer_timed(Samples& samples, const TimingTable& table, const std::vector<
 
 }  // namespace
 
-TrainingSet::TrainingSet(const TimingTable& table, const std::vector<std::size_t>& shapes, std::size_t size,
+TrainingSet::TrainingSet(const CandidateTable& table, const std::vector<std::size_t>& shapes, std::size_t size,
                          const KernelChoice& generic, Objective objective) {
   Shortlist shortlist = shortlist_for(table, shapes, size, objective);
   sources_ = std::move(shortlist.members);

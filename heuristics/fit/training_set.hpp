@@ -4,16 +4,16 @@
 #include <utility>
 #include <vector>
 
+#include "heuristics/fit/candidates.hpp"
 #include "heuristics/fit/objective.hpp"
-#include "heuristics/table/samples.hpp"
-#include "heuristics/table/table.hpp"
+#include "heuristics/fit/samples.hpp"
 
 namespace gemmsmith {
 
 class TrainingSet {
  public:
   /// At most `size` candidates, behind `generic` if none of them is always legal. The first choice always is.
-  TrainingSet(const TimingTable& table, const std::vector<std::size_t>& shapes, std::size_t size,
+  TrainingSet(const CandidateTable& table, const std::vector<std::size_t>& shapes, std::size_t size,
               const KernelChoice& generic, Objective objective);
 
   [[nodiscard]] const std::vector<KernelChoice>& choices() const { return choices_; }

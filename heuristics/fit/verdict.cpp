@@ -24,7 +24,7 @@ double space_size(const Timings& timings) {
   return size;
 }
 
-std::optional<std::string> thinness(const Timings& timings, const TimingTable& table) {
+std::optional<std::string> thinness(const Timings& timings, const CandidateTable& table) {
   const std::vector<std::size_t> scored = table.scored_shapes();
   if (scored.empty()) {
     return fmt::format("nothing was compared, since no shape has more than one time. {}", kTuneLonger);
@@ -54,7 +54,7 @@ std::optional<std::string> thinness(const Timings& timings, const TimingTable& t
 
 }  // namespace
 
-Verdict verdict_on(const Timings& timings, const TimingTable& table) {
+Verdict verdict_on(const Timings& timings, const CandidateTable& table) {
   using enum Verdict::Kind;
   if (const auto reason = thinness(timings, table)) return {thin, *reason};
   const double noise = table.noise_of(table.timed_shapes());

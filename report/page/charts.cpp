@@ -76,14 +76,14 @@ Html shape_map(const std::vector<MapPoint>& points, const std::vector<Badge>& ba
 /// A test's yes lies to its right, and its no below it, so each leaf has a row to itself.
 class TreePainter {
  public:
-  TreePainter(const Tree& tree, const std::vector<ShapeResult>& shapes) : tree_(tree), counts_(tree.nodes.size()) {
+  TreePainter(const Tree& tree, const std::vector<ShapeResult>& shapes) : tree_(tree) {
     for (const ShapeResult& result : shapes) {
-      if (result.share) ++counts_[tree.leaf_for(problem_scope(result.shape.problem))];
+      if (result.share) ++counts_[&tree.leaf_for(problem_scope(result.shape.problem))];
     }
   }
 
   Html paint() {
-    paint_node(0, 1);
+    paint_node(tree_.root, 1);
     return picture("tree", width_, y_ - kRow / 2, "The decision tree", content_);
   }
 
@@ -92,10 +92,9 @@ class TreePainter {
   static constexpr int kLetter = 7;  // pixels, which the style enforces through textLength
   static constexpr int kGap = 28;
 
-  void paint_node(std::size_t index, int x) {
-    const Node& node = tree_.nodes[index];
-    if (!node.test) return paint_leaf(node, counts_[index], x);
-    const std::string text = node.test->text();
+  void paint_node(const Node& node, int x) {
+    if (node.is_leaf()) return paint_leaf(node.leaf, counts_[&node.leaf], x);
+    const std::string text = node.test.text();
     const int length = kLetter * static_cast<int>(text.size());
     const int end = x + length + 12;
     const int y = y_;
@@ -104,13 +103,13 @@ class TreePainter {
         x, y - 11, end - x, x + 6, y, length, text);
     content_ += html(R"(<path d="M{} {}h{}"/><text class="tick" x="{}" y="{}">yes</text>)", end, y, kGap,
                      end + kGap / 2, y - 7);
-    paint_node(node.if_true, end + kGap);
+    paint_node(node.children[0], end + kGap);
     content_ += html(R"(<path d="M{} {}V{}"/><text class="tick" x="{}" y="{}">no</text>)", x + 11, y + 11, y_ - 11,
                      x + 22, y + 16);
-    paint_node(node.if_false, x);
+    paint_node(node.children[1], x);
   }
 
-  void paint_leaf(const Node& leaf, std::size_t shapes, int x) {
+  void paint_leaf(const Leaf& leaf, std::size_t shapes, int x) {
     const Badge badge = Badge::of_choice(leaf.choice);
     std::string note = counted(shapes, "shape");
     if (leaf.fallback != leaf.choice) note += fmt::format("; {} where illegal", Badge::of_choice(leaf.fallback).name);
@@ -123,7 +122,7 @@ class TreePainter {
   }
 
   const Tree& tree_;
-  std::vector<std::size_t> counts_;  ///< by node
+  std::map<const Leaf*, std::size_t> counts_;  ///< of the scored shapes that end there
   Html content_;
   int y_ = kRow / 2;
   int width_ = 0;

@@ -63,6 +63,7 @@ class Compiler:
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="kernel_stats.sh GPU")
     parser.add_argument("--family", default="native,reshaped_only_rhs,reshaped,gemv,tiled,block_quantized")
+    parser.add_argument("--family-dir", action="append", default=[], help="adds families of your own")
     parser.add_argument("--dtype", default="f32,f16_acc16,qasymm8")
     parser.add_argument("--kernel", action="append", default=[], help="a configuration, in place of the starting ones")
     parser.add_argument("--epilogue", metavar="ACTIVATION", help="adds a bias, this activation and a residual")
@@ -81,7 +82,7 @@ def main() -> None:
         device = json.loads(compiler.read())
         idle.put(compiler)
     request = {"device": device, "families": arguments.family.split(","), "dtypes": arguments.dtype.split(","),
-               "kernels": arguments.kernel, "epilogue": arguments.epilogue}
+               "kernels": arguments.kernel, "epilogue": arguments.epilogue, "family_dirs": arguments.family_dir}
     planned = subprocess.run([arguments.planner], input=json.dumps(request), stdout=subprocess.PIPE, text=True)
     if planned.returncode != 0:
         sys.exit(planned.returncode)
@@ -93,7 +94,7 @@ def main() -> None:
             plans.append({**plan, "family": f"acl_{plan['family']}", "builds": [build]})
 
     def row_of(plan: dict[str, Any]) -> list[object]:
-        """The counts are of the kernel that multiplies, and the memory is the most of any that a call launches."""
+        """The counts are of the longest kernel, and the memory is the most of any that a call launches."""
         compiler = idle.get()
         try:
             kernels = {build["kernel"]: compiler.statistics_of(build) for build in plan["builds"]}
@@ -101,7 +102,7 @@ def main() -> None:
             raise RuntimeError(f"{plan['config']} in {plan['dtype']}: {error}") from error
         finally:
             idle.put(compiler)
-        multiplying = next(each for name, each in kernels.items() if name.startswith("gem"))
+        multiplying = max(kernels.values(), key=lambda each: each.instructions)
         return [plan["family"], plan["dtype"], plan["config"], max(each.private_bytes for each in kernels.values()),
                 max(each.spills for each in kernels.values()), multiplying.instructions, multiplying.load_store]
 

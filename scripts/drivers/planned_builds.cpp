@@ -1,6 +1,6 @@
 // Prints what would be built for a device, for kernel_stats.py: a line of JSON for each configuration and data type.
 // Standard input has {"device": {...}, "families": [...], "dtypes": [...], "kernels": [TEXT...], "epilogue": NAME or
-// null}. Without kernels, it takes the families' starting points.
+// null, "family_dirs": [...]}. Without kernels, it takes the families' starting points.
 
 #include <algorithm>
 #include <iostream>
@@ -13,14 +13,14 @@
 namespace gemmsmith {
 namespace {
 
-std::vector<Config> wanted_configs(const Json& request, const Device& device, DataType dtype) {
+std::vector<Config> wanted_configs(const Json& request, const Catalog& catalog, const Device& device, DataType dtype) {
   std::vector<Config> configs;
   for (const Json& text : request.at("kernels")) {
-    configs.push_back(Catalog::builtin().config_of(text.get<std::string>()));
+    configs.push_back(catalog.config_of(text.get<std::string>()));
   }
   if (!configs.empty()) return configs;
   for (const Json& name : request.at("families")) {
-    std::ranges::copy(starts_for(Catalog::builtin().at(name), device, dtype), std::back_inserter(configs));
+    std::ranges::copy(starts_for(catalog.at(name), device, dtype), std::back_inserter(configs));
   }
   return configs;
 }
@@ -35,11 +35,12 @@ Problem wanted_problem(const Json& request, DataType dtype) {
 }
 
 void print_builds(const Json& request) {
+  const Catalog catalog(request.at("family_dirs").get<std::vector<std::filesystem::path>>());
   const Device device = parse_device(request.at("device"));
   for (const Json& name : request.at("dtypes")) {
     const DataType dtype = parse_data_type(name.get<std::string>());
-    for (const Config& config : wanted_configs(request, device, dtype)) {
-      const Kernel kernel(Catalog::builtin().at(config.family), config, device, dtype);
+    for (const Config& config : wanted_configs(request, catalog, device, dtype)) {
+      const Kernel kernel(catalog.at(config.family), config, device, dtype);
       if (kernel.unsupported_reason()) continue;
       Json line = {{"family", config.family}, {"dtype", name}, {"config", config.text}};
       for (const Launch& launch : make_plan(kernel, wanted_problem(request, dtype)).launches) {

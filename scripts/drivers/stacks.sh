@@ -1,7 +1,8 @@
 # shellcheck shell=bash
 # Unpacks other OpenCL drivers into a cache folder, and changes nothing of the system. Source it.
 
-stacks=${GEMMSMITH_DRIVERS:-${XDG_CACHE_HOME:-$HOME/.cache}/gemmsmith-drivers}
+source "$(dirname "${BASH_SOURCE[0]}")/../packages.sh"
+stacks=$GEMMSMITH_DRIVERS
 
 fail() {
   echo "${0##*/}: $*" >&2

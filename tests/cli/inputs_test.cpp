@@ -6,7 +6,8 @@
 #include <random>
 
 #include "core/expression_text.hpp"
-#include "heuristics/table/table.hpp"
+#include "heuristics/fit/candidates.hpp"
+#include "heuristics/timings/winners.hpp"
 #include "kernels/launch_plan.hpp"
 #include "support/csv.hpp"
 #include "support/error.hpp"
@@ -63,8 +64,7 @@ class Dresser {
 std::string timings_in(const std::string& text) {
   const Timings timings = runs_in(text, DataType::f32).at(0).timings;
   std::string cells;
-  for (const auto& [shape, config, status, time_us, comparison, fastest_us, host_warm_us, private_bytes] :
-       timings.attempts) {
+  for (const auto& [shape, config, status, time_us, comparison, fastest_us, private_bytes] : timings.attempts) {
     cells += fmt::format("{} {} {}; ", timings.shapes[shape].problem.text(), timings.configs[config].text, time_us);
   }
   return cells;
@@ -185,7 +185,7 @@ TEST_CASE("a table of very many configurations keeps the promising ones, and eac
     timings.attempts.push_back({i, i, Status::ok, 99});
     timings.attempts.push_back({i, 199, Status::ok, 100});
   }
-  const TimingTable table(timings);
+  const CandidateTable table(timings);
   CHECK(table.candidates.size() == 80);
   CHECK(table.best_us[150] == 99);
   CHECK(table.winner(150)->choice.config.text == "199");

@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "heuristics/model/model_file.hpp"
+#include "heuristics/selector/model_file.hpp"
 #include "support/files.hpp"
 #include "tests/helpers/catch.hpp"
 #include "tests/helpers/shell.hpp"
@@ -48,7 +48,7 @@ TEST_CASE("weights in blocks are tuned with an epilogue, and the header serves t
 }
 
 TEST_CASE("a model whose config contradicts its parameters is refused") {
-  Json model = parse_json(read_file(GEMMSMITH_SOURCE_DIR "/heuristics/model/included/gpu-f32.model.json"));
+  Json model = parse_json(read_file(GEMMSMITH_SOURCE_DIR "/heuristics/selector/included/gpu-f32.model.json"));
   Json& choice = model["selectors"][0]["choices"][0];
   CHECK_NOTHROW(parse_model(json_text(nlohmann::json::parse(json_text(model)))));  // which sorts the keys
   SECTION("a value") { choice["parameters"]["m0"] = 77; }

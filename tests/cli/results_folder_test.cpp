@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "heuristics/model/model_file.hpp"
+#include "heuristics/selector/model_file.hpp"
 #include "support/files.hpp"
 #include "tests/helpers/catch.hpp"
 #include "tests/helpers/scripted.hpp"

@@ -1,10 +1,11 @@
 // Trees of Arm Compute Library's own kernels, on their way to it. tests/system/acl.sh has the library itself.
 
-#include "codegen/acl/mlgo.hpp"
-#include "codegen/acl/source.hpp"
+#include "acl/fit_target.hpp"
+#include "acl/mlgo_export.hpp"
+#include "acl/mlgo_model.hpp"
+#include "acl/mlgo_text.hpp"
+#include "acl/source_export.hpp"
 #include "core/variables.hpp"
-#include "heuristics/acl/mlgo_model.hpp"
-#include "heuristics/acl/mlgo_text.hpp"
 #include "heuristics/fit/fit_model.hpp"
 #include "support/files.hpp"
 #include "tests/helpers/catch.hpp"
@@ -66,7 +67,7 @@ std::string mlgo_from_table(const std::string& table) {
 
 TEST_CASE("a tree of the library's kernels reads back from its mlgo file, and the library has nothing to clamp") {
   const Model model = fit_model({acl_timings(kAclConfigs, by_sizes, with_constant_rhs(random_shapes(150, 1)))},
-                                {.target = FitTarget::mlgo});
+                                {.target = mlgo_target()});
   const AclFile file = mlgo_file(model, "");
   const Tree& fitted = model.selectors.at(0).tree;
   const Tree read = model_from_mlgo(file.text).selectors.at(0).tree;
@@ -84,9 +85,9 @@ TEST_CASE("a tree of the library's kernels reads back from its mlgo file, and th
 TEST_CASE("the leaves that only the native kernel reads have no image") {
   const auto winner = [](const Problem& p) { return p.m <= 100 ? 1U : 2U; };
   const Model model = fit_model({acl_timings(kAclConfigs, winner, with_constant_rhs(random_shapes(150, 1)))},
-                                {.target = FitTarget::mlgo});
+                                {.target = mlgo_target()});
   std::vector<MlgoTree> trees = parse_mlgo(mlgo_file(model, "").text);
-  trees.front().root = {{AclKernel::only_rhs}};  // as for a B that is not constant
+  trees.front().root = {{{AclKernel::only_rhs}}};  // as for a B that is not constant
   const Tree native = model_from_mlgo(mlgo_text(trees)).selectors.at(0).tree;
   const Tree& fitted = model.selectors.at(0).tree;
   std::size_t images = 0;
@@ -117,10 +118,10 @@ TEST_CASE("a table may use the library's names for parameters, but no unknown on
 TEST_CASE("the library's own timings win over ours, and a file from ours comes with a warning") {
   const std::string ours = "reshaped_only_rhs m0=1 n0=4 k0=4 h0=1";
   const auto first = [](const Problem&) { return 0U; };
-  const Model mixed = fit_model({acl_timings({ours, kAclConfigs[0]}, first)}, {.target = FitTarget::mlgo});
+  const Model mixed = fit_model({acl_timings({ours, kAclConfigs[0]}, first)}, {.target = mlgo_target()});
   CHECK(mixed.selectors.at(0).tree.choices.at(0).config.family == "acl_reshaped_only_rhs");
   CHECK(mlgo_file(mixed, "").warnings.empty());
-  const Model model = fit_model({acl_timings({ours}, first)}, {.target = FitTarget::mlgo});
+  const Model model = fit_model({acl_timings({ours}, first)}, {.target = mlgo_target()});
   CHECK_THAT(mlgo_file(model, "").warnings.at(0), mentions("gemmsmith's own kernels"));
   CHECK_THAT(acl_source(model, "").warnings.at(0), mentions("gemmsmith's own kernels"));
 }
@@ -136,7 +137,7 @@ TEST_CASE("source for the library says where it came from, and warns of what the
   std::vector<Shape> shapes = random_shapes(60, 1);
   for (std::size_t i = 0; i < shapes.size(); ++i) shapes[i].problem.rhs_constant = i % 2 == 0;
   Model model = fit_model({acl_timings({kAclConfigs[0], "acl_native m0=1 n0=4 k0=4"}, by_constancy, shapes)},
-                          {.target = FitTarget::acl});
+                          {.target = acl_source_target()});
   model.selectors.at(0).evidence.origin = "job 7\n#error";
   const AclFile file = acl_source(model, "");
   CHECK_THAT(file.text, mentions("select_kernel_G715_f32(") && mentions("if (is_rhs_constant)") &&

@@ -1,12 +1,12 @@
 // One header for many devices: which tree each name gets, in `query` and in the compiled header.
 
-#include "heuristics/model/dispatch.hpp"
+#include "heuristics/selector/dispatch.hpp"
 
 #include <fmt/format.h>
 
 #include "codegen/cpp/header.hpp"
 #include "heuristics/fit/fit_model.hpp"
-#include "heuristics/model/model_file.hpp"
+#include "heuristics/selector/model_file.hpp"
 #include "tests/helpers/catch.hpp"
 #include "tests/helpers/shell.hpp"
 #include "tests/helpers/synthetic.hpp"

@@ -8,7 +8,7 @@
 #include "codegen/cpp/header.hpp"
 #include "core/variables.hpp"
 #include "heuristics/fit/fit_model.hpp"
-#include "heuristics/model/model_file.hpp"
+#include "heuristics/selector/model_file.hpp"
 #include "kernels/work_group.hpp"
 #include "tests/helpers/catch.hpp"
 #include "tests/helpers/shell.hpp"

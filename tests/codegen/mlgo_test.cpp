@@ -1,15 +1,16 @@
 // Reads exported .mlgo files back by the format's grammar, and evaluates them in single precision as the library does.
 
-#include "codegen/acl/mlgo.hpp"
+#include "acl/mlgo_export.hpp"
 
 #include <fmt/format.h>
 
 #include <regex>
 #include <sstream>
 
-#include "heuristics/acl/gpus.hpp"
+#include "acl/fit_target.hpp"
+#include "acl/gpus.hpp"
 #include "heuristics/fit/fit_model.hpp"
-#include "heuristics/model/model_file.hpp"
+#include "heuristics/selector/model_file.hpp"
 #include "support/files.hpp"
 #include "tests/helpers/catch.hpp"
 #include "tests/helpers/shell.hpp"
@@ -166,7 +167,7 @@ Model model_for(const std::vector<std::pair<std::string, DataType>>& devices) {
                    {config},
                    {{0, 0, Status::ok, 1}}});
   }
-  return fit_model(all, {.target = FitTarget::mlgo});
+  return fit_model(all, {.target = mlgo_target()});
 }
 
 /// The m0 that each GPU and type gets, which is the place of its device in `model_for`.
@@ -183,7 +184,7 @@ std::string contents_of(const AclFile& file) {
 
 TEST_CASE("an exported mlgo file reads back by the grammar and makes the model's choices") {
   const DataType dtype = GENERATE(DataType::f32, DataType::qasymm8);
-  const Model model = fit_model({mali_timings(dtype)}, {.target = FitTarget::mlgo});
+  const Model model = fit_model({mali_timings(dtype)}, {.target = mlgo_target()});
   Scratch scratch;
   REQUIRE(gemmsmith({"generate", "--model", scratch.add("m.json", model_text(model)), "--format", "mlgo", "--out",
                      scratch / "h.mlgo"})

@@ -7,13 +7,14 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
+#include "acl/fit_target.hpp"
 #include "codegen/summary.hpp"
 #include "database/export.hpp"
 #include "database/reader.hpp"
 #include "database/recorder.hpp"
 #include "heuristics/fit/fit_model.hpp"
-#include "heuristics/model/dispatch.hpp"
-#include "heuristics/model/model_file.hpp"
+#include "heuristics/selector/dispatch.hpp"
+#include "heuristics/selector/model_file.hpp"
 #include "support/csv.hpp"
 #include "tests/helpers/catch.hpp"
 #include "tests/helpers/shell.hpp"
@@ -37,8 +38,7 @@ std::string cells_in(std::string_view text) {
   import_text(database, text);
   std::multiset<std::string> lines;
   for (const Timings& timings : read_timings(database).current) {
-    for (const auto& [shape, config, status, time_us, comparison, fastest_us, host_warm_us, private_bytes] :
-         timings.attempts) {
+    for (const auto& [shape, config, status, time_us, comparison, fastest_us, private_bytes] : timings.attempts) {
       lines.insert(fmt::format("{} {}: {}", timings.shapes[shape].problem.text(), timings.configs[config].text,
                                status == Status::ok ? fmt::format("{:g}", time_us) : name_of(status)));
     }
@@ -110,8 +110,7 @@ TEST_CASE("an export reads back whole, with its device's limits and its families
     Device device = timings.device;
     device.driver = driver;
     Recorder recorder(original, device, {family}, {{timings.shapes[0].problem, 7, "@label"}}, Json::object());
-    for (const auto& [shape, config, status, time_us, comparison, fastest_us, host_warm_us, private_bytes] :
-         timings.attempts) {
+    for (const auto& [shape, config, status, time_us, comparison, fastest_us, private_bytes] : timings.attempts) {
       recorder.record(timings.configs[config], timings.shapes[shape].problem, {status, "", {time_us, time_us}, 0.25});
     }
     recorder.record(timings.configs[0], {.dtype = DataType::f16}, {Status::timeout, "line 1\nline 2"});
@@ -194,7 +193,7 @@ TEST_CASE("one shape of many batches does not take images from an mlgo model") {
               "family,m0,n0,k0,h0,interleave_rhs,transpose_rhs,export_image,m,n,k,b,time_us\n"
               "reshaped_only_rhs,4,4,4,1,0,0,1,8,512,8,1,1\nreshaped_only_rhs,4,4,4,1,0,0,0,8,512,8,1,2\n"
               "reshaped_only_rhs,4,4,4,1,0,0,0,8,8,8,4096,2\n");
-  const Tree tree = fit_model(read_timings(database).current, {.target = FitTarget::mlgo}).selectors.at(0).tree;
+  const Tree tree = fit_model(read_timings(database).current, {.target = mlgo_target()}).selectors.at(0).tree;
   CHECK_THAT(tree.choices[tree.select({8, 512, 8})].config.text, mentions("export_to_image=1"));
 }
 

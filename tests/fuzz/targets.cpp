@@ -6,6 +6,8 @@
 #include <random>
 #include <sstream>
 
+#include "acl/mlgo_model.hpp"
+#include "acl/mlgo_text.hpp"
 #include "codegen/cpp/header.hpp"
 #include "core/bounds.hpp"
 #include "core/expression_text.hpp"
@@ -14,11 +16,9 @@
 #include "database/import/clblast_json.hpp"
 #include "database/import/import.hpp"
 #include "database/reader.hpp"
-#include "heuristics/acl/mlgo_model.hpp"
-#include "heuristics/acl/mlgo_text.hpp"
 #include "heuristics/fit/fit_model.hpp"
-#include "heuristics/model/dispatch.hpp"
-#include "heuristics/model/model_file.hpp"
+#include "heuristics/selector/dispatch.hpp"
+#include "heuristics/selector/model_file.hpp"
 #include "kernels/edges.hpp"
 #include "kernels/launch_plan.hpp"
 #include "kernels/manifest.hpp"
@@ -110,7 +110,7 @@ void fuzz_table(const std::string& text) {
 
 void fuzz_model(const std::string& text) {
   const Model model = is_mlgo(text) ? model_from_mlgo(text) : parse_model(text);
-  if (!model.is_from_mlgo) read_back([&] { return parse_model(model_text(model)); });
+  if (!model.is_of_library()) read_back([&] { return parse_model(model_text(model)); });
   cpp_header(model, kDefaultNamespace);
   for (const std::string& device : model.device_names()) {
     for (const Problem& problem : kProblems) std::ignore = Dispatcher(model, device).select(problem);

@@ -63,9 +63,11 @@ std::string stand_in(const std::string& name) {
 
 void emulate_tensor_cores(FamilyFiles& files, std::string& kernel) {
   files.sources.at("@internal/tensor_cores.cl") = stand_in("tensor_cores.cl");
-  replace_text(files.sources.at("@internal/tile.cl"), "} Tile;", "__local uint* supplied;\n} Tile;");
+  replace_text(files.sources.at("@tile.cl"), "} Tile;", "__local uint* supplied;\n} Tile;");
   replace_text(kernel, "Tile tile;",
                "__local uint supplied[256 * SUPPLIED_WORDS];\nTile tile;\ntile.supplied = supplied;");
+  kernel = std::regex_replace(kernel, std::regex("INLINE void spread_biases.*"),
+                              "$& __local uint* supplied = tile->supplied;");
 }
 
 /// All items must reach a barrier, so there are no loaders. The first warp loads each slab in its turn.
@@ -84,9 +86,6 @@ void emulate_ring(FamilyFiles& files, std::string& kernel, const std::string& fa
                "from_work_group(get_local_id(0) == 0 &&");
   // PoCL miscompiles this test of both what all items agree on and what they do not, and writes past its buffers.
   replace_text(files.sources.at("@internal/schedule.cl"), "!is_last || !is_inside", "!is_last");
-  // Oclgrind does not know that nobody reads these words, and would report a race between the warps.
-  replace_text(files.sources.at("@internal/ring.cl"), "unread[32]", "unread[32 * WARPS]");
-  replace_text(files.sources.at("@internal/ring.cl"), "unread + item", "unread + get_local_id(0)");
   const std::string exchanging = "(add_parts|whole_row_sums|store_boxes|multiply_slab)\\(";
   const std::regex any_use(exchanging);
   const std::regex definition("INLINE \\w+ " + exchanging);
@@ -107,7 +106,7 @@ Family with_emulated_matrix_unit(const Family& family) {
 
 Family with_emulated_dot_product(const Family& family) {
   FamilyFiles files = family.files;
-  files.sources.at("@internal/vectors.cl").append(kFourProducts).append(kDotProduct);
+  files.sources.at("@types.cl").append(kFourProducts).append(kDotProduct);
   return read_manifest(files);
 }
 
@@ -115,12 +114,15 @@ Family with_emulated_nvidia(const Family& family) {
   FamilyFiles files = with_emulated_dot_product(family).files;
   Json manifest = parse_json(files.manifest);
   for (Json& stage : manifest["stages"]) stage.erase("ptx");
-  std::string& vectors = files.sources.at("@internal/vectors.cl");
-  vectors += "#undef NVIDIA_SM\n#define NVIDIA_SM 1\n";
-  files.sources.at("@internal/arrival.cl") = kArrival;
+  std::string& types = files.sources.at("@types.cl");
+  types += "#undef NVIDIA_SM\n#define NVIDIA_SM 1\n";
+  for (auto& [name, source] : files.sources) {
+    const std::size_t start = source.find("INLINE bool counts_last");
+    if (start != std::string::npos) source.replace(start, source.find("#endif", start) - start, kArrival);
+  }
   if (files.sources.contains("@internal/hopper.cl")) {
     files.sources.at("@internal/hopper.cl") = stand_in("hopper.cl");
-    vectors += "#undef UNROLL\n#define UNROLL UNROLL_BY(1)\n";  // each call has barriers
+    types += "#undef UNROLL\n#define UNROLL UNROLL_BY(1)\n";  // each call has barriers
     std::string& kernel = files.sources.at(family.name + ".cl");
     files.sources.contains("@internal/ring.cl") ? emulate_ring(files, kernel, family.name, manifest)
                                                 : emulate_tensor_cores(files, kernel);

@@ -3,14 +3,14 @@
 
 #include <functional>
 
-#include "tuner/search/history.hpp"
+#include "tuner/search/state.hpp"
 
 namespace gemmsmith::testing {
 
 using MadeUpDevice = std::function<Outcome(const Config&, const Problem&)>;
 
 /// Returns the number of measurements. The checks of finalists all pass.
-std::size_t run_search(TuningHistory& history, std::size_t budget, const MadeUpDevice& measure, std::uint64_t seed = 1,
+std::size_t run_search(SearchState& state, std::size_t budget, const MadeUpDevice& measure, std::uint64_t seed = 1,
                        const std::vector<Shape>& ranges = {});
 
 /// "toy x=0" and up.

@@ -110,11 +110,7 @@ class Device:
         if isinstance(result, str):
             return {"status": result, "detail": "as scripted", "samples_us": [], **memory}
         is_cut_off = 0 < sampling.get("cutoff_us", 0) < result
-        outcome = {"status": "ok", "detail": "", "samples_us": [result] * (1 if is_cut_off else 3), **memory}
-        if sampling.get("adds_host_warm"):
-            again = eval(self.behaviour, {**names, "clock": "host", "cache": "warm"})
-            outcome["host_warm_us"] = again[0] if memory else again
-        return outcome
+        return {"status": "ok", "detail": "", "samples_us": [result] * (1 if is_cut_off else 3), **memory}
 
     def answer(self, request: dict[str, Any]) -> dict[str, Any]:
         op = request["op"]

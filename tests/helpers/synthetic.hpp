@@ -4,7 +4,7 @@
 #include <functional>
 #include <random>
 
-#include "core/timings.hpp"
+#include "heuristics/timings/timings.hpp"
 #include "kernels/catalog.hpp"
 
 namespace gemmsmith::testing {

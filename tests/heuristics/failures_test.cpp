@@ -1,7 +1,7 @@
 // A recorded failure is a hard limit for the fit.
 #include "heuristics/fit/fit_model.hpp"
-#include "heuristics/model/generic.hpp"
-#include "heuristics/model/model_file.hpp"
+#include "heuristics/selector/generic.hpp"
+#include "heuristics/selector/model_file.hpp"
 #include "tests/helpers/catch.hpp"
 #include "tests/helpers/shell.hpp"
 #include "tests/helpers/synthetic.hpp"
@@ -30,7 +30,7 @@ TEST_CASE("what is unsupported on one shape is avoided there, and nowhere else")
   for (Attempt& attempt : timings.attempts) {
     if (attempt.shape == 2 && value_in(timings.configs[attempt.config], "x") == 0) attempt.status = Status::unsupported;
   }
-  CHECK(TimingTable(timings).ever_failed.empty());
+  CHECK(CandidateTable(timings).ever_failed.empty());
   const Tree tree = fit_selector(timings, {}).value().tree;
   const auto x_for = [&](const Problem& problem) { return value_in(tree.choices[tree.select(problem)].config, "x"); };
   CHECK(x_for({256, 64, 64}) == 1);
@@ -62,7 +62,7 @@ TEST_CASE("a recorded failure is never chosen, whatever the limits and the count
       timings_from(family, shapes, [](const Config& config, const Problem&) { return 3 - value_in(config, "x"); });
   for (Attempt& attempt : timings.attempts) attempt.status = random() % 2 == 0 ? Status::ok : Status::launch_failed;
 
-  const TimingTable table(timings);
+  const CandidateTable table(timings);
   const FittedTree fitted = fit_tree(table, table.timed_shapes(), {1 + seed % 3, 1 + seed % 4});
   const Model model{{{"toy", {}, {"x"}}, fit_model({}, {}).families.at(0)},
                     {{timings.device, timings.dtype, fitted.tree, {}}},

@@ -1,6 +1,6 @@
 #include "core/variables.hpp"
 #include "heuristics/fit/fit_model.hpp"
-#include "heuristics/model/model_file.hpp"
+#include "heuristics/selector/model_file.hpp"
 #include "tests/helpers/catch.hpp"
 #include "tests/helpers/shell.hpp"
 #include "tests/helpers/synthetic.hpp"
@@ -209,7 +209,7 @@ TEST_CASE("one clean threshold gives two leaves, and the test is that threshold"
   for (std::int64_t value = 1; value <= 1024; value *= 2) {
     shapes.emplace_back(Shape{{1024, 1024, 1024}}).problem.*size = value;
   }
-  const TimingTable table(
+  const CandidateTable table(
       timings_from(toy_family(R"({"x": {"values": [0, 1]}})"), shapes, [&](const Config& config, const Problem& p) {
         return (5 + p.flops() / 2e5) * ((value_in(config, "x") == 0) == (p.*size <= last_of_first) ? 1 : 2);
       }));
@@ -230,7 +230,7 @@ TEST_CASE("pure noise gives one leaf, and a real outlier in it gets its own", "[
       four_way_family(), random_shapes(shapes, random()),
       [&](const Config&, const Problem& p) { return p.flops() * std::lognormal_distribution(0.0, noise)(random); });
   const auto leaves = [&] {
-    const TimingTable table(timings);
+    const CandidateTable table(timings);
     return fit_tree(table, table.timed_shapes(), {}).tree.leaf_count();
   };
   CHECK(leaves() == 1);

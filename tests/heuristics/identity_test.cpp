@@ -4,9 +4,9 @@
 #include <clocale>
 #include <nlohmann/json.hpp>
 
-#include "heuristics/model/dispatch.hpp"
-#include "heuristics/model/included.hpp"
-#include "heuristics/model/model_file.hpp"
+#include "heuristics/selector/dispatch.hpp"
+#include "heuristics/selector/included.hpp"
+#include "heuristics/selector/model_file.hpp"
 #include "kernels/launch_plan.hpp"
 #include "support/random.hpp"
 #include "tests/helpers/catch.hpp"
@@ -44,7 +44,7 @@ void check_adreno(Scratch& scratch, const Model& model, const std::map<std::stri
     INFO(chip);
     Device device{.name = "QUALCOMM Adreno(TM)", .version = chip.empty() ? "" : "OpenCL 2.0 Adreno(TM) " + chip};
     complete_identity(device);
-    const Answer answer = Dispatcher(model, model.name_for(device)).select({});
+    const Answer answer = Dispatcher(model, model.tuned_name(device)).select({});
     CHECK(name_of(answer.match) == name_of(expected.first));
     if (expected.second != 0) CHECK(value_in(answer.choice->config, "WGD") == expected.second);
     program += fmt::format(R"(
@@ -180,7 +180,7 @@ TEST_CASE("a device without relatives gets choices for its kind, which the least
 
 TEST_CASE("the header's generic choices are those of query") {
   Scratch scratch;
-  const std::string path = GEMMSMITH_SOURCE_DIR "/heuristics/model/included/gpu-f32.model.json";
+  const std::string path = GEMMSMITH_SOURCE_DIR "/heuristics/selector/included/gpu-f32.model.json";
   output_of({"generate", "--model", path, "--out", scratch / "selector.hpp"});
   const Model model = read_model(path);
   std::string program = "#include <cstdio>\n#include \"selector.hpp\"\nusing namespace gemm_selector;\nint main() {\n";

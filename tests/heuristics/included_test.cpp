@@ -1,10 +1,10 @@
-#include "heuristics/model/included.hpp"
+#include "heuristics/selector/included.hpp"
 
 #include <nlohmann/json.hpp>
 #include <set>
 
 #include "core/variables.hpp"
-#include "heuristics/model/dispatch.hpp"
+#include "heuristics/selector/dispatch.hpp"
 #include "support/files.hpp"
 #include "tests/helpers/catch.hpp"
 #include "tests/helpers/shell.hpp"
@@ -93,7 +93,7 @@ TEST_CASE("without a device either, query asks about this machine's") {
 
 TEST_CASE("the example header in the docs is what generate writes") {
   const std::string source = GEMMSMITH_SOURCE_DIR;
-  CHECK(output_of({"generate", "--model", source + "/heuristics/model/included/gpu-f32.model.json", "--out",
+  CHECK(output_of({"generate", "--model", source + "/heuristics/selector/included/gpu-f32.model.json", "--out",
                    "/dev/stdout"}) == read_file(source + "/docs/example_selector.hpp"));
 }
 

@@ -1,11 +1,11 @@
 // .mlgo files that people wrote, read as models.
 
-#include "heuristics/acl/mlgo_model.hpp"
+#include "acl/mlgo_model.hpp"
 
 #include <nlohmann/json.hpp>
 #include <regex>
 
-#include "heuristics/model/dispatch.hpp"
+#include "heuristics/selector/dispatch.hpp"
 #include "support/files.hpp"
 #include "tests/helpers/catch.hpp"
 #include "tests/helpers/mlgo.hpp"

@@ -1,9 +1,9 @@
-#include "heuristics/model/model_file.hpp"
+#include "heuristics/selector/model_file.hpp"
 
 #include <nlohmann/json.hpp>
 
 #include "heuristics/fit/fit_model.hpp"
-#include "heuristics/model/dispatch.hpp"
+#include "heuristics/selector/dispatch.hpp"
 #include "tests/helpers/catch.hpp"
 #include "tests/helpers/synthetic.hpp"
 

@@ -18,7 +18,7 @@ Timings full_table(int configs, std::size_t shapes) {
 }
 
 std::string verdict_text(const Timings& timings) {
-  const Verdict verdict = verdict_on(timings, TimingTable(timings));
+  const Verdict verdict = verdict_on(timings, CandidateTable(timings));
   return fmt::format("{}: {}", name_of(verdict.kind), verdict.reason);
 }
 

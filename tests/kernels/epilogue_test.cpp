@@ -96,9 +96,9 @@ TEST_CASE("a wrong activation, a dropped residual or a dropped scale is a wrong 
   const Problem in_blocks{.m = 1, .n = 50, .k = 300, .dtype = DataType::f16_q4_0};
   const auto [problem, family, source, old, with] =
       GENERATE_COPY(table<Problem, std::string, std::string, std::string, std::string>({
-          {layer, "native", "@internal/epilogue.cl", "defined(ACTIVATION_GELU_TANH)", "1"},
-          {layer, "native", "@internal/output.cl", "if (HAS_RESIDUAL)", "if (0)"},
-          {scaled, "native", "@internal/output.cl", " * channel_scale", ""},
+          {layer, "native", "@output.cl", "defined(ACTIVATION_GELU_TANH)", "1"},
+          {layer, "native", "@output.cl", "if (HAS_RESIDUAL)", "if (0)"},
+          {scaled, "native", "@output.cl", " * channel_scale", ""},
           {in_blocks, "block_quantized", "block_quantized.cl", " * weights->scales[v]", ""},
       }));
   CAPTURE(old);
@@ -118,13 +118,6 @@ TEST_CASE("a manifest gives the epilogue to all the stages that write C, or to n
   const std::string group = R"("@epilogue", )";
   files.manifest.erase(files.manifest.rfind(group), group.size());
   CHECK_THROWS_WITH(read_manifest(files), mentions("'reduce': @epilogue belongs to all the stages that write C"));
-}
-
-TEST_CASE("the common sources are refused for a data type that they do not know") {
-  const FamilyFiles files{R"({"manifest_version": 1, "name": "toy", "dtypes": ["f32", "bf16"],
-      "stages": [{"kernel": "toy", "sources": ["@types.cl"], "arguments": ["A", "B", "C"], "global": ["n"]}]})",
-                          {}};
-  CHECK_THROWS_WITH(Catalog().add(files), mentions("@types.cl does not know bf16"));
 }
 
 TEST_CASE("bf16 rounds to even on a tie, and keeps a NaN") {

@@ -130,6 +130,7 @@ void check_all_types(OpenDevice& device, const std::string& name, const Effort& 
     is_wanted = [](const Config& config) { return value_in(config, "m0") * value_in(config, "n0") <= 8; };
   }
   for (const DataType dtype : family.dtypes) {
+    // The test of that type alone shows as skipped on such a device.
     if (dtype == DataType::f16_acc16 && !device.description.half_arithmetic) continue;
     check_family(device, family, dtype, effort, is_wanted);
   }
@@ -358,6 +359,17 @@ TEST_CASE("the integer dot product path matches the reference with the instructi
   }
 }
 
+TEST_CASE("the portable families match the reference in f16_acc16") {
+  OpenDevice device = OpenDevice::find(CL_DEVICE_TYPE_CPU).value();
+  if (!device.description.half_arithmetic) {
+    std::cout << "SKIPPED: this driver does not compile half arithmetic\n";
+    return;
+  }
+  for (const char* name : {"native", "reshaped_only_rhs", "reshaped", "tiled", "gemv"}) {
+    check_family(device, builtin().at(name), DataType::f16_acc16, kEachTypeOnce, [](const Config&) { return true; });
+  }
+}
+
 TEST_CASE("every family matches the reference on a GPU", "[gpu]") {
   std::optional<OpenDevice> gpu = OpenDevice::find(CL_DEVICE_TYPE_GPU);
   if (!gpu) {
@@ -451,7 +463,7 @@ TEST_CASE("inside Oclgrind: the tensor cores, emulated", "[.]") {
 TEST_CASE("inside Oclgrind: a kernel without its barrier and its edge", "[.]") {
   OpenDevice device = simulator();
   FamilyFiles files = builtin().at("tiled").files;
-  files.sources.at("@internal/vectors.cl") += "#define barrier(flags)\n#define min(x, y) (x)\n";
+  files.sources.at("@types.cl") += "#define barrier(flags)\n#define min(x, y) (x)\n";
   const Family careless = read_manifest(files);
   const Kernel kernel(careless, careless.starts.front().config, device.description, DataType::f32);
   Random random(1);

@@ -89,6 +89,7 @@ TEST_CASE("kernels with one packing share their packed B on every problem") {
   Random random(2);
   std::map<std::string, std::vector<Kernel>> alike;
   for (const auto& [name, family] : builtin().all()) {
+    if (name == "scalar") continue;  // as the last resort, it relies on no kernel that untransposes B
     for (const DataType dtype : {DataType::f16, DataType::f16_q4_0}) {
       for (int round = 0; round < 40 && family.library.empty() && family.dtypes.contains(dtype); ++round) {
         const Kernel kernel(family, runnable_config(family, device, dtype, random), device, dtype);
@@ -105,14 +106,14 @@ TEST_CASE("kernels with one packing share their packed B on every problem") {
       std::set<std::string> forms;
       for (const Kernel& kernel : kernels) {
         problem.m = random_size(random, 64);
-        forms.insert(packing_of(make_plan(kernel, problem)));
+        forms.insert(make_plan(kernel, problem).packing);
         families.insert(kernel.family().name);
       }
       CHECK(forms.size() == 1);
     }
     sharing.insert(families);
   }
-  CHECK(sharing.contains({"gemv", "native", "scalar", "tiled", "tma"}));
+  CHECK(sharing.contains({"gemv", "native", "tiled", "tma"}));
   CHECK(sharing.contains({"mma_blocks", "wgmma_blocks"}));
 }
 

@@ -5,7 +5,6 @@
 
 #include <SQLiteCpp/SQLiteCpp.h>
 #include "kernels/catalog.hpp"
-#include "kernels/revision.hpp"
 #include "support/csv.hpp"
 #include "support/files.hpp"
 #include "support/json.hpp"
@@ -125,9 +124,7 @@ TEST_CASE("the built-in families still understand a release's configurations") {
 TEST_CASE("a release's tuning of a user's families continues, and measures no cell again unless their code changed") {
   Release release;
   const std::string edit = GENERATE("", "// A new comment.\n", "#define NEW_CODE\n");
-  for (const char* file : {"families/packed/packed.cl", "families/strips/strips.cl"}) {
-    release.add(file, edit + read_file(release / file));
-  }
+  release.add("families/strips/strips.cl", edit + read_file(release / "families/strips/strips.cl"));
   const std::vector<Record> before = exported(release / "timings.db");
   release.use_made_up_device();
   const auto cell_of = [](const Record& row) {
@@ -138,8 +135,8 @@ TEST_CASE("a release's tuning of a user's families continues, and measures no ce
 
   // The release left three cells of this shape unmeasured.
   output_of({"tune", "--shapes", release.add("one.csv", "256,250,200\n"), "--db", release / "timings.db",
-             "--family-dir", release / "families", "--family", "packed,strips", "--nearby-shapes", "0",
-             "--max-measurements", "3", "--worker-command", scripted_worker(release / "", 1)});
+             "--family-dir", release / "families", "--family", "strips", "--nearby-shapes", "0", "--max-measurements",
+             "3", "--worker-command", scripted_worker(release / "", 1)});
   const std::vector<Record> after = exported(release / "timings.db");
   REQUIRE(after.size() == before.size() + 3);
   const auto repeated = std::ranges::count_if(std::span(after).subspan(before.size()),
@@ -160,49 +157,49 @@ TEST_CASE("a release's tuning of a user's families continues, and measures no ce
   CHECK(gemmsmith({"import", release / "again.csv", "--db", release / "again.db"}).err.empty());
 }
 
+TEST_CASE("the timings of a family whose includes have changed are kept, and count until it is tuned again") {
+  Release release;
+  release.use_made_up_device();
+  const auto warnings_of_fit = [&] {
+    return gemmsmith({"fit", "--db", release / "timings.db", "--out", release / "new.json"}).err;
+  };
+  CHECK_THAT(warnings_of_fit(), !mentions("left out"));
+  output_of({"tune", "--shapes", release.add("one.csv", "9,33,40\n"), "--db", release / "timings.db", "--family-dir",
+             release / "families", "--family", "packed", "--max-measurements", "1", "--worker-command",
+             scripted_worker(release / "", 1)});
+  CHECK_THAT(warnings_of_fit(), mentions("of packed in f32") && mentions("its kernels have changed since"));
+  CHECK(exported(release / "timings.db", true).size() == records_of(read_file(release / "export.csv")).size() + 1);
+}
+
 TEST_CASE("a rule that is added to a release's family holds for its old timings, even if nothing more is measured") {
   Release release;
   release.use_made_up_device();
-  Json manifest = parse_json(read_file(release / "families/packed/manifest.json"));
-  manifest["rules"].push_back("n % 3 == 0");
-  release.add("families/packed/manifest.json", json_text(manifest));
-  release.add("families/packed/packed.cl", "// A new comment.\n" + read_file(release / "families/packed/packed.cl"));
+  Json manifest = parse_json(read_file(release / "families/strips/manifest.json"));
+  manifest["rules"].push_back("k % 40 == 0");
+  release.add("families/strips/manifest.json", json_text(manifest));
+  release.add("families/strips/strips.cl", "// A new comment.\n" + read_file(release / "families/strips/strips.cl"));
   for (int run = 0; run < 2; ++run) {
-    gemmsmith({"tune", "--shapes", release.add("one.csv", "7,7,7\n"), "--dtype", "qasymm8", "--db",
-               release / "timings.db", "--family-dir", release / "families", "--family", "packed", "--nearby-shapes",
-               "0", "--worker-command", scripted_worker(release / "", 1)});
+    gemmsmith({"tune", "--shapes", release.add("one.csv", "7,7,7\n"), "--db", release / "timings.db", "--family-dir",
+               release / "families", "--family", "strips", "--nearby-shapes", "0", "--worker-command",
+               scripted_worker(release / "", 1)});
   }
   REQUIRE(exported(release / "timings.db", true).size() == records_of(read_file(release / "export.csv")).size());
-  CHECK_THAT(gemmsmith({"fit", "--db", release / "timings.db", "--out", release / "new.json"}).err,
-             !mentions("left out"));
-  CHECK_THAT(read_file(release / "new.json"), mentions("n % 3 == 0"));
+  CHECK_THAT(
+      gemmsmith({"fit", "--db", release / "timings.db", "--family", "strips", "--out", release / "new.json"}).err,
+      !mentions("left out"));
+  CHECK_THAT(read_file(release / "new.json"), mentions("k % 40 == 0"));
 }
 
 TEST_CASE("a release's database merges with a new one of the same code, and all their timings count") {
   Release release;
   release.use_made_up_device();
-  output_of({"tune", "--shapes", release.add("one.csv", "9,33,40\n"), "--dtype", "qasymm8", "--db", release / "new.db",
-             "--family-dir", release / "families", "--family", "packed", "--max-measurements", "4", "--clock", "host",
-             "--cache", "warm", "--worker-command", scripted_worker(release / "", 1)});
+  output_of({"tune", "--shapes", release.add("one.csv", "8,33,40\n"), "--db", release / "new.db", "--family-dir",
+             release / "families", "--family", "strips", "--max-measurements", "4", "--clock", "host", "--cache",
+             "warm", "--worker-command", scripted_worker(release / "", 1)});
   CHECK(gemmsmith({"merge", release / "timings.db", "--db", release / "new.db"}).err.empty());
   const Json tree =
-      parse_json(output_of({"fit", "--db", release / "new.db", "--out", release / "new.json", "--json"})).at(1);
-  CHECK(tree.at("measurements") == 12 + 4);
-  CHECK(tree.at("configs") == 6);
-}
-
-// An include is part of the revision of users' families, so their timings last only while its code stays as it is.
-TEST_CASE("all that a family of 0.1 could include has the code that it had") {
-  const Json expected = parse_json(read_file(GEMMSMITH_SOURCE_DIR "/tests/releases/0.1/includes.json"));
-  REQUIRE(expected.size() == 14);
-  for (const auto& include : expected.items()) {
-    Json manifest = parse_json(toy_family("{}").files.manifest);
-    manifest["stages"][0]["sources"] = {include.key()};
-    Catalog catalog;
-    catalog.add({json_text(manifest), {}});
-    INFO(include.key());
-    CHECK(digest(bare_code(catalog.at("toy").files.sources.at(include.key()))) == include.value().get<std::string>());
-  }
+      parse_json(output_of({"fit", "--db", release / "new.db", "--out", release / "new.json", "--json"})).at(0);
+  CHECK(tree.at("measurements") == 30 + 4);
 }
 
 TEST_CASE("a release's families still tune, into its database") {

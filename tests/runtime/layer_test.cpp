@@ -5,8 +5,8 @@
 #include <nlohmann/json.hpp>
 
 #include "core/range.hpp"
-#include "heuristics/model/generic.hpp"
-#include "heuristics/model/model_file.hpp"
+#include "heuristics/selector/generic.hpp"
+#include "heuristics/selector/model_file.hpp"
 #include "support/files.hpp"
 #include "tests/helpers/allocations.hpp"
 #include "tests/helpers/application.hpp"
@@ -18,7 +18,7 @@ namespace {
 /// A model that takes `few` up to an m of `threshold`, and else `many`.
 std::string two_leaves(Scratch& scratch, const Device& device, const std::string& few, std::int64_t threshold,
                        const std::string& many, DataType dtype = DataType::f32) {
-  Tree tree{{}, {{at_most("m", threshold), 1, 2}, {.choice = 0, .fallback = 1}, {.choice = 1, .fallback = 1}}};
+  Tree tree{{}, Node::branch(at_most("m", threshold), {{.choice = 0, .fallback = 1}}, {{.choice = 1, .fallback = 1}})};
   Model model{
       {{"native", {}, {"m0", "n0", "k0", "unroll", "static_k", "wg_x", "wg_y"}}}, {}, generic_choice(DataType::f32)};
   for (const std::string& text : {few, many}) {

@@ -151,7 +151,7 @@ TEST_CASE("the operands of an epilogue are those that the problem announces") {
 }
 
 TEST_CASE("with an alpha of 0, a NaN in A has no effect, in a user's family too") {
-  const std::filesystem::path folder = GEMMSMITH_SOURCE_DIR "/tests/releases/0.1/sliced";
+  const std::filesystem::path folder = GEMMSMITH_SOURCE_DIR "/examples/sliced";
   Application app({.family_folders = {folder}});
   const runtime::Plan plan = app.plan(Catalog({folder}).config_of(GENERATE("native", "sliced")).text,
                                       {.m = 8, .n = 8, .k = 8, .dtype = DataType::f16, .rhs_constant = false});

@@ -1,8 +1,8 @@
 // On a device or a driver that no tuning has seen, a faulty choice is found out, and the next one serves.
 
 #include "core/variables.hpp"
-#include "heuristics/model/dispatch.hpp"
-#include "heuristics/model/included.hpp"
+#include "heuristics/selector/dispatch.hpp"
+#include "heuristics/selector/included.hpp"
 #include "kernels/edges.hpp"
 #include "runtime/verify/build_check.hpp"
 #include "support/files.hpp"

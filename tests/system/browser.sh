@@ -4,7 +4,7 @@
 source "$(dirname "$0")/common.sh"
 install_missing chromium fonts-dejavu-core
 
-PYTHONPATH=scripts python3 - "$scratch/gpu.csv" <<'END'
+PYTHONPATH=benchmarks python3 - "$scratch/gpu.csv" <<'END'
 import pathlib, sys
 from measure_scale import write_table
 write_table(pathlib.Path(sys.argv[1]), ((shape, config) for shape in range(1000) for config in range(24)))

@@ -8,6 +8,8 @@ for family in native reshaped_only_rhs reshaped tiled gemv; do
   expect "$family +f16_acc16 +ok" "$checked"
 done
 
+expect 'All tests passed \([1-9]' "$(scripts/with_driver.sh intel build/gemmsmith-tests '*match the reference in f16_acc16')"
+
 # This family builds only where the kernels have a dot product.
 mkdir "$scratch/native"
 cp kernels/families/native/manifest.json "$scratch/native"

@@ -17,11 +17,8 @@ cd "$scratch"
 # pyopencl brings a loader of its own, which is told here where the system's drivers are.
 export OCL_ICD_VENDORS=/etc/OpenCL/vendors/
 
-# A busy machine needs several budgets before there are configurations to choose among.
-for _ in {1..6}; do
-  gemmsmith run --shapes examples/minilm/shapes.csv --out results --budget 25s --no-baseline >run.txt 2>&1 || fail "$(cat run.txt)"
-  if grep -q 'packed form' run.txt; then break; fi
-done
+gemmsmith run --shapes examples/minilm/shapes.csv --out results --max-measurements 200 --no-baseline --timeout 100s \
+  >run.txt 2>&1 || fail "$(cat run.txt)"
 expect 'at most 1 packed form' "$(cat run.txt)"
 gemmsmith precompile --model results --shapes examples/minilm/shapes.csv --out programs.bin 2>/dev/null
 expect 'm = 64 ends in 131$' "$(python examples/linear.py results)"

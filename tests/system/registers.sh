@@ -19,6 +19,10 @@ for gpu in mali-g610 adreno-740; do
   in_registers 4 "$gpu" "${images[@]}"
   in_registers 19 "$gpu" --dtype u8s8_per_channel,f16_q4_0,f32_q8_0 --epilogue gelu
   in_registers 1 "$gpu" --dtype bf16 --epilogue silu --kernel 'native m0=4 n0=4 k0=4'
+  # Users' families, which between them have all of the includes.
+  in_registers 3 "$gpu" --family-dir examples/sliced --family sliced --dtype f32,f16,bf16
+  in_registers 1 "$gpu" --family-dir examples/sliced --kernel 'sliced m0=2' --dtype qasymm8
+  in_registers 2 "$gpu" --family-dir tests/fixtures/0.2/families/packed --kernel 'packed m0=4' --dtype f32,qasymm8
 done
 
 kernels=()

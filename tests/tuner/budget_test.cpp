@@ -1,7 +1,7 @@
 // A budget is spent on the search.
 #include <nlohmann/json.hpp>
 #include "heuristics/fit/fit_model.hpp"
-#include "heuristics/model/included.hpp"
+#include "heuristics/selector/included.hpp"
 #include "support/files.hpp"
 #include "support/json.hpp"
 #include "tests/helpers/catch.hpp"
@@ -57,9 +57,9 @@ TEST_CASE("with --no-baseline, it is neither built nor timed") {
 TEST_CASE("the search starts from the included selectors' configurations for its kind of device") {
   std::vector<Family> families;
   for (const auto& [name, family] : builtin().all()) families.push_back(family);
-  TuningHistory history({desktop_gpu()}, families, {{{1, 4096, 4096}}, {{512, 512, 512}}, {{2048, 2048, 2048}}});
+  SearchState state({desktop_gpu()}, families, {{{1, 4096, 4096}}, {{512, 512, 512}}, {{2048, 2048, 2048}}});
   std::set<std::string> tried;
-  run_search(history, 12, [&](const Config& config, const Problem&) {
+  run_search(state, 12, [&](const Config& config, const Problem&) {
     tried.insert(config.text);
     return Outcome{Status::ok, "", {1}};
   });
@@ -79,12 +79,12 @@ TEST_CASE("with thousands of shapes, configurations are compared on a sample tha
   catalog.add({json_text(manifest), {{"toy.cl", ""}}});
   std::vector<Shape> shapes = random_shapes(3000, 1);
   shapes[1234].count = 1'000'000;
-  TuningHistory history({desktop_gpu()}, {catalog.at("toy")}, shapes);
-  run_search(history, 200, [](const Config& config, const Problem&) {
+  SearchState state({desktop_gpu()}, {catalog.at("toy")}, shapes);
+  run_search(state, 200, [](const Config& config, const Problem&) {
     return Outcome{Status::ok, "", {static_cast<double>(1 + value_in(config, "x"))}};
   });
-  CHECK(history.best_us(1234).has_value());
-  const TimingTable table(history.timings());
+  CHECK(state.best_us(1234).has_value());
+  const CandidateTable table(state.timings());
   CHECK(table.scored_shapes().size() >= 10);
   CHECK(fit_tree(table, table.timed_shapes(), {}).choice_for({77, 77, 77})->choice.config.text == "toy x=0");
 }

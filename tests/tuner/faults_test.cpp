@@ -67,8 +67,8 @@ std::vector<std::string> faulty_run(Scratch& scratch, const std::string& faults)
           "--no-baseline",
           "--family",
           "faulty",
-          "--budget",
-          "200s",
+          "--max-measurements",
+          "1000",
           "--timeout",
           "8s"};
 }
@@ -209,6 +209,7 @@ TEST_CASE("a run that measures nothing valid fails and says why") {
 TEST_CASE("the budget ends a tuning even while a kernel hangs, and that is not held against it") {
   Scratch scratch;
   std::vector<std::string> arguments = faulty_run(scratch, "5");
+  arguments.end()[-4] = "--budget";
   arguments.end()[-3] = "3s";
   arguments.back() = "1h";
   const Finished run = gemmsmith(arguments);

@@ -10,7 +10,7 @@ namespace {
 
 /// The host's clock favours x = 0, and the device's x = 3.
 constexpr const char* kByClock = "(50 + 9 * x if clock == 'host' else 20 - 4 * x) + (5 if cache == 'cold' else 0)";
-const Words kAsIn01{"--clock", "host", "--cache", "warm"};
+const Words kOnHostWarm{"--clock", "host", "--cache", "warm"};
 
 std::set<std::string> methods_in(const std::string& database) {
   std::set<std::string> methods;
@@ -49,13 +49,13 @@ TEST_CASE("a database goes on as it was begun, unless it is told otherwise, and 
     CHECK(parse_json(query.out)[0]["time_us"] == 8);
     CHECK_THAT(query.err, mentions("left out: they are from the host's clock with warm weights"));
   }
-  CHECK_THAT(tuning.run(kAsIn01).out, mentions("nothing new"));
+  CHECK_THAT(tuning.run(kOnHostWarm).out, mentions("nothing new"));
   CHECK(tuning.choices() == std::vector{0});
 }
 
 TEST_CASE("a failure counts whichever way the tuning was timed") {
   ScriptedTuning tuning(2, "'wrong_result' if x == 0 else 9");
-  CHECK(tuning.run(kAsIn01).status == 0);
+  CHECK(tuning.run(kOnHostWarm).status == 0);
   tuning.behave("1 + x");
   CHECK(tuning.run({"--clock", "device"}).status == 0);
   CHECK(tuning.choices() == std::vector{1});
@@ -68,19 +68,11 @@ TEST_CASE("without usable timestamps the host's clock takes the times, and that 
   CHECK(methods_in(tuning.database()) == std::set<std::string>{"host cold"});
 }
 
-TEST_CASE("a tuning that was timed as in 0.1 is compared with a new one like for like") {
-  const std::string shapes = "8,8,8\n64,64,64\n512,8,8\n";
-  const ScriptedTuning old(4, kByClock, shapes);
-  const ScriptedTuning same(4, kByClock, shapes);
-  const ScriptedTuning slower(4, fmt::format("1.2 * ({})", kByClock), shapes);
-  REQUIRE((old.run(kAsIn01).status == 0 && same.run().status == 0 && slower.run().status == 0));
-  for (const auto& [first, second] : {std::pair(&old, &same), {&same, &old}}) {
-    CHECK_THAT(output_of({"compare", first->database(), second->database()}),
-               mentions("changed by +0.0%") && mentions("timed in different ways") && mentions("No change"));
-  }
-  const Finished caught = gemmsmith({"compare", old.database(), slower.database(), "--json"});
-  CHECK(caught.status == 1);
-  CHECK(parse_json(caught.out)["comparisons"][0]["ratio"].get<double>() == Approx(1.2));
+TEST_CASE("tunings that were timed by different methods are not compared") {
+  const ScriptedTuning on_host(4, kByClock);
+  const ScriptedTuning on_device(4, kByClock);
+  REQUIRE((on_host.run(kOnHostWarm).status == 0 && on_device.run().status == 0));
+  check_refusal({"compare", on_host.database(), on_device.database()}, "tune both with the same --clock and --cache");
 }
 
 TEST_CASE("a table's column called cache is a method if it holds words, and else a parameter") {

@@ -38,9 +38,9 @@ class ChangingDevice {
   std::map<std::string, double> usual_us_;
 };
 
-std::string fitted_choice(const TuningHistory& history) {
-  const TimingTable table(history.timings());
-  return fit_tree(table, table.timed_shapes(), {}).choice_for(history.problem(0))->choice.config.text;
+std::string fitted_choice(const SearchState& state) {
+  const CandidateTable table(state.timings());
+  return fit_tree(table, table.timed_shapes(), {}).choice_for(state.problem(0))->choice.config.text;
 }
 
 }  // namespace
@@ -52,26 +52,26 @@ TEST_CASE("a configuration that is 5% better wins although the device's speed ch
   CAPTURE(change_at, factor, shapes);
   std::vector<Shape> both{{{1024, 64, 64}}, {{8, 8, 8}}};
   both.resize(shapes);
-  TuningHistory history({desktop_gpu()}, {numbered_family(40)}, both);
+  SearchState state({desktop_gpu()}, {numbered_family(40)}, both);
   ChangingDevice device(change_at, factor);
-  run_search(history, 1000, std::ref(device));
-  CHECK(history.config(history.ranking(0).front()).text == device.best);
-  CHECK(TimingTable(history.timings()).winner(0)->choice.config.text == device.best);
+  run_search(state, 1000, std::ref(device));
+  CHECK(state.config(state.ranking(0).front()).text == device.best);
+  CHECK(CandidateTable(state.timings()).winner(0)->choice.config.text == device.best);
 }
 
 TEST_CASE("it also wins in a space that the budget does not exhaust", "[bulk]") {
-  TuningHistory history({desktop_gpu()}, {numbered_family(2000)}, {{{1024, 64, 64}}});
+  SearchState state({desktop_gpu()}, {numbered_family(2000)}, {{{1024, 64, 64}}});
   ChangingDevice device(GENERATE(40U, 100U, 170U), GENERATE(1.3, 3.0));
-  REQUIRE(run_search(history, 300, std::ref(device)) == 300);
-  CHECK(fitted_choice(history) == device.best);
+  REQUIRE(run_search(state, 300, std::ref(device)) == 300);
+  CHECK(fitted_choice(state) == device.best);
 }
 
 TEST_CASE("the fastest kernel wins although half of all moments are ten times as slow") {
   const auto wins = [](std::uint64_t seed) {
     std::mt19937_64 random(seed);
-    TuningHistory history({desktop_gpu()}, {numbered_family(8)}, {{{32, 64, 64}}});
+    SearchState state({desktop_gpu()}, {numbered_family(8)}, {{{32, 64, 64}}});
     run_search(
-        history, 1000,
+        state, 1000,
         [&](const Config& config, const Problem&) {
           const double quiet_us = 80 + 20 * static_cast<double>(value_in(config, "x"));
           Outcome outcome;
@@ -82,7 +82,7 @@ TEST_CASE("the fastest kernel wins although half of all moments are ten times as
           return outcome;
         },
         seed);
-    return fitted_choice(history) == "toy x=0";
+    return fitted_choice(state) == "toy x=0";
   };
   int right = 0;
   for (std::uint64_t seed = 0; seed < 40; ++seed) right += wins(seed) ? 1 : 0;
@@ -92,14 +92,14 @@ TEST_CASE("the fastest kernel wins although half of all moments are ten times as
 TEST_CASE("a close pair is compared until it is clear, and a clear or a tied one no longer") {
   const auto meetings = [](double gap, double noise) {
     std::mt19937_64 random(1);
-    TuningHistory history({desktop_gpu()}, {numbered_family(2)}, {{{64, 64, 64}}});
-    run_search(history, 1000, [&](const Config& config, const Problem&) {
+    SearchState state({desktop_gpu()}, {numbered_family(2)}, {{{64, 64, 64}}});
+    run_search(state, 1000, [&](const Config& config, const Problem&) {
       return Outcome{
           Status::ok,
           "",
           {(value_in(config, "x") == 0 ? 100 : 100 + gap) * std::lognormal_distribution(0.0, noise)(random)}};
     });
-    return history.standing(0, 0).compared_us.size();
+    return state.table().standing(0, 0).compared_us.size();
   };
   CHECK(meetings(50, 0.001) == 1);
   CHECK(meetings(0, 0.0001) == 2);
@@ -108,7 +108,7 @@ TEST_CASE("a close pair is compared until it is clear, and a clear or a tied one
 
 TEST_CASE("what is stored and shown was observed, however the device's speed moves") {
   const ScriptedTuning tuning(20, "(100 + 20 * x) * (1 + done // 10 % 3)");
-  CHECK(parse_json(tuning.run({"--json"}).out)["drift"].is_null());
+  REQUIRE(tuning.run().status == 0);
   for (const Record& row : exported(tuning.database())) {
     CHECK(row.at("slowdown").empty());
     CHECK(std::stod(row.at("time_us")) == parse_json(row.at("samples_us"))[0].get<double>());

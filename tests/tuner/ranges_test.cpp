@@ -41,10 +41,9 @@ double panel_us(const Config& config, const Problem& problem) {
   return by_panel * ((value_in(config, "rows") == 1) == is_few ? 1 : 1.5);
 }
 
-TuningHistory history_for(const Family& family, const std::vector<Shape>& ranges, std::size_t between) {
-  std::vector<Shape> shapes = with_ranges_sampled(ranges);
-  std::ranges::copy(lengths_between(ranges, shapes, between), std::back_inserter(shapes));
-  return {{desktop_gpu()}, {family}, shapes};
+SearchState state_for(const Family& family, const std::vector<Shape>& ranges, std::size_t between) {
+  const std::vector<Shape> shapes = with_ranges_sampled(ranges);
+  return {{desktop_gpu()}, {family}, shapes, lengths_between(ranges, shapes, between)};
 }
 
 }  // namespace
@@ -69,14 +68,14 @@ TEST_CASE("a size in a shapes file may be a range") {
 
 TEST_CASE("the search finds where the winner changes, with few lengths") {
   const std::vector<Shape> ranges = rows_in("1..256,64,64\n");
-  TuningHistory history = history_for(numbered_family(3), ranges, 240);
-  REQUIRE(history.shape_count() == 256);
+  SearchState state = state_for(numbered_family(3), ranges, 240);
+  REQUIRE(state.shape_count() == 256);
   const auto time_of = [](const Config& config, const Problem& problem) {
     return Outcome{Status::ok, "", {value_in(config, "x") == (problem.m <= 150 ? 0 : 1) ? 100.0 : 120.0}};
   };
-  run_search(history, 130, time_of, 1, ranges);
+  run_search(state, 130, time_of, 1, ranges);
   std::set<std::int64_t> timed;
-  for (const Attempt& attempt : history.timings().attempts) timed.insert(history.problem(attempt.shape).m);
+  for (const Attempt& attempt : state.timings().attempts) timed.insert(state.problem(attempt.shape).m);
   CHECK(timed.size() < 60);
   CHECK((timed.contains(150) && timed.contains(151)));
 }
@@ -110,9 +109,9 @@ TEST_CASE("a limit on packings holds on every shape with a constant B, and the f
 TEST_CASE("with a limit on packings, the search ends among the configurations that can share one") {
   const std::string values = R"({"values": [0, 1, 2, 3, 4, 5, 6, 7, 8, 9]})";
   const std::vector<Shape> ranges = rows_in("1..64,64,64\n");
-  TuningHistory history = history_for(packing_family(fmt::format(R"(, "x": {0}, "y": {0})", values)), ranges, 20);
+  SearchState state = state_for(packing_family(fmt::format(R"(, "x": {0}, "y": {0})", values)), ranges, 20);
   run_search(
-      history, 1000,
+      state, 1000,
       [](const Config& config, const Problem& problem) {
         return Outcome{Status::ok,
                        "",
@@ -120,8 +119,8 @@ TEST_CASE("with a limit on packings, the search ends among the configurations th
       },
       1, ranges);
   std::set<std::int64_t> panels;
-  for (const Attempt& attempt : std::span(history.timings().attempts).last(300)) {
-    panels.insert(value_in(history.config(attempt.config), "panel"));
+  for (const Attempt& attempt : std::span(state.timings().attempts).last(300)) {
+    panels.insert(value_in(state.config(attempt.config), "panel"));
   }
   CHECK(panels == std::set<std::int64_t>{2});
 }

@@ -11,8 +11,8 @@
 #include "tests/helpers/catch.hpp"
 #include "tests/helpers/made_up_device.hpp"
 #include "tests/helpers/synthetic.hpp"
+#include "tuner/search/peer_search.hpp"
 #include "tuner/search/shapes.hpp"
-#include "tuner/search/sweep.hpp"
 
 namespace gemmsmith::testing {
 namespace {
@@ -41,27 +41,27 @@ Outcome far_apart(const Config& config, const Problem& /*problem*/) {
 TEST_CASE("a sweep times the given configuration, the baseline and enough others on every shape") {
   const Family family = large_family();
   const Family& stock = builtin().at("clblast_stock");
-  TuningHistory history({desktop_gpu()}, {family, stock}, {{{1, 8, 8}}, {{64, 9, 8}}, {{64, 64, 64}}});
+  SearchState state({desktop_gpu()}, {family, stock}, {{{1, 8, 8}}, {{64, 9, 8}}, {{64, 64, 64}}});
   const Config given = family.configure({1, 2, 3, 4});
-  Sweep sweep(history, {40, {given}}, 1, 6);
+  PeerSearch sweep(state, {40, {given}}, 1, 6);
   for (Batch batch; !(batch = sweep.next()).trials.empty();) {
-    for (const auto& [shape, configs, variant, builds_in_timer, runs_if_it_spills] : batch.trials) {
-      const std::size_t comparison = configs.size() > 1 ? history.new_comparison() : 0;
+    for (const auto& [shape, configs, variant, runs_if_it_spills] : batch.trials) {
+      const std::size_t comparison = configs.size() > 1 ? state.new_comparison() : 0;
       for (const std::size_t index : configs) {
-        const Config& config = history.config(index);
+        const Config& config = state.config(index);
         const bool fails = config.family == family.name && value_in(config, "z") == 0;
-        const double time_us = config.family == family.name ? bowl_us(config, history.problem(shape)) : 500;
-        history.record(
+        const double time_us = config.family == family.name ? bowl_us(config, state.problem(shape)) : 500;
+        state.record(
             attempt_from({fails ? Status::launch_failed : Status::ok, "", {time_us}}, shape, index, comparison));
       }
     }
   }
-  for (std::size_t shape = 0; shape < history.shape_count(); ++shape) {
-    CHECK(history.ranking(shape).size() >= 40);
-    CHECK(history.ranked_us(history.add(given), shape).has_value());
-    CHECK(history.ranked_us(history.add(stock.configure({})), shape) == 500);
+  for (std::size_t shape = 0; shape < state.shape_count(); ++shape) {
+    CHECK(state.ranking(shape).size() >= 40);
+    CHECK(state.ranked_us(state.add(given), shape).has_value());
+    CHECK(state.ranked_us(state.add(stock.configure({})), shape) == 500);
   }
-  CHECK(history.config_count() < 60);
+  CHECK(state.config_count() < 60);
 }
 
 TEST_CASE("a configuration that is meant for only two of the shapes, and far ahead there, reaches the selector") {
@@ -73,12 +73,12 @@ TEST_CASE("a configuration that is meant for only two of the shapes, and far ahe
   const Family family =
       toy_family(fmt::format(R"({{"large": {{"values": [0, 1]}}, "x": {0}, "y": {0}, "z": {0}}})", values),
                  R"("hints": ["!large || m >= 64"],)");
-  TuningHistory history({desktop_gpu()}, {family}, shapes);
-  run_search(history, 1500, [](const Config& config, const Problem& problem) {
+  SearchState state({desktop_gpu()}, {family}, shapes);
+  run_search(state, 1500, [](const Config& config, const Problem& problem) {
     const double by_tile = (value_in(config, "large") == 1) == (problem.m >= 64) ? 100 : 280;
     return Outcome{Status::ok, "", {by_tile + static_cast<double>(value_in(config, "x") + value_in(config, "y"))}};
   });
-  const Tree tree = fit_selector(history.timings(), {}).value().tree;
+  const Tree tree = fit_selector(state.timings(), {}).value().tree;
   for (const Shape& shape : shapes) {
     CHECK(value_in(tree.choices[tree.select(shape.problem)].config, "large") == (shape.problem.m >= 64 ? 1 : 0));
   }
@@ -90,31 +90,31 @@ TEST_CASE("a starting point that wins on one shape alone is found there, however
   const std::string values = R"({"values": [0, 1, 2, 3, 4, 5, 6, 7, 8, 9]})";
   const Family family = toy_family(fmt::format(R"({{"x": {0}, "y": {0}, "z": {0}}})", values),
                                    R"("starts": [{"parameters": {}}, {"parameters": {"x": 9, "y": 9, "z": 9}}],)");
-  TuningHistory history({desktop_gpu()}, {family}, shapes);
-  run_search(history, 1000, [&](const Config& config, const Problem& problem) {
+  SearchState state({desktop_gpu()}, {family}, shapes);
+  run_search(state, 1000, [&](const Config& config, const Problem& problem) {
     const std::int64_t sum = value_in(config, "x") + value_in(config, "y") + value_in(config, "z");
     return Outcome{Status::ok, "", {sum == 27 && problem == fitting ? 70 : 100 + 4 * static_cast<double>(sum)}};
   });
-  CHECK(history.best_us(representative_order(shapes).back()) == 70);
+  CHECK(state.best_us(representative_order(shapes).back()) == 70);
 }
 
 TEST_CASE("the search does not ask twice for a cell whose result is still on its way") {
-  TuningHistory history({desktop_gpu()}, {large_family()}, random_shapes(10, 1));
-  Search search(history, 10, 1, 6);
+  SearchState state({desktop_gpu()}, {large_family()}, random_shapes(10, 1));
+  Search search(state, {});
   std::set<std::pair<std::size_t, std::size_t>> asked;
   for (Trials earlier; asked.size() < 600;) {
     const Trials trials = search.next(static_cast<double>(asked.size()) / 1200).trials;
     REQUIRE_FALSE(trials.empty());
     for (const Trial& trial : trials) {
-      CHECK(!history.is_expected(trial.configs.at(0), trial.shape));
+      CHECK(!state.is_expected(trial.configs.at(0), trial.shape));
       CHECK((trial.configs.size() > 1 || asked.emplace(trial.configs.at(0), trial.shape).second));
-      for (const std::size_t config : trial.configs) history.expect(config, trial.shape);
+      for (const std::size_t config : trial.configs) state.expect(config, trial.shape);
     }
-    for (const auto& [shape, configs, variant, builds_in_timer, runs_if_it_spills] : std::exchange(earlier, trials)) {
-      const std::size_t comparison = configs.size() > 1 ? history.new_comparison() : 0;
+    for (const auto& [shape, configs, variant, runs_if_it_spills] : std::exchange(earlier, trials)) {
+      const std::size_t comparison = configs.size() > 1 ? state.new_comparison() : 0;
       for (const std::size_t config : configs) {
-        const double time_us = bowl_us(history.config(config), history.problem(shape));
-        history.record(attempt_from({Status::ok, "", {time_us}}, shape, config, comparison));
+        const double time_us = bowl_us(state.config(config), state.problem(shape));
+        state.record(attempt_from({Status::ok, "", {time_us}}, shape, config, comparison));
       }
     }
   }
@@ -122,12 +122,12 @@ TEST_CASE("the search does not ask twice for a cell whose result is still on its
 
 TEST_CASE("the search finds each region's best with a fraction of a percent of the table", "[bulk]") {
   const std::vector<Shape> shapes = random_shapes(30, 1);
-  TuningHistory history({desktop_gpu()}, {large_family()}, shapes);
-  run_search(history, 2000, [](const Config& config, const Problem& problem) -> Outcome {
+  SearchState state({desktop_gpu()}, {large_family()}, shapes);
+  run_search(state, 2000, [](const Config& config, const Problem& problem) -> Outcome {
     REQUIRE((value_in(config, "w") != 9 || problem.n % 2 == 0));
     return {Status::ok, "", {bowl_us(config, problem)}};
   });
-  const TunedTree selector = fit_selector(history.timings(), {}).value();
+  const TunedTree selector = fit_selector(state.timings(), {}).value();
   std::vector<double> times;
   times.reserve(shapes.size());
   for (const Shape& shape : shapes) {
@@ -145,16 +145,16 @@ TEST_CASE("the search learns which of a long list of names are fast", "[bulk]") 
   Family family;
   family.name = "listed";
   family.dtypes = {DataType::f32};
-  TuningHistory history({desktop_gpu()}, {family}, {{{64, 64, 64}}});
-  history.limit_to(names, [](std::size_t, const Problem&) { return true; });
-  run_search(history, 600, [](const Config& config, const Problem&) -> Outcome {
+  SearchState state({desktop_gpu()}, {family}, {{{64, 64, 64}}});
+  state.limit_to({names, [](std::size_t, const Problem&) { return true; }});
+  run_search(state, 600, [](const Config& config, const Problem&) -> Outcome {
     const std::string& name = config.text;
     return {Status::ok,
             "",
             {std::pow(1.1, std::abs(name[2] - '3') + std::abs(name[4] - '8') + std::abs(name[9] - '1') +
                                std::abs(name[13] - '6'))}};
   });
-  CHECK(history.config(history.ranking(0).front()).text == "MT3x8_GSU1_WG6");
+  CHECK(state.config(state.ranking(0).front()).text == "MT3x8_GSU1_WG6");
 }
 
 TEST_CASE("a tenth of a small table gives a good selector, from cells that exist and each asked for once", "[bulk]") {
@@ -165,15 +165,15 @@ TEST_CASE("a tenth of a small table gives a good selector, from cells that exist
   };
   const auto exists = [](std::size_t config, const Problem& p) { return (config + to_size(p.k)) % 10 != 0; };
   const Timings table = timings_from(family, random_shapes(300, 1), time_us);
-  TuningHistory history({desktop_gpu()}, {family}, table.shapes);
-  history.limit_to(table.configs, exists);
+  SearchState state({desktop_gpu()}, {family}, table.shapes);
+  state.limit_to({table.configs, exists});
   std::set<std::pair<std::string, Problem>> asked;
-  run_search(history, table.attempts.size() / 10, [&](const Config& config, const Problem& problem) -> Outcome {
+  run_search(state, table.attempts.size() / 10, [&](const Config& config, const Problem& problem) -> Outcome {
     REQUIRE(exists(to_size(value_in(config, "x") + 6 * value_in(config, "y")), problem));
     REQUIRE(asked.emplace(config.text, problem).second);
     return {Status::ok, "", {time_us(config, problem)}};
   });
-  const Tree tree = fit_selector(history.timings(), {})->tree;
+  const Tree tree = fit_selector(state.timings(), {})->tree;
   std::vector<double> times;
   for (const Shape& shape : random_shapes(500, 2)) {
     times.push_back(time_us(tree.choices[tree.select(shape.problem)].config, shape.problem));
@@ -208,13 +208,13 @@ TEST_CASE("weights that the user runs on one row are also tried on a few") {
 
 TEST_CASE("budget that is left finds the threshold between the user's shapes") {
   const auto choice_at_40_rows = [](std::size_t nearby) {
-    std::vector<Shape> shapes{{{16, 512, 512}}, {{1024, 512, 512}}};
-    for (const Shape& shape : shapes_nearby(shapes, nearby)) shapes.push_back(shape);
-    TuningHistory history({desktop_gpu()}, {toy_family(R"({"x": {"values": [0, 1]}})")}, shapes);
-    run_search(history, 1000, [](const Config& config, const Problem& problem) -> Outcome {
+    const std::vector<Shape> shapes{{{16, 512, 512}}, {{1024, 512, 512}}};
+    SearchState state({desktop_gpu()}, {toy_family(R"({"x": {"values": [0, 1]}})")}, shapes,
+                      shapes_nearby(shapes, nearby));
+    run_search(state, 1000, [](const Config& config, const Problem& problem) -> Outcome {
       return {Status::ok, "", {(value_in(config, "x") == 0) == (problem.m <= 24) ? 100.0 : 200.0}};
     });
-    const TunedTree selector = fit_selector(history.timings(), {}).value();
+    const TunedTree selector = fit_selector(state.timings(), {}).value();
     CHECK((selector.evidence.shapes == 2 && selector.evidence.nearby_shapes == nearby));
     return selector.tree.choices[selector.tree.select({40, 512, 512})].config.text;
   };
@@ -225,20 +225,20 @@ TEST_CASE("budget that is left finds the threshold between the user's shapes") {
 TEST_CASE("the budget is used even if the family suits one shape in many") {
   std::vector<Shape> shapes;
   for (std::int64_t i = 0; i < 60; ++i) shapes.push_back({{i == 0 ? 1 : 100 * i, 512, 512}});
-  TuningHistory history({desktop_gpu()}, {builtin().at("gemv")}, shapes);
-  CHECK(run_search(history, 100, [](const Config&, const Problem&) { return Outcome{Status::ok, "", {1}}; }) == 100);
+  SearchState state({desktop_gpu()}, {builtin().at("gemv")}, shapes);
+  CHECK(run_search(state, 100, [](const Config&, const Problem&) { return Outcome{Status::ok, "", {1}}; }) == 100);
 }
 
 TEST_CASE("a rerun measures only what the first one did not") {
   const std::vector<Shape> shapes = random_shapes(5, 1);
-  TuningHistory first({desktop_gpu()}, {numbered_family(10)}, shapes);
+  SearchState first({desktop_gpu()}, {numbered_family(10)}, shapes);
   REQUIRE(run_search(first, 20, far_apart) == 20);
-  TuningHistory second(first.timings(), {numbered_family(10)}, shapes);
+  SearchState second(first.timings(), {numbered_family(10)}, shapes);
   CHECK(run_search(second, 1000, far_apart) == 30);
   std::set<std::pair<std::size_t, std::size_t>> cells;
   for (const Attempt& attempt : second.timings().attempts) REQUIRE(cells.emplace(attempt.config, attempt.shape).second);
   CHECK(cells.size() == 50);
-  TuningHistory third(second.timings(), {numbered_family(10)}, shapes);
+  SearchState third(second.timings(), {numbered_family(10)}, shapes);
   CHECK(run_search(third, 1000, far_apart) == 0);
 }
 
@@ -250,9 +250,9 @@ TEST_CASE("a configuration that hangs or is wrong is tried once, also on other s
     ++tries;
     return Outcome{failure};
   };
-  TuningHistory history({desktop_gpu()}, {numbered_family(10)}, random_shapes(5, 1));
-  CHECK(run_search(history, 1000, device) == 46);
-  TuningHistory later(history.timings(), {numbered_family(10)}, random_shapes(5, 2));
+  SearchState state({desktop_gpu()}, {numbered_family(10)}, random_shapes(5, 1));
+  CHECK(run_search(state, 1000, device) == 46);
+  SearchState later(state.timings(), {numbered_family(10)}, random_shapes(5, 2));
   CHECK(run_search(later, 1000, device) == 45);
   CHECK(tries == 1);
 }
@@ -260,12 +260,12 @@ TEST_CASE("a configuration that hangs or is wrong is tried once, also on other s
 TEST_CASE("close finalists are timed again, which undoes a lucky first sample") {
   const std::vector<Shape> shapes{{{1, 64, 64}}, {{512, 64, 64}}};
   bool was_lucky = false;
-  TuningHistory history({desktop_gpu()}, {toy_family(R"({"x": {"values": [0, 1]}})")}, shapes);
-  run_search(history, 1000, [&](const Config& config, const Problem& problem) -> Outcome {
+  SearchState state({desktop_gpu()}, {toy_family(R"({"x": {"values": [0, 1]}})")}, shapes);
+  run_search(state, 1000, [&](const Config& config, const Problem& problem) -> Outcome {
     if (value_in(config, "x") == 0) return {Status::ok, "", {problem.m == 1 ? 100.0 : 200.0}};
     return {Status::ok, "", {problem.m != 1 ? 100.0 : std::exchange(was_lucky, true) ? 112.0 : 95.0}};
   });
-  CHECK(history.config(history.ranking(0).front()).text == "toy x=0");
+  CHECK(state.config(state.ranking(0).front()).text == "toy x=0");
 }
 
 TEST_CASE("the surrogate knows which axis of a family's grid runs along the rows") {

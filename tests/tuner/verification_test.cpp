@@ -1,8 +1,8 @@
 // Verification reaches every path that a selector can send a kernel down.
 #include <nlohmann/json.hpp>
 #include "core/variables.hpp"
-#include "heuristics/model/model_file.hpp"
-#include "heuristics/table/verified_problems.hpp"
+#include "heuristics/fit/verified_problems.hpp"
+#include "heuristics/selector/model_file.hpp"
 #include "kernels/edges.hpp"
 #include "kernels/launch_plan.hpp"
 #include "kernels/manifest.hpp"

@@ -3,27 +3,16 @@
 #include <algorithm>
 #include <numeric>
 
+#include "acl/mlgo_model.hpp"
 #include "database/reader.hpp"
-#include "heuristics/model/dispatch.hpp"
-#include "heuristics/model/model_file.hpp"
-#include "heuristics/table/table.hpp"
+#include "heuristics/selector/dispatch.hpp"
+#include "heuristics/selector/model_file.hpp"
+#include "heuristics/timings/winners.hpp"
+#include "tuner/measure/device_access.hpp"
 #include "tuner/session/budget.hpp"
-#include "tuner/transport/compile_pool.hpp"
-#include "tuner/transport/device_choice.hpp"
 
 namespace gemmsmith {
 namespace {
-
-std::size_t bench_device(const std::vector<Device>& devices, const std::string& wanted, const Model& model) {
-  const std::vector<std::string> tuned = model.device_names();
-  const auto is_tuned = [&](const Device& device) { return std::ranges::count(tuned, model.name_for(device)) != 0; };
-  const std::size_t usual = choose_device(devices, wanted);
-  const auto first_tuned = std::find_if(devices.begin(), devices.end(), is_tuned);
-  if (!wanted.empty() || model.serves_every_type || is_tuned(devices[usual]) || first_tuned == devices.end()) {
-    return usual;
-  }
-  return to_size(first_tuned - devices.begin());
-}
 
 /// Says whether the driver or the kernels differ from those that were tuned.
 std::set<std::string> changes_since(const Model& model, const Device& device, const Answer& answer,
@@ -31,7 +20,7 @@ std::set<std::string> changes_since(const Model& model, const Device& device, co
   std::set<std::string> notes;
   if (answer.selector == nullptr) return notes;
   if (const Device& tuned = answer.selector->device;
-      !model.is_from_mlgo && tuned.name == device.name && tuned.driver != device.driver) {
+      !model.is_of_library() && tuned.name == device.name && tuned.driver != device.driver) {
     notes.insert(fmt::format("the model was tuned with driver {}, and this is {}", tuned.driver, device.driver));
   }
   for (const FamilyOutline& tuned : model.families) {
@@ -75,11 +64,11 @@ std::vector<std::size_t> timing_order(const std::vector<Shape>& shapes) {
 /// For each shape, after a note on whatever makes the choices doubtful here.
 std::vector<Config> choices_of(const Model& model, const std::vector<Shape>& shapes, const Device& device,
                                const Catalog& catalog, Progress& progress) {
-  const std::string name = model.name_on(device);
+  const std::string name = stand_in_name(model, device);
   const Dispatcher dispatcher(model, name, device);
   std::vector<Config> configs;
   std::set<std::string> notes;
-  if (name != model.name_for(device)) {
+  if (name != model.tuned_name(device)) {
     notes.insert(fmt::format("the .mlgo file has no trees for {}, so those for {} run on it", device.name, name));
   }
   for (const Shape& shape : shapes) {
@@ -97,27 +86,27 @@ struct Peer {
   std::vector<Config> configs;  ///< by shape
 };
 
-Peer prepare_peer(const std::string& peer, const BenchOptions& options, const Inventory& inventory,
-                  std::size_t device_index, WorkerClient& worker, const Catalog& catalog, Progress& progress) {
-  const Device& device = inventory.devices[device_index];
+Peer prepare_peer(const std::string& peer, const BenchOptions& options, DeviceAccess& access, const Catalog& catalog,
+                  Progress& progress) {
+  const Device& device = access.inventory().devices[access.index()];
   const std::size_t shapes = options.shapes.size();
   if (peer == kBestMeasured) return {"of " + options.database.string(), best_measured(options, device)};
   if (peer.starts_with(kModelPeer)) {
     const std::string file = peer.substr(kModelPeer.size());
-    const Model other = read_model(file);
+    const Model other = read_model_or_mlgo(file);
     for (const std::string& note : other.warnings) progress.note(fmt::format("warning: {}: {}", file, note));
     return {"", located(file, [&] { return choices_of(other, options.shapes, device, catalog, progress); })};
   }
   const std::string library = peer == kTunedClblast ? kClblast : peer;
-  if (!inventory.backends.contains(library)) {
+  if (!access.inventory().backends.contains(library)) {
     throw Failure("this worker was built without {}; choose other peers with --against", library);
   }
-  const std::string version = worker.backend_version(library);
+  const std::string version = access.worker().backend_version(library);
   if (peer == library) return {version, std::vector(shapes, catalog.stock_families().at(library)->configure({}))};
   const TuningOptions tuning{.shapes = options.shapes,
                              .database = {},
                              .worker = options.worker,
-                             .device = std::to_string(device_index),
+                             .device = std::to_string(access.index()),
                              .method = {options.method.clock, options.method.cache},
                              .timeout = options.timeout};
   const auto [winners, compared] = tune_clblast(options.clblast, tuning, device, catalog, progress);
@@ -126,15 +115,16 @@ Peer prepare_peer(const std::string& peer, const BenchOptions& options, const In
 
 /// Fills the caches from several workers; one would take minutes over CLBlast's configurations. Failures show later.
 void build_ahead(const std::vector<std::vector<Config>>& configs, const std::vector<Shape>& shapes,
-                 const WorkerSetup& setup, const Device& device, const Catalog& catalog) {
-  CompilePool pool(setup, std::min(default_jobs(device, setup.cores), shapes.size()));
+                 DeviceAccess& access, const Catalog& catalog) {
+  const Device& device = access.worker().device();
+  const std::unique_ptr<CompilePool> pool = access.compilers(0, shapes.size());
   std::vector<std::shared_future<Outcome>> builds;
   for (std::size_t i = 0; i < shapes.size(); ++i) {
     for (const Config& config : configs[i]) {
       const Family& family = catalog.at(config.family);
       if (family.role == Role::peer) continue;
       const Problem& problem = shapes[i].problem;
-      builds.push_back(pool.submit(Kernel(family, config, device, problem.dtype), problem));
+      builds.push_back(pool->submit(Kernel(family, config, device, problem.dtype), problem));
     }
   }
   for (const auto& build : builds) build.wait();
@@ -168,36 +158,36 @@ BenchResult bench(const Model& model, const BenchOptions& options, const Catalog
       throw InputError("unknown peer '{}'; there are {}, model:FILE and none", peer, fmt::join(peer_names(), ", "));
     }
   }
-  const Inventory inventory = take_inventory(options.worker);
-  WorkerSetup setup{
-      options.worker, bench_device(inventory.devices, options.device, model), {}, options.timeout, inventory.cores};
-  for (const auto& entry : catalog.all()) setup.families.push_back(entry.second);
-  BenchResult result{inventory.devices[setup.device_index], {}, {}};
+  std::optional<Budget> shapes_done;
+  std::size_t timed = 0;
+  const auto show_progress = [&] {
+    if (!shapes_done) return;
+    progress.show({shapes_done->share_spent(), shapes_done->time_left(),
+                   fmt::format("timing shape {} of {}", timed + 1, options.shapes.size())});
+  };
+  const auto is_served = [&](const Device& device) {
+    return model.serves_every_type || std::ranges::count(model.device_names(), model.tuned_name(device)) > 0;
+  };
+  DeviceAccess access({options.worker, options.device, options.timeout}, show_progress, is_served);
+  for (const auto& entry : catalog.all()) access.families().push_back(entry.second);
+  WorkerClient& worker = access.worker();
+  BenchResult result{access.inventory().devices[access.index()], {}, {}};
 
   std::vector<std::vector<Config>> configs;  // by shape, with ours first
   for (const Config& config : choices_of(model, options.shapes, result.device, catalog, progress)) {
     configs.push_back({config});
   }
 
-  std::optional<Budget> shapes_done;
-  std::size_t timed = 0;
-  WorkerClient worker(setup, [&] {
-    if (!shapes_done) return;
-    progress.show({shapes_done->share_spent(), shapes_done->time_left(),
-                   fmt::format("timing shape {} of {}", timed + 1, options.shapes.size())});
-  });
-  // The sweep comes last, so that a missing library shows before it.
+  // The search for CLBlast's parameters comes last, so that a missing library shows before it.
   std::vector<std::string> peers = options.peers;
   std::ranges::stable_partition(peers, [](const std::string& peer) { return peer != kTunedClblast; });
   for (const std::string& peer : peers) {
-    const Peer prepared = prepare_peer(peer, options, inventory, setup.device_index, worker, catalog, progress);
+    const Peer prepared = prepare_peer(peer, options, access, catalog, progress);
     result.versions[peer] = prepared.version;
     for (std::size_t i = 0; i < configs.size(); ++i) configs[i].push_back(prepared.configs[i]);
   }
-  // Only now, since the sweep makes its own.
-  DeviceClaim claim(setup.command, setup.device_index, kUsualReconnect, {}, progress);
-  setup.claim = &claim;
-  build_ahead(configs, options.shapes, setup, worker.device(), catalog);
+  access.claim(progress);  // only now, since the search for CLBlast's parameters claims the device itself
+  build_ahead(configs, options.shapes, access, catalog);
 
   result.method = worker.usable_method(options.method, progress);
   Sampling sampling = kBenchSampling;

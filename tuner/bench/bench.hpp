@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "heuristics/model/model.hpp"
+#include "heuristics/selector/model.hpp"
 #include "kernels/catalog.hpp"
 #include "tuner/bench/tuned_clblast.hpp"
 

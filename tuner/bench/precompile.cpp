@@ -1,9 +1,8 @@
 #include "tuner/bench/precompile.hpp"
 
-#include "heuristics/model/dispatch.hpp"
+#include "heuristics/selector/dispatch.hpp"
 #include "kernels/edges.hpp"
 #include "kernels/layer_plan.hpp"
-#include "tuner/transport/device_choice.hpp"
 
 namespace gemmsmith {
 namespace {
@@ -12,7 +11,7 @@ namespace {
 class Builds {
  public:
   Builds(const Model& model, const Catalog& catalog, const Device& device)
-      : catalog_(catalog), device_(device), dispatcher_(model, model.name_for(device), device) {}
+      : catalog_(catalog), device_(device), dispatcher_(model, model.tuned_name(device), device) {}
 
   void add(const Shape& shape) {
     for (const std::string& caveat : dispatcher_.caveats(shape.problem)) caveats.insert(caveat);
@@ -60,17 +59,14 @@ class Builds {
 
 }  // namespace
 
-Precompiled precompile(const Model& model, const std::vector<Shape>& shapes, const PrecompileOptions& options,
+Precompiled precompile(const Model& model, const std::vector<Shape>& shapes, const DeviceOptions& options,
                        const Catalog& catalog, Progress& progress) {
-  const Inventory inventory = take_inventory(options.worker);
-  WorkerSetup setup{options.worker, choose_device(inventory.devices, options.device), {}, options.timeout};
+  DeviceAccess access(options);
   for (const auto& [name, family] : catalog.all()) {
-    if (family.library.empty()) setup.families.push_back(family);
+    if (family.library.empty()) access.families().push_back(family);
   }
-  DeviceClaim claim(setup.command, setup.device_index, kUsualReconnect, {}, progress);
-  setup.claim = &claim;
-  WorkerClient worker(setup, {});
-
+  access.claim(progress);
+  WorkerClient& worker = access.worker();
   const Device device = worker.device();
   Builds builds(model, catalog, device);
   for (const Shape& shape : shapes) builds.add(shape);

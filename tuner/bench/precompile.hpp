@@ -1,20 +1,14 @@
 // Builds and verifies every program that a selector needs for a workload, and collects their binaries.
 #pragma once
 
-#include "heuristics/model/model.hpp"
+#include "heuristics/selector/model.hpp"
 #include "kernels/catalog.hpp"
-#include "tuner/transport/worker_client.hpp"
+#include "tuner/measure/device_access.hpp"
 
 namespace gemmsmith {
 
-struct PrecompileOptions {
-  Command worker;
-  std::string device = {};
-  Seconds timeout{60};
-};
-
 /// A range counts from the length 1 on, as a layer does. Throws a Failure if a program fails.
-Precompiled precompile(const Model& model, const std::vector<Shape>& shapes, const PrecompileOptions& options,
+Precompiled precompile(const Model& model, const std::vector<Shape>& shapes, const DeviceOptions& options,
                        const Catalog& catalog, Progress& progress);
 
 }  // namespace gemmsmith

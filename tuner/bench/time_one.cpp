@@ -2,18 +2,17 @@
 
 #include "kernels/edges.hpp"
 #include "tuner/bench/bench.hpp"
-#include "tuner/transport/device_choice.hpp"
+#include "tuner/measure/device_access.hpp"
 
 namespace gemmsmith {
 
 TimeResult time_one(const Config& config, const Problem& problem, const TimeOptions& options, const Catalog& catalog,
                     Progress& progress) {
   const Family& family = catalog.at(config.family);
-  const Inventory inventory = take_inventory(options.worker);
-  WorkerSetup setup{options.worker, choose_device(inventory.devices, options.device), {family}, options.timeout};
-  DeviceClaim claim(setup.command, setup.device_index, kUsualReconnect, {}, progress);
-  setup.claim = &claim;
-  WorkerClient worker(setup, {});
+  DeviceAccess access({options.worker, options.device, options.timeout});
+  access.families() = {family};
+  access.claim(progress);
+  WorkerClient& worker = access.worker();
   worker.ask_for_quickest_context();
 
   Sampling sampling = kBenchSampling;

@@ -6,7 +6,8 @@
 #include "database/import/import.hpp"
 #include "database/import/timing_file.hpp"
 #include "database/reader.hpp"
-#include "heuristics/table/table.hpp"
+#include "heuristics/fit/candidates.hpp"
+#include "heuristics/timings/winners.hpp"
 
 namespace gemmsmith {
 namespace {
@@ -45,15 +46,15 @@ TunedClblast tune_clblast(const ClblastTuning& how, TuningOptions options, const
   options.database = how.database;
   options.families = {clblast.name};
   options.nearby_shapes = 0;
-  options.sweep = {how.configs.value_or(device.is_cpu() ? 30 : 100)};
-  for (const auto& file : how.tuner_files) options.sweep->first.push_back(winner_of(file, clblast, device));
+  options.peer_goal = {how.configs.value_or(device.is_cpu() ? 30 : 100)};
+  for (const auto& file : how.tuner_files) options.peer_goal->first.push_back(winner_of(file, clblast, device));
 
   const std::atomic<bool> is_interrupted = false;
   const TuningResult swept = options.shapes.empty() ? TuningResult() : tune(options, catalog, progress, is_interrupted);
   std::map<Problem, Config> winners;
   std::set<std::size_t> compared;
   for (const Timings& timings : swept.timings) {
-    const TimingTable table(timings);
+    const CandidateTable table(timings);
     for (const std::size_t shape : table.timed_shapes()) {
       compared.insert(table.timed_on(shape));
       // The parameters that it ships may be a tuner's result too.

@@ -4,11 +4,10 @@
 
 #include "kernels/edges.hpp"
 #include "support/random.hpp"
+#include "tuner/measure/device_access.hpp"
 #include "tuner/search/space.hpp"
 #include "tuner/session/budget.hpp"
 #include "tuner/session/family_selection.hpp"
-#include "tuner/transport/compile_pool.hpp"
-#include "tuner/transport/device_choice.hpp"
 
 namespace gemmsmith {
 namespace {
@@ -80,27 +79,24 @@ void add_cases(const Family& family, const Device& device, DataType dtype, std::
 }  // namespace
 
 CheckResult check_device(const CheckOptions& options, const Catalog& catalog, Progress& progress) {
-  const Inventory inventory = take_inventory(options.worker);
-  WorkerSetup setup{options.worker, choose_device(inventory.devices, options.device),
-                    choose_families(catalog, options.families, inventory.backends, false), options.timeout,
-                    inventory.cores};
-  DeviceClaim claim(setup.command, setup.device_index, kUsualReconnect, {}, progress);
-  setup.claim = &claim;
-  WorkerClient worker(setup, {});
+  DeviceAccess access({options.worker, options.device, options.timeout});
+  access.families() = choose_families(catalog, options.families, access.inventory().backends, false);
+  access.claim(progress);
+  WorkerClient& worker = access.worker();
   const Device device = worker.device();
   CheckResult result{device, missing_feature(device), {}, {}};
   if (!result.device_fault) result.device_fault = worker.device_fault();
   if (!result.device_fault) result.clock_fault = worker.clock_fault();
 
   std::vector<Case> cases;
-  for (const Family& family : setup.families) {
+  for (const Family& family : access.families()) {
     for (const DataType dtype : options.dtypes.empty() ? family.dtypes : options.dtypes) {
       add_cases(family, device, dtype, cases);
     }
   }
-  CompilePool pool(setup, options.jobs > 0 ? options.jobs : default_jobs(device, setup.cores));
+  const std::unique_ptr<CompilePool> pool = access.compilers(options.jobs);
   for (Case& each : cases) {
-    if (each.kernel) each.build = pool.submit(*each.kernel, problems_for(*each.kernel).front());
+    if (each.kernel) each.build = pool->submit(*each.kernel, problems_for(*each.kernel).front());
   }
   Budget done(std::nullopt, cases.size());
   for (Case& each : cases) {

@@ -12,7 +12,7 @@ std::vector<Config> CandidateGenerator::propose(std::size_t shape, bool is_explo
   surrogate_.update();
 
   const bool is_unguided = uniform(random_) < kSearch.unguided_share.at(is_exploring);
-  if (history_.is_limited()) return pick_listed(shape, is_unguided);
+  if (state_.is_listed()) return pick_listed(shape, is_unguided);
   for (const Family* family : families_by_chance(shape, kSearch.family_exponent.at(is_exploring))) {
     const std::vector<Config> candidates =
         draw_candidates(*family, shape, is_exploring, is_unguided ? 1 : kSearch.candidates);
@@ -28,12 +28,12 @@ std::vector<Config> CandidateGenerator::propose(std::size_t shape, bool is_explo
 }
 
 std::vector<Config> CandidateGenerator::pick_listed(std::size_t shape, bool is_unguided) {
-  std::vector<std::size_t> left(history_.config_count());
+  std::vector<std::size_t> left(state_.config_count());
   std::iota(left.begin(), left.end(), 0);
   std::vector<const Config*> drawn;
   while (!left.empty() && drawn.size() < (is_unguided ? kSearch.listed_picked : kSearch.listed_drawn)) {
     std::swap(left[random_() % left.size()], left.back());
-    if (history_.is_open(left.back(), shape)) drawn.push_back(&history_.config(left.back()));
+    if (state_.is_open(left.back(), shape)) drawn.push_back(&state_.config(left.back()));
     left.pop_back();
   }
   return most_promising(drawn, shape, kSearch.listed_picked);
@@ -41,7 +41,7 @@ std::vector<Config> CandidateGenerator::pick_listed(std::size_t shape, bool is_u
 
 std::vector<Config> CandidateGenerator::draw_candidates(const Family& family, std::size_t shape, bool is_exploring,
                                                         std::size_t size) {
-  const std::vector<std::size_t> ranking = history_.ranking(shape);
+  const std::vector<std::size_t> ranking = state_.ranking(shape);
   const bool at_random = uniform(random_) < kSearch.random_share.at(is_exploring);
 
   const Filter filter =
@@ -49,7 +49,7 @@ std::vector<Config> CandidateGenerator::draw_candidates(const Family& family, st
   std::vector<Config> candidates;
   while (candidates.size() < size) {
     const auto parent = at_random ? std::nullopt : choose_parent(family, ranking);
-    auto config = parent ? mutate_config(family, history_.config(*parent), random_, filter) : std::nullopt;
+    auto config = parent ? mutate_config(family, state_.config(*parent), random_, filter) : std::nullopt;
     if (!config) config = sample_config(family, random_, filter);
     if (!config) break;
     candidates.push_back(std::move(*config));
@@ -71,23 +71,23 @@ std::vector<Config> CandidateGenerator::most_promising(const std::vector<const C
 
 Filter CandidateGenerator::new_and_suited(std::size_t shape, bool may_specialise) const {
   return [this, shape, may_specialise](const Config& config) {
-    if (history_.contains(config.text)) return false;
-    const Kernel kernel = history_.kernel(config);
-    return history_.suits(kernel, shape) && (may_specialise || kernel.compiled_sizes().empty());
+    if (state_.contains(config.text)) return false;
+    const Kernel kernel = state_.kernel(config);
+    return state_.suits(kernel, shape) && (may_specialise || kernel.compiled_sizes().empty());
   };
 }
 
 std::vector<const Family*> CandidateGenerator::families_by_chance(std::size_t shape, double exponent) {
-  const std::vector<std::size_t> ranking = history_.ranking(shape);
+  const std::vector<std::size_t> ranking = state_.ranking(shape);
   std::vector<std::pair<double, const Family*>> draws;
-  for (const auto& entry : history_.timings().families) {
+  for (const auto& entry : state_.timings().families) {
     const Family& family = entry.second;
-    if (!family.is_tunable() || !history_.may_apply(family, shape)) continue;
+    if (!family.is_tunable() || !state_.may_apply(family, shape)) continue;
     const auto best =
-        std::find_if(ranking.begin(), ranking.end(), [&](auto c) { return history_.config(c).family == family.name; });
+        std::find_if(ranking.begin(), ranking.end(), [&](auto c) { return state_.config(c).family == family.name; });
     const double speed = best == ranking.end()
                              ? kSearch.untried_family_speed
-                             : *history_.ranked_us(ranking.front(), shape) / *history_.ranked_us(*best, shape);
+                             : *state_.ranked_us(ranking.front(), shape) / *state_.ranked_us(*best, shape);
     // Sorting exponential waiting times draws without replacement, in proportion to the weights.
     draws.emplace_back(std::exponential_distribution(std::pow(speed, exponent) + kSearch.least_family_weight)(random_),
                        &family);
@@ -104,7 +104,7 @@ std::optional<std::size_t> CandidateGenerator::choose_parent(const Family& famil
                                                              const std::vector<std::size_t>& ranking) {
   std::optional<std::size_t> parent;
   for (const std::size_t config : ranking) {
-    if (history_.config(config).family != family.name || history_.is_specialised(config)) continue;
+    if (state_.config(config).family != family.name || state_.is_specialised(config)) continue;
     parent = config;
     if (random_() % kSearch.parent_odds == 0) break;
   }

@@ -12,8 +12,8 @@ namespace gemmsmith {
 
 class CandidateGenerator {
  public:
-  CandidateGenerator(const TuningHistory& history, Random& random)
-      : history_(history), random_(random), surrogate_(history, random) {}
+  CandidateGenerator(const SearchState& state, Random& random)
+      : state_(state), random_(random), surrogate_(state, random) {}
 
   /// A few that are untried and promising on the shape; none if none can be found. While exploring,
   /// more of them owe nothing to the fast ones, and none compiles a size in.
@@ -28,7 +28,7 @@ class CandidateGenerator {
   std::optional<std::size_t> choose_parent(const Family& family, const std::vector<std::size_t>& ranking);
   [[nodiscard]] Filter new_and_suited(std::size_t shape, bool may_specialise) const;
 
-  const TuningHistory& history_;
+  const SearchState& state_;
   Random& random_;
   Surrogate surrogate_;
 };

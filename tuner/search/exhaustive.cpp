@@ -7,23 +7,23 @@
 
 namespace gemmsmith {
 
-ExhaustiveSweep::ExhaustiveSweep(TuningHistory& history, std::size_t own_shapes, std::size_t width)
-    : history_(history), shapes_(own_shapes), width_(width) {
+ExhaustiveSweep::ExhaustiveSweep(SearchState& state, std::size_t width)
+    : state_(state), shapes_(state.table().shapes_of(Origin::workload)), width_(width) {
   std::set<std::string> seen;  // points differ in parameters that do not apply
   const Filter count_cells = [&](const Config& config) {
     if (!seen.insert(config.text).second) return false;
-    const Expression guard = history.kernel(config).guard();
+    const Expression guard = state.kernel(config).guard();
     const std::size_t before = cells_;
-    for (std::size_t shape = 0; shape < shapes_; ++shape) {
-      if (!guard.holds(history.scope(shape))) continue;
+    for (const std::size_t shape : shapes_) {
+      if (!guard.holds(state.scope(shape))) continue;
       ++cells_;
-      open_ += !history.contains(config.text) || history.is_open(history.add(config), shape) ? 1 : 0;
+      open_ += !state.contains(config.text) || state.is_open(state.add(config), shape) ? 1 : 0;
     }
     return cells_ > before;
   };
   std::vector<const Family*> families;
-  for (const auto& [name, family] : history.timings().families) {
-    if (!family.is_tunable() || family_unsupported_reason(family, history.timings().device, history.timings().dtype)) {
+  for (const auto& [name, family] : state.timings().families) {
+    if (!family.is_tunable() || family_unsupported_reason(family, state.timings().device, state.timings().dtype)) {
       continue;
     }
     if (points_in(family) > kSearch.most_exhaustive) {
@@ -44,9 +44,9 @@ ExhaustiveSweep::ExhaustiveSweep(TuningHistory& history, std::size_t own_shapes,
 Batch ExhaustiveSweep::next() {
   Trials trials;
   for (; done_ < configs_.size() && trials.size() < width_ * kSearch.trials_per_build; ++done_) {
-    const std::size_t config = history_.add(configs_[done_]);
-    for (std::size_t shape = 0; shape < shapes_; ++shape) {
-      if (history_.is_open(config, shape)) {
+    const std::size_t config = state_.add(configs_[done_]);
+    for (const std::size_t shape : shapes_) {
+      if (state_.is_open(config, shape)) {
         trials.push_back({.shape = shape, .configs = {config}, .runs_if_it_spills = true});
       }
     }

@@ -7,8 +7,8 @@ namespace gemmsmith {
 
 class ExhaustiveSweep {
  public:
-  /// On the history's first `own_shapes`. Throws an InputError if a family has too many combinations to go through.
-  ExhaustiveSweep(TuningHistory& history, std::size_t own_shapes, std::size_t width);
+  /// On the shapes of the workload. Throws an InputError if a family has too many combinations to go through.
+  ExhaustiveSweep(SearchState& state, std::size_t width);
 
   /// That are legal on some shape.
   [[nodiscard]] std::size_t config_count() const { return configs_.size(); }
@@ -19,8 +19,9 @@ class ExhaustiveSweep {
   Batch next();
 
  private:
-  TuningHistory& history_;
-  std::size_t shapes_, width_;
+  SearchState& state_;
+  std::vector<std::size_t> shapes_;
+  std::size_t width_;
   std::vector<Config> configs_;
   std::size_t cells_ = 0, open_ = 0;
   std::size_t done_ = 0;  ///< of the configurations

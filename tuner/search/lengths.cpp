@@ -28,20 +28,20 @@ std::vector<Shape> lengths_between(const std::vector<Shape>& ranges, const std::
   return between;
 }
 
-Bisection::Bisection(const TuningHistory& history, const std::vector<Shape>& ranges) : history_(history) {
+Bisection::Bisection(const SearchState& state, const std::vector<Shape>& ranges) : state_(state) {
   for (const Shape& row : ranges) {
     const Range range = range_of(row);
     std::vector<std::size_t>& members = shapes_.emplace_back();
-    for (std::size_t shape = 0; shape < history.shape_count(); ++shape) {
-      if (range.contains(history.problem(shape))) members.push_back(shape);
+    for (std::size_t shape = 0; shape < state.shape_count(); ++shape) {
+      if (range.contains(state.problem(shape))) members.push_back(shape);
     }
-    std::ranges::sort(members, {}, [&](std::size_t shape) { return history.problem(shape); });
+    std::ranges::sort(members, {}, [&](std::size_t shape) { return state.problem(shape); });
   }
 }
 
 bool Bisection::suits(std::size_t config, std::size_t shape) const {
-  const std::optional<double> time_us = history_.ranked_us(config, shape);
-  return time_us && *time_us <= kSearch.as_good * history_.best_us(shape).value();
+  const std::optional<double> time_us = state_.ranked_us(config, shape);
+  return time_us && *time_us <= kSearch.as_good * state_.best_us(shape).value();
 }
 
 std::vector<std::size_t> Bisection::next_shapes() const {
@@ -49,10 +49,10 @@ std::vector<std::size_t> Bisection::next_shapes() const {
   for (const std::vector<std::size_t>& members : shapes_) {
     std::optional<std::size_t> before;
     for (std::size_t place = 0; place < members.size(); ++place) {
-      const std::vector<std::size_t> ranking = history_.ranking(members[place], 2);
+      const std::vector<std::size_t> ranking = state_.ranking(members[place], 2);
       if (ranking.size() < 2) continue;
       if (before && place > *before + 1 && !suits(ranking.front(), members[*before]) &&
-          !suits(history_.ranking(members[*before], 1).front(), members[place])) {
+          !suits(state_.ranking(members[*before], 1).front(), members[place])) {
         middles.push_back(members[(*before + place) / 2]);
       }
       before = place;

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "tuner/search/history.hpp"
+#include "tuner/search/state.hpp"
 
 namespace gemmsmith {
 
@@ -13,7 +13,7 @@ std::vector<Shape> lengths_between(const std::vector<Shape>& ranges, const std::
 /// Bisects the ranges, to find where the winner changes.
 class Bisection {
  public:
-  Bisection(const TuningHistory& history, const std::vector<Shape>& ranges);
+  Bisection(const SearchState& state, const std::vector<Shape>& ranges);
 
   /// Between each two neighbouring lengths that were compared and have different winners, the shape in the middle.
   [[nodiscard]] std::vector<std::size_t> next_shapes() const;
@@ -21,7 +21,7 @@ class Bisection {
  private:
   [[nodiscard]] bool suits(std::size_t config, std::size_t shape) const;
 
-  const TuningHistory& history_;
+  const SearchState& state_;
   std::vector<std::vector<std::size_t>> shapes_;  ///< by range, the shortest first
 };
 

@@ -18,10 +18,11 @@
 #include <vector>
 
 #include "heuristics/fit/fit_tree.hpp"
-#include "heuristics/table/nearby.hpp"
+#include "heuristics/fit/nearby.hpp"
 #include "tuner/search/candidate_generator.hpp"
 #include "tuner/search/lengths.hpp"
-#include "tuner/search/portfolio_evaluator.hpp"
+#include "tuner/search/shortlist.hpp"
+#include "tuner/search/side_by_side.hpp"
 
 namespace gemmsmith {
 
@@ -30,12 +31,18 @@ struct Batch {
   Trials trials;  ///< none once there is nothing left to measure
 };
 
+struct SearchOptions {
+  std::uint64_t seed = 1;
+  std::size_t width = 6;           ///< about as many new configurations are in a batch
+  std::vector<Shape> ranges = {};  ///< of the workload
+  FitOptions fit = {};             ///< of the fit that will follow
+  Abilities abilities = {};        ///< of whatever measures
+};
+
 class Search {
  public:
-  /// The history's first `own_shapes` are the user's, and the rest lie nearby. A batch has about `width` new
-  /// configurations. The caller records each result in the history.
-  Search(TuningHistory& history, std::size_t own_shapes, std::uint64_t seed, std::size_t width,
-         const std::vector<Shape>& ranges = {}, const FitOptions& fit = {});
+  /// The caller records each result in the state.
+  Search(SearchState& state, const SearchOptions& options);
 
   /// `progress` is the share of the budget that is spent.
   Batch next(double progress);
@@ -50,41 +57,56 @@ class Search {
   using Shapes = std::vector<std::size_t>;
   using SomeShapes = std::span<const std::size_t>;
 
-  Batch choose(double progress);
+  Batch choose();
+  /// Of the budget that the start left. On a slow device, the start can take much of it.
+  [[nodiscard]] double share_searched() const { return (progress_ - start_share_) / (1 - start_share_); }
 
-  void limit_packings();
+  // The phases, each of which gives no trials when it has nothing to do. `choose` has their order.
   Trials first_results();
   Trials second_chances();
-  Trials starting_points(const std::vector<std::size_t>& starts);
-  Trials comparisons(bool is_last, bool is_thorough = false);
-  void plan_checks();
-  Trials checks();
+  Trials included_choices() { return on_probes(included_); }
+  Trials starting_points();
+  Trials due_checks();
+  Trials comparisons_within_share();
   Trials explore();
   Trials refine();
   Trials finish();
-  [[nodiscard]] Trials untried_starts() const;
-  Trials go_nearby(bool may_try_new);
+  Trials go_nearby();
+  Trials more_configs() { return try_new_configs(width_); }
+  Trials rest_of_space() { return whatever_is_left(own_); }
+  Trials finish_again();
+  Trials rest_nearby() { return shortlist_nearby(); }
+  Trials close_comparisons() { return comparisons(width_, {}); }
+  Trials doubtful_comparisons() { return comparisons(width_, {.is_thorough = true}); }
+  Trials last_checks();
 
+  void limit_packings();
+  void plan_checks();
+  Trials on_probes(const std::vector<std::size_t>& configs);
+  Trials comparisons(std::size_t quota, Rivalry rivalry);
+  Trials shortlist_nearby();
+  [[nodiscard]] Trials untried_starts() const;
   Trials try_new_configs(std::size_t count);
   Trials new_configs(Shapes targets, std::size_t count, bool is_exploring);
   Trials whatever_is_left(SomeShapes shapes);
   [[nodiscard]] std::optional<std::size_t> leader_of(std::size_t shape) const;
-  /// Of every member of the portfolio that has a time on the shape.
+  /// Whether it is far ahead of every member of the shortlist that has a time on the shape.
   [[nodiscard]] bool is_far_ahead(std::size_t config, std::size_t shape) const;
   void ask(std::size_t config, SomeShapes shapes, Trials& trials) const;
   void arrange(Trials& trials) const;
   [[nodiscard]] SomeShapes probes() const { return SomeShapes(own_).first(probe_count_); }
 
-  TuningHistory& history_;
+  SearchState& state_;
   Random random_;
   CandidateGenerator generator_;
-  PortfolioEvaluator portfolio_;
+  SearchShortlist shortlist_;
   Bisection bisection_;
   std::size_t width_;
-  FitOptions fit_;
+  Abilities abilities_;
   std::optional<std::size_t> max_packings_;  ///< until it has been applied
+  double progress_ = 0;                      ///< the share of the budget that is spent
 
-  Shapes own_;  ///< the most representative first
+  Shapes own_;  ///< the workload's, the most representative first
   Shapes nearby_;
   std::size_t probe_count_;
   std::vector<ShapeEmbedding> embeddings_;

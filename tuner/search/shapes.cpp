@@ -5,7 +5,7 @@
 #include <limits>
 #include <set>
 
-#include "heuristics/table/nearby.hpp"
+#include "heuristics/fit/nearby.hpp"
 #include "tuner/constants.hpp"
 
 namespace gemmsmith {

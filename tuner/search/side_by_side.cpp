@@ -7,10 +7,11 @@ namespace gemmsmith {
 namespace {
 
 /// The most that a measurement on the shape has lain above the fastest sample of its configuration.
-double swing_on(const TuningHistory& history, std::size_t shape) {
+double swing_on(const SearchState& state, std::size_t shape) {
   double swing = 1;
-  for (const Attempt& attempt : history.times_on(shape)) {
-    for (const auto& [comparison, fastest_us] : history.standing(attempt.config, shape).compared_us) {
+  for (const Attempt& attempt : state.table().times_on(shape)) {
+    const Standing standing = state.table().standing(attempt.config, shape);
+    for (const auto& [comparison, fastest_us] : standing.compared_us) {
       swing = std::max(swing, attempt.time_us / fastest_us);
     }
   }
@@ -38,20 +39,22 @@ bool is_decided(const Standing& rival, const Standing& leader, double swing, std
 }
 
 /// The leader and its rivals; nothing if it has none.
-std::vector<std::size_t> rivals_on(const TuningHistory& history, std::size_t shape, const Rivalry& rivalry) {
-  const auto standing = [&](std::size_t config) -> const Standing& { return history.standing(config, shape); };
+std::vector<std::size_t> rivals_on(const SearchState& state, std::size_t shape, const Rivalry& rivalry) {
+  std::vector<std::size_t> others = state.ranking(shape);
+  std::map<std::size_t, Standing> standings;
+  for (const std::size_t config : others) standings.emplace(config, state.table().standing(config, shape));
+  const auto standing = [&](std::size_t config) -> const Standing& { return standings.at(config); };
   const auto is_compared = [&](std::size_t config) { return !standing(config).compared_us.empty(); };
-  std::vector<std::size_t> others = history.ranking(shape);
   // The best that has been compared takes part, since it links this comparison to the earlier ones.
   auto first = std::ranges::find_if(others, is_compared);
-  if (first == others.end() && history.alone_since_comparison(shape) > 0) first = others.begin();
-  if (first == others.end() || history.is_expected(*first, shape)) return {};
+  if (first == others.end() && state.alone_since_comparison(shape) > 0) first = others.begin();
+  if (first == others.end() || state.is_expected(*first, shape)) return {};
   std::vector<std::size_t> members{*first};
   const Standing& leader = standing(*first);
   others.erase(first);
   std::ranges::stable_sort(others, {}, [&](std::size_t config) { return standing(config).hoped_us; });
 
-  const double swing = swing_on(history, shape);
+  const double swing = swing_on(state, shape);
   const double reach_us = rivalry.is_thorough ? kSearch.hopeless * leader.ranked_us + kSearch.longest_stall_us
                                               : kSearch.close * leader.ranked_us;
   for (std::size_t place = 0; place < others.size() && members.size() < kSearch.side_by_side; ++place) {
@@ -64,7 +67,7 @@ std::vector<std::size_t> rivals_on(const TuningHistory& history, std::size_t sha
   }
   // If the device has slowed down, no newcomer seems close, and only the leader's time can show why.
   const auto newcomer = std::ranges::find_if_not(others, is_compared);
-  if (members.size() == 1 && history.alone_since_comparison(shape) >= kSearch.most_alone && newcomer != others.end()) {
+  if (members.size() == 1 && state.alone_since_comparison(shape) >= kSearch.most_alone && newcomer != others.end()) {
     members.push_back(*newcomer);
   }
   return members.size() > 1 ? members : std::vector<std::size_t>();
@@ -72,19 +75,20 @@ std::vector<std::size_t> rivals_on(const TuningHistory& history, std::size_t sha
 
 }  // namespace
 
-Trials side_by_side(const TuningHistory& history, std::span<const std::size_t> shapes, std::size_t quota,
+Trials side_by_side(const SearchState& state, std::span<const std::size_t> shapes, std::size_t quota,
                     const Rivalry& rivalry) {
+  if (quota == 0) return {};
   std::vector<std::pair<double, std::size_t>> order;
   for (const std::size_t shape : shapes) {
-    const std::vector<Attempt>& times = history.times_on(shape);
-    if (history.is_limited() || history.is_closed(shape) || times.size() < 2) continue;
+    const std::vector<Attempt> times = state.table().times_on(shape);
+    if (state.is_closed(shape) || times.size() < 2) continue;
     const auto alone = static_cast<double>(std::ranges::count(times, 0U, &Attempt::comparison));
     order.emplace_back(static_cast<double>(times.size()) / alone, shape);
   }
   std::ranges::stable_sort(order, {}, [](const auto& entry) { return entry.first; });
   Trials trials;
   for (auto entry = order.begin(); entry != order.end() && trials.size() < quota; ++entry) {
-    if (auto members = rivals_on(history, entry->second, rivalry); !members.empty()) {
+    if (auto members = rivals_on(state, entry->second, rivalry); !members.empty()) {
       trials.push_back({entry->second, members});
     }
   }

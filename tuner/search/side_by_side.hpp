@@ -6,7 +6,7 @@
 #include <span>
 
 #include "tuner/constants.hpp"
-#include "tuner/search/history.hpp"
+#include "tuner/search/state.hpp"
 #include "tuner/search/trial.hpp"
 
 namespace gemmsmith {
@@ -21,7 +21,7 @@ struct Rivalry {
 
 /// At most `quota` comparisons, on those of `shapes` that have had the fewest for their other times. A shape that this
 /// run has not measured, and that never had a comparison, is left as it is.
-Trials side_by_side(const TuningHistory& history, std::span<const std::size_t> shapes, std::size_t quota,
+Trials side_by_side(const SearchState& state, std::span<const std::size_t> shapes, std::size_t quota,
                     const Rivalry& rivalry);
 
 }  // namespace gemmsmith

@@ -38,7 +38,7 @@ std::map<std::string, std::size_t> grid_axes(const Kernel& kernel) {
 
 const Surrogate::Traits& Surrogate::traits_of(Learner& learner, const Config& config) const {
   if (const auto known = learner.traits.find(config.text); known != learner.traits.end()) return known->second;
-  const Kernel kernel = history_.kernel(config);
+  const Kernel kernel = state_.kernel(config);
   Traits traits{{}, kernel.grid(), kernel.work_group(), grid_axes(kernel)};
   for (const auto& [name, value] : config.parameters.empty() ? numbers_in(config.text) : config.parameters) {
     const std::size_t column = learner.columns.try_emplace(name, learner.columns.size()).first->second;
@@ -51,12 +51,12 @@ const Surrogate::Traits& Surrogate::traits_of(Learner& learner, const Config& co
 
 void Surrogate::describe(Learner& learner, const Config& config, std::size_t shape, std::span<float> inputs) const {
   const Traits& traits = traits_of(learner, config);
-  const Problem& p = history_.problem(shape);
+  const Problem& p = state_.problem(shape);
   std::array<double, 3> groups{};
   double items = 1;
   for (std::size_t axis = 0; axis < groups.size(); ++axis) {
     const auto size = static_cast<double>(std::max<std::int64_t>(traits.work_group[axis], 1));
-    groups[axis] = std::ceil(static_cast<double>(traits.grid[axis].evaluate(history_.scope(shape)).value_or(1)) / size);
+    groups[axis] = std::ceil(static_cast<double>(traits.grid[axis].evaluate(state_.scope(shape)).value_or(1)) / size);
     items *= size;
   }
   const double all_groups = groups[0] * groups[1] * groups[2];
@@ -85,14 +85,14 @@ void Surrogate::describe(Learner& learner, const Config& config, std::size_t sha
 }
 
 void Surrogate::update() {
-  const std::size_t attempts = history_.timings().attempts.size();
+  const std::size_t attempts = state_.timings().attempts.size();
   if (attempts < attempts_learnt_ + std::max(attempts_learnt_ / kSearch.relearn_divisor, kSearch.least_timings)) return;
   attempts_learnt_ = attempts;
   std::map<std::string, std::vector<std::pair<std::size_t, std::size_t>>> cells;
-  for (std::size_t shape = 0; shape < history_.shape_count(); ++shape) {
-    const std::vector<std::size_t> ranking = history_.ranking(shape);
+  for (std::size_t shape = 0; shape < state_.shape_count(); ++shape) {
+    const std::vector<std::size_t> ranking = state_.ranking(shape);
     if (ranking.size() < kSearch.least_timings) continue;
-    for (const std::size_t config : ranking) cells[history_.config(config).family].emplace_back(config, shape);
+    for (const std::size_t config : ranking) cells[state_.config(config).family].emplace_back(config, shape);
   }
   for (const auto& [family, own] : cells) {
     if (own.size() >= kSearch.least_timings) learn(learners_[family], own);
@@ -100,18 +100,18 @@ void Surrogate::update() {
 }
 
 void Surrogate::learn(Learner& learner, const std::vector<std::pair<std::size_t, std::size_t>>& cells) {
-  std::erase_if(learner.traits, [&](const auto& entry) { return !history_.contains(entry.first); });
+  std::erase_if(learner.traits, [&](const auto& entry) { return !state_.contains(entry.first); });
   for (const auto& cell : cells) {
     learner.width =
-        std::max(learner.width, kShapeInputs + traits_of(learner, history_.config(cell.first)).parameters.size());
+        std::max(learner.width, kShapeInputs + traits_of(learner, state_.config(cell.first)).parameters.size());
   }
   Matrix inputs(0, learner.width);
   Matrix targets(0, 1);
   for (const auto& [config, shape] : cells) {
-    describe(learner, history_.config(config), shape, inputs.add_row());
+    describe(learner, state_.config(config), shape, inputs.add_row());
 
-    targets.add_row()[0] = static_cast<float>(
-        std::pow(*history_.best_us(shape) / *history_.ranked_us(config, shape), kSearch.speed_exponent));
+    targets.add_row()[0] =
+        static_cast<float>(std::pow(*state_.best_us(shape) / *state_.ranked_us(config, shape), kSearch.speed_exponent));
   }
   learner.forest.emplace(inputs, targets, kSearch.surrogate_trees, random_);
 }

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "heuristics/fit/forest.hpp"
-#include "tuner/search/history.hpp"
+#include "tuner/search/state.hpp"
 
 namespace gemmsmith {
 
@@ -17,9 +17,9 @@ std::map<std::string, std::size_t> grid_axes(const Kernel& kernel);
 /// A forest for each family, over its parameters, the shape, and the launch that the two make.
 class Surrogate {
  public:
-  Surrogate(const TuningHistory& history, Random& random) : history_(history), random_(random) {}
+  Surrogate(const SearchState& state, Random& random) : state_(state), random_(random) {}
 
-  /// Learns again if the history has grown enough to be worth it.
+  /// Learns again if the state has grown enough to be worth it.
   void update();
 
   /// For each configuration, 1 if it should match the shape's best, down to 0 if it should be hopeless.
@@ -44,7 +44,7 @@ class Surrogate {
   void describe(Learner& learner, const Config& config, std::size_t shape, std::span<float> inputs) const;
   void learn(Learner& learner, const std::vector<std::pair<std::size_t, std::size_t>>& cells);
 
-  const TuningHistory& history_;
+  const SearchState& state_;
   Random& random_;
   std::map<std::string, Learner> learners_;  ///< by family
   std::size_t attempts_learnt_ = 0;

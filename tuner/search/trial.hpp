@@ -14,8 +14,6 @@ struct Trial {
   std::vector<std::size_t> configs;  ///< several are timed side by side
   /// If set, nothing is timed: the configuration is verified at the edges of this variant of the shape.
   std::optional<Problem> variant = {};
-  /// No other worker may build it first: it may have killed an earlier run, or may have to be cut short.
-  bool builds_in_timer = false;
   bool runs_if_it_spills = false;  ///< even where all that spill have lost; see spills.hpp
 };
 

@@ -1,7 +1,9 @@
 #include "tuner/session/tuning.hpp"
 
 #include <algorithm>
+#include <deque>
 #include <nlohmann/json.hpp>
+#include <thread>
 
 #include "core/range.hpp"
 #include "core/variables.hpp"
@@ -13,10 +15,10 @@
 #include "tuner/search/exhaustive.hpp"
 #include "tuner/search/search.hpp"
 #include "tuner/search/shapes.hpp"
+#include "tuner/search/spills.hpp"
 #include "tuner/session/budget.hpp"
 #include "tuner/session/family_selection.hpp"
-#include "tuner/session/live_device.hpp"
-#include "tuner/transport/device_choice.hpp"
+#include "tuner/session/open_measurer.hpp"
 
 namespace gemmsmith {
 namespace {
@@ -36,15 +38,32 @@ Json settings_of(const TuningOptions& options) {
   return settings;
 }
 
-std::set<DataType> dtypes_of(const std::vector<Shape>& shapes) {
-  std::set<DataType> dtypes;
-  for (const Shape& shape : shapes) dtypes.insert(shape.problem.dtype);
-  return dtypes;
-}
-
 std::vector<Shape> of_type(DataType dtype, std::vector<Shape> shapes) {
   std::erase_if(shapes, [&](const Shape& shape) { return shape.problem.dtype != dtype; });
   return shapes;
+}
+
+/// A trial of the search, with its first configuration as a measurer takes it.
+struct Task {
+  Trial trial;
+  Job job;
+};
+
+/// With what the search knows that can cut the measurement short.
+TimeRequest request_for(const Task& task, const SearchState& state) {
+  const auto& [trial, job] = task;
+  const std::size_t first = trial.configs.front();
+  TimeRequest request{.job = job, .has_run_before = state.has_time(first)};
+  for (const std::size_t rival : std::span(trial.configs).subspan(1)) request.rivals.push_back(state.config(rival));
+  // The baseline is there for comparison, so it gets all its samples however slow it is.
+  const std::optional<double> best_us = state.best_us(trial.shape);
+  if (!best_us || !request.rivals.empty() || state.is_baseline(first)) return request;
+  request.cutoff_us = kSearch.hopeless * *best_us;
+  // A CPU's private memory is its stack, which says little about speed.
+  if (!trial.runs_if_it_spills && !request.has_run_before && !state.timings().device.is_cpu()) {
+    request.most_private_bytes = private_memory_limit(state, job.config.family).value_or(INT32_MAX);
+  }
+  return request;
 }
 
 class Tuning {
@@ -57,7 +76,10 @@ class Tuning {
 
   TuningResult run(const Catalog& catalog) {
     try {
-      options_.replay ? open_table() : open_device(catalog);
+      measurer_ = open_measurer(
+          options_, catalog, [this] { heartbeat(); }, progress_);
+      shapes_ = measurer_->workload(options_.shapes);
+      total_ = Budget(options_.budget, options_.max_measurements);  // waiting for the device is no part of it
       tune_all_types();
     } catch (const Stop&) {
       result_.is_exhausted = false;
@@ -74,13 +96,10 @@ class Tuning {
     result_.shapes = share_.size();
     if (options_.database.has_parent_path()) make_folder(options_.database.parent_path());
     Database database = options_.database.empty() ? Database() : Database(options_.database, Database::Access::write);
-    result_.method = measurer_->method_for(wanted_method(database));
+    result_.method = measurer_->start(options_.method, last_method(database, result_.device.name));
     std::vector<Shape> stored = shapes_;
     std::ranges::copy(options_.ranges, std::back_inserter(stored));
     Recorder recorder(database, result_.device, measurer_->families(), stored, settings_of(options_), result_.method);
-    progress_.note(options_.replay ? fmt::format("Replaying the timings of {}", result_.device.name)
-                                   : fmt::format("Tuning on {} (driver {}), timed on {}", result_.device.name,
-                                                 result_.device.driver, result_.method.text()));
     for (const std::string& config : recorder.blamed()) {
       progress_.note(fmt::format("warning: {} was running when two tunings died, and counts as crashed", config));
     }
@@ -96,53 +115,10 @@ class Tuning {
     }
   }
 
-  /// Times of different methods are never pooled, so a database goes on as it was.
-  TimingMethod wanted_method(Database& database) {
-    const std::optional<TimingMethod> stored = last_method(database, result_.device.name);
-    const TimingMethod wanted = options_.method.or_else(stored.value_or(TimingMethod()));
-    if (options_.replay || !stored) return wanted;
-    if (wanted != *stored) {
-      progress_.note(fmt::format(
-          "warning: the database's last times are from {}, and will not be pooled with the new ones", stored->text()));
-    } else if (wanted != options_.method.or_else({})) {
-      progress_.note("The database goes on as it was timed so far; --clock and --cache would start it anew");
-    }
-    return wanted;
-  }
-
-  void open_device(const Catalog& catalog) {
-    const Heartbeat beat = [this] { heartbeat(); };
-    const Inventory inventory = take_inventory(options_.worker, beat);
-    WorkerSetup setup{options_.worker, choose_device(inventory.devices, options_.device),
-                      choose_families(catalog, options_.families, inventory.backends, options_.times_baseline),
-                      options_.timeout, inventory.cores};
-    for (const std::string& note : keep_to(options_.allowed, setup.families)) progress_.note("warning: " + note);
-    const auto advice = hidden_nvidia_advice(inventory.devices);
-    if (advice && options_.worker == local_worker()) progress_.note("warning: " + *advice);
-    setup.claim = &claim_.emplace(setup.command, setup.device_index, options_.reconnect, beat, progress_);
-    total_ = Budget(options_.budget, options_.max_measurements);  // waiting for the device is no part of it
-    measurer_ = std::make_unique<LiveDevice>(std::move(setup), options_.jobs, beat, progress_);
-    shapes_ = options_.shapes;
-    for (const std::string& note :
-         check_families(measurer_->families(), !options_.families.empty(), measurer_->device(), dtypes_of(shapes_))) {
-      progress_.note("warning: " + note);
-    }
-  }
-
-  void open_table() {
-    auto replay = std::make_unique<Replay>(*options_.replay);
-    for (const std::string& note : replay->left_out()) progress_.note("warning: " + note);
-    shapes_ = options_.shapes.empty() ? replay->shapes() : options_.shapes;
-    if (std::ranges::none_of(shapes_, [&](const Shape& shape) { return replay->has(shape.problem); })) {
-      throw InputError("{}: has none of these shapes in these data types", options_.replay->table.string());
-    }
-    measurer_ = std::move(replay);
-  }
-
   /// A table has no shapes to add, and must not give away those that it was not asked about.
   [[nodiscard]] std::size_t nearby_count(std::size_t own) const {
     const std::size_t usual = options_.is_exhaustive ? 0 : std::min(kSearch.nearby_for_each * own, kSearch.most_nearby);
-    return options_.replay ? 0 : options_.nearby_shapes.value_or(usual);
+    return measurer_->abilities().is_live ? options_.nearby_shapes.value_or(usual) : 0;
   }
 
   /// With values set, the other configurations must be neither measured again nor built upon.
@@ -159,42 +135,42 @@ class Tuning {
   }
 
   void tune_type(DataType dtype, Database& database, Recorder& recorder) {
-    std::vector<Shape> shapes = of_type(dtype, share_);
-    const std::size_t own = shapes.size();
     const std::vector<Shape> of_all_shards = of_type(dtype, shapes_);
     const std::vector<Shape> ranges = of_type(dtype, options_.ranges);
     const std::size_t count = nearby_count(of_all_shards.size());
     const std::vector<Shape> nearby =
         ranges.empty() ? shapes_nearby(of_all_shards, count) : lengths_between(ranges, of_all_shards, count);
-    std::ranges::copy(options_.shard.share_of(nearby), std::back_inserter(shapes));
     const Timings stored = stored_timings(dtype, database);
     // The fit will see the ranges of earlier runs too.
     FitOptions fit = options_.fit;
     if (!fit.max_packings) fit.max_packings = usual_packings(stored.ranges.empty() ? ranges : stored.ranges);
-    TuningHistory history(stored, measurer_->families(), shapes);
-    if (const std::size_t known = history.timings().attempts.size(); known > 0) {
+    SearchState state(stored, measurer_->families(), of_type(dtype, share_), options_.shard.share_of(nearby));
+    if (const std::size_t known = state.timings().attempts.size(); known > 0) {
       progress_.note(fmt::format("Continuing {} from {} stored measurements", name_of(dtype), known));
     }
-    const std::size_t width = measurer_->begin(history);
+    intake_ = measurer_->begin(dtype, problems_of(state.timings().shapes));
+    if (intake_.listing) state.limit_to(*intake_.listing);
     try {
-      if (options_.sweep) {
-        planned_ = options_.sweep->configs * shapes_.size();
-        Sweep sweep(history, *options_.sweep, options_.seed, width);
-        run_batches([&] { return sweep.next(); }, 0, history, recorder);
+      if (options_.peer_goal) {
+        planned_ = options_.peer_goal->configs * shapes_.size();
+        PeerSearch search(state, *options_.peer_goal, options_.seed, intake_.width);
+        run_batches([&] { return search.next(); }, 0, state, recorder);
       } else {
-        if (options_.is_exhaustive) run_exhaustive(own, width, history, recorder);
-        Search search(history, own, options_.seed, width, ranges, fit);
-        run_search(search, history, recorder);
+        if (options_.is_exhaustive) run_exhaustive(state, recorder);
+        Search search(state, {options_.seed, intake_.width, ranges, fit, measurer_->abilities()});
+        run_search(search, state, recorder);
       }
     } catch (const Stop&) {
       result_.is_exhausted = false;
     }
-    for (std::size_t shape = 0; shape < shapes.size(); ++shape) {
-      if (shape < own && !history.best_us(shape)) result_.without_time.push_back(shapes[shape].problem);
-      if (shape >= own && history.best_us(shape)) ++result_.nearby_shapes;
+    for (const std::size_t shape : state.table().shapes_of(Origin::workload)) {
+      if (!state.best_us(shape)) result_.without_time.push_back(state.problem(shape));
     }
-    warn_of_untried(history.timings());
-    result_.timings.push_back(history.timings());
+    for (const std::size_t shape : state.table().shapes_of(Origin::nearby)) {
+      if (state.best_us(shape)) ++result_.nearby_shapes;
+    }
+    warn_of_untried(state.timings());
+    result_.timings.push_back(state.timings());
   }
 
   /// The user's own families, and those named, would otherwise seem to have lost.
@@ -214,25 +190,26 @@ class Tuning {
   }
 
   /// The search that follows finds nothing new. It compares the closest, checks the finalists and times the baseline.
-  void run_exhaustive(std::size_t shapes, std::size_t width, TuningHistory& history, Recorder& recorder) {
-    ExhaustiveSweep sweep(history, shapes, width);
+  void run_exhaustive(SearchState& state, Recorder& recorder) {
+    ExhaustiveSweep sweep(state, intake_.width);
+    const std::size_t shapes = state.table().shapes_of(Origin::workload).size();
     progress_.note(fmt::format("The exhaustive sweep in {} has {} on {}: {}, of which {} are still to make",
-                               name_of(history.timings().dtype), counted(sweep.config_count(), "configuration"),
+                               name_of(state.timings().dtype), counted(sweep.config_count(), "configuration"),
                                counted(shapes, "shape"), counted(sweep.cell_count(), "measurement"),
                                sweep.open_count()));
     planned_ = measured_ + sweep.open_count();
-    run_batches([&] { return sweep.next(); }, measurer_->lookahead(), history, recorder);
+    run_batches([&] { return sweep.next(); }, intake_.lookahead, state, recorder);
   }
 
-  void run_search(Search& search, TuningHistory& history, Recorder& recorder) {
+  void run_search(Search& search, SearchState& state, Recorder& recorder) {
     bool is_baseline_due = options_.times_baseline;
     const auto baseline_from = [&](double share) {
       if (part_->share_spent() >= share && std::exchange(is_baseline_due, false)) {
-        time_baseline(search.baseline(), history, recorder);
+        time_baseline(search.baseline(), state, recorder);
       }
     };
     try {
-      run_batches([&] { return search.next(part_->share_spent()); }, measurer_->lookahead(), history, recorder,
+      run_batches([&] { return search.next(part_->share_spent()); }, intake_.lookahead, state, recorder,
                   [&] { baseline_from(kSearch.baseline_from); });
       baseline_from(0);
     } catch (const Stop&) {
@@ -240,19 +217,18 @@ class Tuning {
       part_->lift_limit_on_measurements();
       baseline_part_.reset();
       heartbeat();
-      run_batches([&] { return search.next_checks(); }, 0, history, recorder);
+      run_batches([&] { return search.next_checks(); }, 0, state, recorder);
       throw;
     }
   }
 
   /// Its share is a hard limit, which cuts short even a build.
-  void time_baseline(Trials trials, TuningHistory& history, Recorder& recorder) {
-    const std::string phase = std::exchange(phase_, fmt::format("{} baseline", name_of(history.timings().dtype)));
+  void time_baseline(const Trials& trials, SearchState& state, Recorder& recorder) {
+    const std::string phase = std::exchange(phase_, fmt::format("{} baseline", name_of(state.timings().dtype)));
     baseline_part_ = part_->share(kSearch.baseline_share);
     try {
-      for (Trial& trial : trials) {
-        trial.builds_in_timer = true;
-        run_trial(trial, history, recorder);
+      for (const Trial& trial : trials) {
+        run_trial({trial, {state.config(trial.configs.front()), state.problem(trial.shape), true}}, state, recorder);
         baseline_part_.value().count_measurement();
       }
     } catch (const Stop&) {
@@ -263,85 +239,114 @@ class Tuning {
   }
 
   void run_batches(
-      const std::function<Batch()>& next_batch, std::size_t lookahead, TuningHistory& history, Recorder& recorder,
+      const std::function<Batch()>& next_batch, std::size_t lookahead, SearchState& state, Recorder& recorder,
       const std::function<void()>& after_trial = [] {}) {
-    std::deque<Trial> waiting;
+    std::deque<Task> waiting;
     bool needs_results = false;  // there is nothing to ask for until the waiting trials are done
     for (;;) {
       if (waiting.empty() || (waiting.size() <= lookahead && !needs_results)) {
         const Batch batch = next_batch();
         needs_results = batch.trials.empty();
         if (needs_results && waiting.empty()) return;
-        if (!needs_results) phase_ = fmt::format("{} {}", name_of(history.timings().dtype), batch.phase);
-        std::ranges::copy(prepared(batch.trials, history, recorder), std::back_inserter(waiting));
+        if (!needs_results) phase_ = fmt::format("{} {}", name_of(state.timings().dtype), batch.phase);
+        std::ranges::copy(prepared(batch.trials, state, recorder), std::back_inserter(waiting));
       }
-      const auto next = waiting.begin() + static_cast<std::ptrdiff_t>(measurer_->pick(waiting, history));
-      run_trial(*next, history, recorder);
+      const auto next = first_ready(waiting);
+      run_trial(*next, state, recorder);
       waiting.erase(next);
       after_trial();
     }
   }
 
-  Trials prepared(Trials trials, TuningHistory& history, Recorder& recorder) {
+  std::deque<Task>::iterator first_ready(std::deque<Task>& waiting) {
+    for (;; std::this_thread::sleep_for(std::chrono::milliseconds(2))) {
+      const auto ready = std::ranges::find_if(waiting, [&](const Task& task) { return measurer_->is_ready(task.job); });
+      if (ready != waiting.end()) return ready;
+      heartbeat();
+    }
+  }
+
+  std::vector<Task> prepared(const Trials& trials, SearchState& state, Recorder& recorder) {
+    std::vector<Task> tasks;
+    std::vector<Job> jobs;
     std::vector<std::pair<Config, Problem>> untried;
-    for (Trial& trial : trials) {
+    for (const Trial& trial : trials) {
       for (const std::size_t config : trial.configs) {
-        if (!trial.variant) history.expect(config, trial.shape);
+        if (!trial.variant) state.expect(config, trial.shape);
       }
-      const Config& config = history.config(trial.configs.front());
-      const Problem problem = trial.variant.value_or(history.problem(trial.shape));
-      trial.builds_in_timer = recorder.is_suspect(config);
-      if (!options_.replay && builds_.insert(history.kernel(config).build_key(problem)).second) {
-        untried.emplace_back(config, history.problem(trial.shape));
+      const Config& config = state.config(trial.configs.front());
+      const Problem problem = trial.variant.value_or(state.problem(trial.shape));
+      tasks.push_back({trial, jobs.emplace_back(Job{config, problem, recorder.is_suspect(config)})});
+      if (measurer_->abilities().is_live && builds_.insert(state.kernel(config).build_key(problem)).second) {
+        untried.emplace_back(config, state.problem(trial.shape));
       }
     }
     recorder.note_builds(untried);
-    measurer_->prepare(trials, history);
-    return trials;
+    measurer_->prepare(jobs);
+    return tasks;
   }
 
-  void run_trial(Trial trial, TuningHistory& history, Recorder& recorder) {
+  void run_trial(Task task, SearchState& state, Recorder& recorder) {
+    Trial& trial = task.trial;
     const std::size_t first = trial.configs.front();
-    if (trial.variant && !history.needs_check(first, *trial.variant)) return;
-    const auto is_ruled_out = [&](std::size_t config) { return history.is_ruled_out(config); };
-    const bool is_moot = history.is_closed(trial.shape) || std::ranges::any_of(trial.configs, is_ruled_out);
+    if (trial.variant && !state.needs_check(first, *trial.variant)) return;
+    const auto is_ruled_out = [&](std::size_t config) { return state.is_ruled_out(config); };
+    const bool is_moot = state.is_closed(trial.shape) || std::ranges::any_of(trial.configs, is_ruled_out);
     if (!is_moot) pause_for(options_.cooldown, [this] { heartbeat(); });
     heartbeat();
-    if (trial.variant) history.begin_check(first, *trial.variant);
+    if (trial.variant) state.begin_check(first, *trial.variant);
     if (is_moot) {
-      for (const std::size_t config : trial.configs) history.give_up(config, trial.shape);
+      for (const std::size_t config : trial.configs) state.give_up(config, trial.shape);
       return;
     }
     while (!part_->allows(trial.configs.size())) trial.configs.pop_back();
     // Those that are timed side by side have all run on the shape before.
-    if (!options_.replay && trial.configs.size() == 1) {
-      recorder.note_launch(history.config(first), history.problem(trial.shape));
+    if (measurer_->abilities().is_live && trial.configs.size() == 1) {
+      recorder.note_launch(state.config(first), state.problem(trial.shape));
     }
-    const std::vector<Outcome> outcomes = measurer_->measure(trial, history);
-    if (outcomes.empty()) recorder.clear_launch(history.config(first), history.problem(trial.shape));
-    const bool gets_first_time = !outcomes.empty() && outcomes.front().status == Status::ok && !history.has_time(first);
-    if (!options_.replay && (trial.variant || gets_first_time) && !history.is_baseline(first)) {
-      recorder.record_checks(history.config(first), history.timings().dtype, history.passed_checks(first));
+    trial.variant ? run_check(task, state, recorder) : run_timing(task, state, recorder);
+  }
+
+  /// Only a failure counts as a measurement.
+  void run_check(const Task& task, SearchState& state, Recorder& recorder) {
+    const auto& [trial, job] = task;
+    const std::size_t config = trial.configs.front();
+    const Outcome outcome = measurer_->check(job);
+    if (outcome.status == Status::ok) state.pass_check(config, job.problem);
+    if (!outcome.has_failed()) recorder.clear_launch(job.config, state.problem(trial.shape));
+    recorder.record_checks(job.config, job.problem.dtype, state.passed_checks(config));
+    if (outcome.has_failed()) record(config, trial.shape, outcome, 0, state, recorder);
+  }
+
+  void run_timing(const Task& task, SearchState& state, Recorder& recorder) {
+    const auto& [trial, job] = task;
+    const std::size_t first = trial.configs.front();
+    const auto [outcomes, is_problem_unusable] = measurer_->time(request_for(task, state));
+    if (is_problem_unusable) state.close(trial.shape);
+    // From its first time on, the database tells that a configuration still lacks its checks.
+    const bool gets_first_time = outcomes.front().status == Status::ok && !state.has_time(first);
+    if (measurer_->abilities().verifies && gets_first_time && !state.is_baseline(first)) {
+      recorder.record_checks(job.config, job.problem.dtype, state.passed_checks(first));
     }
-    const std::size_t comparison = outcomes.size() > 1 ? history.new_comparison() : 0;
+    const std::size_t comparison = outcomes.size() > 1 ? state.new_comparison() : 0;
     for (std::size_t i = 0; i < outcomes.size(); ++i) {
-      record(trial.configs[i], trial.shape, outcomes[i], comparison, history, recorder);
+      record(trial.configs[i], trial.shape, outcomes[i], comparison, state, recorder);
     }
   }
 
-  void record(std::size_t config, std::size_t shape, const Outcome& outcome, std::size_t comparison,
-              TuningHistory& history, Recorder& recorder) {
-    recorder.record(history.config(config), history.problem(shape), outcome, comparison);
-    history.record(attempt_from(outcome, shape, config, comparison));
+  void record(std::size_t config, std::size_t shape, const Outcome& outcome, std::size_t comparison, SearchState& state,
+              Recorder& recorder) {
+    recorder.record(state.config(config), state.problem(shape), outcome, comparison);
+    state.record(attempt_from(outcome, shape, config, comparison));
     total_.count_measurement();
     part_->count_measurement();
     ++result_.counts[outcome.status];
     ++measured_;
 
     // The first failure of each kind in a family is shown in full, and the rest are in the database.
-    if (outcome.status == Status::ok || !shown_.emplace(history.config(config).family, outcome.status).second) return;
-    progress_.note(fmt::format("warning: {} on {}: {}: {:.4000}", history.config(config).text,
-                               outcome.failed_on.value_or(history.problem(shape)).text(), name_of(outcome.status),
+    if (outcome.status == Status::ok || !shown_.emplace(state.config(config).family, outcome.status).second) return;
+    progress_.note(fmt::format("warning: {} on {}: {}: {:.4000}", state.config(config).text,
+                               outcome.failed_on.value_or(state.problem(shape)).text(), name_of(outcome.status),
                                outcome.detail));
   }
 
@@ -353,7 +358,7 @@ class Tuning {
 
   void heartbeat() {
     const auto now = Clock::now();
-    if (const auto waited = now - std::exchange(last_beat_, now); part_ && claim_ && claim_->is_lost()) {
+    if (const auto waited = now - std::exchange(last_beat_, now); part_ && measurer_->is_cut_off()) {
       total_.refund(waited);
       part_->refund(waited);
     }
@@ -371,8 +376,8 @@ class Tuning {
   Budget total_;
   std::optional<Budget> part_;           ///< of the data type being tuned
   std::optional<Budget> baseline_part_;  ///< while the baseline is being timed
-  std::optional<DeviceClaim> claim_;
   std::unique_ptr<Measurer> measurer_;
+  Intake intake_{0};  ///< of the data type being tuned
   std::vector<Shape> shapes_;
   std::vector<Shape> share_;  ///< those of this shard
   TuningResult result_;

@@ -11,10 +11,10 @@
 #include "heuristics/fit/fit_tree.hpp"
 #include "kernels/catalog.hpp"
 #include "support/progress.hpp"
+#include "tuner/measure/replay.hpp"
+#include "tuner/search/peer_search.hpp"
 #include "tuner/search/shard.hpp"
-#include "tuner/search/sweep.hpp"
 #include "tuner/session/allowed_values.hpp"
-#include "tuner/session/replay.hpp"
 #include "tuner/transport/worker_client.hpp"
 
 namespace gemmsmith {
@@ -41,7 +41,7 @@ struct TuningOptions {
   std::vector<Shape> ranges = {};                 ///< that `shapes` sample
   FitOptions fit = {};  ///< that will follow; the limit on packings is by default as the ranges ask
   std::optional<ReplayOptions> replay = {};  ///< a table that stands in for the device
-  std::optional<SweepGoal> sweep = {};       ///< in place of the search
+  std::optional<PeerGoal> peer_goal = {};    ///< for the search of a peer, in place of ours
 };
 
 struct TuningResult {

@@ -17,7 +17,6 @@ struct WorkerSetup {
   std::size_t device_index;
   std::vector<Family> families;
   Seconds timeout;               ///< for one build or one measurement
-  std::size_t cores = 1;         ///< of the workers' machine
   DeviceClaim* claim = nullptr;  ///< with it, a request that a lost connection cut short is made again
 };
 

@@ -4,9 +4,9 @@
 #include <algorithm>
 #include <regex>
 
-#include "heuristics/acl/gpus.hpp"
-#include "heuristics/acl/leaf.hpp"
-#include "heuristics/acl/mlgo_text.hpp"
+#include "acl/gpus.hpp"
+#include "acl/leaf.hpp"
+#include "acl/mlgo_text.hpp"
 #include "runtime/program_cache.hpp"
 #include "runtime/verify/inputs.hpp"
 #include "support/files.hpp"
@@ -177,8 +177,10 @@ class AclGemm : public PreparedGemm {
     request_.has_dynamic_rhs = leaf->kernel == AclKernel::native && !is_quantized(problem.dtype);
     AclLeaf in_file = *leaf;
     if (request_.has_dynamic_rhs) in_file.kernel = AclKernel::only_rhs;
-    request_.mlgo = mlgo_text({{request_.target, 1, problem.dtype, std::nullopt, {in_file}},
-                               {request_.target, 1, problem.dtype, in_file.kernel, {in_file}}});
+    MlgoNode only_leaf;
+    only_leaf.leaf.choice = in_file;
+    request_.mlgo = mlgo_text({{request_.target, 1, problem.dtype, std::nullopt, only_leaf},
+                               {request_.target, 1, problem.dtype, in_file.kernel, only_leaf}});
   }
 
   void add_copy() {

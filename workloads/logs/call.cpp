@@ -1,7 +1,7 @@
 #include "workloads/logs/call.hpp"
 
-#include "database/table/fields.hpp"
 #include "support/error.hpp"
+#include "workloads/table/fields.hpp"
 
 namespace gemmsmith {
 

@@ -5,10 +5,10 @@
 #include <map>
 
 #include "core/epilogue.hpp"
-#include "database/table/shape_table.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 #include "workloads/logs/call.hpp"
+#include "workloads/table/shape_table.hpp"
 
 namespace gemmsmith {
 namespace {

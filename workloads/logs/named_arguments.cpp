@@ -4,11 +4,11 @@
 #include <algorithm>
 #include <map>
 
-#include "database/table/fields.hpp"
-#include "database/table/shape_table.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 #include "workloads/logs/call.hpp"
+#include "workloads/table/fields.hpp"
+#include "workloads/table/shape_table.hpp"
 
 namespace gemmsmith {
 namespace {

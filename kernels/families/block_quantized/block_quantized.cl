@@ -98,7 +98,7 @@ __kernel WORK_GROUP void gemm_block_quantized(INPUT_PARAMETERS(a), const __globa
 
   const Input a = INPUT(a, batch, m, !TRANS_A);
   const size_t first = first_block_of(b_is_batched ? batch : 0, column, n, k) * PANEL;
-  const Output out = OUTPUT(batch, slice == 0 ? row : m, m, n, k);
+  const Output out = OUTPUT_FROM(batch, slice == 0 ? row : m, m, n, k);
   Tile tile;
   clear_tile(&tile);
   if (column < n && row < m) {
@@ -107,5 +107,5 @@ __kernel WORK_GROUP void gemm_block_quantized(INPUT_PARAMETERS(a), const __globa
   }
 
   add_k_slices(&tile, reduction, slice, get_local_id(1) * WG_X + get_local_id(0));
-  store_part(out, split, &tile, column, LANES, &spare);
+  store_part(out, split, &tile, 0, column, LANES, &spare);
 }

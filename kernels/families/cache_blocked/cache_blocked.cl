@@ -111,7 +111,8 @@ INLINE void store_rest(const Output out, const __local Tile* tile, const uint co
                        const uint columns) {
   UNROLL_BY(1) for (int i = 0; i < M0 && has_row(out, i); ++i) {
     const __local float* sums = (const __local float*)tile->sums[i];
-    for (size_t x = stored; x < columns; ++x) store_sum(out, sums[x], out.offset + i * out.ld + column + x, column + x);
+    for (size_t x = stored; x < columns; ++x)
+      store_sum_at(out, sums[x], out.offset + i * out.ld + column + x, column + x);
   }
 }
 
@@ -157,7 +158,7 @@ __kernel void gemm_cache_blocked(INPUT_PARAMETERS(a), INPUT_PARAMETERS(b), OUTPU
       if (done > 0) FOR_ALL_VECTORS(i, v, tile.sums[i][v] = partial_sums[t].sums[i][v]);
       multiply_block(&tile, a, row, block, columns, depth, &next_block);
 
-      const Output out = OUTPUT(batch, row, m, n, k);
+      const Output out = OUTPUT_FROM(batch, row, m, n, k);
       const uint stored = is_last ? store_whole_vectors(out, &tile, column, columns) : 0;
       if (stored == columns) continue;
       FOR_ALL_VECTORS(i, v, partial_sums[t].sums[i][v] = tile.sums[i][v]);

@@ -1,9 +1,12 @@
-// Turns a finished sum into an element of C: alpha and beta for floats; bias and requantization for integers.
+// Turns a finished sum into an element of C: alpha and beta for floats; bias and requantization for integers; or an
+// epilogue, if the stage has the argument "@epilogue" straight after "@C".
+
+#include "internal/epilogue.cl"
 
 // OUTPUT_PARAMETERS are the kernel parameters that "@C" in a manifest's argument list fills. `c_layout` is (offset, ld,
 // stride). `bias` may be null. Without a requantization, C holds the int32 sums.
 #if QUANTIZED
-#ifdef DTYPE_QSYMM8_PER_CHANNEL
+#if defined(DTYPE_QSYMM8_PER_CHANNEL) || defined(DTYPE_U8S8_PER_CHANNEL)
 typedef const __global int2* Requantization;  // a multiplier and a shift for each column, or null
 INLINE bool is_given(const Requantization requantization) { return requantization != 0; }
 INLINE int2 scale_of(const Requantization requantization, const uint column) { return requantization[column]; }
@@ -12,10 +15,10 @@ typedef int2 Requantization;  // a multiplier and a shift, or zeros
 INLINE bool is_given(const Requantization requantization) { return requantization.x != 0; }
 INLINE int2 scale_of(const Requantization requantization, const uint column) { return requantization; }
 #endif
-#if defined(DTYPE_QSYMM8) || defined(DTYPE_QSYMM8_PER_CHANNEL)
-#define B_ZERO 0
-#else
+#if defined(DTYPE_QASYMM8) || defined(DTYPE_QASYMM8_SIGNED)
 #define B_ZERO zero_points.y
+#else
+#define B_ZERO 0
 #endif
 #define SCALING_PARAMETERS \
   const __global int *restrict bias, const Requantization requantization, const int3 zero_points
@@ -25,15 +28,21 @@ INLINE int2 scale_of(const Requantization requantization, const uint column) { r
 #define SCALING alpha, beta
 #endif
 
-#define OUTPUT_PARAMETERS __global uchar *restrict c_data, const long3 c_layout, SCALING_PARAMETERS
-#define OUTPUT(batch, m, n, k) \
-  { c_data, c_layout.x + (batch)*c_layout.z, (uint)c_layout.y, m, n, k, SCALING }
+#define OUTPUT_PARAMETERS __global uchar *restrict c_data, const long3 c_layout, SCALING_PARAMETERS EPILOGUE_PARAMETERS
+// OUTPUT is the C of one batch. OUTPUT_FROM is its part from `row` on, so that rows count from there. Where registers
+// are scarce, that is best made before the main loop: it then holds fewer than its parts.
+#define OUTPUT(batch, m, n, k) OUTPUT_FROM(batch, 0, m, n, k)
+#define OUTPUT_FROM(batch, row, m, n, k)                                                                        \
+  {                                                                                                             \
+    c_data, c_layout.x + (batch)*c_layout.z + (size_t)(row) * (uint)c_layout.y, (uint)c_layout.y, row, m, n, k, \
+        SCALING EPILOGUE                                                                                        \
+  }
 
 typedef struct {
   __global uchar* data;
-  size_t offset;  // in elements, whose size depends on `requantization`
+  size_t offset;  // of `row`, in elements, whose size depends on `requantization`
   size_t ld;
-  uint m, n, k;
+  uint row, m, n, k;
 #if QUANTIZED
   const __global int* bias;
   Requantization requantization;
@@ -41,9 +50,75 @@ typedef struct {
 #else
   float alpha, beta;
 #endif
+#if HAS_EPILOGUE
+  const __global Final *float_bias, *residual;
+  const __global float* channel_scales;  // or null
+  float scale, low, high;
+#endif
 } Output;
 
+INLINE Output from_row(Output out, const uint row) {
+  out.offset += row * out.ld;
+  out.row += row;
+  return out;
+}
+
+INLINE bool has_row(const Output out, const int i) { return out.row + i < out.m; }
+
+// `store_sum_at` writes element `at` of C's buffer.
+#if HAS_EPILOGUE
+typedef float Result;
+
+// What the sums of one column of C share.
+typedef struct {
+  float scale, bias;
+} Column;
+
+INLINE Column column_of(const Output out, const uint column) {
+  const float channel_scale = QUANTIZED && out.channel_scales != 0 ? out.channel_scales[column] : 1;
+  float bias[1];
+  if (HAS_BIAS) FETCH_FINALS(1, bias, out.float_bias + column);
+  const Column shared = {out.scale * channel_scale, HAS_BIAS ? bias[0] : 0};
+  return shared;
+}
+
 #if QUANTIZED
+#define PRODUCT(out, sum) (float)as_int(sum + out.k * (Sum)out.a_zero * (Sum)out.b_zero)
+#define BETA(out) 0.0f
+#else
+#define PRODUCT(out, sum) (float)sum
+#define BETA(out) out.beta
+#endif
+
+// Sets `results` for `width` elements from `at` on. READ(width, to, from) loads them from C or from the residual.
+#define FINISH(width, results, out, columns, sums, at, READ)                                                    \
+  {                                                                                                             \
+    float addends[width];                                                                                       \
+    UNROLLED(lane, width, results[lane] = PRODUCT(out, sums[lane]) * columns[lane].scale + columns[lane].bias); \
+    WIDE(float, width) x = GATHER(float, width, results);                                                       \
+    if (BETA(out) != 0) {                                                                                       \
+      READ(width, addends, (const __global Final*)out.data + at);                                               \
+      x += BETA(out) * GATHER(float, width, addends);                                                           \
+    }                                                                                                           \
+    ACTIVATE_VECTOR(width, x, out);                                                                             \
+    if (HAS_RESIDUAL) {                                                                                         \
+      READ(width, addends, out.residual + at);                                                                  \
+      x += GATHER(float, width, addends);                                                                       \
+    }                                                                                                           \
+    SCATTER(width, x, results);                                                                                 \
+  }
+
+INLINE void store_sum_at(const Output out, const Sum sum, const size_t at, const uint column) {
+  // With initialisers, Mesa would keep these in memory on an Adreno.
+  Column columns[1];
+  Sum sums[1];
+  columns[0] = column_of(out, column);
+  sums[0] = sum;
+  Result results[1];
+  FINISH(1, results, out, columns, sums, at, FETCH_FINALS);
+  STORE_FINALS(1, results, (__global Final*)out.data + at);
+}
+#elif QUANTIZED
 typedef int Result;
 
 // What the sums of one column of C share.
@@ -66,7 +141,7 @@ INLINE Result requantize(const Output out, const Column column, const Sum sum) {
   const int scaled = as_int(as_uint(clamp(as_int(sum + column.offset), INT_MIN >> left, INT_MAX >> left)) << left);
   const int high = (int)(((long)scaled * column.multiplier + (1L << 30)) >> 31);
   const int magnitude = (int)((abs(high) + (1U << right >> 1)) >> right);
-#ifdef DTYPE_QASYMM8
+#if IS_UNSIGNED
   const int lowest = 0;
 #else
   const int lowest = -128;
@@ -74,8 +149,7 @@ INLINE Result requantize(const Output out, const Column column, const Sum sum) {
   return clamp(high < 0 ? -magnitude : magnitude, lowest - out.c_zero, lowest + 255 - out.c_zero) + out.c_zero;
 }
 
-INLINE void store_sum(const Output out, const Sum sum, const uint row, const uint column) {
-  const size_t at = out.offset + row * out.ld + column;
+INLINE void store_sum_at(const Output out, const Sum sum, const size_t at, const uint column) {
   if (!is_given(out.requantization)) {
     ((__global Sum*)out.data)[at] = sum + column_of(out, column).offset;
   } else {
@@ -85,46 +159,14 @@ INLINE void store_sum(const Output out, const Sum sum, const uint row, const uin
 #else
 typedef float Result;
 
-INLINE void store_sum(const Output out, const Sum sum, const uint row, const uint column) {
-  __global Element* c = (__global Element*)out.data + out.offset + row * out.ld + column;
+INLINE void store_sum_at(const Output out, const Sum sum, const size_t at, const uint column) {
+  __global Element* c = (__global Element*)out.data + at;
   float result = out.alpha * (float)sum;
   if (out.beta != 0) result += out.beta * (float)load_one(c);  // with beta = 0, C may hold NaN
   STORE(1, &result, c);
 }
 #endif
 
-// NVIDIA makes a wide store only of whole words, and only where it is told that the address is aligned.
-INLINE void store_words(__global Element* to, const Result* results, const int count) {
-  uint words[4];
-  UNROLL for (int w = 0; w < count * ELEMENT_BYTES / 4; ++w) {
-#if QUANTIZED
-    words[w] = as_uint(GATHER(uchar, 4, results + 4 * w));
-#elif HALF_STORAGE
-    STORE(2, results + 2 * w, (half*)&words[w]);
-#else
-    words[w] = as_uint(results[w]);
-#endif
-  }
-  if (count * ELEMENT_BYTES == 16) *(__global uint4*)to = GATHER(uint, 4, words);
-  if (count * ELEMENT_BYTES == 8) *(__global uint2*)to = GATHER(uint, 2, words);
-  if (count * ELEMENT_BYTES == 4) *(__global uint*)to = words[0];
-}
-
-// How many of `count` results one such store takes at best; 0 if they do not fill a word.
-INLINE int widest_store(const int count) {
-  return !NVIDIA_SM || count * ELEMENT_BYTES < 4 ? 0 : count * ELEMENT_BYTES > 16 ? 16 / ELEMENT_BYTES : count;
-}
-
-// Stores `count` results, a power of two, side by side.
-INLINE void store_run(__global Element* to, const Result* results, const int count) {
-  const int wide = widest_store(count);
-  if (wide > 0 && (size_t)to % (wide * ELEMENT_BYTES) == 0) {
-    UNROLL for (int at = 0; at < count; at += wide) store_words(to + at, results + at, wide);
-  } else if (wide >= 8 && (size_t)to % (4 * ELEMENT_BYTES) == 0) {
-    UNROLL for (int at = 0; at < count; at += 4) store_words(to + at, results + at, 4);
-  } else {
-#define MOVE(width, at) STORE(width, results + at, to + at)
-    IN_VECTORS(count, MOVE)
-#undef MOVE
-  }
+INLINE void store_sum(const Output out, const Sum sum, const uint row, const uint column) {
+  store_sum_at(out, sum, out.offset + row * out.ld + column, column);
 }

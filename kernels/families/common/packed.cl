@@ -14,58 +14,85 @@ typedef struct {
 } Packing;
 
 INLINE int line_length(const Packing p) { return p.k_contiguous ? K0 : p.x0; }
-INLINE int line_count(const Packing p) { return p.k_contiguous ? p.x0 : K0; }
+// From one line of a block to the next, and from one block of a strip to the next, in elements.
+INLINE int line_pitch(const Packing p) { return line_length(p) * (p.interleaved ? p.group : 1); }
+INLINE int block_pitch(const Packing p) { return p.x0 * K0 * p.group; }
 
-// Where one strip of blocks lies in the packed matrix, in elements.
+// Where the first block of a strip lies in the packed matrix, in elements.
 typedef struct {
   size_t row;
-  size_t row_start;
-  uint slot;
+  uint column;
+  size_t offset;
 } Strip;
 
 INLINE Strip locate_strip(const Packing p, const uint strip, const uint batch, const uint extent, const uint depth) {
   const size_t row = (size_t)batch * CEIL_DIV(extent, p.x0 * p.group) + strip / p.group;
-  const Strip located = {row, row * (p.x0 * K0 * p.group) * CEIL_DIV(depth, K0), strip % p.group};
+  const uint column = strip % p.group * (p.interleaved ? line_length(p) : p.x0 * K0);
+  const Strip located = {row, column, row * block_pitch(p) * CEIL_DIV(depth, K0) + column};
   return located;
 }
 
-INLINE size_t packed_column(const Packing p, const Strip strip, const uint block, const int line) {
-  const size_t first = p.interleaved ? strip.slot * line_length(p) : strip.slot * p.x0 * K0;
-  return first + (size_t)block * (p.x0 * K0 * p.group) + line * line_length(p) * (p.interleaved ? p.group : 1);
+// The packed B is a buffer, or with RHS_IN_IMAGE an image with four elements in each pixel. An RhsPlace says where a
+// block starts, so that a loop can step from one to the next.
+#if RHS_IN_IMAGE
+#define PACKED_RHS __read_only image2d_t
+typedef int2 RhsPlace;
+__constant sampler_t exact_pixel = CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS_NONE | CLK_FILTER_NEAREST;
+
+INLINE RhsPlace first_rhs_block(PACKED_RHS packed, const Strip strip) {
+  return (int2)((int)strip.column / 4, (int)strip.row);
+}
+INLINE RhsPlace after_blocks(const RhsPlace place, const Packing p, const int count) {
+  return place + (int2)(count * (block_pitch(p) / 4), 0);
+}
+
+INLINE void load_rhs_line(Value* values, PACKED_RHS packed, const Packing p, const RhsPlace place, const int line) {
+  UNROLLED_UP_TO(at, line_length(p) / 4, {
+    const float4 pixel = read_imagef(packed, exact_pixel, place + (int2)(line * line_pitch(p) / 4 + at, 0));
+    SCATTER(4, pixel, values + 4 * at);
+  });
+}
+#else
+#define PACKED_RHS const __global Element* restrict
+typedef const __global Element* RhsPlace;
+
+INLINE RhsPlace first_rhs_block(const __global Element* packed, const Strip strip) { return packed + strip.offset; }
+INLINE RhsPlace after_blocks(const RhsPlace place, const Packing p, const int count) {
+  return place + (size_t)count * block_pitch(p);
+}
+
+INLINE void load_rhs_line(Value* values, const __global Element* packed, const Packing p, const RhsPlace place,
+                          const int line) {
+  load_aligned_run(values, place + line * line_pitch(p), line_length(p));
+}
+#endif
+
+// Fills a block, where the statement `load_line` loads the line numbered `line` into `values`.
+#define FROM_LINES(block, p, load_line)        \
+  if (p.k_contiguous) {                        \
+    UNROLLED_UP_TO(line, p.x0, {               \
+      Value values[K0];                        \
+      load_line;                               \
+      place_k_line(block, p.x0, line, values); \
+    });                                        \
+  } else {                                     \
+    UNROLLED(line, K0, {                       \
+      Value* values = block + line * p.x0;     \
+      load_line;                               \
+    });                                        \
+  }
+
+INLINE void load_rhs_block(Value* block, PACKED_RHS packed, const Packing p, const RhsPlace place) {
+  FROM_LINES(block, p, load_rhs_line(values, packed, p, place, line));
+}
+
+// These load the block numbered `index` of a strip: from the packed B, and from any packed buffer, such as A's.
+INLINE void load_packed_rhs(Value* block, PACKED_RHS packed, const Packing p, const Strip strip, const uint index) {
+  load_rhs_block(block, packed, p, after_blocks(first_rhs_block(packed, strip), p, index));
 }
 
 INLINE void load_packed_block(Value* block, const __global Element* packed, const Packing p, const Strip strip,
                               const uint index) {
-  UNROLL for (int line = 0; line < line_count(p); ++line) {
-    const __global Element* from = packed + strip.row_start + packed_column(p, strip, index, line);
-    if (p.k_contiguous) {
-      Value values[K0];
-      load_aligned_run(values, from, K0);
-      place_k_line(block, p.x0, line, values);
-    } else {
-      load_aligned_run(block + line * p.x0, from, p.x0);
-    }
-  }
+  const __global Element* from = packed + strip.offset + (size_t)index * block_pitch(p);
+  FROM_LINES(block, p, load_aligned_run(values, from + line * line_pitch(p), line_length(p)));
 }
-
-// The packed B of a configuration: a buffer, or an image with four elements in each pixel.
-#if RHS_IN_IMAGE
-#define PACKED_RHS __read_only image2d_t
-__constant sampler_t exact_pixel = CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS_NONE | CLK_FILTER_NEAREST;
-
-INLINE void load_packed_rhs(Value* block, PACKED_RHS packed, const Packing p, const Strip strip, const uint index) {
-  UNROLL for (int line = 0; line < line_count(p); ++line) {
-    const int first_pixel = (int)(packed_column(p, strip, index, line) / 4);
-    UNROLL for (int at = 0; at < line_length(p); at += 4) {
-      const float4 pixel = read_imagef(packed, exact_pixel, (int2)(first_pixel + at / 4, (int)strip.row));
-      const float values[4] = {pixel.x, pixel.y, pixel.z, pixel.w};
-      UNROLL for (int i = 0; i < 4; ++i) {
-        block[p.k_contiguous ? (at + i) * p.x0 + line : line * p.x0 + at + i] = (Value)values[i];
-      }
-    }
-  }
-}
-#else
-#define PACKED_RHS const __global Element* restrict
-#define load_packed_rhs load_packed_block
-#endif

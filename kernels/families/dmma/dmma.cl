@@ -69,7 +69,7 @@ __kernel __attribute__((reqd_work_group_size(LOADERS + 32 * WARPS, 1, 1))) void 
     if (!add_parts(sums, unit.row + row < m, schedule, unit, warp, partial, counters)) continue;
     Tile tile;
     FOR_ALL_VECTORS(i, v, tile.sums[i][v] = sums[i * VECTORS + v]);
-    store_tile((Output)OUTPUT(unit.batch, unit.row + row, m, n, k), &tile,
+    store_tile((Output)OUTPUT_FROM(unit.batch, unit.row + row, m, n, k), &tile, 0,
                unit.column + first_column + item % 4 * LANES, STRIP_COLUMNS);
   }
 }

@@ -4,6 +4,6 @@ __kernel void without_product(OUTPUT_PARAMETERS, const uint m, const uint n) {
   const uint column = get_global_id(0), row = get_global_id(1), batch = get_global_id(2);
   if (column >= n) return;
 
-  const Output out = OUTPUT(batch, row, m, n, 0);
-  store_sum(out, 0, out.offset + column, column);
+  const Output out = OUTPUT(batch, m, n, 0);
+  store_sum(out, 0, row, column);
 }

@@ -8,15 +8,15 @@
 
 #if QUANTIZED
 typedef float Final;
-#define LOAD_FINALS(width, to, from)                               \
+#define FETCH_FINALS(width, to, from)                              \
   {                                                                \
     const WIDE(float, width) loaded = WIDE(vload, width)(0, from); \
     SCATTER(width, loaded, to);                                    \
   }
-#define STORE_FINALS(width, to, from) WIDE(vstore, width)(GATHER(float, width, from), 0, to)
+#define STORE_FINALS(width, from, to) WIDE(vstore, width)(GATHER(float, width, from), 0, to)
 #else
 typedef Element Final;
-#define LOAD_FINALS LOAD
+#define FETCH_FINALS FETCH
 #define STORE_FINALS STORE
 #endif
 

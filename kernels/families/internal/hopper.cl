@@ -70,6 +70,14 @@ INLINE uint shuffle_from(uint value, const uint item) {
   return value;
 }
 
+// A warp stores four matrices of 8 by 8 elements of two bytes. Item 4g + t has word t of row g of each, and item 8i + g
+// gives the place of row g of matrix i.
+INLINE void store_matrices(__local void* row, const uint4 words) {
+  asm volatile("stmatrix.sync.aligned.m8n8.x4.shared.b16 [%0], {%1, %2, %3, %4};" ::"r"(local_address(row)),
+               "r"(words.x), "r"(words.y), "r"(words.z), "r"(words.w)
+               : "memory");
+}
+
 // What follows from the result is worked out where it is needed. Ahead of a loop, it would delay every launch, and
 // take registers.
 INLINE uint opaque(uint value) {

@@ -173,17 +173,13 @@ INLINE void fill_ring(Ring* ring, const Schedule schedule) {
   await_runs();
 }
 
-// Starts to bring a tile's part of an array with an entry for each column into the nearest cache, since the epilogue
-// would wait for it. A prefetch reaches only the second cache, whereas a copy that nobody reads passes through the
-// first.
+// Prefetches a tile's part of an array that has an entry of so many bytes for each column.
 INLINE void prefetch_columns(const Ring* ring, const __global void* array, const int bytes, const Unit unit) {
   const uint item = get_local_id(0) % 32, n = ring->b.in.extent;
   UNROLL for (uint first = 0; first < TILE_N * bytes; first += 32 * 32) {
     const uint in_tile = (first + 32 * item) / bytes;
     const __global uchar* entry = (const __global uchar*)array + (size_t)(unit.column + in_tile) * bytes;
-    if (array != 0 && in_tile < TILE_N && unit.column + in_tile + 1 < n && (size_t)entry % 4 == 0) {
-      copy_run((__local uchar*)(ring->control->unread + item), entry, 4, true);
-    }
+    if (array != 0 && in_tile < TILE_N && unit.column + in_tile < n) prefetch_word(entry, ring->control->unread + item);
   }
 }
 

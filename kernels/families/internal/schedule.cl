@@ -3,6 +3,8 @@
 // below each other, and the tiles go down bands of BAND_TILES rows, so that what the device works on at one time stays
 // in its cache.
 
+#include "internal/parts.cl"
+
 #define BAND_TILES 16
 
 // A small GEMM would wait for divisions, so the host gives 2^62 over each divisor, rounded up.
@@ -51,8 +53,7 @@ INLINE Unit unit_at(const Schedule s, const uint index) {
   unit.batch = quotient(row, s.by_row_tiles);
   unit.row = (row - unit.batch * s.row_tiles) * TILE_M;
   unit.column = column * TILE_N;
-  const uint each = MAY_SPLIT ? quotient(s.slabs, s.by_parts) : s.slabs, rest = s.slabs - each * s.parts;
-  unit.slabs = (uint2)(unit.part * each + min(unit.part, rest), (unit.part + 1) * each + min(unit.part + 1, rest));
+  unit.slabs = steps_of_part(s.slabs, s.parts, MAY_SPLIT ? quotient(s.slabs, s.by_parts) : s.slabs, unit.part);
   return unit;
 }
 

@@ -12,22 +12,29 @@
 
 #if !(QUANTIZED && HAS_EPILOGUE)
 #if NVIDIA_SM
+// The first results as the elements that fill one word.
+INLINE uint word_of(const Result* results) {
+  uint word;
+#if QUANTIZED
+  word = as_uint(GATHER(uchar, 4, results));
+#elif HALF_STORAGE && NVIDIA_SM >= 80
+  asm("cvt.rn.f16x2.f32 %0, %2, %1;" : "=r"(word) : "f"(results[0]), "f"(results[1]));
+#elif HALF_STORAGE
+  STORE(2, results, (half*)&word);
+#elif defined(DTYPE_BF16) && NVIDIA_SM >= 80
+  asm("cvt.rn.bf16x2.f32 %0, %2, %1;" : "=r"(word) : "f"(results[0]), "f"(results[1]));
+#elif defined(DTYPE_BF16)
+  word = as_uint(TO_BF16(2, GATHER(float, 2, results)));
+#else
+  word = as_uint(results[0]);
+#endif
+  return word;
+}
+
 // NVIDIA makes a wide store only of whole words, and only where it is told that the address is aligned.
 INLINE void store_words(__global Element* to, const Result* results, const int count) {
   uint words[4];
-  UNROLL for (int w = 0; w < count * ELEMENT_BYTES / 4; ++w) {
-#if QUANTIZED
-    words[w] = as_uint(GATHER(uchar, 4, results + 4 * w));
-#elif HALF_STORAGE
-    STORE(2, (half*)&words[w], results + 2 * w);
-#elif defined(DTYPE_BF16) && NVIDIA_SM >= 80
-    asm("cvt.rn.bf16x2.f32 %0, %2, %1;" : "=r"(words[w]) : "f"(results[2 * w]), "f"(results[2 * w + 1]));
-#elif defined(DTYPE_BF16)
-    words[w] = as_uint(TO_BF16(2, GATHER(float, 2, results + 2 * w)));
-#else
-    words[w] = as_uint(results[w]);
-#endif
-  }
+  UNROLL for (int w = 0; w < count * ELEMENT_BYTES / 4; ++w) words[w] = word_of(results + w * 4 / ELEMENT_BYTES);
   if (count * ELEMENT_BYTES == 16) *(__global uint4*)to = GATHER(uint, 4, words);
   if (count * ELEMENT_BYTES == 8) *(__global uint2*)to = GATHER(uint, 2, words);
   if (count * ELEMENT_BYTES == 4) *(__global uint*)to = words[0];
@@ -46,25 +53,25 @@ INLINE void store_results(__global Element* to, const Result* results) {
     return;
   }
 #endif
-  STORE(LANES, to, results);
+  STORE(LANES, results, to);
 }
 #else
-#define store_results(to, results) STORE_FINALS(LANES, to, results)
+#define store_results(to, results) STORE_FINALS(LANES, results, to)
 #endif
 
 // `store_vector` writes to element `at` of C and on. `store_vectors` does so for vector v of each row inside C.
 #if HAS_EPILOGUE
 #if NVIDIA_SM && !QUANTIZED
-#define READ_FINALS(width, to, from)                                                                 \
-  if ((size_t)(from) % (width * ELEMENT_BYTES) == 0) {                                               \
-    LOAD_ALIGNED(width, to, from);                                                                   \
-  } else if (width == 8 && (size_t)(from) % (4 * ELEMENT_BYTES) == 0) {                              \
-    UNROLL for (int four = 0; four + 4 <= width; four += 4) LOAD_ALIGNED(4, to + four, from + four); \
-  } else {                                                                                           \
-    LOAD(width, to, from);                                                                           \
+#define READ_FINALS(width, to, from)                                                                  \
+  if ((size_t)(from) % (width * ELEMENT_BYTES) == 0) {                                                \
+    FETCH_ALIGNED(width, to, from);                                                                   \
+  } else if (width == 8 && (size_t)(from) % (4 * ELEMENT_BYTES) == 0) {                               \
+    UNROLL for (int four = 0; four + 4 <= width; four += 4) FETCH_ALIGNED(4, to + four, from + four); \
+  } else {                                                                                            \
+    FETCH(width, to, from);                                                                           \
   }
 #else
-#define READ_FINALS LOAD_FINALS
+#define READ_FINALS FETCH_FINALS
 #endif
 
 INLINE void store_vector(const Output out, const Column* columns, const Sums vector, const size_t at) {
@@ -153,7 +160,7 @@ INLINE void store_vectors(const Output out, const Tile* tile, const int v, const
   FOR_EACH_ROW(out, column, store_vector(out, columns, tile->sums[i][v], at));
 }
 #else
-INLINE void scale(Result* results, const Output out, const Sums vector) {
+INLINE void scale_by_alpha(Result* results, const Output out, const Sums vector) {
   SCATTER(LANES, vector, results);
   UNROLLED(lane, LANES, results[lane] *= out.alpha);
 }
@@ -161,10 +168,10 @@ INLINE void scale(Result* results, const Output out, const Sums vector) {
 INLINE void store_vector(const Output out, const Sums vector, const size_t at) {
   __global Element* c = (__global Element*)out.data + at;
   Result results[LANES];
-  scale(results, out, vector);
+  scale_by_alpha(results, out, vector);
   if (out.beta != 0) {
     Value old[LANES];
-    LOAD(LANES, old, c);
+    FETCH(LANES, old, c);
     UNROLLED(lane, LANES, results[lane] += out.beta * (float)old[lane]);
   }
   store_results(c, results);
@@ -177,7 +184,7 @@ INLINE void store_vectors(const Output out, const Tile* tile, const int v, const
   if (out.beta == 0 && ((size_t)out.data | (first | out.ld) * ELEMENT_BYTES) % 16 == 0) {
     UNROLL for (int i = 0; i < M0; ++i) {
       Result results[LANES];
-      scale(results, out, tile->sums[i][v]);
+      scale_by_alpha(results, out, tile->sums[i][v]);
       if (has_row(out, i)) store_words((__global Element*)out.data + first + i * out.ld, results, LANES);
     }
     return;
@@ -224,15 +231,15 @@ INLINE void store_straight(Output out, const Tile* tile, const uint column, cons
       const ushort8 bits = as_ushort8(tile->biases[v]);
       TAKE(8, biases, FROM_BITS(8, bits));
 #else
-      if (HAS_BIAS) LOAD_ALIGNED(LANES, biases, out.float_bias + column + v * column_step);
+      if (HAS_BIAS) FETCH_ALIGNED(LANES, biases, out.float_bias + column + v * column_step);
 #endif
       Column columns[LANES];
       UNROLLED(lane, LANES, columns[lane] = ((Column){out.scale, HAS_BIAS ? biases[lane] : 0}));
       Sum sums[LANES];
       SCATTER(LANES, tile->sums[i][v], sums);
-      FINISH(LANES, results, out, columns, sums, at, LOAD_ALIGNED);
+      FINISH(LANES, results, out, columns, sums, at, FETCH_ALIGNED);
 #else
-      scale(results, out, tile->sums[i][v]);
+      scale_by_alpha(results, out, tile->sums[i][v]);
 #endif
       store_words((__global Element*)out.data + at, results, LANES);
     }
@@ -240,24 +247,29 @@ INLINE void store_straight(Output out, const Tile* tile, const uint column, cons
 }
 #endif
 
-// Starts to bring what the epilogue will read into the nearest cache, for which small GEMMs would otherwise wait at
-// their end. A prefetch reaches only the second cache, whereas a copy that nobody reads passes through the first.
+// Starts to bring a word that the epilogue will read into the nearest cache, since a small GEMM would wait for it at
+// its end. A true prefetch reaches only the second cache, whereas a copy that nobody reads passes through the first.
+#if NVIDIA_SM >= 80
+INLINE void prefetch_word(const __global void* from, __local uint* unread) {
+  asm volatile("cp.async.ca.shared.global [%0], [%1], 4;" ::"r"((uint)(size_t)unread), "l"((size_t)from & ~3UL));
+}
+#else
+#define prefetch_word(from, unread)
+#endif
+
+// That for the bias and the residual of a tile.
 #if HAS_EPILOGUE && NVIDIA_SM >= 80 && !QUANTIZED
 #define PREFETCH_EPILOGUE(output, column, column_step) \
   __local uint unread[32];                             \
   prefetch_epilogue((Output)output, column, column_step, unread + get_local_id(0) % 32)
 
-INLINE void copy_word(const __global Final* from, __local uint* to) {
-  asm volatile("cp.async.ca.shared.global [%0], [%1], 4;" ::"r"((uint)(size_t)to), "l"((size_t)from & ~3UL));
-}
-
 INLINE void prefetch_epilogue(const Output out, const uint column, const uint column_step, __local uint* unread) {
   if (!has_row(out, 0)) return;
   UNROLL for (int v = 0; v < VECTORS; ++v) {
     const uint x = min(column + v * column_step, out.n - 1);
-    if (HAS_BIAS) copy_word(out.float_bias + x, unread);
+    if (HAS_BIAS) prefetch_word(out.float_bias + x, unread);
     UNROLL for (int i = 0; HAS_RESIDUAL && i < M0; ++i) {
-      copy_word(out.residual + out.offset + min((uint)i, out.m - 1 - out.row) * out.ld + x, unread);
+      prefetch_word(out.residual + out.offset + min((uint)i, out.m - 1 - out.row) * out.ld + x, unread);
     }
   }
 }
@@ -265,8 +277,10 @@ INLINE void prefetch_epilogue(const Output out, const uint column, const uint co
 #define PREFETCH_EPILOGUE(output, column, column_step)
 #endif
 
-// Writes the part of the tile that lies inside C. Vector v of each row goes to `column + v * column_step`.
-INLINE void store_tile(const Output out, const Tile* tile, const uint column, const uint column_step) {
+// Writes the part of the tile that lies inside C, from `row` on. Vector v of each row goes to
+// `column + v * column_step`, so a step of LANES gives adjacent columns.
+INLINE void store_tile(const Output c, const Tile* tile, const uint row, const uint column, const uint column_step) {
+  const Output out = from_row(c, row);
 #if HAS_STRAIGHT_STORE
   if (!has_row(out, 0)) return;
   if (can_store_straight(out, column, column_step)) {
@@ -288,9 +302,8 @@ INLINE void store_tile(const Output out, const Tile* tile, const uint column, co
     }
   });
 #if LANES > 1
-
   UNROLL_BY(1) for (uint x = cut_column; x < out.n; ++x) {
-    FOR_EACH_ROW(out, x, store_sum(out, lane_of(cut[i], x - cut_column), at, x));
+    FOR_EACH_ROW(out, x, store_sum_at(out, lane_of(cut[i], x - cut_column), at, x));
   }
 #endif
 }

@@ -45,12 +45,6 @@ INLINE uint sum_over_quad(Tile* tile, uint value) {
   return value;
 }
 
-// The value that another item of the warp has.
-INLINE uint from_item(Tile* tile, uint value, const uint item) {
-  asm volatile("shfl.sync.idx.b32 %0, %0, %1, 31, -1;" : "+r"(value) : "r"(item));
-  return value;
-}
-
 // A load that the compiler does not move to where its result is used.
 INLINE uint load_now(const __global uint* from) {
   uint word;
@@ -102,10 +96,7 @@ INLINE void copy_if(const bool condition, __local Fragment* to, const __global F
 // A warp stores the fragments of its quads as 8 slots for `wgmma`, in the order that pack_fragments.cl describes.
 INLINE void store_for_wgmma(__local Fragment* slots, const Fragment fragment) {
   const uint slot = get_local_id(0) % 8, word = get_local_id(0) % 32 / 8;
-  asm volatile("stmatrix.sync.aligned.m8n8.x4.shared.b16 [%0], {%1, %2, %3, %4};" ::"r"(
-                   local_address(slots + 4 * slot + (word ^ slot / 2))),
-               "r"(fragment.x), "r"(fragment.y), "r"(fragment.z), "r"(fragment.w)
-               : "memory");
+  store_matrices(slots + 4 * slot + (word ^ slot / 2), fragment);
 }
 
 // A copy that the assembler does not see through. If `wgmma` shares a register with a load, it runs one at a time.

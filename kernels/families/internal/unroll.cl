@@ -9,13 +9,18 @@
 #define UNROLL _Pragma("unroll")
 #define UNROLL_BY(count) PRAGMA(unroll count)
 
-// Repeats `body` with `i` from 0 to count - 1. `count` must expand to a number that has a TIMES below, and `body` may
-// have commas only within parentheses. NVIDIA's compiler takes the advice, and needs fewer registers with a real loop.
-#if NVIDIA_SM
-#define UNROLLED(i, count, body)                     \
+// Whether the sizes of the blocks have a TIMES below, and a RUN in vectors.cl. Any other size gets real loops.
+#define IS_LISTED(size) (size <= 16 || size == 24 || size == 32 || size == 48 || size == 64)
+#define HAS_LISTED_SIZES (IS_LISTED(M0) && IS_LISTED(N0) && IS_LISTED(K0) && IS_LISTED(X0))
+
+// Repeats `body` with `i` from 0 to count - 1. `count` must expand to a number that has a TIMES, and `body` may have
+// commas only within parentheses. NVIDIA's compiler takes the advice, and needs fewer registers with a real loop.
+#define LOOPED(i, count, body)                       \
   do {                                               \
     UNROLL for (int i = 0; i < count; ++i) { body; } \
   } while (0)
+#if NVIDIA_SM || !HAS_LISTED_SIZES
+#define UNROLLED LOOPED
 #else
 #define UNROLLED(i, count, body)    \
   do {                              \
@@ -23,7 +28,27 @@
   } while (0)
 #endif
 
-// The same for i = 0, 4, 8 and so on.
+// The same for a count that becomes a constant only once its function is inlined, as the width of a block does. Only
+// Mesa needs more than the advice there, and it gets as many copies of the body as a tile can ask for.
+#if defined(__SPIRV64__) && M0 + N0 > 0
+#if M0 > N0
+#define WIDEST_BLOCK M0
+#else
+#define WIDEST_BLOCK N0
+#endif
+#define UNROLLED_UP_TO(i, count, body)              \
+  do {                                              \
+    UNROLLED(                                       \
+        i, WIDEST_BLOCK, if (i < count) { body; }); \
+    for (int i = WIDEST_BLOCK; i < count; ++i) {    \
+      body;                                         \
+    }                                               \
+  } while (0)
+#else
+#define UNROLLED_UP_TO LOOPED
+#endif
+
+// UNROLLED for i = 0, 4, 8 and so on.
 #define UNROLLED_IN_FOURS(i, count, body) UNROLLED(i, count, if (i % 4 == 0) body)
 
 // clang-format off

@@ -29,8 +29,8 @@
 #define LANES_8(type, array, i) LANES_4(type, array, i), LANES_4(type, array, i + 4)
 #define LANES_16(type, array, i) LANES_8(type, array, i), LANES_8(type, array, i + 8)
 
-// The inverse of GATHER, for a vector that is a variable.
-#define SCATTER(width, vector, array) JOIN(SCATTER_, width)(vector, array, 0)
+// The inverse of GATHER.
+#define SCATTER(width, vector, array) JOIN(SCATTER_, width)((vector), array, 0)
 #define SCATTER_1(vector, array, i) (array)[i] = (vector)
 #define SCATTER_2(vector, array, i) (SCATTER_1(vector.lo, array, i), SCATTER_1(vector.hi, array, i + 1))
 #define SCATTER_4(vector, array, i) (SCATTER_2(vector.lo, array, i), SCATTER_2(vector.hi, array, i + 2))
@@ -38,10 +38,10 @@
 #define SCATTER_16(vector, array, i) (SCATTER_8(vector.lo, array, i), SCATTER_8(vector.hi, array, i + 8))
 
 // A run of `count` elements is covered by VECTORS_IN(count) vectors of LANES_IN(count), the widest that divide it.
-#define VECTORS_IN(count) JOIN(RUN_, count)(FIRST)
-#define LANES_IN(count) JOIN(RUN_, count)(SECOND)
-#define FIRST(first, second) first
-#define SECOND(first, second) second
+#define VECTORS_IN(count) JOIN(RUN_, count)(PICK_VECTORS)
+#define LANES_IN(count) JOIN(RUN_, count)(PICK_LANES)
+#define PICK_VECTORS(vectors, lanes) vectors
+#define PICK_LANES(vectors, lanes) lanes
 #define RUN_1(pick) pick(1, 1)
 #define RUN_2(pick) pick(1, 2)
 #define RUN_3(pick) pick(3, 1)
@@ -63,10 +63,28 @@
 #define RUN_48(pick) pick(3, 16)
 #define RUN_64(pick) pick(4, 16)
 
-// Does MOVE(width, to, from) for each vector of a run.
+// Does MOVE(width, to, from) for each vector of a run. IN_VECTORS needs a `count` that expands to a number.
+#define IN_VECTORS_OF(width, count, MOVE, to, from) \
+  LOOPED(piece, (count) / width, MOVE(width, to + piece * width, from + piece * width))
+#define IN_ANY_VECTORS(count, MOVE, to, from) \
+  if ((count) % 16 == 0) {                    \
+    IN_VECTORS_OF(16, count, MOVE, to, from); \
+  } else if ((count) % 8 == 0) {              \
+    IN_VECTORS_OF(8, count, MOVE, to, from);  \
+  } else if ((count) % 4 == 0) {              \
+    IN_VECTORS_OF(4, count, MOVE, to, from);  \
+  } else if ((count) % 2 == 0) {              \
+    IN_VECTORS_OF(2, count, MOVE, to, from);  \
+  } else {                                    \
+    IN_VECTORS_OF(1, count, MOVE, to, from);  \
+  }
+#if HAS_LISTED_SIZES
 #define IN_VECTORS(count, MOVE, to, from) \
   UNROLLED(piece, VECTORS_IN(count),      \
            MOVE(LANES_IN(count), to + piece * LANES_IN(count), from + piece * LANES_IN(count)))
+#else
+#define IN_VECTORS IN_ANY_VECTORS
+#endif
 
 // Values are loaded as BITS, since NVIDIA has no built-ins for vectors of half.
 #if NVIDIA_SM && defined(DTYPE_F16_ACC16)
@@ -82,58 +100,63 @@
 #define AS_VALUES(width, bits) bits
 #endif
 
-#define TAKE(width, to, bits)                                \
-  {                                                          \
-    const WIDE(VALUE, width) taken = AS_VALUES(width, bits); \
-    SCATTER(width, taken, to);                               \
-  }
-
-// LOAD and STORE move one vector. The aligned forms are for an address that is a multiple of its size, which is the
-// only kind that NVIDIA makes one wide access of.
+// LOAD gives the `width` elements at `p` as a vector of values. The aligned forms here are for an address that is a
+// multiple of the vector's size, which is the only kind that NVIDIA makes one wide access of.
+#define STORED_BITS(width, p) WIDE(vload, width)(0, (const __global ushort*)(p))
+#define ALIGNED_BITS(width, p) *(const __global WIDE(ushort, width)*)(p)
 #if defined(DTYPE_BF16)
 #define FROM_BITS(width, bits) WIDE(as_float, width)(WIDE(convert_uint, width)(bits) << 16)
-#define LOAD(width, to, from) TAKE(width, to, FROM_BITS(width, WIDE(vload, width)(0, from)))
-#define LOAD_ALIGNED(width, to, from) TAKE(width, to, FROM_BITS(width, *(const __global WIDE(ushort, width)*)(from)))
+#define LOAD(width, p) FROM_BITS(width, STORED_BITS(width, p))
+#define LOAD_ALIGNED(width, p) FROM_BITS(width, ALIGNED_BITS(width, p))
 #elif !defined(DTYPE_F16)
-#define LOAD(width, to, from) TAKE(width, to, WIDE(vload, width)(0, (const __global BITS*)(from)))
-#define LOAD_ALIGNED(width, to, from) TAKE(width, to, *(const __global WIDE(BITS, width)*)(from))
+#define LOAD(width, p) AS_VALUES(width, WIDE(vload, width)(0, (const __global BITS*)(p)))
+#define LOAD_ALIGNED(width, p) AS_VALUES(width, *(const __global WIDE(BITS, width)*)(p))
 #else
-#define FROM_BITS(width, bits) WIDE(vload_half, width)(0, (const half*)&bits)
-#ifdef __x86_64__
-// PoCL 3.1 takes the address of a wide vload_half for aligned.
-#define LOAD(width, to, from)                                                               \
-  {                                                                                         \
-    const WIDE(ushort, width) bits = WIDE(vload, width)(0, (const __global ushort*)(from)); \
-    TAKE(width, to, FROM_BITS(width, bits))                                                 \
+#define FROM_BITS(width, bits) WIDE(from_half_bits, width)(bits)
+#define DEFINE_FROM_BITS(width)                                                     \
+  INLINE WIDE(float, width) WIDE(from_half_bits, width)(WIDE(ushort, width) bits) { \
+    return WIDE(vload_half, width)(0, (const half*)&bits);                          \
   }
+DEFINE_FROM_BITS(1)
+DEFINE_FROM_BITS(2)
+DEFINE_FROM_BITS(4)
+DEFINE_FROM_BITS(8)
+DEFINE_FROM_BITS(16)
+#ifdef __x86_64__
+#define LOAD(width, p) FROM_BITS(width, STORED_BITS(width, p))  // PoCL 3.1 takes a wide vload_half for aligned
 #else
-#define LOAD(width, to, from) TAKE(width, to, WIDE(vload_half, width)(0, from))
+#define LOAD(width, p) WIDE(vload_half, width)(0, p)
 #endif
 #if NVIDIA_SM
-// Its vloada_half reads memory one element at a time, so the halves are converted in registers.
-#define LOAD_ALIGNED(width, to, from)                                              \
-  {                                                                                \
-    const WIDE(ushort, width) bits = *(const __global WIDE(ushort, width)*)(from); \
-    TAKE(width, to, FROM_BITS(width, bits))                                        \
-  }
+#define LOAD_ALIGNED(width, p) FROM_BITS(width, ALIGNED_BITS(width, p))  // its vloada_half reads single elements
 #else
-#define LOAD_ALIGNED(width, to, from) TAKE(width, to, WIDE(vloada_half, width)(0, from))
+#define LOAD_ALIGNED(width, p) WIDE(vloada_half, width)(0, p)
 #endif
 #endif
 
+// TAKE puts a vector of values into an array, and FETCH loads one into it.
+#define TAKE(width, to, values)              \
+  {                                          \
+    const WIDE(VALUE, width) taken = values; \
+    SCATTER(width, taken, to);               \
+  }
+#define FETCH(width, to, from) TAKE(width, to, LOAD(width, from))
+#define FETCH_ALIGNED(width, to, from) TAKE(width, to, LOAD_ALIGNED(width, from))
+
+// STORE writes `width` entries of an array to `p` as elements, rounding to the nearest.
 #if HALF_STORAGE
-#define STORE(width, to, from) WIDE(vstore_half, width)(GATHER(float, width, from), 0, to)
-#define STORE_ALIGNED(width, to, from) WIDE(vstorea_half, width)(GATHER(float, width, from), 0, to)
+#define STORE(width, array, p) WIDE(vstore_half, width)(GATHER(float, width, array), 0, p)
+#define STORE_ALIGNED(width, array, p) WIDE(vstorea_half, width)(GATHER(float, width, array), 0, p)
 #elif defined(DTYPE_BF16)
 // To the nearest, and to even on a tie. Rounding could carry a NaN over into zero.
 #define TO_BF16(width, x)     \
   WIDE(convert_ushort, width) \
   (x != x ? 0x7fc0U : (WIDE(as_uint, width)(x) + 0x7fff + (WIDE(as_uint, width)(x) >> 16 & 1)) >> 16)
-#define STORE(width, to, from) WIDE(vstore, width)(TO_BF16(width, GATHER(float, width, from)), 0, to)
-#define STORE_ALIGNED(width, to, from) *(__global WIDE(ushort, width)*)(to) = TO_BF16(width, GATHER(float, width, from))
+#define STORE(width, array, p) WIDE(vstore, width)(TO_BF16(width, GATHER(float, width, array)), 0, p)
+#define STORE_ALIGNED(width, array, p) *(__global WIDE(ushort, width)*)(p) = TO_BF16(width, GATHER(float, width, array))
 #else
-#define STORE(width, to, from) WIDE(vstore, width)(GATHER(ELEMENT, width, from), 0, to)
-#define STORE_ALIGNED(width, to, from) *(__global WIDE(ELEMENT, width)*)(to) = GATHER(ELEMENT, width, from)
+#define STORE(width, array, p) WIDE(vstore, width)(GATHER(ELEMENT, width, array), 0, p)
+#define STORE_ALIGNED(width, array, p) *(__global WIDE(ELEMENT, width)*)(p) = GATHER(ELEMENT, width, array)
 #endif
 
 INLINE Value load_one(const __global Element* from) {
@@ -144,4 +167,14 @@ INLINE Value load_one(const __global Element* from) {
 #else
   return *from;
 #endif
+}
+
+// Loads `count` elements, which should be a constant, in the widest vectors that divide it.
+INLINE void load_run(Value* to, const __global Element* from, const int count) {
+  IN_ANY_VECTORS(count, FETCH, to, from);
+}
+
+// The same for an address that is a multiple of those vectors.
+INLINE void load_aligned_run(Value* to, const __global Element* from, const int count) {
+  IN_ANY_VECTORS(count, FETCH_ALIGNED, to, from);
 }

@@ -37,7 +37,7 @@ __kernel __attribute__((reqd_work_group_size(32 * WARPS_M, WARPS_N, K_SLICES))) 
   const __global Fragment* panel = panel_of(packed_b, b_is_batched ? batch : 0, step_count);
   Tile tile;
   clear_tile(&tile);
-  PREFETCH_EPILOGUE(OUTPUT(batch, slice == 0 ? quad_row() : m, m, n, k), first_column(), STRIP_COLUMNS);
+  PREFETCH_EPILOGUE(OUTPUT_FROM(batch, slice == 0 ? quad_row() : m, m, n, k), first_column(), STRIP_COLUMNS);
 
   const uint whole_turns = min(turns.y, whole_steps(a, k) / (K_SLICES * STEPS));
   uint turn = turns.x;
@@ -57,8 +57,8 @@ __kernel __attribute__((reqd_work_group_size(32 * WARPS_M, WARPS_N, K_SLICES))) 
     multiply_step(&tile, &step);
   }
 
-  const Output out = OUTPUT(batch, slice == 0 ? quad_row() : m, m, n, k);
+  const Output out = OUTPUT_FROM(batch, slice == 0 ? quad_row() : m, m, n, k);
   remove_quad_zero_points(&tile, out, panel, step_count, part_of(split) == 0 && slice == 0);
   add_k_slices(&tile, reduction, slice, get_local_id(1) * 32 * WARPS_M + get_local_id(0));
-  store_part(out, split, &tile, first_column(), STRIP_COLUMNS, &spare);
+  store_part(out, split, &tile, 0, first_column(), STRIP_COLUMNS, &spare);
 }

@@ -55,8 +55,8 @@ __kernel __attribute__((reqd_work_group_size(32, WARPS_N, K_SLICES))) void gemm_
     multiply_slab(&tile, &slab);
   }
 
-  const Output out = OUTPUT(batch, slice == 0 ? first_row() : m, m, n, k);
+  const Output out = OUTPUT_FROM(batch, slice == 0 ? first_row() : m, m, n, k);
   add_k_slices(&tile, reduction, slice, get_local_id(1) * 32 + get_local_id(0));
   if (slice == 0) redo_overflowed_sums(&tile, a, &panels, turns * (K_SLICES * SLABS), k);
-  store_part(out, split, &tile, first_column(), PANEL_COLUMNS, &spare);
+  store_part(out, split, &tile, 0, first_column(), PANEL_COLUMNS, &spare);
 }

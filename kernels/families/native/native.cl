@@ -7,11 +7,11 @@ __kernel void gemm_native(INPUT_PARAMETERS(a), INPUT_PARAMETERS(b), OUTPUT_PARAM
 
   const Input a = INPUT(a, batch, m, !TRANS_A);
   const Input b = INPUT(b, batch, n, TRANS_B);
-  const Output out = OUTPUT(batch, row, m, n, k);
+  const Output out = OUTPUT_FROM(batch, row, m, n, k);
   Tile tile;
   clear_tile(&tile);
-  multiply_directly(&tile, a, b, row, column, DEPTH(k), (uint2)(0, CEIL_DIV(DEPTH(k), K0)), 0, 1);
+  multiply_directly(&tile, a, b, row, column, DEPTH(k), 0, CEIL_DIV(DEPTH(k), K0), 1);
 
   remove_zero_points(&tile, out);
-  store_tile(out, &tile, column, LANES);
+  store_tile(out, &tile, 0, column, LANES);
 }

@@ -5,7 +5,7 @@ INLINE void load_lhs_line(Value* line, const __global Element* from) {
 #if IS_CPU
   UNROLLED(i, M0, line[i] = load_one(from + i));  // it broadcasts from memory faster than from a lane of a vector
 #else
-  IN_VECTORS(M0, LOAD_ALIGNED, line, from);
+  IN_VECTORS(M0, FETCH_ALIGNED, line, from);
 #endif
 }
 
@@ -20,7 +20,7 @@ __kernel void gemm_reshaped(const __global Element* restrict packed_a, PACKED_RH
   const Strip b_strip = locate_strip(b_packing, get_global_id(0), b_is_batched ? batch : 0, n, DEPTH(k));
   const __global Element* a_from = packed_a + a_strip.offset;
   RhsPlace b_from = first_rhs_block(packed_b, b_strip);
-  const Output out = OUTPUT(batch, row, m, n, k);
+  const Output out = OUTPUT_FROM(batch, row, m, n, k);
   Tile tile;
   clear_tile(&tile);
 
@@ -29,7 +29,7 @@ __kernel void gemm_reshaped(const __global Element* restrict packed_a, PACKED_RH
 #if TRANSPOSE_RHS
     load_rhs_block(b_block, packed_b, b_packing, b_from);
     MULTIPLY_BY_ROWS(&tile, a_block, b_block,
-                     LOAD_K_LINE(LOAD_ALIGNED, M0, a_block + i, a_from + i * line_pitch(a_packing)));
+                     LOAD_K_LINE(FETCH_ALIGNED, M0, a_block + i, a_from + i * line_pitch(a_packing)));
 #else
     MULTIPLY_BY_LINES(&tile, a_block, b_block, {
       load_lhs_line(a_block + j * M0, a_from + j * line_pitch(a_packing));
@@ -41,5 +41,5 @@ __kernel void gemm_reshaped(const __global Element* restrict packed_a, PACKED_RH
   }
 
   remove_zero_points(&tile, out);
-  store_tile(out, &tile, column, LANES);
+  store_tile(out, &tile, 0, column, LANES);
 }

@@ -10,7 +10,7 @@ __kernel void gemm_reshaped_only_rhs(INPUT_PARAMETERS(a), PACKED_RHS packed_b, c
   const Strip b_strip = locate_strip(b_packing, get_global_id(0), b_is_batched ? batch : 0, n, DEPTH(k));
   const __global Element* a_from = address(a, row, 0);
   RhsPlace b_from = first_rhs_block(packed_b, b_strip);
-  const Output out = OUTPUT(batch, row, m, n, k);
+  const Output out = OUTPUT_FROM(batch, row, m, n, k);
   Tile tile;
   clear_tile(&tile);
 
@@ -31,5 +31,5 @@ __kernel void gemm_reshaped_only_rhs(INPUT_PARAMETERS(a), PACKED_RHS packed_b, c
   }
 
   remove_zero_points(&tile, out);
-  store_tile(out, &tile, column, LANES);
+  store_tile(out, &tile, 0, column, LANES);
 }

@@ -66,7 +66,7 @@ __kernel __attribute__((reqd_work_group_size(16, 1, 1))) void gemm_mmul(INPUT_PA
 #endif
   }
 
-  const Output out = OUTPUT(batch, row, m, n, k);
+  const Output out = OUTPUT_FROM(batch, row, m, n, k);
   remove_zero_points(&tile, out);
-  store_tile(out, &tile, strip * N0, LANES);
+  store_tile(out, &tile, 0, strip * N0, LANES);
 }

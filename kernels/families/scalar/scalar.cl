@@ -12,7 +12,7 @@ __kernel void gemm_scalar(const __global Element* a, const long3 a_layout, const
   const uint column = get_global_id(0), row = get_global_id(1), batch = get_global_id(2);
   if (column >= n) return;
 
-  const Output out = OUTPUT(batch, row, m, n, 0);  // without a K, the zero points are not taken out a second time
+  const Output out = OUTPUT(batch, m, n, 0);  // without a K, the zero points are not taken out a second time
   Sum sum = 0;
   for (uint i = 0; i < k; ++i) {
     const Value lhs = value_at(a, a_layout, batch, row, i, !trans_a);
@@ -26,5 +26,5 @@ __kernel void gemm_scalar(const __global Element* a, const long3 a_layout, const
     sum += lhs * value_at(b, b_layout, batch, column, i, trans_b);
 #endif
   }
-  store_sum(out, sum, out.offset + column, column);
+  store_sum(out, sum, row, column);
 }

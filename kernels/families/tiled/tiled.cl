@@ -33,7 +33,7 @@ INLINE uint2 locate_run(const Input in, const int width, const uint run, const u
 INLINE void fetch_whole_run(Value* fetched, const Input in, const int width, const uint run, const uint2 corner) {
   if (!has_run(width, run)) return;
   const uint2 at = locate_run(in, width, run, corner);
-  LOAD_ALIGNED(4, fetched, address(in, at.x, at.y));
+  FETCH_ALIGNED(4, fetched, address(in, at.x, at.y));
 }
 
 INLINE void fetch_padded_run(Value* fetched, const Input in, const int width, const uint run, const uint2 corner,
@@ -82,7 +82,7 @@ INLINE void fetch_slabs(Runs* runs, const Input a, const Input b, const uint ite
 }
 
 // Slab rows are aligned to four values only, so no vector is wider.
-#define READ_SLAB(width, to, from) TAKE(width, to, *(const __local WIDE(BITS, width)*)(from))
+#define READ_SLAB(width, to, from) TAKE(width, to, AS_VALUES(width, *(const __local WIDE(BITS, width)*)(from)))
 
 INLINE void read_lines(Value* a_line, Value* b_line, const __local Value* a_row, const __local Value* b_row) {
 #if M0 % 4 == 0
@@ -134,7 +134,7 @@ __kernel __attribute__((reqd_work_group_size(WG_X, WG_Y, 1))) void gemm_tiled(IN
 #endif
   }
 
-  const Output out = OUTPUT(batch, first_row + row, m, n, k);
+  const Output out = OUTPUT_FROM(batch, first_row + row, m, n, k);
   remove_zero_points(&tile, out);
-  store_part(out, split, &tile, first_column + column, WG_X * LANES, (__local uint*)a_slabs);
+  store_part(out, split, &tile, 0, first_column + column, WG_X * LANES, (__local uint*)a_slabs);
 }

@@ -43,21 +43,3 @@ INLINE void multiply_described(const ulong a, const ulong b, const bool adds) {
 #if QUANTIZED
 INLINE Sum add_bytes(const uint word, const Sum sum) { return DOT_4(JOIN(as_, WIDE(VALUE, 4))(word), RHS_ONES, sum); }
 #endif
-
-#if !QUANTIZED
-// A warp stores four matrices of 8 by 8 elements. Item 4g + t has pair t of row g of each, and item 8i + g gives the
-// place of row g of matrix i.
-INLINE void store_matrices(__local uchar* row, const float8 pairs) {
-  uint words[4];
-  UNROLL for (int i = 0; i < 4; ++i) {
-#ifdef DTYPE_BF16
-    asm("cvt.rn.bf16x2.f32 %0, %2, %1;" : "=r"(words[i]) : "f"(pairs[2 * i]), "f"(pairs[2 * i + 1]));
-#else
-    asm("cvt.rn.f16x2.f32 %0, %2, %1;" : "=r"(words[i]) : "f"(pairs[2 * i]), "f"(pairs[2 * i + 1]));
-#endif
-  }
-  asm volatile("stmatrix.sync.aligned.m8n8.x4.shared.b16 [%0], {%1, %2, %3, %4};" ::"r"(local_address(row)),
-               "r"(words[0]), "r"(words[1]), "r"(words[2]), "r"(words[3])
-               : "memory");
-}
-#endif

@@ -41,7 +41,7 @@ INLINE void store_sums(const Output out, const FourSums* sums, __local FourSums*
       SCATTER(4, sums[ITEM_FOURS], tile.a_sums);
       remove_zero_points(&tile, out);
 #endif
-      store_tile(out, &tile, column, 0);
+      store_tile(out, &tile, 0, column, 0);
     }
   }
 }
@@ -52,7 +52,7 @@ INLINE void store_sums(const Output out, const FourSums* sums, __local FourSums*
 
 #if MAY_MAP_OUTPUT
 #define C_BOXES ((Boxes){TILE_N, false})
-#define C_LINE_BYTES (TILE_N % 64 == 0 ? 128 : 64)
+#define C_LINE_BYTES line_bytes(C_BOXES)
 #define STAGED_BOXES (STAGED_BYTES / (WARP_ROWS * C_LINE_BYTES))
 
 // Returns whether C can have a map. `out` is at the first row of the first batch.
@@ -75,21 +75,22 @@ INLINE bool map_output(const Ring* ring, const Output out, const size_t batch_st
   return true;
 }
 
-// Of two rows, in `column` and the next.
-INLINE float4 finish_pairs(Output out, const float4 pairs, const uint column) {
+// The elements of two rows in `column` and the next, as a word for each row.
+INLINE uint2 finish_pairs(Output out, const float4 pairs, const uint column) {
+  float results[4];
 #if HAS_EPILOGUE
   out.beta = 0;
   Value biases[2];
-  if (HAS_BIAS) LOAD_ALIGNED(2, biases, out.float_bias + min(column, out.n - 2));
+  if (HAS_BIAS) FETCH_ALIGNED(2, biases, out.float_bias + min(column, out.n - 2));
   Column columns[4];
   UNROLLED(lane, 4, columns[lane] = ((Column){out.scale, HAS_BIAS ? biases[lane % 2] : 0}));
-  float sums[4], results[4];
+  float sums[4];
   SCATTER(4, pairs, sums);
-  FINISH(4, results, out, columns, sums, 0, LOAD);
-  return GATHER(float, 4, results);
+  FINISH(4, results, out, columns, sums, 0, FETCH);
 #else
-  return out.alpha * pairs;
+  SCATTER(4, out.alpha * pairs, results);
 #endif
+  return (uint2)(word_of(results), word_of(results + 2));
 }
 
 // `corner` is the column, the row and the batch.
@@ -105,7 +106,7 @@ INLINE void store_boxes(const Output out, const FourSums* sums, __local uchar* s
       const uint in_tile = box * box_columns + x, column = corner.x + in_tile + item % 4 * 2;
       store_matrices(
           to + swizzled(C_BOXES, item % 16 * C_LINE_BYTES + (x + item / 16 * 8) * ELEMENT_BYTES),
-          (float8)(finish_pairs(out, sums[in_tile / 8], column), finish_pairs(out, sums[in_tile / 8 + 1], column + 8)));
+          (uint4)(finish_pairs(out, sums[in_tile / 8], column), finish_pairs(out, sums[in_tile / 8 + 1], column + 8)));
     }
     fence_for_async_proxy();
     sync_warp();

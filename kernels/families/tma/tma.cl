@@ -41,7 +41,7 @@ __kernel __attribute__((reqd_work_group_size(LOADERS + 32 * WARPS, 1, 1))) void 
                          (Input)INPUT(b, 0, n, TRANS_B), b_layout.z, k, schedule);
   if (is_loader()) return fill_ring(&ring, schedule);
 #if MAY_MAP_OUTPUT
-  const bool maps_output = map_output(&ring, (Output)OUTPUT(0, 0, m, n, k), c_layout.z);
+  const bool maps_output = map_output(&ring, (Output)OUTPUT(0, m, n, k), c_layout.z);
 #endif
   start_multiplying(&ring);
 
@@ -85,7 +85,7 @@ __kernel __attribute__((reqd_work_group_size(LOADERS + 32 * WARPS, 1, 1))) void 
     sums[ITEM_FOURS] = whole_row_sums(row_sums);
 #endif
     if (!add_parts(sums, row + (QUANTIZED ? 0 : item / 4) < m, schedule, unit, warp, partial, counters)) continue;
-    const Output out = OUTPUT(unit.batch, row + item / 8 * M0, m, n, k);
+    const Output out = OUTPUT_FROM(unit.batch, row + item / 8 * M0, m, n, k);
     __local uchar* staged = memory + STAGES * STAGE_BYTES + warp * STAGED_BYTES;
 #if MAY_MAP_OUTPUT
     if (maps_output) {

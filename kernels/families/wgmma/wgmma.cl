@@ -86,7 +86,7 @@ INLINE void spread_biases(Tile* tile, const BiasShare share) {
   UNROLL for (int v = 0; v < VECTORS; ++v) {
     uint pairs[4];
     UNROLL for (int w = 0; w < 4; ++w) pairs[w] =
-        from_item(tile, share.pairs[v / 2], v % 2 * 16 + 4 * place_in_quad() + w);
+        shuffle_from(share.pairs[v / 2], v % 2 * 16 + 4 * place_in_quad() + w);
     tile->biases[v] = GATHER(uint, 4, pairs);
   }
 }
@@ -135,7 +135,7 @@ __kernel __attribute__((reqd_work_group_size(128 * WARPGROUPS, 1, 1))) void gemm
 #if TILE_HAS_BIASES
   spread_biases(&tile, bias_share);
 #endif
-  const Output out = OUTPUT(batch, quad_row(), m, n, k);
+  const Output out = OUTPUT_FROM(batch, quad_row(), m, n, k);
   remove_quad_zero_points(&tile, out, panel, slab_count * STEPS, part_of(split) == 0);
-  store_part(out, split, &tile, first_column(), STRIP_COLUMNS, &spare);
+  store_part(out, split, &tile, 0, first_column(), STRIP_COLUMNS, &spare);
 }

@@ -86,6 +86,6 @@ __kernel __attribute__((reqd_work_group_size(32, LOADING_WARPS, 1))) void gemm_w
   }
 
   redo_overflowed_sums(&tile, a, &panels, slabs, k);
-  const Output out = OUTPUT(batch, first_row(), m, n, k);
-  store_part(out, split, &tile, first_column(), PANEL_COLUMNS, &spare);
+  const Output out = OUTPUT_FROM(batch, first_row(), m, n, k);
+  store_part(out, split, &tile, 0, first_column(), PANEL_COLUMNS, &spare);
 }

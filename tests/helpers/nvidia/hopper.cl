@@ -45,3 +45,14 @@ typedef ulong MBarrier;
 
 // In lines of 64 or 128 bytes, the 2 or 3 bits of an address from bit 7 on flip those from bit 4 on.
 INLINE uint swizzled_byte(const uint byte, const uint line) { return byte ^ (byte / 128 % (line / 16) * 16); }
+
+// Rows are exchanged as distances, since a pointer does not fit a word.
+INLINE void store_supplied(__local uint* supplied, __local uchar* row, const uint4 words) {
+  const uint item = get_local_id(0) % 32, each[4] = {words.x, words.y, words.z, words.w};
+  for (int i = 0; i < 4; ++i) {
+    const int distance = shuffle_from(local_address(row), 8 * i + item / 4) - local_address(row);
+    ((__local uint*)(row + distance))[item % 4] = each[i];
+  }
+}
+
+#define store_matrices(row, words) store_supplied(supplied, row, words)

@@ -44,11 +44,6 @@ INLINE uint sum_over_quad(Tile* tile, const uint value) {
   return word_of_a(tile, 0, 0) + word_of_a(tile, 0, 1) + word_of_a(tile, 0, 2) + word_of_a(tile, 0, 3);
 }
 
-INLINE uint from_item(Tile* tile, const uint value, const uint item) {
-  supply(tile, value, 0);
-  return supplied_by(tile, item / 4, item % 4, 0);
-}
-
 #define load_now(from) (*(from))
 #define load_once(from) (*(from))
 

@@ -32,16 +32,4 @@ INLINE void multiply_in(const __local uchar* memory, Sum* sums, const ulong a, c
 INLINE Sum add_bytes(const uint word, const Sum sum) {
   return sum + (Value)word + (Value)(word >> 8) + (Value)(word >> 16) + (Value)(word >> 24);
 }
-#else
-// Rows are exchanged as distances, since a pointer does not fit a word.
-INLINE void store_supplied(__local uint* supplied, __local uchar* row, const float8 pairs) {
-  const uint item = get_local_id(0) % 32;
-  const float elements[8] = {pairs.s0, pairs.s1, pairs.s2, pairs.s3, pairs.s4, pairs.s5, pairs.s6, pairs.s7};
-  for (int i = 0; i < 4; ++i) {
-    const int distance = shuffle_from(local_address(row), 8 * i + item / 4) - local_address(row);
-    STORE(2, (__local Element*)(row + distance) + item % 4 * 2, elements + 2 * i);
-  }
-}
-
-#define store_matrices(row, pairs) store_supplied(supplied, row, pairs)
 #endif

@@ -1,0 +1,236 @@
+#!/usr/bin/env bash
+# Tunes and benchmarks as docs/performance.md says, and prints the figures. Give it a quiet machine.
+# Usage: benchmarks/measure_speed.sh FOLDER STEP...
+#   GPU: gpu-f32 and then gpu-others or gpu-clblast; gpu-narrow and then gpu-layers; gpu-cube, gpu-repeats, gpu-blocks, gpu-check
+#   CPU: cpu-f32 and then cpu-others, cpu-clblast or cpu-blocks; cpu-avx2 (which holds PoCL to AVX2); cpu-check
+#   Either, on the first device: minilm (needs the Python package), preload
+#   Under `with_driver.sh acl`: acl-mlgo, acl-kernels
+# DEVICE picks the device, BUDGET replaces a tuning's, and METHOD may hold --clock and --cache.
+# Files of CLBlast's own tuners in FOLDER, clblast_xgemm*.json, take part in clblast-tuned.
+set -euo pipefail
+shopt -s nullglob
+(($# >= 2)) || { sed -n '3,9s/# //p' "$0" >&2; exit 2; }
+benchmarks=$(dirname "$0")
+out=$1
+shift
+mkdir -p "$out"
+
+program=${GEMMSMITH:-$benchmarks/../build/gemmsmith}
+gemmsmith() { "$program" "$@"; }
+read -ra method <<<"${METHOD:-}"
+on_device() { gemmsmith "$@" "${method[@]}" ${DEVICE:+--device "$DEVICE"}; }
+
+# tune NAME SHAPES DTYPES BUDGET [OPTION...]
+tune() {
+  on_device tune --db "$out/$1.db" --shapes "$2" --dtype "$3" --budget "$4" "${@:5}" --json >"$out/$1.${3//,/-}.tune.json"
+  echo "gemmsmith tune --shapes ${2##*/} --dtype $3 --budget $4" >>"$out/$1.commands"
+  gemmsmith fit --db "$out/$1.db" --max-kernels 12 --out "$out/$1.model.json" >"$out/$1.fit.txt" \
+    --origin "measure_speed.sh $1 on $(date -u +%F): $(paste -sd ';' "$out/$1.commands")"
+}
+
+# bench NAME MODEL SHAPES DTYPES PEERS [OPTION...]
+bench() {
+  on_device bench --model "$out/$2.model.json" --shapes "$3" --dtype "$4" --against "$5" "${@:6}" --json \
+    >"$out/$1.bench.json"
+}
+
+# against NAME WORKLOAD DTYPES VENDORS: a selector on its own shapes, on those with a changing B, and on other models'.
+against() {
+  bench "$1" "$1" "$2" "$3" "$4"
+  bench "$1-variable-rhs" "$1" "$2" "${3%%,*}" "$4" --variable-rhs
+  bench "$1-other-models" "$1" "$benchmarks/other_models.csv" "$3" "$4"
+}
+
+# f32 NAME WORKLOAD BUDGET VENDORS
+f32() {
+  tune "$1" "$2" f32 "${BUDGET:-$3}"
+  against "$1" "$2" f32 "$4"
+}
+
+# clblast TUNED WORKLOAD
+clblast() {
+  local file sweep=(--clblast-db "$out/$1.clblast.db")
+  for file in "$out"/clblast_xgemm*.json; do sweep+=(--clblast-winners "$file"); done
+  bench "$1-clblast" "$1" "$2" f32 clblast,clblast-tuned "${sweep[@]}"
+}
+
+# Some kernels for the tensor cores pack B, so a selector has to be tuned on a B that changes if it is to serve one.
+gpu_narrow() {
+  gemmsmith shapes inference | awk -F, -v OFS=, '1; $9 == 1 { $9 = 0; print }' | cut -d, -f 1-5,7- >"$out/inference-either-rhs.csv"
+  tune gpu-narrow "$out/inference-either-rhs.csv" f16 "${BUDGET:-210s}" --no-baseline
+  tune gpu-narrow "$out/inference-either-rhs.csv" bf16 "${BUDGET:-60s}" --no-baseline
+  tune gpu-narrow inference qasymm8_signed "${BUDGET:-40s}" --no-baseline
+  against gpu-narrow inference f16,bf16,qasymm8_signed cublas
+}
+
+gpu_cube() {
+  echo 4096,4096,4096 >"$out/cube.csv"
+  printf 'm,n,k,dtype,rhs_constant\n' >"$out/cubes.csv"
+  printf '4096,4096,4096,%s\n' f32,0 f16,0 f16,1 qasymm8_signed,1 >>"$out/cubes.csv"
+  tune gpu-cube "$out/cubes.csv" f32 "${BUDGET:-40s}" --nearby-shapes 0 --no-baseline
+  bench gpu-cube gpu-cube "$out/cube.csv" f16,qasymm8_signed cublas
+  bench gpu-cube-variable-rhs gpu-cube "$out/cube.csv" f32,f16,qasymm8_signed cublas --variable-rhs
+}
+
+# others NAME TUNED BUDGET VENDORS: a selector with the default limits on other models' shapes, beside tuning those directly.
+others() {
+  local shapes=$benchmarks/other_models.csv
+  tune "$1" "$shapes" f32 "$3" --nearby-shapes 0
+  gemmsmith fit --db "$out/$2.db" --out "$out/$2-default.model.json" >"$out/$2-default.fit.txt"
+  bench "$1" "$2-default" "$shapes" f32 "best-measured,$4" --db "$out/$1.db"
+}
+
+# What an epilogue costs with the selector for the bare product.
+layers() {
+  bench gpu-layers gpu-narrow encoder f16 none
+  bench gpu-layers-relu gpu-narrow encoder f16 none --bias --activation relu
+  bench gpu-layers-gelu gpu-narrow encoder f16 none --bias --activation gelu --residual
+}
+
+# weights_between LEAST MOST ROWS...: each of llm-decode's constant weights of that many elements, by each of the ROWS.
+weights_between() {
+  local rows
+  for rows in "${@:3}"; do
+    gemmsmith shapes llm-decode |
+      awk -F, -v OFS=, "\$1 == 1 && \$9 == 1 && \$2 * \$3 >= $1 && \$2 * \$3 <= $2 { print $rows, \$2, \$3 }"
+  done
+}
+
+# 4-bit weights for decoding and for prompts, and beside the f32 selector for one row.
+cpu_blocks() {
+  weights_between 0 2e7 1 4 32 128 >"$out/cpu-blocks.csv"
+  tune cpu-blocks "$out/cpu-blocks.csv" f32_q4_0 "${BUDGET:-2m}" --nearby-shapes 0 --no-baseline
+  weights_between 5e7 5e8 1 >"$out/large.csv"
+  bench cpu-blocks cpu-blocks "$out/large.csv" f32_q4_0 none
+  bench cpu-blocks-f32 cpu-f32 "$out/large.csv" f32 none
+}
+
+# 4-bit weights beside PyTorch's kernel for few rows, and on the large weights beside our f16.
+gpu_blocks() {
+  weights_between 0 1e9 1 16 >"$out/few-rows.csv"
+  weights_between 5e7 1e9 1 512 >"$out/large.csv"
+  # The largest would take most of the budget, and run like the others.
+  { weights_between 0 1e8 1 16 512 && weights_between 0 2e7 4 64; } >"$out/gpu-blocks.csv"
+  tune gpu-blocks "$out/gpu-blocks.csv" f16_q4_0 "${BUDGET:-70s}" --nearby-shapes 0 --no-baseline
+  weights_between 5e7 1e8 1 512 >"$out/gpu-large-f16.csv"
+  tune gpu-large-f16 "$out/gpu-large-f16.csv" f16 "${BUDGET:-20s}" --nearby-shapes 0 --no-baseline
+  bench gpu-large-f16 gpu-large-f16 "$out/large.csv" f16 none
+  bench gpu-blocks-large gpu-blocks "$out/large.csv" f16_q4_0 none
+  bench gpu-blocks-few-rows gpu-blocks "$out/few-rows.csv" f16_q4_0 none
+  "$benchmarks/time_pytorch_int4.py" "$out/few-rows.csv" >"$out/gpu-blocks-few-rows.pytorch.json"
+}
+
+# benchmark NAME: the path of a program that the usual build leaves out.
+benchmark() {
+  [[ -x ${program%/*}/$1 ]] || cmake --build "${program%/*}" --target "$1" >&2
+  echo "${program%/*}/$1"
+}
+
+# What one packing costs over MiniLM's lengths, the example's start, and the host's time for a call.
+minilm() {
+  local shapes=$benchmarks/../examples/minilm/shapes.csv cache
+  tune minilm "$shapes" f32 "${BUDGET:-2m}" --no-baseline
+  on_device tune --db "$out/minilm-free.db" --shapes "$shapes" --budget "${BUDGET:-2m}" --no-baseline --packings 99 >/dev/null
+  gemmsmith fit --db "$out/minilm-free.db" --max-kernels 12 --packings 99 --out "$out/minilm-free.model.json" >/dev/null
+  grep -v 'attention [sv]' "$shapes" >"$out/minilm-weights.csv"
+  bench minilm minilm "$out/minilm-weights.csv" f32 "model:$out/minilm-free.model.json"
+  gemmsmith precompile --model "$out/minilm.model.json" --shapes "$shapes" --out "$out/minilm.bin"
+  # The first start finds the driver's own caches empty.
+  cache=$(mktemp -d "$(realpath "$out")/cache-XXXX")
+  for _ in 1 2 3; do
+    XDG_CACHE_HOME=$cache CUDA_CACHE_PATH=$cache "$benchmarks/time_startup.py" "$out/minilm.model.json" "$out/minilm.bin"
+  done
+  "$(benchmark gemmsmith-time-layer)" "$out/minilm.model.json" 384 384 256
+}
+
+# check_cost INCLUDED WORKLOAD DTYPE: an included selector as it is, and as if it had been tuned with another driver.
+check_cost() {
+  local model=$benchmarks/../heuristics/selector/included/$1.model.json timer name
+  timer=$(benchmark gemmsmith-time-check)
+  cp "$model" "$out/tuned.json"
+  sed 's/"driver": "/&another /' "$model" >"$out/untried.json"
+  for name in tuned untried; do
+    gemmsmith shapes "$2" | awk -F, 'NR > 1 { print $1, $2, $3, $4 }' |
+      "$timer" "$out/$name.json" "$3" "$out/check-cache" | tee "$out/check-$3-$name.csv"
+  done
+}
+
+# A program that knows only CLBlast: as it is, preloaded while it is recorded, and preloaded after a tuning of that record.
+preload() {
+  local timer library=${PRELOAD:-$benchmarks/../build/lib/libgemmsmith_clblast.so}
+  timer=$(benchmark gemmsmith-time-clblast)
+  gemmsmith shapes edge >"$out/edge.csv"
+  rm -f "$out/recorded.csv"
+  LD_PRELOAD=$library GEMMSMITH_RECORD=$out/recorded.csv "$timer" <"$out/edge.csv" >"$out/untuned.preload.csv"
+  # The program repeats its small shapes most, and the figure counts all alike.
+  cut -d, -f 1-8 "$out/recorded.csv" >"$out/preload.csv"
+  tune preload "$out/preload.csv" f32 "${BUDGET:-3m}" --no-baseline
+  "$timer" <"$out/edge.csv" >"$out/stock.csv"
+  LD_PRELOAD=$library GEMMSMITH_MODEL=$out/preload.model.json GEMMSMITH_VERBOSE=1 "$timer" <"$out/edge.csv" \
+    >"$out/tuned.preload.csv"
+}
+
+# Arm Compute Library with a tuned .mlgo file, beside its defaults for a Mali-G710.
+acl_mlgo() {
+  local shapes
+  on_device tune --db "$out/acl.db" --shapes inference --family acl_reshaped_only_rhs,acl_reshaped --budget "${BUDGET:-5m}" \
+    --json >"$out/acl.tune.json"
+  gemmsmith fit --db "$out/acl.db" --for mlgo --max-kernels 12 --out "$out/acl.model.json" >"$out/acl.fit.txt"
+  gemmsmith generate --model "$out/acl.model.json" --format mlgo --mlgo-target g710 --out "$out/acl.mlgo"
+  for shapes in inference "$benchmarks/other_models.csv"; do
+    GEMMSMITH_ACL_TARGET=g710 on_device bench --model "$out/acl.mlgo" --shapes "$shapes" --against acl --json \
+      >"$out/acl-$(basename "$shapes" .csv).bench.json"
+  done
+}
+
+# Our three kernel types and the library's, on the same grid of block sizes.
+acl_kernels() {
+  local values grid=()
+  for values in m0=2,4,8 n0=4 k0=4,8 v0=2 h0=8 interleave_lhs=1 interleave_rhs=1 export_to_image=0 unroll=1 static_k=0 \
+    wg_x=16 wg_y=4; do grid+=(--set "$values"); done
+  printf '%s\n' 16,1024,1024 128,768,768 196,256,2304 784,192,32 >"$out/acl-kernels.csv"
+  on_device tune --db "$out/acl-kernels.db" --shapes "$out/acl-kernels.csv" --exhaustive "${grid[@]}" --no-baseline \
+    --family native,reshaped_only_rhs,reshaped,acl_native,acl_reshaped_only_rhs,acl_reshaped --max-measurements 300 \
+    --budget "${BUDGET:-10m}"
+  gemmsmith query --db "$out/acl-kernels.db" --shapes "$out/acl-kernels.csv" --top 99 --json >"$out/acl-kernels.query.json"
+}
+
+for step in "$@"; do
+  case $step in
+    gpu-f32) f32 gpu-f32 inference 120s cublas,clblast ;;
+    cpu-f32) f32 cpu-f32 edge 5m onednn,openblas ;;
+    cpu-avx2)
+      POCL_KERNELLIB_NAME=avx2 POCL_LLVM_CPU_NAME=haswell tune cpu-avx2 edge f32 "${BUDGET:-3m}"
+      POCL_KERNELLIB_NAME=avx2 POCL_LLVM_CPU_NAME=haswell OPENBLAS_CORETYPE=Haswell ONEDNN_MAX_CPU_ISA=AVX2 \
+        bench cpu-avx2 cpu-avx2 edge f32 onednn,openblas
+      ;;
+    gpu-layers) layers ;;
+    gpu-check)
+      check_cost gpu-f32 inference f32
+      check_cost gpu-narrow inference f16
+      check_cost gpu-narrow inference qasymm8_signed
+      check_cost gpu-blocks llm-decode f16_q4_0
+      ;;
+    cpu-check) check_cost cpu-avx2 edge f32 ;;
+    gpu-blocks) gpu_blocks ;;
+    cpu-blocks) cpu_blocks ;;
+    minilm) minilm ;;
+    preload) preload ;;
+    acl-mlgo) acl_mlgo ;;
+    acl-kernels) acl_kernels ;;
+    gpu-others) others gpu-others gpu-f32 1m cublas ;;
+    cpu-others) others cpu-others cpu-f32 2m onednn,openblas ;;
+    gpu-narrow) gpu_narrow ;;
+    gpu-cube) gpu_cube ;;
+    gpu-clblast) clblast gpu-f32 inference ;;
+    cpu-clblast) clblast cpu-f32 edge ;;
+    gpu-repeats)
+      for name in gpu-repeats-{1,2}; do
+        XDG_CACHE_HOME=$(realpath "$out")/$name.cache CUDA_CACHE_PATH=$out/$name.cache/cuda tune "$name" edge f16 40s
+      done
+      "$benchmarks/score_repeats.py" --program "$program" "$out"/gpu-repeats-{1,2}.db
+      ;;
+    *) echo "unknown step: $step" >&2; exit 2 ;;
+  esac
+done
+"$benchmarks/summarise_speed.py" "$out"

@@ -1,1 +1,0 @@
-../../../core/include/gemmsmith/match.hpp

@@ -1,1 +1,0 @@
-../../../core/include/gemmsmith/requantization.hpp

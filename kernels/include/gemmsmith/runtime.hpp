@@ -1,1 +1,0 @@
-../../../runtime/include/gemmsmith/runtime.hpp
