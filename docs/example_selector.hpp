@@ -91,47 +91,20 @@ constexpr Choice stored = make();
 
 // NVIDIA H200, f32
 // Driver: 580.178.04 (NVIDIA Corporation, 132 compute units)
-// Origin: measure_speed.sh gpu-f32 on 2026-12-31: gemmsmith tune --shapes inference --dtype f32 --budget 120s
+// Origin: measure_speed.sh gpu-f32 on 2027-01-02: gemmsmith tune --shapes inference --dtype f32 --budget 120s
 // Verdict: good: enough was compared, and repeated timings differ by about 0.6%
-// Data: 11508 measurements of 2333 configurations on 40 shapes, and on 480 nearby
+// Data: 8228 measurements of 1580 configurations on 40 shapes, and on 286 nearby
 // Timed on the device's clock with cold weights
-// Tree: 12 configurations, 50 leaves
+// Tree: 12 configurations, 52 leaves
 // Share of the best measured speed:           geomean  5th percentile  worst shape
-//   tree, on the tuned shapes                   99.1%           96.5%        92.5%
-//   tree, cross-validated                       95.1%           81.0%        63.7%
-//   best single configuration, cross-validated  80.2%           65.3%        59.7%
-//   (1 choice had no time, so the scores are partly estimates)
-// Gain: 4.10x the speed of stock CLBlast 1.5.3, as timed while tuning (weighted geomean of 40 shapes)
-// Digest of the timings: 200ce7a0c9516741
+//   tree, on the tuned shapes                   99.0%           93.1%        92.1%
+//   tree, cross-validated                       96.2%           81.2%        63.4%
+//   best single configuration, cross-validated  81.4%           64.0%        61.7%
+// Gain: 4.12x the speed of stock CLBlast 1.5.3, as timed while tuning (weighted geomean of 40 shapes)
+// Digest of the timings: f87c8e365e364d6c
 // dmma is wrong or does not build unless nvidia_driver >= 555 || nvidia_driver == 0.
 // nvidia_driver is the first number of CL_DRIVER_VERSION. With an older one, select with Target{}.
 namespace nvidia_h200_f32 {
-
-constexpr Choice gemv_1x4x8() {
-  Choice c{"gemv m0=1 n0=4 k0=8 unroll=1 fill=0 static_k=0 wg_x=16 wg_y=16",
-           KernelType::gemv, {16, 16, 1}, true, Match::device};
-  c.m0 = 1;
-  c.n0 = 4;
-  c.k0 = 8;
-  c.unroll = 1;
-  c.wg_x = 16;
-  c.wg_y = 16;
-  return c;
-}
-
-constexpr Choice dmma_2x4() {
-  Choice c{"dmma m0=2 n0=4 warps_m=1 warps_n=4 occupancy=2 copied_slabs=2 split=1 least_k=64",
-           KernelType::dmma, {256, 1, 1}, true, Match::device};
-  c.m0 = 2;
-  c.n0 = 4;
-  c.warps_m = 1;
-  c.warps_n = 4;
-  c.occupancy = 2;
-  c.copied_slabs = 2;
-  c.split = 1;
-  c.least_k = 64;
-  return c;
-}
 
 constexpr Choice gemv_1x4x16() {
   Choice c{"gemv m0=1 n0=4 k0=16 unroll=1 fill=0 static_k=0 wg_x=8 wg_y=32",
@@ -145,7 +118,21 @@ constexpr Choice gemv_1x4x16() {
   return c;
 }
 
-constexpr Choice gemv_1x4x8_2() {
+constexpr Choice dmma_2x4() {
+  Choice c{"dmma m0=2 n0=4 warps_m=1 warps_n=4 occupancy=2 copied_slabs=4 split=1 least_k=64",
+           KernelType::dmma, {256, 1, 1}, true, Match::device};
+  c.m0 = 2;
+  c.n0 = 4;
+  c.warps_m = 1;
+  c.warps_n = 4;
+  c.occupancy = 2;
+  c.copied_slabs = 4;
+  c.split = 1;
+  c.least_k = 64;
+  return c;
+}
+
+constexpr Choice gemv_1x4x8() {
   Choice c{"gemv m0=1 n0=4 k0=8 unroll=2 fill=0 static_k=0 wg_x=4 wg_y=64",
            KernelType::gemv, {4, 64, 1}, true, Match::device};
   c.m0 = 1;
@@ -157,23 +144,23 @@ constexpr Choice gemv_1x4x8_2() {
   return c;
 }
 
-constexpr Choice dmma_2x4_2() {
-  Choice c{"dmma m0=2 n0=4 warps_m=2 warps_n=2 occupancy=3 copied_slabs=8 split=0",
-           KernelType::dmma, {256, 1, 1}, true, Match::device};
-  c.m0 = 2;
+constexpr Choice gemv_1x4x4() {
+  Choice c{"gemv m0=1 n0=4 k0=4 unroll=2 fill=0 static_k=0 wg_x=16 wg_y=16",
+           KernelType::gemv, {16, 16, 1}, true, Match::device};
+  c.m0 = 1;
   c.n0 = 4;
-  c.warps_m = 2;
-  c.warps_n = 2;
-  c.occupancy = 3;
-  c.copied_slabs = 8;
+  c.k0 = 4;
+  c.unroll = 2;
+  c.wg_x = 16;
+  c.wg_y = 16;
   return c;
 }
 
-constexpr Choice dmma_2x4_3() {
-  Choice c{"dmma m0=2 n0=4 warps_m=1 warps_n=8 occupancy=1 copied_slabs=4 split=1 least_k=256",
+constexpr Choice dmma_2x8() {
+  Choice c{"dmma m0=2 n0=8 warps_m=1 warps_n=8 occupancy=1 copied_slabs=4 split=1 least_k=256",
            KernelType::dmma, {384, 1, 1}, true, Match::device};
   c.m0 = 2;
-  c.n0 = 4;
+  c.n0 = 8;
   c.warps_m = 1;
   c.warps_n = 8;
   c.occupancy = 1;
@@ -183,7 +170,7 @@ constexpr Choice dmma_2x4_3() {
   return c;
 }
 
-constexpr Choice dmma_2x4_4() {
+constexpr Choice dmma_2x4_2() {
   Choice c{"dmma m0=2 n0=4 warps_m=2 warps_n=2 occupancy=2 copied_slabs=8 split=0",
            KernelType::dmma, {256, 1, 1}, true, Match::device};
   c.m0 = 2;
@@ -195,7 +182,33 @@ constexpr Choice dmma_2x4_4() {
   return c;
 }
 
-constexpr Choice dmma_2x4_5() {
+constexpr Choice dmma_2x8_2() {
+  Choice c{"dmma m0=2 n0=8 warps_m=4 warps_n=2 occupancy=1 copied_slabs=2 split=1 least_k=64",
+           KernelType::dmma, {384, 1, 1}, true, Match::device};
+  c.m0 = 2;
+  c.n0 = 8;
+  c.warps_m = 4;
+  c.warps_n = 2;
+  c.occupancy = 1;
+  c.copied_slabs = 2;
+  c.split = 1;
+  c.least_k = 64;
+  return c;
+}
+
+constexpr Choice dmma_2x4_3() {
+  Choice c{"dmma m0=2 n0=4 warps_m=4 warps_n=2 occupancy=1 copied_slabs=4 split=0",
+           KernelType::dmma, {384, 1, 1}, true, Match::device};
+  c.m0 = 2;
+  c.n0 = 4;
+  c.warps_m = 4;
+  c.warps_n = 2;
+  c.occupancy = 1;
+  c.copied_slabs = 4;
+  return c;
+}
+
+constexpr Choice dmma_2x4_4() {
   Choice c{"dmma m0=2 n0=4 warps_m=3 warps_n=4 occupancy=1 copied_slabs=2 split=0",
            KernelType::dmma, {512, 1, 1}, true, Match::device};
   c.m0 = 2;
@@ -207,29 +220,15 @@ constexpr Choice dmma_2x4_5() {
   return c;
 }
 
-constexpr Choice dmma_2x8() {
-  Choice c{"dmma m0=2 n0=8 warps_m=2 warps_n=2 occupancy=2 copied_slabs=2 split=1 least_k=64",
-           KernelType::dmma, {256, 1, 1}, true, Match::device};
-  c.m0 = 2;
-  c.n0 = 8;
-  c.warps_m = 2;
-  c.warps_n = 2;
-  c.occupancy = 2;
-  c.copied_slabs = 2;
-  c.split = 1;
-  c.least_k = 64;
-  return c;
-}
-
 constexpr Choice dmma_4x4() {
-  Choice c{"dmma m0=4 n0=4 warps_m=3 warps_n=4 occupancy=1 copied_slabs=8 split=0",
+  Choice c{"dmma m0=4 n0=4 warps_m=3 warps_n=4 occupancy=1 copied_slabs=2 split=0",
            KernelType::dmma, {512, 1, 1}, true, Match::device};
   c.m0 = 4;
   c.n0 = 4;
   c.warps_m = 3;
   c.warps_n = 4;
   c.occupancy = 1;
-  c.copied_slabs = 8;
+  c.copied_slabs = 2;
   return c;
 }
 
@@ -245,7 +244,7 @@ constexpr Choice tiled_4x4x16() {
   return c;
 }
 
-constexpr Choice dmma_2x8_2() {
+constexpr Choice dmma_2x8_3() {
   Choice c{"dmma m0=2 n0=8 warps_m=8 warps_n=2 occupancy=1 copied_slabs=2 split=0",
            KernelType::dmma, {640, 1, 1}, true, Match::device};
   c.m0 = 2;
@@ -258,103 +257,112 @@ constexpr Choice dmma_2x8_2() {
 }
 
 constexpr const Choice& select(const Problem& p) {
-  if (p.m <= 4) {
-    if (p.m * p.k <= 6144) {
-      if (256 * p.m <= 3 * p.k) {
-        if (8192 * p.m <= p.n) return stored<gemv_1x4x8>;
-        if (p.m * p.n <= 2048 / p.b) {
-          if (16384 * p.m <= 9 * p.n) return stored<gemv_1x4x16>;
-          return stored<gemv_1x4x8_2>;
+  if (p.m * p.n <= 57344 / p.b) {
+    if (p.m <= 4) {
+      if (p.n <= 2048) {
+        if (p.k <= 1536) {
+          if (128 * p.m <= p.k) {
+            if (2048 * p.m <= p.n) return stored<gemv_1x4x16>;
+            if (p.m <= 2) return stored<gemv_1x4x8>;
+            return stored<gemv_1x4x16>;
+          }
+          return stored<gemv_1x4x4>;
         }
-        return stored<gemv_1x4x16>;
+        return stored<gemv_1x4x8>;
       }
-      return stored<gemv_1x4x8>;
-    }
-    if (p.n <= 2112) return stored<gemv_1x4x8_2>;
-    if (p.m <= 2) return stored<gemv_1x4x16>;
-    return stored<dmma_2x4_3>;
-  }
-  if (p.m * p.n <= 262144 / p.b) {
-    if (p.k <= 640) {
-      if (p.n * p.k <= 12288) {
-        if (p.m <= 64) return stored<gemv_1x4x8>;
-        if (p.m <= 4096) return stored<dmma_2x4_4>;
-        if (p.n <= 32) return stored<dmma_2x4_2>;
-        return stored<dmma_2x4_5>;
-      }
-      if (p.m * p.n <= 16384 / p.b) {
-        if (p.m <= 64) {
-          if (p.m * p.n <= 3072 / p.b) return stored<gemv_1x4x8_2>;
-          return stored<gemv_1x4x8>;
-        }
-        return stored<dmma_2x4>;
-      }
-      if (p.m * p.n <= 49152 / p.b) return stored<dmma_2x4>;
-      return stored<dmma_2x4_4>;
-    }
-    if (p.m * p.n <= 67108864 / (p.k * p.b)) {
-      if (p.m * p.n <= 2048 / p.b) {
-        if (p.m <= 64) return stored<gemv_1x4x8_2>;  // where it is legal
-        return stored<dmma_2x4>;
-      }
-      return stored<dmma_2x4>;
-    }
-    if (512 * ((p.m + 127) / 128) <= 5 * p.m) return stored<dmma_2x8>;
-    if (p.m * p.n <= 65536 / p.b) return stored<dmma_2x4_3>;
-    if (p.m <= 24) return stored<dmma_2x4_3>;
-    return stored<dmma_2x8>;
-  }
-  if (p.m * p.n <= 524288 / p.b) {
-    if (p.m <= 12 * p.n) {
-      if (128 * p.m <= 5 * p.n) {
-        if (512 * p.m <= p.n) return stored<dmma_2x4_3>;
+      if (p.n <= 2 * p.k) {
+        if (16384 * p.m <= 9 * p.n) return stored<gemv_1x4x16>;
         return stored<dmma_2x8>;
       }
-      if (64 * p.m <= p.k) return stored<dmma_2x4_5>;
-      if (p.m <= 128) return stored<dmma_2x4_2>;
-      if (p.m * p.n <= 393216 / p.b) return stored<dmma_2x4_5>;
+      if (8192 * p.m <= p.n) return stored<gemv_1x4x4>;
+      return stored<gemv_1x4x16>;
+    }
+    if (p.m <= 32) {
+      if (p.k <= 1024) {
+        if (p.m * p.n <= 16384 / p.b) return stored<gemv_1x4x4>;
+        if (p.k <= 256) return stored<dmma_2x4_2>;
+        return stored<dmma_2x4>;
+      }
+      if (p.m * p.n <= 83886080 / (p.k * p.b)) return stored<dmma_2x4>;
       return stored<dmma_2x8>;
     }
-    if (p.n <= 38) return stored<dmma_2x4_2>;
-    if (p.m <= 9216) return stored<dmma_2x4_5>;
-    return stored<dmma_4x4>;
-  }
-  if (p.m * p.n <= 150994944 / (p.k * p.b)) {
-    if (p.m <= 160 * p.k) {
-      if (p.n <= 64) return stored<dmma_4x4>;
-      return stored<dmma_2x4_5>;
+    if (p.k <= 512) {
+      if (p.n <= 32) return stored<dmma_2x4_2>;
+      if (p.m * p.k <= 24576) return stored<dmma_2x4_2>;
+      return stored<dmma_2x4>;
     }
-    if (p.n <= 104) return stored<tiled_4x4x16>;
-    return stored<dmma_2x8_2>;
+    return stored<dmma_2x4>;
   }
-  if ((p.m + 63) / 64 * ((p.n + 63) / 64) <= 192 / p.b) {
-    if (p.m <= 64) return stored<dmma_2x4_2>;
-    if (p.m <= 320) {
-      if (p.m <= 256) {
-        if (512 * p.m <= 41 * p.n) return stored<dmma_2x4_5>;
-        return stored<dmma_4x4>;
-      }
-      return stored<dmma_2x4_2>;
-    }
-    return stored<dmma_4x4>;
+  if (p.m <= 76) {
+    if (p.n * p.k <= 3145728) return stored<dmma_2x4_2>;
+    return stored<dmma_2x8>;
   }
-  if (p.m * p.n <= 1572864 / p.b) {
-    if (p.m <= 80) return stored<dmma_2x8>;
-    if (256 * ((p.n + 63) / 64) <= 5 * p.n) {
-      if (p.m * p.n <= 1048576 / p.b) {
-        if (2 * p.n <= p.k) return stored<dmma_2x4_5>;
+  if (p.m * p.n <= 262144 / p.b) {
+    if (p.m <= 192) {
+      if (p.n <= 1024) {
+        if (p.k <= 512) return stored<dmma_2x4_2>;
         return stored<dmma_2x8_2>;
       }
-      if (p.m * p.n <= 1441792 / p.b) {
-        if (p.m * p.n <= 1245184 / p.b) return stored<dmma_2x4_5>;
-        return stored<dmma_4x4>;
-      }
+      if (p.k <= 640) return stored<dmma_2x4_2>;
       return stored<dmma_2x8>;
     }
-    if (p.k <= 256) return stored<dmma_2x8_2>;
-    return stored<dmma_2x4_2>;
+    if (p.m * p.n <= 33554432 / (p.k * p.b)) {
+      if (p.m * p.n <= 16777216 / (p.k * p.b)) return stored<dmma_2x4_2>;
+      return stored<dmma_2x4_3>;
+    }
+    if (p.n * p.k <= 65536) {
+      if (p.m <= 4 * p.k) {
+        if (p.m * p.n <= 131072 / p.b) return stored<dmma_2x4>;
+        return stored<dmma_2x4_3>;
+      }
+      return stored<dmma_2x4_3>;
+    }
+    if (2 * p.n <= p.k) return stored<dmma_2x8_2>;
+    return stored<dmma_2x4_3>;
   }
-  return stored<dmma_2x8_2>;
+  if (p.n <= 128) {
+    if (p.m <= 256 * p.k) {
+      if (p.m * p.n <= 655360 / p.b) {
+        if (2 * p.n <= p.k) {
+          if (512 * ((p.n + 63) / 64) <= 13 * p.n) return stored<dmma_2x4_4>;
+          return stored<dmma_2x4_3>;
+        }
+        if (256 * ((p.n + 63) / 64) <= 5 * p.n) return stored<dmma_2x4_4>;
+        return stored<dmma_2x4_3>;
+      }
+      if (p.n <= 64) return stored<dmma_4x4>;
+      return stored<dmma_2x4_3>;
+    }
+    return stored<tiled_4x4x16>;
+  }
+  if (p.m * p.n <= 524288 / p.b) {
+    if (p.m * p.n <= 393216 / p.b) {
+      if (4 * p.m <= p.k) return stored<dmma_2x8_2>;
+      return stored<dmma_2x4_4>;
+    }
+    if (p.m <= 256) return stored<dmma_2x8>;
+    return stored<dmma_2x8_2>;
+  }
+  if (p.m * p.n <= 1572864 / p.b) {
+    if (p.m <= 2048) {
+      if (4 * p.m <= p.n) {
+        if (p.m * p.n <= 4294967296 / (p.k * p.b)) {
+          if (p.n <= 3072) return stored<dmma_2x4_4>;
+          return stored<dmma_2x8_3>;
+        }
+        return stored<dmma_2x4_4>;
+      }
+      if (p.m * p.n <= 819200 / p.b) return stored<dmma_4x4>;
+      if (2 * p.m <= 7 * p.n) {
+        if (p.m <= 512) return stored<dmma_2x8_2>;
+        if (p.m <= p.n) return stored<dmma_2x4_4>;
+        return stored<dmma_4x4>;
+      }
+      return stored<dmma_2x8_3>;
+    }
+    return stored<dmma_2x4_4>;
+  }
+  return stored<dmma_2x8_3>;
 }
 
 }  // namespace nvidia_h200_f32
