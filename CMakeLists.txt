@@ -47,8 +47,8 @@ foreach(target IN ITEMS gemmsmith-worker gemmsmith_acl gemmsmith_acl_format gemm
 endforeach()
 # With the sanitizers' checks, the optimiser takes longer than the tests spend in these.
 if(GEMMSMITH_SANITIZE)
-  foreach(target IN ITEMS gemmsmith-worker gemmsmith_acl gemmsmith_acl_format gemmsmith_codegen gemmsmith_protocol
-                          gemmsmith_report gemmsmith_workloads)
+  foreach(target IN ITEMS gemmsmith-worker gemmsmith_acl gemmsmith_acl_format gemmsmith_codegen gemmsmith_database
+                          gemmsmith_protocol gemmsmith_report gemmsmith_runtime gemmsmith_tuner gemmsmith_workloads)
     target_compile_options(${target} PRIVATE -O0)
   endforeach()
 endif()

@@ -7,20 +7,20 @@
 namespace gemmsmith {
 namespace {
 
-bool is_size(const Expression& part, std::string_view letters) {
+bool is_size_among(const Expression& part, std::string_view letters) {
   return part.op() == Op::name && part.name().size() == 1 && letters.find(part.name()) != std::string_view::npos;
 }
 
 /// `test` as a comparison of m, n, k or b with a number.
 std::optional<NameAndLimit> size_limit(const Expression& test, Op op) {
   const auto found = as_comparison(test, op);
-  return found && is_size(test.operands()[0], "mnkb") && found->limit >= 0 ? found : std::nullopt;
+  return found && is_size_among(test.operands()[0], "mnkb") && found->limit >= 0 ? found : std::nullopt;
 }
 
 /// One of those sizes with its factor, if `part` is such as `k` or `3 * k`.
 std::optional<std::pair<std::string, double>> multiple_of(const Expression& part, std::string_view letters) {
-  if (is_size(part, letters)) return std::pair(part.name(), 1.0);
-  if (part.op() != Op::multiply || !is_size(part.operands()[1], letters)) return std::nullopt;
+  if (is_size_among(part, letters)) return std::pair(part.name(), 1.0);
+  if (part.op() != Op::multiply || !is_size_among(part.operands()[1], letters)) return std::nullopt;
   const std::int64_t factor = part.operands()[0].constant().value_or(-1);
   return factor >= 0 ? std::optional(std::pair(part.operands()[1].name(), static_cast<double>(factor))) : std::nullopt;
 }
@@ -30,9 +30,9 @@ std::optional<std::int64_t> output_limit(const Expression& test) {
   if (test.op() != Op::less_equal) return std::nullopt;
   const Expression& left = test.operands()[0];
   const Expression& right = test.operands()[1];
-  const bool is_such = left.op() == Op::multiply && is_size(left.operands()[0], "m") &&
-                       is_size(left.operands()[1], "n") && right.op() == Op::divide &&
-                       is_size(right.operands()[1], "b");
+  const bool is_such = left.op() == Op::multiply && is_size_among(left.operands()[0], "m") &&
+                       is_size_among(left.operands()[1], "n") && right.op() == Op::divide &&
+                       is_size_among(right.operands()[1], "b");
   return is_such ? right.operands()[0].constant() : std::nullopt;
 }
 

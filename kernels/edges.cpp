@@ -80,8 +80,9 @@ class Paths {
     const auto add = [&](const Expression& given) {
       const Expression condition = given.substitute(kernel.scope());
       const std::set<std::string> names = condition.names();
-      if (names.contains("m") || names.contains("n") || names.contains("k"))
+      if (names.contains("m") || names.contains("n") || names.contains("k")) {
         paths.untaken_.emplace_back(condition, true);
+      }
     };
     std::ranges::for_each(kernel.family().paths, add);
     for (const Stage* stage : kernel.stages()) {

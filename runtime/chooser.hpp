@@ -39,7 +39,7 @@ class Chooser {
   [[nodiscard]] const std::set<std::string>& passed_over() const { return passed_over_; }
 
   /// Adds a line for each that was passed over to the context's warnings, and returns those lines.
-  std::vector<std::string> report() const;
+  std::vector<std::string> report() const;  // NOLINT(*-use-nodiscard)
 
   /// All of that for one problem. `require_valid` sees each plan before anything is built for it, and may throw.
   void settle(const Problem& problem, const std::optional<Layout>& layout,

@@ -249,7 +249,8 @@ void Executor::enqueue(runtime::Operands operands, const PackedRhs* rhs, std::sp
       rhs->ready.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>() != CL_COMPLETE) {
     check_status(clEnqueueBarrierWithWaitList(queue_(), 1, &rhs->ready(), nullptr), "clEnqueueBarrierWithWaitList");
   }
-  for (std::size_t step = 0; step < plan_.launches.size(); ++step) try {
+  for (std::size_t step = 0; step < plan_.launches.size(); ++step) {
+    try {
       if (!runs(plan_.launches[step])) continue;
       enqueue_step(plan_.launches[step], steps_[step], operands, rhs, std::exchange(wait_for, {}),
                    --left == 0 ? done : nullptr);
@@ -258,6 +259,7 @@ void Executor::enqueue(runtime::Operands operands, const PackedRhs* rhs, std::sp
       if (operands.beta != 0 && std::ranges::any_of(std::span(plan_.launches).first(step), writes_c)) throw;
       throw RefusedLaunch(error);
     }
+  }
 }
 
 }  // namespace gemmsmith

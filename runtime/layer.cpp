@@ -73,8 +73,9 @@ struct Layer::State {
       Layout dense = Layout::dense(problem);
       if (problem.rhs_constant) dense.b = planned.plan.layout.b;
       LaunchPlan trial = make_plan(kernel, problem, dense, options.storage);
-      for (std::size_t i = 0; i < trial.launch_count(); ++i)
+      for (std::size_t i = 0; i < trial.launch_count(); ++i) {
         trial.launch(i).work_group = planned.plan.launch(i).work_group;
+      }
       warm_up(trial, variant.rhs, shared().programs, queue, std::bind_front(&Context::State::launch_once, &shared()));
     }
   }

@@ -23,8 +23,9 @@ void PlanCache::add(const cl::CommandQueue& queue, const Kernel& kernel, const L
   make_room(queue());
   OfQueue& own = queues_.try_emplace(queue(), OfQueue{queue}).first->second;
   if (const std::size_t bytes = executor->scratch_bytes(); bytes > own.scratch_bytes) {
-    if (bytes > to_size(kernel.device().max_allocation))
+    if (bytes > to_size(kernel.device().max_allocation)) {
       throw Unsupported("no room for {} bytes of scratch memory", bytes);
+    }
     own.scratch = cl::Buffer(programs.context(), CL_MEM_READ_WRITE, bytes);
     own.scratch_bytes = bytes;
     for (auto& each : own.plans) each.second.executor->use_scratch(own.scratch);
@@ -78,12 +79,14 @@ void PlanCache::enqueue(cl_command_queue queue, const Problem& problem, std::spa
     if (calls.size() > 1) {
       for (const Call& call : calls) plan_for(queue, problem, call).executor->operand_check().check_all(call.operands);
     }
-    for (const Call& call : calls) try {
+    for (const Call& call : calls) {
+      try {
         enqueue_one(queue, problem, call, std::exchange(wait_for, {}), &call == &calls.back() ? done : nullptr);
       } catch (const NoChoiceLeft& error) {
         if (&call == calls.data()) throw;
         throw Error(Error::Kind::opencl, error.what(), CL_OUT_OF_RESOURCES);  // the earlier calls have run
       }
+    }
   });
 }
 

@@ -47,7 +47,9 @@ def tidy(name: str, sources: dict[Path, list[str]]) -> str:
              for number, line in enumerate(source.read_text(encoding="utf-8").splitlines(), 1)]
     joined = BUILD / name / "joined.cpp"
     joined.parent.mkdir(exist_ok=True)
-    joined.write_text("".join(line + "\n" for _, _, line in lines), encoding="utf-8")
+    first, main_of, rest = "".join(line + "\n" for _, _, line in lines).partition("\nint main(")
+    rest = re.sub(r"\nint main\(", lambda at: f"\nint main_{at.start()}(", rest)  # the tests have several programs
+    joined.write_text(first + main_of + rest, encoding="utf-8")
     flags = dict.fromkeys(flag for own in sources.values() for flag in own)
     faults = faults_of(["clang-tidy-16", "--quiet", joined, "--", *flags])
     return re.sub(re.escape(str(joined)) + r":(\d+)", lambda at: "{}:{}".format(*lines[int(at[1]) - 1]), faults)

@@ -69,9 +69,10 @@ std::vector<std::string> driver_notes(const TunedTree& selector) {
     }
   }
   std::vector<std::string> lines(notes.begin(), notes.end());
-  if (!lines.empty())
+  if (!lines.empty()) {
     lines.emplace_back(
         "nvidia_driver is the first number of CL_DRIVER_VERSION. With an older one, select with Target{}.");
+  }
   return lines;
 }
 

@@ -73,6 +73,13 @@ std::vector<Expression> guards_of(const Kernel& kernel, const std::vector<Cell>&
   return guards;
 }
 
+/// Lowers each shape's best time to that of the configuration.
+void lower_to_times(std::vector<double>& best_us, const TimingTable& table, std::size_t config) {
+  for (const auto& [shape, cell] : table.trusted_cells(config)) {
+    if (cell.is_timed()) best_us[shape] = std::min(best_us[shape], cell.ranked_us);
+  }
+}
+
 }  // namespace
 
 CandidateTable::CandidateTable(const TimingTable& table, const Narrowing& narrow)
@@ -100,19 +107,16 @@ CandidateTable::CandidateTable(const TimingTable& table, std::vector<std::size_t
     const auto checked = timings.checked.find(config.text);
     const Expression verified = verified_problems(
         shapes, cells, checked != timings.checked.end() ? checked->second : TransposeSet(), kernel.guard());
-    const bool is_held = !timings.checked.empty() && kernel.family().revision != kImportedRevision;
+    const bool is_held =
+        !timings.checked.empty() && kernel.family().revision != kImportedRevision && verified.constant() != 1;
     for (const Expression& guard : guards_of(kernel, cells, scopes, narrow)) {
       Candidate candidate{index, KernelChoice::of(kernel), cells, packing_of(kernel), verified};
-      candidate.choice.guard = is_held && verified.constant() != 1 ? both(guard, verified) : guard;
+      candidate.choice.guard = is_held ? both(guard, verified) : guard;
       add(std::move(candidate), scopes);
     }
   }
   // Scores stay relative to the best that was measured.
-  for (const std::size_t config : aside) {
-    for (const auto& [shape, cell] : table.trusted_cells(config)) {
-      if (cell.is_timed()) best_us[shape] = std::min(best_us[shape], cell.ranked_us);
-    }
-  }
+  for (const std::size_t config : aside) lower_to_times(best_us, table, config);
 }
 
 void CandidateTable::add(Candidate candidate, const std::vector<Scope>& scopes) {

@@ -162,8 +162,9 @@ Samples estimate_losses(const CandidateTable& table, const std::vector<std::size
     for (std::size_t i = 0; i < losses.size(); ++i) {
       const Cell& cell = candidates[i]->cells[shapes[row]];
       if (cell.is_confirmed) losses[i] = filled[row][i];
-      if ((cell.state == Cell::State::failed && !cell.is_unsupported) || cell.state == Cell::State::illegal)
+      if ((cell.state == Cell::State::failed && !cell.is_unsupported) || cell.state == Cell::State::illegal) {
         losses[i] = kFailure;
+      }
     }
     const float best = std::min(std::ranges::min(losses), kFailure / 2);
     for (float& loss : losses) loss = loss < kFailure ? loss - best : loss;

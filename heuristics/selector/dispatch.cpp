@@ -167,8 +167,9 @@ std::vector<Answer> Dispatcher::alternatives(const Problem& problem) const {
     }
   };
   const auto add_generic = [&](const KernelChoice& choice, bool needs_hints) {
-    if (Catalog::builtin().at(choice.config.family).dtypes.contains(problem.dtype))
+    if (Catalog::builtin().at(choice.config.family).dtypes.contains(problem.dtype)) {
       add({Match::generic, &choice}, needs_hints);
+    }
   };
   if (const TunedTree* selector = tree_for(problem.dtype)) {
     for (const std::size_t choice : selector->tree.choices_near(scope)) {

@@ -90,8 +90,9 @@ class Interception {
     if (recorded_.empty() || getpid() != process_) return;
     try {
       const std::filesystem::path written = record_calls(record_, recorded_);
-      if (written != record_)
+      if (written != record_) {
         say(fmt::format("{} is no shapes file, so {} has the calls", record_.string(), written.string()));
+      }
     } catch (const std::exception& error) {
       say(fmt::format("GEMMSMITH_RECORD: {}", error.what()));
     }

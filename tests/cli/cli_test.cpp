@@ -143,7 +143,7 @@ TEST_CASE("the documented example family goes through tune, fit, generate and qu
              mentions("native") && mentions("illegal"));
 }
 
-TEST_CASE("several data types get a tree each") {
+TEST_CASE("several data types get a tree each", "[slow]") {
   Scratch scratch;
   output_of({"run", "--shapes", scratch.add("s.csv", "9,33,40\n"), "--out", scratch / "out", "--device", cpu_device(),
              "--family", "native", "--dtype", "f16,qasymm8,qsymm8_per_channel", "--max-measurements", "3"});

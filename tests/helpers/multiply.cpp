@@ -27,8 +27,9 @@ cl::Buffer on_device(const cl::Context& context, std::vector<Element> values) {
 template <typename Function>
 std::vector<float> matrix_of(std::size_t rows, std::size_t columns, Function element) {
   std::vector<float> values;
-  for (std::size_t i = 0; i < rows * columns; ++i)
+  for (std::size_t i = 0; i < rows * columns; ++i) {
     values.push_back(static_cast<float>(element(i / columns, i % columns)));
+  }
   return values;
 }
 
@@ -96,6 +97,7 @@ void multiply(const std::string& interface, bool is_in_blocks, std::size_t m, st
 }  // namespace
 
 int main(int count, char** words) try {
+  unsetenv("LD_PRELOAD");  // PoCL starts a linker, which cannot load a library that was built with sanitizers
   const std::vector<std::string> given(words, words + count);
   multiply(given.at(1), given.at(2) == "f32_q4_0", std::stoul(given.at(3)), std::stoul(given.at(4)),
            std::stoul(given.at(5)));

@@ -173,8 +173,9 @@ void check_huge_weights(OpenDevice& device, const Family& family, const Config& 
   std::vector<float> a(to_size(problem.m * problem.k));
   for (float& value : a) value = static_cast<float>(random() % 3) / 4096;
   std::vector<float> quants(to_size(problem.n) * padded_k);
-  for (float& quant : quants)
+  for (float& quant : quants) {
     quant = static_cast<float>(std::uniform_int_distribution(format.lowest, format.highest)(random));
+  }
   std::vector<float> scales(quants.size() / 32);
   for (float& scale : scales) scale = random() % 100 == 0 ? 32768 : 1;
   const auto upload = [&](Bytes bytes) {

@@ -202,7 +202,7 @@ TEST_CASE("a release's database merges with a new one of the same code, and all 
   CHECK(tree.at("measurements") == 30 + 4);
 }
 
-TEST_CASE("a release's families still tune, into its database") {
+TEST_CASE("a release's families still tune, into its database", "[slow]") {
   Release release(each_version());
   std::vector<Record> before = records_of(read_file(release / "export.csv"));
   // A tuning describes its device anew, and this machine may be the one that the release tuned.

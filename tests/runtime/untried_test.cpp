@@ -127,8 +127,9 @@ TEST_CASE("a build is checked on its first use only, and again under another dri
   };
   CHECK(launches() > 3);
   CHECK(launches() == 3);
-  for (const auto& file : std::filesystem::directory_iterator(cache / "gemmsmith"))
+  for (const auto& file : std::filesystem::directory_iterator(cache / "gemmsmith")) {
     write_file(file, "damaged, as by a full disk");
+  }
   CHECK(launches() > 3);
   settings.push_back(answers(CL_DRIVER_VERSION, "2.0"));
   CHECK(launches() > 3);

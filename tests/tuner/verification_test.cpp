@@ -161,7 +161,7 @@ TEST_CASE("the cold copies of a B that is read both packed and as it is have roo
   const Device device = desktop_gpu();
   CHECK(
       memory_need(make_plan(Kernel(family, family.configure({}), device, DataType::f32), {1, 16, 131072})).rhs_copy() ==
-      4 * 16 * (131072 + 1));
+      std::int64_t{4} * 16 * (131072 + 1));
 }
 
 TEST_CASE("a reusable stage that takes what only a call has is refused") {

@@ -20,8 +20,9 @@ TimeResult time_one(const Config& config, const Problem& problem, const TimeOpti
   TimeResult result{worker.device(), sampling.method, worker.measure({config}, problem, sampling).front()};
   if (result.outcome.status == Status::ok && family.is_tunable()) {
     const Kernel kernel(family, config, result.device, problem.dtype);
-    if (Outcome check = worker.verify(config, thorough_problems(kernel, problem)); check.has_failed())
+    if (Outcome check = worker.verify(config, thorough_problems(kernel, problem)); check.has_failed()) {
       result.outcome = check;
+    }
   }
   return result;
 }

@@ -54,8 +54,9 @@ Intake LiveDevice::begin(DataType dtype, const std::vector<Problem>& problems) {
   // The driver then has the baseline in its cache when its turn comes.
   if (const Family* baseline = baseline_among(families()); baseline != nullptr && !device().is_cpu()) {
     const Kernel kernel = kernel_of(baseline->configure({}), dtype);
-    for (std::size_t i = 0; i < problems.size() && !kernel.unsupported_reason(); ++i)
+    for (std::size_t i = 0; i < problems.size() && !kernel.unsupported_reason(); ++i) {
       pool_->submit(kernel, problems[i]);
+    }
   }
   const std::size_t builds = kSearch.builds_per_job * pool_->size();
   return {.width = std::max(builds, kSearch.least_width), .lookahead = device().is_cpu() ? 0 : builds};
@@ -155,8 +156,9 @@ const LiveDevice::Build& LiveDevice::build_for(const Job& job) {
   }
   const Kernel kernel = kernel_of(job.config, job.problem.dtype);
   if (kernel.family().builds_for_each_shape && kernel.family().is_tunable()) {
-    for (const Problem& edge : edge_problems(kernel, job.problem))
+    for (const Problem& edge : edge_problems(kernel, job.problem)) {
       build.for_edges.push_back(pool_->submit(kernel, edge));
+    }
   }
   build.result = pool_->submit(kernel, job.problem);
   build.incidents_before = incidents_;

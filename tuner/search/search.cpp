@@ -296,8 +296,9 @@ Trials Search::try_new_configs(std::size_t count) {
   }
   // The user's shapes are drawn as often as all the nearby ones together.
   Shapes targets = contested;
-  if (random_() % 2 == 0)
+  if (random_() % 2 == 0) {
     std::erase_if(targets, [&](std::size_t shape) { return state_.table().origin(shape) != Origin::workload; });
+  }
   const Trials fresh = new_configs(targets, count, false);
   return joined(trials, fresh.empty() ? new_configs(own_, count, false) : fresh);
 }
