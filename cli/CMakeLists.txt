@@ -1,4 +1,5 @@
 add_executable(gemmsmith
+  audit.cpp
   bench.cpp
   check.cpp
   compare.cpp

@@ -48,10 +48,6 @@ Json bench_to_json(const BenchResult& result) {
   return json;
 }
 
-std::string time_text(const Outcome& outcome) {
-  return outcome.status == Status::ok ? fmt::format("{:.1f}", outcome.time_us()) : std::string(name_of(outcome.status));
-}
-
 void print_bench(const BenchResult& result) {
   std::vector<Row> rows{{"shape", "dtype", "GFLOP/s", "gemmsmith us"}};
   for (const auto& [peer, version] : result.versions) rows[0].insert(rows[0].end(), {peer + " us", "speedup"});

@@ -13,6 +13,7 @@ void add_fit(CLI::App& app);
 void add_generate(CLI::App& app);
 void add_precompile(CLI::App& app);
 void add_query(CLI::App& app);
+void add_audit(CLI::App& app);
 void add_bench(CLI::App& app);
 void add_families(CLI::App& app);
 void add_time(CLI::App& app);

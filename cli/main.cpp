@@ -45,9 +45,9 @@ int run_command_line(int argc, char** argv) {
   app.set_version_flag("--version", GEMMSMITH_VERSION);
   app.require_subcommand(0, 1);
   app.footer("Start with:\n  gemmsmith run --shapes edge --out results\n\n`gemmsmith help COMMAND` lists its options.");
-  for (const auto add :
-       {add_devices, add_check, add_run, add_tune, add_fit, add_generate, add_precompile, add_query, add_bench,
-        add_families, add_time, add_source, add_shapes, add_import, add_export, add_merge, add_report, add_compare}) {
+  for (const auto add : {add_devices, add_check, add_run, add_tune, add_fit, add_generate, add_precompile, add_query,
+                         add_audit, add_bench, add_families, add_time, add_source, add_shapes, add_import, add_export,
+                         add_merge, add_report, add_compare}) {
     add(app);
   }
   std::vector<std::string> words(argv + 1, argv + argc);

@@ -23,6 +23,10 @@ void print_table(const std::vector<Row>& rows, std::string_view alignment) {
   }
 }
 
+std::string time_text(const Outcome& outcome) {
+  return outcome.status == Status::ok ? fmt::format("{:.1f}", outcome.time_us()) : std::string(name_of(outcome.status));
+}
+
 void print_json(const Json& json) { std::cout << json_text(json, 2) << '\n'; }
 
 void warn(const std::string& text) { std::cerr << "warning: " << text << '\n'; }

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "core/outcome.hpp"
 #include "support/json.hpp"
 
 namespace gemmsmith::cli {
@@ -13,6 +14,8 @@ using Row = std::vector<std::string>;
 
 /// `alignment` has '<' or '>' for each column.
 void print_table(const std::vector<Row>& rows, std::string_view alignment);
+/// Its microseconds, or else its status.
+std::string time_text(const Outcome& outcome);
 void print_json(const Json& json);
 void warn(const std::string& text);
 

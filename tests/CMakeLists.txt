@@ -56,6 +56,7 @@ add_executable(gemmsmith-tests
   runtime/threads_test.cpp
   runtime/untried_test.cpp
   support/csv_test.cpp
+  tuner/audit_test.cpp
   tuner/bench_test.cpp
   tuner/budget_test.cpp
   tuner/check_test.cpp
@@ -73,6 +74,7 @@ add_executable(gemmsmith-tests
   tuner/verification_test.cpp
   worker/checks_test.cpp
   worker/timer_test.cpp
+  workloads/domain_test.cpp
   workloads/log_test.cpp
   workloads/model_test.cpp
   workloads/workload_test.cpp)

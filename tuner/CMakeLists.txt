@@ -1,5 +1,7 @@
 gemmsmith_module(tuner
+  bench/audit.cpp
   bench/bench.cpp
+  bench/choices.cpp
   bench/precompile.cpp
   bench/time_one.cpp
   bench/tuned_clblast.cpp

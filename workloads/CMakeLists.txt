@@ -1,4 +1,5 @@
 gemmsmith_module(workloads
+  domain.cpp
   ranges.cpp
   shape_list.cpp
   shapes_csv.cpp

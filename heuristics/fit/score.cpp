@@ -6,6 +6,7 @@
 
 #include "heuristics/constants.hpp"
 #include "heuristics/fit/estimate.hpp"
+#include "support/statistics.hpp"
 
 namespace gemmsmith {
 namespace {
@@ -68,13 +69,9 @@ double total_time_share(const CandidateTable& table, const Shapes& shapes, const
 }
 
 Score score_of(const CandidateTable& table, const Shapes& shapes, const Candidates& chosen) {
-  std::vector<double> shares = shares_of_best(table, shapes, chosen);
-  const double mean = weighted_geometric_mean(table, shapes, shares);
-  std::ranges::sort(shares);
-  const double rank = 0.05 * static_cast<double>(shares.size() - 1);
-  const auto at = [&](double whole_rank) { return shares[static_cast<std::size_t>(whole_rank)]; };
-  return {mean, rounded(std::lerp(at(std::floor(rank)), at(std::ceil(rank)), rank - std::floor(rank))),
-          rounded(shares.front())};
+  const std::vector<double> shares = shares_of_best(table, shapes, chosen);
+  return {weighted_geometric_mean(table, shapes, shares), rounded(quantile(shares, 0.05)),
+          rounded(std::ranges::min(shares))};
 }
 
 }  // namespace gemmsmith

@@ -5,35 +5,13 @@
 
 #include "acl/mlgo_model.hpp"
 #include "database/reader.hpp"
-#include "heuristics/selector/dispatch.hpp"
 #include "heuristics/selector/model_file.hpp"
 #include "heuristics/timings/winners.hpp"
-#include "tuner/measure/device_access.hpp"
+#include "tuner/bench/choices.hpp"
 #include "tuner/session/budget.hpp"
 
 namespace gemmsmith {
 namespace {
-
-/// Says whether the driver or the kernels differ from those that were tuned.
-std::set<std::string> changes_since(const Model& model, const Device& device, const Answer& answer,
-                                    const Family& family) {
-  std::set<std::string> notes;
-  if (answer.selector == nullptr) return notes;
-  if (const Device& tuned = answer.selector->device;
-      !model.is_of_library() && tuned.name == device.name && tuned.driver != device.driver) {
-    notes.insert(fmt::format("the model was tuned with driver {}, and this is {}", tuned.driver, device.driver));
-  }
-  for (const FamilyOutline& tuned : model.families) {
-    const auto is_current = [&](const std::string& revision) {
-      return revision.ends_with(family.revision) || family.aliases.contains(revision);
-    };
-    if (tuned.name != family.name || tuned.revisions.empty()) continue;
-    if (std::none_of(tuned.revisions.begin(), tuned.revisions.end(), is_current)) {
-      notes.insert(fmt::format("the kernels of {} have changed since the model was tuned", family.name));
-    }
-  }
-  return notes;
-}
 
 /// For each shape.
 std::vector<Config> best_measured(const BenchOptions& options, const Device& device) {
@@ -59,26 +37,6 @@ std::vector<std::size_t> timing_order(const std::vector<Shape>& shapes) {
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, {}, [&](std::size_t i) { return shapes[i].problem.text(); });
   return order;
-}
-
-/// For each shape, after a note on whatever makes the choices doubtful here.
-std::vector<Config> choices_of(const Model& model, const std::vector<Shape>& shapes, const Device& device,
-                               const Catalog& catalog, Progress& progress) {
-  const std::string name = stand_in_name(model, device);
-  const Dispatcher dispatcher(model, name, device);
-  std::vector<Config> configs;
-  std::set<std::string> notes;
-  if (name != model.tuned_name(device)) {
-    notes.insert(fmt::format("the .mlgo file has no trees for {}, so those for {} run on it", device.name, name));
-  }
-  for (const Shape& shape : shapes) {
-    const Answer answer = dispatcher.require(shape.problem);
-    configs.push_back(answer.choice->config);
-    for (const std::string& caveat : dispatcher.caveats(shape.problem)) notes.insert(caveat);
-    notes.merge(changes_since(model, device, answer, catalog.at(answer.choice->config.family)));
-  }
-  for (const std::string& note : notes) progress.note("warning: " + note);
-  return configs;
 }
 
 struct Peer {
@@ -111,23 +69,6 @@ Peer prepare_peer(const std::string& peer, const BenchOptions& options, DeviceAc
                              .timeout = options.timeout};
   const auto [winners, compared] = tune_clblast(options.clblast, tuning, device, catalog, progress);
   return {fmt::format("{} (the best of {} configurations)", version, compared), winners};
-}
-
-/// Fills the caches from several workers; one would take minutes over CLBlast's configurations. Failures show later.
-void build_ahead(const std::vector<std::vector<Config>>& configs, const std::vector<Shape>& shapes,
-                 DeviceAccess& access, const Catalog& catalog) {
-  const Device& device = access.worker().device();
-  const std::unique_ptr<CompilePool> pool = access.compilers(0, shapes.size());
-  std::vector<std::shared_future<Outcome>> builds;
-  for (std::size_t i = 0; i < shapes.size(); ++i) {
-    for (const Config& config : configs[i]) {
-      const Family& family = catalog.at(config.family);
-      if (family.role == Role::peer) continue;
-      const Problem& problem = shapes[i].problem;
-      builds.push_back(pool->submit(Kernel(family, config, device, problem.dtype), problem));
-    }
-  }
-  for (const auto& build : builds) build.wait();
 }
 
 }  // namespace
@@ -165,10 +106,8 @@ BenchResult bench(const Model& model, const BenchOptions& options, const Catalog
     progress.show({shapes_done->share_spent(), shapes_done->time_left(),
                    fmt::format("timing shape {} of {}", timed + 1, options.shapes.size())});
   };
-  const auto is_served = [&](const Device& device) {
-    return model.serves_every_type || std::ranges::count(model.device_names(), model.tuned_name(device)) > 0;
-  };
-  DeviceAccess access({options.worker, options.device, options.timeout}, show_progress, is_served);
+  DeviceAccess access({options.worker, options.device, options.timeout}, show_progress,
+                      std::bind_front(is_tuned_for, std::cref(model)));
   for (const auto& entry : catalog.all()) access.families().push_back(entry.second);
   WorkerClient& worker = access.worker();
   BenchResult result{access.inventory().devices[access.index()], {}, {}};

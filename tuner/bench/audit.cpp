@@ -1,0 +1,189 @@
+#include "tuner/bench/audit.hpp"
+
+#include <algorithm>
+
+#include "acl/mlgo_model.hpp"
+#include "core/variables.hpp"
+#include "database/reader.hpp"
+#include "heuristics/selector/dispatch.hpp"
+#include "heuristics/timings/winners.hpp"
+#include "support/statistics.hpp"
+#include "support/text.hpp"
+#include "tuner/bench/choices.hpp"
+#include "tuner/session/budget.hpp"
+
+namespace gemmsmith {
+namespace {
+
+/// A database's winners that take part, which bounds an audit's time. Those that won most shapes come first.
+constexpr std::size_t kMostWinners = 40;
+/// Rounds for all configurations together, and then for the choice and its fastest rival.
+constexpr int kHeatRounds = 2, kFinalRounds = 5;
+
+/// What a database has of the device.
+struct Tuned {
+  std::set<Problem> problems;
+  std::map<DataType, std::vector<Config>> winners;
+};
+
+Tuned tuned_in(const std::filesystem::path& path, const Device& device, const Catalog& catalog) {
+  if (path.empty()) return {};
+  Database database(path, Database::Access::read);
+  const std::vector<Timings> all = read_timings(database).current;
+  Tuned tuned;
+  std::map<std::pair<DataType, std::string>, int> wins;
+  for (const auto& [problem, winners] : winners_on(stored_name(device, all), all)) {
+    tuned.problems.insert(problem);
+    const Config& config = winners.front().choice.config;
+    if (wins[{problem.dtype, config.text}]++ == 0) tuned.winners[problem.dtype].push_back(config);
+  }
+  if (tuned.problems.empty()) throw InputError("{}: has no timings of {}", path.string(), device.name);
+  for (auto& [dtype, configs] : tuned.winners) {
+    std::ranges::stable_sort(configs, std::greater(), [&, type = dtype](const Config& each) {
+      return wins[{type, each.text}];
+    });
+    if (configs.size() > kMostWinners) configs.erase(configs.begin() + kMostWinners, configs.end());
+    for (const Config& config : configs) located(path.string(), [&] { return &catalog.at(config.family); });
+  }
+  return tuned;
+}
+
+std::vector<DataType> tuned_types(const Dispatcher& dispatcher, const Device& device) {
+  std::vector<DataType> dtypes;
+  for (const DataTypeInfo& each : kDataTypes) {
+    const TunedTree* tree = dispatcher.tree_for(each.type);
+    if (tree != nullptr && tree->dtype == each.type) dtypes.push_back(each.type);
+  }
+  if (dtypes.empty()) throw InputError("the model has no tree for {}; choose another with --device", device.name);
+  return dtypes;
+}
+
+/// The configurations that a choice is held against in one data type.
+class Rivals {
+ public:
+  Rivals(const TunedTree* selector, std::vector<Config> configs, const Device& device, DataType dtype,
+         const Catalog& catalog) {
+    if (selector != nullptr) {
+      for (const KernelChoice& choice : selector->tree.choices) configs.push_back(choice.config);
+    }
+    for (const Config& config : configs) {
+      const Kernel kernel(catalog.at(config.family), config, device, dtype);
+      if (kernel.unsupported_reason()) continue;
+      by_text_.emplace(config.text, Rival{config, kernel.guard(), kernel.hint_condition()});
+    }
+  }
+
+  /// The choice, and then the others that the rules and the hints of their families allow on the problem.
+  [[nodiscard]] std::vector<Config> field_with(const Config& choice, const Problem& problem) const {
+    const Scope scope = problem_scope(problem);
+    std::vector<Config> field{choice};
+    for (const auto& [text, rival] : by_text_) {
+      if (text != choice.text && rival.rules.holds(scope) && rival.hints.holds(scope)) field.push_back(rival.config);
+    }
+    return field;
+  }
+
+ private:
+  struct Rival {
+    Config config;
+    Expression rules, hints;
+  };
+
+  std::map<std::string, Rival> by_text_;
+};
+
+/// The least of many noisy times is too low, so a heat only finds the fastest rival, and a final gives both times.
+AuditedShape contest(const std::vector<Config>& field, const Problem& problem, const TimingMethod& method,
+                     WorkerClient& worker) {
+  const std::vector<Outcome> heat = worker.measure(field, problem, {.rounds = kHeatRounds, .method = method});
+  std::size_t fastest = 0;
+  for (std::size_t i = 1; i < heat.size(); ++i) {
+    if (heat[i].status == Status::ok && (fastest == 0 || heat[i].time_us() < heat[fastest].time_us())) fastest = i;
+  }
+  AuditedShape shape{problem, {field.front().text, heat.front()}};
+  if (fastest == 0) return shape;
+  shape.rival = {field[fastest].text, heat[fastest]};
+  if (heat.front().status != Status::ok) return shape;
+
+  const std::vector<Outcome> finals =
+      worker.measure({field.front(), field[fastest]}, problem, {.rounds = kFinalRounds, .method = method});
+  shape.choice.outcome = finals.front();
+  if (finals.back().status == Status::ok) shape.rival->outcome = finals.back();
+  return shape;
+}
+
+}  // namespace
+
+double AuditedShape::share() const {
+  if (choice.outcome.status != Status::ok) return 0;
+  return rival ? std::min(1.0, rival->outcome.time_us() / choice.outcome.time_us()) : 1;
+}
+
+std::optional<Score> score_of(std::span<const AuditedShape> shapes) {
+  std::vector<double> shares, of_those_that_ran;
+  for (const AuditedShape& shape : shapes) {
+    shares.push_back(shape.share());
+    if (shares.back() > 0) of_those_that_ran.push_back(shares.back());
+  }
+  if (of_those_that_ran.empty()) return std::nullopt;
+  return Score{geometric_mean(of_those_that_ran), quantile(shares, 0.05), std::ranges::min(shares)};
+}
+
+Audit audit(const Model& model, const AuditOptions& options, const Catalog& catalog, Progress& progress) {
+  std::vector<Shape> shapes;
+  std::optional<Budget> shapes_done;
+  std::size_t timed = 0;
+  const auto show_progress = [&] {
+    if (!shapes_done) return;
+    progress.show({shapes_done->share_spent(), shapes_done->time_left(),
+                   fmt::format("auditing shape {} of {}", timed + 1, shapes.size())});
+  };
+  DeviceAccess access(options.device, show_progress, std::bind_front(is_tuned_for, std::cref(model)));
+  for (const auto& entry : catalog.all()) access.families().push_back(entry.second);
+  access.claim(progress);
+  WorkerClient& worker = access.worker();
+  Audit result{worker.device()};
+  const Device& device = result.device;
+  const Dispatcher dispatcher(model, stand_in_name(model, device), device);
+  Tuned tuned = tuned_in(options.database, device, catalog);
+
+  std::map<DataType, Rivals> rivals;
+  TimingMethod tuned_method;
+  for (const DataType dtype : options.dtypes.empty() ? tuned_types(dispatcher, device) : options.dtypes) {
+    const TunedTree* selector = dispatcher.tree_for(dtype);
+    if (selector != nullptr) tuned_method = selector->evidence.method.value_or(tuned_method);
+    rivals.try_emplace(dtype, selector, tuned.winners[dtype], device, dtype, catalog);
+    Random random(options.seed);
+    for (const Problem& problem : options.domain.draw(options.count, dtype, device, random, tuned.problems)) {
+      shapes.push_back({problem});
+    }
+  }
+  if (shapes.empty()) throw InputError("{}: has all shapes of the domain, so none is fresh", options.database.string());
+
+  const std::vector<Config> choices = choices_of(model, shapes, device, catalog, progress);
+  std::vector<std::vector<Config>> fields;
+  for (std::size_t i = 0; i < shapes.size(); ++i) {
+    fields.push_back(rivals.at(shapes[i].problem.dtype).field_with(choices[i], shapes[i].problem));
+  }
+  build_ahead(fields, shapes, access, catalog);
+
+  result.method = worker.usable_method(options.method.or_else(tuned_method), progress);
+  shapes_done.emplace(std::nullopt, shapes.size());
+  std::vector<std::string> too_large;
+  for (; timed < shapes.size(); ++timed, shapes_done->count_measurement()) {
+    const Problem& problem = shapes[timed].problem;
+    if (const Outcome loaded = worker.load(problem); loaded.status != Status::ok) {
+      too_large.push_back(fmt::format("{}: {}", problem.text(), loaded.detail));
+      continue;
+    }
+    result.shapes.push_back(contest(fields[timed], problem, result.method, worker));
+  }
+  if (result.shapes.empty()) throw Failure("no shape of the domain fits on the device; {}", too_large.front());
+  if (!too_large.empty()) {
+    progress.note(fmt::format("warning: left out {} that the device cannot hold, such as {}",
+                              counted(too_large.size(), "shape"), too_large.front()));
+  }
+  return result;
+}
+
+}  // namespace gemmsmith

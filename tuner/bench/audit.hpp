@@ -1,0 +1,51 @@
+// Scores a model on a device, with shapes that are drawn afresh: each choice is timed beside its rivals.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "heuristics/selector/model.hpp"
+#include "kernels/catalog.hpp"
+#include "tuner/measure/device_access.hpp"
+#include "workloads/domain.hpp"
+
+namespace gemmsmith {
+
+struct AuditOptions {
+  DeviceOptions device;
+  Domain domain = {};
+  std::vector<DataType> dtypes = {};  ///< if empty, those that the model has a tree in
+  std::size_t count = 200;            ///< of shapes in each data type
+  std::uint64_t seed = 1;
+  std::filesystem::path database = {};  ///< its winners are rivals too, and its shapes are not drawn
+  MethodChoice method = {};             ///< by default, as the model was timed
+};
+
+struct Contender {
+  std::string config;
+  Outcome outcome;
+};
+
+struct AuditedShape {
+  Problem problem;
+  Contender choice;
+  std::optional<Contender> rival = {};  ///< the fastest other configuration, if any ran
+
+  /// The best time over the choice's, which is 0 if the choice did not run.
+  [[nodiscard]] double share() const;
+};
+
+struct Audit {
+  Device device;
+  TimingMethod method = {};
+  std::vector<AuditedShape> shapes = {};  ///< by data type
+};
+
+/// Nothing if no choice ran. The geometric mean leaves out those that did not, and the other two count them as 0.
+std::optional<Score> score_of(std::span<const AuditedShape> shapes);
+
+Audit audit(const Model& model, const AuditOptions& options, const Catalog& catalog, Progress& progress);
+
+}  // namespace gemmsmith

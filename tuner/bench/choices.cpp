@@ -1,0 +1,73 @@
+#include "tuner/bench/choices.hpp"
+
+#include <algorithm>
+
+#include "acl/mlgo_model.hpp"
+#include "heuristics/selector/dispatch.hpp"
+
+namespace gemmsmith {
+namespace {
+
+/// Says whether the driver or the kernels differ from those that were tuned.
+std::set<std::string> changes_since(const Model& model, const Device& device, const Answer& answer,
+                                    const Family& family) {
+  std::set<std::string> notes;
+  if (answer.selector == nullptr) return notes;
+  if (const Device& tuned = answer.selector->device;
+      !model.is_of_library() && tuned.name == device.name && tuned.driver != device.driver) {
+    notes.insert(fmt::format("the model was tuned with driver {}, and this is {}", tuned.driver, device.driver));
+  }
+  for (const FamilyOutline& tuned : model.families) {
+    const auto is_current = [&](const std::string& revision) {
+      return revision.ends_with(family.revision) || family.aliases.contains(revision);
+    };
+    if (tuned.name != family.name || tuned.revisions.empty()) continue;
+    if (std::none_of(tuned.revisions.begin(), tuned.revisions.end(), is_current)) {
+      notes.insert(fmt::format("the kernels of {} have changed since the model was tuned", family.name));
+    }
+  }
+  return notes;
+}
+
+}  // namespace
+
+bool is_tuned_for(const Model& model, const Device& device) {
+  return model.serves_every_type || std::ranges::count(model.device_names(), model.tuned_name(device)) > 0;
+}
+
+std::vector<Config> choices_of(const Model& model, const std::vector<Shape>& shapes, const Device& device,
+                               const Catalog& catalog, Progress& progress) {
+  const std::string name = stand_in_name(model, device);
+  const Dispatcher dispatcher(model, name, device);
+  std::vector<Config> configs;
+  std::set<std::string> notes;
+  if (name != model.tuned_name(device)) {
+    notes.insert(fmt::format("the .mlgo file has no trees for {}, so those for {} run on it", device.name, name));
+  }
+  for (const Shape& shape : shapes) {
+    const Answer answer = dispatcher.require(shape.problem);
+    configs.push_back(answer.choice->config);
+    for (const std::string& caveat : dispatcher.caveats(shape.problem)) notes.insert(caveat);
+    notes.merge(changes_since(model, device, answer, catalog.at(answer.choice->config.family)));
+  }
+  for (const std::string& note : notes) progress.note("warning: " + note);
+  return configs;
+}
+
+void build_ahead(const std::vector<std::vector<Config>>& configs, const std::vector<Shape>& shapes,
+                 DeviceAccess& access, const Catalog& catalog) {
+  const Device& device = access.worker().device();
+  const std::unique_ptr<CompilePool> pool = access.compilers(0, shapes.size());
+  std::vector<std::shared_future<Outcome>> builds;
+  for (std::size_t i = 0; i < shapes.size(); ++i) {
+    for (const Config& config : configs[i]) {
+      const Family& family = catalog.at(config.family);
+      if (family.role == Role::peer) continue;
+      const Problem& problem = shapes[i].problem;
+      builds.push_back(pool->submit(Kernel(family, config, device, problem.dtype), problem));
+    }
+  }
+  for (const auto& build : builds) build.wait();
+}
+
+}  // namespace gemmsmith

@@ -1,0 +1,42 @@
+// A set of problems that is too large to list, from which shapes are drawn at random.
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "core/device.hpp"
+#include "core/problem.hpp"
+#include "support/random.hpp"
+
+namespace gemmsmith {
+
+class Domain {
+ public:
+  /// The multiples of `step` from `first` to `last`.
+  struct Multiples {
+    std::int64_t first, last, step = 1;
+  };
+
+  /// "any": the products of inference and of BLAS calls, up to a size that suits the device.
+  Domain() = default;
+  /// From "any", or from fields that vary independently, as in "m=1..2048 n=64..4096:64 k=768,3072 trans_b=0,1".
+  /// Throws an InputError that names the field.
+  explicit Domain(std::string_view text);
+
+  [[nodiscard]] const std::string& text() const { return text_; }
+
+  /// Different problems, none of them `known`. There are fewer than `count` only if the domain has hardly more.
+  [[nodiscard]] std::vector<Problem> draw(std::size_t count, DataType dtype, const Device& device, Random& random,
+                                          std::set<Problem> known = {}) const;
+
+ private:
+  void add_field(std::string_view field);
+  [[nodiscard]] Problem draw_from_fields(Random& random) const;
+
+  std::string text_ = "any";
+  std::map<std::string, std::vector<Multiples>> fields_;  ///< empty for "any"
+};
+
+}  // namespace gemmsmith
