@@ -16,7 +16,7 @@ const Model& included_model() {
       const Model one = parse_model(file.content);
       all.generic = one.generic;
       std::ranges::copy(one.selectors, std::back_inserter(all.selectors));
-      // A family may then be listed twice, so that `bench` holds each file's revision against the kernels.
+      // A family may then be listed twice, with each file's revision.
       std::ranges::copy(one.families, std::back_inserter(all.families));
     }
     return all;

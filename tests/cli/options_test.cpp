@@ -60,7 +60,7 @@ TEST_CASE("the shell completes commands, options and workloads, and every comman
   for (std::string command; commands >> command; ++count) {
     CHECK_THAT(output_of({command, "--help"}), mentions("Example:\n  gemmsmith " + command + " "));
   }
-  CHECK(count == 18);
+  CHECK(count == 19);
 }
 
 TEST_CASE("a family that the budget never reached is named") {

@@ -9,6 +9,7 @@
 #include "tests/helpers/catch.hpp"
 #include "tests/helpers/shell.hpp"
 #include "tests/helpers/synthetic.hpp"
+#include "workloads/domain.hpp"
 
 namespace gemmsmith::testing {
 
@@ -19,10 +20,17 @@ TEST_CASE("each included tree says where it came from, and chooses what the pres
     INFO(selector.device.name << " in " << name_of(selector.dtype));
     CHECK(trees.emplace(selector.device.name, selector.dtype).second);
     CHECK_THAT(selector.evidence.origin, mentions("gemmsmith tune"));
+    Random random(1);
+    std::vector<Scope> problems;
+    for (const Problem& problem : Domain().draw(200, selector.dtype, selector.device, random)) {
+      problems.push_back(problem_scope(problem));
+    }
     for (const KernelChoice& choice : selector.tree.choices) {
       const Kernel kernel(builtin().at(choice.config.family), choice.config, selector.device, selector.dtype);
-      // A size that is compiled in adds to the guard.
-      if (kernel.compiled_sizes().empty()) CHECK(kernel.guard().text() == choice.guard.text());
+      // The guard may ask for more than the rules: a size that is compiled in, or only verified transposes.
+      const Expression rules = kernel.guard();
+      CHECK(std::ranges::all_of(
+          problems, [&](const Scope& problem) { return rules.holds(problem) || !choice.guard.holds(problem); }));
       CHECK(kernel.work_group() == choice.work_group);
     }
   }

@@ -17,12 +17,10 @@ std::set<std::string> changes_since(const Model& model, const Device& device, co
       !model.is_of_library() && tuned.name == device.name && tuned.driver != device.driver) {
     notes.insert(fmt::format("the model was tuned with driver {}, and this is {}", tuned.driver, device.driver));
   }
-  for (const FamilyOutline& tuned : model.families) {
-    const auto is_current = [&](const std::string& revision) {
-      return revision.ends_with(family.revision) || family.aliases.contains(revision);
-    };
-    if (tuned.name != family.name || tuned.revisions.empty()) continue;
-    if (std::none_of(tuned.revisions.begin(), tuned.revisions.end(), is_current)) {
+  const auto& families = answer.selector->verified.families;
+  if (const auto tuned = families.find(family.name); tuned != families.end()) {
+    const std::string& revision = tuned->second.revision;
+    if (!revision.ends_with(family.revision) && !family.aliases.contains(revision)) {
       notes.insert(fmt::format("the kernels of {} have changed since the model was tuned", family.name));
     }
   }
