@@ -25,7 +25,7 @@ COMMON_HEADERS = """algorithm array chrono cmath filesystem fstream functional f
 BATCHES = [["database", "workloads", "acl", "worker", "tuner"],
            ["support", "core", "kernels", "heuristics", "runtime", "codegen", "report"],
            ["tests"], ["cli"]]
-PROGRAMS = ["benchmarks", "scripts"]  # each of their files has a main
+PROGRAMS = ["benchmarks", "scripts", "tests"]  # each of their files that has a main is checked by itself
 
 
 def faults_of(command: list[str | Path]) -> str:
@@ -46,10 +46,8 @@ def tidy(name: str, sources: dict[Path, list[str]]) -> str:
     lines = [(source, number, line) for source in sources
              for number, line in enumerate(source.read_text(encoding="utf-8").splitlines(), 1)]
     joined = BUILD / name / "joined.cpp"
-    joined.parent.mkdir(exist_ok=True)
-    first, main_of, rest = "".join(line + "\n" for _, _, line in lines).partition("\nint main(")
-    rest = re.sub(r"\nint main\(", lambda at: f"\nint main_{at.start()}(", rest)  # the tests have several programs
-    joined.write_text(first + main_of + rest, encoding="utf-8")
+    joined.parent.mkdir(parents=True, exist_ok=True)
+    joined.write_text("".join(line + "\n" for _, _, line in lines), encoding="utf-8")
     flags = dict.fromkeys(flag for own in sources.values() for flag in own)
     faults = faults_of(["clang-tidy-16", "--quiet", joined, "--", *flags])
     return re.sub(re.escape(str(joined)) + r":(\d+)", lambda at: "{}:{}".format(*lines[int(at[1]) - 1]), faults)
@@ -66,14 +64,20 @@ def folder_of(source: Path) -> str:
     return source.relative_to(ROOT).parts[0]
 
 
+def is_program(source: Path) -> bool:
+    return folder_of(source) in PROGRAMS and "\nint main(" in source.read_text(encoding="utf-8")
+
+
 def tidy_jobs(sources: dict[Path, list[str]]) -> list[Callable[[], str]]:
     if forgotten := set(map(folder_of, sources)).difference(*BATCHES, PROGRAMS, ["examples"]):
         sys.exit(f"tidy.py: no batch has {', '.join(forgotten)}")
     for settings in ROOT.glob("*/.clang-tidy"):  # the joined files lie in the build folder
         (BUILD / settings.relative_to(ROOT)).write_bytes(settings.read_bytes())
-    batches = {batch[0]: {source: flags for source, flags in sources.items() if folder_of(source) in batch}
+    programs = {source: flags for source, flags in sources.items() if is_program(source)}
+    parts = {source: flags for source, flags in sources.items() if source not in programs}
+    batches = {batch[0]: {source: flags for source, flags in parts.items() if folder_of(source) in batch}
                for batch in BATCHES}
-    batches |= {source.stem: {source: flags} for source, flags in sources.items() if folder_of(source) in PROGRAMS}
+    batches |= {f"{folder_of(source)}/{source.stem}": {source: flags} for source, flags in programs.items()}
     return [partial(tidy, name, files) for name, files in batches.items()]
 
 

@@ -45,7 +45,8 @@ Multiples parse_flag_value(std::string_view text) {
 
 /// Each doubling of the size is as likely as any other.
 std::int64_t draw_from(const Multiples& range, Random& random) {
-  const std::int64_t least = (range.first + range.step - 1) / range.step, most = range.last / range.step;
+  const std::int64_t least = (range.first + range.step - 1) / range.step;
+  const std::int64_t most = range.last / range.step;
   if (least == most) return least * range.step;
   const double growth = std::pow(static_cast<double>(most + 1) / static_cast<double>(least), uniform(random));
   return std::min(most, static_cast<std::int64_t>(static_cast<double>(least) * growth)) * range.step;

@@ -120,7 +120,8 @@ double AuditedShape::share() const {
 }
 
 std::optional<Score> score_of(std::span<const AuditedShape> shapes) {
-  std::vector<double> shares, of_those_that_ran;
+  std::vector<double> shares;
+  std::vector<double> of_those_that_ran;
   for (const AuditedShape& shape : shapes) {
     shares.push_back(shape.share());
     if (shares.back() > 0) of_those_that_ran.push_back(shares.back());
