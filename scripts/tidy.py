@@ -65,7 +65,8 @@ def folder_of(source: Path) -> str:
 
 
 def is_program(source: Path) -> bool:
-    return folder_of(source) in PROGRAMS and "\nint main(" in source.read_text(encoding="utf-8")
+    may_be = folder_of(source) in PROGRAMS and not source.stem.endswith("_test")
+    return may_be and "\nint main(" in source.read_text(encoding="utf-8")
 
 
 def tidy_jobs(sources: dict[Path, list[str]]) -> list[Callable[[], str]]:
