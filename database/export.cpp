@@ -6,6 +6,7 @@
 #include <set>
 
 #include "core/problem_fields.hpp"
+#include "core/transposes.hpp"
 #include "support/csv.hpp"
 
 namespace gemmsmith {
