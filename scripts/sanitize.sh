@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Runs tests under AddressSanitizer and UBSan: those of the code that reads users' files or runs in their programs, and
 # each fuzz target on its seeds. It then runs the library's threads under ThreadSanitizer.
-# With --tools, it runs the tests of the search, the fit and the generators instead.
+# With --tools, it runs the tests of the search, the fit, the generators and the epilogue instead.
 # Left out are the slow tests, those that spend their time in the driver, and those tagged [bulk], which put more data
 # through code that others reach. Oclgrind checks the kernels.
 set -euo pipefail
@@ -22,6 +22,7 @@ exposed=(core database kernels runtime support worker workloads)
 if [[ ${1:-} == --tools ]]; then
   mapfile -t others < <(find tests -mindepth 1 -maxdepth 1 -type d | grep -vxF "$(printf 'tests/%s\n' "${exposed[@]}")")
   test_folders "${others[@]}"
+  build/sanitized/gemmsmith-tests --filenames-as-tags --reporter compact '[#epilogue_test]~[.]~[slow]~[bulk]'
   exit
 fi
 test_folders "${exposed[@]/#/tests/}"
