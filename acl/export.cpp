@@ -47,8 +47,17 @@ Decision decision_at(const TunedTree& selector, const Node& node, const PathFact
   };
   const Scope upright{{"trans_a", 0}, {"trans_b", 0}};
   if (!node.is_leaf()) return decide(node.test.substitute(upright), facts, subtree(0), subtree(1));
-  const Expression guard = tree.choices[node.leaf.choice].guard.substitute(upright);
-  return decide(guard, facts, leaf(node.leaf.choice), leaf(node.leaf.fallback));
+  if (node.leaf.predicts()) {
+    throw InputError("the tree chooses by predicted time, which the format cannot; use `fit --for {}`", fit_for);
+  }
+  std::vector<std::size_t> in_turn = node.leaf.contenders;
+  in_turn.insert(in_turn.end(), node.leaf.fallbacks.begin(), node.leaf.fallbacks.end());
+  Subtree first_legal = leaf(in_turn.back());
+  for (auto choice = in_turn.rbegin() + 1; choice != in_turn.rend(); ++choice) {
+    first_legal = [guard = tree.choices[*choice].guard.substitute(upright), yes = leaf(*choice),
+                   no = std::move(first_legal)](const PathFacts& more) { return decide(guard, more, yes, no); };
+  }
+  return first_legal(facts);
 }
 
 /// A table from elsewhere may hold the library's own timings under our families' names.

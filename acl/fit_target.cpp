@@ -105,6 +105,7 @@ Timings runnable_by_acl(const Timings& timings, bool from_mlgo) {
 const FitTarget& acl_source_target() {
   static const KernelChoice generic = KernelChoice::untuned("reshaped_only_rhs");
   static const FitTarget target{.runnable = [](const Timings& timings) { return runnable_by_acl(timings, false); },
+                                .has_only_thresholds = true,
                                 .generic = &generic};
   return target;
 }
@@ -119,6 +120,7 @@ const FitTarget& mlgo_target() {
                                 .narrow = mlgo_guard,
                                 .features = &features,
                                 .tests_only_sizes = true,
+                                .has_only_thresholds = true,
                                 .generic = acl_source_target().generic};
   return target;
 }

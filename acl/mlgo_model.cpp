@@ -153,7 +153,7 @@ Node node_of(const Decision& decision, std::vector<KernelChoice>& choices, std::
   const KernelChoice choice = decision.leaf ? KernelChoice{decision.leaf->config()} : stock_choice();
   const auto [place, is_new] = places.emplace(choice.config.text, places.size());
   if (is_new) choices.push_back(choice);
-  return {{place->second, place->second}};
+  return {{.contenders = {place->second}}};
 }
 
 /// That of later releases comes first.

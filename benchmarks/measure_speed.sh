@@ -23,8 +23,8 @@ on_device() { gemmsmith "$@" "${method[@]}" ${DEVICE:+--device "$DEVICE"}; }
 # tune NAME SHAPES DTYPES BUDGET [OPTION...]
 tune() {
   on_device tune --db "$out/$1.db" --shapes "$2" --dtype "$3" --budget "$4" "${@:5}" --json >"$out/$1.${3//,/-}.tune.json"
-  echo "gemmsmith tune --shapes ${2##*/} --dtype $3 --budget $4" >>"$out/$1.commands"
-  gemmsmith fit --db "$out/$1.db" --max-kernels 12 --out "$out/$1.model.json" >"$out/$1.fit.txt" \
+  echo "gemmsmith tune --shapes ${2##*/} --dtype $3 --budget $4${5:+ ${*:5}}" >>"$out/$1.commands"
+  gemmsmith fit --db "$out/$1.db" --out "$out/$1.model.json" >"$out/$1.fit.txt" \
     --origin "measure_speed.sh $1 on $(date -u +%F): $(paste -sd ';' "$out/$1.commands")"
 }
 
@@ -54,12 +54,19 @@ clblast() {
   bench "$1-clblast" "$1" "$2" f32 clblast,clblast-tuned "${sweep[@]}"
 }
 
+# cover NAME DTYPE BUDGET: times the domain alone. A tuning of the workload has to follow, which fits the selector.
+cover() {
+  on_device tune --db "$out/$1.db" --domain any --dtype "$2" --budget "${BUDGET:-$3}" >/dev/null
+  echo "gemmsmith tune --domain any --dtype $2 --budget ${BUDGET:-$3}" >>"$out/$1.commands"
+}
+
 # Some kernels for the tensor cores pack B, so a selector has to be tuned on a B that changes if it is to serve one.
 gpu_narrow() {
   gemmsmith shapes inference | awk -F, -v OFS=, '1; $9 == 1 { $9 = 0; print }' | cut -d, -f 1-5,7- >"$out/inference-either-rhs.csv"
-  tune gpu-narrow "$out/inference-either-rhs.csv" f16 "${BUDGET:-210s}" --no-baseline
-  tune gpu-narrow "$out/inference-either-rhs.csv" bf16 "${BUDGET:-60s}" --no-baseline
-  tune gpu-narrow inference qasymm8_signed "${BUDGET:-40s}" --no-baseline
+  cover gpu-narrow f16 5m
+  tune gpu-narrow "$out/inference-either-rhs.csv" f16 "${BUDGET:-4m}" --no-baseline
+  tune gpu-narrow "$out/inference-either-rhs.csv" bf16 "${BUDGET:-3m}" --no-baseline
+  tune gpu-narrow inference qasymm8_signed "${BUDGET:-2m}" --no-baseline
   against gpu-narrow inference f16,bf16,qasymm8_signed cublas
 }
 
@@ -131,7 +138,7 @@ minilm() {
   local shapes=$benchmarks/../examples/minilm/shapes.csv cache
   tune minilm "$shapes" f32 "${BUDGET:-2m}" --no-baseline
   on_device tune --db "$out/minilm-free.db" --shapes "$shapes" --budget "${BUDGET:-2m}" --no-baseline --packings 99 >/dev/null
-  gemmsmith fit --db "$out/minilm-free.db" --max-kernels 12 --packings 99 --out "$out/minilm-free.model.json" >/dev/null
+  gemmsmith fit --db "$out/minilm-free.db" --packings 99 --out "$out/minilm-free.model.json" >/dev/null
   grep -v 'attention [sv]' "$shapes" >"$out/minilm-weights.csv"
   bench minilm minilm "$out/minilm-weights.csv" f32 "model:$out/minilm-free.model.json"
   gemmsmith precompile --model "$out/minilm.model.json" --shapes "$shapes" --out "$out/minilm.bin"
@@ -175,7 +182,7 @@ acl_mlgo() {
   local shapes
   on_device tune --db "$out/acl.db" --shapes inference --family acl_reshaped_only_rhs,acl_reshaped --budget "${BUDGET:-5m}" \
     --json >"$out/acl.tune.json"
-  gemmsmith fit --db "$out/acl.db" --for mlgo --max-kernels 12 --out "$out/acl.model.json" >"$out/acl.fit.txt"
+  gemmsmith fit --db "$out/acl.db" --for mlgo --out "$out/acl.model.json" >"$out/acl.fit.txt"
   gemmsmith generate --model "$out/acl.model.json" --format mlgo --mlgo-target g710 --out "$out/acl.mlgo"
   for shapes in inference "$benchmarks/other_models.csv"; do
     GEMMSMITH_ACL_TARGET=g710 on_device bench --model "$out/acl.mlgo" --shapes "$shapes" --against acl --json \
@@ -197,10 +204,13 @@ acl_kernels() {
 
 for step in "$@"; do
   case $step in
-    gpu-f32) f32 gpu-f32 inference 120s cublas,clblast ;;
+    gpu-f32)
+      cover gpu-f32 f32 5m
+      f32 gpu-f32 inference 3m cublas,clblast
+      ;;
     cpu-f32) f32 cpu-f32 edge 5m onednn,openblas ;;
     cpu-avx2)
-      POCL_KERNELLIB_NAME=avx2 POCL_LLVM_CPU_NAME=haswell tune cpu-avx2 edge f32 "${BUDGET:-3m}"
+      POCL_KERNELLIB_NAME=avx2 POCL_LLVM_CPU_NAME=haswell tune cpu-avx2 edge f32 "${BUDGET:-9m}"
       POCL_KERNELLIB_NAME=avx2 POCL_LLVM_CPU_NAME=haswell OPENBLAS_CORETYPE=Haswell ONEDNN_MAX_CPU_ISA=AVX2 \
         bench cpu-avx2 cpu-avx2 edge f32 onednn,openblas
       ;;

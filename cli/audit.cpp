@@ -1,4 +1,4 @@
-#include "tuner/bench/audit.hpp"
+#include "cli/audit.hpp"
 
 #include <algorithm>
 #include <iostream>
@@ -27,12 +27,6 @@ struct AuditFlags {
 bool has_no_time(const AuditedShape& shape) { return shape.choice.outcome.status != Status::ok; }
 bool is_unrivalled(const AuditedShape& shape) { return !shape.rival && !has_no_time(shape); }
 
-std::map<DataType, AuditedShapes> by_type(const AuditedShapes& shapes) {
-  std::map<DataType, AuditedShapes> groups;
-  for (const AuditedShape& shape : shapes) groups[shape.problem.dtype].push_back(shape);
-  return groups;
-}
-
 /// Those that lose most, the worst first.
 AuditedShapes worst_of(AuditedShapes shapes) {
   std::erase_if(shapes, [](const AuditedShape& shape) { return shape.share() == 1; });
@@ -52,51 +46,45 @@ Json audited_to_json(const AuditedShape& shape) {
   return json;
 }
 
-Json scores_to_json(const AuditedShapes& shapes) {
-  const Score score = score_of(shapes).value_or(Score{});
-  Json json = {{"shapes", shapes.size()},
-               {"geomean", score.geometric_mean},
-               {"p5", score.fifth_percentile},
-               {"worst", score.worst},
-               {"failed", std::ranges::count_if(shapes, has_no_time)},
-               {"unrivalled", std::ranges::count_if(shapes, is_unrivalled)},
-               {"worst_shapes", Json::array()}};
-  for (const AuditedShape& shape : worst_of(shapes)) json["worst_shapes"].push_back(audited_to_json(shape));
-  return json;
+/// Those of all data types, if they differ.
+std::string domains_text(const Audit& result) {
+  std::set<std::string> texts;
+  for (const auto& entry : result.domains) texts.insert(entry.second);
+  return fmt::format("{}", fmt::join(texts, " and "));
 }
 
 Json audit_to_json(const Audit& result, const AuditOptions& options) {
   Json json = {{"device", result.device.name},
                {"driver", result.device.driver},
-               {"domain", options.domain.text()},
+               {"domain", domains_text(result)},
                {"seed", options.seed}};
   json.update(method_to_json(result.method));
-  json.update(scores_to_json(result.shapes));
-  for (const auto& [dtype, shapes] : by_type(result.shapes)) {
-    json["dtypes"][std::string(name_of(dtype))] = scores_to_json(shapes);
+  json.update(audited_shapes_to_json(result.shapes));
+  for (const auto& [dtype, domain] : result.domains) {
+    const AuditedShapes shapes = result.shapes_in(dtype);
+    json["dtypes"][std::string(name_of(dtype))] = audited_shapes_to_json(shapes);
   }
   return json;
 }
-
-std::string share_text(double share) { return fmt::format("{:.1f}%", 100 * share); }
 
 void print_audit(const Audit& result, const AuditOptions& options) {
   std::cout << fmt::format("{} (driver {}), timed on {}\n", result.device.name, result.device.driver,
                            result.method.text())
             << fmt::format("Share of the speed of the best of the model's configurations{}, on fresh shapes of '{}':\n",
-                           options.database.empty() ? "" : " and the database's winners", options.domain.text());
+                           options.database.empty() ? "" : " and the database's winners", domains_text(result));
   std::vector<Row> scores{{"dtype", "shapes", "geomean", "5th percentile", "worst"}};
-  for (const auto& [dtype, shapes] : by_type(result.shapes)) {
+  for (const auto& [dtype, domain] : result.domains) {
+    const AuditedShapes shapes = result.shapes_in(dtype);
     const Score score = score_of(shapes).value_or(Score{});
-    scores.push_back({std::string(name_of(dtype)), std::to_string(shapes.size()), share_text(score.geometric_mean),
-                      share_text(score.fifth_percentile), share_text(score.worst)});
+    scores.push_back({std::string(name_of(dtype)), std::to_string(shapes.size()), percent(score.geometric_mean),
+                      percent(score.fifth_percentile), percent(score.worst)});
   }
   print_table(scores, "<>>>>");
 
   std::vector<Row> rows{{"shape", "dtype", "share", "", "us", "config"}};
   for (const AuditedShape& shape : worst_of(result.shapes)) {
-    rows.push_back({shape.problem.text(), std::string(name_of(shape.problem.dtype)), share_text(shape.share()),
-                    "chosen", time_text(shape.choice.outcome), shape.choice.config});
+    rows.push_back({shape.problem.text(), std::string(name_of(shape.problem.dtype)), percent(shape.share()), "chosen",
+                    time_text(shape.choice.outcome), shape.choice.config});
     if (shape.rival) rows.push_back({"", "", "", "best", time_text(shape.rival->outcome), shape.rival->config});
   }
   if (rows.size() == 1) return;
@@ -130,15 +118,25 @@ void audit_command(const AuditFlags& flags) {
 
 }  // namespace
 
+Json audited_shapes_to_json(const AuditedShapes& shapes) {
+  const Score score = score_of(shapes).value_or(Score{});
+  Json json = {{"shapes", shapes.size()},
+               {"geomean", score.geometric_mean},
+               {"p5", score.fifth_percentile},
+               {"worst", score.worst},
+               {"failed", std::ranges::count_if(shapes, has_no_time)},
+               {"unrivalled", std::ranges::count_if(shapes, is_unrivalled)},
+               {"worst_shapes", Json::array()}};
+  for (const AuditedShape& shape : worst_of(shapes)) json["worst_shapes"].push_back(audited_to_json(shape));
+  return json;
+}
+
 void add_audit(CLI::App& app) {
   auto [command, flags] = add_command(app, "audit", "Score a model on the device, with shapes that are drawn afresh",
                                       "--model results --db results/timings.db", audit_command);
   AuditOptions& options = flags.options;
   add_optional_model(command, flags.model);
-  add_parsed_option(command, "--domain",
-                    "Where to draw from: any (the default), or as in 'm=1..2048 n=64..4096:64 k=768'",
-                    [&options](const std::string& text) { options.domain = Domain(text); })
-      ->type_name("D");
+  add_domain_option(command, options.domain, "Where to draw from, in place of the model's own domain");
   command.add_option("--count", options.count, "Shapes in each data type (default: 200)")
       ->check(at_least_one())
       ->type_name("N");

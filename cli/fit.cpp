@@ -37,7 +37,9 @@ void fit_command(const FitCommandFlags& flags) {
 }  // namespace
 
 void FitFlags::add_to(CLI::App& command) {
-  command.add_option("--max-kernels", options.max_kernels, "Most configurations in a tree (default: 8)")
+  command
+      .add_option("--max-kernels", options.max_kernels,
+                  "Most configurations in a tree (default: 24 on a GPU and 12 on a CPU; 8 without cost formulas)")
       ->check(at_least_one())
       ->type_name("N");
   command.add_option("--max-leaves", options.max_leaves, "Most leaves in a tree (default: 64)")
@@ -50,6 +52,13 @@ void FitFlags::add_to(CLI::App& command) {
           "ratio counts each call alike; time minimises the total time (default: ratio)")
       ->check(CLI::IsMember({"ratio", "time"}).description(""))
       ->type_name("ratio|time");
+  command
+      .add_option_function<std::string>(
+          "--form",
+          [this](const std::string& name) { options.form = name == "auto" ? Form::automatic : Form::thresholds; },
+          "auto lets a leaf choose by predicted time; thresholds has one choice in each (default: auto)")
+      ->check(CLI::IsMember({"auto", "thresholds"}).description(""))
+      ->type_name("auto|thresholds");
   command
       .add_option_function<std::string>(
           "--for", [this](const std::string& format) { options.target = kTargets.at(format)(); },
@@ -74,7 +83,9 @@ Model FitFlags::fit(const std::vector<Timings>& all, const std::filesystem::path
   for (TunedTree& selector : model.selectors) {
     selector.evidence.origin = origin;
     const Tree& tree = selector.tree;
-    if (tree.choices.size() <= options.max_kernels && tree.leaf_count() <= options.max_leaves) continue;
+    if (tree.choices.size() <= options.max_kernels.value_or(SIZE_MAX) && tree.leaf_count() <= options.max_leaves) {
+      continue;
+    }
     warn(fmt::format(
         "the tree for {} on {} goes beyond the limits: within them, some shape would get a configuration that "
         "cannot run it, or that failed there",

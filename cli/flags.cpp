@@ -134,4 +134,17 @@ Seconds parse_duration(const std::string& text, bool may_be_zero) {
   throw InputError("'{}' is not a duration such as 90s, 5m or 2h", text);
 }
 
+void add_compute_units_option(CLI::App& command, std::int64_t& units) {
+  command
+      .add_option("--compute-units", units, "Of the table's device, which cost formulas need (default: from the table)")
+      ->check(CLI::Range(1, 65536))
+      ->type_name("N");
+}
+
+CLI::Option* add_domain_option(CLI::App& command, std::optional<Domain>& domain, const std::string& purpose) {
+  return add_parsed_option(command, "--domain", purpose + ": any, or as in 'm=1..2048 n=64..4096:64 k=768'",
+                           [&domain](const std::string& text) { domain = Domain(text); })
+      ->type_name("D");
+}
+
 }  // namespace gemmsmith::cli

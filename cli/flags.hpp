@@ -9,6 +9,7 @@
 #include "heuristics/selector/model.hpp"
 #include "heuristics/timings/timings.hpp"
 #include "tuner/transport/worker_link.hpp"
+#include "workloads/domain.hpp"
 
 namespace gemmsmith::cli {
 
@@ -62,5 +63,9 @@ void add_duration_option(CLI::App& command, const std::string& name, Time& time,
 
 /// Sets `worker` to the local one, until the option says otherwise.
 void add_worker_option(CLI::App& command, Command& worker);
+
+void add_compute_units_option(CLI::App& command, std::int64_t& units);
+
+CLI::Option* add_domain_option(CLI::App& command, std::optional<Domain>& domain, const std::string& purpose);
 
 }  // namespace gemmsmith::cli

@@ -46,7 +46,7 @@ void print_tallies(const Tallies& tallies, bool as_json) {
 
 void import_command(const ImportFlags& flags) {
   const ImportOptions options{std::string(trimmed(flags.options.device, " \t\r\n")), flags.options.driver,
-                              parse_data_type(flags.dtype)};
+                              parse_data_type(flags.dtype), flags.options.compute_units};
   // A first reading finds a fault in any file before the database is touched. A pipe can be read only once.
   for (const std::filesystem::path& table : flags.tables) {
     std::error_code ignored;
@@ -81,6 +81,7 @@ void add_import(CLI::App& app) {
   command.add_option("--driver", flags.options.driver, "Its driver, which keeps the timings apart from other drivers'")
       ->type_name("VERSION");
   command.add_option("--dtype", flags.dtype, "The data type, for rows that name none (default: f32)")->type_name("T");
+  add_compute_units_option(command, flags.options.compute_units);
   add_json_flag(command, flags.json);
 }
 

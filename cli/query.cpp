@@ -4,6 +4,7 @@
 #include "cli/flags.hpp"
 #include "cli/output.hpp"
 #include "cli/workload_flags.hpp"
+#include "core/variables.hpp"
 #include "heuristics/selector/dispatch.hpp"
 #include "heuristics/timings/winners.hpp"
 #include "support/text.hpp"
@@ -58,6 +59,37 @@ Device asked_device(const std::string& wanted, const std::vector<std::string>& k
   throw InputError("there are several devices; give --device with one of:\n  {}", fmt::join(known, "\n  "));
 }
 
+/// One line for each of the leaf's contenders, the fastest first, with the terms that make most of its time.
+void explain_predictions(const Tree& tree, Reply& reply) {
+  constexpr std::size_t kTermsShown = 3;
+  const Scope scope = problem_scope(reply.problem);
+  const Leaf& leaf = tree.leaf_for(scope);
+  if (!leaf.predicts()) return;
+  const CountedProblem counted(reply.problem);
+  for (const std::size_t place : tree.by_predicted_time(leaf, reply.problem)) {
+    const KernelChoice& choice = tree.choices[place];
+    if (!choice.guard.holds(scope)) continue;
+    const CostFormula& formula = choice.cost.value();
+    const std::array counts = formula.work.terms(counted);
+    std::multimap<double, std::string, std::greater<>> terms;
+    for (std::size_t i = 0; i < kTermCount; ++i) {
+      const double term_us =
+          static_cast<double>(formula.weights[i]) * static_cast<double>(counts[i]) / kFemtosecondsInUs;
+      if (term_us > 0) terms.emplace(term_us, work_in_symbols().terms[i].name);
+    }
+    const double time_us = static_cast<double>(formula.time(counted)) / kFemtosecondsInUs;
+    Json json = {{"config", choice.config.text}, {"time_us", time_us}, {"terms_us", Json::object()}};
+    std::vector<std::string> largest;
+    for (const auto& [term_us, name] : terms) {
+      json["terms_us"][name] = term_us;
+      if (largest.size() < kTermsShown) largest.push_back(fmt::format("{} {:.1f}", name, term_us));
+    }
+    reply.details["predicted"].push_back(json);
+    reply.explanation.push_back(
+        fmt::format("predicted {:.1f} us ({}): {}", time_us, fmt::join(largest, ", "), choice.config.text));
+  }
+}
+
 void explain(const Answer& answer, Reply& reply) {
   if (answer.selector != nullptr && !answer.selector->evidence.origin.empty()) {
     reply.explanation.push_back("origin: " + answer.selector->evidence.origin);
@@ -68,10 +100,11 @@ void explain(const Answer& answer, Reply& reply) {
     reply.details["path"].push_back({{"test", test.text()}, {"holds", held}, {"guard", is_guard}});
     const char* meaning = !is_guard ? ""
                           : held    ? " (the leaf's choice is legal)"
-                                    : " (the leaf's choice is illegal, so its fallback)";
+                                    : " (the leaf's choice is illegal, so its next)";
     reply.explanation.push_back(fmt::format("{}: {}{}", test.text(), held ? "yes" : "no", meaning));
   }
   if (answer.path.empty() && answer.selector != nullptr) reply.explanation.emplace_back("the tree is one leaf");
+  if (answer.selector != nullptr) explain_predictions(answer.selector->tree, reply);
 }
 
 std::vector<Reply> ask_model(const QueryFlags& flags) {
@@ -179,7 +212,7 @@ void add_query(CLI::App& app) {
   flags.workload.add_shape_to(command);
   flags.workload.add_to(command);
   add_device_option(command, flags.device, "the only one in the model or database; with neither, this machine's");
-  command.add_flag("--explain", flags.explain, "Show the path through the tree");
+  command.add_flag("--explain", flags.explain, "Show the path through the tree, and the predicted times");
   add_json_flag(command, flags.json);
 }
 

@@ -1,6 +1,7 @@
 #include <iostream>
 #include <nlohmann/json.hpp>
 
+#include "cli/audit.hpp"
 #include "cli/commands.hpp"
 #include "cli/config_file.hpp"
 #include "cli/fit.hpp"
@@ -9,8 +10,10 @@
 #include "cli/results_folder.hpp"
 #include "cli/tune.hpp"
 #include "codegen/cpp/header.hpp"
+#include "heuristics/fit/verdict.hpp"
 #include "heuristics/selector/model_file.hpp"
 #include "support/error.hpp"
+#include "tuner/constants.hpp"
 
 namespace gemmsmith::cli {
 namespace {
@@ -20,6 +23,7 @@ struct RunFlags {
   FitFlags fit;
   std::filesystem::path out;
   std::string name_space;
+  std::optional<std::size_t> audit_shapes;
 };
 
 bool was_tuned(const TuningResult& tuning, const Device& device, DataType dtype) {
@@ -39,17 +43,71 @@ std::vector<Timings> with_families_as_tuned(std::vector<Timings> all, const Tuni
   return all;
 }
 
-/// The other trees may have been fitted among other families, so they stay as they are.
-void keep_other_trees(Model& model, const TuningResult& tuning, const std::filesystem::path& file) try {
+void add_audit_score(Evidence& evidence, const std::optional<AuditScore>& audit) {
+  evidence.audit = audit;
+  if (evidence.verdict) evidence.verdict = with_audit(*evidence.verdict, audit);
+}
+
+/// The trees that this run did not tune keep their audits. After --family they stay altogether as they are, since they
+/// may have been fitted among other families.
+void keep_other_trees(Model& model, const TuningResult& tuning, const std::filesystem::path& file, bool keeps_all) try {
   const Model old = read_model(file);
   for (TunedTree& selector : model.selectors) {
     const TunedTree* earlier = old.selector_for(selector.device.name, selector.dtype);
     if (earlier == nullptr || was_tuned(tuning, selector.device, selector.dtype)) continue;
-    selector = *earlier;
-    for (const KernelChoice& choice : selector.tree.choices) model.outline_for(choice.config);
+    if (keeps_all) {
+      selector = *earlier;
+      for (const KernelChoice& choice : selector.tree.choices) model.outline_for(choice.config);
+    } else if (is_same_tree(selector.tree, earlier->tree)) {
+      add_audit_score(selector.evidence, earlier->evidence.audit);
+    }
   }
 } catch (const InputError&) {
   return;  // there is no model yet, or a broken one, which is kept under another name
+}
+
+/// The audit that ends a run. It grows with the tuning, and has few winners as rivals where builds take measuring time.
+AuditOptions closing_audit(const Model& model, const TuningOptions& options, const TuningResult& tuning) {
+  AuditOptions audit{.device = {options.worker, options.device},
+                     .domain = options.domain,
+                     .count = 0,
+                     .seed = options.seed,
+                     .database = options.database,
+                     .most_winners = tuning.device.is_cpu() ? kSearch.audited_cpu_winners : kSearch.audited_winners};
+  for (const Timings& timings : tuning.timings) {
+    if (model.selector_for(tuning.device.name, timings.dtype) == nullptr) continue;
+    audit.dtypes.push_back(timings.dtype);
+    audit.count = std::max(audit.count, timings.attempts.size() / kSearch.measurements_per_audited + 2);
+  }
+  return audit;
+}
+
+/// Gives the trees their scores. The model is of use without them, so a failure is only a warning.
+Audit audit_into(Model& model, const AuditOptions& options, const Catalog& catalog) try {
+  if (options.count == 0 || options.dtypes.empty()) return {};
+  Progress progress(std::cerr, error_terminal_width);
+  Audit result = audit(model, options, catalog, progress);
+  for (TunedTree& selector : model.selectors) {
+    const std::vector<AuditedShape> shapes = result.shapes_in(selector.dtype);
+    if (selector.device.name != result.device.name || shapes.empty()) continue;
+    add_audit_score(selector.evidence,
+                    AuditScore{result.domains.at(selector.dtype), shapes.size(), score_of(shapes).value_or(Score{})});
+  }
+  return result;
+} catch (const std::runtime_error& error) {
+  warn(fmt::format("there is no audit: {}", error.what()));
+  return {};
+}
+
+Json trees_to_json(const Model& model, const Audit& audited) {
+  Json trees = fit_to_json(model);
+  for (std::size_t i = 0; i < model.selectors.size(); ++i) {
+    const std::vector<AuditedShape> shapes = audited.shapes_in(model.selectors[i].dtype);
+    if (model.selectors[i].device.name == audited.device.name && !shapes.empty()) {
+      trees[i]["audit"].update(audited_shapes_to_json(shapes));
+    }
+  }
+  return trees;
 }
 
 void run_command(const RunFlags& flags) {
@@ -63,10 +121,20 @@ void run_command(const RunFlags& flags) {
   fit.options.max_packings = flags.tune.given.fit.max_packings;
   TuningOptions options = flags.tune.options(database);
   options.fit = fit.options;
-  const TuningResult tuning = tune_with_progress(options, Catalog(flags.tune.family_dirs));
+  const bool audits = !options.replay && flags.audit_shapes != 0U;
+  std::optional<Seconds> audit_time;
+  if (audits && options.budget && !flags.audit_shapes) {
+    *options.budget -= audit_time.emplace(*options.budget * kSearch.audit_share);
+  }
+  const Catalog catalog(flags.tune.family_dirs);
+  const TuningResult tuning = tune_with_progress(options, catalog);
   const std::vector<Timings> timings = with_families_as_tuned(current_timings(database), tuning, options.families);
   Model fitted = fit.fit(timings, database);
-  if (!options.families.empty()) keep_other_trees(fitted, tuning, model_file);
+  keep_other_trees(fitted, tuning, model_file, !options.families.empty());
+  AuditOptions audit = closing_audit(fitted, options, tuning);
+  audit.count = audits ? flags.audit_shapes.value_or(audit.count) : 0;
+  audit.time = audit_time;
+  const Audit audited = audit_into(fitted, audit, catalog);
   mark_as_results(flags.out);
   write_result(model_file, model_text(fitted));
   const Model model = read_model(model_file);  // so that the rest is what `generate` and `report` would write
@@ -75,7 +143,7 @@ void run_command(const RunFlags& flags) {
 
   if (flags.tune.json) {
     return print_json({{"tune", tuning_to_json(tuning)},
-                       {"fit", fit_to_json(model)},
+                       {"fit", trees_to_json(model, audited)},
                        {"files",
                         {{"database", database.string()},
                          {"model", model_file.string()},
@@ -100,6 +168,11 @@ void add_run(CLI::App& app) {
       ->type_name("DIR");
   flags.tune.add_to(command);
   flags.fit.add_to(command);
+  command
+      .add_option("--audit-shapes", flags.audit_shapes,
+                  "Fresh shapes for the closing audit; 0 for none (default: as an eighth of the budget allows)")
+      ->check(CLI::Range(0, 100'000))
+      ->type_name("N");
   add_namespace_option(command, flags.name_space);
 }
 

@@ -71,29 +71,36 @@ void TuneFlags::add_to(CLI::App& command) {
   add_jobs_option(command, given.jobs);
   command
       .add_option("--nearby-shapes", given.nearby_shapes,
-                  "Most shapes to add around yours (default: 12 for each, up to 500)")
+                  "Most shapes to add around yours, and then none of `any` (default: 6 for each, up to 240)")
       ->check(CLI::Range(0, 10'000))
       ->type_name("N");
+  CLI::Option* domain = add_domain_option(command, given.domain, "What to cover, with or without --shapes");
+  domain->excludes(exhaustive);
   command
       .add_option("--replay", replay, "Take the times from this table instead of a device; --shapes is then optional")
-      ->excludes(set, exhaustive)
+      ->excludes(set, exhaustive, domain)
       ->type_name("TABLE");
+  add_compute_units_option(command, compute_units);
+  command.get_option("--compute-units")->needs("--replay");
   add_json_flag(command, json);
 }
 
 TuningOptions TuneFlags::options(const std::filesystem::path& database) const {
-  if (workload.source.empty() && replay.empty()) throw InputError("--shapes is required");
-  if (workload.source.empty() && workload.dtypes().size() > 1) {
+  if (workload.source.empty() && replay.empty() && !given.domain) throw InputError("--shapes is required, or --domain");
+  if (workload.source.empty() && !replay.empty() && workload.dtypes().size() > 1) {
     throw InputError("with --replay alone, --dtype names the one type of rows that have none");
   }
   TuningOptions options = given;
   options.database = database;
+  for (const DataType dtype : workload.dtypes()) options.dtypes.insert(dtype);
   if (!workload.source.empty()) {
     const std::vector<Shape> rows = workload.rows();
     options.shapes = merge_repeats(with_ranges_sampled(rows));
     options.ranges = ranges_among(rows);
   }
-  if (!replay.empty()) options.replay = {replay, given.device, given.families, workload.dtypes().front()};
+  if (!replay.empty()) {
+    options.replay = {replay, given.device, given.families, workload.dtypes().front(), compute_units};
+  }
   if (!given.budget && !given.max_measurements && !given.is_exhaustive) options.budget = Seconds(90);
   return options;
 }
@@ -104,7 +111,8 @@ TuningResult tune_with_progress(const TuningOptions& options, const Catalog& cat
       "interrupted. All results so far are in {}; the same command continues from there", options.database.string());
   TuningResult result = tune(options, catalog, progress, Interruption("gemmsmith: " + message).flag());
   if (result.was_interrupted) throw Failure("{} (this run: {})", message, counts_text(result));
-  if (result.shapes > 0 && result.without_time.size() == result.shapes) {
+  if (options.shapes.empty() && options.domain ? result.drawn_shapes == 0
+                                               : result.shapes > 0 && result.without_time.size() == result.shapes) {
     const char* cause =
         result.is_exhausted ? "every configuration failed or is illegal for these shapes" : "the budget ended first";
     throw Failure("no shape has a valid timing: {} (this run: {}). `gemmsmith export` gives the cause of each failure",
@@ -138,6 +146,7 @@ Json tuning_to_json(const TuningResult& result) {
                {"statuses", statuses},
                {"exhausted", result.is_exhausted},
                {"nearby_shapes", result.nearby_shapes},
+               {"drawn_shapes", result.drawn_shapes},
                {"shapes_without_timing", result.without_time}};
   json.update(method_to_json(result.method));
   return json;

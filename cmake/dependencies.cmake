@@ -22,6 +22,8 @@ set(runtime_packages opencl-clhpp-headers libfmt-dev nlohmann-json3-dev libxxhas
 if(NOT GEMMSMITH_DEVICE_ONLY)
   find_package(CLI11 2.1 QUIET)
   note_unless(CLI11_FOUND libcli11-dev)
+  find_package(Eigen3 3.4 QUIET NO_MODULE)
+  note_unless(Eigen3_FOUND libeigen3-dev)
   find_package(fmt 9 QUIET)
   note_unless(fmt_FOUND libfmt-dev)
   find_package(nlohmann_json 3.11 QUIET)

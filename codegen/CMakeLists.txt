@@ -1,6 +1,7 @@
 gemmsmith_module(codegen
   launch.cpp
   summary.cpp
+  cpp/cost_formula.cpp
   cpp/dispatch.cpp
   cpp/header.cpp
   cpp/text.cpp)

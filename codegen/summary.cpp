@@ -15,6 +15,9 @@ std::string score_line(std::string_view subject, const Score& score) {
 void add_score_lines(const Evidence& evidence, const Score& fitted, std::vector<std::string>& lines) {
   lines.push_back(fmt::format("{:<44}{:>7}{:>16}{:>13}", "Share of the best measured speed:", "geomean",
                               "5th percentile", "worst shape"));
+  if (const auto& audit = evidence.audit) {
+    lines.push_back(score_line("audit, on " + counted(audit->shapes, "fresh shape"), audit->score));
+  }
   lines.push_back(score_line("tree, on the tuned shapes", fitted));
   if (evidence.held_out && evidence.single_held_out) {
     lines.push_back(score_line("tree, cross-validated", *evidence.held_out));
@@ -55,10 +58,10 @@ std::string gain_line(const Evidence& evidence, double speedup) {
 std::optional<std::string> cross_validation_caveat(const Evidence& evidence) {
   constexpr std::size_t kFewShapes = 10;
   constexpr double kClearly = 0.01;
-  if (!evidence.held_out || !evidence.single_held_out) return std::nullopt;
+  if (evidence.audit || !evidence.held_out || !evidence.single_held_out) return std::nullopt;
   if (evidence.shapes < kFewShapes) return "With so few shapes, cross-validation says little";
   if (evidence.held_out->geometric_mean + kClearly > evidence.single_held_out->geometric_mean) return std::nullopt;
-  return "On other shapes one configuration does better than the tree; tune longer, with nearby shapes";
+  return "On other shapes one configuration does better than the tree; tune longer, or tune more shapes";
 }
 
 std::optional<std::string> packing_line(const Evidence& evidence) {
@@ -77,11 +80,15 @@ std::vector<std::string> summary_lines(const TunedTree& selector) {
     lines.push_back(
         fmt::format("Data: {} of {} on {}{}", counted(evidence.measurements, "measurement"),
                     counted(evidence.configs, "configuration"), counted(evidence.shapes, "shape"),
-                    evidence.nearby_shapes > 0 ? fmt::format(", and on {} nearby", evidence.nearby_shapes) : ""));
+                    evidence.nearby_shapes > 0 ? fmt::format(", and on {} added", evidence.nearby_shapes) : ""));
+  }
+  if (const std::string& domain = evidence.audit ? evidence.audit->domain : evidence.domain; !domain.empty()) {
+    lines.push_back(fmt::format("Domain: {:.100}{}", domain, domain.size() > 100 ? "..." : ""));
   }
   if (evidence.method) lines.push_back("Timed on " + evidence.method->text());
-  lines.push_back(fmt::format("Tree: {}, {}", counted(selector.tree.choices.size(), "configuration"),
-                              counted(selector.tree.leaf_count(), "leaf", "leaves")));
+  lines.push_back(fmt::format("Tree: {}, {}{}", counted(selector.tree.choices.size(), "configuration"),
+                              counted(selector.tree.leaf_count(), "leaf", "leaves"),
+                              selector.tree.predicts() ? ", with cost formulas" : ""));
   if (evidence.is_of_another_tree) lines.emplace_back("The tree was edited after the fit, so it has no scores");
   if (evidence.fitted) add_score_lines(evidence, *evidence.fitted, lines);
   if (const auto line = packing_line(evidence)) lines.push_back(*line);

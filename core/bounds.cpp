@@ -23,7 +23,7 @@ void assume(const Expression& condition, Scope& maxima) {
     for (const Expression& part : parts) assume(part, maxima);
   } else if (condition.op() == Op::less_equal && parts[0].op() == Op::name) {
     std::int64_t& limit = maxima.at(parts[0].name());
-    limit = std::clamp<std::int64_t>(parts[1].constant().value_or(limit), 1, limit);
+    limit = std::max<std::int64_t>(std::min(parts[1].constant().value_or(limit), limit), 1);
   }
 }
 
@@ -88,10 +88,8 @@ Expression not_implied(const Expression& guard, const std::vector<Expression>& f
   return std::any_of(facts.begin(), facts.end(), implies) ? Expression(1) : guard;
 }
 
-bool is_safe(const Expression& test) {
-  Scope maxima = problem_scope({});
-  for (auto& [name, maximum] : maxima) maximum = is_size(name) ? kMaxDimension : 1;
-  return bounds_of(test, maxima).has_value();
+bool is_safe(const Expression& test, const Problem& largest) {
+  return bounds_of(test, problem_scope(largest)).has_value();
 }
 
 std::optional<Expression> made_safe(const Expression& test) {

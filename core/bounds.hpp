@@ -5,12 +5,15 @@
 #include <optional>
 
 #include "core/expression.hpp"
+#include "core/problem.hpp"
 
 namespace gemmsmith {
 
-/// Whether `test` names only members of a problem, and C++ can evaluate it for every problem without overflow or
-/// division by zero.
-bool is_safe(const Expression& test);
+inline constexpr Problem kLargestProblem{kMaxDimension, kMaxDimension, kMaxDimension, kMaxDimension};
+
+/// Whether `test` names only members of a problem, and C++ can evaluate it without overflow or division by zero
+/// for all sizes up to those of `largest`.
+bool is_safe(const Expression& test, const Problem& largest = kLargestProblem);
 
 /// `test` itself if it is safe; else `test` behind limits on the sizes that make it so; else nothing.
 std::optional<Expression> made_safe(const Expression& test);

@@ -144,6 +144,30 @@ bool is_identifier(std::string_view text) {
   return !text.empty() && !is_digit(text[0]) && std::all_of(text.begin(), text.end(), is_word_character);
 }
 
+namespace {
+
+/// A call binds as tightly as a name, so it stands in the expression as one.
+Expression with_calls(const Expression& expression, std::string_view min, std::string_view max) {
+  std::vector<Expression> parts;
+  for (const Expression& operand : expression.operands()) parts.push_back(with_calls(operand, min, max));
+  if (parts.empty()) return expression;
+  const Op test = parts[0].op();
+  if (expression.op() == Op::choose && (test == Op::less || test == Op::greater)) {
+    const std::string x = parts[1].text();
+    const std::string y = parts[2].text();
+    if (parts[0].operands()[0].text() == x && parts[0].operands()[1].text() == y) {
+      return Expression::variable(fmt::format("{}({}, {})", test == Op::less ? min : max, x, y));
+    }
+  }
+  return Expression::apply(expression.op(), std::move(parts));
+}
+
+}  // namespace
+
+std::string text_with_calls(const Expression& expression, std::string_view min, std::string_view max) {
+  return with_calls(expression, min, max).text();
+}
+
 std::string Expression::text() const {
   if (const auto value = constant()) return std::to_string(*value);
   if (op() == Op::name) return name();

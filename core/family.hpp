@@ -105,6 +105,17 @@ struct Start {
   Config config;
 };
 
+/// How a GEMM is cut into work-groups, which is what a cost formula counts.
+struct Cut {
+  Expression tile_m{1}, tile_n{1};  ///< the part of C that a work-group computes
+  Expression step_k{1};             ///< how far it goes along K in one turn of its loop
+  Expression parts{1};              ///< work-groups that share a tile by splitting K; it may depend on the problem
+
+  [[nodiscard]] Cut substitute(const Scope& scope) const {
+    return {tile_m.substitute(scope), tile_n.substitute(scope), step_k.substitute(scope), parts.substitute(scope)};
+  }
+};
+
 /// What a family's times are for.
 enum class Role {
   tunable,   ///< the search sweeps it, and a selector may choose it
@@ -132,6 +143,8 @@ struct Family {
   std::vector<Rule> hints;                   ///< only prune the search
   std::vector<Expression> paths;             ///< problems that the code treats in a way of its own
   std::map<std::string, Expression> guards;  ///< without a manifest: by configuration, in place of rules
+  std::optional<Cut> cut;                    ///< the manifest's `work`
+  std::map<std::string, Cut> cuts;           ///< without a manifest: by configuration
   std::vector<Start> starts;
   std::vector<Temporary> temporaries;
   std::vector<Stage> stages;

@@ -43,7 +43,7 @@ struct Lengths {
 /// A problem as part of a workload.
 struct Shape {
   Problem problem;
-  std::int64_t count = 1;  ///< how often the application calls it; 0 for a shape that a tuning added nearby
+  std::int64_t count = 1;  ///< how often the application calls it; 0 for a shape that a tuning added
   std::string label = {};
   std::optional<Lengths> lengths = {};  ///< if so, `problem` is the longest, and `count` holds at each length
 };

@@ -24,9 +24,13 @@ Expression rule_or_observed_limits(const Expression& rule, const std::vector<con
   return limits;
 }
 
-Expression guard_of(const Config& config, const Family& known, Scope scope, const std::vector<const Scope*>& ran) {
+Scope with_parameters(Scope scope, const Config& config, const Family& known) {
   scope.insert(config.parameters.begin(), config.parameters.end());
   for (const Parameter& parameter : known.parameters) scope.try_emplace(parameter.name, parameter.usual);
+  return scope;
+}
+
+Expression guard_of(const Family& known, const Scope& scope, const std::vector<const Scope*>& ran) {
   Expression guard(1);
   for (const Rule& rule : known.rules) {
     guard = both(guard, rule_or_observed_limits(rule.condition.substitute(scope), ran));
@@ -54,7 +58,10 @@ void borrow_from(const Family& known, Timings& timings) {
   }
   for (std::size_t i = 0; i < ran.size(); ++i) {
     const Config& config = timings.configs[i];
-    if (config.family == known.name) family.guards.emplace(config.text, guard_of(config, known, scope, ran[i]));
+    if (config.family != known.name) continue;
+    const Scope own = with_parameters(scope, config, known);
+    family.guards.emplace(config.text, guard_of(known, own, ran[i]));
+    if (known.cut && !config.parameters.empty()) family.cuts.emplace(config.text, known.cut->substitute(own));
   }
 }
 

@@ -6,8 +6,8 @@
 
 namespace gemmsmith {
 
-/// Gives guards to the configurations of each such family. Where its timings break a rule, a configuration is held to
-/// the largest sizes at which it ran.
+/// Gives guards and the `work` to the configurations of each such family. Where its timings break a rule, a
+/// configuration is held to the largest sizes at which it ran.
 void borrow_rules(Timings& timings);
 
 }  // namespace gemmsmith

@@ -71,6 +71,13 @@ void Recorder::settle_earlier_runs(SQLite::Database& connection) {
       fmt::format("DELETE FROM in_flight WHERE device_id = {} AND launches >= {}", device_id_, kLaunchesToBlame));
 }
 
+void Recorder::add_shapes(const std::vector<Shape>& shapes) {
+  if (shapes.empty()) return;
+  database_.write([&](SQLite::Database& /*connection*/) {
+    for (const Shape& shape : shapes) rows_->problem(device_id_, shape, false);
+  });
+}
+
 Recorder::CellIds Recorder::ids_of(const Config& config, const Problem& problem) {
   return {rows_->configuration(family_ids_.at(config.family), config), rows_->problem(device_id_, {problem, 0}, false)};
 }

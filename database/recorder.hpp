@@ -27,6 +27,9 @@ class Recorder {
   /// It was in flight when an earlier run ended.
   [[nodiscard]] bool is_suspect(const Config& config) const { return suspects_.contains(config.text); }
 
+  /// Stores the count and the label of those that are new.
+  void add_shapes(const std::vector<Shape>& shapes);
+
   // The families must be among those of the run. A problem that is not is stored with a count of 0.
 
   /// These are about to be built, several at once.

@@ -12,7 +12,7 @@ namespace gemm_selector {
 
 enum class DataType { f32, f16, f16_acc16, qasymm8, qasymm8_signed, qsymm8, qsymm8_per_channel, bf16, f16_q4_0, f16_q8_0, f32_q4_0, f32_q8_0, u8s8_per_channel };
 
-enum class KernelType { none, native, gemv, dmma, tiled, reshaped, reshaped_only_rhs };
+enum class KernelType { none, native, gemv, tiled, dmma, reshaped, reshaped_only_rhs };
 
 /// What a choice rests on.
 enum class Match {
@@ -56,13 +56,13 @@ struct Choice {
   int wg_y = 0;
   int fill = 0;
   int least_k = 0;
+  int double_buffer = 0;
+  int registers = 0;
   int warps_m = 0;
   int warps_n = 0;
   int occupancy = 0;
   int copied_slabs = 0;
   int split = 0;
-  int double_buffer = 0;
-  int registers = 0;
   int v0 = 0;
   int h0 = 0;
   int interleave_lhs = 0;
@@ -89,32 +89,167 @@ namespace detail {
 template <Choice (*make)()>
 constexpr Choice stored = make();
 
+// Some leaves choose by predicted time: a sum of counts of a configuration's work, each with a weight from its timings.
+
+using Count = std::uint64_t;
+using Femtoseconds = std::uint64_t;
+
+constexpr Count lesser(Count x, Count y) { return x < y ? x : y; }
+constexpr std::int64_t min_of(std::int64_t x, std::int64_t y) { return x < y ? x : y; }
+constexpr std::int64_t max_of(std::int64_t x, std::int64_t y) { return x > y ? x : y; }
+constexpr Count at_least_one(std::int64_t x) { return static_cast<Count>(max_of(x, 1)); }
+
+/// Cuts a size down so that no count overflows, and keeps its alignment.
+constexpr std::int64_t counted(std::int64_t size) { return size > 65536 ? 65536 - 128 + size % 128 : size; }
+
+constexpr Problem counted(Problem p) {
+  p.m = counted(p.m);
+  p.n = counted(p.n);
+  p.k = counted(p.k);
+  p.b = min_of(p.b, 4096);
+  return p;
+}
+
+/// How a configuration spreads a problem over a device. The first two rows are given, and the rest follows from them.
+struct Work {
+  const Problem& p;
+  Count element_bytes, compute_units, tile_m, tile_n, step_k, occupancy, wanted_parts;
+  Count b = static_cast<Count>(p.b);
+  Count k = static_cast<Count>(p.k);
+  Count m = static_cast<Count>(p.m);
+  Count n = static_cast<Count>(p.n);
+  Count rhs_constant = static_cast<Count>(p.rhs_constant);
+  Count trans_a = static_cast<Count>(p.trans_a);
+  Count trans_b = static_cast<Count>(p.trans_b);
+  Count parts = lesser(wanted_parts, k);
+  Count groups = (m + tile_m - 1) / tile_m * ((n + tile_n - 1) / tile_n) * b * parts;
+  Count depth = (k + parts - 1) / parts;
+  Count steps = (depth + step_k - 1) / step_k;
+  Count rows = lesser(m, tile_m);
+  Count load = (groups + compute_units - 1) / compute_units;
+  Count waves = (load + occupancy - 1) / occupancy;
+  Count load_steps = load * steps;
+  Count row_steps = load_steps * rows;
+  Count wave_steps = waves * steps;
+  Count b_elements = n * k * b;
+  Count b_changes = 1 - rhs_constant;
+  Count b_is_turned = b_changes * trans_b;
+  Count a_row = trans_a ? m : k;
+  Count b_row = b_is_turned ? k : n;
+};
+
+/// Keeps the last choice with the least time.
+struct Fastest {
+  const Choice* choice;
+  Femtoseconds time = ~Femtoseconds{0};
+
+  constexpr void offer(const Choice& other, Femtoseconds other_time) {
+    choice = other_time <= time ? &other : choice;
+    time = other_time <= time ? other_time : time;
+  }
+};
+
 // NVIDIA H200, f32
 // Driver: 580.178.04 (NVIDIA Corporation, 132 compute units)
-// Origin: measure_speed.sh gpu-f32 on 2027-01-02: gemmsmith tune --shapes inference --dtype f32 --budget 120s
-// Verdict: good: enough was compared, and repeated timings differ by about 0.6%
-// Data: 8228 measurements of 1580 configurations on 40 shapes, and on 286 nearby
+// Origin: the workload inference and the domain any, for 8 minutes in all, on 2027-01-02
+// Verdict: good: enough was compared, and repeated timings differ by about 0.8%
+// Data: 36121 measurements of 3500 configurations on 40 shapes, and on 1055 added
+// Domain: any
 // Timed on the device's clock with cold weights
-// Tree: 12 configurations, 52 leaves
+// Tree: 24 configurations, 20 leaves, with cost formulas
 // Share of the best measured speed:           geomean  5th percentile  worst shape
-//   tree, on the tuned shapes                   99.0%           93.1%        92.1%
-//   tree, cross-validated                       96.2%           81.2%        63.4%
-//   best single configuration, cross-validated  81.4%           64.0%        61.7%
-// Gain: 4.12x the speed of stock CLBlast 1.5.3, as timed while tuning (weighted geomean of 40 shapes)
-// Digest of the timings: f87c8e365e364d6c
+//   tree, on the tuned shapes                   98.6%           94.3%        92.9%
+//   tree, cross-validated                       96.2%           89.7%        80.5%
+//   best single configuration, cross-validated  81.1%           63.5%        62.6%
+//   (2 choices had no time, so the scores are partly estimates)
+// Gain: 4.17x the speed of stock CLBlast 1.5.3, as timed while tuning (weighted geomean of 40 shapes)
+// Digest of the timings: b41c93ccf4821ba8
 // dmma is wrong or does not build unless nvidia_driver >= 555 || nvidia_driver == 0.
 // nvidia_driver is the first number of CL_DRIVER_VERSION. With an older one, select with Target{}.
 namespace nvidia_h200_f32 {
 
-constexpr Choice gemv_1x4x16() {
-  Choice c{"gemv m0=1 n0=4 k0=16 unroll=1 fill=0 static_k=0 wg_x=8 wg_y=32",
-           KernelType::gemv, {8, 32, 1}, true, Match::device};
+constexpr Choice gemv_1x4x4() {
+  Choice c{"gemv m0=1 n0=4 k0=4 unroll=2 fill=0 static_k=0 wg_x=16 wg_y=16",
+           KernelType::gemv, {16, 16, 1}, true, Match::device};
   c.m0 = 1;
   c.n0 = 4;
-  c.k0 = 16;
-  c.unroll = 1;
-  c.wg_x = 8;
+  c.k0 = 4;
+  c.unroll = 2;
+  c.wg_x = 16;
+  c.wg_y = 16;
+  return c;
+}
+
+constexpr Choice tiled_2x1x64() {
+  Choice c{"tiled m0=2 n0=1 k0=64 double_buffer=0 registers=0 fill=0 static_k=0 wg_x=16 wg_y=8",
+           KernelType::tiled, {16, 8, 1}, true, Match::device};
+  c.m0 = 2;
+  c.n0 = 1;
+  c.k0 = 64;
+  c.wg_x = 16;
+  c.wg_y = 8;
+  return c;
+}
+
+constexpr Choice gemv_1x1x8() {
+  Choice c{"gemv m0=1 n0=1 k0=8 unroll=2 fill=0 static_k=0 wg_x=4 wg_y=64",
+           KernelType::gemv, {4, 64, 1}, true, Match::device};
+  c.m0 = 1;
+  c.n0 = 1;
+  c.k0 = 8;
+  c.unroll = 2;
+  c.wg_x = 4;
+  c.wg_y = 64;
+  return c;
+}
+
+constexpr Choice gemv_2x2x4() {
+  Choice c{"gemv m0=2 n0=2 k0=4 unroll=4 fill=4 least_k=512 static_k=0 wg_x=4 wg_y=32",
+           KernelType::gemv, {4, 32, 1}, true, Match::device};
+  c.m0 = 2;
+  c.n0 = 2;
+  c.k0 = 4;
+  c.unroll = 4;
+  c.fill = 4;
+  c.least_k = 512;
+  c.wg_x = 4;
   c.wg_y = 32;
+  return c;
+}
+
+constexpr Choice tiled_4x4x16() {
+  Choice c{"tiled m0=4 n0=4 k0=16 double_buffer=1 registers=0 fill=0 static_k=0 wg_x=16 wg_y=8",
+           KernelType::tiled, {16, 8, 1}, true, Match::device};
+  c.m0 = 4;
+  c.n0 = 4;
+  c.k0 = 16;
+  c.double_buffer = 1;
+  c.wg_x = 16;
+  c.wg_y = 8;
+  return c;
+}
+
+constexpr Choice gemv_2x4x4() {
+  Choice c{"gemv m0=2 n0=4 k0=4 unroll=2 fill=0 static_k=0 wg_x=8 wg_y=16",
+           KernelType::gemv, {8, 16, 1}, true, Match::device};
+  c.m0 = 2;
+  c.n0 = 4;
+  c.k0 = 4;
+  c.unroll = 2;
+  c.wg_x = 8;
+  c.wg_y = 16;
+  return c;
+}
+
+constexpr Choice gemv_1x4x8() {
+  Choice c{"gemv m0=1 n0=4 k0=8 unroll=2 fill=0 static_k=0 wg_x=4 wg_y=64",
+           KernelType::gemv, {4, 64, 1}, true, Match::device};
+  c.m0 = 1;
+  c.n0 = 4;
+  c.k0 = 8;
+  c.unroll = 2;
+  c.wg_x = 4;
+  c.wg_y = 64;
   return c;
 }
 
@@ -132,27 +267,81 @@ constexpr Choice dmma_2x4() {
   return c;
 }
 
-constexpr Choice gemv_1x4x8() {
-  Choice c{"gemv m0=1 n0=4 k0=8 unroll=2 fill=0 static_k=0 wg_x=4 wg_y=64",
-           KernelType::gemv, {4, 64, 1}, true, Match::device};
+constexpr Choice gemv_1x4x8_2() {
+  Choice c{"gemv m0=1 n0=4 k0=8 unroll=2 fill=2 least_k=512 static_k=0 wg_x=8 wg_y=32",
+           KernelType::gemv, {8, 32, 1}, true, Match::device};
   c.m0 = 1;
   c.n0 = 4;
   c.k0 = 8;
   c.unroll = 2;
-  c.wg_x = 4;
-  c.wg_y = 64;
+  c.fill = 2;
+  c.least_k = 512;
+  c.wg_x = 8;
+  c.wg_y = 32;
   return c;
 }
 
-constexpr Choice gemv_1x4x4() {
-  Choice c{"gemv m0=1 n0=4 k0=4 unroll=2 fill=0 static_k=0 wg_x=16 wg_y=16",
-           KernelType::gemv, {16, 16, 1}, true, Match::device};
+constexpr Choice gemv_1x4x16() {
+  Choice c{"gemv m0=1 n0=4 k0=16 unroll=1 fill=0 static_k=0 wg_x=8 wg_y=32",
+           KernelType::gemv, {8, 32, 1}, true, Match::device};
   c.m0 = 1;
   c.n0 = 4;
-  c.k0 = 4;
-  c.unroll = 2;
-  c.wg_x = 16;
-  c.wg_y = 16;
+  c.k0 = 16;
+  c.unroll = 1;
+  c.wg_x = 8;
+  c.wg_y = 32;
+  return c;
+}
+
+constexpr Choice gemv_2x4x8() {
+  Choice c{"gemv m0=2 n0=4 k0=8 unroll=1 fill=2 least_k=512 static_k=0 wg_x=8 wg_y=32",
+           KernelType::gemv, {8, 32, 1}, true, Match::device};
+  c.m0 = 2;
+  c.n0 = 4;
+  c.k0 = 8;
+  c.unroll = 1;
+  c.fill = 2;
+  c.least_k = 512;
+  c.wg_x = 8;
+  c.wg_y = 32;
+  return c;
+}
+
+constexpr Choice dmma_2x4_2() {
+  Choice c{"dmma m0=2 n0=4 warps_m=2 warps_n=2 occupancy=3 copied_slabs=2 split=1 least_k=128",
+           KernelType::dmma, {256, 1, 1}, true, Match::device};
+  c.m0 = 2;
+  c.n0 = 4;
+  c.warps_m = 2;
+  c.warps_n = 2;
+  c.occupancy = 3;
+  c.copied_slabs = 2;
+  c.split = 1;
+  c.least_k = 128;
+  return c;
+}
+
+constexpr Choice dmma_2x4_3() {
+  Choice c{"dmma m0=2 n0=4 warps_m=1 warps_n=4 occupancy=3 copied_slabs=8 split=0",
+           KernelType::dmma, {256, 1, 1}, true, Match::device};
+  c.m0 = 2;
+  c.n0 = 4;
+  c.warps_m = 1;
+  c.warps_n = 4;
+  c.occupancy = 3;
+  c.copied_slabs = 8;
+  return c;
+}
+
+constexpr Choice dmma_2x4_4() {
+  Choice c{"dmma m0=2 n0=4 warps_m=4 warps_n=1 occupancy=2 copied_slabs=4 split=0",
+           KernelType::dmma, {256, 1, 1}, true, Match::device};
+  c.m0 = 2;
+  c.n0 = 4;
+  c.warps_m = 4;
+  c.warps_n = 1;
+  c.occupancy = 2;
+  c.copied_slabs = 4;
   return c;
 }
 
@@ -170,18 +359,6 @@ constexpr Choice dmma_2x8() {
   return c;
 }
 
-constexpr Choice dmma_2x4_2() {
-  Choice c{"dmma m0=2 n0=4 warps_m=2 warps_n=2 occupancy=2 copied_slabs=8 split=0",
-           KernelType::dmma, {256, 1, 1}, true, Match::device};
-  c.m0 = 2;
-  c.n0 = 4;
-  c.warps_m = 2;
-  c.warps_n = 2;
-  c.occupancy = 2;
-  c.copied_slabs = 8;
-  return c;
-}
-
 constexpr Choice dmma_2x8_2() {
   Choice c{"dmma m0=2 n0=8 warps_m=4 warps_n=2 occupancy=1 copied_slabs=2 split=1 least_k=64",
            KernelType::dmma, {384, 1, 1}, true, Match::device};
@@ -196,19 +373,63 @@ constexpr Choice dmma_2x8_2() {
   return c;
 }
 
-constexpr Choice dmma_2x4_3() {
-  Choice c{"dmma m0=2 n0=4 warps_m=4 warps_n=2 occupancy=1 copied_slabs=4 split=0",
-           KernelType::dmma, {384, 1, 1}, true, Match::device};
+constexpr Choice dmma_2x4_5() {
+  Choice c{"dmma m0=2 n0=4 warps_m=1 warps_n=4 occupancy=2 copied_slabs=8 split=1 least_k=256",
+           KernelType::dmma, {256, 1, 1}, true, Match::device};
   c.m0 = 2;
   c.n0 = 4;
-  c.warps_m = 4;
-  c.warps_n = 2;
-  c.occupancy = 1;
-  c.copied_slabs = 4;
+  c.warps_m = 1;
+  c.warps_n = 4;
+  c.occupancy = 2;
+  c.copied_slabs = 8;
+  c.split = 1;
+  c.least_k = 256;
   return c;
 }
 
-constexpr Choice dmma_2x4_4() {
+constexpr Choice dmma_4x4() {
+  Choice c{"dmma m0=4 n0=4 warps_m=6 warps_n=2 occupancy=1 copied_slabs=4 split=1 least_k=128",
+           KernelType::dmma, {512, 1, 1}, true, Match::device};
+  c.m0 = 4;
+  c.n0 = 4;
+  c.warps_m = 6;
+  c.warps_n = 2;
+  c.occupancy = 1;
+  c.copied_slabs = 4;
+  c.split = 1;
+  c.least_k = 128;
+  return c;
+}
+
+constexpr Choice dmma_2x8_3() {
+  Choice c{"dmma m0=2 n0=8 warps_m=4 warps_n=4 occupancy=1 copied_slabs=4 split=1 least_k=256",
+           KernelType::dmma, {640, 1, 1}, true, Match::device};
+  c.m0 = 2;
+  c.n0 = 8;
+  c.warps_m = 4;
+  c.warps_n = 4;
+  c.occupancy = 1;
+  c.copied_slabs = 4;
+  c.split = 1;
+  c.least_k = 256;
+  return c;
+}
+
+constexpr Choice dmma_2x12() {
+  Choice c{"dmma m0=2 n0=12 warps_m=6 warps_n=2 occupancy=1 copied_slabs=4 split=1 least_k=256",
+           KernelType::dmma, {512, 1, 1}, true, Match::device};
+  c.m0 = 2;
+  c.n0 = 12;
+  c.warps_m = 6;
+  c.warps_n = 2;
+  c.occupancy = 1;
+  c.copied_slabs = 4;
+  c.split = 1;
+  c.least_k = 256;
+  return c;
+}
+
+constexpr Choice dmma_2x4_6() {
   Choice c{"dmma m0=2 n0=4 warps_m=3 warps_n=4 occupancy=1 copied_slabs=2 split=0",
            KernelType::dmma, {512, 1, 1}, true, Match::device};
   c.m0 = 2;
@@ -220,7 +441,19 @@ constexpr Choice dmma_2x4_4() {
   return c;
 }
 
-constexpr Choice dmma_4x4() {
+constexpr Choice dmma_2x12_2() {
+  Choice c{"dmma m0=2 n0=12 warps_m=4 warps_n=2 occupancy=1 copied_slabs=2 split=0",
+           KernelType::dmma, {384, 1, 1}, true, Match::device};
+  c.m0 = 2;
+  c.n0 = 12;
+  c.warps_m = 4;
+  c.warps_n = 2;
+  c.occupancy = 1;
+  c.copied_slabs = 2;
+  return c;
+}
+
+constexpr Choice dmma_4x4_2() {
   Choice c{"dmma m0=4 n0=4 warps_m=3 warps_n=4 occupancy=1 copied_slabs=2 split=0",
            KernelType::dmma, {512, 1, 1}, true, Match::device};
   c.m0 = 4;
@@ -232,19 +465,7 @@ constexpr Choice dmma_4x4() {
   return c;
 }
 
-constexpr Choice tiled_4x4x16() {
-  Choice c{"tiled m0=4 n0=4 k0=16 double_buffer=1 registers=0 fill=0 static_k=0 wg_x=8 wg_y=8",
-           KernelType::tiled, {8, 8, 1}, true, Match::device};
-  c.m0 = 4;
-  c.n0 = 4;
-  c.k0 = 16;
-  c.double_buffer = 1;
-  c.wg_x = 8;
-  c.wg_y = 8;
-  return c;
-}
-
-constexpr Choice dmma_2x8_3() {
+constexpr Choice dmma_2x8_4() {
   Choice c{"dmma m0=2 n0=8 warps_m=8 warps_n=2 occupancy=1 copied_slabs=2 split=0",
            KernelType::dmma, {640, 1, 1}, true, Match::device};
   c.m0 = 2;
@@ -256,113 +477,1184 @@ constexpr Choice dmma_2x8_3() {
   return c;
 }
 
+namespace times {
+
+constexpr Femtoseconds gemv_1x4x4(const Problem& p) {
+  const Work w{p, 4, 132, 1, 64, 64, 3, 1};
+  Femtoseconds time = 0;
+  time += 1247180090u;  // launch
+  time += 71790040u * lesser(w.steps, 16);  // first_steps
+  time += 284066911u * w.waves;  // waves
+  time += 25123753u * w.wave_steps;  // wave_steps
+  time += 1759915u * w.waves * w.depth;  // wave_depth
+  time += 47097603u * w.load;  // tiles
+  time += 13724863u * w.load_steps;  // tile_steps
+  time += 429593u * w.groups * w.steps;  // all_steps
+  time += 7803u * w.m * w.n * w.b;  // write_c
+  if (w.rhs_constant != 0) {
+    time += 1172855454u;  // constant_b
+    time += 572u * w.b_elements;  // read_constant_b
+  }
+  if (w.b_changes != 0) {
+    time += 1322434998u;  // changing_b
+    time += 265u * w.b_elements;  // read_changing_b
+  }
+  if (w.b_changes > w.b_is_turned) time += 250u * w.b_elements;  // read_plain_changing_b
+  if (w.b_is_turned != 0) {
+    time += 263164547u * w.load_steps;  // transposed_b
+    time += 76141156u * w.wave_steps;  // transposed_b_latency
+    time += 1512u * w.b_elements;  // read_transposed_b
+  }
+  if (w.trans_a < 1) time += 18686003u * w.row_steps;  // plain_a_rows
+  if (w.a_row * w.element_bytes % 128 > 0) time += 12356535u * w.load_steps;  // a_off_line
+  if (w.a_row * w.element_bytes % 16 > 0) time += 4747140u * w.load_steps;  // ragged_a
+  if (w.b_row * w.element_bytes % 16 > 0) time += 33142269u * w.load_steps;  // ragged_b
+  if (w.n * w.element_bytes % 16 > 0) {
+    time += 478003650u;  // ragged_c
+    time += 41673546u * w.load * w.rows;  // ragged_c_rows
+  }
+  if (w.a_row % 2 > 0) time += 2827593u * w.row_steps;  // odd_a_rows
+  if (w.b_row % 2 > 0) time += 11655154u * w.load_steps;  // odd_b
+  return time;
+}
+
+constexpr Femtoseconds tiled_2x1x64(const Problem& p) {
+  const Work w{p, 4, 132, 16, 16, 64, 1, 1};
+  Femtoseconds time = 0;
+  time += 1226392424u;  // launch
+  time += 353114154u * lesser(w.steps, 16);  // first_steps
+  time += 132809112u * w.waves;  // waves
+  time += 115003384u * w.wave_steps;  // wave_steps
+  time += 1099906u * w.waves * w.depth;  // wave_depth
+  time += 986679u * w.groups * w.steps;  // all_steps
+  if (w.rhs_constant != 0) {
+    time += 1155588084u;  // constant_b
+    time += 1131u * w.b_elements;  // read_constant_b
+  }
+  if (w.b_changes != 0) time += 1277364700u;  // changing_b
+  if (w.b_changes > w.b_is_turned) time += 195u * w.b_elements;  // read_plain_changing_b
+  if (w.trans_a < 1) time += 5348868u * w.row_steps;  // plain_a_rows
+  if (w.n * w.element_bytes % 16 > 0) time += 50708632u;  // ragged_c
+  return time;
+}
+
+constexpr Femtoseconds gemv_1x1x8(const Problem& p) {
+  const Work w{p, 4, 132, 1, 4, 512, 1, 1};
+  Femtoseconds time = 0;
+  time += 1427081835u;  // launch
+  time += 163818132u * lesser(w.steps, 16);  // first_steps
+  time += 473283u * w.waves * w.depth;  // wave_depth
+  time += 13383u * w.m * w.k * w.b;  // read_a
+  time += 249030u * w.m * w.n * w.b;  // write_c
+  if (w.rhs_constant != 0) {
+    time += 1385304815u;  // constant_b
+    time += 1145u * w.b_elements;  // read_constant_b
+  }
+  if (w.b_changes != 0) {
+    time += 1470499361u;  // changing_b
+    time += 113u * w.b_elements;  // read_changing_b
+  }
+  if (w.b_changes > w.b_is_turned) {
+    time += 22382078u * w.load_steps;  // plain_changing_b
+    time += 904u * w.b_elements;  // read_plain_changing_b
+  }
+  if (w.b_is_turned != 0) time += 59u * w.b_elements;  // read_transposed_b
+  if (w.b_row * w.element_bytes % 128 > 0) time += 1598119u * w.load_steps;  // b_off_line
+  if (w.a_row * w.element_bytes % 16 > 0) time += 16590503u * w.load_steps;  // ragged_a
+  if (w.n * w.element_bytes % 16 > 0) time += 43485503u * w.load * w.rows;  // ragged_c_rows
+  return time;
+}
+
+constexpr Femtoseconds gemv_2x2x4(const Problem& p) {
+  const Work w{p, 4, 132, 2, 8, 128, 4, at_least_one(max_of(1, min_of(528 / ((p.m + 1) / 2 * ((p.n + 7) / 8) * p.b), p.k / 512)))};
+  Femtoseconds time = 0;
+  time += 1543367960u;  // launch
+  time += 84793560u * lesser(w.steps, 16);  // first_steps
+  time += 835499u * w.waves * w.depth;  // wave_depth
+  time += 94316528u * w.load;  // tiles
+  time += 3283664u * w.row_steps;  // row_steps
+  time += 265243u * w.groups * w.steps;  // all_steps
+  time += 1787u * w.m * w.k * w.b;  // read_a
+  if (w.parts > 1) {
+    time += 712326682u;  // split
+    time += 75882748u * w.parts;  // split_parts
+    time += 937982u * w.groups;  // split_groups
+  }
+  if (w.rhs_constant != 0) {
+    time += 1652845336u;  // constant_b
+    time += 747u * w.b_elements;  // read_constant_b
+  }
+  if (w.b_changes != 0) {
+    time += 1505883642u;  // changing_b
+    time += 245u * w.b_elements;  // read_changing_b
+  }
+  if (w.b_changes > w.b_is_turned) {
+    time += 29326402u * w.load_steps;  // plain_changing_b
+    time += 290u * w.b_elements;  // read_plain_changing_b
+  }
+  if (w.b_is_turned != 0) time += 234u * w.b_elements;  // read_transposed_b
+  if (w.trans_a < 1) time += 2490652u * w.row_steps;  // plain_a_rows
+  if (w.trans_a != 0) {
+    time += 6958337u * w.row_steps;  // transposed_a_rows
+    time += 18296531u * w.wave_steps;  // transposed_a_latency
+  }
+  if (w.a_row * w.element_bytes % 128 > 0) time += 8502795u * w.load_steps;  // a_off_line
+  if (w.b_row * w.element_bytes % 128 > 0) time += 1842052u * w.load_steps;  // b_off_line
+  if (w.a_row * w.element_bytes % 16 > 0) {
+    time += 3353531u * w.load_steps;  // ragged_a
+    time += 4370398u * w.row_steps;  // ragged_a_rows
+  }
+  if (w.b_row * w.element_bytes % 16 > 0) time += 7298032u * w.load_steps;  // ragged_b
+  return time;
+}
+
+constexpr Femtoseconds tiled_4x4x16(const Problem& p) {
+  const Work w{p, 4, 132, 32, 64, 16, 3, 1};
+  Femtoseconds time = 0;
+  time += 1173960610u;  // launch
+  time += 51031611u * w.steps;  // steps
+  time += 205179715u * lesser(w.steps, 16);  // first_steps
+  time += 78325744u * w.waves;  // waves
+  time += 45107026u * w.wave_steps;  // wave_steps
+  time += 7583311u * w.waves * w.depth;  // wave_depth
+  time += 130267666u * w.load;  // tiles
+  time += 1462980u * w.row_steps;  // row_steps
+  time += 839588u * w.groups * w.steps;  // all_steps
+  time += 30u * w.m * w.n * w.b;  // write_c
+  if (w.rhs_constant != 0) {
+    time += 1116351448u;  // constant_b
+    time += 1166u * w.b_elements;  // read_constant_b
+  }
+  if (w.b_changes != 0) {
+    time += 1243853542u;  // changing_b
+    time += 216u * w.b_elements;  // read_changing_b
+  }
+  if (w.b_changes > w.b_is_turned) time += 164u * w.b_elements;  // read_plain_changing_b
+  if (w.b_is_turned != 0) time += 395u * w.b_elements;  // read_transposed_b
+  if (w.trans_a < 1) time += 1428490u * w.row_steps;  // plain_a_rows
+  if (w.trans_a != 0) time += 1672021u * w.row_steps;  // transposed_a_rows
+  if (w.a_row * w.element_bytes % 16 > 0) time += 376369u * w.row_steps;  // ragged_a_rows
+  if (w.b_row * w.element_bytes % 16 > 0) time += 29271279u * w.load_steps;  // ragged_b
+  if (w.n * w.element_bytes % 16 > 0) time += 679302357u;  // ragged_c
+  if (w.n % 2 > 0) time += 306711u * w.load * w.rows;  // odd_c_rows
+  return time;
+}
+
+constexpr Femtoseconds gemv_2x4x4(const Problem& p) {
+  const Work w{p, 4, 132, 2, 32, 64, 4, 1};
+  Femtoseconds time = 0;
+  time += 1465098465u;  // launch
+  time += 73133964u * lesser(w.steps, 16);  // first_steps
+  time += 130725700u * w.wave_steps;  // wave_steps
+  time += 907736u * w.waves * w.depth;  // wave_depth
+  time += 59042999u * w.load;  // tiles
+  time += 202948u * w.groups * w.steps;  // all_steps
+  time += 3353u * w.m * w.n * w.b;  // write_c
+  if (w.rhs_constant != 0) {
+    time += 1384504506u;  // constant_b
+    time += 558u * w.b_elements;  // read_constant_b
+  }
+  if (w.b_changes != 0) {
+    time += 1550940563u;  // changing_b
+    time += 267u * w.b_elements;  // read_changing_b
+  }
+  if (w.b_changes > w.b_is_turned) time += 244u * w.b_elements;  // read_plain_changing_b
+  if (w.b_is_turned != 0) {
+    time += 33858543u * w.load_steps;  // transposed_b
+    time += 497u * w.b_elements;  // read_transposed_b
+  }
+  if (w.trans_a < 1) time += 1570108u * w.row_steps;  // plain_a_rows
+  if (w.a_row * w.element_bytes % 128 > 0) time += 10229604u * w.load_steps;  // a_off_line
+  if (w.b_row * w.element_bytes % 16 > 0) time += 20636604u * w.wave_steps;  // ragged_b_latency
+  if (w.n * w.element_bytes % 16 > 0) {
+    time += 590067575u;  // ragged_c
+    time += 16033908u * w.load * w.rows;  // ragged_c_rows
+  }
+  if (w.b_row % 2 > 0) time += 20188640u * w.load_steps;  // odd_b
+  return time;
+}
+
+constexpr Femtoseconds gemv_1x4x8(const Problem& p) {
+  const Work w{p, 4, 132, 1, 16, 512, 1, 1};
+  Femtoseconds time = 0;
+  time += 1603658476u;  // launch
+  time += 953380u * w.waves * w.depth;  // wave_depth
+  time += 189437u * w.groups * w.steps;  // all_steps
+  time += 7540u * w.m * w.k * w.b;  // read_a
+  time += 113130u * w.m * w.n * w.b;  // write_c
+  if (w.rhs_constant != 0) {
+    time += 1613662360u;  // constant_b
+    time += 590u * w.b_elements;  // read_constant_b
+  }
+  if (w.b_changes != 0) {
+    time += 1592637018u;  // changing_b
+    time += 301u * w.b_elements;  // read_changing_b
+  }
+  if (w.b_changes > w.b_is_turned) {
+    time += 37878657u * w.load_steps;  // plain_changing_b
+    time += 247u * w.b_elements;  // read_plain_changing_b
+  }
+  if (w.b_is_turned != 0) {
+    time += 137251697u * w.load_steps;  // transposed_b
+    time += 457u * w.b_elements;  // read_transposed_b
+  }
+  if (w.a_row * w.element_bytes % 128 > 0) time += 17823522u * w.load_steps;  // a_off_line
+  if (w.b_row * w.element_bytes % 128 > 0) time += 24181661u * w.load_steps;  // b_off_line
+  if (w.b_row * w.element_bytes % 16 > 0) time += 114309915u * w.load_steps;  // ragged_b
+  if (w.n * w.element_bytes % 16 > 0) time += 122189689u;  // ragged_c
+  if (w.b_row % 2 > 0) time += 54953186u * w.load_steps;  // odd_b
+  return time;
+}
+
+constexpr Femtoseconds dmma_2x4(const Problem& p) {
+  const Work w{p, 4, 132, 16, 64, 32, 2, at_least_one(max_of(1, min_of(264 / ((p.m + 15) / 16 * ((p.n + 63) / 64) * p.b), p.k / 64)))};
+  Femtoseconds time = 0;
+  time += 1511549884u;  // launch
+  time += 99344806u * lesser(w.steps, 16);  // first_steps
+  time += 103143317u * w.wave_steps;  // wave_steps
+  time += 4186026u * w.waves * w.depth;  // wave_depth
+  time += 231134258u * w.load;  // tiles
+  time += 459319u * w.groups * w.steps;  // all_steps
+  time += 145u * w.m * w.k * w.b;  // read_a
+  if (w.parts > 1) {
+    time += 434462103u;  // split
+    time += 59471511u * w.parts;  // split_parts
+    time += 3221753u * w.groups;  // split_groups
+  }
+  if (w.rhs_constant != 0) {
+    time += 1528467179u;  // constant_b
+    time += 323u * w.b_elements;  // read_constant_b
+  }
+  if (w.b_changes != 0) {
+    time += 1495843470u;  // changing_b
+    time += 183u * w.b_elements;  // read_changing_b
+  }
+  if (w.b_changes > w.b_is_turned) time += 174u * w.b_elements;  // read_plain_changing_b
+  if (w.b_is_turned != 0) time += 193u * w.b_elements;  // read_transposed_b
+  if (w.trans_a < 1) time += 145936u * w.row_steps;  // plain_a_rows
+  if (w.trans_a != 0) time += 6050483u * w.load_steps;  // transposed_a
+  if (w.a_row * w.element_bytes % 128 > 0) time += 3770987u * w.load_steps;  // a_off_line
+  if (w.b_row * w.element_bytes % 128 > 0) time += 5249801u * w.load_steps;  // b_off_line
+  if (w.a_row * w.element_bytes % 16 > 0) time += 966592u * w.row_steps;  // ragged_a_rows
+  if (w.b_row * w.element_bytes % 16 > 0) {
+    time += 9413176u * w.load_steps;  // ragged_b
+    time += 71826965u * w.wave_steps;  // ragged_b_latency
+  }
+  if (w.n * w.element_bytes % 16 > 0) {
+    time += 443584861u;  // ragged_c
+    time += 502365u * w.load * w.rows;  // ragged_c_rows
+  }
+  if (w.b_row % 2 > 0) time += 23140167u * w.load_steps;  // odd_b
+  if (w.n % 2 > 0) time += 889020u * w.load * w.rows;  // odd_c_rows
+  return time;
+}
+
+constexpr Femtoseconds gemv_1x4x8_2(const Problem& p) {
+  const Work w{p, 4, 132, 1, 32, 256, 2, at_least_one(max_of(1, min_of(264 / (p.m * ((p.n + 31) / 32) * p.b), p.k / 512)))};
+  Femtoseconds time = 0;
+  time += 1479051915u;  // launch
+  time += 1782541u * w.waves * w.depth;  // wave_depth
+  time += 181456935u * w.load;  // tiles
+  time += 734416u * w.groups * w.steps;  // all_steps
+  time += 27216u * w.m * w.n * w.b;  // write_c
+  if (w.parts > 1) {
+    time += 950303470u;  // split
+    time += 72855697u * w.parts;  // split_parts
+    time += 1843101u * w.groups;  // split_groups
+  }
+  if (w.rhs_constant != 0) {
+    time += 1464703373u;  // constant_b
+    time += 581u * w.b_elements;  // read_constant_b
+  }
+  if (w.b_changes != 0) {
+    time += 1494991180u;  // changing_b
+    time += 323u * w.b_elements;  // read_changing_b
+  }
+  if (w.b_changes > w.b_is_turned) {
+    time += 10410995u * w.load_steps;  // plain_changing_b
+    time += 283u * w.b_elements;  // read_plain_changing_b
+  }
+  if (w.b_is_turned != 0) {
+    time += 211854859u * w.load_steps;  // transposed_b
+    time += 73263195u * w.wave_steps;  // transposed_b_latency
+    time += 502u * w.b_elements;  // read_transposed_b
+  }
+  if (w.trans_a < 1) time += 1307360u * w.row_steps;  // plain_a_rows
+  if (w.a_row * w.element_bytes % 128 > 0) time += 9460397u * w.load_steps;  // a_off_line
+  if (w.b_row * w.element_bytes % 128 > 0) time += 30844906u * w.load_steps;  // b_off_line
+  if (w.b_row * w.element_bytes % 16 > 0) time += 105219292u * w.load_steps;  // ragged_b
+  if (w.n * w.element_bytes % 16 > 0) time += 308018615u;  // ragged_c
+  if (w.a_row % 2 > 0) time += 12087796u * w.row_steps;  // odd_a_rows
+  return time;
+}
+
+constexpr Femtoseconds gemv_1x4x16(const Problem& p) {
+  const Work w{p, 4, 132, 1, 32, 512, 1, 1};
+  Femtoseconds time = 0;
+  time += 1721719866u;  // launch
+  time += 111087923u * lesser(w.steps, 16);  // first_steps
+  time += 1245325u * w.waves * w.depth;  // wave_depth
+  time += 5610u * w.m * w.k * w.b;  // read_a
+  time += 46134u * w.m * w.n * w.b;  // write_c
+  if (w.rhs_constant != 0) {
+    time += 1644085598u;  // constant_b
+    time += 547u * w.b_elements;  // read_constant_b
+  }
+  if (w.b_changes != 0) {
+    time += 1823155342u;  // changing_b
+    time += 285u * w.b_elements;  // read_changing_b
+  }
+  if (w.b_changes > w.b_is_turned) time += 241u * w.b_elements;  // read_plain_changing_b
+  if (w.b_is_turned != 0) {
+    time += 399342120u * w.load_steps;  // transposed_b
+    time += 1557u * w.b_elements;  // read_transposed_b
+  }
+  if (w.a_row * w.element_bytes % 128 > 0) time += 2527127u * w.load_steps;  // a_off_line
+  if (w.b_row * w.element_bytes % 128 > 0) time += 29829042u * w.load_steps;  // b_off_line
+  if (w.b_row * w.element_bytes % 16 > 0) time += 196827666u * w.load_steps;  // ragged_b
+  if (w.n * w.element_bytes % 16 > 0) time += 373998395u;  // ragged_c
+  if (w.a_row % 2 > 0) time += 29584617u * w.row_steps;  // odd_a_rows
+  return time;
+}
+
+constexpr Femtoseconds gemv_2x4x8(const Problem& p) {
+  const Work w{p, 4, 132, 2, 32, 256, 2, at_least_one(max_of(1, min_of(264 / ((p.m + 1) / 2 * ((p.n + 31) / 32) * p.b), p.k / 512)))};
+  Femtoseconds time = 0;
+  time += 1430110344u;  // launch
+  time += 209641062u * w.waves;  // waves
+  time += 2135139u * w.waves * w.depth;  // wave_depth
+  time += 172202332u * w.load;  // tiles
+  time += 1168914u * w.groups * w.steps;  // all_steps
+  time += 8613u * w.m * w.n * w.b;  // write_c
+  if (w.parts > 1) {
+    time += 1226250109u;  // split
+    time += 88525199u * w.parts;  // split_parts
+    time += 1348648u * w.groups;  // split_groups
+  }
+  if (w.rhs_constant != 0) {
+    time += 1379072164u;  // constant_b
+    time += 488u * w.b_elements;  // read_constant_b
+  }
+  if (w.b_changes != 0) {
+    time += 1493406016u;  // changing_b
+    time += 279u * w.b_elements;  // read_changing_b
+  }
+  if (w.b_changes > w.b_is_turned) time += 222u * w.b_elements;  // read_plain_changing_b
+  if (w.b_is_turned != 0) {
+    time += 123077598u * w.load_steps;  // transposed_b
+    time += 90089956u * w.wave_steps;  // transposed_b_latency
+    time += 565u * w.b_elements;  // read_transposed_b
+  }
+  if (w.trans_a < 1) time += 2321786u * w.row_steps;  // plain_a_rows
+  if (w.trans_a != 0) time += 8715587u * w.wave_steps;  // transposed_a_latency
+  if (w.a_row * w.element_bytes % 128 > 0) time += 9782168u * w.load_steps;  // a_off_line
+  if (w.a_row * w.element_bytes % 16 > 0) time += 18565531u * w.load_steps;  // ragged_a
+  if (w.b_row * w.element_bytes % 16 > 0) {
+    time += 30744597u * w.load_steps;  // ragged_b
+    time += 104633854u * w.wave_steps;  // ragged_b_latency
+  }
+  if (w.n * w.element_bytes % 16 > 0) time += 474937351u;  // ragged_c
+  if (w.a_row % 2 > 0) time += 1013244u * w.row_steps;  // odd_a_rows
+  if (w.b_row % 2 > 0) time += 26316469u * w.load_steps;  // odd_b
+  return time;
+}
+
+constexpr Femtoseconds dmma_2x4_2(const Problem& p) {
+  const Work w{p, 4, 132, 32, 32, 32, 3, at_least_one(max_of(1, min_of(396 / ((p.m + 31) / 32 * ((p.n + 31) / 32) * p.b), p.k / 128)))};
+  Femtoseconds time = 0;
+  time += 1566985086u;  // launch
+  time += 69387447u * lesser(w.steps, 16);  // first_steps
+  time += 38501269u * w.wave_steps;  // wave_steps
+  time += 3311234u * w.waves * w.depth;  // wave_depth
+  time += 166476394u * w.load;  // tiles
+  time += 112397u * w.load * w.rows;  // tile_rows
+  time += 46948662u * w.load_steps;  // tile_steps
+  time += 566989u * w.groups * w.steps;  // all_steps
+  time += 125u * w.m * w.k * w.b;  // read_a
+  if (w.parts > 1) {
+    time += 707667132u;  // split
+    time += 83706879u * w.parts;  // split_parts
+    time += 1099730u * w.groups;  // split_groups
+  }
+  if (w.rhs_constant != 0) {
+    time += 1587156300u;  // constant_b
+    time += 233u * w.b_elements;  // read_constant_b
+  }
+  if (w.b_changes != 0) {
+    time += 1548118420u;  // changing_b
+    time += 132u * w.b_elements;  // read_changing_b
+  }
+  if (w.b_changes > w.b_is_turned) {
+    time += 2139120u * w.load_steps;  // plain_changing_b
+    time += 135u * w.b_elements;  // read_plain_changing_b
+  }
+  if (w.b_is_turned != 0) time += 128u * w.b_elements;  // read_transposed_b
+  if (w.trans_a < 1) time += 705027u * w.row_steps;  // plain_a_rows
+  if (w.trans_a != 0) {
+    time += 25392292u * w.load_steps;  // transposed_a
+    time += 769887u * w.wave_steps;  // transposed_a_latency
+  }
+  if (w.a_row * w.element_bytes % 128 > 0) time += 1974590u * w.load_steps;  // a_off_line
+  if (w.b_row * w.element_bytes % 128 > 0) time += 3756634u * w.load_steps;  // b_off_line
+  if (w.a_row * w.element_bytes % 16 > 0) {
+    time += 8421802u * w.load_steps;  // ragged_a
+    time += 412481u * w.row_steps;  // ragged_a_rows
+  }
+  if (w.b_row * w.element_bytes % 16 > 0) {
+    time += 8741010u * w.load_steps;  // ragged_b
+    time += 34504565u * w.wave_steps;  // ragged_b_latency
+  }
+  if (w.n * w.element_bytes % 16 > 0) {
+    time += 412597818u;  // ragged_c
+    time += 937805u * w.load * w.rows;  // ragged_c_rows
+  }
+  if (w.a_row % 2 > 0) time += 390456u * w.row_steps;  // odd_a_rows
+  if (w.b_row % 2 > 0) time += 10813778u * w.load_steps;  // odd_b
+  if (w.n % 2 > 0) time += 976340u * w.load * w.rows;  // odd_c_rows
+  return time;
+}
+
+constexpr Femtoseconds dmma_2x4_3(const Problem& p) {
+  const Work w{p, 4, 132, 16, 64, 32, 3, 1};
+  Femtoseconds time = 0;
+  time += 1528345178u;  // launch
+  time += 108759140u * lesser(w.steps, 16);  // first_steps
+  time += 38565019u * w.waves;  // waves
+  time += 2180474u * w.waves * w.depth;  // wave_depth
+  time += 128969371u * w.load;  // tiles
+  time += 38189836u * w.load_steps;  // tile_steps
+  time += 516974u * w.row_steps;  // row_steps
+  time += 864802u * w.groups * w.steps;  // all_steps
+  time += 88u * w.m * w.k * w.b;  // read_a
+  if (w.rhs_constant != 0) {
+    time += 1529717805u;  // constant_b
+    time += 296u * w.b_elements;  // read_constant_b
+  }
+  if (w.b_changes != 0) {
+    time += 1527141212u;  // changing_b
+    time += 168u * w.b_elements;  // read_changing_b
+  }
+  if (w.b_changes > w.b_is_turned) time += 162u * w.b_elements;  // read_plain_changing_b
+  if (w.b_is_turned != 0) {
+    time += 11748424u * w.load_steps;  // transposed_b
+    time += 179u * w.b_elements;  // read_transposed_b
+  }
+  if (w.trans_a < 1) time += 522949u * w.row_steps;  // plain_a_rows
+  if (w.trans_a != 0) time += 490638u * w.row_steps;  // transposed_a_rows
+  if (w.b_row * w.element_bytes % 128 > 0) time += 2466265u * w.load_steps;  // b_off_line
+  if (w.a_row * w.element_bytes % 16 > 0) {
+    time += 8289590u * w.load_steps;  // ragged_a
+    time += 504661u * w.row_steps;  // ragged_a_rows
+  }
+  if (w.b_row * w.element_bytes % 16 > 0) time += 31202327u * w.load_steps;  // ragged_b
+  if (w.n * w.element_bytes % 16 > 0) {
+    time += 473978554u;  // ragged_c
+    time += 4043965u * w.load * w.rows;  // ragged_c_rows
+  }
+  if (w.a_row % 2 > 0) time += 137342u * w.row_steps;  // odd_a_rows
+  if (w.b_row % 2 > 0) time += 25907661u * w.load_steps;  // odd_b
+  if (w.n % 2 > 0) time += 1682691u * w.load * w.rows;  // odd_c_rows
+  return time;
+}
+
+constexpr Femtoseconds dmma_2x4_4(const Problem& p) {
+  const Work w{p, 4, 132, 64, 16, 32, 2, 1};
+  Femtoseconds time = 0;
+  time += 1524182744u;  // launch
+  time += 101496922u * lesser(w.steps, 16);  // first_steps
+  time += 59619858u * w.wave_steps;  // wave_steps
+  time += 179525320u * w.load;  // tiles
+  time += 555206u * w.row_steps;  // row_steps
+  time += 676687u * w.groups * w.steps;  // all_steps
+  time += 439u * w.m * w.k * w.b;  // read_a
+  if (w.rhs_constant != 0) {
+    time += 1482496881u;  // constant_b
+    time += 747u * w.b_elements;  // read_constant_b
+  }
+  if (w.b_changes != 0) {
+    time += 1560287108u;  // changing_b
+    time += 437u * w.b_elements;  // read_changing_b
+  }
+  if (w.b_changes > w.b_is_turned) time += 233u * w.b_elements;  // read_plain_changing_b
+  if (w.b_is_turned != 0) {
+    time += 1051664u * w.wave_steps;  // transposed_b_latency
+    time += 686u * w.b_elements;  // read_transposed_b
+  }
+  if (w.trans_a < 1) time += 561930u * w.row_steps;  // plain_a_rows
+  if (w.trans_a != 0) time += 496202u * w.row_steps;  // transposed_a_rows
+  if (w.a_row * w.element_bytes % 128 > 0) time += 7889570u * w.load_steps;  // a_off_line
+  if (w.b_row * w.element_bytes % 128 > 0) time += 1529161u * w.load_steps;  // b_off_line
+  if (w.a_row * w.element_bytes % 16 > 0) {
+    time += 7961845u * w.load_steps;  // ragged_a
+    time += 447332u * w.row_steps;  // ragged_a_rows
+  }
+  if (w.b_row * w.element_bytes % 16 > 0) time += 10850340u * w.load_steps;  // ragged_b
+  if (w.n * w.element_bytes % 16 > 0) {
+    time += 381025284u;  // ragged_c
+    time += 693067u * w.load * w.rows;  // ragged_c_rows
+  }
+  if (w.a_row % 2 > 0) time += 420184u * w.row_steps;  // odd_a_rows
+  if (w.b_row % 2 > 0) time += 10160713u * w.load_steps;  // odd_b
+  if (w.n % 2 > 0) time += 414182u * w.load * w.rows;  // odd_c_rows
+  return time;
+}
+
+constexpr Femtoseconds dmma_2x8(const Problem& p) {
+  const Work w{p, 4, 132, 16, 256, 32, 1, at_least_one(max_of(1, min_of(132 / ((p.m + 15) / 16 * ((p.n + 255) / 256) * p.b), p.k / 256)))};
+  Femtoseconds time = 0;
+  time += 1807960497u;  // launch
+  time += 71593493u * lesser(w.steps, 16);  // first_steps
+  time += 310734877u * w.waves;  // waves
+  time += 240725614u * w.wave_steps;  // wave_steps
+  time += 5959124u * w.waves * w.depth;  // wave_depth
+  time += 12873042u * w.load * w.rows;  // tile_rows
+  time += 1338221u * w.groups * w.steps;  // all_steps
+  time += 113u * w.m * w.n * w.b;  // write_c
+  if (w.parts > 1) {
+    time += 1148243364u;  // split
+    time += 121381322u * w.parts;  // split_parts
+  }
+  if (w.rhs_constant != 0) {
+    time += 1848259023u;  // constant_b
+    time += 372u * w.b_elements;  // read_constant_b
+  }
+  if (w.b_changes != 0) {
+    time += 1758014373u;  // changing_b
+    time += 204u * w.b_elements;  // read_changing_b
+  }
+  if (w.b_changes > w.b_is_turned) time += 202u * w.b_elements;  // read_plain_changing_b
+  if (w.b_is_turned != 0) time += 206u * w.b_elements;  // read_transposed_b
+  if (w.trans_a < 1) time += 86712u * w.row_steps;  // plain_a_rows
+  if (w.a_row * w.element_bytes % 128 > 0) time += 11615636u * w.load_steps;  // a_off_line
+  if (w.b_row * w.element_bytes % 128 > 0) time += 7540868u * w.load_steps;  // b_off_line
+  if (w.a_row * w.element_bytes % 16 > 0) time += 14761417u * w.load_steps;  // ragged_a
+  if (w.b_row * w.element_bytes % 16 > 0) time += 162118571u * w.load_steps;  // ragged_b
+  if (w.n * w.element_bytes % 16 > 0) {
+    time += 952106288u;  // ragged_c
+    time += 27578128u * w.load * w.rows;  // ragged_c_rows
+  }
+  if (w.a_row % 2 > 0) time += 165066u * w.row_steps;  // odd_a_rows
+  if (w.b_row % 2 > 0) time += 195174552u * w.load_steps;  // odd_b
+  if (w.n % 2 > 0) time += 14242068u * w.load * w.rows;  // odd_c_rows
+  return time;
+}
+
+constexpr Femtoseconds dmma_2x8_2(const Problem& p) {
+  const Work w{p, 4, 132, 64, 64, 32, 1, at_least_one(max_of(1, min_of(132 / ((p.m + 63) / 64 * ((p.n + 63) / 64) * p.b), p.k / 64)))};
+  Femtoseconds time = 0;
+  time += 1744934188u;  // launch
+  time += 41578986u * lesser(w.steps, 16);  // first_steps
+  time += 247438339u * w.waves;  // waves
+  time += 263050527u * w.wave_steps;  // wave_steps
+  time += 4145082u * w.waves * w.depth;  // wave_depth
+  time += 4149502u * w.load * w.rows;  // tile_rows
+  time += 733643u * w.row_steps;  // row_steps
+  time += 876506u * w.groups * w.steps;  // all_steps
+  time += 113u * w.m * w.k * w.b;  // read_a
+  if (w.parts > 1) {
+    time += 925041230u;  // split
+    time += 75751630u * w.parts;  // split_parts
+    time += 3038326u * w.groups;  // split_groups
+  }
+  if (w.rhs_constant != 0) {
+    time += 1717219162u;  // constant_b
+    time += 388u * w.b_elements;  // read_constant_b
+  }
+  if (w.b_changes != 0) {
+    time += 1780928463u;  // changing_b
+    time += 158u * w.b_elements;  // read_changing_b
+  }
+  if (w.b_changes > w.b_is_turned) {
+    time += 7224747u * w.load_steps;  // plain_changing_b
+    time += 154u * w.b_elements;  // read_plain_changing_b
+  }
+  if (w.b_is_turned != 0) time += 161u * w.b_elements;  // read_transposed_b
+  if (w.trans_a < 1) time += 757793u * w.row_steps;  // plain_a_rows
+  if (w.trans_a != 0) time += 649212u * w.row_steps;  // transposed_a_rows
+  if (w.a_row * w.element_bytes % 128 > 0) time += 6538737u * w.load_steps;  // a_off_line
+  if (w.b_row * w.element_bytes % 128 > 0) time += 6373072u * w.load_steps;  // b_off_line
+  if (w.a_row * w.element_bytes % 16 > 0) {
+    time += 24311929u * w.load_steps;  // ragged_a
+    time += 148726u * w.row_steps;  // ragged_a_rows
+  }
+  if (w.b_row * w.element_bytes % 16 > 0) time += 41298106u * w.load_steps;  // ragged_b
+  if (w.n * w.element_bytes % 16 > 0) {
+    time += 499106547u;  // ragged_c
+    time += 6069228u * w.load * w.rows;  // ragged_c_rows
+  }
+  if (w.a_row % 2 > 0) time += 311208u * w.row_steps;  // odd_a_rows
+  if (w.b_row % 2 > 0) time += 24120848u * w.load_steps;  // odd_b
+  if (w.n % 2 > 0) time += 3779253u * w.load * w.rows;  // odd_c_rows
+  return time;
+}
+
+constexpr Femtoseconds dmma_2x4_5(const Problem& p) {
+  const Work w{p, 4, 132, 16, 64, 32, 2, at_least_one(max_of(1, min_of(264 / ((p.m + 15) / 16 * ((p.n + 63) / 64) * p.b), p.k / 256)))};
+  Femtoseconds time = 0;
+  time += 1580402804u;  // launch
+  time += 54406637u * lesser(w.steps, 16);  // first_steps
+  time += 91187919u * w.wave_steps;  // wave_steps
+  time += 2811353u * w.waves * w.depth;  // wave_depth
+  time += 186163483u * w.load;  // tiles
+  time += 28697875u * w.load_steps;  // tile_steps
+  time += 121011u * w.row_steps;  // row_steps
+  time += 492258u * w.groups * w.steps;  // all_steps
+  time += 147u * w.m * w.k * w.b;  // read_a
+  time += 211u * w.m * w.n * w.b;  // write_c
+  if (w.parts > 1) {
+    time += 494918264u;  // split
+    time += 60220002u * w.parts;  // split_parts
+    time += 2752463u * w.groups;  // split_groups
+  }
+  if (w.rhs_constant != 0) {
+    time += 1619902060u;  // constant_b
+    time += 331u * w.b_elements;  // read_constant_b
+  }
+  if (w.b_changes != 0) {
+    time += 1543093661u;  // changing_b
+    time += 202u * w.b_elements;  // read_changing_b
+  }
+  if (w.b_changes > w.b_is_turned) time += 176u * w.b_elements;  // read_plain_changing_b
+  if (w.b_is_turned != 0) time += 229u * w.b_elements;  // read_transposed_b
+  if (w.trans_a < 1) time += 92391u * w.row_steps;  // plain_a_rows
+  if (w.trans_a != 0) {
+    time += 2176064u * w.load_steps;  // transposed_a
+    time += 267892u * w.row_steps;  // transposed_a_rows
+  }
+  if (w.a_row * w.element_bytes % 128 > 0) time += 4093993u * w.load_steps;  // a_off_line
+  if (w.b_row * w.element_bytes % 128 > 0) time += 1659444u * w.load_steps;  // b_off_line
+  if (w.a_row * w.element_bytes % 16 > 0) {
+    time += 3123364u * w.load_steps;  // ragged_a
+    time += 624278u * w.row_steps;  // ragged_a_rows
+  }
+  if (w.b_row * w.element_bytes % 16 > 0) {
+    time += 37221652u * w.load_steps;  // ragged_b
+    time += 32330954u * w.wave_steps;  // ragged_b_latency
+  }
+  if (w.n * w.element_bytes % 16 > 0) time += 422394561u;  // ragged_c
+  if (w.b_row % 2 > 0) time += 17998381u * w.load_steps;  // odd_b
+  if (w.n % 2 > 0) time += 2646859u * w.load * w.rows;  // odd_c_rows
+  return time;
+}
+
+constexpr Femtoseconds dmma_4x4(const Problem& p) {
+  const Work w{p, 4, 132, 192, 32, 32, 1, at_least_one(max_of(1, min_of(132 / ((p.m + 191) / 192 * ((p.n + 31) / 32) * p.b), p.k / 128)))};
+  Femtoseconds time = 0;
+  time += 2243738090u;  // launch
+  time += 64322697u * lesser(w.steps, 16);  // first_steps
+  time += 344370648u * w.waves;  // waves
+  time += 282336406u * w.wave_steps;  // wave_steps
+  time += 4622357u * w.waves * w.depth;  // wave_depth
+  time += 248131u * w.load * w.rows;  // tile_rows
+  time += 667318u * w.row_steps;  // row_steps
+  time += 1395641u * w.groups * w.steps;  // all_steps
+  time += 142u * w.m * w.k * w.b;  // read_a
+  time += 326u * w.m * w.n * w.b;  // write_c
+  if (w.parts > 1) {
+    time += 786962337u;  // split
+    time += 127877046u * w.parts;  // split_parts
+    time += 4648773u * w.groups;  // split_groups
+  }
+  if (w.rhs_constant != 0) {
+    time += 2224780741u;  // constant_b
+    time += 732u * w.b_elements;  // read_constant_b
+  }
+  if (w.b_changes != 0) {
+    time += 2276525274u;  // changing_b
+    time += 396u * w.b_elements;  // read_changing_b
+  }
+  if (w.b_changes > w.b_is_turned) time += 377u * w.b_elements;  // read_plain_changing_b
+  if (w.b_is_turned != 0) {
+    time += 3158573u * w.load_steps;  // transposed_b
+    time += 409u * w.b_elements;  // read_transposed_b
+  }
+  if (w.trans_a < 1) time += 680070u * w.row_steps;  // plain_a_rows
+  if (w.trans_a != 0) time += 614893u * w.row_steps;  // transposed_a_rows
+  if (w.a_row * w.element_bytes % 128 > 0) time += 5951814u * w.load_steps;  // a_off_line
+  if (w.b_row * w.element_bytes % 128 > 0) time += 6761438u * w.load_steps;  // b_off_line
+  if (w.a_row * w.element_bytes % 16 > 0) time += 477554u * w.row_steps;  // ragged_a_rows
+  if (w.b_row * w.element_bytes % 16 > 0) time += 13157971u * w.load_steps;  // ragged_b
+  if (w.n * w.element_bytes % 16 > 0) {
+    time += 966838067u;  // ragged_c
+    time += 2812974u * w.load * w.rows;  // ragged_c_rows
+  }
+  if (w.a_row % 2 > 0) time += 361341u * w.row_steps;  // odd_a_rows
+  if (w.b_row % 2 > 0) time += 11290547u * w.load_steps;  // odd_b
+  if (w.n % 2 > 0) time += 689592u * w.load * w.rows;  // odd_c_rows
+  return time;
+}
+
+constexpr Femtoseconds dmma_2x8_3(const Problem& p) {
+  const Work w{p, 4, 132, 64, 128, 32, 1, at_least_one(max_of(1, min_of(132 / ((p.m + 63) / 64 * ((p.n + 127) / 128) * p.b), p.k / 256)))};
+  Femtoseconds time = 0;
+  time += 2102124782u;  // launch
+  time += 60419816u * lesser(w.steps, 16);  // first_steps
+  time += 409482548u * w.waves;  // waves
+  time += 504334773u * w.wave_steps;  // wave_steps
+  time += 8415309u * w.waves * w.depth;  // wave_depth
+  time += 1225547u * w.row_steps;  // row_steps
+  time += 1499586u * w.groups * w.steps;  // all_steps
+  time += 24u * w.m * w.k * w.b;  // read_a
+  time += 234u * w.m * w.n * w.b;  // write_c
+  if (w.parts > 1) {
+    time += 1132794861u;  // split
+    time += 181135722u * w.parts;  // split_parts
+  }
+  if (w.rhs_constant != 0) {
+    time += 2100604455u;  // constant_b
+    time += 346u * w.b_elements;  // read_constant_b
+  }
+  if (w.b_changes != 0) {
+    time += 2104434741u;  // changing_b
+    time += 142u * w.b_elements;  // read_changing_b
+  }
+  if (w.b_changes > w.b_is_turned) time += 154u * w.b_elements;  // read_plain_changing_b
+  if (w.b_is_turned != 0) time += 131u * w.b_elements;  // read_transposed_b
+  if (w.trans_a < 1) time += 1264001u * w.row_steps;  // plain_a_rows
+  if (w.trans_a != 0) time += 1115313u * w.row_steps;  // transposed_a_rows
+  if (w.a_row * w.element_bytes % 128 > 0) time += 6882124u * w.load_steps;  // a_off_line
+  if (w.b_row * w.element_bytes % 128 > 0) time += 6509211u * w.load_steps;  // b_off_line
+  if (w.a_row * w.element_bytes % 16 > 0) time += 643203u * w.row_steps;  // ragged_a_rows
+  if (w.b_row * w.element_bytes % 16 > 0) time += 37839642u * w.load_steps;  // ragged_b
+  if (w.n * w.element_bytes % 16 > 0) {
+    time += 2061370146u;  // ragged_c
+    time += 11941818u * w.load * w.rows;  // ragged_c_rows
+  }
+  if (w.a_row % 2 > 0) time += 430980u * w.row_steps;  // odd_a_rows
+  if (w.b_row % 2 > 0) time += 62032391u * w.load_steps;  // odd_b
+  if (w.n % 2 > 0) time += 1713551u * w.load * w.rows;  // odd_c_rows
+  return time;
+}
+
+constexpr Femtoseconds dmma_2x12(const Problem& p) {
+  const Work w{p, 4, 132, 96, 96, 32, 1, at_least_one(max_of(1, min_of(132 / ((p.m + 95) / 96 * ((p.n + 95) / 96) * p.b), p.k / 256)))};
+  Femtoseconds time = 0;
+  time += 2161098449u;  // launch
+  time += 70864843u * lesser(w.steps, 16);  // first_steps
+  time += 572440815u * w.waves;  // waves
+  time += 537723695u * w.wave_steps;  // wave_steps
+  time += 9813041u * w.waves * w.depth;  // wave_depth
+  time += 944028u * w.row_steps;  // row_steps
+  time += 1592975u * w.groups * w.steps;  // all_steps
+  time += 67u * w.m * w.k * w.b;  // read_a
+  time += 210u * w.m * w.n * w.b;  // write_c
+  if (w.parts > 1) {
+    time += 1192520747u;  // split
+    time += 201799345u * w.parts;  // split_parts
+  }
+  if (w.rhs_constant != 0) {
+    time += 2105697861u;  // constant_b
+    time += 389u * w.b_elements;  // read_constant_b
+  }
+  if (w.b_changes != 0) {
+    time += 2243595875u;  // changing_b
+    time += 156u * w.b_elements;  // read_changing_b
+  }
+  if (w.b_changes > w.b_is_turned) time += 186u * w.b_elements;  // read_plain_changing_b
+  if (w.b_is_turned != 0) {
+    time += 10056650u * w.load_steps;  // transposed_b
+    time += 128u * w.b_elements;  // read_transposed_b
+  }
+  if (w.trans_a < 1) time += 973066u * w.row_steps;  // plain_a_rows
+  if (w.trans_a != 0) time += 857283u * w.row_steps;  // transposed_a_rows
+  if (w.a_row * w.element_bytes % 128 > 0) time += 17030778u * w.load_steps;  // a_off_line
+  if (w.b_row * w.element_bytes % 128 > 0) time += 2127941u * w.load_steps;  // b_off_line
+  if (w.a_row * w.element_bytes % 16 > 0) time += 409195u * w.row_steps;  // ragged_a_rows
+  if (w.b_row * w.element_bytes % 16 > 0) time += 22146152u * w.load_steps;  // ragged_b
+  if (w.n * w.element_bytes % 16 > 0) {
+    time += 2666494435u;  // ragged_c
+    time += 10234498u * w.load * w.rows;  // ragged_c_rows
+  }
+  if (w.a_row % 2 > 0) time += 477202u * w.row_steps;  // odd_a_rows
+  if (w.b_row % 2 > 0) time += 28927671u * w.load_steps;  // odd_b
+  if (w.n % 2 > 0) time += 828108u * w.load * w.rows;  // odd_c_rows
+  return time;
+}
+
+constexpr Femtoseconds dmma_2x4_6(const Problem& p) {
+  const Work w{p, 4, 132, 48, 64, 32, 1, 1};
+  Femtoseconds time = 0;
+  time += 1605697663u;  // launch
+  time += 107059323u * lesser(w.steps, 16);  // first_steps
+  time += 333037342u * w.waves;  // waves
+  time += 169214331u * w.wave_steps;  // wave_steps
+  time += 2365316u * w.waves * w.depth;  // wave_depth
+  time += 274373u * w.load * w.rows;  // tile_rows
+  time += 888548u * w.row_steps;  // row_steps
+  time += 1154327u * w.groups * w.steps;  // all_steps
+  time += 59u * w.m * w.k * w.b;  // read_a
+  if (w.rhs_constant != 0) {
+    time += 1559803556u;  // constant_b
+    time += 389u * w.b_elements;  // read_constant_b
+  }
+  if (w.b_changes != 0) {
+    time += 1658056067u;  // changing_b
+    time += 198u * w.b_elements;  // read_changing_b
+  }
+  if (w.b_changes > w.b_is_turned) time += 164u * w.b_elements;  // read_plain_changing_b
+  if (w.b_is_turned != 0) {
+    time += 13320017u * w.load_steps;  // transposed_b
+    time += 228u * w.b_elements;  // read_transposed_b
+  }
+  if (w.trans_a < 1) time += 846268u * w.row_steps;  // plain_a_rows
+  if (w.trans_a != 0) time += 1082581u * w.row_steps;  // transposed_a_rows
+  if (w.b_row * w.element_bytes % 128 > 0) time += 3222878u * w.load_steps;  // b_off_line
+  if (w.a_row * w.element_bytes % 16 > 0) time += 770156u * w.row_steps;  // ragged_a_rows
+  if (w.b_row * w.element_bytes % 16 > 0) time += 32451226u * w.load_steps;  // ragged_b
+  if (w.n * w.element_bytes % 16 > 0) {
+    time += 472175124u;  // ragged_c
+    time += 4330028u * w.load * w.rows;  // ragged_c_rows
+  }
+  if (w.a_row % 2 > 0) time += 113053u * w.row_steps;  // odd_a_rows
+  if (w.b_row % 2 > 0) time += 33722997u * w.load_steps;  // odd_b
+  if (w.n % 2 > 0) time += 665143u * w.load * w.rows;  // odd_c_rows
+  return time;
+}
+
+constexpr Femtoseconds dmma_2x12_2(const Problem& p) {
+  const Work w{p, 4, 132, 64, 96, 32, 16, 1};
+  Femtoseconds time = 0;
+  time += 1725113780u;  // launch
+  time += 215332572u * lesser(w.steps, 16);  // first_steps
+  time += 529353905u * w.load;  // tiles
+  time += 297690207u * w.load_steps;  // tile_steps
+  time += 1412034u * w.row_steps;  // row_steps
+  time += 3465742u * w.groups * w.steps;  // all_steps
+  if (w.rhs_constant != 0) time += 1706680285u;  // constant_b
+  if (w.b_changes != 0) {
+    time += 1739102121u;  // changing_b
+    time += 69u * w.b_elements;  // read_changing_b
+  }
+  if (w.b_changes > w.b_is_turned) {
+    time += 22385231u * w.load_steps;  // plain_changing_b
+    time += 50u * w.b_elements;  // read_plain_changing_b
+  }
+  if (w.b_is_turned != 0) time += 73u * w.b_elements;  // read_transposed_b
+  if (w.trans_a < 1) time += 1531253u * w.row_steps;  // plain_a_rows
+  if (w.trans_a != 0) time += 1116925u * w.row_steps;  // transposed_a_rows
+  if (w.b_row * w.element_bytes % 128 > 0) time += 8517788u * w.load_steps;  // b_off_line
+  if (w.a_row * w.element_bytes % 16 > 0) time += 510116u * w.row_steps;  // ragged_a_rows
+  if (w.b_row * w.element_bytes % 16 > 0) time += 59044265u * w.wave_steps;  // ragged_b_latency
+  if (w.n * w.element_bytes % 16 > 0) {
+    time += 1088385466u;  // ragged_c
+    time += 12109133u * w.load * w.rows;  // ragged_c_rows
+  }
+  if (w.b_row % 2 > 0) time += 24411354u * w.load_steps;  // odd_b
+  if (w.n % 2 > 0) time += 9258615u * w.load * w.rows;  // odd_c_rows
+  return time;
+}
+
+constexpr Femtoseconds dmma_4x4_2(const Problem& p) {
+  const Work w{p, 4, 132, 96, 64, 32, 1, 1};
+  Femtoseconds time = 0;
+  time += 1806072418u;  // launch
+  time += 96300555u * lesser(w.steps, 16);  // first_steps
+  time += 530817187u * w.waves;  // waves
+  time += 294489306u * w.wave_steps;  // wave_steps
+  time += 4544277u * w.waves * w.depth;  // wave_depth
+  time += 313911u * w.load * w.rows;  // tile_rows
+  time += 731396u * w.row_steps;  // row_steps
+  time += 2195695u * w.groups * w.steps;  // all_steps
+  time += 112u * w.m * w.k * w.b;  // read_a
+  if (w.rhs_constant != 0) {
+    time += 1780490405u;  // constant_b
+    time += 273u * w.b_elements;  // read_constant_b
+  }
+  if (w.b_changes != 0) {
+    time += 1858044568u;  // changing_b
+    time += 223u * w.b_elements;  // read_changing_b
+  }
+  if (w.b_changes > w.b_is_turned) time += 130u * w.b_elements;  // read_plain_changing_b
+  if (w.b_is_turned != 0) {
+    time += 6720998u * w.load_steps;  // transposed_b
+    time += 405u * w.b_elements;  // read_transposed_b
+  }
+  if (w.trans_a < 1) time += 737130u * w.row_steps;  // plain_a_rows
+  if (w.trans_a != 0) time += 708645u * w.row_steps;  // transposed_a_rows
+  if (w.b_row * w.element_bytes % 128 > 0) time += 4326849u * w.load_steps;  // b_off_line
+  if (w.a_row * w.element_bytes % 16 > 0) time += 740212u * w.row_steps;  // ragged_a_rows
+  if (w.b_row * w.element_bytes % 16 > 0) time += 13411474u * w.load_steps;  // ragged_b
+  if (w.n * w.element_bytes % 16 > 0) {
+    time += 935952169u;  // ragged_c
+    time += 7378745u * w.load * w.rows;  // ragged_c_rows
+  }
+  if (w.a_row % 2 > 0) time += 9506u * w.row_steps;  // odd_a_rows
+  if (w.b_row % 2 > 0) time += 26889304u * w.load_steps;  // odd_b
+  if (w.n % 2 > 0) time += 2649003u * w.load * w.rows;  // odd_c_rows
+  return time;
+}
+
+constexpr Femtoseconds dmma_2x8_4(const Problem& p) {
+  const Work w{p, 4, 132, 128, 64, 32, 1, 1};
+  Femtoseconds time = 0;
+  time += 1991488972u;  // launch
+  time += 156794278u * lesser(w.steps, 16);  // first_steps
+  time += 462579228u * w.waves;  // waves
+  time += 372853692u * w.wave_steps;  // wave_steps
+  time += 4181565u * w.waves * w.depth;  // wave_depth
+  time += 670063u * w.load * w.rows;  // tile_rows
+  time += 736034u * w.row_steps;  // row_steps
+  time += 3483750u * w.groups * w.steps;  // all_steps
+  time += 65u * w.m * w.k * w.b;  // read_a
+  if (w.rhs_constant != 0) {
+    time += 1922506572u;  // constant_b
+    time += 309u * w.b_elements;  // read_constant_b
+  }
+  if (w.b_changes != 0) {
+    time += 2172919133u;  // changing_b
+    time += 149u * w.b_elements;  // read_changing_b
+  }
+  if (w.b_changes > w.b_is_turned) time += 88u * w.b_elements;  // read_plain_changing_b
+  if (w.b_is_turned != 0) time += 489u * w.b_elements;  // read_transposed_b
+  if (w.trans_a < 1) time += 761096u * w.row_steps;  // plain_a_rows
+  if (w.trans_a != 0) time += 639464u * w.row_steps;  // transposed_a_rows
+  if (w.b_row * w.element_bytes % 128 > 0) time += 6590082u * w.load_steps;  // b_off_line
+  if (w.a_row * w.element_bytes % 16 > 0) time += 501388u * w.row_steps;  // ragged_a_rows
+  if (w.n * w.element_bytes % 16 > 0) {
+    time += 1643276938u;  // ragged_c
+    time += 8662212u * w.load * w.rows;  // ragged_c_rows
+  }
+  if (w.a_row % 2 > 0) time += 225319u * w.row_steps;  // odd_a_rows
+  if (w.n % 2 > 0) time += 1728646u * w.load * w.rows;  // odd_c_rows
+  return time;
+}
+
+}  // namespace times
+
 constexpr const Choice& select(const Problem& p) {
-  if (p.m * p.n <= 57344 / p.b) {
-    if (p.m <= 4) {
-      if (p.n <= 2048) {
-        if (p.k <= 1536) {
-          if (128 * p.m <= p.k) {
-            if (2048 * p.m <= p.n) return stored<gemv_1x4x16>;
-            if (p.m <= 2) return stored<gemv_1x4x8>;
-            return stored<gemv_1x4x16>;
-          }
-          return stored<gemv_1x4x4>;
-        }
-        return stored<gemv_1x4x8>;
-      }
-      if (p.n <= 2 * p.k) {
-        if (16384 * p.m <= 9 * p.n) return stored<gemv_1x4x16>;
-        return stored<dmma_2x8>;
-      }
-      if (8192 * p.m <= p.n) return stored<gemv_1x4x4>;
-      return stored<gemv_1x4x16>;
-    }
-    if (p.m <= 32) {
-      if (p.k <= 1024) {
-        if (p.m * p.n <= 16384 / p.b) return stored<gemv_1x4x4>;
-        if (p.k <= 256) return stored<dmma_2x4_2>;
-        return stored<dmma_2x4>;
-      }
-      if (p.m * p.n <= 83886080 / (p.k * p.b)) return stored<dmma_2x4>;
-      return stored<dmma_2x8>;
-    }
-    if (p.k <= 512) {
-      if (p.n <= 32) return stored<dmma_2x4_2>;
-      if (p.m * p.k <= 24576) return stored<dmma_2x4_2>;
-      return stored<dmma_2x4>;
-    }
-    return stored<dmma_2x4>;
-  }
-  if (p.m <= 76) {
-    if (p.n * p.k <= 3145728) return stored<dmma_2x4_2>;
-    return stored<dmma_2x8>;
-  }
   if (p.m * p.n <= 262144 / p.b) {
-    if (p.m <= 192) {
-      if (p.n <= 1024) {
-        if (p.k <= 512) return stored<dmma_2x4_2>;
-        return stored<dmma_2x8_2>;
-      }
-      if (p.k <= 640) return stored<dmma_2x4_2>;
-      return stored<dmma_2x8>;
-    }
-    if (p.m * p.n <= 33554432 / (p.k * p.b)) {
-      if (p.m * p.n <= 16777216 / (p.k * p.b)) return stored<dmma_2x4_2>;
-      return stored<dmma_2x4_3>;
-    }
-    if (p.n * p.k <= 65536) {
-      if (p.m <= 4 * p.k) {
-        if (p.m * p.n <= 131072 / p.b) return stored<dmma_2x4>;
-        return stored<dmma_2x4_3>;
-      }
-      return stored<dmma_2x4_3>;
-    }
-    if (2 * p.n <= p.k) return stored<dmma_2x8_2>;
-    return stored<dmma_2x4_3>;
-  }
-  if (p.n <= 128) {
-    if (p.m <= 256 * p.k) {
-      if (p.m * p.n <= 655360 / p.b) {
-        if (2 * p.n <= p.k) {
-          if (512 * ((p.n + 63) / 64) <= 13 * p.n) return stored<dmma_2x4_4>;
-          return stored<dmma_2x4_3>;
+    if (p.k <= 1024) {
+      if (p.m * p.n <= 16384 / p.b) {
+        if (p.k <= 128) {
+          const Problem q = counted(p);
+          Fastest fastest{nullptr};
+          if (p.m <= 64) fastest.offer(stored<gemv_1x4x4>, times::gemv_1x4x4(q));
+          fastest.offer(stored<tiled_2x1x64>, times::tiled_2x1x64(q));
+          if (p.m <= 64) fastest.offer(stored<gemv_1x1x8>, times::gemv_1x1x8(q));
+          if (p.m <= 64) fastest.offer(stored<gemv_2x2x4>, times::gemv_2x2x4(q));
+          fastest.offer(stored<tiled_4x4x16>, times::tiled_4x4x16(q));
+          if (p.m <= 64) fastest.offer(stored<gemv_2x4x4>, times::gemv_2x4x4(q));
+          return *fastest.choice;
         }
-        if (256 * ((p.n + 63) / 64) <= 5 * p.n) return stored<dmma_2x4_4>;
-        return stored<dmma_2x4_3>;
+        if (p.m * p.n <= 2048 / p.b) {
+          if (p.k <= 384) {
+            const Problem q = counted(p);
+            Fastest fastest{nullptr};
+            if (p.m <= 64) fastest.offer(stored<gemv_1x1x8>, times::gemv_1x1x8(q));
+            if (p.m <= 64) fastest.offer(stored<gemv_1x4x8>, times::gemv_1x4x8(q));
+            fastest.offer(stored<dmma_2x4>, times::dmma_2x4(q));
+            if (p.m <= 64) fastest.offer(stored<gemv_2x2x4>, times::gemv_2x2x4(q));
+            fastest.offer(stored<tiled_2x1x64>, times::tiled_2x1x64(q));
+            if (p.m <= 64) fastest.offer(stored<gemv_1x4x8_2>, times::gemv_1x4x8_2(q));
+            return *fastest.choice;
+          }
+          if (512 * p.m <= p.n) {
+            if (p.n <= 512) {
+              if (p.m <= 64) return stored<gemv_1x4x8>;  // where it is legal
+              return stored<dmma_2x4>;
+            }
+            if (p.trans_b) {
+              if (p.m <= 64) return stored<gemv_1x1x8>;  // where it is legal
+              return stored<dmma_2x4>;
+            }
+            if (2048 * p.m <= p.n) {
+              if (p.m <= 64) return stored<gemv_1x4x16>;  // where it is legal
+              return stored<dmma_2x4>;
+            }
+            if (p.m <= 64) return stored<gemv_1x4x8>;  // where it is legal
+            return stored<dmma_2x4>;
+          }
+          const Problem q = counted(p);
+          Fastest fastest{nullptr};
+          if (p.m <= 64) fastest.offer(stored<gemv_1x1x8>, times::gemv_1x1x8(q));
+          if (p.m <= 64) fastest.offer(stored<gemv_1x4x8>, times::gemv_1x4x8(q));
+          if (p.m <= 64) fastest.offer(stored<gemv_2x2x4>, times::gemv_2x2x4(q));
+          if (p.m <= 64) fastest.offer(stored<gemv_1x4x8_2>, times::gemv_1x4x8_2(q));
+          fastest.offer(stored<dmma_2x4>, times::dmma_2x4(q));
+          return *fastest.choice;
+        }
+        const Problem q = counted(p);
+        Fastest fastest{nullptr};
+        if (p.m <= 64) fastest.offer(stored<gemv_2x4x8>, times::gemv_2x4x8(q));
+        fastest.offer(stored<dmma_2x4>, times::dmma_2x4(q));
+        if (p.m <= 64) fastest.offer(stored<gemv_2x2x4>, times::gemv_2x2x4(q));
+        if (p.m <= 64) fastest.offer(stored<gemv_1x4x4>, times::gemv_1x4x4(q));
+        fastest.offer(stored<tiled_2x1x64>, times::tiled_2x1x64(q));
+        if (p.m <= 64) fastest.offer(stored<gemv_1x4x16>, times::gemv_1x4x16(q));
+        if (p.m <= 64) fastest.offer(stored<gemv_1x4x8_2>, times::gemv_1x4x8_2(q));
+        fastest.offer(stored<dmma_2x4_2>, times::dmma_2x4_2(q));
+        if (p.m <= 64) fastest.offer(stored<gemv_2x4x4>, times::gemv_2x4x4(q));
+        if (p.m <= 64) fastest.offer(stored<gemv_1x4x8>, times::gemv_1x4x8(q));
+        return *fastest.choice;
       }
-      if (p.n <= 64) return stored<dmma_4x4>;
-      return stored<dmma_2x4_3>;
+      if (p.m * p.n <= 114688 / p.b) {
+        const Problem q = counted(p);
+        Fastest fastest{nullptr};
+        fastest.offer(stored<dmma_2x4_3>, times::dmma_2x4_3(q));
+        fastest.offer(stored<dmma_2x4_2>, times::dmma_2x4_2(q));
+        if (p.m <= 64) fastest.offer(stored<gemv_2x4x4>, times::gemv_2x4x4(q));
+        fastest.offer(stored<dmma_2x4_4>, times::dmma_2x4_4(q));
+        fastest.offer(stored<tiled_2x1x64>, times::tiled_2x1x64(q));
+        fastest.offer(stored<tiled_4x4x16>, times::tiled_4x4x16(q));
+        if (p.m <= 64) fastest.offer(stored<gemv_1x4x4>, times::gemv_1x4x4(q));
+        fastest.offer(stored<dmma_2x4>, times::dmma_2x4(q));
+        fastest.offer(stored<dmma_2x8>, times::dmma_2x8(q));
+        if (p.m <= 64) fastest.offer(stored<gemv_2x4x8>, times::gemv_2x4x8(q));
+        return *fastest.choice;
+      }
+      const Problem q = counted(p);
+      Fastest fastest{nullptr};
+      fastest.offer(stored<dmma_2x4_3>, times::dmma_2x4_3(q));
+      fastest.offer(stored<dmma_2x4_2>, times::dmma_2x4_2(q));
+      fastest.offer(stored<dmma_2x8_2>, times::dmma_2x8_2(q));
+      fastest.offer(stored<tiled_4x4x16>, times::tiled_4x4x16(q));
+      fastest.offer(stored<dmma_2x4_4>, times::dmma_2x4_4(q));
+      fastest.offer(stored<dmma_2x4_5>, times::dmma_2x4_5(q));
+      fastest.offer(stored<dmma_4x4>, times::dmma_4x4(q));
+      if (p.m <= 64) fastest.offer(stored<gemv_2x4x4>, times::gemv_2x4x4(q));
+      fastest.offer(stored<dmma_2x8>, times::dmma_2x8(q));
+      fastest.offer(stored<dmma_2x8_3>, times::dmma_2x8_3(q));
+      return *fastest.choice;
     }
-    return stored<tiled_4x4x16>;
+    if (p.n <= 1536) {
+      if (p.m * p.n <= 4096 / p.b) {
+        const Problem q = counted(p);
+        Fastest fastest{nullptr};
+        if (p.m <= 64) fastest.offer(stored<gemv_1x4x8_2>, times::gemv_1x4x8_2(q));
+        fastest.offer(stored<dmma_2x4_5>, times::dmma_2x4_5(q));
+        if (p.m <= 64) fastest.offer(stored<gemv_1x1x8>, times::gemv_1x1x8(q));
+        if (p.m <= 64) fastest.offer(stored<gemv_1x4x8>, times::gemv_1x4x8(q));
+        if (p.m <= 64) fastest.offer(stored<gemv_2x2x4>, times::gemv_2x2x4(q));
+        if (p.m <= 64) fastest.offer(stored<gemv_2x4x8>, times::gemv_2x4x8(q));
+        fastest.offer(stored<dmma_2x4_2>, times::dmma_2x4_2(q));
+        if (p.m <= 64) fastest.offer(stored<gemv_1x4x16>, times::gemv_1x4x16(q));
+        fastest.offer(stored<dmma_2x4>, times::dmma_2x4(q));
+        return *fastest.choice;
+      }
+      if (p.m <= 50) {
+        const Problem q = counted(p);
+        Fastest fastest{nullptr};
+        fastest.offer(stored<dmma_2x4_5>, times::dmma_2x4_5(q));
+        fastest.offer(stored<dmma_2x4_2>, times::dmma_2x4_2(q));
+        fastest.offer(stored<gemv_2x4x4>, times::gemv_2x4x4(q));
+        fastest.offer(stored<dmma_2x8>, times::dmma_2x8(q));
+        fastest.offer(stored<dmma_2x4>, times::dmma_2x4(q));
+        fastest.offer(stored<gemv_2x4x8>, times::gemv_2x4x8(q));
+        fastest.offer(stored<gemv_1x1x8>, times::gemv_1x1x8(q));
+        fastest.offer(stored<dmma_2x4_3>, times::dmma_2x4_3(q));
+        fastest.offer(stored<gemv_1x4x8_2>, times::gemv_1x4x8_2(q));
+        return *fastest.choice;
+      }
+      const Problem q = counted(p);
+      Fastest fastest{nullptr};
+      fastest.offer(stored<dmma_2x8_2>, times::dmma_2x8_2(q));
+      fastest.offer(stored<dmma_2x4_2>, times::dmma_2x4_2(q));
+      fastest.offer(stored<dmma_2x4_5>, times::dmma_2x4_5(q));
+      fastest.offer(stored<dmma_2x8_3>, times::dmma_2x8_3(q));
+      fastest.offer(stored<dmma_4x4>, times::dmma_4x4(q));
+      fastest.offer(stored<dmma_2x12>, times::dmma_2x12(q));
+      fastest.offer(stored<dmma_2x8>, times::dmma_2x8(q));
+      fastest.offer(stored<dmma_2x4_4>, times::dmma_2x4_4(q));
+      fastest.offer(stored<dmma_2x4>, times::dmma_2x4(q));
+      return *fastest.choice;
+    }
+    if (p.m <= 8) {
+      const Problem q = counted(p);
+      Fastest fastest{nullptr};
+      fastest.offer(stored<dmma_2x8>, times::dmma_2x8(q));
+      fastest.offer(stored<gemv_2x4x8>, times::gemv_2x4x8(q));
+      fastest.offer(stored<gemv_1x4x16>, times::gemv_1x4x16(q));
+      fastest.offer(stored<gemv_2x4x4>, times::gemv_2x4x4(q));
+      fastest.offer(stored<gemv_2x2x4>, times::gemv_2x2x4(q));
+      fastest.offer(stored<gemv_1x4x8_2>, times::gemv_1x4x8_2(q));
+      fastest.offer(stored<dmma_2x4_5>, times::dmma_2x4_5(q));
+      fastest.offer(stored<dmma_2x4_3>, times::dmma_2x4_3(q));
+      fastest.offer(stored<gemv_1x4x8>, times::gemv_1x4x8(q));
+      fastest.offer(stored<gemv_1x4x4>, times::gemv_1x4x4(q));
+      return *fastest.choice;
+    }
+    const Problem q = counted(p);
+    Fastest fastest{nullptr};
+    fastest.offer(stored<dmma_2x8>, times::dmma_2x8(q));
+    fastest.offer(stored<dmma_2x8_3>, times::dmma_2x8_3(q));
+    fastest.offer(stored<dmma_2x4>, times::dmma_2x4(q));
+    fastest.offer(stored<dmma_2x12>, times::dmma_2x12(q));
+    fastest.offer(stored<dmma_2x4_2>, times::dmma_2x4_2(q));
+    fastest.offer(stored<dmma_2x8_2>, times::dmma_2x8_2(q));
+    fastest.offer(stored<dmma_2x4_6>, times::dmma_2x4_6(q));
+    fastest.offer(stored<dmma_2x4_3>, times::dmma_2x4_3(q));
+    return *fastest.choice;
   }
-  if (p.m * p.n <= 524288 / p.b) {
-    if (p.m * p.n <= 393216 / p.b) {
-      if (4 * p.m <= p.k) return stored<dmma_2x8_2>;
-      return stored<dmma_2x4_4>;
-    }
-    if (p.m <= 256) return stored<dmma_2x8>;
-    return stored<dmma_2x8_2>;
+  if (p.m <= 64) {
+    const Problem q = counted(p);
+    Fastest fastest{nullptr};
+    fastest.offer(stored<dmma_2x4_3>, times::dmma_2x4_3(q));
+    fastest.offer(stored<dmma_2x12_2>, times::dmma_2x12_2(q));
+    fastest.offer(stored<dmma_2x8>, times::dmma_2x8(q));
+    fastest.offer(stored<dmma_2x8_3>, times::dmma_2x8_3(q));
+    fastest.offer(stored<tiled_4x4x16>, times::tiled_4x4x16(q));
+    fastest.offer(stored<dmma_2x4_6>, times::dmma_2x4_6(q));
+    fastest.offer(stored<gemv_2x4x4>, times::gemv_2x4x4(q));
+    fastest.offer(stored<dmma_2x4_2>, times::dmma_2x4_2(q));
+    fastest.offer(stored<dmma_2x8_2>, times::dmma_2x8_2(q));
+    return *fastest.choice;
   }
   if (p.m * p.n <= 1572864 / p.b) {
-    if (p.m <= 2048) {
-      if (4 * p.m <= p.n) {
-        if (p.m * p.n <= 4294967296 / (p.k * p.b)) {
-          if (p.n <= 3072) return stored<dmma_2x4_4>;
-          return stored<dmma_2x8_3>;
-        }
-        return stored<dmma_2x4_4>;
-      }
-      if (p.m * p.n <= 819200 / p.b) return stored<dmma_4x4>;
-      if (2 * p.m <= 7 * p.n) {
-        if (p.m <= 512) return stored<dmma_2x8_2>;
-        if (p.m <= p.n) return stored<dmma_2x4_4>;
-        return stored<dmma_4x4>;
-      }
-      return stored<dmma_2x8_3>;
+    if (p.n <= 64) {
+      const Problem q = counted(p);
+      Fastest fastest{nullptr};
+      fastest.offer(stored<dmma_2x4_6>, times::dmma_2x4_6(q));
+      fastest.offer(stored<dmma_2x4_2>, times::dmma_2x4_2(q));
+      fastest.offer(stored<dmma_4x4_2>, times::dmma_4x4_2(q));
+      fastest.offer(stored<dmma_2x8_2>, times::dmma_2x8_2(q));
+      fastest.offer(stored<dmma_4x4>, times::dmma_4x4(q));
+      fastest.offer(stored<dmma_2x4_4>, times::dmma_2x4_4(q));
+      fastest.offer(stored<dmma_2x4_5>, times::dmma_2x4_5(q));
+      fastest.offer(stored<dmma_2x8_4>, times::dmma_2x8_4(q));
+      return *fastest.choice;
     }
-    return stored<dmma_2x4_4>;
+    if (p.m * p.n <= 268435456 / (p.k * p.b)) {
+      const Problem q = counted(p);
+      Fastest fastest{nullptr};
+      fastest.offer(stored<dmma_2x4_6>, times::dmma_2x4_6(q));
+      fastest.offer(stored<tiled_4x4x16>, times::tiled_4x4x16(q));
+      fastest.offer(stored<dmma_2x8_2>, times::dmma_2x8_2(q));
+      fastest.offer(stored<dmma_2x4_3>, times::dmma_2x4_3(q));
+      fastest.offer(stored<dmma_4x4_2>, times::dmma_4x4_2(q));
+      fastest.offer(stored<dmma_2x12_2>, times::dmma_2x12_2(q));
+      fastest.offer(stored<dmma_2x4_4>, times::dmma_2x4_4(q));
+      fastest.offer(stored<dmma_2x8>, times::dmma_2x8(q));
+      fastest.offer(stored<dmma_2x4_2>, times::dmma_2x4_2(q));
+      fastest.offer(stored<dmma_2x12>, times::dmma_2x12(q));
+      return *fastest.choice;
+    }
+    const Problem q = counted(p);
+    Fastest fastest{nullptr};
+    fastest.offer(stored<dmma_2x4_6>, times::dmma_2x4_6(q));
+    fastest.offer(stored<dmma_2x8_3>, times::dmma_2x8_3(q));
+    fastest.offer(stored<dmma_4x4_2>, times::dmma_4x4_2(q));
+    fastest.offer(stored<dmma_2x12>, times::dmma_2x12(q));
+    fastest.offer(stored<dmma_2x4_3>, times::dmma_2x4_3(q));
+    fastest.offer(stored<dmma_2x12_2>, times::dmma_2x12_2(q));
+    fastest.offer(stored<dmma_2x8>, times::dmma_2x8(q));
+    fastest.offer(stored<dmma_2x8_4>, times::dmma_2x8_4(q));
+    fastest.offer(stored<dmma_4x4>, times::dmma_4x4(q));
+    fastest.offer(stored<dmma_2x4>, times::dmma_2x4(q));
+    return *fastest.choice;
   }
-  return stored<dmma_2x8_3>;
+  const Problem q = counted(p);
+  Fastest fastest{nullptr};
+  fastest.offer(stored<dmma_2x8_4>, times::dmma_2x8_4(q));
+  fastest.offer(stored<dmma_2x12>, times::dmma_2x12(q));
+  fastest.offer(stored<dmma_2x8_3>, times::dmma_2x8_3(q));
+  fastest.offer(stored<tiled_4x4x16>, times::tiled_4x4x16(q));
+  fastest.offer(stored<dmma_4x4_2>, times::dmma_4x4_2(q));
+  fastest.offer(stored<dmma_2x8>, times::dmma_2x8(q));
+  fastest.offer(stored<dmma_4x4>, times::dmma_4x4(q));
+  fastest.offer(stored<dmma_2x12_2>, times::dmma_2x12_2(q));
+  fastest.offer(stored<dmma_2x8_2>, times::dmma_2x8_2(q));
+  fastest.offer(stored<dmma_2x4_6>, times::dmma_2x4_6(q));
+  return *fastest.choice;
 }
 
 }  // namespace nvidia_h200_f32

@@ -1,6 +1,7 @@
 # Reading a model and choosing from it is a target of its own, since that is all that the runtime library needs.
 gemmsmith_module(model
   selector/architecture.cpp
+  selector/cost_formula.cpp
   selector/dispatch.cpp
   selector/generic.cpp
   selector/included.cpp
@@ -17,7 +18,6 @@ endif()
 
 gemmsmith_module(heuristics
   fit/candidates.cpp
-  fit/distillation.cpp
   fit/estimate.cpp
   fit/evidence_pruning.cpp
   fit/failures.cpp
@@ -25,7 +25,9 @@ gemmsmith_module(heuristics
   fit/fit_model.cpp
   fit/fit_tree.cpp
   fit/forest.cpp
+  fit/formulas.cpp
   fit/grow.cpp
+  fit/least_squares.cpp
   fit/nearby.cpp
   fit/objective.cpp
   fit/packings.cpp
@@ -33,14 +35,16 @@ gemmsmith_module(heuristics
   fit/score.cpp
   fit/shortlist.cpp
   fit/splits.cpp
+  fit/teacher.cpp
   fit/training_set.cpp
   fit/verdict.cpp
   fit/verified_problems.cpp
+  timings/origin.cpp
   timings/standings.cpp
   timings/table.cpp
   timings/timings.cpp
   timings/winners.cpp)
-target_link_libraries(gemmsmith_heuristics PUBLIC gemmsmith::model PRIVATE Threads::Threads)
+target_link_libraries(gemmsmith_heuristics PUBLIC gemmsmith::model PRIVATE Eigen3::Eigen Threads::Threads)
 if(GEMMSMITH_SANITIZE)
   # The fit's inner loops are most of a sanitized test run. A bad pointer in them still meets AddressSanitizer.
   target_compile_options(gemmsmith_heuristics PRIVATE -O2 -fno-sanitize=alignment,null,object-size,pointer-overflow)

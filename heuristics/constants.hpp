@@ -4,7 +4,9 @@
 // A distance is that of ShapeEmbedding, in which a doubled size is about 1.
 #pragma once
 
+#include <array>
 #include <cstddef>
+#include <cstdint>
 
 namespace gemmsmith {
 
@@ -52,14 +54,30 @@ struct FitConstants {
   std::size_t spike_least_cells = 3;  ///< with fewer, nothing says which of a shape's times is the odd one
 
   // The shortlist.
-  std::size_t spare_configs = 12;  ///< beyond --max-kernels, since the made-up shapes may favour others
-  std::size_t enough_shapes = 4;   ///< a leaf covers many shapes, so its choice needs times on this many, or on half
-  double luck_penalty = 0.15;      ///< times the noise and log(candidates): the best of many gains that much by luck
-  double swap_share = 0.1;         ///< of a member's penalty is what a swap must save, or swapping would not end
+  std::size_t enough_shapes = 4;  ///< a leaf covers many shapes, so its choice needs times on this many, or on half
+  double luck_penalty = 0.15;     ///< times the noise and log(candidates): the best of many gains that much by luck
+  double swap_share = 0.1;        ///< of a member's penalty is what a swap must save, or swapping would not end
+
+  // Cost formulas. The points are of the mean score on three H100 tables, by benchmarks/score_domain.py.
+  std::size_t least_rows = 24;  ///< a formula uses about that many terms, and fewer shapes show no pattern in noise
+  std::array<std::int64_t, 8> occupancies{1, 2, 3, 4, 6, 8, 12, 16};  ///< with only 1, 2, 4 and 8: 0.2 points less
+  double ridge = 0.03;            ///< 0.02 to 0.05 score alike, and 0.1 a tenth of a point less
+  double correction_prior = 0.5;  ///< weight for no correction of a shape; correcting at all gains a tenth of a point
+  double estimate_weight =
+      0.1;                   ///< of a gap, which holds a formula in check; with next to none, a sparse table loses 1
+  double doubt_penalty = 2;  ///< over the number of timings; without it, lucky newcomers cost a tuning 2 points
+  double trust = 4;  ///< times the loss of a few thresholds may the formulas have, since they also hold on other shapes
+  std::size_t most_contenders = 10;    ///< in a leaf, at about 12 ns each; 8 score 0.1 points less, and all 0.05 more
+  double leaves_per_contender = 0.05;  ///< a rare winner is cheap to keep; half a leaf costs 0.05 points
+  double prediction_penalty = 0.002;   ///< so that a plain leaf wins a tie
+  /// Without formulas, a tree has use for few. With them, a GPU gains a point from 12 to 20, and a CPU builds slowly.
+  std::size_t usual_kernels = 8, usual_cpu_kernels = 12, usual_gpu_kernels = 24;
 
   // Distillation.
   std::size_t synthetic_shapes = 8000;  ///< enough to place thresholds, in about a second
   double synthetic_octaves = 0.7;       ///< how far they stray; the forest knows little further out
+  double formula_octaves = 2;           ///< formulas hold further out, and this many
+  double swapped_share = 0.25;          ///< of their sizes change places, which together gains 0.2 points
   std::size_t forest_rows = 100'000;    ///< trees times shapes, since more shapes need fewer trees to be smooth
   std::size_t least_trees = 20, most_trees = 200;  ///< fewer are rough, and more only take longer
   std::size_t least_rows_for_remainders = 8;       ///< among fewer shapes, some test of a remainder fits by chance
@@ -73,15 +91,16 @@ struct FitConstants {
   double leaf_penalty_per_shape = 3e-5;  ///< 0.003% of the geometric mean
   double leaf_penalty_for_noise = 0.08;  ///< times the table's noise and sqrt(shapes): what following the noise gains
   double leaves_per_kernel = 2;          ///< a configuration costs an application a build, and so more than a leaf
-  int most_depth = 12;                   ///< deeper nesting is no longer read
-  double legal_sample_weight = 1e-3;     ///< for a leaf's fallback, the samples that never reach it only break ties
+  std::size_t close_rounds = 3;       ///< for thresholds that formulas teach: so many times the shapes and the growing,
+  float close_sharpness = 4;          ///< and this power of the speeds to split by; together 0.7 points
+  int most_depth = 12;                ///< deeper nesting is no longer read
+  double legal_sample_weight = 1e-3;  ///< for a leaf's fallback, the samples that never reach it only break ties
 
   // Evidence for a leaf, on the measured shapes alone.
-  double least_measured_gain = 1e-3;      ///< any real gain will do, since the leaf has already paid its penalty
-  std::size_t least_rows_for_noise = 24;  ///< among fewer shapes, even real differences show no pattern
-  double luck_deviations = 2;             ///< of the noise between repeats: what the luckiest choice gains on a leaf
-  double least_agreement = 2.5;           ///< standard deviations, which noise reaches about once in a hundred
-  double chance_deviations = 3;           ///< that the best of some thousand tests gains on noise
+  double least_measured_gain = 1e-3;  ///< any real gain will do, since the leaf has already paid its penalty
+  double luck_deviations = 2;         ///< of the noise between repeats: what the luckiest choice gains on a leaf
+  double least_agreement = 2.5;       ///< standard deviations, which noise reaches about once in a hundred
+  double chance_deviations = 3;       ///< that the best of some thousand tests gains on noise
 
   // Preferring tests that are easy to read. Complexity runs from 0 for `m <= 1024` to about 1.
   double digits_per_complexity = 10;      ///< binary digits of the threshold, of which five give half
@@ -97,6 +116,7 @@ struct FitConstants {
   std::size_t enough_configs = 32;  ///< with fewer, a search has hardly left its starting points,
   double small_space = 256;         ///< unless the families have no more combinations than this
   double tolerable_noise = 0.1;     ///< beyond it, the best few on a shape can seldom be told apart
+  double poor_mean = 0.9, poor_fifth_percentile = 0.65;  ///< of an audit; thresholds without formulas score about that
 
   // Scores.
   std::size_t folds = 5;        ///< each costs a fit

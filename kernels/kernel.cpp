@@ -1,6 +1,7 @@
 #include "kernels/kernel.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/epilogue.hpp"
 #include "core/variables.hpp"
@@ -165,6 +166,26 @@ std::array<Expression, 3> Kernel::grid() const {
     }
   }
   return grid;
+}
+
+std::optional<Cut> Kernel::cut() const {
+  if (family_->cut) return family_->cut->substitute(scope_);
+  if (const auto own = family_->cuts.find(config_.text); own != family_->cuts.end()) return own->second;
+  if (main_stage() == nullptr) return std::nullopt;
+  const auto groups_for = [items = grid(), size = work_group()](const Problem& problem) {
+    double groups = 1;
+    for (std::size_t axis = 0; axis < items.size(); ++axis) {
+      groups *= std::ceil(static_cast<double>(items[axis].evaluate(problem_scope(problem)).value_or(1)) /
+                          static_cast<double>(std::max<std::int64_t>(size[axis], 1)));
+    }
+    return std::max(groups, 1.0);
+  };
+  // A tile is as long as a size has to grow for one more work-group.
+  constexpr std::int64_t kLong = 1 << 28;
+  const auto tile_along = [&](const Problem& grown) {
+    return Expression(std::llround(kLong * groups_for({1, 1, 1}) / groups_for(grown)));
+  };
+  return Cut{tile_along({kLong, 1, 1}), tile_along({1, kLong, 1})};
 }
 
 bool Kernel::work_group_is_fixed() const {

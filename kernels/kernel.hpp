@@ -48,6 +48,9 @@ class Kernel {
   /// The work items of that stage, in terms of the problem; ones where that is not known.
   [[nodiscard]] std::array<Expression, 3> grid() const;
 
+  /// As the manifest's `work` has it, or else as far as the launch shows it. Nothing if there is neither.
+  [[nodiscard]] std::optional<Cut> cut() const;
+
   /// The stages that this configuration runs on some problems at least, in order.
   [[nodiscard]] std::vector<const Stage*> stages() const;
   [[nodiscard]] Extent recommended_work_group(const Stage& stage) const;

@@ -79,7 +79,7 @@ class ManifestReader {
     }
     root.allow_only({"manifest_version", "name", "description", "library", "builds_for_each_shape", "swept_by_default",
                      "newest_opencl_c", "dtypes", "parameters", "let", "rules", "hints", "paths", "starts",
-                     "temporaries", "stages", "needs", "fallback"});
+                     "temporaries", "stages", "needs", "fallback", "work"});
     family_.files.manifest = text;
     family_.name = root["name"].string();
     require_identifier(root["name"], family_.name);
@@ -113,6 +113,7 @@ class ManifestReader {
     for (const JsonField& field : root.items_of("paths")) {
       family_.paths.push_back(expression(field, BindingTime::selection));
     }
+    if (const auto work = root.find("work")) read_work(*work);
     for (const JsonField& field : root.items_of("starts")) read_start(field);
     assign_revision(family_, document);
     return std::move(family_);
@@ -174,6 +175,13 @@ class ManifestReader {
     known_from_[parameter.variable] = BindingTime::configuration;
     definitions_.emplace(name, Expression::variable(parameter.variable));
     family_.parameters.push_back(std::move(parameter));
+  }
+
+  void read_work(const JsonField& field) {
+    field.allow_only({"tile_m", "tile_n", "step_k", "parts"});
+    family_.cut = {expression(field["tile_m"], BindingTime::tuning), expression(field["tile_n"], BindingTime::tuning),
+                   expression_or(field, "step_k", BindingTime::tuning, 1),
+                   expression_or(field, "parts", BindingTime::selection, 1)};
   }
 
   void read_start(const JsonField& field) {

@@ -4,9 +4,11 @@
 #include <cmath>
 #include <list>
 
+#include "core/range.hpp"
 #include "heuristics/fit/fit_model.hpp"
 #include "heuristics/fit/score.hpp"
 #include "heuristics/fit/verdict.hpp"
+#include "workloads/domain.hpp"
 
 namespace gemmsmith {
 namespace {
@@ -43,6 +45,28 @@ FittedTree placed_in(const CandidateTable& table, const Tree& tree, const Timing
     fitted.sources.push_back(source);
   }
   return fitted;
+}
+
+std::vector<Problem> drawn_for_maps(const TunedTree& selector, const std::vector<Shape>& shapes) {
+  constexpr std::size_t kEnoughForEachSquare = 20'000;
+  std::string text = selector.evidence.domain;
+  const std::vector<Problem> problems = problems_of(shapes);
+  for (const auto& [name, varies, size] : kVaryingSizes) {
+    const auto [least, most] = std::ranges::minmax(problems, {}, size);
+    if (selector.evidence.domain.empty() && name != 'b') {
+      text += fmt::format("{}={}..{} ", name, least.*size, most.*size);
+    }
+  }
+  Random random(1);
+  return Domain(text).draw(kEnoughForEachSquare, selector.dtype, selector.device, random);
+}
+
+std::map<std::size_t, double> times_on(std::size_t shape, const FittedTree& fitted) {
+  std::map<std::size_t, double> times_us;
+  for (std::size_t choice = 0; choice < fitted.sources.size(); ++choice) {
+    if (const Cell& cell = fitted.sources[choice]->cells[shape]; cell.is_timed()) times_us[choice] = cell.time_us;
+  }
+  return times_us;
 }
 
 std::size_t untimed_shapes(const CandidateTable& table) {
@@ -88,11 +112,12 @@ std::optional<Assessment> assess(const TunedTree& selector, const Timings& timin
   const std::vector<double> shares = shares_of_best(table, scored, chosen);
 
   Assessment assessment{.ranges = timings.ranges,
+                        .of_domain = drawn_for_maps(selector, table.shapes),
                         .unscored = unscored,
                         .untimed = untimed_shapes(table),
                         .tuned = tuned,
                         .is_fitted_on_these = digest_of(table) == selector.evidence.digest,
-                        .verdict = verdict_on(timings, table),
+                        .verdict = with_audit(verdict_on(timings, table), selector.evidence.audit),
                         .gain = gain_over_baseline(table, fitted)};
   if (!scored.empty()) {
     assessment.score = score_of(table, scored, chosen);
@@ -110,8 +135,10 @@ std::optional<Assessment> assess(const TunedTree& selector, const Timings& timin
                                  table.winner(shape)->choice.config, table.winner(shape)->cells[shape].time_us,
                                  baseline.is_timed() ? std::optional(baseline.time_us) : std::nullopt});
     if (next < scored.size() && scored[next] == shape) assessment.shapes.back().share = shares[next++];
+    assessment.shapes.back().times_us = times_on(shape, fitted);
   }
-  for (const std::size_t size : {1U, 2U, 4U, 8U, 16U}) {
+  for (const std::size_t size : {1U, 2U, 4U, 8U, 16U, 24U}) {
+    if (size > std::max<std::size_t>(2 * selector.tree.choices.size(), 16)) break;
     if (table.scored_shapes().empty() || size / 2 >= table.candidates.size()) break;
     assessment.sizes.push_back(score_of_size(table, size, selector.evidence.max_packings));
   }

@@ -18,7 +18,8 @@ struct ShapeResult {
   Config winner;
   double best_us;
   std::optional<double> baseline_us;
-  std::optional<double> share = {};  ///< of the best speed; none for a shape that is not scored
+  std::optional<double> share = {};             ///< of the best speed; none for a shape that is not scored
+  std::map<std::size_t, double> times_us = {};  ///< of those of the tree's choices that were timed on it
 };
 
 /// What a fit with at most so many configurations reaches.
@@ -31,6 +32,7 @@ struct SizeScore {
 struct Assessment {
   std::vector<ShapeResult> shapes = {};  ///< those with a time
   std::vector<Shape> ranges = {};        ///< of the workload
+  std::vector<Problem> of_domain = {};   ///< drawn from the tree's, or else from between the smallest and largest sizes
   std::size_t unscored = 0;  ///< tuned shapes whose choice has no time on any shape, and so not even an estimate
   std::size_t untimed = 0;   ///< tuned shapes on which nothing has a time
   std::size_t tuned = 0;     ///< shapes of the workload that have a time

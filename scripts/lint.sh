@@ -39,7 +39,7 @@ clang-tidy-16 --quiet worker/acl/*.cpp tests/system/acl_selectors.cpp -- -std=c+
 build/gemmsmith generate --model tests/fixtures/0.2/model.json --out build/lint/selector.hpp --namespace app::gemm
 mkdir -p build/lint/default
 build/gemmsmith generate --model tests/fixtures/0.2/model.json --out build/lint/default/selector.hpp
-clang-tidy-16 --quiet benchmarks/time_select.cpp -- -std=c++14 -isystem build/lint/default
+clang-tidy-16 --quiet benchmarks/time_select.cpp tests/system/select.cpp -- -std=c++14 -isystem build/lint/default
 clang-tidy-16 --quiet tests/manual/header_user.cpp -- -std=c++14 -isystem build/lint
 clang-tidy-16 --quiet tests/manual/library_user.cpp tests/system/application/main.cpp examples/app/main.cpp \
   -- -std=c++20 -isystem build/lint -I core/include -I runtime/include

@@ -4,7 +4,7 @@
 
 build_packages=(
   cmake g++ ninja-build pkg-config
-  libclblast-dev libcli11-dev libcsv-dev libfmt-dev libsqlite3-dev libsqlitecpp-dev libxxhash-dev
+  libclblast-dev libcli11-dev libcsv-dev libeigen3-dev libfmt-dev libsqlite3-dev libsqlitecpp-dev libxxhash-dev
   nlohmann-json3-dev ocl-icd-opencl-dev opencl-clhpp-headers
 )
 test_packages=(catch2 clang libdnnl-dev libopenblas0 locales oclgrind pocl-opencl-icd python3 python3-onnx)

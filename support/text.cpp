@@ -56,4 +56,6 @@ std::vector<std::string> words_of(std::string_view text) {
   return words;
 }
 
+std::string percent(double share) { return fmt::format("{:.1f}%", 100 * share); }
+
 }  // namespace gemmsmith

@@ -27,4 +27,7 @@ std::string quoted_list(const std::vector<std::string>& names);
 /// The runs of letters and digits, in upper case.
 std::vector<std::string> words_of(std::string_view text);
 
+/// Such as "97.5%" for 0.975.
+std::string percent(double share);
+
 }  // namespace gemmsmith

@@ -29,6 +29,7 @@ add_executable(gemmsmith-tests
   helpers/synthetic.cpp
   heuristics/failures_test.cpp
   heuristics/fit_test.cpp
+  heuristics/formulas_test.cpp
   heuristics/gpu_table_test.cpp
   heuristics/identity_test.cpp
   heuristics/included_test.cpp
@@ -57,6 +58,7 @@ add_executable(gemmsmith-tests
   runtime/untried_test.cpp
   support/csv_test.cpp
   tuner/audit_test.cpp
+  tuner/hunt_test.cpp
   tuner/bench_test.cpp
   tuner/budget_test.cpp
   tuner/check_test.cpp

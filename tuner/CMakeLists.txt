@@ -11,6 +11,7 @@ gemmsmith_module(tuner
   measure/replay.cpp
   search/candidate_generator.cpp
   search/exhaustive.cpp
+  search/hunt.cpp
   search/lengths.cpp
   search/peer_search.cpp
   search/search.cpp

@@ -18,6 +18,8 @@ struct SearchConstants {
   // Shares of the budget.
   double explore_until = 0.25;     ///< builds are dear, so most new configurations are tried early and on few shapes
   double refine_until = 0.55;      ///< leaves time to run the chosen set on every shape
+  double before_hunt = 0.6;        ///< with a domain, those two are shares of this, and the hunt has all the rest
+  double audit_share = 0.12;       ///< of a `run`: on a GPU, about 150 shapes, whose mean is known to half a point
   double new_configs_until = 0.8;  ///< a later one would reach too few shapes to be chosen
   double baseline_from = 0.5;    ///< by now the user's shapes have times, and what the baseline leaves is still of use
   double baseline_share = 0.09;  ///< at most a tenth, with the moment that it takes to cut a measurement short
@@ -35,11 +37,14 @@ struct SearchConstants {
   std::size_t medoid_sample = 256;   ///< shapes that the probes are chosen among, which takes quadratic time
   std::size_t medoids = 48;          ///< beyond these, a random order is as representative
   double medoid_size_penalty = 0.5;  ///< for each doubling of the operations, so that probes run quickly
-  std::size_t nearby_for_each = 12;  ///< of the user's shapes, to show the tree where its thresholds lie
-  std::size_t most_nearby = 500;     ///< more would get no times within a usual budget
+  std::size_t nearby_for_each = 6;   ///< of the user's shapes, to show the tree where its thresholds lie
+  std::size_t most_nearby = 240;     ///< more would get no times within a usual budget
   double nearby_octaves = 2;         ///< other models' sizes lie within about a factor of four
   double other_rows_share = 0.35;    ///< of nearby shapes take any m, since a model fixes only n and k
   std::size_t nearby_tries = 20;     ///< for each, since a workload of tiny shapes has few neighbours
+
+  std::size_t most_drawn = 3000;   ///< from a domain; the formulas gain little beyond a tenth of that
+  std::size_t draws_for_each = 4;  ///< shape that is hunted. Over taking any, 160 shapes then score 0.3 points more.
 
   // Leaders. A shape's leader is its fastest configuration.
   double close = 1.15;                ///< a time within this factor of the best may yet turn out to be the best
@@ -69,15 +74,14 @@ struct SearchConstants {
   // The surrogate model.
   std::size_t surrogate_trees = 16;  ///< it is fitted often, and only has to rank a few candidates
   std::size_t least_timings = 12;    ///< on a shape, for its best to mean something; of a family, to learn from
-  std::size_t relearn_divisor = 10;  ///< fitting again after a tenth more timings keeps the total time linear
   int speed_exponent = 3;            ///< spends the forest on the differences among the fast ones
   std::size_t most_parameters = 64;  ///< an imported name may hold any number
 
   // The shortlist, from which the fit would choose a tree's configurations.
-  std::size_t shortlist = 20;         ///< as large as the fit's shortlist is by default
-  std::size_t chosen = 12;            ///< of those run on every shape, since a tree seldom has more
-  float likely_loss = 0.3F;           ///< estimates are rough, so what seems this far behind may still win
-  std::size_t rechoose_divisor = 20;  ///< choosing again after a twentieth more timings keeps the total time linear
+  std::size_t spare_members = 12;    ///< beyond a tree's limit, of which a third run on every shape too
+  float likely_loss = 0.3F;          ///< estimates are rough, so what seems this far behind may still win
+  float benefit_of_doubt = 8;        ///< over a member's timings: how much further behind a formula may have it
+  std::size_t relearn_divisor = 10;  ///< learning again after a tenth more timings keeps the total time linear
   std::size_t front_merit = 2, least_merit = 3;  ///< a timing counts 1, so what lost its one trial is left out
 
   std::size_t few_configs = 20;  ///< a space this small is cheaper to measure in full
@@ -101,6 +105,10 @@ struct SearchConstants {
   std::size_t most_meetings = 12;   ///< of two configurations; on a noisy machine, a tie never becomes clear
   std::size_t most_alone = 16;      ///< times on a shape before a comparison has to show the device's pace
   double longest_stall_us = 5000;   ///< that a busy machine adds to a short call: one time slice
+
+  // The audit that ends a `run`.
+  std::size_t measurements_per_audited = 50;                  ///< shape, which takes about as long as ten measurements
+  std::size_t audited_winners = 24, audited_cpu_winners = 2;  ///< rivals from the database; each needs four builds
 
   // The search for a peer's parameters.
   std::size_t peer_generations = 5;  ///< however many builds can run at once, so that later ones learn from earlier

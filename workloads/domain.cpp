@@ -104,17 +104,22 @@ Domain::Domain(std::string_view text) {
   text_ = std::regex_replace(std::string(text), std::regex(R"(\s*(=|,|:|\.\.)\s*)"), "$1");
   text_ = fmt::format("{}", fmt::join(split(text_, " \t\r\n"), " "));
   if (text_ == "any") return;
-  for (const std::string_view field : split(text_, " ")) {
-    located(fmt::format("'{:.40}'", field), [&] { add_field(field); });
+  for (const std::string_view fields : split(text_, ";")) {
+    Part& part = parts_.emplace_back();
+    for (const std::string_view field : split(fields, " ")) {
+      located(fmt::format("'{:.40}'", field), [&] { part.add_field(field); });
+    }
   }
-  for (const char* size : {"m", "n", "k"}) {
-    if (!fields_.contains(size)) {
+  if (parts_.empty()) parts_.emplace_back();
+  for (const Part& part : parts_) {
+    for (const char* size : {"m", "n", "k"}) {
+      if (part.fields.contains(size) || part.repeats.contains(size)) continue;
       throw InputError("it lacks {}; give `any`, or sizes such as 'm=1..2048 n=64..4096:64 k=768'", size);
     }
   }
 }
 
-void Domain::add_field(std::string_view field) {
+void Domain::Part::add_field(std::string_view field) {
   const std::size_t equals = field.find('=');
   const std::string name = normalised(field.substr(0, equals));
   const bool is_flag = kDomainFlags.contains(name);
@@ -122,8 +127,13 @@ void Domain::add_field(std::string_view field) {
     throw InputError(
         "a domain is `any`, or has values for m, n, k, b, trans_a, trans_b and rhs_constant, as in m=1..8");
   }
-  if (fields_.contains(name)) throw InputError("{} is given twice", name);
-  std::vector<Multiples>& values = fields_[name];
+  if (fields.contains(name) || repeats.contains(name)) throw InputError("{} is given twice", name);
+  if (const std::string other(field.substr(equals + 1)); !is_flag && kDomainSizes.contains(other)) {
+    if (!fields.contains(other)) throw InputError("{} must be given its values first", other);
+    repeats[name] = other;
+    return;
+  }
+  std::vector<Multiples>& values = fields[name];
   for (const std::string_view value : split(field.substr(equals + 1), ",")) {
     if (!is_flag && value.starts_with('0')) throw InputError("a size starts with 0; commas part values, not thousands");
     values.push_back(is_flag ? parse_flag_value(value) : parse_multiples(value));
@@ -131,9 +141,9 @@ void Domain::add_field(std::string_view field) {
   if (values.empty()) throw InputError("it has no value");
 }
 
-Problem Domain::draw_from_fields(Random& random) const {
+Problem Domain::Part::draw(Random& random) const {
   Problem problem;
-  for (const auto& [name, values] : fields_) {
+  for (const auto& [name, values] : fields) {
     const std::int64_t value = draw_from(one_of(values, random), random);
     if (kDomainFlags.contains(name)) {
       problem.*kDomainFlags.at(name) = value != 0;
@@ -141,15 +151,16 @@ Problem Domain::draw_from_fields(Random& random) const {
       problem.*kDomainSizes.at(name) = value;
     }
   }
+  for (const auto& [name, other] : repeats) problem.*kDomainSizes.at(name) = problem.*kDomainSizes.at(other);
   return problem;
 }
 
 std::vector<Problem> Domain::draw(std::size_t count, DataType dtype, const Device& device, Random& random,
                                   std::set<Problem> known) const {
-  const bool is_any = fields_.empty();
+  const bool is_any = parts_.empty();
   std::vector<Problem> problems;
   for (int misses = 0; problems.size() < count && misses < kMostMisses; ++misses) {
-    Problem problem = is_any ? draw_any(dtype, random) : draw_from_fields(random);
+    Problem problem = is_any ? draw_any(dtype, random) : parts_[random() % parts_.size()].draw(random);
     problem.dtype = dtype;
     if ((is_any && !is_quick_on(device, problem)) || !known.insert(problem).second) continue;
     problems.push_back(problem);

@@ -22,6 +22,7 @@ class Domain {
   /// "any": the products of inference and of BLAS calls, up to a size that suits the device.
   Domain() = default;
   /// From "any", or from fields that vary independently, as in "m=1..2048 n=64..4096:64 k=768,3072 trans_b=0,1".
+  /// A size may repeat an earlier one, as in "n=m", and semicolons join several such parts, which are equally likely.
   /// Throws an InputError that names the field.
   explicit Domain(std::string_view text);
 
@@ -32,11 +33,16 @@ class Domain {
                                           std::set<Problem> known = {}) const;
 
  private:
-  void add_field(std::string_view field);
-  [[nodiscard]] Problem draw_from_fields(Random& random) const;
+  struct Part {
+    std::map<std::string, std::vector<Multiples>> fields;
+    std::map<std::string, std::string> repeats;  ///< for a size, the one that it equals
+
+    void add_field(std::string_view field);
+    [[nodiscard]] Problem draw(Random& random) const;
+  };
 
   std::string text_ = "any";
-  std::map<std::string, std::vector<Multiples>> fields_;  ///< empty for "any"
+  std::vector<Part> parts_;  ///< none for "any"
 };
 
 }  // namespace gemmsmith

@@ -4,6 +4,7 @@
 #include <map>
 #include <regex>
 
+#include "codegen/cpp/cost_formula.hpp"
 #include "codegen/cpp/dispatch.hpp"
 #include "codegen/cpp/text.hpp"
 #include "codegen/summary.hpp"
@@ -90,8 +91,9 @@ class HeaderWriter {
         member_list_ += fmt::format("  int {} = 0;\n", members_[parameter]);
       }
     }
-    CppNames scopes{"untuned",   "stored",         "is_named", "has_word", "in_word",    "of_relative", "is_size",
-                    "halved_to", "work_group_for", "after",    "kind_of",  "find_tuned", "with_chip"};
+    CppNames scopes{"untuned",   "stored",    "is_named",       "has_word", "in_word",      "of_relative",
+                    "is_size",   "halved_to", "work_group_for", "after",    "kind_of",      "find_tuned",
+                    "with_chip", "lesser",    "min_of",         "max_of",   "at_least_one", "counted"};
     for (const TunedTree& selector : model.selectors) {
       scopes_.push_back(scopes.claim(lower_case(fmt::format("{} {}", selector.device.name, name_of(selector.dtype)))));
     }
@@ -102,7 +104,8 @@ class HeaderWriter {
     for (const DataTypeInfo& type : kDataTypes) data_types.push_back(type.name);
     std::vector<std::string_view> kinds;
     for (const DeviceKind& kind : device_kinds()) kinds.push_back(kind.name);
-    std::string selectors;
+    const auto predicts = [](const TunedTree& selector) { return selector.tree.predicts(); };
+    std::string selectors = std::ranges::any_of(model_.selectors, predicts) ? cpp_cost_helpers() : "";
     for (std::size_t i = 0; i < scopes_.size(); ++i) selectors += selector_text(model_.selectors[i], scopes_[i]);
     const std::vector<std::string> parts = namespace_parts(name_space);
     const DispatchText dispatch = cpp_dispatch(model_, scopes_);
@@ -153,25 +156,49 @@ class HeaderWriter {
 
   static bool asks_about_problem(const Tree& tree, const Node& node) {
     const auto asks = [&](const Node& child) { return asks_about_problem(tree, child); };
-    const Expression& test = node.is_leaf() ? tree.choices[node.leaf.choice].guard : node.test;
-    return !test.names().empty() || std::ranges::any_of(node.children, asks);
+    const auto has_guard = [&](std::size_t choice) { return !tree.choices[choice].guard.names().empty(); };
+    if (!node.is_leaf()) return !node.test.names().empty() || std::ranges::any_of(node.children, asks);
+    return node.leaf.predicts() || std::ranges::any_of(node.leaf.contenders, has_guard);
+  }
+
+  /// What is left to test of its legality, given the `facts`; empty if nothing is.
+  static std::string legality(const KernelChoice& choice, const std::vector<Expression>& facts) {
+    const Expression guard = not_implied(choice.guard, facts);
+    if (guard.constant() == 1) return choice.needs_extension ? "is_tuned_device" : "";
+    return choice.needs_extension ? fmt::format("is_tuned_device && ({})", condition(guard)) : condition(guard);
+  }
+
+  static std::string leaf_statements(const Tree& tree, const Leaf& leaf, const std::vector<std::string>& names,
+                                     const std::vector<Expression>& facts, const std::string& indent) {
+    std::string text;
+    std::vector<std::size_t> in_turn = leaf.fallbacks;
+    if (leaf.predicts()) {
+      text = fmt::format("{0}const Problem q = counted(p);\n{0}Fastest fastest{{nullptr}};\n", indent);
+      bool has_offer = false;
+      for (const std::size_t choice : leaf.contenders) {
+        const std::string test = legality(tree.choices[choice], facts);
+        has_offer = has_offer || test.empty();
+        text += fmt::format("{0}{1}fastest.offer(stored<{2}>, times::{2}(q));\n", indent,
+                            test.empty() ? "" : fmt::format("if ({}) ", test), names[choice]);
+      }
+      if (has_offer) return text + indent + "return *fastest.choice;\n";
+      text += indent + "if (fastest.choice != nullptr) return *fastest.choice;\n";
+    } else {
+      in_turn.insert(in_turn.begin(), leaf.contenders.front());
+    }
+    for (const std::size_t choice : in_turn) {
+      const std::string test = legality(tree.choices[choice], facts);
+      if (test.empty()) return text + fmt::format("{}return stored<{}>;\n", indent, names[choice]);
+      text += fmt::format("{}if ({}) return stored<{}>;  // where it is legal\n", indent, test, names[choice]);
+    }
+    return text;
   }
 
   /// Every branch returns, so the second one needs no `else` and no deeper indent. `facts` held on the way here.
   static std::string statements(const Tree& tree, const Node& node, const std::vector<std::string>& names,
                                 const std::vector<Expression>& facts) {
     const std::string indent(2 + 2 * facts.size(), ' ');
-    if (node.is_leaf()) {
-      const Expression guard = not_implied(tree.choices[node.leaf.choice].guard, facts);
-      std::vector<std::string> conditions;
-      if (tree.choices[node.leaf.choice].needs_extension) conditions.emplace_back("is_tuned_device");
-      if (guard.constant() != 1) {
-        conditions.push_back(fmt::format(fmt::runtime(conditions.empty() ? "{}" : "({})"), condition(guard)));
-      }
-      if (conditions.empty()) return fmt::format("{}return stored<{}>;\n", indent, names[node.leaf.choice]);
-      return fmt::format("{0}if ({1}) return stored<{2}>;  // where it is legal\n{0}return stored<{3}>;\n", indent,
-                         fmt::join(conditions, " && "), names[node.leaf.choice], names[node.leaf.fallback]);
-    }
+    if (node.is_leaf()) return leaf_statements(tree, node.leaf, names, facts, indent);
     std::vector<Expression> more_facts = facts;
     more_facts.push_back(node.test);
     const std::string inner = statements(tree, node.children[0], names, more_facts);
@@ -225,12 +252,17 @@ class HeaderWriter {
     for (const std::string& line : driver_notes(selector)) text += cpp_comment(line);
     text += fmt::format("namespace {} {{\n\n", scope);
 
-    CppNames functions{"select", "stored", "p", "is_tuned_device", "Choice", "KernelType", "Match", "Problem"};
+    CppNames functions{"select", "stored", "p",     "is_tuned_device", "Choice", "KernelType", "Match",  "Problem",
+                       "q",      "w",      "times", "fastest",         "lesser", "min_of",     "max_of", "at_least_one",
+                       "counted"};
     std::vector<std::string> names;
+    std::string times;
     for (const KernelChoice& choice : selector.tree.choices) {
       text += choice_function(names.emplace_back(functions.claim(wished_name(choice.config))), choice, Match::device) +
               "\n";
+      if (choice.cost) times += cpp_cost_function(names.back(), *choice.cost) + "\n";
     }
+    if (!times.empty()) text += fmt::format("namespace times {{\n\n{}}}  // namespace times\n\n", times);
     const bool reads_problem = asks_about_problem(selector.tree, selector.tree.root);
     return text + fmt::format("constexpr const Choice& select(const Problem&{}{}) {{\n{}}}\n\n}}  // namespace {}\n",
                               reads_problem ? " p" : "",

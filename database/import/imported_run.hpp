@@ -16,6 +16,7 @@ struct ImportOptions {
   std::string device = {};         ///< replaces the file's own name for its one device
   std::string driver = {};         ///< likewise
   DataType dtype = DataType::f32;  ///< for rows that name none
+  std::int64_t compute_units = 0;  ///< unless 0, it replaces the file's own
 };
 
 struct ImportedRun {

@@ -47,6 +47,7 @@ std::vector<std::string> read_timing_parts(const std::filesystem::path& path, co
       Device& device = run.timings.device;
       device_name.apply(device.name);
       driver_name.apply(device.driver);
+      if (options.compute_units > 0) device.compute_units = options.compute_units;
       if (device.name.empty()) device.name = path.stem();
       if (!options.device.empty()) device.reported_name.clear();
     }

@@ -48,13 +48,15 @@ std::vector<std::size_t> set_aside(const TimingTable& table, std::vector<std::si
 }
 
 /// One guard for each build that the timed cells needed.
-std::vector<Expression> guards_of(const Kernel& kernel, const std::vector<Cell>& cells,
-                                  const std::vector<Scope>& scopes, const CandidateTable::Narrowing& narrow) {
+std::vector<Expression> guards_of(const Kernel& kernel, const std::vector<Shape>& shapes,
+                                  const std::vector<Cell>& cells, const std::vector<Scope>& scopes,
+                                  const CandidateTable::Narrowing& narrow) {
   const std::set<std::string> compiled = kernel.compiled_sizes();
   std::set<Scope> builds;
   std::int64_t batches = 1;
   for (std::size_t shape = 0; shape < cells.size(); ++shape) {
-    if (!cells[shape].is_timed()) continue;
+    // No application asks for the very size of a drawn shape.
+    if (!cells[shape].is_timed() || (!compiled.empty() && origin_of(shapes[shape]) == Origin::domain)) continue;
     Scope sizes;
     for (const std::string& name : compiled) sizes[name] = scopes[shape].at(name);
     builds.insert(sizes);
@@ -86,7 +88,11 @@ CandidateTable::CandidateTable(const TimingTable& table, const Narrowing& narrow
     : CandidateTable(table, all_configs(table), narrow) {}
 
 CandidateTable::CandidateTable(const TimingTable& table, std::vector<std::size_t> configs, const Narrowing& narrow)
-    : shapes(table.timings().shapes), best_us(shapes.size()), worst_us(shapes.size()), baseline(shapes.size()) {
+    : is_of_cpu(table.timings().device.is_cpu()),
+      shapes(table.timings().shapes),
+      best_us(shapes.size()),
+      worst_us(shapes.size()),
+      baseline(shapes.size()) {
   const Timings& timings = table.timings();
   std::vector<Scope> scopes;
   for (const Shape& shape : shapes) scopes.push_back(problem_scope(shape.problem));
@@ -109,8 +115,9 @@ CandidateTable::CandidateTable(const TimingTable& table, std::vector<std::size_t
         shapes, cells, checked != timings.checked.end() ? checked->second : TransposeSet(), kernel.guard());
     const bool is_held =
         !timings.checked.empty() && kernel.family().revision != kImportedRevision && verified.constant() != 1;
-    for (const Expression& guard : guards_of(kernel, cells, scopes, narrow)) {
+    for (const Expression& guard : guards_of(kernel, shapes, cells, scopes, narrow)) {
       Candidate candidate{index, KernelChoice::of(kernel), cells, packing_of(kernel), verified};
+      if (const auto cut = kernel.cut()) candidate.work = Work::of(*cut, timings.device, timings.dtype);
       candidate.choice.guard = is_held ? both(guard, verified) : guard;
       add(std::move(candidate), scopes);
     }

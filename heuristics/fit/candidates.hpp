@@ -20,6 +20,7 @@ struct Candidate {
   std::vector<Cell> cells;   ///< by shape
   std::string packing = {};  ///< of a constant B; see kernels/packing.hpp
   Expression verified{0};    ///< the problems within its guard that it is known to get right
+  std::optional<Work> work = {};
 };
 
 /// Leaves out the baseline, and every configuration that is ruled out. Where the timings record their checks, a
@@ -50,6 +51,7 @@ struct CandidateTable {
   /// The candidate with the best time on a shape, if any has one.
   [[nodiscard]] const Candidate* winner(std::size_t shape) const;
 
+  bool is_of_cpu;
   std::vector<Shape> shapes;
   std::vector<Candidate> candidates;
   std::vector<double> best_us;  ///< by shape: the least `ranked_us`; 0 without a time

@@ -166,8 +166,7 @@ Samples estimate_losses(const CandidateTable& table, const std::vector<std::size
         losses[i] = kFailure;
       }
     }
-    const float best = std::min(std::ranges::min(losses), kFailure / 2);
-    for (float& loss : losses) loss = loss < kFailure ? loss - best : loss;
+    make_relative(losses);
   }
   return samples;
 }

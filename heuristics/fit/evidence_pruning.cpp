@@ -63,12 +63,17 @@ double deviation_of(const Matrix& residuals) {
 
 }  // namespace
 
+bool is_mere_noise(const Samples& samples, std::size_t measured) {
+  if (measured < kFit.least_rows) return false;
+  const std::span problems = std::span(samples.problems).first(measured);
+  return agreement(residuals_of(samples, measured), similar_problems({problems.begin(), problems.end()})) <=
+         kFit.least_agreement;
+}
+
 EvidencePruner::EvidencePruner(const Samples& shortlist, std::size_t measured, double noise)
     : measured_(measured), noise_(noise), least_gain_(kFit.least_measured_gain) {
-  if (measured < kFit.least_rows_for_noise) return;
+  if (!is_mere_noise(shortlist, measured)) return;
   const Matrix residuals = residuals_of(shortlist, measured);
-  const std::span problems = std::span(shortlist.problems).first(measured);
-  if (agreement(residuals, similar_problems({problems.begin(), problems.end()})) > kFit.least_agreement) return;
   const double scatter = noise > 0 ? std::min(deviation_of(residuals), noise) : deviation_of(residuals);
   const std::span weights = std::span(shortlist.weights).first(measured);
   const double squares = std::inner_product(weights.begin(), weights.end(), weights.begin(), 0.0);
@@ -83,7 +88,8 @@ void EvidencePruner::prune(GrowingNode& node, Members members, const Samples& sa
   for (const std::size_t side : {0U, 1U}) prune(node.children[side], sides[side], samples, splitter);
   const double bar = cost_of(node, members, samples, splitter).measured;
   double least_loss = std::numeric_limits<double>::infinity();
-  for (const GrowingNode& simpler : std::array{GrowingNode{{node.leaf.choice}}, node.children[0], node.children[1]}) {
+  for (const GrowingNode& simpler :
+       std::array{GrowingNode{{node.leaf.contenders}}, node.children[0], node.children[1]}) {
     const Cost cost = cost_of(simpler, members, samples, splitter);
     if (cost.measured > bar || cost.loss >= least_loss) continue;
     least_loss = cost.loss;
@@ -104,9 +110,10 @@ EvidencePruner::Cost EvidencePruner::cost_of(const GrowingNode& node, Members me
   double squares = 0;
   for (const std::size_t member : members) {
     const double weight = samples.weights[member];
-    cost.loss += weight * samples.losses[member][node.leaf.choice];
+    const double loss = weight * samples.losses[member][samples.choice_among(node.leaf.contenders, member)];
+    cost.loss += loss;
     if (member >= measured_) continue;
-    cost.measured += weight * samples.losses[member][node.leaf.choice];
+    cost.measured += loss;
     squares += weight * weight;
   }
   cost.measured += least_gain_ + kFit.luck_deviations * noise_ * std::sqrt(squares);

@@ -7,6 +7,9 @@
 
 namespace gemmsmith {
 
+/// Whether similar shapes among the first `measured` samples agree no better than any two do. Too few are never.
+bool is_mere_noise(const Samples& samples, std::size_t measured);
+
 class EvidencePruner {
  public:
   /// The first `measured` samples are real. `noise` is that between repeated timings, or 0 if it is unknown. If similar

@@ -18,7 +18,13 @@ class FailureAvoider {
  public:
   FailureAvoider(FittedTree& fitted, const CandidateTable& table, const KernelChoice& generic, bool sizes_only)
       : fitted_(fitted), table_(table), generic_(generic), sizes_only_(sizes_only) {
-    for (const Shape& shape : table.shapes) scopes_.push_back(problem_scope(shape.problem));
+    for (const Shape& shape : table.shapes) {
+      const auto has_failed = [&](const Candidate& each) {
+        return each.cells[scopes_.size()].state == Cell::State::failed;
+      };
+      has_failure_.push_back(std::ranges::any_of(table.candidates, has_failed));
+      scopes_.push_back(problem_scope(shape.problem));
+    }
   }
 
   /// `shapes` are those that reach the node.
@@ -33,20 +39,20 @@ class FailureAvoider {
 
  private:
   [[nodiscard]] bool fails(const Leaf& leaf, std::size_t shape) const {
-    const bool is_legal = fitted_.tree.choices[leaf.choice].guard.holds(scopes_[shape]);
-    const Candidate* source = fitted_.sources[is_legal ? leaf.choice : leaf.fallback];
+    if (!has_failure_[shape]) return false;
+    const Candidate* source = fitted_.sources[fitted_.tree.choice_in(leaf, table_.shapes[shape].problem)];
     return source != nullptr && source->cells[shape].state == Cell::State::failed;
   }
 
   /// The leaf gets another choice if all its shapes fail, and becomes a branch if some do.
   Node mended(Leaf leaf, const ShapeIndices& shapes, int depth) {
     const auto is_failing = [&](std::size_t shape) { return fails(leaf, shape); };
-    if (!shapes.empty() && std::ranges::all_of(shapes, is_failing)) leaf.choice = replacement(shapes);
+    if (!shapes.empty() && std::ranges::all_of(shapes, is_failing)) leaf.contenders = {replacement(shapes)};
     if (std::ranges::any_of(shapes, is_failing)) {
       if (const auto test = dividing_test(leaf, shapes, Tree::kMaxDepth - depth)) {
         return Node::branch(*test, {leaf}, {leaf});
       }
-      leaf.choice = place_of(nullptr);
+      leaf.contenders = {place_of(nullptr)};
     }
     return {leaf};
   }
@@ -118,6 +124,7 @@ class FailureAvoider {
   const KernelChoice& generic_;
   bool sizes_only_;
   std::vector<Scope> scopes_;  ///< by shape
+  std::vector<bool> has_failure_;
 };
 
 }  // namespace

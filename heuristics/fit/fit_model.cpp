@@ -89,8 +89,9 @@ std::optional<TunedTree> fit_on(const Timings& timings, const CandidateTable& ta
                     .method = known_method(timings),
                     .unmeasured_shapes = timings.unmeasured_shapes,
                     .max_packings = options.max_packings,
-                    .packing_share = packing_share(table, fitted, options)};
-  for (const std::size_t shape : shapes) {
+                    .packing_share = packing_share(table, fitted, options),
+                    .domain = domain_of(timings.shapes, timings.ranges)};
+  for (const std::size_t shape : table.timed_shapes()) {
     const Problem& problem = table.shapes[shape].problem;
     if (problem.trans_a) evidence.has_trans_a = true;
     if (problem.trans_b) (problem.rhs_constant ? evidence.has_constant_trans_b : evidence.has_variable_trans_b) = true;
@@ -109,12 +110,20 @@ std::optional<TunedTree> fit_on(const Timings& timings, const CandidateTable& ta
 Candidates held_out_choices(const CandidateTable& table, const Shapes& scored, const FitOptions& options) {
   const std::size_t folds = std::min(kFit.folds, scored.size());
   std::vector<std::size_t> fold_of(table.shapes.size());
-  for (std::size_t shape = 0; shape < fold_of.size(); ++shape) fold_of[shape] = shape % folds;
-  for (std::size_t i = 0; i < scored.size(); ++i) fold_of[scored[i]] = i % folds;
+  std::vector<bool> is_unscored_and_nearby;
+  for (std::size_t shape = 0; shape < fold_of.size(); ++shape) {
+    fold_of[shape] = shape % folds;
+    is_unscored_and_nearby.push_back(origin_of(table.shapes[shape]) == Origin::nearby);
+  }
+  for (std::size_t i = 0; i < scored.size(); ++i) {
+    fold_of[scored[i]] = i % folds;
+    is_unscored_and_nearby[scored[i]] = false;
+  }
   std::vector<std::future<FittedTree>> trees;
   for (std::size_t fold = 0; fold < folds; ++fold) {
     Shapes training = table.timed_shapes();
-    std::erase_if(training, [&](std::size_t shape) { return fold_of[shape] == fold; });
+    // A nearby shape may have been drawn around one that is held out.
+    std::erase_if(training, [&](std::size_t shape) { return fold_of[shape] == fold || is_unscored_and_nearby[shape]; });
     trees.push_back(std::async(std::launch::async, fit_tree, std::cref(table), std::move(training), options));
   }
   Candidates chosen(scored.size());

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <numeric>
 
 #include "core/variables.hpp"
 #include "heuristics/constants.hpp"
@@ -10,6 +11,7 @@
 #include "heuristics/fit/grow.hpp"
 #include "heuristics/fit/packings.hpp"
 #include "heuristics/fit/portfolio.hpp"
+#include "heuristics/fit/teacher.hpp"
 #include "heuristics/fit/training_set.hpp"
 #include "heuristics/selector/generic.hpp"
 
@@ -45,22 +47,28 @@ Columns portfolio_for(const TrainingSet& training_set, std::size_t max_kernels, 
   return choose_portfolio(samples.losses, samples.weights, may_lead, size, kFit.leaves_per_kernel * leaf_penalty);
 }
 
-/// Gives each guarded leaf the always legal choice that does best on its samples, above all on those it turns away.
-void choose_fallbacks(Tree& tree, const GrownTree& grown, Samples samples) {
+/// Gives each leaf the always legal choice that does best on its samples, above all on those that it turns away. If
+/// that is the generic one, all that were tuned come before it.
+void choose_fallbacks(FittedTree& fitted, const GrownTree& grown, Samples samples) {
+  const std::vector<KernelChoice>& choices = fitted.tree.choices;
   std::vector<Leaf*> leaves;
-  tree.root.for_each_leaf([&](Leaf& leaf) { leaves.push_back(&leaf); });
+  fitted.tree.root.for_each_leaf([&](Leaf& leaf) { leaves.push_back(&leaf); });
   for (std::size_t row = 0; row < samples.size(); ++row) {
-    const KernelChoice& choice = tree.choices[leaves[grown.leaf_of[row]]->choice];
-    if (choice.guard.constant() == 1 || choice.guard.holds(problem_scope(samples.problems[row]))) {
+    const auto is_legal = [&](std::size_t choice) { return samples.losses[row][choice] < kFailure; };
+    if (std::ranges::any_of(leaves[grown.leaf_of[row]]->contenders, is_legal)) {
       samples.weights[row] *= kFit.legal_sample_weight;
     }
   }
   const Matrix sums = leaf_losses(grown, samples);
   for (std::size_t index = 0; index < leaves.size(); ++index) {
-    Leaf& leaf = *leaves[index];
-    for (std::size_t i = 0; i < tree.choices.size(); ++i) {
-      if (tree.choices[i].is_always_legal() && sums[index][i] < sums[index][leaf.fallback]) leaf.fallback = i;
-    }
+    Columns ranked(choices.size());
+    std::iota(ranked.begin(), ranked.end(), 0);
+    std::ranges::stable_sort(ranked, {}, [&](std::size_t choice) { return sums[index][choice]; });
+    const std::size_t last =
+        *std::ranges::find_if(ranked, [&](auto choice) { return choices[choice].is_always_legal(); });
+    std::erase_if(ranked, [&](std::size_t choice) { return choice == last || fitted.sources[last] != nullptr; });
+    ranked.push_back(last);
+    leaves[index]->fallbacks = ranked;
   }
 }
 
@@ -75,42 +83,68 @@ KernelChoice generic_for(const CandidateTable& table, const FitTarget& target) {
   return target.generic != nullptr ? *target.generic : generic_choice(table.shapes.front().problem.dtype);
 }
 
-/// Keeps only the choices that a leaf can return, in the order that a reader meets them.
+/// Drops the fallbacks that cannot be reached, since an earlier choice has the same guard or none.
+void drop_idle_fallbacks(Leaf& leaf, const std::vector<KernelChoice>& choices) {
+  std::set<std::pair<std::string, bool>> tried;
+  const auto is_new = [&](std::size_t choice) {
+    return !tried.contains({"1", false}) &&
+           tried.emplace(choices[choice].guard.text(), choices[choice].needs_extension).second;
+  };
+  std::ranges::for_each(leaf.contenders, is_new);
+  Columns reached;
+  std::ranges::copy_if(leaf.fallbacks, std::back_inserter(reached), is_new);
+  leaf.fallbacks = reached;
+}
+
+/// Keeps only the choices that a leaf can return, in the order that a reader meets them, and only the formulas in use.
 FittedTree without_unused(const FittedTree& fitted) {
   FittedTree result{{{}, fitted.tree.root}, {}};
   std::map<std::size_t, std::size_t> renumbered;
-  const auto keep = [&](std::size_t old) {
+  const auto keep = [&](std::size_t& place, bool predicts) {
+    const std::size_t old = place;
     if (renumbered.emplace(old, renumbered.size()).second) {
-      result.tree.choices.push_back(fitted.tree.choices[old]);
+      result.tree.choices.emplace_back(fitted.tree.choices[old]).cost.reset();
       result.sources.push_back(fitted.sources[old]);
     }
-    return renumbered.at(old);
+    place = renumbered.at(old);
+    if (predicts) result.tree.choices[place].cost = fitted.tree.choices[old].cost;
   };
   result.tree.root.for_each_leaf([&](Leaf& leaf) {
-    const bool needs_fallback = !fitted.tree.choices[leaf.choice].is_always_legal();
-    leaf.choice = keep(leaf.choice);
-    leaf.fallback = needs_fallback ? keep(leaf.fallback) : leaf.choice;
+    drop_idle_fallbacks(leaf, fitted.tree.choices);
+    for (std::size_t& place : leaf.contenders) keep(place, leaf.predicts());
+    for (std::size_t& place : leaf.fallbacks) keep(place, false);
   });
   return result;
 }
 
 FittedTree fit_among_all(const CandidateTable& table, const Columns& shapes, const FitOptions& options) {
-  const bool has_tree = options.max_kernels > 1 && options.max_leaves > 1;
   const KernelChoice generic = unfailed_like(generic_for(table, options.target), table);
-  const TrainingSet training_set(table, shapes, has_tree ? options.max_kernels + kFit.spare_configs : 1, generic,
-                                 options.objective);
-  const EvidencePruner pruner(training_set.samples(), shapes.size(), table.noise_of(shapes));
+  // A library whose kernels need a fallback of its own can only be given a table of thresholds.
+  const bool may_predict = options.form == Form::automatic && !options.target.has_only_thresholds &&
+                           generic.builtin_family()->library.empty();
+  const std::size_t most = most_kernels(table, shapes, options);
+  const bool has_choice = most > 1 && (options.max_leaves > 1 || (may_predict && may_have_formulas(table, shapes)));
+  // The shortlist is larger, since the made-up shapes may favour others than the measured ones.
+  const TrainingSet training_set(table, shapes, has_choice ? 2 * most + 4 : 1, generic, options.objective, may_predict);
   const double leaf_penalty = leaf_penalty_for(table, shapes);
-  const Columns portfolio = portfolio_for(training_set, options.max_kernels, leaf_penalty);
-  const Samples samples = training_set.samples_with_fallback(portfolio.front()).with_choices(portfolio);
+  const Columns portfolio =
+      portfolio_for(training_set, training_set.has_formulas() ? most : options.max_kernels.value_or(kFit.usual_kernels),
+                    leaf_penalty);
+  Samples samples = training_set.samples_with_fallback(portfolio.front()).with_choices(portfolio);
+  if (!may_predict) samples.predicted = Matrix(0, 0);
+  std::optional<EvidencePruner> pruner;
+  if (!training_set.has_formulas()) pruner.emplace(training_set.samples(), shapes.size(), table.noise_of(shapes));
   const Splitter splitter(samples.problems, *options.target.features);
-  const GrownTree grown = grow_tree(samples, splitter, pruner, options.max_leaves, leaf_penalty);
+  const GrownTree grown = grow_tree(samples, splitter, pruner ? &*pruner : nullptr, options.max_leaves, leaf_penalty);
   FittedTree fitted{{{}, grown.root}, {}};
   for (const std::size_t column : portfolio) {
     fitted.tree.choices.push_back(training_set.choices()[column]);
     fitted.sources.push_back(training_set.sources()[column]);
   }
-  choose_fallbacks(fitted.tree, grown, training_set.samples().with_choices(portfolio));
+  fitted.tree.root.for_each_leaf([&](Leaf& leaf) {
+    if (leaf.predicts()) std::erase_if(leaf.contenders, [&](auto choice) { return fitted.sources[choice] == nullptr; });
+  });
+  choose_fallbacks(fitted, grown, training_set.samples().with_choices(portfolio));
   Columns known = shapes;
   for (std::size_t shape = 0; shape < table.shapes.size(); ++shape) {
     if (table.best_us[shape] == 0) known.push_back(shape);
@@ -120,6 +154,12 @@ FittedTree fit_among_all(const CandidateTable& table, const Columns& shapes, con
 }
 
 }  // namespace
+
+std::size_t most_kernels(const CandidateTable& table, const std::vector<std::size_t>& shapes,
+                         const FitOptions& options) {
+  const std::size_t with_formulas = table.is_of_cpu ? kFit.usual_cpu_kernels : kFit.usual_gpu_kernels;
+  return options.max_kernels.value_or(may_have_formulas(table, shapes) ? with_formulas : kFit.usual_kernels);
+}
 
 FittedTree fit_tree(const CandidateTable& table, const std::vector<std::size_t>& shapes, const FitOptions& options) {
   if (!options.max_packings) return fit_among_all(table, shapes, options);

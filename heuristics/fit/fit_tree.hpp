@@ -17,16 +17,27 @@ struct FitTarget {
   CandidateTable::Narrowing narrow = {};                 ///< makes a guard one that it can test
   const std::vector<Feature>* features = &all_features();
   bool tests_only_sizes = false;
+  bool has_only_thresholds = false;
   const KernelChoice* generic = nullptr;  ///< in place of ours, which it cannot run
 };
 
+enum class Form {
+  automatic,   ///< a leaf may choose among a few configurations by their predicted times
+  thresholds,  ///< each leaf names one
+};
+
 struct FitOptions {
-  std::size_t max_kernels = 8;
+  std::optional<std::size_t> max_kernels = {};  ///< by default, as many as the device and the teacher can make use of
   std::size_t max_leaves = 64;
   FitTarget target = {};
   Objective objective = Objective::ratio;
   std::optional<std::size_t> max_packings = {};  ///< forms of a constant B
+  Form form = Form::automatic;
 };
+
+/// The most configurations that a tree on these shapes can have.
+std::size_t most_kernels(const CandidateTable& table, const std::vector<std::size_t>& shapes,
+                         const FitOptions& options);
 
 /// Learns only from `shapes`, which must all have a time. If every measured configuration has a guard, the generic
 /// choice is the fallback. The tree never chooses a recorded failure, even if that takes it beyond the limits.

@@ -17,11 +17,12 @@ using Indices = std::vector<std::size_t>;
 
 class Grower {
  public:
-  Grower(const Samples& samples, const Splitter& splitter, const EvidencePruner& pruner, std::size_t max_leaves,
+  Grower(const Samples& samples, const Splitter& splitter, const EvidencePruner* pruner, std::size_t max_leaves,
          double leaf_penalty)
       : samples_(samples),
         splitter_(splitter),
         pruner_(pruner),
+        is_close_fit_(pruner == nullptr && samples.predicted.rows() == 0),
         max_leaves_(max_leaves),
         leaf_penalty_(leaf_penalty),
         all_(samples.size()),
@@ -33,7 +34,8 @@ class Grower {
       const auto weight = static_cast<float>(samples.weights[sample]);
       const float least = std::ranges::min(losses_[sample]);
       for (std::size_t i = 0; i < losses_.columns(); ++i) {
-        speeds_[sample][i] = weight * std::exp(least - losses_[sample][i]);
+        speeds_[sample][i] =
+            weight * std::exp((is_close_fit_ ? kFit.close_sharpness : 1) * (least - losses_[sample][i]));
         losses_[sample][i] = weight * (losses_[sample][i] - least);
       }
       speeds_[sample].back() = weight;
@@ -43,12 +45,14 @@ class Grower {
   /// A greedy tree fixes its first tests before it knows the later ones, so they are revised once those are known.
   GrownTree grow() {
     GrowingNode root;
-    extend(root, all_, 0);
-    prune(root);
-    revise(root, all_);
+    for (std::size_t round = 0; round < (is_close_fit_ ? kFit.close_rounds : 1); ++round) {
+      extend(root, all_, 0);
+      prune(root);
+      revise(root, all_);
+    }
     extend(root, all_, kFit.most_depth);  // at that depth it adds no branch
     prune(root);
-    pruner_.prune(root, all_, samples_, splitter_);
+    if (pruner_ != nullptr) pruner_->prune(root, all_, samples_, splitter_);
     GrownTree tree{{}, Indices(all_.size())};
     std::size_t leaves = 0;
     tree.root = emit(root, all_, leaves, tree.leaf_of);
@@ -58,11 +62,7 @@ class Grower {
  private:
   /// Splits the leaves further than will be kept, and gives each node its best choice and its ways of pruning.
   void extend(GrowingNode& node, Members members, int depth) const {
-    Sums sums(losses_.columns());
-    for (const std::size_t member : members) std::ranges::transform(sums, losses_[member], sums.begin(), std::plus());
-    node.leaf.choice = to_size(std::ranges::min_element(sums) - sums.begin());
-    node.leaf.loss = {sums[node.leaf.choice]};
-    node.leaf.left_leaves = {0};
+    node.leaf = leaf_for(members);
     if (node.is_leaf()) {
       if (depth >= kFit.most_depth || node.leaf.loss[0] <= leaf_penalty_) return;
       const std::optional<Split> split = best_split(members);
@@ -73,6 +73,53 @@ class Grower {
     const std::array sides = divide(members, node.test, splitter_);
     for (const std::size_t side : {0U, 1U}) extend(node.children[side], sides[side], depth + 1);
     combine_children(node);
+  }
+
+  /// The best single choice, joined by the others that pay for their place when the formulas choose among them.
+  [[nodiscard]] Growth leaf_for(Members members) const {
+    Sums sums(losses_.columns());
+    double weight = 0;
+    for (const std::size_t member : members) {
+      std::ranges::transform(sums, losses_[member], sums.begin(), std::plus());
+      weight += samples_.weights[member];
+    }
+    const auto first = std::ranges::min_element(sums);
+    Growth leaf;
+    leaf.contenders.push_back(to_size(first - sums.begin()));
+    leaf.loss.push_back(*first);
+    leaf.left_leaves.push_back(0);
+    if (samples_.predicted.rows() == 0) return leaf;
+
+    Indices contenders = leaf.contenders;
+    Indices taken(members.size(), contenders.front());
+    double loss = *first + kFit.prediction_penalty * weight;
+    while (contenders.size() < kFit.most_contenders) {
+      const std::vector<float> changes = changes_with_each(members, contenders.back(), taken);
+      const auto best = std::ranges::min_element(changes);
+      const double change = *best + leaf_penalty_ * kFit.leaves_per_contender;
+      if (change >= 0) break;
+      contenders.push_back(to_size(best - changes.begin()));
+      loss += change;
+    }
+    if (loss < *first) std::tie(leaf.contenders, leaf.loss[0]) = std::pair(contenders, loss);
+    return leaf;
+  }
+
+  /// By choice: how the members' loss would change if it contended too. `taken` has what each member took before
+  /// `newest` joined, and is brought up to date.
+  [[nodiscard]] std::vector<float> changes_with_each(Members members, std::size_t newest, Indices& taken) const {
+    std::vector<float> changes(losses_.columns());
+    for (std::size_t at = 0; at < members.size(); ++at) {
+      const std::span predicted = samples_.predicted[members[at]];
+      const std::span losses = losses_[members[at]];
+      if (predicted[newest] < predicted[taken[at]]) taken[at] = newest;
+      const float to_beat = predicted[taken[at]];
+      const float now = losses[taken[at]];
+      for (std::size_t i = 0; i < changes.size(); ++i) {
+        changes[i] += (losses[i] - now) * static_cast<float>(predicted[i] < to_beat);
+      }
+    }
+    return changes;
   }
 
   /// By the spread of the relative speeds. Splitting by the loss itself stalls where no single test helps, as when
@@ -151,7 +198,8 @@ class Grower {
   }
 
   [[nodiscard]] float loss_under(const GrowingNode& top, std::size_t sample) const {
-    return losses_[sample][top.leaf_for([&](const Split& split) { return splitter_.holds(split, sample); }).choice];
+    const Growth& leaf = top.leaf_for([&](const Split& split) { return splitter_.holds(split, sample); });
+    return losses_[sample][samples_.choice_among(leaf.contenders, sample)];
   }
 
   /// `leaves` counts those that came before.
@@ -159,7 +207,7 @@ class Grower {
     if (node.is_leaf()) {
       for (const std::size_t member : members) leaf_of[member] = leaves;
       ++leaves;
-      return {{node.leaf.choice}};
+      return {{node.leaf.contenders}};
     }
     const std::array sides = divide(members, node.test, splitter_);
     Node yes = emit(node.children[0], sides[0], leaves, leaf_of);
@@ -168,7 +216,8 @@ class Grower {
 
   const Samples& samples_;
   const Splitter& splitter_;
-  const EvidencePruner& pruner_;
+  const EvidencePruner* pruner_;
+  bool is_close_fit_;  ///< thresholds have to follow formulas, which have no noise that they could overfit
   std::size_t max_leaves_;
   double leaf_penalty_;
   Indices all_;
@@ -180,7 +229,7 @@ class Grower {
 
 }  // namespace
 
-GrownTree grow_tree(const Samples& samples, const Splitter& splitter, const EvidencePruner& pruner,
+GrownTree grow_tree(const Samples& samples, const Splitter& splitter, const EvidencePruner* pruner,
                     std::size_t max_leaves, double leaf_penalty) {
   return Grower(samples, splitter, pruner, max_leaves, leaf_penalty).grow();
 }

@@ -11,7 +11,7 @@ namespace gemmsmith {
 
 /// What a node would choose as a leaf, and the best way to prune below it for each number of leaves.
 struct Growth {
-  std::size_t choice = 0;
+  std::vector<std::size_t> contenders = {};
   std::vector<double> loss = {};              ///< [i]: with i + 1 leaves
   std::vector<std::size_t> left_leaves = {};  ///< [i]: how many of those are under the first child
 };

@@ -28,7 +28,7 @@ class Chooser {
       total = swap_members(with_member);
     }
     const auto leader = std::ranges::find_if(members_, [&](std::size_t member) { return bool{may_lead_[member]}; });
-    std::rotate(members_.begin(), leader, leader + 1);
+    if (leader != members_.end()) std::rotate(members_.begin(), leader, leader + 1);
     return members_;
   }
 

@@ -32,7 +32,7 @@ std::vector<const Candidate*> well_measured(const CandidateTable& table, const s
 }
 
 Shortlist shortlist_for(const CandidateTable& table, const std::vector<std::size_t>& shapes, std::size_t size,
-                        Objective objective) {
+                        Objective objective, bool with_understudies) {
   const std::vector<const Candidate*> eligible = well_measured(table, shapes);
   Samples samples = estimate_losses(table, shapes, eligible);
   weigh_for(objective, table, shapes, samples);
@@ -41,7 +41,18 @@ Shortlist shortlist_for(const CandidateTable& table, const std::vector<std::size
 
   const double penalty = kFit.luck_penalty * kFit.noise * std::log(static_cast<double>(eligible.size()));
   const Samples costs = with_losses_for(objective, samples);
-  const std::vector<std::size_t> chosen = choose_portfolio(costs.losses, costs.weights, is_always_legal, size, penalty);
+  std::vector<std::size_t> chosen = choose_portfolio(costs.losses, costs.weights, is_always_legal, size, penalty);
+  std::vector<std::size_t> rest;
+  for (std::size_t i = 0; with_understudies && i < eligible.size(); ++i) {
+    const auto is_gap = [&](std::size_t shape) { return eligible[i]->cells[shape].state == Cell::State::unmeasured; };
+    const bool has_few_gaps = 10 * std::ranges::count_if(shapes, is_gap) <= std::ssize(shapes);
+    if (has_few_gaps && std::ranges::count(chosen, i) == 0) rest.push_back(i);
+  }
+  const std::vector<bool> any(rest.size(), true);
+  for (const std::size_t i : choose_portfolio(costs.losses.with_columns(rest), costs.weights, any,
+                                              rest.empty() ? 0 : size - chosen.size(), penalty)) {
+    chosen.push_back(rest[i]);
+  }
   Shortlist shortlist{{}, samples.with_choices(chosen)};
   for (const std::size_t column : chosen) shortlist.members.push_back(eligible[column]);
   return shortlist;

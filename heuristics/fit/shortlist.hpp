@@ -19,7 +19,9 @@ struct Shortlist {
 std::vector<const Candidate*> well_measured(const CandidateTable& table, const std::vector<std::size_t>& shapes);
 
 /// At most `size` candidates that together suit `shapes`, which must all have a time. It looks at no other shape.
+/// Understudies fill the places that are left: the best set of the well measured rest, which may win on shapes that
+/// were not measured.
 Shortlist shortlist_for(const CandidateTable& table, const std::vector<std::size_t>& shapes, std::size_t size,
-                        Objective objective = Objective::ratio);
+                        Objective objective, bool with_understudies = false);
 
 }  // namespace gemmsmith

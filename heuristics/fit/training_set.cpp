@@ -5,22 +5,39 @@
 
 #include "core/variables.hpp"
 #include "heuristics/constants.hpp"
-#include "heuristics/fit/distillation.hpp"
-#include "heuristics/fit/shortlist.hpp"
+#include "heuristics/fit/teacher.hpp"
+#include "support/statistics.hpp"
 
 namespace gemmsmith {
 namespace {
 
-/// The application's own shapes keep a fixed share of all weight, so that the tree still serves exactly those.
+/// The application's own shapes keep a fixed `share` of all weight, so that the tree still serves exactly those.
 std::vector<double> kept_weights(const CandidateTable& table, const std::vector<std::size_t>& shapes,
-                                 std::vector<double> weights) {
+                                 std::vector<double> weights, double share) {
   const auto is_own = [&](std::size_t row) { return table.shapes[shapes[row]].count > 0; };
   double own = 0;
   for (std::size_t row = 0; row < shapes.size(); ++row) own += is_own(row) ? weights[row] : 0;
   for (std::size_t row = 0; row < shapes.size(); ++row) {
-    weights[row] *= is_own(row) ? kFit.own_share * static_cast<double>(shapes.size()) / own : kFit.own_share;
+    weights[row] *= is_own(row) ? share * static_cast<double>(shapes.size()) / own : share;
   }
   return weights;
+}
+
+/// Gives the gaps of the measured samples their predicted losses, at the level of the times that each sample has.
+void fill_gaps(Samples& samples, const std::vector<std::size_t>& shapes, const std::vector<const Candidate*>& sources) {
+  for (std::size_t row = 0; row < shapes.size(); ++row) {
+    const std::span losses = samples.losses[row];
+    const std::span predicted = samples.predicted[row];
+    std::vector<double> offsets;
+    for (std::size_t i = 0; i < losses.size(); ++i) {
+      if (sources[i]->cells[shapes[row]].is_timed()) offsets.push_back(losses[i] - predicted[i]);
+    }
+    const auto offset = static_cast<float>(offsets.empty() ? 0 : median(offsets));
+    for (std::size_t i = 0; i < losses.size(); ++i) {
+      if (sources[i]->cells[shapes[row]].state == Cell::State::unmeasured) losses[i] = predicted[i] + offset;
+    }
+    make_relative(losses);
+  }
 }
 
 /// An estimate is sometimes far off. Where most choices were timed on one of the application's own shapes, little is to
@@ -44,16 +61,23 @@ void prefer_timed(Samples& samples, const CandidateTable& table, const std::vect
 }  // namespace
 
 TrainingSet::TrainingSet(const CandidateTable& table, const std::vector<std::size_t>& shapes, std::size_t size,
-                         const KernelChoice& generic, Objective objective) {
-  Shortlist shortlist = shortlist_for(table, shapes, size, objective);
+                         const KernelChoice& generic, Objective objective, bool may_predict) {
+  Shortlist shortlist = shortlist_for(table, shapes, size, objective, may_have_formulas(table, shapes));
+  const std::optional<Formulas> formulas = trusted_formulas(table, shapes, shortlist);
   sources_ = std::move(shortlist.members);
   samples_ = std::move(shortlist.samples);
   for (const Candidate* source : sources_) choices_.push_back(source->choice);
+  if (formulas) {
+    for (std::size_t i = 0; i < choices_.size(); ++i) choices_[i].cost = (*formulas)[i];
+    add_predicted_neighbours(samples_, kept_weights(table, shapes, samples_.weights, kFit.own_share / 2), *formulas,
+                             kFit.synthetic_shapes * (may_predict ? 1 : kFit.close_rounds));
+    fill_gaps(samples_, shapes, sources_);
+  }
   if (!choices_.front().is_always_legal()) lead_with(generic);
   find_illegal(0);
-  if (size > 1 && choices_.size() > 1) {
+  if (!formulas && size > 1 && choices_.size() > 1) {
     samples_ = samples_with_fallback(0);  // or the forest would take the edge of a guard for slowness
-    add_neighbours(samples_, kept_weights(table, shapes, samples_.weights));
+    add_learnt_neighbours(samples_, kept_weights(table, shapes, samples_.weights, kFit.own_share));
     find_illegal(shapes.size());
   }
   prefer_timed(samples_, table, shapes, sources_);
@@ -81,6 +105,7 @@ void TrainingSet::lead_with(const KernelChoice& generic) {
     float slowest = 0;
     for (const float loss : losses) slowest = std::max(slowest, loss < kFailure ? loss : 0);
     losses.front() = slowest + kFit.generic_loss;
+    if (has_formulas()) samples_.predicted[row].front() = kFailure;
   }
 }
 

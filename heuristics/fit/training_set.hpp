@@ -14,8 +14,10 @@ class TrainingSet {
  public:
   /// At most `size` candidates, behind `generic` if none of them is always legal. The first choice always is.
   TrainingSet(const CandidateTable& table, const std::vector<std::size_t>& shapes, std::size_t size,
-              const KernelChoice& generic, Objective objective);
+              const KernelChoice& generic, Objective objective, bool may_predict);
 
+  /// Whether cost formulas told the losses of the made-up shapes. Each choice but the generic one then has its own.
+  [[nodiscard]] bool has_formulas() const { return samples_.predicted.rows() > 0; }
   [[nodiscard]] const std::vector<KernelChoice>& choices() const { return choices_; }
   /// For each choice; null for the generic one.
   [[nodiscard]] const std::vector<const Candidate*>& sources() const { return sources_; }

@@ -64,4 +64,19 @@ Verdict verdict_on(const Timings& timings, const CandidateTable& table) {
   return {noisy, spread + ". Stop other work on the machine, or give a hot device a --cooldown, and tune again"};
 }
 
+Verdict with_audit(Verdict verdict, const std::optional<AuditScore>& audit) {
+  if (!audit) return verdict;
+  const auto& [mean, fifth_percentile, worst] = audit->score;
+  if (mean >= kFit.poor_mean && fifth_percentile >= kFit.poor_fifth_percentile && worst > 0) return verdict;
+  const std::string finding = worst > 0 ? fmt::format("has only {} of the best speed, and under {} on one in twenty",
+                                                      percent(mean), percent(fifth_percentile))
+                                        : "fails on some, which `gemmsmith audit` lists";
+  if (verdict.kind != Verdict::Kind::good) {
+    return {verdict.kind, fmt::format("{}. On fresh shapes the selector {}", verdict.reason, finding)};
+  }
+  return {Verdict::Kind::poor,
+          fmt::format("on fresh shapes the selector {}. Tune for longer, with a --domain that has the shapes you need",
+                      finding)};
+}
+
 }  // namespace gemmsmith

@@ -7,4 +7,7 @@ namespace gemmsmith {
 
 Verdict verdict_on(const Timings& timings, const CandidateTable& table);
 
+/// `verdict` itself, unless the audit was poor.
+Verdict with_audit(Verdict verdict, const std::optional<AuditScore>& audit);
+
 }  // namespace gemmsmith

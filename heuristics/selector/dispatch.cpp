@@ -172,7 +172,7 @@ std::vector<Answer> Dispatcher::alternatives(const Problem& problem) const {
     }
   };
   if (const TunedTree* selector = tree_for(problem.dtype)) {
-    for (const std::size_t choice : selector->tree.choices_near(scope)) {
+    for (const std::size_t choice : selector->tree.choices_near(problem)) {
       add({route_.destinations.at(problem.dtype).match, &selector->tree.choices[choice], selector}, true);
     }
   }

@@ -42,35 +42,62 @@ const Leaf& Tree::leaf_for(const Scope& problem, std::vector<Step>* path) const 
   });
 }
 
-std::size_t Tree::select(const Problem& problem, std::vector<Step>* path, bool is_tuned_device) const {
-  const Scope scope = problem_scope(problem);
-  const Leaf& leaf = leaf_for(scope, path);
-  const KernelChoice& preferred = choices[leaf.choice];
-  if (preferred.needs_extension && !is_tuned_device) {
-    if (path != nullptr) path->push_back({Expression::variable("is_tuned_device"), false, true});
-    return leaf.fallback;
-  }
-  const bool is_legal = preferred.guard.holds(scope);
-  if (path != nullptr && !preferred.guard.constant()) path->push_back({preferred.guard, is_legal, true});
-  return is_legal ? leaf.choice : leaf.fallback;
+std::vector<std::size_t> Tree::by_predicted_time(const Leaf& leaf, const Problem& problem) const {
+  if (!leaf.predicts()) return leaf.contenders;
+  const CountedProblem counted(problem);
+  std::vector<std::pair<Femtoseconds, std::size_t>> times;
+  for (const std::size_t choice : leaf.contenders) times.emplace_back(choices[choice].cost->time(counted), choice);
+  std::ranges::reverse(times);
+  std::ranges::stable_sort(times, {}, [](const auto& entry) { return entry.first; });
+  std::vector<std::size_t> order;
+  for (const auto& entry : times) order.push_back(entry.second);
+  return order;
 }
 
-std::vector<std::size_t> Tree::choices_near(const Scope& problem) const {
+std::size_t Tree::select(const Problem& problem, std::vector<Step>* path, bool is_tuned_device) const {
+  return choice_in(leaf_for(problem_scope(problem), path), problem, path, is_tuned_device);
+}
+
+std::size_t Tree::choice_in(const Leaf& leaf, const Problem& problem, std::vector<Step>* path,
+                            bool is_tuned_device) const {
+  const Scope scope = problem_scope(problem);
+  const auto is_legal = [&](std::size_t place) {
+    const KernelChoice& choice = choices[place];
+    const bool lacks_extension = choice.needs_extension && !is_tuned_device;
+    const bool holds = !lacks_extension && choice.guard.holds(scope);
+    if (path != nullptr && (lacks_extension || !choice.guard.constant())) {
+      path->push_back({lacks_extension ? Expression::variable("is_tuned_device") : choice.guard, holds, true});
+    }
+    return holds;
+  };
+  for (const std::size_t choice : by_predicted_time(leaf, problem)) {
+    if (is_legal(choice)) return choice;
+  }
+  return *std::ranges::find_if(leaf.fallbacks, is_legal);
+}
+
+std::vector<std::size_t> Tree::choices_near(const Problem& problem) const {
+  const Scope scope = problem_scope(problem);
   std::vector<std::size_t> near;
+  const auto add = [&](std::size_t choice) {
+    if (std::ranges::count(near, choice) == 0) near.push_back(choice);
+  };
   for (std::vector<const Node*> waiting{&root}; !waiting.empty();) {
     const Node& node = *waiting.back();
     waiting.pop_back();
-    if (!node.is_leaf()) {
-      const std::size_t taken = node.test.holds(problem) ? 0 : 1;
+    if (node.is_leaf()) {
+      std::ranges::for_each(near.empty() ? by_predicted_time(node.leaf, problem) : node.leaf.contenders, add);
+      std::ranges::for_each(node.leaf.fallbacks, add);
+    } else {
+      const std::size_t taken = node.test.holds(scope) ? 0 : 1;
       waiting.insert(waiting.end(), {&node.children[1 - taken], &node.children[taken]});
-      continue;
-    }
-    const auto [preferred, fallback] = node.leaf;
-    for (const std::size_t choice : {preferred, choices[preferred].is_always_legal() ? preferred : fallback}) {
-      if (std::ranges::count(near, choice) == 0) near.push_back(choice);
     }
   }
   return near;
+}
+
+bool Tree::predicts() const {
+  return std::ranges::any_of(choices, [](const KernelChoice& choice) { return choice.cost.has_value(); });
 }
 
 bool Tree::needs_extensions() const { return std::ranges::any_of(choices, &KernelChoice::needs_extension); }

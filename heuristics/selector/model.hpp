@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/timing_method.hpp"
+#include "heuristics/selector/cost_formula.hpp"
 #include "heuristics/selector/decision_tree.hpp"
 #include "heuristics/selector/verification.hpp"
 #include "kernels/kernel.hpp"
@@ -19,7 +20,8 @@ struct KernelChoice {
   Expression guard{1};  ///< the problems that it is legal for
   Extent work_group{};  ///< recommended; zeros if there is none
   bool work_group_is_fixed = false;
-  bool needs_extension = false;  ///< one that other devices of the architecture may lack
+  bool needs_extension = false;          ///< one that other devices of the architecture may lack
+  std::optional<CostFormula> cost = {};  ///< if it contends with others in some leaf
 
   static KernelChoice of(const Kernel& kernel);
   /// Of a configuration of a built-in family, on a device that nothing is known of.
@@ -33,8 +35,12 @@ struct KernelChoice {
 
 /// Places among a tree's choices.
 struct Leaf {
-  std::size_t choice = 0;
-  std::size_t fallback = 0;  ///< always legal; taken where `choice` is not
+  /// Of those that are legal, the one with the least predicted time is chosen, and of equals the last.
+  std::vector<std::size_t> contenders = {};
+  /// If no contender is legal, the first of these that is. Either they or the contenders have one that always is.
+  std::vector<std::size_t> fallbacks = {};
+
+  [[nodiscard]] bool predicts() const { return contenders.size() > 1; }
 };
 
 using Node = DecisionTree<Expression, Leaf>;
@@ -56,8 +62,15 @@ struct Tree {
   /// An index into `choices`.
   [[nodiscard]] std::size_t select(const Problem& problem, std::vector<Step>* path = nullptr,
                                    bool is_tuned_device = true) const;
+  /// The same for a problem that has reached the leaf.
+  [[nodiscard]] std::size_t choice_in(const Leaf& leaf, const Problem& problem, std::vector<Step>* path = nullptr,
+                                      bool is_tuned_device = true) const;
   /// Indices into `choices`, each once: the problem's leaf first, and then those that fewer tests part from it.
-  [[nodiscard]] std::vector<std::size_t> choices_near(const Scope& problem) const;
+  [[nodiscard]] std::vector<std::size_t> choices_near(const Problem& problem) const;
+  /// The leaf's contenders, legal or not, the fastest by its formula first.
+  [[nodiscard]] std::vector<std::size_t> by_predicted_time(const Leaf& leaf, const Problem& problem) const;
+  /// Whether some leaf chooses by predicted time.
+  [[nodiscard]] bool predicts() const;
   [[nodiscard]] bool needs_extensions() const;
   [[nodiscard]] std::size_t leaf_count() const { return root.leaf_count(); }
 };
@@ -69,15 +82,22 @@ struct Score {
   double worst = 0;
 };
 
+/// A score that was measured on a device, with shapes that the fit never saw.
+struct AuditScore {
+  std::string domain;  ///< that they were drawn from
+  std::size_t shapes = 0;
+  Score score = {};
+};
+
 /// Whether the timings are good enough to trust a tree.
 struct Verdict {
-  enum class Kind { good, thin, noisy };
+  enum class Kind { good, thin, noisy, poor };
 
   Kind kind;
   std::string reason;  ///< with what to do about it
 };
 
-inline constexpr std::array<std::string_view, 3> kVerdictNames{"good", "thin", "noisy"};
+inline constexpr std::array<std::string_view, 4> kVerdictNames{"good", "thin", "noisy", "poor"};
 constexpr std::string_view name_of(Verdict::Kind kind) { return kVerdictNames.at(static_cast<std::size_t>(kind)); }
 
 /// What a tree was fitted on, and how well it does.
@@ -109,6 +129,9 @@ struct Evidence {
 
   std::optional<std::size_t> max_packings = {};  ///< if it was fitted with a limit
   std::optional<double> packing_share = {};  ///< then its speed over that of a tree without one, where B is constant
+
+  std::string domain = {};  ///< that the tuning covered beyond the workload's shapes, if any
+  std::optional<AuditScore> audit = {};
 
   /// The transposes that some of the shapes had.
   bool has_trans_a = false, has_constant_trans_b = false, has_variable_trans_b = false;

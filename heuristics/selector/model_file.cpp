@@ -23,7 +23,28 @@ std::string tree_digest(const Json& selector) {
   return digest(fmt::to_string(fmt::join(lines, "\n")));
 }
 
+/// The members of a `Work` that are plain numbers.
+constexpr std::array<std::pair<const char*, std::int64_t Work::*>, 6> kWorkFields{{
+    {"element_bytes", &Work::element_bytes},
+    {"compute_units", &Work::compute_units},
+    {"tile_m", &Work::tile_m},
+    {"tile_n", &Work::tile_n},
+    {"step_k", &Work::step_k},
+    {"occupancy", &Work::occupancy},
+}};
+
 // Writing
+
+Json cost_to_json(const CostFormula& cost) {
+  Json json = Json::object();
+  for (const auto& [name, member] : kWorkFields) json[name] = cost.work.*member;
+  json["parts"] = text_with_calls(cost.work.parts);
+  json["femtoseconds"] = Json::object();
+  for (std::size_t i = 0; i < kTermCount; ++i) {
+    if (cost.weights[i] > 0) json["femtoseconds"][std::string(work_in_symbols().terms[i].name)] = cost.weights[i];
+  }
+  return json;
+}
 
 Json choice_to_json(const KernelChoice& choice) {
   Json json = choice.config;
@@ -31,17 +52,20 @@ Json choice_to_json(const KernelChoice& choice) {
   json["work_group_is_fixed"] = choice.work_group_is_fixed;
   if (choice.guard.constant() != 1) json["guard"] = choice.guard.text();
   if (choice.needs_extension) json["needs_extension"] = true;
+  if (choice.cost) json["cost"] = cost_to_json(*choice.cost);
   return json;
 }
 
-Json node_to_json(const Tree& tree, const Node& node) {
+Json node_to_json(const Node& node) {
   if (!node.is_leaf()) {
-    return {{"if", node.test.text()},
-            {"then", node_to_json(tree, node.children[0])},
-            {"else", node_to_json(tree, node.children[1])}};
+    return {
+        {"if", node.test.text()}, {"then", node_to_json(node.children[0])}, {"else", node_to_json(node.children[1])}};
   }
-  Json leaf = {{"choice", node.leaf.choice}};
-  if (!tree.choices[node.leaf.choice].is_always_legal()) leaf["fallback"] = node.leaf.fallback;
+  const auto places = [](const std::vector<std::size_t>& all) {
+    return all.size() == 1 ? Json(all.front()) : Json(all);
+  };
+  Json leaf = {{"choice", places(node.leaf.contenders)}};
+  if (!node.leaf.fallbacks.empty()) leaf["fallback"] = places(node.leaf.fallbacks);
   return leaf;
 }
 
@@ -63,14 +87,17 @@ Json verification_to_json(const Verification& verified) {
   return json;
 }
 
-Json selector_to_json(const TunedTree& selector) {
+Json tree_to_json(const Tree& tree) {
   Json choices = Json::array();
-  for (const KernelChoice& choice : selector.tree.choices) choices.push_back(choice_to_json(choice));
+  for (const KernelChoice& choice : tree.choices) choices.push_back(choice_to_json(choice));
+  return {{"choices", choices}, {"tree", node_to_json(tree.root)}};
+}
+
+Json selector_to_json(const TunedTree& selector) {
   Json json = {{"device", selector.device},
                {"dtype", name_of(selector.dtype)},
-               {"evidence", evidence_to_json(selector.evidence)},
-               {"choices", choices},
-               {"tree", node_to_json(selector.tree, selector.tree.root)}};
+               {"evidence", evidence_to_json(selector.evidence)}};
+  json.update(tree_to_json(selector.tree));
   json["tree_digest"] = selector.evidence.is_of_another_tree ? "edited" : tree_digest(json);
   json["verified"] = verification_to_json(selector.verified);
   return json;
@@ -86,10 +113,12 @@ std::vector<std::string> read_strings(const JsonField& list) {
   return strings;
 }
 
-Expression read_test(const JsonField& field) {
+Expression read_test(const JsonField& field, const Problem& largest = kLargestProblem) {
   const std::string text = field.string();
   Expression test = located(field.path(), [&] { return parse_expression(text); });
-  if (!is_safe(test)) field.fail("names something other than the problem, or could overflow or divide by zero");
+  if (!is_safe(test, largest)) {
+    field.fail("names something other than the problem, or could overflow or divide by zero");
+  }
   return test;
 }
 
@@ -102,6 +131,19 @@ bool says_the_same(const Config& config, const FamilyOutline& family) {
     return std::multiset<std::string>(all.begin(), all.end());
   };
   return is_mere_name || words(config.text) == words(make_config(config.family, config.parameters).text);
+}
+
+CostFormula read_cost(const JsonField& field) {
+  CostFormula cost;
+  for (const auto& [name, member] : kWorkFields) cost.work.*member = field[name].integer(1, kLargestCounted);
+  cost.work.parts = read_test(field["parts"], kLargestCountedProblem);
+  const std::vector<Term>& terms = work_in_symbols().terms;
+  for (const JsonField& weight : field["femtoseconds"].members()) {
+    const auto term = std::ranges::find(terms, weight.key(), &Term::name);
+    if (term == terms.end()) weight.fail("is no term of a cost formula");
+    cost.weights.at(to_size(term - terms.begin())) = read_count(weight);
+  }
+  return cost;
 }
 
 KernelChoice read_choice(const JsonField& field, const std::vector<FamilyOutline>& families) {
@@ -124,7 +166,31 @@ KernelChoice read_choice(const JsonField& field, const std::vector<FamilyOutline
   choice.work_group_is_fixed = field.flag("work_group_is_fixed", false);
   choice.needs_extension = field.flag("needs_extension", false);
   if (const auto guard = field.find("guard")) choice.guard = read_test(*guard);
+  if (const auto cost = field.find("cost")) choice.cost = read_cost(*cost);
   return choice;
+}
+
+/// One place among the choices, or a list of them.
+std::vector<std::size_t> read_places(const JsonField& field, const std::vector<KernelChoice>& choices) {
+  std::vector<std::size_t> places;
+  for (const JsonField& item : field.json().is_array() ? field.items() : std::vector{field}) {
+    places.push_back(to_size(item.integer(0, std::ssize(choices) - 1)));
+  }
+  if (places.empty()) field.fail("expected at least one entry");
+  return places;
+}
+
+Leaf read_leaf(const JsonField& field, const std::vector<KernelChoice>& choices) {
+  Leaf leaf{read_places(field["choice"], choices)};
+  if (leaf.predicts() && !std::ranges::all_of(leaf.contenders, [&](auto i) { return choices[i].cost.has_value(); })) {
+    field["choice"].fail("each of several choices needs a \"cost\"");
+  }
+  if (std::ranges::any_of(leaf.contenders, [&](auto i) { return choices[i].is_always_legal(); })) return leaf;
+  leaf.fallbacks = read_places(field["fallback"], choices);
+  if (!choices[leaf.fallbacks.back()].is_always_legal()) {
+    field["fallback"].fail("must be a choice without a guard, or end in one");
+  }
+  return leaf;
 }
 
 Node read_node(const JsonField& field, int depth, const std::vector<KernelChoice>& choices) {
@@ -134,11 +200,7 @@ Node read_node(const JsonField& field, int depth, const std::vector<KernelChoice
             read_test(*test),
             {read_node(field["then"], depth + 1, choices), read_node(field["else"], depth + 1, choices)}};
   }
-  const auto read_index = [&](const char* key) { return to_size(field[key].integer(0, std::ssize(choices) - 1)); };
-  const std::size_t choice = read_index("choice");
-  const std::size_t fallback = choices[choice].is_always_legal() ? choice : read_index("fallback");
-  if (!choices[fallback].is_always_legal()) field["fallback"].fail("must be a choice without a guard");
-  return {{choice, fallback}};
+  return {read_leaf(field, choices)};
 }
 
 std::optional<Score> read_score(const JsonField& field) {
@@ -148,7 +210,7 @@ std::optional<Score> read_score(const JsonField& field) {
 
 Verdict read_verdict(const JsonField& field) {
   const auto* name = std::ranges::find(kVerdictNames, field["verdict"].string());
-  if (name == kVerdictNames.end()) field["verdict"].fail("expected good, thin or noisy");
+  if (name == kVerdictNames.end()) field["verdict"].fail("expected good, thin, noisy or poor");
   return {static_cast<Verdict::Kind>(name - kVerdictNames.begin()), field["verdict_reason"].string()};
 }
 
@@ -176,6 +238,12 @@ Evidence read_evidence(const JsonField& field) {
   if (const auto total_time = field.find("total_time")) evidence.total_time = total_time->number();
   if (const auto packings = field.find("max_packings")) evidence.max_packings = read_count(*packings);
   if (const auto share = field.find("packing_share")) evidence.packing_share = share->number();
+  if (const auto domain = field.find("domain")) evidence.domain = domain->string();
+  if (const auto audit = field.find("audit")) {
+    evidence.audit = {(*audit)["domain"].string(),
+                      read_count((*audit)["shapes"]),
+                      {(*audit)["geomean"].number(), (*audit)["p5"].number(), (*audit)["worst"].number()}};
+  }
   evidence.has_trans_a = field.flag("trans_a", false);
   evidence.has_constant_trans_b = field.flag("constant_trans_b", false);
   evidence.has_variable_trans_b = field.flag("variable_trans_b", false);
@@ -186,6 +254,7 @@ void forget_scores(Evidence& evidence) {
   evidence.fitted = evidence.held_out = evidence.single_held_out = std::nullopt;
   evidence.baseline_speedup = evidence.total_time = evidence.packing_share = std::nullopt;
   evidence.verdict.reset();
+  evidence.audit.reset();
   evidence.failed = 0;
   evidence.is_of_another_tree = true;
 }
@@ -248,6 +317,8 @@ TunedTree read_selector(const JsonField& field, const Model& model) {
 
 }  // namespace
 
+bool is_same_tree(const Tree& left, const Tree& right) { return tree_to_json(left) == tree_to_json(right); }
+
 Json evidence_to_json(const Evidence& evidence) {
   Json json = {{"shapes", evidence.shapes},   {"nearby_shapes", evidence.nearby_shapes},
                {"configs", evidence.configs}, {"measurements", evidence.measurements},
@@ -273,6 +344,14 @@ Json evidence_to_json(const Evidence& evidence) {
   if (evidence.total_time) json["total_time"] = *evidence.total_time;
   if (evidence.max_packings) json["max_packings"] = *evidence.max_packings;
   if (evidence.packing_share) json["packing_share"] = *evidence.packing_share;
+  if (!evidence.domain.empty()) json["domain"] = evidence.domain;
+  if (const auto& audit = evidence.audit) {
+    json["audit"] = {{"domain", audit->domain},
+                     {"shapes", audit->shapes},
+                     {"geomean", audit->score.geometric_mean},
+                     {"p5", audit->score.fifth_percentile},
+                     {"worst", audit->score.worst}};
+  }
   if (evidence.has_trans_a) json["trans_a"] = true;
   if (evidence.has_constant_trans_b) json["constant_trans_b"] = true;
   if (evidence.has_variable_trans_b) json["variable_trans_b"] = true;

@@ -9,10 +9,12 @@
 
 namespace gemmsmith {
 
-inline constexpr int kModelVersion = 1;
+inline constexpr int kModelVersion = 2;
 
 std::string model_text(const Model& model);
 Json evidence_to_json(const Evidence& evidence);
+/// Whether the two have the same choices and tests.
+bool is_same_tree(const Tree& left, const Tree& right);
 
 /// Checks all that `query` and the header rely on, since a model may have been edited by hand.
 /// Throws an InputError that names the field.

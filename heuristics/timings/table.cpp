@@ -45,9 +45,7 @@ Cell& TimingTable::Row::cell_on(std::size_t shape) {
 }
 
 TimingTable::TimingTable(Timings timings) : timings_(std::move(timings)) {
-  for (const Shape& shape : std::exchange(timings_.shapes, {})) {
-    add_shape(shape, shape.count > 0 ? Origin::workload : Origin::nearby);
-  }
+  for (const Shape& shape : std::exchange(timings_.shapes, {})) add_shape(shape);
   for (const Config& config : timings_.configs) {
     config_at_.emplace(config.text, rows_.size());
     rows_.push_back({timings_.is_baseline(rows_.size())});
@@ -55,10 +53,10 @@ TimingTable::TimingTable(Timings timings) : timings_(std::move(timings)) {
   index_attempts_from(0);
 }
 
-std::size_t TimingTable::add_shape(const Shape& shape, Origin origin) {
+std::size_t TimingTable::add_shape(const Shape& shape) {
   shape_at_.emplace(shape.problem, shape_count());
   timings_.shapes.push_back(shape);
-  columns_.push_back({origin});
+  columns_.emplace_back();
   return shape_count() - 1;
 }
 
@@ -151,7 +149,7 @@ void TimingTable::settle_shapes_of(std::size_t config) {
 std::vector<std::size_t> TimingTable::shapes_of(Origin origin) const {
   std::vector<std::size_t> shapes;
   for (std::size_t shape = 0; shape < shape_count(); ++shape) {
-    if (columns_[shape].origin == origin) shapes.push_back(shape);
+    if (this->origin(shape) == origin) shapes.push_back(shape);
   }
   return shapes;
 }

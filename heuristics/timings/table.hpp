@@ -8,16 +8,11 @@
 #include <unordered_map>
 #include <vector>
 
+#include "heuristics/timings/origin.hpp"
 #include "heuristics/timings/standings.hpp"
 #include "kernels/kernel.hpp"
 
 namespace gemmsmith {
-
-/// Why a shape is in a table.
-enum class Origin : std::uint8_t {
-  workload,  ///< the application runs it
-  nearby,    ///< a tuning added it, to show a tree where its thresholds lie
-};
 
 /// All attempts of one configuration on one shape.
 struct Cell {
@@ -40,10 +35,9 @@ using Ranking = std::vector<std::pair<double, std::size_t>>;
 /// Shapes and configurations have the numbers that they have in its timings.
 class TimingTable {
  public:
-  /// A shape with a count of 0 is a nearby one.
   explicit TimingTable(Timings timings);
 
-  std::size_t add_shape(const Shape& shape, Origin origin);
+  std::size_t add_shape(const Shape& shape);
   /// Returns its number, also if it was there already.
   std::size_t add_config(const Config& config);
   void add_attempt(const Attempt& attempt);
@@ -61,7 +55,7 @@ class TimingTable {
   [[nodiscard]] Kernel kernel(const Config& config) const {
     return {timings_.families.at(config.family), config, timings_.device, timings_.dtype};
   }
-  [[nodiscard]] Origin origin(std::size_t shape) const { return columns_[shape].origin; }
+  [[nodiscard]] Origin origin(std::size_t shape) const { return origin_of(timings_.shapes[shape]); }
   [[nodiscard]] std::vector<std::size_t> shapes_of(Origin origin) const;
   [[nodiscard]] std::optional<std::size_t> find_config(const std::string& text) const;
   [[nodiscard]] std::optional<std::size_t> find_shape(const Problem& problem) const;
@@ -105,7 +99,6 @@ class TimingTable {
     Cell& cell_on(std::size_t shape);
   };
   struct Column {
-    Origin origin;
     std::vector<std::uint32_t> attempts = {};  ///< places in the timings
     Ranking ranking = {};
     Standings standings = {};  ///< empty until the shape has a comparison, since each then ranks by its time

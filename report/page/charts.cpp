@@ -77,9 +77,7 @@ Html shape_map(const std::vector<MapPoint>& points, const std::vector<Badge>& ba
 class TreePainter {
  public:
   TreePainter(const Tree& tree, const std::vector<ShapeResult>& shapes) : tree_(tree) {
-    for (const ShapeResult& result : shapes) {
-      if (result.share) ++counts_[&tree.leaf_for(problem_scope(result.shape.problem))];
-    }
+    for (const ShapeResult& result : shapes) ++counts_[&tree.leaf_for(problem_scope(result.shape.problem))];
   }
 
   Html paint() {
@@ -110,19 +108,24 @@ class TreePainter {
   }
 
   void paint_leaf(const Leaf& leaf, std::size_t shapes, int x) {
-    const Badge badge = Badge::of_choice(leaf.choice);
-    std::string note = counted(shapes, "shape");
-    if (leaf.fallback != leaf.choice) note += fmt::format("; {} where illegal", Badge::of_choice(leaf.fallback).name);
-    content_ += html(
-        R"(<g class="badge {}"><title>{}</title><rect x="{}" y="{}" width="22" height="22" rx="5"/><text x="{}" y="{}">{}</text></g><text class="note" x="{}" y="{}">{}</text>)",
-        badge.css_class(), tree_.choices[leaf.choice].config.text, x, y_ - 11, x + 11, y_, badge.name, x + 28, y_,
-        note);
-    width_ = std::max(width_, x + 28 + kLetter * static_cast<int>(note.size()));
+    for (const std::size_t choice : leaf.contenders) {
+      const Badge badge = Badge::of_choice(choice);
+      content_ += html(
+          R"(<g class="badge {}"><title>{}</title><rect x="{}" y="{}" width="22" height="22" rx="5"/><text x="{}" y="{}">{}</text></g>)",
+          badge.css_class(), tree_.choices[choice].config.text, x, y_ - 11, x + 11, y_, badge.name);
+      x += 24;
+    }
+    std::vector<std::string> fallbacks;
+    for (const std::size_t choice : leaf.fallbacks) fallbacks.push_back(Badge::of_choice(choice).name);
+    std::string note = shapes > 0 ? counted(shapes, "measured shape") : "between the measured shapes";
+    if (!fallbacks.empty()) note += fmt::format("; {} where illegal", fmt::join(fallbacks, " or "));
+    content_ += html(R"(<text class="note" x="{}" y="{}">{}</text>)", x + 4, y_, note);
+    width_ = std::max(width_, x + 4 + kLetter * static_cast<int>(note.size()));
     y_ += kRow;
   }
 
   const Tree& tree_;
-  std::map<const Leaf*, std::size_t> counts_;  ///< of the scored shapes that end there
+  std::map<const Leaf*, std::size_t> counts_;  ///< of the measured shapes that end there
   Html content_;
   int y_ = kRow / 2;
   int width_ = 0;
@@ -163,7 +166,7 @@ Html tree_picture(const Tree& tree, const std::vector<ShapeResult>& shapes) {
 
 Html size_chart(const std::vector<SizeScore>& sizes) {
   constexpr int kLeft = 84;
-  constexpr int kStep = 104;
+  constexpr int kStep = 84;
   constexpr int kTop = 24;
   constexpr int kHeight = 180;
   double least = 0.95;

@@ -6,6 +6,7 @@
 #include "codegen/summary.hpp"
 #include "report/page/charts.hpp"
 #include "report/page/lengths.hpp"
+#include "report/page/predictions.hpp"
 #include "support/files.hpp"
 #include "support/template.hpp"
 #include "support/text.hpp"
@@ -15,8 +16,6 @@ namespace gemmsmith {
 std::span<const EmbeddedFile> embedded_page_template();
 
 namespace {
-
-std::string percent(double share) { return fmt::format("{:.1f}%", 100 * share); }
 
 Html time_text(double us) { return html(us < 100 ? "{:.2f}" : "{:.0f}", us); }
 
@@ -34,8 +33,10 @@ std::string factor_text(double factor) { return fmt::format("{:.2f}×", factor);
 
 Html gain_card(const Assessment& assessment, const Evidence& evidence) {
   const auto& [speedup, shapes] = assessment.gain;
-  const auto unknown = [](const std::string& reason) { return card("–", "no gain over a library is known", reason); };
-  if (!speedup) return unknown("these timings have no baseline");
+  const auto unknown = [](const std::string& reason) {
+    return html("<p>No gain over a library is given, since {}.</p>", reason);
+  };
+  if (!speedup) return {};
   if (!evidence.is_enough_for_gain(shapes)) {
     return unknown(fmt::format("{} was timed on only {}", assessment.baseline, counted(shapes, "shape")));
   }
@@ -52,18 +53,24 @@ Html verdict_box(const Verdict& verdict) {
 
 Html headline(const Assessment& assessment, const Evidence& evidence) {
   if (!assessment.score || !assessment.single_score) return {};
-  Html cards = gain_card(assessment, evidence);
-  cards += card(factor_text(assessment.score->geometric_mean / assessment.single_score->geometric_mean),
-                "the speed of the best single configuration", "on the tuned shapes");
+  Html cards;
+  if (const auto& audit = evidence.audit) {
+    cards += card(
+        percent(audit->score.geometric_mean), "of the best speed, on fresh shapes",
+        fmt::format("an audit of {}; {} on the worst", counted(audit->shapes, "shape"), percent(audit->score.worst)));
+  } else if (evidence.held_out) {
+    cards += card(percent(evidence.held_out->geometric_mean), "to expect on shapes like the tuned ones",
+                  fmt::format("cross-validated; {} on the worst", percent(evidence.held_out->worst)));
+  }
   cards += card(percent(assessment.score->geometric_mean), "of the best speed, on the tuned shapes",
                 fmt::format("{} on the worst", percent(assessment.score->worst)));
-  cards += evidence.held_out ? card(percent(evidence.held_out->geometric_mean), "to expect on other shapes",
-                                    fmt::format("cross-validated; {} on the worst", percent(evidence.held_out->worst)))
-                             : card("–", "to expect on other shapes", "that needs at least two shapes");
-  return html("<div class=\"cards\">{}</div>\n", cards);
+  cards += card(factor_text(assessment.score->geometric_mean / assessment.single_score->geometric_mean),
+                "the speed of the best single configuration", "on the tuned shapes");
+  return html("<div class=\"cards\">{}{}</div>\n", cards, gain_card(assessment, evidence));
 }
 
-Html choices_panel(const Tree& tree, const Assessment& assessment) {
+Html choices_panel(const TunedTree& selector, const Assessment& assessment) {
+  const Tree& tree = selector.tree;
   std::vector<HtmlRow> rows;
   std::vector<Badge> badges;
   for (std::size_t i = 0; i < tree.choices.size(); ++i) {
@@ -76,14 +83,27 @@ Html choices_panel(const Tree& tree, const Assessment& assessment) {
   }
   std::vector<MapPoint> points;
   for (const ShapeResult& result : assessment.shapes) points.push_back({result.shape.problem, result.choice});
+  for (const Problem& problem : assessment.of_domain) points.push_back({problem, tree.select(problem)});
   Html content = shape_maps(points, badges);
   content += html_table({"", "configuration", "tuned shapes", "private memory"}, rows, "<<>>");
   return panel(
       "What the selector chooses",
-      html("A square spans a factor of two, and shows the choice for most of the measured shapes in it. A pale "
-           "one is mixed: point at it for the counts. On a GPU, private memory is what a work item could not keep in "
-           "registers."),
+      html("The maps cover {}, measured or not. A square spans a factor of two, and shows the choice for most of the "
+           "shapes "
+           "in it. A pale one is mixed: point at it for the counts. On a GPU, private memory is what a work item could "
+           "not "
+           "keep in registers.",
+           selector.evidence.domain.empty() ? "all sizes between the smallest and the largest" : "the whole domain"),
       content);
+}
+
+Html predictions_panel(const Tree& tree, const Assessment& assessment) {
+  if (!tree.predicts()) return {};
+  return panel(
+      "Time against m",
+      html("In µs. A curve is a configuration's predicted time, and is bold where the selector takes it. A point "
+           "is a measurement. Only the differences between the curves decide, so all may miss by the same factor."),
+      prediction_charts(tree, assessment.shapes));
 }
 
 Html lengths_panels(const TunedTree& selector, const Assessment& assessment) {
@@ -154,9 +174,11 @@ Html shapes_panel(const Assessment& assessment) {
   std::vector<ShapeResult> scored = assessment.shapes;
   std::erase_if(scored, [](const ShapeResult& result) { return !result.share; });
   std::ranges::stable_sort(scored, {}, &ShapeResult::share);
-  // A shape that is shown at 100.0% is not among the worst.
-  const auto behind =
-      to_size(std::ranges::count_if(scored, [](const ShapeResult& result) { return result.share < 0.9995; }));
+  // A shape is not among the worst if it is shown at 100.0%, or with a median that is no slower than the winner's.
+  const auto is_behind = [](const ShapeResult& result) {
+    return result.share < 0.9995 && (!result.chosen.is_timed() || result.chosen.time_us > result.best_us);
+  };
+  const auto behind = to_size(std::ranges::stable_partition(scored, is_behind).begin() - scored.begin());
   const std::size_t worst = std::min(behind, kWorst);
   Html content = worst > 0 ? shapes_table(std::span(scored).first(worst), assessment.baseline, true) : Html();
   if (scored.size() > worst) {
@@ -168,9 +190,12 @@ Html shapes_panel(const Assessment& assessment) {
     return panel("The shapes", html("On none is the selector's choice behind another configuration that was measured."),
                  content);
   }
-  return panel("The worst shapes",
-               html("Where the selector's choice lies furthest behind the fastest configuration that was measured."),
-               content);
+  return panel(
+      "The worst shapes",
+      html(
+          "Where the selector's choice lies furthest behind the fastest configuration that was measured. The times are "
+          "medians, while a share goes by the fastest samples that were taken side by side, so the two can differ."),
+      content);
 }
 
 Html noise_text(const std::vector<double>& spreads) {
@@ -221,7 +246,7 @@ Html section_html(const ReportSection& section, std::size_t number) {
   page += html(
       "<p>{}{}{}{}. The selector has {} and {}. Means are geometric, and weighted by "
       "calls.</p>\n",
-      counted(assessment.tuned, "tuned shape"), nearby > 0 ? fmt::format(" and {} nearby", nearby) : "",
+      counted(assessment.tuned, "tuned shape"), nearby > 0 ? fmt::format(" and {} added", nearby) : "",
       device.driver.empty() ? "" : ", with driver " + device.driver, method ? ", timed on " + method->text() : "",
       counted(selector.tree.choices.size(), "configuration"), counted(selector.tree.leaf_count(), "leaf", "leaves"));
   if (!assessment.is_fitted_on_these) {
@@ -243,7 +268,8 @@ Html section_html(const ReportSection& section, std::size_t number) {
     page += html("<p class=\"warning\">{}.</p>\n", *caveat);
   }
   page += headline(assessment, selector.evidence);
-  page += choices_panel(selector.tree, assessment);
+  page += choices_panel(selector, assessment);
+  page += predictions_panel(selector.tree, assessment);
   page += lengths_panels(selector, assessment);
   page += winners_panel(assessment);
   if (assessment.score) {
@@ -252,7 +278,9 @@ Html section_html(const ReportSection& section, std::size_t number) {
   } else {
     page += failures_panel(assessment);
   }
-  page += panel("The tree", html("As in the generated header, with the number of tuned shapes that end in each leaf."),
+  page += panel("The tree",
+                html("As in the generated header, with the number of measured shapes that end in each leaf. Where a "
+                     "leaf has several choices, the least predicted time decides."),
                 tree_picture(selector.tree, assessment.shapes));
   return html("<section id=\"tree-{}\">\n{}</section>\n", number, page);
 }

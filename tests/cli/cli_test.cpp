@@ -78,7 +78,7 @@ TEST_CASE("the main job runs from shapes to a header, a query and a benchmark") 
       scratch.add("shapes.csv", "m,n,k,b,rhs_constant\n1,100,64,1,1\n67,45,31,1,1\n16,16,16,3,0\n");
   const std::string summary =
       output_of({"run", "--shapes", shapes, "--out", scratch / "out", "--device", cpu_device(), "--family",
-                 "native,reshaped_only_rhs", "--max-measurements", "21", "--timeout", "100s"});
+                 "native,reshaped_only_rhs", "--max-measurements", "21", "--timeout", "100s", "--audit-shapes", "0"});
   CHECK_THAT(summary,
              mentions("21 ok") && mentions("best single configuration, cross-validated") && mentions("CLBlast 1."));
   CHECK(exported(scratch / "out/timings.db", true).size() == 21);

@@ -118,6 +118,15 @@ constexpr const char* kSelectingProgram = R"(
 #include <string>
 namespace gs = gemm_selector;
 
+int main(int, char** argv) {
+  std::ifstream file(argv[1]);
+  for (gs::Problem p; file >> p.m >> p.n >> p.k >> p.b >> p.trans_a >> p.trans_b >> p.rhs_constant;) {
+    std::cout << gs::select(gs::find_target(std::string("Desktop 9")), gs::DataType::f32, p).config << '\n';
+  }
+}
+)";
+
+constexpr const char* kClaimsOfVaried = R"(
 constexpr auto target = gs::find_target("Desktop 9");
 constexpr auto small = gs::select(target, gs::DataType::f32, gs::Problem{1, 512, 512, 1});
 static_assert(small.kernel == gs::KernelType::toy && small.m0 == 0 && small.match == gs::Match::device, "");
@@ -129,28 +138,13 @@ static_assert(gs::find_target(" Desktop 9  ").match == gs::Match::device, "");
 static_assert(gs::find_target("Desktop").match == gs::Match::generic, "");
 constexpr auto unknown = gs::select(gs::find_target("Desktop 90"), gs::DataType::f32, {8, 8, 8});
 static_assert(unknown.match == gs::Match::generic && unknown.kernel == gs::KernelType::native && unknown.n0 == 4, "");
-
-int main(int, char** argv) {
-  std::ifstream file(argv[1]);
-  for (gs::Problem p; file >> p.m >> p.n >> p.k >> p.b >> p.trans_a >> p.trans_b >> p.rhs_constant;) {
-    std::cout << gs::select(gs::find_target(std::string("Desktop 9")), gs::DataType::f32, p).config << '\n';
-  }
-}
 )";
 
-}  // namespace
-
-TEST_CASE("the header selects as query does on 10000 random shapes and on both sides of every threshold", "[bulk]") {
+/// `claims` are static assertions about its header.
+void check_header_against_query(const Model& model, const std::vector<Shape>& shapes, const std::string& claims) {
   Scratch scratch;
-  const Model model = fit_model({varied_timings()}, {});
   const std::string model_file = scratch.add("model.json", model_text(model));
   REQUIRE(gemmsmith({"generate", "--model", model_file, "--out", scratch / "selector.hpp"}).status == 0);
-  CHECK_THAT(model_text(model), mentions("rhs_constant") && mentions("/ (k * b)") && mentions("fallback"));
-
-  std::vector<Shape> shapes = shapes_up_to_the_limit(10000);
-  for (const Shape& shape : shapes_at_thresholds(model.selectors.at(0).tree, random_shapes(20000, 1))) {
-    shapes.push_back(shape);
-  }
   std::string plain;
   for (const auto& [p, count, label, lengths] : shapes) {
     plain += fmt::format("{} {} {} {} {:d} {:d} {:d}\n", p.m, p.n, p.k, p.b, p.trans_a, p.trans_b, p.rhs_constant);
@@ -160,7 +154,8 @@ TEST_CASE("the header selects as query does on 10000 random shapes and on both s
   REQUIRE(answers.size() == shapes.size());
 
   for (const char* compiler : {"g++", "clang++"}) {
-    std::istringstream lines(compile_and_run(compiler, scratch, kSelectingProgram, scratch.add("s.txt", plain)));
+    std::istringstream lines(
+        compile_and_run(compiler, scratch, kSelectingProgram + claims, scratch.add("s.txt", plain)));
     for (std::size_t i = 0; i < shapes.size(); ++i) {
       std::string config;
       std::getline(lines, config);
@@ -168,6 +163,26 @@ TEST_CASE("the header selects as query does on 10000 random shapes and on both s
       REQUIRE(config == answers[i].at("config").get<std::string>());
     }
   }
+}
+
+}  // namespace
+
+TEST_CASE("the header selects as query does on 10000 random shapes and on both sides of every threshold", "[bulk]") {
+  const Model model = fit_model({varied_timings()}, {});
+  CHECK_THAT(model_text(model), mentions("rhs_constant") && mentions("/ (k * b)") && mentions("fallback"));
+  std::vector<Shape> shapes = shapes_up_to_the_limit(10000);
+  for (const Shape& shape : shapes_at_thresholds(model.selectors.at(0).tree, random_shapes(20000, 1))) {
+    shapes.push_back(shape);
+  }
+  check_header_against_query(model, shapes, kClaimsOfVaried);
+}
+
+TEST_CASE("the header's formulas agree with query up to the largest sizes, and work at compile time", "[bulk]") {
+  const Model model = fit_model({timings_from(tile_family(), random_shapes(40, 1), sawtooth_us)}, {});
+  CHECK_THAT(cpp_header(model, "gs"), mentions("min_of(64 / ") && mentions("if (p.m <= 64) fastest.offer("));
+  check_header_against_query(
+      model, shapes_up_to_the_limit(5000),
+      R"(static_assert(gs::select(gs::find_target("Desktop 9"), gs::DataType::f32, {4096, 4096, 64}).rows > 8, "");)");
 }
 
 TEST_CASE("the header says where it came from", "[bulk]") {

@@ -12,12 +12,13 @@
 namespace gemmsmith::testing {
 
 std::size_t run_search(SearchState& state, std::size_t budget, const MadeUpDevice& measure, std::uint64_t seed,
-                       const std::vector<Shape>& ranges) {
+                       const std::vector<Shape>& ranges, const std::optional<Domain>& domain) {
   const bool is_live = !state.is_listed();
   Search search(state, {.seed = seed,
                         .ranges = ranges,
                         .fit = {.max_packings = usual_packings(ranges)},
-                        .abilities = {is_live, is_live}});
+                        .abilities = {is_live, is_live},
+                        .domain = domain});
   for (std::size_t done = 0;;) {
     const Batch batch = search.next(static_cast<double>(done) / static_cast<double>(budget));
     if (batch.trials.empty()) return done;

@@ -100,6 +100,26 @@ Timings timings_from(const Family& family, std::vector<Shape> shapes,
   return timings;
 }
 
+Family tile_family() {
+  return toy_family(
+      R"({"rows": {"values": [8, 48, 128]}, "columns": {"values": [40, 128]}, "fill": {"values": [0, 1]}})",
+      R"json("rules": ["rows > 8 || m <= 64"],
+      "work": {"tile_m": "rows", "tile_n": "columns", "step_k": 16,
+               "parts": "max(1, min(fill * compute_units / (ceil_div(m, rows) * ceil_div(n, columns) * b), k / 64))"},)json");
+}
+
+double sawtooth_us(const Config& config, const Problem& p) {
+  const auto ceil_div = [](std::int64_t x, std::int64_t y) { return (x + y - 1) / y; };
+  const std::int64_t units = desktop_gpu().compute_units;
+  const std::int64_t rows = value_in(config, "rows");
+  const std::int64_t columns = value_in(config, "columns");
+  const std::int64_t tiles = ceil_div(p.m, rows) * ceil_div(p.n, columns) * p.b;
+  const std::int64_t parts = std::max<std::int64_t>(1, std::min(value_in(config, "fill") * units / tiles, p.k / 64));
+  const auto steps = static_cast<double>(ceil_div(tiles * parts, units) * ceil_div(ceil_div(p.k, parts), 16));
+  const double step_us = static_cast<double>(rows * columns + 24 * (rows + columns)) / 1e4;
+  return (parts > 1 ? 6 : 2) + steps * step_us * (columns == 128 && p.n % 2 == 1 ? 2 : 1);
+}
+
 std::string tile_table(std::size_t shapes) {
   const std::array<std::int64_t, 4> sides{8, 16, 32, 64};
   std::string table = "m,n,k";

@@ -30,6 +30,12 @@ std::int64_t value_in(const Config& config, const std::string& parameter);
 Timings timings_from(const Family& family, std::vector<Shape> shapes,
                      const std::function<double(const Config&, const Problem&)>& time_us);
 
+/// Tiles of `rows` by `columns`, which with `fill` split K to fill the device. Those with 8 rows need an m of at
+/// most 64.
+Family tile_family();
+/// What those take on `desktop_gpu`: a sawtooth in the sizes, with a slow path for an odd n in the widest.
+double sawtooth_us(const Config& config, const Problem& problem);
+
 /// A wide table of 16 tile sizes on a device with 64 cores, in which the best tile depends on the shape.
 std::string tile_table(std::size_t shapes);
 

@@ -32,7 +32,7 @@ TEST_CASE("a model reads back as it was written") {
 TEST_CASE("a damaged model gets an error that names the field") {
   const auto [pointer, value, message] = GENERATE(table<std::string, std::string, std::string>({
       {"/format", R"("other")", "is not a gemmsmith model"},
-      {"/version", "2", "has model version 2"},
+      {"/version", "3", "has model version 3"},
       {"/selectors/0/dtype", R"("f64")", "selectors[0].dtype: unknown data type"},
       {"/selectors/0/device/compute_units", R"("many")", "selectors[0].device: compute_units: expected a whole number"},
       {"/selectors/0/tree/if", R"("m * n * k <= 5")",

@@ -7,6 +7,7 @@
 #include "support/files.hpp"
 #include "tests/helpers/catch.hpp"
 #include "tests/helpers/shell.hpp"
+#include "tests/helpers/synthetic.hpp"
 
 namespace gemmsmith::testing {
 namespace {
@@ -68,6 +69,26 @@ TEST_CASE("a report leaves out a choice that its timings lack, and counts one th
   output_of({"import", scratch.add("gpu.csv", "m,n,k,config,time_us\n1,8,8,few x=1,10\n99,8,8,few x=1,90\n" + rows),
              "--db", scratch / "timings.db"});
   CHECK_THAT(report_of(scratch), mentions(expected));
+}
+
+TEST_CASE("a report maps the sizes between the measured ones, and has no empty card or leaf") {
+  Scratch scratch;
+  const std::string page = report_on(scratch, "m,n,k,few x=1,many x=1\n1,8,8,1,2\n1024,8,8,2,1\n");
+  CHECK_THAT(page, mentions("m from 64 to 127, n from 8 to 15") && !mentions("<b>–</b>") && !mentions("0 shapes"));
+}
+
+TEST_CASE("a report draws the measured times on the predicted curves") {
+  Scratch scratch;
+  std::string table = "m,n,k,config,time_us,compute_units\n";
+  for (const Shape& shape : random_shapes(30, 1)) {
+    const Problem& p = shape.problem;
+    for (const std::int64_t m0 : {1, 3, 8}) {
+      table += fmt::format("{},256,{},native m0={} n0=4 k0=4 unroll=1 static_k=0 wg_x=8 wg_y=1,{},1\n", p.m % 32 + 1,
+                           p.k, m0, (p.m % 32 + m0) / m0 * (m0 + 2) * p.k);
+    }
+  }
+  CHECK_THAT(report_on(scratch, table, "3"), mentions("Time against m") && mentions(R"(<path class="chosen" d="M)") &&
+                                                 mentions(" µs</title></circle>"));
 }
 
 TEST_CASE("names stay text in a report, even of one shape") {

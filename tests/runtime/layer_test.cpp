@@ -18,7 +18,7 @@ namespace {
 /// A model that takes `few` up to an m of `threshold`, and else `many`.
 std::string two_leaves(Scratch& scratch, const Device& device, const std::string& few, std::int64_t threshold,
                        const std::string& many, DataType dtype = DataType::f32) {
-  Tree tree{{}, Node::branch(at_most("m", threshold), {{.choice = 0, .fallback = 1}}, {{.choice = 1, .fallback = 1}})};
+  Tree tree{{}, Node::branch(at_most("m", threshold), {{.contenders = {0}, .fallbacks = {1}}}, {{.contenders = {1}}})};
   Model model{
       {{"native", {}, {"m0", "n0", "k0", "unroll", "static_k", "wg_x", "wg_y"}}}, {}, generic_choice(DataType::f32)};
   for (const std::string& text : {few, many}) {

@@ -68,6 +68,8 @@ void tune_one(Scratch& scratch, const Words& family) {
                 scratch / "results",
                 "--device",
                 cpu_device(),
+                "--audit-shapes",
+                "0",
                 "--max-measurements",
                 "1",
                 "--no-baseline",

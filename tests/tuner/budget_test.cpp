@@ -35,7 +35,7 @@ TEST_CASE("the baseline gets at most a tenth of the measurements, and a gain on 
   CHECK_THAT(output_of({"fit", "--db", tuning.database(), "--out", tuning / "m.json"}),
              mentions("timed on only 3 of 30 shapes") && !mentions("Gain"));
   output_of({"report", "--db", tuning.database(), "--model", tuning / "m.json", "--out", tuning / "r.html"});
-  CHECK_THAT(read_file(tuning / "r.html"), mentions("no gain over a library is known") && !mentions("9.00×"));
+  CHECK_THAT(read_file(tuning / "r.html"), mentions("No gain over a library is given") && !mentions("9.00×"));
 
   REQUIRE(run_with_baseline(tuning, {"--max-measurements", "400"}).status == 0);
   CHECK_THAT(output_of({"fit", "--db", tuning.database(), "--out", tuning / "m.json"}), mentions("Gain: 9.00x"));

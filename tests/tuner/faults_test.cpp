@@ -67,6 +67,8 @@ std::vector<std::string> faulty_run(Scratch& scratch, const std::string& faults)
           "--no-baseline",
           "--family",
           "faulty",
+          "--audit-shapes",
+          "0",
           "--max-measurements",
           "1000",
           "--timeout",

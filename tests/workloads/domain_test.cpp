@@ -55,6 +55,12 @@ TEST_CASE("any has few rows, batches, odd sizes, transposes and a B that changes
   CHECK((flops_for_unit > 3e8 && flops_for_unit < 5e8));
 }
 
+TEST_CASE("a domain may have several parts, and a size may repeat another") {
+  std::vector<Problem> drawn = drawn_from("m=2..3 n=m k=8; m=1 n=64 k=n", 10);
+  for (Problem& problem : drawn) problem.dtype = DataType::f32;
+  CHECK(std::set(drawn.begin(), drawn.end()) == std::set<Problem>{{2, 2, 8}, {3, 3, 8}, {1, 64, 64}});
+}
+
 TEST_CASE("a domain may have blanks anywhere, and a bad one gets an error that names the field") {
   CHECK(Domain(" M = 1 .. 8\tn=64, 128 k=8..64 : 8\n").text() == "M=1..8 n=64,128 k=8..64:8");
   const auto [text, cause] = GENERATE(table<std::string, std::string>({
@@ -69,6 +75,8 @@ TEST_CASE("a domain may have blanks anywhere, and a bad one gets an error that n
       {"m=1 n=65..127:64 k=1", "'n=65..127:64': it has no multiple of 64"},
       {"m=1 n=1 k=1..8:0", "'k=1..8:0'"},
       {"m=1..4,096 n=1 k=1", "not thousands"},
+      {"m=n n=1 k=1", "'m=n': n must be given its values first"},
+      {"m=1 n=1 k=1; m=2", "it lacks n"},
       {"m=1 n=1 k=1 trans_a=2", "'trans_a=2': a flag takes"},
   }));
   CHECK_THROWS_WITH(Domain(text), mentions(cause));

@@ -10,15 +10,16 @@
 #include "support/statistics.hpp"
 #include "support/text.hpp"
 #include "tuner/bench/choices.hpp"
-#include "tuner/session/budget.hpp"
+#include "tuner/constants.hpp"
 
 namespace gemmsmith {
 namespace {
 
-/// A database's winners that take part, which bounds an audit's time. Those that won most shapes come first.
-constexpr std::size_t kMostWinners = 40;
+/// Fewer shapes would say nothing, however short the time is.
+constexpr std::size_t kLeastShapes = 8;
 /// Rounds for all configurations together, and then for the choice and its fastest rival.
 constexpr int kHeatRounds = 2, kFinalRounds = 5;
+constexpr int kMostFinals = 3;
 
 /// What a database has of the device.
 struct Tuned {
@@ -42,7 +43,6 @@ Tuned tuned_in(const std::filesystem::path& path, const Device& device, const Ca
     std::ranges::stable_sort(configs, std::greater(), [&, type = dtype](const Config& each) {
       return wins[{type, each.text}];
     });
-    if (configs.size() > kMostWinners) configs.erase(configs.begin() + kMostWinners, configs.end());
     for (const Config& config : configs) located(path.string(), [&] { return &catalog.at(config.family); });
   }
   return tuned;
@@ -58,19 +58,26 @@ std::vector<DataType> tuned_types(const Dispatcher& dispatcher, const Device& de
   return dtypes;
 }
 
+Domain recorded_domain(const TunedTree* selector) {
+  if (selector == nullptr || selector->evidence.domain.empty()) return {};
+  return located("the model's domain", [&] { return Domain(selector->evidence.domain); });
+}
+
 /// The configurations that a choice is held against in one data type.
 class Rivals {
  public:
-  Rivals(const TunedTree* selector, std::vector<Config> configs, const Device& device, DataType dtype,
-         const Catalog& catalog) {
-    if (selector != nullptr) {
-      for (const KernelChoice& choice : selector->tree.choices) configs.push_back(choice.config);
-    }
-    for (const Config& config : configs) {
+  Rivals(const TunedTree* selector, const std::vector<Config>& winners, std::size_t most_winners, const Device& device,
+         DataType dtype, const Catalog& catalog) {
+    const auto add = [&](const Config& config) {
       const Kernel kernel(catalog.at(config.family), config, device, dtype);
-      if (kernel.unsupported_reason()) continue;
+      if (kernel.unsupported_reason()) return;
       by_text_.emplace(config.text, Rival{config, kernel.guard(), kernel.hint_condition()});
+    };
+    if (selector != nullptr) {
+      for (const KernelChoice& choice : selector->tree.choices) add(choice.config);
     }
+    const std::size_t most = by_text_.size() + most_winners;
+    for (auto winner = winners.begin(); winner != winners.end() && by_text_.size() < most; ++winner) add(*winner);
   }
 
   /// The choice, and then the others that the rules and the hints of their families allow on the problem.
@@ -92,7 +99,8 @@ class Rivals {
   std::map<std::string, Rival> by_text_;
 };
 
-/// The least of many noisy times is too low, so a heat only finds the fastest rival, and a final gives both times.
+/// The least of many noisy times is too low, so a heat only finds the fastest rival, and finals give both times.
+/// A disturbance only adds time, so each counts with its fastest sample of the finals.
 AuditedShape contest(const std::vector<Config>& field, const Problem& problem, const TimingMethod& method,
                      WorkerClient& worker) {
   const std::vector<Outcome> heat = worker.measure(field, problem, {.rounds = kHeatRounds, .method = method});
@@ -105,10 +113,18 @@ AuditedShape contest(const std::vector<Config>& field, const Problem& problem, c
   shape.rival = {field[fastest].text, heat[fastest]};
   if (heat.front().status != Status::ok) return shape;
 
-  const std::vector<Outcome> finals =
-      worker.measure({field.front(), field[fastest]}, problem, {.rounds = kFinalRounds, .method = method});
-  shape.choice.outcome = finals.front();
-  if (finals.back().status == Status::ok) shape.rival->outcome = finals.back();
+  // Both start anew, and a loss has to show again: on a busy machine, most first ones are a disturbance.
+  for (int turn = 0; turn == 0 || (turn < kMostFinals && shape.share() < 1 / kSearch.as_good); ++turn) {
+    const std::vector<Outcome> finals =
+        worker.measure({field.front(), field[fastest]}, problem, {.rounds = kFinalRounds, .method = method});
+    if (finals.front().status != Status::ok) shape.choice.outcome = finals.front();
+    if (finals.front().status != Status::ok || finals.back().status != Status::ok) break;
+    for (const auto& [kept, taken] :
+         {std::pair(&shape.choice.outcome, &finals.front()), {&shape.rival->outcome, &finals.back()}}) {
+      const double fastest_us = std::ranges::min(taken->samples_us);
+      kept->samples_us = {turn == 0 ? fastest_us : std::min(fastest_us, kept->time_us())};
+    }
+  }
   return shape;
 }
 
@@ -117,6 +133,12 @@ AuditedShape contest(const std::vector<Config>& field, const Problem& problem, c
 double AuditedShape::share() const {
   if (choice.outcome.status != Status::ok) return 0;
   return rival ? std::min(1.0, rival->outcome.time_us() / choice.outcome.time_us()) : 1;
+}
+
+std::vector<AuditedShape> Audit::shapes_in(DataType dtype) const {
+  std::vector<AuditedShape> some = shapes;
+  std::erase_if(some, [&](const AuditedShape& shape) { return shape.problem.dtype != dtype; });
+  return some;
 }
 
 std::optional<Score> score_of(std::span<const AuditedShape> shapes) {
@@ -131,16 +153,8 @@ std::optional<Score> score_of(std::span<const AuditedShape> shapes) {
 }
 
 Audit audit(const Model& model, const AuditOptions& options, const Catalog& catalog, Progress& progress) {
-  std::vector<Shape> shapes;
-  std::optional<Budget> shapes_done;
-  std::size_t timed = 0;
-  const auto show_progress = [&] {
-    if (!shapes_done) return;
-    progress.show({shapes_done->share_spent(), shapes_done->time_left(),
-                   fmt::format("auditing shape {} of {}", timed + 1, shapes.size())});
-  };
-  DeviceAccess access(options.device, show_progress, std::bind_front(is_tuned_for, std::cref(model)));
-  for (const auto& entry : catalog.all()) access.families().push_back(entry.second);
+  ModelBench timing(model, options.device, catalog, progress, "auditing");
+  DeviceAccess& access = timing.access();
   access.claim(progress);
   WorkerClient& worker = access.worker();
   Audit result{worker.device()};
@@ -150,16 +164,24 @@ Audit audit(const Model& model, const AuditOptions& options, const Catalog& cata
 
   std::map<DataType, Rivals> rivals;
   TimingMethod tuned_method;
+  std::multimap<std::size_t, Problem> in_turns;  // so that the types share a limit on time
   for (const DataType dtype : options.dtypes.empty() ? tuned_types(dispatcher, device) : options.dtypes) {
     const TunedTree* selector = dispatcher.tree_for(dtype);
     if (selector != nullptr) tuned_method = selector->evidence.method.value_or(tuned_method);
-    rivals.try_emplace(dtype, selector, tuned.winners[dtype], device, dtype, catalog);
+    rivals.try_emplace(dtype, selector, tuned.winners[dtype], options.most_winners, device, dtype, catalog);
+    const Domain domain = options.domain ? *options.domain : recorded_domain(selector);
+    result.domains[dtype] = domain.text();
     Random random(options.seed);
-    for (const Problem& problem : options.domain.draw(options.count, dtype, device, random, tuned.problems)) {
-      shapes.push_back({problem});
+    for (std::size_t turn = 0;
+         const Problem& problem : domain.draw(options.count, dtype, device, random, tuned.problems)) {
+      in_turns.emplace(turn++, problem);
     }
   }
-  if (shapes.empty()) throw InputError("{}: has all shapes of the domain, so none is fresh", options.database.string());
+  if (in_turns.empty()) {
+    throw InputError("{}: has all shapes of the domain, so none is fresh", options.database.string());
+  }
+  std::vector<Shape> shapes;
+  for (const auto& entry : in_turns) shapes.push_back({entry.second});
 
   const std::vector<Config> choices = choices_of(model, shapes, device, catalog, progress);
   std::vector<std::vector<Config>> fields;
@@ -169,9 +191,10 @@ Audit audit(const Model& model, const AuditOptions& options, const Catalog& cata
   build_ahead(fields, shapes, access, catalog);
 
   result.method = worker.usable_method(options.method.or_else(tuned_method), progress);
-  shapes_done.emplace(std::nullopt, shapes.size());
+  timing.start(shapes.size(), options.time);
   std::vector<std::string> too_large;
-  for (; timed < shapes.size(); ++timed, shapes_done->count_measurement()) {
+  const std::size_t least = std::min(shapes.size(), kLeastShapes * rivals.size());
+  for (std::size_t timed = 0; timed < least || !timing.is_done(); ++timed, timing.count_shape()) {
     const Problem& problem = shapes[timed].problem;
     if (const Outcome loaded = worker.load(problem); loaded.status != Status::ok) {
       too_large.push_back(fmt::format("{}: {}", problem.text(), loaded.detail));

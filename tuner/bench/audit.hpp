@@ -15,12 +15,14 @@ namespace gemmsmith {
 
 struct AuditOptions {
   DeviceOptions device;
-  Domain domain = {};
+  std::optional<Domain> domain = {};  ///< by default that of each tree, or else `any`
   std::vector<DataType> dtypes = {};  ///< if empty, those that the model has a tree in
   std::size_t count = 200;            ///< of shapes in each data type
   std::uint64_t seed = 1;
   std::filesystem::path database = {};  ///< its winners are rivals too, and its shapes are not drawn
   MethodChoice method = {};             ///< by default, as the model was timed
+  std::size_t most_winners = 40;        ///< of the database that the model lacks; those that won most shapes come first
+  std::optional<Seconds> time = {};     ///< for timing; once it is over, each data type gets no more than a few shapes
 };
 
 struct Contender {
@@ -40,7 +42,10 @@ struct AuditedShape {
 struct Audit {
   Device device;
   TimingMethod method = {};
-  std::vector<AuditedShape> shapes = {};  ///< by data type
+  std::vector<AuditedShape> shapes = {};
+  std::map<DataType, std::string> domains = {};
+
+  [[nodiscard]] std::vector<AuditedShape> shapes_in(DataType dtype) const;
 };
 
 /// Nothing if no choice ran. The geometric mean leaves out those that did not, and the other two count them as 0.

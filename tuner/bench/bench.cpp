@@ -8,7 +8,6 @@
 #include "heuristics/selector/model_file.hpp"
 #include "heuristics/timings/winners.hpp"
 #include "tuner/bench/choices.hpp"
-#include "tuner/session/budget.hpp"
 
 namespace gemmsmith {
 namespace {
@@ -99,16 +98,8 @@ BenchResult bench(const Model& model, const BenchOptions& options, const Catalog
       throw InputError("unknown peer '{}'; there are {}, model:FILE and none", peer, fmt::join(peer_names(), ", "));
     }
   }
-  std::optional<Budget> shapes_done;
-  std::size_t timed = 0;
-  const auto show_progress = [&] {
-    if (!shapes_done) return;
-    progress.show({shapes_done->share_spent(), shapes_done->time_left(),
-                   fmt::format("timing shape {} of {}", timed + 1, options.shapes.size())});
-  };
-  DeviceAccess access({options.worker, options.device, options.timeout}, show_progress,
-                      std::bind_front(is_tuned_for, std::cref(model)));
-  for (const auto& entry : catalog.all()) access.families().push_back(entry.second);
+  ModelBench timing(model, {options.worker, options.device, options.timeout}, catalog, progress, "timing");
+  DeviceAccess& access = timing.access();
   WorkerClient& worker = access.worker();
   BenchResult result{access.inventory().devices[access.index()], {}, {}};
 
@@ -131,7 +122,7 @@ BenchResult bench(const Model& model, const BenchOptions& options, const Catalog
   result.method = worker.usable_method(options.method, progress);
   Sampling sampling = kBenchSampling;
   sampling.method = result.method;
-  shapes_done.emplace(std::nullopt, options.shapes.size());
+  timing.start(options.shapes.size());
   result.rows.resize(options.shapes.size());
   for (const std::size_t i : timing_order(options.shapes)) {
     const std::vector<Outcome> outcomes = worker.measure(configs[i], options.shapes[i].problem, sampling);
@@ -143,8 +134,7 @@ BenchResult bench(const Model& model, const BenchOptions& options, const Catalog
       const std::string& chosen = is_stock ? outcomes[place].own_choice : configs[i][place].text;
       if (!chosen.empty()) row.peer_configs[peer] = chosen;
     }
-    shapes_done->count_measurement();
-    ++timed;
+    timing.count_shape();
   }
   return result;
 }

@@ -33,6 +33,28 @@ bool is_tuned_for(const Model& model, const Device& device) {
   return model.serves_every_type || std::ranges::count(model.device_names(), model.tuned_name(device)) > 0;
 }
 
+ModelBench::ModelBench(const Model& model, const DeviceOptions& options, const Catalog& catalog, Progress& progress,
+                       std::string verb)
+    : progress_(progress),
+      verb_(std::move(verb)),
+      access_(
+          options, [this] { show_progress(); }, std::bind_front(is_tuned_for, std::cref(model))) {
+  for (const auto& entry : catalog.all()) access_.families().push_back(entry.second);
+}
+
+void ModelBench::start(std::size_t shapes, std::optional<Seconds> time) { done_.emplace(time, shapes_ = shapes); }
+
+void ModelBench::count_shape() {
+  done_->count_measurement();
+  ++timed_;
+}
+
+void ModelBench::show_progress() const {
+  if (!done_) return;
+  progress_.show(
+      {done_->share_spent(), done_->time_left(), fmt::format("{} shape {} of {}", verb_, timed_ + 1, shapes_)});
+}
+
 std::vector<Config> choices_of(const Model& model, const std::vector<Shape>& shapes, const Device& device,
                                const Catalog& catalog, Progress& progress) {
   const std::string name = stand_in_name(model, device);

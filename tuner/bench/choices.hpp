@@ -6,8 +6,32 @@
 #include "heuristics/selector/model.hpp"
 #include "kernels/catalog.hpp"
 #include "tuner/measure/device_access.hpp"
+#include "tuner/session/budget.hpp"
 
 namespace gemmsmith {
+
+/// The device that a model is timed on, with a progress line that goes on during every wait.
+class ModelBench {
+ public:
+  /// Where `options` name no device, it prefers one that the model was tuned on. `verb` is such as "timing".
+  ModelBench(const Model& model, const DeviceOptions& options, const Catalog& catalog, Progress& progress,
+             std::string verb);
+
+  DeviceAccess& access() { return access_; }
+  /// The clock starts now.
+  void start(std::size_t shapes, std::optional<Seconds> time = {});
+  void count_shape();
+  [[nodiscard]] bool is_done() const { return done_->share_spent() >= 1; }
+
+ private:
+  void show_progress() const;
+
+  Progress& progress_;
+  std::string verb_;
+  std::optional<Budget> done_;
+  std::size_t timed_ = 0, shapes_ = 0;
+  DeviceAccess access_;
+};
 
 /// Whether the device is one to prefer for this model, where the user named none.
 bool is_tuned_for(const Model& model, const Device& device);

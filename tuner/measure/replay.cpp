@@ -31,7 +31,7 @@ std::vector<ImportedRun> runs_of_one_device(std::vector<ImportedRun> runs, const
 Replay::Replay(const ReplayOptions& options, Progress& progress) : file_(options.table), progress_(progress) {
   // By way of a database, so that the table is read as it would be after an import.
   Database scratch;
-  TimingFile file = read_timing_file(options.table, {.dtype = options.dtype});
+  TimingFile file = read_timing_file(options.table, {.dtype = options.dtype, .compute_units = options.compute_units});
   file.runs = runs_of_one_device(std::move(file.runs), options);
   located(options.table.string(), [&] { store_runs(scratch, file.runs); });
   StoredTimings stored = read_timings(scratch);

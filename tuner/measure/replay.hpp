@@ -16,6 +16,7 @@ struct ReplayOptions {
   std::string device = {};                 ///< picks one of several, or names the only one
   std::vector<std::string> families = {};  ///< if empty, all
   DataType dtype = DataType::f32;          ///< for rows that name none
+  std::int64_t compute_units = 0;          ///< unless 0, it replaces the table's own
 };
 
 class Replay : public Measurer {

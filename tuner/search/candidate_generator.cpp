@@ -45,7 +45,8 @@ std::vector<Config> CandidateGenerator::draw_candidates(const Family& family, st
   const bool at_random = uniform(random_) < kSearch.random_share.at(is_exploring);
 
   const Filter filter =
-      new_and_suited(shape, !is_exploring && !at_random && uniform(random_) < kSearch.specialised_share);
+      new_and_suited(shape, !is_exploring && !at_random && state_.table().origin(shape) != Origin::domain &&
+                                uniform(random_) < kSearch.specialised_share);
   std::vector<Config> candidates;
   while (candidates.size() < size) {
     const auto parent = at_random ? std::nullopt : choose_parent(family, ranking);

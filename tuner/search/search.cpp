@@ -11,18 +11,31 @@
 namespace gemmsmith {
 namespace {
 
-Trials joined(Trials first, const Trials& second) {
+template <typename T>
+std::vector<T> joined(std::vector<T> first, const std::vector<T>& second) {
   first.insert(first.end(), second.begin(), second.end());
   return first;
 }
 
-/// The shapes of the workload, the most representative first.
-std::vector<std::size_t> own_shapes_of(const TimingTable& table) {
-  const std::vector<std::size_t> own = table.shapes_of(Origin::workload);
+/// The first shapes of the domain. They are taken as they come, and all the starting points run on them.
+std::vector<std::size_t> surveyed(Hunt& hunt, std::size_t count) {
+  if (hunt.shapes().size() < count) hunt.draw(count - hunt.shapes().size());
+  const auto first = std::span(hunt.shapes()).first(std::min(hunt.shapes().size(), count));
+  return {first.begin(), first.end()};
+}
+
+/// The shapes of the workload, or else of the survey, the most representative first.
+std::vector<std::size_t> own_shapes_of(const TimingTable& table, Hunt& hunt) {
+  std::vector<std::size_t> own = table.shapes_of(Origin::workload);
+  if (own.empty()) own = surveyed(hunt, kSearch.sample);
   std::vector<Shape> shapes;
   for (const std::size_t shape : own) shapes.push_back(table.timings().shapes[shape]);
   std::vector<std::size_t> order = representative_order(shapes);
   for (std::size_t& place : order) place = own[place];
+  // Each transpose among the probes would cost every new configuration another build.
+  std::ranges::stable_partition(order, [&](std::size_t shape) {
+    return table.origin(shape) == Origin::workload || place_of_transposes(table.problem(shape)) == 0;
+  });
   return order;
 }
 
@@ -34,16 +47,16 @@ Search::Search(SearchState& state, const SearchOptions& options)
       generator_(state, random_),
       shortlist_(state, options.fit),
       bisection_(state, options.ranges),
+      hunt_(state, options.domain, options.seed + state.timings().attempts.size()),
       width_(options.width),
       abilities_(options.abilities),
       max_packings_(options.fit.max_packings),
-      own_(own_shapes_of(state.table())),
+      own_(own_shapes_of(state.table(), hunt_)),
       nearby_(state.table().shapes_of(Origin::nearby)),
       probe_count_(std::min(kSearch.probes, own_.size())),
       included_(state.add_included()),
       starts_(state.add_starts()) {
   for (std::size_t shape = 0; shape < state.shape_count(); ++shape) {
-    embeddings_.emplace_back(state.problem(shape));
     const auto applies = [&](auto& entry) { return entry.second.is_tunable() && state.may_apply(entry.second, shape); };
     if (std::ranges::none_of(state.timings().families, applies)) exhausted_.insert(shape);
   }
@@ -68,15 +81,16 @@ Batch Search::choose() {
       {"start", &Search::starting_points},
       {"check", &Search::due_checks},
       {"compare", &Search::comparisons_within_share},
+      {"hunt", &Search::due_hunt},
       {"explore", &Search::explore},
       {"refine", &Search::refine},
       {"finish", &Search::finish},
-      {"nearby", &Search::go_nearby},
+      {"hunt", &Search::hunt},
       {"refine", &Search::more_configs},
       // Only a small space gets past here before the budget ends.
       {"finish", &Search::rest_of_space},
       {"finish", &Search::finish_again},
-      {"nearby", &Search::rest_nearby},
+      {"hunt", &Search::rest_nearby},
       {"compare", &Search::close_comparisons},
       {"compare", &Search::doubtful_comparisons},
       {"check", &Search::last_checks},
@@ -197,7 +211,7 @@ Trials Search::due_checks() {
 
 /// A small space is measured in full on the probes, and then there are more probes.
 Trials Search::explore() {
-  if (share_searched() >= kSearch.explore_until) return {};
+  if (own_share_searched() >= kSearch.explore_until) return {};
   for (;;) {
     std::set<std::size_t> leaders;
     for (const std::size_t probe : probes()) {
@@ -207,7 +221,7 @@ Trials Search::explore() {
     for (const std::size_t leader : leaders) ask(leader, probes(), trials);
     std::erase_if(trials, [&](const Trial& trial) { return !state_.is_promising(trial.configs[0], trial.shape); });
     // Leaders that wait for their turn come before more configurations.
-    if (trials.size() < width_ * kSearch.trials_per_build) {
+    if (trials.size() < batch_size()) {
       trials = joined(trials, new_configs({probes().begin(), probes().end()}, width_, true));
     }
     if (trials.empty()) trials = whatever_is_left(probes());
@@ -219,8 +233,8 @@ Trials Search::explore() {
 
 Trials Search::refine() {
   shortlist_.update();
-  if (share_searched() >= kSearch.refine_until) return {};
-  const Trials trials = shortlist_.likely_winners(own_, knows_space_ ? width_ : width_ * kSearch.trials_per_build / 2);
+  if (own_share_searched() >= kSearch.refine_until) return {};
+  const Trials trials = shortlist_.likely_winners(own_, knows_space_ ? width_ : batch_size() / 2);
   return knows_space_ ? trials : joined(trials, try_new_configs(width_));
 }
 
@@ -232,33 +246,63 @@ Trials Search::finish_again() {
 Trials Search::finish() {
   limit_packings();
   Trials trials = shortlist_.likely_winners(own_, width_);
-  if (trials.empty()) trials = shortlist_.all_chosen(own_, width_ * kSearch.trials_per_build);
-  if (trials.empty()) trials = untried_starts();
+  if (trials.empty()) trials = shortlist_.all_chosen(own_, batch_size());
+  if (trials.empty()) trials = untried_starts(own_);
   if (trials.empty() && state_.config_count() <= kSearch.few_configs) trials = whatever_is_left(own_);
   return trials;
 }
 
 /// A tile wins where it happens to fill the device, which neither the probes nor similar shapes need show. The starting
-/// points cover the useful tiles and are built already, so those of the shortlist's families run on every shape.
-Trials Search::untried_starts() const {
+/// points and the included choices cover the useful tiles and are built already, so they run on every one of `shapes`.
+Trials Search::untried_starts(SomeShapes shapes) const {
   Trials trials;
-  for (const std::size_t shape : own_) {
-    if (trials.size() >= width_ * kSearch.trials_per_build) break;
-    for (const std::size_t start : starts_) {
-      const bool is_wanted = shortlist_.has_family(state_.config(start).family);
+  for (const std::size_t shape : shapes) {
+    if (trials.size() >= batch_size()) break;
+    // The probes speak for the workload alone. A transpose needs another build, for which a CPU has to stop measuring.
+    const Problem& problem = state_.problem(shape);
+    const bool is_drawn = state_.table().origin(shape) == Origin::domain;
+    const bool is_dear = is_drawn && state_.timings().device.is_cpu() && (problem.trans_a || problem.trans_b);
+    for (const std::size_t start : is_dear ? included_ : joined(included_, starts_)) {
+      const bool is_wanted = is_drawn || shortlist_.has_family(state_.config(start).family);
       if (is_wanted && state_.is_promising(start, shape)) ask(start, {&shape, 1}, trials);
     }
   }
   return trials;
 }
 
-Trials Search::go_nearby() {
-  const Trials trials = shortlist_nearby();
+/// A large workload would otherwise take the whole budget.
+Trials Search::due_hunt() {
+  if (!hunt_.has_domain() || own_share_searched() < 1) return {};
+  shortlist_.update();
+  limit_packings();
+  const Trials trials = shortlist_.expected_winners(own_, batch_size());
+  return trials.empty() ? hunt() : trials;
+}
+
+/// After a survey of the domain, it first makes sure of what a selector would now choose on the shapes so far.
+Trials Search::hunt() {
+  const Shapes survey = surveyed(hunt_, kSearch.sample / (state_.timings().device.is_cpu() ? 4 : 2));
+  Trials trials = untried_starts(survey);
+  // What lost on the probes may win elsewhere, and a space that is known has no new configuration to try there.
+  if (trials.empty() && knows_space_) trials = whatever_is_left(SomeShapes(survey).first(survey.size() / 2));
+  if (trials.empty()) trials = shortlist_.likely_winners(survey, batch_size());
+  if (trials.empty()) trials = shortlist_.expected_winners(hunt_.shapes(), batch_size());
+  if (!trials.empty()) return trials;
+  trials = fresh_shapes();
+  trials = joined(trials, shortlist_nearby(trials.empty() ? batch_size() : trials.size() / 4));
   const bool tries_new = !trials.empty() && progress_ < kSearch.new_configs_until && !knows_space_;
   return tries_new ? joined(trials, try_new_configs(width_ / 2)) : trials;
 }
 
-Trials Search::shortlist_nearby() {
+Trials Search::fresh_shapes() {
+  for (;;) {
+    const Shapes fresh = hunt_.draw(width_ / 2, shortlist_.formulas());
+    Trials trials = shortlist_.likely_winners(fresh, SIZE_MAX);
+    if (fresh.empty() || !trials.empty() || shortlist_.members().empty()) return trials;
+  }
+}
+
+Trials Search::shortlist_nearby(std::size_t quota) {
   // One of the user's shapes may have been too large or too slow for the device, and then so are those around it.
   double most_flops = 0;
   for (const std::size_t shape : own_) {
@@ -266,37 +310,39 @@ Trials Search::shortlist_nearby() {
   }
   Shapes shapes = nearby_;
   std::erase_if(shapes, [&](std::size_t shape) { return state_.problem(shape).flops() > most_flops; });
-  Trials trials = shortlist_.likely_winners(bisection_.next_shapes(), width_ * kSearch.trials_per_build);
-  if (trials.empty()) trials = shortlist_.likely_winners(shapes, width_ * kSearch.trials_per_build);
+  Trials trials = shortlist_.likely_winners(bisection_.next_shapes(), quota);
+  if (trials.empty()) trials = shortlist_.likely_winners(shapes, quota);
   return trials;
 }
 
 /// A leader tries the shapes next to its own, and so spreads for as long as it leads. New configurations go only to
 /// shapes where there is something to beat.
 Trials Search::try_new_configs(std::size_t count) {
-  Shapes contested = own_;
-  contested.insert(contested.end(), nearby_.begin(), nearby_.end());
+  Shapes contested = joined(own_, nearby_);
+  std::ranges::copy_if(hunt_.shapes(), std::back_inserter(contested),
+                       [&](auto shape) { return std::ranges::count(own_, shape) == 0; });
   std::erase_if(contested, [&](std::size_t shape) {
     return state_.ranking(shape, kSearch.least_compared).size() < kSearch.least_compared;
   });
+  const std::vector<ShapeEmbedding> embeddings = embeddings_of(problems_of(state_.timings().shapes));
   Trials trials;
   for (const std::size_t shape : contested) {
     if (trials.size() >= count * kSearch.trials_per_build) return trials;
-    Shapes next;
-    for (const Neighbour& neighbour : nearest(embeddings_, shape, contested, kSearch.next_shapes)) {
-      next.push_back(neighbour.index);
-    }
     const std::optional<std::size_t> leader = leader_of(shape);
     if (!leader || shortlist_.has(*leader)) continue;
+    Shapes next;
+    for (const Neighbour& neighbour : nearest(embeddings, shape, contested, kSearch.next_shapes)) {
+      next.push_back(neighbour.index);
+    }
     // The fit needs times on several shapes, so one that it must not miss goes on where its hints are against it.
     if (!is_far_ahead(*leader, shape)) {
       std::erase_if(next, [&](std::size_t other) { return !state_.is_promising(*leader, other); });
     }
     ask(*leader, next, trials);
   }
-  // The user's shapes are drawn as often as all the nearby ones together.
+  // The user's shapes are drawn as often as all the added ones together.
   Shapes targets = contested;
-  if (random_() % 2 == 0) {
+  if (random_() % 2 == 0 && state_.table().origin(own_.front()) == Origin::workload) {
     std::erase_if(targets, [&](std::size_t shape) { return state_.table().origin(shape) != Origin::workload; });
   }
   const Trials fresh = new_configs(targets, count, false);
@@ -330,7 +376,7 @@ Trials Search::whatever_is_left(SomeShapes shapes) {
     for (const Config& config : enumerate_configs(family, is_wanted)) state_.add(config);
   }
   Trials trials;
-  for (std::size_t i = 0; i < shapes.size() && trials.size() < width_ * kSearch.trials_per_build; ++i) {
+  for (std::size_t i = 0; i < shapes.size() && trials.size() < batch_size(); ++i) {
     for (std::size_t config = 0; config < state_.config_count(); ++config) {
       if (!state_.is_baseline(config)) ask(config, shapes.subspan(i, 1), trials);
     }

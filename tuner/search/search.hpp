@@ -20,6 +20,7 @@
 #include "heuristics/fit/fit_tree.hpp"
 #include "heuristics/fit/nearby.hpp"
 #include "tuner/search/candidate_generator.hpp"
+#include "tuner/search/hunt.hpp"
 #include "tuner/search/lengths.hpp"
 #include "tuner/search/shortlist.hpp"
 #include "tuner/search/side_by_side.hpp"
@@ -33,10 +34,11 @@ struct Batch {
 
 struct SearchOptions {
   std::uint64_t seed = 1;
-  std::size_t width = 6;           ///< about as many new configurations are in a batch
-  std::vector<Shape> ranges = {};  ///< of the workload
-  FitOptions fit = {};             ///< of the fit that will follow
-  Abilities abilities = {};        ///< of whatever measures
+  std::size_t width = 6;              ///< about as many new configurations are in a batch
+  std::vector<Shape> ranges = {};     ///< of the workload
+  FitOptions fit = {};                ///< of the fit that will follow
+  Abilities abilities = {};           ///< of whatever measures
+  std::optional<Domain> domain = {};  ///< to cover, beside the workload or in its place
 };
 
 class Search {
@@ -60,6 +62,10 @@ class Search {
   Batch choose();
   /// Of the budget that the start left. On a slow device, the start can take much of it.
   [[nodiscard]] double share_searched() const { return (progress_ - start_share_) / (1 - start_share_); }
+  /// The same, of the part of that which comes before the hunt.
+  [[nodiscard]] double own_share_searched() const {
+    return share_searched() / (hunt_.has_domain() ? kSearch.before_hunt : 1);
+  }
 
   // The phases, each of which gives no trials when it has nothing to do. `choose` has their order.
   Trials first_results();
@@ -68,14 +74,15 @@ class Search {
   Trials starting_points();
   Trials due_checks();
   Trials comparisons_within_share();
+  Trials due_hunt();
   Trials explore();
   Trials refine();
   Trials finish();
-  Trials go_nearby();
+  Trials hunt();
   Trials more_configs() { return try_new_configs(width_); }
   Trials rest_of_space() { return whatever_is_left(own_); }
   Trials finish_again();
-  Trials rest_nearby() { return shortlist_nearby(); }
+  Trials rest_nearby() { return shortlist_nearby(batch_size()); }
   Trials close_comparisons() { return comparisons(width_, {}); }
   Trials doubtful_comparisons() { return comparisons(width_, {.is_thorough = true}); }
   Trials last_checks();
@@ -84,8 +91,9 @@ class Search {
   void plan_checks();
   Trials on_probes(const std::vector<std::size_t>& configs);
   Trials comparisons(std::size_t quota, Rivalry rivalry);
-  Trials shortlist_nearby();
-  [[nodiscard]] Trials untried_starts() const;
+  Trials shortlist_nearby(std::size_t quota);
+  Trials fresh_shapes();
+  [[nodiscard]] Trials untried_starts(SomeShapes shapes) const;
   Trials try_new_configs(std::size_t count);
   Trials new_configs(Shapes targets, std::size_t count, bool is_exploring);
   Trials whatever_is_left(SomeShapes shapes);
@@ -94,6 +102,8 @@ class Search {
   [[nodiscard]] bool is_far_ahead(std::size_t config, std::size_t shape) const;
   void ask(std::size_t config, SomeShapes shapes, Trials& trials) const;
   void arrange(Trials& trials) const;
+  /// Of trials that need no build.
+  [[nodiscard]] std::size_t batch_size() const { return width_ * kSearch.trials_per_build; }
   [[nodiscard]] SomeShapes probes() const { return SomeShapes(own_).first(probe_count_); }
 
   SearchState& state_;
@@ -101,15 +111,15 @@ class Search {
   CandidateGenerator generator_;
   SearchShortlist shortlist_;
   Bisection bisection_;
+  Hunt hunt_;
   std::size_t width_;
   Abilities abilities_;
   std::optional<std::size_t> max_packings_;  ///< until it has been applied
   double progress_ = 0;                      ///< the share of the budget that is spent
 
-  Shapes own_;  ///< the workload's, the most representative first
+  Shapes own_;  ///< the workload's, or without one the first of the domain; the most representative first
   Shapes nearby_;
   std::size_t probe_count_;
-  std::vector<ShapeEmbedding> embeddings_;
   std::vector<std::size_t> included_, starts_;
   std::size_t timed_alone_ = 0, timed_side_by_side_ = 0;  ///< that this run has asked for
   double start_share_ = 0.9;                              ///< of the budget that the start took, or this at most

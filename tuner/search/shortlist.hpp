@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "heuristics/fit/fit_tree.hpp"
+#include "heuristics/fit/formulas.hpp"
 #include "support/matrix.hpp"
 #include "tuner/search/state.hpp"
 #include "tuner/search/trial.hpp"
@@ -28,10 +29,12 @@ class SearchShortlist {
 
   // Each of these goes through `shapes` in order, and stops at the first shape after about `quota` trials.
 
-  /// The configurations that similar shapes suggest could win.
-  [[nodiscard]] Trials likely_winners(std::span<const std::size_t> shapes, std::size_t quota) const;
-  /// The most useful configurations, whatever their chances.
-  [[nodiscard]] Trials all_chosen(std::span<const std::size_t> shapes, std::size_t quota) const;
+  /// The members that could win, by similar shapes or by their formulas.
+  [[nodiscard]] Trials likely_winners(std::span<const std::size_t> shapes, std::size_t quota);
+  /// The member that a selector would choose, and those whose formulas rest on too little to rule that out.
+  [[nodiscard]] Trials expected_winners(std::span<const std::size_t> shapes, std::size_t quota);
+  /// The most useful members, whatever their chances.
+  [[nodiscard]] Trials all_chosen(std::span<const std::size_t> shapes, std::size_t quota);
 
   /// Those that the fit, with its limit on packings, would keep now.
   [[nodiscard]] Packings best_packings() const;
@@ -39,17 +42,23 @@ class SearchShortlist {
   /// The best single configuration, and the choices of a tree that is fitted now.
   [[nodiscard]] std::vector<std::size_t> finalists() const;
   [[nodiscard]] const std::vector<std::size_t>& members() const { return members_; }
+  /// By member, if they can be trusted.
+  [[nodiscard]] const std::optional<Formulas>& formulas() const { return formulas_; }
 
  private:
-  [[nodiscard]] Trials open_cells(std::span<const std::size_t> shapes, std::size_t quota, std::size_t members,
-                                  float most_loss) const;
-
+  /// Of the first `members`: those within `most_loss` of the best, and at least the best `least`.
+  Trials open_cells(std::span<const std::size_t> shapes, std::size_t quota, std::size_t members, float most_loss,
+                    std::size_t least);
+  /// For the shapes from `first` on.
+  void predict_losses(std::size_t first);
   void update_after(std::size_t new_attempts);
 
   const SearchState& state_;
   FitOptions fit_;
   std::vector<std::size_t> members_;  ///< configurations, the most useful first
   Matrix losses_{0, 0};               ///< by shape and member: measured or estimated
+  std::size_t chosen_ = 0;            ///< so many of them run on every shape
+  std::optional<Formulas> formulas_;
   std::size_t attempts_seen_ = 0;
   Packings packings_seen_;
 };

@@ -22,12 +22,16 @@ Timings without_times(const Timings& stored, const std::vector<Family>& families
 }  // namespace
 
 SearchState::SearchState(const Timings& stored, const std::vector<Family>& families, const std::vector<Shape>& workload,
-                         const std::vector<Shape>& nearby)
+                         const std::vector<Shape>& added)
     : TimingTable(without_times(stored, families)) {
-  for (const Shape& shape : workload) add_shape(shape, Origin::workload);
-  for (const Shape& shape : nearby) add_shape(shape, Origin::nearby);
-  for (const Shape& shape : timings().shapes) shapes_.push_back({problem_scope(shape.problem)});
+  for (const Shape& shape : workload) add(shape);
+  for (const Shape& shape : added) add(shape);
   take_over(stored);
+}
+
+std::size_t SearchState::add(const Shape& shape) {
+  shapes_.push_back({problem_scope(shape.problem)});
+  return add_shape(shape);
 }
 
 void SearchState::take_over(const Timings& stored) {

@@ -15,8 +15,9 @@ namespace gemmsmith {
 class SearchState : private TimingTable {
  public:
   /// Takes over what `stored` holds about these shapes, so that a rerun continues where the last one stopped.
+  /// `added` are those that the workload does not have.
   SearchState(const Timings& stored, const std::vector<Family>& families, const std::vector<Shape>& workload,
-              const std::vector<Shape>& nearby = {});
+              const std::vector<Shape>& added = {});
 
   [[nodiscard]] const TimingTable& table() const { return *this; }
   using TimingTable::config, TimingTable::config_count, TimingTable::kernel, TimingTable::timings;
@@ -33,6 +34,8 @@ class SearchState : private TimingTable {
   /// Empty until `keep_to`.
   [[nodiscard]] const Packings& packings() const { return packings_; }
 
+  /// Its number. The problem must be new.
+  std::size_t add(const Shape& shape);
   /// The number of the configuration, which is added if it is new.
   std::size_t add(const Config& config);
   /// Adds the choices of the included selector for this device, or else of all for its kind, and returns their numbers.

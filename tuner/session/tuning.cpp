@@ -33,6 +33,7 @@ Json settings_of(const TuningOptions& options) {
   if (options.cooldown.count() > 0) settings["cooldown_s"] = options.cooldown.count();
   if (options.shard.count > 1) settings["shard"] = fmt::format("{}/{}", options.shard.index, options.shard.count);
   if (!options.allowed.empty()) settings["set"] = options.allowed;
+  if (options.domain) settings["domain"] = options.domain->text();
   if (options.is_exhaustive) settings["exhaustive"] = true;
   if (options.replay) settings["replay"] = options.replay->table.filename().string();
   return settings;
@@ -104,9 +105,10 @@ class Tuning {
       progress_.note(fmt::format("warning: {} was running when two tunings died, and counts as crashed", config));
     }
     if (recorder.has_suspects()) measurer_->require_health();
-    if (share_.empty()) progress_.note("warning: there are more shards than shapes, and this one has none");
-    std::size_t dtypes_left = dtypes_of(share_).size();
-    for (const DataType dtype : dtypes_of(share_)) {
+    const std::set<DataType> dtypes = shapes_.empty() ? options_.dtypes : dtypes_of(share_);
+    if (dtypes.empty()) progress_.note("warning: there are more shards than shapes, and this one has none");
+    std::size_t dtypes_left = dtypes.size();
+    for (const DataType dtype : dtypes) {
       if (interrupted_) break;
       part_ = total_.part(dtypes_left--);
       baseline_part_.reset();
@@ -118,7 +120,34 @@ class Tuning {
   /// A table has no shapes to add, and must not give away those that it was not asked about.
   [[nodiscard]] std::size_t nearby_count(std::size_t own) const {
     const std::size_t usual = options_.is_exhaustive ? 0 : std::min(kSearch.nearby_for_each * own, kSearch.most_nearby);
-    return measurer_->abilities().is_live ? options_.nearby_shapes.value_or(usual) : 0;
+    return measurer_->abilities().is_live && own > 0 ? options_.nearby_shapes.value_or(options_.domain ? 0 : usual) : 0;
+  }
+
+  [[nodiscard]] std::optional<Domain> domain_beside(const std::vector<Shape>& ranges) const {
+    const bool is_told_what_to_time = !ranges.empty() || options_.nearby_shapes || options_.is_exhaustive;
+    if (options_.domain || is_told_what_to_time || !measurer_->abilities().is_live) return options_.domain;
+    return Domain();
+  }
+
+  /// The nearby shapes of this shard, and those that earlier runs drew from the domain.
+  [[nodiscard]] std::vector<Shape> added_shapes(const Timings& stored, const std::vector<Shape>& ranges,
+                                                const std::optional<Domain>& domain) const {
+    const std::vector<Shape> own = of_type(stored.dtype, shapes_);
+    const std::size_t count = nearby_count(own.size());
+    std::vector<Shape> added;
+    if (count > 0) {
+      added = options_.shard.share_of(ranges.empty() ? shapes_nearby(own, count) : lengths_between(ranges, own, count));
+    }
+    std::set<Problem> taken;
+    for (const Shape& shape : own) taken.insert(shape.problem);
+    for (const Shape& shape : added) taken.insert(shape.problem);
+    std::ranges::copy_if(stored.shapes, std::back_inserter(added), [&](const Shape& shape) {
+      return domain && shape.count == 0 && shape.label == drawn_from(domain->text(), shape.problem).label &&
+             !taken.contains(shape.problem);
+    });
+    // They are stored by size, and the first few have to stand for all.
+    std::shuffle(std::ranges::find(added, Origin::domain, origin_of), added.end(), Random(1));
+    return added;
   }
 
   /// With values set, the other configurations must be neither measured again nor built upon.
@@ -135,16 +164,13 @@ class Tuning {
   }
 
   void tune_type(DataType dtype, Database& database, Recorder& recorder) {
-    const std::vector<Shape> of_all_shards = of_type(dtype, shapes_);
     const std::vector<Shape> ranges = of_type(dtype, options_.ranges);
-    const std::size_t count = nearby_count(of_all_shards.size());
-    const std::vector<Shape> nearby =
-        ranges.empty() ? shapes_nearby(of_all_shards, count) : lengths_between(ranges, of_all_shards, count);
+    const std::optional<Domain> domain = domain_beside(ranges);
     const Timings stored = stored_timings(dtype, database);
     // The fit will see the ranges of earlier runs too.
     FitOptions fit = options_.fit;
     if (!fit.max_packings) fit.max_packings = usual_packings(stored.ranges.empty() ? ranges : stored.ranges);
-    SearchState state(stored, measurer_->families(), of_type(dtype, share_), options_.shard.share_of(nearby));
+    SearchState state(stored, measurer_->families(), of_type(dtype, share_), added_shapes(stored, ranges, domain));
     if (const std::size_t known = state.timings().attempts.size(); known > 0) {
       progress_.note(fmt::format("Continuing {} from {} stored measurements", name_of(dtype), known));
     }
@@ -157,17 +183,20 @@ class Tuning {
         run_batches([&] { return search.next(); }, 0, state, recorder);
       } else {
         if (options_.is_exhaustive) run_exhaustive(state, recorder);
-        Search search(state, {options_.seed, intake_.width, ranges, fit, measurer_->abilities()});
+        // Shards of a domain must not draw the same shapes.
+        const std::uint64_t seed = options_.seed + (domain ? std::uint64_t{options_.shard.index} << 32 : 0);
+        Search search(state, {seed, intake_.width, ranges, fit, measurer_->abilities(), domain});
         run_search(search, state, recorder);
       }
     } catch (const Stop&) {
       result_.is_exhausted = false;
     }
-    for (const std::size_t shape : state.table().shapes_of(Origin::workload)) {
-      if (!state.best_us(shape)) result_.without_time.push_back(state.problem(shape));
-    }
-    for (const std::size_t shape : state.table().shapes_of(Origin::nearby)) {
-      if (state.best_us(shape)) ++result_.nearby_shapes;
+    for (std::size_t shape = 0; shape < state.shape_count(); ++shape) {
+      const Origin origin = state.table().origin(shape);
+      if (origin == Origin::workload && !state.best_us(shape)) result_.without_time.push_back(state.problem(shape));
+      if (origin != Origin::workload && state.best_us(shape)) {
+        ++(origin == Origin::nearby ? result_.nearby_shapes : result_.drawn_shapes);
+      }
     }
     warn_of_untried(state.timings());
     result_.timings.push_back(state.timings());
@@ -270,7 +299,10 @@ class Tuning {
     std::vector<Task> tasks;
     std::vector<Job> jobs;
     std::vector<std::pair<Config, Problem>> untried;
+    std::vector<Shape> drawn;
     for (const Trial& trial : trials) {
+      const Shape& shape = state.timings().shapes[trial.shape];
+      if (origin_of(shape) == Origin::domain && stored_draws_.insert(shape.problem).second) drawn.push_back(shape);
       for (const std::size_t config : trial.configs) {
         if (!trial.variant) state.expect(config, trial.shape);
       }
@@ -281,6 +313,7 @@ class Tuning {
         untried.emplace_back(config, state.problem(trial.shape));
       }
     }
+    recorder.add_shapes(drawn);
     recorder.note_builds(untried);
     measurer_->prepare(jobs);
     return tasks;
@@ -382,6 +415,7 @@ class Tuning {
   std::vector<Shape> share_;  ///< those of this shard
   TuningResult result_;
   std::set<std::string> builds_;  ///< that this run has asked for
+  std::set<Problem> stored_draws_;
   Clock::time_point last_beat_ = Clock::now();
   std::string phase_;
   std::size_t measured_ = 0;

@@ -16,11 +16,12 @@
 #include "tuner/search/shard.hpp"
 #include "tuner/session/allowed_values.hpp"
 #include "tuner/transport/worker_client.hpp"
+#include "workloads/domain.hpp"
 
 namespace gemmsmith {
 
 struct TuningOptions {
-  std::vector<Shape> shapes;       ///< without repeats; if empty, those of the replayed table
+  std::vector<Shape> shapes;       ///< without repeats; if empty, those of the replayed table, or only the domain
   std::filesystem::path database;  ///< if empty, nothing is stored
   Command worker;
   std::string device = {};
@@ -42,6 +43,9 @@ struct TuningOptions {
   FitOptions fit = {};  ///< that will follow; the limit on packings is by default as the ranges ask
   std::optional<ReplayOptions> replay = {};  ///< a table that stands in for the device
   std::optional<PeerGoal> peer_goal = {};    ///< for the search of a peer, in place of ours
+  /// To cover as well. By default that is `any`, unless ranges, `nearby_shapes` or `is_exhaustive` say what to time.
+  std::optional<Domain> domain = {};
+  std::set<DataType> dtypes = {};  ///< to tune the domain in, where there are no shapes
 };
 
 struct TuningResult {
@@ -50,6 +54,7 @@ struct TuningResult {
   std::map<Status, std::size_t> counts = {};  ///< of this run
   std::size_t shapes = 0;
   std::size_t nearby_shapes = 0;           ///< those that have a time
+  std::size_t drawn_shapes = 0;            ///< from the domain, likewise
   std::vector<Problem> without_time = {};  ///< even counting earlier runs
   std::vector<Timings> timings = {};       ///< by data type, earlier runs included
   TimingMethod method = {};
