@@ -252,9 +252,10 @@ class HeaderWriter {
     for (const std::string& line : driver_notes(selector)) text += cpp_comment(line);
     text += fmt::format("namespace {} {{\n\n", scope);
 
-    CppNames functions{"select", "stored", "p",     "is_tuned_device", "Choice", "KernelType", "Match",  "Problem",
-                       "q",      "w",      "times", "fastest",         "lesser", "min_of",     "max_of", "at_least_one",
-                       "counted"};
+    CppNames functions{
+        "select", "stored", "p",      "is_tuned_device", "Choice",       "KernelType", "Match",   "Problem",
+        "q",      "w",      "times",  "fastest",         "time",         "Count",      "Fastest", "Femtoseconds",
+        "Work",   "lesser", "min_of", "max_of",          "at_least_one", "counted"};
     std::vector<std::string> names;
     std::string times;
     for (const KernelChoice& choice : selector.tree.choices) {

@@ -136,6 +136,7 @@ void SearchState::record(const Attempt& attempt) {
 
 bool SearchState::is_open(std::size_t config, std::size_t shape) const {
   const ConfigState& state = configs_[config];
+  if (state.is_specialised && origin(shape) == Origin::domain) return false;  // no application asks for that very size
   return !is_ruled_out(config) && !is_closed(shape) && !state.is_expected.contains(shape) &&
          (is_baseline(config) || allows(state.packing, shape)) && state.guard.holds(scope(shape)) &&
          (!is_listed() || (state.listed && listing_has_(*state.listed, problem(shape))));
