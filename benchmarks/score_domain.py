@@ -24,7 +24,8 @@ def score(settings: Settings, rows: list[Row], count: int, timings: list[object]
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         database, model = folder / "timings.db", folder / "model.json"
-        gemmsmith(settings, "import", write_table(folder / "seen.csv", columns, rows[:count]), "--db", database, *timings)
+        seen = write_table(folder / "seen.csv", columns, rows[:count])
+        gemmsmith(settings, "import", seen, "--db", database, *timings)
         gemmsmith(settings, "fit", "--db", database, "--out", model, *fit_options)
         shapes = write_table(folder / "unseen.csv", columns[:5], unseen)
         answers = json.loads(gemmsmith(settings, "query", "--model", model, "--shapes", shapes, "--json", *timings[:2]))

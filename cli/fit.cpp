@@ -8,6 +8,7 @@
 #include "cli/flags.hpp"
 #include "cli/output.hpp"
 #include "codegen/summary.hpp"
+#include "heuristics/constants.hpp"
 #include "heuristics/fit/fit_model.hpp"
 #include "heuristics/selector/model_file.hpp"
 
@@ -77,6 +78,13 @@ Model FitFlags::fit(const std::vector<Timings>& all, const std::filesystem::path
                          : "valid timing";
   if (model.selectors.empty()) throw Failure("{}: holds no {}", database.string(), lack);
   for (const Timings& timings : all) {
+    const auto has_work = [](const auto& entry) { return entry.second.cut || !entry.second.cuts.empty(); };
+    if (timings.device.compute_units == 0 && timings.shapes.size() >= kFit.least_rows &&
+        std::ranges::any_of(timings.families, has_work)) {
+      warn(fmt::format(
+          "the compute units of {} are unknown, which makes its cost formulas worse; import it with --compute-units",
+          timings.device.name));
+    }
     if (model.selector_for(timings.device.name, timings.dtype) != nullptr) continue;
     warn(fmt::format("{} on {} has no {}, and gets no tree", name_of(timings.dtype), timings.device.name, lack));
   }

@@ -68,14 +68,19 @@ void keep_other_trees(Model& model, const TuningResult& tuning, const std::files
 
 /// The audit that ends a run. It grows with the tuning, and has few winners as rivals where builds take measuring time.
 AuditOptions closing_audit(const Model& model, const TuningOptions& options, const TuningResult& tuning) {
-  AuditOptions audit{.device = {options.worker, options.device},
+  AuditOptions audit{.device = {options.worker, options.device, std::max(options.timeout, DeviceOptions().timeout)},
                      .domain = options.domain,
                      .count = 0,
                      .seed = options.seed,
                      .database = options.database,
+                     .families = options.families,
                      .most_winners = tuning.device.is_cpu() ? kSearch.audited_cpu_winners : kSearch.audited_winners};
   for (const Timings& timings : tuning.timings) {
     if (model.selector_for(tuning.device.name, timings.dtype) == nullptr) continue;
+    // Winners that the tree was not allowed to choose would ask for a longer tuning in vain.
+    const bool is_limited = model.selector_for(tuning.device.name, timings.dtype)->evidence.max_packings ||
+                            options.fit.target.runnable || !options.allowed.empty();
+    if (is_limited) audit.most_winners = 0;
     audit.dtypes.push_back(timings.dtype);
     audit.count = std::max(audit.count, timings.attempts.size() / kSearch.measurements_per_audited + 2);
   }

@@ -151,7 +151,7 @@ struct Fastest {
 
 // NVIDIA H200, f32
 // Driver: 580.178.04 (NVIDIA Corporation, 132 compute units)
-// Origin: the workload inference and the domain any, for 8 minutes in all, on 2027-01-02
+// Origin: on 2027-01-02: gemmsmith run --shapes inference --budget 3m;gemmsmith run --domain any --budget 5m;gemmsmith tune --shapes inference --domain any --budget 25s
 // Verdict: good: enough was compared, and repeated timings differ by about 0.8%
 // Data: 36121 measurements of 3500 configurations on 40 shapes, and on 1055 added
 // Domain: any

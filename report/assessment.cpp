@@ -8,6 +8,7 @@
 #include "heuristics/fit/fit_model.hpp"
 #include "heuristics/fit/score.hpp"
 #include "heuristics/fit/verdict.hpp"
+#include "support/error.hpp"
 #include "workloads/domain.hpp"
 
 namespace gemmsmith {
@@ -58,7 +59,8 @@ std::vector<Problem> drawn_for_maps(const TunedTree& selector, const std::vector
     }
   }
   Random random(1);
-  return Domain(text).draw(kEnoughForEachSquare, selector.dtype, selector.device, random);
+  return located("the model's domain", [&] { return Domain(text); })
+      .draw(kEnoughForEachSquare, selector.dtype, selector.device, random);
 }
 
 std::map<std::size_t, double> times_on(std::size_t shape, const FittedTree& fitted) {

@@ -68,7 +68,7 @@ struct Fastest {{
   }}
 }};
 )",
-                     fmt::arg("largest", kLargestCounted), fmt::arg("line", kLineBytes),
+                     fmt::arg("largest", kLargestCounted), fmt::arg("line", kCacheLineBytes),
                      fmt::arg("batches", kMostBatchesCounted), fmt::arg("counts", counts));
 }
 

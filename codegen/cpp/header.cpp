@@ -158,7 +158,8 @@ class HeaderWriter {
     const auto asks = [&](const Node& child) { return asks_about_problem(tree, child); };
     const auto has_guard = [&](std::size_t choice) { return !tree.choices[choice].guard.names().empty(); };
     if (!node.is_leaf()) return !node.test.names().empty() || std::ranges::any_of(node.children, asks);
-    return node.leaf.predicts() || std::ranges::any_of(node.leaf.contenders, has_guard);
+    return node.leaf.predicts() || std::ranges::any_of(node.leaf.contenders, has_guard) ||
+           std::ranges::any_of(node.leaf.fallbacks, has_guard);
   }
 
   /// What is left to test of its legality, given the `facts`; empty if nothing is.

@@ -44,7 +44,8 @@ Feature ratio(const char* top_name, Size top, const char* bottom_name, Size bott
 Feature divisibility(const char* name, Size size) {
   constexpr std::int64_t kLargest = 128;
   return {[=](const Problem& problem) { return kLargest / static_cast<double>(std::gcd(problem.*size, kLargest)); },
-          [=](double threshold) { return parse_expression(fmt::format("{} % {} == 0", name, kLargest / threshold)); }};
+          [=](double threshold) { return parse_expression(fmt::format("{} % {} == 0", name, kLargest / threshold)); },
+          size};
 }
 
 std::int64_t tiles_along(std::int64_t size, std::int64_t tile) { return (size + tile - 1) / tile; }
@@ -61,7 +62,8 @@ Feature padding(const char* name, Size size, std::int64_t tile) {
             const std::int64_t common = std::gcd(scaled, kScale * tile);
             return parse_expression(fmt::format("{0} * ceil_div({1}, {2}) <= {3} * {1}", kScale * tile / common, name,
                                                 tile, scaled / common));
-          }};
+          },
+          size};
 }
 
 /// The number of tiles that cover C, which decides how full the device is.
@@ -127,6 +129,20 @@ Matrix feature_matrix(const std::vector<Problem>& problems) {
     std::ranges::transform(all_features(), matrix.add_row().begin(), [&](const Feature& feature) {
       return static_cast<float>(std::log2(feature.value(problem)));
     });
+  }
+  return matrix;
+}
+
+Matrix learnable_features(std::vector<Problem> problems) {
+  Matrix matrix = feature_matrix(problems);
+  for (std::size_t column = 0; column < matrix.columns(); ++column) {
+    const Feature& feature = all_features()[column];
+    if (feature.remainder_of == nullptr) continue;
+    std::ranges::sort(problems, {}, feature.remainder_of);
+    if (!std::ranges::is_sorted(problems, std::less(), feature.value) &&
+        !std::ranges::is_sorted(problems, std::greater(), feature.value))
+      continue;
+    for (std::size_t row = 0; row < matrix.rows(); ++row) matrix[row][column] = 0;
   }
   return matrix;
 }

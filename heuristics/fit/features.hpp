@@ -16,6 +16,7 @@ struct Feature {
   std::function<double(const Problem&)> value;
   /// The test that holds where the value is at most `threshold`, which is a result of `round_up_threshold`.
   std::function<Expression(double threshold)> test;
+  std::int64_t Problem::*remainder_of = nullptr;  ///< the size, if it asks about a remainder
 };
 
 /// The next number with six binary digits. Finer thresholds would claim more than timings can tell.
@@ -29,5 +30,9 @@ inline constexpr std::size_t kRemainderFeatures = 7;
 
 /// The logarithm of each feature's value, for each problem.
 Matrix feature_matrix(const std::vector<Problem>& problems);
+
+/// The same to learn from. A remainder that only rises or only falls with its size, as on powers of two, is left at 0:
+/// the size itself tells as much, and holds between the problems.
+Matrix learnable_features(std::vector<Problem> problems);
 
 }  // namespace gemmsmith

@@ -67,9 +67,10 @@ bool may_have_formulas(const CandidateTable& table, const std::vector<std::size_
 std::optional<Formulas> trusted_formulas(const CandidateTable& table, const std::vector<std::size_t>& shapes,
                                          const Shortlist& shortlist) {
   if (!may_have_formulas(table, shapes) || shortlist.members.size() < 2) return std::nullopt;
-  if (is_mere_noise(shortlist.samples, shapes.size())) return std::nullopt;
   Formulas formulas(table, shapes, shortlist);
-  if (loss_of(formulas, shapes, shortlist) >= kFit.trust * loss_of_thresholds(shortlist.samples)) return std::nullopt;
+  // A sawtooth looks like noise to similar shapes, but only on a sawtooth are formulas far ahead of thresholds.
+  const double allowance = is_mere_noise(shortlist.samples, shapes.size()) ? 1 / kFit.trust : kFit.trust;
+  if (loss_of(formulas, shapes, shortlist) >= allowance * loss_of_thresholds(shortlist.samples)) return std::nullopt;
   return formulas;
 }
 
@@ -97,7 +98,7 @@ void add_learnt_neighbours(Samples& samples, const std::vector<double>& kept) {
   }
   Random random(1);
   const std::size_t trees = std::clamp(kFit.forest_rows / samples.size(), kFit.least_trees, kFit.most_trees);
-  const Forest forest(feature_matrix(samples.problems), speeds, trees, random, kRemainderFeatures);
+  const Forest forest(learnable_features(samples.problems), speeds, trees, random, kRemainderFeatures);
   const std::span made_up = add_problems(samples, kept, kFit.synthetic_shapes, kFit.synthetic_octaves, random);
   speeds = forest.predict(feature_matrix({made_up.begin(), made_up.end()}));
   for (std::size_t i = 0; i < speeds.rows(); ++i) {

@@ -100,8 +100,8 @@ void count_work(const WorkInputs<Number>& inputs, auto let, auto term) {
   term("transposed_a_rows", trans_a, row_steps);
   term("transposed_a_latency", trans_a, wave_steps);
   // Rows that do not start at a cache line, at 16 bytes, or at an even element.
-  term("a_off_line", is_off(a_row, kLineBytes), load_steps);
-  term("b_off_line", is_off(b_row, kLineBytes), load_steps);
+  term("a_off_line", is_off(a_row, kCacheLineBytes), load_steps);
+  term("b_off_line", is_off(b_row, kCacheLineBytes), load_steps);
   term("ragged_a", is_off(a_row, 16), load_steps);
   term("ragged_a_rows", is_off(a_row, 16), row_steps);
   term("ragged_b", is_off(b_row, 16), load_steps);
@@ -117,7 +117,7 @@ void count_work(const WorkInputs<Number>& inputs, auto let, auto term) {
 
 CountedProblem::CountedProblem(const Problem& whole) : problem(whole) {
   for (std::int64_t* size : {&problem.m, &problem.n, &problem.k}) {
-    if (*size > kLargestCounted) *size = kLargestCounted - kLineBytes + *size % kLineBytes;
+    if (*size > kLargestCounted) *size = kLargestCounted - kCacheLineBytes + *size % kCacheLineBytes;
   }
   problem.b = std::min(problem.b, kMostBatchesCounted);
   scope = problem_scope(problem);

@@ -24,7 +24,7 @@ inline constexpr std::size_t kTermCount = 41;
 inline constexpr std::int64_t kLargestCounted = 65536, kMostBatchesCounted = 4096;
 inline constexpr Problem kLargestCountedProblem{kLargestCounted, kLargestCounted, kLargestCounted, kMostBatchesCounted};
 /// A size that is cut down keeps its remainder by this, which decides how its rows are aligned.
-inline constexpr std::int64_t kLineBytes = 128;
+inline constexpr std::int64_t kCacheLineBytes = 128;
 
 /// A problem as formulas see it.
 struct CountedProblem {

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <map>
 #include <set>
-#include <utility>
 
 #include "core/range.hpp"
 
@@ -16,10 +15,11 @@ constexpr std::string_view kDrawnLabel = "drawn from ";
 
 std::string domain_text(const Range& range) {
   std::string text;
-  std::string length = range.lengths_text();
+  std::string first;
   for (const auto& [name, varies, size] : kVaryingSizes) {
-    text += fmt::format("{}={} ", name,
-                        range.varying.*varies ? std::exchange(length, {name}) : std::to_string(range.problem.*size));
+    const std::string length = first.empty() ? range.lengths_text() : first;
+    text += fmt::format("{}={} ", name, range.varying.*varies ? length : std::to_string(range.problem.*size));
+    if (range.varying.*varies && first.empty()) first = name;
   }
   const Problem& p = range.problem;
   return text + fmt::format("rhs_constant={:d}{}{}", p.rhs_constant, p.trans_a ? " trans_a=1" : "",

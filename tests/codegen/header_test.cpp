@@ -178,11 +178,24 @@ TEST_CASE("the header selects as query does on 10000 random shapes and on both s
 }
 
 TEST_CASE("the header's formulas agree with query up to the largest sizes, and work at compile time", "[bulk]") {
-  const Model model = fit_model({timings_from(tile_family(), random_shapes(40, 1), sawtooth_us)}, {});
+  const Model model = fit_model({timings_from(tile_family(), random_shapes(70, 1), sawtooth_us)}, {});
   CHECK_THAT(cpp_header(model, "gs"), mentions("min_of(64 / ") && mentions("if (p.m <= 64) fastest.offer("));
   check_header_against_query(
       model, shapes_up_to_the_limit(5000),
       R"(static_assert(gs::select(gs::find_target("Desktop 9"), gs::DataType::f32, {4096, 4096, 64}).rows > 8, "");)");
+}
+
+TEST_CASE("a header names the problem if only a fallback asks about it") {
+  Model model = fit_model({timings_from(toy_family(R"({"x": {"values": [0]}})"), {{{8, 8, 8}}},
+                                        [](const Config&, const Problem&) { return 1; })},
+                          {});
+  Tree& tree = model.selectors.at(0).tree;
+  tree.choices.resize(3, tree.choices.front());
+  tree.choices[0].needs_extension = true;
+  tree.choices[1].guard = at_most("m", 64);
+  tree.root.leaf = {{0}, {1, 2}};
+  CHECK_THAT(cpp_header(model, "gs"),
+             mentions("select(const Problem& p, bool is_tuned_device)") && mentions("if (p.m <= 64) return"));
 }
 
 TEST_CASE("the header says where it came from", "[bulk]") {

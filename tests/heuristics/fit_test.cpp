@@ -195,6 +195,18 @@ TEST_CASE("roundness does not take the place of size where either would explain 
   CHECK(chosen_by(selector, {999, 64, 64}).text == "toy x=1");
 }
 
+TEST_CASE("on powers of two, the padding of a size does not take the place of a threshold") {
+  std::vector<Shape> shapes;
+  for (std::int64_t m = 1; m <= 512; m *= 2) shapes.push_back({{m, 768, 768}});
+  const auto time_us = [](const Config& config, const Problem& p) {
+    return (value_in(config, "x") == 0) == (p.m <= 32) ? 1 : 2;
+  };
+  const TunedTree selector =
+      fit_selector(timings_from(toy_family(R"({"x": {"values": [0, 1]}})"), shapes, time_us), {}).value();
+  const NameAndLimit threshold = as_comparison(selector.tree.root.test, Op::less_equal).value();
+  CHECK((selector.tree.leaf_count() == 2 && threshold.name == "m" && threshold.limit >= 32 && threshold.limit < 64));
+}
+
 TEST_CASE("differences within the noise do not make a tree") {
   const auto time_us = [](const Config& config, const Problem& p) {
     return value_in(config, "x") == known_tree(p) ? 100 : 100.02;

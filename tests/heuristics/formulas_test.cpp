@@ -1,9 +1,12 @@
+#include <fmt/format.h>
+
 #include <nlohmann/json.hpp>
 
 #include "acl/fit_target.hpp"
 #include "core/variables.hpp"
 #include "heuristics/fit/fit_model.hpp"
 #include "heuristics/fit/least_squares.hpp"
+#include "heuristics/fit/shortlist.hpp"
 #include "heuristics/selector/model_file.hpp"
 #include "support/json.hpp"
 #include "support/statistics.hpp"
@@ -162,6 +165,25 @@ TEST_CASE("where a leaf's choice is illegal, a tuned one that is legal comes bef
   const Tree tree = parse_model(model_text(fit_model({timings}, {}))).selectors.at(0).tree;
   CHECK(tree.choices[tree.select({32, 2048, 2048})].config.text == "toy x=1");
   CHECK(tree.choices[tree.select({33, 2048, 2048})].config.family == "native");
+}
+
+TEST_CASE("for the total time, large added shapes do not swamp the application's small ones") {
+  const CandidateTable table(timings_from(tile_family(), {{{8, 8, 8}}, {{4096, 4096, 4096}, 0}}, sawtooth_us));
+  CHECK_THAT(shortlist_for(table, {0, 1}, 4, Objective::time).samples.weights,
+             Catch::Matchers::Approx(std::vector{1.0, 1.0}));
+}
+
+TEST_CASE("a fit says that its formulas lack the compute units, and a table of uncalled shapes can be replayed") {
+  Scratch scratch;
+  std::string table = "m,n,k,count,native m0=1 n0=4,native m0=4 n0=4\n";
+  for (int m = 1; m <= 24; ++m) table += fmt::format("{0},64,64,0,{0},{1}\n", m, (m + 3) / 4 * 3);
+  const auto warnings_with = [&](const std::string& database, std::vector<std::string> options) {
+    options.insert(options.begin(), {"tune", "--replay", scratch.add("t.csv", table), "--db", scratch / database});
+    CHECK_THAT(output_of(options), mentions("48 ok"));
+    return gemmsmith({"fit", "--db", scratch / database, "--out", scratch / "m.json"}).err;
+  };
+  CHECK_THAT(warnings_with("a.db", {}), mentions("--compute-units"));
+  CHECK(warnings_with("b.db", {"--compute-units", "4"}).empty());
 }
 
 TEST_CASE("cross-validation does not learn from the shapes that were drawn around a held-out one") {

@@ -7,7 +7,6 @@
 #include "support/files.hpp"
 #include "tests/helpers/catch.hpp"
 #include "tests/helpers/shell.hpp"
-#include "tests/helpers/synthetic.hpp"
 
 namespace gemmsmith::testing {
 namespace {
@@ -80,11 +79,10 @@ TEST_CASE("a report maps the sizes between the measured ones, and has no empty c
 TEST_CASE("a report draws the measured times on the predicted curves") {
   Scratch scratch;
   std::string table = "m,n,k,config,time_us,compute_units\n";
-  for (const Shape& shape : random_shapes(30, 1)) {
-    const Problem& p = shape.problem;
-    for (const std::int64_t m0 : {1, 3, 8}) {
-      table += fmt::format("{},256,{},native m0={} n0=4 k0=4 unroll=1 static_k=0 wg_x=8 wg_y=1,{},1\n", p.m % 32 + 1,
-                           p.k, m0, (p.m % 32 + m0) / m0 * (m0 + 2) * p.k);
+  for (int m = 1; m <= 48; ++m) {
+    for (const int m0 : {3, 5, 8}) {
+      table += fmt::format("{},256,64,native m0={} n0=4 k0=4 unroll=1 static_k=0 wg_x=8 wg_y=1,{},1\n", m, m0,
+                           (m + m0 - 1) / m0 * m0);
     }
   }
   CHECK_THAT(report_on(scratch, table, "3"), mentions("Time against m") && mentions(R"(<path class="chosen" d="M)") &&

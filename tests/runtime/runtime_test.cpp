@@ -180,8 +180,9 @@ TEST_CASE("a constant B costs the same when it is transposed, and other untuned 
   CHECK_THAT(runtime::Selector(app.device.programs->device()()).warning(transposed), !mentions("trans_b"));
   CHECK(selector.warning({.trans_a = true}).empty());
   CHECK_THAT(selector.warning({.trans_b = true, .rhs_constant = false}), mentions("no record of a shape with trans_b"));
-  CHECK_THAT(gemmsmith({"query", "--shape", "9x9x9", "--trans-a", "--device", "NVIDIA H200"}).err,
-             mentions("no record of a shape with trans_a"));
+  CHECK_THAT(
+      gemmsmith({"query", "--shape", "9x9x9", "--trans-a", "--device", "NVIDIA H200", "--dtype", "f16_q4_0"}).err,
+      mentions("no record of a shape with trans_a"));
 }
 
 TEST_CASE("the families that do not pack share their plain copy of a transposed B") {

@@ -88,6 +88,19 @@ TEST_CASE("a run covers its domain without shapes, continues there, and is audit
   CHECK((second["tune"]["drawn_shapes"] > drawn && !second["fit"][0].contains("audit")));
 }
 
+TEST_CASE("a wider domain builds on the times of a narrower one") {
+  const ScriptedTuning tuning(2, "10 + 90 * x");
+  const Words quick{"--max-measurements", "200", "--audit-shapes", "0", "--domain"};
+  for (const char* domain : {"m=1..4 n=64 k=64", "m=1..6 n=64 k=64", "m=2..3 n=64 k=64"}) {
+    Words words = quick;
+    words.emplace_back(domain);
+    run_into_out(tuning, words);
+  }
+  std::vector<Record> alone = exported(tuning / "out/timings.db");
+  std::erase_if(alone, [](const Record& row) { return !row.at("side_by_side").empty(); });
+  CHECK(alone.size() == 12);
+}
+
 TEST_CASE("by default a run covers any, and one that is kept to its shapes hears that it is poor elsewhere") {
   // The tuned shapes suggest x=1 for few rows, which is right only for their own n.
   const std::string behaviour = "[11 if m == 4096 else 10, 10 if (m, n) == (4096, 64) else 50][x]";
@@ -104,11 +117,11 @@ TEST_CASE("by default a run covers any, and one that is kept to its shapes hears
 }
 
 TEST_CASE("a run on ranges stays within them, and so does its audit") {
-  const ScriptedTuning tuning(2, "[10 if m <= 64 else 30, 20][x]", "m,n,k,rhs_constant\n1..500,1..500,32,0\n");
+  const ScriptedTuning tuning(2, "[10 if m <= 64 else 30, 20][x]", "m,n,k,rhs_constant\n1..500,1..500,1..500,0\n");
   const Json run =
       run_into_out(tuning, {"--shapes", tuning / "shapes.csv", "--max-measurements", "60", "--audit-shapes", "5"});
   CHECK(run["tune"]["drawn_shapes"] == 0);
-  CHECK((run["fit"][0]["audit"]["domain"] == "m=1..500 n=m k=32 b=1 rhs_constant=0" &&
+  CHECK((run["fit"][0]["audit"]["domain"] == "m=1..500 n=m k=m b=1 rhs_constant=0" &&
          run["fit"][0]["audit"]["shapes"] == 5));
 }
 

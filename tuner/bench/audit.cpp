@@ -27,10 +27,14 @@ struct Tuned {
   std::map<DataType, std::vector<Config>> winners;
 };
 
-Tuned tuned_in(const std::filesystem::path& path, const Device& device, const Catalog& catalog) {
+Tuned tuned_in(const AuditOptions& options, const Device& device, const Catalog& catalog) {
+  const std::filesystem::path& path = options.database;
   if (path.empty()) return {};
   Database database(path, Database::Access::read);
-  const std::vector<Timings> all = read_timings(database).current;
+  std::vector<Timings> all = read_timings(database).current;
+  for (Timings& timings : all) {
+    if (!options.families.empty()) timings = timings.with_families(options.families);
+  }
   Tuned tuned;
   std::map<std::pair<DataType, std::string>, int> wins;
   for (const auto& [problem, winners] : winners_on(stored_name(device, all), all)) {
@@ -68,16 +72,17 @@ class Rivals {
  public:
   Rivals(const TunedTree* selector, const std::vector<Config>& winners, std::size_t most_winners, const Device& device,
          DataType dtype, const Catalog& catalog) {
-    const auto add = [&](const Config& config) {
+    const auto add = [&](const Config& config, const Expression& guard) {
       const Kernel kernel(catalog.at(config.family), config, device, dtype);
       if (kernel.unsupported_reason()) return;
-      by_text_.emplace(config.text, Rival{config, kernel.guard(), kernel.hint_condition()});
+      by_text_.emplace(config.text, Rival{config, both(kernel.guard(), guard), kernel.hint_condition()});
     };
     if (selector != nullptr) {
-      for (const KernelChoice& choice : selector->tree.choices) add(choice.config);
+      for (const KernelChoice& choice : selector->tree.choices) add(choice.config, choice.guard);
     }
     const std::size_t most = by_text_.size() + most_winners;
-    for (auto winner = winners.begin(); winner != winners.end() && by_text_.size() < most; ++winner) add(*winner);
+    for (auto winner = winners.begin(); winner != winners.end() && by_text_.size() < most; ++winner)
+      add(*winner, Expression(1));
   }
 
   /// The choice, and then the others that the rules and the hints of their families allow on the problem.
@@ -160,7 +165,7 @@ Audit audit(const Model& model, const AuditOptions& options, const Catalog& cata
   Audit result{worker.device()};
   const Device& device = result.device;
   const Dispatcher dispatcher(model, stand_in_name(model, device), device);
-  Tuned tuned = tuned_in(options.database, device, catalog);
+  Tuned tuned = tuned_in(options, device, catalog);
 
   std::map<DataType, Rivals> rivals;
   TimingMethod tuned_method;

@@ -19,10 +19,11 @@ struct AuditOptions {
   std::vector<DataType> dtypes = {};  ///< if empty, those that the model has a tree in
   std::size_t count = 200;            ///< of shapes in each data type
   std::uint64_t seed = 1;
-  std::filesystem::path database = {};  ///< its winners are rivals too, and its shapes are not drawn
-  MethodChoice method = {};             ///< by default, as the model was timed
-  std::size_t most_winners = 40;        ///< of the database that the model lacks; those that won most shapes come first
-  std::optional<Seconds> time = {};     ///< for timing; once it is over, each data type gets no more than a few shapes
+  std::filesystem::path database = {};     ///< its winners are rivals too, and its shapes are not drawn
+  std::vector<std::string> families = {};  ///< if any, only winners among these are
+  MethodChoice method = {};                ///< by default, as the model was timed
+  std::size_t most_winners = 40;     ///< of the database that the model lacks; those that won most shapes come first
+  std::optional<Seconds> time = {};  ///< for timing; once it is over, each data type gets no more than a few shapes
 };
 
 struct Contender {

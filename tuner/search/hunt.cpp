@@ -8,10 +8,12 @@
 namespace gemmsmith {
 
 Hunt::Hunt(SearchState& state, std::optional<Domain> domain, std::uint64_t seed)
-    : state_(state),
-      domain_(std::move(domain)),
-      random_(~seed),  // an audit with the same seed must draw other shapes
-      shapes_(state.table().shapes_of(Origin::domain)) {}
+    : state_(state), domain_(std::move(domain)), random_(~seed) {  // an audit with the same seed must draw other shapes
+  for (std::size_t place = 0; domain_ && place < state.shape_count(); ++place) {
+    const Shape& shape = state.timings().shapes[place];
+    if (shape.count == 0 && shape.label == drawn_from(domain_->text(), shape.problem).label) shapes_.push_back(place);
+  }
+}
 
 std::vector<std::size_t> Hunt::draw(std::size_t count, const std::optional<Formulas>& formulas) {
   if (!domain_ || shapes_.size() >= kSearch.most_drawn) return {};

@@ -17,7 +17,7 @@ class Hunt {
   Hunt(SearchState& state, std::optional<Domain> domain, std::uint64_t seed);
 
   [[nodiscard]] bool has_domain() const { return domain_.has_value(); }
-  /// Those that have been drawn, by this run or an earlier one.
+  /// Those that have been drawn from it, by this run or an earlier one.
   [[nodiscard]] const std::vector<std::size_t>& shapes() const { return shapes_; }
 
   /// Adds at most `count` shapes to the state, and returns them. Without formulas, it takes them as they come.

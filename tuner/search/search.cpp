@@ -28,6 +28,7 @@ std::vector<std::size_t> surveyed(Hunt& hunt, std::size_t count) {
 std::vector<std::size_t> own_shapes_of(const TimingTable& table, Hunt& hunt) {
   std::vector<std::size_t> own = table.shapes_of(Origin::workload);
   if (own.empty()) own = surveyed(hunt, kSearch.sample);
+  if (own.empty()) own = table.shapes_of(Origin::domain);  // another domain had all of its shapes
   std::vector<Shape> shapes;
   for (const std::size_t shape : own) shapes.push_back(table.timings().shapes[shape]);
   std::vector<std::size_t> order = representative_order(shapes);

@@ -24,7 +24,10 @@ Timings without_times(const Timings& stored, const std::vector<Family>& families
 SearchState::SearchState(const Timings& stored, const std::vector<Family>& families, const std::vector<Shape>& workload,
                          const std::vector<Shape>& added)
     : TimingTable(without_times(stored, families)) {
-  for (const Shape& shape : workload) add(shape);
+  for (Shape shape : workload) {
+    shape.count = std::max<std::int64_t>(shape.count, 1);  // the user asked for it, whether or not it is called
+    add(shape);
+  }
   for (const Shape& shape : added) add(shape);
   take_over(stored);
 }

@@ -129,7 +129,7 @@ class Tuning {
     return Domain();
   }
 
-  /// The nearby shapes of this shard, and those that earlier runs drew from the domain.
+  /// The nearby shapes of this shard, and those that earlier runs drew from any domain.
   [[nodiscard]] std::vector<Shape> added_shapes(const Timings& stored, const std::vector<Shape>& ranges,
                                                 const std::optional<Domain>& domain) const {
     const std::vector<Shape> own = of_type(stored.dtype, shapes_);
@@ -142,8 +142,7 @@ class Tuning {
     for (const Shape& shape : own) taken.insert(shape.problem);
     for (const Shape& shape : added) taken.insert(shape.problem);
     std::ranges::copy_if(stored.shapes, std::back_inserter(added), [&](const Shape& shape) {
-      return domain && shape.count == 0 && shape.label == drawn_from(domain->text(), shape.problem).label &&
-             !taken.contains(shape.problem);
+      return domain && origin_of(shape) == Origin::domain && !taken.contains(shape.problem);
     });
     // They are stored by size, and the first few have to stand for all.
     std::shuffle(std::ranges::find(added, Origin::domain, origin_of), added.end(), Random(1));
