@@ -2,6 +2,7 @@ add_executable(gemmsmith
   audit.cpp
   bench.cpp
   check.cpp
+  closing_audit.cpp
   compare.cpp
   config_file.cpp
   devices.cpp

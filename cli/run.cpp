@@ -2,6 +2,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/audit.hpp"
+#include "cli/closing_audit.hpp"
 #include "cli/commands.hpp"
 #include "cli/config_file.hpp"
 #include "cli/fit.hpp"
@@ -10,7 +11,6 @@
 #include "cli/results_folder.hpp"
 #include "cli/tune.hpp"
 #include "codegen/cpp/header.hpp"
-#include "heuristics/fit/verdict.hpp"
 #include "heuristics/selector/model_file.hpp"
 #include "support/error.hpp"
 #include "tuner/constants.hpp"
@@ -43,11 +43,6 @@ std::vector<Timings> with_families_as_tuned(std::vector<Timings> all, const Tuni
   return all;
 }
 
-void add_audit_score(Evidence& evidence, const std::optional<AuditScore>& audit) {
-  evidence.audit = audit;
-  if (evidence.verdict) evidence.verdict = with_audit(*evidence.verdict, audit);
-}
-
 /// The trees that this run did not tune keep their audits. After --family they stay altogether as they are, since they
 /// may have been fitted among other families.
 void keep_other_trees(Model& model, const TuningResult& tuning, const std::filesystem::path& file, bool keeps_all) try {
@@ -64,44 +59,6 @@ void keep_other_trees(Model& model, const TuningResult& tuning, const std::files
   }
 } catch (const InputError&) {
   return;  // there is no model yet, or a broken one, which is kept under another name
-}
-
-/// The audit that ends a run. It grows with the tuning, and has few winners as rivals where builds take measuring time.
-AuditOptions closing_audit(const Model& model, const TuningOptions& options, const TuningResult& tuning) {
-  AuditOptions audit{.device = {options.worker, options.device, std::max(options.timeout, DeviceOptions().timeout)},
-                     .domain = options.domain,
-                     .count = 0,
-                     .seed = options.seed,
-                     .database = options.database,
-                     .families = options.families,
-                     .most_winners = tuning.device.is_cpu() ? kSearch.audited_cpu_winners : kSearch.audited_winners};
-  for (const Timings& timings : tuning.timings) {
-    if (model.selector_for(tuning.device.name, timings.dtype) == nullptr) continue;
-    // Winners that the tree was not allowed to choose would ask for a longer tuning in vain.
-    const bool is_limited = model.selector_for(tuning.device.name, timings.dtype)->evidence.max_packings ||
-                            options.fit.target.runnable || !options.allowed.empty();
-    if (is_limited) audit.most_winners = 0;
-    audit.dtypes.push_back(timings.dtype);
-    audit.count = std::max(audit.count, timings.attempts.size() / kSearch.measurements_per_audited + 2);
-  }
-  return audit;
-}
-
-/// Gives the trees their scores. The model is of use without them, so a failure is only a warning.
-Audit audit_into(Model& model, const AuditOptions& options, const Catalog& catalog) try {
-  if (options.count == 0 || options.dtypes.empty()) return {};
-  Progress progress(std::cerr, error_terminal_width);
-  Audit result = audit(model, options, catalog, progress);
-  for (TunedTree& selector : model.selectors) {
-    const std::vector<AuditedShape> shapes = result.shapes_in(selector.dtype);
-    if (selector.device.name != result.device.name || shapes.empty()) continue;
-    add_audit_score(selector.evidence,
-                    AuditScore{result.domains.at(selector.dtype), shapes.size(), score_of(shapes).value_or(Score{})});
-  }
-  return result;
-} catch (const std::runtime_error& error) {
-  warn(fmt::format("there is no audit: {}", error.what()));
-  return {};
 }
 
 Json trees_to_json(const Model& model, const Audit& audited) {

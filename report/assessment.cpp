@@ -49,7 +49,7 @@ FittedTree placed_in(const CandidateTable& table, const Tree& tree, const Timing
 }
 
 std::vector<Problem> drawn_for_maps(const TunedTree& selector, const std::vector<Shape>& shapes) {
-  constexpr std::size_t kEnoughForEachSquare = 20'000;
+  constexpr std::size_t kEnoughForEachSquare = 8000;
   std::string text = selector.evidence.domain;
   const std::vector<Problem> problems = problems_of(shapes);
   for (const auto& [name, varies, size] : kVaryingSizes) {

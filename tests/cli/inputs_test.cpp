@@ -157,7 +157,7 @@ TEST_CASE("past a stated limit comes a refusal") {
   CHECK_THROWS_WITH(parse_json("{" + repeated_text(R"("a": 1,)", 100'000)), mentions("more than 1000 members"));
 }
 
-TEST_CASE("an input that never ends is refused, in little memory", "[bulk]") {
+TEST_CASE("an input that never ends is refused, in little memory", "[slow][bulk]") {
   const auto [source, message] = GENERATE(table<std::string, std::string>({
       {"cat /dev/zero", "not UTF-8"},
       {"yes | tr -d '\\n'", "/dev/stdin: line 1: "},

@@ -29,7 +29,8 @@ TEST_CASE("a shapes file carries epilogues, and each data type keeps what it can
 TEST_CASE("weights in blocks are tuned with an epilogue, and the header serves them on other devices too", "[slow]") {
   Scratch scratch;
   const std::string shapes = scratch.add("layers.csv", "m,n,k,bias,activation\n1,96,64,1,silu\n1,96,64,0,none\n");
-  output_of({"run", "--shapes", shapes, "--dtype", "f32_q4_0", "--max-measurements", "4", "--out", scratch / "."});
+  output_of({"run", "--shapes", shapes, "--dtype", "f32_q4_0", "--max-measurements", "4", "--audit-shapes", "0",
+             "--out", scratch / "."});
   const Json timed = parse_json(output_of({"query", "--db", scratch / "timings.db", "--shape", "1x96x64", "--dtype",
                                            "f32_q4_0", "--bias", "--activation", "silu", "--json"}));
   CHECK(timed[0]["family"] == "block_quantized");

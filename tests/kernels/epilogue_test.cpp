@@ -106,7 +106,7 @@ TEST_CASE("a wrong activation, a dropped residual or a dropped scale is a wrong 
   CHECK(verified(edited(family, source, old, with), problem).status == Status::wrong_result);
 }
 
-TEST_CASE("CLBlast is verified and timed with the epilogue after it") {
+TEST_CASE("CLBlast is verified and timed with the epilogue after it", "[slow]") {
   const Json result = parse_json(output_of({"time", "--kernel", "clblast_stock", "--shape", "33x47x65", "--bias",
                                             "--activation", "silu", "--residual", "--cache", "warm", "--json"}));
   CHECK(result["status"] == "ok");

@@ -5,9 +5,9 @@ namespace gemmsmith::testing {
 
 TEST_CASE("the example application links without SQLite and CLBlast, and multiplies") {
   Scratch scratch;
-  const Finished tuned =
-      gemmsmith({"run", "--shapes", scratch.add("shapes.csv", "20,300,100\n"), "--out", scratch / "out", "--device",
-                 cpu_device(), "--family", "reshaped_only_rhs", "--max-measurements", "1", "--timeout", "100s"});
+  const Finished tuned = gemmsmith({"run", "--shapes", scratch.add("shapes.csv", "20,300,100\n"), "--out",
+                                    scratch / "out", "--audit-shapes", "0", "--device", cpu_device(), "--family",
+                                    "reshaped_only_rhs", "--max-measurements", "1", "--timeout", "100s"});
   REQUIRE(tuned.status == 0);
   const std::string source = GEMMSMITH_SOURCE_DIR;
   const std::string build = GEMMSMITH_BINARY_DIR;

@@ -48,7 +48,7 @@ Json first_device(const Words& settings) {
 
 }  // namespace
 
-TEST_CASE("a Mali's driver update is a new driver, though its version stays 3.0") {
+TEST_CASE("a Mali's driver update is a new driver, though its version stays 3.0", "[slow]") {
   Scratch scratch;
   const auto mali = [](const std::string& release) {
     return Words{answers(CL_DEVICE_NAME, "Mali-G610 r0p0"), answers(CL_DRIVER_VERSION, "3.0"),

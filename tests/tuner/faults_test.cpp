@@ -301,7 +301,7 @@ TEST_CASE("a worker's memory and descriptors stay flat over 2000 measurements", 
   CHECK(descriptors == descriptors_before);
 }
 
-TEST_CASE("sizes that no tile divides tune, and rounding passes the checks at any depth") {
+TEST_CASE("sizes that no tile divides tune, and rounding passes the checks at any depth", "[slow]") {
   Scratch scratch;
   const Finished run =
       gemmsmith({"tune", "--shapes", scratch.add("s.csv", "1,1000,512\n130,293,237\n128,128,27\n9,33,16\n9,33,8192\n"),

@@ -10,7 +10,7 @@ using Statuses = std::map<std::string, int>;
 
 }  // namespace
 
-TEST_CASE("a connection that is cut is made again, and no candidate is blamed") {
+TEST_CASE("a connection that is cut is made again, and no candidate is blamed", "[slow]") {
   // Twice in a row on one candidate, which a retry in a new worker would not cover.
   const ScriptedTuning tuning(6,
                               GENERATE("cut(refusals=1) if x == 3 and op == 'measure' and len(cuts()) < 2 else 100 + x",

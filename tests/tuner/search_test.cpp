@@ -64,7 +64,8 @@ TEST_CASE("a sweep times the given configuration, the baseline and enough others
   CHECK(state.config_count() < 60);
 }
 
-TEST_CASE("a configuration that is meant for only two of the shapes, and far ahead there, reaches the selector") {
+TEST_CASE("a configuration that is meant for only two of the shapes, and far ahead there, reaches the selector",
+          "[slow]") {
   std::vector<Shape> shapes{{{512, 14336, 4096}}, {{512, 4096, 14336}}};
   for (const std::int64_t m : {1, 16}) {
     for (std::int64_t n = 256; n <= 32768; n *= 2) shapes.push_back({{m, n, 4096}});

@@ -26,15 +26,15 @@ struct AuditOptions {
   std::optional<Seconds> time = {};  ///< for timing; once it is over, each data type gets no more than a few shapes
 };
 
-struct Contender {
+struct Entrant {
   std::string config;
   Outcome outcome;
 };
 
 struct AuditedShape {
   Problem problem;
-  Contender choice;
-  std::optional<Contender> rival = {};  ///< the fastest other configuration, if any ran
+  Entrant choice;
+  std::optional<Entrant> rival = {};  ///< the fastest other configuration, if any ran
 
   /// The best time over the choice's, which is 0 if the choice did not run.
   [[nodiscard]] double share() const;
