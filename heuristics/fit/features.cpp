@@ -140,8 +140,9 @@ Matrix learnable_features(std::vector<Problem> problems) {
     if (feature.remainder_of == nullptr) continue;
     std::ranges::sort(problems, {}, feature.remainder_of);
     if (!std::ranges::is_sorted(problems, std::less(), feature.value) &&
-        !std::ranges::is_sorted(problems, std::greater(), feature.value))
+        !std::ranges::is_sorted(problems, std::greater(), feature.value)) {
       continue;
+    }
     for (std::size_t row = 0; row < matrix.rows(); ++row) matrix[row][column] = 0;
   }
   return matrix;

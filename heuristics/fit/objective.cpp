@@ -17,8 +17,9 @@ void weigh_for(Objective objective, const CandidateTable& table, const std::vect
     before.at(group_of(row)) += samples.weights[row];
     after.at(group_of(row)) += samples.weights[row] *= table.best_us[shapes[row]];
   }
-  for (std::size_t row = 0; row < shapes.size(); ++row)
+  for (std::size_t row = 0; row < shapes.size(); ++row) {
     samples.weights[row] *= before.at(group_of(row)) / after.at(group_of(row));
+  }
 }
 
 Samples with_losses_for(Objective objective, Samples samples) {

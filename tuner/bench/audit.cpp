@@ -81,8 +81,9 @@ class Rivals {
       for (const KernelChoice& choice : selector->tree.choices) add(choice.config, choice.guard);
     }
     const std::size_t most = by_text_.size() + most_winners;
-    for (auto winner = winners.begin(); winner != winners.end() && by_text_.size() < most; ++winner)
+    for (auto winner = winners.begin(); winner != winners.end() && by_text_.size() < most; ++winner) {
       add(*winner, Expression(1));
+    }
   }
 
   /// The choice, and then the others that the rules and the hints of their families allow on the problem.
