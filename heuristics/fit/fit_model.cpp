@@ -26,7 +26,8 @@ std::size_t count_cells(Cell::State state, const Shapes& shapes, const Candidate
   return count;
 }
 
-void add_scores(Evidence& evidence, const CandidateTable& table, const FittedTree& fitted, const FitOptions& options) {
+void add_scores(Evidence& evidence, const CandidateTable& table, const FittedTree& fitted, const Candidates& held_out,
+                const FitOptions& options) {
   const Shapes shapes = table.scored_shapes();
   evidence.uncompared_shapes = evidence.shapes + evidence.unmeasured_shapes - shapes.size();
   if (shapes.empty()) return;
@@ -34,7 +35,6 @@ void add_scores(Evidence& evidence, const CandidateTable& table, const FittedTre
   evidence.fitted = score_of(table, shapes, chosen);
   if (options.objective == Objective::time) evidence.total_time = total_time_share(table, shapes, chosen);
   if (shapes.size() == 1) return;
-  const Candidates held_out = held_out_choices(table, shapes, options);
   evidence.held_out = score_of(table, shapes, held_out);
   evidence.unmeasured =
       count_cells(Cell::State::unmeasured, shapes, chosen) + count_cells(Cell::State::unmeasured, shapes, held_out);
@@ -76,6 +76,10 @@ std::optional<TunedTree> fit_on(const Timings& timings, const CandidateTable& ta
   if (!options.max_packings) options.max_packings = usual_packings(timings.ranges);
   const Shapes shapes = table.called_shapes();
   if (shapes.empty()) return std::nullopt;
+  std::future<Candidates> held_out = std::async(std::launch::async, [&] {
+    const Shapes scored = table.scored_shapes();
+    return scored.size() > 1 ? held_out_choices(table, scored, options) : Candidates();
+  });
   const FittedTree fitted = fit_tree(table, table.timed_shapes(), options);
   const Family* baseline = timings.baseline();
   const auto is_tunable = [&](const Config& config) { return timings.families.at(config.family).is_tunable(); };
@@ -96,7 +100,7 @@ std::optional<TunedTree> fit_on(const Timings& timings, const CandidateTable& ta
     if (problem.trans_a) evidence.has_trans_a = true;
     if (problem.trans_b) (problem.rhs_constant ? evidence.has_constant_trans_b : evidence.has_variable_trans_b) = true;
   }
-  add_scores(evidence, table, fitted, options);
+  add_scores(evidence, table, fitted, held_out.get(), options);
   if (const Gain gain = gain_over_baseline(table, fitted); baseline != nullptr && gain.speedup) {
     evidence.baseline = fmt::format("{} {}", baseline->title, baseline->library_version());
     evidence.baseline_speedup = gain.speedup;

@@ -54,7 +54,6 @@ class Chooser {
       for (std::size_t other = 0; other < members_.size(); ++other) {
         if (other != slot) others = std::min(others, losses[members_[other]]);
       }
-      if (others == 0) continue;  // as on most rows of a large portfolio
       for (std::size_t i = 0; i < totals.size(); ++i) totals[i] += weights_[row] * std::min(others, losses[i]);
     }
     bool has_leader = false;
