@@ -67,6 +67,8 @@ std::vector<std::string> faulty_run(Scratch& scratch, const std::string& faults)
           "--no-baseline",
           "--family",
           "faulty",
+          "--nearby-shapes",
+          "0",
           "--audit-shapes",
           "0",
           "--max-measurements",
@@ -81,7 +83,7 @@ std::vector<std::string> watched_run(Scratch& scratch, const std::string& faults
   command.back() = "1h";
   command.insert(command.begin(), built_program("gemmsmith"));
   make_folder(scratch / "pids");
-  command.insert(command.end(), {"--nearby-shapes", "0", "--worker-command",
+  command.insert(command.end(), {"--worker-command",
                                  fmt::format("touch '{}'/$$; exec '{}'", scratch / "pids", local_worker().front())});
   return command;
 }
@@ -105,8 +107,7 @@ bool has_spun_for_seconds(const std::string& pid) { return std::stol("0" + statu
 
 TEST_CASE("faulty kernels are recorded as such and never chosen", "[slow]") {
   Scratch scratch;
-  std::vector<std::string> arguments = faulty_run(scratch, "0, 1, 2, 3, 4, 5, 6, 7, 8, 9");
-  arguments.insert(arguments.end(), {"--nearby-shapes", "0"});
+  const std::vector<std::string> arguments = faulty_run(scratch, "0, 1, 2, 3, 4, 5, 6, 7, 8, 9");
   const Finished run = gemmsmith(arguments);
   INFO(run.err);
   REQUIRE(run.status == 0);
