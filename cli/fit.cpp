@@ -90,10 +90,7 @@ Model FitFlags::fit(const std::vector<Timings>& all, const std::filesystem::path
   }
   for (TunedTree& selector : model.selectors) {
     selector.evidence.origin = origin;
-    const Tree& tree = selector.tree;
-    if (tree.choices.size() <= options.max_kernels.value_or(SIZE_MAX) && tree.leaf_count() <= options.max_leaves) {
-      continue;
-    }
+    if (!selector.evidence.is_beyond_limits) continue;
     warn(fmt::format(
         "the tree for {} on {} goes beyond the limits: within them, some shape would get a configuration that "
         "cannot run it, or that failed there",

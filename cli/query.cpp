@@ -66,7 +66,7 @@ void explain_predictions(const Tree& tree, Reply& reply) {
   const Leaf& leaf = tree.leaf_for(scope);
   if (!leaf.predicts()) return;
   const CountedProblem counted(reply.problem);
-  for (const std::size_t place : tree.by_predicted_time(leaf, reply.problem)) {
+  for (const std::size_t place : tree.by_predicted_time(leaf.contenders, reply.problem)) {
     const KernelChoice& choice = tree.choices[place];
     if (!choice.guard.holds(scope)) continue;
     const CostFormula& formula = choice.cost.value();

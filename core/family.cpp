@@ -13,6 +13,12 @@ bool Stage::takes(Operand operand) const {
   });
 }
 
+double Family::combinations() const {
+  double count = 1;
+  for (const Parameter& each : parameters) count *= static_cast<double>(each.values.size());
+  return count;
+}
+
 bool Family::has_code_of(const Family& other) const {
   const auto is_theirs = [&](const std::string& each) {
     return each == other.revision || other.aliases.contains(each);

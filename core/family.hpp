@@ -154,6 +154,9 @@ struct Family {
 
   [[nodiscard]] bool is_tunable() const { return role == Role::tunable; }
 
+  /// Of the values of its parameters, legal or not.
+  [[nodiscard]] double combinations() const;
+
   /// Whether `other` is this family with the same code, so that the timings of the two can be pooled.
   [[nodiscard]] bool has_code_of(const Family& other) const;
 

@@ -157,25 +157,17 @@ Extent Kernel::work_group() const {
   return stage != nullptr ? recommended_work_group(*stage) : Extent{};
 }
 
-std::array<Expression, 3> Kernel::grid() const {
-  std::array grid{Expression(1), Expression(1), Expression(1)};
-  const Stage* stage = main_stage();
-  for (std::size_t axis = 0; stage != nullptr && axis < grid.size(); ++axis) {
-    if (const Expression items = stage->global[axis].substitute(scope_); std::ranges::all_of(items.names(), is_size)) {
-      grid[axis] = items;
-    }
-  }
-  return grid;
-}
-
 std::optional<Cut> Kernel::cut() const {
   if (family_->cut) return family_->cut->substitute(scope_);
   if (const auto own = family_->cuts.find(config_.text); own != family_->cuts.end()) return own->second;
   if (main_stage() == nullptr) return std::nullopt;
-  const auto groups_for = [items = grid(), size = work_group()](const Problem& problem) {
+  const auto groups_for = [&, size = work_group()](const Problem& problem) {
+    Scope scope = problem_scope(problem);
+    scope.merge(layout_scope(problem, Layout::dense(problem)));
+    scope.insert(scope_.begin(), scope_.end());
     double groups = 1;
-    for (std::size_t axis = 0; axis < items.size(); ++axis) {
-      groups *= std::ceil(static_cast<double>(items[axis].evaluate(problem_scope(problem)).value_or(1)) /
+    for (std::size_t axis = 0; axis < size.size(); ++axis) {
+      groups *= std::ceil(static_cast<double>(main_stage()->global[axis].evaluate(scope).value_or(1)) /
                           static_cast<double>(std::max<std::int64_t>(size[axis], 1)));
     }
     return std::max(groups, 1.0);

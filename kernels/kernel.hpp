@@ -45,8 +45,6 @@ class Kernel {
   /// The recommended work-group of the stage that multiplies; zeros if it recommends none.
   [[nodiscard]] Extent work_group() const;
   [[nodiscard]] bool work_group_is_fixed() const;
-  /// The work items of that stage, in terms of the problem; ones where that is not known.
-  [[nodiscard]] std::array<Expression, 3> grid() const;
 
   /// As the manifest's `work` has it, or else as far as the launch shows it. Nothing if there is neither.
   [[nodiscard]] std::optional<Cut> cut() const;

@@ -16,14 +16,13 @@ struct SearchConstants {
   };
 
   // Shares of the budget.
-  double explore_until = 0.25;     ///< builds are dear, so most new configurations are tried early and on few shapes
-  double refine_until = 0.55;      ///< leaves time to run the chosen set on every shape
-  double before_hunt = 0.6;        ///< with a domain, those two are shares of this, and the hunt has all the rest
-  double audit_share = 0.12;       ///< of a `run`: on a GPU, about 150 shapes, whose mean is known to half a point
-  double new_configs_until = 0.8;  ///< a later one would reach too few shapes to be chosen
-  double baseline_from = 0.5;    ///< by now the user's shapes have times, and what the baseline leaves is still of use
+  double explore_until = 0.25;   ///< builds are dear, so most new configurations are tried early and on few shapes
+  double refine_until = 0.55;    ///< leaves time to run the chosen set on every shape, and the baseline
+  double before_hunt = 0.6;      ///< with a domain, those two are shares of this, and the hunt has all the rest
+  double audit_share = 0.12;     ///< of a `run`: on a GPU, about 150 shapes, whose mean is known to half a point
   double baseline_share = 0.09;  ///< at most a tenth, with the moment that it takes to cut a measurement short
-  std::array<double, 2> checks_from{0.8, 0.93};  ///< the second is for those that have become finalists since
+  std::array<double, 2> checks_from{
+      0.8, 0.93};  ///< the second is for later finalists; no new configuration comes after the first
 
   // Batches.
   std::size_t builds_per_job = 3;    ///< in a batch, so that no worker that compiles runs dry
@@ -32,14 +31,12 @@ struct SearchConstants {
   std::size_t trials_per_build = 4;  ///< a batch takes this many times more trials if they need no build
 
   // Shapes.
-  std::size_t probes = 8;            ///< few enough that each leader can run on all
-  std::size_t sample = 48;           ///< a workload with more shapes is not given a time on each
-  std::size_t medoid_sample = 256;   ///< shapes that the probes are chosen among, which takes quadratic time
-  std::size_t medoids = 48;          ///< beyond these, a random order is as representative
+  std::size_t probes = 8;  ///< few enough that each leader can run on all
+  std::size_t medoid_sample =
+      256;  ///< shapes that the probes are chosen among; over random ones they gain 0.3 to 1.3 points
   double medoid_size_penalty = 0.5;  ///< for each doubling of the operations, so that probes run quickly
   std::size_t nearby_for_each = 6;   ///< of the user's shapes, to show the tree where its thresholds lie
   std::size_t most_nearby = 240;     ///< more would get no times within a usual budget
-  double nearby_octaves = 2;         ///< other models' sizes lie within about a factor of four
   double other_rows_share = 0.35;    ///< of nearby shapes take any m, since a model fixes only n and k
   std::size_t nearby_tries = 20;     ///< for each, since a workload of tiny shapes has few neighbours
 
@@ -47,28 +44,21 @@ struct SearchConstants {
   std::size_t draws_for_each = 4;  ///< shape that is hunted. Over taking any, 160 shapes then score 0.3 points more.
 
   // Leaders. A shape's leader is its fastest configuration.
-  double close = 1.15;                ///< a time within this factor of the best may yet turn out to be the best
-  double as_good = 1.03;              ///< within this factor, a change of the winner is not worth locating
-  std::size_t leaders_searched = 16;  ///< among the fastest, of which some compile a size in and cannot lead
-  std::size_t next_shapes = 5;        ///< that a leader is tried on; it goes further from those where it leads
-  std::size_t least_compared = 3;     ///< a time means something only beside others
+  double close = 1.15;    ///< a time within this factor of the best may yet turn out to be the best
+  double as_good = 1.03;  ///< within this factor, a change of the winner is not worth locating
 
   // New configurations.
-  std::size_t candidates = 8;          ///< drawn for each that is built; more would trust the surrogate too far
-  ByPhase unguided_share{0.2, 0.1};    ///< ignore the surrogate, or it would never learn where it is wrong
-  ByPhase random_share{0.3, 0.1};      ///< are no mutation of a fast one, so that the search can leave a local optimum
-  double specialised_share = 0.15;     ///< may compile a size in, which is a little faster but serves that size only
-  ByPhase family_exponent{3, 6};       ///< on a family's relative speed, for its chance of being drawn
-  double last_resort_exponent = 2;     ///< the same once only specialised configurations are left
-  double least_family_weight = 0.02;   ///< so that no family is given up
-  double untried_family_speed = 0.75;  ///< so that each gets an early turn
-  std::size_t parent_odds = 2;         ///< one in this many takes the fastest as its parent, and so on down the ranking
-  std::size_t further_change_odds = 2;  ///< parameters are coupled, as a tile is with its work-group
+  std::size_t candidates = 8;  ///< drawn for each that is built; more would trust the surrogate too far
+  /// The share that ignores the surrogate, or it would never learn where it is wrong. As many are no mutation of a fast
+  /// one, so that the search can leave a local optimum, and after exploring as many may compile a size in.
+  ByPhase curiosity{0.25, 0.1};
+  ByPhase family_exponent{3, 6};      ///< on a family's relative speed, for its chance of being drawn
+  double least_family_weight = 0.02;  ///< so that no family is given up
   std::size_t jump_odds = 4;  ///< one change in this many goes to any value, since lists are only roughly ordered
-  int sample_tries = 2000, mutation_tries = 200;  ///< the rules and hints of some families pass few draws
-  int most_misses = 16;              ///< shapes without a new configuration, in a batch; each costs thousands of draws
-  double most_enumerated = 1 << 16;  ///< a space that can be walked through in a moment
-  double most_exhaustive = 1 << 20;  ///< and in a minute, to count its legal configurations
+  int tries = 2000;           ///< the rules and hints of some families pass few draws
+  int most_misses = 16;       ///< shapes without a new configuration, in a batch; each costs thousands of draws
+  double most_enumerated = 1 << 16;                   ///< a space that can be walked through in a moment
+  double most_exhaustive = 1 << 20;                   ///< and in a minute, to count its legal configurations
   std::size_t listed_drawn = 400, listed_picked = 4;  ///< from a replayed table, where drawing is cheap
 
   // The surrogate model.
@@ -82,7 +72,6 @@ struct SearchConstants {
   float likely_loss = 0.3F;          ///< estimates are rough, so what seems this far behind may still win
   float benefit_of_doubt = 8;        ///< over a member's timings: how much further behind a formula may have it
   std::size_t relearn_divisor = 10;  ///< learning again after a tenth more timings keeps the total time linear
-  std::size_t front_merit = 2, least_merit = 3;  ///< a timing counts 1, so what lost its one trial is left out
 
   std::size_t few_configs = 20;  ///< a space this small is cheaper to measure in full
 

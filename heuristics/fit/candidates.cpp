@@ -29,14 +29,12 @@ std::vector<std::size_t> all_configs(const TimingTable& table) {
 /// So this takes those that least often came near to winning out of `configs`, and returns them.
 std::vector<std::size_t> set_aside(const TimingTable& table, std::vector<std::size_t>& configs) {
   const std::size_t room =
-      std::max(kFit.most_cells / std::max<std::size_t>(table.shape_count(), 1), kFit.least_configs);
+      std::max(kFit.most_cells / std::max<std::size_t>(table.shape_count(), 1), kFit.enough_configs);
   if (configs.size() <= room) return {};
   std::vector<double> merit(table.config_count());
   for (std::size_t shape = 0; shape < table.shape_count(); ++shape) {
-    const Ranking& ranking = table.ranking(shape);
-    for (const auto& [time_us, config] : ranking) {
-      merit[config] += std::pow(ranking.front().first / time_us, kFit.merit_exponent);
-    }
+    double place = 0;
+    for (const auto& [time_us, config] : table.ranking(shape)) merit[config] += std::pow(++place, -2);
   }
   std::ranges::stable_sort(configs, std::greater(), [&](std::size_t config) { return merit[config]; });
   const auto first_aside = std::partition(configs.begin() + static_cast<std::ptrdiff_t>(room), configs.end(),

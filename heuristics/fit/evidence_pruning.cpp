@@ -63,21 +63,21 @@ double deviation_of(const Matrix& residuals) {
 
 }  // namespace
 
-bool is_mere_noise(const Samples& samples, std::size_t measured) {
-  if (measured < kFit.least_rows) return false;
+std::optional<double> mere_noise(const Samples& samples, std::size_t measured) {
+  if (measured < kFit.least_rows) return std::nullopt;
   const std::span problems = std::span(samples.problems).first(measured);
-  return agreement(residuals_of(samples, measured), similar_problems({problems.begin(), problems.end()})) <=
-         kFit.least_agreement;
+  const Matrix residuals = residuals_of(samples, measured);
+  if (agreement(residuals, similar_problems({problems.begin(), problems.end()})) > kFit.significance)
+    return std::nullopt;
+  return deviation_of(residuals);
 }
 
 EvidencePruner::EvidencePruner(const Samples& shortlist, std::size_t measured, double noise)
-    : measured_(measured), noise_(noise), least_gain_(kFit.least_measured_gain) {
-  if (!is_mere_noise(shortlist, measured)) return;
-  const Matrix residuals = residuals_of(shortlist, measured);
-  const double scatter = noise > 0 ? std::min(deviation_of(residuals), noise) : deviation_of(residuals);
+    : measured_(measured), noise_(noise), least_gain_(kFit.noise / 20) {
+  const double scatter = mere_noise(shortlist, measured).value_or(0);
   const std::span weights = std::span(shortlist.weights).first(measured);
   const double squares = std::inner_product(weights.begin(), weights.end(), weights.begin(), 0.0);
-  least_gain_ += kFit.chance_deviations * scatter * std::sqrt(squares);
+  least_gain_ += kFit.significance * (noise > 0 ? std::min(scatter, noise) : scatter) * std::sqrt(squares);
 }
 
 /// From the leaves up, a branch gives way to a leaf or to one of its subtrees if the measured samples are served as
@@ -116,7 +116,7 @@ EvidencePruner::Cost EvidencePruner::cost_of(const GrowingNode& node, Members me
     cost.measured += loss;
     squares += weight * weight;
   }
-  cost.measured += least_gain_ + kFit.luck_deviations * noise_ * std::sqrt(squares);
+  cost.measured += least_gain_ + kFit.significance * noise_ * std::sqrt(squares);
   return cost;
 }
 

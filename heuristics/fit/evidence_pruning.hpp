@@ -7,8 +7,9 @@
 
 namespace gemmsmith {
 
-/// Whether similar shapes among the first `measured` samples agree no better than any two do. Too few are never.
-bool is_mere_noise(const Samples& samples, std::size_t measured);
+/// The scatter of the first `measured` samples' losses, if similar shapes agree no better than any two do. Too few
+/// shapes cannot show that.
+std::optional<double> mere_noise(const Samples& samples, std::size_t measured);
 
 class EvidencePruner {
  public:

@@ -40,7 +40,8 @@ class FailureAvoider {
  private:
   [[nodiscard]] bool fails(const Leaf& leaf, std::size_t shape) const {
     if (!has_failure_[shape]) return false;
-    const Candidate* source = fitted_.sources[fitted_.tree.choice_in(leaf, table_.shapes[shape].problem)];
+    const Candidate* source =
+        fitted_.sources[fitted_.tree.choice_in(leaf, table_.shapes[shape].problem, scopes_[shape])];
     return source != nullptr && source->cells[shape].state == Cell::State::failed;
   }
 

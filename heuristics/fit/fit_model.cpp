@@ -100,6 +100,8 @@ std::optional<TunedTree> fit_on(const Timings& timings, const CandidateTable& ta
     if (problem.trans_a) evidence.has_trans_a = true;
     if (problem.trans_b) (problem.rhs_constant ? evidence.has_constant_trans_b : evidence.has_variable_trans_b) = true;
   }
+  evidence.is_beyond_limits = fitted.tree.choices.size() > most_kernels(table, table.timed_shapes(), options) ||
+                              fitted.tree.leaf_count() > options.max_leaves;
   add_scores(evidence, table, fitted, held_out.get(), options);
   if (const Gain gain = gain_over_baseline(table, fitted); baseline != nullptr && gain.speedup) {
     evidence.baseline = fmt::format("{} {}", baseline->title, baseline->library_version());

@@ -22,7 +22,7 @@ using Columns = std::vector<std::size_t>;
 
 double leaf_penalty_for(const CandidateTable& table, const Columns& shapes) {
   const auto count = static_cast<double>(shapes.size());
-  return kFit.leaf_penalty + kFit.leaf_penalty_per_shape * count +
+  return kFit.noise / 2 + kFit.leaf_penalty_per_shape * count +
          kFit.leaf_penalty_for_noise * table.noise_of(shapes) * std::sqrt(count);
 }
 
@@ -55,9 +55,8 @@ void choose_fallbacks(FittedTree& fitted, const GrownTree& grown, Samples sample
   fitted.tree.root.for_each_leaf([&](Leaf& leaf) { leaves.push_back(&leaf); });
   for (std::size_t row = 0; row < samples.size(); ++row) {
     const auto is_legal = [&](std::size_t choice) { return samples.losses[row][choice] < kFailure; };
-    if (std::ranges::any_of(leaves[grown.leaf_of[row]]->contenders, is_legal)) {
-      samples.weights[row] *= kFit.legal_sample_weight;
-    }
+    // A sample that never reaches the fallback only breaks ties.
+    if (std::ranges::any_of(leaves[grown.leaf_of[row]]->contenders, is_legal)) samples.weights[row] /= kFailure;
   }
   const Matrix sums = leaf_losses(grown, samples);
   for (std::size_t index = 0; index < leaves.size(); ++index) {

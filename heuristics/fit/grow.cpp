@@ -45,7 +45,7 @@ class Grower {
   /// A greedy tree fixes its first tests before it knows the later ones, so they are revised once those are known.
   GrownTree grow() {
     GrowingNode root;
-    for (std::size_t round = 0; round < (is_close_fit_ ? kFit.close_rounds : 1); ++round) {
+    for (std::size_t round = 0; round < (is_close_fit_ ? kFit.close_effort : 1); ++round) {
       extend(root, all_, 0);
       prune(root);
       revise(root, all_);
@@ -185,8 +185,7 @@ class Grower {
       all += gains_[member][0] = loss_under(node.children[0], member) - loss_under(node.children[1], member);
       if (splitter_.holds(node.test, member)) low += gains_[member][0];
     }
-    const double penalty = leaf_penalty_ * kFit.plainer_test_leaf_share +
-                           kFit.plainer_test_gain_share * std::max(std::min(all, 0.0) - low, 0.0);
+    const double penalty = leaf_penalty_ / 2 + kFit.plainer_test_share * std::max(std::min(all, 0.0) - low, 0.0);
     const auto cost_of = [&](const Split& split, const Sums& sums, const Sums&) {
       return sums[0] + penalty * splitter_.complexity(split);
     };

@@ -11,13 +11,15 @@ namespace gemmsmith {
 namespace {
 
 float level(std::int64_t size) {
-  const double octave = std::log2(static_cast<double>(size));
-  return static_cast<float>(std::min(octave, kFit.large_octave + (octave - kFit.large_octave) / 2));
+  const float octave = std::log2(static_cast<float>(size));
+  return std::min(octave, (octave + kFit.large_octave) / 2);
 }
 
 float alignment(std::int64_t size) {
   return kFit.alignment_weight * static_cast<float>(std::countr_zero(to_size(size | 16)));
 }
+
+float flag(bool is_set) { return is_set ? kFit.flag_distance : 0; }
 
 std::int64_t size_near(std::int64_t size, std::int64_t other, double octaves, Random& random) {
   if (uniform(random) < kFit.unchanged_share) return size;
@@ -26,7 +28,6 @@ std::int64_t size_near(std::int64_t size, std::int64_t other, double octaves, Ra
   const double wanted = static_cast<double>(size) * between * std::exp2(octaves * (up - uniform(random)));
   const auto coarsest = static_cast<std::int64_t>(
       std::bit_floor(static_cast<std::uint64_t>(std::min(wanted, static_cast<double>(size)))) / 4);
-
   const std::int64_t model = uniform(random) < kFit.rerounded_share ? std::int64_t{1} << (random() % 8) : size;
   const std::int64_t step = std::gcd(model, std::clamp<std::int64_t>(coarsest, 1, 128));
   return std::clamp<std::int64_t>(std::llround(wanted / static_cast<double>(step)) * step, 1, kMaxDimension);
@@ -35,16 +36,16 @@ std::int64_t size_near(std::int64_t size, std::int64_t other, double octaves, Ra
 }  // namespace
 
 ShapeEmbedding::ShapeEmbedding(const Problem& p)
-    : coordinates_{kFit.m_weight * level(p.m),
+    : coordinates_{level(p.m) * kFit.m_weight,
                    level(p.n),
-                   kFit.k_weight * level(p.k),
-                   kFit.k_weight * level(p.b),
+                   level(p.k) / kFit.m_weight,
+                   level(p.b) / kFit.m_weight,
                    alignment(p.m) / 2,
                    alignment(p.n),
                    alignment(p.k),
-                   p.rhs_constant ? kFit.rhs_constant_distance : 0.0F,
-                   p.trans_a ? kFit.transpose_distance : 0.0F,
-                   p.trans_b ? kFit.transpose_distance : 0.0F} {}
+                   flag(p.rhs_constant),
+                   flag(p.trans_a),
+                   flag(p.trans_b)} {}
 
 float ShapeEmbedding::distance_to(const ShapeEmbedding& other) const {
   float distance = 0;
@@ -85,18 +86,17 @@ ShapeSampler::ShapeSampler(std::vector<Problem> problems)
     : problems_(std::move(problems)), similar_(similar_problems(problems_)) {}
 
 Problem ShapeSampler::draw(std::size_t around, double octaves, Random& random) const {
-  constexpr std::array kSizes{&Problem::m, &Problem::n, &Problem::k};
   const std::vector<Neighbour>& similar = similar_[around];
   Problem problem = problems_[around];
   const Problem& other = problems_[similar.empty() ? around : similar[random() % similar.size()].index];
-  if (!similar.empty()) octaves = std::clamp(similar.back().distance / 2.0, kFit.least_octaves, octaves);
-  for (const auto size : kSizes) problem.*size = size_near(problem.*size, other.*size, octaves, random);
-  if (problem.b > 1) problem.b = size_near(problem.b, other.b, octaves, random);
-
-  if (uniform(random) < kFit.borrowed_share * octaves) {
-    const auto size = kSizes.at(random() % kSizes.size());
-    problem.*size = problems_[random() % problems_.size()].*size;
+  if (!similar.empty()) octaves = std::min(similar.back().distance / 2.0, octaves);
+  for (const auto size : {&Problem::m, &Problem::n, &Problem::k}) {
+    const Problem& lender = problems_[random() % problems_.size()];
+    problem.*size = uniform(random) < kFit.borrowed_share * octaves * octaves
+                        ? size_near(lender.*size, lender.*size, octaves, random)
+                        : size_near(problem.*size, other.*size, octaves, random);
   }
+  if (problem.b > 1) problem.b = size_near(problem.b, other.b, octaves, random);
   return problem;
 }
 

@@ -41,8 +41,8 @@ class ShapeSampler {
   explicit ShapeSampler(std::vector<Problem> problems);
 
   /// Mostly, each size lies between that of the problem and that of a similar one, give or take up to `octaves`
-  /// doublings, and fewer where problems are dense. Most sizes stay as round as they were, since kernels care what
-  /// divides them.
+  /// doublings, and fewer where problems are dense. The further they stray, the more often a size comes from any other
+  /// problem. Most sizes stay as round as they were, since kernels care what divides them.
   [[nodiscard]] Problem draw(std::size_t around, double octaves, Random& random) const;
 
  private:

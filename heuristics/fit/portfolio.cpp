@@ -4,8 +4,6 @@
 #include <limits>
 #include <utility>
 
-#include "heuristics/constants.hpp"
-
 namespace gemmsmith {
 namespace {
 
@@ -15,7 +13,7 @@ class Chooser {
  public:
   Chooser(const Matrix& losses, const std::vector<double>& weights, const std::vector<bool>& may_lead, double penalty)
       : losses_(losses), weights_(weights), may_lead_(may_lead), penalty_(penalty) {
-    if (std::ranges::count(may_lead_, true) == 0) may_lead_.flip();
+    if (std::ranges::count(may_lead_, true) == 0) may_lead_.assign(losses.columns(), true);
   }
 
   /// Adds members greedily, and after each lets the earlier ones make way for better partners.
@@ -37,7 +35,7 @@ class Chooser {
     // The newest member is the best for its slot already, and so is each one that has just been swapped in.
     for (std::size_t slot = 0, settled = 1; settled < members_.size(); slot = (slot + 1) % members_.size(), ++settled) {
       const auto [member, with_member] = best_for(slot);
-      if (with_member >= total - penalty_ * kFit.swap_share) continue;
+      if (with_member >= total) continue;
       members_[slot] = member;
       total = with_member;
       settled = 0;

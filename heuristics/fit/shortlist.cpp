@@ -1,9 +1,6 @@
 #include "heuristics/fit/shortlist.hpp"
 
 #include <algorithm>
-
-#include <cmath>
-
 #include <set>
 
 #include "heuristics/constants.hpp"
@@ -39,18 +36,18 @@ Shortlist shortlist_for(const CandidateTable& table, const std::vector<std::size
   std::vector<bool> is_always_legal;
   for (const Candidate* candidate : eligible) is_always_legal.push_back(candidate->choice.is_always_legal());
 
-  const double penalty = kFit.luck_penalty * kFit.noise * std::log(static_cast<double>(eligible.size()));
   const Samples costs = with_losses_for(objective, samples);
-  std::vector<std::size_t> chosen = choose_portfolio(costs.losses, costs.weights, is_always_legal, size, penalty);
+  std::vector<std::size_t> chosen =
+      choose_portfolio(costs.losses, costs.weights, is_always_legal, size, kFit.noise / 2);
   std::vector<std::size_t> rest;
   for (std::size_t i = 0; with_understudies && i < eligible.size(); ++i) {
     const auto is_gap = [&](std::size_t shape) { return eligible[i]->cells[shape].state == Cell::State::unmeasured; };
     const bool has_few_gaps = 10 * std::ranges::count_if(shapes, is_gap) <= std::ssize(shapes);
     if (has_few_gaps && std::ranges::count(chosen, i) == 0) rest.push_back(i);
   }
-  const std::vector<bool> any(rest.size(), true);
-  for (const std::size_t i : choose_portfolio(costs.losses.with_columns(rest), costs.weights, any,
-                                              rest.empty() ? 0 : size - chosen.size(), penalty)) {
+  const std::size_t room = std::min(size - chosen.size(), rest.size());
+  for (const std::size_t i :
+       choose_portfolio(costs.losses.with_columns(rest), costs.weights, {}, room, kFit.noise / 2)) {
     chosen.push_back(rest[i]);
   }
   Shortlist shortlist{{}, samples.with_choices(chosen)};

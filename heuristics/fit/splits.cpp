@@ -19,11 +19,10 @@ Splitter::Splitter(const std::vector<Problem>& problems, const std::vector<Featu
       column.bins.push_back(
           static_cast<std::uint16_t>(std::ranges::lower_bound(column.thresholds, value) - column.thresholds.begin()));
     }
-    const auto length = static_cast<double>(std::min<std::size_t>(feature.test(1).text().size(), kFit.most_letters));
+    const double length = std::min(static_cast<double>(feature.test(1).text().size()) / kFit.most_letters, 1.0);
     for (const double threshold : column.thresholds) {
       const auto digits = static_cast<unsigned>(std::ldexp(threshold, 5 - std::ilogb(threshold)));
-      column.complexity.push_back((5 - std::countr_zero(digits)) / kFit.digits_per_complexity +
-                                  length / kFit.letters_per_complexity);
+      column.complexity.push_back((1 - std::countr_zero(digits) / 5.0 + length) / 2);
     }
   }
 }

@@ -69,7 +69,7 @@ std::optional<Formulas> trusted_formulas(const CandidateTable& table, const std:
   if (!may_have_formulas(table, shapes) || shortlist.members.size() < 2) return std::nullopt;
   Formulas formulas(table, shapes, shortlist);
   // A sawtooth looks like noise to similar shapes, but only on a sawtooth are formulas far ahead of thresholds.
-  const double allowance = is_mere_noise(shortlist.samples, shapes.size()) ? 1 / kFit.trust : kFit.trust;
+  const double allowance = mere_noise(shortlist.samples, shapes.size()) ? 1 / kFit.trust : kFit.trust;
   if (loss_of(formulas, shapes, shortlist) >= allowance * loss_of_thresholds(shortlist.samples)) return std::nullopt;
   return formulas;
 }
@@ -77,13 +77,7 @@ std::optional<Formulas> trusted_formulas(const CandidateTable& table, const std:
 void add_predicted_neighbours(Samples& samples, const std::vector<double>& kept, const Formulas& formulas,
                               std::size_t count) {
   Random random(1);
-  const std::span made_up = add_problems(samples, kept, count, kFit.formula_octaves, random);
-  // Formulas also hold where sizes are combined in new ways, and each such place needs its contenders.
-  for (Problem& problem : made_up) {
-    for (const auto size : {&Problem::m, &Problem::n, &Problem::k}) {
-      if (uniform(random) < kFit.swapped_share) std::swap(problem.*size, made_up[random() % made_up.size()].*size);
-    }
-  }
+  add_problems(samples, kept, count, kFit.formula_octaves, random);
   samples.predicted = formulas.losses(samples.problems);
   for (std::size_t i = kept.size(); i < samples.size(); ++i) {
     std::ranges::copy(samples.predicted[i], samples.losses.add_row().begin());
@@ -97,7 +91,7 @@ void add_learnt_neighbours(Samples& samples, const std::vector<double>& kept) {
     for (float& value : speeds[i]) value = std::exp(-2 * value);
   }
   Random random(1);
-  const std::size_t trees = std::clamp(kFit.forest_rows / samples.size(), kFit.least_trees, kFit.most_trees);
+  const std::size_t trees = std::clamp(kFit.forest_rows / samples.size(), kFit.trees / 10, kFit.trees);
   const Forest forest(learnable_features(samples.problems), speeds, trees, random, kRemainderFeatures);
   const std::span made_up = add_problems(samples, kept, kFit.synthetic_shapes, kFit.synthetic_octaves, random);
   speeds = forest.predict(feature_matrix({made_up.begin(), made_up.end()}));

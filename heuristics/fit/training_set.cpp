@@ -70,7 +70,7 @@ TrainingSet::TrainingSet(const CandidateTable& table, const std::vector<std::siz
   if (formulas) {
     for (std::size_t i = 0; i < choices_.size(); ++i) choices_[i].cost = (*formulas)[i];
     add_predicted_neighbours(samples_, kept_weights(table, shapes, samples_.weights, kFit.own_share / 2), *formulas,
-                             kFit.synthetic_shapes * (may_predict ? 1 : kFit.close_rounds));
+                             kFit.synthetic_shapes * (may_predict ? 1 : kFit.close_effort));
     fill_gaps(samples_, shapes, sources_);
   }
   if (!choices_.front().is_always_legal()) lead_with(generic);
@@ -88,7 +88,7 @@ TrainingSet::TrainingSet(const CandidateTable& table, const std::vector<std::siz
 Samples TrainingSet::samples_with_fallback(std::size_t fallback) const {
   Samples samples = samples_;
   for (const auto& [row, choice] : illegal_) {
-    samples.losses[row][choice] = samples.losses[row][fallback] + kFit.fallback_loss;
+    samples.losses[row][choice] = samples.losses[row][fallback] + kFit.noise / 10;
   }
   return samples;
 }

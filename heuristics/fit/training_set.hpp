@@ -24,7 +24,7 @@ class TrainingSet {
 
   /// With a column for each choice, which costs as much as a failure where it is illegal.
   [[nodiscard]] const Samples& samples() const { return samples_; }
-  /// The same, but an illegal choice costs what `fallback` does, and a little more.
+  /// The same, but an illegal choice costs what `fallback` does, and a little more, so that a legal one wins a tie.
   [[nodiscard]] Samples samples_with_fallback(std::size_t fallback) const;
 
  private:

@@ -16,11 +16,7 @@ constexpr const char* kTuneLonger = "Tune for longer: the same command continues
 /// At most: the rules forbid some.
 double space_size(const Timings& timings) {
   double size = 0;
-  for (const auto& [name, family] : timings.families) {
-    double points = 1;
-    for (const Parameter& parameter : family.parameters) points *= static_cast<double>(parameter.values.size());
-    size += points;
-  }
+  for (const auto& [name, family] : timings.families) size += family.combinations();
   return size;
 }
 
@@ -35,7 +31,7 @@ std::optional<std::string> thinness(const Timings& timings, const CandidateTable
       return each.cells[shape].is_timed() || each.cells[shape].state == Cell::State::unmeasured;
     };
     return table.timed_on(shape) >=
-           std::min(kFit.enough_compared, to_size(std::ranges::count_if(table.candidates, may_run)));
+           std::min(kFit.least_compared, to_size(std::ranges::count_if(table.candidates, may_run)));
   };
   const auto compared = to_size(std::ranges::count_if(scored, is_well_compared));
   const std::size_t all =

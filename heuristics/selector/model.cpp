@@ -42,25 +42,23 @@ const Leaf& Tree::leaf_for(const Scope& problem, std::vector<Step>* path) const 
   });
 }
 
-std::vector<std::size_t> Tree::by_predicted_time(const Leaf& leaf, const Problem& problem) const {
-  if (!leaf.predicts()) return leaf.contenders;
+std::vector<std::size_t> Tree::by_predicted_time(std::vector<std::size_t> contenders, const Problem& problem) const {
+  if (contenders.size() < 2) return contenders;
   const CountedProblem counted(problem);
-  std::vector<std::pair<Femtoseconds, std::size_t>> times;
-  for (const std::size_t choice : leaf.contenders) times.emplace_back(choices[choice].cost->time(counted), choice);
-  std::ranges::reverse(times);
-  std::ranges::stable_sort(times, {}, [](const auto& entry) { return entry.first; });
-  std::vector<std::size_t> order;
-  for (const auto& entry : times) order.push_back(entry.second);
-  return order;
+  std::vector<Femtoseconds> times(choices.size());
+  for (const std::size_t choice : contenders) times[choice] = choices[choice].cost->time(counted);
+  std::ranges::reverse(contenders);
+  std::ranges::stable_sort(contenders, {}, [&](std::size_t choice) { return times[choice]; });
+  return contenders;
 }
 
 std::size_t Tree::select(const Problem& problem, std::vector<Step>* path, bool is_tuned_device) const {
-  return choice_in(leaf_for(problem_scope(problem), path), problem, path, is_tuned_device);
+  const Scope scope = problem_scope(problem);
+  return choice_in(leaf_for(scope, path), problem, scope, path, is_tuned_device);
 }
 
-std::size_t Tree::choice_in(const Leaf& leaf, const Problem& problem, std::vector<Step>* path,
+std::size_t Tree::choice_in(const Leaf& leaf, const Problem& problem, const Scope& scope, std::vector<Step>* path,
                             bool is_tuned_device) const {
-  const Scope scope = problem_scope(problem);
   const auto is_legal = [&](std::size_t place) {
     const KernelChoice& choice = choices[place];
     const bool lacks_extension = choice.needs_extension && !is_tuned_device;
@@ -70,10 +68,9 @@ std::size_t Tree::choice_in(const Leaf& leaf, const Problem& problem, std::vecto
     }
     return holds;
   };
-  for (const std::size_t choice : by_predicted_time(leaf, problem)) {
-    if (is_legal(choice)) return choice;
-  }
-  return *std::ranges::find_if(leaf.fallbacks, is_legal);
+  std::vector<std::size_t> legal;
+  std::ranges::copy_if(leaf.contenders, std::back_inserter(legal), is_legal);
+  return legal.empty() ? *std::ranges::find_if(leaf.fallbacks, is_legal) : by_predicted_time(legal, problem).front();
 }
 
 std::vector<std::size_t> Tree::choices_near(const Problem& problem) const {
@@ -86,7 +83,8 @@ std::vector<std::size_t> Tree::choices_near(const Problem& problem) const {
     const Node& node = *waiting.back();
     waiting.pop_back();
     if (node.is_leaf()) {
-      std::ranges::for_each(near.empty() ? by_predicted_time(node.leaf, problem) : node.leaf.contenders, add);
+      std::ranges::for_each(near.empty() ? by_predicted_time(node.leaf.contenders, problem) : node.leaf.contenders,
+                            add);
       std::ranges::for_each(node.leaf.fallbacks, add);
     } else {
       const std::size_t taken = node.test.holds(scope) ? 0 : 1;

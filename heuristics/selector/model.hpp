@@ -63,12 +63,13 @@ struct Tree {
   [[nodiscard]] std::size_t select(const Problem& problem, std::vector<Step>* path = nullptr,
                                    bool is_tuned_device = true) const;
   /// The same for a problem that has reached the leaf.
-  [[nodiscard]] std::size_t choice_in(const Leaf& leaf, const Problem& problem, std::vector<Step>* path = nullptr,
-                                      bool is_tuned_device = true) const;
+  [[nodiscard]] std::size_t choice_in(const Leaf& leaf, const Problem& problem, const Scope& scope,
+                                      std::vector<Step>* path = nullptr, bool is_tuned_device = true) const;
   /// Indices into `choices`, each once: the problem's leaf first, and then those that fewer tests part from it.
   [[nodiscard]] std::vector<std::size_t> choices_near(const Problem& problem) const;
-  /// The leaf's contenders, legal or not, the fastest by its formula first.
-  [[nodiscard]] std::vector<std::size_t> by_predicted_time(const Leaf& leaf, const Problem& problem) const;
+  /// Contenders of one leaf, the fastest by its formula first.
+  [[nodiscard]] std::vector<std::size_t> by_predicted_time(std::vector<std::size_t> contenders,
+                                                           const Problem& problem) const;
   /// Whether some leaf chooses by predicted time.
   [[nodiscard]] bool predicts() const;
   [[nodiscard]] bool needs_extensions() const;
@@ -136,6 +137,7 @@ struct Evidence {
   /// The transposes that some of the shapes had.
   bool has_trans_a = false, has_constant_trans_b = false, has_variable_trans_b = false;
 
+  bool is_beyond_limits = false;    ///< on its size, so as to avoid what is illegal or failed; no file has this
   bool is_of_another_tree = false;  ///< since the model was edited; it then has no scores
 
   /// A gain over the baseline on a few shapes says little of the workload.

@@ -232,7 +232,7 @@ Html failures_panel(const Assessment& assessment) {
 Html sizes_panel(const Assessment& assessment) {
   return panel(
       "Score against number of configurations",
-      html("Each costs your application a build at start-up. The share of the best speed <b class=\"fitted\">on "
+      html("Each that your application uses costs it a build. The share of the best speed <b class=\"fitted\">on "
            "the tuned shapes</b> and <b class=\"held-out\">cross-validated</b>, for trees fitted anew."),
       size_chart(assessment.sizes));
 }

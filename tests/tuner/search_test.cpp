@@ -269,13 +269,4 @@ TEST_CASE("close finalists are timed again, which undoes a lucky first sample") 
   CHECK(state.config(state.ranking(0).front()).text == "toy x=0");
 }
 
-TEST_CASE("the surrogate knows which axis of a family's grid runs along the rows") {
-  const Device device = desktop_gpu();
-  const auto [name, rows, columns] =
-      GENERATE(table<std::string, std::size_t, std::size_t>({{"native", 1, 0}, {"mma", 0, 1}}));
-  const Family& family = builtin().at(name);
-  const auto axes = grid_axes(Kernel(family, family.starts.front().config, device, DataType::f16));
-  CHECK((axes.at("m") == rows && axes.at("n") == columns));
-}
-
 }  // namespace gemmsmith::testing

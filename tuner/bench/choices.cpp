@@ -27,11 +27,12 @@ std::set<std::string> changes_since(const Model& model, const Device& device, co
   return notes;
 }
 
-}  // namespace
-
+/// Whether the device is one to prefer for this model, where the user named none.
 bool is_tuned_for(const Model& model, const Device& device) {
   return model.serves_every_type || std::ranges::count(model.device_names(), model.tuned_name(device)) > 0;
 }
+
+}  // namespace
 
 ModelBench::ModelBench(const Model& model, const DeviceOptions& options, const Catalog& catalog, Progress& progress,
                        std::string verb)

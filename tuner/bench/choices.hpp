@@ -33,9 +33,6 @@ class ModelBench {
   DeviceAccess access_;
 };
 
-/// Whether the device is one to prefer for this model, where the user named none.
-bool is_tuned_for(const Model& model, const Device& device);
-
 /// The configuration for each shape, after a note on whatever makes the choices doubtful on this device.
 std::vector<Config> choices_of(const Model& model, const std::vector<Shape>& shapes, const Device& device,
                                const Catalog& catalog, Progress& progress);

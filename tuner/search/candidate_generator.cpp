@@ -11,9 +11,10 @@ namespace gemmsmith {
 std::vector<Config> CandidateGenerator::propose(std::size_t shape, bool is_exploring) {
   surrogate_.update();
 
-  const bool is_unguided = uniform(random_) < kSearch.unguided_share.at(is_exploring);
+  const bool is_unguided = uniform(random_) < kSearch.curiosity.at(is_exploring);
   if (state_.is_listed()) return pick_listed(shape, is_unguided);
-  for (const Family* family : families_by_chance(shape, kSearch.family_exponent.at(is_exploring))) {
+  const std::vector<const Family*> families = families_by_chance(shape, kSearch.family_exponent.at(is_exploring));
+  for (const Family* family : families) {
     const std::vector<Config> candidates =
         draw_candidates(*family, shape, is_exploring, is_unguided ? 1 : kSearch.candidates);
     std::vector<const Config*> configs;
@@ -21,7 +22,7 @@ std::vector<Config> CandidateGenerator::propose(std::size_t shape, bool is_explo
     if (!configs.empty()) return most_promising(configs, shape, 1);
   }
   // Some families compile a size in whatever their parameters are.
-  for (const Family* family : families_by_chance(shape, kSearch.last_resort_exponent)) {
+  for (const Family* family : families) {
     if (auto config = sample_config(*family, random_, new_and_suited(shape, true))) return {*config};
   }
   return {};
@@ -42,11 +43,11 @@ std::vector<Config> CandidateGenerator::pick_listed(std::size_t shape, bool is_u
 std::vector<Config> CandidateGenerator::draw_candidates(const Family& family, std::size_t shape, bool is_exploring,
                                                         std::size_t size) {
   const std::vector<std::size_t> ranking = state_.ranking(shape);
-  const bool at_random = uniform(random_) < kSearch.random_share.at(is_exploring);
+  const bool at_random = uniform(random_) < kSearch.curiosity.at(is_exploring);
 
   const Filter filter =
       new_and_suited(shape, !is_exploring && !at_random && state_.table().origin(shape) != Origin::domain &&
-                                uniform(random_) < kSearch.specialised_share);
+                                uniform(random_) < kSearch.curiosity.later);
   std::vector<Config> candidates;
   while (candidates.size() < size) {
     const auto parent = at_random ? std::nullopt : choose_parent(family, ranking);
@@ -86,9 +87,8 @@ std::vector<const Family*> CandidateGenerator::families_by_chance(std::size_t sh
     if (!family.is_tunable() || !state_.may_apply(family, shape)) continue;
     const auto best =
         std::find_if(ranking.begin(), ranking.end(), [&](auto c) { return state_.config(c).family == family.name; });
-    const double speed = best == ranking.end()
-                             ? kSearch.untried_family_speed
-                             : *state_.ranked_us(ranking.front(), shape) / *state_.ranked_us(*best, shape);
+    const double speed =
+        best == ranking.end() ? 1 : *state_.ranked_us(ranking.front(), shape) / *state_.ranked_us(*best, shape);
     // Sorting exponential waiting times draws without replacement, in proportion to the weights.
     draws.emplace_back(std::exponential_distribution(std::pow(speed, exponent) + kSearch.least_family_weight)(random_),
                        &family);
@@ -100,14 +100,15 @@ std::vector<const Family*> CandidateGenerator::families_by_chance(std::size_t sh
   return families;
 }
 
-/// The children of a specialised configuration would serve one size only, so those are no parents.
+/// The fastest half of the time, the next a quarter, and so on. The children of a specialised configuration would serve
+/// one size only, so those are no parents.
 std::optional<std::size_t> CandidateGenerator::choose_parent(const Family& family,
                                                              const std::vector<std::size_t>& ranking) {
   std::optional<std::size_t> parent;
   for (const std::size_t config : ranking) {
     if (state_.config(config).family != family.name || state_.is_specialised(config)) continue;
     parent = config;
-    if (random_() % kSearch.parent_odds == 0) break;
+    if (random_() % 2 == 0) break;
   }
   return parent;
 }

@@ -26,11 +26,11 @@ ExhaustiveSweep::ExhaustiveSweep(SearchState& state, std::size_t width)
     if (!family.is_tunable() || family_unsupported_reason(family, state.timings().device, state.timings().dtype)) {
       continue;
     }
-    if (points_in(family) > kSearch.most_exhaustive) {
+    if (family.combinations() > kSearch.most_exhaustive) {
       throw InputError(
           "--exhaustive: {} has {:.0f} combinations of values, and the limit is {:.0f}. Narrow them with --set, or "
           "leave the family out with --family; `gemmsmith families {}` lists them",
-          name, points_in(family), kSearch.most_exhaustive, name);
+          name, family.combinations(), kSearch.most_exhaustive, name);
     }
     families.push_back(&family);
   }

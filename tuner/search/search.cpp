@@ -4,6 +4,7 @@
 #include <map>
 #include <utility>
 
+#include "heuristics/constants.hpp"
 #include "kernels/edges.hpp"
 #include "tuner/constants.hpp"
 #include "tuner/search/shapes.hpp"
@@ -27,7 +28,7 @@ std::vector<std::size_t> surveyed(Hunt& hunt, std::size_t count) {
 /// The shapes of the workload, or else of the survey, the most representative first.
 std::vector<std::size_t> own_shapes_of(const TimingTable& table, Hunt& hunt) {
   std::vector<std::size_t> own = table.shapes_of(Origin::workload);
-  if (own.empty()) own = surveyed(hunt, kSearch.sample);
+  if (own.empty()) own = surveyed(hunt, kFit.enough_sampled);
   if (own.empty()) own = table.shapes_of(Origin::domain);  // another domain had all of its shapes
   std::vector<Shape> shapes;
   for (const std::size_t shape : own) shapes.push_back(table.timings().shapes[shape]);
@@ -119,7 +120,7 @@ Trials Search::first_results() {
   };
   const auto general = std::ranges::find_if(starts_, is_general);
   Trials trials;
-  if (general != starts_.end()) ask(*general, own_.size() <= kSearch.sample ? SomeShapes(own_) : probes(), trials);
+  if (general != starts_.end()) ask(*general, own_.size() <= kFit.enough_sampled ? SomeShapes(own_) : probes(), trials);
   std::erase_if(trials, [&](const Trial& trial) { return state_.best_us(trial.shape).has_value(); });
   return trials;
 }
@@ -150,7 +151,7 @@ Trials Search::baseline() {
   Trials trials;
   if (const auto stock = state_.add_baseline()) ask(*stock, own_, trials);
   std::erase_if(trials, [&](const Trial& trial) { return !state_.best_us(trial.shape); });
-  std::ranges::stable_sort(std::span(trials).first(std::min(trials.size(), kSearch.sample)), {},
+  std::ranges::stable_sort(std::span(trials).first(std::min(trials.size(), kFit.enough_sampled)), {},
                            [&](const Trial& trial) { return state_.problem(trial.shape).flops(); });
   return trials;
 }
@@ -216,7 +217,7 @@ Trials Search::explore() {
   for (;;) {
     std::set<std::size_t> leaders;
     for (const std::size_t probe : probes()) {
-      if (const auto leader = leader_of(probe)) leaders.insert(*leader);
+      if (const auto leader = state_.leader(probe)) leaders.insert(*leader);
     }
     Trials trials;
     for (const std::size_t leader : leaders) ask(leader, probes(), trials);
@@ -232,8 +233,17 @@ Trials Search::explore() {
   }
 }
 
+/// What lost on the probes may win elsewhere, and a space that is known has no new configuration to try there. So all
+/// of it runs on as many shapes as a formula needs.
+Trials Search::rows_for_formulas() {
+  const auto has_work = [&](const Config& config) { return state_.kernel(config).cut().has_value(); };
+  if (!knows_space_ || own_share_searched() >= 1 || std::ranges::none_of(state_.timings().configs, has_work)) return {};
+  return whatever_is_left(SomeShapes(own_).first(std::min(own_.size(), kFit.least_rows)));
+}
+
 Trials Search::refine() {
   shortlist_.update();
+  if (Trials trials = rows_for_formulas(); !trials.empty()) return trials;
   if (own_share_searched() >= kSearch.refine_until) return {};
   const Trials trials = shortlist_.likely_winners(own_, knows_space_ ? width_ : batch_size() / 2);
   return knows_space_ ? trials : joined(trials, try_new_configs(width_));
@@ -256,6 +266,7 @@ Trials Search::finish() {
 /// A tile wins where it happens to fill the device, which neither the probes nor similar shapes need show. The starting
 /// points and the included choices cover the useful tiles and are built already, so they run on every one of `shapes`.
 Trials Search::untried_starts(SomeShapes shapes) const {
+  const std::vector<std::size_t> all = joined(included_, starts_);
   Trials trials;
   for (const std::size_t shape : shapes) {
     if (trials.size() >= batch_size()) break;
@@ -263,7 +274,7 @@ Trials Search::untried_starts(SomeShapes shapes) const {
     const Problem& problem = state_.problem(shape);
     const bool is_drawn = state_.table().origin(shape) == Origin::domain;
     const bool is_dear = is_drawn && state_.timings().device.is_cpu() && (problem.trans_a || problem.trans_b);
-    for (const std::size_t start : is_dear ? included_ : joined(included_, starts_)) {
+    for (const std::size_t start : is_dear ? included_ : all) {
       const bool is_wanted = is_drawn || shortlist_.has_family(state_.config(start).family);
       if (is_wanted && state_.is_promising(start, shape)) ask(start, {&shape, 1}, trials);
     }
@@ -282,16 +293,15 @@ Trials Search::due_hunt() {
 
 /// After a survey of the domain, it first makes sure of what a selector would now choose on the shapes so far.
 Trials Search::hunt() {
-  const Shapes survey = surveyed(hunt_, kSearch.sample / (state_.timings().device.is_cpu() ? 4 : 2));
+  const Shapes survey = surveyed(hunt_, kFit.enough_sampled / (state_.timings().device.is_cpu() ? 4 : 2));
   Trials trials = untried_starts(survey);
-  // What lost on the probes may win elsewhere, and a space that is known has no new configuration to try there.
   if (trials.empty() && knows_space_) trials = whatever_is_left(SomeShapes(survey).first(survey.size() / 2));
   if (trials.empty()) trials = shortlist_.likely_winners(survey, batch_size());
   if (trials.empty()) trials = shortlist_.expected_winners(hunt_.shapes(), batch_size());
   if (!trials.empty()) return trials;
   trials = fresh_shapes();
   trials = joined(trials, shortlist_nearby(trials.empty() ? batch_size() : trials.size() / 4));
-  const bool tries_new = !trials.empty() && progress_ < kSearch.new_configs_until && !knows_space_;
+  const bool tries_new = !trials.empty() && progress_ < kSearch.checks_from.front() && !knows_space_;
   return tries_new ? joined(trials, try_new_configs(width_ / 2)) : trials;
 }
 
@@ -323,16 +333,16 @@ Trials Search::try_new_configs(std::size_t count) {
   std::ranges::copy_if(hunt_.shapes(), std::back_inserter(contested),
                        [&](auto shape) { return std::ranges::count(own_, shape) == 0; });
   std::erase_if(contested, [&](std::size_t shape) {
-    return state_.ranking(shape, kSearch.least_compared).size() < kSearch.least_compared;
+    return state_.ranking(shape, kFit.least_compared).size() < kFit.least_compared;
   });
   const std::vector<ShapeEmbedding> embeddings = embeddings_of(problems_of(state_.timings().shapes));
   Trials trials;
   for (const std::size_t shape : contested) {
     if (trials.size() >= count * kSearch.trials_per_build) return trials;
-    const std::optional<std::size_t> leader = leader_of(shape);
+    const std::optional<std::size_t> leader = state_.leader(shape);
     if (!leader || shortlist_.has(*leader)) continue;
     Shapes next;
-    for (const Neighbour& neighbour : nearest(embeddings, shape, contested, kSearch.next_shapes)) {
+    for (const Neighbour& neighbour : nearest(embeddings, shape, contested, kFit.similar_shapes)) {
       next.push_back(neighbour.index);
     }
     // The fit needs times on several shapes, so one that it must not miss goes on where its hints are against it.
@@ -373,7 +383,7 @@ Trials Search::whatever_is_left(SomeShapes shapes) {
     return std::ranges::any_of(shapes, [&](auto shape) { return state_.suits(kernel, shape); });
   };
   for (const auto& [name, family] : state_.timings().families) {
-    if (state_.is_listed() || !family.is_tunable() || points_in(family) > kSearch.most_enumerated) continue;
+    if (state_.is_listed() || !family.is_tunable() || family.combinations() > kSearch.most_enumerated) continue;
     for (const Config& config : enumerate_configs(family, is_wanted)) state_.add(config);
   }
   Trials trials;
@@ -390,14 +400,6 @@ bool Search::is_far_ahead(std::size_t config, std::size_t shape) const {
   const auto member = std::ranges::find_if(ranking, [&](std::size_t each) { return shortlist_.has(each); });
   return member != ranking.end() &&
          state_.ranked_us(*member, shape) > kSearch.close * state_.ranked_us(config, shape).value();
-}
-
-/// The children of a configuration that compiles a size in serve that size only, so it does not lead.
-std::optional<std::size_t> Search::leader_of(std::size_t shape) const {
-  for (const std::size_t config : state_.ranking(shape, kSearch.leaders_searched)) {
-    if (!state_.is_specialised(config)) return config;
-  }
-  return std::nullopt;
 }
 
 void Search::ask(std::size_t config, SomeShapes shapes, Trials& trials) const {

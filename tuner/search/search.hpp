@@ -6,7 +6,7 @@
 //   explore   new configurations on a few probe shapes; the leaders run on all probes
 //   refine    the best set so far runs on further shapes; new configurations on any of them, and leaders spread
 //   finish    the set that a selector would use runs on all shapes
-//   nearby    the same set runs on shapes around and between the user's, or within their ranges
+//   hunt      the same set runs on fresh shapes of the domain, and on those near the user's or within their ranges
 //   check     the choices of a tree are verified with batches and transposes
 //
 // With a limit on packings, only the best ones are searched from `finish` on. Throughout, a share of the measurements
@@ -92,12 +92,12 @@ class Search {
   Trials on_probes(const std::vector<std::size_t>& configs);
   Trials comparisons(std::size_t quota, Rivalry rivalry);
   Trials shortlist_nearby(std::size_t quota);
+  Trials rows_for_formulas();
   Trials fresh_shapes();
   [[nodiscard]] Trials untried_starts(SomeShapes shapes) const;
   Trials try_new_configs(std::size_t count);
   Trials new_configs(Shapes targets, std::size_t count, bool is_exploring);
   Trials whatever_is_left(SomeShapes shapes);
-  [[nodiscard]] std::optional<std::size_t> leader_of(std::size_t shape) const;
   /// Whether it is far ahead of every member of the shortlist that has a time on the shape.
   [[nodiscard]] bool is_far_ahead(std::size_t config, std::size_t shape) const;
   void ask(std::size_t config, SomeShapes shapes, Trials& trials) const;

@@ -5,6 +5,7 @@
 #include <limits>
 #include <set>
 
+#include "heuristics/constants.hpp"
 #include "heuristics/fit/nearby.hpp"
 #include "tuner/constants.hpp"
 
@@ -52,7 +53,7 @@ std::vector<std::size_t> representative_order(std::span<const Shape> shapes) {
   const auto weight_of = [&](std::size_t shape) {
     return std::max(static_cast<double>(shapes[shape].count) / std::max(mean_count, 1.0), 1.0);
   };
-  for (std::size_t taken = 0; taken < std::min(front.size(), kSearch.medoids); ++taken) {
+  for (std::size_t taken = 0; taken < std::min(front.size(), kFit.enough_sampled); ++taken) {
     std::pair<double, std::size_t> best{std::numeric_limits<double>::infinity(), taken};
     for (std::size_t i = taken; i < front.size(); ++i) {
       double cost = kSearch.medoid_size_penalty * std::log2(shapes[front[i]].problem.flops());
@@ -81,7 +82,7 @@ std::vector<Shape> shapes_nearby(const std::vector<Shape>& own, std::size_t coun
   for (std::size_t tries = 0; nearby.size() < count && tries < kSearch.nearby_tries * count; ++tries) {
     while (tries % problems.size() == 0 && round.size() < problems.size()) round.push_back(round.size());
     std::swap(round[random() % round.size()], round.back());
-    Problem problem = sampler.draw(round.back(), kSearch.nearby_octaves, random);
+    Problem problem = sampler.draw(round.back(), kFit.formula_octaves, random);
     if (uniform(random) < kSearch.other_rows_share) problem.m = rows_between(fewest_rows, most_rows, random);
     round.pop_back();
     if (problem.flops() <= most_flops && elements_of(problem) <= most_elements && taken.insert(problem).second) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "heuristics/constants.hpp"
 #include "heuristics/fit/estimate.hpp"
 #include "heuristics/fit/fit_tree.hpp"
 #include "heuristics/fit/teacher.hpp"
@@ -14,14 +15,14 @@ namespace {
 /// Most configurations were tried once and lost, and a table of them all would take longer than the measuring.
 std::vector<std::size_t> competitive_configs(const SearchState& state) {
   const Timings& all = state.timings();
-  std::vector<std::size_t> merit(all.configs.size());
-  for (const Attempt& attempt : all.attempts) ++merit[attempt.config];
+  std::vector<bool> is_in_front(all.configs.size());
   for (std::size_t shape = 0; shape < all.shapes.size(); ++shape) {
-    for (const std::size_t config : state.ranking(shape, kSearch.side_by_side)) merit[config] += kSearch.front_merit;
+    for (const std::size_t config : state.ranking(shape, kSearch.side_by_side)) is_in_front[config] = true;
   }
   std::vector<std::size_t> competitive;
   for (std::size_t config = 0; config < all.configs.size(); ++config) {
-    if (merit[config] >= kSearch.least_merit && !state.is_ruled_out(config)) competitive.push_back(config);
+    if (is_in_front[config] || state.table().trusted_cells(config).size() >= kFit.least_compared)
+      competitive.push_back(config);
   }
   return competitive;
 }
@@ -79,7 +80,7 @@ bool SearchShortlist::has_family(const std::string& name) const {
 }
 
 Trials SearchShortlist::likely_winners(std::span<const std::size_t> shapes, std::size_t quota) {
-  return open_cells(shapes, quota, members_.size(), kSearch.likely_loss, kSearch.least_compared);
+  return open_cells(shapes, quota, members_.size(), kSearch.likely_loss, kFit.least_compared);
 }
 
 Trials SearchShortlist::expected_winners(std::span<const std::size_t> shapes, std::size_t quota) {

@@ -21,7 +21,7 @@ std::int64_t neighbour_of(std::int64_t value, const std::vector<std::int64_t>& v
 }  // namespace
 
 std::optional<Config> sample_config(const Family& family, Random& random, const Filter& passes) {
-  for (int tries = 0; tries < kSearch.sample_tries; ++tries) {
+  for (int tries = 0; tries < kSearch.tries; ++tries) {
     std::vector<std::int64_t> values;
     for (const Parameter& each : family.parameters) {
       values.push_back(each.values[index_below(each.values.size(), random)]);
@@ -32,26 +32,20 @@ std::optional<Config> sample_config(const Family& family, Random& random, const 
 }
 
 std::optional<Config> mutate_config(const Family& family, const Config& parent, Random& random, const Filter& passes) {
-  for (int tries = 0; tries < kSearch.mutation_tries && !family.parameters.empty(); ++tries) {
+  for (int tries = 0; tries < kSearch.tries / 10 && !family.parameters.empty(); ++tries) {
     std::vector<std::int64_t> values = family.values_of(parent);
 
     do {
       const std::size_t which = index_below(values.size(), random);
       values[which] = neighbour_of(values[which], family.parameters[which].values, random);
-    } while (random() % kSearch.further_change_odds == 0);
+    } while (random() % 2 == 0);  // parameters are coupled, as a tile is with its work-group
     if (Config config = family.nearest_allowed(family.configure(values)); passes(config)) return config;
   }
   return std::nullopt;
 }
 
-double points_in(const Family& family) {
-  double points = 1;
-  for (const Parameter& parameter : family.parameters) points *= static_cast<double>(parameter.values.size());
-  return points;
-}
-
 std::vector<Config> enumerate_configs(const Family& family, const Filter& passes) {
-  const auto points = static_cast<std::size_t>(points_in(family));
+  const auto points = static_cast<std::size_t>(family.combinations());
   std::vector<Config> configs;
   for (std::size_t point = 0; point < points; ++point) {
     std::vector<std::int64_t> values;

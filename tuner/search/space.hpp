@@ -17,10 +17,7 @@ std::optional<Config> sample_config(const Family& family, Random& random, const 
 /// A configuration that passes and differs from `parent` in a few parameters, mostly by one step in their lists.
 std::optional<Config> mutate_config(const Family& family, const Config& parent, Random& random, const Filter& passes);
 
-/// How many combinations of values there are, legal or not.
-double points_in(const Family& family);
-
-/// Every configuration that passes. It takes a step for each point.
+/// Every configuration that passes. It takes a step for each combination of values.
 std::vector<Config> enumerate_configs(const Family& family, const Filter& passes);
 
 }  // namespace gemmsmith

@@ -165,6 +165,13 @@ std::optional<double> SearchState::best_us(std::size_t shape) const {
   return first.empty() ? std::nullopt : ranked_us(first.front(), shape);
 }
 
+std::optional<std::size_t> SearchState::leader(std::size_t shape) const {
+  for (const auto& [time_us, config] : table().ranking(shape)) {
+    if (!is_specialised(config) && allows(configs_[config].packing, shape)) return config;
+  }
+  return std::nullopt;
+}
+
 std::vector<std::size_t> SearchState::ranking(std::size_t shape, std::size_t most) const {
   std::vector<std::size_t> configs;
   const Ranking& ranked = table().ranking(shape);

@@ -90,6 +90,8 @@ class SearchState : private TimingTable {
 
   /// The table's ranking of the shape, without the configurations that `keep_to` leaves out.
   [[nodiscard]] std::vector<std::size_t> ranking(std::size_t shape, std::size_t most = SIZE_MAX) const;
+  /// The first in the ranking that is not specialised, since the children of such a one would serve one size only.
+  [[nodiscard]] std::optional<std::size_t> leader(std::size_t shape) const;
   /// The time by which the cell ranks, which allows for the device's pace and so is never shown.
   [[nodiscard]] std::optional<double> ranked_us(std::size_t config, std::size_t shape) const;
   /// That of the first in the ranking.

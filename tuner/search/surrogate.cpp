@@ -27,19 +27,11 @@ ParameterValues numbers_in(const std::string& name) {
 
 }  // namespace
 
-std::map<std::string, std::size_t> grid_axes(const Kernel& kernel) {
-  std::map<std::string, std::size_t> axes;
-  for (std::size_t axis = 0; const Expression& items : kernel.grid()) {
-    for (const std::string& name : items.names()) axes.emplace(name, axis);
-    ++axis;
-  }
-  return axes;
-}
-
 const Surrogate::Traits& Surrogate::traits_of(Learner& learner, const Config& config) const {
   if (const auto known = learner.traits.find(config.text); known != learner.traits.end()) return known->second;
   const Kernel kernel = state_.kernel(config);
-  Traits traits{{}, kernel.grid(), kernel.work_group(), grid_axes(kernel)};
+  Traits traits{{}, kernel.cut().value_or(Cut())};
+  for (const std::int64_t items : kernel.work_group()) traits.group_items *= std::max(static_cast<double>(items), 1.0);
   for (const auto& [name, value] : config.parameters.empty() ? numbers_in(config.text) : config.parameters) {
     const std::size_t column = learner.columns.try_emplace(name, learner.columns.size()).first->second;
     if (column >= kSearch.most_parameters) continue;
@@ -52,33 +44,21 @@ const Surrogate::Traits& Surrogate::traits_of(Learner& learner, const Config& co
 void Surrogate::describe(Learner& learner, const Config& config, std::size_t shape, std::span<float> inputs) const {
   const Traits& traits = traits_of(learner, config);
   const Problem& p = state_.problem(shape);
-  std::array<double, 3> groups{};
-  double items = 1;
-  for (std::size_t axis = 0; axis < groups.size(); ++axis) {
-    const auto size = static_cast<double>(std::max<std::int64_t>(traits.work_group[axis], 1));
-    groups[axis] = std::ceil(static_cast<double>(traits.grid[axis].evaluate(state_.scope(shape)).value_or(1)) / size);
-    items *= size;
-  }
-  const double all_groups = groups[0] * groups[1] * groups[2];
-  // Which axis runs along the rows differs among the families.
-  const auto groups_along = [&](const char* size) {
-    return traits.axes.contains(size) ? groups.at(traits.axes.at(size)) : 1;
-  };
-  const auto [m, n, k, b] = std::array{p.m, p.n, p.k, p.b};
   const auto real = [](std::int64_t size) { return static_cast<double>(size); };
-  const std::array<double, kShapeInputs> values{real(m),
-                                                real(n),
-                                                real(k),
-                                                real(b),
-                                                p.flops(),
-                                                p.rhs_constant ? 1.0 : 0.0,
-                                                (p.trans_a ? 2.0 : 0.0) + (p.trans_b ? 1.0 : 0.0),
-                                                items,
-                                                all_groups,
-                                                items * all_groups,
-                                                real(n) / groups_along("n"),
-                                                real(m) / groups_along("m"),
-                                                real(m) * real(n) * real(b) / (items * groups[0] * groups[1])};
+  const auto value_of = [&](const Expression& part) {
+    return std::max(real(part.evaluate(state_.scope(shape)).value_or(1)), 1.0);
+  };
+  const double tile_m = value_of(traits.cut.tile_m);
+  const double tile_n = value_of(traits.cut.tile_n);
+  const double groups =
+      std::ceil(real(p.m) / tile_m) * std::ceil(real(p.n) / tile_n) * real(p.b) * value_of(traits.cut.parts);
+  const double all_items = groups * traits.group_items;
+  const double outputs_per_item = std::min(tile_m, real(p.m)) * std::min(tile_n, real(p.n)) / traits.group_items;
+  const double transposes = real(static_cast<std::int64_t>(place_of_transposes(p)));
+  const std::array<double, kShapeInputs> values{
+      real(p.m),       real(p.n), real(p.k), real(p.b),          p.flops(), p.rhs_constant ? 1.0 : 0.0,
+      transposes,      tile_m,    tile_n,    traits.group_items, groups,    all_items,
+      outputs_per_item};
   std::ranges::transform(values, inputs.begin(), octaves);
   std::copy_n(traits.parameters.begin(), std::min(traits.parameters.size(), inputs.size() - kShapeInputs),
               inputs.begin() + kShapeInputs);

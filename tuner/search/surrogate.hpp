@@ -11,10 +11,7 @@
 
 namespace gemmsmith {
 
-/// For each size, the first axis of the kernel's grid that grows with it.
-std::map<std::string, std::size_t> grid_axes(const Kernel& kernel);
-
-/// A forest for each family, over its parameters, the shape, and the launch that the two make.
+/// A forest for each family, over its parameters, the shape, and how they cut it into work-groups.
 class Surrogate {
  public:
   Surrogate(const SearchState& state, Random& random) : state_(state), random_(random) {}
@@ -29,9 +26,8 @@ class Surrogate {
  private:
   struct Traits {
     std::vector<float> parameters;  ///< in the order of the family's `columns`
-    std::array<Expression, 3> grid;
-    Extent work_group;
-    std::map<std::string, std::size_t> axes;
+    Cut cut;
+    double group_items = 1;
   };
   struct Learner {
     std::map<std::string, std::size_t> columns;

@@ -238,7 +238,7 @@ class Tuning {
     };
     try {
       run_batches([&] { return search.next(part_->share_spent()); }, intake_.lookahead, state, recorder,
-                  [&] { baseline_from(kSearch.baseline_from); });
+                  [&] { baseline_from(kSearch.refine_until); });
       baseline_from(0);
     } catch (const Stop&) {
       // Checks are no measurements, so a limit on those does not end them.
