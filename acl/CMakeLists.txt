@@ -13,8 +13,8 @@ gemmsmith_module(acl
   decision.cpp
   export.cpp
   fit_target.cpp
+  matmul_export.cpp
   mlgo_export.cpp
   mlgo_model.cpp
-  path_facts.cpp
   source_export.cpp)
 target_link_libraries(gemmsmith_acl PUBLIC gemmsmith::acl_format gemmsmith::codegen)

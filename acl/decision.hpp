@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "acl/leaf.hpp"
-#include "acl/path_facts.hpp"
+#include "core/path_facts.hpp"
 #include "heuristics/selector/decision_tree.hpp"
 
 namespace gemmsmith {

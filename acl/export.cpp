@@ -3,8 +3,10 @@
 #include <algorithm>
 
 #include "acl/gpus.hpp"
+#include "codegen/source/text.hpp"
 #include "heuristics/selector/dispatch.hpp"
 #include "support/error.hpp"
+#include "support/text.hpp"
 
 namespace gemmsmith {
 namespace {
@@ -41,17 +43,18 @@ Decision decision_at(const TunedTree& selector, const Node& node, const PathFact
     return [&, choice](const PathFacts& /*more*/) -> Decision {
       const Config& config = tree.choices[choice].config;
       if (const auto found = acl_leaf(config, selector.dtype)) return {found};
+      if (config.family == kMatMulFamily) throw InputError("{} is CLMatMul's; use --format acl-matmul", config.family);
+      if (config.text.empty()) throw InputError("some problems have no choice; use `fit --for {}`", fit_for);
       if (config.family == "acl_stock") throw InputError("some leaves are none that the library can run");
       throw InputError("Arm Compute Library cannot run '{}'; use `fit --for {}`", config.text, fit_for);
     };
   };
   const Scope upright{{"trans_a", 0}, {"trans_b", 0}};
   if (!node.is_leaf()) return decide(node.test.substitute(upright), facts, subtree(0), subtree(1));
-  if (node.leaf.predicts()) {
+  if (node.leaf.predicts() && tree.choices[node.leaf.contenders.front()].config.family != kMatMulFamily) {
     throw InputError("the tree chooses by predicted time, which the format cannot; use `fit --for {}`", fit_for);
   }
-  std::vector<std::size_t> in_turn = node.leaf.contenders;
-  in_turn.insert(in_turn.end(), node.leaf.fallbacks.begin(), node.leaf.fallbacks.end());
+  const std::vector<std::size_t> in_turn = node.leaf.all();
   Subtree first_legal = leaf(in_turn.back());
   for (auto choice = in_turn.rbegin() + 1; choice != in_turn.rend(); ++choice) {
     first_legal = [guard = tree.choices[*choice].guard.substitute(upright), yes = leaf(*choice),
@@ -76,9 +79,8 @@ std::string ExportedTree::subject() const {
   return fmt::format("{} on {}", name_of(selector->dtype), selector->device.name);
 }
 
-std::vector<ExportedTree> exported_trees(const Model& model, const std::string& named,
-                                         std::string (*gpu_of)(const std::string&), std::string_view fit_for,
-                                         std::vector<std::string>& warnings) {
+std::vector<ExportedTree> served_trees(const Model& model, const std::string& named, GpuNaming gpu_of,
+                                       std::vector<std::string>& warnings) {
   const std::string target = named.empty() ? named : parse_acl_gpu(named);
   std::vector<ExportedTree> trees;
   for (const TunedTree* selector : selectors_for(model, target)) {
@@ -90,7 +92,6 @@ std::vector<ExportedTree> exported_trees(const Model& model, const std::string& 
     if (!type) {
       warnings.push_back(fmt::format("{} is left out: the format has only f32, f16 and qasymm8", tree.subject()));
     } else if (earlier == trees.end()) {
-      tree.decision = located(tree.subject(), [&] { return decision_at(*selector, selector->tree.root, {}, fit_for); });
       trees.push_back(std::move(tree));
     } else if (!model.is_of_library()) {
       warnings.push_back(fmt::format("{} is left out: {} already serves {} in {}", tree.subject(), earlier->subject(),
@@ -98,7 +99,15 @@ std::vector<ExportedTree> exported_trees(const Model& model, const std::string& 
     }
   }
   if (trees.empty()) throw InputError("the model has no tree in f32, f16 or qasymm8, the only types of the format");
-  for (const ExportedTree& tree : trees) {
+  return trees;
+}
+
+std::vector<ExportedTree> exported_trees(const Model& model, const std::string& named, GpuNaming gpu_of,
+                                         std::string_view fit_for, std::vector<std::string>& warnings) {
+  std::vector<ExportedTree> trees = served_trees(model, named, gpu_of, warnings);
+  for (ExportedTree& tree : trees) {
+    tree.decision =
+        located(tree.subject(), [&] { return decision_at(*tree.selector, tree.selector->tree.root, {}, fit_for); });
     if (!is_tuned_on_our_kernels(model, *tree.selector)) continue;
     warnings.push_back(
         fmt::format("{} was timed on gemmsmith's own kernels, and may make Arm Compute Library slower than its "
@@ -106,6 +115,27 @@ std::vector<ExportedTree> exported_trees(const Model& model, const std::string& 
                     tree.subject()));
   }
   return trees;
+}
+
+std::string gpu_in_names(const std::string& device_name) {
+  const Chip* chip = chip_of(device_name);
+  return chip != nullptr && chip->is_mali() ? chip->name : fmt::to_string(fmt::join(words_of(device_name), "_"));
+}
+
+std::string provenance(const TunedTree& selector) {
+  const Evidence& evidence = selector.evidence;
+  std::string text;
+  if (evidence.measurements > 0) {
+    text += cpp_comment(fmt::format("Fitted on {} of {} on {}{}.", counted(evidence.measurements, "measurement"),
+                                    counted(evidence.shapes, "shape"), selector.device.name,
+                                    selector.device.driver.empty() ? "" : ", driver " + selector.device.driver));
+    text +=
+        cpp_comment(fmt::format("Digest of the timings: {}{}{}.", evidence.digest,
+                                evidence.method ? "; timed on " + evidence.method->text() : "",
+                                evidence.verdict ? fmt::format("; verdict: {}", name_of(evidence.verdict->kind)) : ""));
+  }
+  if (!evidence.origin.empty()) text += cpp_comment("Origin: " + evidence.origin);
+  return text;
 }
 
 Decision kernels_of(const Decision& decision) {

@@ -35,7 +35,8 @@ std::string acl_gpu_of(const std::string& device_name) {
 }
 
 bool is_later_fifth_generation(const std::string& device_name) {
-  return has_any_word(device_name, {"MALI", "IMMORTALIS"}) && has_any_word(device_name, {"G625", "G725", "G925", "G1"});
+  return has_any_word(device_name, {"MALI", "IMMORTALIS"}) &&
+         has_any_word(device_name, {"G625", "G725", "G925", "G1", "LODX"});
 }
 
 std::string parse_acl_gpu(const std::string& text) {

@@ -84,7 +84,8 @@ bool AclLeaf::exists_in(DataType dtype) const {
   const bool is_float = !is_quantized(dtype);
   if (!acl_type_name(dtype) || m0 < 1 || h0 < 0) return false;
   if (export_to_image && (!is_float || (transpose_rhs ? k0 : n0) % 4 != 0)) return false;
-  if (kernel == AclKernel::mmul) return is_float && (n0 == 1 || is_vector(n0));
+  if (kernel == AclKernel::mmul)
+    return is_float && (n0 == 1 || is_vector(n0)) && (dtype == DataType::f32 || n0 % 2 == 0);
   if (m0 > 8 || !is_vector(n0) || !is_vector(k0)) return false;
   if (kernel == AclKernel::reshaped) return is_float && v0 >= 1 && m0 >= 2 && (transpose_rhs || is_vector(m0));
   return kernel == AclKernel::native || is_float || transpose_rhs;
@@ -128,6 +129,14 @@ std::optional<AclLeaf> acl_leaf(const Config& config, DataType dtype) {
                                      (given.at("transpose_lhs") != 0) == leaf.transpose_rhs;
   const bool loses_image = given.at("export_to_image") != 0 && !leaf.export_to_image;
   return leaf.exists_in(dtype) && !transposes_both_alike && !loses_image ? std::optional(leaf) : std::nullopt;
+}
+
+std::optional<MatMulBlocks> matmul_blocks(const Config& config) {
+  Scope given;
+  for (const auto& [name, value] : config.parameters) given.emplace(our_parameter_name(name), value);
+  const MatMulBlocks blocks{given["m0"], given["n0"], given["k0"], given["export_to_image"]};
+  const bool is_whole = given.size() == blocks.size() && std::min({blocks[0], blocks[1], blocks[2]}) > 0;
+  return config.family == kMatMulFamily && is_whole ? std::optional(blocks) : std::nullopt;
 }
 
 std::optional<std::string_view> acl_type_name(DataType dtype) {

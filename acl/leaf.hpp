@@ -1,6 +1,7 @@
 // A configuration in the terms of Arm Compute Library: one of its four kernels, with the block sizes.
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string>
 
@@ -43,6 +44,14 @@ std::string our_parameter_name(const std::string& name);
 /// For a configuration of the library's kernels, or of ours of the same kind; nothing if the library has no such
 /// kernel. Throws an InputError for a parameter that neither side knows, since leaving it out might change the kernel.
 std::optional<AclLeaf> acl_leaf(const Config& config, DataType dtype);
+
+/// The family of CLMatMul's kernels, and the name of its library.
+inline constexpr const char* kMatMulFamily = "acl_matmul";
+
+/// M0, N0, K0 and IMG, as in a row of CLMatMul's tables.
+using MatMulBlocks = std::array<std::int64_t, 4>;
+/// Nothing if the configuration is of another family, or lacks a block size.
+std::optional<MatMulBlocks> matmul_blocks(const Config& config);
 
 /// "f32", "f16" or "qasymm8"; nothing for a type that the library keeps no heuristics for.
 std::optional<std::string_view> acl_type_name(DataType dtype);

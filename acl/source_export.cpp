@@ -4,7 +4,7 @@
 #include <set>
 
 #include "acl/gpus.hpp"
-#include "codegen/cpp/text.hpp"
+#include "codegen/source/text.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 
@@ -43,12 +43,6 @@ namespace gemm
 }} // namespace arm_compute
 )";
 
-/// As part of a function's name.
-std::string gpu_in_names(const std::string& device_name) {
-  const Chip* chip = chip_of(device_name);
-  return chip != nullptr && chip->is_mali() ? chip->name : fmt::to_string(fmt::join(words_of(device_name), "_"));
-}
-
 /// The library's sizes are unsigned int, which is safe in a test of one size, or of its remainder, against a number.
 /// Any other test takes them in 64 bits, whose names are in capitals.
 Expression in_library_names(const Expression& test) {
@@ -70,9 +64,29 @@ struct Statements {
 };
 
 using LeafLines = std::function<Statements(const AclLeaf&)>;
+/// The texts of the tests that come from the kernels' rules, and not from timings.
+using RuleTests = std::set<std::string>;
+
+void add_tests(const Decision& decision, RuleTests& tests) {
+  if (decision.is_leaf()) return;
+  tests.insert(decision.test.text());
+  for (const Decision& child : decision.children) add_tests(child, tests);
+}
+
+RuleTests rule_tests(const Tree& tree) {
+  RuleTests tests;
+  for (const KernelChoice& choice : tree.choices) {
+    add_tests(decide(
+                  choice.guard.substitute({{"trans_a", 0}, {"trans_b", 0}}), {},
+                  [](const PathFacts&) { return Decision{AclLeaf()}; }, [](const PathFacts&) { return Decision(); }),
+              tests);
+  }
+  return tests;
+}
 
 /// The shorter side stands in the braces, so that a chain of thresholds reads as a list.
-void add_statements(const Decision& decision, const LeafLines& lines_of, const std::string& indent, Statements& code) {
+void add_statements(const Decision& decision, const LeafLines& lines_of, const RuleTests& rules,
+                    const std::string& indent, Statements& code) {
   if (decision.leaf) {
     Statements leaf = lines_of(*decision.leaf);
     for (const std::string& line : leaf.lines) code.lines.push_back(indent + line);
@@ -84,15 +98,20 @@ void add_statements(const Decision& decision, const LeafLines& lines_of, const s
   const Expression test =
       in_library_names(is_swapped ? Expression::apply(Op::greater, decision.test.operands()) : decision.test);
   code.names.merge(test.names());
-  code.lines.insert(code.lines.end(), {fmt::format("{}if ({})", indent, test.text()), indent + '{'});
-  add_statements(decision.children[is_swapped ? 1 : 0], lines_of, indent + "    ", code);
+  code.lines.insert(
+      code.lines.end(),
+      {fmt::format("{}if ({}){}", indent, test.text(),
+                   rules.contains(decision.test.text()) ? " // a rule of a kernel, not a tuned threshold" : ""),
+       indent + '{'});
+  add_statements(decision.children[is_swapped ? 1 : 0], lines_of, rules, indent + "    ", code);
   code.lines.push_back(indent + '}');
-  add_statements(decision.children[is_swapped ? 0 : 1], lines_of, indent, code);
+  add_statements(decision.children[is_swapped ? 0 : 1], lines_of, rules, indent, code);
 }
 
-std::string function_body(const Decision& decision, const LeafLines& lines_of, std::vector<std::string> parameters) {
+std::string function_body(const Decision& decision, const LeafLines& lines_of, const RuleTests& rules,
+                          std::vector<std::string> parameters) {
   Statements statements;
-  add_statements(decision, lines_of, "    ", statements);
+  add_statements(decision, lines_of, rules, "    ", statements);
   std::string code = fmt::format("{}\n", fmt::join(statements.lines, "\n"));
   const auto is_used = [&](const std::string& name) { return statements.names.contains(name); };
   std::vector<std::string> wide;
@@ -126,22 +145,6 @@ Statements block_lines(DataType dtype, const AclLeaf& leaf) {
           {"m", "n", "k", "b"}};
 }
 
-std::string provenance(const TunedTree& selector) {
-  const Evidence& evidence = selector.evidence;
-  std::string text;
-  if (evidence.measurements > 0) {
-    text += cpp_comment(fmt::format("Fitted on {} of {} on {}{}.", counted(evidence.measurements, "measurement"),
-                                    counted(evidence.shapes, "shape"), selector.device.name,
-                                    selector.device.driver.empty() ? "" : ", driver " + selector.device.driver));
-    text +=
-        cpp_comment(fmt::format("Digest of the timings: {}{}{}.", evidence.digest,
-                                evidence.method ? "; timed on " + evidence.method->text() : "",
-                                evidence.verdict ? fmt::format("; verdict: {}", name_of(evidence.verdict->kind)) : ""));
-  }
-  if (!evidence.origin.empty()) text += cpp_comment("Origin: " + evidence.origin);
-  return text;
-}
-
 /// The tree for a constant B, or for any other, with `at_leaf` in place of each leaf.
 Decision given_rhs(const Decision& decision, bool is_constant, const PathFacts& facts, const LeafSubtree& at_leaf) {
   if (decision.leaf) return at_leaf(*decision.leaf, facts);
@@ -172,10 +175,19 @@ class SourceWriter {
     const DataType dtype = tree.selector->dtype;
     const std::string gpu = fmt::to_string(fmt::join(words_of(tree.gpu), "_"));
     const std::string suffix = fmt::format("{}_{}", gpu, is_quantized(dtype) ? "q8" : acl_type_name(dtype).value());
+    const RuleTests rules = rule_tests(tree.selector->tree);
+    std::string comments = provenance(*tree.selector);
+    if (tree.selector->evidence.has_only_constant_rhs) {
+      comments += cpp_comment("Only a constant B was timed, so keep the library's own branch for !is_rhs_constant.");
+      warnings.push_back(fmt::format(
+          "{} was tuned on a constant B only, so its function ignores is_rhs_constant. Keep the library's branch "
+          "for a B that changes, or tune such shapes too",
+          tree.subject()));
+    }
     kernels_ += fmt::format(
         "{}// For src/runtime/CL/gemm: the kernel.\n{}inline CLGEMMKernelType\n{}({}, bool is_rhs_constant)\n{}",
-        kernels_.empty() ? "" : "\n", provenance(*tree.selector), names_.claim("select_kernel_" + suffix), kSizes,
-        function_body(kernels_of(tree.decision), kernel_lines, {"m", "n", "k", "b", "is_rhs_constant"}));
+        kernels_.empty() ? "" : "\n", comments, names_.claim("select_kernel_" + suffix), kSizes,
+        function_body(kernels_of(tree.decision), kernel_lines, rules, {"m", "n", "k", "b", "is_rhs_constant"}));
     for (const AclKernel kernel : {AclKernel::native, AclKernel::only_rhs, AclKernel::reshaped, AclKernel::mmul}) {
       bool has_conflict = false;
       const Decision written = blocks_for_any_rhs(tree.decision, kernel, has_conflict);
@@ -198,7 +210,7 @@ class SourceWriter {
           blocks_.empty() ? "" : "\n", name_of(kernel == AclKernel::mmul ? AclKernel::only_rhs : kernel),
           kernel == AclKernel::mmul ? ", where the kernel is RESHAPED_ONLY_RHS_MMUL" : "", provenance(*tree.selector),
           names_.claim(fmt::format("configure_{}_{}", name_of(kernel), suffix)), kSizes,
-          function_body(written, std::bind_front(block_lines, dtype), {"m", "n", "k", "b"}));
+          function_body(written, std::bind_front(block_lines, dtype), rules, {"m", "n", "k", "b"}));
     }
   }
 
@@ -208,7 +220,7 @@ class SourceWriter {
   }
 
  private:
-  CppNames names_{};
+  CppNames names_;
   std::string kernels_, blocks_;
 };
 

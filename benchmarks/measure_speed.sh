@@ -4,7 +4,7 @@
 #   GPU: gpu-f32 and then gpu-others or gpu-clblast; gpu-narrow and then gpu-layers; gpu-cube, gpu-repeats, gpu-blocks, gpu-check
 #   CPU: cpu-f32 and then cpu-others, cpu-clblast or cpu-blocks; cpu-avx2 (which holds PoCL to AVX2); cpu-check
 #   Either, on the first device: minilm (needs the Python package), preload
-#   Under `with_driver.sh acl`: acl-mlgo, acl-kernels
+#   Under `with_driver.sh acl`: acl-mlgo, acl-kernels, acl-matmul
 # DEVICE picks the device, BUDGET replaces a tuning's, and METHOD may hold --clock and --cache.
 # Files of CLBlast's own tuners in FOLDER, clblast_xgemm*.json, take part in clblast-tuned.
 set -euo pipefail
@@ -190,6 +190,23 @@ acl_mlgo() {
   done
 }
 
+# attention 'LENGTH HEAD_SIZE HEADS'...: its two products for each, as Arm NN gives them to CLMatMul.
+attention() {
+  echo m,n,k,b,trans_b,rhs_constant
+  printf '%s\n' "$@" | awk -v OFS=, '{ print $1, $1, $2, $3, 1, 0; print $1, $2, $1, $3, 0, 0 }'
+}
+
+# CLMatMul with tuned block sizes, beside its table for a Mali-G710.
+acl_matmul() {
+  local shapes
+  attention '32 64 12' '77 64 8' '128 32 12' '197 64 12' '256 128 16' '512 64 16' '49 32 96' '1024 80 8' >"$out/attention.csv"
+  attention '50 64 12' '100 96 8' '160 64 6' '257 64 16' '384 32 12' '750 64 8' >"$out/other-attention.csv"
+  tune acl-matmul "$out/attention.csv" f32 "${BUDGET:-2m}" --family acl_matmul --nearby-shapes 0
+  for shapes in attention other-attention; do
+    GEMMSMITH_ACL_TARGET=g710 bench "acl-matmul-$shapes" acl-matmul "$out/$shapes.csv" f32 acl_matmul
+  done
+}
+
 # Our three kernel types and the library's, on the same grid of block sizes.
 acl_kernels() {
   local values grid=()
@@ -227,6 +244,7 @@ for step in "$@"; do
     minilm) minilm ;;
     preload) preload ;;
     acl-mlgo) acl_mlgo ;;
+    acl-matmul) acl_matmul ;;
     acl-kernels) acl_kernels ;;
     gpu-others) others gpu-others gpu-f32 1m cublas ;;
     cpu-others) others cpu-others cpu-f32 2m onednn,openblas ;;

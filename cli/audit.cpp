@@ -58,7 +58,7 @@ Json audit_to_json(const Audit& result, const AuditOptions& options) {
                {"driver", result.device.driver},
                {"domain", domains_text(result)},
                {"seed", options.seed}};
-  json.update(method_to_json(result.method));
+  if (result.method) json.update(method_to_json(*result.method));
   json.update(audited_shapes_to_json(result.shapes));
   for (const auto& [dtype, domain] : result.domains) {
     const AuditedShapes shapes = result.shapes_in(dtype);
@@ -68,8 +68,9 @@ Json audit_to_json(const Audit& result, const AuditOptions& options) {
 }
 
 void print_audit(const Audit& result, const AuditOptions& options) {
-  std::cout << fmt::format("{} (driver {}), timed on {}\n", result.device.name, result.device.driver,
-                           result.method.text())
+  std::cout << (result.method ? fmt::format("{} (driver {}), timed on {}\n", result.device.name, result.device.driver,
+                                            result.method->text())
+                              : fmt::format("{}, timed by your program\n", result.device.name))
             << fmt::format("Share of the speed of the best of the model's configurations{}, on fresh shapes of '{}':\n",
                            options.database.empty() ? "" : " and the database's winners", domains_text(result));
   std::vector<Row> scores{{"dtype", "shapes", "geomean", "5th percentile", "worst"}};
@@ -94,6 +95,8 @@ void print_audit(const Audit& result, const AuditOptions& options) {
 
 void audit_command(const AuditFlags& flags) {
   AuditOptions options = flags.options;
+  if (options.program.command.empty() && options.program.compute_units > 0)
+    throw InputError("--compute-units needs --measure-command");
   std::set<DataType> dtypes;
   for (const std::string& name : flags.dtype_names) dtypes.insert(parse_data_type(name));
   options.dtypes.assign(dtypes.begin(), dtypes.end());
@@ -153,6 +156,7 @@ void add_audit(CLI::App& app) {
   add_duration_option(command, "--timeout", options.device.timeout,
                       "Deadline for one configuration on one shape (default: 60s)");
   add_worker_option(command, options.device.worker);
+  add_program_options(command, options.program);
   add_json_flag(command, flags.json);
 }
 

@@ -11,6 +11,7 @@ namespace gemmsmith::cli {
 
 AuditOptions closing_audit(const Model& model, const TuningOptions& options, const TuningResult& tuning) {
   AuditOptions audit{.device = {options.worker, options.device, std::max(options.timeout, DeviceOptions().timeout)},
+                     .program = options.program,
                      .domain = options.domain,
                      .count = 0,
                      .seed = options.seed,

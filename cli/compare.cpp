@@ -48,17 +48,42 @@ std::string verdict_of(const Change& change) {
   return change.is_regression() ? "slower" : "faster";
 }
 
+std::string change_text(double ratio) { return fmt::format("{:+.1f}%", 100 * (ratio - 1)); }
+
+void print_regions(const std::vector<ChangedRegion>& regions) {
+  constexpr std::size_t kShown = 20;
+  if (regions.empty()) return;
+  std::vector<Row> rows{{"share", "time", "pairs", "region"}};
+  double share = 0;
+  for (std::size_t i = 0; i < regions.size(); ++i) {
+    const ChangedRegion& region = regions[i];
+    share += region.share;
+    if (i >= kShown) continue;
+    const std::string time = !region.ratio               ? "unknown"
+                             : std::isinf(*region.ratio) ? "untimed"
+                                                         : (region.pairs == 0 ? "~" : "") + change_text(*region.ratio);
+    const auto name = [](const std::string& config) { return config.empty() ? "no choice" : config; };
+    rows.push_back({percent(region.share), time, std::to_string(region.pairs), region.where});
+    rows.push_back(
+        {"", "", "",
+         fmt::format("  as on {}: {} -> {}", region.example.text(), name(region.before), name(region.after))});
+  }
+  std::cout << fmt::format("The choice changed in {}, with {} of the shapes tried{}:\n",
+                           counted(regions.size(), "region"), percent(share),
+                           regions.size() > kShown ? "; --json has them all" : "");
+  print_table(rows, ">>><");
+}
+
 void print_comparison(const Comparison& comparison) {
-  const auto percent = [](double ratio) { return fmt::format("{:+.1f}%", 100 * (ratio - 1)); };
   const auto time = [](std::optional<double> us) { return us ? fmt::format("{:.1f}", *us) : ""; };
-  if (comparison.shapes == 0) {
+  if (comparison.shapes == 0 && comparison.changes.empty()) {
     return warn(fmt::format("{} on {} has no shape with a result on both sides", name_of(comparison.dtype),
                             comparison.old_device));
   }
   const bool is_renamed = comparison.old_device != comparison.new_device;
   std::cout << fmt::format("{}{}, {}: the time on {} changed by {} (geomean); {}\n", comparison.old_device,
                            is_renamed ? " -> " + comparison.new_device : "", name_of(comparison.dtype),
-                           counted(comparison.shapes, "shape"), percent(comparison.ratio),
+                           counted(comparison.shapes, "shape"), change_text(comparison.ratio),
                            comparison.noise > 0 ? fmt::format("the noise is {:.1f}%", 100 * comparison.noise)
                                                 : "there is too little to tell the noise");
   if (comparison.swing > 0.1) {
@@ -69,10 +94,12 @@ void print_comparison(const Comparison& comparison) {
   if (comparison.left_out > 0) {
     std::cout << fmt::format("Left out: {} without a result on both sides\n", counted(comparison.left_out, "shape"));
   }
+  print_regions(comparison.regions);
   std::vector<Row> rows{{"", "time", "old us", "new us", "pairs", "of", ""}};
   for (const Change& change : comparison.changes) {
-    rows.push_back({verdict_of(change), std::isnormal(change.ratio) ? percent(change.ratio) : "", time(change.old_us),
-                    time(change.new_us), std::to_string(change.pairs), std::string(name_of(change.kind)),
+    rows.push_back({verdict_of(change), std::isnormal(change.ratio) ? change_text(change.ratio) : "",
+                    time(change.old_us), time(change.new_us), std::to_string(change.pairs),
+                    std::string(name_of(change.kind)),
                     change.subject + (change.detail.empty() ? "" : ": " + change.detail)});
   }
   if (rows.size() > 1) return print_table(rows, "<>>>><<");
@@ -101,6 +128,17 @@ Json comparison_to_json(const Comparison& comparison) {
                {"noise", comparison.noise},
                {"swing", std::exp(comparison.swing)},
                {"changes", changes}};
+  json["regions"] = Json::array();
+  for (const ChangedRegion& region : comparison.regions) {
+    json["regions"].push_back({{"where", region.where},
+                               {"example", region.example},
+                               {"old_config", region.before},
+                               {"new_config", region.after},
+                               {"share", region.share},
+                               {"pairs", region.pairs},
+                               {"ratio", std::isnormal(region.ratio.value_or(0)) ? or_null(region.ratio) : Json()},
+                               {"untimed", std::isinf(region.ratio.value_or(0))}});
+  }
   if (comparison.method) json.update(method_to_json(*comparison.method));
   return json;
 }
@@ -110,7 +148,8 @@ void compare_command(const CompareFlags& flags) {
   if (has_database && !flags.database.empty()) throw InputError("--db is for comparing two models");
   const std::vector<Comparison> comparisons = has_database ? compare_databases(flags) : compare_model_files(flags);
   // A gate that compared nothing must not pass.
-  if (std::ranges::all_of(comparisons, [](const Comparison& each) { return each.shapes == 0; })) {
+  if (std::ranges::all_of(comparisons,
+                          [](const Comparison& each) { return each.shapes == 0 && each.changes.empty(); })) {
     throw InputError("{} and {} have no shape in common with a result, on one device and in one data type",
                      flags.before.string(), flags.after.string());
   }

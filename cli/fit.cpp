@@ -10,6 +10,7 @@
 #include "codegen/summary.hpp"
 #include "heuristics/constants.hpp"
 #include "heuristics/fit/fit_model.hpp"
+#include "heuristics/fit/gaps.hpp"
 #include "heuristics/selector/model_file.hpp"
 
 namespace gemmsmith::cli {
@@ -66,12 +67,28 @@ void FitFlags::add_to(CLI::App& command) {
           "The format to come. acl and mlgo use only what Arm Compute Library has (default: cpp)")
       ->check(CLI::IsMember({"cpp", "acl", "mlgo"}).description(""))
       ->type_name("cpp|acl|mlgo");
+  command
+      .add_option("--fallback", fallback,
+                  "The choice where no tuned one is legal (default: an untuned native, or none for external and "
+                  "imported families)")
+      ->check(not_empty())
+      ->type_name("CONFIG|none");
+  command
+      .add_option(
+          "--previous", previous,
+          "Keep each part of this model's trees, unless the timings show a gain (default for run: its folder's model)")
+      ->check(not_empty())
+      ->type_name("MODEL|none");
   command.add_option("--origin", origin, "Where the timings came from, for the model and its header")
       ->type_name("TEXT");
 }
 
+std::optional<Model> FitFlags::previous_model() const {
+  return previous.empty() || previous == "none" ? std::nullopt : std::optional(read_model(previous));
+}
+
 Model FitFlags::fit(const std::vector<Timings>& all, const std::filesystem::path& database) const {
-  Model model = fit_model(all, options);
+  Model model = fit_model(all, options, {fallback, previous_model()});
   const char* lack = options.target.runnable
                          ? "valid timing of a kernel that Arm Compute Library would run, with all of its parameters "
                            "(see docs/acl.md; an .mlgo file cannot choose `native` in floats)"
@@ -85,6 +102,7 @@ Model FitFlags::fit(const std::vector<Timings>& all, const std::filesystem::path
           "the compute units of {} are unknown, which makes its cost formulas worse; import it with --compute-units",
           timings.device.name));
     }
+    if (const auto pattern = pattern_in_gaps(timings)) warn(*pattern);
     if (model.selector_for(timings.device.name, timings.dtype) != nullptr) continue;
     warn(fmt::format("{} on {} has no {}, and gets no tree", name_of(timings.dtype), timings.device.name, lack));
   }
@@ -128,7 +146,7 @@ Json fit_to_json(const Model& model) {
   for (const TunedTree& selector : model.selectors) {
     list.push_back({{"device", selector.device.name},
                     {"dtype", name_of(selector.dtype)},
-                    {"kernels", selector.tree.choices.size()},
+                    {"kernels", selector.tree.kernel_count()},
                     {"leaves", selector.tree.leaf_count()}});
     list.back().update(evidence_to_json(selector.evidence));
   }

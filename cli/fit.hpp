@@ -10,9 +10,12 @@ namespace gemmsmith::cli {
 
 struct FitFlags {
   FitOptions options;
-  std::string origin;
+  std::string origin, fallback;
+  std::filesystem::path previous;
 
   void add_to(CLI::App& command);
+  /// Throws an InputError if it cannot be read.
+  [[nodiscard]] std::optional<Model> previous_model() const;
   /// Warns of timings that give no tree, and throws if none of `database` does.
   [[nodiscard]] Model fit(const std::vector<Timings>& all, const std::filesystem::path& database) const;
 };

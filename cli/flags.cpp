@@ -5,7 +5,7 @@
 
 #include "acl/mlgo_model.hpp"
 #include "cli/output.hpp"
-#include "codegen/cpp/header.hpp"
+#include "codegen/source/selector.hpp"
 #include "database/reader.hpp"
 #include "heuristics/selector/included.hpp"
 #include "heuristics/selector/model_file.hpp"
@@ -136,9 +136,28 @@ Seconds parse_duration(const std::string& text, bool may_be_zero) {
 
 void add_compute_units_option(CLI::App& command, std::int64_t& units) {
   command
-      .add_option("--compute-units", units, "Of the table's device, which cost formulas need (default: from the table)")
+      .add_option("--compute-units", units,
+                  "Of the device, which cost formulas need (default: from the table or the model, else 1)")
       ->check(CLI::Range(1, 65536))
       ->type_name("N");
+}
+
+void add_program_options(CLI::App& command, ProgramOptions& program) {
+  CLI::Option* measure = command
+                             .add_option("--measure-command", program.command,
+                                         "A shell command that times external families, in place of OpenCL")
+                             ->check(not_empty())
+                             ->type_name("CMD");
+  for (const char* name : {"--worker-command", "--device", "--clock", "--cache", "--replay"}) {
+    if (CLI::Option* other = command.get_option_no_throw(name)) measure->excludes(other);
+  }
+  command
+      .add_option("--device-name", program.device_name,
+                  "What that command measures on (default: external, or the model's device)")
+      ->check(not_empty())
+      ->needs(measure)
+      ->type_name("NAME");
+  add_compute_units_option(command, program.compute_units);
 }
 
 CLI::Option* add_domain_option(CLI::App& command, std::optional<Domain>& domain, const std::string& purpose) {

@@ -8,6 +8,7 @@
 
 #include "heuristics/selector/model.hpp"
 #include "heuristics/timings/timings.hpp"
+#include "tuner/measure/program_client.hpp"
 #include "tuner/transport/worker_link.hpp"
 #include "workloads/domain.hpp"
 
@@ -65,6 +66,8 @@ void add_duration_option(CLI::App& command, const std::string& name, Time& time,
 void add_worker_option(CLI::App& command, Command& worker);
 
 void add_compute_units_option(CLI::App& command, std::int64_t& units);
+/// --measure-command, with the name and the compute units of its device. Add them after the options that they exclude.
+void add_program_options(CLI::App& command, ProgramOptions& program);
 
 CLI::Option* add_domain_option(CLI::App& command, std::optional<Domain>& domain, const std::string& purpose);
 

@@ -9,6 +9,7 @@
 #include "database/reader.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
+#include "workloads/workload.hpp"
 
 namespace gemmsmith::cli {
 namespace {
@@ -18,6 +19,7 @@ struct ImportFlags {
   std::filesystem::path database;
   ImportOptions options;
   std::string dtype = "f32";
+  std::vector<std::filesystem::path> family_dirs;
   bool json = false;
 };
 
@@ -45,8 +47,13 @@ void print_tallies(const Tallies& tallies, bool as_json) {
 }
 
 void import_command(const ImportFlags& flags) {
-  const ImportOptions options{std::string(trimmed(flags.options.device, " \t\r\n")), flags.options.driver,
-                              parse_data_type(flags.dtype), flags.options.compute_units};
+  const Catalog catalog(flags.family_dirs);
+  const ImportOptions options{std::string(trimmed(flags.options.device, " \t\r\n")),
+                              flags.options.driver,
+                              parse_data_type(flags.dtype),
+                              flags.options.compute_units,
+                              &catalog,
+                              flags.options.sizes};
   // A first reading finds a fault in any file before the database is touched. A pipe can be read only once.
   for (const std::filesystem::path& table : flags.tables) {
     std::error_code ignored;
@@ -70,7 +77,8 @@ void import_command(const ImportFlags& flags) {
 void add_import(CLI::App& app) {
   auto [command, flags] = add_command(app, "import", "Add timings that were measured elsewhere",
                                       "table.csv --db timings.db --device Mali-G710", import_command);
-  command.add_option("tables", flags.tables, "Long or wide CSV, an export, or JSON from CLBlast's tuners")
+  command
+      .add_option("tables", flags.tables, "Long or wide CSV, an export, or JSON from CLBlast's tuners or Kernel Tuner")
       ->required()
       ->type_name("TABLE");
   command.add_option("--db", flags.database, "The database to create or add to")->required()->type_name("F");
@@ -82,6 +90,10 @@ void add_import(CLI::App& app) {
       ->type_name("VERSION");
   command.add_option("--dtype", flags.dtype, "The data type, for rows that name none (default: f32)")->type_name("T");
   add_compute_units_option(command, flags.options.compute_units);
+  add_family_dir_option(command, flags.family_dirs);
+  add_parsed_option(command, "--shape", "What a cache file of Kernel Tuner was timed on (default: its problem_size)",
+                    [&sizes = flags.options.sizes](const std::string& text) { sizes = parse_shape(text); })
+      ->type_name("MxNxK[xB]");
   add_json_flag(command, flags.json);
 }
 

@@ -117,9 +117,10 @@ std::vector<Reply> ask_model(const QueryFlags& flags) {
   std::vector<Reply> replies;
   std::set<std::string> caveats;
   for (const Problem& problem : flags.workload.listed()) {
-    const Answer answer = dispatcher.require(problem);
+    const Answer answer = dispatcher.select(problem);
     for (const std::string& caveat : dispatcher.caveats(problem)) caveats.insert(caveat);
-    Reply& reply = replies.emplace_back(Reply{problem, device, *answer.choice, answer.match, {}});
+    Reply& reply = replies.emplace_back(
+        Reply{problem, device, answer.choice != nullptr ? *answer.choice : KernelChoice(), answer.match, {}});
     if (answer.selector != nullptr) reply.details["tuned_on"] = answer.tuned_on();
     if (flags.explain) explain(answer, reply);
   }

@@ -10,7 +10,7 @@
 #include "cli/report.hpp"
 #include "cli/results_folder.hpp"
 #include "cli/tune.hpp"
-#include "codegen/cpp/header.hpp"
+#include "codegen/source/selector.hpp"
 #include "heuristics/selector/model_file.hpp"
 #include "support/error.hpp"
 #include "tuner/constants.hpp"
@@ -45,20 +45,25 @@ std::vector<Timings> with_families_as_tuned(std::vector<Timings> all, const Tuni
 
 /// The trees that this run did not tune keep their audits. After --family they stay altogether as they are, since they
 /// may have been fitted among other families.
-void keep_other_trees(Model& model, const TuningResult& tuning, const std::filesystem::path& file, bool keeps_all) try {
+void keep_other_trees(Model& model, const TuningResult& tuning, const std::filesystem::path& file, bool keeps_all) {
   const Model old = read_model(file);
   for (TunedTree& selector : model.selectors) {
     const TunedTree* earlier = old.selector_for(selector.device.name, selector.dtype);
     if (earlier == nullptr || was_tuned(tuning, selector.device, selector.dtype)) continue;
     if (keeps_all) {
       selector = *earlier;
-      for (const KernelChoice& choice : selector.tree.choices) model.outline_for(choice.config);
+      model.add_outlines_for(selector.tree.choices);
     } else if (is_same_tree(selector.tree, earlier->tree)) {
       add_audit_score(selector.evidence, earlier->evidence.audit);
     }
   }
+}
+
+/// There may be none yet, or a broken one, which is kept under another name.
+bool is_readable_model(const std::filesystem::path& file) try {
+  return !read_model(file).selectors.empty();
 } catch (const InputError&) {
-  return;  // there is no model yet, or a broken one, which is kept under another name
+  return false;
 }
 
 Json trees_to_json(const Model& model, const Audit& audited) {
@@ -81,6 +86,8 @@ void run_command(const RunFlags& flags) {
   for (const std::filesystem::path& output : {model_file, header, report}) check_output(output, database);
   FitFlags fit = flags.fit;
   fit.options.max_packings = flags.tune.given.fit.max_packings;
+  if (fit.previous.empty() && is_readable_model(model_file)) fit.previous = model_file;
+  std::ignore = fit.previous_model();  // a fault shows before the tuning
   TuningOptions options = flags.tune.options(database);
   options.fit = fit.options;
   const bool audits = !options.replay && flags.audit_shapes != 0U;
@@ -92,7 +99,7 @@ void run_command(const RunFlags& flags) {
   const TuningResult tuning = tune_with_progress(options, catalog);
   const std::vector<Timings> timings = with_families_as_tuned(current_timings(database), tuning, options.families);
   Model fitted = fit.fit(timings, database);
-  keep_other_trees(fitted, tuning, model_file, !options.families.empty());
+  if (is_readable_model(model_file)) keep_other_trees(fitted, tuning, model_file, !options.families.empty());
   AuditOptions audit = closing_audit(fitted, options, tuning);
   audit.count = audits ? flags.audit_shapes.value_or(audit.count) : 0;
   audit.time = audit_time;
@@ -100,7 +107,7 @@ void run_command(const RunFlags& flags) {
   mark_as_results(flags.out);
   write_result(model_file, model_text(fitted));
   const Model model = read_model(model_file);  // so that the rest is what `generate` and `report` would write
-  write_result(header, cpp_header(model, flags.name_space));
+  write_result(header, selector_source(model, flags.name_space));
   write_report(model, timings, {database, model_file, report});
 
   if (flags.tune.json) {

@@ -80,8 +80,7 @@ void TuneFlags::add_to(CLI::App& command) {
       .add_option("--replay", replay, "Take the times from this table instead of a device; --shapes is then optional")
       ->excludes(set, exhaustive, domain)
       ->type_name("TABLE");
-  add_compute_units_option(command, compute_units);
-  command.get_option("--compute-units")->needs("--replay");
+  add_program_options(command, given.program);
   add_json_flag(command, json);
 }
 
@@ -89,6 +88,9 @@ TuningOptions TuneFlags::options(const std::filesystem::path& database) const {
   if (workload.source.empty() && replay.empty() && !given.domain) throw InputError("--shapes is required, or --domain");
   if (workload.source.empty() && !replay.empty() && workload.dtypes().size() > 1) {
     throw InputError("with --replay alone, --dtype names the one type of rows that have none");
+  }
+  if (given.program.compute_units > 0 && given.program.command.empty() && replay.empty()) {
+    throw InputError("--compute-units needs --replay or --measure-command");
   }
   TuningOptions options = given;
   options.database = database;
@@ -99,7 +101,7 @@ TuningOptions TuneFlags::options(const std::filesystem::path& database) const {
     options.ranges = ranges_among(rows);
   }
   if (!replay.empty()) {
-    options.replay = {replay, given.device, given.families, workload.dtypes().front(), compute_units};
+    options.replay = {replay, given.device, given.families, workload.dtypes().front(), given.program.compute_units};
   }
   if (!given.budget && !given.max_measurements && !given.is_exhaustive) options.budget = Seconds(90);
   return options;

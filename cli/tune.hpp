@@ -12,7 +12,6 @@ struct TuneFlags {
   TuningOptions given;  ///< those that need no more than parsing
   std::vector<std::filesystem::path> family_dirs;
   std::filesystem::path replay;
-  std::int64_t compute_units = 0;
   bool json = false;
 
   void add_to(CLI::App& command);

@@ -95,9 +95,14 @@ Json operand_argument(Operand operand, const Problem& problem) {
 
 Json argument_to_json(const PlannedArgument& argument, const LaunchPlan& plan) {
   if (const auto* operand = std::get_if<Operand>(&argument)) return operand_argument(*operand, plan.problem);
-  if (const auto* value = std::get_if<std::int32_t>(&argument)) return {{"type", "int"}, {"value", *value}};
-  if (const auto* value = std::get_if<std::int64_t>(&argument)) return {{"type", "long"}, {"value", *value}};
-  if (const auto* value = std::get_if<Extent>(&argument)) return {{"type", "long3"}, {"value", *value}};
+  if (const auto* real = std::get_if<float>(&argument)) return {{"type", "float"}, {"value", *real}};
+  if (std::holds_alternative<std::nullptr_t>(argument)) return {{"type", "null"}};
+  if (const auto* numbers = std::get_if<PlannedNumbers>(&argument)) {
+    const std::string type = std::array{"int", "long", "local"}.at(static_cast<std::size_t>(numbers->type));
+    if (numbers->count == 1) return {{"type", type}, {"value", numbers->values[0]}};
+    return {{"type", type + std::to_string(numbers->count)},
+            {"value", std::span(numbers->values).first(numbers->count)}};
+  }
   const PlannedTemporary& temporary = plan.temporaries[std::get<TemporaryIndex>(argument).index];
   return {{"type", temporary.is_image ? "image" : "buffer"}, {"name", temporary.name}};
 }
@@ -115,6 +120,9 @@ Json launch_to_json(const Launch& launch, const std::string& file, const LaunchP
   json["arguments"] = Json::array();
   for (const PlannedArgument& argument : launch.arguments) {
     json["arguments"].push_back(argument_to_json(argument, plan));
+  }
+  for (const auto& [place, view] : launch.images) {
+    json["arguments"][place].update({{"type", "image1d"}, {"channels", view.channels}, {"element", view.element}});
   }
   return json;
 }

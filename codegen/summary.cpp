@@ -86,7 +86,7 @@ std::vector<std::string> summary_lines(const TunedTree& selector) {
     lines.push_back(fmt::format("Domain: {:.100}{}", domain, domain.size() > 100 ? "..." : ""));
   }
   if (evidence.method) lines.push_back("Timed on " + evidence.method->text());
-  lines.push_back(fmt::format("Tree: {}, {}{}", counted(selector.tree.choices.size(), "configuration"),
+  lines.push_back(fmt::format("Tree: {}, {}{}", counted(selector.tree.kernel_count(), "configuration"),
                               counted(selector.tree.leaf_count(), "leaf", "leaves"),
                               selector.tree.predicts() ? ", with cost formulas" : ""));
   if (evidence.is_of_another_tree) lines.emplace_back("The tree was edited after the fit, so it has no scores");

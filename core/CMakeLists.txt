@@ -10,6 +10,7 @@ gemmsmith_module(core
   match.cpp
   outcome.cpp
   precompiled.cpp
+  path_facts.cpp
   problem.cpp
   problem_fields.cpp
   range.cpp

@@ -64,32 +64,15 @@ std::optional<Bounds> bounds_of(const Expression& expression, Scope maxima) {
                 parts[1].is_int && parts[2].is_int};
 }
 
-/// For `X <= c` and `X <= c / Y` with a positive Y: the text of X and Y, and c.
-std::optional<std::pair<std::string, std::int64_t>> as_upper_limit(const Expression& test) {
-  if (test.op() != Op::less_equal) return std::nullopt;
-  const Expression& right = test.operands()[1];
-  const bool is_quotient = right.op() == Op::divide && is_safe(right);
-  const auto limit = (is_quotient ? right.operands()[0] : right).constant();
-  if (!limit) return std::nullopt;
-  return std::pair(test.operands()[0].text() + ";" + (is_quotient ? right.operands()[1].text() : ""), *limit);
-}
-
 }  // namespace
-
-Expression not_implied(const Expression& guard, const std::vector<Expression>& facts) {
-  if (guard.op() == Op::logical_and) {
-    return both(not_implied(guard.operands()[0], facts), not_implied(guard.operands()[1], facts));
-  }
-  const auto wanted = as_upper_limit(guard);
-  const auto implies = [&](const Expression& fact) {
-    const auto known = as_upper_limit(fact);
-    return wanted && known && known->first == wanted->first && known->second <= wanted->second;
-  };
-  return std::any_of(facts.begin(), facts.end(), implies) ? Expression(1) : guard;
-}
 
 bool is_safe(const Expression& test, const Problem& largest) {
   return bounds_of(test, problem_scope(largest)).has_value();
+}
+
+std::optional<std::pair<std::int64_t, std::int64_t>> value_range(const Expression& expression) {
+  const auto bounds = bounds_of(expression, problem_scope(kLargestProblem));
+  return bounds ? std::optional(std::pair(bounds->low, bounds->high)) : std::nullopt;
 }
 
 std::optional<Expression> made_safe(const Expression& test) {

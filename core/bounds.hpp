@@ -15,11 +15,10 @@ inline constexpr Problem kLargestProblem{kMaxDimension, kMaxDimension, kMaxDimen
 /// for all sizes up to those of `largest`.
 bool is_safe(const Expression& test, const Problem& largest = kLargestProblem);
 
+/// The least and the greatest value that it can have; nothing if it is not safe.
+std::optional<std::pair<std::int64_t, std::int64_t>> value_range(const Expression& expression);
+
 /// `test` itself if it is safe; else `test` behind limits on the sizes that make it so; else nothing.
 std::optional<Expression> made_safe(const Expression& test);
-
-/// What is left to test of `guard` once all of `facts` are known to hold. It drops only the parts of the form `X <= c`
-/// or `X <= c / Y` for which a fact has the same form and no larger c.
-Expression not_implied(const Expression& guard, const std::vector<Expression>& facts);
 
 }  // namespace gemmsmith

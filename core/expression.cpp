@@ -165,6 +165,12 @@ Expression both(const Expression& left, const Expression& right) {
   return Expression::apply(Op::logical_and, {left, right});
 }
 
+Expression either(std::span<const Expression> conditions) {
+  if (conditions.size() < 2) return conditions.empty() ? Expression(0) : conditions.front();
+  const std::size_t half = conditions.size() / 2;
+  return Expression::apply(Op::logical_or, {either(conditions.first(half)), either(conditions.subspan(half))});
+}
+
 Expression at_most(std::string name, std::int64_t limit) {
   return Expression::apply(Op::less_equal, {Expression::variable(std::move(name)), Expression(limit)});
 }

@@ -8,6 +8,7 @@
 #include <memory>
 #include <optional>
 #include <set>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -84,6 +85,9 @@ class Expression {
 
 /// Both conditions, with `left` tested first.
 Expression both(const Expression& left, const Expression& right);
+
+/// At least one of them. Many make a shallow tree.
+Expression either(std::span<const Expression> conditions);
 
 /// `name <= limit`.
 Expression at_most(std::string name, std::int64_t limit);

@@ -118,18 +118,20 @@ const BinaryOperator* find_binary(Op op) {
 }
 
 /// Parenthesises `operand` unless it binds at least as tightly as `min_precedence`.
-std::string operand_text(const Expression& operand, int min_precedence) {
+std::string operand_text(const Notation& notation, const Expression& operand, int min_precedence) {
   const BinaryOperator* binary = find_binary(operand.op());
   int precedence = binary != nullptr ? binary->precedence : kTightest;
   if (operand.op() == Op::choose || operand.constant().value_or(0) < 0) precedence = 0;
   if (operand.op() == Op::logical_not) precedence = 3;  // compilers warn about `!x == y`
-  return precedence >= min_precedence ? operand.text() : fmt::format("({})", operand.text());
+  const std::string text = text_in(notation, operand);
+  return precedence >= min_precedence ? text : fmt::format("({})", text);
 }
 
 /// Compilers warn about arithmetic used as a truth value, so the test against zero is written out.
-std::string truth_text(const Expression& operand, int min_precedence) {
+std::string truth_text(const Notation& notation, const Expression& operand, int min_precedence) {
   const bool plain = is_condition(operand.op()) || operand.op() == Op::name;
-  return operand_text(plain ? operand : Expression::apply(Op::not_equal, {operand, Expression(0)}), min_precedence);
+  return operand_text(notation, plain ? operand : Expression::apply(Op::not_equal, {operand, Expression(0)}),
+                      min_precedence);
 }
 
 }  // namespace
@@ -138,53 +140,57 @@ Expression parse_expression(std::string_view text, const Definitions& definition
   return Parser(text, definitions).whole();
 }
 
+Expression with_definitions(const Expression& expression, const Definitions& definitions) {
+  if (expression.op() == Op::name && definitions.contains(expression.name())) return definitions.at(expression.name());
+  std::vector<Expression> parts;
+  for (const Expression& operand : expression.operands()) parts.push_back(with_definitions(operand, definitions));
+  return parts.empty() ? expression : Expression::apply(expression.op(), std::move(parts));
+}
+
 bool is_word_character(char c) { return is_digit(c) || c == '_' || is_letter(c); }
 
 bool is_identifier(std::string_view text) {
   return !text.empty() && !is_digit(text[0]) && std::all_of(text.begin(), text.end(), is_word_character);
 }
 
-namespace {
-
-/// A call binds as tightly as a name, so it stands in the expression as one.
-Expression with_calls(const Expression& expression, std::string_view min, std::string_view max) {
+Expression with_calls(const Expression& expression, std::string_view min, std::string_view max,
+                      const Notation& notation) {
   std::vector<Expression> parts;
-  for (const Expression& operand : expression.operands()) parts.push_back(with_calls(operand, min, max));
+  for (const Expression& operand : expression.operands()) parts.push_back(with_calls(operand, min, max, notation));
   if (parts.empty()) return expression;
   const Op test = parts[0].op();
   if (expression.op() == Op::choose && (test == Op::less || test == Op::greater)) {
-    const std::string x = parts[1].text();
-    const std::string y = parts[2].text();
-    if (parts[0].operands()[0].text() == x && parts[0].operands()[1].text() == y) {
+    const std::string x = text_in(notation, parts[1]);
+    const std::string y = text_in(notation, parts[2]);
+    if (text_in(notation, parts[0].operands()[0]) == x && text_in(notation, parts[0].operands()[1]) == y) {
       return Expression::variable(fmt::format("{}({}, {})", test == Op::less ? min : max, x, y));
     }
   }
   return Expression::apply(expression.op(), std::move(parts));
 }
 
-}  // namespace
-
-std::string text_with_calls(const Expression& expression, std::string_view min, std::string_view max) {
-  return with_calls(expression, min, max).text();
-}
-
-std::string Expression::text() const {
-  if (const auto value = constant()) return std::to_string(*value);
-  if (op() == Op::name) return name();
-  const auto& parts = operands();
-  if (op() == Op::logical_not) return fmt::format("!{}", truth_text(parts[0], kTightest));
-  if (op() == Op::choose) {
-    return fmt::format("{} ? {} : {}", truth_text(parts[0], 1), operand_text(parts[1], 1), operand_text(parts[2], 1));
-  }
-  const BinaryOperator& binary = *find_binary(op());
-  if (op() == Op::logical_and || op() == Op::logical_or) {
+std::string text_in(const Notation& notation, const Expression& expression) {
+  const Op op = expression.op();
+  if (const auto value = expression.constant()) return std::to_string(*value);
+  if (op == Op::name) return expression.name();
+  const auto& parts = expression.operands();
+  const auto operand = [&](std::size_t i, int precedence) { return operand_text(notation, parts[i], precedence); };
+  const auto truth = [&](std::size_t i, int precedence) { return truth_text(notation, parts[i], precedence); };
+  if (op == Op::logical_not) return fmt::format("{}{}", notation.logical_not, truth(0, kTightest));
+  if (op == Op::choose) return fmt::format(fmt::runtime(notation.choose), truth(0, 1), operand(1, 1), operand(2, 1));
+  if (op == Op::logical_and || op == Op::logical_or) {
     // Mixing && with || gets parentheses, for readers and for -Wparentheses.
-    const auto side = [&](const Expression& part) { return truth_text(part, part.op() == op() ? 1 : 3); };
-    return fmt::format("{} {} {}", side(parts[0]), binary.symbol, side(parts[1]));
+    const auto side = [&](std::size_t i) { return truth(i, parts[i].op() == op ? 1 : 3); };
+    return fmt::format("{} {} {}", side(0), op == Op::logical_and ? notation.logical_and : notation.logical_or,
+                       side(1));
   }
-  const int left = is_condition(op()) ? 5 : binary.precedence;
-  const int right = is_condition(op()) ? 5 : binary.precedence + 1;
-  return fmt::format("{} {} {}", operand_text(parts[0], left), binary.symbol, operand_text(parts[1], right));
+  const BinaryOperator& binary = *find_binary(op);
+  const int left = is_condition(op) ? 5 : binary.precedence;
+  const int right = is_condition(op) ? 5 : binary.precedence + 1;
+  return fmt::format("{} {} {}", operand(0, left), op == Op::divide ? notation.divide : binary.symbol,
+                     operand(1, right));
 }
+
+std::string Expression::text() const { return text_in({}, *this); }
 
 }  // namespace gemmsmith

@@ -7,6 +7,15 @@
 
 namespace gemmsmith {
 
+std::vector<Expression> Stage::compiled_values() const {
+  std::vector<Expression> values;
+  for (const Define& define : defines) {
+    if (!define.when.constant()) values.push_back(define.when);
+    values.insert(values.end(), define.values.begin(), define.values.end());
+  }
+  return values;
+}
+
 bool Stage::takes(Operand operand) const {
   return std::ranges::any_of(arguments, [&](const Argument& argument) {
     return std::holds_alternative<Operand>(argument) && std::get<Operand>(argument) == operand;

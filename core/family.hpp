@@ -35,18 +35,8 @@ struct Parameter {
 struct Rule {
   Expression condition;
   std::string text;  ///< as the manifest wrote it
-};
-
-/// Memory that stages hand to each other.
-struct Temporary {
-  std::string name;
-  Expression width;  ///< in elements
-  Expression height;
-  Expression is_image;  ///< an RGBA image, a quarter as wide, instead of a buffer
-  bool holds_sums = false;
-  bool is_zeroed = false;          ///< before the first launch
-  bool is_left_zeroed = false;     ///< by each call, so that a call with other sizes needs no clearing
-  std::int64_t element_bytes = 0;  ///< if it holds neither elements of an operand nor sums
+  /// If it asks about leading dimensions, offsets or strides. `condition` then has it for dense matrices.
+  std::optional<Expression> in_any_layout = {};
 };
 
 /// What the caller supplies with each call.
@@ -66,27 +56,63 @@ enum class Operand {
   scale_and_bounds,
 };
 
+/// Memory that stages hand to each other.
+struct Temporary {
+  std::string name;
+  Expression width;  ///< in elements
+  Expression height;
+  Expression is_image;  ///< an RGBA image, a quarter as wide, instead of a buffer
+  bool holds_sums = false;
+  bool is_zeroed = false;               ///< before the first launch
+  bool is_left_zeroed = false;          ///< by each call, so that a call with other sizes needs no clearing
+  std::int64_t element_bytes = 0;       ///< if it holds neither elements of an operand nor sums
+  std::optional<Operand> copy_of = {};  ///< which the stages get in its place where its width is 0
+};
+
 struct TemporaryIndex {
   std::size_t index;
 };
 
-struct IntegerArgument {
-  Expression value;
-  bool is_long = false;
+/// `local_bytes` is the size of a `__local` buffer.
+enum class NumberType { int32, int64, local_bytes };
+
+/// A whole number, or a vector of up to four.
+struct Numbers {
+  NumberType type;
+  std::vector<Expression> values;
 };
 
-/// A `long3`. Each argument adds to the cost of a launch, whatever its size, and small GEMMs cost little else.
-using VectorArgument = std::array<Expression, 3>;
+/// The last is a null buffer.
+using Argument = std::variant<Operand, TemporaryIndex, Numbers, float, std::nullptr_t>;
 
-using Argument = std::variant<Operand, TemporaryIndex, IntegerArgument, VectorArgument>;
+/// How a kernel sees a buffer that it takes as an `image1d_buffer_t`.
+struct ImageView {
+  std::int64_t channels;
+  std::string element;  ///< as OpenCL C calls it; if empty, that of the buffer
+};
+
+inline constexpr std::array<std::string_view, 8> kImageElements{"float", "half",   "int",  "uint",
+                                                                "short", "ushort", "char", "uchar"};
+
+/// A macro of a build.
+struct Define {
+  std::string name;  ///< with its parameters, if it has any
+  std::vector<Expression> values;
+  std::vector<std::string> text = {"", ""};  ///< before, between and after the values
+  Expression when{1};                        ///< or else the macro is left undefined
+
+  [[nodiscard]] bool is_number() const { return text == Define().text; }
+};
 
 /// One kernel launch.
 struct Stage {
   std::string kernel;
   std::string source;  ///< all of the stage's files, joined
-  std::vector<std::pair<std::string, Expression>> defines;
+  std::vector<Define> defines;
+  std::string options = {};  ///< for the compiler
   std::vector<Argument> arguments;
-  std::array<Expression, 3> global;  ///< rounded up to whole work-groups
+  std::map<std::size_t, ImageView> images = {};  ///< by the place among the arguments
+  std::array<Expression, 3> global;              ///< rounded up to whole work-groups
   std::optional<std::array<Expression, 3>> local;
   Expression local_is_fixed{0};  ///< the kernel's tiling depends on the work-group, so it cannot shrink
   bool reusable = false;         ///< depends on B alone, so it runs once if B is constant
@@ -94,7 +120,10 @@ struct Stage {
   std::string ptx_target = {};    ///< on NVIDIA, in place of the compiler's own
   Expression max_registers{0};    ///< on NVIDIA; 0 leaves it to the compiler
   bool untransposed_rhs = false;  ///< a constant B that is transposed reaches it as a plain copy
+  bool is_copy = false;           ///< it only brings an operand into the family's layout, or out of it
 
+  /// All that the defines depend on, so that problems which agree on these share a build.
+  [[nodiscard]] std::vector<Expression> compiled_values() const;
   [[nodiscard]] bool takes(Operand operand) const;
   [[nodiscard]] bool fuses_epilogue() const { return takes(Operand::residual); }
 };
@@ -129,6 +158,7 @@ struct Family {
   std::set<std::string> aliases;  ///< other revisions that stand for the same code
   std::string own_revision;       ///< the same digest without our includes; empty if the sources are unknown
   std::string library;            ///< if not empty, the back end that does the work; there are no stages then
+  bool is_external = false;       ///< a program of the user's times it; there are no stages then either
   Role role = Role::tunable;
   std::string title;               ///< of a library as it ships, as people write it
   bool is_usual_baseline = false;  ///< for the families that have no library

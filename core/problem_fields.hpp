@@ -21,7 +21,6 @@ struct ProblemField {
   std::variant<std::int64_t Problem::*, bool Problem::*, DataType Problem::*, Activation Problem::*> member;
   bool is_required = false;       ///< in a table; the others have the defaults of `Problem`
   std::string_view changed = {};  ///< what `Problem::text` says of a flag that is not at its default
-  std::string_view meaning = {};  ///< for the generated header, unless the name says it
   bool is_of_epilogue = false;    ///< files of release 0.1 lack it
 
   [[nodiscard]] constexpr Kind kind() const {
@@ -48,10 +47,7 @@ inline constexpr auto kProblemFields = std::to_array<ProblemField>({
     {.name = "dtype", .member = &Problem::dtype},
     {.name = "trans_a", .member = &Problem::trans_a, .changed = "trans_a"},
     {.name = "trans_b", .member = &Problem::trans_b, .changed = "trans_b"},
-    {.name = "rhs_constant",
-     .member = &Problem::rhs_constant,
-     .changed = "variable_rhs",
-     .meaning = "B is packed once, ahead of the calls"},
+    {.name = "rhs_constant", .member = &Problem::rhs_constant, .changed = "variable_rhs"},
     {.name = "bias", .member = &Problem::bias, .changed = "bias", .is_of_epilogue = true},
     {.name = "activation", .member = &Problem::activation, .is_of_epilogue = true},
     {.name = "residual", .member = &Problem::residual, .changed = "residual", .is_of_epilogue = true},

@@ -10,6 +10,7 @@ gemmsmith_module(database
   import/clblast_json.cpp
   import/decimals.cpp
   import/import.cpp
+  import/kernel_tuner.cpp
   import/timing_columns.cpp
   import/timing_csv.cpp
   import/timing_file.cpp)

@@ -5,6 +5,7 @@
 #include "core/bounds.hpp"
 #include "core/variables.hpp"
 #include "kernels/catalog.hpp"
+#include "kernels/manifest.hpp"
 
 namespace gemmsmith {
 namespace {
@@ -25,8 +26,10 @@ Expression rule_or_observed_limits(const Expression& rule, const std::vector<con
 }
 
 Scope with_parameters(Scope scope, const Config& config, const Family& known) {
-  scope.insert(config.parameters.begin(), config.parameters.end());
-  for (const Parameter& parameter : known.parameters) scope.try_emplace(parameter.name, parameter.usual);
+  const Scope given(config.parameters.begin(), config.parameters.end());
+  for (const Parameter& parameter : known.parameters) {
+    scope[parameter.variable] = given.contains(parameter.name) ? given.at(parameter.name) : parameter.usual;
+  }
   return scope;
 }
 
@@ -71,6 +74,8 @@ void borrow_rules(Timings& timings) {
   const Catalog& catalog = Catalog::builtin();
   for (const auto& [name, family] : timings.families) {
     if (family.files.manifest.empty() && catalog.all().contains(name)) borrow_from(catalog.at(name), timings);
+    if (!family.files.manifest.empty() && family.revision == kImportedRevision)
+      borrow_from(read_manifest(family.files), timings);
   }
 }
 

@@ -1,5 +1,5 @@
-// A table from elsewhere has no rules. If its family has the name of one of ours, it is held to ours, so that a tree
-// does not choose, say, an image for a problem that no image can hold.
+// A table from elsewhere has no rules. If its family has the name of one of ours, or was imported with a manifest, it
+// is held to those rules, so that a tree does not choose, say, an image for a problem that no image can hold.
 #pragma once
 
 #include "heuristics/timings/timings.hpp"

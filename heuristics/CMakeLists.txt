@@ -21,7 +21,11 @@ gemmsmith_module(heuristics
   fit/estimate.cpp
   fit/evidence_pruning.cpp
   fit/failures.cpp
+  fit/fallback.cpp
   fit/features.cpp
+  fit/fitted_tree.cpp
+  fit/gaps.cpp
+  fit/previous.cpp
   fit/fit_model.cpp
   fit/fit_tree.cpp
   fit/forest.cpp
@@ -38,6 +42,7 @@ gemmsmith_module(heuristics
   fit/teacher.cpp
   fit/training_set.cpp
   fit/verdict.cpp
+  fit/verified_builds.cpp
   fit/verified_problems.cpp
   timings/origin.cpp
   timings/standings.cpp

@@ -36,7 +36,10 @@ struct FitConstants {
   std::size_t neighbours = 48;       ///< farther shapes would have next to no weight
   float distance_exponent = -4;      ///< steep, so that the nearest few shapes decide
   float disagreement_distance = 10;  ///< 10% of disagreement is as bad as a doubled size; gains up to 0.5 points
-  float unshared_distance = 3;       ///< of a shape with no cell in common, whose agreement is unknown
+  int levelling_turns = 8;           ///< of estimating shapes' and candidates' typical times from each other
+  float distance_offset = 0.5F;      ///< keeps the weight of a very near shape finite
+  float prior_disagreement = 0.01F;  ///< squared; with few cells in common, agreement is not taken on trust
+  float least_shared_cells = 0.25F;  ///< stands in for none, which then counts as 20% of disagreement
   float far_distance = 12;           ///< at which a shape tells nothing about another
   float far_penalty = 0.7F;          ///< an estimate from that far counts as twice as slow; gains up to 24 points
   float most_lead = 3;  ///< over the number of timed cells: the more there are, the less can an estimate beat them all

@@ -1,10 +1,12 @@
 gemmsmith_module(kernels
   catalog.cpp
   edges.cpp
+  fixed_layout.cpp
   footprint.cpp
   kernel.cpp
   launch_plan.cpp
   layer_plan.cpp
+  macros.cpp
   manifest.cpp
   packing.cpp
   resizer.cpp

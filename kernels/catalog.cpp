@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "kernels/macros.hpp"
 #include "kernels/manifest.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
@@ -127,7 +128,9 @@ void Catalog::add(const FamilyFiles& files) {
 
 void Catalog::insert(Family family) {
   check_reusable_stages(family);
+  std::ranges::for_each(family.stages, require_no_redefinition);
   copy_role(family);
+  users_.insert(family.name);
   families_.insert_or_assign(family.name, std::move(family));
 }
 
@@ -147,9 +150,10 @@ std::map<std::string, const Family*> Catalog::stock_families() const {
   return stock;
 }
 
-Config Catalog::config_of(std::string_view text) const {
+Config Catalog::config_of(std::string_view text) const { return complete_config(at(parse_config(text).family), text); }
+
+Config complete_config(const Family& family, std::string_view text) {
   const Config given = parse_config(text);
-  const Family& family = at(given.family);
   Scope values;
   for (const auto& [name, value] : given.parameters) {
     static_cast<void>(family.parameter(name));

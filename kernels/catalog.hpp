@@ -33,12 +33,18 @@ class Catalog {
   void copy_role(Family& family) const;
 
   [[nodiscard]] const std::map<std::string, Family>& all() const { return families_; }
+  /// The names of those that are not built in.
+  [[nodiscard]] const std::set<std::string>& users_families() const { return users_; }
 
  private:
   void insert(Family family);
 
   std::map<std::string, Family> families_;
+  std::set<std::string> users_;
 };
+
+/// The same as `Catalog::config_of`, for a known family.
+Config complete_config(const Family& family, std::string_view text);
 
 /// Of all built-in manifests and sources, as they are written.
 std::string builtin_kernels_digest();

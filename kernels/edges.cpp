@@ -27,30 +27,31 @@ std::vector<std::int64_t> sizes_towards(std::int64_t side) {
 /// Changes a problem only in ways that keep it legal, and that the same build serves.
 class LegalSizes {
  public:
-  explicit LegalSizes(const Kernel& kernel) : guard_(kernel.guard()), compiled_(kernel.compiled_sizes()) {}
+  explicit LegalSizes(const Kernel& kernel) : guard_(kernel.guard()), defines_(kernel.size_defines()) {}
 
   /// To the first of `values` that will do, if any.
-  void resize(Problem& problem, const char* name, std::int64_t Problem::*size,
-              const std::vector<std::int64_t>& values) const {
-    if (compiled_.contains(name)) return;
+  void resize(Problem& problem, std::int64_t Problem::*size, const std::vector<std::int64_t>& values) const {
+    const Scope before = problem_scope(problem);
     Problem changed = problem;
     const auto is_legal = [&](std::int64_t value) {
       changed.*size = value;
-      return guard_.holds(problem_scope(changed));
+      const Scope after = problem_scope(changed);
+      const auto stays = [&](const Expression& define) { return define.evaluate(after) == define.evaluate(before); };
+      return guard_.holds(after) && std::ranges::all_of(defines_, stays);
     };
     if (std::ranges::any_of(values, is_legal)) problem = changed;
   }
 
   void resize(Problem& problem, const std::vector<std::int64_t>& m, const std::vector<std::int64_t>& n,
               const std::vector<std::int64_t>& k) const {
-    resize(problem, "m", &Problem::m, m);
-    resize(problem, "n", &Problem::n, n);
-    resize(problem, "k", &Problem::k, k);
+    resize(problem, &Problem::m, m);
+    resize(problem, &Problem::n, n);
+    resize(problem, &Problem::k, k);
   }
 
  private:
   Expression guard_;
-  std::set<std::string> compiled_;
+  std::vector<Expression> defines_;
 };
 
 /// The size itself, and then the next multiples of ever larger powers of two.
@@ -164,7 +165,7 @@ std::vector<Problem> edge_problems(const Kernel& kernel, const Problem& tuned) {
   for (const std::int64_t side : {-1, 0, 1}) {
     Problem problem = tuned;
     const std::vector<std::int64_t> sizes = sizes_towards(side);
-    legal_sizes.resize(problem, "b", &Problem::b, {std::min<std::int64_t>(tuned.b, 2)});
+    legal_sizes.resize(problem, &Problem::b, {std::min<std::int64_t>(tuned.b, 2)});
     legal_sizes.resize(problem, sizes, sizes, sizes);
     paths.take(problem);
     if (std::ranges::count(problems, problem) == 0) problems.push_back(problem);
@@ -178,7 +179,7 @@ std::vector<Problem> thorough_problems(const Kernel& kernel, const Problem& like
   Paths paths = Paths::of_code(kernel);
   std::vector<Problem> problems = edge_problems(kernel, like);
   // A library may have another build for batches.
-  if (kernel.family().library.empty()) legal_sizes.resize(problems.front(), "b", &Problem::b, {2});
+  if (kernel.family().library.empty()) legal_sizes.resize(problems.front(), &Problem::b, {2});
   for (const Problem& problem : problems) paths.take(problem);
   for (const auto& [m, n, k] : sizes_by_cost()) {
     if (paths.are_all_taken()) break;
@@ -202,7 +203,7 @@ std::vector<Problem> variants_of(const Kernel& kernel, const Problem& tuned) {
   Problem other = tuned;
   other.rhs_constant = !tuned.rhs_constant;
   if (!is_legal(other)) other = tuned;
-  LegalSizes(kernel).resize(other, "b", &Problem::b, {2});
+  LegalSizes(kernel).resize(other, &Problem::b, {2});
 
   std::vector<Problem> variants;
   for (const auto& [flips_a, flips_b] : {std::pair(false, false), {true, true}, {false, true}, {true, false}}) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/bounds.hpp"
 #include "core/epilogue.hpp"
 #include "core/variables.hpp"
 #include "kernels/work_group.hpp"
@@ -87,10 +88,24 @@ Expression Kernel::guard() const {
 
 Expression Kernel::hint_condition() const { return remaining_condition(family_->hints); }
 
-std::set<std::string> Kernel::compiled_sizes() const {
-  std::set<std::string> names;
+std::vector<Expression> Kernel::size_defines() const {
+  std::vector<Expression> found;
   for (const Stage* stage : stages()) {
-    for (const auto& define : stage->defines) names.merge(define.second.substitute(scope_).names());
+    for (const Expression& value : stage->compiled_values()) {
+      const Expression left = value.substitute(scope_);
+      if (std::ranges::none_of(left.names(), is_size)) continue;
+      if (std::ranges::count(found, left.text(), &Expression::text) == 0) found.push_back(left);
+    }
+  }
+  return found;
+}
+
+std::set<std::string> Kernel::compiled_sizes() const {
+  constexpr std::int64_t kFewValues = 256;  // the remainders of the largest tiles
+  std::set<std::string> names;
+  for (const Expression& define : size_defines()) {
+    const auto range = value_range(define);
+    if (!range || range->second >= range->first + kFewValues) names.merge(define.names());
   }
   std::erase_if(names, [](const std::string& name) { return !is_size(name); });
   return names;
@@ -112,12 +127,13 @@ std::string Kernel::build_key(const Problem& problem) const {
   }
   if (untransposes_rhs(problem)) key += " untransposed";
   if (family_->builds_for_each_shape) return fmt::format("{} {} {}", key, config_.text, problem.text());
-  if (!family_->library.empty()) return fmt::format("{} {} {}", key, config_.text, problem.b > 1);
+  if (family_->stages.empty()) return fmt::format("{} {} {}", key, config_.text, problem.b > 1);
   Scope scope = problem_scope(problem);
   scope.insert(scope_.begin(), scope_.end());
   for (const Stage* stage : stages()) {
     key += fmt::format("; {} {}", stage->kernel, stage->max_registers.evaluate(scope).value_or(0));
-    for (const auto& define : stage->defines) key += fmt::format(" {}", define.second.evaluate(scope).value_or(0));
+    for (const Expression& value : stage->compiled_values())
+      key += fmt::format(" {}", value.evaluate(scope).value_or(0));
     if (device_->is_cpu()) key += fmt::format(" {}", fmt::join(recommended_work_group(*stage), "x"));
   }
   return key;
@@ -142,7 +158,8 @@ Extent Kernel::recommended_work_group(const Stage& stage) const {
 
 /// Packing and reducing stages use one size for all configurations; the stage that multiplies tunes its own.
 const Stage* Kernel::main_stage() const {
-  const auto active = stages();
+  auto active = stages();
+  std::erase_if(active, [](const Stage* stage) { return stage->is_copy; });
   const auto is_tuned = [](const Stage* stage) {
     return stage->local &&
            std::any_of(stage->local->begin(), stage->local->end(), [](auto& size) { return !size.constant(); });

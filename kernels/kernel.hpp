@@ -36,7 +36,10 @@ class Kernel {
   /// The same for the hints.
   [[nodiscard]] Expression hint_condition() const;
 
-  /// The sizes that are compiled in, so that each of their values needs a build of its own.
+  /// The values of its defines that depend on the sizes, each once.
+  [[nodiscard]] std::vector<Expression> size_defines() const;
+  /// The sizes that are compiled in, so that each of their values needs a build of its own. A remainder, which has only
+  /// a few values, compiles no size in.
   [[nodiscard]] std::set<std::string> compiled_sizes() const;
   /// Equal for all configurations and problems that one build serves.
   [[nodiscard]] std::string build_key(const Problem& problem) const;

@@ -49,7 +49,7 @@ void check_layout(const Family& family, const Problem& problem, const Layout& la
   }
 }
 
-/// Nothing for 1.2.
+/// The options for a newer language than OpenCL C 1.2, if the family wants one and the device has it.
 std::optional<std::string> newer_language(const Kernel& kernel) {
   const Device& device = kernel.device();
   // On NVIDIA, the kernels reach newer instructions through PTX, and have been verified and timed as 1.2 only.
@@ -68,8 +68,23 @@ std::string build_options(const Stage& stage, const Kernel& kernel, const Scope&
       options += " -DHAS_" + extension;
     }
   }
-  for (const auto& [name, value] : stage.defines) options += fmt::format(" -D{}={}", name, value_of(value, scope));
-  return options;
+  return options + stage.options;
+}
+
+/// A number is an option of the build. Text stands before the source, where it may have spaces and parameters.
+void add_defines(const Stage& stage, const Scope& scope, std::string& options, std::string& source) {
+  for (const Define& define : stage.defines) {
+    if (value_of(define.when, scope) == 0) continue;
+    std::string text = define.text.front();
+    for (std::size_t i = 0; i < define.values.size(); ++i) {
+      text += fmt::format("{}{}", value_of(define.values[i], scope), define.text[i + 1]);
+    }
+    if (define.is_number() && is_identifier(define.name)) {
+      options += fmt::format(" -D{}={}", define.name, text);
+    } else {
+      source += fmt::format("#define {} {}\n", define.name, text);
+    }
+  }
 }
 
 std::string epilogue_options(const Stage& stage, const Problem& problem) {
@@ -79,11 +94,16 @@ std::string epilogue_options(const Stage& stage, const Problem& problem) {
 }
 
 ProgramSpec plan_program(const Stage& stage, const Kernel& kernel, const Problem& problem, const Scope& scope) {
-  const std::string options = build_options(stage, kernel, scope) + epilogue_options(stage, problem);
+  std::string options = build_options(stage, kernel, scope);
+  std::string source;
+  add_defines(stage, scope, options, source);
+  options += epilogue_options(stage, problem);
+  source += stage.source;
+  if (stage.options.find("-cl-std=") != std::string::npos) return {source, options.substr(1)};
   const std::string for_1_2 = "-cl-std=CL1.2" + options;
   const std::optional<std::string> newer = newer_language(kernel);
-  if (!newer) return {stage.source, for_1_2};
-  return {.source = stage.source, .options = *newer + options, .fallback_options = for_1_2};
+  if (!newer) return {source, for_1_2};
+  return {.source = source, .options = *newer + options, .fallback_options = for_1_2};
 }
 
 bool exists_in(const Problem& problem, const Argument& argument) {
@@ -109,14 +129,29 @@ bool exists_in(const Problem& problem, const Argument& argument) {
 PlannedArgument plan_argument(const Argument& argument, const Scope& scope) {
   if (const auto* operand = std::get_if<Operand>(&argument)) return *operand;
   if (const auto* temporary = std::get_if<TemporaryIndex>(&argument)) return *temporary;
-  if (const auto* vector = std::get_if<VectorArgument>(&argument)) {
-    return Extent{value_of((*vector)[0], scope), value_of((*vector)[1], scope), value_of((*vector)[2], scope)};
+  if (const auto* real = std::get_if<float>(&argument)) return *real;
+  const auto* numbers = std::get_if<Numbers>(&argument);
+  if (numbers == nullptr) return nullptr;
+  PlannedNumbers planned{numbers->type, 0};
+  for (const Expression& each : numbers->values) {
+    const std::int64_t value = planned.values.at(planned.count++) =
+        numbers->type == NumberType::local_bytes ? size_of(each, scope) : value_of(each, scope);
+    if (numbers->type != NumberType::int64 && !std::in_range<std::int32_t>(value)) {
+      throw Unsupported("{} does not fit an int", each.text());
+    }
   }
-  const auto& integer = std::get<IntegerArgument>(argument);
-  const std::int64_t value = value_of(integer.value, scope);
-  if (integer.is_long) return value;
-  if (!std::in_range<std::int32_t>(value)) throw Unsupported("{} does not fit an int", integer.value.text());
-  return static_cast<std::int32_t>(value);
+  return planned;
+}
+
+/// Without an element of its own, an image has that of A.
+ImageView planned_view(ImageView view, const Kernel& kernel) {
+  const Encoding encoding = info(kernel.dtype()).a.encoding;
+  if (kernel.device().image_max_width == 0) throw Unsupported("the device has no images");
+  if (!view.element.empty()) return view;
+  if (encoding != Encoding::float32 && encoding != Encoding::float16) {
+    throw Unsupported("an image1d in {} needs an \"element\"", name_of(kernel.dtype()));
+  }
+  return {view.channels, encoding == Encoding::float32 ? "float" : "half"};
 }
 
 Format format_of(const Temporary& temporary, bool is_for_rhs, bool is_image, const DataTypeInfo& type) {
@@ -175,8 +210,11 @@ Launch plan_launch(const Stage& stage, const Kernel& kernel, const Problem& prob
     launch.program.ptx_target = stage.ptx_target;
     launch.program.max_registers = value_of(stage.max_registers, scope);
   }
-  for (const Argument& argument : stage.arguments) {
-    if (exists_in(problem, argument)) launch.arguments.push_back(plan_argument(argument, scope));
+  for (std::size_t place = 0; place < stage.arguments.size(); ++place) {
+    if (!exists_in(problem, stage.arguments[place])) continue;
+    if (stage.images.contains(place))
+      launch.images[launch.arguments.size()] = planned_view(stage.images.at(place), kernel);
+    launch.arguments.push_back(plan_argument(stage.arguments[place], scope));
   }
   return launch;
 }
@@ -250,6 +288,7 @@ void add_own_launches(const Kernel& kernel, bool has_plain_rhs, LaunchPlan& plan
         PlannedTemporary& planned = plan.temporaries[used->index];
         if (planned.bytes == 0) planned = plan_temporary(temporary, stage->reusable, kernel, scope);
         planned.is_for_rhs = planned.is_for_rhs || stage->reusable;
+        if (planned.bytes == 0 && temporary.copy_of) argument = *temporary.copy_of;
       }
       const auto* operand = std::get_if<Operand>(&argument);
       if (has_plain_rhs && operand != nullptr && *operand == Operand::b) argument = TemporaryIndex{0};
@@ -319,6 +358,7 @@ LaunchPlan make_plan(const Kernel& kernel, const Problem& problem, const std::op
                      WeightStorage storage) {
   const Family& family = kernel.family();
   if (const auto reason = kernel.unsupported_reason()) throw Unsupported("{}", *reason);
+  if (family.is_external) throw Unsupported("{} is external, so only its own program can run it", family.name);
   check_problem(problem);
   if (has_impossible_epilogue(problem)) {
     throw Unsupported("{} has an activation or a residual only with float_output", name_of(problem.dtype));
@@ -327,7 +367,7 @@ LaunchPlan make_plan(const Kernel& kernel, const Problem& problem, const std::op
   check_layout(family, problem, layout);
   const Scope scope = scope_of(kernel, problem, layout);
   for (const Rule& rule : family.rules) {
-    if (!rule.condition.holds(scope)) throw Unsupported("needs {}", rule.text);
+    if (!rule.in_any_layout.value_or(rule.condition).holds(scope)) throw Unsupported("needs {}", rule.text);
   }
 
   LaunchPlan plan{problem, layout, {}, {}};

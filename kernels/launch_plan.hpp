@@ -31,7 +31,13 @@ struct PlannedTemporary {
   const Temporary* definition = nullptr;  ///< in the family; null if it has no bytes
 };
 
-using PlannedArgument = std::variant<Operand, TemporaryIndex, std::int32_t, std::int64_t, Extent>;
+struct PlannedNumbers {
+  NumberType type;
+  std::size_t count;
+  std::array<std::int64_t, 4> values = {};
+};
+
+using PlannedArgument = std::variant<Operand, TemporaryIndex, PlannedNumbers, float, std::nullptr_t>;
 
 struct Launch {
   std::string kernel;
@@ -43,6 +49,7 @@ struct Launch {
   bool reusable;
   bool is_helper = false;  ///< it is not one of the family's own stages
   const Stage* stage = nullptr;
+  std::map<std::size_t, ImageView> images = {};  ///< by the place among the arguments, each with its element
 
   /// The grid in whole work-groups.
   [[nodiscard]] Extent whole_grid() const;

@@ -3,10 +3,14 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include <regex>
 #include "core/expression_text.hpp"
 #include "core/variables.hpp"
+#include "kernels/fixed_layout.hpp"
+#include "kernels/macros.hpp"
 #include "kernels/revision.hpp"
 #include "support/json_field.hpp"
+#include "support/text.hpp"
 
 namespace gemmsmith {
 namespace {
@@ -23,10 +27,12 @@ const std::map<std::string, Operand>& operands_by_name() {
   return operands;
 }
 
-/// The argument lists behind the macros INPUT_PARAMETERS and OUTPUT_PARAMETERS of the common sources.
+/// The argument lists behind the macros INPUT_PARAMETERS and OUTPUT_PARAMETERS of the common sources. A layout is one
+/// vector, since each argument adds to the cost of a launch, whatever its size.
 const std::map<std::string, std::vector<Argument>>& argument_groups() {
   const auto layout = [](const char* offset, const char* ld, const char* stride) {
-    return VectorArgument{Expression::variable(offset), Expression::variable(ld), Expression::variable(stride)};
+    return Numbers{NumberType::int64,
+                   {Expression::variable(offset), Expression::variable(ld), Expression::variable(stride)}};
   };
   using enum Operand;
   static const std::map<std::string, std::vector<Argument>> groups{
@@ -46,12 +52,11 @@ bool changes_with_each_call(const Argument& argument) {
 
 std::set<std::string> names_passed_to(const Stage& stage) {
   std::set<std::string> names;
-  for (const auto& define : stage.defines) names.merge(define.second.names());
+  for (const Expression& value : stage.compiled_values()) names.merge(value.names());
   for (const Expression& size : stage.global) names.merge(size.names());
   for (const Argument& argument : stage.arguments) {
-    if (const auto* integer = std::get_if<IntegerArgument>(&argument)) names.merge(integer->value.names());
-    if (const auto* vector = std::get_if<VectorArgument>(&argument)) {
-      for (const Expression& element : *vector) names.merge(element.names());
+    if (const auto* numbers = std::get_if<Numbers>(&argument)) {
+      for (const Expression& value : numbers->values) names.merge(value.names());
     }
   }
   return names;
@@ -77,9 +82,28 @@ class ManifestReader {
     if (root["manifest_version"].integer(1, kMaxDimension) > kManifestVersion) {
       root["manifest_version"].fail(fmt::format("this gemmsmith reads versions up to {}", kManifestVersion));
     }
-    root.allow_only({"manifest_version", "name", "description", "library", "builds_for_each_shape", "swept_by_default",
-                     "newest_opencl_c", "dtypes", "parameters", "let", "rules", "hints", "paths", "starts",
-                     "temporaries", "stages", "needs", "fallback", "work"});
+    root.allow_only({"manifest_version",
+                     "name",
+                     "description",
+                     "library",
+                     "builds_for_each_shape",
+                     "swept_by_default",
+                     "newest_opencl_c",
+                     "dtypes",
+                     "parameters",
+                     "let",
+                     "rules",
+                     "hints",
+                     "paths",
+                     "starts",
+                     "temporaries",
+                     "stages",
+                     "needs",
+                     "fallback",
+                     "work",
+                     "external",
+                     "sources",
+                     "layouts"});
     family_.files.manifest = text;
     family_.name = root["name"].string();
     require_identifier(root["name"], family_.name);
@@ -101,15 +125,15 @@ class ManifestReader {
       declare(field);
       definitions_.emplace(field.key(), expression(field, BindingTime::launch));
     }
-    for (const JsonField& field : root.items_of("rules")) family_.rules.push_back(rule(field));
-    for (const JsonField& field : root.members_of("temporaries")) read_temporary(field);
-    if (family_.library.empty()) {
-      for (const JsonField& field : non_empty(root["stages"])) read_stage(field);
-      if (std::ranges::none_of(family_.stages, writes_c)) root["stages"].fail("no stage has the argument C or @C");
-      check_epilogues(root["stages"]);
-      add_implied_rules();
+    for (const JsonField& field : root.items_of("rules")) read_rule(field);
+    if ((family_.is_external = root.flag("external", false))) {
+      read_external(root);
+    } else if (family_.library.empty()) {
+      read_stages(root);
     }
-    for (const JsonField& field : root.items_of("hints")) family_.hints.push_back(rule(field));
+    simplify_rules_on_layouts();
+    for (const JsonField& field : root.items_of("hints"))
+      family_.hints.push_back({expression(field, BindingTime::selection), field.string()});
     for (const JsonField& field : root.items_of("paths")) {
       family_.paths.push_back(expression(field, BindingTime::selection));
     }
@@ -136,9 +160,10 @@ class ManifestReader {
     if (!own_names_.insert(field.key()).second) field.fail("this name already has a meaning; choose another");
   }
 
-  Expression expression(const JsonField& field, BindingTime time) {
+  /// Of the field, or else of that part of its text.
+  Expression expression(const JsonField& field, BindingTime time, std::optional<std::string_view> part = {}) {
     if (field.json().is_number()) return Expression(field.integer(-kMaxDimension, kMaxDimension));
-    const std::string text = field.string();
+    const std::string text = part ? std::string(*part) : field.string();
     Expression parsed = located(field.path(), [&] { return parse_expression(text, definitions_); });
     for (const std::string& name : parsed.names()) {
       if (is_extension(name)) {
@@ -146,10 +171,14 @@ class ManifestReader {
         family_.extensions.insert(name);
       }
       const auto known = known_from_.find(name);
-      if (known == known_from_.end()) field.fail(fmt::format("unknown name '{}'", name));
+      if (known == known_from_.end()) {
+        const bool is_define = field.path().find(".defines.") != std::string::npos;
+        field.fail(fmt::format("unknown name '{}'{}", name,
+                               is_define ? R"(; a macro's text is written as {"text": "..."})" : ""));
+      }
       if (known->second > time) field.fail(fmt::format("'{}' is not known yet when this field is evaluated", name));
     }
-    return parsed;
+    return with_definitions(parsed, names_in_stages_);
   }
 
   Expression expression_or(const JsonField& parent, const std::string& key, BindingTime time, std::int64_t otherwise) {
@@ -157,7 +186,78 @@ class ManifestReader {
     return field ? expression(*field, time) : Expression(otherwise);
   }
 
-  Rule rule(const JsonField& field) { return {expression(field, BindingTime::selection), field.string()}; }
+  void read_rule(const JsonField& field) {
+    const Expression condition = expression(field, BindingTime::launch);
+    Rule& rule = family_.rules.emplace_back(Rule{with_definitions(condition, dense_layout()), field.string()});
+    if (rule.condition.text() != condition.text()) rule.in_any_layout = condition;
+  }
+
+  /// A dense leading dimension depends on a transpose, which another rule often settles.
+  void simplify_rules_on_layouts() {
+    Scope settled;
+    for (const Rule& rule : family_.rules) {
+      for (const char* flag : {"trans_a", "trans_b"}) {
+        for (const std::int64_t value : {0, 1}) {
+          if (rule.condition.substitute({{flag, value}}).constant() == 0) settled[flag] = 1 - value;
+        }
+      }
+    }
+    for (Rule& rule : family_.rules) {
+      if (rule.in_any_layout && !rule.in_any_layout->names().contains("trans_a") &&
+          !rule.in_any_layout->names().contains("trans_b")) {
+        rule.condition = rule.condition.substitute(settled);
+      }
+    }
+  }
+
+  /// Its sources are not built. They only count for its revision.
+  void read_external(const JsonField& root) {
+    for (const char* key : {"stages", "temporaries", "layouts", "library"}) {
+      if (root.find(key)) root[key].fail("an external family has none, since its program runs it");
+    }
+    for (const JsonField& file : root.items_of("sources")) own_text(file);
+  }
+
+  void read_stages(const JsonField& root) {
+    if (root.find("sources")) root["sources"].fail("belongs in a stage, unless the family is external");
+    std::vector<Stage> copies;
+    Definitions names;
+    for (const JsonField& field : root.members_of("layouts")) {
+      FixedLayout fixed = read_layout(field);
+      names.merge(fixed.names);
+      copies.push_back(std::move(fixed.stage));
+    }
+    names_in_stages_ = names;
+    for (const JsonField& field : root.members_of("temporaries")) read_temporary(field);
+    for (const JsonField& field : non_empty(root["stages"])) read_stage(field);
+    names_in_stages_.clear();
+    add_implied_rules(names);
+    for (const Stage& copy : copies) {
+      family_.passed_names.merge(names_passed_to(copy));
+      family_.stages.insert(writes_c(copy) ? family_.stages.end() : family_.stages.begin(), copy);
+    }
+    if (std::ranges::none_of(family_.stages, writes_c)) root["stages"].fail("no stage has the argument C or @C");
+    check_epilogues(root["stages"]);
+  }
+
+  FixedLayout read_layout(const JsonField& field) {
+    const auto* operand = std::ranges::find(kOperandNames, field.key(), &OperandNames::name);
+    if (operand == kOperandNames.end()) field.fail("expected A, B or C");
+    if (std::ranges::any_of(family_.dtypes, [](auto type) { return is_quantized(type) || has_block_weights(type); })) {
+      field.fail("only operands in floating point can be copied into a layout");
+    }
+    field.allow_only({"transposed", operand->rows, operand->columns});
+    const auto padded = [&](const char* size) {
+      return field.find(size) ? expression(field[size], BindingTime::selection) : Expression::variable(size);
+    };
+    const TemporaryIndex place{family_.temporaries.size()};
+    FixedLayout fixed =
+        fixed_layout(*operand, field.flag("transposed", false), padded(operand->rows), padded(operand->columns), place);
+    fixed.stage.source = family_.files.sources[kCopySource] = load_source_(kCopySource);
+    family_.temporaries.push_back(fixed.copy);
+    copies_.emplace(operand->operand, place);
+    return fixed;
+  }
 
   void read_parameter(const JsonField& field) {
     declare(field);
@@ -212,21 +312,14 @@ class ManifestReader {
   }
 
   void read_stage(const JsonField& field) {
-    field.allow_only({"kernel", "sources", "defines", "arguments", "global", "local", "local_is_fixed", "reusable",
-                      "when", "ptx", "untransposed_rhs"});
+    field.allow_only({"kernel", "sources", "defines", "override_defines", "options", "arguments", "global", "local",
+                      "local_is_fixed", "reusable", "when", "ptx", "untransposed_rhs"});
     Stage stage;
     stage.kernel = field["kernel"].string();
-    for (const JsonField& file : non_empty(field["sources"])) stage.source += source(file);
-    for (const JsonField& define : field.members_of("defines")) {
-      require_identifier(define, define.key());
-      stage.defines.emplace_back(define.key(), expression(define, BindingTime::selection));
-    }
-    if (!field.find("defines")) {
-      for (const auto& each : family_.parameters) {
-        stage.defines.emplace_back(each.name, Expression::variable(each.variable));
-      }
-    }
-    for (const JsonField& argument : field["arguments"].items()) read_argument(argument, stage.arguments);
+    read_build(field, stage);
+    for (const JsonField& argument : field["arguments"].items()) read_argument(argument, stage);
+    const bool runs_in_each_call = std::ranges::any_of(stage.arguments, changes_with_each_call);
+    use_copies(field["arguments"], stage);
     stage.global = extent(field["global"], BindingTime::launch);
     if (const auto local = field.find("local")) stage.local = extent(*local, BindingTime::tuning);
     if (const auto fixed = field.find("local_is_fixed")) {
@@ -235,7 +328,7 @@ class ManifestReader {
     }
     if (stage.local_is_fixed.constant() != 0 && !stage.local) field["local_is_fixed"].fail("needs \"local\"");
     stage.reusable = field.flag("reusable", false);
-    if (stage.reusable && std::any_of(stage.arguments.begin(), stage.arguments.end(), changes_with_each_call)) {
+    if (stage.reusable && runs_in_each_call) {
       field["reusable"].fail("the stage is left out of the timing, so it cannot take A, C, alpha or beta");
     }
     stage.untransposed_rhs = field.flag("untransposed_rhs", false);
@@ -243,6 +336,43 @@ class ManifestReader {
     if (const auto ptx = field.find("ptx")) read_ptx(*ptx, stage);
     family_.passed_names.merge(names_passed_to(stage));
     family_.stages.push_back(std::move(stage));
+  }
+
+  void read_build(const JsonField& field, Stage& stage) {
+    const ExpressionReader read = [&](const JsonField& where, std::optional<std::string_view> part) {
+      return expression(where, BindingTime::selection, part);
+    };
+    for (const JsonField& define : field.members_of("defines")) {
+      std::ranges::copy(read_defines(define, read, [&](const std::string& name) { return own_names_.contains(name); }),
+                        std::back_inserter(stage.defines));
+    }
+    if (!field.find("defines")) {
+      for (const auto& each : family_.parameters)
+        stage.defines.push_back({each.name, {Expression::variable(each.variable)}});
+    }
+    if (const auto options = field.find("options"))
+      stage.options = fmt::format(" {}", fmt::join(split(options->string(), " \t\r\n"), " "));
+    for (const JsonField& file : non_empty(field["sources"])) {
+      std::string text = own_text(file);
+      if (!file.string().starts_with('@'))
+        text = without_redefinitions(text, stage.defines, field.flag("override_defines", false));
+      stage.source += fmt::format("#line 1 \"{}\"\n{}\n", file.string(), text);  // so that build logs name the file
+    }
+  }
+
+  /// Gives the stage the copies of the operands that have a fixed layout.
+  void use_copies(const JsonField& field, Stage& stage) const {
+    if (copies_.contains(Operand::c) && (stage.takes(Operand::beta) || stage.fuses_epilogue())) {
+      field.fail(
+          R"(C has a layout of its own, so the kernel cannot read it; give it {"float": 0} for beta, and no @epilogue)");
+    }
+    for (Argument& argument : stage.arguments) {
+      if (const auto* operand = std::get_if<Operand>(&argument); operand != nullptr && copies_.contains(*operand)) {
+        argument = copies_.at(*operand);
+      } else if (auto* numbers = std::get_if<Numbers>(&argument)) {
+        for (Expression& value : numbers->values) value = with_definitions(value, names_in_stages_);
+      }
+    }
   }
 
   void read_ptx(const JsonField& field, Stage& stage) {
@@ -254,15 +384,14 @@ class ManifestReader {
     }
   }
 
-  std::string source(const JsonField& file) {
+  std::string own_text(const JsonField& file) {
     const std::string name = file.string();
     require_plain_file_name(file, name);
     std::string content = located(file.path(), [&] { return load_source_(name); });
     // A checkout on Windows must give the same revision, and a byte order mark is no OpenCL C.
     std::erase(content, '\r');
     if (content.starts_with("\xEF\xBB\xBF")) content.erase(0, 3);
-    family_.files.sources[name] = content;
-    return fmt::format("#line 1 \"{}\"\n{}\n", name, content);  // so that build logs name the file
+    return family_.files.sources[name] = content;
   }
 
   static void require_plain_file_name(const JsonField& file, const std::string& name) {
@@ -277,30 +406,70 @@ class ManifestReader {
     return sizes;
   }
 
-  void read_argument(const JsonField& field, std::vector<Argument>& arguments) {
-    if (field.json().contains("long3")) {
-      field.allow_only({"long3"});
-      if (field["long3"].items().size() != 3) field["long3"].fail("expected three values");
-      arguments.emplace_back(extent(field["long3"], BindingTime::launch));
+  /// Such as {"int4": [...]}, {"float": 1} or {"image1d": "B"}.
+  void read_typed_argument(const JsonField& field, Stage& stage) {
+    if (const auto buffer = field.find("image1d")) return read_image(field, *buffer, stage);
+    static const std::regex whole("u?(int|long)([234]?)|local");
+    const std::vector<JsonField> members = field.members();
+    if (members.size() != 1) field.fail("expected one type with its value, as in {\"long\": \"m * k\"}");
+    const JsonField& value = members.front();
+    if (value.key() == "float") {
+      stage.arguments.emplace_back(static_cast<float>(value.number()));
       return;
     }
-    if (field.json().is_object()) {
-      field.allow_only({"long"});
-      arguments.emplace_back(IntegerArgument{expression(field["long"], BindingTime::launch), true});
-      return;
+    std::smatch type;
+    const std::string key = value.key().substr(0, 16);
+    if (!std::regex_match(key, type, whole)) {
+      value.fail("unknown type; there are int, long, their vectors of 2 to 4, float, local and image1d");
     }
+    Numbers numbers{type[1] == "int"    ? NumberType::int32
+                    : type[1] == "long" ? NumberType::int64
+                                        : NumberType::local_bytes,
+                    {}};
+    for (const JsonField& item : type[2].length() > 0 ? value.items() : members) {
+      numbers.values.push_back(expression(item, BindingTime::launch));
+    }
+    if (type[2].length() > 0 && type[2] != std::to_string(numbers.values.size())) {
+      value.fail(fmt::format("expected {} values", type[2].str()));
+    }
+    stage.arguments.emplace_back(std::move(numbers));
+  }
+
+  void read_image(const JsonField& field, const JsonField& buffer, Stage& stage) {
+    field.allow_only({"image1d", "channels", "element"});
+    const ImageView view{field.find("channels") ? field["channels"].integer(1, 4) : 4,
+                         field.find("element") ? field["element"].string() : ""};
+    if (view.channels == 3) field["channels"].fail("expected 1, 2 or 4");
+    if (!view.element.empty() && std::ranges::count(kImageElements, view.element) == 0) {
+      field["element"].fail(fmt::format("expected one of {}", fmt::join(kImageElements, ", ")));
+    }
+    const std::string name = buffer.string();
+    const bool is_operand =
+        std::ranges::count(kOperandNames, name, &OperandNames::name) > 0 && !own_names_.contains(name);
+    if (!is_operand && std::ranges::count(family_.temporaries, name, &Temporary::name) == 0) {
+      buffer.fail("expected A, B, C or the name of a temporary");
+    }
+    stage.images.emplace(stage.arguments.size(), view);
+    read_argument(buffer, stage);
+  }
+
+  void read_argument(const JsonField& field, Stage& stage) {
+    if (field.json().is_object()) return read_typed_argument(field, stage);
+    std::vector<Argument>& arguments = stage.arguments;
     const std::string name = field.json().is_string() ? field.string() : "";
     const auto& temporaries = family_.temporaries;
     const auto temporary =
         std::find_if(temporaries.begin(), temporaries.end(), [&](auto& t) { return t.name == name; });
-    if (const auto group = argument_groups().find(name); group != argument_groups().end()) {
+    if (field.json().is_null()) {
+      arguments.emplace_back(nullptr);
+    } else if (const auto group = argument_groups().find(name); group != argument_groups().end()) {
       arguments.insert(arguments.end(), group->second.begin(), group->second.end());
     } else if (operands_by_name().contains(name) && !own_names_.contains(name)) {
       arguments.emplace_back(operands_by_name().at(name));
     } else if (temporary != temporaries.end()) {
       arguments.emplace_back(TemporaryIndex{static_cast<std::size_t>(temporary - temporaries.begin())});
     } else {
-      arguments.emplace_back(IntegerArgument{expression(field, BindingTime::launch), false});
+      arguments.emplace_back(Numbers{NumberType::int32, {expression(field, BindingTime::launch)}});
     }
   }
 
@@ -313,19 +482,31 @@ class ManifestReader {
     }
   }
 
-  /// A kernel that is never told about batches or transposes cannot handle them.
-  void add_implied_rules() {
+  /// Whether a rule says which value the flag must have, whatever the sizes.
+  [[nodiscard]] bool has_rule_on(const std::string& flag) const {
+    return std::ranges::any_of(family_.rules, [&](const Rule& rule) {
+      const std::set<std::string> names = rule.condition.names();
+      const bool demands_it = rule.condition.substitute({{flag, 0}}).constant() == 0;
+      return names.contains(flag) && (demands_it || std::ranges::none_of(names, is_size));
+    });
+  }
+
+  /// A kernel that is never told about batches or transposes cannot handle them, unless it gets `fixed` layouts.
+  void add_implied_rules(const Definitions& fixed) {
     const bool has_only_blocks = std::ranges::all_of(family_.dtypes, has_block_weights);  // which lie one way only
-    for (const auto& [name, text] : {std::pair("b", "b == 1"), {"trans_a", "!trans_a"}, {"trans_b", "!trans_b"}}) {
-      if (!family_.passed_names.contains(name) && !(has_only_blocks && name == std::string_view("trans_b"))) {
-        family_.rules.push_back({parse_expression(text), text});
-      }
+    const auto imply = [&](const std::string& text) { family_.rules.push_back({parse_expression(text), text}); };
+    if (!family_.passed_names.contains("b")) imply("b == 1");
+    for (const std::string flag : {"trans_a", "trans_b"}) {
+      const bool is_settled = fixed.contains(flag) || has_rule_on(flag) || (has_only_blocks && flag == "trans_b");
+      if (!is_settled && !family_.passed_names.contains(flag)) imply("!" + flag);
     }
   }
 
   const SourceLoader& load_source_;
   std::map<std::string, BindingTime> known_from_;
   Definitions definitions_;
+  Definitions names_in_stages_;  ///< while they are being read: the layouts of the copies that they get
+  std::map<Operand, TemporaryIndex> copies_;
   Family family_;
   std::set<std::string> own_names_;
 };

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include <fmt/ranges.h>
 #include "support/files.hpp"
 
 namespace gemmsmith {
@@ -18,11 +19,13 @@ std::string packing_of(const Kernel& kernel, const Scope& known) {
     if (!stage->reusable || reduced(stage->when).constant() == 0) continue;
     form += fmt::format("\n{} {}", stage->kernel, digest(stage->source));
     add(stage->when);
-    for (const auto& [name, value] : stage->defines) form += fmt::format(" {}={}", name, reduced(value).text());
+    form += stage->options;
+    for (const Define& define : stage->defines) form += fmt::format(" {}={}", define.name, fmt::join(define.text, "$"));
+    std::ranges::for_each(stage->compiled_values(), add);
     std::ranges::for_each(stage->global, add);
     for (const Argument& argument : stage->arguments) {
-      if (const auto* integer = std::get_if<IntegerArgument>(&argument)) add(integer->value);
-      if (const auto* vector = std::get_if<VectorArgument>(&argument)) std::ranges::for_each(*vector, add);
+      if (const auto* numbers = std::get_if<Numbers>(&argument)) std::ranges::for_each(numbers->values, add);
+      if (const auto* real = std::get_if<float>(&argument)) form += fmt::format(" {}", *real);
       if (const auto* used = std::get_if<TemporaryIndex>(&argument)) {
         const Temporary& temporary = kernel.family().temporaries[used->index];
         form += fmt::format(" {}:", used->index);

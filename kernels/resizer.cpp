@@ -11,9 +11,7 @@ namespace {
 
 Expression is_nonzero(const Expression& value) { return Expression::apply(Op::not_equal, {value, Expression(0)}); }
 
-bool is_number(const PlannedArgument& argument) {
-  return !std::holds_alternative<Operand>(argument) && !std::holds_alternative<TemporaryIndex>(argument);
-}
+bool is_number(const PlannedArgument& argument) { return std::holds_alternative<PlannedNumbers>(argument); }
 
 }  // namespace
 
@@ -45,6 +43,9 @@ PlanResizer::PlanResizer(const Kernel& kernel, const LaunchPlan& plan, const Siz
   Scope fixed = plan.scope;
   for (const auto& entry : sizes.scope()) fixed.erase(entry.first);
   add_invariant(kernel.guard().substitute(fixed), sizes);
+  for (const Rule& rule : kernel.family().rules) {
+    if (rule.in_any_layout) add_invariant(is_nonzero(rule.in_any_layout->substitute(fixed)), sizes);
+  }
   for (const Stage* stage : kernel.stages()) add_invariant(is_nonzero(stage->when.substitute(fixed)), sizes);
   for (const Temporary& temporary : kernel.family().temporaries) {
     add_invariant(is_nonzero(temporary.width.substitute(fixed)), sizes);
@@ -70,7 +71,7 @@ void PlanResizer::add_invariant(const Expression& formula, const Sizes& sizes) {
 void PlanResizer::add_launch(const LaunchPlan& plan, std::size_t index, const Scope& fixed, const Sizes& sizes) {
   const Launch& launch = plan.launch(index);
   const Stage& stage = *launch.stage;
-  for (const auto& define : stage.defines) add_invariant(define.second.substitute(fixed), sizes);
+  for (const Expression& value : stage.compiled_values()) add_invariant(value.substitute(fixed), sizes);
 
   const auto add = [&](std::optional<std::size_t> argument, std::span<const Expression> given) {
     for (std::size_t axis = 0; axis < given.size(); ++axis) {
@@ -90,8 +91,7 @@ void PlanResizer::add_launch(const LaunchPlan& plan, std::size_t index, const Sc
     return place++;
   };
   for (const Argument& argument : stage.arguments) {
-    if (const auto* integer = std::get_if<IntegerArgument>(&argument)) add(next_number(), {&integer->value, 1});
-    if (const auto* vector = std::get_if<VectorArgument>(&argument)) add(next_number(), *vector);
+    if (const auto* numbers = std::get_if<Numbers>(&argument)) add(next_number(), numbers->values);
   }
 }
 
@@ -119,12 +119,7 @@ void PlanResizer::evaluate(const Sizes& sizes, std::vector<std::int64_t>& values
 bool PlanResizer::Number::set(LaunchPlan& plan, std::int64_t value) const {
   Launch& own = plan.launch(launch);
   if (!argument) return std::exchange(own.grid.at(axis), value) != value;
-  PlannedArgument& planned = own.arguments[*argument];
-  if (auto* narrow = std::get_if<std::int32_t>(&planned)) {
-    return std::exchange(*narrow, static_cast<std::int32_t>(value)) != value;
-  }
-  if (auto* wide = std::get_if<std::int64_t>(&planned)) return std::exchange(*wide, value) != value;
-  return std::exchange(std::get<Extent>(planned).at(axis), value) != value;
+  return std::exchange(std::get<PlannedNumbers>(own.arguments[*argument]).values.at(axis), value) != value;
 }
 
 }  // namespace gemmsmith

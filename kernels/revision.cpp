@@ -15,6 +15,7 @@ std::string digest_of_code(const Family& family, const Json& manifest,
                            const std::map<std::string, std::string>& sources) {
   Json code = {family.library, sources};
   for (const char* key : {"let", "temporaries", "stages"}) code.push_back(manifest.value(key, Json()));
+  if (manifest.contains("layouts")) code.push_back(manifest.at("layouts"));
   for (const Parameter& parameter : family.parameters) {
     code.push_back(parameter.name);
     if (parameter.when.constant()) continue;
@@ -92,7 +93,9 @@ std::string bare_code(std::string_view source) {
 
 void assign_revision(Family& family, const Json& manifest) {
   std::map<std::string, std::string> bare = family.files.sources;
-  for (auto& [name, source] : bare) source = bare_code(source);
+  for (auto& [name, source] : bare) {
+    if (!family.is_external) source = bare_code(source);  // which may be in any language
+  }
   family.revision = digest_of_code(family, manifest, bare);
   std::erase_if(bare, [](const auto& source) { return source.first.starts_with('@'); });
   family.own_revision = digest_of_code(family, manifest, bare);

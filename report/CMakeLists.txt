@@ -3,6 +3,7 @@ gemmsmith_module(report
   compare.cpp
   curves.cpp
   noise.cpp
+  regions.cpp
   page/charts.cpp
   page/html.cpp
   page/lengths.cpp

@@ -33,11 +33,7 @@ FittedTree placed_in(const CandidateTable& table, const Tree& tree, const Timing
                      std::list<Candidate>& stand_ins) {
   FittedTree fitted{tree, {}};
   for (const KernelChoice& choice : tree.choices) {
-    const Candidate* source = nullptr;
-    for (const Candidate& candidate : table.candidates) {
-      if (candidate.choice.config.text != choice.config.text) continue;
-      if (source == nullptr || candidate.choice.guard.text() == choice.guard.text()) source = &candidate;
-    }
+    const Candidate* source = table.find(choice);
     if (source == nullptr) {
       Candidate& stand_in = stand_ins.emplace_back(Candidate{0, choice, {}});
       for (const Shape& shape : table.shapes) stand_in.cells.push_back(cells.cell(choice.config.text, shape.problem));

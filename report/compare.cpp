@@ -182,7 +182,7 @@ class TuningComparer {
 }  // namespace
 
 std::string_view name_of(Change::Kind kind) {
-  constexpr std::array<std::string_view, 4> kNames{"workload", "family", "config", "shape"};
+  constexpr std::array<std::string_view, 5> kNames{"workload", "family", "config", "shape", "region"};
   return kNames.at(static_cast<std::size_t>(kind));
 }
 
@@ -220,6 +220,7 @@ Comparison compare_models(const Model& before, const Model& after, const Timings
   const auto choice_of = [&](const Dispatcher& dispatcher, const Problem& problem) {
     const Answer answer = dispatcher.select(problem);
     if (answer.selector == nullptr) return std::pair(std::string("no tree"), Cell{Cell::State::failed});
+    if (answer.choice == nullptr) return std::pair(std::string("no choice"), Cell{Cell::State::failed});
     return std::pair(answer.choice->config.text, cells.cell(answer.choice->config.text, problem));
   };
   const Dispatcher old_model(before, stand_in_name(before, timings.device));
@@ -241,6 +242,18 @@ Comparison compare_models(const Model& before, const Model& after, const Timings
     if (threshold.is_passed(std::log(change.ratio), shapes.size())) result.changes.push_back(change);
   }
   result.left_out = shapes.size() - ratios.size();
+  const TunedTree* old_tree = old_model.tree_for(timings.dtype);
+  const TunedTree* new_tree = new_model.tree_for(timings.dtype);
+  if (old_tree != nullptr && new_tree != nullptr) result.regions = changed_regions(*old_tree, *new_tree, cells);
+  for (const ChangedRegion& region : result.regions) {
+    if (region.ratio != kNever) continue;
+    result.changes.push_back({.kind = Change::Kind::region,
+                              .subject = region.where,
+                              .ratio = kNever,
+                              .pairs = 0,
+                              .detail = fmt::format("{} -> {}, which has no time", region.before,
+                                                    region.after.empty() ? "no choice" : region.after)});
+  }
   conclude(result, ratios);
   if (result.shapes > 1 && threshold.is_passed(std::log(result.ratio), 1, result.shapes)) {
     result.changes.insert(result.changes.begin(), {Change::Kind::workload, "all shapes", result.ratio, result.shapes});

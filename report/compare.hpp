@@ -7,11 +7,12 @@
 
 #include "heuristics/selector/model.hpp"
 #include "heuristics/timings/timings.hpp"
+#include "report/regions.hpp"
 
 namespace gemmsmith {
 
 struct Change {
-  enum class Kind { workload, family, config, shape };
+  enum class Kind { workload, family, config, shape, region };
 
   Kind kind;
   std::string subject;
@@ -35,6 +36,7 @@ struct Comparison {
   double swing = 0;                  ///< how far the speed moved within one of two tunings, as a logarithm
   std::vector<Change> changes = {};  ///< beyond both the noise and the tolerance, by kind and the worst first
   std::optional<TimingMethod> method = {};  ///< of the times that two tunings were compared on
+  std::vector<ChangedRegion> regions = {};  ///< in which two models differ, by however little
 };
 
 /// A `tolerance` of 0.05 is 5%. Throws an InputError if the two were timed by different methods.

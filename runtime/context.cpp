@@ -64,6 +64,7 @@ Kernel Context::State::kernel(std::string_view text, DataType dtype) {
   }
   const Family& family = catalog_.at(config.family);
   if (!family.library.empty()) throw Unsupported("'{}' is for {} to run", text, family.library);
+  if (family.is_external) throw Unsupported("'{}' is external, so only its own program can run it", text);
   if (!std::ranges::is_permutation(family.configure(family.values_of(config)).parameters, config.parameters)) {
     throw InputError("'{}' repeats a parameter, or has one that does not apply to it", text);
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <bit>
 #include "kernels/work_group.hpp"
 #include "runtime/ptx.hpp"
 
@@ -18,8 +19,7 @@ void set_argument(cl::Kernel& kernel, cl_uint index, const Value&... value) try 
 }
 
 void set_operand(cl::Kernel& kernel, cl_uint index, Operand operand, const runtime::Operands& operands,
-                 const Problem& problem) {
-  const auto set_buffer = [&](const cl_mem& buffer) { set_argument(kernel, index, sizeof(cl_mem), &buffer); };
+                 const Problem& problem, const auto& set_buffer) {
   switch (operand) {
     case Operand::a: set_buffer(operands.a); break;
     case Operand::b: set_buffer(operands.b); break;
@@ -61,11 +61,41 @@ cl::Kernel find_kernel(const Launch& launch, ProgramCache& programs) {
 void set_number(cl::Kernel& kernel, const Launch& launch, std::size_t place) {
   const auto index = static_cast<cl_uint>(place);
   const PlannedArgument& argument = launch.arguments[place];
-  if (const auto* value = std::get_if<std::int32_t>(&argument)) set_argument(kernel, index, *value);
-  if (const auto* value = std::get_if<std::int64_t>(&argument)) set_argument(kernel, index, *value);
-  if (const auto* value = std::get_if<Extent>(&argument)) {
-    set_argument(kernel, index, cl_long3{{(*value)[0], (*value)[1], (*value)[2]}});
+  if (const auto* real = std::get_if<float>(&argument)) set_argument(kernel, index, *real);
+  if (std::holds_alternative<std::nullptr_t>(argument)) set_argument(kernel, index, sizeof(cl_mem), nullptr);
+  const auto* numbers = std::get_if<PlannedNumbers>(&argument);
+  if (numbers == nullptr) return;
+  const std::size_t slots = std::bit_ceil(numbers->count);  // a vector of three is as large as one of four
+  std::array<cl_int, 4> narrow{};
+  std::ranges::transform(numbers->values, narrow.begin(),
+                         [](std::int64_t value) { return static_cast<cl_int>(value); });
+  switch (numbers->type) {
+    case NumberType::int32: return set_argument(kernel, index, slots * sizeof(cl_int), narrow.data());
+    case NumberType::int64: return set_argument(kernel, index, slots * sizeof(cl_long), numbers->values.data());
+    case NumberType::local_bytes: return set_argument(kernel, index, to_size(numbers->values[0]), nullptr);
   }
+}
+
+/// It shares the buffer's memory. It is made for each launch, since keeping it would keep the caller's buffer alive.
+cl::Image1DBuffer image_of(const cl::Buffer& buffer, const ImageView& view, const cl::CommandQueue& queue) {
+  // In the order of kImageElements, with their sizes.
+  constexpr std::array<std::pair<cl_channel_type, std::size_t>, kImageElements.size()> kChannelTypes{
+      {{CL_FLOAT, 4},
+       {CL_HALF_FLOAT, 2},
+       {CL_SIGNED_INT32, 4},
+       {CL_UNSIGNED_INT32, 4},
+       {CL_SIGNED_INT16, 2},
+       {CL_UNSIGNED_INT16, 2},
+       {CL_SIGNED_INT8, 1},
+       {CL_UNSIGNED_INT8, 1}}};
+  const auto [type, bytes] =
+      kChannelTypes.at(to_size(std::ranges::find(kImageElements, view.element) - kImageElements.begin()));
+  const std::size_t pixels = buffer.getInfo<CL_MEM_SIZE>() / (bytes * to_size(view.channels));
+  if (pixels == 0 || pixels > queue.getInfo<CL_QUEUE_DEVICE>().getInfo<CL_DEVICE_IMAGE_MAX_BUFFER_SIZE>()) {
+    throw Unsupported("the device has no image1d_buffer of {} pixels", pixels);
+  }
+  const cl::ImageFormat format(view.channels == 1 ? CL_R : view.channels == 2 ? CL_RG : CL_RGBA, type);
+  return {queue.getInfo<CL_QUEUE_CONTEXT>(), 0, format, pixels, buffer};
 }
 
 cl::CommandQueue checked_queue(cl::CommandQueue queue, const ProgramCache& programs) {
@@ -104,6 +134,7 @@ Executor::Executor(LaunchPlan plan, ProgramCache& programs, cl::CommandQueue que
 Executor::Step Executor::make_step(const Launch& launch, ProgramCache& programs) {
   const cl::Device& device = programs.device();
   cl::Kernel kernel = find_kernel(launch, programs);
+  for (std::size_t place = 0; place < launch.arguments.size(); ++place) set_number(kernel, launch, place);
   // NVIDIA reports 48 KB and 256 items whatever a build allows. Where the manifest sets the target or the registers,
   // its rules and the assembler know better.
   const bool exceeds_reports = needs_ptx_edit(launch.program) && launch.work_group_is_fixed;
@@ -117,7 +148,6 @@ Executor::Step Executor::make_step(const Launch& launch, ProgramCache& programs)
   if (launch.work_group_is_fixed && local != launch.work_group) {
     throw Unsupported("as compiled, {} allows only {} items in a work-group", launch.kernel, limit);
   }
-  for (std::size_t place = 0; place < launch.arguments.size(); ++place) set_number(kernel, launch, place);
   const cl::NDRange work_group(to_size(local[0]), to_size(local[1]), to_size(local[2]));
   return {kernel, whole_work_groups(launch.grid, work_group), work_group};
 }
@@ -196,13 +226,20 @@ void Executor::enqueue_step(const Launch& launch, Step& step, const runtime::Ope
                             std::span<const cl_event> wait_for, cl_event* done) {
   auto& [kernel, global, local] = step;
   const std::vector<PlannedArgument>& arguments = launch.arguments;
+  std::vector<cl::Image1DBuffer> images;
   for (cl_uint index = 0; index < arguments.size(); ++index) {
+    const auto set_memory = [&](cl_mem memory) {
+      if (const auto view = launch.images.find(index); view != launch.images.end()) {
+        memory = images.emplace_back(image_of(cl::Buffer(memory, true), view->second, queue_))();
+      }
+      set_argument(kernel, index, sizeof(cl_mem), &memory);
+    };
     if (const auto* operand = std::get_if<Operand>(&arguments[index])) {
-      set_operand(kernel, index, *operand, operands, plan_.problem);
+      set_operand(kernel, index, *operand, operands, plan_.problem, set_memory);
     }
     if (const auto* temporary = std::get_if<TemporaryIndex>(&arguments[index])) {
       const bool is_of_rhs = plan_.is_packed_once(plan_.temporaries[temporary->index]);
-      set_argument(kernel, index, is_of_rhs ? rhs->temporaries[temporary->index] : temporaries_[temporary->index]);
+      set_memory(is_of_rhs ? rhs->temporaries[temporary->index]() : temporaries_[temporary->index]());
     }
   }
   check_status(

@@ -31,7 +31,7 @@ files '*.c' | xargs -0 -I {} clang-tidy-16 --quiet --header-filter='gemmsmith\.h
 
 # These need Arm Compute Library's headers.
 set_up_once acl-sources unpack_debian_source arm-compute-library
-clang-tidy-16 --quiet worker/acl/*.cpp tests/system/acl_selectors.cpp -- -std=c++20 -I . -I core/include \
+clang-tidy-16 --quiet worker/acl/*.cpp tests/system/acl_*.cpp -- -std=c++20 -I . -I core/include \
   -isystem "$stacks/acl-sources" -isystem "$stacks/acl-sources/include" -DCL_TARGET_OPENCL_VERSION=300
 
 # The rest are applications, each with a main of its own. Most need a generated header.

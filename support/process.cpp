@@ -76,7 +76,7 @@ void pause_for(Seconds time, const Heartbeat& heartbeat) {
   }
 }
 
-Process::Process(const std::vector<std::string>& command) {
+Process::Process(const std::vector<std::string>& command, std::string subject) : subject_(std::move(subject)) {
   const auto channel = connected_pair();
   const auto errors = connected_pair();
   posix_spawn_file_actions_t actions;
@@ -130,7 +130,21 @@ void Process::fail_as_ended() {
   const std::string how =
       WIFSIGNALED(status) ? fmt::format("was ended by signal {} ({})", WTERMSIG(status), strsignal(WTERMSIG(status)))
                           : fmt::format("exited with status {}", WEXITSTATUS(status));
-  throw ProcessFailure("the worker {}{}{}", how, last_errors_.empty() ? "" : ":\n", last_errors_);
+  throw ProcessFailure("{} {}{}{}", subject_, how, last_errors_.empty() ? "" : ":\n", last_errors_);
+}
+
+std::string Process::take_unread() {
+  receive(channel_, received_);
+  return std::exchange(received_, {});
+}
+
+void Process::close_input(Seconds patience) {
+  shutdown(channel_, SHUT_WR);
+  for (const auto start = Clock::now(); Clock::now() - start < patience && receive(channel_, received_);
+       received_.clear()) {
+    read_errors();
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
 }
 
 std::string Process::exchange(std::string_view unsent, Seconds timeout, const Heartbeat& heartbeat) {
@@ -141,7 +155,7 @@ std::string Process::exchange(std::string_view unsent, Seconds timeout, const He
   const auto is_done = [&] { return end != std::string::npos && unsent.empty(); };
   while (!is_done()) {
     if (heartbeat) heartbeat();
-    if (received_.size() > kMaxLine) throw ProcessFailure("the worker sent an endless line");
+    if (received_.size() > kMaxLine) throw ProcessFailure("{} sent an endless line", subject_);
     std::array<pollfd, 2> watched{
         {{channel_, static_cast<short>(unsent.empty() ? POLLIN : POLLIN | POLLOUT), 0}, {errors_, POLLIN, 0}}};
     poll(watched.data(), watched.size(), 100);

@@ -37,7 +37,8 @@ class ProcessTimeout : public ProcessFailure {
 class Process {
  public:
   /// It runs in a process group of its own, so that Ctrl-C reaches only us and is not taken for a crash.
-  explicit Process(const std::vector<std::string>& command);
+  /// Messages call it `subject`.
+  explicit Process(const std::vector<std::string>& command, std::string subject = "the worker");
   /// Kills it.
   ~Process();
   Process(const Process&) = delete;
@@ -45,12 +46,17 @@ class Process {
 
   /// Sends the text, and returns the next line that comes back.
   std::string exchange(std::string_view unsent, Seconds timeout, const Heartbeat& heartbeat);
+  /// What it has sent and `exchange` has not returned, without waiting.
+  std::string take_unread();
+  /// Ends its input, and gives it that long to end by itself.
+  void close_input(Seconds patience);
 
  private:
   void read_errors();
   int kill_and_wait();
   [[noreturn]] void fail_as_ended();
 
+  std::string subject_;
   pid_t pid_ = -1;
   int channel_ = -1;  ///< its standard input and output
   int errors_ = -1;

@@ -7,7 +7,8 @@
 
 namespace gemmsmith {
 
-/// Replaces each @key@. Values are not searched again, so they may hold anything.
+/// Replaces each @key@. The lines from "@if key@" to "@end@" are left out if the value is empty. Values are not
+/// searched again, so they may hold anything.
 std::string filled_template(std::string_view form, const std::map<std::string_view, std::string>& values);
 
 }  // namespace gemmsmith

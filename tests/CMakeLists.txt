@@ -6,6 +6,7 @@ add_executable(gemmsmith-tests
   cli/inputs_test.cpp
   cli/layers_test.cpp
   cli/options_test.cpp
+  cli/own_kernels_test.cpp
   cli/results_folder_test.cpp
   cli/workbench_test.cpp
   codegen/acl_test.cpp
@@ -23,6 +24,7 @@ add_executable(gemmsmith-tests
   helpers/allocations.cpp
   helpers/emulation.cpp
   helpers/gemm_case.cpp
+  helpers/generated.cpp
   helpers/made_up_device.cpp
   helpers/scripted.cpp
   helpers/shell.cpp
@@ -40,6 +42,7 @@ add_executable(gemmsmith-tests
   kernels/epilogue_test.cpp
   kernels/families_test.cpp
   kernels/footprint_test.cpp
+  kernels/found_kernels_test.cpp
   kernels/layer_plan_test.cpp
   kernels/manifest_test.cpp
   kernels/plan_test.cpp
@@ -64,6 +67,7 @@ add_executable(gemmsmith-tests
   tuner/check_test.cpp
   tuner/devices_test.cpp
   tuner/endurance_test.cpp
+  tuner/external_test.cpp
   tuner/faults_test.cpp
   tuner/method_test.cpp
   tuner/noise_test.cpp
@@ -97,7 +101,10 @@ add_executable(gemmsmith-multiply helpers/multiply.cpp)
 target_include_directories(gemmsmith-multiply PRIVATE "${PROJECT_SOURCE_DIR}")
 target_link_libraries(gemmsmith-multiply PRIVATE gemmsmith::c gemmsmith::core PkgConfig::clblast)
 target_compile_options(gemmsmith-multiply PRIVATE -O0)
-add_dependencies(gemmsmith-tests gemmsmith gemmsmith_clblast gemmsmith-mock-driver gemmsmith-multiply gemmsmith-run-launch)
+add_executable(gemmsmith-microkernel "${PROJECT_SOURCE_DIR}/examples/microkernel/measure.cpp")
+target_link_libraries(gemmsmith-microkernel PRIVATE nlohmann_json::nlohmann_json)
+target_compile_options(gemmsmith-microkernel PRIVATE -O2 -fopenmp-simd)
+add_dependencies(gemmsmith-tests gemmsmith-microkernel gemmsmith gemmsmith_clblast gemmsmith-mock-driver gemmsmith-multiply gemmsmith-run-launch)
 
 # For ThreadSanitizer, whose build then needs no more than the runtime library.
 add_executable(gemmsmith-thread-tests EXCLUDE_FROM_ALL runtime/threads_test.cpp)

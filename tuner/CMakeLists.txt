@@ -1,4 +1,5 @@
 gemmsmith_module(tuner
+  bench/arena.cpp
   bench/audit.cpp
   bench/bench.cpp
   bench/choices.cpp
@@ -7,7 +8,9 @@ gemmsmith_module(tuner
   bench/tuned_clblast.cpp
   check/check.cpp
   measure/device_access.cpp
+  measure/external_program.cpp
   measure/live_device.cpp
+  measure/program_client.cpp
   measure/replay.cpp
   search/candidate_generator.cpp
   search/exhaustive.cpp

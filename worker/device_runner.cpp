@@ -169,9 +169,9 @@ Outcome DeviceRunner::compile(const Config& config, const Problem& problem) {
 /// Launches on a small problem that needs the same build, which leaves the code in the driver's own cache.
 void DeviceRunner::finish_compiling(const Kernel& kernel, const Problem& problem) {
   Problem small = problem;
-  const auto compiled = kernel.compiled_sizes();
-  for (const auto& [name, size] : {std::pair("m", &small.m), {"n", &small.n}, {"k", &small.k}, {"b", &small.b}}) {
-    if (!compiled.contains(name)) *size = std::min<std::int64_t>(*size, size == &small.b ? 2 : 64);
+  for (std::int64_t* size : {&small.m, &small.n, &small.k, &small.b}) {
+    const std::int64_t whole = std::exchange(*size, std::min<std::int64_t>(*size, size == &small.b ? 2 : 64));
+    if (kernel.build_key(small) != kernel.build_key(problem)) *size = whole;
   }
   Outcome ignored;  // whatever is wrong will show at the real size, where it is recorded
   attempt(ignored, [&] {

@@ -156,13 +156,14 @@ Problem Domain::Part::draw(Random& random) const {
 }
 
 std::vector<Problem> Domain::draw(std::size_t count, DataType dtype, const Device& device, Random& random,
-                                  std::set<Problem> known) const {
+                                  std::set<Problem> known, const std::function<bool(const Problem&)>& is_wanted) const {
   const bool is_any = parts_.empty();
   std::vector<Problem> problems;
   for (int misses = 0; problems.size() < count && misses < kMostMisses; ++misses) {
     Problem problem = is_any ? draw_any(dtype, random) : parts_[random() % parts_.size()].draw(random);
     problem.dtype = dtype;
     if ((is_any && !is_quick_on(device, problem)) || !known.insert(problem).second) continue;
+    if (is_wanted && !is_wanted(problem)) continue;
     problems.push_back(problem);
     misses = 0;
   }

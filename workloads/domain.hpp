@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include <functional>
 #include "core/device.hpp"
 #include "core/problem.hpp"
 #include "support/random.hpp"
@@ -28,9 +29,11 @@ class Domain {
 
   [[nodiscard]] const std::string& text() const { return text_; }
 
-  /// Different problems, none of them `known`. There are fewer than `count` only if the domain has hardly more.
+  /// Different problems, none of them `known`, and all of them wanted. There are fewer than `count` only if the domain
+  /// has hardly more.
   [[nodiscard]] std::vector<Problem> draw(std::size_t count, DataType dtype, const Device& device, Random& random,
-                                          std::set<Problem> known = {}) const;
+                                          std::set<Problem> known = {},
+                                          const std::function<bool(const Problem&)>& is_wanted = {}) const;
 
  private:
   struct Part {

@@ -71,7 +71,11 @@ class Importer {
     const std::int64_t device_id = rows_.device(timings.device, 0);
     if (device_id > last_old_device_) replacing_rows_.device(timings.device, 0);  // a later part may describe it
     std::map<std::string, std::int64_t> family_ids;
-    for (const auto& [name, family] : timings.families) families_.insert(family_ids[name] = rows_.family(family, 0));
+    for (const auto& [name, family] : timings.families) {
+      // The rules that the user gives a table are the latest.
+      RowWriter& writer = family.revision == kImportedRevision ? replacing_rows_ : rows_;
+      families_.insert(family_ids[name] = writer.family(family, 0));
+    }
     std::vector<std::int64_t> config_ids;
     for (const Config& config : timings.configs) {
       config_ids.push_back(rows_.configuration(family_ids.at(config.family), config));

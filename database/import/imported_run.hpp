@@ -8,15 +8,18 @@
 
 #include "database/details.hpp"
 #include "heuristics/timings/timings.hpp"
+#include "kernels/catalog.hpp"
 
 namespace gemmsmith {
 
 /// What the user says about a file.
 struct ImportOptions {
-  std::string device = {};         ///< replaces the file's own name for its one device
-  std::string driver = {};         ///< likewise
-  DataType dtype = DataType::f32;  ///< for rows that name none
-  std::int64_t compute_units = 0;  ///< unless 0, it replaces the file's own
+  std::string device = {};                       ///< replaces the file's own name for its one device
+  std::string driver = {};                       ///< likewise
+  DataType dtype = DataType::f32;                ///< for rows that name none
+  std::int64_t compute_units = 0;                ///< unless 0, it replaces the file's own
+  const Catalog* catalog = &Catalog::builtin();  ///< a family of the user's in it gives its rules and its work
+  std::optional<Problem> sizes = {};             ///< for a file that has one shape, and does not say which
 };
 
 struct ImportedRun {

@@ -64,8 +64,8 @@ class RunBuilder {
 
 class TimingReader {
  public:
-  TimingReader(LineReader& lines, DataType usual_dtype)
-      : lines_(lines), table_(lines), columns_(table_, Catalog::builtin()), usual_dtype_(usual_dtype) {}
+  TimingReader(LineReader& lines, const ImportOptions& options)
+      : lines_(lines), table_(lines), columns_(table_, *options.catalog), usual_dtype_(options.dtype) {}
 
   std::vector<std::string> read(const RunSink& sink) {
     constexpr std::size_t kPartSize = 50'000;
@@ -239,8 +239,8 @@ class TimingReader {
 
 }  // namespace
 
-std::vector<std::string> read_timing_csv(LineReader& lines, DataType usual_dtype, const RunSink& sink) {
-  return TimingReader(lines, usual_dtype).read(sink);
+std::vector<std::string> read_timing_csv(LineReader& lines, const ImportOptions& options, const RunSink& sink) {
+  return TimingReader(lines, options).read(sink);
 }
 
 }  // namespace gemmsmith

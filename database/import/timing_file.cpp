@@ -4,6 +4,7 @@
 
 #include "database/database.hpp"
 #include "database/import/clblast_json.hpp"
+#include "database/import/kernel_tuner.hpp"
 #include "database/import/timing_csv.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
@@ -25,7 +26,7 @@ struct Renaming {
 };
 
 std::string whole_text(LineReader& lines) {
-  constexpr std::size_t kLimitMib = 64;
+  constexpr std::size_t kLimitMib = 256;
   std::string text;
   while (const auto line = lines.next()) {
     if (text.append(*line).append("\n").size() > kLimitMib << 20) {
@@ -42,6 +43,8 @@ std::vector<std::string> read_timing_parts(const std::filesystem::path& path, co
   constexpr std::size_t kLimitMib = 2048;
   Renaming device_name{"--device", options.device};
   Renaming driver_name{"--driver", options.driver};
+  const std::set<std::string>& users = options.catalog->users_families();
+  bool has_users_family = false;
   const auto name_and_pass = [&](std::vector<ImportedRun> runs) {
     for (ImportedRun& run : runs) {
       Device& device = run.timings.device;
@@ -50,6 +53,11 @@ std::vector<std::string> read_timing_parts(const std::filesystem::path& path, co
       if (options.compute_units > 0) device.compute_units = options.compute_units;
       if (device.name.empty()) device.name = path.stem();
       if (!options.device.empty()) device.reported_name.clear();
+      for (auto& [name, family] : run.timings.families) {
+        if (!users.contains(name)) continue;
+        has_users_family = true;
+        if (family.revision == kImportedRevision) family.files = options.catalog->at(name).files;
+      }
     }
     sink(std::move(runs));
   };
@@ -59,11 +67,17 @@ std::vector<std::string> read_timing_parts(const std::filesystem::path& path, co
     if (is_database_file(path)) throw InputError("is a database; `gemmsmith export` makes a table of it");
     refuse_archives(lines.head());
     if (trimmed(lines.head(), "\xEF\xBB\xBF \t\r\n").starts_with('{')) {
-      name_and_pass({parse_clblast_json(whole_text(lines))});
+      const std::string text = whole_text(lines);
+      name_and_pass(
+          {is_kernel_tuner_cache(text) ? parse_kernel_tuner_cache(text, options, notes) : parse_clblast_json(text)});
     } else {
-      notes = read_timing_csv(lines, options.dtype, name_and_pass);
+      notes = read_timing_csv(lines, options, name_and_pass);
     }
   });
+  if (!users.empty() && !has_users_family) {
+    notes.push_back(
+        fmt::format("has no family called {}, so --family-dir gives it no rules", fmt::join(users, " or ")));
+  }
   for (std::string& note : notes) note = fmt::format("{}: {}", path.string(), note);
   return notes;
 }

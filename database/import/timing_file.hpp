@@ -1,4 +1,4 @@
-// A file of timings from elsewhere: CSV, or the JSON of CLBlast's tuners.
+// A file of timings from elsewhere: CSV, or the JSON of CLBlast's tuners or of Kernel Tuner.
 #pragma once
 
 #include <filesystem>

@@ -7,6 +7,7 @@
 #include "core/bounds.hpp"
 #include "core/variables.hpp"
 #include "heuristics/constants.hpp"
+#include "heuristics/fit/verified_builds.hpp"
 #include "heuristics/fit/verified_problems.hpp"
 #include "kernels/packing.hpp"
 
@@ -45,28 +46,17 @@ std::vector<std::size_t> set_aside(const TimingTable& table, std::vector<std::si
   return aside;
 }
 
-/// One guard for each build that the timed cells needed.
+/// Those of the timed builds, as far as a selector and its format can test them.
 std::vector<Expression> guards_of(const Kernel& kernel, const std::vector<Shape>& shapes,
                                   const std::vector<Cell>& cells, const std::vector<Scope>& scopes,
                                   const CandidateTable::Narrowing& narrow) {
-  const std::set<std::string> compiled = kernel.compiled_sizes();
-  std::set<Scope> builds;
   std::int64_t batches = 1;
   for (std::size_t shape = 0; shape < cells.size(); ++shape) {
-    // No application asks for the very size of a drawn shape.
-    if (!cells[shape].is_timed() || (!compiled.empty() && origin_of(shapes[shape]) == Origin::domain)) continue;
-    Scope sizes;
-    for (const std::string& name : compiled) sizes[name] = scopes[shape].at(name);
-    builds.insert(sizes);
-    batches = std::max(batches, scopes[shape].at("b"));
+    if (cells[shape].is_timed()) batches = std::max(batches, shapes[shape].problem.b);
   }
   std::vector<Expression> guards;
-  for (const Scope& sizes : builds) {
-    Expression pinned(1);
-    for (const auto& [name, value] : sizes) {
-      pinned = both(pinned, Expression::apply(Op::equal, {Expression::variable(name), Expression(value)}));
-    }
-    auto guard = made_safe(both(pinned, kernel.guard().substitute(sizes)));
+  for (const Expression& whole : guards_of_timed_builds(kernel, shapes, cells, scopes)) {
+    auto guard = made_safe(whole);
     if (guard && narrow) guard = narrow(*guard, batches);
     if (guard) guards.push_back(*guard);
   }
@@ -193,6 +183,15 @@ const Candidate* CandidateTable::winner(std::size_t shape) const {
     }
   }
   return fastest;
+}
+
+const Candidate* CandidateTable::find(const KernelChoice& choice) const {
+  const Candidate* found = nullptr;
+  for (const Candidate& candidate : candidates) {
+    if (candidate.choice.config.text != choice.config.text) continue;
+    if (found == nullptr || candidate.choice.guard.text() == choice.guard.text()) found = &candidate;
+  }
+  return found;
 }
 
 std::size_t CandidateTable::timed_on(std::size_t shape) const {

@@ -50,6 +50,8 @@ struct CandidateTable {
   [[nodiscard]] std::size_t timed_on(std::size_t shape) const;
   /// The candidate with the best time on a shape, if any has one.
   [[nodiscard]] const Candidate* winner(std::size_t shape) const;
+  /// The one with the configuration of a choice, and if several have, with its guard. Null if there is none.
+  [[nodiscard]] const Candidate* find(const KernelChoice& choice) const;
 
   bool is_of_cpu;
   std::vector<Shape> shapes;

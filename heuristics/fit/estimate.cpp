@@ -15,24 +15,24 @@ struct Known {
   float value;  ///< the logarithm of the time, less the row's level
 };
 
-/// Rows are shapes and columns are candidates. A row's level is the mean of what is known of it.
+/// Rows are shapes and columns are candidates. A row's level is what a typical candidate would take on it. That has to
+/// be estimated too, since a row may hold only fast candidates or only slow ones.
 class Estimator {
  public:
   Estimator(std::vector<std::vector<Known>> rows, std::size_t columns, const std::vector<Problem>& problems)
       : rows_(std::move(rows)), typical_(columns) {
-    std::vector<std::size_t> informative;  // a single time says nothing about how candidates compare
-    std::vector<float> counts(columns);
+    // A single time says nothing about how candidates compare.
     for (std::size_t row = 0; row < rows_.size(); ++row) {
-      float level = 0;
-      for (const Known& known : rows_[row]) level += known.value / static_cast<float>(rows_[row].size());
-      for (Known& known : rows_[row]) known.value -= level;
-      if (rows_[row].size() < 2) continue;
-      informative.push_back(row);
-      for (const auto& [column, value] : rows_[row]) typical_[column] += (value - typical_[column]) / ++counts[column];
+      if (rows_[row].size() > 1) informative_.push_back(row);
     }
     const std::vector<ShapeEmbedding> embeddings = embeddings_of(problems);
     for (std::size_t row = 0; row < rows_.size(); ++row) {
-      near_.push_back(nearest(embeddings, row, informative, kFit.neighbours));
+      near_.push_back(nearest(embeddings, row, informative_, kFit.neighbours));
+    }
+
+    for (int turn = 0; turn < kFit.levelling_turns; ++turn) {
+      for (std::size_t row = 0; row < rows_.size(); ++row) level(row, typical_);
+      update_typical();
     }
   }
 
@@ -70,12 +70,28 @@ class Estimator {
   }
 
  private:
-  /// Neighbours count for more the nearer they are, and the more of the row's own times they agree with.
+  void level(std::size_t row, const std::vector<float>& expected) {
+    float excess = 0;
+    for (const auto& [column, value] : rows_[row]) excess += value - expected[column];
+    for (Known& known : rows_[row]) known.value -= excess / static_cast<float>(rows_[row].size());
+  }
+
+  void update_typical() {
+    std::vector<float> counts(typical_.size());
+    std::ranges::fill(typical_, 0);
+    for (const std::size_t row : informative_) {
+      for (const auto& [column, value] : rows_[row]) typical_[column] += (value - typical_[column]) / ++counts[column];
+    }
+  }
+
+  /// Neighbours count for more the nearer they are, and the better they agree with what is known of the row.
   void estimate(std::size_t row, std::span<float> values) const {
     std::vector<float> own(values.size(), NAN);
     for (const auto& [column, value] : rows_[row]) own[column] = value;
 
-    const auto weight_at = [](float distance) { return std::pow(distance, kFit.distance_exponent); };
+    const auto weight_at = [](float distance) {
+      return std::pow(distance + kFit.distance_offset, kFit.distance_exponent);
+    };
     std::vector<float> weights(values.size(), weight_at(kFit.far_distance));
     std::vector<float> gaps(values.size(), kFit.far_distance);
     for (std::size_t i = 0; i < values.size(); ++i) values[i] = weights[i] * typical_[i];
@@ -90,9 +106,11 @@ class Estimator {
         sum += own[column] - value;
         squares += (own[column] - value) * (own[column] - value);
       }
-      const float offset = sum / std::max(shared, 1.0F);
-      const float spread = std::sqrt(std::max(squares - sum * offset, 0.0F) / std::max(shared, 1.0F));
-      const float gap = distance + kFit.disagreement_distance * spread + kFit.unshared_distance / (1 + shared);
+      const float offset = shared > 0 ? sum / shared : 0;
+
+      const float spread = std::sqrt((std::max(squares - sum * offset, 0.0F) + kFit.prior_disagreement) /
+                                     std::max(shared, kFit.least_shared_cells));
+      const float gap = distance + kFit.disagreement_distance * spread;
       const float weight = weight_at(gap);
       for (const auto& [column, value] : rows_[other]) {
         values[column] += weight * (value + offset);
@@ -111,6 +129,7 @@ class Estimator {
   }
 
   std::vector<std::vector<Known>> rows_;
+  std::vector<std::size_t> informative_;
   std::vector<std::vector<Neighbour>> near_;  ///< by row
   std::vector<float> typical_;                ///< by column
 };

@@ -80,11 +80,7 @@ class FailureAvoider {
 
   /// Among the tree's choices, to which it is added if need be. Null is the generic one.
   std::size_t place_of(const Candidate* source) {
-    const auto found = std::ranges::find(fitted_.sources, source);
-    if (found != fitted_.sources.end()) return to_size(found - fitted_.sources.begin());
-    fitted_.sources.push_back(source);
-    fitted_.tree.choices.push_back(source != nullptr ? source->choice : generic_);
-    return fitted_.sources.size() - 1;
+    return fitted_.place_of(source, source != nullptr ? source->choice : generic_);
   }
 
   /// The exact threshold that best parts the failing shapes from the others. When few levels are left, it halves them.

@@ -5,12 +5,17 @@
 #include <algorithm>
 #include <future>
 
+#include <cmath>
 #include "core/range.hpp"
+#include "core/variables.hpp"
 #include "heuristics/constants.hpp"
+#include "heuristics/fit/fallback.hpp"
 #include "heuristics/fit/score.hpp"
 #include "heuristics/fit/verdict.hpp"
 #include "heuristics/selector/generic.hpp"
+#include "support/error.hpp"
 #include "support/files.hpp"
+#include "support/statistics.hpp"
 
 namespace gemmsmith {
 namespace {
@@ -47,6 +52,7 @@ std::optional<double> packing_share(const CandidateTable& table, const FittedTre
   std::erase_if(shapes, [&](std::size_t shape) { return !table.shapes[shape].problem.rhs_constant; });
   if (!options.max_packings || shapes.empty()) return std::nullopt;
   options.max_packings.reset();
+  options.previous = nullptr;
   const FittedTree free = fit_tree(table, table.timed_shapes(), options);
   std::vector<double> shares = shares_of_best(table, shapes, limited.choices_for(table, shapes));
   std::ranges::transform(shares, shares_of_best(table, shapes, free.choices_for(table, shapes)), shares.begin(),
@@ -54,9 +60,43 @@ std::optional<double> packing_share(const CandidateTable& table, const FittedTre
   return weighted_geometric_mean(table, shapes, shares);
 }
 
-/// A table from elsewhere counts as host and warm if it names no method, but that is not known.
+std::vector<LeafEvidence> evidence_by_leaf(const CandidateTable& table, const FittedTree& fitted) {
+  const Shapes shapes = table.timed_shapes();
+  const std::vector<double> shares = shares_of_best(table, shapes, fitted.choices_for(table, shapes));
+  std::map<const Leaf*, std::vector<double>> by_leaf;
+  for (std::size_t i = 0; i < shapes.size(); ++i) {
+    by_leaf[&fitted.tree.leaf_for(problem_scope(table.shapes[shapes[i]].problem))].push_back(shares[i]);
+  }
+  std::vector<LeafEvidence> leaves;
+  fitted.tree.root.for_each_leaf([&](const Leaf& leaf) {
+    const std::vector<double>& own = by_leaf[&leaf];
+    leaves.push_back({own.size(), own.empty() ? 0 : std::round(100 * geometric_mean(own)) / 100});
+  });
+  return leaves;
+}
+
+/// What the timed shapes were like.
+void add_problems(Evidence& evidence, const CandidateTable& table, const Tree& tree) {
+  Shapes shapes = table.timed_shapes();
+  std::ranges::stable_partition(shapes, [&](std::size_t shape) { return table.shapes[shape].count > 0; });
+  evidence.has_only_constant_rhs = true;
+  for (const std::size_t shape : shapes) {
+    const Problem& problem = evidence.problems.emplace_back(table.shapes[shape].problem);
+    if (problem.trans_a) evidence.has_trans_a = true;
+    if (problem.trans_b) (problem.rhs_constant ? evidence.has_constant_trans_b : evidence.has_variable_trans_b) = true;
+    if (!problem.rhs_constant) evidence.has_only_constant_rhs = false;
+  }
+  const auto builds_for_each = [](const KernelChoice& choice) {
+    return choice.builtin_family() != nullptr && choice.builtin_family()->builds_for_each_shape;
+  };
+  if (std::ranges::none_of(tree.choices, builds_for_each)) evidence.problems.clear();
+}
+
+/// Times from elsewhere count as host and warm if they name no method, but that is not known.
 std::optional<TimingMethod> known_method(const Timings& timings) {
-  const auto is_imported = [](const auto& entry) { return entry.second.revision == kImportedRevision; };
+  const auto is_imported = [](const auto& entry) {
+    return entry.second.revision == kImportedRevision || entry.second.is_external;
+  };
   if (timings.method == kHostWarm && std::ranges::all_of(timings.families, is_imported)) return std::nullopt;
   return timings.method;
 }
@@ -70,6 +110,12 @@ Verification verification_of(const FittedTree& fitted, const Timings& timings) {
     if (verified.families.contains(config.family)) verified.configs.emplace(config.text, source->verified);
   }
   return verified;
+}
+
+std::optional<KernelChoice> wanted_fallback(const Timings& timings, const FitOptions& options,
+                                            const SelectorOptions& of_model) {
+  if (of_model.fallback.empty() && options.target.generic != nullptr) return std::nullopt;
+  return located("--fallback", [&] { return fallback_for(timings, of_model.fallback); });
 }
 
 std::optional<TunedTree> fit_on(const Timings& timings, const CandidateTable& table, FitOptions options) {
@@ -94,13 +140,10 @@ std::optional<TunedTree> fit_on(const Timings& timings, const CandidateTable& ta
                     .unmeasured_shapes = timings.unmeasured_shapes,
                     .max_packings = options.max_packings,
                     .packing_share = packing_share(table, fitted, options),
-                    .domain = domain_of(timings.shapes, timings.ranges)};
-  for (const std::size_t shape : table.timed_shapes()) {
-    const Problem& problem = table.shapes[shape].problem;
-    if (problem.trans_a) evidence.has_trans_a = true;
-    if (problem.trans_b) (problem.rhs_constant ? evidence.has_constant_trans_b : evidence.has_variable_trans_b) = true;
-  }
-  evidence.is_beyond_limits = fitted.tree.choices.size() > most_kernels(table, table.timed_shapes(), options) ||
+                    .domain = domain_of(timings.shapes, timings.ranges),
+                    .leaves = evidence_by_leaf(table, fitted)};
+  add_problems(evidence, table, fitted.tree);
+  evidence.is_beyond_limits = fitted.tree.kernel_count() > most_kernels(table, table.timed_shapes(), options) ||
                               fitted.tree.leaf_count() > options.max_leaves;
   add_scores(evidence, table, fitted, held_out.get(), options);
   if (const Gain gain = gain_over_baseline(table, fitted); baseline != nullptr && gain.speedup) {
@@ -113,7 +156,8 @@ std::optional<TunedTree> fit_on(const Timings& timings, const CandidateTable& ta
 
 }  // namespace
 
-Candidates held_out_choices(const CandidateTable& table, const Shapes& scored, const FitOptions& options) {
+Candidates held_out_choices(const CandidateTable& table, const Shapes& scored, FitOptions options) {
+  options.previous = nullptr;  // it may have seen any shape
   const std::size_t folds = std::min(kFit.folds, scored.size());
   std::vector<std::size_t> fold_of(table.shapes.size());
   std::vector<bool> is_unscored_and_nearby;
@@ -166,7 +210,12 @@ std::string digest_of(const CandidateTable& table) {
   return digest(text);
 }
 
-std::optional<TunedTree> fit_selector(const Timings& timings, const FitOptions& options) {
+std::optional<TunedTree> fit_selector(const Timings& timings, FitOptions options, const SelectorOptions& of_model) {
+  options.fallback = wanted_fallback(timings, options, of_model);
+  if (const auto& previous = of_model.previous) {
+    const TunedTree* earlier = previous->selector_for(previous->tuned_name(timings.device), timings.dtype);
+    options.previous = earlier != nullptr ? &earlier->tree : nullptr;
+  }
   const auto fit = [&](const Timings& usable) {
     const CandidateTable table(usable, options.target.narrow);
     return fit_on(usable, table, options);
@@ -174,14 +223,16 @@ std::optional<TunedTree> fit_selector(const Timings& timings, const FitOptions& 
   return options.target.runnable ? fit(options.target.runnable(timings)) : fit(timings);
 }
 
-Model fit_model(const std::vector<Timings>& all, const FitOptions& options) {
-  Model model{{}, {}, generic_choice(DataType::f32)};
-  model.outline_for(model.generic.config);
+Model fit_model(const std::vector<Timings>& all, const FitOptions& options, const SelectorOptions& of_model) {
+  Model model;
   for (const Timings& timings : all) {
-    auto selector = fit_selector(timings, options);
+    auto selector = fit_selector(timings, options, of_model);
     if (!selector) continue;
-    model.outline_for(generic_choice(timings.dtype).config);
-    for (const KernelChoice& choice : selector->tree.choices) model.outline_for(choice.config);
+    // Ours serves other devices too if any tree has it.
+    const std::optional<KernelChoice> fallback = wanted_fallback(timings, options, of_model);
+    if (!fallback || model.generic.is_none()) model.generic = fallback.value_or(generic_choice(DataType::f32));
+    model.add_outlines_for({model.generic, fallback.value_or(generic_choice(timings.dtype))});
+    model.add_outlines_for(selector->tree.choices);
     model.selectors.push_back(std::move(*selector));
     for (const Config& config : timings.configs) {
       const Family& family = timings.families.at(config.family);

@@ -11,6 +11,7 @@
 #include "heuristics/fit/grow.hpp"
 #include "heuristics/fit/packings.hpp"
 #include "heuristics/fit/portfolio.hpp"
+#include "heuristics/fit/previous.hpp"
 #include "heuristics/fit/teacher.hpp"
 #include "heuristics/fit/training_set.hpp"
 #include "heuristics/selector/generic.hpp"
@@ -42,7 +43,9 @@ Columns portfolio_for(const TrainingSet& training_set, std::size_t max_kernels, 
   std::vector<bool> may_lead;
   for (const KernelChoice& choice : training_set.choices()) may_lead.push_back(choice.is_always_legal());
   // With the generic choice alone, no timing would be used at all.
-  const std::size_t size = std::max<std::size_t>(max_kernels, training_set.sources().front() == nullptr ? 2 : 1);
+  const std::size_t size = training_set.choices().front().is_none()
+                               ? max_kernels + 1
+                               : std::max<std::size_t>(max_kernels, training_set.sources().front() == nullptr ? 2 : 1);
   const Samples& samples = training_set.samples();
   return choose_portfolio(samples.losses, samples.weights, may_lead, size, kFit.leaves_per_kernel * leaf_penalty);
 }
@@ -67,6 +70,7 @@ void choose_fallbacks(FittedTree& fitted, const GrownTree& grown, Samples sample
         *std::ranges::find_if(ranked, [&](auto choice) { return choices[choice].is_always_legal(); });
     std::erase_if(ranked, [&](std::size_t choice) { return choice == last || fitted.sources[last] != nullptr; });
     ranked.push_back(last);
+    if (fitted.sources[leaves[index]->contenders.front()] == nullptr) leaves[index]->contenders = {ranked.front()};
     leaves[index]->fallbacks = ranked;
   }
 }
@@ -82,45 +86,25 @@ KernelChoice generic_for(const CandidateTable& table, const FitTarget& target) {
   return target.generic != nullptr ? *target.generic : generic_choice(table.shapes.front().problem.dtype);
 }
 
-/// Drops the fallbacks that cannot be reached, since an earlier choice has the same guard or none.
-void drop_idle_fallbacks(Leaf& leaf, const std::vector<KernelChoice>& choices) {
-  std::set<std::pair<std::string, bool>> tried;
-  const auto is_new = [&](std::size_t choice) {
-    return !tried.contains({"1", false}) &&
-           tried.emplace(choices[choice].guard.text(), choices[choice].needs_extension).second;
-  };
-  std::ranges::for_each(leaf.contenders, is_new);
-  Columns reached;
-  std::ranges::copy_if(leaf.fallbacks, std::back_inserter(reached), is_new);
-  leaf.fallbacks = reached;
-}
-
-/// Keeps only the choices that a leaf can return, in the order that a reader meets them, and only the formulas in use.
-FittedTree without_unused(const FittedTree& fitted) {
-  FittedTree result{{{}, fitted.tree.root}, {}};
-  std::map<std::size_t, std::size_t> renumbered;
-  const auto keep = [&](std::size_t& place, bool predicts) {
-    const std::size_t old = place;
-    if (renumbered.emplace(old, renumbered.size()).second) {
-      result.tree.choices.emplace_back(fitted.tree.choices[old]).cost.reset();
-      result.sources.push_back(fitted.sources[old]);
-    }
-    place = renumbered.at(old);
-    if (predicts) result.tree.choices[place].cost = fitted.tree.choices[old].cost;
-  };
-  result.tree.root.for_each_leaf([&](Leaf& leaf) {
-    drop_idle_fallbacks(leaf, fitted.tree.choices);
-    for (std::size_t& place : leaf.contenders) keep(place, leaf.predicts());
-    for (std::size_t& place : leaf.fallbacks) keep(place, false);
+void add_fallback(FittedTree& fitted, const KernelChoice& fallback, const CandidateTable& table) {
+  const Candidate* source = table.find(fallback);
+  const bool is_same = source != nullptr && source->choice.guard.text() == fallback.guard.text();
+  const std::size_t place = fitted.place_of(is_same ? source : nullptr, fallback);
+  const std::size_t none = fitted.place_of(nullptr, {});
+  fitted.tree.root.for_each_leaf([&](Leaf& leaf) {
+    if (leaf.contenders.front() == none) leaf = {{place}, {none}};
+    std::erase(leaf.fallbacks, none);
+    leaf.fallbacks.insert(leaf.fallbacks.end(), {place, none});
   });
-  return result;
 }
 
 FittedTree fit_among_all(const CandidateTable& table, const Columns& shapes, const FitOptions& options) {
-  const KernelChoice generic = unfailed_like(generic_for(table, options.target), table);
+  // The user's fallback may have a guard, so it only joins the finished tree, ahead of where that has no choice.
+  const KernelChoice generic =
+      options.fallback ? KernelChoice() : unfailed_like(generic_for(table, options.target), table);
   // A library whose kernels need a fallback of its own can only be given a table of thresholds.
   const bool may_predict = options.form == Form::automatic && !options.target.has_only_thresholds &&
-                           generic.builtin_family()->library.empty();
+                           (generic.is_none() || generic.builtin_family()->library.empty());
   const std::size_t most = most_kernels(table, shapes, options);
   const bool has_choice = most > 1 && (options.max_leaves > 1 || (may_predict && may_have_formulas(table, shapes)));
   // The shortlist is larger, since the made-up shapes may favour others than the measured ones.
@@ -144,12 +128,16 @@ FittedTree fit_among_all(const CandidateTable& table, const Columns& shapes, con
     if (leaf.predicts()) std::erase_if(leaf.contenders, [&](auto choice) { return fitted.sources[choice] == nullptr; });
   });
   choose_fallbacks(fitted, grown, training_set.samples().with_choices(portfolio));
+  if (options.previous != nullptr) {
+    fitted = with_previous_parts(fitted.without_unused(), table, shapes, samples.problems, options, most, may_predict);
+  }
   Columns known = shapes;
   for (std::size_t shape = 0; shape < table.shapes.size(); ++shape) {
     if (table.best_us[shape] == 0) known.push_back(shape);
   }
   avoid_failures(fitted, table, known, generic, options.target.tests_only_sizes);
-  return without_unused(fitted);
+  if (options.fallback && !options.fallback->is_none()) add_fallback(fitted, *options.fallback, table);
+  return fitted.without_unused();
 }
 
 }  // namespace

@@ -33,14 +33,17 @@ struct FitOptions {
   Objective objective = Objective::ratio;
   std::optional<std::size_t> max_packings = {};  ///< forms of a constant B
   Form form = Form::automatic;
+  /// For the problems that no tuned configuration is legal for, in place of our generic choice. It may be none.
+  std::optional<KernelChoice> fallback = {};
+  const Tree* previous = nullptr;  ///< its parts stay, unless the timings show a gain beyond the noise
 };
 
 /// The most configurations that a tree on these shapes can have.
 std::size_t most_kernels(const CandidateTable& table, const std::vector<std::size_t>& shapes,
                          const FitOptions& options);
 
-/// Learns only from `shapes`, which must all have a time. If every measured configuration has a guard, the generic
-/// choice is the fallback. The tree never chooses a recorded failure, even if that takes it beyond the limits.
+/// Learns only from `shapes`, which must all have a time. If every measured configuration has a guard, leaves
+/// end in the fallback. The tree never chooses a recorded failure, even if that takes it beyond the limits.
 FittedTree fit_tree(const CandidateTable& table, const std::vector<std::size_t>& shapes, const FitOptions& options);
 
 }  // namespace gemmsmith

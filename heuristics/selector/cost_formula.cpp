@@ -64,12 +64,21 @@ void count_work(const WorkInputs<Number>& inputs, auto let, auto term) {
   const Number b_is_turned = let("b_is_turned", b_changes * trans_b);
   const Number a_row = let("a_row", pick(trans_a, m, k));
   const Number b_row = let("b_row", pick(b_is_turned, k, n));
+  const Number first_steps = let("first_steps", lesser(steps, 16));
+  const Number first_rows = let("first_rows", lesser(rows, 8));
+  const Number is_split = let("is_split", parts > 1);
+  // Rows that do not start at a cache line, or at a multiple of 16 bytes.
+  const Number a_off_line = let("a_off_line", is_off(a_row, kCacheLineBytes));
+  const Number b_off_line = let("b_off_line", is_off(b_row, kCacheLineBytes));
+  const Number ragged_a = let("ragged_a", is_off(a_row, 16));
+  const Number ragged_b = let("ragged_b", is_off(b_row, 16));
+  const Number ragged_c = let("ragged_c", is_off(n, 16));
 
   // Latency, which work-groups that run at once hide from each other.
   term("launch", 1, 1);
   term("steps", 1, steps);
-  term("first_steps", 1, lesser(steps, 16));
-  term("first_rows", 1, lesser(rows, 8) * steps);
+  term("first_steps", 1, first_steps);
+  term("first_rows", 1, first_rows * steps);
   term("waves", 1, waves);
   term("wave_steps", 1, wave_steps);
   term("wave_depth", 1, waves * depth);
@@ -82,9 +91,9 @@ void count_work(const WorkInputs<Number>& inputs, auto let, auto term) {
   term("read_a", 1, m * k * b);
   term("write_c", 1, m * n * b);
   // Adding up the parts of K.
-  term("split", parts > 1, 1);
-  term("split_parts", parts > 1, parts);
-  term("split_groups", parts > 1, groups);
+  term("split", is_split, 1);
+  term("split_parts", is_split, parts);
+  term("split_groups", is_split, groups);
   // The kinds of B, and the transposes. A weight is never negative, so each way round has its terms.
   term("constant_b", rhs_constant, 1);
   term("read_constant_b", rhs_constant, b_elements);
@@ -99,15 +108,15 @@ void count_work(const WorkInputs<Number>& inputs, auto let, auto term) {
   term("transposed_a", trans_a, load_steps);
   term("transposed_a_rows", trans_a, row_steps);
   term("transposed_a_latency", trans_a, wave_steps);
-  // Rows that do not start at a cache line, at 16 bytes, or at an even element.
-  term("a_off_line", is_off(a_row, kCacheLineBytes), load_steps);
-  term("b_off_line", is_off(b_row, kCacheLineBytes), load_steps);
-  term("ragged_a", is_off(a_row, 16), load_steps);
-  term("ragged_a_rows", is_off(a_row, 16), row_steps);
-  term("ragged_b", is_off(b_row, 16), load_steps);
-  term("ragged_b_latency", is_off(b_row, 16), wave_steps);
-  term("ragged_c", is_off(n, 16), 1);
-  term("ragged_c_rows", is_off(n, 16), load * rows);
+  // Rows that are not aligned.
+  term("a_off_line", a_off_line, load_steps);
+  term("b_off_line", b_off_line, load_steps);
+  term("ragged_a", ragged_a, load_steps);
+  term("ragged_a_rows", ragged_a, row_steps);
+  term("ragged_b", ragged_b, load_steps);
+  term("ragged_b_latency", ragged_b, wave_steps);
+  term("ragged_c", ragged_c, 1);
+  term("ragged_c_rows", ragged_c, load * rows);
   term("odd_a_rows", a_row % 2 > 0, row_steps);
   term("odd_b", b_row % 2 > 0, load_steps);
   term("odd_c_rows", n % 2 > 0, load * rows);

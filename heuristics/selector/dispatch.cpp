@@ -70,7 +70,7 @@ std::vector<const Chip*> related_chips(const Model& model) {
 }
 
 Route route_for(const Model& model, std::string_view device_name, const Chip* chip) {
-  Route route;
+  Route route{model.generic.is_none() ? Match::none : Match::generic};
   std::map<DataType, std::ptrdiff_t> nearest;
   for (const TunedTree& selector : model.selectors) {
     const auto distance = remoteness(selector, device_name, chip);
@@ -115,9 +115,9 @@ Answer Dispatcher::select_generic(const Problem& problem) const {
     if (!rule->when.constant()) answer.path.push_back({rule->when, holds, false});
     if (!holds) continue;
     answer.choice = &rule->choice;
-    break;
+    return answer;
   }
-  return answer;
+  return answer.choice->is_none() || !answer.choice->guard.holds(scope) ? Answer() : answer;
 }
 
 Answer Dispatcher::select_by_name(const Problem& problem) const {
@@ -127,6 +127,7 @@ Answer Dispatcher::select_by_name(const Problem& problem) const {
   if (selector == nullptr) return select_generic(problem);
   Answer answer{match, nullptr, selector};
   answer.choice = &selector->tree.choices[selector->tree.select(problem, &answer.path, match == Match::device)];
+  if (answer.choice->is_none()) std::tie(answer.match, answer.choice) = std::pair(Match::none, nullptr);
   return answer;
 }
 
@@ -161,7 +162,7 @@ std::vector<Answer> Dispatcher::alternatives(const Problem& problem) const {
   std::vector<Answer> answers;
   const auto add = [&](const Answer& answer, bool needs_hints) {
     const Demands& demands = demands_of(answer, problem.dtype);
-    if (answer.choice->guard.holds(scope) && demands.rules.holds(scope) &&
+    if (!answer.choice->is_none() && answer.choice->guard.holds(scope) && demands.rules.holds(scope) &&
         (!needs_hints || demands.hints.holds(scope))) {
       answers.push_back(answer);
     }
@@ -192,16 +193,29 @@ const TunedTree* Dispatcher::tree_for(DataType dtype) const {
   return destination != route_.destinations.end() ? destination->second.selector : nullptr;
 }
 
+void Dispatcher::require_type(DataType dtype) const {
+  if (route_.destinations.contains(dtype)) return;
+  throw InputError("the model has no {} for {}; give --dtype or --device for one of:{}", name_of(dtype), device_name_,
+                   list_of_trees(model_));
+}
+
 Answer Dispatcher::require(const Problem& problem) const {
   Answer answer = select(problem);
   if (answer.match != Match::none) return answer;
-  throw InputError("the model has no {} for {}; give --dtype or --device for one of:{}", name_of(problem.dtype),
-                   device_name_, list_of_trees(model_));
+  throw InputError("{}: {}", problem.text(), caveats(problem).front());
 }
 
 std::vector<std::string> Dispatcher::caveats(const Problem& problem) const {
-  const Answer answer = require(problem);
+  require_type(problem.dtype);
+  const Answer answer = select(problem);
   const std::string_view type = name_of(problem.dtype);
+  if (answer.match == Match::none && answer.selector != nullptr) {
+    return {fmt::format("the tree for {} has no legal choice for some problems; `fit --fallback` can name one", type)};
+  }
+  if (answer.match == Match::none) {
+    return {fmt::format("'{}' was not tuned in {}, and the model has no fallback for it. There are trees for:{}",
+                        device_name_, type, list_of_trees(model_))};
+  }
   if (const Answer named = select_by_name(problem); named.choice != answer.choice) {
     return {fmt::format("{} cannot run here in {} ({}), so another choice takes its place, which may be slow",
                         named.choice->config.family, type, demands_of(named, problem.dtype).unsupported_reason)};

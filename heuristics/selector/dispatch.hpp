@@ -34,7 +34,7 @@ Route route_for(const Model& model, std::string_view device_name, const Chip* ch
 struct Answer {
   Match match = Match::none;
   const KernelChoice* choice = nullptr;  ///< null if the match is `none`
-  const TunedTree* selector = nullptr;   ///< null also if it is `generic`
+  const TunedTree* selector = nullptr;   ///< whose tree was walked, if any
   std::vector<Step> path = {};
 
   [[nodiscard]] std::string_view tuned_on() const {
@@ -55,6 +55,7 @@ class Dispatcher {
   /// The same, but throws an InputError instead of matching `none`.
   [[nodiscard]] Answer require(const Problem& problem) const;
   /// What to tell the user of the choice, unless it rests on timings of this very device and of like transposes.
+  /// Throws an InputError if the model lacks the data type.
   [[nodiscard]] std::vector<std::string> caveats(const Problem& problem) const;
 
  private:
@@ -64,6 +65,7 @@ class Dispatcher {
     std::string unsupported_reason = {};
   };
 
+  void require_type(DataType dtype) const;
   [[nodiscard]] Answer select_by_name(const Problem& problem) const;
   [[nodiscard]] Answer select_generic(const Problem& problem) const;
   [[nodiscard]] const Demands& demands_of(const Answer& answer, DataType dtype) const;

@@ -19,12 +19,18 @@ GenericRule read_rule(const Json& rule) {
           KernelChoice::untuned(Catalog::builtin().config_of(rule.at("config").get<std::string>()))};
 }
 
-bool has_family_of(const Model& model, const Config& config) {
+/// And not the user's fallback, or none.
+bool has_our_generic(const Model& model) {
+  return model.generic.config.family == generic_choice(DataType::f32).config.family;
+}
+
+bool has_family_of(const Model& model, const Config& config, bool must_be_tuned = false) {
   return std::ranges::any_of(model.families, [&](const FamilyOutline& family) {
     const auto is_named = [&](const auto& parameter) {
       return std::ranges::count(family.parameters, parameter.first) > 0;
     };
-    return family.name == config.family && std::ranges::all_of(config.parameters, is_named);
+    return family.name == config.family && !(must_be_tuned && family.revisions.empty()) &&
+           std::ranges::all_of(config.parameters, is_named);
   });
 }
 
@@ -60,15 +66,16 @@ const KernelChoice& scalar_choice() {
 }
 
 const KernelChoice* last_resort(const Model& model, DataType dtype) {
-  if (!has_block_weights(dtype)) return &model.generic;
+  if (!has_block_weights(dtype) || !has_our_generic(model)) return &model.generic;
   return has_family_of(model, generic_choice(dtype).config) ? &generic_choice(dtype) : nullptr;
 }
 
 std::vector<const GenericRule*> generic_rules(const Model& model, const DeviceKind& kind, DataType dtype) {
   std::vector<const GenericRule*> rules;
+  if (!has_our_generic(model)) return rules;
   for (const GenericRule& rule : kind.rules) {
     const Config& config = rule.choice.config;
-    if (!Catalog::builtin().at(config.family).dtypes.contains(dtype) || !has_family_of(model, config)) continue;
+    if (!Catalog::builtin().at(config.family).dtypes.contains(dtype) || !has_family_of(model, config, true)) continue;
     rules.push_back(&rule);
     if (rule.when.constant()) break;
   }

@@ -33,8 +33,8 @@ const KernelChoice& scalar_choice();
 /// What a model chooses for the type where no rule holds; null if it lacks the family for that.
 const KernelChoice* last_resort(const Model& model, DataType dtype);
 
-/// The first that holds gives the choice. These are the rules of the model's own families only, since an application
-/// may be able to launch no others.
+/// The first that holds gives the choice. These are the rules of the families that the model was tuned with only, since
+/// an application may be able to launch no others.
 std::vector<const GenericRule*> generic_rules(const Model& model, const DeviceKind& kind, DataType dtype);
 
 }  // namespace gemmsmith

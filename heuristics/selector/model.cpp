@@ -34,6 +34,16 @@ const Family* KernelChoice::builtin_family() const {
   return found != Catalog::builtin().all().end() ? &found->second : nullptr;
 }
 
+std::vector<std::size_t> Leaf::all() const {
+  std::vector<std::size_t> places = contenders;
+  places.insert(places.end(), fallbacks.begin(), fallbacks.end());
+  return places;
+}
+
+std::size_t Tree::kernel_count() const {
+  return choices.size() - to_size(std::ranges::count_if(choices, &KernelChoice::is_none));
+}
+
 const Leaf& Tree::leaf_for(const Scope& problem, std::vector<Step>* path) const {
   return root.leaf_for([&](const Expression& test) {
     const bool held = test.holds(problem);
@@ -112,6 +122,12 @@ FamilyOutline& Model::outline_for(const Config& config) {
     if (std::ranges::count(outline->parameters, name) == 0) outline->parameters.push_back(name);
   }
   return *outline;
+}
+
+void Model::add_outlines_for(const std::vector<KernelChoice>& choices) {
+  for (const KernelChoice& choice : choices) {
+    if (!choice.is_none()) outline_for(choice.config);
+  }
 }
 
 const TunedTree* Model::selector_for(std::string_view device_name, DataType dtype) const {

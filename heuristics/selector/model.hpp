@@ -14,7 +14,7 @@
 
 namespace gemmsmith {
 
-/// A configuration as a selector returns it.
+/// A configuration as a selector returns it. The default one is no configuration, and stands where nothing is legal.
 struct KernelChoice {
   Config config;
   Expression guard{1};  ///< the problems that it is legal for
@@ -28,6 +28,7 @@ struct KernelChoice {
   static KernelChoice untuned(const Config& config);
   /// Of the first starting point of a built-in family.
   static KernelChoice untuned(const std::string& family_name);
+  [[nodiscard]] bool is_none() const { return config.text.empty(); }
   [[nodiscard]] bool is_always_legal() const { return guard.constant() == 1 && !needs_extension; }
   /// The built-in family of that name, or null.
   [[nodiscard]] const Family* builtin_family() const;
@@ -41,6 +42,8 @@ struct Leaf {
   std::vector<std::size_t> fallbacks = {};
 
   [[nodiscard]] bool predicts() const { return contenders.size() > 1; }
+  /// The contenders, and then the fallbacks.
+  [[nodiscard]] std::vector<std::size_t> all() const;
 };
 
 using Node = DecisionTree<Expression, Leaf>;
@@ -73,6 +76,8 @@ struct Tree {
   /// Whether some leaf chooses by predicted time.
   [[nodiscard]] bool predicts() const;
   [[nodiscard]] bool needs_extensions() const;
+  /// Of its choices, those that are a configuration.
+  [[nodiscard]] std::size_t kernel_count() const;
   [[nodiscard]] std::size_t leaf_count() const { return root.leaf_count(); }
 };
 
@@ -100,6 +105,12 @@ struct Verdict {
 
 inline constexpr std::array<std::string_view, 4> kVerdictNames{"good", "thin", "noisy", "poor"};
 constexpr std::string_view name_of(Verdict::Kind kind) { return kVerdictNames.at(static_cast<std::size_t>(kind)); }
+
+/// The measured shapes that end in a leaf.
+struct LeafEvidence {
+  std::size_t shapes = 0;
+  double share = 0;  ///< of their best speed that the leaf's choices have, as a geometric mean
+};
 
 /// What a tree was fitted on, and how well it does.
 struct Evidence {
@@ -133,9 +144,14 @@ struct Evidence {
 
   std::string domain = {};  ///< that the tuning covered beyond the workload's shapes, if any
   std::optional<AuditScore> audit = {};
+  std::vector<LeafEvidence> leaves = {};  ///< in the order that a reader meets them; none before release 0.3
 
   /// The transposes that some of the shapes had.
   bool has_trans_a = false, has_constant_trans_b = false, has_variable_trans_b = false;
+  bool has_only_constant_rhs = false;
+  /// Those that were timed, the workload's first, if the tree is of a library that builds for each shape. Such a
+  /// library may keep its heuristics as a table of shapes.
+  std::vector<Problem> problems = {};
 
   bool is_beyond_limits = false;    ///< on its size, so as to avoid what is illegal or failed; no file has this
   bool is_of_another_tree = false;  ///< since the model was edited; it then has no scores
@@ -163,7 +179,8 @@ struct FamilyOutline {
 struct Model {
   std::vector<FamilyOutline> families;
   std::vector<TunedTree> selectors;
-  KernelChoice generic;            ///< legal on any device, except for weights in blocks; see also generic.hpp
+  /// For a device without a tree. Ours is legal on any, except for weights in blocks; see also generic.hpp.
+  KernelChoice generic;
   bool serves_every_type = false;  ///< if so, for data types that were not tuned as well; no file has this
   /// Set if the model is another library's own file: the names that the library may have for a device, in order.
   std::vector<std::string> (*library_names)(const std::string& device_name) = nullptr;
@@ -171,6 +188,7 @@ struct Model {
 
   /// That of its family, which is added if need be and gets its parameters.
   FamilyOutline& outline_for(const Config& config);
+  void add_outlines_for(const std::vector<KernelChoice>& choices);
 
   /// Each once, in the order of the selectors.
   [[nodiscard]] std::vector<std::string> device_names() const;

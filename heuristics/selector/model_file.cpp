@@ -38,7 +38,7 @@ constexpr std::array<std::pair<const char*, std::int64_t Work::*>, 6> kWorkField
 Json cost_to_json(const CostFormula& cost) {
   Json json = Json::object();
   for (const auto& [name, member] : kWorkFields) json[name] = cost.work.*member;
-  json["parts"] = text_with_calls(cost.work.parts);
+  json["parts"] = with_calls(cost.work.parts).text();
   json["femtoseconds"] = Json::object();
   for (std::size_t i = 0; i < kTermCount; ++i) {
     if (cost.weights[i] > 0) json["femtoseconds"][std::string(work_in_symbols().terms[i].name)] = cost.weights[i];
@@ -47,6 +47,7 @@ Json cost_to_json(const CostFormula& cost) {
 }
 
 Json choice_to_json(const KernelChoice& choice) {
+  if (choice.is_none()) return nullptr;
   Json json = choice.config;
   json["work_group"] = choice.work_group;
   json["work_group_is_fixed"] = choice.work_group_is_fixed;
@@ -99,6 +100,11 @@ Json selector_to_json(const TunedTree& selector) {
                {"evidence", evidence_to_json(selector.evidence)}};
   json.update(tree_to_json(selector.tree));
   json["tree_digest"] = selector.evidence.is_of_another_tree ? "edited" : tree_digest(json);
+  for (const auto& [shapes, share] : selector.evidence.leaves)
+    json["leaves"].push_back({{"shapes", shapes}, {"share", share}});
+  for (const Problem& p : selector.evidence.problems) {
+    json["problems"].push_back(Json::array({p.m, p.n, p.k, p.b, int{p.trans_a}, int{p.trans_b}, int{p.rhs_constant}}));
+  }
   json["verified"] = verification_to_json(selector.verified);
   return json;
 }
@@ -147,6 +153,7 @@ CostFormula read_cost(const JsonField& field) {
 }
 
 KernelChoice read_choice(const JsonField& field, const std::vector<FamilyOutline>& families) {
+  if (field.json().is_null()) return {};
   KernelChoice choice{{field["family"].string(), {}, field["config"].string()}};
   const auto family =
       std::find_if(families.begin(), families.end(), [&](auto& f) { return f.name == choice.config.family; });
@@ -247,6 +254,7 @@ Evidence read_evidence(const JsonField& field) {
   evidence.has_trans_a = field.flag("trans_a", false);
   evidence.has_constant_trans_b = field.flag("constant_trans_b", false);
   evidence.has_variable_trans_b = field.flag("variable_trans_b", false);
+  evidence.has_only_constant_rhs = field.flag("only_constant_rhs", false);
   return evidence;
 }
 
@@ -255,6 +263,7 @@ void forget_scores(Evidence& evidence) {
   evidence.baseline_speedup = evidence.total_time = evidence.packing_share = std::nullopt;
   evidence.verdict.reset();
   evidence.audit.reset();
+  evidence.leaves.clear();
   evidence.failed = 0;
   evidence.is_of_another_tree = true;
 }
@@ -289,6 +298,14 @@ Verification implied_verification(const TunedTree& selector, const Model& model)
   return verified;
 }
 
+Problem read_problem(const JsonField& field, DataType dtype) {
+  const std::vector<JsonField> values = field.items();
+  if (values.size() != 7) field.fail("expected m, n, k, b, trans_a, trans_b and rhs_constant");
+  const auto size = [&](std::size_t i) { return values[i].integer(1, kMaxDimension); };
+  const auto flag = [&](std::size_t i) { return values[i].integer(0, 1) != 0; };
+  return {size(0), size(1), size(2), size(3), dtype, flag(4), flag(5), flag(6)};
+}
+
 TunedTree read_selector(const JsonField& field, const Model& model) {
   const std::string dtype = field["dtype"].string();
   TunedTree selector{
@@ -304,6 +321,12 @@ TunedTree read_selector(const JsonField& field, const Model& model) {
     selector.tree.choices.push_back(read_choice(choice, model.families));
   }
   selector.tree.root = read_node(field["tree"], 0, selector.tree.choices);
+  for (const JsonField& leaf : field.items_of("leaves")) {
+    selector.evidence.leaves.push_back({read_count(leaf["shapes"]), leaf["share"].number()});
+  }
+  for (const JsonField& problem : field.items_of("problems")) {
+    selector.evidence.problems.push_back(read_problem(problem, selector.dtype));
+  }
   if (const auto fitted = field.find("tree_digest"); fitted && fitted->string() != tree_digest(field.json())) {
     forget_scores(selector.evidence);
   }
@@ -352,6 +375,7 @@ Json evidence_to_json(const Evidence& evidence) {
                      {"p5", audit->score.fifth_percentile},
                      {"worst", audit->score.worst}};
   }
+  if (evidence.has_only_constant_rhs) json["only_constant_rhs"] = true;
   if (evidence.has_trans_a) json["trans_a"] = true;
   if (evidence.has_constant_trans_b) json["constant_trans_b"] = true;
   if (evidence.has_variable_trans_b) json["variable_trans_b"] = true;
@@ -385,7 +409,6 @@ Model parse_model(std::string_view text) {
         {family["name"].string(), read_strings(family["revisions"]), read_strings(family["parameters"])});
   }
   model.generic = read_choice(root["generic"], model.families);
-  if (!model.generic.is_always_legal()) root["generic"].fail("must be a choice without a guard");
   for (const JsonField& selector : root["selectors"].items()) model.selectors.push_back(read_selector(selector, model));
   for (const TunedTree& selector : model.selectors) {
     if (!selector.evidence.is_of_another_tree) continue;

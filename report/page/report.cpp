@@ -77,9 +77,11 @@ Html choices_panel(const TunedTree& selector, const Assessment& assessment) {
     const auto is_served = [&](const ShapeResult& result) { return result.choice == i && result.share; };
     badges.push_back(Badge::of_choice(i));
     const auto bytes = assessment.private_bytes.find(tree.choices[i].config.text);
-    rows.push_back({badges.back().inline_html(), code(tree.choices[i].config.text),
-                    html("{}", std::ranges::count_if(assessment.shapes, is_served)),
-                    bytes != assessment.private_bytes.end() ? html("{} B", bytes->second) : escaped("–")});
+    rows.push_back(
+        {badges.back().inline_html(),
+         tree.choices[i].is_none() ? escaped("none: no configuration is legal") : code(tree.choices[i].config.text),
+         html("{}", std::ranges::count_if(assessment.shapes, is_served)),
+         bytes != assessment.private_bytes.end() ? html("{} B", bytes->second) : escaped("–")});
   }
   std::vector<MapPoint> points;
   for (const ShapeResult& result : assessment.shapes) points.push_back({result.shape.problem, result.choice});
@@ -248,7 +250,7 @@ Html section_html(const ReportSection& section, std::size_t number) {
       "calls.</p>\n",
       counted(assessment.tuned, "tuned shape"), nearby > 0 ? fmt::format(" and {} added", nearby) : "",
       device.driver.empty() ? "" : ", with driver " + device.driver, method ? ", timed on " + method->text() : "",
-      counted(selector.tree.choices.size(), "configuration"), counted(selector.tree.leaf_count(), "leaf", "leaves"));
+      counted(selector.tree.kernel_count(), "configuration"), counted(selector.tree.leaf_count(), "leaf", "leaves"));
   if (!assessment.is_fitted_on_these) {
     page += html(
         "<p class=\"warning\">The tree was fitted on other timings than these, or on a part of them. Only the "

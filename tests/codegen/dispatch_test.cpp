@@ -4,10 +4,11 @@
 
 #include <fmt/format.h>
 
-#include "codegen/cpp/header.hpp"
+#include "codegen/source/selector.hpp"
 #include "heuristics/fit/fit_model.hpp"
 #include "heuristics/selector/model_file.hpp"
 #include "tests/helpers/catch.hpp"
+#include "tests/helpers/generated.hpp"
 #include "tests/helpers/shell.hpp"
 #include "tests/helpers/synthetic.hpp"
 
@@ -88,32 +89,42 @@ TEST_CASE("a device gets its own tree, else its nearest relative's, else the gen
   CHECK_THROWS_WITH(Dispatcher(model, "Desktop 9").require({.dtype = DataType::f16}), mentions("the model has no f16"));
 }
 
-TEST_CASE("the header dispatches as query does") {
+TEST_CASE("the generated selectors dispatch as query does") {
   const Model model = many_devices();
-  std::string program = R"(
-    #include "selector.hpp"
-    using namespace gemm_selector;
-    constexpr bool gives(const char* name, DataType type, Match match, int x) {
-      return select(find_target(name), type, {1, 1, 1}).match == match && select(find_target(name), type, {1, 1, 1}).x == x;
-    }
-    static_assert(find_target("Mali-G610").match == Match::architecture, "");
-    struct Typed { int m, n, k, b, dtype; bool trans_a, trans_b, rhs_constant; };
-    static_assert(select(find_target("Mali-G77"), Typed{1, 1, 1, 1, 1, false, false, true}).x == 3, "in f16");
-    int main() {}
-  )";
-  const auto check = [&](std::string_view name, DataType dtype, Match match, std::int64_t x) {
-    program += fmt::format("static_assert(gives(\"{}\", DataType::{}, Match::{}, {}), \"\");\n", name, name_of(dtype),
-                           name_of(match), x);
-  };
-  for (const auto& [name, dtype, match, x] : kExpected) check(name, dtype, match, x);
+  std::vector<Question> questions;
+  for (const Expected& each : kExpected) questions.push_back({each.name, {.dtype = each.dtype}});
   for (const Chip& chip : chips()) {
-    const std::string name = fmt::format("{}-{} r0p0", chip.brand_words.back(), fmt::join(chip.spellings.back(), " "));
-    const Answer answer = Dispatcher(model, name).select({});
-    check(name, DataType::f32, answer.match, answer.selector != nullptr ? value_in(answer.choice->config, "x") : 0);
+    questions.push_back(
+        {fmt::format("{}-{} r0p0", chip.brand_words.back(), fmt::join(chip.spellings.back(), " ")), {}});
+  }
+  std::vector<std::string> answers;
+  for (const Question& question : questions) {
+    const Answer answer = Dispatcher(model, question.device).select(question.problem);
+    answers.push_back(
+        fmt::format("{} {}", name_of(answer.match), answer.choice != nullptr ? answer.choice->config.text : ""));
   }
   Scratch scratch;
-  scratch.add("selector.hpp", cpp_header(model, kDefaultNamespace));
-  CHECK(compile_and_run(GENERATE("g++", "clang++"), scratch, program).empty());
+  check_all_languages(scratch.add("model.json", model_text(model)), questions, answers, R"(
+    static_assert(gs::find_target("Mali-G610").match == gs::Match::architecture, "");
+    struct Typed { int m, n, k, b, dtype; bool trans_a, trans_b, rhs_constant; };
+    static_assert(gs::select(gs::find_target("Mali-G77"), Typed{1, 1, 1, 1, 1, false, false, true}).x == 3, "in f16");)");
+}
+
+TEST_CASE("every language tells Adrenos apart by their versions") {
+  const Family family = toy_family(R"({"x": {"values": [1, 2]}})");
+  std::vector<Timings> all;
+  for (const char* name : {"QUALCOMM Adreno(TM) 740", "QUALCOMM Adreno(TM)"}) {
+    Timings& timings = all.emplace_back(Timings{{.name = name}, DataType::f32, {{"toy", family}}, {{}}});
+    timings.configs = {family.configure({std::ssize(all)})};
+    timings.attempts = {{0, 0, Status::ok, 2}};
+  }
+  Scratch scratch;
+  check_all_languages(scratch.add("model.json", model_text(fit_model(all, {}, {"none"}))),
+                      {{"QUALCOMM Adreno(TM)", {}, "OpenCL 3.0 Adreno(TM) 740"},
+                       {"QUALCOMM Adreno(TM) ", {}, "OpenCL 2.0 Adreno(TM) 640"},
+                       {"QUALCOMM Adreno(TM) 750", {}},
+                       {"Desktop", {}, "Adreno(TM) 740"}},
+                      {"device toy x=1", "device toy x=2", "architecture toy x=1", "none "});
 }
 
 }  // namespace gemmsmith::testing

@@ -1,16 +1,17 @@
-// Compiles generated headers, and compares what they select with `gemmsmith query`.
+// Runs generated selectors in each language, and compares what they select with `gemmsmith query`.
 
 #include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
-#include <sstream>
 
-#include "codegen/cpp/header.hpp"
+#include "codegen/source/selector.hpp"
+#include "codegen/source/words.hpp"
 #include "core/variables.hpp"
 #include "heuristics/fit/fit_model.hpp"
 #include "heuristics/selector/model_file.hpp"
 #include "kernels/work_group.hpp"
 #include "tests/helpers/catch.hpp"
+#include "tests/helpers/generated.hpp"
 #include "tests/helpers/shell.hpp"
 #include "tests/helpers/synthetic.hpp"
 #include "workloads/shapes_csv.hpp"
@@ -111,21 +112,6 @@ std::vector<Shape> shapes_at_thresholds(const Tree& tree, const std::vector<Shap
   return shapes;
 }
 
-constexpr const char* kSelectingProgram = R"(
-#include "selector.hpp"
-#include <fstream>
-#include <iostream>
-#include <string>
-namespace gs = gemm_selector;
-
-int main(int, char** argv) {
-  std::ifstream file(argv[1]);
-  for (gs::Problem p; file >> p.m >> p.n >> p.k >> p.b >> p.trans_a >> p.trans_b >> p.rhs_constant;) {
-    std::cout << gs::select(gs::find_target(std::string("Desktop 9")), gs::DataType::f32, p).config << '\n';
-  }
-}
-)";
-
 constexpr const char* kClaimsOfVaried = R"(
 constexpr auto target = gs::find_target("Desktop 9");
 constexpr auto small = gs::select(target, gs::DataType::f32, gs::Problem{1, 512, 512, 1});
@@ -140,34 +126,27 @@ constexpr auto unknown = gs::select(gs::find_target("Desktop 90"), gs::DataType:
 static_assert(unknown.match == gs::Match::generic && unknown.kernel == gs::KernelType::native && unknown.n0 == 4, "");
 )";
 
-/// `claims` are static assertions about its header.
-void check_header_against_query(const Model& model, const std::vector<Shape>& shapes, const std::string& claims) {
+/// `claims` are static assertions about its C++ header.
+void check_header_against_query(const Model& model, const std::vector<Shape>& shapes, const std::string& claims = "") {
   Scratch scratch;
   const std::string model_file = scratch.add("model.json", model_text(model));
-  REQUIRE(gemmsmith({"generate", "--model", model_file, "--out", scratch / "selector.hpp"}).status == 0);
-  std::string plain;
-  for (const auto& [p, count, label, lengths] : shapes) {
-    plain += fmt::format("{} {} {} {} {:d} {:d} {:d}\n", p.m, p.n, p.k, p.b, p.trans_a, p.trans_b, p.rhs_constant);
-  }
   const Json answers = parse_json(
-      gemmsmith({"query", "--model", model_file, "--shapes", scratch.add("s.csv", shapes_csv(shapes)), "--json"}).out);
+      output_of({"query", "--model", model_file, "--shapes", scratch.add("s.csv", shapes_csv(shapes)), "--json"}));
   REQUIRE(answers.size() == shapes.size());
-
-  for (const char* compiler : {"g++", "clang++"}) {
-    std::istringstream lines(
-        compile_and_run(compiler, scratch, kSelectingProgram + claims, scratch.add("s.txt", plain)));
-    for (std::size_t i = 0; i < shapes.size(); ++i) {
-      std::string config;
-      std::getline(lines, config);
-      INFO(compiler << " on " << shapes[i].problem.text());
-      REQUIRE(config == answers[i].at("config").get<std::string>());
-    }
+  std::vector<Question> questions;
+  std::vector<std::string> expected;
+  for (std::size_t i = 0; i < shapes.size(); ++i) {
+    questions.push_back({"Desktop 9", shapes[i].problem});
+    expected.push_back(
+        fmt::format("{} {}", answers[i].at("match").get<std::string>(), answers[i].at("config").get<std::string>()));
   }
+  check_all_languages(model_file, questions, expected, claims);
 }
 
 }  // namespace
 
-TEST_CASE("the header selects as query does on 10000 random shapes and on both sides of every threshold", "[bulk]") {
+TEST_CASE("C, Python and C++ select as query does on 10000 random shapes and on both sides of every threshold",
+          "[bulk]") {
   const Model model = fit_model({varied_timings()}, {});
   CHECK_THAT(model_text(model), mentions("rhs_constant") && mentions("/ (k * b)") && mentions("fallback"));
   std::vector<Shape> shapes = shapes_up_to_the_limit(10000);
@@ -179,10 +158,65 @@ TEST_CASE("the header selects as query does on 10000 random shapes and on both s
 
 TEST_CASE("the header's formulas agree with query up to the largest sizes, and work at compile time", "[bulk]") {
   const Model model = fit_model({timings_from(tile_family(), random_shapes(70, 1), sawtooth_us)}, {});
-  CHECK_THAT(cpp_header(model, "gs"), mentions("min_of(64 / ") && mentions("if (p.m <= 64) fastest.offer("));
+  CHECK_THAT(selector_source(model, "gs"), mentions("min_of(64 / ") && mentions("p.m <= 64 ? predict_"));
   check_header_against_query(
       model, shapes_up_to_the_limit(5000),
       R"(static_assert(gs::select(gs::find_target("Desktop 9"), gs::DataType::f32, {4096, 4096, 64}).rows > 8, "");)");
+}
+
+TEST_CASE("C, Python and C++ select as query does on 100000 shapes", "[slow]") {
+  check_header_against_query(fit_model({varied_timings()}, {}), shapes_up_to_the_limit(100'000));
+  check_header_against_query(fit_model({timings_from(tile_family(), random_shapes(70, 1), sawtooth_us)}, {}),
+                             shapes_up_to_the_limit(100'000));
+}
+
+TEST_CASE("rules mean the same in every language, and where none holds there is no choice") {
+  // Python rounds a negative quotient down, and its `and` yields an operand.
+  const Family family = toy_family(R"({"x": {"values": [0, 1, 2]}})",
+                                   R"j("rules": ["b <= 8", "x != 0 || (m - 50) / 7 == 0 || (n - 90) % 4 == -1",
+      "x != 1 || (m && n) + (trans_a || k) + !trans_b == 3", "x != 2 || (k > 9 ? max(m, 20) % 2 : !rhs_constant)"],)j");
+  const auto time = [](const Config& config, const Problem&) { return 1 + value_in(config, "x"); };
+  const Model model = fit_model({timings_from(family, random_shapes(200, 1), time)}, {}, {"none"});
+  CHECK_THAT(selector_source(model, "gs"),
+             mentions("if (!(p.b <= 8)) return no_choice;  // rules of all") && !mentions("native"));
+  check_header_against_query(model, shapes_up_to_the_limit(2000));
+}
+
+TEST_CASE("a header for one device with six configurations is short, and starts with its tree") {
+  const Timings timings = timings_from(tile_family(), random_shapes(70, 1), sawtooth_us);
+  const Model model =
+      fit_model({timings}, {.max_kernels = 6, .form = GENERATE(Form::automatic, Form::thresholds)}, {"none"});
+  const std::string header = selector_source(model, "gs");
+  CHECK(model.selectors.at(0).tree.kernel_count() >= 5);
+  CHECK(std::ranges::count(header, '\n') < 200);
+  CHECK(header.find("select_tuned(") < header.find("is_named("));
+  CHECK_THAT(header,
+             !mentions("Adreno(TM)") && !mentions("has_word") && !mentions("untuned") && mentions("% of the best"));
+}
+
+TEST_CASE("a choice keeps its name when others come and go") {
+  const auto header_for = [](const char* values) {
+    const Family family = toy_family(fmt::format(R"({{"mr": {{"values": {}}}, "n0": {{"values": [8]}}}})", values));
+    const auto time = [](const Config& config, const Problem& p) { return 1 + std::abs(value_in(config, "mr") - p.m); };
+    return selector_source(fit_model({timings_from(family, {{{1, 8, 8}}, {{4, 8, 8}}}, time)}, {}), "gs");
+  };
+  CHECK_THAT(header_for("[1, 4]"), mentions("toy_mr1_n0_8{") && mentions("toy_mr4_n0_8{"));
+  CHECK_THAT(header_for("[4]"), mentions("toy_mr4_n0_8{"));
+}
+
+TEST_CASE("every test that is more than a threshold, a flag or a remainder has words") {
+  for (const Feature& feature : all_features()) {
+    for (const double threshold : {1.0, 2.0}) {
+      const Expression test = feature.test(threshold);
+      const bool is_plain = test.op() == Op::name || test.op() == Op::equal || as_comparison(test, Op::less_equal);
+      INFO(test.text());
+      CHECK(test_in_words(test).empty() == is_plain);
+    }
+  }
+  const auto words = [](const char* test) { return test_in_words(parse_expression(test)); };
+  CHECK(words("4 * m <= 3 * k") == "m / k is at most 0.75");
+  CHECK(words("ceil_div(m, 64) * ceil_div(n, 64) <= 132 / b") == "C has at most 132 tiles of 64 x 64");
+  CHECK(words("256 * ceil_div(n, 64) <= 5 * n") == "whole tiles of 64 add at most 25% to n");
 }
 
 TEST_CASE("a header names the problem if only a fallback asks about it") {
@@ -194,15 +228,15 @@ TEST_CASE("a header names the problem if only a fallback asks about it") {
   tree.choices[0].needs_extension = true;
   tree.choices[1].guard = at_most("m", 64);
   tree.root.leaf = {{0}, {1, 2}};
-  CHECK_THAT(cpp_header(model, "gs"),
-             mentions("select(const Problem& p, bool is_tuned_device)") && mentions("if (p.m <= 64) return"));
+  CHECK_THAT(selector_source(model, "gs"),
+             mentions("select_tuned(const Problem& p, bool is_tuned_device)") && mentions("if (p.m <= 64) return"));
 }
 
 TEST_CASE("the header says where it came from", "[bulk]") {
   const Model model = fit_model({varied_timings()}, {});
-  CHECK_THAT(cpp_header(model, "gs"), mentions("// Desktop 9, f32") && mentions("// Driver: 1.0") &&
-                                          mentions("of 7 configurations") && mentions("tree, cross-validated") &&
-                                          mentions(model.selectors[0].evidence.digest));
+  CHECK_THAT(selector_source(model, "gs"), mentions("// Desktop 9, f32") && mentions("// Driver: 1.0") &&
+                                               mentions("of 7 configurations") && mentions("tree, cross-validated") &&
+                                               mentions(model.selectors[0].evidence.digest));
 }
 
 TEST_CASE("a model gives the same header before and after it is saved", "[bulk]") {
@@ -211,7 +245,7 @@ TEST_CASE("a model gives the same header before and after it is saved", "[bulk]"
       toy_family(R"({"x": {"values": [0, 1]}})"), {{{1, 8, 8}}, {{64, 8, 8}}},
       [](const Config& config, const Problem& p) { return (value_in(config, "x") == 0) == (p.m == 1) ? 0.81251 : 1; });
   for (const Model& model : {fit_model({timings}, {}), fit_model({varied_timings()}, {})}) {
-    CHECK(cpp_header(model, "gs") == cpp_header(parse_model(model_text(model)), "gs"));
+    CHECK(selector_source(model, "gs") == selector_source(parse_model(model_text(model)), "gs"));
   }
 }
 
@@ -227,7 +261,7 @@ TEST_CASE("names stay text in the header") {
       model.selectors[1].tree.choices[0].config.family = "none";
 
   Scratch scratch;
-  scratch.add("selector.hpp", cpp_header(model, "my::app"));
+  scratch.add("selector.hpp", selector_source(model, "my::app"));
   const char* program = R"(
     #include "selector.hpp"
     #include <cstdio>
@@ -235,9 +269,12 @@ TEST_CASE("names stay text in the header") {
       const auto c = my::app::select(my::app::find_target(argv[1]), my::app::DataType::f32, {1, 1, 1});
       std::printf("%d %d %d %d", c.class_, c.match_2, c.x, c.match == my::app::Match::device && c.kernel != my::app::KernelType::none);
     })";
-  CHECK(compile_and_run(GENERATE("g++", "clang++"), scratch, program, timings.device.name) == "3 4 -5 1");
-  CHECK_THROWS_WITH(check_namespace(GENERATE("", "a b", "a::", "int", "x{}", "main", "size_t", "int32_t::gemm")),
-                    mentions("cannot be a C++ namespace"));
+  CHECK(compile_and_run("g++", scratch, program, timings.device.name) == "3 4 -5 1");
+  check_all_languages(scratch.add("model.json", model_text(fit_model({timings, twin}, {}))),
+                      {{timings.device.name, {}}}, {"device toy class=3 match=4 _x=-5"});
+  for (const char* name : {"", "a b", "a::", "int", "x{}", "main", "size_t", "int32_t::gemm"}) {
+    CHECK_THROWS_WITH(check_namespace(name), mentions("cannot be a C++ namespace"));
+  }
 }
 
 TEST_CASE("a namespace may look like a standard type, as long as it is none") {
@@ -278,7 +315,7 @@ TEST_CASE("the header fits work-groups as the executor does") {
   Scratch scratch;
   const Timings timings =
       timings_from(toy_family("{}"), {{{8, 8, 8}}}, [](const Config&, const Problem&) { return 1; });
-  scratch.add("selector.hpp", cpp_header(fit_model({timings}, {}), kDefaultNamespace));
+  scratch.add("selector.hpp", selector_source(fit_model({timings}, {}), kDefaultNamespace));
   CHECK(compile_and_run("g++", scratch, program).empty());
 }
 

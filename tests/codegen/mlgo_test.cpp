@@ -247,7 +247,7 @@ TEST_CASE("an mlgo file knows the code names, and what later releases call the n
   CHECK(parse_acl_gpu("G725") == "g72");
 
   const AclFile newest = mlgo_file(model, "5th gen");
-  CHECK_THAT(newest.text, mentions("0, 5th Gen, ") && mentions("[2,4,4,"));
+  CHECK_THAT(newest.text, mentions("0, 5th Gen, ") && mentions("[1,4,4,"));
   CHECK_THAT(newest.warnings.back(), mentions("starts with a digit"));
 }
 

@@ -1,5 +1,6 @@
 #include "core/bounds.hpp"
 #include "core/expression_text.hpp"
+#include "core/path_facts.hpp"
 #include "core/variables.hpp"
 #include "support/error.hpp"
 #include "tests/helpers/catch.hpp"
@@ -90,9 +91,35 @@ TEST_CASE("what is proven safe never overflows") {
   CHECK(limited > 0);
 }
 
+TEST_CASE("what is left of a guard means the same wherever the facts hold") {
+  std::mt19937_64 random(5);
+  const auto part = [&] {
+    const std::array forms{"m <= {}",     "m < {}",      "m >= {}",         "m > {}",  "m == {}",  "m != {}",
+                           "n >= {}",     "n % {} == 0", "m * n <= {} / b", "trans_a", "!trans_a", "m <= {} || trans_a",
+                           "trans_a == 0"};
+    return parse_expression(fmt::format(fmt::runtime(forms.at(random() % forms.size())), 1 + random() % 4));
+  };
+  const auto conjunction = [&] { return random() % 2 == 0 ? part() : both(part(), part()); };
+  int shortened = 0;
+  for (int i = 0; i < 5000; ++i) {
+    const auto size = [&] { return static_cast<std::int64_t>(1 + random() % 5); };
+    const Scope problem = problem_scope({size(), size(), 1, size(), DataType::f32, random() % 2 == 0});
+    PathFacts facts;
+    for (const Expression& test : {conjunction(), conjunction(), conjunction()})
+      facts = facts.with(test, test.holds(problem));
+    const Expression guard = both(conjunction(), conjunction());
+    REQUIRE(facts.open_parts(guard).holds(problem) == guard.holds(problem));
+    shortened += facts.open_parts(guard).text().size() < guard.text().size() ? 1 : 0;
+  }
+  CHECK(shortened > 2500);
+}
+
 TEST_CASE("a guard loses the parts that the tests before it imply") {
   const auto left_after = [](const char* fact) {
-    return not_implied(parse_expression("m <= 64 && m * n <= 1000 / b"), {parse_expression(fact)}).text();
+    return PathFacts()
+        .with(parse_expression(fact), true)
+        .open_parts(parse_expression("m <= 64 && m * n <= 1000 / b"))
+        .text();
   };
   CHECK(left_after("m <= 64") == "m * n <= 1000 / b");
   CHECK(left_after("m * n <= 999 / b") == "m <= 64");

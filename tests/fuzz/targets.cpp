@@ -8,13 +8,14 @@
 
 #include "acl/mlgo_model.hpp"
 #include "acl/mlgo_text.hpp"
-#include "codegen/cpp/header.hpp"
+#include "codegen/source/selector.hpp"
 #include "core/bounds.hpp"
 #include "core/expression_text.hpp"
 #include "core/variables.hpp"
 #include "database/export.hpp"
 #include "database/import/clblast_json.hpp"
 #include "database/import/import.hpp"
+#include "database/import/kernel_tuner.hpp"
 #include "database/reader.hpp"
 #include "heuristics/fit/fit_model.hpp"
 #include "heuristics/selector/dispatch.hpp"
@@ -97,7 +98,11 @@ void fuzz_architecture(const std::string& text) {
 }
 
 void fuzz_table(const std::string& text) {
-  const auto runs = text.starts_with('{') ? std::vector{parse_clblast_json(text)} : testing::runs_in(text);
+  std::vector<std::string> notes;
+  const auto runs = !text.starts_with('{')
+                        ? testing::runs_in(text)
+                        : std::vector{is_kernel_tuner_cache(text) ? parse_kernel_tuner_cache(text, {}, notes)
+                                                                  : parse_clblast_json(text)};
   Database database;
   store_runs(database, runs);
   std::ostringstream exported;
@@ -105,13 +110,14 @@ void fuzz_table(const std::string& text) {
   read_back([&] { return testing::runs_in(exported.str()); });
   const Model model = fit_model(read_back([&] { return read_timings(database); }).current, {});
   if (model.selectors.empty()) return;
-  cpp_header(read_back([&] { return parse_model(model_text(model)); }), kDefaultNamespace);
+  selector_source(read_back([&] { return parse_model(model_text(model)); }), kDefaultNamespace);
 }
 
 void fuzz_model(const std::string& text) {
   const Model model = is_mlgo(text) ? model_from_mlgo(text) : parse_model(text);
   if (!model.is_of_library()) read_back([&] { return parse_model(model_text(model)); });
-  cpp_header(model, kDefaultNamespace);
+  for (const Language language : {Language::cpp, Language::c, Language::python})
+    selector_source(model, kDefaultNamespace, language);
   for (const std::string& device : model.device_names()) {
     for (const Problem& problem : kProblems) std::ignore = Dispatcher(model, device).select(problem);
   }

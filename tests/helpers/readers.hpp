@@ -17,7 +17,8 @@ inline Workload workload_in(std::string_view text, const std::vector<DataType>& 
 inline std::vector<ImportedRun> runs_in(std::string_view text, DataType dtype = DataType::f32) {
   LineReader lines = LineReader::of_text(text);
   std::vector<ImportedRun> runs;
-  read_timing_csv(lines, dtype, [&](const auto& part) { runs.insert(runs.end(), part.begin(), part.end()); });
+  read_timing_csv(lines, {.dtype = dtype},
+                  [&](const auto& part) { runs.insert(runs.end(), part.begin(), part.end()); });
   return runs;
 }
 

@@ -64,9 +64,8 @@ TEST_CASE("a recorded failure is never chosen, whatever the limits and the count
 
   const CandidateTable table(timings);
   const FittedTree fitted = fit_tree(table, table.timed_shapes(), {1 + seed % 3, 1 + seed % 4});
-  const Model model{{{"toy", {}, {"x"}}, fit_model({}, {}).families.at(0)},
-                    {{timings.device, timings.dtype, fitted.tree, {}}},
-                    generic_choice(DataType::f32)};
+  Model model{{{"toy", {}, {"x"}}}, {{timings.device, timings.dtype, fitted.tree, {}}}, generic_choice(DataType::f32)};
+  model.add_outlines_for({model.generic});
   const Tree tree = parse_model(model_text(model)).selectors.at(0).tree;
   for (const Attempt& attempt : timings.attempts) {
     const std::string& chosen = tree.choices[tree.select(shapes[attempt.shape].problem)].config.text;

@@ -52,7 +52,7 @@ void check_adreno(Scratch& scratch, const Model& model, const std::map<std::stri
         static_assert(on_{0}.match == Match::{2} && on_{0}.WGD == {3}, "");)",
                            chip, device.version, name_of(expected.first), expected.second);
   }
-  program += "\nint main() { return find_target(std::string(\"x\"), std::string()).match != Match::generic; }\n";
+  program += "\nint main() { return find_target(std::string(\"x\"), std::string()).match != Match::none; }\n";
   CHECK(compile_and_run("g++", scratch, program).empty());
 }
 
@@ -98,7 +98,7 @@ TEST_CASE("Adrenos that report one name are told apart by their chip") {
                {{"530", {Match::device, 16}},
                 {"660", {Match::device, 32}},
                 {"650", {Match::architecture, 32}},
-                {"740", {Match::generic, 0}},
+                {"740", {Match::none, 0}},
                 {"", {Match::architecture, 16}}});
 }
 

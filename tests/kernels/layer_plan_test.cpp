@@ -24,9 +24,8 @@ std::string numbers_in(const LaunchPlan& plan) {
   for (std::size_t index = 0; index < plan.launch_count(); ++index) {
     text += fmt::format("\n{}:", fmt::join(plan.launch(index).grid, "x"));
     for (const PlannedArgument& argument : plan.launch(index).arguments) {
-      if (const auto* value = std::get_if<std::int32_t>(&argument)) text += fmt::format(" {}", *value);
-      if (const auto* value = std::get_if<std::int64_t>(&argument)) text += fmt::format(" {}", *value);
-      if (const auto* value = std::get_if<Extent>(&argument)) text += fmt::format(" {}", fmt::join(*value, ","));
+      if (const auto* numbers = std::get_if<PlannedNumbers>(&argument))
+        text += fmt::format(" {}", fmt::join(numbers->values, ","));
     }
   }
   return text;

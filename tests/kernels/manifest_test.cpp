@@ -39,7 +39,6 @@ TEST_CASE("a faulty manifest gets an error that names the field") {
       {"/let", R"({"ROWS": 1})", "let.ROWS: this name already has a meaning"},
 
       {"/rules/0", R"("m % ROW == 0")", "rules[0]: unknown name 'ROW'"},
-      {"/rules/0", R"("lda % 4 == 0")", "rules[0]: 'lda' is not known yet"},
       {"/rules/0", R"("m %")", "rules[0]: expected a number or a name at column 4"},
       {"/starts", R"([{"parameters": {"rows": 4}}])", "starts[0].parameters.rows: not a parameter"},
       {"/stages/0/sources/0", R"("missing.cl")", "stages[0].sources[0]: the source file missing.cl is missing"},
@@ -95,8 +94,8 @@ TEST_CASE("a parameter may shadow a built-in name, whose own meaning stays as it
   const Launch launch = make_plan(kernel, {14, 3, 9}).launches.at(0);
   CHECK_THAT(launch.program.options, mentions("-DNVIDIA_SM=0 -D" + name + "=7 -Dmore=2"));
   CHECK(launch.grid == Extent{3, 2, 1});
-  CHECK(std::get<std::int32_t>(launch.arguments.at(0)) == 7);
-  CHECK(std::get<Extent>(launch.arguments.at(2)) == Extent{0, 9, 126});
+  CHECK(std::get<PlannedNumbers>(launch.arguments.at(0)).values[0] == 7);
+  CHECK(std::get<PlannedNumbers>(launch.arguments.at(2)).values == std::array<std::int64_t, 4>{0, 9, 126});
   CHECK(std::get<Operand>(launch.arguments.at(5)) == Operand::alpha);
 }
 

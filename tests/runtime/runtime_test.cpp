@@ -273,13 +273,12 @@ TEST_CASE("a selector says what its choice rests on") {
       GENERATE_REF(table<std::string, Match>({{own, Match::device}, {"Voodoo", Match::generic}}));
   Scratch scratch;
   output_of({"import", scratch.add("t.csv", "m,n,k,x\n1,1,1,1\n"), "--db", scratch / "t.db", "--device", tuned_on});
-  output_of({"fit", "--db", scratch / "t.db", "--out", scratch / "m.json"});
+  output_of({"fit", "--db", scratch / "t.db", "--out", scratch / "m.json", "--fallback", "native m0=2"});
   const runtime::Selector selector(scratch / "m.json", app.device.programs->device()());
   const auto choice = selector.select({});
   CHECK(choice.match == match);
   CHECK(choice.tuned_on == (match == Match::device ? own : ""));
-  const std::string for_one_row_on_a_cpu = "native m0=1 n0=64 k0=1 unroll=2 static_k=0 wg_x=2 wg_y=1";
-  CHECK(choice.config == (match == Match::device ? "x" : for_one_row_on_a_cpu));
+  CHECK(choice.config.starts_with(match == Match::device ? "x" : "native m0=2 "));
   check_error(Kind::unsupported, "the model has no f16",
               [&] { std::ignore = selector.select({.dtype = DataType::f16}); });
 }

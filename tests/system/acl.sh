@@ -9,8 +9,8 @@ if [[ -z ${ACL_SOURCES:-} ]]; then
   exit
 fi
 
-checked=$("$gemmsmith" check --family acl_native,acl_reshaped_only_rhs,acl_reshaped --dtype f16_acc16)
-(($(grep -c 'f16_acc16 *ok' <<<"$checked") == 3)) || fail "$checked"
+checked=$("$gemmsmith" check --family acl_native,acl_reshaped_only_rhs,acl_reshaped,acl_matmul --dtype f16_acc16)
+(($(grep -c 'f16_acc16 *ok' <<<"$checked") == 4)) || fail "$checked"
 expect 'status +ok' "$("$gemmsmith" time --kernel 'acl_reshaped_only_rhs m0=2 n0=4 k0=4 h0=0 transpose_rhs=1' --dtype qasymm8 \
   --shape 7x21x19x2 --trans-a --trans-b --variable-rhs)"
 

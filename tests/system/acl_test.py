@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Fits made-up timings of Arm Compute Library's kernels, and has the library follow both formats of the tree.
+"""Fits made-up timings of Arm Compute Library's kernels, and has the library follow each format of the tree.
 
 acl.sh runs it. Usage: acl_test.py GEMMSMITH FOLDER
 """
@@ -107,15 +107,35 @@ def queried(model, shapes):
             for answer in answers]
 
 
-def build_selectors(model):
-    gemmsmith("generate", "--model", model, "--format", "acl", "--out", FOLDER / "generated.h")
+def build(model, form, header, program):
+    gemmsmith("generate", "--model", model, "--format", form, "--out", FOLDER / header)
     sources = os.environ["ACL_SOURCES"]
     headers = ["-isystem", sources, "-isystem", f"{sources}/include", "-I", FOLDER]
     subprocess.run(["c++", "-std=c++14", "-Wall", "-Wextra", "-Wconversion", "-Wshadow", "-Werror", "-fsyntax-only",
-                    *headers, "-x", "c++", "-"], input='#include "generated.h"', text=True, check=True)
-    subprocess.run(["c++", "-std=c++20", *headers, "-include", "generated.h", ROOT / "tests/system/acl_selectors.cpp",
-                    ROOT / "worker/acl/older_systems.cpp", os.environ["ACL_ARCHIVE"], "-o", FOLDER / "selectors"],
+                    *headers, "-x", "c++", "-"], input=f'#include "{header}"', text=True, check=True)
+    subprocess.run(["c++", "-std=c++20", *headers, "-include", header, ROOT / f"tests/system/acl_{program}.cpp",
+                    ROOT / "worker/acl/older_systems.cpp", os.environ["ACL_ARCHIVE"], "-o", FOLDER / program],
                    check=True)
+
+
+def check_matmul_tables():
+    shapes = [{**{size: random_shape(10)[size] for size in SIZES}, "trans_a": i % 2, "trans_b": i // 2 % 2}
+              for i in range(200)]
+    rows = [",".join([*shapes[0], "family,m0,n0,k0,export_to_image,time_us"])]
+    for shape in shapes:
+        best = 0 if shape["m"] < 8 else 1 if shape["trans_b"] else 2 if shape["n"] < 50 else 3
+        for place, blocks in enumerate(["1,4,16", "4,2,8", "8,1,4", "2,8,2"]):
+            rows.append(",".join(map(str, [*shape.values(), "acl_matmul", blocks, 0, 1 if place == best else 2])))
+    (FOLDER / "matmul.csv").write_text("\n".join(rows))
+    gemmsmith("import", FOLDER / "matmul.csv", "--db", FOLDER / "matmul.db", "--device", "Mali-G710")
+    gemmsmith("fit", "--db", FOLDER / "matmul.db", "--out", FOLDER / "matmul.json")
+    build(FOLDER / "matmul.json", "acl-matmul", "matmul.h", "matmul")
+    lines = "".join(" ".join(map(str, shape.values())) + "\n" for shape in shapes)
+    found = subprocess.run([FOLDER / "matmul"], input=lines, stdout=subprocess.PIPE, text=True, check=True).stdout
+    answers = json.loads(gemmsmith("query", "--model", FOLDER / "matmul.json", "--shapes", write_shapes(shapes),
+                                   "--json"))
+    assert found.splitlines() == [answer["config"] for answer in answers] and len(set(found.splitlines())) == 4
+    print(f"CLMatMul's look-up gives our choices on {len(shapes)} shapes")
 
 
 def check_choices(model, mlgo, column):
@@ -145,10 +165,11 @@ def check_built_kernels(model, mlgo):
 for_source, for_mlgo = fit("acl", 0.25), fit("mlgo", 0)
 file = FOLDER / "heuristics.mlgo"
 gemmsmith("generate", "--model", for_mlgo, "--format", "mlgo", "--out", file)
-build_selectors(for_source)
+build(for_source, "acl", "generated.h", "selectors")
 check_choices(for_source, file, 0)
 check_choices(for_mlgo, file, 1)
 check_built_kernels(for_mlgo, file)
+check_matmul_tables()
 
 # This is why such a file comes with a warning.
 gemmsmith("generate", "--model", for_mlgo, "--format", "mlgo", "--mlgo-target", "5th Gen", "--out", file)

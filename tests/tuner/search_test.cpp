@@ -204,7 +204,7 @@ TEST_CASE("weights that the user runs on one row are also tried on a few") {
     return shape.problem.n > 10'000 && shape.problem.m > 2 && shape.problem.m <= 16;
   };
   const std::vector<Shape> own{{{1, 50'000, 512}}, {{1, 512, 512}}, {{1, 2048, 512}}, {{4096, 4096, 4096}}};
-  CHECK(std::ranges::count_if(shapes_nearby(own, 200), is_small_batch) >= 4);
+  CHECK(std::ranges::count_if(shapes_nearby(own, 1000), is_small_batch) >= 10);
 }
 
 TEST_CASE("budget that is left finds the threshold between the user's shapes") {

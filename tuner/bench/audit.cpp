@@ -9,6 +9,7 @@
 #include "heuristics/timings/winners.hpp"
 #include "support/statistics.hpp"
 #include "support/text.hpp"
+#include "tuner/bench/arena.hpp"
 #include "tuner/bench/choices.hpp"
 #include "tuner/constants.hpp"
 
@@ -24,7 +25,7 @@ constexpr int kMostFinals = 3;
 /// What a database has of the device.
 struct Tuned {
   std::set<Problem> problems;
-  std::map<DataType, std::vector<Config>> winners;
+  std::map<DataType, std::vector<KernelChoice>> winners;
 };
 
 Tuned tuned_in(const AuditOptions& options, const Device& device, const Catalog& catalog) {
@@ -39,15 +40,17 @@ Tuned tuned_in(const AuditOptions& options, const Device& device, const Catalog&
   std::map<std::pair<DataType, std::string>, int> wins;
   for (const auto& [problem, winners] : winners_on(stored_name(device, all), all)) {
     tuned.problems.insert(problem);
-    const Config& config = winners.front().choice.config;
-    if (wins[{problem.dtype, config.text}]++ == 0) tuned.winners[problem.dtype].push_back(config);
+    const KernelChoice& winner = winners.front().choice;
+    if (wins[{problem.dtype, winner.config.text}]++ == 0) tuned.winners[problem.dtype].push_back(winner);
   }
   if (tuned.problems.empty()) throw InputError("{}: has no timings of {}", path.string(), device.name);
-  for (auto& [dtype, configs] : tuned.winners) {
-    std::ranges::stable_sort(configs, std::greater(), [&, type = dtype](const Config& each) {
-      return wins[{type, each.text}];
+  for (auto& [dtype, winners] : tuned.winners) {
+    std::ranges::stable_sort(winners, std::greater(), [&, type = dtype](const KernelChoice& each) {
+      return wins[{type, each.config.text}];
     });
-    for (const Config& config : configs) located(path.string(), [&] { return &catalog.at(config.family); });
+    for (const KernelChoice& winner : winners) {
+      if (options.program.command.empty()) located(path.string(), [&] { return &catalog.at(winner.config.family); });
+    }
   }
   return tuned;
 }
@@ -70,19 +73,25 @@ Domain recorded_domain(const TunedTree* selector) {
 /// The configurations that a choice is held against in one data type.
 class Rivals {
  public:
-  Rivals(const TunedTree* selector, const std::vector<Config>& winners, std::size_t most_winners, const Device& device,
-         DataType dtype, const Catalog& catalog) {
+  /// Without a catalog, only the guards say where a configuration may run.
+  Rivals(const TunedTree* selector, const std::vector<KernelChoice>& winners, std::size_t most_winners,
+         const Device& device, DataType dtype, const Catalog* catalog) {
     const auto add = [&](const Config& config, const Expression& guard) {
-      const Kernel kernel(catalog.at(config.family), config, device, dtype);
-      if (kernel.unsupported_reason()) return;
-      by_text_.emplace(config.text, Rival{config, both(kernel.guard(), guard), kernel.hint_condition()});
+      Rival rival{config, guard, Expression(1)};
+      if (catalog != nullptr) {
+        const Kernel kernel(catalog->at(config.family), config, device, dtype);
+        if (kernel.family().is_external) throw InputError("{} is external; give --measure-command", config.family);
+        if (kernel.unsupported_reason()) return;
+        rival = {config, both(kernel.guard(), guard), kernel.hint_condition()};
+      }
+      by_text_.emplace(config.text, rival);
     };
-    if (selector != nullptr) {
-      for (const KernelChoice& choice : selector->tree.choices) add(choice.config, choice.guard);
+    for (const KernelChoice& choice : selector != nullptr ? selector->tree.choices : std::vector<KernelChoice>()) {
+      if (!choice.is_none()) add(choice.config, choice.guard);
     }
     const std::size_t most = by_text_.size() + most_winners;
     for (auto winner = winners.begin(); winner != winners.end() && by_text_.size() < most; ++winner) {
-      add(*winner, Expression(1));
+      add(winner->config, catalog != nullptr ? Expression(1) : winner->guard);
     }
   }
 
@@ -107,9 +116,8 @@ class Rivals {
 
 /// The least of many noisy times is too low, so a heat only finds the fastest rival, and finals give both times.
 /// A disturbance only adds time, so each counts with its fastest sample of the finals.
-AuditedShape contest(const std::vector<Config>& field, const Problem& problem, const TimingMethod& method,
-                     WorkerClient& worker) {
-  const std::vector<Outcome> heat = worker.measure(field, problem, {.rounds = kHeatRounds, .method = method});
+AuditedShape contest(const std::vector<Config>& field, const Problem& problem, Arena& arena) {
+  const std::vector<Outcome> heat = arena.time(field, problem, kHeatRounds);
   std::size_t fastest = 0;
   for (std::size_t i = 1; i < heat.size(); ++i) {
     if (heat[i].status == Status::ok && (fastest == 0 || heat[i].time_us() < heat[fastest].time_us())) fastest = i;
@@ -121,8 +129,7 @@ AuditedShape contest(const std::vector<Config>& field, const Problem& problem, c
 
   // Both start anew, and a loss has to show again: on a busy machine, most first ones are a disturbance.
   for (int turn = 0; turn == 0 || (turn < kMostFinals && shape.share() < 1 / kSearch.as_good); ++turn) {
-    const std::vector<Outcome> finals =
-        worker.measure({field.front(), field[fastest]}, problem, {.rounds = kFinalRounds, .method = method});
+    const std::vector<Outcome> finals = arena.time({field.front(), field[fastest]}, problem, kFinalRounds);
     if (finals.front().status != Status::ok) shape.choice.outcome = finals.front();
     if (finals.front().status != Status::ok || finals.back().status != Status::ok) break;
     for (const auto& [kept, taken] :
@@ -159,29 +166,41 @@ std::optional<Score> score_of(std::span<const AuditedShape> shapes) {
 }
 
 Audit audit(const Model& model, const AuditOptions& options, const Catalog& catalog, Progress& progress) {
-  ModelBench timing(model, options.device, catalog, progress, "auditing");
-  DeviceAccess& access = timing.access();
-  access.claim(progress);
-  WorkerClient& worker = access.worker();
-  Audit result{worker.device()};
+  ShapeProgress timing(progress, "auditing");
+  const std::unique_ptr<Arena> arena = open_arena(model, options, catalog, timing.heartbeat(), progress);
+  Audit result{arena->device()};
   const Device& device = result.device;
   const Dispatcher dispatcher(model, stand_in_name(model, device), device);
   Tuned tuned = tuned_in(options, device, catalog);
 
   std::map<DataType, Rivals> rivals;
   TimingMethod tuned_method;
+  std::size_t without_choice = 0;
   std::multimap<std::size_t, Problem> in_turns;  // so that the types share a limit on time
   for (const DataType dtype : options.dtypes.empty() ? tuned_types(dispatcher, device) : options.dtypes) {
     const TunedTree* selector = dispatcher.tree_for(dtype);
     if (selector != nullptr) tuned_method = selector->evidence.method.value_or(tuned_method);
-    rivals.try_emplace(dtype, selector, tuned.winners[dtype], options.most_winners, device, dtype, catalog);
+    rivals.try_emplace(dtype, selector, tuned.winners[dtype], options.most_winners, device, dtype,
+                       options.program.command.empty() ? &catalog : nullptr);
     const Domain domain = options.domain ? *options.domain : recorded_domain(selector);
     result.domains[dtype] = domain.text();
     Random random(options.seed);
+    const auto has_choice = [&](const Problem& problem) {
+      const bool has = selector == nullptr || dispatcher.select(problem).match != Match::none;
+      without_choice += has ? 0 : 1;
+      return has;
+    };
     for (std::size_t turn = 0;
-         const Problem& problem : domain.draw(options.count, dtype, device, random, tuned.problems)) {
+         const Problem& problem : domain.draw(options.count, dtype, device, random, tuned.problems, has_choice)) {
       in_turns.emplace(turn++, problem);
     }
+  }
+  if (without_choice > 0) {
+    const double share = static_cast<double>(without_choice) / static_cast<double>(without_choice + in_turns.size());
+    const std::string finding =
+        fmt::format("the model has no legal choice for {} of the shapes that were drawn", percent(share));
+    if (in_turns.empty()) throw InputError("{}", finding);
+    progress.note(fmt::format("warning: {}, which the audit leaves out", finding));
   }
   if (in_turns.empty()) {
     throw InputError("{}: has all shapes of the domain, so none is fresh", options.database.string());
@@ -189,24 +208,21 @@ Audit audit(const Model& model, const AuditOptions& options, const Catalog& cata
   std::vector<Shape> shapes;
   for (const auto& entry : in_turns) shapes.push_back({entry.second});
 
-  const std::vector<Config> choices = choices_of(model, shapes, device, catalog, progress);
   std::vector<std::vector<Config>> fields;
-  for (std::size_t i = 0; i < shapes.size(); ++i) {
-    fields.push_back(rivals.at(shapes[i].problem.dtype).field_with(choices[i], shapes[i].problem));
+  for (const auto& [turn, problem] : in_turns) {
+    fields.push_back(rivals.at(problem.dtype).field_with(dispatcher.require(problem).choice->config, problem));
   }
-  build_ahead(fields, shapes, access, catalog);
-
-  result.method = worker.usable_method(options.method.or_else(tuned_method), progress);
+  result.method = arena->prepare(fields, shapes, options.method.or_else(tuned_method));
   timing.start(shapes.size(), options.time);
   std::vector<std::string> too_large;
   const std::size_t least = std::min(shapes.size(), kLeastShapes * rivals.size());
   for (std::size_t timed = 0; timed < least || !timing.is_done(); ++timed, timing.count_shape()) {
     const Problem& problem = shapes[timed].problem;
-    if (const Outcome loaded = worker.load(problem); loaded.status != Status::ok) {
+    if (const Outcome loaded = arena->load(problem); loaded.status != Status::ok) {
       too_large.push_back(fmt::format("{}: {}", problem.text(), loaded.detail));
       continue;
     }
-    result.shapes.push_back(contest(fields[timed], problem, result.method, worker));
+    result.shapes.push_back(contest(fields[timed], problem, *arena));
   }
   if (result.shapes.empty()) throw Failure("no shape of the domain fits on the device; {}", too_large.front());
   if (!too_large.empty()) {

@@ -9,12 +9,14 @@
 #include "heuristics/selector/model.hpp"
 #include "kernels/catalog.hpp"
 #include "tuner/measure/device_access.hpp"
+#include "tuner/measure/program_client.hpp"
 #include "workloads/domain.hpp"
 
 namespace gemmsmith {
 
 struct AuditOptions {
   DeviceOptions device;
+  ProgramOptions program = {};        ///< times in place of the device
   std::optional<Domain> domain = {};  ///< by default that of each tree, or else `any`
   std::vector<DataType> dtypes = {};  ///< if empty, those that the model has a tree in
   std::size_t count = 200;            ///< of shapes in each data type
@@ -42,7 +44,7 @@ struct AuditedShape {
 
 struct Audit {
   Device device;
-  TimingMethod method = {};
+  std::optional<TimingMethod> method = {};  ///< none for a measuring program
   std::vector<AuditedShape> shapes = {};
   std::map<DataType, std::string> domains = {};
 

@@ -98,8 +98,9 @@ BenchResult bench(const Model& model, const BenchOptions& options, const Catalog
       throw InputError("unknown peer '{}'; there are {}, model:FILE and none", peer, fmt::join(peer_names(), ", "));
     }
   }
-  ModelBench timing(model, {options.worker, options.device, options.timeout}, catalog, progress, "timing");
-  DeviceAccess& access = timing.access();
+  ShapeProgress timing(progress, "timing");
+  const auto opened = device_for(model, {options.worker, options.device, options.timeout}, catalog, timing.heartbeat());
+  DeviceAccess& access = *opened;
   WorkerClient& worker = access.worker();
   BenchResult result{access.inventory().devices[access.index()], {}, {}};
 

@@ -34,26 +34,27 @@ bool is_tuned_for(const Model& model, const Device& device) {
 
 }  // namespace
 
-ModelBench::ModelBench(const Model& model, const DeviceOptions& options, const Catalog& catalog, Progress& progress,
-                       std::string verb)
-    : progress_(progress),
-      verb_(std::move(verb)),
-      access_(
-          options, [this] { show_progress(); }, std::bind_front(is_tuned_for, std::cref(model))) {
-  for (const auto& entry : catalog.all()) access_.families().push_back(entry.second);
+std::unique_ptr<DeviceAccess> device_for(const Model& model, const DeviceOptions& options, const Catalog& catalog,
+                                         Heartbeat heartbeat) {
+  auto access =
+      std::make_unique<DeviceAccess>(options, std::move(heartbeat), std::bind_front(is_tuned_for, std::cref(model)));
+  for (const auto& entry : catalog.all()) access->families().push_back(entry.second);
+  return access;
 }
 
-void ModelBench::start(std::size_t shapes, std::optional<Seconds> time) { done_.emplace(time, shapes_ = shapes); }
+void ShapeProgress::start(std::size_t shapes, std::optional<Seconds> time) { done_.emplace(time, shapes_ = shapes); }
 
-void ModelBench::count_shape() {
+void ShapeProgress::count_shape() {
   done_->count_measurement();
   ++timed_;
 }
 
-void ModelBench::show_progress() const {
-  if (!done_) return;
-  progress_.show(
-      {done_->share_spent(), done_->time_left(), fmt::format("{} shape {} of {}", verb_, timed_ + 1, shapes_)});
+Heartbeat ShapeProgress::heartbeat() const {
+  return [this] {
+    if (!done_) return;
+    progress_.show(
+        {done_->share_spent(), done_->time_left(), fmt::format("{} shape {} of {}", verb_, timed_ + 1, shapes_)});
+  };
 }
 
 std::vector<Config> choices_of(const Model& model, const std::vector<Shape>& shapes, const Device& device,

@@ -10,28 +10,28 @@
 
 namespace gemmsmith {
 
-/// The device that a model is timed on, with a progress line that goes on during every wait.
-class ModelBench {
+/// A progress line over some shapes, which goes on during every wait.
+class ShapeProgress {
  public:
-  /// Where `options` name no device, it prefers one that the model was tuned on. `verb` is such as "timing".
-  ModelBench(const Model& model, const DeviceOptions& options, const Catalog& catalog, Progress& progress,
-             std::string verb);
+  /// `verb` is such as "timing".
+  ShapeProgress(Progress& progress, std::string verb) : progress_(progress), verb_(std::move(verb)) {}
 
-  DeviceAccess& access() { return access_; }
   /// The clock starts now.
   void start(std::size_t shapes, std::optional<Seconds> time = {});
   void count_shape();
   [[nodiscard]] bool is_done() const { return done_->share_spent() >= 1; }
+  [[nodiscard]] Heartbeat heartbeat() const;
 
  private:
-  void show_progress() const;
-
   Progress& progress_;
   std::string verb_;
   std::optional<Budget> done_;
   std::size_t timed_ = 0, shapes_ = 0;
-  DeviceAccess access_;
 };
+
+/// The device to time a model on. Where `options` name none, it prefers one that the model was tuned on.
+std::unique_ptr<DeviceAccess> device_for(const Model& model, const DeviceOptions& options, const Catalog& catalog,
+                                         Heartbeat heartbeat);
 
 /// The configuration for each shape, after a note on whatever makes the choices doubtful on this device.
 std::vector<Config> choices_of(const Model& model, const std::vector<Shape>& shapes, const Device& device,

@@ -1,4 +1,5 @@
-// Where a tuning gets its times from: a device, or a table that was recorded earlier. It knows nothing of the search.
+// Where a tuning gets its times from: a device, a user's program, or a table that was recorded earlier. It knows
+// nothing of the search.
 #pragma once
 
 #include <functional>

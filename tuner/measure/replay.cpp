@@ -28,10 +28,12 @@ std::vector<ImportedRun> runs_of_one_device(std::vector<ImportedRun> runs, const
 
 }  // namespace
 
-Replay::Replay(const ReplayOptions& options, Progress& progress) : file_(options.table), progress_(progress) {
+Replay::Replay(const ReplayOptions& options, const Catalog& catalog, Progress& progress)
+    : file_(options.table), progress_(progress) {
   // By way of a database, so that the table is read as it would be after an import.
   Database scratch;
-  TimingFile file = read_timing_file(options.table, {.dtype = options.dtype, .compute_units = options.compute_units});
+  TimingFile file = read_timing_file(
+      options.table, {.dtype = options.dtype, .compute_units = options.compute_units, .catalog = &catalog});
   file.runs = runs_of_one_device(std::move(file.runs), options);
   located(options.table.string(), [&] { store_runs(scratch, file.runs); });
   StoredTimings stored = read_timings(scratch);

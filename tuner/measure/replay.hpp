@@ -6,6 +6,7 @@
 #include <span>
 
 #include "heuristics/timings/timings.hpp"
+#include "kernels/catalog.hpp"
 #include "support/progress.hpp"
 #include "tuner/measure/measurer.hpp"
 
@@ -22,7 +23,7 @@ struct ReplayOptions {
 class Replay : public Measurer {
  public:
   /// Throws an InputError for a faulty table, or a device or family that it lacks.
-  Replay(const ReplayOptions& options, Progress& progress);
+  Replay(const ReplayOptions& options, const Catalog& catalog, Progress& progress);
 
   [[nodiscard]] Abilities abilities() const override { return {.is_live = false, .verifies = false}; }
   const Device& device() override { return tables_.begin()->second.device; }

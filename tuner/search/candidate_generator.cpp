@@ -21,11 +21,17 @@ std::vector<Config> CandidateGenerator::propose(std::size_t shape, bool is_explo
     for (const Config& config : candidates) configs.push_back(&config);
     if (!configs.empty()) return most_promising(configs, shape, 1);
   }
-  // Some families compile a size in whatever their parameters are.
   for (const Family* family : families) {
-    if (auto config = sample_config(*family, random_, new_and_suited(shape, true))) return {*config};
+    if (auto config = first_of(*family, shape)) return {*config};
   }
   return {};
+}
+
+std::optional<Config> CandidateGenerator::first_of(const Family& family, std::size_t shape) {
+  if (!state_.may_apply(family, shape)) return std::nullopt;
+  const std::optional<Config> general = sample_config(family, random_, new_and_suited(shape, false));
+  // Some families compile a size in whatever their parameters are.
+  return general ? general : sample_config(family, random_, new_and_suited(shape, true));
 }
 
 std::vector<Config> CandidateGenerator::pick_listed(std::size_t shape, bool is_unguided) {

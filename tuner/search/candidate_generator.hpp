@@ -18,6 +18,8 @@ class CandidateGenerator {
   /// A few that are untried and promising on the shape; none if none can be found. While exploring,
   /// more of them owe nothing to the fast ones, and none compiles a size in.
   std::vector<Config> propose(std::size_t shape, bool is_exploring);
+  /// Any configuration of the family that suits the shape, if one can be found.
+  std::optional<Config> first_of(const Family& family, std::size_t shape);
 
  private:
   std::vector<Config> pick_listed(std::size_t shape, bool is_unguided);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "core/variables.hpp"
 #include "tuner/constants.hpp"
 
 namespace gemmsmith {
@@ -19,8 +20,15 @@ std::vector<std::size_t> Hunt::draw(std::size_t count, const std::optional<Formu
   if (!domain_ || shapes_.size() >= kSearch.most_drawn) return {};
   const Timings& timings = state_.timings();
   const std::vector<Problem> known = problems_of(timings.shapes);
+  const auto may_run = [&](const Problem& problem) {
+    const Scope scope = problem_scope(problem);
+    return std::ranges::any_of(timings.families, [&](const auto& entry) {
+      return entry.second.is_tunable() &&
+             !family_unsupported_reason(entry.second, timings.device, timings.dtype, scope);
+    });
+  };
   const std::vector<Problem> drawn = domain_->draw(formulas ? count * kSearch.draws_for_each : count, timings.dtype,
-                                                   timings.device, random_, {known.begin(), known.end()});
+                                                   timings.device, random_, {known.begin(), known.end()}, may_run);
   std::vector<std::size_t> order(drawn.size());
   std::iota(order.begin(), order.end(), 0);
   if (formulas) {

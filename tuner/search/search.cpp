@@ -30,6 +30,7 @@ std::vector<std::size_t> own_shapes_of(const TimingTable& table, Hunt& hunt) {
   std::vector<std::size_t> own = table.shapes_of(Origin::workload);
   if (own.empty()) own = surveyed(hunt, kFit.enough_sampled);
   if (own.empty()) own = table.shapes_of(Origin::domain);  // another domain had all of its shapes
+  if (own.empty() && hunt.has_domain()) throw InputError("the families' rules allow no shape of the domain");
   std::vector<Shape> shapes;
   for (const std::size_t shape : own) shapes.push_back(table.timings().shapes[shape]);
   std::vector<std::size_t> order = representative_order(shapes);
@@ -78,6 +79,7 @@ Batch Search::next(double progress) {
 Batch Search::choose() {
   static constexpr auto kPhases = std::to_array<std::pair<std::string_view, Trials (Search::*)()>>({
       {"start", &Search::first_results},
+      {"start", &Search::first_of_each_family},
       {"start", &Search::second_chances},
       {"start", &Search::included_choices},
       {"start", &Search::starting_points},
@@ -122,6 +124,23 @@ Trials Search::first_results() {
   Trials trials;
   if (general != starts_.end()) ask(*general, own_.size() <= kFit.enough_sampled ? SomeShapes(own_) : probes(), trials);
   std::erase_if(trials, [&](const Trial& trial) { return state_.best_us(trial.shape).has_value(); });
+  return trials;
+}
+
+/// A family without starting points would otherwise have to be drawn by chance.
+Trials Search::first_of_each_family() {
+  Trials trials;
+  if (std::exchange(has_introduced_families_, true)) return trials;
+  for (const auto& [name, family] : state_.timings().families) {
+    const bool is_known = std::ranges::count(state_.timings().configs, name, &Config::family) > 0;
+    if (is_known || !family.is_tunable() || state_.is_listed()) continue;
+    for (const std::size_t shape : SomeShapes(own_).first(std::min(own_.size(), kFit.enough_sampled))) {
+      const std::optional<Config> config = generator_.first_of(family, shape);
+      if (!config) continue;
+      trials.push_back({shape, {state_.add(*config)}});
+      break;
+    }
+  }
   return trials;
 }
 

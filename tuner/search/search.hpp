@@ -69,6 +69,7 @@ class Search {
 
   // The phases, each of which gives no trials when it has nothing to do. `choose` has their order.
   Trials first_results();
+  Trials first_of_each_family();
   Trials second_chances();
   Trials included_choices() { return on_probes(included_); }
   Trials starting_points();
@@ -126,7 +127,8 @@ class Search {
   std::size_t check_rounds_ = 0;
   Trials unchecked_;
   std::set<std::size_t> exhausted_;  ///< shapes for which no new configuration can be found
-  bool knows_space_ = false;         ///< every configuration has run on the first probes
+  bool has_introduced_families_ = false;
+  bool knows_space_ = false;  ///< every configuration has run on the first probes
 };
 
 }  // namespace gemmsmith

@@ -12,7 +12,7 @@ std::vector<Family> choose_families(const Catalog& catalog, const std::vector<st
   std::set<std::string> chosen(names.begin(), names.end());
   std::vector<const Family*> baselines;
   for (const auto& [name, family] : catalog.all()) {
-    if (names.empty() && family.swept_by_default) chosen.insert(name);
+    if (names.empty() && family.swept_by_default && !family.is_external) chosen.insert(name);
     if (adds_baseline && family.role == Role::baseline && backends.contains(family.library)) {
       baselines.push_back(&family);
     }
@@ -23,6 +23,7 @@ std::vector<Family> choose_families(const Catalog& catalog, const std::vector<st
   std::vector<Family> families;
   for (const std::string& name : chosen) {
     const Family& family = families.emplace_back(catalog.at(name));
+    if (family.is_external) throw InputError("{} is external; give --measure-command", name);
     if (family.role == Role::peer) {
       throw InputError("{} cannot be tuned; `bench --against {}` times it", name, family.library);
     }
@@ -30,6 +31,21 @@ std::vector<Family> choose_families(const Catalog& catalog, const std::vector<st
       throw InputError("the family {} needs a worker that was built with {}", name, family.library);
     }
   }
+  return families;
+}
+
+std::vector<Family> external_families(const Catalog& catalog, const std::vector<std::string>& names) {
+  for (const std::string& name : names) {
+    if (!catalog.at(name).is_external)
+      throw InputError("--measure-command times only external families, and {} is none", name);
+  }
+  std::vector<Family> families;
+  for (const auto& [name, family] : catalog.all()) {
+    const bool is_wanted = names.empty() ? family.swept_by_default : std::ranges::count(names, name) > 0;
+    if (family.is_external && is_wanted) families.push_back(family);
+  }
+  if (families.empty())
+    throw InputError(R"(--measure-command needs --family-dir, with a manifest that has "external": true)");
   return families;
 }
 

@@ -15,6 +15,9 @@ namespace gemmsmith {
 std::vector<Family> choose_families(const Catalog& catalog, const std::vector<std::string>& names,
                                     const std::set<std::string>& backends, bool adds_baseline = true);
 
+/// For a measuring program: those that are named, or else all the external ones. Throws an InputError.
+std::vector<Family> external_families(const Catalog& catalog, const std::vector<std::string>& names);
+
 struct FamilySupport {
   bool can_run = false;                   ///< at least one of the tunable families
   std::vector<std::string> reasons = {};  ///< why each of the others cannot

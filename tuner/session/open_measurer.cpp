@@ -1,5 +1,6 @@
 #include "tuner/session/open_measurer.hpp"
 
+#include "tuner/measure/external_program.hpp"
 #include "tuner/measure/live_device.hpp"
 #include "tuner/session/family_selection.hpp"
 #include "tuner/transport/device_choice.hpp"
@@ -8,8 +9,21 @@ namespace gemmsmith {
 
 std::unique_ptr<Measurer> open_measurer(const TuningOptions& options, const Catalog& catalog,
                                         const Heartbeat& heartbeat, Progress& progress) {
-  if (options.replay) return std::make_unique<Replay>(*options.replay, progress);
+  if (options.replay) return std::make_unique<Replay>(*options.replay, catalog, progress);
   const auto warn = [&](const std::string& note) { progress.note("warning: " + note); };
+  const bool were_named = !options.families.empty();
+  const std::set<DataType> dtypes = options.shapes.empty() ? options.dtypes : dtypes_of(options.shapes);
+  if (!options.program.command.empty()) {
+    std::vector<Family> families = external_families(catalog, options.families);
+    std::ranges::for_each(keep_to(options.allowed, families), warn);
+    std::ranges::for_each(check_families(families, were_named, options.program.device(), dtypes), warn);
+    return std::make_unique<ExternalProgram>(options.program, std::move(families), options.timeout, heartbeat,
+                                             progress);
+  }
+  for (const auto& [name, family] : catalog.all()) {
+    if (family.is_external && !were_named)
+      warn(fmt::format("{} is external, and is tuned only with --measure-command", name));
+  }
 
   auto access =
       std::make_unique<DeviceAccess>(DeviceOptions{options.worker, options.device, options.timeout}, heartbeat);
@@ -21,8 +35,7 @@ std::unique_ptr<Measurer> open_measurer(const TuningOptions& options, const Cata
   access->claim(progress, options.reconnect);
 
   auto device = std::make_unique<LiveDevice>(std::move(access), options.jobs, heartbeat, progress);
-  const std::set<DataType> dtypes = dtypes_of(options.shapes);
-  std::ranges::for_each(check_families(device->families(), !options.families.empty(), device->device(), dtypes), warn);
+  std::ranges::for_each(check_families(device->families(), were_named, device->device(), dtypes), warn);
   return device;
 }
 

@@ -11,6 +11,7 @@
 #include "heuristics/fit/fit_tree.hpp"
 #include "kernels/catalog.hpp"
 #include "support/progress.hpp"
+#include "tuner/measure/program_client.hpp"
 #include "tuner/measure/replay.hpp"
 #include "tuner/search/peer_search.hpp"
 #include "tuner/search/shard.hpp"
@@ -42,6 +43,7 @@ struct TuningOptions {
   std::vector<Shape> ranges = {};                 ///< that `shapes` sample
   FitOptions fit = {};  ///< that will follow; the limit on packings is by default as the ranges ask
   std::optional<ReplayOptions> replay = {};  ///< a table that stands in for the device
+  ProgramOptions program = {};               ///< likewise
   std::optional<PeerGoal> peer_goal = {};    ///< for the search of a peer, in place of ours
   /// To cover as well. By default that is `any`, unless ranges, `nearby_shapes` or `is_exhaustive` say what to time.
   std::optional<Domain> domain = {};

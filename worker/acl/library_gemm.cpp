@@ -1,9 +1,12 @@
 #include "worker/acl/library_gemm.hpp"
 
+#include <arm_compute/function_info/MatMulInfo.h>
 #include <arm_compute/runtime/CL/functions/CLGEMM.h>
 #include <arm_compute/runtime/CL/functions/CLGEMMLowpMatrixMultiplyCore.h>
+#include <arm_compute/runtime/CL/functions/CLMatMul.h>
 
 #include "worker/acl/driver_hooks.hpp"
+#include "worker/acl/matmul.hpp"
 #include "worker/acl/mmul.hpp"
 
 namespace gemmsmith::acl {
@@ -76,7 +79,7 @@ LibraryGemm::LibraryGemm(const GemmRequest& request)
     // The library adds its offsets.
     describe(input.upright, rows, columns, p.b, type, -zero);
     describe(input.stored, is_transposed ? columns : rows, is_transposed ? rows : columns, p.b, type, -zero);
-    if (is_transposed) input.transpose.emplace();
+    if (is_transposed && !request.is_matmul) input.transpose.emplace();
   };
   describe_input(a_, p.m, p.k, p.trans_a, request.a_zero);
   describe_input(b_, p.k, p.n, p.trans_b, request.b_zero);
@@ -91,7 +94,13 @@ void LibraryGemm::configure(const GemmRequest& request) {
   arm::CLTensor& a = a_.for_gemm();
   arm::CLTensor& b = b_.for_gemm();
   arm::GEMMInfo info(false, false, is_constant_);
-  if (request.mmul) {
+  if (request.matmul) {
+    function_ = std::make_unique<MatMulFunction>(a, b, c_, request.problem, *request.matmul);
+  } else if (request.is_matmul) {
+    auto matmul = std::make_unique<arm::CLMatMul>();
+    matmul->configure(&a, &b, &c_, arm::MatMulInfo().adj_lhs(request.problem.trans_a).adj_rhs(request.problem.trans_b));
+    function_ = std::move(matmul);
+  } else if (request.mmul) {
     function_ = std::make_unique<MmulFunction>(a, b, c_, request.problem, *request.mmul);
   } else if (request.problem.dtype == DataType::qasymm8) {
     if (request.requantization) {

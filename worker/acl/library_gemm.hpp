@@ -1,5 +1,5 @@
 // A GEMM as an application of the library writes it: CLGEMM or CLGEMMLowpMatrixMultiplyCore, with a CLTranspose before
-// it for an operand that is stored the other way round.
+// it for an operand that is stored the other way round; or CLMatMul, which reads such an operand itself.
 #pragma once
 
 #include <arm_compute/runtime/CL/CLTensor.h>

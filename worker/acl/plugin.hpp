@@ -41,6 +41,12 @@ struct MmulBlocks {
   bool export_to_image;
 };
 
+/// The block sizes of CLMatMul's kernel.
+struct MatMulBlocks {
+  int m0, n0, k0;
+  bool export_to_image;
+};
+
 struct GemmRequest {
   cl_command_queue queue;
   Compiler compiler;
@@ -51,6 +57,8 @@ struct GemmRequest {
   std::string mlgo = {};         ///< the text of a file, which overrules those heuristics
   bool has_dynamic_rhs = false;  ///< B's values are marked as not constant, which alone gives the native float kernel
   std::optional<MmulBlocks> mmul = {};
+  bool is_matmul = false;                   ///< CLMatMul, and not CLGEMM
+  std::optional<MatMulBlocks> matmul = {};  ///< in place of its tables
 
   // For qasymm8 only. The library compiles them in.
   std::int32_t a_zero = 0, b_zero = 0, c_zero = 0;

@@ -92,8 +92,9 @@ void copy_padded(const cl::CommandQueue& queue, cl_mem dense, cl_mem padded, con
 
 /// The configuration of the kernel that multiplies, from its name and its build options.
 Config config_of(const std::vector<acl::BuiltKernel>& kernels) {
-  const auto main =
-      std::ranges::find_if(kernels, [](const auto& each) { return each.name.find("_mm_") != std::string::npos; });
+  const auto main = std::ranges::find_if(kernels, [](const auto& each) {
+    return each.name.find("_mm_") != std::string::npos || each.name.starts_with("mat_mul");
+  });
   if (main == kernels.end()) throw Unsupported("Arm Compute Library built no kernel that multiplies");
   const auto is_named = [&](const char* pattern) { return std::regex_search(main->name, std::regex(pattern)); };
   const auto define = [&](const std::string& name) -> std::int64_t {
@@ -101,6 +102,12 @@ Config config_of(const std::vector<acl::BuiltKernel>& kernels) {
     if (!std::regex_search(main->options, found, std::regex("-D" + name + R"((?:=(\d+))?\b)"))) return 0;
     return found[1].matched ? std::stoll(found[1]) : 1;
   };
+  if (is_named("^mat_mul")) {
+    const bool has_image = main->options.find("-DRHS_TENSOR_TYPE=IMAGE") != std::string::npos;
+    return make_config(
+        is_named("_mmul") ? "acl_matmul_mmul" : kMatMulFamily,
+        {{"m0", define("M0")}, {"n0", define("N0")}, {"k0", define("K0")}, {"export_to_image", has_image}});
+  }
   const AclKernel kernel = is_named("_mmul")       ? AclKernel::mmul
                            : is_named("_only_rhs") ? AclKernel::only_rhs
                            : is_named("_reshaped") ? AclKernel::reshaped
@@ -129,10 +136,14 @@ class AclGemm : public PreparedGemm {
         INT32_MAX / problem.b) {
       throw Unsupported("Arm Compute Library addresses a tensor with 32 bits");
     }
-    if (!kernel.config().parameters.empty()) {
-      hold_to(kernel.config());
+    request_.is_matmul = kernel.family().library == kMatMulFamily;
+    if (kernel.config().parameters.empty()) {
+      if (!request_.is_matmul) request_.mlgo = users_mlgo(request_.target);
+    } else if (request_.is_matmul) {
+      const auto [m0, n0, k0, export_to_image] = matmul_blocks(kernel.config()).value();
+      request_.matmul = {static_cast<int>(m0), static_cast<int>(n0), static_cast<int>(k0), export_to_image != 0};
     } else {
-      request_.mlgo = users_mlgo(request_.target);
+      hold_to(kernel.config());
     }
   }
 
@@ -151,7 +162,7 @@ class AclGemm : public PreparedGemm {
     add_copy();
   }
 
-  [[nodiscard]] std::string own_choice() const override { return expected_ ? "" : built_; }
+  [[nodiscard]] std::string own_choice() const override { return expected_ || request_.matmul ? "" : built_; }
 
   void copy_rhs(std::size_t copies, ColdCache& /*cache*/) override {
     while (copies_.size() < copies) add_copy();
@@ -199,9 +210,12 @@ class AclGemm : public PreparedGemm {
 };
 
 std::string acl_version(const cl::Device& device) {
-  const std::string gpu = followed_gpu(describe(device).name);
-  return fmt::format("{} as a {}{}", acl_library().version(), gpu,
-                     users_mlgo(gpu).empty() ? "" : " with " + environment_variable("GEMMSMITH_ACL_MLGO"));
+  return fmt::format("{} as a {}", acl_library().version(), followed_gpu(describe(device).name));
+}
+
+std::string acl_version_with_mlgo(const cl::Device& device) {
+  const bool has_file = !users_mlgo(followed_gpu(describe(device).name)).empty();
+  return acl_version(device) + (has_file ? " with " + environment_variable("GEMMSMITH_ACL_MLGO") : "");
 }
 
 std::unique_ptr<PreparedGemm> prepare_acl(const Kernel& kernel, const Problem& problem, const cl::CommandQueue& queue) {
@@ -219,7 +233,8 @@ void compile_acl(const Kernel& kernel, const Problem& problem, const cl::Command
   gemm.configure(operands);
 }
 
-const bool kHasAcl = register_backend("acl", {acl_version, prepare_acl, compile_acl});
+const bool kHasAcl = register_backend("acl", {acl_version_with_mlgo, prepare_acl, compile_acl});
+const bool kHasAclMatMul = register_backend(kMatMulFamily, {acl_version, prepare_acl, compile_acl});
 
 }  // namespace
 }  // namespace gemmsmith
