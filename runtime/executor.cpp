@@ -98,6 +98,15 @@ cl::Image1DBuffer image_of(const cl::Buffer& buffer, const ImageView& view, cons
   return {queue.getInfo<CL_QUEUE_CONTEXT>(), 0, format, pixels, buffer};
 }
 
+/// A launch should keep its images alive, but under PoCL it keeps only their buffers.
+void keep_until_done(std::vector<cl::Image1DBuffer> images, const cl::CommandQueue& queue) {
+  using Images = std::vector<cl::Image1DBuffer>;
+  cl::Event done;
+  queue.enqueueMarkerWithWaitList(nullptr, &done);
+  done.setCallback(CL_COMPLETE, [](cl_event /*event*/, cl_int /*status*/, void* kept) { delete static_cast<Images*>(kept); },
+                   new Images(std::move(images)));
+}
+
 cl::CommandQueue checked_queue(cl::CommandQueue queue, const ProgramCache& programs) {
   check_queue(queue, programs);
   return queue;
@@ -246,6 +255,7 @@ void Executor::enqueue_step(const Launch& launch, Step& step, const runtime::Ope
       clEnqueueNDRangeKernel(queue_(), kernel(), 3, nullptr, global.get(), local.get(),
                              static_cast<cl_uint>(wait_for.size()), wait_for.empty() ? nullptr : wait_for.data(), done),
       "clEnqueueNDRangeKernel");
+  if (!images.empty()) keep_until_done(std::move(images), queue_);
 }
 
 void Executor::pack(runtime::Operands operands, PackedRhs& rhs) {

@@ -91,7 +91,10 @@ TEST_CASE("a tuning through a program continues after a kill") {
   running.wait();
   CHECK(exported(scratch / "t.db").size() == 2);
   output_of(external_tuning(scratch, "[10, 11, 12, 13]"));
-  CHECK(exported(scratch / "t.db").size() == 4);
+  std::vector<std::string> configs;
+  for (const Record& row : exported(scratch / "t.db")) configs.push_back(row.at("config"));
+  REQUIRE(configs.size() >= 4);  // comparisons follow
+  CHECK(std::set(configs.begin(), configs.begin() + 4).size() == 4);
 }
 
 TEST_CASE("the micro-kernel example gets an audited selector without OpenCL, which makes no illegal choice") {

@@ -117,7 +117,7 @@ TEST_CASE("with a limit on packings, the search ends among the configurations th
                        "",
                        {panel_us(config, problem) * std::pow(1.01, value_in(config, "x") + value_in(config, "y"))}};
       },
-      1, ranges);
+      GENERATE(1U, 2U, 3U), ranges);
   std::set<std::int64_t> panels;
   for (const Attempt& attempt : std::span(state.timings().attempts).last(300)) {
     panels.insert(value_in(state.config(attempt.config), "panel"));

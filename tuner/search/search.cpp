@@ -260,10 +260,26 @@ Trials Search::rows_for_formulas() {
   return whatever_is_left(SomeShapes(own_).first(std::min(own_.size(), kFit.least_rows)));
 }
 
+/// A packing that is second on every shape can be the best one to keep, though it has no leader. So before the limit
+/// applies, the fastest configurations of each probe's best few packings run on all probes.
+Trials Search::leaders_of_packings() const {
+  if (!max_packings_ || own_share_searched() >= 1) return {};
+  std::set<std::size_t> leaders;
+  for (const std::size_t probe : probes()) {
+    Packings seen;
+    for (const std::size_t config : state_.ranking(probe)) {
+      if (seen.size() < kFit.least_compared && seen.insert(state_.packing(config)).second) leaders.insert(config);
+    }
+  }
+  Trials trials;
+  for (const std::size_t leader : leaders) ask(leader, probes(), trials);
+  return trials;
+}
+
 Trials Search::refine() {
   shortlist_.update();
   if (Trials trials = rows_for_formulas(); !trials.empty()) return trials;
-  if (own_share_searched() >= kSearch.refine_until) return {};
+  if (own_share_searched() >= kSearch.refine_until) return leaders_of_packings();
   const Trials trials = shortlist_.likely_winners(own_, knows_space_ ? width_ : batch_size() / 2);
   return knows_space_ ? trials : joined(trials, try_new_configs(width_));
 }

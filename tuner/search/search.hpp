@@ -88,6 +88,7 @@ class Search {
   Trials doubtful_comparisons() { return comparisons(width_, {.is_thorough = true}); }
   Trials last_checks();
 
+  [[nodiscard]] Trials leaders_of_packings() const;
   void limit_packings();
   void plan_checks();
   Trials on_probes(const std::vector<std::size_t>& configs);

@@ -88,6 +88,7 @@ class SearchState : private TimingTable {
   /// Whether a new configuration is legal and promising on a shape.
   [[nodiscard]] bool suits(const Kernel& kernel, std::size_t shape) const;
 
+  [[nodiscard]] const std::string& packing(std::size_t config) const { return configs_[config].packing; }
   /// The table's ranking of the shape, without the configurations that `keep_to` leaves out.
   [[nodiscard]] std::vector<std::size_t> ranking(std::size_t shape, std::size_t most = SIZE_MAX) const;
   /// The first in the ranking that is not specialised, since the children of such a one would serve one size only.
