@@ -84,8 +84,9 @@ bool AclLeaf::exists_in(DataType dtype) const {
   const bool is_float = !is_quantized(dtype);
   if (!acl_type_name(dtype) || m0 < 1 || h0 < 0) return false;
   if (export_to_image && (!is_float || (transpose_rhs ? k0 : n0) % 4 != 0)) return false;
-  if (kernel == AclKernel::mmul)
+  if (kernel == AclKernel::mmul) {
     return is_float && (n0 == 1 || is_vector(n0)) && (dtype == DataType::f32 || n0 % 2 == 0);
+  }
   if (m0 > 8 || !is_vector(n0) || !is_vector(k0)) return false;
   if (kernel == AclKernel::reshaped) return is_float && v0 >= 1 && m0 >= 2 && (transpose_rhs || is_vector(m0));
   return kernel == AclKernel::native || is_float || transpose_rhs;

@@ -37,9 +37,10 @@ Table table_of(const TunedTree& selector, const std::vector<Problem>& problems) 
   for (const Problem& p : problems) {
     const Config& config = selector.tree.choices[selector.tree.select(p)].config;
     const auto blocks = matmul_blocks(config);
-    if (!blocks)
+    if (!blocks) {
       throw InputError("CLMatMul cannot run the choice for {}, '{}'; use `fit --family {}`", p.text(), config.text,
                        kMatMulFamily);
+    }
     table.try_emplace({p.m, p.n, p.k, p.b}, *blocks);
   }
   return table;
@@ -70,6 +71,18 @@ std::string look_up_text(Table table, DataType dtype, std::string_view transpose
       table_text(fallback, table), find(best), find(fallback), "", dtype == DataType::f32 ? "F32" : "F16");
 }
 
+/// One of the function's four tables.
+struct Transposes {
+  std::string_view name;
+  bool of_a, of_b;
+  std::string_view branch;
+};
+
+constexpr std::array<Transposes, 4> kTransposes{{{"nt_nt", false, false, "if (!info.adj_lhs() && !info.adj_rhs())"},
+                                                 {"nt_t", false, true, "else if (!info.adj_lhs())"},
+                                                 {"t_nt", true, false, "else if (!info.adj_rhs())"},
+                                                 {"t_t", true, true, "else"}}};
+
 std::string function_text(const ExportedTree& tree, const std::string& name, std::vector<std::string>& warnings) {
   const TunedTree& selector = *tree.selector;
   if (selector.evidence.problems.empty() || is_quantized(selector.dtype)) {
@@ -77,27 +90,18 @@ std::string function_text(const ExportedTree& tree, const std::string& name, std
                      kMatMulFamily);
   }
   std::string body;
-  std::vector<std::string> untimed;
-  for (const auto& [trans_a, trans_b] : {std::pair(false, false), {false, true}, {true, false}, {true, true}}) {
-    const std::string transposes = fmt::format("{}_{}", trans_a ? "t" : "nt", trans_b ? "t" : "nt");
-    const std::pair flags(trans_a, trans_b);
+  std::vector<std::string_view> untimed;
+  for (const Transposes& each : kTransposes) {
+    body += fmt::format("    {}\n    {{\n", each.branch);
     std::vector<Problem> problems = selector.evidence.problems;
-    std::erase_if(problems, [&](const Problem& p) { return std::pair(p.trans_a, p.trans_b) != flags; });
-    const bool is_timed = !problems.empty();
-    if (!is_timed) {
-      untimed.push_back(transposes);
+    std::erase_if(problems, [&](const Problem& p) { return p.trans_a != each.of_a || p.trans_b != each.of_b; });
+    if (problems.empty()) {
+      untimed.push_back(each.name);
+      body += "        // No such shape was timed, so these are the choices for other transposes.\n";
       problems = selector.evidence.problems;
-      for (Problem& p : problems) std::tie(p.trans_a, p.trans_b) = flags;
+      for (Problem& p : problems) std::tie(p.trans_a, p.trans_b) = std::pair(each.of_a, each.of_b);
     }
-    const std::string test =
-        fmt::format("if ({}info.adj_lhs() && {}info.adj_rhs())", trans_a ? "" : "!", trans_b ? "" : "!");
-    body += fmt::format(
-        "    {}{}\n    {{\n{}{}    }}\n", body.empty() ? "" : "else",
-        trans_a && trans_b ? ""
-        : body.empty()     ? test
-                           : " " + test,
-        is_timed ? "" : "        // No such shape was timed, so these are the choices for other transposes.\n",
-        look_up_text(table_of(selector, problems), selector.dtype, transposes));
+    body += look_up_text(table_of(selector, problems), selector.dtype, each.name) + "    }\n";
   }
   if (!untimed.empty()) {
     warnings.push_back(fmt::format("{} has no timings for the tables {}; keep the library's, or tune such transposes",

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Holds a Python selector for examples/triton against timing every configuration, on shapes that it never saw.
+"""Holds a Python selector for examples/triton_matmul against timing every configuration, on shapes that it never saw.
 
 Usage: score_triton.py SELECTOR.py [SECONDS]. For that many seconds, it then runs Triton's autotuner on the same shapes.
 """
@@ -18,7 +18,7 @@ from typing import Any
 import torch
 import triton
 
-EXAMPLE = Path(__file__).resolve().parent.parent / "examples/triton"
+EXAMPLE = Path(__file__).resolve().parent.parent / "examples/triton_matmul"
 sys.path.insert(0, str(EXAMPLE))
 MEASURE = runpy.run_path(str(EXAMPLE / "measure.py"))
 Shape = tuple[int, int, int]
@@ -41,7 +41,8 @@ def fresh_shapes(count: int) -> list[Shape]:
 
 
 def time_us(shape: Shape, parameters: dict[str, int]) -> float:
-    answer = MEASURE["answer"]({**dict(zip("mnk", shape)), "parameters": parameters}, 9)
+    m, n, k = shape
+    answer = MEASURE["answer"]({"m": m, "n": n, "k": k, "parameters": parameters}, 9)
     return float(statistics.median(answer.get("times_us", [math.inf])))
 
 

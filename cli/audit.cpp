@@ -95,8 +95,9 @@ void print_audit(const Audit& result, const AuditOptions& options) {
 
 void audit_command(const AuditFlags& flags) {
   AuditOptions options = flags.options;
-  if (options.program.command.empty() && options.program.compute_units > 0)
+  if (options.program.command.empty() && options.program.compute_units > 0) {
     throw InputError("--compute-units needs --measure-command");
+  }
   std::set<DataType> dtypes;
   for (const std::string& name : flags.dtype_names) dtypes.insert(parse_data_type(name));
   options.dtypes.assign(dtypes.begin(), dtypes.end());

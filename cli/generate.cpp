@@ -40,8 +40,9 @@ void generate_command(const GenerateFlags& flags) {
                      flags.out.extension().string()));
   }
   const Model model = load_model(flags.model);
-  if (language != languages.end())
+  if (language != languages.end()) {
     return write_output(flags.out, selector_source(model, flags.name_space, language->second));
+  }
   const AclFile file = of_library.at(format)(model, flags.target);
   for (const std::string& note : file.warnings) warn(note);
   write_output(flags.out, file.text);

@@ -18,11 +18,11 @@ std::optional<std::pair<std::string, std::int64_t>> as_upper_limit(const Express
   return std::pair(test.operands()[0].text() + ";" + (is_quotient ? right.operands()[1].text() : ""), *limit);
 }
 
-bool implies(const Expression& fact, const Expression& test) {
-  const auto known = as_upper_limit(fact);
-  const auto wanted = as_upper_limit(test);
+bool implies(const Expression& premise, const Expression& conclusion) {
+  const auto known = as_upper_limit(premise);
+  const auto wanted = as_upper_limit(conclusion);
   return known && wanted ? known->first == wanted->first && known->second <= wanted->second
-                         : fact.text() == test.text();
+                         : premise.text() == conclusion.text();
 }
 
 }  // namespace
@@ -88,8 +88,9 @@ Expression PathFacts::open_parts(const Expression& conjunction) const {
 
 PathFacts PathFacts::with(const Expression& test, bool held) const {
   if (test.op() == Op::logical_not) return with(test.operands()[0], !held);
-  if (test.op() == (held ? Op::logical_and : Op::logical_or))
+  if (test.op() == (held ? Op::logical_and : Op::logical_or)) {
     return with(test.operands()[0], held).with(test.operands()[1], held);
+  }
   PathFacts more = *this;
   const auto limited = as_range(test);
   if (!limited) {

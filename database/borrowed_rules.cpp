@@ -74,8 +74,9 @@ void borrow_rules(Timings& timings) {
   const Catalog& catalog = Catalog::builtin();
   for (const auto& [name, family] : timings.families) {
     if (family.files.manifest.empty() && catalog.all().contains(name)) borrow_from(catalog.at(name), timings);
-    if (!family.files.manifest.empty() && family.revision == kImportedRevision)
+    if (!family.files.manifest.empty() && family.revision == kImportedRevision) {
       borrow_from(read_manifest(family.files), timings);
+    }
   }
 }
 

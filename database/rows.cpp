@@ -49,8 +49,9 @@ Family stored_family(SQLite::Database& connection, std::int64_t family_id) {
   Family family;
   if (!files.isNull()) family.files = parse_json(files.getString()).get<FamilyFiles>();
   // A table only borrows from its manifest; see borrowed_rules.hpp.
-  if (!files.isNull() && row.getColumn("revision").getString() != kImportedRevision)
+  if (!files.isNull() && row.getColumn("revision").getString() != kImportedRevision) {
     family = read_manifest(family.files);
+  }
   family.name = row.getColumn("name").getString();
   restore_revision(family, row.getColumn("revision").getString());
   Catalog::builtin().copy_role(family);

@@ -132,8 +132,9 @@ std::string Kernel::build_key(const Problem& problem) const {
   scope.insert(scope_.begin(), scope_.end());
   for (const Stage* stage : stages()) {
     key += fmt::format("; {} {}", stage->kernel, stage->max_registers.evaluate(scope).value_or(0));
-    for (const Expression& value : stage->compiled_values())
+    for (const Expression& value : stage->compiled_values()) {
       key += fmt::format(" {}", value.evaluate(scope).value_or(0));
+    }
     if (device_->is_cpu()) key += fmt::format(" {}", fmt::join(recommended_work_group(*stage), "x"));
   }
   return key;

@@ -212,8 +212,9 @@ Launch plan_launch(const Stage& stage, const Kernel& kernel, const Problem& prob
   }
   for (std::size_t place = 0; place < stage.arguments.size(); ++place) {
     if (!exists_in(problem, stage.arguments[place])) continue;
-    if (stage.images.contains(place))
+    if (stage.images.contains(place)) {
       launch.images[launch.arguments.size()] = planned_view(stage.images.at(place), kernel);
+    }
     launch.arguments.push_back(plan_argument(stage.arguments[place], scope));
   }
   return launch;

@@ -66,8 +66,9 @@ std::vector<Define> read_defines(const JsonField& field, const ExpressionReader&
     field.fail("a name consists of letters, digits and _, and may have parameters, as in LOAD(x)");
   }
   const Json& json = field.json();
-  if (json.is_string() && is_type_name(field.string()) && !is_own(field.string()))
+  if (json.is_string() && is_type_name(field.string()) && !is_own(field.string())) {
     return {{name, {}, {field.string()}}};
+  }
   if (!json.is_structured()) return {{name, {read(field, {})}}};
 
   std::vector<Define> defines;

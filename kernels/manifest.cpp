@@ -126,14 +126,16 @@ class ManifestReader {
       definitions_.emplace(field.key(), expression(field, BindingTime::launch));
     }
     for (const JsonField& field : root.items_of("rules")) read_rule(field);
-    if ((family_.is_external = root.flag("external", false))) {
+    family_.is_external = root.flag("external", false);
+    if (family_.is_external) {
       read_external(root);
     } else if (family_.library.empty()) {
       read_stages(root);
     }
     simplify_rules_on_layouts();
-    for (const JsonField& field : root.items_of("hints"))
+    for (const JsonField& field : root.items_of("hints")) {
       family_.hints.push_back({expression(field, BindingTime::selection), field.string()});
+    }
     for (const JsonField& field : root.items_of("paths")) {
       family_.paths.push_back(expression(field, BindingTime::selection));
     }
@@ -347,15 +349,18 @@ class ManifestReader {
                         std::back_inserter(stage.defines));
     }
     if (!field.find("defines")) {
-      for (const auto& each : family_.parameters)
+      for (const auto& each : family_.parameters) {
         stage.defines.push_back({each.name, {Expression::variable(each.variable)}});
+      }
     }
-    if (const auto options = field.find("options"))
+    if (const auto options = field.find("options")) {
       stage.options = fmt::format(" {}", fmt::join(split(options->string(), " \t\r\n"), " "));
+    }
     for (const JsonField& file : non_empty(field["sources"])) {
       std::string text = own_text(file);
-      if (!file.string().starts_with('@'))
+      if (!file.string().starts_with('@')) {
         text = without_redefinitions(text, stage.defines, field.flag("override_defines", false));
+      }
       stage.source += fmt::format("#line 1 \"{}\"\n{}\n", file.string(), text);  // so that build logs name the file
     }
   }
@@ -411,7 +416,7 @@ class ManifestReader {
     if (const auto buffer = field.find("image1d")) return read_image(field, *buffer, stage);
     static const std::regex whole("u?(int|long)([234]?)|local");
     const std::vector<JsonField> members = field.members();
-    if (members.size() != 1) field.fail("expected one type with its value, as in {\"long\": \"m * k\"}");
+    if (members.size() != 1) field.fail(R"(expected one type with its value, as in {"long": "m * k"})");
     const JsonField& value = members.front();
     if (value.key() == "float") {
       stage.arguments.emplace_back(static_cast<float>(value.number()));

@@ -103,8 +103,9 @@ void keep_until_done(std::vector<cl::Image1DBuffer> images, const cl::CommandQue
   using Images = std::vector<cl::Image1DBuffer>;
   cl::Event done;
   queue.enqueueMarkerWithWaitList(nullptr, &done);
-  done.setCallback(CL_COMPLETE, [](cl_event /*event*/, cl_int /*status*/, void* kept) { delete static_cast<Images*>(kept); },
-                   new Images(std::move(images)));
+  done.setCallback(
+      CL_COMPLETE, [](cl_event /*event*/, cl_int /*status*/, void* kept) { delete static_cast<Images*>(kept); },
+      new Images(std::move(images)));
 }
 
 cl::CommandQueue checked_queue(cl::CommandQueue queue, const ProgramCache& programs) {

@@ -9,8 +9,9 @@ namespace gemmsmith::runtime {
 Answer Selector::State::select(const Problem& problem) const {
   check_problem(problem);
   Answer answer = dispatcher.select(problem);
-  if (answer.choice == nullptr && answer.selector != nullptr)
+  if (answer.choice == nullptr && answer.selector != nullptr) {
     throw Unsupported("the model has no legal choice for {}", problem.text());
+  }
   if (answer.choice == nullptr) throw Unsupported("the model has no {} for this device", name_of(problem.dtype));
   return answer;
 }

@@ -92,8 +92,9 @@ void add_lists(Parts& parts, const Model& model, const TreeWriter& trees, Code& 
     lists["zeros"].emplace_back("0");
   }
   if (language != Language::python) {
-    for (const std::string& kernel : trees.kernel_types())
+    for (const std::string& kernel : trees.kernel_types()) {
       lists["kernel_types"].push_back(declared(syntax.kernel, kernel));
+    }
   }
   std::set<DataType> types;
   for (const TunedTree& selector : model.selectors) types.insert(selector.dtype);

@@ -57,8 +57,9 @@ std::vector<std::string> provenance_of(const TunedTree& selector) {
   std::vector<std::string> lines{fmt::format("{}, {}", device.name, name_of(selector.dtype))};
   const std::string maker =
       fmt::format(" ({}, {})", device.vendor, counted(to_size(device.compute_units), "compute unit"));
-  if (!device.driver.empty())
+  if (!device.driver.empty()) {
     lines.push_back(fmt::format("Driver: {}{}", device.driver, device.vendor.empty() ? "" : maker));
+  }
   if (!evidence.origin.empty()) lines.push_back("Origin: " + evidence.origin);
   std::ranges::copy(summary_lines(selector), std::back_inserter(lines));
   if (!evidence.digest.empty()) lines.push_back("Digest of the timings: " + evidence.digest);
@@ -133,8 +134,9 @@ void TreeWriter::write_choice(const std::string& name, const KernelChoice& choic
     const auto own = std::ranges::find(config.parameters, parameter, &ParameterValues::value_type::first);
     values += fmt::format(", {}", own != config.parameters.end() ? own->second : 0);
   }
-  for (const auto& [parameter, value] : config.parameters)
+  for (const auto& [parameter, value] : config.parameters) {
     pairs.push_back(fmt::format("{}: {}", syntax.literal(parameter), value));
+  }
   const auto family = std::ranges::find(model_.families, config.family, &FamilyOutline::name);
   const std::string kernel = code_.spell(syntax.kernel, kernel_types_.at(to_size(family - model_.families.begin())),
                                          syntax.literal(config.family));
@@ -186,11 +188,11 @@ void TreeWriter::write_leaf(Walk& walk, const Leaf& leaf, const PathFacts& facts
     with_rules += test.empty() ? 0 : 1;
   }
   std::string otherwise = code_.spell("@p@no_choice");
-  const std::vector<Legal> fallbacks =
-      with_rules == offers.size() ? legal_in_turn(tree, leaf.fallbacks, so_far) : std::vector<Legal>();
-  for (auto next = fallbacks.rbegin(); next != fallbacks.rend(); ++next) {
-    otherwise =
-        next->test.empty() ? names[next->choice] : code_.choose(next->test, names[next->choice], "\f" + otherwise);
+  std::vector<Legal> fallbacks;
+  if (with_rules == offers.size()) fallbacks = legal_in_turn(tree, leaf.fallbacks, so_far);
+  std::ranges::reverse(fallbacks);
+  for (const auto& [choice, test] : fallbacks) {
+    otherwise = test.empty() ? names[choice] : code_.choose(test, names[choice], fmt::format("\f{}", otherwise));
   }
   code_.statements(
       code_.spell(code_.syntax().fastest, fmt::to_string(fmt::join(offers, ",\f")), offers.size(), otherwise),
@@ -231,8 +233,9 @@ void TreeWriter::write_tree(const TunedTree& selector, const Names& names) {
     if (!tree.choices[i].is_none()) write_choice(names.choices[i], tree.choices[i], Match::device);
     if (tree.choices[i].cost) formulas.push_back(names.formulas[i]);
   }
-  if (!formulas.empty())
+  if (!formulas.empty()) {
     code_.statements(code_.spell(syntax.declare_formulas, fmt::to_string(fmt::join(formulas, ",\f"))));
+  }
   code_.gap();
   code_.open(code_.spell(syntax.tree_head, names.tree, tree.needs_extensions() ? syntax.tuned_device_parameter : ""));
   bool predicts = false;
@@ -274,8 +277,9 @@ void TreeWriter::write_formulas() {
 std::vector<DataType> TreeWriter::generic_types() const {
   std::set<DataType> types;
   for (const auto& [dtype, destination] : route_for(model_, "", nullptr).destinations) {
-    if (!last_resort(model_, dtype)->is_none())
+    if (!last_resort(model_, dtype)->is_none()) {
       types.insert(has_block_weights(dtype) ? DataType::f32_q4_0 : DataType::f32);
+    }
   }
   return {types.begin(), types.end()};
 }

@@ -46,8 +46,9 @@ Device device_in(const JsonField& root) {
 
 ImportedRun parse_clblast_json(std::string_view text) {
   const Json document = parse_json(text);
-  if (!document.contains("kernel_family"))
+  if (!document.contains("kernel_family")) {
     throw InputError("is JSON, but not from one of CLBlast's tuners, or from Kernel Tuner");
+  }
   const JsonField root(document);
   Family family;
   family.name = family_in(root["kernel_family"]);

@@ -36,6 +36,17 @@ std::string whole_text(LineReader& lines) {
   return text;
 }
 
+/// Returns whether the timings have one of the user's families.
+bool attach_users_manifests(Timings& timings, const Catalog& catalog) {
+  bool has_one = false;
+  for (auto& [name, family] : timings.families) {
+    if (!catalog.users_families().contains(name)) continue;
+    has_one = true;
+    if (family.revision == kImportedRevision) family.files = catalog.at(name).files;
+  }
+  return has_one;
+}
+
 }  // namespace
 
 std::vector<std::string> read_timing_parts(const std::filesystem::path& path, const ImportOptions& options,
@@ -53,11 +64,7 @@ std::vector<std::string> read_timing_parts(const std::filesystem::path& path, co
       if (options.compute_units > 0) device.compute_units = options.compute_units;
       if (device.name.empty()) device.name = path.stem();
       if (!options.device.empty()) device.reported_name.clear();
-      for (auto& [name, family] : run.timings.families) {
-        if (!users.contains(name)) continue;
-        has_users_family = true;
-        if (family.revision == kImportedRevision) family.files = options.catalog->at(name).files;
-      }
+      has_users_family = attach_users_manifests(run.timings, *options.catalog) || has_users_family;
     }
     sink(std::move(runs));
   };

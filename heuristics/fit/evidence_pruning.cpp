@@ -67,8 +67,9 @@ std::optional<double> mere_noise(const Samples& samples, std::size_t measured) {
   if (measured < kFit.least_rows) return std::nullopt;
   const std::span problems = std::span(samples.problems).first(measured);
   const Matrix residuals = residuals_of(samples, measured);
-  if (agreement(residuals, similar_problems({problems.begin(), problems.end()})) > kFit.significance)
+  if (agreement(residuals, similar_problems({problems.begin(), problems.end()})) > kFit.significance) {
     return std::nullopt;
+  }
   return deviation_of(residuals);
 }
 

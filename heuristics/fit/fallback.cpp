@@ -18,8 +18,9 @@ bool is_from_elsewhere(const Family& family) {
 /// One of the timings, or else of a family whose manifest is known.
 Kernel kernel_named(const Timings& timings, const std::string& text) {
   const auto timed = std::ranges::find(timings.configs, text, &Config::text);
-  if (timed != timings.configs.end())
+  if (timed != timings.configs.end()) {
     return {timings.families.at(timed->family), *timed, timings.device, timings.dtype};
+  }
   const std::string name = parse_config(text).family;
   const auto own = timings.families.find(name);
   if (own != timings.families.end() && own->second.revision != kImportedRevision) {

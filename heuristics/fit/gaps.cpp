@@ -44,16 +44,18 @@ std::optional<std::string> pattern_in_gaps(const Timings& timings) {
   const auto lacks_rules = [](const Family& family) {
     return family.revision == kImportedRevision && family.guards.empty();
   };
-  if (std::ranges::none_of(timings.families, [&](auto& entry) { return lacks_rules(entry.second); }))
+  if (std::ranges::none_of(timings.families, [&](auto& entry) { return lacks_rules(entry.second); })) {
     return std::nullopt;
+  }
   const TimingTable table(timings);
   std::vector<Scope> scopes;
   for (const Shape& shape : timings.shapes) scopes.push_back(problem_scope(shape.problem));
   std::vector<std::string> findings;
   for (std::size_t config = 0; config < table.config_count(); ++config) {
     if (!lacks_rules(timings.families.at(table.config(config).family)) ||
-        table.trusted_cells(config).size() < kFit.enough_shapes)
+        table.trusted_cells(config).size() < kFit.enough_shapes) {
       continue;
+    }
     Scopes timed;
     Scopes others;
     for (std::size_t shape = 0; shape < scopes.size(); ++shape) {

@@ -100,8 +100,9 @@ Json selector_to_json(const TunedTree& selector) {
                {"evidence", evidence_to_json(selector.evidence)}};
   json.update(tree_to_json(selector.tree));
   json["tree_digest"] = selector.evidence.is_of_another_tree ? "edited" : tree_digest(json);
-  for (const auto& [shapes, share] : selector.evidence.leaves)
+  for (const auto& [shapes, share] : selector.evidence.leaves) {
     json["leaves"].push_back({{"shapes", shapes}, {"share", share}});
+  }
   for (const Problem& p : selector.evidence.problems) {
     json["problems"].push_back(Json::array({p.m, p.n, p.k, p.b, int{p.trans_a}, int{p.trans_b}, int{p.rhs_constant}}));
   }

@@ -31,8 +31,9 @@ Finished import_and_fit(Scratch& scratch, const std::string& table, const std::s
 std::vector<Config> choices_in(const std::string& model_file) {
   const Tree tree = read_model(model_file).selectors.at(0).tree;
   std::vector<Config> configs;
-  for (const Shape& shape : random_shapes(1000, 3))
+  for (const Shape& shape : random_shapes(1000, 3)) {
     configs.push_back(tree.choices[tree.select({shape.problem.m, shape.problem.n, shape.problem.k})].config);
+  }
   return configs;
 }
 

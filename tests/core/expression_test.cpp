@@ -105,8 +105,9 @@ TEST_CASE("what is left of a guard means the same wherever the facts hold") {
     const auto size = [&] { return static_cast<std::int64_t>(1 + random() % 5); };
     const Scope problem = problem_scope({size(), size(), 1, size(), DataType::f32, random() % 2 == 0});
     PathFacts facts;
-    for (const Expression& test : {conjunction(), conjunction(), conjunction()})
+    for (const Expression& test : {conjunction(), conjunction(), conjunction()}) {
       facts = facts.with(test, test.holds(problem));
+    }
     const Expression guard = both(conjunction(), conjunction());
     REQUIRE(facts.open_parts(guard).holds(problem) == guard.holds(problem));
     shortened += facts.open_parts(guard).text().size() < guard.text().size() ? 1 : 0;

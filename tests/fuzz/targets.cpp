@@ -116,8 +116,9 @@ void fuzz_table(const std::string& text) {
 void fuzz_model(const std::string& text) {
   const Model model = is_mlgo(text) ? model_from_mlgo(text) : parse_model(text);
   if (!model.is_of_library()) read_back([&] { return parse_model(model_text(model)); });
-  for (const Language language : {Language::cpp, Language::c, Language::python})
+  for (const Language language : {Language::cpp, Language::c, Language::python}) {
     selector_source(model, kDefaultNamespace, language);
+  }
   for (const std::string& device : model.device_names()) {
     for (const Problem& problem : kProblems) std::ignore = Dispatcher(model, device).select(problem);
   }

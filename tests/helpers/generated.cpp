@@ -101,8 +101,9 @@ void check_all_languages(const std::string& model_file, const std::vector<Questi
                     << " on " << questions[i].device);
     }
   };
-  for (const char* compiler : {"g++", "clang++"})
+  for (const char* compiler : {"g++", "clang++"}) {
     check(compiler, compile_and_run(compiler, scratch, kAskingCpp + claims, asked));
+  }
   for (const char* compiler : {"gcc", "clang"}) {
     output_of_program({compiler, "-std=c99", "-Wall", "-Wextra", "-Wpedantic", "-Wconversion", "-Wshadow", "-Werror",
                        scratch.add("main.c", kAskingC), "-o", scratch / "main"});

@@ -24,8 +24,9 @@ std::string numbers_in(const LaunchPlan& plan) {
   for (std::size_t index = 0; index < plan.launch_count(); ++index) {
     text += fmt::format("\n{}:", fmt::join(plan.launch(index).grid, "x"));
     for (const PlannedArgument& argument : plan.launch(index).arguments) {
-      if (const auto* numbers = std::get_if<PlannedNumbers>(&argument))
+      if (const auto* numbers = std::get_if<PlannedNumbers>(&argument)) {
         text += fmt::format(" {}", fmt::join(numbers->values, ","));
+      }
     }
   }
   return text;

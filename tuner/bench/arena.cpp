@@ -65,8 +65,9 @@ Device programs_device(const Model& model, const ProgramOptions& program) {
     throw InputError("the model has several devices; give --device-name with one of:\n  {}", fmt::join(names, "\n  "));
   }
   for (const TunedTree& selector : model.selectors) {
-    if (program.device_name.empty() || selector.device.name == program.device_name)
+    if (program.device_name.empty() || selector.device.name == program.device_name) {
       return program.device(selector.device);
+    }
   }
   return program.device();
 }

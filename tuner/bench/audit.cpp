@@ -141,6 +141,15 @@ AuditedShape contest(const std::vector<Config>& field, const Problem& problem, A
   return shape;
 }
 
+void note_left_out(std::size_t without_choice, std::size_t kept, Progress& progress) {
+  if (without_choice == 0) return;
+  const double share = static_cast<double>(without_choice) / static_cast<double>(without_choice + kept);
+  const std::string finding =
+      fmt::format("the model has no legal choice for {} of the shapes that were drawn", percent(share));
+  if (kept == 0) throw InputError("{}", finding);
+  progress.note(fmt::format("warning: {}, which the audit leaves out", finding));
+}
+
 }  // namespace
 
 double AuditedShape::share() const {
@@ -195,13 +204,7 @@ Audit audit(const Model& model, const AuditOptions& options, const Catalog& cata
       in_turns.emplace(turn++, problem);
     }
   }
-  if (without_choice > 0) {
-    const double share = static_cast<double>(without_choice) / static_cast<double>(without_choice + in_turns.size());
-    const std::string finding =
-        fmt::format("the model has no legal choice for {} of the shapes that were drawn", percent(share));
-    if (in_turns.empty()) throw InputError("{}", finding);
-    progress.note(fmt::format("warning: {}, which the audit leaves out", finding));
-  }
+  note_left_out(without_choice, in_turns.size(), progress);
   if (in_turns.empty()) {
     throw InputError("{}: has all shapes of the domain, so none is fresh", options.database.string());
   }

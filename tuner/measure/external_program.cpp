@@ -51,10 +51,11 @@ Measured ExternalProgram::time(const TimeRequest& request) {
 
 bool ExternalProgram::is_working(const Job& failed) {
   // A timeout costs more than a crash, and so counts for more.
-  constexpr int kPatience = 12, kCostOfTimeout = 4;
+  constexpr int kMostFailures = 12;
+  constexpr int kCostOfTimeout = 4;
   if (last_answered_ && !ends_worker(client_.time(last_answered_->config, last_answered_->problem).status)) return true;
   Random random(1);
-  for (int spent = 0; spent < kPatience; ++spent) {
+  for (int spent = 0; spent < kMostFailures; ++spent) {
     const Family& family = families_[random() % families_.size()];
     const Problem& problem =
         problems_.empty() || spent % 2 == 0 ? failed.problem : problems_[random() % problems_.size()];

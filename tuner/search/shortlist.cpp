@@ -21,8 +21,9 @@ std::vector<std::size_t> competitive_configs(const SearchState& state) {
   }
   std::vector<std::size_t> competitive;
   for (std::size_t config = 0; config < all.configs.size(); ++config) {
-    if (is_in_front[config] || state.table().trusted_cells(config).size() >= kFit.least_compared)
+    if (is_in_front[config] || state.table().trusted_cells(config).size() >= kFit.least_compared) {
       competitive.push_back(config);
+    }
   }
   return competitive;
 }

@@ -36,16 +36,18 @@ std::vector<Family> choose_families(const Catalog& catalog, const std::vector<st
 
 std::vector<Family> external_families(const Catalog& catalog, const std::vector<std::string>& names) {
   for (const std::string& name : names) {
-    if (!catalog.at(name).is_external)
+    if (!catalog.at(name).is_external) {
       throw InputError("--measure-command times only external families, and {} is none", name);
+    }
   }
   std::vector<Family> families;
   for (const auto& [name, family] : catalog.all()) {
     const bool is_wanted = names.empty() ? family.swept_by_default : std::ranges::count(names, name) > 0;
     if (family.is_external && is_wanted) families.push_back(family);
   }
-  if (families.empty())
+  if (families.empty()) {
     throw InputError(R"(--measure-command needs --family-dir, with a manifest that has "external": true)");
+  }
   return families;
 }
 

@@ -21,8 +21,9 @@ std::unique_ptr<Measurer> open_measurer(const TuningOptions& options, const Cata
                                              progress);
   }
   for (const auto& [name, family] : catalog.all()) {
-    if (family.is_external && !were_named)
+    if (family.is_external && !were_named) {
       warn(fmt::format("{} is external, and is tuned only with --measure-command", name));
+    }
   }
 
   auto access =
