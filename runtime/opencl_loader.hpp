@@ -101,6 +101,7 @@ struct Loaded<Name, Result(Arguments...)> {
 #define clRetainKernel GEMMSMITH_LOADED(clRetainKernel)
 #define clRetainMemObject GEMMSMITH_LOADED(clRetainMemObject)
 #define clRetainProgram GEMMSMITH_LOADED(clRetainProgram)
+#define clSetEventCallback GEMMSMITH_LOADED(clSetEventCallback)
 #define clSetKernelArg GEMMSMITH_LOADED(clSetKernelArg)
 #define clSetUserEventStatus GEMMSMITH_LOADED(clSetUserEventStatus)
 #define clWaitForEvents GEMMSMITH_LOADED(clWaitForEvents)

@@ -121,10 +121,14 @@ TEST_CASE("a configuration that was tried on one shape only does not speak for i
 }
 
 TEST_CASE("a table with half of its cells missing gives the same choices", "[bulk]") {
-  Timings timings = known_timings(600);
-  std::mt19937_64 random(3);
-  std::erase_if(timings.attempts, [&](const Attempt&) { return random() % 2 == 0; });
-  CHECK(share_of_known_choices(fit_selector(timings, {}).value()) > 0.93);
+  double mean = 0;  // one draw of the gaps gives anything from 0.87 to 0.94
+  for (const std::uint64_t seed : {1U, 2U, 3U, 4U}) {
+    Timings timings = known_timings(600);
+    std::mt19937_64 random(seed);
+    std::erase_if(timings.attempts, [&](const Attempt&) { return random() % 2 == 0; });
+    mean += share_of_known_choices(fit_selector(timings, {}).value()) / 4;
+  }
+  CHECK(mean > 0.9);
 }
 
 TEST_CASE("a guess from unlike shapes does not beat all that was measured") {

@@ -10,13 +10,13 @@ cmake --build --preset aarch64 --parallel "$(nproc)" --target gemmsmith-worker g
 
 export OCL_ICD_VENDORS=$scratch/none
 worker="qemu-aarch64 build/aarch64/gemmsmith-worker"
-expect '"protocol":2,"backends":\["acl","cublas","onednn","openblas"\],.*"devices":\[\]' "$(echo '{"op": "devices"}' | $worker)"
+expect '"protocol":2,"backends":\["acl","acl_matmul","cublas","onednn","openblas"\],.*"devices":\[\]' "$(echo '{"op": "devices"}' | $worker)"
 expect 'no OpenCL device was found' "$("$gemmsmith" devices --worker-command "$worker" 2>&1)"
 expect 'usage: example' "$(qemu-aarch64 build/aarch64/gemmsmith-example too many 2>&1)"
 
 model=heuristics/selector/included/gpu-narrow.model.json
 "$gemmsmith" generate --model $model --out "$scratch/selector.hpp"
-expect 'fastest.offer' "$(cat "$scratch/selector.hpp")"
+expect 'return fastest' "$(cat "$scratch/selector.hpp")"
 aarch64-linux-gnu-g++ -O3 -ffast-math -static -I "$scratch" tests/system/select.cpp -o "$scratch/on-arm"
 g++ -O3 -ffast-math -march=native -I "$scratch" tests/system/select.cpp -o "$scratch/on-host"
 for seed in {1..10}; do
