@@ -103,7 +103,7 @@ target_link_libraries(gemmsmith-multiply PRIVATE gemmsmith::c gemmsmith::core Pk
 target_compile_options(gemmsmith-multiply PRIVATE -O0)
 add_executable(gemmsmith-microkernel "${PROJECT_SOURCE_DIR}/examples/microkernel/measure.cpp")
 target_link_libraries(gemmsmith-microkernel PRIVATE nlohmann_json::nlohmann_json)
-target_compile_options(gemmsmith-microkernel PRIVATE -O2 -fopenmp-simd)
+target_compile_options(gemmsmith-microkernel PRIVATE -O2 -fopenmp-simd $<$<CXX_COMPILER_ID:Clang>:-Wno-pass-failed>)
 add_dependencies(gemmsmith-tests gemmsmith-microkernel gemmsmith gemmsmith_clblast gemmsmith-mock-driver gemmsmith-multiply gemmsmith-run-launch)
 
 # For ThreadSanitizer, whose build then needs no more than the runtime library.
