@@ -4,6 +4,7 @@
 #include <map>
 
 #include "codegen/source/text.hpp"
+#include "heuristics/selector/architecture.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 
@@ -19,7 +20,6 @@ constexpr const char* kMatMulFrame = R"(// Tables for CLMatMul of Arm Compute Li
 #include "arm_compute/function_info/MatMulInfo.h"
 
 #include "src/runtime/heuristics/matmul_native/ClMatMulNativeHelpers.h"
-#include "heuristics/selector/architecture.hpp"
 
 namespace arm_compute
 {{
