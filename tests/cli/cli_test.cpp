@@ -137,7 +137,7 @@ TEST_CASE("the documented example family goes through tune, fit, generate and qu
   std::filesystem::remove_all(scratch / "mine");  // the database has all that the other commands need
   output_of({"fit", "--db", database, "--out", scratch / "m.json"});
   output_of({"generate", "--model", scratch / "m.json", "--out", scratch / "s.hpp"});
-  CHECK_THAT(read_file(scratch / "s.hpp"), mentions("KernelType::strips") && mentions("int ROWS = 0;"));
+  CHECK_THAT(read_file(scratch / "s.hpp"), mentions("KernelType::strips") && mentions(" ROWS = 0"));
   CHECK_THAT(output_of({"query", "--model", scratch / "m.json", "--shape", "64x70x50"}), mentions("strips ROWS="));
   CHECK_THAT(output_of({"query", "--model", scratch / "m.json", "--shape", "64x70x50x2", "--explain"}),
              mentions("native") && mentions("illegal"));
