@@ -53,6 +53,18 @@ INLINE bool counts_last(__global uint* counter, const uint count) {
 }
 )cl";
 
+constexpr const char* kLoading = R"cl(
+sync_warp();
+const uint unshifted = get_local_id(0) < 32 ? load_slab(&ring, unit, slab) : 0;
+sync_warp();
+shift_operands(&ring, unshifted, unit, slab);
+sync_warp();
+#if PREPARE_B
+prepare_b(&ring);
+sync_warp();
+#endif
+)cl";
+
 void replace_text(std::string& source, std::string_view old, std::string_view with) {
   source.replace(source.find(old), old.size(), with);
 }
@@ -73,19 +85,24 @@ void emulate_tensor_cores(FamilyFiles& files, std::string& kernel) {
 /// All items must reach a barrier, so there are no loaders. The first warp loads each slab in its turn.
 void emulate_ring(FamilyFiles& files, std::string& kernel, const std::string& family, Json& manifest) {
   files.sources.at("@internal/copy_engine.cl") = stand_in("copy_engine.cl");
-  files.sources.at("instructions.cl") = stand_in(family + ".cl");
+  if (files.sources.contains("instructions.cl")) {
+    files.sources.at("instructions.cl") = stand_in(family + ".cl");
+  } else {
+    files.sources.at("@internal/warpgroup.cl") = stand_in("warpgroup.cl");
+  }
   manifest["let"]["items"] = "32 * warps";
   replace_text(files.sources.at("@internal/ring.cl"), "get_local_id(0) - LOADERS", "get_local_id(0)");
   replace_text(kernel, "LOADERS + 32 * WARPS", "32 * WARPS");
   replace_text(kernel, "if (is_loader()) return fill_ring(&ring, schedule);",
                "__local uint supplied[32 * WARPS * SUPPLIED_WORDS];");
-  replace_text(kernel, "await_slab(&ring);",
-               "sync_warp(); if (get_local_id(0) < 32) load_slab(&ring, unit, slab); sync_warp();");
+  replace_text(kernel, "await_slab(&ring);", kLoading);
+  // All warps prepare B, and the first one writes.
+  kernel = std::regex_replace(kernel, std::regex(R"(\* ?\(__local uint4\*\)\(to )"), "if (get_local_id(0) < 32) $&");
   // Two work-groups may run at once, and a barrier cannot be left out by only some warps of one.
-  replace_text(files.sources.at("@internal/schedule.cl"), "shuffle_from(item == 0 &&",
+  replace_text(files.sources.at("@internal/ring.cl"), "shuffle_from(item == 0 &&",
                "from_work_group(get_local_id(0) == 0 &&");
   // PoCL miscompiles this test of both what all items agree on and what they do not, and writes past its buffers.
-  replace_text(files.sources.at("@internal/schedule.cl"), "!is_last || !is_inside", "!is_last");
+  replace_text(files.sources.at("@internal/ring.cl"), "!is_last || !is_inside", "!is_last");
   const std::string exchanging = "(add_parts|whole_row_sums|store_boxes|multiply_slab)\\(";
   const std::regex any_use(exchanging);
   const std::regex definition("INLINE \\w+ " + exchanging);

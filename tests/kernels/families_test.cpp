@@ -21,7 +21,7 @@ constexpr const char* kMatrixUnitFamily = "reshaped_only_rhs_mmul";
 constexpr std::array kKernelFamilies{"native", "reshaped_only_rhs", "reshaped",        "tiled",
                                      "gemv",   "block_quantized",   kMatrixUnitFamily, "scalar"};
 
-constexpr std::array kTensorCoreFamilies{"mma", "wgmma", "tma", "dmma", "mma_blocks", "wgmma_blocks"};
+constexpr std::array kTensorCoreFamilies{"mma", "wgmma", "tma", "dmma", "bf16x6", "mma_blocks", "wgmma_blocks", "tma_blocks"};
 
 struct Effort {
   int configs_in_f32;
@@ -308,9 +308,14 @@ TEST_CASE("dmma matches the reference with Hopper emulated", "[slow]") {
   check_as_nvidia(device, "dmma", {4, 0, 10, 140, 32, 900}, [](const Config&) { return true; });
 }
 
+TEST_CASE("bf16x6 matches the reference with Hopper emulated", "[slow]") {
+  OpenDevice device = OpenDevice::find(CL_DEVICE_TYPE_CPU).value();
+  check_as_nvidia(device, "bf16x6", {4, 0, 6, 140, 32, 400}, [](const Config& c) { return value_in(c,"turns") == 0; });
+}
+
 TEST_CASE("weights in blocks match the reference with the tensor cores emulated", "[slow]") {
   OpenDevice device = OpenDevice::find(CL_DEVICE_TYPE_CPU).value();
-  check_as_nvidia(device, GENERATE("mma_blocks", "wgmma_blocks"), {0, 1, 10, 140, 64, 900},
+  check_as_nvidia(device, GENERATE("mma_blocks", "wgmma_blocks", "tma_blocks"), {0, 1, 10, 140, 64, 900},
                   [](const Config&) { return true; });
 }
 
@@ -321,7 +326,9 @@ TEST_CASE("a weight beyond the range of halves gives the right result with the t
   const auto [text, dtype] = GENERATE(table<std::string, DataType>({
       {"mma_blocks slabs=2 warps_k=2 fill=1 least_k=256", DataType::f16_q8_0},
       {"wgmma_blocks fill=1 least_k=512", DataType::f16_q4_0},
+      {"tma_blocks split=1 least_k=512", DataType::f16_q4_0},
   }));
+  device.description.driver = "580.0";
   const Config config = builtin().config_of(text);
   check_huge_weights(device, with_emulated_nvidia(builtin().at(config.family)), config, dtype);
 }

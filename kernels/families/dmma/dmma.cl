@@ -9,14 +9,6 @@
 #define STEP_K 8
 #define STRIP_COLUMNS 16
 
-// (x, k), (x + 1, k), (x, k + 1) and (x + 1, k + 1)
-INLINE double4 read_block(const __local uchar* slab, const Boxes boxes, const uint x, const uint k) {
-  const float2 first = *(const __local float2*)(slab + byte_in_slab(boxes, x, k));
-  const float2 second = *(const __local float2*)(slab + byte_in_slab(boxes, x + boxes.along_k, k + !boxes.along_k));
-  return boxes.along_k ? (double4)(first.x, second.x, first.y, second.y)
-                       : (double4)(first.x, first.y, second.x, second.y);
-}
-
 // By pair of rows, by strip, and by the even or odd columns.
 typedef double WideSums[M0 / 2][VECTORS][2][4];
 
@@ -25,9 +17,9 @@ INLINE void multiply_slab(WideSums sums, const Ring* ring, const uint row, const
   UNROLL for (int step = 0; step < SLAB_K; step += STEP_K) {
     const uint k = step + item % 4 * 2;
     double4 a[M0 / 2];
-    UNROLL for (int i = 0; i < M0 / 2; ++i) a[i] = read_block(a_slab(ring), A_BOXES, row + 2 * i, k);
+    UNROLL for (int i = 0; i < M0 / 2; ++i) a[i] = convert_double4(read_block(a_slab(ring), A_BOXES, row + 2 * i, k));
     UNROLL for (int v = 0; v < VECTORS; ++v) {
-      const double4 b = read_block(b_slab(ring), B_BOXES, first_column + v * STRIP_COLUMNS + item / 4 * 2, k);
+      const double4 b = convert_double4(read_block(b_slab(ring), B_BOXES, first_column + v * STRIP_COLUMNS + item / 4 * 2, k));
       UNROLL for (int i = 0; i < M0; ++i) dmma(sums[i / 2][v][i % 2], a[i / 2], i % 2 == 0 ? b.even : b.odd);
     }
   }
@@ -38,7 +30,7 @@ __kernel __attribute__((reqd_work_group_size(LOADERS + 32 * WARPS, 1, 1))) void 
     const uint m, const uint n, const uint k, SCHEDULE_PARAMETERS) {
   LARGE_LOCAL_ARRAY(uchar, memory, STAGES * STAGE_BYTES);
   __local RingControl control;
-  const Schedule schedule = make_schedule(m, n, k, counts, reciprocals);
+  const Schedule schedule = SCHEDULE(m, n, k);
   Ring ring = start_ring(memory, &control, maps, (Input)INPUT(a, 0, m, !TRANS_A), a_layout.z,
                          (Input)INPUT(b, 0, n, TRANS_B), b_layout.z, k, schedule);
   if (is_loader()) return fill_ring(&ring, schedule);

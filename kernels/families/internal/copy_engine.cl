@@ -13,6 +13,17 @@ INLINE void copy_run(__local uchar* to, const __global uchar* from, const int by
   COPY_RUN("ca", 4);
 }
 
+// Of a run of 16 bytes, the first `bytes`, and zeros for the rest.
+INLINE void copy_start_of_run(__local uchar* to, const __global uchar* from, const int bytes) {
+  asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16, %2;" ::"r"(local_address(to)), "l"(from), "r"(bytes));
+}
+
+// The same into registers, for any number of `bytes`. No page ends within a run.
+INLINE uint4 load_start_of_run(const __global uchar* from, const int bytes) {
+  const uint4 words = bytes > 0 ? *(const __global uint4*)from : 0;
+  return words & ~convert_uint4((ulong4)UINT_MAX << convert_ulong4(8 * clamp(bytes - (int4)(0, 4, 8, 12), 0, 4)));
+}
+
 // The mbarrier's phase cannot end before this item's runs have arrived.
 INLINE void expect_runs(__local MBarrier* mbarrier) {
   asm volatile("cp.async.mbarrier.arrive.shared::cta.b64 [%0];" ::"r"(local_address(mbarrier)) : "memory");
@@ -68,6 +79,14 @@ INLINE void write_tensor_map(__global TensorMap* map, __local TensorMap* draft, 
 
 INLINE void expect_bytes(__local MBarrier* mbarrier, const uint bytes) {
   asm volatile("mbarrier.expect_tx.shared::cta.b64 [%0], %1;" ::"r"(local_address(mbarrier)), "r"(bytes) : "memory");
+}
+
+// Needs no map. The addresses and `bytes` must be multiples of 16.
+INLINE void copy_bytes(__local void* to, const __global void* from, const uint bytes, __local MBarrier* mbarrier) {
+  asm volatile("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];"
+               :
+               : "r"(local_address(to)), "l"(from), "r"(bytes), "r"(local_address(mbarrier))
+               : "memory");
 }
 
 // `corner` is the byte in the row, the row and the batch.

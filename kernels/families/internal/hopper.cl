@@ -7,7 +7,7 @@
 #define DEPTH_AND_TYPES(layout) "k32" layout ".s32.u8.s8"
 #elif QUANTIZED
 #define DEPTH_AND_TYPES(layout) "k32" layout ".s32.s8.s8"
-#elif defined(DTYPE_BF16)
+#elif defined(DTYPE_BF16) || defined(DTYPE_F32)  // floats are split into bf16
 #define DEPTH_AND_TYPES(layout) "k16" layout ".f32.bf16.bf16"
 #else
 #define DEPTH_AND_TYPES(layout) "k16" layout ".f32.f16.f16"
@@ -76,6 +76,26 @@ INLINE void store_matrices(__local void* row, const uint4 words) {
   asm volatile("stmatrix.sync.aligned.m8n8.x4.shared.b16 [%0], {%1, %2, %3, %4};" ::"r"(local_address(row)),
                "r"(words.x), "r"(words.y), "r"(words.z), "r"(words.w)
                : "memory");
+}
+
+// These work on both halves of a word.
+INLINE uint subtract_halves(const uint x, const uint y) {
+  uint result;
+  asm("sub.rn.f16x2 %0, %1, %2;" : "=r"(result) : "r"(x), "r"(y));
+  return result;
+}
+
+INLINE uint multiply_halves(const uint x, const uint y) {
+  uint result;
+  asm("mul.rn.f16x2 %0, %1, %2;" : "=r"(result) : "r"(x), "r"(y));
+  return result;
+}
+
+// x & y | z, of which the assembler makes two instructions where y and z are constants.
+INLINE uint and_or(const uint x, const uint y, const uint z) {
+  uint result;
+  asm("lop3.b32 %0, %1, %2, %3, 0xea;" : "=r"(result) : "r"(x), "r"(y), "r"(z));
+  return result;
 }
 
 // What follows from the result is worked out where it is needed. Ahead of a loop, it would delay every launch, and

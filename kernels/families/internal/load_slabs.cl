@@ -2,6 +2,8 @@
 // quad sums the t-th M0 of those rows. Dimension 0 of the grid counts the items of a warp and then the rows, and
 // dimension 1 counts the warps along the columns.
 
+#include "internal/expand.cl"
+
 INLINE uint quad_in_warp(void) { return get_local_id(0) / 4; }
 INLINE uint first_row(void) { return (get_group_id(0) * 4 + place_in_quad()) * M0; }
 INLINE uint first_column(void) { return get_global_id(1) * VECTORS * PANEL_COLUMNS + 2 * quad_in_warp(); }
@@ -47,38 +49,17 @@ INLINE void load_weights(Weights* weights, const Panels* panels, const uint inde
   }
 }
 
-#define IN_BOTH_HALVES(bits) ((bits)*0x10001U)
-
-// The fragments of the item's two columns of panel v, as halves. A quant stays where it is in its byte, and gets the
-// exponent that makes its lowest bit worth 1, so only the product with the scale is rounded.
+// The fragments of the item's two columns of panel v, as halves.
 INLINE void expand(Fragment columns[2], const Weights* weights, const int v, const int step) {
   UNROLL for (int column = 0; column < 2; ++column) {
-    const uint scale = IN_BOTH_HALVES(weights->scales[v][step] >> (16 * column) & 0xffff);
     uint pairs[4];
     UNROLL for (int pair = 0; pair < 4; ++pair) {
       const uint word = weights->words[v][(8 * step + 4 * column + pair) / PAIRS_IN_WORD];
-      const uint place = pair * QUANT_BITS % 16, shift = place % 8, exponent = (15 + 10 - shift) << 10;
-      const uint mask = ((1U << QUANT_BITS) - 1) << shift;
-      const uint raised = and_or(word >> (place - shift), IN_BOTH_HALVES(mask), IN_BOTH_HALVES(exponent));
-      pairs[pair] = multiply_halves(subtract_halves(raised, IN_BOTH_HALVES(exponent | QUANT_OFFSET << shift)), scale);
+      const uint place = pair * QUANT_BITS % 16;
+      pairs[pair] = expand_quants(word >> place / 8 * 8, place % 8, weights->scales[v][step], column);
     }
     columns[column] = GATHER(uint, 4, pairs);
   }
-}
-
-// The weights at k of the item's two columns of panel v, without rounding.
-INLINE float2 exact_weights(const Panels* panels, const int v, const uint k) {
-  const __global Slab* slab = panels->first[v] + k / SLAB_K;
-  const uint item = 4 * quad_in_warp() + k % BLOCK_K / 8, pair = k % 8 / 2;
-  float weights[2];
-  UNROLL for (int column = 0; column < 2; ++column) {
-    const uint x = k % SLAB_K / BLOCK_K * 2 + column, w = (4 * x + pair) / PAIRS_IN_WORD;
-    const uint word = ((const __global uint*)&slab->quants[w / 4][item])[w % 4];
-    const uint half_word = k % 2 == 0 ? word : word >> 16;
-    const int quant = half_word >> (pair % PAIRS_IN_WORD * QUANT_BITS) & ((1U << QUANT_BITS) - 1);
-    weights[column] = vload_half(x, (const __global half*)&slab->scales[quad_in_warp()]) * (quant - QUANT_OFFSET);
-  }
-  return GATHER(float, 2, weights);
 }
 
 // A weight beyond the range of halves leaves no finite sum in its column. No trained model has one, so such an item
@@ -91,7 +72,10 @@ INLINE void redo_overflowed_sums(Tile* tile, const Input a, const Panels* panels
   FOR_ALL_VECTORS(i, v, tile->sums[i][v] = 0);
   UNROLL_BY(1) for (uint k = slabs.x * SLAB_K; k < min(slabs.y * SLAB_K, depth); ++k) {
     float2 weights[VECTORS];
-    UNROLL for (int v = 0; v < VECTORS; ++v) weights[v] = exact_weights(panels, v, k);
+    UNROLL for (int v = 0; v < VECTORS; ++v) {
+      weights[v] = (float2)(exact_weight(panels->first[v], 2 * quad_in_warp(), k),
+                            exact_weight(panels->first[v], 2 * quad_in_warp() + 1, k));
+    }
     UNROLL for (int i = 0; i < M0; ++i) {
       const float value = load_one(clamped_address(a, opaque(first_row()) + i, k));
       UNROLL for (int v = 0; v < VECTORS; ++v) tile->sums[i][v] += value * weights[v];

@@ -4,6 +4,17 @@
 // The copy engine needs a tensor map of each operand. Every work-group writes its own at every launch, so the host
 // keeps no record of buffers or sizes. That takes about as long as a small GEMM, and the loaders meanwhile copy the
 // first COPIED_SLABS slabs themselves. They copy all slabs of an operand whose rows are not aligned to 16 bytes.
+//
+// A stage has A's slab and then B_BYTES for B. A family may have its OWN_B, which its `load_b` copies. Or a loader may
+// PREPARE_B after it has arrived, with the family's `prepare_b`.
+
+#include "internal/boxes.cl"
+#include "internal/copy_slab.cl"
+#include "internal/schedule.cl"
+
+#ifndef OWN_B
+#define OWN_B 0
+#endif
 
 #define LOADERS 128
 // The warps take the slabs in turns. With more than the ring has stages, one could miss a phase of an mbarrier.
@@ -15,7 +26,7 @@ enum { A_MAP, B_MAP, C_MAP, MAPS };
 // The tensor cores take bytes only along k.
 #define A_BOXES ((Boxes){TILE_M, QUANTIZED || !TRANS_A})
 #define B_BOXES ((Boxes){TILE_N, TRANS_B})
-#define STAGE_BYTES ((TILE_M + TILE_N) * SLAB_LINE_BYTES)
+#define STAGE_BYTES (TILE_M * SLAB_LINE_BYTES + B_BYTES)
 
 typedef struct {
   Input in;  // the first batch
@@ -37,6 +48,9 @@ INLINE Operand make_operand(const Input in, const size_t batch_stride, const Box
 typedef struct {
   TensorMap drafts[MAPS];
   MBarrier filled[STAGES], emptied[STAGES], inputs_mapped, output_mapped;
+#if PREPARE_B
+  MBarrier prepared[STAGES];
+#endif
   uint unread[32];  // see `prefetch_columns`
 } RingControl;
 
@@ -54,12 +68,13 @@ INLINE uint multiplying_warp(void) { return ((uint)get_local_id(0) - LOADERS) / 
 INLINE bool leads_warp(void) { return get_local_id(0) % 32 == 0; }
 
 INLINE __local uchar* a_slab(const Ring* ring) { return ring->slabs + ring->stage * STAGE_BYTES; }
-INLINE __local uchar* b_slab(const Ring* ring) { return a_slab(ring) + slab_bytes(A_BOXES); }
+INLINE __local uchar* b_room(const Ring* ring) { return a_slab(ring) + slab_bytes(A_BOXES); }
+INLINE __local uchar* b_slab(const Ring* ring) { return b_room(ring) + B_BYTES - slab_bytes(B_BOXES); }
 INLINE uint slabs_before(const Ring* ring) { return ring->lap * STAGES + ring->stage; }
 
 // Whether loaders copy some of the next slab.
 INLINE bool is_copied(const Ring* ring) {
-  return slabs_before(ring) < COPIED_SLABS || !ring->a.is_mapped || !ring->b.is_mapped;
+  return slabs_before(ring) < COPIED_SLABS || !ring->a.is_mapped || !(OWN_B || ring->b.is_mapped);
 }
 
 INLINE void advance(Ring* ring) {
@@ -96,6 +111,9 @@ INLINE Ring start_ring(__local uchar* slabs, __local RingControl* control, __glo
     UNROLL for (int stage = 0; stage < STAGES; ++stage) init_mbarrier(control->emptied + stage, WARPS);
     init_mbarrier(&control->inputs_mapped, 2);
     init_mbarrier(&control->output_mapped, 1);
+#if PREPARE_B
+    UNROLL for (int stage = 0; stage < STAGES; ++stage) init_mbarrier(control->prepared + stage, 1);
+#endif
   }
   barrier(CLK_LOCAL_MEM_FENCE);
   const uint batches = schedule.batches;
@@ -118,20 +136,28 @@ INLINE Ring start_ring(__local uchar* slabs, __local RingControl* control, __glo
 // The warps that multiply call this first. They have nothing else to do yet, so they write the maps.
 INLINE void start_multiplying(const Ring* ring) {
   map_operand(ring, ring->a, A_MAP);
-  map_operand(ring, ring->b, B_MAP);
+  if (!OWN_B) map_operand(ring, ring->b, B_MAP);
   arrive_if(leads_warp() && multiplying_warp() <= B_MAP, &ring->control->inputs_mapped);
 #if SHARES_REGISTERS
   TAKE_REGISTERS((REGISTERS + (REGISTERS - LOADER_REGISTERS) * 4 / WARPS) / 8 * 8);
 #endif
 }
 
-INLINE void load_operand(const Ring* ring, __local uchar* to, const Operand operand, const int which, const uint batch,
+INLINE Source source_of(const Ring* ring, const Operand operand, const uint batch, const uint x, const uint k) {
+  Input in = operand.in;
+  in.data += batch * operand.batch_stride;
+  return source_at(operand.boxes, in, x, k, ring->depth);
+}
+
+// Returns whether the lines will have to be shifted.
+INLINE bool load_operand(const Ring* ring, __local uchar* to, const Operand operand, const int which, const uint batch,
                          const uint x, const uint k) {
   if (!operand.is_mapped || slabs_before(ring) < COPIED_SLABS) {
-    Input in = operand.in;
-    in.data += batch * operand.batch_stride;
-    copy_slab(to, operand.boxes, in, x, k, ring->depth);
-  } else if (leads_warp()) {
+    const Source source = source_of(ring, operand, batch, x, k);
+    copy_slab(to, operand.boxes, source);
+    return is_shifted(source);
+  }
+  if (leads_warp()) {
     if (slabs_before(ring) < COPIED_SLABS + LOADING_WARPS) await_phase(&ring->control->inputs_mapped, 0);
     const Boxes boxes = operand.boxes;
     __local MBarrier* filled = ring->control->filled + ring->stage;
@@ -142,12 +168,52 @@ INLINE void load_operand(const Ring* ring, __local uchar* to, const Operand oper
       copy_mapped_box(to + box * box_bytes(boxes), ring->maps + which, corner, filled);
     }
   }
+  return false;
 }
 
-// B comes first, since weights are cold.
-INLINE void load_slab(const Ring* ring, const Unit unit, const uint slab) {
-  load_operand(ring, b_slab(ring), ring->b, B_MAP, unit.batch, unit.column, slab * SLAB_K);
-  load_operand(ring, a_slab(ring), ring->a, A_MAP, unit.batch, unit.row, slab * SLAB_K);
+INLINE void load_b(const Ring* ring, Unit unit, uint slab);
+INLINE void prepare_b(const Ring* ring);
+
+// B comes first, since weights are cold. Returns a bit for each operand that `shift_operands` must then finish.
+INLINE uint load_slab(const Ring* ring, const Unit unit, const uint slab) {
+#if OWN_B
+  load_b(ring, unit, slab);
+  const bool shifts_b = false;
+#else
+  const bool shifts_b = load_operand(ring, b_slab(ring), ring->b, B_MAP, unit.batch, unit.column, slab * SLAB_K);
+#endif
+  const bool shifts_a = load_operand(ring, a_slab(ring), ring->a, A_MAP, unit.batch, unit.row, slab * SLAB_K);
+  return shifts_a << A_MAP | shifts_b << B_MAP;
+}
+
+INLINE void shift_operands(const Ring* ring, const uint which, const Unit unit, const uint slab) {
+  const uint k = slab * SLAB_K;
+  if (which & 1 << B_MAP) shift_slab(b_slab(ring), B_BOXES, source_of(ring, ring->b, unit.batch, unit.column, k));
+  if (which & 1 << A_MAP) shift_slab(a_slab(ring), A_BOXES, source_of(ring, ring->a, unit.batch, unit.row, k));
+  fence_for_async_proxy();
+}
+
+// `wgmma` sees runs that an mbarrier has counted without a fence, which would cost small GEMMs a tenth of their time.
+INLINE void await_slab(const Ring* ring) { await_phase(ring->control->filled + ring->stage, ring->lap); }
+
+INLINE void fill_stage(const Ring* ring, const Unit unit, const uint slab) {
+  const uint unshifted = load_slab(ring, unit, slab);
+  if (unshifted != 0) {
+    await_runs();
+    sync_warp();
+    shift_operands(ring, unshifted, unit, slab);
+  } else if (is_copied(ring)) {
+    expect_runs(ring->control->filled + ring->stage);
+  }
+  sync_warp();
+  arrive_if(leads_warp(), ring->control->filled + ring->stage);
+#if PREPARE_B
+  await_slab(ring);
+  prepare_b(ring);
+  fence_for_async_proxy();
+  sync_warp();
+  arrive_if(leads_warp(), ring->control->prepared + ring->stage);
+#endif
 }
 
 // All that a loader does.
@@ -163,10 +229,7 @@ INLINE void fill_ring(Ring* ring, const Schedule schedule) {
       ring->stage = next % STAGES;
       ring->lap = next / STAGES;
       if (ring->lap > 0) await_phase(ring->control->emptied + ring->stage, ring->lap - 1);
-      load_slab(ring, unit, unit.slabs.x + next - before_unit);
-      if (is_copied(ring)) expect_runs(ring->control->filled + ring->stage);
-      sync_warp();
-      arrive_if(leads_warp(), ring->control->filled + ring->stage);
+      fill_stage(ring, unit, unit.slabs.x + next - before_unit);
     }
     before_unit += unit.slabs.y - unit.slabs.x;
   }
@@ -182,9 +245,6 @@ INLINE void prefetch_columns(const Ring* ring, const __global void* array, const
     if (array != 0 && in_tile < TILE_N && unit.column + in_tile < n) prefetch_word(entry, ring->control->unread + item);
   }
 }
-
-// `wgmma` sees runs that an mbarrier has counted without a fence, which would cost small GEMMs a tenth of their time.
-INLINE void await_slab(const Ring* ring) { await_phase(ring->control->filled + ring->stage, ring->lap); }
 
 // After ordinary loads from a stage, and before its release. Otherwise the copy engine may overtake them.
 INLINE void finish_reading(void) {

@@ -1,5 +1,6 @@
 // The work-groups are persistent: there are at most as many as the device runs at once, and they take the
-// units of work in turns. A unit is one TILE_M by TILE_N tile of C, or one of its parts if K is split. The batches lie
+// units of work in turns. A unit is one TILE_M by TILE_N tile of C, or one of its parts along K. Only the tiles of the
+// last wave are split, which would otherwise leave some of the device idle. The batches lie
 // below each other, and the tiles go down bands of BAND_TILES rows, so that what the device works on at one time stays
 // in its cache.
 
@@ -12,17 +13,19 @@ typedef long Reciprocal;
 INLINE uint quotient(const uint x, const Reciprocal divisor) { return mul_hi((ulong)x * 4, (ulong)divisor); }
 
 // `counts` has the batches, the parts, and the reciprocal of the last band's rows. `reciprocals` has those of the
-// parts, and of the tiles across and down one batch.
-#define SCHEDULE_PARAMETERS const long3 counts, const long3 reciprocals
+// parts, and of the tiles across and down one batch. The first `whole_tiles` are not split.
+#define SCHEDULE_PARAMETERS const long3 counts, const long3 reciprocals, const uint whole_tiles
+#define SCHEDULE(m, n, k) make_schedule(m, n, k, counts, reciprocals, whole_tiles)
 
 typedef struct {
-  uint batches, parts, row_tiles, column_tiles, slabs, units;
+  uint batches, parts, whole_tiles, row_tiles, column_tiles, slabs, units;
   Reciprocal by_last_band, by_parts, by_column_tiles, by_row_tiles;
 } Schedule;
 
 INLINE Schedule make_schedule(const uint m, const uint n, const uint k, SCHEDULE_PARAMETERS) {
   Schedule s = {counts.x,
                 MAY_SPLIT ? counts.y : 1,
+                MAY_SPLIT ? whole_tiles : 0,
                 CEIL_DIV(m, TILE_M),
                 CEIL_DIV(n, TILE_N),
                 CEIL_DIV(k, SLAB_K),
@@ -31,7 +34,7 @@ INLINE Schedule make_schedule(const uint m, const uint n, const uint k, SCHEDULE
                 reciprocals.x,
                 reciprocals.y,
                 reciprocals.z};
-  s.units = s.batches * s.row_tiles * s.column_tiles * s.parts;
+  s.units = s.whole_tiles + (s.batches * s.row_tiles * s.column_tiles - s.whole_tiles) * s.parts;
   return s;
 }
 
@@ -43,8 +46,10 @@ typedef struct {
 
 INLINE Unit unit_at(const Schedule s, const uint index) {
   Unit unit;
-  unit.tile = MAY_SPLIT ? quotient(index, s.by_parts) : index;
-  unit.part = index - unit.tile * s.parts;
+  const bool is_whole = !MAY_SPLIT || index < s.whole_tiles;
+  const uint among_parts = index - s.whole_tiles, among_split = quotient(among_parts, s.by_parts);
+  unit.tile = is_whole ? index : s.whole_tiles + among_split;
+  unit.part = among_parts - among_split * s.parts;
   const uint band_top = quotient(unit.tile / BAND_TILES, s.by_column_tiles) * BAND_TILES;
   const uint in_band = unit.tile - band_top * s.column_tiles,
              band_rows = min(s.batches * s.row_tiles - band_top, (uint)BAND_TILES);
@@ -53,7 +58,7 @@ INLINE Unit unit_at(const Schedule s, const uint index) {
   unit.batch = quotient(row, s.by_row_tiles);
   unit.row = (row - unit.batch * s.row_tiles) * TILE_M;
   unit.column = column * TILE_N;
-  unit.slabs = steps_of_part(s.slabs, s.parts, MAY_SPLIT ? quotient(s.slabs, s.by_parts) : s.slabs, unit.part);
+  unit.slabs = is_whole ? (uint2)(0, s.slabs) : steps_of_part(s.slabs, s.parts, quotient(s.slabs, s.by_parts), unit.part);
   return unit;
 }
 
@@ -71,8 +76,8 @@ typedef WIDE(SUM, 4) FourSums;
 // last adds all parts in a fixed order, so the result is the same from run to run, and only that one gets true.
 INLINE bool add_parts(FourSums* sums, const bool is_inside, const Schedule s, const Unit unit, const uint warp,
                       __global FourSums* partial, __global uint* counters) {
-  if (s.parts == 1) return true;
-  const uint item = get_local_id(0) % 32, slot = unit.tile * WARPS + warp;
+  if (s.parts == 1 || unit.tile < s.whole_tiles) return true;
+  const uint item = get_local_id(0) % 32, slot = (unit.tile - s.whole_tiles) * WARPS + warp;
   partial += (size_t)slot * s.parts * PART_FOURS * 32 + item;
   if (is_inside) UNROLL for (int i = 0; i < PART_FOURS; ++i) partial[(unit.part * PART_FOURS + i) * 32] = sums[i];
   sync_warp();

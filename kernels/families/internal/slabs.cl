@@ -7,6 +7,7 @@
 
 #define PANEL_COLUMNS 16
 #define SLAB_STEPS 2
+#undef SLAB_K  // the ring has the same
 #define SLAB_K (SLAB_STEPS * BLOCK_K)
 
 // A word has the quants of one or two pairs of neighbours along K in each 8 bits of its halves, without a sign: the

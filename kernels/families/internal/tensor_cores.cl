@@ -61,26 +61,6 @@ INLINE uint4 load_once(const __global uint4* from) {
   return words;
 }
 
-// These work on both halves of a word.
-INLINE uint subtract_halves(const uint x, const uint y) {
-  uint result;
-  asm("sub.rn.f16x2 %0, %1, %2;" : "=r"(result) : "r"(x), "r"(y));
-  return result;
-}
-
-INLINE uint multiply_halves(const uint x, const uint y) {
-  uint result;
-  asm("mul.rn.f16x2 %0, %1, %2;" : "=r"(result) : "r"(x), "r"(y));
-  return result;
-}
-
-// x & y | z, of which the assembler makes two instructions where y and z are constants.
-INLINE uint and_or(const uint x, const uint y, const uint z) {
-  uint result;
-  asm("lop3.b32 %0, %1, %2, %3, 0xea;" : "=r"(result) : "r"(x), "r"(y), "r"(z));
-  return result;
-}
-
 // Starts a copy in the background, and arrives at the mbarrier, whose phase then ends with the copy.
 INLINE void copy_if(const bool condition, __local Fragment* to, const __global Fragment* from, const uint fragments,
                     __local MBarrier* mbarrier) {

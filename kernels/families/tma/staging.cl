@@ -1,8 +1,21 @@
 // An item has its sums in pairs, which would make narrow stores. So a warp passes its WARP_ROWS rows through
-// STAGED_BYTES of local memory, in one of two ways.
+// STAGED_BYTES of local memory, in one of three ways. `out` is always at the first of those rows.
 
 #define WARP_ROWS 16
 #define STAGED_BYTES 4096
+
+#if HAS_RESIDUAL
+// A word of every 32 bytes.
+INLINE void prefetch_residual(const Ring* ring, const Output out, const uint first_column) {
+  const uint item = get_local_id(0) % 32, row = item / 2, step = 32 / sizeof(Final);
+  UNROLL for (uint x = 0; x < TILE_N; x += 2 * step) {
+    const uint column = first_column + x + item % 2 * step;
+    if (has_row(out, row) && column < out.n) {
+      prefetch_word(out.residual + out.offset + row * out.ld + column, ring->control->unread + item);
+    }
+  }
+}
+#endif
 
 // The general way takes 64 columns of sums at a time, after which each item has M0 rows by LANES columns.
 #define STAGED_COLUMNS 64
@@ -22,9 +35,34 @@ INLINE void stage_sums(__local FourSums* staged, const FourSums* sums, const int
   }
 }
 
+// Where rows are not aligned, no store can be wide. Neighbouring items then store neighbouring elements.
+INLINE void store_singly(const Output out, const __local FourSums* staged, const uint first_column, const int columns) {
+  const uint item = opaque(get_local_id(0)) % 32;
+  UNROLL_BY(1) for (uint x = item; x < columns && first_column + x < out.n; x += 32) {
+    Sum sums[WARP_ROWS];
+    UNROLL for (int i = 0; i < WARP_ROWS; ++i) {
+      sums[i] = ((const __local Sum*)(staged + staged_place(i, x / 8, x / 4 % 2)))[x % 4];
+    }
+    size_t at = out.offset + first_column + x;
+    UNROLL for (int i = 0; i < WARP_ROWS; ++i, at += out.ld) {
+      if (has_row(out, i)) store_sum_at(out, sums[i], at, first_column + x);
+    }
+  }
+}
+
 INLINE void store_sums(const Output out, const FourSums* sums, __local FourSums* staged, const uint first_column,
                        const __global Sum* column_sums) {
   const uint item = opaque(get_local_id(0)) % 32, row = item / 8 * M0, eight = item % 8;
+  if (!QUANTIZED && ((size_t)out.data | (out.offset | out.ld) * ELEMENT_BYTES) % 8 != 0) {
+    UNROLL for (int round = 0; round < CEIL_DIV(TILE_N, STAGED_COLUMNS); ++round) {
+      const int done = round * STAGED_COLUMNS;
+      stage_sums(staged, sums, round);
+      sync_warp();
+      store_singly(out, staged, first_column + done, min(TILE_N - done, STAGED_COLUMNS));
+      sync_warp();
+    }
+    return;
+  }
   UNROLL for (int round = 0; round < CEIL_DIV(TILE_N, STAGED_COLUMNS); ++round) {
     stage_sums(staged, sums, round);
     sync_warp();
@@ -41,14 +79,14 @@ INLINE void store_sums(const Output out, const FourSums* sums, __local FourSums*
       SCATTER(4, sums[ITEM_FOURS], tile.a_sums);
       remove_zero_points(&tile, out);
 #endif
-      store_tile(out, &tile, 0, column, 0);
+      store_tile(out, &tile, row, column, 0);
     }
   }
 }
 
 // In the usual case the results go there instead, as boxes that the copy engine stores while the next tile starts. A
 // narrow tile would not make up for the cost of the map.
-#define MAY_MAP_OUTPUT (!QUANTIZED && !HAS_RESIDUAL && TILE_N >= 128)
+#define MAY_MAP_OUTPUT (!QUANTIZED && TILE_N >= 128)
 
 #if MAY_MAP_OUTPUT
 #define C_BOXES ((Boxes){TILE_N, false})
@@ -64,8 +102,8 @@ INLINE bool map_output(const Ring* ring, const Output out, const size_t batch_st
                          out.ld * ELEMENT_BYTES,
                          (ring->batches > 1 ? batch_stride : out.ld) * ELEMENT_BYTES};
   size_t misalignment = (size_t)tensor.first | tensor.row_bytes | tensor.row_stride | tensor.batch_stride;
-#if HAS_BIAS
-  misalignment |= (size_t)out.float_bias;
+#if HAS_EPILOGUE
+  misalignment |= (size_t)out.float_bias | (size_t)out.residual;
 #endif
   if (out.beta != 0 || misalignment % 16 != 0 || out.n > INT_MAX / 8) return false;
   if (multiplying_warp() == C_MAP) {
@@ -75,18 +113,21 @@ INLINE bool map_output(const Ring* ring, const Output out, const size_t batch_st
   return true;
 }
 
-// The elements of two rows in `column` and the next, as a word for each row.
-INLINE uint2 finish_pairs(Output out, const float4 pairs, const uint column) {
-  float results[4];
+// The elements of rows g and g + 8 in `column` and the next, as a word for each row.
+INLINE uint2 finish_pairs(Output out, const float4 pairs, uint column) {
+  float sums[4], results[4];
 #if HAS_EPILOGUE
   out.beta = 0;
+  column = min(column, out.n - 2);
   Value biases[2];
-  if (HAS_BIAS) FETCH_ALIGNED(2, biases, out.float_bias + min(column, out.n - 2));
-  Column columns[4];
-  UNROLLED(lane, 4, columns[lane] = ((Column){out.scale, HAS_BIAS ? biases[lane % 2] : 0}));
-  float sums[4];
+  if (HAS_BIAS) FETCH_ALIGNED(2, biases, out.float_bias + column);
+  Column columns[2];
+  UNROLLED(lane, 2, columns[lane] = ((Column){out.scale, HAS_BIAS ? biases[lane] : 0}));
   SCATTER(4, pairs, sums);
-  FINISH(4, results, out, columns, sums, 0, FETCH);
+  UNROLL for (int i = 0; i < 2; ++i) {
+    const long row = (long)min(out.row + (uint)get_local_id(0) % 32 / 4 + 8 * i, out.m - 1) - out.row;
+    FINISH(2, (results + 2 * i), out, columns, (sums + 2 * i), (out.offset + row * out.ld + column), FETCH_ALIGNED);
+  }
 #else
   SCATTER(4, out.alpha * pairs, results);
 #endif

@@ -2,15 +2,6 @@
 
 #define STEP_K (32 / ELEMENT_BYTES)
 
-// What tells `wgmma` where its operand is, from (x, k) of a slab on. Its fields count 16 bytes.
-INLINE ulong descriptor_of(const __local uchar* slab, const Boxes boxes, const uint x, const int k) {
-  const uint first =
-      (local_address(slab) + byte_in_slab(boxes, x, 0)) % (1 << 18) / 16 + byte_in_slab(boxes, 0, k) / 16;
-  const uint to_next_box = boxes.along_k ? 1 : box_bytes(boxes) / 16, to_eighth_line = 8 * line_bytes(boxes) / 16;
-  const uint swizzle = 3 - line_bytes(boxes) / 64;
-  return upsample(swizzle << 30 | to_eighth_line, (to_next_box << 16) + first);
-}
-
 #if QUANTIZED
 // An item adds an eighth of each of the rows that it will store.
 INLINE void add_to_row_sums(Sum* row_sums, const __local uchar* slab, const uint warp) {
@@ -36,7 +27,7 @@ __kernel __attribute__((reqd_work_group_size(LOADERS + 32 * WARPS, 1, 1))) void 
   DECLARE_SUMS;
   LARGE_LOCAL_ARRAY(uchar, memory, STAGES * STAGE_BYTES + WARPS * STAGED_BYTES);
   __local RingControl control;
-  const Schedule schedule = make_schedule(m, n, k, counts, reciprocals);
+  const Schedule schedule = SCHEDULE(m, n, k);
   Ring ring = start_ring(memory, &control, maps, (Input)INPUT(a, 0, m, !TRANS_A), a_layout.z,
                          (Input)INPUT(b, 0, n, TRANS_B), b_layout.z, k, schedule);
   if (is_loader()) return fill_ring(&ring, schedule);
@@ -56,6 +47,10 @@ __kernel __attribute__((reqd_work_group_size(LOADERS + 32 * WARPS, 1, 1))) void 
 #endif
 #if HAS_BIAS
     prefetch_columns(&ring, float_bias, sizeof(Final), unit);
+#endif
+    const uint row = unit.row + warp * WARP_ROWS, item = get_local_id(0) % 32;
+#if HAS_RESIDUAL
+    prefetch_residual(&ring, (Output)OUTPUT_FROM(unit.batch, row, m, n, k), unit.column);
 #endif
     Sum row_sums[M0] = {0};
     uint earlier_stage = 0;
@@ -80,12 +75,11 @@ __kernel __attribute__((reqd_work_group_size(LOADERS + 32 * WARPS, 1, 1))) void 
     read_sums(sums);
     release_stage(&ring, earlier_stage);
 
-    const uint row = unit.row + warp * WARP_ROWS, item = get_local_id(0) % 32;
 #if QUANTIZED
     sums[ITEM_FOURS] = whole_row_sums(row_sums);
 #endif
     if (!add_parts(sums, row + (QUANTIZED ? 0 : item / 4) < m, schedule, unit, warp, partial, counters)) continue;
-    const Output out = OUTPUT_FROM(unit.batch, row + item / 8 * M0, m, n, k);
+    const Output out = OUTPUT_FROM(unit.batch, row, m, n, k);
     __local uchar* staged = memory + STAGES * STAGE_BYTES + warp * STAGED_BYTES;
 #if MAY_MAP_OUTPUT
     if (maps_output) {

@@ -18,7 +18,7 @@ INLINE uint exchange(__local uint* supplied, const uint value, const uint item) 
 INLINE Sum product_of(const uint a, const uint b) {
 #if QUANTIZED
   return (Value)a * (RhsValue)b;
-#elif defined(DTYPE_BF16)
+#elif defined(DTYPE_BF16) || defined(DTYPE_F32)
   return as_float(a << 16) * as_float(b << 16);
 #else
   return vload_half(0, (const half*)&a) * vload_half(0, (const half*)&b);
@@ -56,3 +56,15 @@ INLINE void store_supplied(__local uint* supplied, __local uchar* row, const uin
 }
 
 #define store_matrices(row, words) store_supplied(supplied, row, words)
+
+INLINE float2 as_floats(const uint halves) { return vload_half2(0, (const half*)&halves); }
+
+INLINE uint as_halves(const float2 floats) {
+  uint halves;
+  vstore_half2_rte(floats, 0, (half*)&halves);
+  return halves;
+}
+
+#define subtract_halves(x, y) as_halves(as_floats(x) - as_floats(y))
+#define multiply_halves(x, y) as_halves(as_floats(x) * as_floats(y))
+#define and_or(x, y, z) ((x) & (y) | (z))

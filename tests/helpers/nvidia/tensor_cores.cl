@@ -47,18 +47,6 @@ INLINE uint sum_over_quad(Tile* tile, const uint value) {
 #define load_now(from) (*(from))
 #define load_once(from) (*(from))
 
-INLINE float2 as_floats(const uint halves) { return vload_half2(0, (const half*)&halves); }
-
-INLINE uint as_halves(const float2 floats) {
-  uint halves;
-  vstore_half2_rte(floats, 0, (half*)&halves);
-  return halves;
-}
-
-#define subtract_halves(x, y) as_halves(as_floats(x) - as_floats(y))
-#define multiply_halves(x, y) as_halves(as_floats(x) * as_floats(y))
-#define and_or(x, y, z) ((x) & (y) | (z))
-
 // Columns of B are 64 bytes apart.
 INLINE uint swizzled_word(const uint byte) { return swizzled_byte(byte, 64) / 4; }
 

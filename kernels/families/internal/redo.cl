@@ -1,0 +1,31 @@
+// The tensor cores may overflow where single precision would not, or turn an infinity into NaN. Either leaves a sum that
+// is not finite. Such a sum is rare, so its item simply works it out again, from A and the family's `element_of_b`.
+
+INLINE float element_of_b(const Ring* ring, uint batch, uint column, uint k);
+
+#define TILE_SUMS (M0 * VECTORS * LANES)  // at most 64
+#define SUM_NUMBER(x) tile->sums[(x) / (VECTORS * LANES)][(x) / LANES % VECTORS][(x) % LANES]
+
+// The tile lies in C as it does for `store_tile`.
+INLINE void redo_unless_finite(Tile* tile, const Ring* ring, const uint batch, const uint first_row,
+                               const uint first_column, const uint column_step) {
+  Sums zeros = 0;
+  FOR_ALL_VECTORS(i, v, zeros += tile->sums[i][v] * 0);
+  if (!any(isnan(zeros))) return;
+
+  Input a = ring->a.in;
+  a.data += batch * ring->a.batch_stride;
+  ulong wanted = 0;
+  UNROLL for (int x = 0; x < TILE_SUMS; ++x) wanted |= (ulong)!isfinite(SUM_NUMBER(x)) << x;
+  UNROLL_BY(1) while (wanted != 0 && first_row < a.extent) {
+    const uint number = 63 - clz(wanted), row = first_row + number / (VECTORS * LANES);
+    const uint column = first_column + number / LANES % VECTORS * column_step + number % LANES;
+    wanted ^= 1UL << number;
+    if (row >= a.extent || column >= ring->b.in.extent) continue;
+    float sum = 0;
+    UNROLL_BY(1) for (uint k = 0; k < ring->depth && !isnan(sum); ++k) {
+      sum += load_one(address(a, row, k)) * element_of_b(ring, batch, column, k);
+    }
+    UNROLL for (int x = 0; x < TILE_SUMS; ++x) SUM_NUMBER(x) = x == number ? sum : SUM_NUMBER(x);
+  }
+}
