@@ -65,6 +65,12 @@ sync_warp();
 #endif
 )cl";
 
+// PoCL miscompiles the barriers after an early return.
+constexpr const char* kWithoutPart = R"cl(
+#define meet(meeting, parts, part) (has_part ? meet(meeting, parts, part) : 0)
+#define depart(meeting, parts) if (has_part) depart(meeting, parts)
+)cl";
+
 void replace_text(std::string& source, std::string_view old, std::string_view with) {
   source.replace(source.find(old), old.size(), with);
 }
@@ -98,12 +104,8 @@ void emulate_ring(FamilyFiles& files, std::string& kernel, const std::string& fa
   replace_text(kernel, "await_slab(&ring);", kLoading);
   // All warps prepare B, and the first one writes.
   kernel = std::regex_replace(kernel, std::regex(R"(\* ?\(__local uint4\*\)\(to )"), "if (get_local_id(0) < 32) $&");
-  // Two work-groups may run at once, and a barrier cannot be left out by only some warps of one.
-  replace_text(files.sources.at("@internal/ring.cl"), "shuffle_from(item == 0 &&",
-               "from_work_group(get_local_id(0) == 0 &&");
-  // PoCL miscompiles this test of both what all items agree on and what they do not, and writes past its buffers.
-  replace_text(files.sources.at("@internal/ring.cl"), "!is_last || !is_inside", "!is_last");
-  const std::string exchanging = "(add_parts|whole_row_sums|store_boxes|multiply_slab)\\(";
+  replace_text(files.sources.at("@internal/add_parts.cl"), "if (!has_part) return;", kWithoutPart);
+  const std::string exchanging = "(remove_b_zero|whole_row_sums|store_boxes|multiply_slab)\\(";
   const std::regex any_use(exchanging);
   const std::regex definition("INLINE \\w+ " + exchanging);
   for (auto& [name, source] : files.sources) {

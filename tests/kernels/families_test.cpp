@@ -310,7 +310,7 @@ TEST_CASE("dmma matches the reference with Hopper emulated", "[slow]") {
 
 TEST_CASE("bf16x6 matches the reference with Hopper emulated", "[slow]") {
   OpenDevice device = OpenDevice::find(CL_DEVICE_TYPE_CPU).value();
-  check_as_nvidia(device, "bf16x6", {4, 0, 6, 140, 32, 400}, [](const Config& c) { return value_in(c,"turns") == 0; });
+  check_as_nvidia(device, "bf16x6", {4, 0, 6, 140, 32, 400}, [](const Config&) { return true; });
 }
 
 TEST_CASE("weights in blocks match the reference with the tensor cores emulated", "[slow]") {

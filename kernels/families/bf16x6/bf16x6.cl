@@ -95,11 +95,7 @@ __kernel __attribute__((reqd_work_group_size(LOADERS + 32 * WARPS, 1, 1))) void 
       await_slab(&ring);
       uint4 a[SLAB_K / STEP_K][TERMS];
       split_a(a, &ring, row);
-      await_phase(control.prepared + ring.stage, ring.lap);
-#if TURNS
-      if (warp >= 4) asm volatile("bar.sync 2, 256;" ::: "memory");
-      else if (slabs_before(&ring) > 0) asm volatile("bar.sync 1, 256;" ::: "memory");
-#endif
+      await_phase(ring.control->prepared + ring.stage, ring.lap);
       begin_wgmmas();
       UNROLL for (int order = TERMS - 1; order >= 0; --order) {
         UNROLL for (int term = 0; term <= order; ++term) {
@@ -110,10 +106,6 @@ __kernel __attribute__((reqd_work_group_size(LOADERS + 32 * WARPS, 1, 1))) void 
         }
       }
       end_wgmmas();
-#if TURNS
-      if (warp >= 4) asm volatile("bar.arrive 1, 256;" ::: "memory");
-      else asm volatile("bar.arrive 2, 256;" ::: "memory");
-#endif
       FourSums of_slab[VECTORS];
       read_sums(of_slab);
       release_stage(&ring, ring.stage);
@@ -121,11 +113,16 @@ __kernel __attribute__((reqd_work_group_size(LOADERS + 32 * WARPS, 1, 1))) void 
       UNROLL for (int v = 0; v < VECTORS; ++v) sums[v] += of_slab[v] * (1 / SCALE / SCALE);
     }
 
-    if (!add_parts(sums, unit.row + row < m, schedule, unit, warp, partial, counters)) continue;
+    if (is_part(schedule, unit)) {
+      __global FourSums* to = blocks_of_part(partial, schedule, unit, unit.part) + row / 2 * ROW_BLOCKS + item % 4;
+      if (unit.row + row < m) UNROLL for (int v = 0; v < VECTORS; ++v) to[4 * v] = sums[v];
+      continue;
+    }
     Tile tile;
     FOR_ALL_VECTORS(i, v, tile.sums[i][v] = i == 0 ? sums[v].lo : sums[v].hi);
     const uint column = unit.column + item % 4 * LANES;
     redo_unless_finite(&tile, &ring, unit.batch, unit.row + row, column, 8);
     store_tile((Output)OUTPUT_FROM(unit.batch, unit.row + row, m, n, k), &tile, 0, column, 8);
   }
+  add_parts((Output)OUTPUT(0, m, n, k), c_layout.z, &ring, schedule, partial, meetings);
 }

@@ -108,7 +108,7 @@ INLINE Column column_of(const Output out, const uint column) {
     SCATTER(width, x, results);                                                                                 \
   }
 
-INLINE void store_sum_at(const Output out, const Sum sum, const size_t at, const uint column) {
+INLINE Result result_at(const Output out, const Sum sum, const size_t at, const uint column) {
   // With initialisers, Mesa would keep these in memory on an Adreno.
   Column columns[1];
   Sum sums[1];
@@ -116,7 +116,12 @@ INLINE void store_sum_at(const Output out, const Sum sum, const size_t at, const
   sums[0] = sum;
   Result results[1];
   FINISH(1, results, out, columns, sums, at, FETCH_FINALS);
-  STORE_FINALS(1, results, (__global Final*)out.data + at);
+  return results[0];
+}
+
+INLINE void store_sum_at(const Output out, const Sum sum, const size_t at, const uint column) {
+  const Result result = result_at(out, sum, at, column);
+  STORE_FINALS(1, &result, (__global Final*)out.data + at);
 }
 #elif QUANTIZED
 typedef int Result;
@@ -159,11 +164,16 @@ INLINE void store_sum_at(const Output out, const Sum sum, const size_t at, const
 #else
 typedef float Result;
 
-INLINE void store_sum_at(const Output out, const Sum sum, const size_t at, const uint column) {
-  __global Element* c = (__global Element*)out.data + at;
+INLINE Result result_at(const Output out, const Sum sum, const size_t at, const uint column) {
   float result = out.alpha * (float)sum;
-  if (out.beta != 0) result += out.beta * (float)load_one(c);  // with beta = 0, C may hold NaN
-  STORE(1, &result, c);
+  // With beta = 0, C may hold NaN.
+  if (out.beta != 0) result += out.beta * (float)load_one((__global Element*)out.data + at);
+  return result;
+}
+
+INLINE void store_sum_at(const Output out, const Sum sum, const size_t at, const uint column) {
+  const Result result = result_at(out, sum, at, column);
+  STORE(1, &result, (__global Element*)out.data + at);
 }
 #endif
 

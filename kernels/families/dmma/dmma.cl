@@ -52,16 +52,23 @@ __kernel __attribute__((reqd_work_group_size(LOADERS + 32 * WARPS, 1, 1))) void 
       advance(&ring);
     }
 
-    FourSums sums[ITEM_FOURS];
+    Tile tile;
     FOR_ALL_VECTORS(i, v, {
       const double* even = wide[i / 2][v][0] + i % 2 * 2;
       const double* odd = wide[i / 2][v][1] + i % 2 * 2;
-      sums[i * VECTORS + v] = (float4)((float)even[0], (float)odd[0], (float)even[1], (float)odd[1]);
+      tile.sums[i][v] = (float4)((float)even[0], (float)odd[0], (float)even[1], (float)odd[1]);
     });
-    if (!add_parts(sums, unit.row + row < m, schedule, unit, warp, partial, counters)) continue;
-    Tile tile;
-    FOR_ALL_VECTORS(i, v, tile.sums[i][v] = sums[i * VECTORS + v]);
+    if (is_part(schedule, unit)) {
+      __global FourSums* to = blocks_of_part(partial, schedule, unit, unit.part) + first_column / 2 + item % 4 * 2;
+      FOR_ALL_VECTORS(i, v, if (i % 2 == 0 && unit.row + row + i < m) {
+        __global FourSums* blocks = to + (row + i) / 2 * ROW_BLOCKS + v * STRIP_COLUMNS / 2;
+        blocks[0] = (float4)(tile.sums[i][v].lo, tile.sums[i | 1][v].lo);
+        blocks[1] = (float4)(tile.sums[i][v].hi, tile.sums[i | 1][v].hi);
+      });
+      continue;
+    }
     store_tile((Output)OUTPUT_FROM(unit.batch, unit.row + row, m, n, k), &tile, 0,
                unit.column + first_column + item % 4 * LANES, STRIP_COLUMNS);
   }
+  add_parts((Output)OUTPUT(0, m, n, k), c_layout.z, &ring, schedule, partial, meetings);
 }

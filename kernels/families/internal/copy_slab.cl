@@ -1,9 +1,5 @@
 // How one warp copies a slab into the layout of boxes.cl, where the copy engine does not.
 
-#ifndef LEAST_RUN
-#define LEAST_RUN (ELEMENT_BYTES == 4 ? 4 : 8)
-#endif
-
 // The part of a matrix from the corner of a slab on, in bytes.
 typedef struct {
   const __global uchar* corner;
@@ -26,7 +22,7 @@ INLINE Source source_at(const Boxes boxes, Input in, uint x, const uint k, const
 }
 
 // Whether the lines are copied from the aligned address before each, and then shifted into place.
-INLINE bool is_shifted(const Source source) { return ELEMENT_BYTES < 4 && source.run != 0 && source.run < LEAST_RUN; }
+INLINE bool is_shifted(const Source source) { return ELEMENT_BYTES < 4 && source.run != 0 && source.run < 8; }
 
 // In each turn, neighbouring items write neighbouring runs of `run` bytes.
 INLINE uint lines_in_turn(const Boxes boxes, const int run) { return 32 * run / line_bytes(boxes); }
@@ -135,7 +131,7 @@ INLINE void copy_slab(__local uchar* slab, const Boxes boxes, const Source sourc
     COPY_RUNS(16, 16);
   } else if (source.run == 8) {
     COPY_RUNS(8, 4);
-  } else if (LEAST_RUN == 4 && (source.run == 4 || ELEMENT_BYTES == 4)) {
+  } else if (ELEMENT_BYTES == 4) {
     COPY_RUNS(4, 8);
   } else if (QUANTIZED && source.run == 0) {
     gather_slab(slab, boxes, source, item);

@@ -8,7 +8,7 @@ INLINE uint expand_quants(const uint word, const int shift, const uint scales, c
   const uint exponent = (15 + 10 - shift) << 10, mask = ((1U << QUANT_BITS) - 1) << shift;
   const uint raised = and_or(word, IN_BOTH_HALVES(mask), IN_BOTH_HALVES(exponent));
   return multiply_halves(subtract_halves(raised, IN_BOTH_HALVES(exponent | QUANT_OFFSET << shift)),
-                         IN_BOTH_HALVES(scales >> (16 * column) & 0xffff));
+                         as_uint(column == 0 ? as_ushort2(scales).xx : as_ushort2(scales).yy));
 }
 
 // The weight at k of a column of a panel, without rounding.

@@ -64,6 +64,21 @@ INLINE void await_earlier_wgmmas(void) { asm volatile(SM_90A "wgmma.wait_group.s
 // A barrier for one warp, which also orders its accesses to memory.
 INLINE void sync_warp(void) { asm volatile("bar.warp.sync -1;" ::: "memory"); }
 
+// The same for the last `count` items of a work-group.
+INLINE void sync_items(const int count) { asm volatile("bar.sync 1, %0;" ::"n"(count) : "memory"); }
+
+// Each returns the word as it was. After them, an item sees all that others had written before their own addition.
+INLINE uint add_in_order(__global uint* word, uint value) {
+  asm volatile("atom.acq_rel.gpu.global.add.u32 %0, [%1], %0;" : "+r"(value) : "l"(word) : "memory");
+  return value;
+}
+
+INLINE uint load_in_order(const __global uint* word) {
+  uint value;
+  asm volatile("ld.acquire.gpu.global.u32 %0, [%1];" : "=r"(value) : "l"(word) : "memory");
+  return value;
+}
+
 // The value that another item of the warp has.
 INLINE uint shuffle_from(uint value, const uint item) {
   asm volatile("shfl.sync.idx.b32 %0, %0, %1, 31, -1;" : "+r"(value) : "r"(item));
@@ -104,6 +119,9 @@ INLINE uint opaque(uint value) {
   asm volatile("" : "+r"(value));
   return value;
 }
+
+// The same for an array's address, which would otherwise be worked out anew in every loop, from a slow register.
+#define opaque_local(pointer) (__local void*)(size_t)opaque(local_address(pointer))
 
 // All of a warpgroup call these. What one gives up of its registers for each item, another can take.
 #define KEEP_REGISTERS(count) asm volatile(SM_90A "setmaxnreg.dec.sync.aligned.u32 %0;" ::"n"(count))

@@ -3,6 +3,16 @@
 
 INLINE float element_of_b(const Ring* ring, uint batch, uint column, uint k);
 
+#define MAY_OVERFLOW 1
+
+INLINE float redone(const Ring* ring, const uint batch, const uint row, const uint column) {
+  float sum = 0;
+  UNROLL_BY(1) for (uint k = 0; k < ring->depth && !isnan(sum); ++k) {
+    sum += load_one(address(ring->a.in, row, k) + batch * ring->a.batch_stride) * element_of_b(ring, batch, column, k);
+  }
+  return sum;
+}
+
 #define TILE_SUMS (M0 * VECTORS * LANES)  // at most 64
 #define SUM_NUMBER(x) tile->sums[(x) / (VECTORS * LANES)][(x) / LANES % VECTORS][(x) % LANES]
 
@@ -13,19 +23,15 @@ INLINE void redo_unless_finite(Tile* tile, const Ring* ring, const uint batch, c
   FOR_ALL_VECTORS(i, v, zeros += tile->sums[i][v] * 0);
   if (!any(isnan(zeros))) return;
 
-  Input a = ring->a.in;
-  a.data += batch * ring->a.batch_stride;
+  const uint m = ring->a.in.extent;
   ulong wanted = 0;
   UNROLL for (int x = 0; x < TILE_SUMS; ++x) wanted |= (ulong)!isfinite(SUM_NUMBER(x)) << x;
-  UNROLL_BY(1) while (wanted != 0 && first_row < a.extent) {
+  UNROLL_BY(1) while (wanted != 0 && first_row < m) {
     const uint number = 63 - clz(wanted), row = first_row + number / (VECTORS * LANES);
     const uint column = first_column + number / LANES % VECTORS * column_step + number % LANES;
     wanted ^= 1UL << number;
-    if (row >= a.extent || column >= ring->b.in.extent) continue;
-    float sum = 0;
-    UNROLL_BY(1) for (uint k = 0; k < ring->depth && !isnan(sum); ++k) {
-      sum += load_one(address(a, row, k)) * element_of_b(ring, batch, column, k);
-    }
+    if (row >= m || column >= ring->b.in.extent) continue;
+    const float sum = redone(ring, batch, row, column);
     UNROLL for (int x = 0; x < TILE_SUMS; ++x) SUM_NUMBER(x) = x == number ? sum : SUM_NUMBER(x);
   }
 }

@@ -12,10 +12,6 @@
 #include "internal/copy_slab.cl"
 #include "internal/schedule.cl"
 
-#ifndef OWN_B
-#define OWN_B 0
-#endif
-
 #define LOADERS 128
 // The warps take the slabs in turns. With more than the ring has stages, one could miss a phase of an mbarrier.
 #define LOADING_WARPS (STAGES < 4 ? STAGES : 4)
@@ -27,6 +23,10 @@ enum { A_MAP, B_MAP, C_MAP, MAPS };
 #define A_BOXES ((Boxes){TILE_M, QUANTIZED || !TRANS_A})
 #define B_BOXES ((Boxes){TILE_N, TRANS_B})
 #define STAGE_BYTES (TILE_M * SLAB_LINE_BYTES + B_BYTES)
+
+typedef WIDE(SUM, 2) TwoSums;
+typedef WIDE(SUM, 4) FourSums;
+#define ITEM_FOURS (TILE_M * TILE_N / (4 * 32 * WARPS))
 
 typedef struct {
   Input in;  // the first batch
@@ -51,6 +51,7 @@ typedef struct {
 #if PREPARE_B
   MBarrier prepared[STAGES];
 #endif
+  uint2 shares;     // see `add_parts`
   uint unread[32];  // see `prefetch_columns`
 } RingControl;
 
@@ -74,7 +75,7 @@ INLINE uint slabs_before(const Ring* ring) { return ring->lap * STAGES + ring->s
 
 // Whether loaders copy some of the next slab.
 INLINE bool is_copied(const Ring* ring) {
-  return slabs_before(ring) < COPIED_SLABS || !ring->a.is_mapped || !(OWN_B || ring->b.is_mapped);
+  return slabs_before(ring) < COPIED_SLABS || !ring->a.is_mapped || !ring->b.is_mapped;
 }
 
 INLINE void advance(Ring* ring) {
@@ -117,8 +118,8 @@ INLINE Ring start_ring(__local uchar* slabs, __local RingControl* control, __glo
   }
   barrier(CLK_LOCAL_MEM_FENCE);
   const uint batches = schedule.batches;
-  const Ring ring = {slabs,
-                     control,
+  Ring ring = {slabs,
+                     opaque_local(control),
                      all_maps + MAPS * get_group_id(0),
                      make_operand(a, batches > 1 ? a_stride : 0, A_BOXES, schedule),
                      make_operand(b, batches > 1 ? b_stride : 0, B_BOXES, schedule),
@@ -126,6 +127,9 @@ INLINE Ring start_ring(__local uchar* slabs, __local RingControl* control, __glo
                      batches,
                      0,
                      0};
+#if OWN_B
+  ring.b.is_mapped = false;
+#endif
   return ring;
 }
 
@@ -136,7 +140,7 @@ INLINE Ring start_ring(__local uchar* slabs, __local RingControl* control, __glo
 // The warps that multiply call this first. They have nothing else to do yet, so they write the maps.
 INLINE void start_multiplying(const Ring* ring) {
   map_operand(ring, ring->a, A_MAP);
-  if (!OWN_B) map_operand(ring, ring->b, B_MAP);
+  map_operand(ring, ring->b, B_MAP);
   arrive_if(leads_warp() && multiplying_warp() <= B_MAP, &ring->control->inputs_mapped);
 #if SHARES_REGISTERS
   TAKE_REGISTERS((REGISTERS + (REGISTERS - LOADER_REGISTERS) * 4 / WARPS) / 8 * 8);
@@ -235,6 +239,14 @@ INLINE void fill_ring(Ring* ring, const Schedule schedule) {
   }
   await_runs();
 }
+
+#if QUANTIZED
+// They lie behind the columns of a packed B.
+INLINE const __global Sum* column_sums(const Ring* ring, const uint batch) {
+  const Input b = ring->b.in;
+  return (const __global Sum*)(b.data + batch * ring->b.batch_stride + b.extent * b.ld);
+}
+#endif
 
 // Prefetches a tile's part of an array that has an entry of so many bytes for each column.
 INLINE void prefetch_columns(const Ring* ring, const __global void* array, const int bytes, const Unit unit) {

@@ -62,37 +62,8 @@ INLINE Unit unit_at(const Schedule s, const uint index) {
   return unit;
 }
 
+// Such a unit is always its work-group's last.
+INLINE bool is_part(const Schedule s, const Unit unit) { return s.parts > 1 && unit.tile >= s.whole_tiles; }
+
 #define FOR_EACH_UNIT(index, schedule) \
   UNROLL_BY(1) for (uint index = get_group_id(0); index < (schedule).units; index += get_num_groups(0))
-
-#define PARTS_PARAMETERS __global FourSums *partial, __global uint *counters
-typedef WIDE(SUM, 4) FourSums;
-#define ITEM_FOURS (TILE_M * TILE_N / (4 * 32 * WARPS))
-#define PART_FOURS (ITEM_FOURS + QUANTIZED)  // with the sums of rows of A
-#define PARTS_AT_ONCE (PART_FOURS > SPARE_FOURS ? 1 : PART_FOURS * 8 < SPARE_FOURS ? 8 : SPARE_FOURS / PART_FOURS)
-#define SPARE_FOURS ((REGISTERS - 48) / 4 - PART_FOURS)
-
-// Each of the WARPS warps leaves its sums of a part in `partial`, as they lie in its registers. The one that arrives
-// last adds all parts in a fixed order, so the result is the same from run to run, and only that one gets true.
-INLINE bool add_parts(FourSums* sums, const bool is_inside, const Schedule s, const Unit unit, const uint warp,
-                      __global FourSums* partial, __global uint* counters) {
-  if (s.parts == 1 || unit.tile < s.whole_tiles) return true;
-  const uint item = get_local_id(0) % 32, slot = (unit.tile - s.whole_tiles) * WARPS + warp;
-  partial += (size_t)slot * s.parts * PART_FOURS * 32 + item;
-  if (is_inside) UNROLL for (int i = 0; i < PART_FOURS; ++i) partial[(unit.part * PART_FOURS + i) * 32] = sums[i];
-  sync_warp();
-  const bool is_last = shuffle_from(item == 0 && counts_last(counters + slot, s.parts), 0);
-  sync_warp();
-  if (!is_last || !is_inside) return is_last;
-
-  UNROLL for (int i = 0; i < PART_FOURS; ++i) sums[i] = 0;
-  // The loads of several parts overlap, where there are registers for them.
-  UNROLL_BY(1) for (uint first = 0; first < s.parts; first += PARTS_AT_ONCE) {
-    UNROLL for (int j = 0; j < PARTS_AT_ONCE; ++j) {
-      const uint part = first + j;
-      UNROLL for (int i = 0; i < PART_FOURS; ++i) sums[i] +=
-          part < s.parts ? partial[(part * PART_FOURS + i) * 32] : (Sum)0;
-    }
-  }
-  return true;
-}

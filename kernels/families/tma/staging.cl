@@ -50,15 +50,14 @@ INLINE void store_singly(const Output out, const __local FourSums* staged, const
   }
 }
 
-INLINE void store_sums(const Output out, const FourSums* sums, __local FourSums* staged, const uint first_column,
-                       const __global Sum* column_sums) {
+INLINE void store_sums(const Output out, const Ring* ring, const Unit unit, const FourSums* sums, __local FourSums* staged) {
   const uint item = opaque(get_local_id(0)) % 32, row = item / 8 * M0, eight = item % 8;
   if (!QUANTIZED && ((size_t)out.data | (out.offset | out.ld) * ELEMENT_BYTES) % 8 != 0) {
     UNROLL for (int round = 0; round < CEIL_DIV(TILE_N, STAGED_COLUMNS); ++round) {
       const int done = round * STAGED_COLUMNS;
       stage_sums(staged, sums, round);
       sync_warp();
-      store_singly(out, staged, first_column + done, min(TILE_N - done, STAGED_COLUMNS));
+      store_singly(out, staged, unit.column + done, min(TILE_N - done, STAGED_COLUMNS));
       sync_warp();
     }
     return;
@@ -72,10 +71,10 @@ INLINE void store_sums(const Output out, const FourSums* sums, __local FourSums*
       tile.sums[i][0] = (Sums)(staged[staged_place(row + i, eight, 0)], staged[staged_place(row + i, eight, 1)]);
     }
     sync_warp();
-    const uint in_tile = round * STAGED_COLUMNS + eight * LANES, column = first_column + in_tile;
+    const uint in_tile = round * STAGED_COLUMNS + eight * LANES, column = unit.column + in_tile;
     if (in_tile < TILE_N && column < out.n) {
 #if QUANTIZED
-      tile.b_sums[0] = *(const __global Sums*)(column_sums + column);
+      tile.b_sums[0] = *(const __global Sums*)(column_sums(ring, unit.batch) + column);
       SCATTER(4, sums[ITEM_FOURS], tile.a_sums);
       remove_zero_points(&tile, out);
 #endif

@@ -19,6 +19,15 @@ INLINE FourSums whole_row_sums(Sum* row_sums) {
   }
   return GATHER(SUM, 4, row_sums);
 }
+
+// For a part, whose sums stay as the instructions left them.
+INLINE void remove_b_zero(FourSums* sums, const FourSums row_sums, const Sum b_zero) {
+  const uint item = get_local_id(0) % 32, holder = item / 16 * 8 + item / 4 % 4;
+  const uint2 two = item % 4 < 2 ? row_sums.lo : row_sums.hi;
+  const Sum held = item % 2 == 0 ? two.x : two.y;
+  const Sum upper = shuffle_from(held, holder), lower = shuffle_from(held, holder + 16);
+  UNROLL for (int j = 0; j < ITEM_FOURS; ++j) sums[j] -= b_zero * (FourSums)(upper, upper, lower, lower);
+}
 #endif
 
 __kernel __attribute__((reqd_work_group_size(LOADERS + 32 * WARPS, 1, 1))) void gemm_tma(
@@ -39,16 +48,14 @@ __kernel __attribute__((reqd_work_group_size(LOADERS + 32 * WARPS, 1, 1))) void 
   const uint warp = shuffle_from(multiplying_warp(), 0);  // the compiler then knows that a warp agrees on it
   FOR_EACH_UNIT(index, schedule) {
     const Unit unit = unit_at(schedule, index);
-    // Behind the columns of a packed B lie their sums.
-    const __global Sum* column_sums = (const __global Sum*)(b_data + unit.batch * ring.b.batch_stride + n * b_layout.y);
 #if QUANTIZED
-    prefetch_columns(&ring, column_sums, sizeof(Sum), unit);
+    prefetch_columns(&ring, column_sums(&ring, unit.batch), sizeof(Sum), unit);
     prefetch_columns(&ring, bias, sizeof(Sum), unit);
 #endif
 #if HAS_BIAS
     prefetch_columns(&ring, float_bias, sizeof(Final), unit);
 #endif
-    const uint row = unit.row + warp * WARP_ROWS, item = get_local_id(0) % 32;
+    const uint row = unit.row + warp * WARP_ROWS, item = opaque(get_local_id(0)) % 32;
 #if HAS_RESIDUAL
     prefetch_residual(&ring, (Output)OUTPUT_FROM(unit.batch, row, m, n, k), unit.column);
 #endif
@@ -71,14 +78,21 @@ __kernel __attribute__((reqd_work_group_size(LOADERS + 32 * WARPS, 1, 1))) void 
       earlier_stage = ring.stage;
       advance(&ring);
     }
-    FourSums sums[PART_FOURS];
+    FourSums sums[ITEM_FOURS + QUANTIZED];  // with the sums of rows of A
     read_sums(sums);
     release_stage(&ring, earlier_stage);
 
 #if QUANTIZED
     sums[ITEM_FOURS] = whole_row_sums(row_sums);
 #endif
-    if (!add_parts(sums, row + (QUANTIZED ? 0 : item / 4) < m, schedule, unit, warp, partial, counters)) continue;
+    if (is_part(schedule, unit)) {
+#if QUANTIZED
+      remove_b_zero(sums, sums[ITEM_FOURS], B_ZERO);
+#endif
+      __global FourSums* to = blocks_of_part(partial, schedule, unit, unit.part) + (8 * warp + item / 4) * ROW_BLOCKS + item % 4;
+      if (row + item / 4 < m) UNROLL for (int j = 0; j < ITEM_FOURS; ++j) to[4 * j] = sums[j];
+      continue;
+    }
     const Output out = OUTPUT_FROM(unit.batch, row, m, n, k);
     __local uchar* staged = memory + STAGES * STAGE_BYTES + warp * STAGED_BYTES;
 #if MAY_MAP_OUTPUT
@@ -89,8 +103,9 @@ __kernel __attribute__((reqd_work_group_size(LOADERS + 32 * WARPS, 1, 1))) void 
     }
 #endif
 
-    store_sums(out, sums, (__local FourSums*)staged, unit.column, column_sums);
+    store_sums(out, &ring, unit, sums, (__local FourSums*)staged);
   }
+  add_parts((Output)OUTPUT(0, m, n, k), c_layout.z, &ring, schedule, partial, meetings);
 #if MAY_MAP_OUTPUT
   AWAIT_STORED_BOXES(0);
 #endif

@@ -8,26 +8,45 @@ INLINE const __global Slab* panel_at(const Ring* ring, const uint batch, const u
          first_slab_of(batch * ring->b.batch_stride, min(column, n - 1) / PANEL_COLUMNS, n, ring->depth);
 }
 
+// In the ring the quants lie by fragment and then by quad, so that a warp reads them without a bank conflict.
 INLINE void load_b(const Ring* ring, const Unit unit, const uint slab) {
-  const uint panel = get_local_id(0) % 32;
-  if (panel >= WARPS) return;
-  __local MBarrier* filled = ring->control->filled + ring->stage;
-  expect_bytes(filled, sizeof(Slab));
-  copy_bytes((__local Slab*)b_room(ring) + panel, panel_at(ring, unit.batch, unit.column + panel * PANEL_COLUMNS) + slab,
-             sizeof(Slab), filled);
+  const uint item = opaque(get_local_id(0)) % 32;
+  __local Slab* to = (__local Slab*)b_room(ring);
+  UNROLL for (int panel = 0; panel < WARPS; ++panel) {
+    const __global Slab* from = panel_at(ring, unit.batch, unit.column + panel * PANEL_COLUMNS) + slab;
+    UNROLL for (int i = 0; i < QUANT_BITS / 4; ++i) {
+      copy_run((__local uchar*)&to[panel].quants[i][item % 4 * 8 + item / 4], (const __global uchar*)&from->quants[i][item], 16, true);
+    }
+  }
+  UNROLL for (int first = 0; first < WARPS; first += 8) {
+    const uint panel = first + item / 4;
+    const __global Slab* from = panel_at(ring, unit.batch, unit.column + panel * PANEL_COLUMNS) + slab;
+    if (panel < WARPS) copy_run((__local uchar*)to[panel].scales + item % 4 * 16, (const __global uchar*)from->scales + item % 4 * 16, 16, true);
+  }
 }
 
 INLINE float element_of_b(const Ring* ring, const uint batch, const uint column, const uint k) {
   return exact_weight(panel_at(ring, batch, column), column % PANEL_COLUMNS, k);
 }
 
+// An item's copy of what its quad has of a slab.
+typedef struct {
+  uint4 quants[QUANT_BITS / 4][4];
+  uint2 scales;
+} Weights;
+
+INLINE void read_weights(Weights* weights, const __local Slab* slab) {
+  const uint quad = get_local_id(0) % 32 / 4;
+  UNROLL for (int i = 0; i < QUANT_BITS; ++i) weights->quants[i / 4][i % 4] = slab->quants[i / 4][i % 4 * 8 + quad];
+  weights->scales = slab->scales[quad];
+}
+
 // A lies along k in its own order, so item t needs pair t of each of its quad's four fragments.
-INLINE uint expand_pair(const __local Slab* slab, const int step, const int fragment, const int column) {
-  const uint quad = get_local_id(0) % 32 / 4, pair = get_local_id(0) % 4, first = (2 * step + column) * QUANT_BITS / 4;
-  const uint4 words = slab->quants[first / 4][4 * quad + fragment];
+INLINE uint expand_pair(const Weights* weights, const int step, const int fragment, const int column) {
+  const uint pair = get_local_id(0) % 4, first = (2 * step + column) * QUANT_BITS / 4;
+  const uint4 words = weights->quants[first / 4][fragment];
   const uint word = pair < PAIRS_IN_WORD ? words[first % 4] : words[first % 4 + QUANT_BITS / 8];
-  const uint2 scales = slab->scales[quad];
-  return expand_quants(word >> pair % PAIRS_IN_WORD * QUANT_BITS, 0, scales[step], column);
+  return expand_quants(word >> pair % PAIRS_IN_WORD * QUANT_BITS, 0, weights->scales[step], column);
 }
 
 // An item has two columns of many rows. A warp passes STAGED_ROWS of them at a time through local memory, after which
@@ -85,10 +104,11 @@ __kernel __attribute__((reqd_work_group_size(LOADERS + 32 * WARPS, 1, 1))) void 
     uint earlier_stage = 0;
     UNROLL_BY(1) for (uint slab = unit.slabs.x; slab < unit.slabs.y; ++slab) {
       await_slab(&ring);
-      const __local Slab* weights = (const __local Slab*)b_room(&ring) + warp;
+      Weights weights;
+      read_weights(&weights, (const __local Slab*)b_room(&ring) + warp);
       UNROLL for (int step = 0; step < SLAB_STEPS; ++step) {
         uint pairs[8];
-        UNROLL for (int i = 0; i < 8; ++i) pairs[i] = expand_pair(weights, step, i / 2, i % 2);
+        UNROLL for (int i = 0; i < 8; ++i) pairs[i] = expand_pair(&weights, step, i / 2, i % 2);
         begin_wgmmas();
         UNROLL for (int i = 0; i < 2; ++i) {
           multiply_held(GATHER(uint, 4, pairs + 4 * i), descriptor_of(a_slab(&ring), A_BOXES, 0, step * BLOCK_K + 16 * i),
@@ -105,9 +125,17 @@ __kernel __attribute__((reqd_work_group_size(LOADERS + 32 * WARPS, 1, 1))) void 
     read_sums(sums);
     release_stage(&ring, earlier_stage);
 
-    if (!add_parts(sums, true, schedule, unit, warp, partial, counters)) continue;
+    if (is_part(schedule, unit)) {
+      const uint item = opaque(get_local_id(0)) % 32, pairs = pairs_inside(unit, m);
+      __global FourSums* to = blocks_of_part(partial, schedule, unit, unit.part) + item % 4 * ROW_BLOCKS + 8 * warp + item / 4;
+      UNROLL for (int j = 0; j < ITEM_FOURS; ++j) {
+        if (4 * j + item % 4 < pairs) to[4 * j * ROW_BLOCKS] = sums[j].xzyw;
+      }
+      continue;
+    }
     store_sums((Output)OUTPUT_FROM(unit.batch, unit.row, m, n, k), &ring, unit, sums,
                (__local FourSums*)(memory + STAGES * STAGE_BYTES) + warp * STAGED_FOURS,
                unit.column + warp * PANEL_COLUMNS);
   }
+  add_parts((Output)OUTPUT(0, m, n, k), c_layout.z, &ring, schedule, partial, meetings);
 }

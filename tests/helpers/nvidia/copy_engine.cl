@@ -15,11 +15,6 @@ INLINE uint4 load_start_of_run(const __global uchar* from, const int bytes) {
   return as_uint4(vload16(0, run));
 }
 
-INLINE void copy_bytes(__local void* to, const __global void* from, const uint bytes, __local MBarrier* mbarrier) {
-  const bool is_aligned = ((size_t)to | (size_t)from | bytes) % 16 == 0;
-  for (uint i = 0; i < bytes; ++i) ((__local uchar*)to)[i] = is_aligned ? ((const __global uchar*)from)[i] : 0;
-}
-
 typedef struct {
   const __global uchar* first;
   uint row_bytes, rows, batches;

@@ -35,9 +35,13 @@ typedef ulong MBarrier;
 #define fence_for_async_proxy()
 #define sync_warp() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 
-#define from_work_group(value, item) exchange(supplied, value, item)
-#define shuffle_from(value, item) from_work_group(value, flat_item() / 32 * 32 + (item))
+#define sync_items(count) sync_warp()
+#define add_in_order atomic_add
+#define load_in_order(word) atomic_add(word, 0)
+
+#define shuffle_from(value, item) exchange(supplied, value, flat_item() / 32 * 32 + (item))
 #define opaque(value) (value)
+#define opaque_local(pointer) (pointer)
 #define local_address(pointer) (uint)(size_t)(pointer)
 #define LARGE_LOCAL_ARRAY(Type, name, count) __local Type name[count] __attribute__((aligned(128)))
 #define KEEP_REGISTERS(count)
