@@ -24,27 +24,32 @@ INLINE Source source_at(const Boxes boxes, Input in, uint x, const uint k, const
 // Whether the lines are copied from the aligned address before each, and then shifted into place.
 INLINE bool is_shifted(const Source source) { return ELEMENT_BYTES < 4 && source.run != 0 && source.run < 8; }
 
-// In each turn, neighbouring items write neighbouring runs of `run` bytes.
-INLINE uint lines_in_turn(const Boxes boxes, const int run) { return 32 * run / line_bytes(boxes); }
+// In each turn, so many neighbouring `items` write neighbouring runs of `run` bytes.
+INLINE uint lines_in_turn(const Boxes boxes, const int items, const int run) { return items * run / line_bytes(boxes); }
 
-INLINE uint place_in_box(const Boxes boxes, const int run, const uint turn, const uint item) {
-  const uint done = turn * 32 * run;  // the swizzle repeats after 1024 bytes
+INLINE uint place_in_box(const Boxes boxes, const int items, const int run, const uint turn, const uint item) {
+  const uint done = turn * items * run;  // the swizzle repeats after 1024 bytes
   return swizzled(boxes, done % 1024 + item * run) + done / 1024 * 1024;
 }
 
-#define COPY_RUNS(run, turns_at_once)                                                                                 \
-  UNROLL_BY(1) for (int box = 0; box < box_count(boxes); ++box) {                                                     \
+#define COPY_RUNS(items, run, turns_at_once) \
+  UNROLL_BY(1) for (int box = 0; box < box_count(boxes); ++box) { \
     const int line = item * run / line_bytes(boxes), byte = box * line_bytes(boxes) + item * run % line_bytes(boxes); \
-    const int lines_left = byte < source.bytes ? source.lines - line : 0;                                             \
-    const __global uchar* from = source.corner + line * source.line_stride + byte;                                    \
-    UNROLL_BY(turns_at_once) for (uint turn = 0; turn < box_bytes(boxes) / (32 * run); ++turn) {                      \
-      const int lines_done = turn * lines_in_turn(boxes, run);                                                        \
-      if (boxes.along_k && lines_done >= source.lines - line) continue;                                               \
-      copy_run(slab + box * box_bytes(boxes) + place_in_box(boxes, run, turn, item), from, run,                       \
-               lines_done < lines_left);                                                                              \
-      from += lines_in_turn(boxes, run) * source.line_stride;                                                         \
-    }                                                                                                                 \
+    const int lines_left = byte < source.bytes ? source.lines - line : 0; \
+    const __global uchar* from = source.corner + line * source.line_stride + byte; \
+    UNROLL_BY(turns_at_once) for (uint turn = 0; turn < box_bytes(boxes) / (items * run); ++turn) { \
+      const int lines_done = turn * lines_in_turn(boxes, items, run); \
+      if (boxes.along_k && lines_done >= source.lines - line) continue; \
+      copy_run(slab + box * box_bytes(boxes) + place_in_box(boxes, items, run, turn, item), from, run, \
+               lines_done < lines_left); \
+      from += lines_in_turn(boxes, items, run) * source.line_stride; \
+    } \
   }
+
+// Four warps call this, for a source with runs of 16 bytes.
+INLINE void copy_slab_together(__local uchar* slab, const Boxes boxes, const Source source, const uint item) {
+  COPY_RUNS(128, 16, 16);
+}
 
 // Each line gets the 16-byte runs from the aligned address before it on. It then lacks its end, which `shift_slab` adds.
 INLINE void copy_unshifted(__local uchar* slab, const Boxes boxes, const Source source, const uint item) {
@@ -52,12 +57,12 @@ INLINE void copy_unshifted(__local uchar* slab, const Boxes boxes, const Source 
     const int line = item * 16 / line_bytes(boxes), byte = box * line_bytes(boxes) + item * 16 % line_bytes(boxes);
     const __global uchar* from = source.corner + line * source.line_stride + byte;
     UNROLL_BY(8) for (uint turn = 0; turn < box_bytes(boxes) / (32 * 16); ++turn) {
-      const bool exists = line + (int)(turn * lines_in_turn(boxes, 16)) < source.lines;
+      const bool exists = line + (int)(turn * lines_in_turn(boxes, 32, 16)) < source.lines;
       if (boxes.along_k && !exists) continue;
       const int early = (size_t)from % 16;
-      copy_start_of_run(slab + box * box_bytes(boxes) + place_in_box(boxes, 16, turn, item), from - early,
+      copy_start_of_run(slab + box * box_bytes(boxes) + place_in_box(boxes, 32, 16, turn, item), from - early,
                         exists ? clamp(source.bytes - byte + early, 0, 16) : 0);
-      from += lines_in_turn(boxes, 16) * source.line_stride;
+      from += lines_in_turn(boxes, 32, 16) * source.line_stride;
     }
   }
 }
@@ -119,7 +124,7 @@ INLINE void gather_slab(__local uchar* slab, const Boxes boxes, const Source sou
   UNROLL_BY(1) for (uint line = 0; line < source.lines; line += 8) {
     uint words[8];
     UNROLL for (int i = 0; i < 8; ++i) words[i] = gather_word_at(source, line + i, item * 4);
-    UNROLL for (int i = 0; i < 8; ++i) * (__local uint*)(slab + line * 128 + place_in_box(boxes, 4, i, item)) = words[i];
+    UNROLL for (int i = 0; i < 8; ++i) * (__local uint*)(slab + line * 128 + place_in_box(boxes, 32, 4, i, item)) = words[i];
   }
   fence_for_async_proxy();
 }
@@ -128,11 +133,11 @@ INLINE void gather_slab(__local uchar* slab, const Boxes boxes, const Source sou
 INLINE void copy_slab(__local uchar* slab, const Boxes boxes, const Source source) {
   const uint item = opaque(get_local_id(0)) % 32;
   if (source.run == 16) {
-    COPY_RUNS(16, 16);
+    COPY_RUNS(32, 16, 16);
   } else if (source.run == 8) {
-    COPY_RUNS(8, 4);
+    COPY_RUNS(32, 8, 4);
   } else if (ELEMENT_BYTES == 4) {
-    COPY_RUNS(4, 8);
+    COPY_RUNS(32, 4, 8);
   } else if (QUANTIZED && source.run == 0) {
     gather_slab(slab, boxes, source, item);
   } else {

@@ -29,6 +29,12 @@ INLINE void arrive_if(const bool condition, __local MBarrier* mbarrier) {
       : "memory");
 }
 
+INLINE void arrive_for_if(const bool condition, __local MBarrier* mbarrier, const int arrivals) {
+  asm volatile("{ .reg .pred p; setp.ne.u32 p, %0, 0; @p mbarrier.arrive.shared::cta.b64 _, [%1], %2; }" ::"r"((uint)condition),
+      "r"(local_address(mbarrier)), "n"(arrivals)
+      : "memory");
+}
+
 // Waits for the end of the phase with this number, counted from 0. Only its lowest bit matters.
 INLINE void await_phase(__local MBarrier* mbarrier, const uint phase) {
   uint has_ended;
@@ -64,7 +70,14 @@ INLINE void await_earlier_wgmmas(void) { asm volatile(SM_90A "wgmma.wait_group.s
 // A barrier for one warp, which also orders its accesses to memory.
 INLINE void sync_warp(void) { asm volatile("bar.warp.sync -1;" ::: "memory"); }
 
-// The same for the last `count` items of a work-group.
+// True for one item of a warp. Unlike a test of the item's number, this tells the assembler so.
+INLINE bool is_elected(void) {
+  uint is_it = 0;
+  asm volatile(SM_90A "{ .reg .pred p; elect.sync _|p, -1; selp.u32 %0, 1, 0, p; }" : "+r"(is_it));
+  return is_it;
+}
+
+// A barrier for the last `count` items of a work-group.
 INLINE void sync_items(const int count) { asm volatile("bar.sync 1, %0;" ::"n"(count) : "memory"); }
 
 // Each returns the word as it was. After them, an item sees all that others had written before their own addition.

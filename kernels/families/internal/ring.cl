@@ -1,20 +1,25 @@
-// A ring of STAGES slabs of A and B in local memory. The first warpgroup of a work-group, the loaders, fills it. They
+// A ring of STAGES slabs of A and B in local memory. The first warpgroup of a work-group, the loaders of fill_ring.cl, fills it. They
 // run ahead of the WARPS warps that multiply, from one unit of work into the next.
 //
 // The copy engine needs a tensor map of each operand. Every work-group writes its own at every launch, so the host
 // keeps no record of buffers or sizes. That takes about as long as a small GEMM, and the loaders meanwhile copy the
-// first COPIED_SLABS slabs themselves. They copy all slabs of an operand whose rows are not aligned to 16 bytes.
+// FIRST_SLABS themselves. They copy all slabs of an operand whose rows are not aligned to 16 bytes.
 //
 // A stage has A's slab and then B_BYTES for B. A family may have its OWN_B, which its `load_b` copies. Or a loader may
 // PREPARE_B after it has arrived, with the family's `prepare_b`.
 
 #include "internal/boxes.cl"
-#include "internal/copy_slab.cl"
 #include "internal/schedule.cl"
 
+#ifndef X
+#define X 4
+#endif
+#ifndef OWN_B
+#define OWN_B 0
+#endif
+
 #define LOADERS 128
-// The warps take the slabs in turns. With more than the ring has stages, one could miss a phase of an mbarrier.
-#define LOADING_WARPS (STAGES < 4 ? STAGES : 4)
+#define FIRST_SLABS (COPIED_SLABS < STAGES ? COPIED_SLABS : STAGES)
 
 // Each is written by the multiplying warp of that number.
 enum { A_MAP, B_MAP, C_MAP, MAPS };
@@ -36,7 +41,7 @@ typedef struct {
 } Operand;
 
 INLINE Operand make_operand(const Input in, const size_t batch_stride, const Boxes boxes, const Schedule schedule) {
-  const bool outlasts_copies = schedule.units > get_num_groups(0) || schedule.slabs > COPIED_SLABS * schedule.parts;
+  const bool outlasts_copies = schedule.units > get_num_groups(0) || schedule.slabs > FIRST_SLABS * schedule.parts;
   const bool is_aligned = ((size_t)in.data | (in.ld | batch_stride) * ELEMENT_BYTES) % 16 == 0;
   const bool has_short_rows =
       schedule.slabs < INT_MAX / SLAB_LINE_BYTES && in.extent < INT_MAX / 8;  // for a signed int
@@ -71,12 +76,6 @@ INLINE bool leads_warp(void) { return get_local_id(0) % 32 == 0; }
 INLINE __local uchar* a_slab(const Ring* ring) { return ring->slabs + ring->stage * STAGE_BYTES; }
 INLINE __local uchar* b_room(const Ring* ring) { return a_slab(ring) + slab_bytes(A_BOXES); }
 INLINE __local uchar* b_slab(const Ring* ring) { return b_room(ring) + B_BYTES - slab_bytes(B_BOXES); }
-INLINE uint slabs_before(const Ring* ring) { return ring->lap * STAGES + ring->stage; }
-
-// Whether loaders copy some of the next slab.
-INLINE bool is_copied(const Ring* ring) {
-  return slabs_before(ring) < COPIED_SLABS || !ring->a.is_mapped || !ring->b.is_mapped;
-}
 
 INLINE void advance(Ring* ring) {
   ring->lap += ring->stage == STAGES - 1;
@@ -106,7 +105,7 @@ INLINE Ring start_ring(__local uchar* slabs, __local RingControl* control, __glo
                        const size_t a_stride, const Input b, const size_t b_stride, const uint depth,
                        const Schedule schedule) {
   if (get_local_id(0) == LOADERS + 32) {
-    UNROLL for (int stage = 0; stage < STAGES; ++stage) init_mbarrier(control->filled + stage, 1);
+    UNROLL for (int stage = 0; stage < STAGES; ++stage) init_mbarrier(control->filled + stage, LOADERS / 32);
     fence_for_async_proxy();
   } else if (get_local_id(0) == LOADERS) {
     UNROLL for (int stage = 0; stage < STAGES; ++stage) init_mbarrier(control->emptied + stage, WARPS);
@@ -118,7 +117,7 @@ INLINE Ring start_ring(__local uchar* slabs, __local RingControl* control, __glo
   }
   barrier(CLK_LOCAL_MEM_FENCE);
   const uint batches = schedule.batches;
-  Ring ring = {slabs,
+  const Ring ring = {slabs,
                      opaque_local(control),
                      all_maps + MAPS * get_group_id(0),
                      make_operand(a, batches > 1 ? a_stride : 0, A_BOXES, schedule),
@@ -127,9 +126,6 @@ INLINE Ring start_ring(__local uchar* slabs, __local RingControl* control, __glo
                      batches,
                      0,
                      0};
-#if OWN_B
-  ring.b.is_mapped = false;
-#endif
   return ring;
 }
 
@@ -140,105 +136,15 @@ INLINE Ring start_ring(__local uchar* slabs, __local RingControl* control, __glo
 // The warps that multiply call this first. They have nothing else to do yet, so they write the maps.
 INLINE void start_multiplying(const Ring* ring) {
   map_operand(ring, ring->a, A_MAP);
-  map_operand(ring, ring->b, B_MAP);
+  if (!OWN_B) map_operand(ring, ring->b, B_MAP);
   arrive_if(leads_warp() && multiplying_warp() <= B_MAP, &ring->control->inputs_mapped);
 #if SHARES_REGISTERS
   TAKE_REGISTERS((REGISTERS + (REGISTERS - LOADER_REGISTERS) * 4 / WARPS) / 8 * 8);
 #endif
 }
 
-INLINE Source source_of(const Ring* ring, const Operand operand, const uint batch, const uint x, const uint k) {
-  Input in = operand.in;
-  in.data += batch * operand.batch_stride;
-  return source_at(operand.boxes, in, x, k, ring->depth);
-}
-
-// Returns whether the lines will have to be shifted.
-INLINE bool load_operand(const Ring* ring, __local uchar* to, const Operand operand, const int which, const uint batch,
-                         const uint x, const uint k) {
-  if (!operand.is_mapped || slabs_before(ring) < COPIED_SLABS) {
-    const Source source = source_of(ring, operand, batch, x, k);
-    copy_slab(to, operand.boxes, source);
-    return is_shifted(source);
-  }
-  if (leads_warp()) {
-    if (slabs_before(ring) < COPIED_SLABS + LOADING_WARPS) await_phase(&ring->control->inputs_mapped, 0);
-    const Boxes boxes = operand.boxes;
-    __local MBarrier* filled = ring->control->filled + ring->stage;
-    expect_bytes(filled, box_count(boxes) * mapped_lines(operand) * line_bytes(boxes));
-    UNROLL for (int box = 0; box < box_count(boxes); ++box) {
-      const uint3 corner = {(boxes.along_k ? k : x) * ELEMENT_BYTES + box * line_bytes(boxes), boxes.along_k ? x : k,
-                            operand.batch_stride == 0 ? 0 : batch};
-      copy_mapped_box(to + box * box_bytes(boxes), ring->maps + which, corner, filled);
-    }
-  }
-  return false;
-}
-
-INLINE void load_b(const Ring* ring, Unit unit, uint slab);
-INLINE void prepare_b(const Ring* ring);
-
-// B comes first, since weights are cold. Returns a bit for each operand that `shift_operands` must then finish.
-INLINE uint load_slab(const Ring* ring, const Unit unit, const uint slab) {
-#if OWN_B
-  load_b(ring, unit, slab);
-  const bool shifts_b = false;
-#else
-  const bool shifts_b = load_operand(ring, b_slab(ring), ring->b, B_MAP, unit.batch, unit.column, slab * SLAB_K);
-#endif
-  const bool shifts_a = load_operand(ring, a_slab(ring), ring->a, A_MAP, unit.batch, unit.row, slab * SLAB_K);
-  return shifts_a << A_MAP | shifts_b << B_MAP;
-}
-
-INLINE void shift_operands(const Ring* ring, const uint which, const Unit unit, const uint slab) {
-  const uint k = slab * SLAB_K;
-  if (which & 1 << B_MAP) shift_slab(b_slab(ring), B_BOXES, source_of(ring, ring->b, unit.batch, unit.column, k));
-  if (which & 1 << A_MAP) shift_slab(a_slab(ring), A_BOXES, source_of(ring, ring->a, unit.batch, unit.row, k));
-  fence_for_async_proxy();
-}
-
 // `wgmma` sees runs that an mbarrier has counted without a fence, which would cost small GEMMs a tenth of their time.
 INLINE void await_slab(const Ring* ring) { await_phase(ring->control->filled + ring->stage, ring->lap); }
-
-INLINE void fill_stage(const Ring* ring, const Unit unit, const uint slab) {
-  const uint unshifted = load_slab(ring, unit, slab);
-  if (unshifted != 0) {
-    await_runs();
-    sync_warp();
-    shift_operands(ring, unshifted, unit, slab);
-  } else if (is_copied(ring)) {
-    expect_runs(ring->control->filled + ring->stage);
-  }
-  sync_warp();
-  arrive_if(leads_warp(), ring->control->filled + ring->stage);
-#if PREPARE_B
-  await_slab(ring);
-  prepare_b(ring);
-  fence_for_async_proxy();
-  sync_warp();
-  arrive_if(leads_warp(), ring->control->prepared + ring->stage);
-#endif
-}
-
-// All that a loader does.
-INLINE void fill_ring(Ring* ring, const Schedule schedule) {
-#if SHARES_REGISTERS
-  KEEP_REGISTERS(LOADER_REGISTERS);
-#endif
-  uint next = get_local_id(0) / 32, before_unit = 0;
-  if (next >= LOADING_WARPS) return;
-  FOR_EACH_UNIT(index, schedule) {
-    const Unit unit = unit_at(schedule, index);
-    UNROLL_BY(1) for (; next < before_unit + unit.slabs.y - unit.slabs.x; next += LOADING_WARPS) {
-      ring->stage = next % STAGES;
-      ring->lap = next / STAGES;
-      if (ring->lap > 0) await_phase(ring->control->emptied + ring->stage, ring->lap - 1);
-      fill_stage(ring, unit, unit.slabs.x + next - before_unit);
-    }
-    before_unit += unit.slabs.y - unit.slabs.x;
-  }
-  await_runs();
-}
 
 #if QUANTIZED
 // They lie behind the columns of a packed B.

@@ -3,25 +3,28 @@
 // which the tensor cores read from the ring.
 
 INLINE const __global Slab* panel_at(const Ring* ring, const uint batch, const uint column) {
-  const uint n = ring->b.in.extent;
   return (const __global Slab*)ring->b.in.data +
-         first_slab_of(batch * ring->b.batch_stride, min(column, n - 1) / PANEL_COLUMNS, n, ring->depth);
+         first_slab_of(batch * ring->b.batch_stride, column / PANEL_COLUMNS, ring->b.in.extent, ring->depth);
 }
 
-// In the ring the quants lie by fragment and then by quad, so that a warp reads them without a bank conflict.
+// Where an item's quants lie in the ring, so that a warp reads one fragment of each quad without a bank conflict.
+INLINE uint place_of(const uint item) { return item ^ item / 8; }
+
+// Panels past the edge are zeros.
 INLINE void load_b(const Ring* ring, const Unit unit, const uint slab) {
-  const uint item = opaque(get_local_id(0)) % 32;
+  const uint item = get_local_id(0) % 32, panels = CEIL_DIV(ring->b.in.extent - unit.column, PANEL_COLUMNS);
+  const size_t to_next_panel = opaque(CEIL_DIV(ring->depth, SLAB_K)) * sizeof(Slab);
+  const __global Slab* first = panel_at(ring, unit.batch, unit.column) + slab;
   __local Slab* to = (__local Slab*)b_room(ring);
-  UNROLL for (int panel = 0; panel < WARPS; ++panel) {
-    const __global Slab* from = panel_at(ring, unit.batch, unit.column + panel * PANEL_COLUMNS) + slab;
+  const __global uchar* from = (const __global uchar*)&first->quants[0][item];
+  UNROLL for (int panel = 0; panel < WARPS; ++panel, from += to_next_panel) {
     UNROLL for (int i = 0; i < QUANT_BITS / 4; ++i) {
-      copy_run((__local uchar*)&to[panel].quants[i][item % 4 * 8 + item / 4], (const __global uchar*)&from->quants[i][item], 16, true);
+      copy_run((__local uchar*)&to[panel].quants[i][place_of(item)], from + i * sizeof first->quants[0], 16, panel < panels);
     }
   }
-  UNROLL for (int first = 0; first < WARPS; first += 8) {
-    const uint panel = first + item / 4;
-    const __global Slab* from = panel_at(ring, unit.batch, unit.column + panel * PANEL_COLUMNS) + slab;
-    if (panel < WARPS) copy_run((__local uchar*)to[panel].scales + item % 4 * 16, (const __global uchar*)from->scales + item % 4 * 16, 16, true);
+  UNROLL for (uint panel = item / 4, turn = 0; turn < CEIL_DIV(WARPS, 8); ++turn, panel += 8) {
+    from = (const __global uchar*)first->scales + panel * to_next_panel + item % 4 * 16;
+    if (panel < WARPS) copy_run((__local uchar*)to[panel].scales + item % 4 * 16, from, 16, panel < panels);
   }
 }
 
@@ -37,7 +40,7 @@ typedef struct {
 
 INLINE void read_weights(Weights* weights, const __local Slab* slab) {
   const uint quad = get_local_id(0) % 32 / 4;
-  UNROLL for (int i = 0; i < QUANT_BITS; ++i) weights->quants[i / 4][i % 4] = slab->quants[i / 4][i % 4 * 8 + quad];
+  UNROLL for (int i = 0; i < QUANT_BITS; ++i) weights->quants[i / 4][i % 4] = slab->quants[i / 4][place_of(4 * quad + i % 4)];
   weights->scales = slab->scales[quad];
 }
 

@@ -28,6 +28,7 @@ INLINE Sum product_of(const uint a, const uint b) {
 typedef ulong MBarrier;
 #define init_mbarrier(mbarrier, arrivals)
 #define arrive_if(condition, mbarrier)
+#define arrive_for_if(condition, mbarrier, arrivals)
 #define await_phase(mbarrier, phase) barrier(CLK_LOCAL_MEM_FENCE)
 #define begin_wgmmas()
 #define end_wgmmas()
@@ -35,6 +36,7 @@ typedef ulong MBarrier;
 #define fence_for_async_proxy()
 #define sync_warp() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 
+#define is_elected() (get_local_id(0) % 32 == 0)
 #define sync_items(count) sync_warp()
 #define add_in_order atomic_add
 #define load_in_order(word) atomic_add(word, 0)
