@@ -35,6 +35,7 @@ void for_each_member(MaybeConstDevice& device, Visit visit) {
   visit("opencl_c", device.opencl_c);
   visit("has_long", device.has_long);
   visit("shares_host_memory", device.shares_host_memory);
+  visit("cpu_vnni", device.cpu_vnni);
 }
 
 void read_member(const JsonField& field, std::int64_t& number) { number = field.integer(0, std::int64_t{1} << 53); }

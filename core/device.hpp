@@ -42,6 +42,7 @@ struct Device {
   std::int64_t opencl_c = 120;     ///< the newest version that it compiles, times 100
   bool has_long = true;            ///< the embedded profile need not
   bool shares_host_memory = false;
+  bool cpu_vnni = false;  ///< a CPU with AVX-512's dot products of bytes
 
   [[nodiscard]] bool is_cpu() const { return type == "cpu"; }
   [[nodiscard]] bool is_same_as(const Device& other) const {

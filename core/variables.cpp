@@ -26,6 +26,7 @@ Scope device_scope(const Device& device, DataType dtype) {
           {"image_max_width", device.image_max_width},
           {"image_max_height", device.image_max_height},
           {"vector_width", device.vector_width},
+          {"cpu_vnni", device.cpu_vnni},
           {"nvidia_sm", device.nvidia_sm},
           {"nvidia_driver", nvidia_driver_of(device)},
           {"element_bytes", info(dtype).a.bytes_for(1)},

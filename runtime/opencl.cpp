@@ -119,6 +119,9 @@ Device describe(const cl::Device& device) {
   cl_bool is_unified = CL_FALSE;  // a driver of 2.0 or later need not answer
   clGetDeviceInfo(device(), CL_DEVICE_HOST_UNIFIED_MEMORY, sizeof is_unified, &is_unified, nullptr);
   result.shares_host_memory = result.is_cpu() || is_unified != CL_FALSE;
+#ifdef __x86_64__
+  result.cpu_vnni = result.is_cpu() && is_unified != CL_FALSE && __builtin_cpu_supports("avx512vnni") != 0;
+#endif
   complete_identity(result);
   return result;
 }

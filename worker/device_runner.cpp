@@ -185,10 +185,10 @@ void DeviceRunner::finish_compiling(const Kernel& kernel, const Problem& problem
 /// A wrong result gets a second chance only on evidence that an earlier kernel corrupted the data. Otherwise a kernel
 /// with a race could pass.
 Fault DeviceRunner::verify(PreparedGemm& gemm, const Problem& problem) {
-  Fault fault = fixture_for(problem).verify(runs_of(gemm));
+  Fault fault = fixture_for(problem).verify(runs_of(gemm), gemm.requantization_slack());
   if (!fault || fixture_for(problem).inputs_are_intact()) return fault;
   fixtures_.set_aside_as_corrupted();
-  return fixture_for(problem).verify(runs_of(gemm));
+  return fixture_for(problem).verify(runs_of(gemm), gemm.requantization_slack());
 }
 
 void DeviceRunner::verify_entry(Entry& entry, const Config& config, const Problem& problem, const Sampling& sampling) {

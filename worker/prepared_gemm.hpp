@@ -24,6 +24,9 @@ class PreparedGemm {
   /// The configuration that a library has chosen by itself, if it tells. Known once it is bound.
   [[nodiscard]] virtual std::string own_choice() const { return ""; }
 
+  /// How far a requantized element may be off. A library that scales in floats rounds some the other way.
+  [[nodiscard]] virtual float requantization_slack() const { return 0; }
+
   /// Takes the operands, which must outlive it, and prepares what an application could: a constant B is packed.
   virtual void bind(const runtime::Operands& operands) = 0;
   [[nodiscard]] virtual bool packs_rhs() const { return false; }

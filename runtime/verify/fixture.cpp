@@ -173,12 +173,12 @@ bool Fixture::inputs_are_intact() const {
   return all_hold(exact_, product_check_.inputs()) && all_hold(timed_, Inputs::realistic(problem_));
 }
 
-Fault Fixture::verify(const Gemm& gemm) {
+Fault Fixture::verify(const Gemm& gemm, float slack) {
   const auto result = result_memory(0, c_.getInfo<CL_MEM_SIZE>());
   if (Fault fault = run_guarded(gemm, exact_, result)) return fault;
   if (Fault fault = epilogue_check_ ? epilogue_check_->check(result) : product_check_.check(result)) return fault;
   if (precision_check_) return check_precision(gemm, *precision_check_);
-  return epilogue_check_ ? std::nullopt : check_requantization(gemm, result);
+  return epilogue_check_ ? std::nullopt : check_requantization(gemm, result, slack);
 }
 
 /// 2 A B - 4 C is exact where C is the product, and differs from what comes of ignoring either scalar.
@@ -202,15 +202,15 @@ Fault Fixture::verify_scalars(const Gemm& gemm) {
   return fault ? Fault("alpha or beta is applied wrongly: taken out again, " + *fault) : fault;
 }
 
-Fault Fixture::check_requantization(const Gemm& gemm, std::span<const std::byte> sums) {
+Fault Fixture::check_requantization(const Gemm& gemm, std::span<const std::byte> sums, float slack) {
   const auto requantized = result_memory(1, to_size(info(problem_.dtype).c.bytes_for(elements_)));
   if (Fault fault = run_guarded(gemm, timed_, requantized)) return fault;
   if (!right_requantized_.empty() &&
       std::memcmp(requantized.data(), right_requantized_.data(), requantized.size()) == 0) {
     return std::nullopt;
   }
-  Fault fault = check_requantized(product_check_.inputs(), sums, requantized);
-  if (!fault) right_requantized_.assign(requantized.begin(), requantized.end());
+  Fault fault = check_requantized(product_check_.inputs(), sums, requantized, slack);
+  if (!fault && slack == 0) right_requantized_.assign(requantized.begin(), requantized.end());
   return fault;
 }
 

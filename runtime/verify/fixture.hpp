@@ -29,8 +29,8 @@ class Fixture {
   /// that work.
   Fixture(const Problem& problem, cl::CommandQueue queue, ResultMemory& memory, const Gemm& bare_gemm = {});
 
-  /// Runs the GEMM and checks all of its output. Its last run is on the data for timing.
-  Fault verify(const Gemm& gemm);
+  /// Runs the GEMM and checks all of its output. Its last run is on the data for timing. A requantized element may be off by `slack`.
+  Fault verify(const Gemm& gemm, float slack = 0);
   /// The same with an alpha and a beta. It passes a problem that has an epilogue or no such scalars.
   Fault verify_scalars(const Gemm& gemm);
 
@@ -41,7 +41,7 @@ class Fixture {
   runtime::Operands upload(const Inputs& inputs);
   void prepare_epilogue_check(const Gemm& bare_gemm);
   [[nodiscard]] std::span<std::byte> result_memory(std::size_t which, std::size_t size) const;
-  Fault check_requantization(const Gemm& gemm, std::span<const std::byte> sums);
+  Fault check_requantization(const Gemm& gemm, std::span<const std::byte> sums, float slack);
   Fault check_precision(const Gemm& gemm, const PrecisionCheck& check);
   /// Runs into a poisoned C, reads the result, and checks the memory around it.
   Fault run_guarded(const Gemm& gemm, const runtime::Operands& operands, std::span<std::byte> result);

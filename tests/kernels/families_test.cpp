@@ -280,7 +280,7 @@ TEST_CASE("gemv matches the reference", "[slow]") { check_on_cpu("gemv", kThorou
 TEST_CASE("block_quantized matches the reference", "[slow]") { check_on_cpu("block_quantized", kThorough); }
 TEST_CASE("scalar matches the reference", "[slow]") { check_on_cpu("scalar", kEachTypeOnce); }
 TEST_CASE("cache_blocked matches the reference", "[slow]") {
-  check_on_cpu("cache_blocked", {6, 0, 12, 140, 1024, 300});
+  check_on_cpu("cache_blocked", {6, 2, 12, 140, 1024, 300});
 }
 TEST_CASE("reshaped_only_rhs_mmul matches the reference with the matrix unit emulated", "[slow]") {
   check_on_cpu(kMatrixUnitFamily, kThorough);
@@ -451,7 +451,7 @@ TEST_CASE("inside Oclgrind: all families", "[.]") {
   OpenDevice device = simulator();
   for (const char* name : kKernelFamilies) check_all_types(device, name, {8, 2, 4, 35, 128, 70});
   device.description.type = "cpu";
-  check_all_types(device, "cache_blocked", {4, 0, 4, 70, 1024, 70});
+  check_all_types(device, "cache_blocked", {4, 1, 4, 70, 1024, 70});
 }
 
 // Oclgrind follows OpenCL 1.2, where no work-group may read what another wrote, so K is not split here.

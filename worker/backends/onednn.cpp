@@ -5,7 +5,10 @@
 
 #include <array>
 #include <chrono>
+#include <cmath>
 #include <cstdlib>
+#include <cstring>
+#include <deque>
 #include <thread>
 
 #include "support/shared_library.hpp"
@@ -20,6 +23,13 @@ class Dnnl {
  public:
   using Object = std::shared_ptr<void>;
   using Dims = std::array<std::int64_t, 12>;
+  enum Type { kF32 = 3, kS32, kS8, kU8 };
+  static constexpr int kSource = 1, kDestination = 17, kWeights = 33, kBias = 41;
+  static constexpr int kScalesOf = 4096, kZeroPointsOf = 8192;  ///< added to one of those roles
+  struct Argument {
+    int role;
+    void* memory;
+  };
   struct Version {
     int major, minor, patch;
   };
@@ -41,22 +51,33 @@ class Dnnl {
 
   [[nodiscard]] Version version() const { return *call<const Version*>("dnnl_version"); }
 
-  /// Batches of matrices. Without `strides`, a primitive may choose the layout.
-  [[nodiscard]] Object memory_desc(const Dims& sizes, const std::optional<Dims>& strides) const {
-    const int rank = sizes[0] == 1 ? 2 : 3;
+  /// Batches of matrices, or their last `rank` dimensions. Without `strides`, a primitive may choose the layout.
+  [[nodiscard]] Object memory_desc(const Dims& sizes, const std::optional<Dims>& strides, Type type, int rank) const {
     const auto describe = [&](const char* in_2, const char* in_3, auto layout) {
       const std::int64_t* first = sizes.data() + 3 - rank;
-      return version().major == 2 ? fill(in_2, rank, first, kF32, layout)
-                                  : create(in_3, "dnnl_memory_desc_destroy", rank, first, kF32, layout);
+      return version().major == 2 ? fill(in_2, rank, first, type, layout)
+                                  : create(in_3, "dnnl_memory_desc_destroy", rank, first, type, layout);
     };
     if (!strides) return describe("dnnl_memory_desc_init_by_tag", "dnnl_memory_desc_create_with_tag", kAnyFormat);
     return describe("dnnl_memory_desc_init_by_strides", "dnnl_memory_desc_create_with_strides",
                     strides->data() + 3 - rank);
   }
 
-  [[nodiscard]] Object matmul_desc(const void* a, const void* b, const void* c) const {
+  /// Release 2 has other attributes, and gets none.
+  [[nodiscard]] Object attributes() const {
+    if (version().major == 2) throw Unsupported("the 8-bit types need release 3 of oneDNN");
+    return create("dnnl_primitive_attr_create", "dnnl_primitive_attr_destroy");
+  }
+
+  /// `role` is that of some scales or zero points, and `mask` has a bit for each dimension along which they vary.
+  void expect(const Object& attributes, int role, int mask) const {
+    const char* name = role > kZeroPointsOf ? "dnnl_primitive_attr_set_zero_points_mask" : "dnnl_primitive_attr_set_scales_mask";
+    check(call<int>(name, attributes.get(), role % kScalesOf, mask), name);
+  }
+
+  [[nodiscard]] Object matmul_desc(const void* a, const void* b, const void* bias, const void* c, const void* attributes) const {
     if (version().major > 2) {
-      return create("dnnl_matmul_primitive_desc_create", kDestroyDesc, engine_.get(), a, b, kNone, c, kNone);
+      return create("dnnl_matmul_primitive_desc_create", kDestroyDesc, engine_.get(), a, b, bias, c, attributes);
     }
     const Object operation = fill("dnnl_matmul_desc_init", a, b, kNone, c);
     return create("dnnl_primitive_desc_create", kDestroyDesc, operation.get(), kNone, engine_.get(), kNone);
@@ -74,25 +95,16 @@ class Dnnl {
     return create("dnnl_memory_create", "dnnl_memory_destroy", desc, engine_.get(), matrix.at(0));
   }
 
-  /// It has finished on return. A reorder has no `weights`.
-  void execute(const Object& primitive, const Object& source, const Object& destination,
-               const Object& weights = nullptr) const {
-    const std::array<Argument, 3> arguments{
-        {{kSource, source.get()}, {kDestination, destination.get()}, {kWeights, weights.get()}}};
-    check(execute_(primitive.get(), stream_.get(), weights ? 3 : 2, arguments.data()), "dnnl_primitive_execute");
+  /// It has finished on return.
+  void execute(const Object& primitive, const std::vector<Argument>& arguments) const {
+    check(execute_(primitive.get(), stream_.get(), static_cast<int>(arguments.size()), arguments.data()), "dnnl_primitive_execute");
     check(wait_(stream_.get()), "dnnl_stream_wait");
   }
 
  private:
-  static constexpr int kCpu = 1, kInOrder = 1, kF32 = 3, kAnyFormat = 1;
-  static constexpr int kSource = 1, kDestination = 17, kWeights = 33;
+  static constexpr int kCpu = 1, kInOrder = 1, kAnyFormat = 1;
   static constexpr const void* kNone = nullptr;
   static constexpr const char* kDestroyDesc = "dnnl_primitive_desc_destroy";
-
-  struct Argument {
-    int role;
-    void* memory;
-  };
 
   void check(int status, const char* name) const {
     if (status != 0) throw Unsupported("{} failed: {}", name, call<const char*>("dnnl_status2str", status));
@@ -148,33 +160,50 @@ class PinnedThreads {
   cpu_set_t allowed_{};
 };
 
+Dnnl::Type type_of(const Format& format) {
+  const std::map<Encoding, Dnnl::Type> types{{Encoding::float32, Dnnl::kF32}, {Encoding::int32, Dnnl::kS32}, {Encoding::int8, Dnnl::kS8}, {Encoding::uint8, Dnnl::kU8}};
+  return types.at(format.encoding);
+}
+
+template <typename Value>
+std::vector<Value> contents_of(cl_mem buffer, const cl::CommandQueue& queue) {
+  const cl::Buffer held(buffer, true);
+  std::vector<Value> values(held.getInfo<CL_MEM_SIZE>() / sizeof(Value));
+  queue.enqueueReadBuffer(held, CL_TRUE, 0, values.size() * sizeof(Value), values.data());
+  return values;
+}
+
 class OnednnGemm : public PreparedGemm {
  public:
-  OnednnGemm(const Problem& p, cl::CommandQueue queue) : PreparedGemm(std::move(queue)) {
-    const auto dense = [&](std::int64_t rows, std::int64_t columns, bool is_transposed) {
-      return dnnl_.memory_desc({p.b, rows, columns},
-                               Dnnl::Dims{rows * columns, is_transposed ? 1 : columns, is_transposed ? rows : 1});
-    };
-    a_desc_ = dense(p.m, p.k, p.trans_a);
-    b_desc_ = dense(p.k, p.n, p.trans_b);
-    c_desc_ = dense(p.m, p.n, false);
-    const Dnnl::Object wanted = p.rhs_constant ? dnnl_.memory_desc({p.b, p.k, p.n}, std::nullopt) : b_desc_;
-    matmul_desc_ = dnnl_.matmul_desc(a_desc_.get(), wanted.get(), c_desc_.get());
-    matmul_ = dnnl_.primitive(matmul_desc_);
-  }
+  OnednnGemm(const Problem& problem, cl::CommandQueue queue) : PreparedGemm(std::move(queue)), problem_(problem) {}
+
+  [[nodiscard]] float requantization_slack() const override { return 1; }
 
   void bind(const runtime::Operands& operands) override {
+    const Problem& p = problem_;
+    const DataTypeInfo& type = info(p.dtype);
+    const bool requantizes = operands.requantization || operands.channel_requantization != nullptr;
+    const Dnnl::Object a_desc = dense({p.b, p.m, p.k}, p.trans_a, type_of(type.a));
+    const Dnnl::Object b_desc = dense({p.b, p.k, p.n}, p.trans_b, type_of(type.b));
+    const Dnnl::Object c_desc = dense({p.b, p.m, p.n}, false, type_of(requantizes ? type.c : type.plain_c()));
+    const Dnnl::Object wanted = p.rhs_constant ? dnnl_.memory_desc({p.b, p.k, p.n}, std::nullopt, type_of(type.b), rank()) : b_desc;
     a_.read(operands.a, queue());
     c_.read(operands.c, queue());
-    a_memory_ = dnnl_.memory(a_desc_.get(), a_);
-    c_memory_ = dnnl_.memory(c_desc_.get(), c_);
+    memories_.clear();
+    small_operands_.clear();
+    arguments_.assign(1, {Dnnl::kWeights, nullptr});
+    add_argument(Dnnl::kSource, a_desc, a_);
+    add_argument(Dnnl::kDestination, c_desc, c_);
+    if (is_quantized(p.dtype)) add_quantization(operands);
+    matmul_desc_ = dnnl_.matmul_desc(a_desc.get(), wanted.get(), bias_desc_.get(), c_desc.get(), attributes_.get());
+    matmul_ = dnnl_.primitive(matmul_desc_);
 
     HostMatrix given;
     given.read(operands.b, queue());
     b_.assign(1, HostMatrix(dnnl_.call<std::size_t>("dnnl_memory_desc_get_size", weights_desc())));
     describe_copies();
-    dnnl_.execute(dnnl_.primitive(dnnl_.reorder_desc(b_desc_.get(), weights_desc())),
-                  dnnl_.memory(b_desc_.get(), given), b_memories_.front());
+    dnnl_.execute(dnnl_.primitive(dnnl_.reorder_desc(b_desc.get(), weights_desc())),
+                  {{Dnnl::kSource, dnnl_.memory(b_desc.get(), given).get()}, {Dnnl::kDestination, b_memories_.front().get()}});
   }
 
   void copy_rhs(std::size_t copies, ColdCache& /*cache*/) override {
@@ -184,7 +213,8 @@ class OnednnGemm : public PreparedGemm {
 
   [[nodiscard]] bool runs_on_host() const override { return true; }
   void enqueue(std::size_t copy, cl_event* /*done*/) override {
-    dnnl_.execute(matmul_, a_memory_, c_memory_, b_memories_[copy]);
+    arguments_.front().memory = b_memories_[copy].get();
+    dnnl_.execute(matmul_, arguments_);
   }
   void finish() override {}
   void copy_result() override { c_.write_back(queue()); }
@@ -195,6 +225,54 @@ class OnednnGemm : public PreparedGemm {
   }
 
  private:
+  [[nodiscard]] int rank() const { return problem_.b == 1 ? 2 : 3; }
+
+  [[nodiscard]] Dnnl::Object dense(const Dnnl::Dims& sizes, bool is_transposed, Dnnl::Type type) const {
+    const Dnnl::Dims strides{sizes[1] * sizes[2], is_transposed ? 1 : sizes[2], is_transposed ? sizes[1] : 1};
+    return dnnl_.memory_desc(sizes, strides, type, rank());
+  }
+
+  void add_argument(int role, const Dnnl::Object& desc, HostMatrix& matrix) {
+    arguments_.push_back({role, memories_.emplace_back(dnnl_.memory(desc.get(), matrix)).get()});
+  }
+
+  template <typename Value>
+  void add_values(int role, const Dnnl::Object& desc, const std::vector<Value>& values) {
+    HostMatrix& matrix = small_operands_.emplace_back(values.size() * sizeof(Value));
+    std::memcpy(matrix.at(0), values.data(), values.size() * sizeof(Value));
+    add_argument(role, desc, matrix);
+  }
+
+  /// One value, or one for each column.
+  template <typename Value>
+  void add_attribute(int role, const std::vector<Value>& values) {
+    dnnl_.expect(attributes_, role, values.size() > 1 ? 1 << (rank() - 1) : 0);
+    const Dnnl::Type type = std::is_integral_v<Value> ? Dnnl::kS32 : Dnnl::kF32;
+    add_values(role, dnnl_.memory_desc({1, 1, std::ssize(values)}, Dnnl::Dims{1, 1, 1}, type, 1), values);
+  }
+
+  /// The library scales in floats, and adds its bias after that.
+  void add_quantization(const runtime::Operands& operands) {
+    std::vector<Requantization> given;
+    if (operands.requantization) given.push_back(*operands.requantization);
+    if (operands.channel_requantization != nullptr) given = contents_of<Requantization>(operands.channel_requantization, queue());
+    std::vector<float> scales;
+    for (const auto [multiplier, shift] : given) scales.push_back(std::ldexp(static_cast<float>(multiplier), -31 - shift));
+
+    attributes_ = dnnl_.attributes();
+    if (!scales.empty()) add_attribute(Dnnl::kScalesOf + Dnnl::kWeights, scales);
+    for (const auto& [role, zero] : {std::pair(Dnnl::kSource, operands.a_zero), {Dnnl::kWeights, operands.b_zero}, {Dnnl::kDestination, scales.empty() ? 0 : operands.c_zero}}) {
+      if (zero != 0) add_attribute(Dnnl::kZeroPointsOf + role, std::vector{zero});
+    }
+    bias_desc_ = operands.bias != nullptr ? dense({1, 1, problem_.n}, false, Dnnl::kF32) : nullptr;
+    if (!bias_desc_) return;
+    std::vector<float> biases;
+    for (const std::int32_t bias : contents_of<std::int32_t>(operands.bias, queue())) {
+      biases.push_back(static_cast<float>(bias) * (scales.empty() ? 1 : scales[biases.size() % scales.size()]));
+    }
+    add_values(Dnnl::kBias, bias_desc_, biases);
+  }
+
   /// B as the matmul reads it, which is as it was given unless it is constant.
   [[nodiscard]] const void* weights_desc() const {
     constexpr int kWeightsQuery = 131;
@@ -207,11 +285,13 @@ class OnednnGemm : public PreparedGemm {
   }
 
   const Dnnl& dnnl_ = Dnnl::get();
-  Dnnl::Object a_desc_, b_desc_, c_desc_, matmul_desc_, matmul_;
+  Problem problem_;
+  Dnnl::Object attributes_, bias_desc_, matmul_desc_, matmul_;
   HostMatrix a_, c_;
   std::vector<HostMatrix> b_;  ///< by copy
-  Dnnl::Object a_memory_, c_memory_;
-  std::vector<Dnnl::Object> b_memories_;
+  std::deque<HostMatrix> small_operands_;
+  std::vector<Dnnl::Object> memories_, b_memories_;
+  std::vector<Dnnl::Argument> arguments_;  ///< the weights are the first
   std::optional<PinnedThreads> pinned_;
 };
 
@@ -226,7 +306,6 @@ std::string onednn_version(const cl::Device& /*device*/) {
 
 std::unique_ptr<PreparedGemm> prepare_onednn(const Kernel& /*kernel*/, const Problem& problem,
                                              const cl::CommandQueue& queue) {
-  if (problem.dtype != DataType::f32) throw Unsupported("oneDNN is timed in f32 only");
   return std::make_unique<OnednnGemm>(problem, queue);
 }
 

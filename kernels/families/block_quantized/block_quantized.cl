@@ -1,4 +1,4 @@
-// Each work item computes an M0 by N0 tile of C from A as it is and from the weights of panels.cl. K_SLICES items
+// Each work item computes an M0 by N0 tile of C from A as it is and from the weights of internal/panels.cl. K_SLICES items
 // share a tile, and take its blocks by turns.
 
 // Unrolling lets the loads of a block overlap, if the tile leaves registers for them. Two steps share a word of Q4_0.
@@ -17,8 +17,6 @@
 #define STEPS_IN_BLOCK(blocks_left) (BLOCK_K / K0)
 #endif
 
-typedef WIDE(uint, LANES) Words;
-
 // What an item has of one word of a block.
 typedef struct {
   Sums scales[VECTORS];
@@ -33,13 +31,9 @@ INLINE void load_words(Weights* weights, const __global uint* from) {
   UNROLLED(v, VECTORS, weights->words[v] = ((const __global Words*)from)[v]);
 }
 
-// The weights at place `i` of the words. A quant stays where it is in its half of the word, and gets the exponent that
-// makes its lowest bit worth 1. That takes fewer steps than a shift and a conversion, which GPUs do slowly.
 INLINE void expand(Value* line, const Weights* weights, const uint i) {
-  const uint shift = i * QUANT_BITS % 16, exponent = (127 + 23 - shift) << 23;
   UNROLLED(v, VECTORS, {
-    const Words bits = (weights->words[v] >> (i * QUANT_BITS - shift) & ((1U << QUANT_BITS) - 1) << shift) | exponent;
-    const Sums values = (WIDE(as_float, LANES)(bits) - (as_float(exponent) + QUANT_OFFSET)) * weights->scales[v];
+    const Sums values = weights_at(weights->words[v], weights->scales[v], i);
     SCATTER(LANES, values, line + v * LANES);
   });
 }

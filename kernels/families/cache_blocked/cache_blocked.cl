@@ -1,103 +1,122 @@
-// For CPUs, where a work-group is a single work item, and so one core's task. It computes up to mc rows of a panel of
-// N0 columns. It takes that panel of B in blocks of up to kc, each of which stays in the cache while the rows pass over
-// it, a tile at a time. Meanwhile it prefetches the next block, which it would otherwise have to wait for.
+// For CPUs, where a work-group is a single work item, and so one core's task. It computes up to mc rows of a few panels
+// of N0 columns. It takes B in blocks of one panel by up to kc steps, each of which stays in the cache while the rows
+// pass over it, a tile at a time. Meanwhile it prefetches the next block, which it would otherwise have to wait for.
 //
-// A constant B comes PACKED, panel after panel. Any other is packed here, a block at a time. Neither mc nor kc is
-// compiled in, so that configurations share builds; local memory has ROOM for the largest of both.
+// A constant B comes PACKED, panel after panel. An operand that is not already in the form that a tile reads is copied
+// by blocks.cl. Neither mc nor kc is compiled in, so that configurations share builds; local memory has ROOM for the
+// largest of both, and A_ROOM words for a block of A.
 
-#define LINE 16  // floats in a cache line
+#define COPIES_B (!PACKED || ELEMENT_BYTES < 4 || QUANT_BITS)
+#define LINE_STEPS (64 / (STEP_K * ELEMENT_BYTES))  // in a cache line
+#define TURN_STEPS 16                               // the most between two turns of prefetching
 
-#if PACKED
-#define BLOCK const __global Sums
+#if COPIES_A
+#define A_SPACE const __local
 #else
-#define BLOCK __local Sums
+#define A_SPACE const __global
+#endif
+#if COPIES_B
+#define B_SPACE const __local
+#else
+#define B_SPACE const __global
 #endif
 
-// B from a panel's first column on, and from `k` on.
-INLINE Input block_at(INPUT_PARAMETERS(b), const uint batch, const uint panel, const uint k, const uint n) {
-  Input b = INPUT(b, batch, n - panel * N0, TRANS_B);
-  b.data = PACKED ? b.data + panel * b.ld + k * (size_t)N0 : address(b, panel * N0, k);
-  if (PACKED) b.ld = N0;
-  return b;
+#if QUANT_BITS
+#define B_PARAMETERS INPUT_PARAMETERS(b), const __global ushort* restrict scales
+#else
+#define B_PARAMETERS INPUT_PARAMETERS(b)
+#endif
+
+// B from a panel's first column on, and from `k` on. The `ld` of a packed B is the distance between its panels. For
+// weights in blocks, its layout counts those.
+INLINE size_t packed_place(const long3 layout, const uint batch, const uint panel, const uint k) {
+  return batch * layout.z + panel * layout.y + k * (size_t)N0;
 }
 
-// A prefetch of a block, spread over the time that the one before it takes.
+INLINE Input block_of_b(INPUT_PARAMETERS(b), const uint batch, const uint panel, const uint k, const uint n) {
+#if QUANT_BITS
+  const size_t first = packed_place(b_layout, batch, panel, k) * QUANT_BITS / 8 / ELEMENT_BYTES;
+  return (Input){b_data + first, N0, N0, false};
+#elif PACKED
+  return (Input){b_data + packed_place(b_layout, batch, panel, k), N0, N0, false};
+#else
+  const Input b = INPUT(b, batch, n, TRANS_B);
+  return (Input){address(b, panel * N0, k), b.ld, n - panel * N0, TRANS_B};
+#endif
+}
+
+// A prefetch of the next blocks, spread over the time that the one before takes.
 typedef struct {
-  Input block;
-  uint done, depth;
+  Input a, b;
+  uint done, steps;
   uint interval;  // in steps of a tile along K
 } Prefetch;
 
-// One k's worth. A transposed B has its lines along K, so there it takes every 16th column, and other ones each time.
-INLINE void continue_prefetch(Prefetch* p) {
-  if (p->done == p->depth) return;
-  const uint first = TRANS_B ? p->done % LINE : 0;
-  UNROLL for (uint x = 0; x < N0; x += LINE) PREFETCH(address(p->block, first + x, p->done));
+// One step's worth. A transposed B has its lines along K, so there it takes only some columns, and others each time.
+INLINE void prefetch_b(Prefetch* p) {
+  if (p->done == p->steps) return;
+#if QUANT_BITS
+  PREFETCH((const __global uchar*)p->b.data + p->done * (N0 * QUANT_BITS / 8));
+#elif PACKED
+  UNROLL for (uint x = 0; x < N0; x += LINE_STEPS) PREFETCH(p->b.data + (p->done * N0 + x) * STEP_K);
+#elif TRANS_B
+  UNROLL for (uint x = 0; x < N0; x += LINE_STEPS) PREFETCH(address(p->b, p->done % LINE_STEPS + x, p->done * STEP_K));
+#else
+  UNROLL for (uint i = 0; i < STEP_K; ++i) {
+    UNROLL for (uint x = 0; x < N0; x += 64 / ELEMENT_BYTES) PREFETCH(address(p->b, x, p->done * STEP_K + i));
+  }
+#endif
   ++p->done;
 }
 
-// A square of LANES by LANES. Each round moves one bit of an element's lane into the number of its line.
-INLINE void transpose(Sums* lines) {
-  UNROLL for (int bit = 1; bit < LANES; bit *= 2) {
-    Sums given[LANES];
-    UNROLLED(i, LANES, given[i] = lines[i]);
-    UNROLL for (int i = 0; i < LANES / 2; ++i) {
-      lines[i] = (Sums)(given[2 * i].even, given[2 * i + 1].even);
-      lines[i + LANES / 2] = (Sums)(given[2 * i].odd, given[2 * i + 1].odd);
-    }
-  }
+// What these rows will need next at this step. A transposed A has its lines along the rows, so each takes another k.
+INLINE void prefetch_a(const Prefetch* p, const uint row, const uint step) {
+  if (row + M0 > p->a.extent) return;
+  UNROLLED(i, M0, PREFETCH(address(p->a, row + i, step * STEP_K + (TRANS_A ? (row + i) % (TURN_STEPS * STEP_K) : 0))));
 }
 
-// `left` is how much of K there is from the block on. Columns past the edge only reach sums that are never stored.
-INLINE void pack_block(__local Sums* packed, const Input b, const uint depth, const uint left) {
-#if TRANS_B
-  const uint whole = depth / LANES * LANES;
-  UNROLL_BY(1) for (uint v = 0; v < VECTORS; ++v) {
-    for (uint j = 0; j < whole; j += LANES) {
-      Sums lines[LANES];
-      UNROLLED(i, LANES, lines[i] = WIDE(vload, LANES)(0, clamped_address(b, v * LANES + i, j)));
-      transpose(lines);
-      UNROLLED(i, LANES, packed[(j + i) * VECTORS + v] = lines[i]);
-    }
-  }
+// The rows of A, from the first step of a block on.
+typedef struct {
+  A_SPACE Sum* first;
+  size_t pitch;
+  uint count;
+} Rows;
+
+#if QUANTIZED
+#define ADD_PRODUCT(sums, a, b) sums = add_dots(sums, a, b)
 #else
-  const uint whole = min(depth, whole_blocks(b, N0, 0, left));
-  for (uint j = 0; j < whole; ++j) {
-    UNROLLED(v, VECTORS, packed[j * VECTORS + v] = WIDE(vload, LANES)(v, address(b, 0, j)));
-  }
+#define ADD_PRODUCT(sums, a, b) sums += a * b
 #endif
-  UNROLL_BY(1) for (uint x = 0; x < N0 && whole < depth; ++x) {
-    for (uint j = whole; j < depth; ++j) ((__local float*)packed)[j * N0 + x] = *clamped_address(b, x, j);
-  }
-}
 
-// Adds a block's product to the first `rows` and `vectors` of a tile, which must be constants. `a` starts at the block.
-INLINE void multiply_part(Tile* tile, const int rows, const int vectors, const Input a, const uint row, BLOCK* b,
-                          const uint depth, Prefetch* next_block) {
-  const __global float* a_rows[M0];
-  UNROLLED(i, M0, a_rows[i] = clamped_address(a, row + i, 0));
-  const bool prefetches_next_rows = !TRANS_A && row + 2 * M0 <= a.extent;
-  for (size_t j = 0; j < depth;) {
-    if (prefetches_next_rows) UNROLLED(i, M0, PREFETCH(a_rows[i] + M0 * a.ld + j));
-    continue_prefetch(next_block);
-    UNROLL_BY(1) for (const size_t end = min(j + next_block->interval, (size_t)depth); j < end; ++j, b += VECTORS) {
-      FOR_ALL_VECTORS(i, v, if (i < rows && v < vectors) tile->sums[i][v] += a_rows[i][j * k_distance(a, 1)] * b[v]);
+// Adds a block's product to the first `rows` and `vectors` of a tile, which must be constants.
+INLINE void multiply_part(Tile* tile, const int rows, const int vectors, const Rows a, const uint row, B_SPACE Sums* b,
+                          const uint steps, Prefetch* next) {
+  A_SPACE Sum* a_rows[M0];
+  UNROLLED(i, M0, a_rows[i] = a.first + min(row + i, a.count - 1) * a.pitch);
+  for (size_t j = 0; j < steps;) {
+    prefetch_a(next, row, j);
+    prefetch_b(next);
+    UNROLL_BY(1) for (const size_t end = min(j + next->interval, (size_t)steps); j < end; ++j, b += VECTORS) {
+      FOR_ALL_VECTORS(i, v, if (i < rows && v < vectors) ADD_PRODUCT(tile->sums[i][v], a_rows[i][j], b[v]));
     }
   }
 }
 
 // A tile that an edge cuts has loops of its own, which leave out most of what lies past it.
-INLINE void multiply_block(Tile* tile, const Input a, const uint row, BLOCK* b, const uint columns, const uint depth,
-                           Prefetch* next_block) {
-  if (a.extent - row <= M0 / 3) {
-    multiply_part(tile, M0 / 3, VECTORS, a, row, b, depth, next_block);
+INLINE void multiply_block(Tile* tile, const Rows a, const uint row, B_SPACE Sums* b, const uint columns,
+                           const uint steps, Prefetch* next) {
+  if (a.count - row <= M0 / 3) {
+    multiply_part(tile, M0 / 3, VECTORS, a, row, b, steps, next);
   } else {
-    UNROLLED(v, VECTORS, if (v == (columns - 1) / LANES) multiply_part(tile, M0, v + 1, a, row, b, depth, next_block));
+    UNROLLED(v, VECTORS, if (v == (columns - 1) / LANES) multiply_part(tile, M0, v + 1, a, row, b, steps, next));
   }
 }
 
 // The usual case, straight from the registers and without a branch for each row. Returns how many columns it stored.
 INLINE uint store_whole_vectors(Output out, const Tile* tile, const uint column, const uint columns) {
+#if QUANTIZED
+  return 0;  // the compiler makes better vectors of the loop below
+#else
   if (out.beta != 0 || !has_row(out, M0 - 1)) return 0;
   // As constants, these remove the tests from `store_vectors`.
   out.beta = 0;
@@ -105,64 +124,116 @@ INLINE uint store_whole_vectors(Output out, const Tile* tile, const uint column,
   out.m = M0;
   UNROLLED(v, VECTORS, if (v < columns / LANES) store_vectors(out, tile, v, column + v * LANES));
   return columns / LANES * LANES;
+#endif
 }
 
-INLINE void store_rest(const Output out, const __local Tile* tile, const uint column, const uint stored,
+typedef Sums KeptSums[M0][VECTORS];
+
+INLINE void store_rest(const Output out, const __local KeptSums* kept, const uint column, const uint stored,
                        const uint columns) {
   UNROLL_BY(1) for (int i = 0; i < M0 && has_row(out, i); ++i) {
-    const __local float* sums = (const __local float*)tile->sums[i];
+    const __local Sum* sums = (const __local Sum*)(*kept)[i];
     for (size_t x = stored; x < columns; ++x)
       store_sum_at(out, sums[x], out.offset + i * out.ld + column + x, column + x);
   }
 }
 
-// The `ld` of a packed B is the distance between its panels. For few rows the manifest makes `kc` small: they are soon
-// done with a block, and gain more from a prefetch that is close ahead.
-__kernel void gemm_cache_blocked(INPUT_PARAMETERS(a), INPUT_PARAMETERS(b), OUTPUT_PARAMETERS, const uint m,
-                                 const uint n, const uint k, const uint kc) {
-  __local Tile partial_sums[ROOM / M0];
-#if !PACKED
-  __local Sums block[ROOM * VECTORS];
-#endif
-  const uint panel = get_group_id(0), batch = get_group_id(2);
-  const uint column = panel * N0, columns = min((uint)N0, n - column);
-  const ulong all_tiles = CEIL_DIV(m, M0);
-  const uint first_tile = all_tiles * get_group_id(1) / get_num_groups(1);
-  const uint tiles = all_tiles * (get_group_id(1) + 1) / get_num_groups(1) - first_tile;
-  const uint block_depth = min(kc, CEIL_DIV(k, CEIL_DIV(k, kc) * LINE) * LINE);  // so that the last is not a sliver
+// The share [x, y) of `count` things that falls to a work-group along one dimension of the grid.
+INLINE uint2 share_along(const uint dimension, const ulong count) {
+  const uint group = get_group_id(dimension), groups = get_num_groups(dimension);
+  return (uint2)(count * group / groups, count * (group + 1) / groups);
+}
 
-  // PoCL gives a core runs of consecutive work-groups, so the next one's first block follows this one's last.
-  const uint next_panel = (panel + 1) % get_num_groups(0);
-  const bool ends_batch = next_panel == 0 && get_group_id(1) + 1 == get_num_groups(1);
+// For few rows the manifest makes `kc` small: they are soon done with a block, and gain more from a prefetch that is close
+// ahead.
+__kernel void gemm_cache_blocked(INPUT_PARAMETERS(a), B_PARAMETERS, OUTPUT_PARAMETERS, const uint m, const uint n,
+                                 const uint k, const uint kc) {
+  __local KeptSums kept_sums[ROOM / M0];
+#if COPIES_A
+  __local Sums a_block[A_ROOM / LANES];
+#endif
+#if COPIES_B
+  __local Sums b_block[ROOM * VECTORS];
+#endif
+#if QUANTIZED
+  __local Sum row_sums[ROOM];
+#endif
+  const uint batch = get_group_id(2);
+  const uint2 panels = share_along(0, CEIL_DIV(n, N0)), tiles = share_along(1, CEIL_DIV(m, M0));
+  const uint first_row = tiles.x * M0, row_count = min(tiles.y * M0, m) - first_row;
+  const uint room = min((uint)ROOM, COPIES_A ? A_ROOM / (CEIL_DIV(row_count, 16) * 16) - 16 : ROOM);
+  const uint most_depth = clamp(kc, 32U, room) / 32 * 32 * STEP_K;
+  const uint block_steps = CEIL_DIV(k, CEIL_DIV(k, most_depth) * 32 * STEP_K) * 32;  // so that the last is no sliver
+
+  // PoCL gives a core runs of consecutive work-groups, so the next one's first blocks follow this one's last.
+  const bool ends_rows = get_group_id(0) + 1 == get_num_groups(0);
+  const bool ends_batch = ends_rows && get_group_id(1) + 1 == get_num_groups(1);
   const uint next_batch = min(batch + ends_batch, (uint)get_num_groups(2) - 1);
+  const uint next_panel = ends_rows ? 0 : panels.y, next_row = ends_batch ? 0 : ends_rows ? tiles.y * M0 : first_row;
 
-  for (uint done = 0; done < k; done += block_depth) {
-    const uint depth = min(block_depth, k - done);
+  for (uint done = 0; done < k; done += block_steps * STEP_K) {
+    const uint depth = min(block_steps * STEP_K, k - done), steps = CEIL_DIV(depth, STEP_K);
     const bool is_last = done + depth == k;
-    Input a = INPUT(a, batch, m, !TRANS_A);
-    a.data = address(a, 0, done);
-    const Input b = block_at(b_data, b_layout, batch, panel, done, n);
-#if PACKED
-    BLOCK* block = (BLOCK*)b.data;
+    Input a = INPUT(a, batch, m - first_row, !TRANS_A);
+    a.data = address(a, first_row, done);
+#if COPIES_A
+    const Rows rows = {(__local Sum*)a_block, block_steps + 16, row_count};
+    copy_block((__local Sum*)a_block, rows.pitch, true, a, row_count, depth, k - done, A_FLIP);
+    Input next_a = INPUT(a, is_last ? next_batch : batch, row_count, !TRANS_A);
+    next_a.data = is_last ? address(next_a, next_row, 0) : address(next_a, first_row, done + depth);
 #else
-    pack_block(block, b, depth, k - done);
+    const Rows rows = {a.data, a.ld, row_count};
+    const Input next_a = {address(a, M0, 0), a.ld, sub_sat(a.extent, (uint)M0), true};
 #endif
-    Prefetch next_block = {is_last ? block_at(b_data, b_layout, next_batch, next_panel, 0, n)
-                                   : block_at(b_data, b_layout, batch, panel, done + depth, n),
-                           0, block_depth, min(tiles, (uint)LINE)};
+#if QUANTIZED
+    const int b_zero = B_ZERO - B_FLIP, a_zero = zero_points.x + A_FLIP;
+    for (uint i = 0; i < row_count; ++i) row_sums[i] = b_zero != 0 ? sum_of_row(rows.first + i * rows.pitch, steps) : 0;
+#endif
 
-    for (uint t = 0; t < tiles; ++t) {
-      const uint row = (first_tile + t) * M0;
-      Tile tile;
-      clear_tile(&tile);
-      if (done > 0) FOR_ALL_VECTORS(i, v, tile.sums[i][v] = partial_sums[t].sums[i][v]);
-      multiply_block(&tile, a, row, block, columns, depth, &next_block);
+    __local KeptSums* kept = kept_sums;
+    for (uint panel = panels.x; panel < panels.y; ++panel) {
+      const uint column = panel * N0, columns = min((uint)N0, n - column);
+      const Input b = block_of_b(b_data, b_layout, batch, panel, done, n);
+#if QUANT_BITS
+      expand_blocks(b_block, (const __global Words*)b.data, scales + packed_place(b_layout, batch, panel, done) / BLOCK_K, depth);
+#elif PACKED && QUANTIZED
+      copy_words(b_block, b.data, depth);
+#elif COPIES_B
+      copy_block((__local Sum*)b_block, N0, false, b, PACKED ? N0 : columns, depth, k - done, B_FLIP);
+#else
+      B_SPACE Sums* b_block = (B_SPACE Sums*)b.data;
+#endif
+#if QUANTIZED
+      Sums column_sums[VECTORS];
+      sum_columns(column_sums, b_block, a_zero != 0 ? steps : 0);
+#endif
+      const bool ends_block = panel + 1 == panels.y;
+      Prefetch next = {next_a,
+                       !ends_block ? block_of_b(b_data, b_layout, batch, panel + 1, done, n)
+                       : is_last   ? block_of_b(b_data, b_layout, next_batch, next_panel, 0, n)
+                                   : block_of_b(b_data, b_layout, batch, panels.x, done + depth, n),
+                       0, block_steps, min(tiles.y - tiles.x, (uint)TURN_STEPS)};
+      if (COPIES_A && !ends_block) next.a.extent = 0;
 
-      const Output out = OUTPUT_FROM(batch, row, m, n, k);
-      const uint stored = is_last ? store_whole_vectors(out, &tile, column, columns) : 0;
-      if (stored == columns) continue;
-      FOR_ALL_VECTORS(i, v, partial_sums[t].sums[i][v] = tile.sums[i][v]);
-      if (is_last) store_rest(out, partial_sums + t, column, stored, columns);
+      for (uint row = 0; row < row_count; row += M0, ++kept) {
+        Tile tile;
+        clear_tile(&tile);
+        if (done > 0) FOR_ALL_VECTORS(i, v, tile.sums[i][v] = (*kept)[i][v]);
+        multiply_block(&tile, rows, row, b_block, columns, steps, &next);
+
+        Output out = OUTPUT_FROM(batch, first_row + row, m, n, k);
+#if QUANTIZED
+        out.a_zero = a_zero;
+        out.b_zero = b_zero;
+        UNROLLED(i, M0, tile.a_sums[i] = row_sums[min(row + i, row_count - 1)]);
+        UNROLLED(v, VECTORS, tile.b_sums[v] = column_sums[v]);
+        remove_zero_points(&tile, out);
+#endif
+        const uint stored = is_last ? store_whole_vectors(out, &tile, column, columns) : 0;
+        if (stored == columns) continue;
+        FOR_ALL_VECTORS(i, v, (*kept)[i][v] = tile.sums[i][v]);
+        if (is_last) store_rest(out, kept, column, stored, columns);
+      }
     }
   }
 }

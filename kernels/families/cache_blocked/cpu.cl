@@ -5,16 +5,45 @@
 #define PREFETCH(address) __builtin_prefetch((const void*)(size_t)(address))
 
 // Its vloadn and vstoren move a vector in up to eight pieces.
-typedef float8 __attribute__((aligned(4))) Unaligned8;
-typedef float16 __attribute__((aligned(4))) Unaligned16;
+#define DEFINE_MOVES(type, width) \
+  typedef type##width __attribute__((aligned(1))) Unaligned_##type##width; \
+  INLINE __attribute__((overloadable)) type##width load##width(const size_t offset, const __global type* p) { \
+    return ((const __global Unaligned_##type##width*)p)[offset]; \
+  } \
+  INLINE __attribute__((overloadable)) void store##width(const type##width value, const size_t offset, __global type* p) { \
+    ((__global Unaligned_##type##width*)p)[offset] = value; \
+  }
+#define DEFINE_WIDE_MOVES(type) DEFINE_MOVES(type, 8) DEFINE_MOVES(type, 16)
+DEFINE_WIDE_MOVES(float)
+DEFINE_WIDE_MOVES(ushort)
+DEFINE_WIDE_MOVES(uchar)
+DEFINE_WIDE_MOVES(char)
 #undef vload8
 #undef vload16
 #undef vstore8
 #undef vstore16
-#define vload8(offset, p) ((const __global Unaligned8*)(p))[offset]
-#define vload16(offset, p) ((const __global Unaligned16*)(p))[offset]
-#define vstore8(value, offset, p) ((__global Unaligned8*)(p))[offset] = (value)
-#define vstore16(value, offset, p) ((__global Unaligned16*)(p))[offset] = (value)
+#define vload8 load8
+#define vload16 load16
+#define vstore8 store8
+#define vstore16 store16
 #else
 #define PREFETCH(address)
+#endif
+
+#if QUANTIZED
+typedef WIDE(uint, LANES_IN(N0)) Dots;
+
+// In each lane, `sums` plus the dot product of four bytes without a sign and four bytes with one.
+INLINE Dots add_dots(Dots sums, const Dots without_sign, const Dots with_sign) {
+#if defined(__AVX512VL__) && HAS_VNNI
+  // PoCL may compile for an older CPU, but its assembler knows every instruction.
+  __asm__("vpdpbusd %2, %1, %0" : "+v"(sums) : "v"(without_sign), "v"(with_sign));
+#else
+  UNROLL for (int bit = 0; bit < 32; bit += 8) {
+    const WIDE(int, LANES_IN(N0)) byte = WIDE(as_int, LANES_IN(N0))(with_sign << (24 - bit)) >> 24;
+    sums += (without_sign >> bit & 0xff) * WIDE(as_uint, LANES_IN(N0))(byte);
+  }
+#endif
+  return sums;
+}
 #endif
