@@ -133,7 +133,7 @@ benchmark() {
   echo "${program%/*}/$1"
 }
 
-# What one packing costs over MiniLM's lengths, the example's start, and the host's time for a call.
+# What one packing costs over MiniLM's lengths, and the example's start.
 minilm() {
   local shapes=$benchmarks/../examples/minilm/shapes.csv cache
   tune minilm "$shapes" f32 "${BUDGET:-2m}" --no-baseline
@@ -147,7 +147,6 @@ minilm() {
   for _ in 1 2 3; do
     XDG_CACHE_HOME=$cache CUDA_CACHE_PATH=$cache "$benchmarks/time_startup.py" "$out/minilm.model.json" "$out/minilm.bin"
   done
-  "$(benchmark gemmsmith-time-layer)" "$out/minilm.model.json" 384 384 256
 }
 
 # check_cost INCLUDED WORKLOAD DTYPE: an included selector as it is, and as if it had been tuned with another driver.

@@ -8,6 +8,7 @@ gemmsmith_module(kernels
   layer_plan.cpp
   macros.cpp
   manifest.cpp
+  offset_mover.cpp
   packing.cpp
   resizer.cpp
   revision.cpp

@@ -80,12 +80,12 @@ const Chosen* nearest_legal(const std::vector<const Chosen*>& kept, const Proble
 std::uint32_t variant_for(const Kernel& kernel, const Sizes& sizes, WeightStorage storage,
                           std::vector<LayerPlan::Variant>& variants) {
   const auto found = std::ranges::find_if(variants, [&](const LayerPlan::Variant& each) {
-    return each.config.text == kernel.config().text && each.resizer.fits(sizes);
+    return each.config.text == kernel.config().text && each.resizer.fits(sizes.scope());
   });
   const auto index = static_cast<std::uint32_t>(found - variants.begin());
   if (found == variants.end()) {
     LaunchPlan plan = plan_for(kernel, sizes.problem(), sizes.layout(), storage);
-    PlanResizer resizer(kernel, plan, sizes);
+    PlanResizer resizer(kernel, plan, sizes.scope());
     variants.push_back({kernel.config(), std::move(plan), std::move(resizer), 0});
   }
   return index;
@@ -121,8 +121,8 @@ LayerPlan plan_layer(const Range& range, const std::optional<Layout>& layout, co
     const std::uint32_t index = variant_for(chosen->kernel, sizes, source.storage, layer.variants);
     layer.entries.push_back({index, static_cast<std::uint32_t>(layer.values.size())});
     LayerPlan::Variant& variant = layer.variants[index];
-    variant.resizer.evaluate(sizes, layer.values);
-    variant.resizer.make_room(variant.plan, sizes);
+    variant.resizer.evaluate(sizes.scope(), layer.values);
+    variant.resizer.make_room(variant.plan, sizes.scope());
     variant.longest = length++;
   }
   // This checks the layout, and the limits on sizes, where they are hardest to meet.

@@ -39,9 +39,9 @@ void Sizes::set_length(std::int64_t length) {
   for (auto& [name, value] : scope_) value = of_layout.contains(name) ? of_layout.at(name) : length;
 }
 
-PlanResizer::PlanResizer(const Kernel& kernel, const LaunchPlan& plan, const Sizes& sizes) {
+PlanResizer::PlanResizer(const Kernel& kernel, const LaunchPlan& plan, const Scope& sizes) {
   Scope fixed = plan.scope;
-  for (const auto& entry : sizes.scope()) fixed.erase(entry.first);
+  for (const auto& entry : sizes) fixed.erase(entry.first);
   add_invariant(kernel.guard().substitute(fixed), sizes);
   for (const Rule& rule : kernel.family().rules) {
     if (rule.in_any_layout) add_invariant(is_nonzero(rule.in_any_layout->substitute(fixed)), sizes);
@@ -64,11 +64,11 @@ PlanResizer::PlanResizer(const Kernel& kernel, const LaunchPlan& plan, const Siz
   for (std::size_t index = 0; index < plan.launch_count(); ++index) add_launch(plan, index, fixed, sizes);
 }
 
-void PlanResizer::add_invariant(const Expression& formula, const Sizes& sizes) {
-  if (!formula.constant()) invariants_.emplace_back(formula, formula.evaluate(sizes.scope()));
+void PlanResizer::add_invariant(const Expression& formula, const Scope& sizes) {
+  if (!formula.constant()) invariants_.emplace_back(formula, formula.evaluate(sizes));
 }
 
-void PlanResizer::add_launch(const LaunchPlan& plan, std::size_t index, const Scope& fixed, const Sizes& sizes) {
+void PlanResizer::add_launch(const LaunchPlan& plan, std::size_t index, const Scope& fixed, const Scope& sizes) {
   const Launch& launch = plan.launch(index);
   const Stage& stage = *launch.stage;
   for (const Expression& value : stage.compiled_values()) add_invariant(value.substitute(fixed), sizes);
@@ -95,16 +95,22 @@ void PlanResizer::add_launch(const LaunchPlan& plan, std::size_t index, const Sc
   }
 }
 
-bool PlanResizer::fits(const Sizes& sizes) const {
+bool PlanResizer::fits(const Scope& sizes) const {
   return std::ranges::all_of(invariants_,
-                             [&](const auto& each) { return each.first.evaluate(sizes.scope()) == each.second; });
+                             [&](const auto& each) { return each.first.evaluate(sizes) == each.second; });
 }
 
-void PlanResizer::make_room(LaunchPlan& plan, const Sizes& sizes) const {
+bool PlanResizer::changes_only_arguments() const {
+  const auto is_fixed = [](const Room& room) { return room.width.constant() && room.height.constant(); };
+  const auto is_argument = [](const Number& number) { return number.argument.has_value(); };
+  return invariants_.empty() && std::ranges::all_of(rooms_, is_fixed) && std::ranges::all_of(numbers_, is_argument);
+}
+
+void PlanResizer::make_room(LaunchPlan& plan, const Scope& sizes) const {
   for (const Room& room : rooms_) {
     PlannedTemporary& temporary = plan.temporaries[room.temporary];
-    const std::int64_t width = value_of(room.width, sizes.scope());
-    const std::int64_t height = value_of(room.height, sizes.scope());
+    const std::int64_t width = value_of(room.width, sizes);
+    const std::int64_t height = value_of(room.height, sizes);
     temporary.bytes = std::max(temporary.bytes, temporary.format.bytes_for(width * height));
     if (!temporary.is_image) continue;
     temporary.pixels_wide = std::max(temporary.pixels_wide, width / 4);
@@ -112,8 +118,8 @@ void PlanResizer::make_room(LaunchPlan& plan, const Sizes& sizes) const {
   }
 }
 
-void PlanResizer::evaluate(const Sizes& sizes, std::vector<std::int64_t>& values) const {
-  for (const Number& number : numbers_) values.push_back(value_of(number.formula, sizes.scope()));
+void PlanResizer::evaluate(const Scope& sizes, std::vector<std::int64_t>& values) const {
+  for (const Number& number : numbers_) values.push_back(value_of(number.formula, sizes));
 }
 
 bool PlanResizer::Number::set(LaunchPlan& plan, std::int64_t value) const {

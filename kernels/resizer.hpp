@@ -1,4 +1,5 @@
-// Finds the few numbers of a plan that depend on the length, so that it can move to another without planning anew.
+// Finds the few numbers of a plan that depend on the length or the offsets, so that it can move to others without
+// planning anew.
 #pragma once
 
 #include <optional>
@@ -34,15 +35,17 @@ class Sizes {
 
 class PlanResizer {
  public:
-  /// `plan` is the kernel's for `sizes`.
-  PlanResizer(const Kernel& kernel, const LaunchPlan& plan, const Sizes& sizes);
+  /// `sizes` has the names that will vary, with the values for which `plan` is the kernel's.
+  PlanResizer(const Kernel& kernel, const LaunchPlan& plan, const Scope& sizes);
 
   /// Whether those sizes need the same builds, launches, temporaries and packed B. The rest take only such sizes.
-  [[nodiscard]] bool fits(const Sizes& sizes) const;
+  [[nodiscard]] bool fits(const Scope& sizes) const;
+  /// Whether the names reach nothing but the launches' arguments, so that any values fit and need no more room.
+  [[nodiscard]] bool changes_only_arguments() const;
   /// Enlarges the temporaries that are too small.
-  void make_room(LaunchPlan& plan, const Sizes& sizes) const;
+  void make_room(LaunchPlan& plan, const Scope& sizes) const;
   /// Appends the value of each of `numbers`. A call has no time to work them out.
-  void evaluate(const Sizes& sizes, std::vector<std::int64_t>& values) const;
+  void evaluate(const Scope& sizes, std::vector<std::int64_t>& values) const;
 
   /// A number in a launch that depends on the length.
   struct Number {
@@ -62,8 +65,8 @@ class PlanResizer {
     Expression width, height;
   };
 
-  void add_launch(const LaunchPlan& plan, std::size_t index, const Scope& fixed, const Sizes& sizes);
-  void add_invariant(const Expression& formula, const Sizes& sizes);
+  void add_launch(const LaunchPlan& plan, std::size_t index, const Scope& fixed, const Scope& sizes);
+  void add_invariant(const Expression& formula, const Scope& sizes);
 
   std::vector<std::pair<Expression, std::optional<std::int64_t>>> invariants_;  ///< with their values
   std::vector<Number> numbers_;

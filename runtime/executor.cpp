@@ -164,8 +164,8 @@ Executor::Step Executor::make_step(const Launch& launch, ProgramCache& programs)
 
 void Executor::resize(const Problem& problem, const Layout& layout, std::span<const PlanResizer::Number> numbers,
                       std::span<const std::int64_t> values) {
-  if (problem == plan_.problem) return;
-  plan_.problem = problem;
+  if (problem == plan_.problem && layout == plan_.layout) return;
+  const bool has_other_sizes = std::exchange(plan_.problem, problem) != problem;
   plan_.layout = layout;
   for (std::size_t index = 0; index < numbers.size(); ++index) {
     const PlanResizer::Number& number = numbers[index];
@@ -179,7 +179,7 @@ void Executor::resize(const Problem& problem, const Layout& layout, std::span<co
     }
   }
   check_.resize(plan_);
-  temporaries_.clear_for_other_sizes();
+  if (has_other_sizes) temporaries_.clear_for_other_sizes();
 }
 
 std::size_t Executor::private_bytes() const {

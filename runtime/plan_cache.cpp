@@ -3,9 +3,18 @@
 #include "runtime/errors.hpp"
 
 namespace gemmsmith::runtime {
+namespace {
+
+/// No plan is made for such offsets, so these stand for any.
+Layout with_any_offsets(Layout layout) {
+  layout.a.offset = layout.b.offset = layout.c.offset = -1;
+  return layout;
+}
+
+}  // namespace
 
 void PlanCache::make_room(cl_command_queue queue) {
-  // Each offset makes a plan of its own, so some programs never stop adding.
+  // Some programs never stop adding.
   constexpr std::size_t kMostEntries = 1024;
   // And some make a queue for each piece of work.
   constexpr std::size_t kMostIdleScratch = std::size_t{256} << 20;
@@ -17,7 +26,7 @@ void PlanCache::make_room(cl_command_queue queue) {
   entries_ = 1;
 }
 
-void PlanCache::add(const cl::CommandQueue& queue, const Kernel& kernel, const LaunchPlan& plan) {
+void PlanCache::add(const cl::CommandQueue& queue, const Kernel& kernel, const LaunchPlan& plan, bool is_first_choice) {
   ProgramCache& programs = context_.state_->programs;
   auto executor = std::make_unique<Executor>(plan, programs, queue, Scratch::supplied);
   make_room(queue());
@@ -31,22 +40,37 @@ void PlanCache::add(const cl::CommandQueue& queue, const Kernel& kernel, const L
     for (auto& each : own.plans) each.second.executor->use_scratch(own.scratch);
   }
   executor->use_scratch(own.scratch);
-  own.plans.emplace(Key{plan.problem, plan.layout}, Planned{kernel, std::move(executor)});
+  // A better choice may have been passed over for these offsets alone.
+  std::optional<OffsetMover> mover = is_first_choice ? OffsetMover::of(kernel, plan) : std::nullopt;
+  const Key key{plan.problem, mover ? with_any_offsets(plan.layout) : plan.layout};
+  own.plans.insert_or_assign(key, Planned{kernel, std::move(executor), std::move(mover)});
+}
+
+PlanCache::Planned* PlanCache::known_plan(cl_command_queue queue, const Problem& problem, const Layout& layout) {
+  const auto own = queues_.find(queue);
+  if (own == queues_.end()) return nullptr;
+  for (const Layout& wanted : {with_any_offsets(layout), layout}) {
+    const auto found = own->second.plans.find({problem, wanted});
+    if (found == own->second.plans.end()) continue;
+    auto& [kernel, executor, mover] = found->second;
+    if (mover && !mover->move_to(layout)) continue;
+    if (mover) executor->resize(problem, layout, mover->numbers(), mover->values());
+    return &found->second;
+  }
+  return nullptr;
 }
 
 PlanCache::Planned& PlanCache::plan_for(cl_command_queue queue, const Problem& problem, const Call& call) {
+  if (Planned* known = known_plan(queue, problem, call.layout)) return *known;
   const Key key{problem, call.layout};
-  if (const auto known = queues_.find(queue); known != queues_.end()) {
-    if (const auto found = known->second.plans.find(key); found != known->second.plans.end()) return found->second;
-  }
   if (const auto found = hopeless_.find(key); found != hopeless_.end()) throw NoChoiceLeft(found->second);
   const cl::CommandQueue retained(queue, true);
   check_queue(retained, context_.state_->programs);
   try {
-    Chooser(context_, selector_, last_resort_)
-        .settle(
+    Chooser chooser(context_, selector_, last_resort_);
+    chooser.settle(
             problem, call.layout, [&](const LaunchPlan& plan) { OperandCheck(plan).check_all(call.operands); },
-            [&](const Kernel& kernel, const LaunchPlan& plan) { add(retained, kernel, plan); });
+            [&](const Kernel& kernel, const LaunchPlan& plan) { add(retained, kernel, plan, chooser.passed_over().empty()); });
   } catch (const NoChoiceLeft& error) {
     if (error.is_final) {
       make_room(queue);
@@ -54,7 +78,7 @@ PlanCache::Planned& PlanCache::plan_for(cl_command_queue queue, const Problem& p
     }
     throw;
   }
-  return queues_.at(queue).plans.at(key);
+  return *known_plan(queue, problem, call.layout);
 }
 
 void PlanCache::enqueue_one(cl_command_queue queue, const Problem& problem, const Call& call,
@@ -67,7 +91,7 @@ void PlanCache::enqueue_one(cl_command_queue queue, const Problem& problem, cons
       const Error error(Error::Kind::opencl, describe(refusal), refusal.err());
       if (!is_fault_of_build(error)) throw;
       context_.state_->verdicts.reject(planned.kernel, problem, error);
-      queues_.at(queue).plans.erase({problem, call.layout});
+      queues_.at(queue).plans.erase({problem, planned.mover ? with_any_offsets(call.layout) : call.layout});
     }
   }
 }

@@ -5,6 +5,7 @@
 #include <memory>
 #include <mutex>
 
+#include "kernels/offset_mover.hpp"
 #include "runtime/chooser.hpp"
 #include "runtime/executor.hpp"
 
@@ -32,6 +33,7 @@ class PlanCache {
   struct Planned {
     Kernel kernel;
     std::unique_ptr<Executor> executor;
+    std::optional<OffsetMover> mover;  ///< with one, its key has no offsets
   };
 
   /// Its plans share one scratch buffer.
@@ -44,9 +46,11 @@ class PlanCache {
 
   void enqueue_one(cl_command_queue queue, const Problem& problem, const Call& call, std::span<const cl_event> wait_for,
                    cl_event* done);
+  /// Null if there is none yet. It is ready for the offsets of `layout`.
+  Planned* known_plan(cl_command_queue queue, const Problem& problem, const Layout& layout);
   /// Nothing is built or allocated for a call whose operands would be refused.
   Planned& plan_for(cl_command_queue queue, const Problem& problem, const Call& call);
-  void add(const cl::CommandQueue& queue, const Kernel& kernel, const LaunchPlan& plan);
+  void add(const cl::CommandQueue& queue, const Kernel& kernel, const LaunchPlan& plan, bool is_first_choice);
   /// Starts afresh if it holds too much.
   void make_room(cl_command_queue queue);
 

@@ -3,15 +3,30 @@
 from __future__ import annotations
 
 import math
-from typing import Any
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyopencl as cl
 from pyopencl.array import Array
 
-from .runtime import Context, Error, Layer, Layout, MatrixLayout, Operands, Problem
+from .c_api import DTYPES, library
+from .runtime import (
+    UNBOUNDED,
+    Context,
+    Error,
+    Layer,
+    Layout,
+    MatrixLayout,
+    Problem,
+    address,
+    enqueued,
+    pack_operands,
+    pack_problem,
+)
 
 FLOATS = {np.dtype(np.float32): "f32", np.dtype(np.float16): "f16"}
+Sizes = tuple[int, ...]
 BLOCK = 32
 BLOCK_BYTES = {"q4_0": 18, "q8_0": 34}
 
@@ -47,50 +62,92 @@ def dense_buffer(name: str, array: Array, dtype: np.dtype[Any], shape: tuple[int
     return buffer_of(array)
 
 
-def placement(name: str, array: Array) -> tuple[MatrixLayout, bool]:
-    """Its layout, and whether it is stored transposed."""
-    if array.ndim not in (2, 3):
-        raise Error(f"{name} must be a matrix or a batch of them, and has the shape {array.shape}")
-    steps = (step for step, size in zip(array.strides, array.shape) if size > 1)
-    if any(place % array.dtype.itemsize != 0 for place in (array.offset, *steps)):
-        raise Error(f"the offset and the strides of {name} must be multiples of {array.dtype.itemsize} bytes, and are "
-                    f"{array.offset} and {array.strides}; copy it first")
-    rows, columns = array.shape[-2:]
-    down, across = (step // array.dtype.itemsize for step in array.strides[-2:])
-    stride = array.strides[0] // array.dtype.itemsize if array.ndim == 3 and array.shape[0] > 1 else 0
-    offset = array.offset // array.dtype.itemsize
+def dense_address(name: str, array: Array, dtype: np.dtype[Any], shape: tuple[int, ...]) -> int:
+    """That of `dense_buffer`, whose checks run only where a quick one fails."""
+    if (type(array) is Array and array.dtype is dtype and array.shape == shape and not array.offset
+            and array.flags.c_contiguous and type(buffer := array.base_data) is cl.Buffer):
+        return buffer.int_ptr
+    return dense_buffer(name, array, dtype, shape).int_ptr
+
+
+def offset_of(name: str, array: Array, size: int) -> int:
+    """In elements of so many bytes."""
+    if array.offset % size != 0:
+        raise Error(f"the offset of {name} must be a multiple of {size} bytes, and is {array.offset}; copy it first")
+    return array.offset // size
+
+
+def placement(name: str, shape: Sizes, strides: Sizes, size: int) -> tuple[int, int, bool]:
+    """Its leading dimension and batch stride in elements of so many bytes, and whether it is stored transposed."""
+    if any(step % size != 0 for step, count in zip(strides, shape) if count > 1):
+        raise Error(f"the strides of {name} must be multiples of {size} bytes, and are {strides}; copy it first")
+    rows, columns = shape[-2:]
+    down, across = (step // size for step in strides[-2:])
+    stride = strides[0] // size if len(shape) == 3 and shape[0] > 1 else 0
     if (columns == 1 or across == 1) and (rows == 1 or down >= columns):
-        return MatrixLayout(offset, max(down, columns), stride), False
+        return max(down, columns), stride, False
     if (rows == 1 or down == 1) and (columns == 1 or across >= rows):
-        return MatrixLayout(offset, max(across, rows), stride), True
-    raise Error(f"the rows or the columns of {name} must be contiguous, and its strides are {array.strides}")
+        return max(across, rows), stride, True
+    raise Error(f"the rows or the columns of {name} must be contiguous, and its strides are {strides}")
 
 
-def events_of(*arrays: Array | None) -> list[cl.Event]:
-    return [event for array in arrays if array is not None for event in array.events]
+def record(out: Array, done: cl.Event) -> None:
+    """`done` comes after the earlier events, so later calls need not wait for those. One that holds host memory stays."""
+    out.events[:] = [*(event for event in out.events if type(event) is not cl.Event), done]
+
+
+@lru_cache(maxsize=1024)
+def product_shape(a: Sizes, b: Sizes) -> Sizes:
+    for name, shape in (("a", a), ("b", b)):
+        if len(shape) not in (2, 3):
+            raise Error(f"{name} must be a matrix or a batch of them, and has the shape {shape}")
+    batches = max(a[:-2], b[:-2])
+    if a[-1] != b[-2] or not {a[:-2], b[:-2]} <= {(), (1,), batches}:
+        raise Error(f"the shapes {a} and {b} do not fit together")
+    return (*batches, a[-2], b[-1])
+
+
+class Product(NamedTuple):
+    """What a call of `matmul` has in common with those at other offsets."""
+
+    sizes: Sizes
+    flags: Sizes
+    steps: tuple[Sizes, Sizes, Sizes]
+    is_transposed: bool  # then it computes b.T @ a.T
+
+
+@lru_cache(maxsize=1024)
+def product_of(dtype: np.dtype[Any], a_shape: Sizes, a_strides: Sizes, b_shape: Sizes, b_strides: Sizes,
+               out_strides: Sizes) -> Product:
+    *batches, m, n = shape = product_shape(a_shape, b_shape)
+    a, b = placement("a", a_shape, a_strides, dtype.itemsize), placement("b", b_shape, b_strides, dtype.itemsize)
+    c = placement("out", shape, out_strides, dtype.itemsize)
+    if c[2]:
+        a, b, m, n = b, a, n, m
+    flags = DTYPES.index(FLOATS[dtype]), a[2] != c[2], b[2] != c[2], 0, 0, 0, 0
+    return Product((m, n, a_shape[-1], math.prod(batches)), flags, (a[:2], b[:2], c[:2]), c[2])
 
 
 def matmul(context: Context, a: Array, b: Array, out: Array | None = None, *, alpha: float = 1,
            beta: float = 0) -> Array:
     """alpha * a @ b + beta * out, for matrices or batches of them. Slices and transposes are read where they are."""
-    dtype = float_type("a", a)
-    require("b", b, a.dtype)
-    (a_layout, trans_a), (b_layout, trans_b) = placement("a", a), placement("b", b)
-    batches = max(a.shape[:-2], b.shape[:-2])
-    if a.shape[-1] != b.shape[-2] or not {a.shape[:-2], b.shape[:-2]} <= {(), (1,), batches}:
-        raise Error(f"the shapes {a.shape} and {b.shape} do not fit together")
-    m, k, n = a.shape[-2], a.shape[-1], b.shape[-1]
+    float_type("a", a)
+    dtype, size = a.dtype, a.dtype.itemsize
+    require("b", b, dtype)
+    shape = product_shape(a.shape, b.shape)
     if out is None:
         if beta != 0:
             raise Error("beta needs `out`")
-        out = Array(context.queue, (*batches, m, n), a.dtype, allocator=a.allocator)
-    require("out", out, a.dtype, (*batches, m, n))
-    c_layout, trans_c = placement("out", out)
-    if trans_c:  # then it computes the transpose, b.T @ a.T
-        a, b, m, n, a_layout, b_layout, trans_a, trans_b = b, a, n, m, b_layout, a_layout, not trans_b, not trans_a
-    problem = Problem(m, n, k, math.prod(batches), dtype, trans_a, trans_b, layout=Layout(a_layout, b_layout, c_layout))
-    operands = Operands(a=buffer_of(a), b=buffer_of(b), c=buffer_of(out), alpha=alpha, beta=beta)
-    out.add_event(context.gemm(problem, operands, events_of(a, b, out)))
+        out = Array(context.queue, shape, dtype, allocator=a.allocator)
+    require("out", out, dtype, shape)
+    sizes, flags, (a_steps, b_steps, c_steps), is_transposed = product_of(dtype, a.shape, a.strides, b.shape, b.strides,
+                                                                          out.strides)
+    a_offset, b_offset = offset_of("a", a, size), offset_of("b", b, size)
+    if is_transposed:
+        a, b, a_offset, b_offset = b, a, b_offset, a_offset
+    layout = (a_offset, *a_steps, b_offset, *b_steps, offset_of("out", out, size), *c_steps)
+    operands = pack_operands(buffer_of(a).int_ptr, buffer_of(b).int_ptr, buffer_of(out).int_ptr, 0, 0, alpha, beta)
+    record(out, context._gemm(pack_problem(sizes, layout, flags), operands, a.events + b.events + out.events))
     return out
 
 
@@ -122,13 +179,14 @@ class Linear(Layer):
         else:
             require("weights", weights, self._dtype)
             k, n = weights.shape
-            b_layout, trans_b = placement("weights", weights)
+            ld, _, trans_b = placement("weights", weights.shape, weights.strides, self._dtype.itemsize)
+            b_layout = MatrixLayout(offset_of("weights", weights, self._dtype.itemsize), ld)
         if bias is not None:
             dense_buffer("bias", bias, self._dtype, (n,))
             bias = bias if weights_in_place else bias.copy(context.queue)
         self._bias = bias
-        self._bias_buffer = None if bias is None else buffer_of(bias)
-        if pending := events_of(weights, bias):
+        self._bias_address = address(None if bias is None else buffer_of(bias))
+        if pending := weights.events + ([] if bias is None else bias.events):
             cl.wait_for_events(pending)
         problem = Problem(max_rows, n, k, dtype=dtype, trans_b=trans_b, bias=bias is not None, activation=activation,
                           residual=residual, layout=Layout(MatrixLayout(0, k), b_layout, MatrixLayout(0, n)))
@@ -136,16 +194,20 @@ class Linear(Layer):
                          allocates_scratch=allocates_scratch, weights_in_place=weights_in_place)
 
     def __call__(self, x: Array, out: Array | None = None, *, residual: Array | None = None,
-                 clamp: tuple[float, float] = (-math.inf, math.inf)) -> Array:
+                 clamp: tuple[float, float] = UNBOUNDED) -> Array:
         """`x` is [..., k], and the result [..., n]. With `out`, nothing is allocated."""
-        require("x", x)
+        if type(x) is not Array:
+            require("x", x)
         leading = x.shape[:-1]
         shape = (*leading, self.longest.n)
-        a = dense_buffer("x", x, self._dtype, (*leading, self.longest.k))
+        a = dense_address("x", x, self._dtype, (*leading, self.longest.k))
         if out is None:
             out = Array(self.queue, shape, self._dtype, allocator=x.allocator)
-        added = None if residual is None else dense_buffer("residual", residual, self._dtype, shape)
-        operands = Operands(a=a, c=dense_buffer("out", out, self._dtype, shape), bias=self._bias_buffer, residual=added,
-                            clamp=clamp)
-        out.add_event(self.enqueue(math.prod(leading), operands, events_of(x, out, residual)))
+        c = dense_address("out", out, self._dtype, shape)
+        added, wait_for = 0, x.events + out.events
+        if residual is not None:
+            added = dense_address("residual", residual, self._dtype, shape)
+            wait_for += residual.events
+        operands = pack_operands(a, 0, c, self._bias_address, added, 1, 0, clamp)
+        record(out, enqueued(library.gemmsmith_layer_enqueue, (self._handle, math.prod(leading), operands), wait_for))
         return out

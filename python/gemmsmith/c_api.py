@@ -1,7 +1,8 @@
 """gemmsmith/gemmsmith.h, for ctypes."""
 
 import ctypes
-from ctypes import POINTER, Structure, c_char_p, c_float, c_int, c_int32, c_int64, c_size_t, c_uint, c_void_p
+import struct
+from ctypes import POINTER, Structure, c_char_p, c_int, c_int32, c_int64, c_size_t, c_uint, c_void_p
 from typing import Any
 
 from .installation import NATIVE, missing_libraries
@@ -25,15 +26,11 @@ class Sized(Structure):
         super().__init__(ctypes.sizeof(self), **values)
 
 
-class Problem(Sized):
-    _fields_ = [*fields(c_int64, "m n k batches"), ("layout", POINTER(c_int64 * 9)),
-                *fields(c_int, "order dtype trans_a trans_b has_bias activation has_residual float_output")]
-
-
-class Operands(Sized):
-    _fields_ = [*fields(c_void_p, "a b c bias residual"), *fields(c_float, "alpha beta clamp_low clamp_high"),
-                *fields(c_void_p, "channel_requantization channel_scales"),
-                *fields(c_int32, "multiplier shift a_zero b_zero c_zero reserved")]
+# A call has no time to fill a Structure, so these are packed to bytes. Their fields are in the header's order.
+LAYOUT = struct.Struct("9q")
+PROBLEM = struct.Struct("N 4q P 8i")
+OPERANDS = struct.Struct("N 5P 4f 2P 6i")
+HANDLE = struct.Struct("P")
 
 
 class ContextOptions(Sized):
@@ -45,7 +42,7 @@ class LayerOptions(Sized):
     _fields_ = [("max_packings", c_size_t), *fields(c_int, "varying allocates_scratch weights_in_place reserved")]
 
 
-EVENTS = [c_uint, POINTER(c_void_p), POINTER(c_void_p)]
+EVENTS = [c_uint, c_char_p, POINTER(c_void_p)]
 SIGNATURES: dict[str, tuple[Any, list[Any]]] = {
     "last_error": (c_char_p, []),
     "version": (c_char_p, []),
@@ -54,10 +51,10 @@ SIGNATURES: dict[str, tuple[Any, list[Any]]] = {
     "context_destroy": (None, [c_void_p]),
     "context_builds": (c_size_t, [c_void_p]),
     "context_warning": (c_char_p, [c_void_p]),
-    "gemm": (c_int, [c_void_p, c_void_p, POINTER(Problem), POINTER(Operands), *EVENTS]),
-    "layer_create": (c_int, [c_void_p, c_void_p, POINTER(Problem), c_void_p, POINTER(LayerOptions), POINTER(c_void_p)]),
+    "gemm": (c_int, [c_void_p, c_void_p, c_char_p, c_char_p, *EVENTS]),
+    "layer_create": (c_int, [c_void_p, c_void_p, c_char_p, c_void_p, POINTER(LayerOptions), POINTER(c_void_p)]),
     "layer_destroy": (None, [c_void_p]),
-    "layer_enqueue": (c_int, [c_void_p, c_int64, POINTER(Operands), *EVENTS]),
+    "layer_enqueue": (c_int, [c_void_p, c_int64, c_char_p, *EVENTS]),
     "layer_scratch_bytes": (c_size_t, [c_void_p]),
     "layer_use_scratch": (c_int, [c_void_p, c_void_p]),
     "layer_packings": (c_size_t, [c_void_p]),

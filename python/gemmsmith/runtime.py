@@ -7,7 +7,7 @@ import os
 import warnings
 import weakref
 from collections.abc import Iterable, Sequence
-from ctypes import c_char_p, c_int32, c_int64, c_void_p, pointer
+from ctypes import addressof, c_char_p, c_int32, c_int64, c_void_p
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeVar
 
@@ -18,6 +18,7 @@ from .c_api import library
 
 FilePath = str | os.PathLike[str]
 Self = TypeVar("Self")
+UNBOUNDED = (-math.inf, math.inf)
 
 
 class Error(RuntimeError):
@@ -33,9 +34,9 @@ def check(status: int) -> None:
         raise Error(library.gemmsmith_last_error().decode(errors="replace"), c_api.STATUSES[status])
 
 
-def warn(lines: Iterable[bytes]) -> None:
+def warn(lines: Iterable[bytes], depth: int = 3) -> None:
     if text := b"\n".join(lines):
-        warnings.warn(text.decode(errors="replace"), RuntimeWarning, stacklevel=3)
+        warnings.warn(text.decode(errors="replace"), RuntimeWarning, stacklevel=depth)
 
 
 def place_of(name: str, names: Sequence[str]) -> int:
@@ -44,8 +45,8 @@ def place_of(name: str, names: Sequence[str]) -> int:
     return names.index(name)
 
 
-def address(buffer: cl.MemoryObjectHolder | None) -> int | None:
-    return None if buffer is None else int(buffer.int_ptr)
+def address(buffer: cl.MemoryObjectHolder | None) -> int:
+    return 0 if buffer is None else int(buffer.int_ptr)
 
 
 def version() -> str:
@@ -66,6 +67,23 @@ class Layout(NamedTuple):
     c: MatrixLayout
 
 
+# A gemmsmith_problem, and the layout to which it points.
+PackedProblem = tuple[bytes, object]
+LayoutInC = c_int64 * 9
+
+
+def pack_problem(sizes: Sequence[int], layout: Sequence[int] | None, flags: Sequence[int]) -> PackedProblem:
+    """`flags` are the fields from `dtype` on."""
+    kept = None if layout is None else LayoutInC.from_buffer_copy(c_api.LAYOUT.pack(*layout))
+    return c_api.PROBLEM.pack(c_api.PROBLEM.size, *sizes, 0 if kept is None else addressof(kept), 0, *flags), kept
+
+
+def pack_operands(a: int, b: int, c: int, bias: int = 0, residual: int = 0, alpha: float = 1, beta: float = 0,
+                  clamp: tuple[float, float] = UNBOUNDED, of_integers: tuple[int, ...] = (0,) * 7) -> bytes:
+    """A gemmsmith_operands, from the addresses of buffers."""
+    return c_api.OPERANDS.pack(c_api.OPERANDS.size, a, b, c, bias, residual, alpha, beta, *clamp, *of_integers, 0)
+
+
 @dataclass(frozen=True)
 class Problem:
     """C[m,n] = activation(alpha * A[m,k] * B[k,n] + beta * C + bias) + residual, in `b` batches."""
@@ -83,12 +101,11 @@ class Problem:
     float_output: bool = False
     layout: Layout | None = None
 
-    def _in_c(self) -> c_api.Problem:
-        layout = self.layout and pointer((c_int64 * 9)(*(value for matrix in self.layout for value in matrix)))
-        return c_api.Problem(m=self.m, n=self.n, k=self.k, batches=self.b, layout=layout,
-                             dtype=place_of(self.dtype, c_api.DTYPES), trans_a=self.trans_a, trans_b=self.trans_b,
-                             has_bias=self.bias, activation=place_of(self.activation, c_api.ACTIVATIONS),
-                             has_residual=self.residual, float_output=self.float_output)
+    def _in_c(self) -> PackedProblem:
+        flags = (place_of(self.dtype, c_api.DTYPES), self.trans_a, self.trans_b, self.bias,
+                 place_of(self.activation, c_api.ACTIVATIONS), self.residual, self.float_output)
+        layout = self.layout and [value for matrix in self.layout for value in matrix]
+        return pack_problem((self.m, self.n, self.k, self.b), layout, [int(flag) for flag in flags])
 
 
 @dataclass(kw_only=True)
@@ -102,7 +119,7 @@ class Operands:
     residual: cl.MemoryObjectHolder | None = None
     alpha: float = 1
     beta: float = 0
-    clamp: tuple[float, float] = (-math.inf, math.inf)
+    clamp: tuple[float, float] = UNBOUNDED
     scale: float | None = None
     channel_requantization: cl.MemoryObjectHolder | None = None
     channel_scales: cl.MemoryObjectHolder | None = None
@@ -110,23 +127,20 @@ class Operands:
     b_zero: int = 0
     c_zero: int = 0
 
-    def _in_c(self) -> c_api.Operands:
+    def _in_c(self) -> bytes:
         multiplier, shift = c_int32(), c_int32()
         if self.scale is not None:
             check(library.gemmsmith_requantization(self.scale, multiplier, shift))
-        return c_api.Operands(
-            a=address(self.a), b=address(self.b), c=address(self.c), bias=address(self.bias),
-            residual=address(self.residual), alpha=self.alpha, beta=self.beta, clamp_low=self.clamp[0],
-            clamp_high=self.clamp[1], channel_requantization=address(self.channel_requantization),
-            channel_scales=address(self.channel_scales), multiplier=multiplier, shift=shift, a_zero=self.a_zero,
-            b_zero=self.b_zero, c_zero=self.c_zero)
+        of_integers = (address(self.channel_requantization), address(self.channel_scales), multiplier.value, shift.value,
+                       self.a_zero, self.b_zero, self.c_zero)
+        return pack_operands(address(self.a), address(self.b), address(self.c), address(self.bias),
+                             address(self.residual), self.alpha, self.beta, self.clamp, of_integers)
 
 
 def enqueued(function: Any, arguments: Sequence[Any], wait_for: Sequence[cl.Event]) -> cl.Event:
-    events = (c_void_p * len(wait_for))(*(event.int_ptr for event in wait_for))
     done = c_void_p()
-    check(function(*arguments, len(events), events, done))
-    return cl.Event.from_int_ptr(done.value or 0, retain=False)
+    check(function(*arguments, len(wait_for), b"".join([c_api.HANDLE.pack(event.int_ptr) for event in wait_for]), done))
+    return cl.Event.from_int_ptr(done.value or 0, False)
 
 
 class Handle:
@@ -179,10 +193,12 @@ class Context(Handle):
 
     def gemm(self, problem: Problem, operands: Operands, wait_for: Sequence[cl.Event] = ()) -> cl.Event:
         """Enqueues one GEMM. The first call with a problem may compile, check and allocate."""
-        arguments = self._handle, self.queue.int_ptr, problem._in_c(), operands._in_c()
-        done = enqueued(library.gemmsmith_gemm, arguments, wait_for)
+        return self._gemm(problem._in_c(), operands._in_c(), wait_for)
+
+    def _gemm(self, problem: PackedProblem, operands: bytes, wait_for: Sequence[cl.Event]) -> cl.Event:
+        done = enqueued(library.gemmsmith_gemm, (self._handle, self.queue.int_ptr, problem[0], operands), wait_for)
         if news := self._news():
-            warn(news)
+            warn(news, depth=4)
         return done
 
 
@@ -203,7 +219,8 @@ class Layer(Handle):
         self.queue = context.queue
         self.longest = longest
         super().__init__(library.gemmsmith_layer_destroy)
-        check(library.gemmsmith_layer_create(context._handle, self.queue.int_ptr, longest._in_c(), address(weights),
+        problem = longest._in_c()
+        check(library.gemmsmith_layer_create(context._handle, self.queue.int_ptr, problem[0], address(weights),
                                              options, self._handle))
         # A memory pool would otherwise hand the buffer out again.
         self._weights = weights if self.reads_weights_in_place else None

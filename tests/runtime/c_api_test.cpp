@@ -68,6 +68,35 @@ TEST_CASE("in C, the same memory is multiplied in either order") {
   gemmsmith_layer_destroy(layer);
 }
 
+TEST_CASE("in C, calls that differ only in their offsets each use their own, and bad ones are refused") {
+  CApplication app;
+  gemmsmith_layout layout{{0, 2, 0}, {0, 1, 0}, {0, 1, 0}};
+  gemmsmith_problem problem = GEMMSMITH_PROBLEM_INIT;
+  problem.m = problem.n = 1;
+  problem.k = 2;
+  problem.layout = &layout;
+  gemmsmith_operands operands = GEMMSMITH_OPERANDS_INIT;
+  operands.a = app.buffer_with({1, 2, 3, 4});
+  operands.b = app.buffer_with({1, 10, 100});
+  operands.c = app.filled(5, 0);
+  const auto at = [&](std::int64_t a, std::int64_t b, std::int64_t c) {
+    layout.a.offset = a;
+    layout.b.offset = b;
+    layout.c.offset = c;
+    return app.gemm(problem, operands);
+  };
+  REQUIRE(at(1, 0, 3) == GEMMSMITH_OK);
+  REQUIRE(at(0, 0, 0) == GEMMSMITH_OK);
+  check_failure(at(3, 0, 2), GEMMSMITH_INVALID_INPUT, "the buffer a has 16 bytes");
+  check_failure(at(-1, -1, -1), GEMMSMITH_INVALID_INPUT, "negative offset");
+  CHECK(at(0, INT64_MAX, 2) == GEMMSMITH_INVALID_INPUT);
+  REQUIRE(at(2, 1, 1) == GEMMSMITH_OK);
+  operands.alpha = 0;
+  operands.beta = 2;
+  REQUIRE(at(0, 0, 3) == GEMMSMITH_OK);
+  CHECK(app.values_in(operands.c) == std::vector<float>{21, 430, 0, 64, 0});
+}
+
 TEST_CASE("in C, a fault is a status and a text of the calling thread") {
   CApplication app;
   gemmsmith_problem problem = GEMMSMITH_PROBLEM_INIT;

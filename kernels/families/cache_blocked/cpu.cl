@@ -30,6 +30,8 @@ DEFINE_WIDE_MOVES(char)
 #define PREFETCH(address)
 #endif
 
+#define VECTORIZES_COLUMNS 1
+
 #if QUANTIZED
 typedef WIDE(uint, LANES_IN(N0)) Dots;
 

@@ -9,7 +9,14 @@
 #if defined(DTYPE_QSYMM8_PER_CHANNEL) || defined(DTYPE_U8S8_PER_CHANNEL)
 typedef const __global int2* Requantization;  // a multiplier and a shift for each column, or null
 INLINE bool is_given(const Requantization requantization) { return requantization != 0; }
-INLINE int2 scale_of(const Requantization requantization, const uint column) { return requantization[column]; }
+INLINE int2 scale_of(const Requantization requantization, const uint column) {
+#if VECTORIZES_COLUMNS
+  const __global int* words = (const __global int*)(requantization + column);  // LLVM makes no vectors of vectors
+  return (int2)(words[0], words[1]);
+#else
+  return requantization[column];
+#endif
+}
 #else
 typedef int2 Requantization;  // a multiplier and a shift, or zeros
 INLINE bool is_given(const Requantization requantization) { return requantization.x != 0; }
