@@ -170,6 +170,10 @@ std::vector<Problem> edge_problems(const Kernel& kernel, const Problem& tuned) {
     paths.take(problem);
     if (std::ranges::count(problems, problem) == 0) problems.push_back(problem);
   }
+  if (Problem brief = problems.back(); tuned.dtype == DataType::f32) {
+    legal_sizes.resize(brief, &Problem::k, {4, 8});
+    if (paths.take(brief); brief != problems.back()) problems.insert(problems.begin() + 1, brief);
+  }
   add_other_paths(legal_sizes, paths, problems);
   return problems;
 }

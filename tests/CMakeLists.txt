@@ -40,6 +40,7 @@ add_executable(gemmsmith-tests
   heuristics/timing_table_test.cpp
   heuristics/verdict_test.cpp
   kernels/epilogue_test.cpp
+  kernels/bf16x6_test.cpp
   kernels/families_test.cpp
   kernels/footprint_test.cpp
   kernels/found_kernels_test.cpp

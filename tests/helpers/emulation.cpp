@@ -98,6 +98,7 @@ void emulate_ring(FamilyFiles& files, std::string& kernel, const std::string& fa
   }
   manifest["let"]["items"] = "32 * warps";
   replace_text(files.sources.at("@internal/ring.cl"), "get_local_id(0) - LOADERS", "get_local_id(0)");
+  replace_text(files.sources.at("@internal/fill_ring.cl"), "shuffle_from(get_local_id(0) / 32, 0)", "0");
   replace_text(kernel, "LOADERS + 32 * WARPS", "32 * WARPS");
   replace_text(kernel, "if (is_loader()) return fill_ring(&ring, schedule);",
                "__local uint supplied[32 * WARPS * SUPPLIED_WORDS];");

@@ -39,7 +39,7 @@ TEST_CASE("the checks at the edges keep to both sides of a multiple, whatever th
   const Device device = desktop_gpu();
   std::vector<std::int64_t> widths;
   for (const Problem& edge : edge_problems(Kernel(family, family.configure({}), device, DataType::f32), {64, 64, 64})) {
-    widths.push_back(edge.n);
+    if (edge.k > 8) widths.push_back(edge.n);
   }
   CHECK(widths == expected);
 }

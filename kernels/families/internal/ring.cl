@@ -11,9 +11,6 @@
 #include "internal/boxes.cl"
 #include "internal/schedule.cl"
 
-#ifndef X
-#define X 4
-#endif
 #ifndef OWN_B
 #define OWN_B 0
 #endif
