@@ -6,6 +6,7 @@
 // by blocks.cl. Neither mc nor kc is compiled in, so that configurations share builds; local memory has ROOM for the
 // largest of both, and A_ROOM words for a block of A.
 
+#define COPIES_A (ELEMENT_BYTES < 4)
 #define COPIES_B (!PACKED || ELEMENT_BYTES < 4 || QUANT_BITS)
 #define LINE_STEPS (64 / (STEP_K * ELEMENT_BYTES))  // in a cache line
 #define TURN_STEPS 16                               // the most between two turns of prefetching
@@ -78,7 +79,7 @@ INLINE void prefetch_a(const Prefetch* p, const uint row, const uint step) {
 // The rows of A, from the first step of a block on.
 typedef struct {
   A_SPACE Sum* first;
-  size_t pitch;
+  size_t pitch, to_next_step;
   uint count;
 } Rows;
 
@@ -97,7 +98,7 @@ INLINE void multiply_part(Tile* tile, const int rows, const int vectors, const R
     prefetch_a(next, row, j);
     prefetch_b(next);
     UNROLL_BY(1) for (const size_t end = min(j + next->interval, (size_t)steps); j < end; ++j, b += VECTORS) {
-      FOR_ALL_VECTORS(i, v, if (i < rows && v < vectors) ADD_PRODUCT(tile->sums[i][v], a_rows[i][j], b[v]));
+      FOR_ALL_VECTORS(i, v, if (i < rows && v < vectors) ADD_PRODUCT(tile->sums[i][v], a_rows[i][j * a.to_next_step], b[v]));
     }
   }
 }
@@ -177,13 +178,14 @@ __kernel void gemm_cache_blocked(INPUT_PARAMETERS(a), B_PARAMETERS, OUTPUT_PARAM
     Input a = INPUT(a, batch, m - first_row, !TRANS_A);
     a.data = address(a, first_row, done);
 #if COPIES_A
-    const Rows rows = {(__local Sum*)a_block, block_steps + 16, row_count};
+    const Rows rows = {(__local Sum*)a_block, block_steps + 16, 1, row_count};
     copy_block((__local Sum*)a_block, rows.pitch, true, a, row_count, depth, k - done, A_FLIP);
     Input next_a = INPUT(a, is_last ? next_batch : batch, row_count, !TRANS_A);
     next_a.data = is_last ? address(next_a, next_row, 0) : address(next_a, first_row, done + depth);
 #else
-    const Rows rows = {a.data, a.ld, row_count};
-    const Input next_a = {address(a, M0, 0), a.ld, sub_sat(a.extent, (uint)M0), true};
+    const Rows rows = {a.data, TRANS_A ? 1 : a.ld, k_distance(a, 1), row_count};
+    const uint ahead = TRANS_A ? LINE_STEPS : M0;
+    const Input next_a = {address(a, ahead, 0), a.ld, sub_sat(a.extent, ahead), !TRANS_A};
 #endif
 #if QUANTIZED
     const int b_zero = B_ZERO - B_FLIP, a_zero = zero_points.x + A_FLIP;
