@@ -2,8 +2,8 @@
 # Tunes and benchmarks as docs/performance.md says, and prints the figures. Give it a quiet machine.
 # Usage: benchmarks/measure_speed.sh FOLDER STEP...
 #   GPU: gpu-f32 and then gpu-others or gpu-clblast; gpu-narrow and then gpu-layers; gpu-cube, gpu-repeats, gpu-blocks, gpu-check
-#   CPU: cpu-f32 and then cpu-others, cpu-clblast or cpu-blocks; cpu-avx2 (which holds PoCL to AVX2); cpu-check
-#   Either, on the first device: minilm (needs the Python package), preload
+#   CPU: cpu-f32 and then cpu-others, cpu-clblast or cpu-blocks; cpu-avx2 (which holds PoCL to AVX2); cpu-check, cpu-narrow
+#   Either: gpu-breadth or cpu-breadth; on the first device, minilm and calls (which need the Python package), preload
 #   Under `with_driver.sh acl`: acl-mlgo, acl-kernels, acl-matmul
 # DEVICE picks the device, BUDGET replaces a tuning's, and METHOD may hold --clock and --cache.
 # Files of CLBlast's own tuners in FOLDER, clblast_xgemm*.json, take part in clblast-tuned.
@@ -21,10 +21,17 @@ read -ra method <<<"${METHOD:-}"
 on_device() { gemmsmith "$@" "${method[@]}" ${DEVICE:+--device "$DEVICE"}; }
 
 # tune NAME SHAPES DTYPES BUDGET [OPTION...]
-tune() {
-  on_device tune --db "$out/$1.db" --shapes "$2" --dtype "$3" --budget "$4" "${@:5}" --json >"$out/$1.${3//,/-}.tune.json"
-  echo "gemmsmith tune --shapes ${2##*/} --dtype $3 --budget $4${5:+ ${*:5}}" >>"$out/$1.commands"
-  gemmsmith fit --db "$out/$1.db" --out "$out/$1.model.json" >"$out/$1.fit.txt" \
+tune() { tune_with "$1" "$3" "$4" --shapes "$2" "${@:5}"; }
+
+# cover NAME DTYPE BUDGET [OPTION...]: the same for the domain `any`.
+cover() { tune_with "$1" "$2" "${BUDGET:-$3}" --domain any --no-baseline "${@:4}"; }
+
+tune_with() {
+  local options=("${@:4}") limit=()
+  [[ $* != *'--packings 1'* ]] || limit=(--packings 1)
+  on_device tune --db "$out/$1.db" --dtype "$2" --budget "$3" "${options[@]}" --json >"$out/$1.${2//,/-}.tune.json"
+  echo "gemmsmith tune ${options[*]##*/} --dtype $2 --budget $3" >>"$out/$1.commands"
+  gemmsmith fit --db "$out/$1.db" --out "$out/$1.model.json" "${limit[@]}" >"$out/$1.fit.txt" \
     --origin "measure_speed.sh $1 on $(date -u +%F): $(paste -sd ';' "$out/$1.commands")"
 }
 
@@ -52,12 +59,6 @@ clblast() {
   local file sweep=(--clblast-db "$out/$1.clblast.db")
   for file in "$out"/clblast_xgemm*.json; do sweep+=(--clblast-winners "$file"); done
   bench "$1-clblast" "$1" "$2" f32 clblast,clblast-tuned "${sweep[@]}"
-}
-
-# cover NAME DTYPE BUDGET: times the domain alone. A tuning of the workload has to follow, which fits the selector.
-cover() {
-  on_device tune --db "$out/$1.db" --domain any --dtype "$2" --budget "${BUDGET:-$3}" >/dev/null
-  echo "gemmsmith tune --domain any --dtype $2 --budget ${BUDGET:-$3}" >>"$out/$1.commands"
 }
 
 # Some kernels for the tensor cores pack B, so a selector has to be tuned on a B that changes if it is to serve one.
@@ -105,8 +106,9 @@ weights_between() {
 
 # 4-bit weights for decoding and for prompts, and beside the f32 selector for one row.
 cpu_blocks() {
+  cover cpu-blocks f32_q4_0 80s --packings 1
   weights_between 0 2e7 1 4 32 128 >"$out/cpu-blocks.csv"
-  tune cpu-blocks "$out/cpu-blocks.csv" f32_q4_0 "${BUDGET:-2m}" --nearby-shapes 0 --no-baseline
+  tune cpu-blocks "$out/cpu-blocks.csv" f32_q4_0 "${BUDGET:-40s}" --nearby-shapes 0 --no-baseline --packings 1
   weights_between 5e7 5e8 1 >"$out/large.csv"
   bench cpu-blocks cpu-blocks "$out/large.csv" f32_q4_0 none
   bench cpu-blocks-f32 cpu-f32 "$out/large.csv" f32 none
@@ -131,6 +133,29 @@ gpu_blocks() {
 benchmark() {
   [[ -x ${program%/*}/$1 ]] || cmake --build "${program%/*}" --target "$1" >&2
   echo "${program%/*}/$1"
+}
+
+# breadth PEER COMPUTE_UNITS COUNT: on the first COUNT drawn shapes that have a constant B.
+breadth() {
+  "$(benchmark gemmsmith-draw-shapes)" $((3 * $3)) 7 "$2" | awk -F, "NR == 1 || (\$5 == 1 && ++kept <= $3)" >"$out/breadth.csv"
+  "$benchmarks/measure_breadth.py" "$out" "$out/breadth.csv" "$1" --program "$program" ${DEVICE:+--device "$DEVICE"}
+}
+
+# The host's time for a call through each interface.
+calls() {
+  local dtype
+  for dtype in f32 f16 qasymm8_signed f32_q4_0; do
+    echo "$dtype"
+    "$(benchmark gemmsmith-time-calls)" "$dtype" 384 384 256
+    [[ $dtype != f?? ]] || "$benchmarks/time_calls.py" "$dtype" 384 384 256
+  done
+}
+
+cpu_narrow() {
+  local dtype
+  for dtype in f16 bf16 qasymm8_signed u8s8_per_channel; do
+    cover cpu-narrow "$dtype" 80s --family cache_blocked --packings 1
+  done
 }
 
 # What one packing costs over MiniLM's lengths, and the example's start.
@@ -224,7 +249,14 @@ for step in "$@"; do
       cover gpu-f32 f32 5m
       f32 gpu-f32 inference 3m cublas,clblast
       ;;
-    cpu-f32) f32 cpu-f32 edge 5m onednn,openblas ;;
+    cpu-f32)
+      cover cpu-f32 f32 3m
+      f32 cpu-f32 edge 2m onednn,openblas
+      ;;
+    cpu-narrow) cpu_narrow ;;
+    gpu-breadth) breadth cublas 132 20 ;;
+    cpu-breadth) breadth onednn 2 30 ;;
+    calls) calls ;;
     cpu-avx2)
       POCL_KERNELLIB_NAME=avx2 POCL_LLVM_CPU_NAME=haswell tune cpu-avx2 edge f32 "${BUDGET:-9m}"
       POCL_KERNELLIB_NAME=avx2 POCL_LLVM_CPU_NAME=haswell OPENBLAS_CORETYPE=Haswell ONEDNN_MAX_CPU_ISA=AVX2 \

@@ -1,18 +1,30 @@
 // Copies blocks of A and B into local memory, as words of 32 bits. A word is one step along K: a float, or four bytes.
-// The instructions want A's bytes without a sign and B's with one, so the others get their highest bit flipped, which
-// moves their zero point by 128.
 
-#define STEP_K (QUANTIZED ? 4 : 1)
-
-#if IS_UNSIGNED
-#define A_FLIP 0
+// What A's bytes and its zero point gain on the way, so that they suit `add_dots`.
+#if defined(DTYPE_QASYMM8)
+#define A_MOVE (-128)
+#elif defined(DTYPE_U8S8_PER_CHANNEL)
+#define A_MOVE 0
 #else
-#define A_FLIP 128
+#define A_MOVE 128
 #endif
-#ifdef DTYPE_QASYMM8
-#define B_FLIP 128
+
+#ifndef QUANT_BITS
+#define QUANT_BITS 0
+#endif
+
+// What is already in the form that a tile reads stays where it is.
+#define COPIES_A (ELEMENT_BYTES < 4)
+#define COPIES_B (!PACKED || ELEMENT_BYTES == 2 || QUANT_BITS)
+#if COPIES_A
+#define A_SPACE const __local
 #else
-#define B_FLIP 0
+#define A_SPACE const __global
+#endif
+#if COPIES_B
+#define B_SPACE const __local
+#else
+#define B_SPACE const __global
 #endif
 
 // A square of LANES by LANES. Each round moves one bit of an element's lane into the number of its line.
@@ -35,7 +47,7 @@ INLINE Sums load_words(const Input in, const uint line, const uint at, const uin
   if (in.k_contiguous) {
     words = WIDE(as_uint, LANES)(WIDE(vload, LANES)(0, (const __global float*)from));
   } else {
-    UNROLL for (int i = 0; i < 4; ++i) words |= WIDE(convert_uint, LANES)(WIDE(vload, LANES)(0, from + i * in.ld)) << 8 * i;
+    UNROLL for (int i = 0; i < 4; ++i) words |= CONVERT(uint, WIDE(vload, LANES)(0, from + i * in.ld)) << 8 * i;
   }
   return words ^ flip * 0x01010101U;
 #else
@@ -56,7 +68,7 @@ INLINE Sum load_word(const Input in, const uint x, const uint step, const uint d
 // Copies `width` rows of A or columns of B into lines that are `pitch` apart, and run `along_k` or along x. `left` is how
 // much of K there is from the block on. Up to a whole square past the edges, it writes words that mean nothing.
 INLINE void copy_block(__local Sum* to, const uint pitch, const bool along_k, const Input in, const uint width,
-                       const uint depth, const uint left, const uint flip) {
+                       const uint depth, const uint left, const uint flip, Prefetch* next) {
   const uint steps = CEIL_DIV(depth, STEP_K);
   const uint lines = in.k_contiguous ? width : depth / STEP_K, length = CEIL_DIV(in.k_contiguous ? steps : width, LANES) * LANES;
   // A vector that passes the end of a line lands in the next lines, which is harmless except at the matrix's end.
@@ -65,11 +77,13 @@ INLINE void copy_block(__local Sum* to, const uint pitch, const bool along_k, co
   const uint whole = min(lines, in.k_contiguous ? safe : safe / STEP_K);
   if (along_k == in.k_contiguous) {
     UNROLL_BY(1) for (uint line = 0; line < whole; ++line) {
+      if (next->runs_in_copies && line % 2 == 0) prefetch_b(next);
       UNROLL_BY(1) for (uint at = 0; at < length; at += LANES) *(__local Sums*)(to + line * pitch + at) = load_words(in, line, at, flip);
     }
   } else {
     UNROLL_BY(1) for (uint line = 0; line < whole; line += LANES) {
       UNROLL_BY(1) for (uint at = 0; at < length; at += LANES) {
+        if (next->runs_in_copies) for (int i = 0; i < LANES / VECTORS / 2; ++i) prefetch_b(next);
         Sums square[LANES];
         UNROLLED(i, LANES, square[i] = load_words(in, min(line + i, whole - 1), at, flip));
         transpose(square);
@@ -85,14 +99,6 @@ INLINE void copy_block(__local Sum* to, const uint pitch, const bool along_k, co
 }
 
 #if QUANTIZED
-// From a packed panel, which has its words already. Zeros follow the end of K there too.
-INLINE void copy_words(__local Sums* to, const __global Element* from, const uint depth) {
-  UNROLL_BY(1) for (uint step = 0; step < CEIL_DIV(depth, 4); ++step) {
-    const uint flips = B_FLIP * 0x01010101U >> 8 * sub_sat(4 * step + 4, depth);
-    UNROLLED(v, VECTORS, to[step * VECTORS + v] = ((const __global Sums*)from)[step * VECTORS + v] ^ flips);
-  }
-}
-
 INLINE Sum sum_of_row(const __local Sum* row, const uint steps) {
   Sums sums = 0;
   for (uint step = 0; step < steps; step += LANES) {
@@ -106,7 +112,7 @@ INLINE Sum sum_of_row(const __local Sum* row, const uint steps) {
   return sum;
 }
 
-INLINE void sum_columns(Sums* sums, const __local Sums* block, const uint steps) {
+INLINE void sum_columns(Sums* sums, B_SPACE Sums* block, const uint steps) {
   UNROLLED(v, VECTORS, sums[v] = 0);
   for (uint step = 0; step < steps; ++step) UNROLLED(v, VECTORS, sums[v] = add_dots(sums[v], 0x01010101U, block[step * VECTORS + v]));
 }

@@ -6,22 +6,6 @@
 // by blocks.cl. Neither mc nor kc is compiled in, so that configurations share builds; local memory has ROOM for the
 // largest of both, and A_ROOM words for a block of A.
 
-#define COPIES_A (ELEMENT_BYTES < 4)
-#define COPIES_B (!PACKED || ELEMENT_BYTES < 4 || QUANT_BITS)
-#define LINE_STEPS (64 / (STEP_K * ELEMENT_BYTES))  // in a cache line
-#define TURN_STEPS 16                               // the most between two turns of prefetching
-
-#if COPIES_A
-#define A_SPACE const __local
-#else
-#define A_SPACE const __global
-#endif
-#if COPIES_B
-#define B_SPACE const __local
-#else
-#define B_SPACE const __global
-#endif
-
 #if QUANT_BITS
 #define B_PARAMETERS INPUT_PARAMETERS(b), const __global ushort* restrict scales
 #else
@@ -44,36 +28,6 @@ INLINE Input block_of_b(INPUT_PARAMETERS(b), const uint batch, const uint panel,
   const Input b = INPUT(b, batch, n, TRANS_B);
   return (Input){address(b, panel * N0, k), b.ld, n - panel * N0, TRANS_B};
 #endif
-}
-
-// A prefetch of the next blocks, spread over the time that the one before takes.
-typedef struct {
-  Input a, b;
-  uint done, steps;
-  uint interval;  // in steps of a tile along K
-} Prefetch;
-
-// One step's worth. A transposed B has its lines along K, so there it takes only some columns, and others each time.
-INLINE void prefetch_b(Prefetch* p) {
-  if (p->done == p->steps) return;
-#if QUANT_BITS
-  PREFETCH((const __global uchar*)p->b.data + p->done * (N0 * QUANT_BITS / 8));
-#elif PACKED
-  UNROLL for (uint x = 0; x < N0; x += LINE_STEPS) PREFETCH(p->b.data + (p->done * N0 + x) * STEP_K);
-#elif TRANS_B
-  UNROLL for (uint x = 0; x < N0; x += LINE_STEPS) PREFETCH(address(p->b, p->done % LINE_STEPS + x, p->done * STEP_K));
-#else
-  UNROLL for (uint i = 0; i < STEP_K; ++i) {
-    UNROLL for (uint x = 0; x < N0; x += 64 / ELEMENT_BYTES) PREFETCH(address(p->b, x, p->done * STEP_K + i));
-  }
-#endif
-  ++p->done;
-}
-
-// What these rows will need next at this step. A transposed A has its lines along the rows, so each takes another k.
-INLINE void prefetch_a(const Prefetch* p, const uint row, const uint step) {
-  if (row + M0 > p->a.extent) return;
-  UNROLLED(i, M0, PREFETCH(address(p->a, row + i, step * STEP_K + (TRANS_A ? (row + i) % (TURN_STEPS * STEP_K) : 0))));
 }
 
 // The rows of A, from the first step of a block on.
@@ -113,32 +67,6 @@ INLINE void multiply_block(Tile* tile, const Rows a, const uint row, B_SPACE Sum
   }
 }
 
-// The usual case, straight from the registers and without a branch for each row. Returns how many columns it stored.
-INLINE uint store_whole_vectors(Output out, const Tile* tile, const uint column, const uint columns) {
-#if QUANTIZED
-  return 0;  // the compiler makes better vectors of the loop below
-#else
-  if (out.beta != 0 || !has_row(out, M0 - 1)) return 0;
-  // As constants, these remove the tests from `store_vectors`.
-  out.beta = 0;
-  out.row = 0;
-  out.m = M0;
-  UNROLLED(v, VECTORS, if (v < columns / LANES) store_vectors(out, tile, v, column + v * LANES));
-  return columns / LANES * LANES;
-#endif
-}
-
-typedef Sums KeptSums[M0][VECTORS];
-
-INLINE void store_rest(const Output out, const __local KeptSums* kept, const uint column, const uint stored,
-                       const uint columns) {
-  UNROLL_BY(1) for (int i = 0; i < M0 && has_row(out, i); ++i) {
-    const __local Sum* sums = (const __local Sum*)(*kept)[i];
-    for (size_t x = stored; x < columns; ++x)
-      store_sum_at(out, sums[x], out.offset + i * out.ld + column + x, column + x);
-  }
-}
-
 // The share [x, y) of `count` things that falls to a work-group along one dimension of the grid.
 INLINE uint2 share_along(const uint dimension, const ulong count) {
   const uint group = get_group_id(dimension), groups = get_num_groups(dimension);
@@ -165,6 +93,7 @@ __kernel void gemm_cache_blocked(INPUT_PARAMETERS(a), B_PARAMETERS, OUTPUT_PARAM
   const uint room = min((uint)ROOM, COPIES_A ? A_ROOM / (CEIL_DIV(row_count, 16) * 16) - 16 : ROOM);
   const uint most_depth = clamp(kc, 32U, room) / 32 * 32 * STEP_K;
   const uint block_steps = CEIL_DIV(k, CEIL_DIV(k, most_depth) * 32 * STEP_K) * 32;  // so that the last is no sliver
+  const bool has_few_rows = COPIES_B && !QUANT_BITS && row_count <= 2 * M0;
 
   // PoCL gives a core runs of consecutive work-groups, so the next one's first blocks follow this one's last.
   const bool ends_rows = get_group_id(0) + 1 == get_num_groups(0);
@@ -179,7 +108,8 @@ __kernel void gemm_cache_blocked(INPUT_PARAMETERS(a), B_PARAMETERS, OUTPUT_PARAM
     a.data = address(a, first_row, done);
 #if COPIES_A
     const Rows rows = {(__local Sum*)a_block, block_steps + 16, 1, row_count};
-    copy_block((__local Sum*)a_block, rows.pitch, true, a, row_count, depth, k - done, A_FLIP);
+    Prefetch none = {.runs_in_copies = false};
+    copy_block((__local Sum*)a_block, rows.pitch, true, a, row_count, depth, k - done, A_MOVE & 128, &none);
     Input next_a = INPUT(a, is_last ? next_batch : batch, row_count, !TRANS_A);
     next_a.data = is_last ? address(next_a, next_row, 0) : address(next_a, first_row, done + depth);
 #else
@@ -188,7 +118,7 @@ __kernel void gemm_cache_blocked(INPUT_PARAMETERS(a), B_PARAMETERS, OUTPUT_PARAM
     const Input next_a = {address(a, ahead, 0), a.ld, sub_sat(a.extent, ahead), !TRANS_A};
 #endif
 #if QUANTIZED
-    const int b_zero = B_ZERO - B_FLIP, a_zero = zero_points.x + A_FLIP;
+    const int b_zero = B_ZERO, a_zero = zero_points.x + A_MOVE;
     for (uint i = 0; i < row_count; ++i) row_sums[i] = b_zero != 0 ? sum_of_row(rows.first + i * rows.pitch, steps) : 0;
 #endif
 
@@ -196,42 +126,47 @@ __kernel void gemm_cache_blocked(INPUT_PARAMETERS(a), B_PARAMETERS, OUTPUT_PARAM
     for (uint panel = panels.x; panel < panels.y; ++panel) {
       const uint column = panel * N0, columns = min((uint)N0, n - column);
       const Input b = block_of_b(b_data, b_layout, batch, panel, done, n);
-#if QUANT_BITS
-      expand_blocks(b_block, (const __global Words*)b.data, scales + packed_place(b_layout, batch, panel, done) / BLOCK_K, depth);
-#elif PACKED && QUANTIZED
-      copy_words(b_block, b.data, depth);
-#elif COPIES_B
-      copy_block((__local Sum*)b_block, N0, false, b, PACKED ? N0 : columns, depth, k - done, B_FLIP);
-#else
-      B_SPACE Sums* b_block = (B_SPACE Sums*)b.data;
-#endif
-#if QUANTIZED
-      Sums column_sums[VECTORS];
-      sum_columns(column_sums, b_block, a_zero != 0 ? steps : 0);
-#endif
       const bool ends_block = panel + 1 == panels.y;
       Prefetch next = {next_a,
                        !ends_block ? block_of_b(b_data, b_layout, batch, panel + 1, done, n)
                        : is_last   ? block_of_b(b_data, b_layout, next_batch, next_panel, 0, n)
                                    : block_of_b(b_data, b_layout, batch, panels.x, done + depth, n),
-                       0, block_steps, min(tiles.y - tiles.x, (uint)TURN_STEPS)};
+                       0, block_steps, min((tiles.y - tiles.x) << has_few_rows, (uint)TURN_STEPS), has_few_rows};
       if (COPIES_A && !ends_block) next.a.extent = 0;
+#if QUANT_BITS
+      expand_blocks(b_block, (const __global Words*)b.data, scales + packed_place(b_layout, batch, panel, done) / BLOCK_K, depth);
+#elif COPIES_B
+      copy_block((__local Sum*)b_block, N0, false, b, PACKED ? N0 : columns, depth, k - done, 0, &next);
+#else
+      B_SPACE Sums* b_block = (B_SPACE Sums*)b.data;
+#endif
+      Output out = OUTPUT_FROM(batch, first_row, m, n, k);
+#if QUANTIZED
+      out.a_zero = a_zero;
+      Sums column_sums[VECTORS];
+      sum_columns(column_sums, b_block, a_zero != 0 ? steps : 0);
+#endif
+#if REQUANTIZES
+      Scales scales;
+      if (is_last) load_scales(&scales, out, column);
+#endif
 
-      for (uint row = 0; row < row_count; row += M0, ++kept) {
+      for (uint row = 0; row < row_count; row += M0, ++kept, out = from_row(out, M0)) {
         Tile tile;
         clear_tile(&tile);
         if (done > 0) FOR_ALL_VECTORS(i, v, tile.sums[i][v] = (*kept)[i][v]);
         multiply_block(&tile, rows, row, b_block, columns, steps, &next);
 
-        Output out = OUTPUT_FROM(batch, first_row + row, m, n, k);
 #if QUANTIZED
-        out.a_zero = a_zero;
-        out.b_zero = b_zero;
         UNROLLED(i, M0, tile.a_sums[i] = row_sums[min(row + i, row_count - 1)]);
         UNROLLED(v, VECTORS, tile.b_sums[v] = column_sums[v]);
         remove_zero_points(&tile, out);
 #endif
+#if REQUANTIZES
+        const uint stored = is_last ? store_requantized(out, &scales, &tile, column, columns) : 0;
+#else
         const uint stored = is_last ? store_whole_vectors(out, &tile, column, columns) : 0;
+#endif
         if (stored == columns) continue;
         FOR_ALL_VECTORS(i, v, (*kept)[i][v] = tile.sums[i][v]);
         if (is_last) store_rest(out, kept, column, stored, columns);

@@ -26,17 +26,41 @@ DEFINE_WIDE_MOVES(char)
 #define vload16 load16
 #define vstore8 store8
 #define vstore16 store16
+
+// Its exp2 takes longer than a short sum. This one is good to 2e-7, from the series for what is left of a whole power.
+#define DEFINE_EXP2(width) \
+  INLINE __attribute__((overloadable)) WIDE(float, width) quick_exp2(WIDE(float, width) x) { \
+    x = x < -126.0f ? -126.0f : x > 128.0f ? 128.0f : x; \
+    const float rounder = 0x1.8p23f + 127; \
+    const WIDE(float, width) rounded = x + rounder, t = (x - (rounded - rounder)) * M_LN2_F; \
+    const WIDE(float, width) upper = ((t * (1.0f / 720) + 1.0f / 120) * t + 1.0f / 24) * t + 1.0f / 6; \
+    return (((upper * t + 0.5f) * t + 1) * t + 1) * WIDE(as_float, width)(WIDE(as_uint, width)(rounded) << 23); \
+  }
+DEFINE_EXP2(1)
+DEFINE_EXP2(2)
+DEFINE_EXP2(4)
+DEFINE_EXP2(8)
+DEFINE_EXP2(16)
+#define EXP2 quick_exp2
+
+// Its conversions go by halves too.
+#define CONVERT(type, vector) __builtin_convertvector(vector, WIDE(type, LANES))
 #else
+#define CONVERT(type, vector) WIDE(JOIN(convert_, type), LANES)(vector)
 #define PREFETCH(address)
 #endif
-
-#define VECTORIZES_COLUMNS 1
 
 #if QUANTIZED
 typedef WIDE(uint, LANES_IN(N0)) Dots;
 
-// In each lane, `sums` plus the dot product of four bytes without a sign and four bytes with one.
-INLINE Dots add_dots(Dots sums, const Dots without_sign, const Dots with_sign) {
+// In each lane, `sums` plus the dot product of four bytes of A and four of B. The instruction wants a sign on one side
+// only, so A's bytes must have one just if B's have none.
+INLINE Dots add_dots(Dots sums, const Dots a, const Dots b) {
+#ifdef DTYPE_QASYMM8
+  const Dots without_sign = b, with_sign = a;
+#else
+  const Dots without_sign = a, with_sign = b;
+#endif
 #if defined(__AVX512VL__) && HAS_VNNI
   // PoCL may compile for an older CPU, but its assembler knows every instruction.
   __asm__("vpdpbusd %2, %1, %0" : "+v"(sums) : "v"(without_sign), "v"(with_sign));

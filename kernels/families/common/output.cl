@@ -9,14 +9,7 @@
 #if defined(DTYPE_QSYMM8_PER_CHANNEL) || defined(DTYPE_U8S8_PER_CHANNEL)
 typedef const __global int2* Requantization;  // a multiplier and a shift for each column, or null
 INLINE bool is_given(const Requantization requantization) { return requantization != 0; }
-INLINE int2 scale_of(const Requantization requantization, const uint column) {
-#if VECTORIZES_COLUMNS
-  const __global int* words = (const __global int*)(requantization + column);  // LLVM makes no vectors of vectors
-  return (int2)(words[0], words[1]);
-#else
-  return requantization[column];
-#endif
-}
+INLINE int2 scale_of(const Requantization requantization, const uint column) { return requantization[column]; }
 #else
 typedef int2 Requantization;  // a multiplier and a shift, or zeros
 INLINE bool is_given(const Requantization requantization) { return requantization.x != 0; }
@@ -132,6 +125,11 @@ INLINE void store_sum_at(const Output out, const Sum sum, const size_t at, const
 }
 #elif QUANTIZED
 typedef int Result;
+#if IS_UNSIGNED
+#define LOWEST_ELEMENT 0
+#else
+#define LOWEST_ELEMENT (-128)
+#endif
 
 // What the sums of one column of C share.
 typedef struct {
@@ -153,12 +151,7 @@ INLINE Result requantize(const Output out, const Column column, const Sum sum) {
   const int scaled = as_int(as_uint(clamp(as_int(sum + column.offset), INT_MIN >> left, INT_MAX >> left)) << left);
   const int high = (int)(((long)scaled * column.multiplier + (1L << 30)) >> 31);
   const int magnitude = (int)((abs(high) + (1U << right >> 1)) >> right);
-#if IS_UNSIGNED
-  const int lowest = 0;
-#else
-  const int lowest = -128;
-#endif
-  return clamp(high < 0 ? -magnitude : magnitude, lowest - out.c_zero, lowest + 255 - out.c_zero) + out.c_zero;
+  return clamp(high < 0 ? -magnitude : magnitude, LOWEST_ELEMENT - out.c_zero, LOWEST_ELEMENT + 255 - out.c_zero) + out.c_zero;
 }
 
 INLINE void store_sum_at(const Output out, const Sum sum, const size_t at, const uint column) {

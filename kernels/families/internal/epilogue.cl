@@ -48,7 +48,9 @@ INLINE float AT_LEAST(float x, const float low) {
     x = GATHER(float, width, lanes);                          \
   }
 #else
+#ifndef EXP2
 #define EXP2 exp2
+#endif
 #define AT_LEAST(x, low) (x < (low) ? (low) : x)
 #define ACTIVATE_VECTOR(width, x, out) ACTIVATE(WIDE(float, width), x, out)
 #endif
