@@ -15,6 +15,17 @@
 namespace gemmsmith::testing {
 namespace {
 
+std::vector<float> product_of(OpenDevice& device, const Family& family, const char* config, const Problem& problem, std::vector<float> a, std::vector<float> b) {
+  std::vector<float> c(to_size(problem.m * problem.n), 5);
+  const auto upload = [&](std::vector<float>& values) { return cl::Buffer(device.context, values.begin(), values.end(), false); };
+  const std::array buffers{upload(a), upload(b), upload(c)};
+  LaunchPlan plan = make_plan(Kernel(family, builtin().config_of(config), device.description, problem.dtype), problem);
+  if (device.description.is_cpu()) build_helpers_portably(plan);
+  Executor(plan, *device.programs, device.queue).enqueue({.a = buffers[0](), .b = buffers[1](), .c = buffers[2]()}, nullptr);
+  cl::copy(device.queue, buffers[2], c.begin(), c.end());
+  return c;
+}
+
 /// C is the outer product of the extreme floats with themselves, since A and B hold zeros at all but one k.
 void check_extreme_floats(OpenDevice& device, const Family& family) {
   using Limits = std::numeric_limits<float>;
@@ -28,16 +39,9 @@ void check_extreme_floats(OpenDevice& device, const Family& family) {
   std::vector<float> a(count * to_size(problem.k));
   std::vector<float> b(a.size());
   for (std::size_t i = 0; i < count; ++i) a[i * to_size(problem.k) + 77] = b[77 * count + i] = extremes[i];
-  const cl::Buffer a_buffer(device.context, a.begin(), a.end(), true);
-  const cl::Buffer b_buffer(device.context, b.begin(), b.end(), true);
 
   for (const char* text : {"bf16x6 n0=8", "bf16x6 n0=8 split=1 least_k=64"}) {
-    std::vector<float> found(count * count, 5);
-    const cl::Buffer c(device.context, found.begin(), found.end(), false);
-    LaunchPlan plan = make_plan(Kernel(family, builtin().config_of(text), device.description, problem.dtype), problem);
-    if (device.description.is_cpu()) build_helpers_portably(plan);
-    Executor(plan, *device.programs, device.queue).enqueue({.a = a_buffer(), .b = b_buffer(), .c = c()}, nullptr);
-    cl::copy(device.queue, c, found.begin(), found.end());
+    const std::vector<float> found = product_of(device, family, text, problem, a, b);
     for (std::size_t at = 0; at < found.size(); ++at) {
       const float expected = extremes[at / count] * extremes[at % count];
       CAPTURE(text, extremes[at / count], extremes[at % count], found[at]);
@@ -49,6 +53,15 @@ void check_extreme_floats(OpenDevice& device, const Family& family) {
       }
     }
   }
+}
+
+/// Each slab after the first adds less than half of the sum's last place.
+void check_long_sum(OpenDevice& device, const Family& family) {
+  constexpr std::int64_t kSlabs = 161;
+  std::vector<float> a(32 * kSlabs, 0x1p-30F);
+  std::fill_n(a.begin(), 32, 0x1p-5F);
+  const Problem problem{.k = std::ssize(a), .rhs_constant = false};
+  CHECK(product_of(device, family, "bf16x6 n0=8", problem, a, std::vector(a.size(), 1.0F)).front() == 1 + (kSlabs - 1) * 0x1p-25F);
 }
 
 /// It leaves out the product with that number, where 0 is the largest and 5 the last of the small ones.
@@ -71,9 +84,11 @@ OpenDevice emulated_hopper() {
 
 }  // namespace
 
-TEST_CASE("bf16x6 multiplies the extreme floats rightly with Hopper emulated", "[slow]") {
+TEST_CASE("bf16x6 multiplies the extreme floats and a long sum rightly with Hopper emulated", "[slow]") {
   OpenDevice device = emulated_hopper();
-  check_extreme_floats(device, with_emulated_nvidia(builtin().at("bf16x6")));
+  const Family family = with_emulated_nvidia(builtin().at("bf16x6"));
+  check_extreme_floats(device, family);
+  check_long_sum(device, family);
 }
 
 TEST_CASE("the checks at the edges catch a bf16x6 that drops a product, with Hopper emulated", "[slow]") {
@@ -100,6 +115,7 @@ TEST_CASE("bf16x6 is single precision on a GPU, and is refused without any one o
     return;
   }
   check_extreme_floats(*gpu, builtin().at("bf16x6"));
+  check_long_sum(*gpu, builtin().at("bf16x6"));
   const auto check = [&](const Family& family) {
     check_build(Kernel(family, builtin().config_of("bf16x6 n0=8"), gpu->description, DataType::f32), {}, *gpu->programs);
   };

@@ -1,15 +1,18 @@
 // Single precision on Hopper's tensor cores for bf16. A float is exactly the sum of three bf16, its high, middle and low
 // terms. Of the nine products of two floats' terms, three are smaller than the rounding of a float, and six are needed.
 //
-// The tensor cores round their sums toward zero. So each slab starts from zero and takes its small products first, and
-// the slabs are added by the ordinary units. Both operands are scaled up, so that the terms of the smallest floats do
-// not vanish. What overflows instead is left to redo.cl.
+// The tensor cores round their sums toward zero. So they sum only one slab at a time, with its small products first, and
+// the ordinary units add the slabs. Where those are many, each starts from what the last addition lost, as in Kahan's summation. Both
+// operands are scaled up, so that the terms of the smallest floats do not vanish. What overflows instead is left to
+// redo.cl.
 //
 // A warpgroup has 64 rows, and splits them in its registers. The loaders split B in place: each eight lines of floats
 // become eight lines of each term, which are half as long.
 
 #define TERMS 3
 #define SCALE 0x1p23f
+#define UNSCALE (1 / SCALE / SCALE)
+#define MOST_PLAIN_SLABS 128
 #define STEP_K 16
 #define TERM_LINE_BYTES 64
 #define TERM_BYTES (8 * TERM_LINE_BYTES)
@@ -90,7 +93,9 @@ __kernel __attribute__((reqd_work_group_size(LOADERS + 32 * WARPS, 1, 1))) void 
 #if HAS_BIAS
     prefetch_columns(&ring, float_bias, sizeof(Final), unit);
 #endif
+    const bool compensates = unit.slabs.y - unit.slabs.x > MOST_PLAIN_SLABS;
     FourSums sums[VECTORS] = {0};
+    UNROLL for (int v = 0; v < VECTORS; ++v) write_sums(v, (FourSums)0);
     UNROLL_BY(1) for (uint slab = unit.slabs.x; slab < unit.slabs.y; ++slab) {
       await_slab(&ring);
       uint4 a[SLAB_K / STEP_K][TERMS];
@@ -100,8 +105,7 @@ __kernel __attribute__((reqd_work_group_size(LOADERS + 32 * WARPS, 1, 1))) void 
       UNROLL for (int order = TERMS - 1; order >= 0; --order) {
         UNROLL for (int term = 0; term <= order; ++term) {
           UNROLL for (int step = 0; step < SLAB_K / STEP_K; ++step) {
-            multiply_held(a[step][term], term_of_b(&ring, order - term, step * STEP_K), TRANS_B,
-                          order < TERMS - 1 || term > 0 || step > 0);
+            multiply_held(a[step][term], term_of_b(&ring, order - term, step * STEP_K), TRANS_B, compensates || order < TERMS - 1 || term > 0 || step > 0);
           }
         }
       }
@@ -110,7 +114,15 @@ __kernel __attribute__((reqd_work_group_size(LOADERS + 32 * WARPS, 1, 1))) void 
       read_sums(of_slab);
       release_stage(&ring, ring.stage);
       advance(&ring);
-      UNROLL for (int v = 0; v < VECTORS; ++v) sums[v] += of_slab[v] * (1 / SCALE / SCALE);
+      if (compensates) {
+        UNROLL for (int v = 0; v < VECTORS; ++v) {
+          const FourSums added = sums[v] + of_slab[v] * UNSCALE - sums[v];
+          sums[v] += added;
+          write_sums(v, of_slab[v] - added * (1 / UNSCALE));
+        }
+      } else {
+        UNROLL for (int v = 0; v < VECTORS; ++v) sums[v] += of_slab[v] * UNSCALE;
+      }
     }
 
     if (is_part(schedule, unit)) {

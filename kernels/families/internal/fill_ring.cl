@@ -95,22 +95,11 @@ INLINE void fill_mapped_stage(const Ring* ring, const Unit unit, const uint slab
   arrive_for_if(true, filled(ring), LOADERS / 32);
 }
 
-// Work-groups that read the same rows of A start at different places along K, so that they do not all wait for the same
-// part of the cache. Multiples of the golden ratio spread evenly.
-INLINE uint slab_in_turn(const Unit unit, const uint turn) {
-#if STAGGERS
-  const uint count = unit.slabs.y - unit.slabs.x, place = turn + mul_hi(unit.column / TILE_N * 0x9e3779b9U, count);
-  return unit.slabs.x + (place < count ? place : place - count);
-#else
-  return unit.slabs.x + turn;
-#endif
-}
-
 // A unit of one or two slabs would leave loaders idle, so all share each, if the rows are aligned. Returns how many.
 INLINE uint fill_first_stages(Ring ring, const Unit unit) {
   const uint count = OWN_B || unit.slabs.y - unit.slabs.x > 2 ? 0 : unit.slabs.y - unit.slabs.x;
   UNROLL_BY(1) for (; ring.stage < count; ++ring.stage) {
-    const uint slab = slab_in_turn(unit, ring.stage);
+    const uint slab = unit.slabs.x + ring.stage;
     const Source a = source_of(&ring, A_MAP, unit, slab), b = source_of(&ring, B_MAP, unit, slab);
     if (a.run != 16 || b.run != 16) break;
     copy_slab_together(b_slab(&ring), B_BOXES, b, get_local_id(0));
@@ -149,17 +138,17 @@ INLINE void fill_ring(Ring* ring, const Schedule schedule) {
   uint next = shuffle_from(get_local_id(0) / 32, 0), end = 0;
   if (next < LOADING_WARPS) FOR_EACH_UNIT(index, schedule) {
     const Unit unit = unit_at(schedule, index);
-    const uint first = end;
+    const uint offset = unit.slabs.x - end;
     end += unit.slabs.y - unit.slabs.x;
     UNROLL_BY(1) for (; next < min(end, first_mapped); next += LOADING_WARPS) {
       await_stage(ring, next);
-      if (next >= first_filled) fill_stage(ring, unit, slab_in_turn(unit, next - first));
+      if (next >= first_filled) fill_stage(ring, unit, next + offset);
       prepare_stage(ring);
     }
     if (next < end) await_phase(&ring->control->inputs_mapped, 0);
     UNROLL_BY(1) for (; next < end; next += LOADING_WARPS) {
       await_stage(ring, next);
-      fill_mapped_stage(ring, unit, slab_in_turn(unit, next - first));
+      fill_mapped_stage(ring, unit, next + offset);
       prepare_stage(ring);
     }
   }

@@ -3,6 +3,7 @@
 
 // An instruction has up to 128 sums for each item, which are named registers: eight with each prefix from s1 to s16.
 #define DECLARE_SUMS asm volatile(".reg .b32 s<170>;")
+#define SUM_REGISTER(j, w) (10 * (j / 2 + 1) + j % 2 * 4 + w)
 #define EIGHT(p) "s" #p "0,s" #p "1,s" #p "2,s" #p "3,s" #p "4,s" #p "5,s" #p "6,s" #p "7"
 #define SUMS_32 EIGHT(1) "," EIGHT(2)
 #define SUMS_64 SUMS_32 "," EIGHT(3) "," EIGHT(4)
@@ -20,9 +21,15 @@ INLINE void read_sums(FourSums* sums) {
   UNROLL for (int j = 0; j < WGMMA_N / 8; ++j) {
     uint words[4];
     UNROLL for (int w = 0; w < 4;
-                ++w) asm volatile("mov.b32 %0, s%1;" : "=r"(words[w]) : "n"(10 * (j / 2 + 1) + j % 2 * 4 + w));
+                ++w) asm volatile("mov.b32 %0, s%1;" : "=r"(words[w]) : "n"(SUM_REGISTER(j, w)));
     sums[j] = JOIN(as_, WIDE(SUM, 4))(GATHER(uint, 4, words));
   }
+}
+
+// Sets entry j, for the next instructions to add to.
+INLINE void write_sums(const int j, const FourSums four) {
+  const uint4 words = as_uint4(four);
+  UNROLL for (int w = 0; w < 4; ++w) asm volatile("mov.b32 s%1, %0;" ::"r"(words[w]), "n"(SUM_REGISTER(j, w)));
 }
 
 #if QUANTIZED

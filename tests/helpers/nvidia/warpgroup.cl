@@ -3,6 +3,7 @@
 #define DECLARE_SUMS Sum named_sums[WGMMA_N / 2]
 #define read_sums(sums) \
   for (int j = 0; j < WGMMA_N / 8; ++j) sums[j] = vload4(j, named_sums)
+#define write_sums(j, four) vstore4(four, j, named_sums)
 
 INLINE uint described_element(const __local uchar* memory, const ulong descriptor, const bool is_k_major, const uint x,
                               const uint k) {
