@@ -11,7 +11,7 @@ namespace gemm_selector {
 
 enum class DataType { f32, f16, f16_acc16, qasymm8, qasymm8_signed, qsymm8, qsymm8_per_channel, bf16, f16_q4_0, f16_q8_0, f32_q4_0,
       f32_q8_0, u8s8_per_channel };
-enum class KernelType { none, native, gemv, tiled, dmma, reshaped, reshaped_only_rhs };
+enum class KernelType { none, native, gemv, tiled, dmma, bf16x6, reshaped, reshaped_only_rhs };
 /// A choice rests on timings of this device, on those of a relative, or on none. With `none` there is no choice.
 enum class Match { device, architecture, generic, none };
 struct WorkGroup { std::size_t x = 0, y = 0, z = 0; };
@@ -29,8 +29,8 @@ struct Choice {
   bool work_group_is_fixed = false;  ///< the kernel's tiling depends on it, so it must not shrink
   Match match = Match::none;
   int m0 = 0, n0 = 0, k0 = 0, unroll = 0, static_k = 0, wg_x = 0, wg_y = 0, fill = 0, least_k = 0, double_buffer = 0,
-      registers = 0, warps_m = 0, warps_n = 0, occupancy = 0, copied_slabs = 0, split = 0, v0 = 0, h0 = 0,
-      interleave_lhs = 0, interleave_rhs = 0, transpose_rhs = 0, export_to_image = 0;  ///< those of other kernel types are 0
+      registers = 0, warps_m = 0, warps_n = 0, occupancy = 0, copied_slabs = 0, split = 0, warpgroups = 0, v0 = 0,
+      h0 = 0, interleave_lhs = 0, interleave_rhs = 0, transpose_rhs = 0, export_to_image = 0;  ///< those of other kernel types are 0
 };
 
 enum class Kind { any, cpu, desktop_gpu, other_gpu };  ///< what a device's name suggests, for the generic choices
@@ -53,172 +53,92 @@ constexpr Choice fastest(std::initializer_list<Offer> offers, const Choice& othe
 
 // NVIDIA H200, f32
 // Driver: 580.178.04 (NVIDIA Corporation, 132 compute units)
-// Origin: on 2027-01-02: gemmsmith run --shapes inference --budget 3m;gemmsmith run --domain any --budget 5m;gemmsmith tune --shapes inference --domain any --budget 25s
-// Verdict: good: enough was compared, and repeated timings differ by about 0.8%
-// Data: 36121 measurements of 3500 configurations on 40 shapes, and on 1055 added
+// Origin: on 2027-01-04: gemmsmith tune --domain any --dtype f32 --budget 75s --no-baseline
+// Verdict: good: enough was compared, and repeated timings differ by about 0.7%
+// Data: 4491 measurements of 410 configurations on 180 shapes
 // Domain: any
 // Timed on the device's clock with cold weights
-// Tree: 24 configurations, 20 leaves, with cost formulas
+// Tree: 21 configurations, 6 leaves, with cost formulas
 // Share of the best measured speed:           geomean  5th percentile  worst shape
-//   tree, on the tuned shapes                   98.6%           94.3%        92.9%
-//   tree, cross-validated                       96.2%           89.7%        80.5%
-//   best single configuration, cross-validated  81.1%           63.5%        62.6%
-//   (2 choices had no time, so the scores are partly estimates)
-// Gain: 4.17x the speed of stock CLBlast 1.5.3, as timed while tuning (weighted geomean of 40 shapes)
-// Digest of the timings: b41c93ccf4821ba8
+//   tree, on the tuned shapes                   98.6%           93.1%        72.3%
+//   tree, cross-validated                       96.3%           82.8%        42.6%
+//   best single configuration, cross-validated  77.0%           53.5%        41.6%
+//   (1 choice had no time, so the scores are partly estimates)
+// Digest of the timings: 6c417be7b31ea22c
+// bf16x6 is wrong or does not build unless nvidia_driver >= 555 || nvidia_driver == 0.
 // dmma is wrong or does not build unless nvidia_driver >= 555 || nvidia_driver == 0.
 // nvidia_driver is the first number of CL_DRIVER_VERSION. With an older one, select with Target{}.
-constexpr Choice gemv_1_4_4_2_0_0_16_16{"gemv m0=1 n0=4 k0=4 unroll=2 fill=0 static_k=0 wg_x=16 wg_y=16", KernelType::gemv, {16, 16, 1}, true, Match::device, 1, 4, 4, 2, 0, 16, 16, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0};
-constexpr Choice tiled_2_1_64_0_0_0_0_16_8{"tiled m0=2 n0=1 k0=64 double_buffer=0 registers=0 fill=0 static_k=0 wg_x=16 wg_y=8", KernelType::tiled, {16, 8, 1}, true, Match::device, 2, 1, 64, 0, 0, 16, 8, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0};
-constexpr Choice gemv_1_1_8_2_0_0_4_64{"gemv m0=1 n0=1 k0=8 unroll=2 fill=0 static_k=0 wg_x=4 wg_y=64", KernelType::gemv, {4, 64, 1}, true, Match::device, 1, 1, 8, 2, 0, 4, 64, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0};
-constexpr Choice gemv_2_2_4_4_4_512_0_4_32{"gemv m0=2 n0=2 k0=4 unroll=4 fill=4 least_k=512 static_k=0 wg_x=4 wg_y=32", KernelType::gemv, {4, 32, 1}, true, Match::device, 2, 2, 4, 4, 0, 4, 32, 4, 512, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0};
-constexpr Choice tiled_4_4_16_1_0_0_0_16_8{"tiled m0=4 n0=4 k0=16 double_buffer=1 registers=0 fill=0 static_k=0 wg_x=16 wg_y=8", KernelType::tiled, {16, 8, 1}, true, Match::device, 4, 4, 16, 0, 0, 16, 8, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0};
-constexpr Choice gemv_2_4_4_2_0_0_8_16{"gemv m0=2 n0=4 k0=4 unroll=2 fill=0 static_k=0 wg_x=8 wg_y=16", KernelType::gemv, {8, 16, 1}, true, Match::device, 2, 4, 4, 2, 0, 8, 16, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0};
-constexpr Choice gemv_1_4_8_2_0_0_4_64{"gemv m0=1 n0=4 k0=8 unroll=2 fill=0 static_k=0 wg_x=4 wg_y=64", KernelType::gemv, {4, 64, 1}, true, Match::device, 1, 4, 8, 2, 0, 4, 64, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0};
-constexpr Choice dmma_2_4_1_4_2_4_1_64{"dmma m0=2 n0=4 warps_m=1 warps_n=4 occupancy=2 copied_slabs=4 split=1 least_k=64", KernelType::dmma, {256, 1, 1}, true, Match::device, 2, 4, 0, 0, 0, 0, 0, 0, 64, 0, 0, 1, 4, 2, 4, 1, 0, 0, 0, 0, 0, 0};
-constexpr Choice gemv_1_4_8_2_2_512_0_8_32{"gemv m0=1 n0=4 k0=8 unroll=2 fill=2 least_k=512 static_k=0 wg_x=8 wg_y=32", KernelType::gemv, {8, 32, 1}, true, Match::device, 1, 4, 8, 2, 0, 8, 32, 2, 512, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0};
-constexpr Choice gemv_1_4_16_1_0_0_8_32{"gemv m0=1 n0=4 k0=16 unroll=1 fill=0 static_k=0 wg_x=8 wg_y=32", KernelType::gemv, {8, 32, 1}, true, Match::device, 1, 4, 16, 1, 0, 8, 32, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0};
-constexpr Choice gemv_2_4_8_1_2_512_0_8_32{"gemv m0=2 n0=4 k0=8 unroll=1 fill=2 least_k=512 static_k=0 wg_x=8 wg_y=32", KernelType::gemv, {8, 32, 1}, true, Match::device, 2, 4, 8, 1, 0, 8, 32, 2, 512, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0};
-constexpr Choice dmma_2_4_2_2_3_2_1_128{"dmma m0=2 n0=4 warps_m=2 warps_n=2 occupancy=3 copied_slabs=2 split=1 least_k=128", KernelType::dmma, {256, 1, 1}, true, Match::device, 2, 4, 0, 0, 0, 0, 0, 0, 128, 0, 0, 2, 2, 3, 2, 1, 0, 0, 0, 0, 0, 0};
-constexpr Choice dmma_2_4_1_4_3_8_0{"dmma m0=2 n0=4 warps_m=1 warps_n=4 occupancy=3 copied_slabs=8 split=0", KernelType::dmma, {256, 1, 1}, true, Match::device, 2, 4, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 4, 3, 8, 0, 0, 0, 0, 0, 0, 0};
-constexpr Choice dmma_2_4_4_1_2_4_0{"dmma m0=2 n0=4 warps_m=4 warps_n=1 occupancy=2 copied_slabs=4 split=0", KernelType::dmma, {256, 1, 1}, true, Match::device, 2, 4, 0, 0, 0, 0, 0, 0, 0, 0, 0, 4, 1, 2, 4, 0, 0, 0, 0, 0, 0, 0};
-constexpr Choice dmma_2_8_1_8_1_4_1_256{"dmma m0=2 n0=8 warps_m=1 warps_n=8 occupancy=1 copied_slabs=4 split=1 least_k=256", KernelType::dmma, {384, 1, 1}, true, Match::device, 2, 8, 0, 0, 0, 0, 0, 0, 256, 0, 0, 1, 8, 1, 4, 1, 0, 0, 0, 0, 0, 0};
-constexpr Choice dmma_2_8_4_2_1_2_1_64{"dmma m0=2 n0=8 warps_m=4 warps_n=2 occupancy=1 copied_slabs=2 split=1 least_k=64", KernelType::dmma, {384, 1, 1}, true, Match::device, 2, 8, 0, 0, 0, 0, 0, 0, 64, 0, 0, 4, 2, 1, 2, 1, 0, 0, 0, 0, 0, 0};
-constexpr Choice dmma_2_4_1_4_2_8_1_256{"dmma m0=2 n0=4 warps_m=1 warps_n=4 occupancy=2 copied_slabs=8 split=1 least_k=256", KernelType::dmma, {256, 1, 1}, true, Match::device, 2, 4, 0, 0, 0, 0, 0, 0, 256, 0, 0, 1, 4, 2, 8, 1, 0, 0, 0, 0, 0, 0};
-constexpr Choice dmma_4_4_6_2_1_4_1_128{"dmma m0=4 n0=4 warps_m=6 warps_n=2 occupancy=1 copied_slabs=4 split=1 least_k=128", KernelType::dmma, {512, 1, 1}, true, Match::device, 4, 4, 0, 0, 0, 0, 0, 0, 128, 0, 0, 6, 2, 1, 4, 1, 0, 0, 0, 0, 0, 0};
-constexpr Choice dmma_2_8_4_4_1_4_1_256{"dmma m0=2 n0=8 warps_m=4 warps_n=4 occupancy=1 copied_slabs=4 split=1 least_k=256", KernelType::dmma, {640, 1, 1}, true, Match::device, 2, 8, 0, 0, 0, 0, 0, 0, 256, 0, 0, 4, 4, 1, 4, 1, 0, 0, 0, 0, 0, 0};
-constexpr Choice dmma_2_12_6_2_1_4_1_256{"dmma m0=2 n0=12 warps_m=6 warps_n=2 occupancy=1 copied_slabs=4 split=1 least_k=256", KernelType::dmma, {512, 1, 1}, true, Match::device, 2, 12, 0, 0, 0, 0, 0, 0, 256, 0, 0, 6, 2, 1, 4, 1, 0, 0, 0, 0, 0, 0};
-constexpr Choice dmma_2_4_3_4_1_2_0{"dmma m0=2 n0=4 warps_m=3 warps_n=4 occupancy=1 copied_slabs=2 split=0", KernelType::dmma, {512, 1, 1}, true, Match::device, 2, 4, 0, 0, 0, 0, 0, 0, 0, 0, 0, 3, 4, 1, 2, 0, 0, 0, 0, 0, 0, 0};
-constexpr Choice dmma_2_12_4_2_1_2_0{"dmma m0=2 n0=12 warps_m=4 warps_n=2 occupancy=1 copied_slabs=2 split=0", KernelType::dmma, {384, 1, 1}, true, Match::device, 2, 12, 0, 0, 0, 0, 0, 0, 0, 0, 0, 4, 2, 1, 2, 0, 0, 0, 0, 0, 0, 0};
-constexpr Choice dmma_4_4_3_4_1_2_0{"dmma m0=4 n0=4 warps_m=3 warps_n=4 occupancy=1 copied_slabs=2 split=0", KernelType::dmma, {512, 1, 1}, true, Match::device, 4, 4, 0, 0, 0, 0, 0, 0, 0, 0, 0, 3, 4, 1, 2, 0, 0, 0, 0, 0, 0, 0};
-constexpr Choice dmma_2_8_8_2_1_2_0{"dmma m0=2 n0=8 warps_m=8 warps_n=2 occupancy=1 copied_slabs=2 split=0", KernelType::dmma, {640, 1, 1}, true, Match::device, 2, 8, 0, 0, 0, 0, 0, 0, 0, 0, 0, 8, 2, 1, 2, 0, 0, 0, 0, 0, 0, 0};
-constexpr Formula predict_gemv_1_4_4_2_0_0_16_16, predict_tiled_2_1_64_0_0_0_0_16_8, predict_gemv_1_1_8_2_0_0_4_64,
-    predict_gemv_2_2_4_4_4_512_0_4_32, predict_tiled_4_4_16_1_0_0_0_16_8, predict_gemv_2_4_4_2_0_0_8_16,
-    predict_gemv_1_4_8_2_0_0_4_64, predict_dmma_2_4_1_4_2_4_1_64, predict_gemv_1_4_8_2_2_512_0_8_32,
-    predict_gemv_1_4_16_1_0_0_8_32, predict_gemv_2_4_8_1_2_512_0_8_32, predict_dmma_2_4_2_2_3_2_1_128,
-    predict_dmma_2_4_1_4_3_8_0, predict_dmma_2_4_4_1_2_4_0, predict_dmma_2_8_1_8_1_4_1_256,
-    predict_dmma_2_8_4_2_1_2_1_64, predict_dmma_2_4_1_4_2_8_1_256, predict_dmma_4_4_6_2_1_4_1_128,
-    predict_dmma_2_8_4_4_1_4_1_256, predict_dmma_2_12_6_2_1_4_1_256, predict_dmma_2_4_3_4_1_2_0,
-    predict_dmma_2_12_4_2_1_2_0, predict_dmma_4_4_3_4_1_2_0, predict_dmma_2_8_8_2_1_2_0;
+constexpr Choice gemv_1_4_8_2_2_512_0_4_32{"gemv m0=1 n0=4 k0=8 unroll=2 fill=2 least_k=512 static_k=0 wg_x=4 wg_y=32", KernelType::gemv, {4, 32, 1}, true, Match::device, 1, 4, 8, 2, 0, 4, 32, 2, 512, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0};
+constexpr Choice gemv_2_4_4_2_0_0_8_16{"gemv m0=2 n0=4 k0=4 unroll=2 fill=0 static_k=0 wg_x=8 wg_y=16", KernelType::gemv, {8, 16, 1}, true, Match::device, 2, 4, 4, 2, 0, 8, 16, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0};
+constexpr Choice gemv_1_1_4_4_0_0_8_32{"gemv m0=1 n0=1 k0=4 unroll=4 fill=0 static_k=0 wg_x=8 wg_y=32", KernelType::gemv, {8, 32, 1}, true, Match::device, 1, 1, 4, 4, 0, 8, 32, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0};
+constexpr Choice gemv_1_4_8_2_0_0_4_64{"gemv m0=1 n0=4 k0=8 unroll=2 fill=0 static_k=0 wg_x=4 wg_y=64", KernelType::gemv, {4, 64, 1}, true, Match::device, 1, 4, 8, 2, 0, 4, 64, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0};
+constexpr Choice gemv_1_4_8_2_2_512_0_8_32{"gemv m0=1 n0=4 k0=8 unroll=2 fill=2 least_k=512 static_k=0 wg_x=8 wg_y=32", KernelType::gemv, {8, 32, 1}, true, Match::device, 1, 4, 8, 2, 0, 8, 32, 2, 512, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0};
+constexpr Choice gemv_2_2_4_4_4_512_0_4_32{"gemv m0=2 n0=2 k0=4 unroll=4 fill=4 least_k=512 static_k=0 wg_x=4 wg_y=32", KernelType::gemv, {4, 32, 1}, true, Match::device, 2, 2, 4, 4, 0, 4, 32, 4, 512, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0};
+constexpr Choice tiled_2_1_64_0_0_0_0_16_8{"tiled m0=2 n0=1 k0=64 double_buffer=0 registers=0 fill=0 static_k=0 wg_x=16 wg_y=8", KernelType::tiled, {16, 8, 1}, true, Match::device, 2, 1, 64, 0, 0, 16, 8, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0};
+constexpr Choice dmma_2_4_1_4_2_8_1_64{"dmma m0=2 n0=4 warps_m=1 warps_n=4 occupancy=2 copied_slabs=8 split=1 least_k=64", KernelType::dmma, {256, 1, 1}, true, Match::device, 2, 4, 0, 0, 0, 0, 0, 0, 64, 0, 0, 1, 4, 2, 8, 1, 0, 0, 0, 0, 0, 0, 0};
+constexpr Choice gemv_4_2_8_2_4_256_0_16_8{"gemv m0=4 n0=2 k0=8 unroll=2 fill=4 least_k=256 static_k=0 wg_x=16 wg_y=8", KernelType::gemv, {16, 8, 1}, true, Match::device, 4, 2, 8, 2, 0, 16, 8, 4, 256, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0};
+constexpr Choice gemv_4_4_4_2_0_0_8_16{"gemv m0=4 n0=4 k0=4 unroll=2 fill=0 static_k=0 wg_x=8 wg_y=16", KernelType::gemv, {8, 16, 1}, true, Match::device, 4, 4, 4, 2, 0, 8, 16, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0};
+constexpr Choice dmma_2_4_1_4_2_8_0{"dmma m0=2 n0=4 warps_m=1 warps_n=4 occupancy=2 copied_slabs=8 split=0", KernelType::dmma, {256, 1, 1}, true, Match::device, 2, 4, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 4, 2, 8, 0, 0, 0, 0, 0, 0, 0, 0};
+constexpr Choice tiled_4_4_16_1_0_0_0_16_8{"tiled m0=4 n0=4 k0=16 double_buffer=1 registers=0 fill=0 static_k=0 wg_x=16 wg_y=8", KernelType::tiled, {16, 8, 1}, true, Match::device, 4, 4, 16, 0, 0, 16, 8, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0};
+constexpr Choice dmma_2_8_1_8_1_4_1_256{"dmma m0=2 n0=8 warps_m=1 warps_n=8 occupancy=1 copied_slabs=4 split=1 least_k=256", KernelType::dmma, {384, 1, 1}, true, Match::device, 2, 8, 0, 0, 0, 0, 0, 0, 256, 0, 0, 1, 8, 1, 4, 1, 0, 0, 0, 0, 0, 0, 0};
+constexpr Choice dmma_2_4_3_4_1_2_0{"dmma m0=2 n0=4 warps_m=3 warps_n=4 occupancy=1 copied_slabs=2 split=0", KernelType::dmma, {512, 1, 1}, true, Match::device, 2, 4, 0, 0, 0, 0, 0, 0, 0, 0, 0, 3, 4, 1, 2, 0, 0, 0, 0, 0, 0, 0, 0};
+constexpr Choice bf16x6_16_2_1_4_1_128{"bf16x6 n0=16 warpgroups=2 occupancy=1 copied_slabs=4 split=1 least_k=128", KernelType::bf16x6, {384, 1, 1}, true, Match::device, 0, 16, 0, 0, 0, 0, 0, 0, 128, 0, 0, 0, 0, 1, 4, 1, 2, 0, 0, 0, 0, 0, 0};
+constexpr Choice bf16x6_16_1_2_4_1_128{"bf16x6 n0=16 warpgroups=1 occupancy=2 copied_slabs=4 split=1 least_k=128", KernelType::bf16x6, {256, 1, 1}, true, Match::device, 0, 16, 0, 0, 0, 0, 0, 0, 128, 0, 0, 0, 0, 2, 4, 1, 1, 0, 0, 0, 0, 0, 0};
+constexpr Choice bf16x6_24_2_1_4_1_256{"bf16x6 n0=24 warpgroups=2 occupancy=1 copied_slabs=4 split=1 least_k=256", KernelType::bf16x6, {384, 1, 1}, true, Match::device, 0, 24, 0, 0, 0, 0, 0, 0, 256, 0, 0, 0, 0, 1, 4, 1, 2, 0, 0, 0, 0, 0, 0};
+constexpr Choice bf16x6_32_2_1_4_1_128{"bf16x6 n0=32 warpgroups=2 occupancy=1 copied_slabs=4 split=1 least_k=128", KernelType::bf16x6, {384, 1, 1}, true, Match::device, 0, 32, 0, 0, 0, 0, 0, 0, 128, 0, 0, 0, 0, 1, 4, 1, 2, 0, 0, 0, 0, 0, 0};
+constexpr Choice dmma_2_8_8_2_1_2_0{"dmma m0=2 n0=8 warps_m=8 warps_n=2 occupancy=1 copied_slabs=2 split=0", KernelType::dmma, {640, 1, 1}, true, Match::device, 2, 8, 0, 0, 0, 0, 0, 0, 0, 0, 0, 8, 2, 1, 2, 0, 0, 0, 0, 0, 0, 0, 0};
+constexpr Choice dmma_4_4_3_4_1_2_0{"dmma m0=4 n0=4 warps_m=3 warps_n=4 occupancy=1 copied_slabs=2 split=0", KernelType::dmma, {512, 1, 1}, true, Match::device, 4, 4, 0, 0, 0, 0, 0, 0, 0, 0, 0, 3, 4, 1, 2, 0, 0, 0, 0, 0, 0, 0, 0};
+constexpr Choice bf16x6_32_2_1_4_1_256{"bf16x6 n0=32 warpgroups=2 occupancy=1 copied_slabs=4 split=1 least_k=256", KernelType::bf16x6, {384, 1, 1}, true, Match::device, 0, 32, 0, 0, 0, 0, 0, 0, 256, 0, 0, 0, 0, 1, 4, 1, 2, 0, 0, 0, 0, 0, 0};
+constexpr Formula predict_gemv_1_4_8_2_2_512_0_4_32, predict_gemv_2_4_4_2_0_0_8_16, predict_gemv_1_1_4_4_0_0_8_32,
+    predict_gemv_1_4_8_2_0_0_4_64, predict_gemv_1_4_8_2_2_512_0_8_32, predict_gemv_2_2_4_4_4_512_0_4_32,
+    predict_tiled_2_1_64_0_0_0_0_16_8, predict_dmma_2_4_1_4_2_8_1_64, predict_gemv_4_2_8_2_4_256_0_16_8,
+    predict_gemv_4_4_4_2_0_0_8_16, predict_dmma_2_4_1_4_2_8_0, predict_tiled_4_4_16_1_0_0_0_16_8,
+    predict_dmma_2_8_1_8_1_4_1_256, predict_dmma_2_4_3_4_1_2_0, predict_bf16x6_16_2_1_4_1_128,
+    predict_bf16x6_16_1_2_4_1_128, predict_bf16x6_24_2_1_4_1_256, predict_bf16x6_32_2_1_4_1_128,
+    predict_dmma_2_8_8_2_1_2_0, predict_dmma_4_4_3_4_1_2_0, predict_bf16x6_32_2_1_4_1_256;
 
 constexpr Choice select_tuned(const Problem& p) {
   const Problem q = counted(p);
-  if (p.m * p.n <= 262144 / p.b) {  // C has at most 262144 elements, over all batches
+  if (p.m * p.n <= 131072 / p.b) {  // C has at most 131072 elements, over all batches
     if (p.k <= 1024) {
-      if (p.m * p.n <= 16384 / p.b) {  // C has at most 16384 elements, over all batches
-        if (p.k <= 128) {
-          return fastest({p.m <= 64 ? predict_gemv_1_4_4_2_0_0_16_16(q) : no_offer,
-              predict_tiled_2_1_64_0_0_0_0_16_8(q), p.m <= 64 ? predict_gemv_1_1_8_2_0_0_4_64(q) : no_offer,
-              p.m <= 64 ? predict_gemv_2_2_4_4_4_512_0_4_32(q) : no_offer, predict_tiled_4_4_16_1_0_0_0_16_8(q),
-              p.m <= 64 ? predict_gemv_2_4_4_2_0_0_8_16(q) : no_offer}, no_choice);  // conditions are rules
-        }
-        if (p.m * p.n <= 2048 / p.b) {  // C has at most 2048 elements, over all batches
-          if (p.k <= 384) {
-            return fastest({p.m <= 64 ? predict_gemv_1_1_8_2_0_0_4_64(q) : no_offer,
-                p.m <= 64 ? predict_gemv_1_4_8_2_0_0_4_64(q) : no_offer, predict_dmma_2_4_1_4_2_4_1_64(q),
-                p.m <= 64 ? predict_gemv_2_2_4_4_4_512_0_4_32(q) : no_offer, predict_tiled_2_1_64_0_0_0_0_16_8(q),
-                p.m <= 64 ? predict_gemv_1_4_8_2_2_512_0_8_32(q) : no_offer}, no_choice);  // conditions are rules
-          }
-          if (512 * p.m <= p.n) {  // m / n is at most 0.00195
-            if (p.n <= 512) {
-              if (p.m <= 64) return gemv_1_4_8_2_0_0_4_64;  // rule
-              return dmma_2_4_1_4_2_4_1_64;  // fallback
-            }
-            if (p.trans_b) {
-              if (p.m <= 64) return gemv_1_1_8_2_0_0_4_64;  // rule
-              return dmma_2_4_1_4_2_4_1_64;  // fallback
-            }
-            if (2048 * p.m <= p.n) {  // m / n is at most 0.000488
-              if (p.m <= 64) return gemv_1_4_16_1_0_0_8_32;  // rule
-              return dmma_2_4_1_4_2_4_1_64;  // fallback
-            }
-            if (p.m <= 64) return gemv_1_4_8_2_0_0_4_64;  // rule
-            return dmma_2_4_1_4_2_4_1_64;  // fallback
-          }
-          return fastest({p.m <= 64 ? predict_gemv_1_1_8_2_0_0_4_64(q) : no_offer,
-              p.m <= 64 ? predict_gemv_1_4_8_2_0_0_4_64(q) : no_offer,
-              p.m <= 64 ? predict_gemv_2_2_4_4_4_512_0_4_32(q) : no_offer,
-              p.m <= 64 ? predict_gemv_1_4_8_2_2_512_0_8_32(q) : no_offer, predict_dmma_2_4_1_4_2_4_1_64(q)},
-              no_choice);  // conditions are rules
-        }
-        return fastest({p.m <= 64 ? predict_gemv_2_4_8_1_2_512_0_8_32(q) : no_offer, predict_dmma_2_4_1_4_2_4_1_64(q),
-            p.m <= 64 ? predict_gemv_2_2_4_4_4_512_0_4_32(q) : no_offer,
-            p.m <= 64 ? predict_gemv_1_4_4_2_0_0_16_16(q) : no_offer, predict_tiled_2_1_64_0_0_0_0_16_8(q),
-            p.m <= 64 ? predict_gemv_1_4_16_1_0_0_8_32(q) : no_offer,
-            p.m <= 64 ? predict_gemv_1_4_8_2_2_512_0_8_32(q) : no_offer, predict_dmma_2_4_2_2_3_2_1_128(q),
+      if (p.m * p.n <= 8192 / p.b) {  // C has at most 8192 elements, over all batches
+        return fastest({p.m <= 64 ? predict_gemv_1_4_8_2_2_512_0_4_32(q) : no_offer,
             p.m <= 64 ? predict_gemv_2_4_4_2_0_0_8_16(q) : no_offer,
-            p.m <= 64 ? predict_gemv_1_4_8_2_0_0_4_64(q) : no_offer}, no_choice);  // conditions are rules
-      }
-      if (p.m * p.n <= 114688 / p.b) {  // C has at most 114688 elements, over all batches
-        return fastest({predict_dmma_2_4_1_4_3_8_0(q), predict_dmma_2_4_2_2_3_2_1_128(q),
-            p.m <= 64 ? predict_gemv_2_4_4_2_0_0_8_16(q) : no_offer, predict_dmma_2_4_4_1_2_4_0(q),
-            predict_tiled_2_1_64_0_0_0_0_16_8(q), predict_tiled_4_4_16_1_0_0_0_16_8(q),
-            p.m <= 64 ? predict_gemv_1_4_4_2_0_0_16_16(q) : no_offer, predict_dmma_2_4_1_4_2_4_1_64(q),
-            predict_dmma_2_8_1_8_1_4_1_256(q), p.m <= 64 ? predict_gemv_2_4_8_1_2_512_0_8_32(q) : no_offer}, no_choice);  // conditions are rules
-      }
-      return fastest({predict_dmma_2_4_1_4_3_8_0(q), predict_dmma_2_4_2_2_3_2_1_128(q),
-          predict_dmma_2_8_4_2_1_2_1_64(q), predict_tiled_4_4_16_1_0_0_0_16_8(q), predict_dmma_2_4_4_1_2_4_0(q),
-          predict_dmma_2_4_1_4_2_8_1_256(q), predict_dmma_4_4_6_2_1_4_1_128(q),
-          p.m <= 64 ? predict_gemv_2_4_4_2_0_0_8_16(q) : no_offer, predict_dmma_2_8_1_8_1_4_1_256(q),
-          predict_dmma_2_8_4_4_1_4_1_256(q)}, no_choice);  // conditions are rules
-    }
-    if (p.n <= 1536) {
-      if (p.m * p.n <= 4096 / p.b) {  // C has at most 4096 elements, over all batches
-        return fastest({p.m <= 64 ? predict_gemv_1_4_8_2_2_512_0_8_32(q) : no_offer, predict_dmma_2_4_1_4_2_8_1_256(q),
-            p.m <= 64 ? predict_gemv_1_1_8_2_0_0_4_64(q) : no_offer,
+            p.m <= 64 ? predict_gemv_1_1_4_4_0_0_8_32(q) : no_offer,
             p.m <= 64 ? predict_gemv_1_4_8_2_0_0_4_64(q) : no_offer,
-            p.m <= 64 ? predict_gemv_2_2_4_4_4_512_0_4_32(q) : no_offer,
-            p.m <= 64 ? predict_gemv_2_4_8_1_2_512_0_8_32(q) : no_offer, predict_dmma_2_4_2_2_3_2_1_128(q),
-            p.m <= 64 ? predict_gemv_1_4_16_1_0_0_8_32(q) : no_offer, predict_dmma_2_4_1_4_2_4_1_64(q)}, no_choice);  // conditions are rules
+            p.m <= 64 ? predict_gemv_1_4_8_2_2_512_0_8_32(q) : no_offer,
+            p.m <= 64 ? predict_gemv_2_2_4_4_4_512_0_4_32(q) : no_offer, predict_tiled_2_1_64_0_0_0_0_16_8(q),
+            predict_dmma_2_4_1_4_2_8_1_64(q), p.m <= 64 ? predict_gemv_4_2_8_2_4_256_0_16_8(q) : no_offer,
+            p.m <= 64 ? predict_gemv_4_4_4_2_0_0_8_16(q) : no_offer}, no_choice);  // conditions are rules; 25 shapes, at 99% of the best
       }
-      if (p.m <= 50) {
-        return fastest({predict_dmma_2_4_1_4_2_8_1_256(q), predict_dmma_2_4_2_2_3_2_1_128(q),
-            predict_gemv_2_4_4_2_0_0_8_16(q), predict_dmma_2_8_1_8_1_4_1_256(q), predict_dmma_2_4_1_4_2_4_1_64(q),
-            predict_gemv_2_4_8_1_2_512_0_8_32(q), predict_gemv_1_1_8_2_0_0_4_64(q), predict_dmma_2_4_1_4_3_8_0(q),
-            predict_gemv_1_4_8_2_2_512_0_8_32(q)}, no_choice);
-      }
-      return fastest({predict_dmma_2_8_4_2_1_2_1_64(q), predict_dmma_2_4_2_2_3_2_1_128(q),
-          predict_dmma_2_4_1_4_2_8_1_256(q), predict_dmma_2_8_4_4_1_4_1_256(q), predict_dmma_4_4_6_2_1_4_1_128(q),
-          predict_dmma_2_12_6_2_1_4_1_256(q), predict_dmma_2_8_1_8_1_4_1_256(q), predict_dmma_2_4_4_1_2_4_0(q),
-          predict_dmma_2_4_1_4_2_4_1_64(q)}, no_choice);
+      return fastest({predict_dmma_2_4_1_4_2_8_0(q), p.m <= 64 ? predict_gemv_2_4_4_2_0_0_8_16(q) : no_offer,
+          predict_tiled_2_1_64_0_0_0_0_16_8(q), predict_dmma_2_4_1_4_2_8_1_64(q),
+          p.m <= 64 ? predict_gemv_4_4_4_2_0_0_8_16(q) : no_offer, predict_tiled_4_4_16_1_0_0_0_16_8(q),
+          p.m <= 64 ? predict_gemv_4_2_8_2_4_256_0_16_8(q) : no_offer, predict_dmma_2_8_1_8_1_4_1_256(q),
+          predict_dmma_2_4_3_4_1_2_0(q), p.m <= 64 ? predict_gemv_1_4_8_2_2_512_0_4_32(q) : no_offer}, no_choice);  // conditions are rules; 30 shapes, at 100% of the best
     }
-    if (p.m <= 8) {
-      return fastest({predict_dmma_2_8_1_8_1_4_1_256(q), predict_gemv_2_4_8_1_2_512_0_8_32(q),
-          predict_gemv_1_4_16_1_0_0_8_32(q), predict_gemv_2_4_4_2_0_0_8_16(q), predict_gemv_2_2_4_4_4_512_0_4_32(q),
-          predict_gemv_1_4_8_2_2_512_0_8_32(q), predict_dmma_2_4_1_4_2_8_1_256(q), predict_dmma_2_4_1_4_3_8_0(q),
-          predict_gemv_1_4_8_2_0_0_4_64(q), predict_gemv_1_4_4_2_0_0_16_16(q)}, no_choice);
+    if (p.m * p.n <= 11534336 / (p.k * p.b)) {  // at most 11534336 multiply-adds
+      return fastest({p.m <= 64 ? predict_gemv_1_4_8_2_2_512_0_8_32(q) : no_offer,
+          p.m <= 64 ? predict_gemv_1_4_8_2_0_0_4_64(q) : no_offer, predict_dmma_2_4_1_4_2_8_1_64(q),
+          p.m <= 64 ? predict_gemv_2_2_4_4_4_512_0_4_32(q) : no_offer,
+          p.m <= 64 ? predict_gemv_1_4_8_2_2_512_0_4_32(q) : no_offer,
+          p.m <= 64 ? predict_gemv_1_1_4_4_0_0_8_32(q) : no_offer}, no_choice);  // conditions are rules; 20 shapes, at 99% of the best
     }
-    return fastest({predict_dmma_2_8_1_8_1_4_1_256(q), predict_dmma_2_8_4_4_1_4_1_256(q),
-        predict_dmma_2_4_1_4_2_4_1_64(q), predict_dmma_2_12_6_2_1_4_1_256(q), predict_dmma_2_4_2_2_3_2_1_128(q),
-        predict_dmma_2_8_4_2_1_2_1_64(q), predict_dmma_2_4_3_4_1_2_0(q), predict_dmma_2_4_1_4_3_8_0(q)}, no_choice);
+    return fastest({predict_dmma_2_4_1_4_2_8_1_64(q), predict_bf16x6_16_2_1_4_1_128(q),
+        predict_dmma_2_8_1_8_1_4_1_256(q), p.m <= 64 ? predict_gemv_4_4_4_2_0_0_8_16(q) : no_offer,
+        predict_bf16x6_16_1_2_4_1_128(q), p.m <= 64 ? predict_gemv_1_4_8_2_2_512_0_8_32(q) : no_offer,
+        p.m <= 64 ? predict_gemv_4_2_8_2_4_256_0_16_8(q) : no_offer, predict_bf16x6_24_2_1_4_1_256(q),
+        predict_bf16x6_32_2_1_4_1_128(q), predict_dmma_2_4_1_4_2_8_0(q)}, no_choice);  // conditions are rules; 37 shapes, at 99% of the best
   }
-  if (p.m <= 64) {
-    return fastest({predict_dmma_2_4_1_4_3_8_0(q), predict_dmma_2_12_4_2_1_2_0(q), predict_dmma_2_8_1_8_1_4_1_256(q),
-        predict_dmma_2_8_4_4_1_4_1_256(q), predict_tiled_4_4_16_1_0_0_0_16_8(q), predict_dmma_2_4_3_4_1_2_0(q),
-        predict_gemv_2_4_4_2_0_0_8_16(q), predict_dmma_2_4_2_2_3_2_1_128(q), predict_dmma_2_8_4_2_1_2_1_64(q)},
-        no_choice);
+  if (p.m * p.n <= 2147483648 / (p.k * p.b)) {  // at most 2147483648 multiply-adds
+    return fastest({predict_bf16x6_16_1_2_4_1_128(q), predict_dmma_2_4_1_4_2_8_0(q), predict_bf16x6_32_2_1_4_1_128(q),
+        predict_tiled_4_4_16_1_0_0_0_16_8(q), predict_dmma_2_4_3_4_1_2_0(q), predict_bf16x6_16_2_1_4_1_128(q),
+        predict_dmma_2_8_1_8_1_4_1_256(q), predict_dmma_2_8_8_2_1_2_0(q), predict_bf16x6_24_2_1_4_1_256(q),
+        predict_dmma_4_4_3_4_1_2_0(q)}, no_choice);  // 43 shapes, at 98% of the best
   }
-  if (p.m * p.n <= 1572864 / p.b) {  // C has at most 1572864 elements, over all batches
-    if (p.n <= 64) {
-      return fastest({predict_dmma_2_4_3_4_1_2_0(q), predict_dmma_2_4_2_2_3_2_1_128(q), predict_dmma_4_4_3_4_1_2_0(q),
-          predict_dmma_2_8_4_2_1_2_1_64(q), predict_dmma_4_4_6_2_1_4_1_128(q), predict_dmma_2_4_4_1_2_4_0(q),
-          predict_dmma_2_4_1_4_2_8_1_256(q), predict_dmma_2_8_8_2_1_2_0(q)}, no_choice);
-    }
-    if (p.m * p.n <= 268435456 / (p.k * p.b)) {  // at most 268435456 multiply-adds
-      return fastest({predict_dmma_2_4_3_4_1_2_0(q), predict_tiled_4_4_16_1_0_0_0_16_8(q),
-          predict_dmma_2_8_4_2_1_2_1_64(q), predict_dmma_2_4_1_4_3_8_0(q), predict_dmma_4_4_3_4_1_2_0(q),
-          predict_dmma_2_12_4_2_1_2_0(q), predict_dmma_2_4_4_1_2_4_0(q), predict_dmma_2_8_1_8_1_4_1_256(q),
-          predict_dmma_2_4_2_2_3_2_1_128(q), predict_dmma_2_12_6_2_1_4_1_256(q)}, no_choice);
-    }
-    return fastest({predict_dmma_2_4_3_4_1_2_0(q), predict_dmma_2_8_4_4_1_4_1_256(q), predict_dmma_4_4_3_4_1_2_0(q),
-        predict_dmma_2_12_6_2_1_4_1_256(q), predict_dmma_2_4_1_4_3_8_0(q), predict_dmma_2_12_4_2_1_2_0(q),
-        predict_dmma_2_8_1_8_1_4_1_256(q), predict_dmma_2_8_8_2_1_2_0(q), predict_dmma_4_4_6_2_1_4_1_128(q),
-        predict_dmma_2_4_1_4_2_4_1_64(q)}, no_choice);
-  }
-  return fastest({predict_dmma_2_8_8_2_1_2_0(q), predict_dmma_2_12_6_2_1_4_1_256(q), predict_dmma_2_8_4_4_1_4_1_256(q),
-      predict_tiled_4_4_16_1_0_0_0_16_8(q), predict_dmma_4_4_3_4_1_2_0(q), predict_dmma_2_8_1_8_1_4_1_256(q),
-      predict_dmma_4_4_6_2_1_4_1_128(q), predict_dmma_2_12_4_2_1_2_0(q), predict_dmma_2_8_4_2_1_2_1_64(q),
-      predict_dmma_2_4_3_4_1_2_0(q)}, no_choice);
+  return fastest({predict_bf16x6_32_2_1_4_1_128(q), predict_bf16x6_24_2_1_4_1_256(q), predict_bf16x6_32_2_1_4_1_256(q),
+      predict_bf16x6_16_1_2_4_1_128(q), predict_bf16x6_16_2_1_4_1_128(q), predict_dmma_2_8_1_8_1_4_1_256(q),
+      predict_tiled_4_4_16_1_0_0_0_16_8(q)}, no_choice);  // 25 shapes, at 97% of the best
 }
 
 constexpr Problem counted(Problem p) {  // cuts the sizes down so that no count overflows, and keeps their alignment
@@ -250,316 +170,244 @@ struct Work {
       ragged_c = n * element_bytes % 16 > 0;
 };
 
-constexpr Offer predict_gemv_1_4_4_2_0_0_16_16(const Problem& p) {
-  const Work w{p, 4, 132, 1, 64, 64, 3, 1};
-  return {&gemv_1_4_4_2_0_0_16_16, 1247180090ull + 71790040 * w.first_steps + 284066911 * w.waves +
-      25123753 * w.wave_steps + 1759915 * w.waves * w.depth + 47097603 * w.load + 13724863 * w.load_steps +
-      429593 * w.groups * w.steps + 7803 * w.m * w.n * w.b + (w.rhs_constant ? 1172855454ull + 572 * w.b_elements : 0) +
-      (w.b_changes ? 1322434998ull + 265 * w.b_elements : 0) + (w.b_changes > w.b_is_turned ? 250 * w.b_elements : 0) +
-      (w.b_is_turned ? 263164547 * w.load_steps + 76141156 * w.wave_steps + 1512 * w.b_elements : 0) +
-      (w.trans_a < 1 ? 18686003 * w.row_steps : 0) + (w.a_off_line ? 12356535 * w.load_steps : 0) +
-      (w.ragged_a ? 4747140 * w.load_steps : 0) + (w.ragged_b ? 33142269 * w.load_steps : 0) +
-      (w.ragged_c ? 478003650ull + 41673546 * w.load * w.rows : 0) + (w.a_row % 2 > 0 ? 2827593 * w.row_steps : 0) +
-      (w.b_row % 2 > 0 ? 11655154 * w.load_steps : 0)};
-}
-constexpr Offer predict_tiled_2_1_64_0_0_0_0_16_8(const Problem& p) {
-  const Work w{p, 4, 132, 16, 16, 64, 1, 1};
-  return {&tiled_2_1_64_0_0_0_0_16_8, 1226392424ull + 353114154 * w.first_steps + 132809112 * w.waves +
-      115003384 * w.wave_steps + 1099906 * w.waves * w.depth + 986679 * w.groups * w.steps +
-      (w.rhs_constant ? 1155588084ull + 1131 * w.b_elements : 0) + (w.b_changes ? 1277364700ull : 0) +
-      (w.b_changes > w.b_is_turned ? 195 * w.b_elements : 0) + (w.trans_a < 1 ? 5348868 * w.row_steps : 0) +
-      (w.ragged_c ? 50708632ull : 0)};
-}
-constexpr Offer predict_gemv_1_1_8_2_0_0_4_64(const Problem& p) {
-  const Work w{p, 4, 132, 1, 4, 512, 1, 1};
-  return {&gemv_1_1_8_2_0_0_4_64, 1427081835ull + 163818132 * w.first_steps + 473283 * w.waves * w.depth +
-      13383 * w.m * w.k * w.b + 249030 * w.m * w.n * w.b + (w.rhs_constant ? 1385304815ull + 1145 * w.b_elements : 0) +
-      (w.b_changes ? 1470499361ull + 113 * w.b_elements : 0) + (w.b_changes > w.b_is_turned ? 22382078 * w.load_steps +
-      904 * w.b_elements : 0) + (w.b_is_turned ? 59 * w.b_elements : 0) + (w.b_off_line ? 1598119 * w.load_steps : 0) +
-      (w.ragged_a ? 16590503 * w.load_steps : 0) + (w.ragged_c ? 43485503 * w.load * w.rows : 0)};
-}
-constexpr Offer predict_gemv_2_2_4_4_4_512_0_4_32(const Problem& p) {
-  const Work w{p, 4, 132, 2, 8, 128, 4,
-      Count(max_of(max_of(1, min_of(528 / ((p.m + 1) / 2 * ((p.n + 7) / 8) * p.b), p.k / 512)), 1))};
-  return {&gemv_2_2_4_4_4_512_0_4_32, 1543367960ull + 84793560 * w.first_steps + 835499 * w.waves * w.depth +
-      94316528 * w.load + 3283664 * w.row_steps + 265243 * w.groups * w.steps + 1787 * w.m * w.k * w.b +
-      (w.is_split ? 712326682ull + 75882748 * w.parts + 937982 * w.groups : 0) + (w.rhs_constant ? 1652845336ull +
-      747 * w.b_elements : 0) + (w.b_changes ? 1505883642ull + 245 * w.b_elements : 0) +
-      (w.b_changes > w.b_is_turned ? 29326402 * w.load_steps + 290 * w.b_elements : 0) +
-      (w.b_is_turned ? 234 * w.b_elements : 0) + (w.trans_a < 1 ? 2490652 * w.row_steps : 0) +
-      (w.trans_a ? 6958337 * w.row_steps + 18296531 * w.wave_steps : 0) + (w.a_off_line ? 8502795 * w.load_steps : 0) +
-      (w.b_off_line ? 1842052 * w.load_steps : 0) + (w.ragged_a ? 3353531 * w.load_steps + 4370398 * w.row_steps : 0) +
-      (w.ragged_b ? 7298032 * w.load_steps : 0)};
-}
-constexpr Offer predict_tiled_4_4_16_1_0_0_0_16_8(const Problem& p) {
-  const Work w{p, 4, 132, 32, 64, 16, 3, 1};
-  return {&tiled_4_4_16_1_0_0_0_16_8, 1173960610ull + 51031611 * w.steps + 205179715 * w.first_steps +
-      78325744 * w.waves + 45107026 * w.wave_steps + 7583311 * w.waves * w.depth + 130267666 * w.load +
-      1462980 * w.row_steps + 839588 * w.groups * w.steps + 30 * w.m * w.n * w.b + (w.rhs_constant ? 1116351448ull +
-      1166 * w.b_elements : 0) + (w.b_changes ? 1243853542ull + 216 * w.b_elements : 0) +
-      (w.b_changes > w.b_is_turned ? 164 * w.b_elements : 0) + (w.b_is_turned ? 395 * w.b_elements : 0) +
-      (w.trans_a < 1 ? 1428490 * w.row_steps : 0) + (w.trans_a ? 1672021 * w.row_steps : 0) +
-      (w.ragged_a ? 376369 * w.row_steps : 0) + (w.ragged_b ? 29271279 * w.load_steps : 0) +
-      (w.ragged_c ? 679302357ull : 0) + (w.n % 2 > 0 ? 306711 * w.load * w.rows : 0)};
+constexpr Offer predict_gemv_1_4_8_2_2_512_0_4_32(const Problem& p) {
+  const Work w{p, 4, 132, 1, 16, 256, 4,
+      Count(max_of(max_of(1, min_of(264 / (p.m * ((p.n + 15) / 16) * p.b), p.k / 512)), 1))};
+  return {&gemv_1_4_8_2_2_512_0_4_32, 1550655633ull + 1299617 * w.waves * w.depth + 1192479 * w.groups * w.steps +
+      38274 * w.m * w.n * w.b + (w.is_split ? 1450723820ull + 6265217 * w.parts + 299060 * w.groups : 0) +
+      (w.rhs_constant ? 1676879407ull + 534 * w.b_elements : 0) + (w.b_changes ? 1450413077ull +
+      184 * w.b_elements : 0) + (w.b_changes > w.b_is_turned ? 101028554 * w.load_steps + 135 * w.b_elements : 0) +
+      (w.b_is_turned ? 118994820 * w.load_steps + 31611250 * w.wave_steps + 538 * w.b_elements : 0) +
+      (w.trans_a ? 11631624 * w.load_steps + 5002920 * w.wave_steps : 0) +
+      (w.b_off_line ? 43633229 * w.load_steps : 0) + (w.ragged_b ? 28220959 * w.load_steps +
+      30690677 * w.wave_steps : 0) + (w.a_row % 2 > 0 ? 5272134 * w.row_steps : 0) +
+      (w.b_row % 2 > 0 ? 61680794 * w.load_steps : 0)};
 }
 constexpr Offer predict_gemv_2_4_4_2_0_0_8_16(const Problem& p) {
   const Work w{p, 4, 132, 2, 32, 64, 4, 1};
-  return {&gemv_2_4_4_2_0_0_8_16, 1465098465ull + 73133964 * w.first_steps + 130725700 * w.wave_steps +
-      907736 * w.waves * w.depth + 59042999 * w.load + 202948 * w.groups * w.steps + 3353 * w.m * w.n * w.b +
-      (w.rhs_constant ? 1384504506ull + 558 * w.b_elements : 0) + (w.b_changes ? 1550940563ull +
-      267 * w.b_elements : 0) + (w.b_changes > w.b_is_turned ? 244 * w.b_elements : 0) +
-      (w.b_is_turned ? 33858543 * w.load_steps + 497 * w.b_elements : 0) + (w.trans_a < 1 ? 1570108 * w.row_steps : 0) +
-      (w.a_off_line ? 10229604 * w.load_steps : 0) + (w.ragged_b ? 20636604 * w.wave_steps : 0) +
-      (w.ragged_c ? 590067575ull + 16033908 * w.load * w.rows : 0) + (w.b_row % 2 > 0 ? 20188640 * w.load_steps : 0)};
+  return {&gemv_2_4_4_2_0_0_8_16, 1401799320ull + 37639626 * w.first_steps + 226624837 * w.wave_steps +
+      104617437 * w.load + 21068759 * w.load_steps + 3294 * w.m * w.n * w.b + (w.rhs_constant ? 1336860313ull +
+      560 * w.b_elements : 0) + (w.b_changes ? 1449291540ull + 279 * w.b_elements : 0) +
+      (w.b_changes > w.b_is_turned ? 9656477 * w.load_steps + 249 * w.b_elements : 0) +
+      (w.b_is_turned ? 109183159 * w.load_steps + 453 * w.b_elements : 0) +
+      (w.trans_a < 1 ? 1292995 * w.row_steps : 0) + (w.a_off_line ? 7045808 * w.load_steps : 0) +
+      (w.b_off_line ? 18421423 * w.load_steps : 0) + (w.ragged_b ? 25900194 * w.load_steps : 0) +
+      (w.ragged_c ? 545751500ull + 40353285 * w.load * w.rows : 0) + (w.n % 2 > 0 ? 53859926 * w.load * w.rows : 0)};
+}
+constexpr Offer predict_gemv_1_1_4_4_0_0_8_32(const Problem& p) {
+  const Work w{p, 4, 132, 1, 8, 128, 3, 1};
+  return {&gemv_1_1_4_4_0_0_8_32, 1411309693ull + 68772699 * w.first_steps + 867054 * w.waves * w.depth +
+      379752 * w.groups * w.steps + 1075 * w.m * w.k * w.b + 174382 * w.m * w.n * w.b +
+      (w.rhs_constant ? 1442194449ull + 597 * w.b_elements : 0) + (w.b_changes ? 1389425875ull +
+      146 * w.b_elements : 0) + (w.b_changes > w.b_is_turned ? 45080864 * w.load_steps + 47 * w.b_elements : 0) +
+      (w.b_is_turned ? 10938116 * w.wave_steps + 556 * w.b_elements : 0) +
+      (w.trans_a < 1 ? 15442237 * w.row_steps : 0) + (w.a_off_line ? 6459841 * w.load_steps : 0) +
+      (w.b_off_line ? 3022715 * w.load_steps : 0) + (w.ragged_b ? 14274965 * w.load_steps : 0)};
 }
 constexpr Offer predict_gemv_1_4_8_2_0_0_4_64(const Problem& p) {
   const Work w{p, 4, 132, 1, 16, 512, 1, 1};
-  return {&gemv_1_4_8_2_0_0_4_64, 1603658476ull + 953380 * w.waves * w.depth + 189437 * w.groups * w.steps +
-      7540 * w.m * w.k * w.b + 113130 * w.m * w.n * w.b + (w.rhs_constant ? 1613662360ull + 590 * w.b_elements : 0) +
-      (w.b_changes ? 1592637018ull + 301 * w.b_elements : 0) + (w.b_changes > w.b_is_turned ? 37878657 * w.load_steps +
-      247 * w.b_elements : 0) + (w.b_is_turned ? 137251697 * w.load_steps + 457 * w.b_elements : 0) +
-      (w.a_off_line ? 17823522 * w.load_steps : 0) + (w.b_off_line ? 24181661 * w.load_steps : 0) +
-      (w.ragged_b ? 114309915 * w.load_steps : 0) + (w.ragged_c ? 122189689ull : 0) +
-      (w.b_row % 2 > 0 ? 54953186 * w.load_steps : 0)};
-}
-constexpr Offer predict_dmma_2_4_1_4_2_4_1_64(const Problem& p) {
-  const Work w{p, 4, 132, 16, 64, 32, 2,
-      Count(max_of(max_of(1, min_of(264 / ((p.m + 15) / 16 * ((p.n + 63) / 64) * p.b), p.k / 64)), 1))};
-  return {&dmma_2_4_1_4_2_4_1_64, 1511549884ull + 99344806 * w.first_steps + 103143317 * w.wave_steps +
-      4186026 * w.waves * w.depth + 231134258 * w.load + 459319 * w.groups * w.steps + 145 * w.m * w.k * w.b +
-      (w.is_split ? 434462103ull + 59471511 * w.parts + 3221753 * w.groups : 0) + (w.rhs_constant ? 1528467179ull +
-      323 * w.b_elements : 0) + (w.b_changes ? 1495843470ull + 183 * w.b_elements : 0) +
-      (w.b_changes > w.b_is_turned ? 174 * w.b_elements : 0) + (w.b_is_turned ? 193 * w.b_elements : 0) +
-      (w.trans_a < 1 ? 145936 * w.row_steps : 0) + (w.trans_a ? 6050483 * w.load_steps : 0) +
-      (w.a_off_line ? 3770987 * w.load_steps : 0) + (w.b_off_line ? 5249801 * w.load_steps : 0) +
-      (w.ragged_a ? 966592 * w.row_steps : 0) + (w.ragged_b ? 9413176 * w.load_steps + 71826965 * w.wave_steps : 0) +
-      (w.ragged_c ? 443584861ull + 502365 * w.load * w.rows : 0) + (w.b_row % 2 > 0 ? 23140167 * w.load_steps : 0) +
-      (w.n % 2 > 0 ? 889020 * w.load * w.rows : 0)};
+  return {&gemv_1_4_8_2_0_0_4_64, 1497865904ull + 816195 * w.waves * w.depth + 243819 * w.groups * w.steps +
+      1991 * w.m * w.k * w.b + 212162 * w.m * w.n * w.b + (w.rhs_constant ? 1664534802ull + 697 * w.b_elements : 0) +
+      (w.b_changes ? 1350002026ull + 226 * w.b_elements : 0) + (w.b_changes > w.b_is_turned ? 139983049 * w.load_steps +
+      214 * w.b_elements : 0) + (w.b_is_turned ? 399244111 * w.load_steps + 593 * w.b_elements : 0) +
+      (w.trans_a ? 113720652 * w.load_steps : 0) + (w.b_off_line ? 3501931 * w.load_steps : 0) +
+      (w.ragged_b ? 294296197 * w.load_steps : 0) + (w.a_row % 2 > 0 ? 20255699 * w.row_steps : 0) +
+      (w.b_row % 2 > 0 ? 84008472 * w.load_steps : 0)};
 }
 constexpr Offer predict_gemv_1_4_8_2_2_512_0_8_32(const Problem& p) {
   const Work w{p, 4, 132, 1, 32, 256, 2,
       Count(max_of(max_of(1, min_of(264 / (p.m * ((p.n + 31) / 32) * p.b), p.k / 512)), 1))};
-  return {&gemv_1_4_8_2_2_512_0_8_32, 1479051915ull + 1782541 * w.waves * w.depth + 181456935 * w.load +
-      734416 * w.groups * w.steps + 27216 * w.m * w.n * w.b + (w.is_split ? 950303470ull + 72855697 * w.parts +
-      1843101 * w.groups : 0) + (w.rhs_constant ? 1464703373ull + 581 * w.b_elements : 0) +
-      (w.b_changes ? 1494991180ull + 323 * w.b_elements : 0) + (w.b_changes > w.b_is_turned ? 10410995 * w.load_steps +
-      283 * w.b_elements : 0) + (w.b_is_turned ? 211854859 * w.load_steps + 73263195 * w.wave_steps +
-      502 * w.b_elements : 0) + (w.trans_a < 1 ? 1307360 * w.row_steps : 0) +
-      (w.a_off_line ? 9460397 * w.load_steps : 0) + (w.b_off_line ? 30844906 * w.load_steps : 0) +
-      (w.ragged_b ? 105219292 * w.load_steps : 0) + (w.ragged_c ? 308018615ull : 0) +
-      (w.a_row % 2 > 0 ? 12087796 * w.row_steps : 0)};
+  return {&gemv_1_4_8_2_2_512_0_8_32, 1374741657ull + 262230944 * w.waves + 1494083 * w.waves * w.depth +
+      103172173 * w.load + 1004623 * w.groups * w.steps + 32331 * w.m * w.n * w.b + (w.is_split ? 1117342518ull +
+      34720375 * w.parts + 1294618 * w.groups : 0) + (w.rhs_constant ? 1478948054ull + 593 * w.b_elements : 0) +
+      (w.b_changes ? 1285325200ull + 272 * w.b_elements : 0) + (w.b_changes > w.b_is_turned ? 106006875 * w.load_steps +
+      246 * w.b_elements : 0) + (w.b_is_turned ? 155199358 * w.load_steps + 274804587 * w.wave_steps +
+      536 * w.b_elements : 0) + (w.trans_a < 1 ? 20720864 * w.row_steps : 0) +
+      (w.a_off_line ? 2258380 * w.load_steps : 0) + (w.b_off_line ? 57891333 * w.load_steps : 0) +
+      (w.ragged_a ? 17709595 * w.load_steps : 0) + (w.ragged_b ? 76925393 * w.load_steps +
+      30700894 * w.wave_steps : 0) + (w.ragged_c ? 183853034ull : 0) + (w.a_row % 2 > 0 ? 4313470 * w.row_steps : 0) +
+      (w.b_row % 2 > 0 ? 69414653 * w.load_steps : 0)};
 }
-constexpr Offer predict_gemv_1_4_16_1_0_0_8_32(const Problem& p) {
-  const Work w{p, 4, 132, 1, 32, 512, 1, 1};
-  return {&gemv_1_4_16_1_0_0_8_32, 1721719866ull + 111087923 * w.first_steps + 1245325 * w.waves * w.depth +
-      5610 * w.m * w.k * w.b + 46134 * w.m * w.n * w.b + (w.rhs_constant ? 1644085598ull + 547 * w.b_elements : 0) +
-      (w.b_changes ? 1823155342ull + 285 * w.b_elements : 0) + (w.b_changes > w.b_is_turned ? 241 * w.b_elements : 0) +
-      (w.b_is_turned ? 399342120 * w.load_steps + 1557 * w.b_elements : 0) +
-      (w.a_off_line ? 2527127 * w.load_steps : 0) + (w.b_off_line ? 29829042 * w.load_steps : 0) +
-      (w.ragged_b ? 196827666 * w.load_steps : 0) + (w.ragged_c ? 373998395ull : 0) +
-      (w.a_row % 2 > 0 ? 29584617 * w.row_steps : 0)};
+constexpr Offer predict_gemv_2_2_4_4_4_512_0_4_32(const Problem& p) {
+  const Work w{p, 4, 132, 2, 8, 128, 4,
+      Count(max_of(max_of(1, min_of(528 / ((p.m + 1) / 2 * ((p.n + 7) / 8) * p.b), p.k / 512)), 1))};
+  return {&gemv_2_2_4_4_4_512_0_4_32, 1192119618ull + 141922389 * w.first_steps + 485509254 * w.waves +
+      86179214 * w.wave_steps + 492191 * w.waves * w.depth + 98719677 * w.load + 412387 * w.groups * w.steps +
+      (w.is_split ? 686376155ull + 32859718 * w.parts + 1908973 * w.groups : 0) + (w.rhs_constant ? 1312772979ull +
+      481 * w.b_elements : 0) + (w.b_changes ? 1114997924ull + 41 * w.b_elements : 0) +
+      (w.b_changes > w.b_is_turned ? 50737438 * w.load_steps : 0) + (w.b_is_turned ? 756 * w.b_elements : 0) +
+      (w.trans_a ? 6326090 * w.load_steps + 70251003 * w.wave_steps : 0) + (w.a_off_line ? 8487732 * w.load_steps : 0) +
+      (w.b_off_line ? 2227467 * w.load_steps : 0) + (w.ragged_c ? 37777052ull : 0) +
+      (w.b_row % 2 > 0 ? 7191366 * w.load_steps : 0)};
 }
-constexpr Offer predict_gemv_2_4_8_1_2_512_0_8_32(const Problem& p) {
-  const Work w{p, 4, 132, 2, 32, 256, 2,
-      Count(max_of(max_of(1, min_of(264 / ((p.m + 1) / 2 * ((p.n + 31) / 32) * p.b), p.k / 512)), 1))};
-  return {&gemv_2_4_8_1_2_512_0_8_32, 1430110344ull + 209641062 * w.waves + 2135139 * w.waves * w.depth +
-      172202332 * w.load + 1168914 * w.groups * w.steps + 8613 * w.m * w.n * w.b + (w.is_split ? 1226250109ull +
-      88525199 * w.parts + 1348648 * w.groups : 0) + (w.rhs_constant ? 1379072164ull + 488 * w.b_elements : 0) +
-      (w.b_changes ? 1493406016ull + 279 * w.b_elements : 0) + (w.b_changes > w.b_is_turned ? 222 * w.b_elements : 0) +
-      (w.b_is_turned ? 123077598 * w.load_steps + 90089956 * w.wave_steps + 565 * w.b_elements : 0) +
-      (w.trans_a < 1 ? 2321786 * w.row_steps : 0) + (w.trans_a ? 8715587 * w.wave_steps : 0) +
-      (w.a_off_line ? 9782168 * w.load_steps : 0) + (w.ragged_a ? 18565531 * w.load_steps : 0) +
-      (w.ragged_b ? 30744597 * w.load_steps + 104633854 * w.wave_steps : 0) + (w.ragged_c ? 474937351ull : 0) +
-      (w.a_row % 2 > 0 ? 1013244 * w.row_steps : 0) + (w.b_row % 2 > 0 ? 26316469 * w.load_steps : 0)};
+constexpr Offer predict_tiled_2_1_64_0_0_0_0_16_8(const Problem& p) {
+  const Work w{p, 4, 132, 16, 16, 64, 16, 1};
+  return {&tiled_2_1_64_0_0_0_0_16_8, 1161707968ull + 111911946 * w.steps + 73323157 * w.first_steps +
+      205779754 * w.waves + 2177606 * w.waves * w.depth + 107233201 * w.load + 1017533 * w.load * w.rows +
+      249746747 * w.load_steps + 667585 * w.groups * w.steps + 722 * w.m * w.k * w.b + 266 * w.m * w.n * w.b +
+      (w.rhs_constant ? 1133109141ull + 777 * w.b_elements : 0) + (w.b_changes ? 1177741796ull +
+      86 * w.b_elements : 0) + (w.b_changes > w.b_is_turned ? 2347135 * w.load_steps : 0) +
+      (w.b_is_turned ? 45229707 * w.load_steps + 7056382 * w.wave_steps + 501 * w.b_elements : 0) +
+      (w.trans_a < 1 ? 3254417 * w.row_steps : 0) + (w.b_off_line ? 30785545 * w.load_steps : 0) +
+      (w.ragged_b ? 2803246 * w.load_steps + 1708031 * w.wave_steps : 0) +
+      (w.a_row % 2 > 0 ? 259170 * w.row_steps : 0)};
 }
-constexpr Offer predict_dmma_2_4_2_2_3_2_1_128(const Problem& p) {
-  const Work w{p, 4, 132, 32, 32, 32, 3,
-      Count(max_of(max_of(1, min_of(396 / ((p.m + 31) / 32 * ((p.n + 31) / 32) * p.b), p.k / 128)), 1))};
-  return {&dmma_2_4_2_2_3_2_1_128, 1566985086ull + 69387447 * w.first_steps + 38501269 * w.wave_steps +
-      3311234 * w.waves * w.depth + 166476394 * w.load + 112397 * w.load * w.rows + 46948662 * w.load_steps +
-      566989 * w.groups * w.steps + 125 * w.m * w.k * w.b + (w.is_split ? 707667132ull + 83706879 * w.parts +
-      1099730 * w.groups : 0) + (w.rhs_constant ? 1587156300ull + 233 * w.b_elements : 0) +
-      (w.b_changes ? 1548118420ull + 132 * w.b_elements : 0) + (w.b_changes > w.b_is_turned ? 2139120 * w.load_steps +
-      135 * w.b_elements : 0) + (w.b_is_turned ? 128 * w.b_elements : 0) + (w.trans_a < 1 ? 705027 * w.row_steps : 0) +
-      (w.trans_a ? 25392292 * w.load_steps + 769887 * w.wave_steps : 0) + (w.a_off_line ? 1974590 * w.load_steps : 0) +
-      (w.b_off_line ? 3756634 * w.load_steps : 0) + (w.ragged_a ? 8421802 * w.load_steps + 412481 * w.row_steps : 0) +
-      (w.ragged_b ? 8741010 * w.load_steps + 34504565 * w.wave_steps : 0) + (w.ragged_c ? 412597818ull +
-      937805 * w.load * w.rows : 0) + (w.a_row % 2 > 0 ? 390456 * w.row_steps : 0) +
-      (w.b_row % 2 > 0 ? 10813778 * w.load_steps : 0) + (w.n % 2 > 0 ? 976340 * w.load * w.rows : 0)};
+constexpr Offer predict_dmma_2_4_1_4_2_8_1_64(const Problem& p) {
+  const Work w{p, 4, 132, 16, 64, 32, 2, 1};
+  return {&dmma_2_4_1_4_2_8_1_64, 1705369383ull + 4733778 * w.steps + 145107593 * w.first_steps + 350249403 * w.waves +
+      1508325 * w.groups * w.steps + 107 * w.m * w.k * w.b + (w.rhs_constant ? 1652380965ull + 353 * w.b_elements : 0) +
+      (w.b_changes ? 1764777035ull + 225 * w.b_elements : 0) + (w.b_changes > w.b_is_turned ? 261 * w.b_elements : 0) +
+      (w.b_is_turned ? 170 * w.b_elements : 0) + (w.b_off_line ? 1372436 * w.load_steps : 0) +
+      (w.ragged_a ? 84708 * w.row_steps : 0) + (w.ragged_c ? 685700589ull + 9621097 * w.load * w.rows : 0) +
+      (w.a_row % 2 > 0 ? 653031 * w.row_steps : 0)};
 }
-constexpr Offer predict_dmma_2_4_1_4_3_8_0(const Problem& p) {
-  const Work w{p, 4, 132, 16, 64, 32, 3, 1};
-  return {&dmma_2_4_1_4_3_8_0, 1528345178ull + 108759140 * w.first_steps + 38565019 * w.waves +
-      2180474 * w.waves * w.depth + 128969371 * w.load + 38189836 * w.load_steps + 516974 * w.row_steps +
-      864802 * w.groups * w.steps + 88 * w.m * w.k * w.b + (w.rhs_constant ? 1529717805ull + 296 * w.b_elements : 0) +
-      (w.b_changes ? 1527141212ull + 168 * w.b_elements : 0) + (w.b_changes > w.b_is_turned ? 162 * w.b_elements : 0) +
-      (w.b_is_turned ? 11748424 * w.load_steps + 179 * w.b_elements : 0) + (w.trans_a < 1 ? 522949 * w.row_steps : 0) +
-      (w.trans_a ? 490638 * w.row_steps : 0) + (w.b_off_line ? 2466265 * w.load_steps : 0) +
-      (w.ragged_a ? 8289590 * w.load_steps + 504661 * w.row_steps : 0) + (w.ragged_b ? 31202327 * w.load_steps : 0) +
-      (w.ragged_c ? 473978554ull + 4043965 * w.load * w.rows : 0) + (w.a_row % 2 > 0 ? 137342 * w.row_steps : 0) +
-      (w.b_row % 2 > 0 ? 25907661 * w.load_steps : 0) + (w.n % 2 > 0 ? 1682691 * w.load * w.rows : 0)};
+constexpr Offer predict_gemv_4_2_8_2_4_256_0_16_8(const Problem& p) {
+  const Work w{p, 4, 132, 4, 32, 64, 4,
+      Count(max_of(max_of(1, min_of(528 / ((p.m + 3) / 4 * ((p.n + 31) / 32) * p.b), p.k / 256)), 1))};
+  return {&gemv_4_2_8_2_4_256_0_16_8, 1282161365ull + 117208950 * w.first_steps + 249107380 * w.waves +
+      274269064 * w.wave_steps + 1322776 * w.waves * w.depth + 163956823 * w.load + 442993 * w.groups * w.steps +
+      (w.is_split ? 1579592756ull + 87457033 * w.parts + 83350 * w.groups : 0) + (w.rhs_constant ? 1228359618ull +
+      374 * w.b_elements : 0) + (w.b_changes ? 1330011659ull + 226 * w.b_elements : 0) +
+      (w.b_changes > w.b_is_turned ? 184 * w.b_elements : 0) + (w.b_is_turned ? 480385723 * w.wave_steps +
+      1708 * w.b_elements : 0) + (w.trans_a ? 42343697 * w.wave_steps : 0) +
+      (w.b_off_line ? 248750 * w.load_steps : 0) + (w.ragged_a ? 2234680 * w.row_steps : 0) +
+      (w.ragged_c ? 3004371ull : 0) + (w.a_row % 2 > 0 ? 6942858 * w.row_steps : 0) +
+      (w.n % 2 > 0 ? 263825020 * w.load * w.rows : 0)};
 }
-constexpr Offer predict_dmma_2_4_4_1_2_4_0(const Problem& p) {
-  const Work w{p, 4, 132, 64, 16, 32, 2, 1};
-  return {&dmma_2_4_4_1_2_4_0, 1524182744ull + 101496922 * w.first_steps + 59619858 * w.wave_steps +
-      179525320 * w.load + 555206 * w.row_steps + 676687 * w.groups * w.steps + 439 * w.m * w.k * w.b +
-      (w.rhs_constant ? 1482496881ull + 747 * w.b_elements : 0) + (w.b_changes ? 1560287108ull +
-      437 * w.b_elements : 0) + (w.b_changes > w.b_is_turned ? 233 * w.b_elements : 0) +
-      (w.b_is_turned ? 1051664 * w.wave_steps + 686 * w.b_elements : 0) + (w.trans_a < 1 ? 561930 * w.row_steps : 0) +
-      (w.trans_a ? 496202 * w.row_steps : 0) + (w.a_off_line ? 7889570 * w.load_steps : 0) +
-      (w.b_off_line ? 1529161 * w.load_steps : 0) + (w.ragged_a ? 7961845 * w.load_steps + 447332 * w.row_steps : 0) +
-      (w.ragged_b ? 10850340 * w.load_steps : 0) + (w.ragged_c ? 381025284ull + 693067 * w.load * w.rows : 0) +
-      (w.a_row % 2 > 0 ? 420184 * w.row_steps : 0) + (w.b_row % 2 > 0 ? 10160713 * w.load_steps : 0) +
-      (w.n % 2 > 0 ? 414182 * w.load * w.rows : 0)};
+constexpr Offer predict_gemv_4_4_4_2_0_0_8_16(const Problem& p) {
+  const Work w{p, 4, 132, 4, 32, 64, 4, 1};
+  return {&gemv_4_4_4_2_0_0_8_16, 1298816498ull + 61750053 * w.first_steps + 236824175 * w.waves +
+      263358528 * w.wave_steps + 180136721 * w.load + 10098104 * w.load * w.rows + 413722 * w.groups * w.steps +
+      (w.rhs_constant ? 1251117500ull + 393 * w.b_elements : 0) + (w.b_changes ? 1331232595ull +
+      240 * w.b_elements : 0) + (w.b_changes > w.b_is_turned ? 149 * w.b_elements : 0) +
+      (w.b_is_turned ? 49662805 * w.load_steps + 628 * w.b_elements : 0) + (w.trans_a ? 1780622 * w.row_steps : 0) +
+      (w.b_off_line ? 459201 * w.load_steps : 0) + (w.ragged_a ? 6808870 * w.load_steps + 3119093 * w.row_steps : 0) +
+      (w.ragged_c ? 659137119ull + 74810268 * w.load * w.rows : 0) + (w.n % 2 > 0 ? 3957129 * w.load * w.rows : 0)};
+}
+constexpr Offer predict_dmma_2_4_1_4_2_8_0(const Problem& p) {
+  const Work w{p, 4, 132, 16, 64, 32, 2, 1};
+  return {&dmma_2_4_1_4_2_8_0, 1542979580ull + 40184780 * w.first_steps + 49215933 * w.wave_steps +
+      1184320 * w.waves * w.depth + 146386810 * w.load + 126019370 * w.load_steps + 240796 * w.groups * w.steps +
+      65 * w.m * w.k * w.b + 13 * w.m * w.n * w.b + (w.rhs_constant ? 1556103718ull + 262 * w.b_elements : 0) +
+      (w.b_changes ? 1529440698ull + 136 * w.b_elements : 0) + (w.b_changes > w.b_is_turned ? 6718898 * w.load_steps +
+      27 * w.b_elements : 0) + (w.b_is_turned ? 296 * w.b_elements : 0) + (w.trans_a < 1 ? 86486 * w.row_steps : 0) +
+      (w.a_off_line ? 8613936 * w.load_steps : 0) + (w.b_off_line ? 1409392 * w.load_steps : 0) +
+      (w.ragged_b ? 8839189 * w.load_steps + 19935210 * w.wave_steps : 0) + (w.ragged_c ? 659065306ull +
+      4947777 * w.load * w.rows : 0) + (w.a_row % 2 > 0 ? 669848 * w.row_steps : 0) +
+      (w.b_row % 2 > 0 ? 18151621 * w.load_steps : 0) + (w.n % 2 > 0 ? 3133252 * w.load * w.rows : 0)};
+}
+constexpr Offer predict_tiled_4_4_16_1_0_0_0_16_8(const Problem& p) {
+  const Work w{p, 4, 132, 32, 64, 16, 2, 1};
+  return {&tiled_4_4_16_1_0_0_0_16_8, 1288473859ull + 173223042 * w.steps + 29254352 * w.first_steps +
+      133069996 * w.wave_steps + 7178289 * w.waves * w.depth + 127288568 * w.load + 94039691 * w.load_steps +
+      108234 * w.groups * w.steps + 265 * w.m * w.k * w.b + 295 * w.m * w.n * w.b + (w.rhs_constant ? 1256554457ull +
+      645 * w.b_elements : 0) + (w.b_changes ? 1385709773ull : 0) + (w.b_is_turned ? 23576610 * w.load_steps +
+      9701188 * w.wave_steps + 511 * w.b_elements : 0) + (w.trans_a < 1 ? 10237 * w.row_steps : 0) +
+      (w.a_off_line ? 3610314 * w.load_steps : 0) + (w.b_off_line ? 8929343 * w.load_steps : 0) +
+      (w.ragged_b ? 27867190 * w.load_steps : 0) + (w.ragged_c ? 319555128ull + 1662771 * w.load * w.rows : 0) +
+      (w.a_row % 2 > 0 ? 218088 * w.row_steps : 0)};
 }
 constexpr Offer predict_dmma_2_8_1_8_1_4_1_256(const Problem& p) {
-  const Work w{p, 4, 132, 16, 256, 32, 1,
-      Count(max_of(max_of(1, min_of(132 / ((p.m + 15) / 16 * ((p.n + 255) / 256) * p.b), p.k / 256)), 1))};
-  return {&dmma_2_8_1_8_1_4_1_256, 1807960497ull + 71593493 * w.first_steps + 310734877 * w.waves +
-      240725614 * w.wave_steps + 5959124 * w.waves * w.depth + 12873042 * w.load * w.rows +
-      1338221 * w.groups * w.steps + 113 * w.m * w.n * w.b + (w.is_split ? 1148243364ull + 121381322 * w.parts : 0) +
-      (w.rhs_constant ? 1848259023ull + 372 * w.b_elements : 0) + (w.b_changes ? 1758014373ull +
-      204 * w.b_elements : 0) + (w.b_changes > w.b_is_turned ? 202 * w.b_elements : 0) +
-      (w.b_is_turned ? 206 * w.b_elements : 0) + (w.trans_a < 1 ? 86712 * w.row_steps : 0) +
-      (w.a_off_line ? 11615636 * w.load_steps : 0) + (w.b_off_line ? 7540868 * w.load_steps : 0) +
-      (w.ragged_a ? 14761417 * w.load_steps : 0) + (w.ragged_b ? 162118571 * w.load_steps : 0) +
-      (w.ragged_c ? 952106288ull + 27578128 * w.load * w.rows : 0) + (w.a_row % 2 > 0 ? 165066 * w.row_steps : 0) +
-      (w.b_row % 2 > 0 ? 195174552 * w.load_steps : 0) + (w.n % 2 > 0 ? 14242068 * w.load * w.rows : 0)};
-}
-constexpr Offer predict_dmma_2_8_4_2_1_2_1_64(const Problem& p) {
-  const Work w{p, 4, 132, 64, 64, 32, 1,
-      Count(max_of(max_of(1, min_of(132 / ((p.m + 63) / 64 * ((p.n + 63) / 64) * p.b), p.k / 64)), 1))};
-  return {&dmma_2_8_4_2_1_2_1_64, 1744934188ull + 41578986 * w.first_steps + 247438339 * w.waves +
-      263050527 * w.wave_steps + 4145082 * w.waves * w.depth + 4149502 * w.load * w.rows + 733643 * w.row_steps +
-      876506 * w.groups * w.steps + 113 * w.m * w.k * w.b + (w.is_split ? 925041230ull + 75751630 * w.parts +
-      3038326 * w.groups : 0) + (w.rhs_constant ? 1717219162ull + 388 * w.b_elements : 0) +
-      (w.b_changes ? 1780928463ull + 158 * w.b_elements : 0) + (w.b_changes > w.b_is_turned ? 7224747 * w.load_steps +
-      154 * w.b_elements : 0) + (w.b_is_turned ? 161 * w.b_elements : 0) + (w.trans_a < 1 ? 757793 * w.row_steps : 0) +
-      (w.trans_a ? 649212 * w.row_steps : 0) + (w.a_off_line ? 6538737 * w.load_steps : 0) +
-      (w.b_off_line ? 6373072 * w.load_steps : 0) + (w.ragged_a ? 24311929 * w.load_steps + 148726 * w.row_steps : 0) +
-      (w.ragged_b ? 41298106 * w.load_steps : 0) + (w.ragged_c ? 499106547ull + 6069228 * w.load * w.rows : 0) +
-      (w.a_row % 2 > 0 ? 311208 * w.row_steps : 0) + (w.b_row % 2 > 0 ? 24120848 * w.load_steps : 0) +
-      (w.n % 2 > 0 ? 3779253 * w.load * w.rows : 0)};
-}
-constexpr Offer predict_dmma_2_4_1_4_2_8_1_256(const Problem& p) {
-  const Work w{p, 4, 132, 16, 64, 32, 2,
-      Count(max_of(max_of(1, min_of(264 / ((p.m + 15) / 16 * ((p.n + 63) / 64) * p.b), p.k / 256)), 1))};
-  return {&dmma_2_4_1_4_2_8_1_256, 1580402804ull + 54406637 * w.first_steps + 91187919 * w.wave_steps +
-      2811353 * w.waves * w.depth + 186163483 * w.load + 28697875 * w.load_steps + 121011 * w.row_steps +
-      492258 * w.groups * w.steps + 147 * w.m * w.k * w.b + 211 * w.m * w.n * w.b + (w.is_split ? 494918264ull +
-      60220002 * w.parts + 2752463 * w.groups : 0) + (w.rhs_constant ? 1619902060ull + 331 * w.b_elements : 0) +
-      (w.b_changes ? 1543093661ull + 202 * w.b_elements : 0) + (w.b_changes > w.b_is_turned ? 176 * w.b_elements : 0) +
-      (w.b_is_turned ? 229 * w.b_elements : 0) + (w.trans_a < 1 ? 92391 * w.row_steps : 0) +
-      (w.trans_a ? 2176064 * w.load_steps + 267892 * w.row_steps : 0) + (w.a_off_line ? 4093993 * w.load_steps : 0) +
-      (w.b_off_line ? 1659444 * w.load_steps : 0) + (w.ragged_a ? 3123364 * w.load_steps + 624278 * w.row_steps : 0) +
-      (w.ragged_b ? 37221652 * w.load_steps + 32330954 * w.wave_steps : 0) + (w.ragged_c ? 422394561ull : 0) +
-      (w.b_row % 2 > 0 ? 17998381 * w.load_steps : 0) + (w.n % 2 > 0 ? 2646859 * w.load * w.rows : 0)};
-}
-constexpr Offer predict_dmma_4_4_6_2_1_4_1_128(const Problem& p) {
-  const Work w{p, 4, 132, 192, 32, 32, 1,
-      Count(max_of(max_of(1, min_of(132 / ((p.m + 191) / 192 * ((p.n + 31) / 32) * p.b), p.k / 128)), 1))};
-  return {&dmma_4_4_6_2_1_4_1_128, 2243738090ull + 64322697 * w.first_steps + 344370648 * w.waves +
-      282336406 * w.wave_steps + 4622357 * w.waves * w.depth + 248131 * w.load * w.rows + 667318 * w.row_steps +
-      1395641 * w.groups * w.steps + 142 * w.m * w.k * w.b + 326 * w.m * w.n * w.b + (w.is_split ? 786962337ull +
-      127877046 * w.parts + 4648773 * w.groups : 0) + (w.rhs_constant ? 2224780741ull + 732 * w.b_elements : 0) +
-      (w.b_changes ? 2276525274ull + 396 * w.b_elements : 0) + (w.b_changes > w.b_is_turned ? 377 * w.b_elements : 0) +
-      (w.b_is_turned ? 3158573 * w.load_steps + 409 * w.b_elements : 0) + (w.trans_a < 1 ? 680070 * w.row_steps : 0) +
-      (w.trans_a ? 614893 * w.row_steps : 0) + (w.a_off_line ? 5951814 * w.load_steps : 0) +
-      (w.b_off_line ? 6761438 * w.load_steps : 0) + (w.ragged_a ? 477554 * w.row_steps : 0) +
-      (w.ragged_b ? 13157971 * w.load_steps : 0) + (w.ragged_c ? 966838067ull + 2812974 * w.load * w.rows : 0) +
-      (w.a_row % 2 > 0 ? 361341 * w.row_steps : 0) + (w.b_row % 2 > 0 ? 11290547 * w.load_steps : 0) +
-      (w.n % 2 > 0 ? 689592 * w.load * w.rows : 0)};
-}
-constexpr Offer predict_dmma_2_8_4_4_1_4_1_256(const Problem& p) {
-  const Work w{p, 4, 132, 64, 128, 32, 1,
-      Count(max_of(max_of(1, min_of(132 / ((p.m + 63) / 64 * ((p.n + 127) / 128) * p.b), p.k / 256)), 1))};
-  return {&dmma_2_8_4_4_1_4_1_256, 2102124782ull + 60419816 * w.first_steps + 409482548 * w.waves +
-      504334773 * w.wave_steps + 8415309 * w.waves * w.depth + 1225547 * w.row_steps + 1499586 * w.groups * w.steps +
-      24 * w.m * w.k * w.b + 234 * w.m * w.n * w.b + (w.is_split ? 1132794861ull + 181135722 * w.parts : 0) +
-      (w.rhs_constant ? 2100604455ull + 346 * w.b_elements : 0) + (w.b_changes ? 2104434741ull +
-      142 * w.b_elements : 0) + (w.b_changes > w.b_is_turned ? 154 * w.b_elements : 0) +
-      (w.b_is_turned ? 131 * w.b_elements : 0) + (w.trans_a < 1 ? 1264001 * w.row_steps : 0) +
-      (w.trans_a ? 1115313 * w.row_steps : 0) + (w.a_off_line ? 6882124 * w.load_steps : 0) +
-      (w.b_off_line ? 6509211 * w.load_steps : 0) + (w.ragged_a ? 643203 * w.row_steps : 0) +
-      (w.ragged_b ? 37839642 * w.load_steps : 0) + (w.ragged_c ? 2061370146ull + 11941818 * w.load * w.rows : 0) +
-      (w.a_row % 2 > 0 ? 430980 * w.row_steps : 0) + (w.b_row % 2 > 0 ? 62032391 * w.load_steps : 0) +
-      (w.n % 2 > 0 ? 1713551 * w.load * w.rows : 0)};
-}
-constexpr Offer predict_dmma_2_12_6_2_1_4_1_256(const Problem& p) {
-  const Work w{p, 4, 132, 96, 96, 32, 1,
-      Count(max_of(max_of(1, min_of(132 / ((p.m + 95) / 96 * ((p.n + 95) / 96) * p.b), p.k / 256)), 1))};
-  return {&dmma_2_12_6_2_1_4_1_256, 2161098449ull + 70864843 * w.first_steps + 572440815 * w.waves +
-      537723695 * w.wave_steps + 9813041 * w.waves * w.depth + 944028 * w.row_steps + 1592975 * w.groups * w.steps +
-      67 * w.m * w.k * w.b + 210 * w.m * w.n * w.b + (w.is_split ? 1192520747ull + 201799345 * w.parts : 0) +
-      (w.rhs_constant ? 2105697861ull + 389 * w.b_elements : 0) + (w.b_changes ? 2243595875ull +
-      156 * w.b_elements : 0) + (w.b_changes > w.b_is_turned ? 186 * w.b_elements : 0) +
-      (w.b_is_turned ? 10056650 * w.load_steps + 128 * w.b_elements : 0) + (w.trans_a < 1 ? 973066 * w.row_steps : 0) +
-      (w.trans_a ? 857283 * w.row_steps : 0) + (w.a_off_line ? 17030778 * w.load_steps : 0) +
-      (w.b_off_line ? 2127941 * w.load_steps : 0) + (w.ragged_a ? 409195 * w.row_steps : 0) +
-      (w.ragged_b ? 22146152 * w.load_steps : 0) + (w.ragged_c ? 2666494435ull + 10234498 * w.load * w.rows : 0) +
-      (w.a_row % 2 > 0 ? 477202 * w.row_steps : 0) + (w.b_row % 2 > 0 ? 28927671 * w.load_steps : 0) +
-      (w.n % 2 > 0 ? 828108 * w.load * w.rows : 0)};
+  const Work w{p, 4, 132, 16, 256, 32, 6, 1};
+  return {&dmma_2_8_1_8_1_4_1_256, 1622934258ull + 381666915 * w.first_steps + 459664150 * w.waves +
+      485948629 * w.load + 4533754 * w.groups * w.steps + (w.rhs_constant ? 1475953443ull + 365 * w.b_elements : 0) +
+      (w.b_changes ? 1919513566ull + 118 * w.b_elements : 0) + (w.b_changes > w.b_is_turned ? 2115673 * w.load_steps +
+      154 * w.b_elements : 0) + (w.b_is_turned ? 21 * w.b_elements : 0) + (w.trans_a ? 968888 * w.load_steps : 0) +
+      (w.ragged_b ? 17961191 * w.load_steps : 0) + (w.ragged_c ? 886254932ull + 54803261 * w.load * w.rows : 0) +
+      (w.a_row % 2 > 0 ? 186323 * w.row_steps : 0) + (w.b_row % 2 > 0 ? 46114860 * w.load_steps : 0) +
+      (w.n % 2 > 0 ? 28120001 * w.load * w.rows : 0)};
 }
 constexpr Offer predict_dmma_2_4_3_4_1_2_0(const Problem& p) {
   const Work w{p, 4, 132, 48, 64, 32, 1, 1};
-  return {&dmma_2_4_3_4_1_2_0, 1605697663ull + 107059323 * w.first_steps + 333037342 * w.waves +
-      169214331 * w.wave_steps + 2365316 * w.waves * w.depth + 274373 * w.load * w.rows + 888548 * w.row_steps +
-      1154327 * w.groups * w.steps + 59 * w.m * w.k * w.b + (w.rhs_constant ? 1559803556ull + 389 * w.b_elements : 0) +
-      (w.b_changes ? 1658056067ull + 198 * w.b_elements : 0) + (w.b_changes > w.b_is_turned ? 164 * w.b_elements : 0) +
-      (w.b_is_turned ? 13320017 * w.load_steps + 228 * w.b_elements : 0) + (w.trans_a < 1 ? 846268 * w.row_steps : 0) +
-      (w.trans_a ? 1082581 * w.row_steps : 0) + (w.b_off_line ? 3222878 * w.load_steps : 0) +
-      (w.ragged_a ? 770156 * w.row_steps : 0) + (w.ragged_b ? 32451226 * w.load_steps : 0) +
-      (w.ragged_c ? 472175124ull + 4330028 * w.load * w.rows : 0) + (w.a_row % 2 > 0 ? 113053 * w.row_steps : 0) +
-      (w.b_row % 2 > 0 ? 33722997 * w.load_steps : 0) + (w.n % 2 > 0 ? 665143 * w.load * w.rows : 0)};
+  return {&dmma_2_4_3_4_1_2_0, 1667992467ull + 1405935 * w.steps + 16390888 * w.first_steps + 244345270 * w.waves +
+      302961355 * w.wave_steps + 2729922 * w.waves * w.depth + 302370 * w.load * w.rows + 596560 * w.row_steps +
+      161438 * w.groups * w.steps + 108 * w.m * w.k * w.b + 319 * w.m * w.n * w.b + (w.rhs_constant ? 1672244559ull +
+      668 * w.b_elements : 0) + (w.b_changes ? 1658827173ull + 421 * w.b_elements : 0) +
+      (w.b_changes > w.b_is_turned ? 7521648 * w.load_steps + 557 * w.b_elements : 0) +
+      (w.b_is_turned ? 19230575 * w.load_steps + 294 * w.b_elements : 0) + (w.trans_a < 1 ? 665472 * w.row_steps : 0) +
+      (w.trans_a ? 405455 * w.row_steps : 0) + (w.a_off_line ? 4165745 * w.load_steps : 0) +
+      (w.ragged_a ? 85580 * w.row_steps : 0) + (w.ragged_c ? 737663623ull + 7075170 * w.load * w.rows : 0) +
+      (w.a_row % 2 > 0 ? 668218 * w.row_steps : 0) + (w.n % 2 > 0 ? 6339911 * w.load * w.rows : 0)};
 }
-constexpr Offer predict_dmma_2_12_4_2_1_2_0(const Problem& p) {
-  const Work w{p, 4, 132, 64, 96, 32, 16, 1};
-  return {&dmma_2_12_4_2_1_2_0, 1725113780ull + 215332572 * w.first_steps + 529353905 * w.load +
-      297690207 * w.load_steps + 1412034 * w.row_steps + 3465742 * w.groups * w.steps +
-      (w.rhs_constant ? 1706680285ull : 0) + (w.b_changes ? 1739102121ull + 69 * w.b_elements : 0) +
-      (w.b_changes > w.b_is_turned ? 22385231 * w.load_steps + 50 * w.b_elements : 0) +
-      (w.b_is_turned ? 73 * w.b_elements : 0) + (w.trans_a < 1 ? 1531253 * w.row_steps : 0) +
-      (w.trans_a ? 1116925 * w.row_steps : 0) + (w.b_off_line ? 8517788 * w.load_steps : 0) +
-      (w.ragged_a ? 510116 * w.row_steps : 0) + (w.ragged_b ? 59044265 * w.wave_steps : 0) +
-      (w.ragged_c ? 1088385466ull + 12109133 * w.load * w.rows : 0) + (w.b_row % 2 > 0 ? 24411354 * w.load_steps : 0) +
-      (w.n % 2 > 0 ? 9258615 * w.load * w.rows : 0)};
+constexpr Offer predict_bf16x6_16_2_1_4_1_128(const Problem& p) {
+  const Work w{p, 4, 132, 128, 64, 32, 3, 1};
+  return {&bf16x6_16_2_1_4_1_128, 2075051990ull + 175821518 * w.first_steps + 1143051496 * w.waves +
+      717707100 * w.load + 6445517 * w.groups * w.steps + (w.rhs_constant ? 2063006264ull : 0) +
+      (w.b_changes ? 2092712772ull + 376 * w.b_elements : 0) + (w.b_changes > w.b_is_turned ? 301 * w.b_elements : 0) +
+      (w.b_is_turned ? 607 * w.b_elements : 0) + (w.trans_a ? 927072 * w.load_steps : 0) +
+      (w.a_off_line ? 1225144 * w.load_steps : 0) + (w.ragged_a ? 131584 * w.row_steps : 0) +
+      (w.ragged_c ? 55886679ull + 7319201 * w.load * w.rows : 0) + (w.a_row % 2 > 0 ? 743248 * w.row_steps : 0) +
+      (w.n % 2 > 0 ? 4550614 * w.load * w.rows : 0)};
 }
-constexpr Offer predict_dmma_4_4_3_4_1_2_0(const Problem& p) {
-  const Work w{p, 4, 132, 96, 64, 32, 1, 1};
-  return {&dmma_4_4_3_4_1_2_0, 1806072418ull + 96300555 * w.first_steps + 530817187 * w.waves +
-      294489306 * w.wave_steps + 4544277 * w.waves * w.depth + 313911 * w.load * w.rows + 731396 * w.row_steps +
-      2195695 * w.groups * w.steps + 112 * w.m * w.k * w.b + (w.rhs_constant ? 1780490405ull + 273 * w.b_elements : 0) +
-      (w.b_changes ? 1858044568ull + 223 * w.b_elements : 0) + (w.b_changes > w.b_is_turned ? 130 * w.b_elements : 0) +
-      (w.b_is_turned ? 6720998 * w.load_steps + 405 * w.b_elements : 0) + (w.trans_a < 1 ? 737130 * w.row_steps : 0) +
-      (w.trans_a ? 708645 * w.row_steps : 0) + (w.b_off_line ? 4326849 * w.load_steps : 0) +
-      (w.ragged_a ? 740212 * w.row_steps : 0) + (w.ragged_b ? 13411474 * w.load_steps : 0) +
-      (w.ragged_c ? 935952169ull + 7378745 * w.load * w.rows : 0) + (w.a_row % 2 > 0 ? 9506 * w.row_steps : 0) +
-      (w.b_row % 2 > 0 ? 26889304 * w.load_steps : 0) + (w.n % 2 > 0 ? 2649003 * w.load * w.rows : 0)};
+constexpr Offer predict_bf16x6_16_1_2_4_1_128(const Problem& p) {
+  const Work w{p, 4, 132, 64, 64, 32, 2, 1};
+  return {&bf16x6_16_1_2_4_1_128, 2175400400ull + 216334391 * w.first_steps + 1251448108 * w.waves +
+      3550609 * w.groups * w.steps + 190 * w.m * w.k * w.b + (w.rhs_constant ? 2213842899ull + 88 * w.b_elements : 0) +
+      (w.b_changes ? 2126060717ull + 94 * w.b_elements : 0) + (w.b_changes > w.b_is_turned ? 620 * w.b_elements : 0) +
+      (w.trans_a ? 132628 * w.row_steps : 0) + (w.a_off_line ? 823619 * w.load_steps : 0) +
+      (w.b_off_line ? 2740757 * w.load_steps : 0) + (w.ragged_a ? 71514 * w.row_steps : 0) +
+      (w.ragged_c ? 780205984ull + 9459521 * w.load * w.rows : 0) + (w.a_row % 2 > 0 ? 1065385 * w.row_steps : 0) +
+      (w.n % 2 > 0 ? 4764523 * w.load * w.rows : 0)};
+}
+constexpr Offer predict_bf16x6_24_2_1_4_1_256(const Problem& p) {
+  const Work w{p, 4, 132, 128, 96, 32, 2, 1};
+  return {&bf16x6_24_2_1_4_1_256, 2511872231ull + 327534437 * w.first_steps + 996647467 * w.waves +
+      1227446381 * w.load + 8049629 * w.groups * w.steps + (w.rhs_constant ? 2606658655ull + 43 * w.b_elements : 0) +
+      (w.b_changes ? 2407452010ull + 42 * w.b_elements : 0) + (w.b_is_turned ? 761 * w.b_elements : 0) +
+      (w.trans_a ? 11090696 * w.wave_steps : 0) + (w.ragged_a ? 4901719 * w.load_steps : 0) +
+      (w.ragged_c ? 10835248 * w.load * w.rows : 0) + (w.a_row % 2 > 0 ? 593462 * w.row_steps : 0) +
+      (w.n % 2 > 0 ? 7495800 * w.load * w.rows : 0)};
+}
+constexpr Offer predict_bf16x6_32_2_1_4_1_128(const Problem& p) {
+  const Work w{p, 4, 132, 128, 128, 32, 2, 1};
+  return {&bf16x6_32_2_1_4_1_128, 2802509056ull + 197502650 * w.first_steps + 1553056722 * w.waves +
+      1075031696 * w.load + 2269090 * w.load * w.rows + 9689860 * w.groups * w.steps + 142 * w.m * w.k * w.b +
+      (w.rhs_constant ? 2462121313ull + 405 * w.b_elements : 0) + (w.b_changes ? 3319490605ull : 0) +
+      (w.b_changes > w.b_is_turned ? 219 * w.b_elements : 0) + (w.trans_a ? 52326 * w.row_steps +
+      836962 * w.wave_steps : 0) + (w.ragged_c ? 446953481ull + 13492985 * w.load * w.rows : 0) +
+      (w.a_row % 2 > 0 ? 447983 * w.row_steps : 0) + (w.n % 2 > 0 ? 10981930 * w.load * w.rows : 0)};
 }
 constexpr Offer predict_dmma_2_8_8_2_1_2_0(const Problem& p) {
   const Work w{p, 4, 132, 128, 64, 32, 1, 1};
-  return {&dmma_2_8_8_2_1_2_0, 1991488972ull + 156794278 * w.first_steps + 462579228 * w.waves +
-      372853692 * w.wave_steps + 4181565 * w.waves * w.depth + 670063 * w.load * w.rows + 736034 * w.row_steps +
-      3483750 * w.groups * w.steps + 65 * w.m * w.k * w.b + (w.rhs_constant ? 1922506572ull + 309 * w.b_elements : 0) +
-      (w.b_changes ? 2172919133ull + 149 * w.b_elements : 0) + (w.b_changes > w.b_is_turned ? 88 * w.b_elements : 0) +
-      (w.b_is_turned ? 489 * w.b_elements : 0) + (w.trans_a < 1 ? 761096 * w.row_steps : 0) +
-      (w.trans_a ? 639464 * w.row_steps : 0) + (w.b_off_line ? 6590082 * w.load_steps : 0) +
-      (w.ragged_a ? 501388 * w.row_steps : 0) + (w.ragged_c ? 1643276938ull + 8662212 * w.load * w.rows : 0) +
-      (w.a_row % 2 > 0 ? 225319 * w.row_steps : 0) + (w.n % 2 > 0 ? 1728646 * w.load * w.rows : 0)};
+  return {&dmma_2_8_8_2_1_2_0, 1963412008ull + 67934351 * w.steps + 54484211 * w.first_steps + 193724041 * w.waves +
+      700596845 * w.wave_steps + 5517289 * w.waves * w.depth + 991503 * w.groups * w.steps + 87 * w.m * w.k * w.b +
+      464 * w.m * w.n * w.b + (w.rhs_constant ? 1891548228ull + 418 * w.b_elements : 0) + (w.b_changes ? 2122352696ull +
+      191 * w.b_elements : 0) + (w.b_changes > w.b_is_turned ? 632 * w.b_elements : 0) +
+      (w.trans_a < 1 ? 626237 * w.row_steps : 0) + (w.ragged_c ? 1499034079ull + 7787601 * w.load * w.rows : 0) +
+      (w.a_row % 2 > 0 ? 796012 * w.row_steps : 0) + (w.n % 2 > 0 ? 9652062 * w.load * w.rows : 0)};
+}
+constexpr Offer predict_dmma_4_4_3_4_1_2_0(const Problem& p) {
+  const Work w{p, 4, 132, 96, 64, 32, 1, 1};
+  return {&dmma_4_4_3_4_1_2_0, 1811365284ull + 62417996 * w.steps + 50175842 * w.first_steps + 235378883 * w.waves +
+      513698105 * w.wave_steps + 4329015 * w.waves * w.depth + 71936 * w.row_steps + 923477 * w.groups * w.steps +
+      1 * w.m * w.k * w.b + 509 * w.m * w.n * w.b + (w.rhs_constant ? 1797019342ull + 351 * w.b_elements : 0) +
+      (w.b_changes ? 1849894008ull + 433 * w.b_elements : 0) + (w.b_changes > w.b_is_turned ? 650 * w.b_elements : 0) +
+      (w.b_is_turned ? 25147864 * w.load_steps + 145 * w.b_elements : 0) + (w.trans_a < 1 ? 468523 * w.row_steps : 0) +
+      (w.a_off_line ? 19912120 * w.load_steps : 0) + (w.ragged_c ? 1213776657ull + 8045007 * w.load * w.rows : 0) +
+      (w.a_row % 2 > 0 ? 494854 * w.row_steps : 0) + (w.n % 2 > 0 ? 7028756 * w.load * w.rows : 0)};
+}
+constexpr Offer predict_bf16x6_32_2_1_4_1_256(const Problem& p) {
+  const Work w{p, 4, 132, 128, 128, 32, 2, 1};
+  return {&bf16x6_32_2_1_4_1_256, 2662257953ull + 397026690 * w.first_steps + 1762386170 * w.waves +
+      1240319477 * w.load + 9552773 * w.groups * w.steps + (w.rhs_constant ? 2662394982ull + 212 * w.b_elements : 0) +
+      (w.b_changes ? 2662096688ull : 0) + (w.b_changes > w.b_is_turned ? 8 * w.b_elements : 0) +
+      (w.trans_a ? 42217162 * w.wave_steps : 0) + (w.ragged_b ? 33255905 * w.load_steps : 0) +
+      (w.ragged_c ? 15432520 * w.load * w.rows : 0) + (w.a_row % 2 > 0 ? 420485 * w.row_steps : 0) +
+      (w.n % 2 > 0 ? 10212197 * w.load * w.rows : 0)};
 }
 
 // For devices without timings.
-constexpr Choice generic_reshaped_only_rhs_1_64_1_1_0_0_0_2_0_2_1{"reshaped_only_rhs m0=1 n0=64 k0=1 h0=1 interleave_rhs=0 transpose_rhs=0 export_to_image=0 unroll=2 static_k=0 wg_x=2 wg_y=1", KernelType::reshaped_only_rhs, {2, 1, 1}, false, Match::generic, 1, 64, 1, 2, 0, 2, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0};
-constexpr Choice generic_reshaped_only_rhs_6_16_1_1_0_0_0_4_0_4_4{"reshaped_only_rhs m0=6 n0=16 k0=1 h0=1 interleave_rhs=0 transpose_rhs=0 export_to_image=0 unroll=4 static_k=0 wg_x=4 wg_y=4", KernelType::reshaped_only_rhs, {4, 4, 1}, false, Match::generic, 6, 16, 1, 4, 0, 4, 4, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0};
-constexpr Choice generic_native_1_64_1_2_0_2_1{"native m0=1 n0=64 k0=1 unroll=2 static_k=0 wg_x=2 wg_y=1", KernelType::native, {2, 1, 1}, false, Match::generic, 1, 64, 1, 2, 0, 2, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0};
-constexpr Choice generic_native_6_16_1_2_0_1_8{"native m0=6 n0=16 k0=1 unroll=2 static_k=0 wg_x=1 wg_y=8", KernelType::native, {1, 8, 1}, false, Match::generic, 6, 16, 1, 2, 0, 1, 8, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0};
-constexpr Choice generic_gemv_2_4_16_2_1_512_0_8_32{"gemv m0=2 n0=4 k0=16 unroll=2 fill=1 least_k=512 static_k=0 wg_x=8 wg_y=32", KernelType::gemv, {8, 32, 1}, true, Match::generic, 2, 4, 16, 2, 0, 8, 32, 1, 512, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0};
-constexpr Choice generic_tiled_4_4_32_0_0_4_64_0_16_4{"tiled m0=4 n0=4 k0=32 double_buffer=0 registers=0 fill=4 least_k=64 static_k=0 wg_x=16 wg_y=4", KernelType::tiled, {16, 4, 1}, true, Match::generic, 4, 4, 32, 0, 0, 16, 4, 4, 64, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0};
-constexpr Choice generic_tiled_8_4_16_1_0_8_256_0_16_4{"tiled m0=8 n0=4 k0=16 double_buffer=1 registers=0 fill=8 least_k=256 static_k=0 wg_x=16 wg_y=4", KernelType::tiled, {16, 4, 1}, true, Match::generic, 8, 4, 16, 0, 0, 16, 4, 8, 256, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0};
-constexpr Choice generic_reshaped_only_rhs_1_2_16_32_1_1_0_1_0_32_1{"reshaped_only_rhs m0=1 n0=2 k0=16 h0=32 interleave_rhs=1 transpose_rhs=1 export_to_image=0 unroll=1 static_k=0 wg_x=32 wg_y=1", KernelType::reshaped_only_rhs, {32, 1, 1}, false, Match::generic, 1, 2, 16, 1, 0, 32, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 32, 0, 1, 1, 0};
-constexpr Choice generic_reshaped_only_rhs_4_4_4_16_1_1_0_1_0_16_4{"reshaped_only_rhs m0=4 n0=4 k0=4 h0=16 interleave_rhs=1 transpose_rhs=1 export_to_image=0 unroll=1 static_k=0 wg_x=16 wg_y=4", KernelType::reshaped_only_rhs, {16, 4, 1}, false, Match::generic, 4, 4, 4, 1, 0, 16, 4, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 16, 0, 1, 1, 0};
-constexpr Choice generic_native_1_4_4_1_0_32_1{"native m0=1 n0=4 k0=4 unroll=1 static_k=0 wg_x=32 wg_y=1", KernelType::native, {32, 1, 1}, false, Match::generic, 1, 4, 4, 1, 0, 32, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0};
-constexpr Choice generic_native_4_4_4_1_0_8_8{"native m0=4 n0=4 k0=4 unroll=1 static_k=0 wg_x=8 wg_y=8", KernelType::native, {8, 8, 1}, false, Match::generic, 4, 4, 4, 1, 0, 8, 8, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0};
+constexpr Choice generic_reshaped_only_rhs_1_64_1_1_0_0_0_2_0_2_1{"reshaped_only_rhs m0=1 n0=64 k0=1 h0=1 interleave_rhs=0 transpose_rhs=0 export_to_image=0 unroll=2 static_k=0 wg_x=2 wg_y=1", KernelType::reshaped_only_rhs, {2, 1, 1}, false, Match::generic, 1, 64, 1, 2, 0, 2, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0};
+constexpr Choice generic_reshaped_only_rhs_6_16_1_1_0_0_0_4_0_4_4{"reshaped_only_rhs m0=6 n0=16 k0=1 h0=1 interleave_rhs=0 transpose_rhs=0 export_to_image=0 unroll=4 static_k=0 wg_x=4 wg_y=4", KernelType::reshaped_only_rhs, {4, 4, 1}, false, Match::generic, 6, 16, 1, 4, 0, 4, 4, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0};
+constexpr Choice generic_native_1_64_1_2_0_2_1{"native m0=1 n0=64 k0=1 unroll=2 static_k=0 wg_x=2 wg_y=1", KernelType::native, {2, 1, 1}, false, Match::generic, 1, 64, 1, 2, 0, 2, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0};
+constexpr Choice generic_native_6_16_1_2_0_1_8{"native m0=6 n0=16 k0=1 unroll=2 static_k=0 wg_x=1 wg_y=8", KernelType::native, {1, 8, 1}, false, Match::generic, 6, 16, 1, 2, 0, 1, 8, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0};
+constexpr Choice generic_gemv_2_4_16_2_1_512_0_8_32{"gemv m0=2 n0=4 k0=16 unroll=2 fill=1 least_k=512 static_k=0 wg_x=8 wg_y=32", KernelType::gemv, {8, 32, 1}, true, Match::generic, 2, 4, 16, 2, 0, 8, 32, 1, 512, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0};
+constexpr Choice generic_tiled_4_4_32_0_0_4_64_0_16_4{"tiled m0=4 n0=4 k0=32 double_buffer=0 registers=0 fill=4 least_k=64 static_k=0 wg_x=16 wg_y=4", KernelType::tiled, {16, 4, 1}, true, Match::generic, 4, 4, 32, 0, 0, 16, 4, 4, 64, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0};
+constexpr Choice generic_tiled_8_4_16_1_0_8_256_0_16_4{"tiled m0=8 n0=4 k0=16 double_buffer=1 registers=0 fill=8 least_k=256 static_k=0 wg_x=16 wg_y=4", KernelType::tiled, {16, 4, 1}, true, Match::generic, 8, 4, 16, 0, 0, 16, 4, 8, 256, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0};
+constexpr Choice generic_reshaped_only_rhs_1_2_16_32_1_1_0_1_0_32_1{"reshaped_only_rhs m0=1 n0=2 k0=16 h0=32 interleave_rhs=1 transpose_rhs=1 export_to_image=0 unroll=1 static_k=0 wg_x=32 wg_y=1", KernelType::reshaped_only_rhs, {32, 1, 1}, false, Match::generic, 1, 2, 16, 1, 0, 32, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 32, 0, 1, 1, 0};
+constexpr Choice generic_reshaped_only_rhs_4_4_4_16_1_1_0_1_0_16_4{"reshaped_only_rhs m0=4 n0=4 k0=4 h0=16 interleave_rhs=1 transpose_rhs=1 export_to_image=0 unroll=1 static_k=0 wg_x=16 wg_y=4", KernelType::reshaped_only_rhs, {16, 4, 1}, false, Match::generic, 4, 4, 4, 1, 0, 16, 4, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 16, 0, 1, 1, 0};
+constexpr Choice generic_native_1_4_4_1_0_32_1{"native m0=1 n0=4 k0=4 unroll=1 static_k=0 wg_x=32 wg_y=1", KernelType::native, {32, 1, 1}, false, Match::generic, 1, 4, 4, 1, 0, 32, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0};
+constexpr Choice generic_native_4_4_4_1_0_8_8{"native m0=4 n0=4 k0=4 unroll=1 static_k=0 wg_x=8 wg_y=8", KernelType::native, {8, 8, 1}, false, Match::generic, 4, 4, 4, 1, 0, 8, 8, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0};
 constexpr Choice untuned(Target target, const Problem& p) {
   if (target.kind == Kind::cpu && p.rhs_constant && p.m <= 2) return generic_reshaped_only_rhs_1_64_1_1_0_0_0_2_0_2_1;
   if (target.kind == Kind::cpu && (p.rhs_constant || p.m >= 32))

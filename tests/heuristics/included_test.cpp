@@ -85,7 +85,7 @@ TEST_CASE("a Hopper GPU with slow doubles gets the included trees, but for the o
   const Dispatcher dispatcher(included_model(), GENERATE("NVIDIA H20", "NVIDIA H800 PCIe"));
   CHECK(dispatcher.require({512, 512, 512}).choice->config.family == "tiled");
   CHECK(dispatcher.require({.dtype = DataType::f16}).match == Match::architecture);
-  CHECK(Dispatcher(included_model(), "NVIDIA H100 PCIe").require({512, 512, 512}).choice->config.family == "dmma");
+  CHECK(Dispatcher(included_model(), "NVIDIA H100 PCIe").require({512, 512, 512}).choice->config.family != "tiled");
 }
 
 TEST_CASE("without a device either, query asks about this machine's") {

@@ -282,6 +282,13 @@ TEST_CASE("scalar matches the reference", "[slow]") { check_on_cpu("scalar", kEa
 TEST_CASE("cache_blocked matches the reference", "[slow]") {
   check_on_cpu("cache_blocked", {6, 2, 12, 140, 1024, 300});
 }
+TEST_CASE("cache_blocked matches the reference in the 8-bit types without VNNI", "[slow]") {
+  OpenDevice device = OpenDevice::find(CL_DEVICE_TYPE_CPU).value();
+  device.description.cpu_vnni = false;
+  for (const DataType dtype : {DataType::qasymm8, DataType::qasymm8_signed}) {
+    check_family(device, builtin().at("cache_blocked"), dtype, {0, 1, 12, 140, 256, 300}, [](const Config&) { return true; });
+  }
+}
 TEST_CASE("reshaped_only_rhs_mmul matches the reference with the matrix unit emulated", "[slow]") {
   check_on_cpu(kMatrixUnitFamily, kThorough);
 }
@@ -465,7 +472,7 @@ TEST_CASE("inside Oclgrind: the tensor cores, emulated", "[.]") {
     return is_whole(config) &&
            Kernel(builtin().at(config.family), config, device.description, DataType::f32).work_group()[0] == 256;
   };
-  for (const char* name : {"tma", "dmma"}) check_as_nvidia(device, name, {2, 1, 1, 20, 8, 100}, is_small);
+  for (const char* name : {"tma", "dmma", "bf16x6", "tma_blocks"}) check_as_nvidia(device, name, {2, 1, 1, 20, 8, 100}, is_small);
 }
 
 TEST_CASE("inside Oclgrind: a kernel without its barrier and its edge", "[.]") {

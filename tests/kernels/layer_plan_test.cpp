@@ -114,7 +114,18 @@ TEST_CASE("kernels with one packing share their packed B on every problem") {
     sharing.insert(families);
   }
   CHECK(sharing.contains({"gemv", "native", "tiled", "tma"}));
-  CHECK(sharing.contains({"mma_blocks", "wgmma_blocks"}));
+  CHECK(sharing.contains({"mma_blocks", "tma_blocks", "wgmma_blocks"}));
+}
+
+TEST_CASE("a CPU's two families for weights in blocks share the packing of equally wide panels") {
+  Device device = with_all_units();
+  device.type = "cpu";
+  const auto packing = [&](const char* text) {
+    const Config config = builtin().config_of(text);
+    return packing_of(Kernel(builtin().at(config.family), config, device, DataType::f32_q4_0));
+  };
+  CHECK(packing("cache_blocked m0=6 n0=64") == packing("block_quantized m0=1 n0=64 h0=1"));
+  CHECK(packing("cache_blocked m0=6 n0=64") != packing("block_quantized m0=1 n0=32 h0=1"));
 }
 
 TEST_CASE("a layer keeps a second packing where the first cannot run a length") {
