@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Times every data type on small and large shapes, with and without an epilogue, and prints a table in Markdown.
 
-A type is held against the peer where that has it. Otherwise it is held against a limit: the longer of the times that its
-bytes and its arithmetic would take at the best rates that any library reached in the run, with operands of that width.
+A type is held against the peer where that has it. Otherwise it is held against a limit: the longer of the times that
+its weights and its arithmetic would take at the best rates of the run. That of arithmetic is for A's width.
 """
 
 import argparse
@@ -56,7 +56,7 @@ def limit_us(shape: Shape, everything: list[Shape]) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path, help="for the results; a DTYPE.model.json in it replaces the included selector")
+    parser.add_argument("folder", type=Path, help="for the results; a DTYPE.model.json in it is used")
     parser.add_argument("shapes", help="a CSV file of shapes with a constant B")
     parser.add_argument("peer", choices=["cublas", "onednn"])
     parser.add_argument("--program", default=Path(__file__).parent.parent / "build/gemmsmith")
@@ -77,7 +77,8 @@ def main() -> None:
         theirs = [shape["time_us"][options.peer] if has_peer else limit_us(shape, everything) for shape in shapes]
         speeds = [geometric_mean(theirs[place] / run[place]["time_us"][OURS] for place in half)
                   for run in (shapes, finished) if run for half in halves]
-        print(f"| `{dtype}` | {'the peer' if has_peer else 'the limit'} | " + " | ".join(f"{x:.2f}" for x in speeds) + " |")
+        cells = [f"`{dtype}`", "the peer" if has_peer else "the limit", *(f"{speed:.2f}" for speed in speeds)]
+        print(f"| {' | '.join(cells)} |")
 
 
 if __name__ == "__main__":

@@ -1,5 +1,5 @@
-// The worst error of configurations in f32 beside cuBLAS's, on the first NVIDIA GPU. An element's error is its distance from
-// the product in double precision, over the sum of its terms' magnitudes.
+// The worst error of configurations in f32 beside cuBLAS's, on the first NVIDIA GPU. An element's error is its distance
+// from the product in double precision, over the sum of its terms' magnitudes.
 // Usage: gemmsmith-measure-error M N K CONFIG...
 
 #include <fmt/format.h>
@@ -89,8 +89,8 @@ void compare(const Problem& problem, const std::vector<std::string>& configs) {
     const double theirs = error_of(backend_named("cublas").prepare(peer, problem, queue));
     for (const std::string& config : configs) {
       const double ours = error_of(prepare_with_runtime(context, queue, config, problem));
-      fmt::print("{}x{}x{}, {}: {:.2e}, which is {:.2f} times cuBLAS's, for {}\n", problem.m, problem.n, problem.k, kind,
-                 ours, ours / theirs, config);
+      fmt::print("{}x{}x{}, {}: {:.2e}, which is {:.2f} times cuBLAS's, for {}\n", problem.m, problem.n, problem.k,
+                 kind, ours, ours / theirs, config);
     }
   }
 }

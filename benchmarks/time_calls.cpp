@@ -28,7 +28,8 @@ void report(std::string_view name, const cl::CommandQueue& queue, const std::fun
   for (std::int64_t round = 0; round < kRounds; ++round) {
     const auto start = std::chrono::steady_clock::now();
     for (std::int64_t i = 0; i < kCalls; ++i) call(round * kCalls + i);
-    times.push_back(std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start).count() / kCalls);
+    times.push_back(std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start).count() /
+                    kCalls);
     queue.finish();
   }
   fmt::print("{},{:.2f}\n", name, median(times));
@@ -42,7 +43,8 @@ void time_c(const char* model, const Problem& longest, const cl::CommandQueue& q
   gemmsmith_context_options options = GEMMSMITH_CONTEXT_OPTIONS_INIT;
   options.model = model;
   gemmsmith_context* context = nullptr;
-  require(gemmsmith_context_create(queue.getInfo<CL_QUEUE_CONTEXT>()(), queue.getInfo<CL_QUEUE_DEVICE>()(), &options, &context));
+  require(gemmsmith_context_create(queue.getInfo<CL_QUEUE_CONTEXT>()(), queue.getInfo<CL_QUEUE_DEVICE>()(), &options,
+                                   &context));
   gemmsmith_problem problem = GEMMSMITH_PROBLEM_INIT;
   problem.m = longest.m;
   problem.n = longest.n;
@@ -75,8 +77,10 @@ void time_c(const char* model, const Problem& longest, const cl::CommandQueue& q
 template <typename Element>
 void time_drop_in(const Problem& p, cl::CommandQueue queue, const Operands& given, Element one) {
   report("the drop-in: a call with a new offset", queue, [&](std::int64_t turn) {
-    const auto status = clblast::Gemm(clblast::Layout::kRowMajor, clblast::Transpose::kNo, clblast::Transpose::kNo, to_size(p.m), to_size(p.n), to_size(p.k), one,
-                      given.a, to_size(turn), to_size(p.k), given.b, 0, to_size(p.n), Element{}, given.c, to_size(turn), to_size(p.n), &queue());
+    const auto status =
+        clblast::Gemm(clblast::Layout::kRowMajor, clblast::Transpose::kNo, clblast::Transpose::kNo, to_size(p.m),
+                      to_size(p.n), to_size(p.k), one, given.a, to_size(turn), to_size(p.k), given.b, 0, to_size(p.n),
+                      Element{}, given.c, to_size(turn), to_size(p.n), &queue());
     if (status != clblast::StatusCode::kSuccess) throw std::runtime_error("a call of the drop-in failed");
   });
 }
@@ -96,11 +100,14 @@ void time_all(const Problem& longest, const char* model) {
   const Operands all{.a = buffers[0](), .b = buffers[1](), .c = buffers[2]()};
 
   const Context context(opencl(), device());
-  const Layer layer(context, queue(), model != nullptr ? Selector(model, device()) : Selector(device()), longest, all.b);
+  const Layer layer(context, queue(), model != nullptr ? Selector(model, device()) : Selector(device()), longest,
+                    all.b);
   const Plan plan(context, queue(), layer.config(longest.m), longest);
   const Weights weights = plan.pack(all);
-  report("C++: a fixed plan", queue, [&](std::int64_t /*turn*/) { plan.enqueue({.a = all.a, .weights = &weights, .c = all.c}); });
-  report("C++: a layer with a new m", queue, [&](std::int64_t turn) { layer.enqueue(1 + turn % longest.m, {.a = all.a, .c = all.c}); });
+  report("C++: a fixed plan", queue,
+         [&](std::int64_t /*turn*/) { plan.enqueue({.a = all.a, .weights = &weights, .c = all.c}); });
+  report("C++: a layer with a new m", queue,
+         [&](std::int64_t turn) { layer.enqueue(1 + turn % longest.m, {.a = all.a, .c = all.c}); });
   time_c(model, longest, queue, all);
   if (longest.dtype == DataType::f32) time_drop_in(longest, queue, all, 1.0F);
   if (longest.dtype == DataType::f16) time_drop_in(longest, queue, all, cl_half{0x3c00});
@@ -112,8 +119,9 @@ void time_all(const Problem& longest, const char* model) {
 int main(int argc, char** argv) try {
   const std::vector<std::string> words(argv + 1, argv + argc);
   if (words.size() < 4) throw std::runtime_error("Usage: gemmsmith-time-calls DTYPE N K LONGEST [MODEL]");
-  gemmsmith::runtime::time_all({std::stoll(words[3]), std::stoll(words[1]), std::stoll(words[2]), 1, gemmsmith::parse_data_type(words[0])},
-                               words.size() > 4 ? words[4].c_str() : nullptr);
+  gemmsmith::runtime::time_all(
+      {std::stoll(words[3]), std::stoll(words[1]), std::stoll(words[2]), 1, gemmsmith::parse_data_type(words[0])},
+      words.size() > 4 ? words[4].c_str() : nullptr);
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';
   return 1;

@@ -35,7 +35,8 @@ def main() -> None:
     dtype = {"f32": np.float32, "f16": np.float16}[sys.argv[1]]
     n, k, m = map(int, sys.argv[2:5])
     devices = [device for platform in cl.get_platforms() for device in platform.get_devices()]
-    queue = cl.CommandQueue(cl.Context([max(devices, key=lambda device: device.type & cl.device_type.GPU)]))
+    gpus = [device for device in devices if device.type & cl.device_type.GPU]
+    queue = cl.CommandQueue(cl.Context((gpus or devices)[:1]))
     context = gemmsmith.Context(queue, *sys.argv[5:6])
     x, weights, out = (zeros(queue, shape, dtype) for shape in ((m, k), (k, n), (m, n)))
     linear = gemmsmith.Linear(context, weights, m)

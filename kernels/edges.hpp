@@ -9,8 +9,8 @@ namespace gemmsmith {
 
 /// Small problems like `tuned`, with the nearest legal sizes under, at and over a multiple of the usual tiles. More
 /// follow until each stage and each temporary has been both used and left out, as with and without a split K. A size
-/// stays as it is where the kernel's rules or its build demand that. In f32, one has a very short K, since the rounding of
-/// a longer sum would hide that the products themselves are not exact enough.
+/// stays as it is where the kernel's rules or its build demand that. In f32, one has a very short K, since the rounding
+/// of a longer sum would hide that the products themselves are not exact enough.
 std::vector<Problem> edge_problems(const Kernel& kernel, const Problem& tuned);
 
 /// For a build that no larger problem has verified: those at the edges, one of them in batches, and the smallest that

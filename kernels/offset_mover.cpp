@@ -6,7 +6,9 @@
 namespace gemmsmith {
 
 OffsetMover::OffsetMover(const Kernel& kernel, const LaunchPlan& plan)
-    : offsets_{{"a_offset", plan.layout.a.offset}, {"b_offset", plan.layout.b.offset}, {"c_offset", plan.layout.c.offset}},
+    : offsets_{{"a_offset", plan.layout.a.offset},
+               {"b_offset", plan.layout.b.offset},
+               {"c_offset", plan.layout.c.offset}},
       resizer_(kernel, plan, offsets_),
       block_size_(info(plan.problem.dtype).b.block_size) {}
 
@@ -16,7 +18,8 @@ std::optional<OffsetMover> OffsetMover::of(const Kernel& kernel, const LaunchPla
   if (!mover.resizer_.changes_only_arguments() || !std::ranges::all_of(mover.offsets_, is_taken)) return std::nullopt;
   for (const PlanResizer::Number& number : mover.numbers()) {
     const PlannedArgument& argument = plan.launch(number.launch).arguments[number.argument.value()];
-    if (mover.types_.emplace_back(std::get<PlannedNumbers>(argument).type) == NumberType::local_bytes) return std::nullopt;
+    if (mover.types_.emplace_back(std::get<PlannedNumbers>(argument).type) == NumberType::local_bytes)
+      return std::nullopt;
   }
   mover.values_.resize(mover.types_.size());
   return mover;

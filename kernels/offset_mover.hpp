@@ -21,7 +21,7 @@ class OffsetMover {
 
   Scope offsets_;
   PlanResizer resizer_;
-  std::int64_t block_size_;         ///< of B
+  std::int64_t block_size_;        ///< of B
   std::vector<NumberType> types_;  ///< by number, like the next
   std::vector<std::int64_t> values_;
 };

@@ -96,8 +96,7 @@ void PlanResizer::add_launch(const LaunchPlan& plan, std::size_t index, const Sc
 }
 
 bool PlanResizer::fits(const Scope& sizes) const {
-  return std::ranges::all_of(invariants_,
-                             [&](const auto& each) { return each.first.evaluate(sizes) == each.second; });
+  return std::ranges::all_of(invariants_, [&](const auto& each) { return each.first.evaluate(sizes) == each.second; });
 }
 
 bool PlanResizer::changes_only_arguments() const {

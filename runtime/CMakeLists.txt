@@ -63,8 +63,9 @@ if(NOT GEMMSMITH_LOAD_OPENCL)
 endif()
 
 if(TARGET PkgConfig::clblast)
-  gemmsmith_shared_library(gemmsmith_clblast gemmsmith_clblast clblast c_api.cpp call_record.cpp cpp_api.cpp interception.cpp)
-  # It finds CLBlast's functions only at run time, so the linker sees no need for that library.
-  target_link_libraries(gemmsmith_clblast PRIVATE PkgConfig::clblast ${CMAKE_DL_LIBS})
-  target_link_options(gemmsmith_clblast PRIVATE LINKER:--no-as-needed)
+  gemmsmith_shared_library(gemmsmith_clblast gemmsmith_clblast clblast
+    c_api.cpp call_record.cpp context_pool.cpp cpp_api.cpp interception.cpp)
+  # It finds the program's own CLBlast at run time.
+  target_include_directories(gemmsmith_clblast SYSTEM PRIVATE ${clblast_INCLUDE_DIRS})
+  target_link_libraries(gemmsmith_clblast PRIVATE ${CMAKE_DL_LIBS})
 endif()

@@ -120,10 +120,18 @@ cl::NDRange whole_work_groups(const Extent& grid, const cl::NDRange& local) {
 
 }  // namespace
 
+bool is_in_order(cl_command_queue queue) {
+  cl_command_queue_properties properties = 0;
+  check_status(clGetCommandQueueInfo(queue, CL_QUEUE_PROPERTIES, sizeof properties, &properties, nullptr),
+               "clGetCommandQueueInfo");
+  return (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) == 0;
+}
+
+void require_in_order(cl_command_queue queue) {
+  if (!is_in_order(queue)) throw InputError("the queue must be in order");
+}
+
 void check_queue(const cl::CommandQueue& queue, const ProgramCache& programs) {
-  if ((queue.getInfo<CL_QUEUE_PROPERTIES>() & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0) {
-    throw InputError("the queue must be in order");
-  }
   if (queue.getInfo<CL_QUEUE_CONTEXT>()() != programs.context()() ||
       queue.getInfo<CL_QUEUE_DEVICE>()() != programs.device()()) {
     throw InputError("the queue belongs to another context or device");
@@ -133,6 +141,7 @@ void check_queue(const cl::CommandQueue& queue, const ProgramCache& programs) {
 Executor::Executor(LaunchPlan plan, ProgramCache& programs, cl::CommandQueue queue, Scratch scratch)
     : plan_(std::move(plan)),
       queue_(checked_queue(std::move(queue), programs)),
+      is_in_order_(is_in_order(queue_())),
       check_(plan_),
       rhs_form_(fmt::format("{} {}", fmt::ptr(programs.context()()), plan_.packing)),
       temporaries_(plan_, queue_, scratch) {
@@ -297,11 +306,22 @@ void Executor::enqueue(runtime::Operands operands, const PackedRhs* rhs, std::sp
       rhs->ready.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>() != CL_COMPLETE) {
     check_status(clEnqueueBarrierWithWaitList(queue_(), 1, &rhs->ready(), nullptr), "clEnqueueBarrierWithWaitList");
   }
+  std::vector<cl_event> at_first;
+  if (!is_in_order_) {
+    at_first.assign(wait_for.begin(), wait_for.end());
+    for (const cl::Event& event : temporaries_.clearings()) at_first.push_back(event());
+    wait_for = at_first;
+  }
+  cl::Event earlier;
   for (std::size_t step = 0; step < plan_.launches.size(); ++step) {
     try {
       if (!runs(plan_.launches[step])) continue;
-      enqueue_step(plan_.launches[step], steps_[step], operands, rhs, std::exchange(wait_for, {}),
-                   --left == 0 ? done : nullptr);
+      cl::Event ended;
+      const bool is_last = --left == 0;
+      cl_event* const between = is_in_order_ ? nullptr : &ended();
+      enqueue_step(plan_.launches[step], steps_[step], operands, rhs, wait_for, is_last ? done : between);
+      earlier = std::move(ended);
+      wait_for = {&earlier(), is_in_order_ ? 0U : 1U};
     } catch (const cl::Error& error) {
       const auto writes_c = [](const Launch& launch) { return launch.takes(Operand::c); };
       if (operands.beta != 0 && std::ranges::any_of(std::span(plan_.launches).first(step), writes_c)) throw;

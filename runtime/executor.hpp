@@ -28,10 +28,13 @@ class RefusedLaunch : public cl::Error {
   explicit RefusedLaunch(const cl::Error& error) : cl::Error(error) {}
 };
 
-/// Throws an InputError unless the queue is in order, and belongs to the programs' context and device.
+bool is_in_order(cl_command_queue queue);
+/// Both throw an InputError. The second if the queue belongs to another context or device than the programs.
+void require_in_order(cl_command_queue queue);
 void check_queue(const cl::CommandQueue& queue, const ProgramCache& programs);
 
-/// Calls share the temporaries, and rely on the order of the queue for that.
+/// Calls share the temporaries, so each must follow the one before. An in-order queue sees to that. Any other queue
+/// serves only a B that is not constant, and the caller's events must then see to it.
 class Executor {
  public:
   /// Throws BuildFailure, or Unsupported if a compiled kernel needs more than the device has.
@@ -72,6 +75,7 @@ class Executor {
 
   LaunchPlan plan_;
   cl::CommandQueue queue_;
+  bool is_in_order_;
   OperandCheck check_;
   std::string rhs_form_;
   Temporaries temporaries_;

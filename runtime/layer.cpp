@@ -29,6 +29,7 @@ struct Layer::State {
     if (!range.problem.rhs_constant && b != nullptr) {
       throw InputError("the problem is not rhs_constant, so each call takes b, and the layer none");
     }
+    require_in_order(queue());
     check_queue(queue, shared().programs);
     Chooser chooser(context, selector);
     while (!prepare(chooser, b)) continue;

@@ -19,6 +19,7 @@ struct Plan::State : Executor {
 Plan::Plan(const Context& context, cl_command_queue queue, std::string_view config, const Problem& problem,
            const std::optional<Layout>& layout, WeightStorage storage)
     : state_(with_public_errors([&] {
+        require_in_order(queue);
         return std::make_shared<State>(context.state_->plan(config, problem, layout, storage), context.state_->programs,
                                        cl::CommandQueue(queue, true));
       })) {}

@@ -21,7 +21,9 @@ void PlanCache::make_room(cl_command_queue queue) {
   std::size_t scratch_bytes = 0;
   for (const auto& entry : queues_) scratch_bytes += entry.second.scratch_bytes;
   if (++entries_ <= kMostEntries && (queues_.contains(queue) || scratch_bytes <= kMostIdleScratch)) return;
+  const auto own = queues_.extract(queue);
   queues_.clear();
+  if (own) queues_.emplace(queue, OfQueue{.queue = own.mapped().queue, .latest = own.mapped().latest});
   hopeless_.clear();
   entries_ = 1;
 }
@@ -69,8 +71,10 @@ PlanCache::Planned& PlanCache::plan_for(cl_command_queue queue, const Problem& p
   try {
     Chooser chooser(context_, selector_, last_resort_);
     chooser.settle(
-            problem, call.layout, [&](const LaunchPlan& plan) { OperandCheck(plan).check_all(call.operands); },
-            [&](const Kernel& kernel, const LaunchPlan& plan) { add(retained, kernel, plan, chooser.passed_over().empty()); });
+        problem, call.layout, [&](const LaunchPlan& plan) { OperandCheck(plan).check_all(call.operands); },
+        [&](const Kernel& kernel, const LaunchPlan& plan) {
+          add(retained, kernel, plan, chooser.passed_over().empty());
+        });
   } catch (const NoChoiceLeft& error) {
     if (error.is_final) {
       make_room(queue);
@@ -81,11 +85,28 @@ PlanCache::Planned& PlanCache::plan_for(cl_command_queue queue, const Problem& p
   return *known_plan(queue, problem, call.layout);
 }
 
+void PlanCache::enqueue_after_latest(cl_command_queue queue, Executor& executor, const Operands& operands,
+                                     std::span<const cl_event> wait_for, cl_event* done) {
+  OfQueue& own = queues_.at(queue);
+  std::vector<cl_event> earlier(wait_for.begin(), wait_for.end());
+  if (own.latest() != nullptr) earlier.push_back(own.latest());
+  cl::Event ended;
+  try {
+    executor.enqueue(operands, nullptr, earlier, &ended());
+  } catch (const cl::Error&) {
+    own.queue.enqueueMarkerWithWaitList(nullptr, &own.latest);  // some of its launches may run
+    throw;
+  }
+  own.latest = ended;
+  if (done != nullptr) *done = std::exchange(ended(), nullptr);
+}
+
 void PlanCache::enqueue_one(cl_command_queue queue, const Problem& problem, const Call& call,
                             std::span<const cl_event> wait_for, cl_event* done) {
   for (;;) {
     const Planned& planned = plan_for(queue, problem, call);
     try {
+      if (!is_in_order(queue)) return enqueue_after_latest(queue, *planned.executor, call.operands, wait_for, done);
       return planned.executor->enqueue(call.operands, nullptr, wait_for, done);
     } catch (const RefusedLaunch& refusal) {
       const Error error(Error::Kind::opencl, describe(refusal), refusal.err());

@@ -21,6 +21,7 @@ class PlanCache {
     Operands operands;
   };
 
+  /// On an out-of-order queue too, calls run in the order in which they came, since they share scratch memory.
   /// B must not be constant. Unless the driver fails, it enqueues all of the calls or none. Throws an Error.
   void enqueue(cl_command_queue queue, const Problem& problem, std::span<const Call> calls,
                std::span<const cl_event> wait_for, cl_event* done);
@@ -42,10 +43,13 @@ class PlanCache {
     std::map<Key, Planned> plans = {};
     cl::Buffer scratch = {};
     std::size_t scratch_bytes = 0;
+    cl::Event latest = {};  ///< of a queue that is out of order
   };
 
   void enqueue_one(cl_command_queue queue, const Problem& problem, const Call& call, std::span<const cl_event> wait_for,
                    cl_event* done);
+  void enqueue_after_latest(cl_command_queue queue, Executor& executor, const Operands& operands,
+                            std::span<const cl_event> wait_for, cl_event* done);
   /// Null if there is none yet. It is ready for the offsets of `layout`.
   Planned* known_plan(cl_command_queue queue, const Problem& problem, const Layout& layout);
   /// Nothing is built or allocated for a call whose operands would be refused.

@@ -19,12 +19,12 @@ cl_channel_type channel_type(Encoding encoding) {
   throw Unsupported("an image holds floats or halves");
 }
 
-void clear(const cl::CommandQueue& queue, const cl::Memory& buffer, std::size_t bytes) {
+void clear(const cl::CommandQueue& queue, const cl::Memory& buffer, std::size_t bytes, cl_event* done = nullptr) {
   const cl_uchar zero = 0;
-  check_status(clEnqueueFillBuffer(queue(), buffer(), &zero, 1, 0, bytes, 0, nullptr, nullptr), "clEnqueueFillBuffer");
+  check_status(clEnqueueFillBuffer(queue(), buffer(), &zero, 1, 0, bytes, 0, nullptr, done), "clEnqueueFillBuffer");
 }
 
-cl::Memory allocate(const PlannedTemporary& temporary, const cl::CommandQueue& queue) {
+cl::Memory allocate(const PlannedTemporary& temporary, const cl::CommandQueue& queue, cl_event* cleared = nullptr) {
   if (temporary.bytes == 0) return {};
   const cl::Context context = queue.getInfo<CL_QUEUE_CONTEXT>();
   if (temporary.is_image) {
@@ -33,7 +33,7 @@ cl::Memory allocate(const PlannedTemporary& temporary, const cl::CommandQueue& q
                        to_size(temporary.pixels_high));
   }
   cl::Memory buffer = cl::Buffer(context, CL_MEM_READ_WRITE, to_size(temporary.bytes));
-  if (temporary.is_zeroed) clear(queue, buffer, to_size(temporary.bytes));
+  if (temporary.is_zeroed) clear(queue, buffer, to_size(temporary.bytes), cleared);
   return buffer;
 }
 
@@ -57,7 +57,7 @@ Temporaries::Temporaries(const LaunchPlan& plan, cl::CommandQueue queue, Scratch
       scratch_.push_back({index, (scratch_bytes() + alignment - 1) / alignment * alignment, to_size(temporary.bytes)});
       continue;
     }
-    memory_[index] = allocate(temporary, queue_);
+    memory_[index] = allocate(temporary, queue_, temporary.is_zeroed ? &clearings_.emplace_back()() : nullptr);
     if (temporary.is_zeroed && !temporary.definition->is_left_zeroed) {
       to_clear_.push_back({index, 0, to_size(temporary.bytes)});
     }

@@ -25,6 +25,8 @@ class Temporaries {
   [[nodiscard]] std::size_t scratch_bytes() const { return scratch_.empty() ? 0 : scratch_.back().end(); }
   void use_scratch(const cl::Buffer& buffer);
 
+  /// The events with which the zeroed buffers got their zeros.
+  [[nodiscard]] const std::vector<cl::Event>& clearings() const { return clearings_; }
   /// A zeroed buffer is left fit only for the same sizes, unless its family says otherwise.
   void clear_for_other_sizes() const;
 
@@ -36,6 +38,7 @@ class Temporaries {
 
   cl::CommandQueue queue_;
   std::vector<cl::Memory> memory_;
+  std::vector<cl::Event> clearings_;
   std::vector<Part> scratch_, to_clear_;
 };
 

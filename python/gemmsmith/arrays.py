@@ -66,15 +66,15 @@ def dense_address(name: str, array: Array, dtype: np.dtype[Any], shape: tuple[in
     """That of `dense_buffer`, whose checks run only where a quick one fails."""
     if (type(array) is Array and array.dtype is dtype and array.shape == shape and not array.offset
             and array.flags.c_contiguous and type(buffer := array.base_data) is cl.Buffer):
-        return buffer.int_ptr
-    return dense_buffer(name, array, dtype, shape).int_ptr
+        return int(buffer.int_ptr)
+    return address(dense_buffer(name, array, dtype, shape))
 
 
 def offset_of(name: str, array: Array, size: int) -> int:
     """In elements of so many bytes."""
     if array.offset % size != 0:
         raise Error(f"the offset of {name} must be a multiple of {size} bytes, and is {array.offset}; copy it first")
-    return array.offset // size
+    return int(array.offset) // size
 
 
 def placement(name: str, shape: Sizes, strides: Sizes, size: int) -> tuple[int, int, bool]:
@@ -92,7 +92,7 @@ def placement(name: str, shape: Sizes, strides: Sizes, size: int) -> tuple[int, 
 
 
 def record(out: Array, done: cl.Event) -> None:
-    """`done` comes after the earlier events, so later calls need not wait for those. One that holds host memory stays."""
+    """`done` follows the earlier events, which later calls can thus ignore. One that holds host memory stays."""
     out.events[:] = [*(event for event in out.events if type(event) is not cl.Event), done]
 
 

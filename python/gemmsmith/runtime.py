@@ -131,8 +131,8 @@ class Operands:
         multiplier, shift = c_int32(), c_int32()
         if self.scale is not None:
             check(library.gemmsmith_requantization(self.scale, multiplier, shift))
-        of_integers = (address(self.channel_requantization), address(self.channel_scales), multiplier.value, shift.value,
-                       self.a_zero, self.b_zero, self.c_zero)
+        of_integers = (address(self.channel_requantization), address(self.channel_scales), multiplier.value,
+                       shift.value, self.a_zero, self.b_zero, self.c_zero)
         return pack_operands(address(self.a), address(self.b), address(self.c), address(self.bias),
                              address(self.residual), self.alpha, self.beta, self.clamp, of_integers)
 
@@ -158,7 +158,7 @@ class Handle:
 
 
 class Context(Handle):
-    """A selector and the compiled programs for the device of one in-order queue.
+    """A selector and the compiled programs for the device of one queue, which must be in order for a layer.
 
     `model` is a model file or a results folder; without it, the included selectors choose. `precompiled` is a file
     from `gemmsmith precompile`, or its content. An empty `cache_folder` keeps no programs on disk.

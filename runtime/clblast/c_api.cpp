@@ -54,3 +54,5 @@ CLBlastStatusCode in_cpp(Routine routine, CLBlastLayout layout, CLBlastTranspose
 
 GEMMSMITH_DEFINE(CLBlastSgemm, float)
 GEMMSMITH_DEFINE(CLBlastHgemm, cl_half)
+
+CLBlastStatusCode CLBlastClearCache() { return static_cast<CLBlastStatusCode>(clblast::ClearCache()); }

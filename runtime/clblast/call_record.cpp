@@ -27,6 +27,39 @@ std::optional<std::string> lead_in(std::string_view old) {
   return has_header && *header == kHeader ? line_break : fmt::format("{}{}\n", line_break, kHeader);
 }
 
+/// With `last`, the size `varying` is a range from the problem's own up to that.
+std::string row_of(const Problem& problem, std::size_t count, std::int64_t Problem::*varying = nullptr,
+                   std::int64_t last = 0) {
+  std::string row;
+  for (std::int64_t Problem::*size : {&Problem::m, &Problem::n, &Problem::k}) {
+    row += size == varying ? fmt::format("{}..{},", problem.*size, last) : fmt::format("{},", problem.*size);
+  }
+  return fmt::format("{}{},{},{:d},{:d},0,{}\n", row, problem.b, name_of(problem.dtype), problem.trans_a,
+                     problem.trans_b, count);
+}
+
+/// Many calls that differ in one size alone are a range, whose count is their mean.
+std::string rows_of(std::map<Problem, std::size_t> counts) {
+  constexpr std::size_t kFewestLengths = 5;
+  std::string rows;
+  for (std::int64_t Problem::*size : {&Problem::m, &Problem::n, &Problem::k}) {
+    std::map<Problem, std::vector<Problem>> alike;
+    for (const auto& entry : counts) {
+      Problem rest = entry.first;
+      rest.*size = 0;
+      alike[rest].push_back(entry.first);
+    }
+    for (const auto& [rest, problems] : alike) {
+      if (problems.size() < kFewestLengths) continue;
+      std::size_t calls = 0;
+      for (const Problem& problem : problems) calls += counts.extract(problem).mapped();
+      rows += row_of(problems.front(), (calls + problems.size() / 2) / problems.size(), size, problems.back().*size);
+    }
+  }
+  for (const auto& [problem, count] : counts) rows += row_of(problem, count);
+  return rows;
+}
+
 }  // namespace
 
 std::filesystem::path record_calls(const std::filesystem::path& path, const std::map<Problem, std::size_t>& counts) {
@@ -39,10 +72,7 @@ std::filesystem::path record_calls(const std::filesystem::path& path, const std:
   flock(fileno(file.get()), LOCK_EX);
   std::optional<std::string> text = lead_in(std::filesystem::is_regular_file(path) ? read_file(path, kLimitMib) : "");
   if (!text) return record_calls(path.string() + ".csv", counts);
-  for (const auto& [problem, count] : counts) {
-    *text += fmt::format("{},{},{},{},{},{:d},{:d},0,{}\n", problem.m, problem.n, problem.k, problem.b,
-                         name_of(problem.dtype), problem.trans_a, problem.trans_b, count);
-  }
+  *text += rows_of(counts);
   if (std::fputs(text->c_str(), file.get()) < 0 || std::fflush(file.get()) != 0) throw failure();
   return path;
 }

@@ -4,6 +4,7 @@
 #include <CL/cl_half.h>
 #include <clblast.h>
 #include <dlfcn.h>
+#include <link.h>
 
 #include <algorithm>
 #include <vector>
@@ -16,14 +17,35 @@ namespace {
 
 using Call = PlanCache::Call;
 
+/// The function that has the name of ours in the program's CLBlast, which may be a plug-in's own. We do not link one,
+/// since that would then serve the whole process.
+void* namesake_of(void* ours) {
+  Dl_info own{};
+  dladdr(ours, &own);
+  if (void* next = dlsym(RTLD_NEXT, own.dli_sname)) return next;
+  std::vector<std::string> loaded;
+  dl_iterate_phdr(
+      [](dl_phdr_info* each, std::size_t /*size*/, void* names) {
+        static_cast<std::vector<std::string>*>(names)->emplace_back(each->dlpi_name);
+        return 0;
+      },
+      &loaded);
+  for (const std::string& name : loaded) {
+    void* library = dlopen(name.c_str(), RTLD_LAZY | RTLD_NOLOAD);
+    if (library == nullptr) continue;
+    if (void* found = dlsym(library, own.dli_sname); found != nullptr && found != ours)
+      return found;  // it stays loaded
+    dlclose(library);
+  }
+  // A linker leaves CLBlast out if we have all that the program calls.
+  void* library = dlopen("libclblast.so.1", RTLD_LAZY);
+  return library != nullptr ? dlsym(library, own.dli_sname) : nullptr;
+}
+
 template <auto Function>
-auto* clblasts_own() {
-  static auto* const next = [] {
-    Dl_info own{};
-    dladdr(reinterpret_cast<void*>(Function), &own);
-    return reinterpret_cast<decltype(Function)>(dlsym(RTLD_NEXT, own.dli_sname));
-  }();
-  return next;
+cl_int by_clblast(auto... arguments) {
+  static auto* const theirs = reinterpret_cast<decltype(Function)>(namesake_of(reinterpret_cast<void*>(Function)));
+  return static_cast<cl_int>(theirs != nullptr ? theirs(arguments...) : clblast::StatusCode::kNotImplemented);
 }
 
 float as_float(float value) { return value; }
@@ -49,8 +71,8 @@ struct Head {
 };
 
 template <typename Element>
-std::optional<clblast::StatusCode> run(const Head& head, std::size_t batches, std::span<Call> calls,
-                                       const cl_command_queue* queue, cl_event* event) {
+clblast::StatusCode run(const Head& head, std::size_t batches, std::span<Call> calls, const cl_command_queue* queue,
+                        cl_event* event, const auto& theirs) {
   Problem problem{as_size(head.m),
                   as_size(head.n),
                   as_size(head.k),
@@ -66,8 +88,7 @@ std::optional<clblast::StatusCode> run(const Head& head, std::size_t batches, st
       to_row_major(call.operands);
     }
   }
-  const std::optional<cl_int> status = intercept(queue, problem, calls, event);
-  return status ? std::optional(static_cast<clblast::StatusCode>(*status)) : std::nullopt;
+  return static_cast<clblast::StatusCode>(intercept(queue, problem, calls, event, std::cref(theirs)));
 }
 
 /// The one strided call that does the same, if there is one.
@@ -89,21 +110,6 @@ std::optional<Call> as_strided(const std::vector<Call>& calls) {
   return std::ranges::all_of(calls, scales_alike) ? std::optional(all) : std::nullopt;
 }
 
-/// Batches that are not evenly spaced, or differ in alpha or beta, take a launch each. CLBlast needs only one, which is
-/// better for many small ones.
-template <typename Element>
-std::optional<clblast::StatusCode> run_batches(const Head& head, std::vector<Call> calls, const cl_command_queue* queue,
-                                               cl_event* event) {
-  constexpr std::size_t kFewBatches = 8;
-  constexpr double kLargeProduct = 256 * 256 * 256;
-  if (std::optional<Call> strided = as_strided(calls)) {
-    return run<Element>(head, calls.size(), {&*strided, 1}, queue, event);
-  }
-  const double product = static_cast<double>(head.m) * static_cast<double>(head.n) * static_cast<double>(head.k);
-  if (calls.size() > kFewBatches && product < kLargeProduct) calls.clear();
-  return run<Element>(head, 1, calls, queue, event);
-}
-
 }  // namespace
 }  // namespace gemmsmith::runtime
 
@@ -120,12 +126,11 @@ StatusCode Gemm(const Layout layout, const Transpose a_transpose, const Transpos
                 cl_mem temp_buffer) {
   ours::Call call{{ours::matrix(a_offset, a_ld), ours::matrix(b_offset, b_ld), ours::matrix(c_offset, c_ld)},
                   ours::operands_of(alpha, a_buffer, b_buffer, beta, c_buffer)};
-  if (const auto status = ours::run<T>({layout, a_transpose, b_transpose, m, n, k}, 1, {&call, 1}, queue, event)) {
-    return *status;
-  }
-  return ours::clblasts_own<&Gemm<T>>()(layout, a_transpose, b_transpose, m, n, k, alpha, a_buffer, a_offset, a_ld,
-                                        b_buffer, b_offset, b_ld, beta, c_buffer, c_offset, c_ld, queue, event,
-                                        temp_buffer);
+  return ours::run<T>({layout, a_transpose, b_transpose, m, n, k}, 1, {&call, 1}, queue, event, [&] {
+    return ours::by_clblast<&Gemm<T>>(layout, a_transpose, b_transpose, m, n, k, alpha, a_buffer, a_offset, a_ld,
+                                      b_buffer, b_offset, b_ld, beta, c_buffer, c_offset, c_ld, queue, event,
+                                      temp_buffer);
+  });
 }
 
 template <typename T>
@@ -140,13 +145,13 @@ StatusCode GemmBatched(const Layout layout, const Transpose a_transpose, const T
         {{ours::matrix(a_offsets[i], a_ld), ours::matrix(b_offsets[i], b_ld), ours::matrix(c_offsets[i], c_ld)},
          ours::operands_of(alphas[i], a_buffer, b_buffer, betas[i], c_buffer)});
   }
-  if (const auto status =
-          ours::run_batches<T>({layout, a_transpose, b_transpose, m, n, k}, std::move(calls), queue, event)) {
-    return *status;
-  }
-  return ours::clblasts_own<&GemmBatched<T>>()(layout, a_transpose, b_transpose, m, n, k, alphas, a_buffer, a_offsets,
-                                               a_ld, b_buffer, b_offsets, b_ld, betas, c_buffer, c_offsets, c_ld,
-                                               batch_count, queue, event);
+  const std::optional<ours::Call> strided = ours::as_strided(calls);
+  if (strided) calls.assign(1, *strided);
+  return ours::run<T>({layout, a_transpose, b_transpose, m, n, k}, strided ? batch_count : 1, calls, queue, event, [&] {
+    return ours::by_clblast<&GemmBatched<T>>(layout, a_transpose, b_transpose, m, n, k, alphas, a_buffer, a_offsets,
+                                             a_ld, b_buffer, b_offsets, b_ld, betas, c_buffer, c_offsets, c_ld,
+                                             batch_count, queue, event);
+  });
 }
 
 template <typename T>
@@ -159,13 +164,16 @@ StatusCode GemmStridedBatched(const Layout layout, const Transpose a_transpose, 
   ours::Call call{{ours::matrix(a_offset, a_ld, a_stride), ours::matrix(b_offset, b_ld, b_stride),
                    ours::matrix(c_offset, c_ld, c_stride)},
                   ours::operands_of(alpha, a_buffer, b_buffer, beta, c_buffer)};
-  if (const auto status =
-          ours::run<T>({layout, a_transpose, b_transpose, m, n, k}, batch_count, {&call, 1}, queue, event)) {
-    return *status;
-  }
-  return ours::clblasts_own<&GemmStridedBatched<T>>()(
-      layout, a_transpose, b_transpose, m, n, k, alpha, a_buffer, a_offset, a_ld, a_stride, b_buffer, b_offset, b_ld,
-      b_stride, beta, c_buffer, c_offset, c_ld, c_stride, batch_count, queue, event);
+  return ours::run<T>({layout, a_transpose, b_transpose, m, n, k}, batch_count, {&call, 1}, queue, event, [&] {
+    return ours::by_clblast<&GemmStridedBatched<T>>(layout, a_transpose, b_transpose, m, n, k, alpha, a_buffer,
+                                                    a_offset, a_ld, a_stride, b_buffer, b_offset, b_ld, b_stride, beta,
+                                                    c_buffer, c_offset, c_ld, c_stride, batch_count, queue, event);
+  });
+}
+
+StatusCode ClearCache() {
+  ours::forget_contexts();
+  return static_cast<StatusCode>(ours::by_clblast<&ClearCache>());
 }
 // NOLINTEND(readability-identifier-naming, misc-misplaced-const)
 

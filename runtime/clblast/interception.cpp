@@ -6,6 +6,7 @@
 #include <set>
 
 #include "runtime/clblast/call_record.hpp"
+#include "runtime/clblast/context_pool.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
 
@@ -13,6 +14,22 @@ namespace gemmsmith::runtime {
 namespace {
 
 void say(const std::string& text) { std::fputs(("gemmsmith: " + text + '\n').c_str(), stderr); }
+
+std::filesystem::path absolute_setting(const char* name) {
+  const std::filesystem::path path = environment_variable(name);
+  return path.empty() ? path : std::filesystem::absolute(path);
+}
+
+/// Batches that are not evenly spaced, or differ in alpha or beta, take a launch each. CLBlast needs only one, which is
+/// better for many small ones.
+void require_worth_launches(const Problem& problem, std::size_t launches) {
+  constexpr std::size_t kFewLaunches = 8;
+  constexpr double kLargeFlops = 2 * 256 * 256 * 256;
+  if (launches == 0) throw Error(Error::Kind::invalid_input, "there is no batch");
+  if (launches <= kFewLaunches || problem.flops() >= kLargeFlops) return;
+  throw Error(Error::Kind::unsupported,
+              "its many small batches are unevenly spaced or scaled, and would take a launch each");
+}
 
 class Interception {
  public:
@@ -26,59 +43,42 @@ class Interception {
     return *only;
   }
 
-  std::optional<cl_int> run(cl_command_queue queue, const Problem& problem, std::span<const PlanCache::Call> calls,
-                            cl_event* done) {
-    const std::shared_ptr<PlanCache> plans = queue != nullptr && !calls.empty() ? plans_for(queue) : nullptr;
+  cl_int run(cl_command_queue queue, const Problem& problem, std::span<const PlanCache::Call> calls, cl_event* done,
+             const std::function<cl_int()>& by_clblast) {
+    std::shared_ptr<PlanCache> plans;
     std::optional<Error> error;
     bool may_have_launched = false;
     try {
-      if (plans != nullptr) plans->enqueue(queue, problem, calls, {}, done);
+      require_worth_launches(problem, calls.size());
+      plans = contexts.plans_for(queue, problem.flops() * static_cast<double>(calls.size()));
+      plans->enqueue(queue, problem, calls, {}, done);
     } catch (const NoChoiceLeft& thrown) {
       error = thrown;
     } catch (const Error& thrown) {
       error = thrown;
-      may_have_launched = thrown.kind() == Error::Kind::opencl && thrown.status() != CL_INVALID_MEM_OBJECT;
+      may_have_launched =
+          plans != nullptr && thrown.kind() == Error::Kind::opencl && thrown.status() != CL_INVALID_MEM_OBJECT;
     }
+    // If some launch was made, CLBlast must not do the same again.
+    const bool is_passed_on = error && !may_have_launched;
+    const cl_int status = is_passed_on ? by_clblast() : error ? error->status() : CL_SUCCESS;
 
     const std::lock_guard lock(mutex_);
     if (plans != nullptr) {
       for (const std::string_view line : split(plans->context().warning(), "\n")) say_once(std::string(line));
     }
-    const bool is_valid = plans != nullptr && (!error || error->kind() != Error::Kind::invalid_input);
-    if (is_valid && !record_.empty()) recorded_[problem] += calls.size();
-    if (may_have_launched) return error->status();  // so CLBlast must not do the same again
-    if (plans != nullptr && !error) {
-      ++ours_;
-      return CL_SUCCESS;
-    }
-    if (error && (is_valid || is_verbose_)) say_once(fmt::format("CLBlast takes a call: {}", error->what()));
-    ++passed_on_;
-    return std::nullopt;
+    // A call that CLBlast refuses too is the program's fault, and has its status.
+    if (is_passed_on && (status == CL_SUCCESS || is_verbose_))
+      say_once(fmt::format("CLBlast takes a call: {}", error->what()));
+    if (status == CL_SUCCESS && !record_.empty()) recorded_[problem] += calls.size();
+    ++(is_passed_on ? passed_on_ : ours_);
+    return status;
   }
+
+  // The program may change its folder later.
+  ContextPool contexts{absolute_setting("GEMMSMITH_MODEL"), {.precompiled = absolute_setting("GEMMSMITH_PRECOMPILED")}};
 
  private:
-  /// Null for a faulty queue or model.
-  std::shared_ptr<PlanCache> plans_for(cl_command_queue handle) try {
-    constexpr std::size_t kMostContexts = 8;  // each is retained, and some programs make many
-    const cl::CommandQueue queue(handle, true);
-    const cl::Context context = queue.getInfo<CL_QUEUE_CONTEXT>();
-    const cl::Device device = queue.getInfo<CL_QUEUE_DEVICE>();
-    const std::lock_guard lock(mutex_);
-    const std::pair key(context(), device());
-    if (const auto found = plans_.find(key); found != plans_.end()) return found->second;
-    if (plans_.size() >= kMostContexts) plans_.clear();
-    try {
-      plans_[key] = std::make_shared<PlanCache>(Context(context(), device()),
-                                                model_.empty() ? Selector(device()) : Selector(model_, device()),
-                                                LastResort::callers_own);
-    } catch (const Error& error) {
-      say_once(fmt::format("CLBlast takes all calls: {}", error.what()));
-    }
-    return plans_[key];
-  } catch (const cl::Error&) {
-    return nullptr;
-  }
-
   void say_once(const std::string& text) {
     constexpr std::size_t kMostSaid = 10;
     if (said_.size() < kMostSaid && said_.insert(text).second) say(text);
@@ -98,19 +98,11 @@ class Interception {
     }
   }
 
-  static std::filesystem::path absolute_setting(const char* name) {
-    const std::filesystem::path path = environment_variable(name);
-    return path.empty() ? path : std::filesystem::absolute(path);
-  }
-
-  // The program may change its folder later.
-  const std::filesystem::path model_ = absolute_setting("GEMMSMITH_MODEL"),
-                              record_ = absolute_setting("GEMMSMITH_RECORD");
+  const std::filesystem::path record_ = absolute_setting("GEMMSMITH_RECORD");
   const bool is_verbose_ = environment_variable("GEMMSMITH_VERBOSE") == "1";
   const pid_t process_ = getpid();  ///< a child that it forks inherits the counts, and must not record them again
 
   std::mutex mutex_;
-  std::map<std::pair<cl_context, cl_device_id>, std::shared_ptr<PlanCache>> plans_;
   std::map<Problem, std::size_t> recorded_;
   std::set<std::string> said_;
   std::size_t ours_ = 0, passed_on_ = 0;
@@ -118,9 +110,12 @@ class Interception {
 
 }  // namespace
 
-std::optional<cl_int> intercept(const cl_command_queue* queue, const Problem& problem,
-                                std::span<const PlanCache::Call> calls, cl_event* done) noexcept try {
-  return Interception::instance().run(queue != nullptr ? *queue : nullptr, problem, calls, done);
+void forget_contexts() noexcept { Interception::instance().contexts.clear(); }
+
+cl_int intercept(const cl_command_queue* queue, const Problem& problem, std::span<const PlanCache::Call> calls,
+                 cl_event* done, const std::function<cl_int()>& by_clblast) noexcept try {
+  if (queue == nullptr || *queue == nullptr) return by_clblast();
+  return Interception::instance().run(*queue, problem, calls, done, by_clblast);
 } catch (const std::exception&) {
   return CL_OUT_OF_HOST_MEMORY;
 }

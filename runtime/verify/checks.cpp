@@ -228,7 +228,8 @@ Fault PrecisionCheck::check(std::span<const std::byte> last_row) const {
   return std::nullopt;
 }
 
-Fault check_requantized(const Inputs& inputs, std::span<const std::byte> sums, std::span<const std::byte> c, float slack) {
+Fault check_requantized(const Inputs& inputs, std::span<const std::byte> sums, std::span<const std::byte> c,
+                        float slack) {
   const Problem& problem = inputs.problem;
   const std::size_t n = to_size(problem.n);
   std::vector<float> found(n);
@@ -238,7 +239,8 @@ Fault check_requantized(const Inputs& inputs, std::span<const std::byte> sums, s
       const Requantization& scale = inputs.requantization[std::min(column, inputs.requantization.size() - 1)];
       const auto expected =
           static_cast<float>(scale.apply(int32_at(sums, row * n + column), inputs.c_zero, problem.dtype));
-      if (std::abs(found[column] - expected) > slack) return "requantized, " + mismatch(problem, row, column, found[column], expected);
+      if (std::abs(found[column] - expected) > slack)
+        return "requantized, " + mismatch(problem, row, column, found[column], expected);
     }
   }
   return std::nullopt;

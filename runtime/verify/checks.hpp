@@ -63,6 +63,7 @@ class PrecisionCheck {
 };
 
 /// Whether the 8-bit `c` is exactly what the already verified `sums` requantize to.
-Fault check_requantized(const Inputs& inputs, std::span<const std::byte> sums, std::span<const std::byte> c, float slack = 0);
+Fault check_requantized(const Inputs& inputs, std::span<const std::byte> sums, std::span<const std::byte> c,
+                        float slack = 0);
 
 }  // namespace gemmsmith

@@ -29,7 +29,8 @@ class Fixture {
   /// that work.
   Fixture(const Problem& problem, cl::CommandQueue queue, ResultMemory& memory, const Gemm& bare_gemm = {});
 
-  /// Runs the GEMM and checks all of its output. Its last run is on the data for timing. A requantized element may be off by `slack`.
+  /// Runs the GEMM and checks all of its output. Its last run is on the data for timing. A requantized element may be
+  /// off by `slack`.
   Fault verify(const Gemm& gemm, float slack = 0);
   /// The same with an alpha and a beta. It passes a problem that has an epilogue or no such scalars.
   Fault verify_scalars(const Gemm& gemm);

@@ -15,13 +15,17 @@
 namespace gemmsmith::testing {
 namespace {
 
-std::vector<float> product_of(OpenDevice& device, const Family& family, const char* config, const Problem& problem, std::vector<float> a, std::vector<float> b) {
+std::vector<float> product_of(OpenDevice& device, const Family& family, const char* config, const Problem& problem,
+                              std::vector<float> a, std::vector<float> b) {
   std::vector<float> c(to_size(problem.m * problem.n), 5);
-  const auto upload = [&](std::vector<float>& values) { return cl::Buffer(device.context, values.begin(), values.end(), false); };
+  const auto upload = [&](std::vector<float>& values) {
+    return cl::Buffer(device.context, values.begin(), values.end(), false);
+  };
   const std::array buffers{upload(a), upload(b), upload(c)};
   LaunchPlan plan = make_plan(Kernel(family, builtin().config_of(config), device.description, problem.dtype), problem);
   if (device.description.is_cpu()) build_helpers_portably(plan);
-  Executor(plan, *device.programs, device.queue).enqueue({.a = buffers[0](), .b = buffers[1](), .c = buffers[2]()}, nullptr);
+  Executor(plan, *device.programs, device.queue)
+      .enqueue({.a = buffers[0](), .b = buffers[1](), .c = buffers[2]()}, nullptr);
   cl::copy(device.queue, buffers[2], c.begin(), c.end());
   return c;
 }
@@ -30,8 +34,9 @@ std::vector<float> product_of(OpenDevice& device, const Family& family, const ch
 void check_extreme_floats(OpenDevice& device, const Family& family) {
   using Limits = std::numeric_limits<float>;
   std::vector<float> extremes{Limits::quiet_NaN()};
-  for (const float size : {0.0F, Limits::denorm_min(), 0x1.234564p-127F, Limits::min(), 0x1.abcdeep-110F, 0x1.fedcbap-70F, 0.3F, 1.0F,
-                           0x1.3579bep40F, 0x1.2468aep100F, 0x1.ff8p127F, Limits::max(), Limits::infinity()}) {
+  for (const float size :
+       {0.0F, Limits::denorm_min(), 0x1.234564p-127F, Limits::min(), 0x1.abcdeep-110F, 0x1.fedcbap-70F, 0.3F, 1.0F,
+        0x1.3579bep40F, 0x1.2468aep100F, 0x1.ff8p127F, Limits::max(), Limits::infinity()}) {
     extremes.insert(extremes.end(), {size, -size});
   }
   const std::size_t count = extremes.size();
@@ -61,7 +66,8 @@ void check_long_sum(OpenDevice& device, const Family& family) {
   std::vector<float> a(32 * kSlabs, 0x1p-30F);
   std::fill_n(a.begin(), 32, 0x1p-5F);
   const Problem problem{.k = std::ssize(a), .rhs_constant = false};
-  CHECK(product_of(device, family, "bf16x6 n0=8", problem, a, std::vector(a.size(), 1.0F)).front() == 1 + (kSlabs - 1) * 0x1p-25F);
+  CHECK(product_of(device, family, "bf16x6 n0=8", problem, a, std::vector(a.size(), 1.0F)).front() ==
+        1 + (kSlabs - 1) * 0x1p-25F);
 }
 
 /// It leaves out the product with that number, where 0 is the largest and 5 the last of the small ones.
@@ -102,7 +108,9 @@ TEST_CASE("the checks at the edges catch a bf16x6 that drops a product, with Hop
     build_helpers_portably(plan);
     Executor executor(plan, *device.programs, device.queue);
     Fixture::ResultMemory memory;
-    const Fault fault = Fixture(problem, device.queue, memory).verify([&](const runtime::Operands& operands) { executor.enqueue(operands, nullptr); });
+    const Fault fault = Fixture(problem, device.queue, memory).verify([&](const runtime::Operands& operands) {
+      executor.enqueue(operands, nullptr);
+    });
     CAPTURE(problem.n);
     CHECK_THAT(fault.value_or("passed"), mentions(problem.n % 8 <= 5 ? "less precise" : "passed"));
   }
@@ -117,7 +125,8 @@ TEST_CASE("bf16x6 is single precision on a GPU, and is refused without any one o
   check_extreme_floats(*gpu, builtin().at("bf16x6"));
   check_long_sum(*gpu, builtin().at("bf16x6"));
   const auto check = [&](const Family& family) {
-    check_build(Kernel(family, builtin().config_of("bf16x6 n0=8"), gpu->description, DataType::f32), {}, *gpu->programs);
+    check_build(Kernel(family, builtin().config_of("bf16x6 n0=8"), gpu->description, DataType::f32), {},
+                *gpu->programs);
   };
   CHECK_NOTHROW(check(builtin().at("bf16x6")));
   for (int number = 1; number <= 5; ++number) {

@@ -21,7 +21,8 @@ constexpr const char* kMatrixUnitFamily = "reshaped_only_rhs_mmul";
 constexpr std::array kKernelFamilies{"native", "reshaped_only_rhs", "reshaped",        "tiled",
                                      "gemv",   "block_quantized",   kMatrixUnitFamily, "scalar"};
 
-constexpr std::array kTensorCoreFamilies{"mma", "wgmma", "tma", "dmma", "bf16x6", "mma_blocks", "wgmma_blocks", "tma_blocks"};
+constexpr std::array kTensorCoreFamilies{"mma",    "wgmma",      "tma",          "dmma",
+                                         "bf16x6", "mma_blocks", "wgmma_blocks", "tma_blocks"};
 
 struct Effort {
   int configs_in_f32;
@@ -286,7 +287,8 @@ TEST_CASE("cache_blocked matches the reference in the 8-bit types without VNNI",
   OpenDevice device = OpenDevice::find(CL_DEVICE_TYPE_CPU).value();
   device.description.cpu_vnni = false;
   for (const DataType dtype : {DataType::qasymm8, DataType::qasymm8_signed}) {
-    check_family(device, builtin().at("cache_blocked"), dtype, {0, 1, 12, 140, 256, 300}, [](const Config&) { return true; });
+    check_family(device, builtin().at("cache_blocked"), dtype, {0, 1, 12, 140, 256, 300},
+                 [](const Config&) { return true; });
   }
 }
 TEST_CASE("reshaped_only_rhs_mmul matches the reference with the matrix unit emulated", "[slow]") {
@@ -472,7 +474,8 @@ TEST_CASE("inside Oclgrind: the tensor cores, emulated", "[.]") {
     return is_whole(config) &&
            Kernel(builtin().at(config.family), config, device.description, DataType::f32).work_group()[0] == 256;
   };
-  for (const char* name : {"tma", "dmma", "bf16x6", "tma_blocks"}) check_as_nvidia(device, name, {2, 1, 1, 20, 8, 100}, is_small);
+  for (const char* name : {"tma", "dmma", "bf16x6", "tma_blocks"})
+    check_as_nvidia(device, name, {2, 1, 1, 20, 8, 100}, is_small);
 }
 
 TEST_CASE("inside Oclgrind: a kernel without its barrier and its edge", "[.]") {

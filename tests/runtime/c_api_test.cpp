@@ -97,6 +97,38 @@ TEST_CASE("in C, calls that differ only in their offsets each use their own, and
   CHECK(app.values_in(operands.c) == std::vector<float>{21, 430, 0, 64, 0});
 }
 
+TEST_CASE("in C, calls on an out-of-order queue follow their events and each other") {
+  CApplication app;
+  const cl::CommandQueue queue(app.device.context, app.device.programs->device(),
+                               CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+  gemmsmith_problem problem = GEMMSMITH_PROBLEM_INIT;
+  problem.m = problem.n = problem.k = 64;
+  problem.dtype = GEMMSMITH_QSYMM8;  // whose generic choice packs B in a launch of its own
+  gemmsmith_operands first = GEMMSMITH_OPERANDS_INIT;
+  first.a = app.buffer_of(Bytes(4096, std::byte{1}));
+  first.b = app.buffer_of(Bytes(4096, std::byte{2}));
+  first.c = app.filled(4096, 0);
+  gemmsmith_operands second = first;
+  second.b = app.buffer_of(Bytes(4096, std::byte{3}));
+  second.c = app.filled(4096, 0);
+  app.device.queue.finish();
+
+  cl::UserEvent gate(app.device.context);
+  cl::Event done;
+  REQUIRE(gemmsmith_gemm(app.handle.get(), queue(), &problem, &first, 1, &gate(), nullptr) == GEMMSMITH_OK);
+  REQUIRE(gemmsmith_gemm(app.handle.get(), queue(), &problem, &second, 0, nullptr, &done()) == GEMMSMITH_OK);
+  queue.flush();
+  std::this_thread::sleep_for(std::chrono::milliseconds(300));
+  CHECK(done.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>() > CL_RUNNING);
+  gate.setStatus(CL_COMPLETE);
+  done.wait();
+  for (const auto& [c, sum] : {std::pair(first.c, 128), {second.c, 192}}) {
+    std::vector<std::int32_t> sums(4096);
+    cl::copy(app.device.queue, cl::Buffer(c, true), sums.begin(), sums.end());
+    CHECK(sums == std::vector(4096, sum));
+  }
+}
+
 TEST_CASE("in C, a fault is a status and a text of the calling thread") {
   CApplication app;
   gemmsmith_problem problem = GEMMSMITH_PROBLEM_INIT;
@@ -131,7 +163,7 @@ TEST_CASE("in C, a fault is a status and a text of the calling thread") {
 TEST_CASE("the shared libraries export their own functions and nothing else") {
   const auto [file, prefixes] = GENERATE(table<std::string, std::vector<std::string>>({
       {"libgemmsmith.so", {"gemmsmith_", "GEMMSMITH_1"}},
-      {"libgemmsmith_clblast.so", {"CLBlastSgemm", "CLBlastHgemm", "_ZN7clblast"}},
+      {"libgemmsmith_clblast.so", {"CLBlastSgemm", "CLBlastHgemm", "CLBlastClearCache", "_ZN7clblast"}},
   }));
   std::istringstream symbols(
       run_program({"nm", "--dynamic", "--defined-only", "--just-symbols", built_program("lib/" + file)}).out);

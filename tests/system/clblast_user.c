@@ -1,5 +1,5 @@
 /* Calls each of CLBlast's GEMMs in C, rightly and wrongly. At the first surprise it aborts, so that no count is
- * printed. With an argument, it prints the statuses of random calls instead. */
+ * printed. An argument names another task in `main`. */
 
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl_half.h>
@@ -7,6 +7,7 @@
 #include <clblast_c.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { COUNT = 64 };
 
@@ -119,17 +120,79 @@ static void print_statuses(void) {
   clFinish(queue);
 }
 
+/* As ggml does it: a queue that is out of order, and events. A barrier holds all calls back until they are enqueued. */
+static void out_of_order(cl_device_id device) {
+  enum { LENGTHS = 12 };
+  cl_mem a = floats(1);
+  cl_mem b = floats(2);
+  cl_mem c = floats(0);
+  clFinish(queue);
+  queue = clCreateCommandQueue(context, device, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, NULL);
+  cl_event gate = clCreateUserEvent(context, NULL);
+  clEnqueueBarrierWithWaitList(queue, 1, &gate, NULL);
+  cl_event done = NULL;
+  for (size_t n = 1; n <= LENGTHS; ++n) {
+    assert(CLBlastSgemm(CLBlastLayoutColMajor, CLBlastTransposeYes, CLBlastTransposeNo, 3, n, 4, 1, a, 0, 4, b, 0, 4, 1,
+                        c, 0, 3, &queue, &done) == CLBlastSuccess);
+    clEnqueueBarrierWithWaitList(queue, 1, &done, NULL);
+  }
+  clSetUserEventStatus(gate, CL_COMPLETE);
+  assert(float_at(c, 0) == 8 * LENGTHS && float_at(c, 3 * LENGTHS - 1) == 8);
+}
+
+/* Ten small batches that are unevenly spaced, which are left to CLBlast. */
+static void passed_on(void) {
+  const float ones[] = {1, 1, 1, 1, 1, 1, 1, 1, 1, 1};
+  const size_t offsets[] = {6, 0, 12, 18, 24, 30, 36, 42, 48, 54};
+  const size_t zeros[10] = {0};
+  cl_mem a = floats(1);
+  cl_mem c = floats(1);
+  for (int call = 0; call < 2; ++call) {
+    assert(CLBlastSgemmBatched(PLAIN, ones, a, zeros, 4, a, zeros, 3, ones, c, offsets, 3, 10, &queue, NULL) ==
+           CLBlastSuccess);
+  }
+  assert(float_at(c, 59) == 9);
+}
+
+static cl_uint references_to_context(void) {
+  cl_uint count = 0;
+  clGetContextInfo(context, CL_CONTEXT_REFERENCE_COUNT, sizeof count, &count, NULL);
+  return count;
+}
+
+static void in_many_contexts(cl_device_id device) {
+  for (int turn = 0; turn < 10; ++turn) {
+    context = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
+    queue = clCreateCommandQueue(context, device, 0, NULL);
+    cl_mem a = floats(1);
+    cl_mem c = floats(0);
+    assert(CLBlastSgemm(PLAIN, 1, a, 0, 4, a, 0, 3, 0, c, 0, 3, &queue, NULL) == CLBlastSuccess && float_at(c, 5) == 4);
+  }
+}
+
+static void clearing(void) {
+  cl_mem a = floats(1);
+  cl_mem c = floats(0);
+  assert(CLBlastSgemm(PLAIN, 1, a, 0, 4, a, 0, 3, 0, c, 0, 3, &queue, NULL) == CLBlastSuccess && float_at(c, 5) == 4);
+  const cl_uint before = references_to_context();
+  assert(CLBlastClearCache() == CLBlastSuccess && references_to_context() < before);
+  assert(CLBlastSgemm(PLAIN, 1, a, 0, 4, a, 0, 3, 1, c, 0, 3, &queue, NULL) == CLBlastSuccess && float_at(c, 5) == 8);
+}
+
 int main(int argc, char** argv) {
-  (void)argv;
+  const char* task = argc > 1 ? argv[1] : "";
   cl_platform_id platform = NULL;
   cl_device_id device = NULL;
   clGetPlatformIDs(1, &platform, NULL);
   clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL);
   context = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
   queue = clCreateCommandQueue(context, device, 0, NULL);
-  if (argc > 1) {
-    print_statuses();
-  } else {
+  if (strcmp(task, "statuses") == 0) print_statuses();
+  if (strcmp(task, "out-of-order") == 0) out_of_order(device);
+  if (strcmp(task, "passed-on") == 0) passed_on();
+  if (strcmp(task, "contexts") == 0) in_many_contexts(device);
+  if (strcmp(task, "clearing") == 0) clearing();
+  if (argc == 1) {
     in_floats();
     in_halves();
   }

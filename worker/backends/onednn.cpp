@@ -71,11 +71,13 @@ class Dnnl {
 
   /// `role` is that of some scales or zero points, and `mask` has a bit for each dimension along which they vary.
   void expect(const Object& attributes, int role, int mask) const {
-    const char* name = role > kZeroPointsOf ? "dnnl_primitive_attr_set_zero_points_mask" : "dnnl_primitive_attr_set_scales_mask";
+    const char* name =
+        role > kZeroPointsOf ? "dnnl_primitive_attr_set_zero_points_mask" : "dnnl_primitive_attr_set_scales_mask";
     check(call<int>(name, attributes.get(), role % kScalesOf, mask), name);
   }
 
-  [[nodiscard]] Object matmul_desc(const void* a, const void* b, const void* bias, const void* c, const void* attributes) const {
+  [[nodiscard]] Object matmul_desc(const void* a, const void* b, const void* bias, const void* c,
+                                   const void* attributes) const {
     if (version().major > 2) {
       return create("dnnl_matmul_primitive_desc_create", kDestroyDesc, engine_.get(), a, b, bias, c, attributes);
     }
@@ -97,7 +99,8 @@ class Dnnl {
 
   /// It has finished on return.
   void execute(const Object& primitive, const std::vector<Argument>& arguments) const {
-    check(execute_(primitive.get(), stream_.get(), static_cast<int>(arguments.size()), arguments.data()), "dnnl_primitive_execute");
+    check(execute_(primitive.get(), stream_.get(), static_cast<int>(arguments.size()), arguments.data()),
+          "dnnl_primitive_execute");
     check(wait_(stream_.get()), "dnnl_stream_wait");
   }
 
@@ -161,7 +164,10 @@ class PinnedThreads {
 };
 
 Dnnl::Type type_of(const Format& format) {
-  const std::map<Encoding, Dnnl::Type> types{{Encoding::float32, Dnnl::kF32}, {Encoding::int32, Dnnl::kS32}, {Encoding::int8, Dnnl::kS8}, {Encoding::uint8, Dnnl::kU8}};
+  const std::map<Encoding, Dnnl::Type> types{{Encoding::float32, Dnnl::kF32},
+                                             {Encoding::int32, Dnnl::kS32},
+                                             {Encoding::int8, Dnnl::kS8},
+                                             {Encoding::uint8, Dnnl::kU8}};
   return types.at(format.encoding);
 }
 
@@ -186,7 +192,8 @@ class OnednnGemm : public PreparedGemm {
     const Dnnl::Object a_desc = dense({p.b, p.m, p.k}, p.trans_a, type_of(type.a));
     const Dnnl::Object b_desc = dense({p.b, p.k, p.n}, p.trans_b, type_of(type.b));
     const Dnnl::Object c_desc = dense({p.b, p.m, p.n}, false, type_of(requantizes ? type.c : type.plain_c()));
-    const Dnnl::Object wanted = p.rhs_constant ? dnnl_.memory_desc({p.b, p.k, p.n}, std::nullopt, type_of(type.b), rank()) : b_desc;
+    const Dnnl::Object wanted =
+        p.rhs_constant ? dnnl_.memory_desc({p.b, p.k, p.n}, std::nullopt, type_of(type.b), rank()) : b_desc;
     a_.read(operands.a, queue());
     c_.read(operands.c, queue());
     memories_.clear();
@@ -202,8 +209,9 @@ class OnednnGemm : public PreparedGemm {
     given.read(operands.b, queue());
     b_.assign(1, HostMatrix(dnnl_.call<std::size_t>("dnnl_memory_desc_get_size", weights_desc())));
     describe_copies();
-    dnnl_.execute(dnnl_.primitive(dnnl_.reorder_desc(b_desc.get(), weights_desc())),
-                  {{Dnnl::kSource, dnnl_.memory(b_desc.get(), given).get()}, {Dnnl::kDestination, b_memories_.front().get()}});
+    dnnl_.execute(
+        dnnl_.primitive(dnnl_.reorder_desc(b_desc.get(), weights_desc())),
+        {{Dnnl::kSource, dnnl_.memory(b_desc.get(), given).get()}, {Dnnl::kDestination, b_memories_.front().get()}});
   }
 
   void copy_rhs(std::size_t copies, ColdCache& /*cache*/) override {
@@ -255,13 +263,17 @@ class OnednnGemm : public PreparedGemm {
   void add_quantization(const runtime::Operands& operands) {
     std::vector<Requantization> given;
     if (operands.requantization) given.push_back(*operands.requantization);
-    if (operands.channel_requantization != nullptr) given = contents_of<Requantization>(operands.channel_requantization, queue());
+    if (operands.channel_requantization != nullptr)
+      given = contents_of<Requantization>(operands.channel_requantization, queue());
     std::vector<float> scales;
-    for (const auto [multiplier, shift] : given) scales.push_back(std::ldexp(static_cast<float>(multiplier), -31 - shift));
+    for (const auto [multiplier, shift] : given)
+      scales.push_back(std::ldexp(static_cast<float>(multiplier), -31 - shift));
 
     attributes_ = dnnl_.attributes();
     if (!scales.empty()) add_attribute(Dnnl::kScalesOf + Dnnl::kWeights, scales);
-    for (const auto& [role, zero] : {std::pair(Dnnl::kSource, operands.a_zero), {Dnnl::kWeights, operands.b_zero}, {Dnnl::kDestination, scales.empty() ? 0 : operands.c_zero}}) {
+    for (const auto& [role, zero] : {std::pair(Dnnl::kSource, operands.a_zero),
+                                     {Dnnl::kWeights, operands.b_zero},
+                                     {Dnnl::kDestination, scales.empty() ? 0 : operands.c_zero}}) {
       if (zero != 0) add_attribute(Dnnl::kZeroPointsOf + role, std::vector{zero});
     }
     bias_desc_ = operands.bias != nullptr ? dense({1, 1, problem_.n}, false, Dnnl::kF32) : nullptr;

@@ -1,10 +1,11 @@
-// Single precision on Hopper's tensor cores for bf16. A float is exactly the sum of three bf16, its high, middle and low
-// terms. Of the nine products of two floats' terms, three are smaller than the rounding of a float, and six are needed.
+// Single precision on Hopper's tensor cores for bf16. A float is exactly the sum of three bf16, its high, middle and
+// low terms. Of the nine products of two floats' terms, three are smaller than the rounding of a float, and six are
+// needed.
 //
-// The tensor cores round their sums toward zero. So they sum only one slab at a time, with its small products first, and
-// the ordinary units add the slabs. Where those are many, each starts from what the last addition lost, as in Kahan's summation. Both
-// operands are scaled up, so that the terms of the smallest floats do not vanish. What overflows instead is left to
-// redo.cl.
+// The tensor cores round their sums toward zero. So they sum only one slab at a time, with its small products first,
+// and the ordinary units add the slabs. Where those are many, each starts from what the last addition lost, as in
+// Kahan's summation. Both operands are scaled up, so that the terms of the smallest floats do not vanish. What
+// overflows instead is left to redo.cl.
 //
 // A warpgroup has 64 rows, and splits them in its registers. The loaders split B in place: each eight lines of floats
 // become eight lines of each term, which are half as long.
@@ -70,7 +71,8 @@ INLINE float element_of_b(const Ring* ring, const uint batch, const uint column,
 INLINE void split_a(uint4 terms[SLAB_K / STEP_K][TERMS], const Ring* ring, const uint row) {
   UNROLL for (int step = 0; step < SLAB_K / STEP_K; ++step) {
     const uint k = step * STEP_K + get_local_id(0) % 4 * 2;
-    const float4 first = read_block(a_slab(ring), A_BOXES, row, k), second = read_block(a_slab(ring), A_BOXES, row, k + 8);
+    const float4 first = read_block(a_slab(ring), A_BOXES, row, k),
+                 second = read_block(a_slab(ring), A_BOXES, row, k + 8);
     split_pairs(terms[step], (float8)(first.even, first.odd, second.even, second.odd));
   }
 }
@@ -105,7 +107,8 @@ __kernel __attribute__((reqd_work_group_size(LOADERS + 32 * WARPS, 1, 1))) void 
       UNROLL for (int order = TERMS - 1; order >= 0; --order) {
         UNROLL for (int term = 0; term <= order; ++term) {
           UNROLL for (int step = 0; step < SLAB_K / STEP_K; ++step) {
-            multiply_held(a[step][term], term_of_b(&ring, order - term, step * STEP_K), TRANS_B, compensates || order < TERMS - 1 || term > 0 || step > 0);
+            multiply_held(a[step][term], term_of_b(&ring, order - term, step * STEP_K), TRANS_B,
+                          compensates || order < TERMS - 1 || term > 0 || step > 0);
           }
         }
       }

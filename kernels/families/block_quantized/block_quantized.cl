@@ -1,5 +1,5 @@
-// Each work item computes an M0 by N0 tile of C from A as it is and from the weights of internal/panels.cl. K_SLICES items
-// share a tile, and take its blocks by turns.
+// Each work item computes an M0 by N0 tile of C from A as it is and from the weights of internal/panels.cl. K_SLICES
+// items share a tile, and take its blocks by turns.
 
 // Unrolling lets the loads of a block overlap, if the tile leaves registers for them. Two steps share a word of Q4_0.
 #if M0 * N0 <= (NVIDIA_SM ? 16 : 4)

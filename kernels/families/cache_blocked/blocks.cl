@@ -42,7 +42,8 @@ INLINE void transpose(Sums* lines) {
 // LANES words from place `at` of a stored line on, where the lines of bytes along x count in fours.
 INLINE Sums load_words(const Input in, const uint line, const uint at, const uint flip) {
 #if QUANTIZED
-  const __global uchar* from = (const __global uchar*)(in.k_contiguous ? address(in, line, 4 * at) : address(in, at, 4 * line));
+  const __global uchar* from =
+      (const __global uchar*)(in.k_contiguous ? address(in, line, 4 * at) : address(in, at, 4 * line));
   Sums words = 0;
   if (in.k_contiguous) {
     words = WIDE(as_uint, LANES)(WIDE(vload, LANES)(0, (const __global float*)from));
@@ -65,12 +66,13 @@ INLINE Sum load_word(const Input in, const uint x, const uint step, const uint d
 #endif
 }
 
-// Copies `width` rows of A or columns of B into lines that are `pitch` apart, and run `along_k` or along x. `left` is how
-// much of K there is from the block on. Up to a whole square past the edges, it writes words that mean nothing.
+// Copies `width` rows of A or columns of B into lines that are `pitch` apart, and run `along_k` or along x. `left` is
+// how much of K there is from the block on. Up to a whole square past the edges, it writes words that mean nothing.
 INLINE void copy_block(__local Sum* to, const uint pitch, const bool along_k, const Input in, const uint width,
                        const uint depth, const uint left, const uint flip, Prefetch* next) {
   const uint steps = CEIL_DIV(depth, STEP_K);
-  const uint lines = in.k_contiguous ? width : depth / STEP_K, length = CEIL_DIV(in.k_contiguous ? steps : width, LANES) * LANES;
+  const uint lines = in.k_contiguous ? width : depth / STEP_K,
+             length = CEIL_DIV(in.k_contiguous ? steps : width, LANES) * LANES;
   // A vector that passes the end of a line lands in the next lines, which is harmless except at the matrix's end.
   const uint overrun = sub_sat(in.k_contiguous ? length * STEP_K : length, in.k_contiguous ? left : in.extent);
   const uint safe = sub_sat(in.k_contiguous ? in.extent : left, (uint)CEIL_DIV(overrun, in.ld));
@@ -78,12 +80,15 @@ INLINE void copy_block(__local Sum* to, const uint pitch, const bool along_k, co
   if (along_k == in.k_contiguous) {
     UNROLL_BY(1) for (uint line = 0; line < whole; ++line) {
       if (next->runs_in_copies && line % 2 == 0) prefetch_b(next);
-      UNROLL_BY(1) for (uint at = 0; at < length; at += LANES) *(__local Sums*)(to + line * pitch + at) = load_words(in, line, at, flip);
+      UNROLL_BY(1)
+          for (uint at = 0; at < length; at += LANES) *
+          (__local Sums*)(to + line * pitch + at) = load_words(in, line, at, flip);
     }
   } else {
     UNROLL_BY(1) for (uint line = 0; line < whole; line += LANES) {
       UNROLL_BY(1) for (uint at = 0; at < length; at += LANES) {
-        if (next->runs_in_copies) for (int i = 0; i < LANES / VECTORS / 2; ++i) prefetch_b(next);
+        if (next->runs_in_copies)
+          for (int i = 0; i < LANES / VECTORS / 2; ++i) prefetch_b(next);
         Sums square[LANES];
         UNROLLED(i, LANES, square[i] = load_words(in, min(line + i, whole - 1), at, flip));
         transpose(square);
@@ -94,7 +99,9 @@ INLINE void copy_block(__local Sum* to, const uint pitch, const bool along_k, co
   if (whole == lines && depth % STEP_K == 0) return;
   UNROLL_BY(1) for (uint x = 0; x < width; ++x) {
     const uint first = !in.k_contiguous ? whole : x < whole ? depth / STEP_K : 0;
-    UNROLL_BY(1) for (uint step = first; step < steps; ++step) to[along_k ? x * pitch + step : step * pitch + x] = load_word(in, x, step, depth, flip);
+    UNROLL_BY(1)
+    for (uint step = first; step < steps; ++step) to[along_k ? x * pitch + step : step * pitch + x] =
+        load_word(in, x, step, depth, flip);
   }
 }
 
@@ -114,13 +121,15 @@ INLINE Sum sum_of_row(const __local Sum* row, const uint steps) {
 
 INLINE void sum_columns(Sums* sums, B_SPACE Sums* block, const uint steps) {
   UNROLLED(v, VECTORS, sums[v] = 0);
-  for (uint step = 0; step < steps; ++step) UNROLLED(v, VECTORS, sums[v] = add_dots(sums[v], 0x01010101U, block[step * VECTORS + v]));
+  for (uint step = 0; step < steps; ++step)
+    UNROLLED(v, VECTORS, sums[v] = add_dots(sums[v], 0x01010101U, block[step * VECTORS + v]));
 }
 #endif
 
 #if QUANT_BITS
 // From the form of internal/panels.cl.
-INLINE void expand_blocks(__local Sums* to, const __global Words* quants, const __global ushort* scales, const uint depth) {
+INLINE void expand_blocks(__local Sums* to, const __global Words* quants, const __global ushort* scales,
+                          const uint depth) {
   UNROLL_BY(1) for (uint block = 0; block < CEIL_DIV(depth, BLOCK_K); ++block) {
     UNROLLED(v, VECTORS, {
       const Sums scale = WIDE(vloada_half, LANES)(block * VECTORS + v, (const __global half*)scales);

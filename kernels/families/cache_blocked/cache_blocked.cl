@@ -52,7 +52,8 @@ INLINE void multiply_part(Tile* tile, const int rows, const int vectors, const R
     prefetch_a(next, row, j);
     prefetch_b(next);
     UNROLL_BY(1) for (const size_t end = min(j + next->interval, (size_t)steps); j < end; ++j, b += VECTORS) {
-      FOR_ALL_VECTORS(i, v, if (i < rows && v < vectors) ADD_PRODUCT(tile->sums[i][v], a_rows[i][j * a.to_next_step], b[v]));
+      FOR_ALL_VECTORS(i, v,
+                      if (i < rows && v < vectors) ADD_PRODUCT(tile->sums[i][v], a_rows[i][j * a.to_next_step], b[v]));
     }
   }
 }
@@ -73,8 +74,8 @@ INLINE uint2 share_along(const uint dimension, const ulong count) {
   return (uint2)(count * group / groups, count * (group + 1) / groups);
 }
 
-// For few rows the manifest makes `kc` small: they are soon done with a block, and gain more from a prefetch that is close
-// ahead.
+// For few rows the manifest makes `kc` small: they are soon done with a block, and gain more from a prefetch that is
+// close ahead.
 __kernel void gemm_cache_blocked(INPUT_PARAMETERS(a), B_PARAMETERS, OUTPUT_PARAMETERS, const uint m, const uint n,
                                  const uint k, const uint kc) {
   __local KeptSums kept_sums[ROOM / M0];
@@ -131,10 +132,14 @@ __kernel void gemm_cache_blocked(INPUT_PARAMETERS(a), B_PARAMETERS, OUTPUT_PARAM
                        !ends_block ? block_of_b(b_data, b_layout, batch, panel + 1, done, n)
                        : is_last   ? block_of_b(b_data, b_layout, next_batch, next_panel, 0, n)
                                    : block_of_b(b_data, b_layout, batch, panels.x, done + depth, n),
-                       0, block_steps, min((tiles.y - tiles.x) << has_few_rows, (uint)TURN_STEPS), has_few_rows};
+                       0,
+                       block_steps,
+                       min((tiles.y - tiles.x) << has_few_rows, (uint)TURN_STEPS),
+                       has_few_rows};
       if (COPIES_A && !ends_block) next.a.extent = 0;
 #if QUANT_BITS
-      expand_blocks(b_block, (const __global Words*)b.data, scales + packed_place(b_layout, batch, panel, done) / BLOCK_K, depth);
+      expand_blocks(b_block, (const __global Words*)b.data,
+                    scales + packed_place(b_layout, batch, panel, done) / BLOCK_K, depth);
 #elif COPIES_B
       copy_block((__local Sum*)b_block, N0, false, b, PACKED ? N0 : columns, depth, k - done, 0, &next);
 #else

@@ -5,13 +5,14 @@
 #define PREFETCH(address) __builtin_prefetch((const void*)(size_t)(address))
 
 // Its vloadn and vstoren move a vector in up to eight pieces.
-#define DEFINE_MOVES(type, width) \
-  typedef type##width __attribute__((aligned(1))) Unaligned_##type##width; \
+#define DEFINE_MOVES(type, width)                                                                             \
+  typedef type##width __attribute__((aligned(1))) Unaligned_##type##width;                                    \
   INLINE __attribute__((overloadable)) type##width load##width(const size_t offset, const __global type* p) { \
-    return ((const __global Unaligned_##type##width*)p)[offset]; \
-  } \
-  INLINE __attribute__((overloadable)) void store##width(const type##width value, const size_t offset, __global type* p) { \
-    ((__global Unaligned_##type##width*)p)[offset] = value; \
+    return ((const __global Unaligned_##type##width*)p)[offset];                                              \
+  }                                                                                                           \
+  INLINE __attribute__((overloadable)) void store##width(const type##width value, const size_t offset,        \
+                                                         __global type* p) {                                  \
+    ((__global Unaligned_##type##width*)p)[offset] = value;                                                   \
   }
 #define DEFINE_WIDE_MOVES(type) DEFINE_MOVES(type, 8) DEFINE_MOVES(type, 16)
 DEFINE_WIDE_MOVES(float)
@@ -28,12 +29,12 @@ DEFINE_WIDE_MOVES(char)
 #define vstore16 store16
 
 // Its exp2 takes longer than a short sum. This one is good to 2e-7, from the series for what is left of a whole power.
-#define DEFINE_EXP2(width) \
-  INLINE __attribute__((overloadable)) WIDE(float, width) quick_exp2(WIDE(float, width) x) { \
-    x = x < -126.0f ? -126.0f : x > 128.0f ? 128.0f : x; \
-    const float rounder = 0x1.8p23f + 127; \
-    const WIDE(float, width) rounded = x + rounder, t = (x - (rounded - rounder)) * M_LN2_F; \
-    const WIDE(float, width) upper = ((t * (1.0f / 720) + 1.0f / 120) * t + 1.0f / 24) * t + 1.0f / 6; \
+#define DEFINE_EXP2(width)                                                                                      \
+  INLINE __attribute__((overloadable)) WIDE(float, width) quick_exp2(WIDE(float, width) x) {                    \
+    x = x < -126.0f ? -126.0f : x > 128.0f ? 128.0f : x;                                                        \
+    const float rounder = 0x1.8p23f + 127;                                                                      \
+    const WIDE(float, width) rounded = x + rounder, t = (x - (rounded - rounder)) * M_LN2_F;                    \
+    const WIDE(float, width) upper = ((t * (1.0f / 720) + 1.0f / 120) * t + 1.0f / 24) * t + 1.0f / 6;          \
     return (((upper * t + 0.5f) * t + 1) * t + 1) * WIDE(as_float, width)(WIDE(as_uint, width)(rounded) << 23); \
   }
 DEFINE_EXP2(1)

@@ -1,6 +1,6 @@
 // Brings the next blocks of A and B into the cache, spread over the time that the present ones take.
 
-#define STEP_K (QUANTIZED ? 4 : 1)  // what one instruction takes of K
+#define STEP_K (QUANTIZED ? 4 : 1)                  // what one instruction takes of K
 #define LINE_STEPS (64 / (STEP_K * ELEMENT_BYTES))  // in a cache line
 #define TURN_STEPS 16                               // the most between two turns of prefetching
 

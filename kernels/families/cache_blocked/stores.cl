@@ -27,7 +27,8 @@ INLINE WIDE(ELEMENT, LANES) requantize_vector(const Scales* scales, const int v,
   const Ints x = WIDE(as_int, LANES)(sums + WIDE(as_uint, LANES)(scales->offsets[v]));
   const WIDE(long, LANES) product = CONVERT(long, x) * CONVERT(long, scales->multipliers[v]);
   const Ints high = CONVERT(int, (product + (1L << 30)) >> 31), rounding = (Ints)1 << (scales->shifts[v] - 1);
-  const Ints magnitude = CONVERT(int, (CONVERT(uint, high < 0 ? -high : high) + CONVERT(uint, rounding)) >> CONVERT(uint, scales->shifts[v]));
+  const Ints magnitude = CONVERT(
+      int, (CONVERT(uint, high < 0 ? -high : high) + CONVERT(uint, rounding)) >> CONVERT(uint, scales->shifts[v]));
   Ints result = high < 0 ? -magnitude : magnitude;
   const Ints lowest = LOWEST_ELEMENT - c_zero, highest = lowest + 255;
   result = result < lowest ? lowest : result;
@@ -35,24 +36,26 @@ INLINE WIDE(ELEMENT, LANES) requantize_vector(const Scales* scales, const int v,
 }
 
 // Returns how many columns it stored.
-INLINE uint store_requantized(const Output out, const Scales* scales, const Tile* tile, const uint column, const uint columns) {
+INLINE uint store_requantized(const Output out, const Scales* scales, const Tile* tile, const uint column,
+                              const uint columns) {
   if (!scales->is_usual) return 0;
-  FOR_ALL_VECTORS(i, v, if (has_row(out, i) && v * LANES < columns) {
-    const WIDE(ELEMENT, LANES) results = requantize_vector(scales, v, tile->sums[i][v], out.c_zero);
-    __global Element* to = (__global Element*)out.data + out.offset + i * out.ld + column + v * LANES;
-    if (v < columns / LANES) {
-      WIDE(vstore, LANES)(results, 0, to);
-    } else {
-      UNROLL_BY(1) for (uint lane = 0; lane < columns % LANES; ++lane) to[lane] = ((const Element*)&results)[lane];
-    }
-  });
+  FOR_ALL_VECTORS(
+      i, v, if (has_row(out, i) && v * LANES < columns) {
+        const WIDE(ELEMENT, LANES) results = requantize_vector(scales, v, tile->sums[i][v], out.c_zero);
+        __global Element* to = (__global Element*)out.data + out.offset + i * out.ld + column + v * LANES;
+        if (v < columns / LANES) {
+          WIDE(vstore, LANES)(results, 0, to);
+        } else {
+          UNROLL_BY(1) for (uint lane = 0; lane < columns % LANES; ++lane) to[lane] = ((const Element*)&results)[lane];
+        }
+      });
   return columns;
 }
 #else
 // The usual case, straight from the registers and without a branch for each row. Returns how many columns it stored.
 INLINE uint store_whole_vectors(Output out, const Tile* tile, const uint column, const uint columns) {
   if (!has_row(out, M0 - 1)) return 0;
-  // As constants, these remove the tests from `store_vectors`.
+    // As constants, these remove the tests from `store_vectors`.
 #if !QUANTIZED
   if (out.beta != 0) return 0;
   out.beta = 0;

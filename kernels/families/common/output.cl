@@ -151,7 +151,8 @@ INLINE Result requantize(const Output out, const Column column, const Sum sum) {
   const int scaled = as_int(as_uint(clamp(as_int(sum + column.offset), INT_MIN >> left, INT_MAX >> left)) << left);
   const int high = (int)(((long)scaled * column.multiplier + (1L << 30)) >> 31);
   const int magnitude = (int)((abs(high) + (1U << right >> 1)) >> right);
-  return clamp(high < 0 ? -magnitude : magnitude, LOWEST_ELEMENT - out.c_zero, LOWEST_ELEMENT + 255 - out.c_zero) + out.c_zero;
+  return clamp(high < 0 ? -magnitude : magnitude, LOWEST_ELEMENT - out.c_zero, LOWEST_ELEMENT + 255 - out.c_zero) +
+         out.c_zero;
 }
 
 INLINE void store_sum_at(const Output out, const Sum sum, const size_t at, const uint column) {

@@ -19,7 +19,8 @@ INLINE void multiply_slab(WideSums sums, const Ring* ring, const uint row, const
     double4 a[M0 / 2];
     UNROLL for (int i = 0; i < M0 / 2; ++i) a[i] = convert_double4(read_block(a_slab(ring), A_BOXES, row + 2 * i, k));
     UNROLL for (int v = 0; v < VECTORS; ++v) {
-      const double4 b = convert_double4(read_block(b_slab(ring), B_BOXES, first_column + v * STRIP_COLUMNS + item / 4 * 2, k));
+      const double4 b =
+          convert_double4(read_block(b_slab(ring), B_BOXES, first_column + v * STRIP_COLUMNS + item / 4 * 2, k));
       UNROLL for (int i = 0; i < M0; ++i) dmma(sums[i / 2][v][i % 2], a[i / 2], i % 2 == 0 ? b.even : b.odd);
     }
   }
@@ -60,11 +61,12 @@ __kernel __attribute__((reqd_work_group_size(LOADERS + 32 * WARPS, 1, 1))) void 
     });
     if (is_part(schedule, unit)) {
       __global FourSums* to = blocks_of_part(partial, schedule, unit, unit.part) + first_column / 2 + item % 4 * 2;
-      FOR_ALL_VECTORS(i, v, if (i % 2 == 0 && unit.row + row + i < m) {
-        __global FourSums* blocks = to + (row + i) / 2 * ROW_BLOCKS + v * STRIP_COLUMNS / 2;
-        blocks[0] = (float4)(tile.sums[i][v].lo, tile.sums[i | 1][v].lo);
-        blocks[1] = (float4)(tile.sums[i][v].hi, tile.sums[i | 1][v].hi);
-      });
+      FOR_ALL_VECTORS(
+          i, v, if (i % 2 == 0 && unit.row + row + i < m) {
+            __global FourSums* blocks = to + (row + i) / 2 * ROW_BLOCKS + v * STRIP_COLUMNS / 2;
+            blocks[0] = (float4)(tile.sums[i][v].lo, tile.sums[i | 1][v].lo);
+            blocks[1] = (float4)(tile.sums[i][v].hi, tile.sums[i | 1][v].hi);
+          });
       continue;
     }
     store_tile((Output)OUTPUT_FROM(unit.batch, unit.row + row, m, n, k), &tile, 0,

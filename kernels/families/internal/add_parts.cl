@@ -15,7 +15,8 @@ INLINE uint pairs_inside(const Unit unit, const uint m) {
   return rows / (2 * PAIR_DISTANCE) * PAIR_DISTANCE + min(rows % (2 * PAIR_DISTANCE), (uint)PAIR_DISTANCE);
 }
 
-INLINE __global FourSums* blocks_of_part(__global FourSums* partial, const Schedule s, const Unit unit, const uint part) {
+INLINE __global FourSums* blocks_of_part(__global FourSums* partial, const Schedule s, const Unit unit,
+                                         const uint part) {
   return partial + (size_t)((unit.tile - s.whole_tiles) * s.parts + part) * TILE_BLOCKS;
 }
 
@@ -61,7 +62,8 @@ INLINE void store_pair(const Output out, const Ring* ring, const uint batch, con
   if (has_both) store_sum_at(out, sums[1], at + 1, column + 1);
 }
 
-// The ring is free by now. All of the blocks [x, y) go there at once, with `room` for each part. An item adds those that it copied.
+// The ring is free by now. All of the blocks [x, y) go there at once, with `room` for each part. An item adds those
+// that it copied.
 INLINE void add_share(const Output out, const Ring* ring, const Unit unit, const __global FourSums* blocks,
                       const uint parts, const uint2 share, const uint room) {
   const uint first = multiplying_warp() * 32 + get_local_id(0) % 32, count = share.y - share.x;
@@ -83,7 +85,8 @@ INLINE void add_share(const Output out, const Ring* ring, const Unit unit, const
   }
 }
 
-// All items that multiply call this last, when they have left their blocks. `out` is at the first row of the first batch.
+// All items that multiply call this last, when they have left their blocks. `out` is at the first row of the first
+// batch.
 INLINE void add_parts(Output out, const size_t batch_stride, const Ring* ring, const Schedule s, PARTS_PARAMETERS) {
   const uint index = s.whole_tiles + get_group_id(0);
   const bool has_part = s.parts > 1 && index < s.units;
@@ -99,7 +102,8 @@ INLINE void add_parts(Output out, const size_t batch_stride, const Ring* ring, c
   sync_items(32 * WARPS);
   const uint2 shares = ring->control->shares;
   UNROLL_BY(1) for (uint share = shares.x; share < shares.y; ++share) {
-    add_share(out, ring, unit, blocks_of_part(partial, s, unit, 0), s.parts, steps_of_part(blocks, s.parts, each, share), each + 1);
+    add_share(out, ring, unit, blocks_of_part(partial, s, unit, 0), s.parts,
+              steps_of_part(blocks, s.parts, each, share), each + 1);
   }
   if (get_local_id(0) == get_local_size(0) - 1) depart(meeting, s.parts);
 }

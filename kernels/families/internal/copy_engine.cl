@@ -15,7 +15,8 @@ INLINE void copy_run(__local uchar* to, const __global uchar* from, const int by
 
 // Of a run of 16 bytes, the first `bytes`, and zeros for the rest.
 INLINE void copy_start_of_run(__local uchar* to, const __global uchar* from, const int bytes) {
-  asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16, %2;" ::"r"(local_address(to)), "l"(from), "r"(bytes));
+  asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16, %2;" ::"r"(local_address(to)), "l"(from),
+               "r"(bytes));
 }
 
 // The same into registers, for any number of `bytes`. No page ends within a run.

@@ -32,18 +32,18 @@ INLINE uint place_in_box(const Boxes boxes, const int items, const int run, cons
   return swizzled(boxes, done % 1024 + item * run) + done / 1024 * 1024;
 }
 
-#define COPY_RUNS(items, run, turns_at_once) \
-  UNROLL_BY(1) for (int box = 0; box < box_count(boxes); ++box) { \
+#define COPY_RUNS(items, run, turns_at_once)                                                                          \
+  UNROLL_BY(1) for (int box = 0; box < box_count(boxes); ++box) {                                                     \
     const int line = item * run / line_bytes(boxes), byte = box * line_bytes(boxes) + item * run % line_bytes(boxes); \
-    const int lines_left = byte < source.bytes ? source.lines - line : 0; \
-    const __global uchar* from = source.corner + line * source.line_stride + byte; \
-    UNROLL_BY(turns_at_once) for (uint turn = 0; turn < box_bytes(boxes) / (items * run); ++turn) { \
-      const int lines_done = turn * lines_in_turn(boxes, items, run); \
-      if (boxes.along_k && lines_done >= source.lines - line) continue; \
-      copy_run(slab + box * box_bytes(boxes) + place_in_box(boxes, items, run, turn, item), from, run, \
-               lines_done < lines_left); \
-      from += lines_in_turn(boxes, items, run) * source.line_stride; \
-    } \
+    const int lines_left = byte < source.bytes ? source.lines - line : 0;                                             \
+    const __global uchar* from = source.corner + line * source.line_stride + byte;                                    \
+    UNROLL_BY(turns_at_once) for (uint turn = 0; turn < box_bytes(boxes) / (items * run); ++turn) {                   \
+      const int lines_done = turn * lines_in_turn(boxes, items, run);                                                 \
+      if (boxes.along_k && lines_done >= source.lines - line) continue;                                               \
+      copy_run(slab + box * box_bytes(boxes) + place_in_box(boxes, items, run, turn, item), from, run,                \
+               lines_done < lines_left);                                                                              \
+      from += lines_in_turn(boxes, items, run) * source.line_stride;                                                  \
+    }                                                                                                                 \
   }
 
 // Four warps call this, for a source with runs of 16 bytes.
@@ -51,7 +51,8 @@ INLINE void copy_slab_together(__local uchar* slab, const Boxes boxes, const Sou
   COPY_RUNS(128, 16, 16);
 }
 
-// Each line gets the 16-byte runs from the aligned address before it on. It then lacks its end, which `shift_slab` adds.
+// Each line gets the 16-byte runs from the aligned address before it on. It then lacks its end, which `shift_slab`
+// adds.
 INLINE void copy_unshifted(__local uchar* slab, const Boxes boxes, const Source source, const uint item) {
   UNROLL_BY(1) for (int box = 0; box < box_count(boxes); ++box) {
     const int line = item * 16 / line_bytes(boxes), byte = box * line_bytes(boxes) + item * 16 % line_bytes(boxes);
@@ -124,7 +125,8 @@ INLINE void gather_slab(__local uchar* slab, const Boxes boxes, const Source sou
   UNROLL_BY(1) for (uint line = 0; line < source.lines; line += 8) {
     uint words[8];
     UNROLL for (int i = 0; i < 8; ++i) words[i] = gather_word_at(source, line + i, item * 4);
-    UNROLL for (int i = 0; i < 8; ++i) * (__local uint*)(slab + line * 128 + place_in_box(boxes, 32, 4, i, item)) = words[i];
+    UNROLL for (int i = 0; i < 8; ++i) * (__local uint*)(slab + line * 128 + place_in_box(boxes, 32, 4, i, item)) =
+        words[i];
   }
   fence_for_async_proxy();
 }

@@ -2,8 +2,8 @@
 
 #define IN_BOTH_HALVES(bits) ((bits)*0x10001U)
 
-// The pair that starts at bit `shift` of each half of `word`, as halves. A quant stays where it is in its byte, and gets
-// the exponent that makes its lowest bit worth 1, so only the product with the scale is rounded.
+// The pair that starts at bit `shift` of each half of `word`, as halves. A quant stays where it is in its byte, and
+// gets the exponent that makes its lowest bit worth 1, so only the product with the scale is rounded.
 INLINE uint expand_quants(const uint word, const int shift, const uint scales, const int column) {
   const uint exponent = (15 + 10 - shift) << 10, mask = ((1U << QUANT_BITS) - 1) << shift;
   const uint raised = and_or(word, IN_BOTH_HALVES(mask), IN_BOTH_HALVES(exponent));

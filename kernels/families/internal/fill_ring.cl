@@ -137,20 +137,20 @@ INLINE void fill_ring(Ring* ring, const Schedule schedule) {
   const uint first_mapped = ring->a.is_mapped && (OWN_B || ring->b.is_mapped) ? FIRST_SLABS : UINT_MAX;
   uint next = shuffle_from(get_local_id(0) / 32, 0), end = 0;
   if (next < LOADING_WARPS) FOR_EACH_UNIT(index, schedule) {
-    const Unit unit = unit_at(schedule, index);
-    const uint offset = unit.slabs.x - end;
-    end += unit.slabs.y - unit.slabs.x;
-    UNROLL_BY(1) for (; next < min(end, first_mapped); next += LOADING_WARPS) {
-      await_stage(ring, next);
-      if (next >= first_filled) fill_stage(ring, unit, next + offset);
-      prepare_stage(ring);
+      const Unit unit = unit_at(schedule, index);
+      const uint offset = unit.slabs.x - end;
+      end += unit.slabs.y - unit.slabs.x;
+      UNROLL_BY(1) for (; next < min(end, first_mapped); next += LOADING_WARPS) {
+        await_stage(ring, next);
+        if (next >= first_filled) fill_stage(ring, unit, next + offset);
+        prepare_stage(ring);
+      }
+      if (next < end) await_phase(&ring->control->inputs_mapped, 0);
+      UNROLL_BY(1) for (; next < end; next += LOADING_WARPS) {
+        await_stage(ring, next);
+        fill_mapped_stage(ring, unit, next + offset);
+        prepare_stage(ring);
+      }
     }
-    if (next < end) await_phase(&ring->control->inputs_mapped, 0);
-    UNROLL_BY(1) for (; next < end; next += LOADING_WARPS) {
-      await_stage(ring, next);
-      fill_mapped_stage(ring, unit, next + offset);
-      prepare_stage(ring);
-    }
-  }
   await_runs();
 }

@@ -30,7 +30,8 @@ INLINE void arrive_if(const bool condition, __local MBarrier* mbarrier) {
 }
 
 INLINE void arrive_for_if(const bool condition, __local MBarrier* mbarrier, const int arrivals) {
-  asm volatile("{ .reg .pred p; setp.ne.u32 p, %0, 0; @p mbarrier.arrive.shared::cta.b64 _, [%1], %2; }" ::"r"((uint)condition),
+  asm volatile(
+      "{ .reg .pred p; setp.ne.u32 p, %0, 0; @p mbarrier.arrive.shared::cta.b64 _, [%1], %2; }" ::"r"((uint)condition),
       "r"(local_address(mbarrier)), "n"(arrivals)
       : "memory");
 }

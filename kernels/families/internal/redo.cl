@@ -1,5 +1,6 @@
-// The tensor cores may overflow where single precision would not, or turn an infinity into NaN. Either leaves a sum that
-// is not finite. Such a sum is rare, so its item simply works it out again, from A and the family's `element_of_b`.
+// The tensor cores may overflow where single precision would not, or turn an infinity into NaN. Either leaves a sum
+// that is not finite. Such a sum is rare, so its item simply works it out again, from A and the family's
+// `element_of_b`.
 
 INLINE float element_of_b(const Ring* ring, uint batch, uint column, uint k);
 

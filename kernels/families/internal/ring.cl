@@ -1,5 +1,5 @@
-// A ring of STAGES slabs of A and B in local memory. The first warpgroup of a work-group, the loaders of fill_ring.cl, fills it. They
-// run ahead of the WARPS warps that multiply, from one unit of work into the next.
+// A ring of STAGES slabs of A and B in local memory. The first warpgroup of a work-group, the loaders, fills it, as
+// fill_ring.cl shows. They run ahead of the WARPS warps that multiply, from one unit of work into the next.
 //
 // The copy engine needs a tensor map of each operand. Every work-group writes its own at every launch, so the host
 // keeps no record of buffers or sizes. That takes about as long as a small GEMM, and the loaders meanwhile copy the

@@ -58,7 +58,8 @@ INLINE Unit unit_at(const Schedule s, const uint index) {
   unit.batch = quotient(row, s.by_row_tiles);
   unit.row = (row - unit.batch * s.row_tiles) * TILE_M;
   unit.column = column * TILE_N;
-  unit.slabs = is_whole ? (uint2)(0, s.slabs) : steps_of_part(s.slabs, s.parts, quotient(s.slabs, s.by_parts), unit.part);
+  unit.slabs =
+      is_whole ? (uint2)(0, s.slabs) : steps_of_part(s.slabs, s.parts, quotient(s.slabs, s.by_parts), unit.part);
   return unit;
 }
 

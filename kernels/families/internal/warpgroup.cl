@@ -20,8 +20,7 @@ INLINE void read_sums(FourSums* sums) {
   asm volatile(SM_90A "wgmma.wait_group.sync.aligned 0;" ::: "memory");
   UNROLL for (int j = 0; j < WGMMA_N / 8; ++j) {
     uint words[4];
-    UNROLL for (int w = 0; w < 4;
-                ++w) asm volatile("mov.b32 %0, s%1;" : "=r"(words[w]) : "n"(SUM_REGISTER(j, w)));
+    UNROLL for (int w = 0; w < 4; ++w) asm volatile("mov.b32 %0, s%1;" : "=r"(words[w]) : "n"(SUM_REGISTER(j, w)));
     sums[j] = JOIN(as_, WIDE(SUM, 4))(GATHER(uint, 4, words));
   }
 }

@@ -50,7 +50,8 @@ INLINE void store_singly(const Output out, const __local FourSums* staged, const
   }
 }
 
-INLINE void store_sums(const Output out, const Ring* ring, const Unit unit, const FourSums* sums, __local FourSums* staged) {
+INLINE void store_sums(const Output out, const Ring* ring, const Unit unit, const FourSums* sums,
+                       __local FourSums* staged) {
   const uint item = opaque(get_local_id(0)) % 32, row = item / 8 * M0, eight = item % 8;
   if (!QUANTIZED && ((size_t)out.data | (out.offset | out.ld) * ELEMENT_BYTES) % 8 != 0) {
     UNROLL for (int round = 0; round < CEIL_DIV(TILE_N, STAGED_COLUMNS); ++round) {

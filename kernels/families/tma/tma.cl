@@ -89,7 +89,8 @@ __kernel __attribute__((reqd_work_group_size(LOADERS + 32 * WARPS, 1, 1))) void 
 #if QUANTIZED
       remove_b_zero(sums, sums[ITEM_FOURS], B_ZERO);
 #endif
-      __global FourSums* to = blocks_of_part(partial, schedule, unit, unit.part) + (8 * warp + item / 4) * ROW_BLOCKS + item % 4;
+      __global FourSums* to =
+          blocks_of_part(partial, schedule, unit, unit.part) + (8 * warp + item / 4) * ROW_BLOCKS + item % 4;
       if (row + item / 4 < m) UNROLL for (int j = 0; j < ITEM_FOURS; ++j) to[4 * j] = sums[j];
       continue;
     }

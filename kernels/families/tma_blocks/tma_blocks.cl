@@ -19,7 +19,8 @@ INLINE void load_b(const Ring* ring, const Unit unit, const uint slab) {
   const __global uchar* from = (const __global uchar*)&first->quants[0][item];
   UNROLL for (int panel = 0; panel < WARPS; ++panel, from += to_next_panel) {
     UNROLL for (int i = 0; i < QUANT_BITS / 4; ++i) {
-      copy_run((__local uchar*)&to[panel].quants[i][place_of(item)], from + i * sizeof first->quants[0], 16, panel < panels);
+      copy_run((__local uchar*)&to[panel].quants[i][place_of(item)], from + i * sizeof first->quants[0], 16,
+               panel < panels);
     }
   }
   UNROLL for (uint panel = item / 4, turn = 0; turn < CEIL_DIV(WARPS, 8); ++turn, panel += 8) {
@@ -40,7 +41,8 @@ typedef struct {
 
 INLINE void read_weights(Weights* weights, const __local Slab* slab) {
   const uint quad = get_local_id(0) % 32 / 4;
-  UNROLL for (int i = 0; i < QUANT_BITS; ++i) weights->quants[i / 4][i % 4] = slab->quants[i / 4][place_of(4 * quad + i % 4)];
+  UNROLL for (int i = 0; i < QUANT_BITS; ++i) weights->quants[i / 4][i % 4] =
+      slab->quants[i / 4][place_of(4 * quad + i % 4)];
   weights->scales = slab->scales[quad];
 }
 
@@ -93,8 +95,8 @@ __kernel __attribute__((reqd_work_group_size(LOADERS + 32 * WARPS, 1, 1))) void 
   LARGE_LOCAL_ARRAY(uchar, memory, STAGES * STAGE_BYTES + WARPS * STAGED_FOURS * sizeof(FourSums));
   __local RingControl control;
   const Schedule schedule = SCHEDULE(m, n, k);
-  Ring ring = start_ring(memory, &control, maps, (Input)INPUT(a, 0, m, !TRANS_A), a_layout.z, (Input){packed_b, 0, n, 1},
-                         b_is_batched, k, schedule);
+  Ring ring = start_ring(memory, &control, maps, (Input)INPUT(a, 0, m, !TRANS_A), a_layout.z,
+                         (Input){packed_b, 0, n, 1}, b_is_batched, k, schedule);
   if (is_loader()) return fill_ring(&ring, schedule);
   start_multiplying(&ring);
 
@@ -114,8 +116,9 @@ __kernel __attribute__((reqd_work_group_size(LOADERS + 32 * WARPS, 1, 1))) void 
         UNROLL for (int i = 0; i < 8; ++i) pairs[i] = expand_pair(&weights, step, i / 2, i % 2);
         begin_wgmmas();
         UNROLL for (int i = 0; i < 2; ++i) {
-          multiply_held(GATHER(uint, 4, pairs + 4 * i), descriptor_of(a_slab(&ring), A_BOXES, 0, step * BLOCK_K + 16 * i),
-                        !TRANS_A, step > 0 || i > 0 || slab > unit.slabs.x);
+          multiply_held(GATHER(uint, 4, pairs + 4 * i),
+                        descriptor_of(a_slab(&ring), A_BOXES, 0, step * BLOCK_K + 16 * i), !TRANS_A,
+                        step > 0 || i > 0 || slab > unit.slabs.x);
         }
         end_wgmmas();
         await_earlier_wgmmas();
@@ -130,7 +133,8 @@ __kernel __attribute__((reqd_work_group_size(LOADERS + 32 * WARPS, 1, 1))) void 
 
     if (is_part(schedule, unit)) {
       const uint item = opaque(get_local_id(0)) % 32, pairs = pairs_inside(unit, m);
-      __global FourSums* to = blocks_of_part(partial, schedule, unit, unit.part) + item % 4 * ROW_BLOCKS + 8 * warp + item / 4;
+      __global FourSums* to =
+          blocks_of_part(partial, schedule, unit, unit.part) + item % 4 * ROW_BLOCKS + 8 * warp + item / 4;
       UNROLL for (int j = 0; j < ITEM_FOURS; ++j) {
         if (4 * j + item % 4 < pairs) to[4 * j * ROW_BLOCKS] = sums[j].xzyw;
       }

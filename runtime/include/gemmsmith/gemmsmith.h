@@ -146,8 +146,8 @@ size_t gemmsmith_context_builds(const gemmsmith_context* context);
  * as the context. */
 const char* gemmsmith_context_warning(const gemmsmith_context* context);
 
-/* Enqueues one GEMM on an in-order queue. The first call with a problem may compile, check and allocate. The events are
- * as in OpenCL, and the context retains the queue. */
+/* Enqueues one GEMM on any queue. The first call with a problem may compile, check and allocate. The events are as
+ * in OpenCL, but a call also follows the context's earlier ones on its queue, which the context retains. */
 gemmsmith_status gemmsmith_gemm(gemmsmith_context* context, cl_command_queue queue, const gemmsmith_problem* problem,
                                 const gemmsmith_operands* operands, cl_uint wait_count, const cl_event* wait_for,
                                 cl_event* done);

@@ -49,8 +49,8 @@ INLINE void multiply_supplied(__local uint* supplied, const __local uchar* memor
     if (!adds) sums[i] = 0;
     for (int k = 0; k < 16; ++k) {
       const uint word = supplied[(item / 4 * 4 + k % 8 / 2) * 4 + k / 8 * 2 + i / 2 % 2];
-      sums[i] += product_of(word >> k % 2 * 16,
-                            described_element(memory, b, b_along_k, i / 4 * 8 + item % 4 * 2 + i % 2, k));
+      sums[i] +=
+          product_of(word >> k % 2 * 16, described_element(memory, b, b_along_k, i / 4 * 8 + item % 4 * 2 + i % 2, k));
     }
   }
 }
