@@ -85,7 +85,8 @@ TEST_CASE("a layer launches at each length what a plan for that length does") {
 }
 
 TEST_CASE("kernels with one packing share their packed B on every problem") {
-  const Device device = with_all_units();
+  Device device = with_all_units();
+  device.type = "cpu";  // as well
   Random random(2);
   std::map<std::string, std::vector<Kernel>> alike;
   for (const auto& [name, family] : builtin().all()) {

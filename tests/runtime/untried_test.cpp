@@ -239,7 +239,7 @@ TEST_CASE("the check passes a right build in any type, and finds a wrong sum, ep
   CHECK_NOTHROW(check({.dtype = DataType::qasymm8}));
   CHECK_THROWS_WITH(check({}, "i < k;", "i < k / 2 * 2;"), mentions("a wrong result on 191x191x191"));
   CHECK_THROWS_WITH(check(fused, "+ columns[lane].bias", ""), mentions("with the epilogue"));
-  CHECK_THROWS_WITH(check({}, "out.beta * (float)load_one(c)", "load_one(c)"), mentions("alpha or beta"));
+  CHECK_THROWS_WITH(check({}, "out.beta * (float)load_one(", "load_one("), mentions("alpha or beta"));
 }
 
 TEST_CASE("a context chooses a checked configuration for a plan, though the caller's queue is held up") {
