@@ -2,14 +2,15 @@
 # Tunes and benchmarks as docs/performance.md says, and prints the figures. Give it a quiet machine.
 # Usage: benchmarks/measure_speed.sh FOLDER STEP...
 #   GPU: gpu-f32 and then gpu-others or gpu-clblast; gpu-narrow and then gpu-layers; gpu-cube, gpu-repeats, gpu-blocks, gpu-check
-#   CPU: cpu-f32 and then cpu-others, cpu-clblast or cpu-blocks; cpu-avx2 (which holds PoCL to AVX2); cpu-check, cpu-narrow
+#   CPU: cpu-f32 and then cpu-others, cpu-clblast or cpu-blocks; cpu-avx2 (which holds PoCL to AVX2); cpu-check,
+#        cpu-narrow, cpu-rest
 #   Either: gpu-breadth or cpu-breadth; on the first device, minilm and calls (which need the Python package), preload
 #   Under `with_driver.sh acl`: acl-mlgo, acl-kernels, acl-matmul
 # DEVICE picks the device, BUDGET replaces a tuning's, and METHOD may hold --clock and --cache.
 # Files of CLBlast's own tuners in FOLDER, clblast_xgemm*.json, take part in clblast-tuned.
 set -euo pipefail
 shopt -s nullglob
-(($# >= 2)) || { sed -n '3,9s/# //p' "$0" >&2; exit 2; }
+(($# >= 2)) || { sed -n '3,10s/# //p' "$0" >&2; exit 2; }
 benchmarks=$(dirname "$0")
 out=$1
 shift
@@ -158,6 +159,14 @@ cpu_narrow() {
   done
 }
 
+# The types that differ little from those, or from f32_q4_0.
+cpu_rest() {
+  local dtype
+  for dtype in qasymm8 qsymm8 qsymm8_per_channel f16_q4_0 f16_q8_0 f32_q8_0; do
+    cover cpu-rest "$dtype" 40s --family "cache_blocked$([[ $dtype != f* ]] || echo ,block_quantized)" --packings 1
+  done
+}
+
 # What one packing costs over MiniLM's lengths, and the example's start.
 minilm() {
   local shapes=$benchmarks/../examples/minilm/shapes.csv cache
@@ -254,6 +263,7 @@ for step in "$@"; do
       f32 cpu-f32 edge 2m onednn,openblas
       ;;
     cpu-narrow) cpu_narrow ;;
+    cpu-rest) cpu_rest ;;
     gpu-breadth) breadth cublas 132 20 ;;
     cpu-breadth) breadth onednn 2 30 ;;
     calls) calls ;;
