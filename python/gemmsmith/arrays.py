@@ -23,6 +23,7 @@ from .runtime import (
     enqueued,
     pack_operands,
     pack_problem,
+    place_of,
 )
 
 FLOATS = {np.dtype(np.float32): "f32", np.dtype(np.float16): "f16"}
@@ -166,6 +167,7 @@ class Linear(Layer):
         if weights.ndim != 2:
             raise Error(f"weights must be a matrix, and has the shape {weights.shape}")
         dtype = dtype or float_type("weights", weights)
+        place_of(dtype, DTYPES)
         floats, _, blocks = dtype.partition("_")
         if floats not in FLOATS.values():
             raise Error(f"Linear does not take {dtype}; Layer has every type")

@@ -85,6 +85,7 @@ class Arrays(unittest.TestCase):
             "do not fit together": lambda: gemmsmith.matmul(context, square[:, :3], square),
             "must be contiguous": lambda: gemmsmith.matmul(context, square[::2, ::2], square[:2]),
             "offset of a must be a multiple of 4 bytes, and is 2": lambda: gemmsmith.matmul(context, at_byte_2, square),
+            "'f32_q3_k' is none of f32, f16": lambda: gemmsmith.Linear(context, square, 1, dtype="f32_q3_k"),
             "strides of weights must be multiples of 4 bytes": lambda: gemmsmith.Linear(context, odd_rows, 1),
             "must hold float32": lambda: gemmsmith.matmul(context, square, square.astype(np.float64)),
             "is none of": lambda: gemmsmith.Linear(context, square, 2, activation="mish"),

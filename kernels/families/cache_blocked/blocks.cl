@@ -80,9 +80,9 @@ INLINE void copy_block(__local Sum* to, const uint pitch, const bool along_k, co
   if (along_k == in.k_contiguous) {
     UNROLL_BY(1) for (uint line = 0; line < whole; ++line) {
       if (next->runs_in_copies && line % 2 == 0) prefetch_b(next);
-      UNROLL_BY(1)
-          for (uint at = 0; at < length; at += LANES) *
-          (__local Sums*)(to + line * pitch + at) = load_words(in, line, at, flip);
+      UNROLL_BY(1) for (uint at = 0; at < length; at += LANES) {
+        *(__local Sums*)(to + line * pitch + at) = load_words(in, line, at, flip);
+      }
     }
   } else {
     UNROLL_BY(1) for (uint line = 0; line < whole; line += LANES) {
@@ -99,9 +99,9 @@ INLINE void copy_block(__local Sum* to, const uint pitch, const bool along_k, co
   if (whole == lines && depth % STEP_K == 0) return;
   UNROLL_BY(1) for (uint x = 0; x < width; ++x) {
     const uint first = !in.k_contiguous ? whole : x < whole ? depth / STEP_K : 0;
-    UNROLL_BY(1)
-    for (uint step = first; step < steps; ++step) to[along_k ? x * pitch + step : step * pitch + x] =
-        load_word(in, x, step, depth, flip);
+    UNROLL_BY(1) for (uint step = first; step < steps; ++step) {
+      to[along_k ? x * pitch + step : step * pitch + x] = load_word(in, x, step, depth, flip);
+    }
   }
 }
 

@@ -1,8 +1,7 @@
-// The work-groups are persistent: there are at most as many as the device runs at once, and they take the
-// units of work in turns. A unit is one TILE_M by TILE_N tile of C, or one of its parts along K. Only the tiles of the
-// last wave are split, which would otherwise leave some of the device idle. The batches lie
-// below each other, and the tiles go down bands of BAND_TILES rows, so that what the device works on at one time stays
-// in its cache.
+// The work-groups are persistent: there are at most as many as the device runs at once, and they take the units of work
+// in turns. A unit is one TILE_M by TILE_N tile of C, or one of its parts along K. Only the tiles of the last wave are
+// split, which would otherwise leave some of the device idle. The batches lie below each other, and the tiles go down
+// bands of BAND_TILES rows, so that what the device works on at one time stays in its cache.
 
 #include "internal/parts.cl"
 
