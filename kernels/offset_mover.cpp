@@ -18,8 +18,9 @@ std::optional<OffsetMover> OffsetMover::of(const Kernel& kernel, const LaunchPla
   if (!mover.resizer_.changes_only_arguments() || !std::ranges::all_of(mover.offsets_, is_taken)) return std::nullopt;
   for (const PlanResizer::Number& number : mover.numbers()) {
     const PlannedArgument& argument = plan.launch(number.launch).arguments[number.argument.value()];
-    if (mover.types_.emplace_back(std::get<PlannedNumbers>(argument).type) == NumberType::local_bytes)
+    if (mover.types_.emplace_back(std::get<PlannedNumbers>(argument).type) == NumberType::local_bytes) {
       return std::nullopt;
+    }
   }
   mover.values_.resize(mover.types_.size());
   return mover;

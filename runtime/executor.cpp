@@ -296,8 +296,6 @@ void Executor::enqueue(runtime::Operands operands, const PackedRhs* rhs, std::sp
   check_.check_the_rest(operands);
   if (is_constant) operands.b = rhs->plain();
 
-  const auto runs = [&](const Launch& each) { return plan_.runs_in_each_call(each); };
-  auto left = std::ranges::count_if(plan_.launches, runs);
   const std::lock_guard lock(mutex_);
   if (operands.alpha == 0 && plan_.without_product) {
     return enqueue_step(*plan_.without_product, steps_.back(), operands, rhs, wait_for, done);
@@ -306,22 +304,25 @@ void Executor::enqueue(runtime::Operands operands, const PackedRhs* rhs, std::sp
       rhs->ready.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>() != CL_COMPLETE) {
     check_status(clEnqueueBarrierWithWaitList(queue_(), 1, &rhs->ready(), nullptr), "clEnqueueBarrierWithWaitList");
   }
-  std::vector<cl_event> at_first;
-  if (!is_in_order_) {
-    at_first.assign(wait_for.begin(), wait_for.end());
-    for (const cl::Event& event : temporaries_.clearings()) at_first.push_back(event());
-    wait_for = at_first;
-  }
+  if (is_in_order_) return enqueue_launches(operands, rhs, wait_for, done);
+  std::vector<cl_event> earlier(wait_for.begin(), wait_for.end());
+  for (const cl::Event& event : temporaries_.clearings()) earlier.push_back(event());
+  enqueue_launches(operands, rhs, earlier, done);
+}
+
+void Executor::enqueue_launches(const runtime::Operands& operands, const PackedRhs* rhs,
+                                std::span<const cl_event> wait_for, cl_event* done) {
+  const auto runs = [&](const Launch& each) { return plan_.runs_in_each_call(each); };
+  auto left = std::ranges::count_if(plan_.launches, runs);
   cl::Event earlier;
   for (std::size_t step = 0; step < plan_.launches.size(); ++step) {
+    if (!runs(plan_.launches[step])) continue;
     try {
-      if (!runs(plan_.launches[step])) continue;
-      cl::Event ended;
-      const bool is_last = --left == 0;
-      cl_event* const between = is_in_order_ ? nullptr : &ended();
-      enqueue_step(plan_.launches[step], steps_[step], operands, rhs, wait_for, is_last ? done : between);
-      earlier = std::move(ended);
-      wait_for = {&earlier(), is_in_order_ ? 0U : 1U};
+      cl_event ended = nullptr;
+      cl_event* const between = is_in_order_ ? nullptr : &ended;
+      enqueue_step(plan_.launches[step], steps_[step], operands, rhs, wait_for, --left == 0 ? done : between);
+      earlier = cl::Event(ended);
+      wait_for = {&earlier(), ended != nullptr ? 1U : 0U};
     } catch (const cl::Error& error) {
       const auto writes_c = [](const Launch& launch) { return launch.takes(Operand::c); };
       if (operands.beta != 0 && std::ranges::any_of(std::span(plan_.launches).first(step), writes_c)) throw;

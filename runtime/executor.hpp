@@ -70,6 +70,8 @@ class Executor {
 
   void copy_rhs(cl_mem b, const cl::Buffer& copy) const;
   void require_accepted(const PackedRhs& rhs) const;
+  void enqueue_launches(const runtime::Operands& operands, const PackedRhs* rhs, std::span<const cl_event> wait_for,
+                        cl_event* done);
   void enqueue_step(const Launch& launch, Step& step, const runtime::Operands& operands, const PackedRhs* rhs,
                     std::span<const cl_event> wait_for, cl_event* done);
 

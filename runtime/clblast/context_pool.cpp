@@ -7,10 +7,14 @@
 namespace gemmsmith::runtime {
 
 bool ContextPool::has_earned_its_place(const Key& key, double flops) {
-  constexpr double kCallSeconds = 1e-4, kFlopsInSecond = 1e10, kBuildSeconds = 0.5;
+  constexpr double kCallSeconds = 1e-4;
+  constexpr double kFlopsInSecond = 1e10;
+  constexpr double kBuildSeconds = 0.5;
   constexpr std::size_t kMostWatched = 1024;
   if (seconds_in_clblast_.size() >= kMostWatched) seconds_in_clblast_.clear();
-  if ((seconds_in_clblast_[key] += kCallSeconds + flops / kFlopsInSecond) < kBuildSeconds) return false;
+  double& seconds = seconds_in_clblast_[key];
+  seconds += kCallSeconds + flops / kFlopsInSecond;
+  if (seconds < kBuildSeconds) return false;
   seconds_in_clblast_.erase(key);
   return true;
 }

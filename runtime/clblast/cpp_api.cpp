@@ -33,8 +33,9 @@ void* namesake_of(void* ours) {
   for (const std::string& name : loaded) {
     void* library = dlopen(name.c_str(), RTLD_LAZY | RTLD_NOLOAD);
     if (library == nullptr) continue;
-    if (void* found = dlsym(library, own.dli_sname); found != nullptr && found != ours)
+    if (void* found = dlsym(library, own.dli_sname); found != nullptr && found != ours) {
       return found;  // it stays loaded
+    }
     dlclose(library);
   }
   // A linker leaves CLBlast out if we have all that the program calls.

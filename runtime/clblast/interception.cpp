@@ -68,8 +68,9 @@ class Interception {
       for (const std::string_view line : split(plans->context().warning(), "\n")) say_once(std::string(line));
     }
     // A call that CLBlast refuses too is the program's fault, and has its status.
-    if (is_passed_on && (status == CL_SUCCESS || is_verbose_))
+    if (is_passed_on && (status == CL_SUCCESS || is_verbose_)) {
       say_once(fmt::format("CLBlast takes a call: {}", error->what()));
+    }
     if (status == CL_SUCCESS && !record_.empty()) recorded_[problem] += calls.size();
     ++(is_passed_on ? passed_on_ : ours_);
     return status;

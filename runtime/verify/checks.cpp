@@ -239,8 +239,9 @@ Fault check_requantized(const Inputs& inputs, std::span<const std::byte> sums, s
       const Requantization& scale = inputs.requantization[std::min(column, inputs.requantization.size() - 1)];
       const auto expected =
           static_cast<float>(scale.apply(int32_at(sums, row * n + column), inputs.c_zero, problem.dtype));
-      if (std::abs(found[column] - expected) > slack)
+      if (std::abs(found[column] - expected) > slack) {
         return "requantized, " + mismatch(problem, row, column, found[column], expected);
+      }
     }
   }
   return std::nullopt;

@@ -474,8 +474,9 @@ TEST_CASE("inside Oclgrind: the tensor cores, emulated", "[.]") {
     return is_whole(config) &&
            Kernel(builtin().at(config.family), config, device.description, DataType::f32).work_group()[0] == 256;
   };
-  for (const char* name : {"tma", "dmma", "bf16x6", "tma_blocks"})
+  for (const char* name : {"tma", "dmma", "bf16x6", "tma_blocks"}) {
     check_as_nvidia(device, name, {2, 1, 1, 20, 8, 100}, is_small);
+  }
 }
 
 TEST_CASE("inside Oclgrind: a kernel without its barrier and its edge", "[.]") {

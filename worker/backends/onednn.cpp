@@ -23,7 +23,7 @@ class Dnnl {
  public:
   using Object = std::shared_ptr<void>;
   using Dims = std::array<std::int64_t, 12>;
-  enum Type { kF32 = 3, kS32, kS8, kU8 };
+  enum Type { f32 = 3, s32, s8, u8 };
   static constexpr int kSource = 1, kDestination = 17, kWeights = 33, kBias = 41;
   static constexpr int kScalesOf = 4096, kZeroPointsOf = 8192;  ///< added to one of those roles
   struct Argument {
@@ -164,10 +164,10 @@ class PinnedThreads {
 };
 
 Dnnl::Type type_of(const Format& format) {
-  const std::map<Encoding, Dnnl::Type> types{{Encoding::float32, Dnnl::kF32},
-                                             {Encoding::int32, Dnnl::kS32},
-                                             {Encoding::int8, Dnnl::kS8},
-                                             {Encoding::uint8, Dnnl::kU8}};
+  const std::map<Encoding, Dnnl::Type> types{{Encoding::float32, Dnnl::f32},
+                                             {Encoding::int32, Dnnl::s32},
+                                             {Encoding::int8, Dnnl::s8},
+                                             {Encoding::uint8, Dnnl::u8}};
   return types.at(format.encoding);
 }
 
@@ -255,7 +255,7 @@ class OnednnGemm : public PreparedGemm {
   template <typename Value>
   void add_attribute(int role, const std::vector<Value>& values) {
     dnnl_.expect(attributes_, role, values.size() > 1 ? 1 << (rank() - 1) : 0);
-    const Dnnl::Type type = std::is_integral_v<Value> ? Dnnl::kS32 : Dnnl::kF32;
+    const Dnnl::Type type = std::is_integral_v<Value> ? Dnnl::s32 : Dnnl::f32;
     add_values(role, dnnl_.memory_desc({1, 1, std::ssize(values)}, Dnnl::Dims{1, 1, 1}, type, 1), values);
   }
 
@@ -263,11 +263,13 @@ class OnednnGemm : public PreparedGemm {
   void add_quantization(const runtime::Operands& operands) {
     std::vector<Requantization> given;
     if (operands.requantization) given.push_back(*operands.requantization);
-    if (operands.channel_requantization != nullptr)
+    if (operands.channel_requantization != nullptr) {
       given = contents_of<Requantization>(operands.channel_requantization, queue());
+    }
     std::vector<float> scales;
-    for (const auto [multiplier, shift] : given)
+    for (const auto [multiplier, shift] : given) {
       scales.push_back(std::ldexp(static_cast<float>(multiplier), -31 - shift));
+    }
 
     attributes_ = dnnl_.attributes();
     if (!scales.empty()) add_attribute(Dnnl::kScalesOf + Dnnl::kWeights, scales);
@@ -276,7 +278,7 @@ class OnednnGemm : public PreparedGemm {
                                      {Dnnl::kDestination, scales.empty() ? 0 : operands.c_zero}}) {
       if (zero != 0) add_attribute(Dnnl::kZeroPointsOf + role, std::vector{zero});
     }
-    bias_desc_ = operands.bias != nullptr ? dense({1, 1, problem_.n}, false, Dnnl::kF32) : nullptr;
+    bias_desc_ = operands.bias != nullptr ? dense({1, 1, problem_.n}, false, Dnnl::f32) : nullptr;
     if (!bias_desc_) return;
     std::vector<float> biases;
     for (const std::int32_t bias : contents_of<std::int32_t>(operands.bias, queue())) {
