@@ -17,6 +17,7 @@ INLINE float exact_weight(const __global Slab* panel, const uint column, const u
   const uint item = column / 2 * 4 + k % BLOCK_K / 8, pair = k % 8 / 2;
   const uint x = k % SLAB_K / BLOCK_K * 2 + column % 2, w = (4 * x + pair) / PAIRS_IN_WORD;
   const uint word = ((const __global uint*)&slab->quants[w / 4][item])[w % 4];
-  const int quant = word >> (k % 2 * 16 + pair % PAIRS_IN_WORD * QUANT_BITS) & ((1U << QUANT_BITS) - 1);
+  const uint half_word = k % 2 == 0 ? word : word >> 16;
+  const int quant = half_word >> (pair % PAIRS_IN_WORD * QUANT_BITS) & ((1U << QUANT_BITS) - 1);
   return vload_half(x, (const __global half*)&slab->scales[column / 2]) * (quant - QUANT_OFFSET);
 }
