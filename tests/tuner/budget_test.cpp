@@ -32,8 +32,9 @@ TEST_CASE("the baseline gets at most a tenth of the measurements, and a gain on 
   const ScriptedTuning tuning(30, "900 if x < 0 else 100 + x", many_rows(30));
   REQUIRE(run_with_baseline(tuning, {"--max-measurements", "40"}).status == 0);
   CHECK(tuning.began("measure clblast_stock") == 3);
+  // How many of those three the search reaches depends on when its builds end.
   CHECK_THAT(output_of({"fit", "--db", tuning.database(), "--out", tuning / "m.json"}),
-             mentions("timed on only 3 of 30 shapes") && !mentions("Gain"));
+             mentions(" of 30 shapes, too few to give a gain") && !mentions("Gain"));
   output_of({"report", "--db", tuning.database(), "--model", tuning / "m.json", "--out", tuning / "r.html"});
   CHECK_THAT(read_file(tuning / "r.html"), mentions("No gain over a library is given") && !mentions("9.00×"));
 
