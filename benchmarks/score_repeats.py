@@ -9,7 +9,7 @@ from collections import defaultdict
 from pathlib import Path
 
 CELL = ["dtype", "m", "n", "k", "b", "trans_a", "trans_b", "rhs_constant", "bias", "activation", "residual",
-        "float_output", "config", "clock", "cache"]
+        "float_output", "gate", "config", "clock", "cache"]
 SHORT_US = 10
 
 

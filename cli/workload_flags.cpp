@@ -44,6 +44,7 @@ void WorkloadFlags::add_epilogue_to(CLI::App& command) {
   add_parsed_option(command, "--activation", fmt::format("Then an activation: {}", fmt::join(kActivationNames, ", ")),
                     [this](const std::string& text) { epilogue.activation = parse_activation(text); })
       ->type_name("A");
+  command.add_flag("--gate", epilogue.gate, "Then a product with a gate");
   command.add_flag("--residual", epilogue.residual, "Then a residual");
   command.add_flag("--float-output", epilogue.float_output, "In the 8-bit types, C holds f32");
 }

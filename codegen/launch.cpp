@@ -21,7 +21,10 @@ std::string_view element_name(Encoding encoding) {
     case Encoding::int32: return "int";
     case Encoding::bfloat16: return "bfloat16";
     case Encoding::q4_0: return "q4_0";
+    case Encoding::q5_0: return "q5_0";
     case Encoding::q8_0: return "q8_0";
+    case Encoding::q4_k: return "q4_k";
+    case Encoding::q6_k: return "q6_k";
   }
   return "";
 }
@@ -43,6 +46,7 @@ Json operand_buffers(const Problem& p) {
                               operand_buffer("C", c, p.b, p.m, p.n)});
   if (has_epilogue(p)) {
     if (p.bias) buffers.push_back(operand_buffer("float_bias", c, 1, 1, p.n));
+    if (p.gate) buffers.push_back(operand_buffer("gate", c, p.b, p.m, p.n));
     if (p.residual) buffers.push_back(operand_buffer("residual", c, p.b, p.m, p.n));
     if (is_per_channel(p.dtype)) buffers.push_back(operand_buffer("channel_scales", kFloat32, 1, 1, p.n));
   } else if (is_quantized(p.dtype)) {
@@ -87,6 +91,8 @@ Json operand_argument(Operand operand, const Problem& problem) {
       return value("int2", "requantization", problem.float_output ? Json{0, 0} : Json{1 << 30, -1});
     case Operand::float_bias: return buffer("float_bias");
     case Operand::residual: return buffer("residual");
+    case Operand::gate: return buffer("gate");
+    case Operand::shifts: return {{"type", "long2"}, {"value", {0, 0}}};
     case Operand::channel_scales: return buffer("channel_scales");
     case Operand::scale_and_bounds: return value("float3", "scale_and_bounds", {1.0, -FLT_MAX, FLT_MAX});
   }

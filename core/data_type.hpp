@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <cstdint>
 #include <optional>
 #include <string_view>
@@ -11,7 +12,7 @@
 namespace gemmsmith {
 
 /// Switches over it have no default, so that the compiler points to each place that a new one needs.
-enum class Encoding { float32, float16, bfloat16, uint8, int8, int32, q4_0, q8_0 };
+enum class Encoding { float32, float16, bfloat16, uint8, int8, int32, q4_0, q5_0, q8_0, q4_k, q6_k };
 
 /// How the elements of one operand are stored.
 struct Format {
@@ -23,8 +24,12 @@ struct Format {
   std::int32_t lowest = 0, highest = 0;  ///< of integers, and of the quants in a block
 
   [[nodiscard]] constexpr bool is_in_blocks() const { return block_size > 1; }
-  /// Of each element of a block, after its scale; 0 for the other formats.
-  [[nodiscard]] constexpr std::int64_t quant_bits() const { return is_in_blocks() ? (bits - 16) / block_size : 0; }
+  /// Whether a block has smaller ones in it, each with a scale of its own.
+  [[nodiscard]] constexpr bool has_super_blocks() const { return block_size > 32; }
+  /// Of each element of a block, apart from its scales; 0 for the other formats.
+  [[nodiscard]] constexpr std::int64_t quant_bits() const {
+    return is_in_blocks() ? std::countr_one(static_cast<std::uint32_t>(highest - lowest)) : 0;
+  }
   [[nodiscard]] constexpr std::int64_t bytes_for(std::int64_t elements) const {
     return (elements + block_size - 1) / block_size * (bits / 8);
   }
@@ -40,11 +45,17 @@ inline constexpr Format kBfloat16{
 inline constexpr Format kUint8{.encoding = Encoding::uint8, .bits = 8, .lowest = 0, .highest = UINT8_MAX};
 inline constexpr Format kInt8{.encoding = Encoding::int8, .bits = 8, .lowest = INT8_MIN, .highest = INT8_MAX};
 inline constexpr Format kInt32{.encoding = Encoding::int32, .bits = 32, .lowest = INT32_MIN, .highest = INT32_MAX};
-// GGUF's blocks: a half, which scales the 32 quants that follow it.
+// GGUF's blocks.
 inline constexpr Format kQ4Blocks{
-    .encoding = Encoding::q4_0, .bits = 16 + 32 * 4, .block_size = 32, .lowest = -8, .highest = 7};
+    .encoding = Encoding::q4_0, .bits = 144, .block_size = 32, .lowest = -8, .highest = 7};
+inline constexpr Format kQ5Blocks{
+    .encoding = Encoding::q5_0, .bits = 176, .block_size = 32, .lowest = -16, .highest = 15};
 inline constexpr Format kQ8Blocks{
-    .encoding = Encoding::q8_0, .bits = 16 + 32 * 8, .block_size = 32, .lowest = INT8_MIN, .highest = INT8_MAX};
+    .encoding = Encoding::q8_0, .bits = 272, .block_size = 32, .lowest = INT8_MIN, .highest = INT8_MAX};
+inline constexpr Format kQ4SuperBlocks{
+    .encoding = Encoding::q4_k, .bits = 1152, .block_size = 256, .lowest = 0, .highest = 15};
+inline constexpr Format kQ6SuperBlocks{
+    .encoding = Encoding::q6_k, .bits = 1680, .block_size = 256, .lowest = -32, .highest = 31};
 
 /// What the caller says about the real numbers that integers stand for.
 enum class Quantization {
@@ -81,6 +92,12 @@ inline constexpr auto kDataTypes = std::to_array<DataTypeInfo>({
     {DataType::f32_q8_0, "f32_q8_0", kFloat32, kQ8Blocks, kFloat32, kFloat32},
     {DataType::u8s8_per_channel, "u8s8_per_channel", kUint8, kInt8, kInt32, kUint8,
      Quantization::symmetric_per_channel},
+    {DataType::f16_q5_0, "f16_q5_0", kFloat16, kQ5Blocks, kFloat32, kFloat16},
+    {DataType::f16_q4_k, "f16_q4_k", kFloat16, kQ4SuperBlocks, kFloat32, kFloat16},
+    {DataType::f16_q6_k, "f16_q6_k", kFloat16, kQ6SuperBlocks, kFloat32, kFloat16},
+    {DataType::f32_q5_0, "f32_q5_0", kFloat32, kQ5Blocks, kFloat32, kFloat32},
+    {DataType::f32_q4_k, "f32_q4_k", kFloat32, kQ4SuperBlocks, kFloat32, kFloat32},
+    {DataType::f32_q6_k, "f32_q6_k", kFloat32, kQ6SuperBlocks, kFloat32, kFloat32},
 });
 
 constexpr const DataTypeInfo& info(DataType type) { return kDataTypes.at(static_cast<std::size_t>(type)); }
@@ -88,6 +105,8 @@ constexpr std::string_view name_of(DataType type) { return info(type).name; }
 /// Of the 8-bit types, whose sums are integers.
 constexpr bool is_quantized(DataType type) { return info(type).quantization != Quantization::none; }
 constexpr bool has_block_weights(DataType type) { return info(type).b.is_in_blocks(); }
+/// "q4_0" for f16_q4_0.
+constexpr std::string_view name_of_blocks(DataType type) { return name_of(type).substr(name_of(type).find('_') + 1); }
 constexpr bool has_b_zero(DataType type) { return info(type).quantization == Quantization::asymmetric; }
 constexpr bool is_per_channel(DataType type) { return info(type).quantization == Quantization::symmetric_per_channel; }
 constexpr bool needs_half_arithmetic(DataType type) { return info(type).accumulator.encoding == Encoding::float16; }

@@ -20,7 +20,7 @@ Activation parse_activation(std::string_view name) {
 }
 
 Problem without_epilogue(Problem problem) {
-  problem.bias = problem.residual = problem.float_output = false;
+  problem.bias = problem.gate = problem.residual = problem.float_output = false;
   problem.activation = Activation::none;
   return problem;
 }

@@ -1,4 +1,4 @@
-// What follows the product: a bias, an activation and a residual.
+// What follows the product: a bias, an activation, a gate and a residual.
 #pragma once
 
 #include <array>
@@ -22,15 +22,15 @@ Activation parse_activation(std::string_view name);
 /// Whether floats are worked on after the product. An integer bias is part of the 8-bit types' own arithmetic.
 constexpr bool has_epilogue(const Problem& problem) {
   if (is_quantized(problem.dtype)) return problem.float_output;
-  return problem.bias || problem.activation != Activation::none || problem.residual;
+  return problem.bias || problem.activation != Activation::none || problem.gate || problem.residual;
 }
 
-/// Whether it asks for an activation or a residual on a C of integers.
+/// Whether it asks for an activation, a gate or a residual on a C of integers.
 constexpr bool has_impossible_epilogue(const Problem& problem) {
-  return !has_epilogue(problem) && (problem.activation != Activation::none || problem.residual);
+  return !has_epilogue(problem) && (problem.activation != Activation::none || problem.gate || problem.residual);
 }
 
-/// Of C, the bias and the residual in an epilogue.
+/// Of C, the bias, the gate and the residual in an epilogue.
 constexpr const Format& epilogue_format(DataType dtype) { return is_quantized(dtype) ? kFloat32 : info(dtype).c; }
 
 Problem without_epilogue(Problem problem);

@@ -54,6 +54,8 @@ enum class Operand {
   residual,
   channel_scales,
   scale_and_bounds,
+  gate,
+  shifts,  ///< of the residual and the gate against C
 };
 
 /// Memory that stages hand to each other.
@@ -126,6 +128,10 @@ struct Stage {
   [[nodiscard]] std::vector<Expression> compiled_values() const;
   [[nodiscard]] bool takes(Operand operand) const;
   [[nodiscard]] bool fuses_epilogue() const { return takes(Operand::residual); }
+  /// An epilogue of the family's own making has no gate.
+  [[nodiscard]] bool fuses_epilogue_of(const Problem& problem) const {
+    return takes(problem.gate ? Operand::gate : Operand::residual);
+  }
 };
 
 /// A configuration that the search tries first, on the devices where `when` holds.
@@ -180,6 +186,7 @@ struct Family {
   std::vector<Stage> stages;
   std::set<std::string> extensions;    ///< those that the manifest asks about
   std::set<std::string> passed_names;  ///< the names that reach the kernels, through defines, arguments or ranges
+  bool takes_any_offsets = false;      ///< they reach nothing but arguments, so that one plan serves them all
   FamilyFiles files;
 
   [[nodiscard]] bool is_tunable() const { return role == Role::tunable; }

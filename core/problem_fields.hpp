@@ -21,7 +21,7 @@ struct ProblemField {
   std::variant<std::int64_t Problem::*, bool Problem::*, DataType Problem::*, Activation Problem::*> member;
   bool is_required = false;       ///< in a table; the others have the defaults of `Problem`
   std::string_view changed = {};  ///< what `Problem::text` says of a flag that is not at its default
-  bool is_of_epilogue = false;    ///< files of release 0.1 lack it
+  bool is_of_epilogue = false;    ///< older files may lack it
 
   [[nodiscard]] constexpr Kind kind() const {
     if (std::holds_alternative<std::int64_t Problem::*>(member)) return Kind::size;
@@ -52,6 +52,7 @@ inline constexpr auto kProblemFields = std::to_array<ProblemField>({
     {.name = "activation", .member = &Problem::activation, .is_of_epilogue = true},
     {.name = "residual", .member = &Problem::residual, .changed = "residual", .is_of_epilogue = true},
     {.name = "float_output", .member = &Problem::float_output, .changed = "float_output", .is_of_epilogue = true},
+    {.name = "gate", .member = &Problem::gate, .changed = "gate", .is_of_epilogue = true},
 });
 
 /// Those that are no part of the epilogue.

@@ -30,22 +30,25 @@ void Range::check() const {
   check_problem(problem);
   if (letters_of(varying).empty()) throw InputError("at least one size must vary");
   if (at(longest()) != problem) {
-    throw InputError("the sizes that vary ({}) must be equal, and the problem is {}",
+    throw InputError("the sizes that vary ({}) must be whole multiples of the smallest, and the problem is {}",
                      fmt::join(letters_of(varying), ", "), problem.text());
   }
   if (shortest < 1 || shortest > longest()) throw InputError("{} is no range of lengths", lengths_text());
 }
 
 std::int64_t Range::length_of(const Problem& member) const {
-  const auto* first =
-      std::ranges::find_if(kVaryingSizes, [&](const VaryingSize& each) { return varying.*each.varies; });
-  return member.*first->size;
+  std::int64_t length = INT64_MAX;
+  for (const VaryingSize& each : kVaryingSizes) {
+    if (varying.*each.varies) length = std::min(length, member.*each.size);
+  }
+  return length;
 }
 
 Problem Range::at(std::int64_t length) const {
   Problem member = problem;
+  const std::int64_t last = longest();
   for (const VaryingSize& each : kVaryingSizes) {
-    if (varying.*each.varies) member.*each.size = length;
+    if (varying.*each.varies) member.*each.size = problem.*each.size / last * length;
   }
   return member;
 }
@@ -67,11 +70,24 @@ std::vector<std::int64_t> Range::sampled_lengths() const {
 
 std::string Range::lengths_text() const { return fmt::format("{}..{}", shortest, longest()); }
 
+std::string Range::text_of(const VaryingSize& size) const {
+  const std::int64_t last = problem.*size.size;
+  return varying.*size.varies ? fmt::format("{}..{}", at(shortest).*size.size, last) : std::to_string(last);
+}
+
+std::string Range::relation_of(const VaryingSize& size) const {
+  const std::int64_t factor = problem.*size.size / longest();
+  return (factor > 1 ? fmt::format("{}*", factor) : "") + length_size().name;
+}
+
+const VaryingSize& Range::length_size() const {
+  return *std::ranges::find_if(
+      kVaryingSizes, [&](const VaryingSize& each) { return varying.*each.varies && problem.*each.size == longest(); });
+}
+
 std::string Range::text() const {
   std::vector<std::string> sizes;
-  for (const VaryingSize& each : kVaryingSizes) {
-    sizes.push_back(varying.*each.varies ? lengths_text() : std::to_string(problem.*each.size));
-  }
+  for (const VaryingSize& each : kVaryingSizes) sizes.push_back(text_of(each));
   if (sizes.back() == "1") sizes.pop_back();
   const std::string whole = problem.text();
   return fmt::format("{}{}", fmt::join(sizes, " x "), whole.substr(std::min(whole.find(' '), whole.size())));

@@ -31,7 +31,7 @@ struct Range {
 
   auto operator<=>(const Range&) const = default;
 
-  /// Throws an InputError unless some sizes vary, and those are equal.
+  /// Throws an InputError unless some sizes vary, and those are whole multiples of the smallest, which is the length.
   void check() const;
   [[nodiscard]] std::int64_t longest() const { return length_of(problem); }
   [[nodiscard]] std::int64_t length_of(const Problem& member) const;
@@ -45,6 +45,11 @@ struct Range {
 
   /// Such as "1..256".
   [[nodiscard]] std::string lengths_text() const;
+  /// Such as "3..768", or "64" for a size that does not vary.
+  [[nodiscard]] std::string text_of(const VaryingSize& size) const;
+  /// The first size that equals the length, and another that varies in terms of that one, such as "n" or "3*n".
+  [[nodiscard]] const VaryingSize& length_size() const;
+  [[nodiscard]] std::string relation_of(const VaryingSize& size) const;
   /// Such as "1..256 x 384 x 384 bias".
   [[nodiscard]] std::string text() const;
 };

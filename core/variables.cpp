@@ -32,7 +32,8 @@ Scope device_scope(const Device& device, DataType dtype) {
           {"element_bytes", info(dtype).a.bytes_for(1)},
           {"sum_bytes", info(dtype).accumulator.bytes_for(1)},
           {"quantized", is_quantized(dtype)},
-          {"quant_bits", info(dtype).b.quant_bits()}};
+          {"quant_bits", info(dtype).b.quant_bits()},
+          {"quant_block", info(dtype).b.block_size}};
 }
 
 Scope problem_scope(const Problem& problem) {

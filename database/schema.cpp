@@ -148,6 +148,31 @@ CREATE TABLE checked (
   transposes       INTEGER NOT NULL CHECK (transposes BETWEEN 0 AND 15),  -- bit 2 * trans_a + trans_b
   PRIMARY KEY (device_id, configuration_id, dtype)
 ) STRICT;
+
+-- The gate joins a problem's key.
+CREATE TABLE problem_with_gate (
+  id           INTEGER PRIMARY KEY,
+  dtype        TEXT NOT NULL,
+  m            INTEGER NOT NULL CHECK (m BETWEEN 1 AND 2147483647),
+  n            INTEGER NOT NULL CHECK (n BETWEEN 1 AND 2147483647),
+  k            INTEGER NOT NULL CHECK (k BETWEEN 1 AND 2147483647),
+  b            INTEGER NOT NULL CHECK (b BETWEEN 1 AND 2147483647),
+  trans_a      INTEGER NOT NULL,
+  trans_b      INTEGER NOT NULL,
+  rhs_constant INTEGER NOT NULL,
+  bias         INTEGER NOT NULL DEFAULT 0,
+  activation   TEXT NOT NULL DEFAULT 'none',
+  residual     INTEGER NOT NULL DEFAULT 0,
+  float_output INTEGER NOT NULL DEFAULT 0,
+  gate         INTEGER NOT NULL DEFAULT 0,
+  UNIQUE (dtype, m, n, k, b, trans_a, trans_b, rhs_constant, bias, activation, residual, float_output, gate)
+) STRICT;
+INSERT INTO problem_with_gate
+  SELECT id, dtype, m, n, k, b, trans_a, trans_b, rhs_constant, bias, activation, residual, float_output, 0 FROM problem;
+DROP TABLE problem;
+PRAGMA legacy_alter_table = ON;
+ALTER TABLE problem_with_gate RENAME TO problem;
+PRAGMA legacy_alter_table = OFF;
 )sql";
 
 SchemaSteps schema_steps() {

@@ -150,7 +150,7 @@ std::vector<Extent> sizes_by_cost() {
 
 Problem with_other_epilogue(Problem problem) {
   if (has_epilogue(problem)) return without_epilogue(problem);
-  problem.bias = problem.residual = true;
+  problem.bias = problem.gate = problem.residual = true;
   problem.activation = Activation::gelu;
   problem.float_output = is_quantized(problem.dtype);
   return problem;

@@ -15,6 +15,11 @@ Footprint::Footprint(const MatrixLayout& layout, std::int64_t batches, StoredSha
   }
 }
 
+Footprint Footprint::moved(std::int64_t elements) const {
+  const std::int64_t offset = elements > INT64_MAX - layout_.offset ? INT64_MAX : layout_.offset + elements;
+  return {{offset, layout_.ld, layout_.stride}, batches_, shape_};
+}
+
 Footprint Footprint::in_bytes(const Format& format, std::int64_t origin) const {
   return {{origin + format.bytes_for(layout_.offset), format.bytes_for(layout_.ld), format.bytes_for(layout_.stride)},
           batches_,

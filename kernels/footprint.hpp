@@ -14,6 +14,9 @@ class Footprint {
 
   /// Just past the last element, or INT64_MAX if it lies further still.
   [[nodiscard]] std::int64_t end() const { return end_; }
+  /// So many elements further on, which must leave its start within the buffer.
+  [[nodiscard]] Footprint moved(std::int64_t elements) const;
+  [[nodiscard]] std::int64_t start() const { return layout_.offset; }
   /// In a buffer that starts at the byte `origin`, and has room for it.
   [[nodiscard]] Footprint in_bytes(const Format& format, std::int64_t origin) const;
 

@@ -123,7 +123,8 @@ bool Kernel::untransposes_rhs(const Problem& problem) const {
 std::string Kernel::build_key(const Problem& problem) const {
   std::string key = fmt::format("{} {}", family_->name, name_of(dtype_));
   if (has_epilogue(problem)) {
-    key += fmt::format(" {} {} {}", problem.bias, name_of(problem.activation), problem.residual);
+    key += fmt::format(" {} {} {}{}", problem.bias, name_of(problem.activation), problem.residual,
+                       problem.gate ? " gate" : "");
   }
   if (untransposes_rhs(problem)) key += " untransposed";
   if (family_->builds_for_each_shape) return fmt::format("{} {} {}", key, config_.text, problem.text());

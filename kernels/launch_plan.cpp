@@ -61,6 +61,10 @@ std::optional<std::string> newer_language(const Kernel& kernel) {
 std::string build_options(const Stage& stage, const Kernel& kernel, const Scope& scope) {
   std::string options = fmt::format(" -DDTYPE_{} -DNVIDIA_SM={}", upper_case(std::string(name_of(kernel.dtype()))),
                                     scope.at("nvidia_sm"));
+  if (has_block_weights(kernel.dtype())) {
+    options += upper_case(
+        fmt::format(" -DBLOCKS_{} -DBLOCKS_WITH_F{}", name_of_blocks(kernel.dtype()), info(kernel.dtype()).a.bits));
+  }
   if (kernel.device().is_cpu()) options += " -w";  // PoCL counts its warnings on the application's standard error
   // Some compilers define the macro of every extension that they know, so the device's own list has to say.
   for (const std::string& extension : kernel.device().extensions) {
@@ -88,9 +92,10 @@ void add_defines(const Stage& stage, const Scope& scope, std::string& options, s
 }
 
 std::string epilogue_options(const Stage& stage, const Problem& problem) {
-  if (!stage.fuses_epilogue() || !has_epilogue(problem)) return "";
-  return fmt::format(" -DHAS_EPILOGUE=1 -DHAS_BIAS={:d} -DACTIVATION_{} -DHAS_RESIDUAL={:d}", problem.bias,
-                     upper_case(std::string(name_of(problem.activation))), problem.residual);
+  if (!stage.fuses_epilogue_of(problem) || !has_epilogue(problem)) return "";
+  return fmt::format(" -DHAS_EPILOGUE=1 -DHAS_BIAS={:d} -DACTIVATION_{} -DHAS_RESIDUAL={:d} -DHAS_GATE={:d}",
+                     problem.bias, upper_case(std::string(name_of(problem.activation))), problem.residual,
+                     problem.gate);
 }
 
 ProgramSpec plan_program(const Stage& stage, const Kernel& kernel, const Problem& problem, const Scope& scope) {
@@ -106,7 +111,7 @@ ProgramSpec plan_program(const Stage& stage, const Kernel& kernel, const Problem
   return {.source = source, .options = *newer + options, .fallback_options = for_1_2};
 }
 
-bool exists_in(const Problem& problem, const Argument& argument) {
+bool exists_in(const Problem& problem, const Stage& stage, const Argument& argument) {
   const auto* operand = std::get_if<Operand>(&argument);
   if (operand == nullptr) return true;
   switch (*operand) {
@@ -118,12 +123,14 @@ bool exists_in(const Problem& problem, const Argument& argument) {
     case Operand::bias:
     case Operand::requantization:
     case Operand::zero_points: return is_quantized(problem.dtype);
+    case Operand::gate: return problem.gate;
+    case Operand::shifts: return problem.gate || problem.residual;
     case Operand::float_bias:
     case Operand::residual:
     case Operand::channel_scales:
     case Operand::scale_and_bounds: break;
   }
-  return has_epilogue(problem);
+  return has_epilogue(problem) && stage.fuses_epilogue_of(problem);
 }
 
 PlannedArgument plan_argument(const Argument& argument, const Scope& scope) {
@@ -211,7 +218,7 @@ Launch plan_launch(const Stage& stage, const Kernel& kernel, const Problem& prob
     launch.program.max_registers = value_of(stage.max_registers, scope);
   }
   for (std::size_t place = 0; place < stage.arguments.size(); ++place) {
-    if (!exists_in(problem, stage.arguments[place])) continue;
+    if (!exists_in(problem, stage, stage.arguments[place])) continue;
     if (stage.images.contains(place)) {
       launch.images[launch.arguments.size()] = planned_view(stage.images.at(place), kernel);
     }
@@ -258,9 +265,9 @@ class Helpers {
 /// B without its offset and its wide gaps. Rows and batches stay as well aligned as they were, since kernels gain by
 /// it.
 MatrixLayout compact_b(const Problem& problem, const MatrixLayout& given) {
-  constexpr std::int64_t kAlignment = 64;
-  const auto at_least = [](std::int64_t least, std::int64_t like) {
-    return least + ((like - least) % kAlignment + kAlignment) % kAlignment;
+  const std::int64_t alignment = std::max<std::int64_t>(64, info(problem.dtype).b.block_size);
+  const auto at_least = [&](std::int64_t least, std::int64_t like) {
+    return least + ((like - least) % alignment + alignment) % alignment;
   };
   const auto [rows, columns] = stored_b(problem);
   const std::int64_t ld = at_least(columns, given.ld);
@@ -362,7 +369,7 @@ LaunchPlan make_plan(const Kernel& kernel, const Problem& problem, const std::op
   if (family.is_external) throw Unsupported("{} is external, so only its own program can run it", family.name);
   check_problem(problem);
   if (has_impossible_epilogue(problem)) {
-    throw Unsupported("{} has an activation or a residual only with float_output", name_of(problem.dtype));
+    throw Unsupported("{} has an activation, a gate or a residual only with float_output", name_of(problem.dtype));
   }
   const Layout layout = given.value_or(Layout::dense(problem));
   check_layout(family, problem, layout);
@@ -384,11 +391,13 @@ LaunchPlan make_plan(const Kernel& kernel, const Problem& problem, const std::op
             .copied_rhs = compact_b(problem, layout.b)};
     add_own_launches(kernel, false, plan);
   }
+  plan.takes_any_offsets = family.takes_any_offsets;
   plan.packing = packing_in(plan, kernel);
   if (family.library.empty() && std::ranges::all_of(plan.launches, &Launch::reusable)) {
     throw Unsupported("no stage multiplies this problem");
   }
-  if (has_epilogue(problem) && std::ranges::none_of(family.stages, &Stage::fuses_epilogue)) {
+  const auto fuses = [&](const Stage& stage) { return stage.fuses_epilogue_of(problem); };
+  if (has_epilogue(problem) && std::ranges::none_of(family.stages, fuses)) {
     plan.launches.push_back(helpers.launch("apply_epilogue"));
   }
   if (family.library.empty() && !is_quantized(problem.dtype)) plan.without_product = helpers.launch("without_product");

@@ -66,8 +66,9 @@ struct LaunchPlan {
   std::optional<Launch> without_product = {};  ///< in their place where alpha is 0, since A and B must then not be read
   /// If the launches read a copy of a constant B where they would read the caller's: the layout of that copy.
   std::optional<MatrixLayout> copied_rhs = {};
-  Scope scope = {};          ///< in which the family's expressions gave these numbers
-  std::string packing = {};  ///< plans with the same one can share their packed or copied B
+  Scope scope = {};                ///< in which the family's expressions gave these numbers
+  std::string packing = {};        ///< plans with the same one can share their packed or copied B
+  bool takes_any_offsets = false;  ///< as its family does
 
   /// The launches, and then `without_product`.
   [[nodiscard]] std::size_t launch_count() const { return launches.size() + (without_product ? 1 : 0); }

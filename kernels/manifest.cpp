@@ -8,6 +8,7 @@
 #include "core/variables.hpp"
 #include "kernels/fixed_layout.hpp"
 #include "kernels/macros.hpp"
+#include "kernels/offset_mover.hpp"
 #include "kernels/revision.hpp"
 #include "support/json_field.hpp"
 #include "support/text.hpp"
@@ -240,6 +241,7 @@ class ManifestReader {
     }
     if (std::ranges::none_of(family_.stages, writes_c)) root["stages"].fail("no stage has the argument C or @C");
     check_epilogues(root["stages"]);
+    family_.takes_any_offsets = takes_any_offsets(family_);
   }
 
   FixedLayout read_layout(const JsonField& field) {
@@ -469,6 +471,10 @@ class ManifestReader {
       arguments.emplace_back(nullptr);
     } else if (const auto group = argument_groups().find(name); group != argument_groups().end()) {
       arguments.insert(arguments.end(), group->second.begin(), group->second.end());
+      // A kernel with an epilogue of its own has the four parameters that the manual lists.
+      if (name == "@epilogue" && stage.source.find("#define EPILOGUE_PARAMETERS") != std::string::npos) {
+        arguments.insert(arguments.end(), {Operand::gate, Operand::shifts});
+      }
     } else if (operands_by_name().contains(name) && !own_names_.contains(name)) {
       arguments.emplace_back(operands_by_name().at(name));
     } else if (temporary != temporaries.end()) {

@@ -5,24 +5,24 @@
 
 namespace gemmsmith {
 
+/// Whether it is given all three offsets, in arguments that depend on no size, and nothing else depends on them.
+bool takes_any_offsets(const Family& family);
+
 class OffsetMover {
  public:
-  /// None if the family's rules, builds or sizes depend on an offset, or if it does not take them all.
-  static std::optional<OffsetMover> of(const Kernel& kernel, const LaunchPlan& plan);
+  explicit OffsetMover(const LaunchPlan& plan);
 
-  /// Works out `values` for the offsets of `layout`. Returns false if a plan for those would be refused.
-  bool move_to(const Layout& layout);
+  /// Works out `values` for matrices that lie so much further than the plan's layout says. Returns false if they were
+  /// there already. Throws Unsupported if the plan cannot move there.
+  bool move_by(const LaunchPlan& plan, const Offsets& offsets);
 
-  [[nodiscard]] const std::vector<PlanResizer::Number>& numbers() const { return resizer_.numbers(); }
+  [[nodiscard]] const std::vector<PlanResizer::Number>& numbers() const { return numbers_; }
   [[nodiscard]] const std::vector<std::int64_t>& values() const { return values_; }
 
  private:
-  OffsetMover(const Kernel& kernel, const LaunchPlan& plan);
-
+  std::array<std::int64_t, 3> moved_{};  ///< of A, B and C
   Scope offsets_;
-  PlanResizer resizer_;
-  std::int64_t block_size_;        ///< of B
-  std::vector<NumberType> types_;  ///< by number, like the next
+  std::vector<PlanResizer::Number> numbers_;
   std::vector<std::int64_t> values_;
 };
 

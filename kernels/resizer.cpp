@@ -1,7 +1,6 @@
 #include "kernels/resizer.hpp"
 
 #include <algorithm>
-#include <span>
 #include <utility>
 
 #include "core/variables.hpp"
@@ -29,14 +28,16 @@ Sizes::Sizes(const Range& range, const std::optional<Layout>& layout)
   const Scope at_least = layout_scope(least, layout_at(least, layout));
   scope_ = layout_scope(problem_, layout_);
   std::erase_if(scope_, [&](const auto& entry) { return at_least.at(entry.first) == entry.second; });
-  for (const char name : letters_of(range.varying)) scope_[{name}] = range.longest();
+  const Scope of_problem = problem_scope(problem_);
+  for (const char name : letters_of(range.varying)) scope_[{name}] = of_problem.at({name});
 }
 
 void Sizes::set_length(std::int64_t length) {
   problem_ = range_.at(length);
   layout_ = layout_at(problem_, given_);
-  const Scope of_layout = layout_scope(problem_, layout_);
-  for (auto& [name, value] : scope_) value = of_layout.contains(name) ? of_layout.at(name) : length;
+  Scope all = layout_scope(problem_, layout_);
+  for (const VaryingSize& each : kVaryingSizes) all[{each.name}] = problem_.*each.size;
+  for (auto& [name, value] : scope_) value = all.at(name);
 }
 
 PlanResizer::PlanResizer(const Kernel& kernel, const LaunchPlan& plan, const Scope& sizes) {
@@ -73,36 +74,37 @@ void PlanResizer::add_launch(const LaunchPlan& plan, std::size_t index, const Sc
   const Stage& stage = *launch.stage;
   for (const Expression& value : stage.compiled_values()) add_invariant(value.substitute(fixed), sizes);
 
-  const auto add = [&](std::optional<std::size_t> argument, std::span<const Expression> given) {
-    for (std::size_t axis = 0; axis < given.size(); ++axis) {
-      const Expression formula = given[axis].substitute(fixed);
-      if (!plan.runs_in_each_call(launch)) {
-        add_invariant(formula, sizes);
-      } else if (!formula.constant()) {
-        numbers_.push_back({index, argument, axis, formula});
-      }
+  std::vector<Number> all = numbers_in_arguments(plan, index);
+  for (std::size_t axis = 0; axis < stage.global.size(); ++axis)
+    all.push_back({index, std::nullopt, axis, stage.global[axis]});
+  for (Number& number : all) {
+    number.formula = number.formula.substitute(fixed);
+    if (!plan.runs_in_each_call(launch)) {
+      add_invariant(number.formula, sizes);
+    } else if (!number.formula.constant()) {
+      numbers_.push_back(std::move(number));
     }
-  };
-  add(std::nullopt, stage.global);
+  }
+}
+
+std::vector<PlanResizer::Number> numbers_in_arguments(const LaunchPlan& plan, std::size_t index) {
+  const Launch& launch = plan.launch(index);
+  std::vector<PlanResizer::Number> all;
   // A launch lacks the operands that its problem has no use for, but has every number.
   std::size_t place = 0;
-  const auto next_number = [&] {
+  for (const Argument& argument : launch.stage->arguments) {
+    const auto* numbers = std::get_if<Numbers>(&argument);
+    if (numbers == nullptr) continue;
     while (!is_number(launch.arguments[place])) ++place;
-    return place++;
-  };
-  for (const Argument& argument : stage.arguments) {
-    if (const auto* numbers = std::get_if<Numbers>(&argument)) add(next_number(), numbers->values);
+    for (std::size_t axis = 0; axis < numbers->values.size(); ++axis)
+      all.push_back({index, place, axis, numbers->values[axis]});
+    ++place;
   }
+  return all;
 }
 
 bool PlanResizer::fits(const Scope& sizes) const {
   return std::ranges::all_of(invariants_, [&](const auto& each) { return each.first.evaluate(sizes) == each.second; });
-}
-
-bool PlanResizer::changes_only_arguments() const {
-  const auto is_fixed = [](const Room& room) { return room.width.constant() && room.height.constant(); };
-  const auto is_argument = [](const Number& number) { return number.argument.has_value(); };
-  return invariants_.empty() && std::ranges::all_of(rooms_, is_fixed) && std::ranges::all_of(numbers_, is_argument);
 }
 
 void PlanResizer::make_room(LaunchPlan& plan, const Scope& sizes) const {

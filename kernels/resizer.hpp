@@ -1,5 +1,4 @@
-// Finds the few numbers of a plan that depend on the length or the offsets, so that it can move to others without
-// planning anew.
+// Finds the few numbers of a plan that depend on the length, so that it can move to others without planning anew.
 #pragma once
 
 #include <optional>
@@ -40,8 +39,6 @@ class PlanResizer {
 
   /// Whether those sizes need the same builds, launches, temporaries and packed B. The rest take only such sizes.
   [[nodiscard]] bool fits(const Scope& sizes) const;
-  /// Whether the names reach nothing but the launches' arguments, so that any values fit and need no more room.
-  [[nodiscard]] bool changes_only_arguments() const;
   /// Enlarges the temporaries that are too small.
   void make_room(LaunchPlan& plan, const Scope& sizes) const;
   /// Appends the value of each of `numbers`. A call has no time to work them out.
@@ -72,5 +69,8 @@ class PlanResizer {
   std::vector<Number> numbers_;
   std::vector<Room> rooms_;
 };
+
+/// All of one launch, with their formulas as the manifest has them.
+std::vector<PlanResizer::Number> numbers_in_arguments(const LaunchPlan& plan, std::size_t index);
 
 }  // namespace gemmsmith

@@ -13,6 +13,7 @@ gemmsmith_module(runtime
   selector.cpp
   temporaries.cpp
   verdicts.cpp
+  verify/blocks.cpp
   verify/build_check.cpp
   verify/checks.cpp
   verify/elements.cpp

@@ -22,14 +22,14 @@ bool Chooser::can_bind(const Config& config, DataType dtype) const try {
 const Config& Chooser::choice_for(const Problem& problem) const {
   const Config& first = selector_.select(problem).choice->config;
   if (!first_failure_ || is_open(first)) return first;
-  for (const Answer& other : selector_.dispatcher.alternatives(problem)) {
+  for (const Answer& other : selector_.dispatcher_for(problem.dtype).alternatives(problem)) {
     if (is_open(other.choice->config) && can_bind(other.choice->config, problem.dtype)) return other.choice->config;
   }
   throw NoChoiceLeft(*first_failure_, !was_short_of_memory_);
 }
 
 Kernel Chooser::bind(std::string_view config, DataType dtype) const {
-  const TunedTree* tree = selector_.dispatcher.tree_for(dtype);
+  const TunedTree* tree = selector_.dispatcher_for(dtype).tree_for(dtype);
   const Family* family = context_.family(parse_config(config).family);
   if (tree != nullptr && family != nullptr && tree->verified.was_edited(*family)) {
     throw InputError(
@@ -40,7 +40,7 @@ Kernel Chooser::bind(std::string_view config, DataType dtype) const {
 }
 
 bool Chooser::try_out(const Kernel& kernel, const Problem& problem, const std::function<void()>& use) try {
-  const TunedTree* tree = selector_.dispatcher.tree_for(problem.dtype);
+  const TunedTree* tree = selector_.dispatcher_for(problem.dtype).tree_for(problem.dtype);
   const bool is_verified =
       tree != nullptr && tree->device.is_same_as(kernel.device()) && tree->verified.covers(kernel, problem);
   context_.verdicts.require_sound(kernel, problem, is_verified);
@@ -78,6 +78,7 @@ std::vector<std::string> Chooser::report() const {
 void Chooser::settle(const Problem& problem, const std::optional<Layout>& layout,
                      const std::function<void(const LaunchPlan&)>& require_valid,
                      const std::function<void(const Kernel&, const LaunchPlan&)>& use) {
+  if (const auto note = selector_.note_on(problem.dtype)) notes_.push_back(*note);
   for (;;) {
     const Kernel kernel = bind(choice_for(problem).text, problem.dtype);
     std::optional<LaunchPlan> plan;

@@ -18,6 +18,7 @@ inline void to_row_major(Layout& layout) { std::swap(layout.a, layout.b); }
 
 inline void to_row_major(runtime::Operands& operands) {
   std::swap(operands.a, operands.b);
+  std::swap(operands.offsets.a, operands.offsets.b);
   std::swap(operands.a_zero, operands.b_zero);
 }
 

@@ -1,8 +1,8 @@
 #include "runtime/executor.hpp"
 
 #include <algorithm>
-
 #include <bit>
+
 #include "kernels/work_group.hpp"
 #include "runtime/ptx.hpp"
 
@@ -36,6 +36,13 @@ void set_operand(cl::Kernel& kernel, cl_uint index, Operand operand, const runti
       break;
     case Operand::float_bias: set_buffer(operands.bias); break;
     case Operand::residual: set_buffer(operands.residual); break;
+    case Operand::gate: set_buffer(operands.gate); break;
+    case Operand::shifts: {
+      const auto shift = [&](bool is_used, std::int64_t offset) { return is_used ? offset - operands.offsets.c : 0; };
+      return set_argument(
+          kernel, index,
+          cl_long2{{shift(problem.residual, operands.offsets.residual), shift(problem.gate, operands.offsets.gate)}});
+    }
     case Operand::channel_scales: set_buffer(operands.channel_scales); break;
     case Operand::scale_and_bounds:
       set_argument(kernel, index, cl_float3{{operands.alpha, operands.clamp_low, operands.clamp_high}});
@@ -143,10 +150,12 @@ Executor::Executor(LaunchPlan plan, ProgramCache& programs, cl::CommandQueue que
       queue_(checked_queue(std::move(queue), programs)),
       is_in_order_(is_in_order(queue_())),
       check_(plan_),
+      mover_(plan_),
       rhs_form_(fmt::format("{} {}", fmt::ptr(programs.context()()), plan_.packing)),
       temporaries_(plan_, queue_, scratch) {
   for (std::size_t index = 0; index < plan_.launch_count(); ++index) {
     steps_.push_back(make_step(plan_.launch(index), programs));
+    std::exchange(plan_.launch(index).program, {});  // a model's layers would otherwise hold many copies of each source
   }
 }
 
@@ -176,6 +185,12 @@ void Executor::resize(const Problem& problem, const Layout& layout, std::span<co
   if (problem == plan_.problem && layout == plan_.layout) return;
   const bool has_other_sizes = std::exchange(plan_.problem, problem) != problem;
   plan_.layout = layout;
+  set_numbers(numbers, values);
+  check_.resize(plan_);
+  if (has_other_sizes) temporaries_.clear_for_other_sizes();
+}
+
+void Executor::set_numbers(std::span<const PlanResizer::Number> numbers, std::span<const std::int64_t> values) {
   for (std::size_t index = 0; index < numbers.size(); ++index) {
     const PlanResizer::Number& number = numbers[index];
     if (!number.set(plan_, values[index])) continue;
@@ -187,8 +202,6 @@ void Executor::resize(const Problem& problem, const Layout& layout, std::span<co
       step.global = whole_work_groups(launch.grid, step.local);
     }
   }
-  check_.resize(plan_);
-  if (has_other_sizes) temporaries_.clear_for_other_sizes();
 }
 
 std::size_t Executor::private_bytes() const {
@@ -271,7 +284,7 @@ void Executor::enqueue_step(const Launch& launch, Step& step, const runtime::Ope
 void Executor::pack(runtime::Operands operands, PackedRhs& rhs) {
   if (!plan_.problem.rhs_constant) throw InputError("the problem is not rhs_constant, so `enqueue` takes b itself");
   require_accepted(rhs);
-  check_.check_b(operands.b);
+  check_.check_b(operands.b, operands.offsets.b);
   const std::lock_guard lock(mutex_);
   rhs.is_borrowed = plan_.reads_plain_rhs() && !plan_.copied_rhs;
   if (rhs.is_borrowed) rhs.plain = cl::Buffer(operands.b, true);
@@ -291,12 +304,13 @@ void Executor::enqueue(runtime::Operands operands, const PackedRhs* rhs, std::sp
     throw InputError("the problem is rhs_constant, so `enqueue` takes weights from `pack` in place of b");
   }
   if (!is_constant && rhs != nullptr) throw InputError("the problem is not rhs_constant, so `enqueue` takes b itself");
-  is_constant ? require_accepted(*rhs) : check_.check_b(operands.b);
+  is_constant ? require_accepted(*rhs) : check_.check_b(operands.b, operands.offsets.b);
   if (is_constant && rhs->is_borrowed) operands.b = rhs->plain();
   check_.check_the_rest(operands);
   if (is_constant) operands.b = rhs->plain();
 
   const std::lock_guard lock(mutex_);
+  if (mover_.move_by(plan_, operands.offsets)) set_numbers(mover_.numbers(), mover_.values());
   if (operands.alpha == 0 && plan_.without_product) {
     return enqueue_step(*plan_.without_product, steps_.back(), operands, rhs, wait_for, done);
   }
@@ -325,7 +339,8 @@ void Executor::enqueue_launches(const runtime::Operands& operands, const PackedR
       wait_for = {&earlier(), ended != nullptr ? 1U : 0U};
     } catch (const cl::Error& error) {
       const auto writes_c = [](const Launch& launch) { return launch.takes(Operand::c); };
-      if (operands.beta != 0 && std::ranges::any_of(std::span(plan_.launches).first(step), writes_c)) throw;
+      const bool may_read_c = operands.beta != 0 || plan_.problem.gate || plan_.problem.residual;
+      if (may_read_c && std::ranges::any_of(std::span(plan_.launches).first(step), writes_c)) throw;
       throw RefusedLaunch(error);
     }
   }

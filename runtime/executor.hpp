@@ -4,7 +4,7 @@
 #include <mutex>
 #include <vector>
 
-#include "kernels/resizer.hpp"
+#include "kernels/offset_mover.hpp"
 #include "runtime/opencl.hpp"
 #include "runtime/operand_check.hpp"
 #include "runtime/program_cache.hpp"
@@ -55,6 +55,8 @@ class Executor {
   [[nodiscard]] bool accepts(const PackedRhs& rhs) const { return rhs.form == rhs_form_; }
   /// Runs the launches that depend on B alone.
   void pack(runtime::Operands operands, PackedRhs& rhs);
+  [[nodiscard]] bool is_on_ordered_queue() const { return is_in_order_; }
+  [[nodiscard]] const Layout& layout() const { return plan_.layout; }
   [[nodiscard]] const OperandCheck& operand_check() const { return check_; }
   /// One GEMM: with `rhs` if B is constant, and else with `operands.b`, which it packs.
   void enqueue(runtime::Operands operands, const PackedRhs* rhs, std::span<const cl_event> wait_for = {},
@@ -68,6 +70,7 @@ class Executor {
 
   static Step make_step(const Launch& launch, ProgramCache& programs);
 
+  void set_numbers(std::span<const PlanResizer::Number> numbers, std::span<const std::int64_t> values);
   void copy_rhs(cl_mem b, const cl::Buffer& copy) const;
   void require_accepted(const PackedRhs& rhs) const;
   void enqueue_launches(const runtime::Operands& operands, const PackedRhs* rhs, std::span<const cl_event> wait_for,
@@ -79,6 +82,7 @@ class Executor {
   cl::CommandQueue queue_;
   bool is_in_order_;
   OperandCheck check_;
+  OffsetMover mover_;
   std::string rhs_form_;
   Temporaries temporaries_;
   std::vector<Step> steps_;  ///< as `LaunchPlan::launch` counts

@@ -52,6 +52,14 @@ Region region_of(std::string_view name, cl_mem buffer, const Footprint& matrix, 
   return {whole, matrix.in_bytes(format, origin)};
 }
 
+Footprint moved(std::string_view name, const Footprint& matrix, std::int64_t offset, const Format& format) {
+  if (offset < -matrix.start()) throw InputError("the offset of {} lies before the start of its buffer", name);
+  if (offset % format.block_size != 0) {
+    throw InputError("{} is in blocks, so its offset must be a multiple of {}", name, format.block_size);
+  }
+  return offset == 0 ? matrix : matrix.moved(offset);
+}
+
 bool overlap(const Region& one, const Region& other) {
   return one.whole == other.whole && one.bytes.overlaps(other.bytes);
 }
@@ -80,6 +88,10 @@ OperandCheck::OperandCheck(const LaunchPlan& plan)
     : problem_(plan.problem), a_(footprint_of_a(plan)), b_(footprint_of_b(plan)), c_(footprint_of_c(plan)) {
   if (std::max({a_.end(), b_.end(), c_.end()}) == INT64_MAX) throw InputError("the layout is larger than any buffer");
   for (const Launch& launch : plan.launches) {
+    if (launch.takes(Operand::c)) {
+      writes_only_results_ = writes_only_results_ && launch.takes(Operand::residual) && !launch.is_helper;
+      takes_shifts_ = launch.takes(Operand::shifts);
+    }
     if (launch.is_helper) continue;
     for (const PlannedArgument& argument : launch.arguments) {
       if (const auto* operand = std::get_if<Operand>(&argument)) taken_.insert(*operand);
@@ -102,9 +114,14 @@ void OperandCheck::keep_clear_of(cl_mem scratch, std::size_t bytes) {
   scratch_ = region_of("scratch", scratch, {{}, 1, {1, static_cast<std::int64_t>(bytes)}}, kUint8);
 }
 
-void OperandCheck::check_b(cl_mem b) const { region_of("b", b, b_, info(problem_.dtype).b); }
+void OperandCheck::check_b(cl_mem b, std::int64_t offset) const {
+  const Format& format = info(problem_.dtype).b;
+  if (problem_.rhs_constant && offset != 0) throw InputError("a constant B has its offset in the layout");
+  region_of("b", b, moved("b", b_, offset, format), format);
+}
 
 void OperandCheck::check_the_rest(const runtime::Operands& operands) const {
+  if (problem_.rhs_constant && operands.offsets.b != 0) check_b(operands.b, operands.offsets.b);
   is_quantized(problem_.dtype) ? check_integers(operands) : check_floats(operands);
   check_epilogue(operands);
   check_buffers(operands);
@@ -146,6 +163,11 @@ void OperandCheck::check_epilogue(const runtime::Operands& operands) const {
   if (operands.residual != nullptr && !problem_.residual) {
     throw Unsupported("the plan has no residual; make it for a problem that has one");
   }
+  if (operands.gate != nullptr && !problem_.gate)
+    throw Unsupported("the plan has no gate; make it for a problem that has one");
+  if (problem_.residual && operands.offsets.residual != operands.offsets.c && !takes_shifts_) {
+    throw Unsupported("the kernels have an epilogue of their own, in which the residual has the offset of C");
+  }
   const runtime::Operands usual;
   if (problem_.activation != Activation::clamp &&
       (operands.clamp_low != usual.clamp_low || operands.clamp_high != usual.clamp_high)) {
@@ -160,16 +182,20 @@ void OperandCheck::check_buffers(const runtime::Operands& operands) const {
   const DataTypeInfo& type = info(problem_.dtype);
   const Format& floats = epilogue_format(problem_.dtype);
   const Format& unrequantized = has_epilogue(problem_) ? floats : type.plain_c();
-  const Region c = region_of("c", operands.c, c_, is_requantized(operands) ? type.c : unrequantized);
+  const Offsets& offsets = operands.offsets;
+  const Region c =
+      region_of("c", operands.c, moved("c", c_, offsets.c, type.c), is_requantized(operands) ? type.c : unrequantized);
   if (scratch_ && overlap(*scratch_, c)) throw InputError("the scratch buffer overlaps c");
-  const auto check_input = [&](std::string_view name, cl_mem buffer, const Footprint& matrix, const Format& format) {
-    const Region input = region_of(name, buffer, matrix, format);
+  const auto check_apart = [&](std::string_view name, const Region& input) {
     if (overlap(c, input)) throw InputError("c overlaps {}", name);
     if (scratch_ && overlap(*scratch_, input)) throw InputError("the scratch buffer overlaps {}", name);
   };
+  const auto check_input = [&](std::string_view name, cl_mem buffer, const Footprint& matrix, const Format& format) {
+    check_apart(name, region_of(name, buffer, matrix, format));
+  };
   const Footprint columns({}, 1, {1, problem_.n});
-  check_input("a", operands.a, a_, type.a);
-  if (operands.b != nullptr) check_input("b", operands.b, b_, type.b);
+  check_input("a", operands.a, moved("a", a_, offsets.a, type.a), type.a);
+  if (operands.b != nullptr) check_input("b", operands.b, moved("b", b_, offsets.b, type.b), type.b);
   if (operands.bias != nullptr || (problem_.bias && has_epilogue(problem_))) {
     check_input("bias", operands.bias, columns, unrequantized);
   }
@@ -177,7 +203,15 @@ void OperandCheck::check_buffers(const runtime::Operands& operands) const {
     check_input("channel_requantization", operands.channel_requantization, columns, kRequantization);
   }
   if (operands.channel_scales != nullptr) check_input("channel_scales", operands.channel_scales, columns, kFloat32);
-  if (problem_.residual) check_input("residual", operands.residual, c_, floats);
+  const auto check_like_c = [&](std::string_view name, cl_mem buffer, std::int64_t offset) {
+    const Footprint matrix = moved(name, c_, offset, floats);
+    const Region input = region_of(name, buffer, matrix, floats);
+    if (input.whole != c.whole || input.bytes.start() != c.bytes.start()) return check_apart(name, input);
+    if (!writes_only_results_)
+      throw Unsupported("the kernels do not fuse the epilogue, so the {} cannot be C itself", name);
+  };
+  if (problem_.gate) check_like_c("gate", operands.gate, offsets.gate);
+  if (problem_.residual) check_like_c("residual", operands.residual, offsets.residual);
 }
 
 void OperandCheck::check_requantization(const runtime::Operands& operands) const {

@@ -31,10 +31,10 @@ class OperandCheck {
 
   /// Of a call that gives B.
   void check_all(const runtime::Operands& operands) const {
-    check_b(operands.b);
+    check_b(operands.b, operands.offsets.b);
     check_the_rest(operands);
   }
-  void check_b(cl_mem b) const;
+  void check_b(cl_mem b, std::int64_t offset = 0) const;
   /// `operands.b` is null if the launches read only a packed copy.
   void check_the_rest(const runtime::Operands& operands) const;
 
@@ -49,6 +49,8 @@ class OperandCheck {
   Problem problem_;
   Footprint a_, b_, c_;
   std::set<Operand> taken_;
+  bool writes_only_results_ = true;  ///< to C, and no product that an epilogue then reads
+  bool takes_shifts_ = false;
   std::optional<Region> scratch_;
 };
 

@@ -11,7 +11,35 @@ Layout with_any_offsets(Layout layout) {
   return layout;
 }
 
+std::int64_t sum_of_offsets(std::int64_t one, std::int64_t other) {
+  std::int64_t sum = 0;
+  if (__builtin_add_overflow(one, other, &sum)) throw InputError("the layout is larger than any buffer");
+  return sum;
+}
+
+/// With the offsets of the operands in the layout, where any kernel can have them.
+Layout whole_layout(const PlanCache::Call& call) {
+  Layout layout = call.layout;
+  for (const auto& [matrix, offset] : {std::pair(&layout.a, call.operands.offsets.a),
+                                       {&layout.b, call.operands.offsets.b},
+                                       {&layout.c, call.operands.offsets.c}}) {
+    matrix->offset = sum_of_offsets(matrix->offset, offset);
+  }
+  return layout;
+}
+
 }  // namespace
+
+PlanCache::Call PlanCache::Call::in(const Layout& other) const {
+  const auto moved = [&](MatrixLayout Layout::*matrix, std::int64_t offset) {
+    return sum_of_offsets(sum_of_offsets((layout.*matrix).offset, -(other.*matrix).offset), offset);
+  };
+  const auto [a, b, c, residual, gate] = operands.offsets;
+  Call call{other, operands};
+  call.operands.offsets = {moved(&Layout::a, a), moved(&Layout::b, b), moved(&Layout::c, c),
+                           moved(&Layout::c, residual), moved(&Layout::c, gate)};
+  return call;
+}
 
 void PlanCache::make_room(cl_command_queue queue) {
   // Some programs never stop adding.
@@ -43,9 +71,9 @@ void PlanCache::add(const cl::CommandQueue& queue, const Kernel& kernel, const L
   }
   executor->use_scratch(own.scratch);
   // A better choice may have been passed over for these offsets alone.
-  std::optional<OffsetMover> mover = is_first_choice ? OffsetMover::of(kernel, plan) : std::nullopt;
-  const Key key{plan.problem, mover ? with_any_offsets(plan.layout) : plan.layout};
-  own.plans.insert_or_assign(key, Planned{kernel, std::move(executor), std::move(mover)});
+  const bool takes_any_offsets = is_first_choice && plan.takes_any_offsets;
+  const Key key{plan.problem, takes_any_offsets ? with_any_offsets(plan.layout) : plan.layout};
+  own.plans.insert_or_assign(key, Planned{kernel, std::move(executor), takes_any_offsets});
 }
 
 PlanCache::Planned* PlanCache::known_plan(cl_command_queue queue, const Problem& problem, const Layout& layout) {
@@ -53,25 +81,22 @@ PlanCache::Planned* PlanCache::known_plan(cl_command_queue queue, const Problem&
   if (own == queues_.end()) return nullptr;
   for (const Layout& wanted : {with_any_offsets(layout), layout}) {
     const auto found = own->second.plans.find({problem, wanted});
-    if (found == own->second.plans.end()) continue;
-    auto& [kernel, executor, mover] = found->second;
-    if (mover && !mover->move_to(layout)) continue;
-    if (mover) executor->resize(problem, layout, mover->numbers(), mover->values());
-    return &found->second;
+    if (found != own->second.plans.end()) return &found->second;
   }
   return nullptr;
 }
 
-PlanCache::Planned& PlanCache::plan_for(cl_command_queue queue, const Problem& problem, const Call& call) {
-  if (Planned* known = known_plan(queue, problem, call.layout)) return *known;
-  const Key key{problem, call.layout};
+PlanCache::Planned& PlanCache::plan_for(cl_command_queue queue, const Problem& problem, const Call& given) {
+  const Layout layout = whole_layout(given);
+  if (Planned* known = known_plan(queue, problem, layout)) return *known;
+  const Key key{problem, layout};
   if (const auto found = hopeless_.find(key); found != hopeless_.end()) throw NoChoiceLeft(found->second);
   const cl::CommandQueue retained(queue, true);
   check_queue(retained, context_.state_->programs);
   try {
     Chooser chooser(context_, selector_, last_resort_);
     chooser.settle(
-        problem, call.layout, [&](const LaunchPlan& plan) { OperandCheck(plan).check_all(call.operands); },
+        problem, layout, [&](const LaunchPlan& plan) { OperandCheck(plan).check_all(given.in(layout).operands); },
         [&](const Kernel& kernel, const LaunchPlan& plan) {
           add(retained, kernel, plan, chooser.passed_over().empty());
         });
@@ -82,7 +107,7 @@ PlanCache::Planned& PlanCache::plan_for(cl_command_queue queue, const Problem& p
     }
     throw;
   }
-  return *known_plan(queue, problem, call.layout);
+  return *known_plan(queue, problem, layout);
 }
 
 void PlanCache::enqueue_after_latest(cl_command_queue queue, Executor& executor, const Operands& operands,
@@ -105,14 +130,17 @@ void PlanCache::enqueue_one(cl_command_queue queue, const Problem& problem, cons
                             std::span<const cl_event> wait_for, cl_event* done) {
   for (;;) {
     const Planned& planned = plan_for(queue, problem, call);
+    const Operands operands = call.in(planned.executor->layout()).operands;
     try {
-      if (!is_in_order(queue)) return enqueue_after_latest(queue, *planned.executor, call.operands, wait_for, done);
-      return planned.executor->enqueue(call.operands, nullptr, wait_for, done);
+      if (!planned.executor->is_on_ordered_queue())
+        return enqueue_after_latest(queue, *planned.executor, operands, wait_for, done);
+      return planned.executor->enqueue(operands, nullptr, wait_for, done);
     } catch (const RefusedLaunch& refusal) {
       const Error error(Error::Kind::opencl, describe(refusal), refusal.err());
       if (!is_fault_of_build(error)) throw;
       context_.state_->verdicts.reject(planned.kernel, problem, error);
-      queues_.at(queue).plans.erase({problem, planned.mover ? with_any_offsets(call.layout) : call.layout});
+      queues_.at(queue).plans.erase(
+          {problem, planned.takes_any_offsets ? with_any_offsets(call.layout) : whole_layout(call)});
     }
   }
 }
@@ -122,7 +150,10 @@ void PlanCache::enqueue(cl_command_queue queue, const Problem& problem, std::spa
   with_public_errors([&] {
     const std::lock_guard lock(mutex_);
     if (calls.size() > 1) {
-      for (const Call& call : calls) plan_for(queue, problem, call).executor->operand_check().check_all(call.operands);
+      for (const Call& call : calls) {
+        const Executor& executor = *plan_for(queue, problem, call).executor;
+        executor.operand_check().check_all(call.in(executor.layout()).operands);
+      }
     }
     for (const Call& call : calls) {
       try {

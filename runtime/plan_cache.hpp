@@ -5,7 +5,6 @@
 #include <memory>
 #include <mutex>
 
-#include "kernels/offset_mover.hpp"
 #include "runtime/chooser.hpp"
 #include "runtime/executor.hpp"
 
@@ -19,6 +18,9 @@ class PlanCache {
   struct Call {
     Layout layout;
     Operands operands;
+
+    /// The same call for a plan with `other`, which differs from `layout` in its offsets at most.
+    [[nodiscard]] Call in(const Layout& other) const;
   };
 
   /// On an out-of-order queue too, calls run in the order in which they came, since they share scratch memory.
@@ -34,7 +36,7 @@ class PlanCache {
   struct Planned {
     Kernel kernel;
     std::unique_ptr<Executor> executor;
-    std::optional<OffsetMover> mover;  ///< with one, its key has no offsets
+    bool takes_any_offsets;  ///< if so, its key has none
   };
 
   /// Its plans share one scratch buffer.
@@ -50,10 +52,10 @@ class PlanCache {
                    cl_event* done);
   void enqueue_after_latest(cl_command_queue queue, Executor& executor, const Operands& operands,
                             std::span<const cl_event> wait_for, cl_event* done);
-  /// Null if there is none yet. It is ready for the offsets of `layout`.
+  /// Null if there is none yet.
   Planned* known_plan(cl_command_queue queue, const Problem& problem, const Layout& layout);
   /// Nothing is built or allocated for a call whose operands would be refused.
-  Planned& plan_for(cl_command_queue queue, const Problem& problem, const Call& call);
+  Planned& plan_for(cl_command_queue queue, const Problem& problem, const Call& given);
   void add(const cl::CommandQueue& queue, const Kernel& kernel, const LaunchPlan& plan, bool is_first_choice);
   /// Starts afresh if it holds too much.
   void make_room(cl_command_queue queue);

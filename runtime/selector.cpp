@@ -6,9 +6,23 @@
 
 namespace gemmsmith::runtime {
 
+Selector::State::State(Model read, const Device& device)
+    : model(std::move(read)), own(model, model.tuned_name(device), device), device_(device) {}
+
+const Dispatcher& Selector::State::included() const {
+  std::call_once(is_included_made_,
+                 [&] { included_.emplace(included_model(), included_model().tuned_name(device_), device_); });
+  return included_.value();
+}
+
+std::optional<std::string> Selector::State::note_on(DataType dtype) const {
+  if (own.has_type(dtype)) return std::nullopt;
+  return fmt::format("the model has no {} for this device, so the included selectors choose", name_of(dtype));
+}
+
 Answer Selector::State::select(const Problem& problem) const {
   check_problem(problem);
-  Answer answer = dispatcher.select(problem);
+  Answer answer = dispatcher_for(problem.dtype).select(problem);
   if (answer.choice == nullptr && answer.selector != nullptr) {
     throw Unsupported("the model has no legal choice for {}", problem.text());
   }
@@ -34,7 +48,9 @@ Selector::Choice Selector::select(const Problem& problem) const {
 std::string Selector::warning(const Problem& problem) const {
   return with_public_errors([&] {
     check_problem(problem);
-    return fmt::to_string(fmt::join(state_->dispatcher.caveats(problem), "\n"));
+    std::vector<std::string> lines = state_->dispatcher_for(problem.dtype).caveats(problem);
+    if (const auto note = state_->note_on(problem.dtype)) lines.insert(lines.begin(), *note);
+    return fmt::to_string(fmt::join(lines, "\n"));
   });
 }
 

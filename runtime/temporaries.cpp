@@ -6,16 +6,8 @@ namespace gemmsmith {
 namespace {
 
 cl_channel_type channel_type(Encoding encoding) {
-  switch (encoding) {
-    case Encoding::float32: return CL_FLOAT;
-    case Encoding::float16: return CL_HALF_FLOAT;
-    case Encoding::bfloat16:
-    case Encoding::q4_0:
-    case Encoding::q8_0:
-    case Encoding::uint8:
-    case Encoding::int8:
-    case Encoding::int32: break;
-  }
+  if (encoding == Encoding::float32) return CL_FLOAT;
+  if (encoding == Encoding::float16) return CL_HALF_FLOAT;
   throw Unsupported("an image holds floats or halves");
 }
 

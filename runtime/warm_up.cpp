@@ -34,7 +34,8 @@ void run_once(const LaunchPlan& plan, const PackedRhs* rhs, float alpha, Program
                 .c = output(),
                 .alpha = alpha,
                 .bias = problem.bias ? input() : nullptr,
-                .residual = problem.residual ? input() : nullptr},
+                .residual = problem.residual ? input() : nullptr,
+                .gate = problem.gate ? input() : nullptr},
                rhs);
   queue.finish();
 }

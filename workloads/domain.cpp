@@ -128,9 +128,13 @@ void Domain::Part::add_field(std::string_view field) {
         "a domain is `any`, or has values for m, n, k, b, trans_a, trans_b and rhs_constant, as in m=1..8");
   }
   if (fields.contains(name) || repeats.contains(name)) throw InputError("{} is given twice", name);
-  if (const std::string other(field.substr(equals + 1)); !is_flag && kDomainSizes.contains(other)) {
+  const std::size_t times = field.find('*');
+  if (const std::string other(field.substr((times < field.size() ? times : equals) + 1));
+      !is_flag && kDomainSizes.contains(other)) {
     if (!fields.contains(other)) throw InputError("{} must be given its values first", other);
-    repeats[name] = other;
+    const std::int64_t most = kMaxDimension / std::ranges::max(fields.at(other), {}, &Multiples::last).last;
+    repeats[name] = {times < field.size() ? parse_whole(field.substr(equals + 1, times - equals - 1), 1, most) : 1,
+                     other};
     return;
   }
   std::vector<Multiples>& values = fields[name];
@@ -151,7 +155,8 @@ Problem Domain::Part::draw(Random& random) const {
       problem.*kDomainSizes.at(name) = value;
     }
   }
-  for (const auto& [name, other] : repeats) problem.*kDomainSizes.at(name) = problem.*kDomainSizes.at(other);
+  for (const auto& [name, repeat] : repeats)
+    problem.*kDomainSizes.at(name) = repeat.first * problem.*kDomainSizes.at(repeat.second);
   return problem;
 }
 

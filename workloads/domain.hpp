@@ -1,12 +1,12 @@
 // A set of problems that is too large to list, from which shapes are drawn at random.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <set>
 #include <string>
 #include <vector>
 
-#include <functional>
 #include "core/device.hpp"
 #include "core/problem.hpp"
 #include "support/random.hpp"
@@ -23,8 +23,8 @@ class Domain {
   /// "any": the products of inference and of BLAS calls, up to a size that suits the device.
   Domain() = default;
   /// From "any", or from fields that vary independently, as in "m=1..2048 n=64..4096:64 k=768,3072 trans_b=0,1".
-  /// A size may repeat an earlier one, as in "n=m", and semicolons join several such parts, which are equally likely.
-  /// Throws an InputError that names the field.
+  /// A size may repeat an earlier one or a multiple of it, as in "n=m" or "m=3*n", and semicolons join several such
+  /// parts, which are equally likely. Throws an InputError that names the field.
   explicit Domain(std::string_view text);
 
   [[nodiscard]] const std::string& text() const { return text_; }
@@ -38,7 +38,7 @@ class Domain {
  private:
   struct Part {
     std::map<std::string, std::vector<Multiples>> fields;
-    std::map<std::string, std::string> repeats;  ///< for a size, the one that it equals
+    std::map<std::string, std::pair<std::int64_t, std::string>> repeats;  ///< for a size: so many times which other
 
     void add_field(std::string_view field);
     [[nodiscard]] Problem draw(Random& random) const;

@@ -13,11 +13,15 @@
 namespace gemmsmith {
 namespace {
 
-/// The sizes that have one range.
+/// The sizes that have one range, or whole multiples of it.
 struct Axis {
   std::int64_t first, last;
   Varying varying{.m = false};
 };
+
+bool is_multiple(const Axis& large, const Axis& small) {
+  return large.first % small.first == 0 && large.last == large.first / small.first * small.last;
+}
 
 /// Leaves the last length of each range in the row.
 std::vector<Axis> take_axes(const ShapeTable& table, CsvRow& row) {
@@ -32,8 +36,9 @@ std::vector<Axis> take_axes(const ShapeTable& table, CsvRow& row) {
     text = std::to_string(given.last);
     if (given.first == given.last) continue;
     auto same = std::ranges::find_if(
-        axes, [&](const Axis& each) { return each.first == given.first && each.last == given.last; });
+        axes, [&](const Axis& each) { return is_multiple(each, given) || is_multiple(given, each); });
     if (same == axes.end()) same = axes.insert(same, given);
+    *same = {std::min(same->first, given.first), std::min(same->last, given.last), same->varying};
     same->varying.*size.varies = true;
   }
   return axes;

@@ -57,10 +57,10 @@ std::string shapes_csv(const std::vector<Shape>& shapes) {
   const auto last = std::ranges::any_of(shapes, shows_epilogue) ? epilogue_fields() : std::vector<ProblemField>();
   std::string text = fmt::format("{},count,dtype,{},label{}{}\n", field_names(sizes), field_names(flags),
                                  last.empty() ? "" : ",", field_names(last));
-  for (const auto& [problem, count, label, lengths] : shapes) {
+  for (const Shape& shape : shapes) {
+    const auto& [problem, count, label, lengths] = shape;
     for (const VaryingSize& each : kVaryingSizes) {
-      if (lengths && lengths->varying.*each.varies) text += fmt::format("{}..", lengths->shortest);
-      text += fmt::format("{},", problem.*each.size);
+      text += (lengths ? range_of(shape).text_of(each) : std::to_string(problem.*each.size)) + ',';
     }
     text += fmt::format("{},{},", count, name_of(problem.dtype));
     for (const ProblemField& flag : flags) text += fmt::format("{},", flag.get(problem));

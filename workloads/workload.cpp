@@ -78,8 +78,9 @@ std::optional<std::string> fit_epilogues_to_types(std::vector<Shape>& shapes) {
   for (Shape& shape : shapes) {
     Problem& problem = shape.problem;
     if (has_impossible_epilogue(problem)) {
-      note = fmt::format("{} has an activation or a residual only with float_output, so it is taken without them",
-                         name_of(problem.dtype));
+      note =
+          fmt::format("{} has an activation, a gate or a residual only with float_output, so it is taken without them",
+                      name_of(problem.dtype));
     }
     if (!is_quantized(problem.dtype)) problem.float_output = false;
     if (!has_epilogue(problem)) problem = without_epilogue(problem);

@@ -194,7 +194,7 @@ const TunedTree* Dispatcher::tree_for(DataType dtype) const {
 }
 
 void Dispatcher::require_type(DataType dtype) const {
-  if (route_.destinations.contains(dtype)) return;
+  if (has_type(dtype)) return;
   throw InputError("the model has no {} for {}; give --dtype or --device for one of:{}", name_of(dtype), device_name_,
                    list_of_trees(model_));
 }

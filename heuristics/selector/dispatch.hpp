@@ -50,6 +50,7 @@ class Dispatcher {
   [[nodiscard]] Answer select(const Problem& problem) const;
   /// All that could serve the problem, the best first: the tree's choices, the generic ones, and `scalar`.
   [[nodiscard]] std::vector<Answer> alternatives(const Problem& problem) const;
+  [[nodiscard]] bool has_type(DataType dtype) const { return route_.destinations.contains(dtype); }
   /// Null if the type gets generic choices, or none.
   [[nodiscard]] const TunedTree* tree_for(DataType dtype) const;
   /// The same, but throws an InputError instead of matching `none`.

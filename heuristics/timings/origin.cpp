@@ -15,12 +15,14 @@ constexpr std::string_view kDrawnLabel = "drawn from ";
 
 std::string domain_text(const Range& range) {
   std::string text;
-  std::string first;
-  for (const auto& [name, varies, size] : kVaryingSizes) {
-    const std::string length = first.empty() ? range.lengths_text() : first;
-    text += fmt::format("{}={} ", name, range.varying.*varies ? length : std::to_string(range.problem.*size));
-    if (range.varying.*varies && first.empty()) first = name;
+  std::string related;
+  for (const VaryingSize& size : kVaryingSizes) {
+    const bool is_related = range.varying.*size.varies && &size != &range.length_size();
+    // A size can refer only to one that stands before it.
+    (is_related && &size < &range.length_size() ? related : text) +=
+        fmt::format("{}={} ", size.name, is_related ? range.relation_of(size) : range.text_of(size));
   }
+  text += related;
   const Problem& p = range.problem;
   return text + fmt::format("rhs_constant={:d}{}{}", p.rhs_constant, p.trans_a ? " trans_a=1" : "",
                             p.trans_b ? " trans_b=1" : "");

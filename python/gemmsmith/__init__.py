@@ -1,8 +1,8 @@
 """Tuned GEMMs on pyopencl's queues and arrays. docs/bindings.md is the guide."""
 
 from .arrays import Linear, matmul
-from .runtime import Context, Error, Layer, Layout, MatrixLayout, Operands, Problem, share_scratch, version
+from .runtime import Context, Error, Layer, Layout, MatrixLayout, Offsets, Operands, Problem, share_scratch, version
 
-__all__ = ["Context", "Error", "Layer", "Layout", "Linear", "MatrixLayout", "Operands", "Problem", "matmul",
-           "share_scratch"]
+__all__ = ["Context", "Error", "Layer", "Layout", "Linear", "MatrixLayout", "Offsets", "Operands", "Problem",
+           "matmul", "share_scratch"]
 __version__ = version()

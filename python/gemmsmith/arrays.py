@@ -28,8 +28,8 @@ from .runtime import (
 
 FLOATS = {np.dtype(np.float32): "f32", np.dtype(np.float16): "f16"}
 Sizes = tuple[int, ...]
-BLOCK = 32
-BLOCK_BYTES = {"q4_0": 18, "q8_0": 34}
+# The weights and the bytes of a block.
+BLOCKS = {"q4_0": (32, 18), "q5_0": (32, 22), "q8_0": (32, 34), "q4_k": (256, 144), "q6_k": (256, 210)}
 
 
 def require(name: str, array: object, dtype: np.dtype[Any] | None = None, shape: tuple[int, ...] | None = None) -> None:
@@ -56,19 +56,15 @@ def buffer_of(array: Array) -> cl.MemoryObjectHolder:
     return array.base_data
 
 
-def dense_buffer(name: str, array: Array, dtype: np.dtype[Any], shape: tuple[int, ...]) -> cl.MemoryObjectHolder:
+def dense_place(name: str, array: Array, dtype: np.dtype[Any], shape: tuple[int, ...]) -> tuple[int, int]:
+    """The address of its buffer, and its offset in elements. The full checks run only where a quick one fails."""
+    if (type(array) is Array and array.dtype is dtype and array.shape == shape and array.flags.c_contiguous
+            and type(buffer := array.base_data) is cl.Buffer):
+        return buffer.int_ptr, array.offset and offset_of(name, array, dtype.itemsize)
     require(name, array, dtype, shape)
-    if array.offset != 0 or not array.flags.c_contiguous:
-        raise Error(f"{name} must be in C order without gaps, and start where its buffer does")
-    return buffer_of(array)
-
-
-def dense_address(name: str, array: Array, dtype: np.dtype[Any], shape: tuple[int, ...]) -> int:
-    """That of `dense_buffer`, whose checks run only where a quick one fails."""
-    if (type(array) is Array and array.dtype is dtype and array.shape == shape and not array.offset
-            and array.flags.c_contiguous and type(buffer := array.base_data) is cl.Buffer):
-        return int(buffer.int_ptr)
-    return address(dense_buffer(name, array, dtype, shape))
+    if not array.flags.c_contiguous:
+        raise Error(f"{name} must be in C order without gaps")
+    return address(buffer_of(array)), offset_of(name, array, dtype.itemsize)
 
 
 def offset_of(name: str, array: Array, size: int) -> int:
@@ -125,7 +121,7 @@ def product_of(dtype: np.dtype[Any], a_shape: Sizes, a_strides: Sizes, b_shape: 
     c = placement("out", shape, out_strides, dtype.itemsize)
     if c[2]:
         a, b, m, n = b, a, n, m
-    flags = DTYPES.index(FLOATS[dtype]), a[2] != c[2], b[2] != c[2], 0, 0, 0, 0
+    flags = DTYPES.index(FLOATS[dtype]), a[2] != c[2], b[2] != c[2], 0, 0, 0, 0, 0
     return Product((m, n, a_shape[-1], math.prod(batches)), flags, (a[:2], b[:2], c[:2]), c[2])
 
 
@@ -153,7 +149,7 @@ def matmul(context: Context, a: Array, b: Array, out: Array | None = None, *, al
 
 
 class Linear(Layer):
-    """activation(x @ weights + bias) + residual, for an x of up to `max_rows` rows.
+    """activation(x @ weights + bias) * gate + residual, for an x of up to `max_rows` rows.
 
     `weights` is [k, n] in either storage order, so PyTorch's [n, k] goes in as `weights.T`. With a `dtype` such as
     "f16_q4_0", it is the bytes of a GGUF tensor, with a row for each of the n outputs. The layer copies the weights
@@ -161,8 +157,8 @@ class Linear(Layer):
     """
 
     def __init__(self, context: Context, weights: Array, max_rows: int, *, bias: Array | None = None,
-                 activation: str = "none", residual: bool = False, dtype: str | None = None, max_packings: int = 1,
-                 allocates_scratch: bool = True, weights_in_place: bool = False) -> None:
+                 activation: str = "none", gate: bool = False, residual: bool = False, dtype: str | None = None,
+                 max_packings: int = 1, allocates_scratch: bool = True, weights_in_place: bool = False) -> None:
         require("weights", weights)
         if weights.ndim != 2:
             raise Error(f"weights must be a matrix, and has the shape {weights.shape}")
@@ -172,44 +168,52 @@ class Linear(Layer):
         if floats not in FLOATS.values():
             raise Error(f"Linear does not take {dtype}; Layer has every type")
         self._dtype = np.dtype(np.float32 if floats == "f32" else np.float16)
-        if blocks in BLOCK_BYTES:
-            dense_buffer("weights", weights, np.dtype(np.uint8), weights.shape)
-            if weights.shape[1] % BLOCK_BYTES[blocks] != 0:
-                raise Error(f"a row of weights must be whole blocks of {BLOCK_BYTES[blocks]} bytes")
-            n, k = weights.shape[0], weights.shape[1] // BLOCK_BYTES[blocks] * BLOCK
-            b_layout, trans_b = MatrixLayout(0, k), False
+        if blocks in BLOCKS:
+            size, size_in_bytes = BLOCKS[blocks]
+            dense_place("weights", weights, np.dtype(np.uint8), weights.shape)
+            if weights.shape[1] % size_in_bytes != 0:
+                raise Error(f"a row of weights must be whole blocks of {size_in_bytes} bytes")
+            n, k = weights.shape[0], weights.shape[1] // size_in_bytes * size
+            b_layout, trans_b = MatrixLayout(offset_of("weights", weights, size_in_bytes) * size, k), False
         else:
             require("weights", weights, self._dtype)
             k, n = weights.shape
             ld, _, trans_b = placement("weights", weights.shape, weights.strides, self._dtype.itemsize)
             b_layout = MatrixLayout(offset_of("weights", weights, self._dtype.itemsize), ld)
         if bias is not None:
-            dense_buffer("bias", bias, self._dtype, (n,))
-            bias = bias if weights_in_place else bias.copy(context.queue)
+            _, offset = dense_place("bias", bias, self._dtype, (n,))
+            bias = bias if weights_in_place and offset == 0 else bias.copy(context.queue)
         self._bias = bias
         self._bias_address = address(None if bias is None else buffer_of(bias))
         if pending := weights.events + ([] if bias is None else bias.events):
             cl.wait_for_events(pending)
         problem = Problem(max_rows, n, k, dtype=dtype, trans_b=trans_b, bias=bias is not None, activation=activation,
-                          residual=residual, layout=Layout(MatrixLayout(0, k), b_layout, MatrixLayout(0, n)))
+                          gate=gate, residual=residual,
+                          layout=Layout(MatrixLayout(0, k), b_layout, MatrixLayout(0, n)))
         super().__init__(context, problem, buffer_of(weights), max_packings=max_packings,
                          allocates_scratch=allocates_scratch, weights_in_place=weights_in_place)
 
-    def __call__(self, x: Array, out: Array | None = None, *, residual: Array | None = None,
+    def __call__(self, x: Array, out: Array | None = None, *, gate: Array | None = None, residual: Array | None = None,
                  clamp: tuple[float, float] = UNBOUNDED) -> Array:
-        """`x` is [..., k], and the result [..., n]. With `out`, nothing is allocated."""
+        """`x` is [..., k], and the result [..., n]. With `out`, nothing is allocated. That may be the gate or the
+        residual too."""
         if type(x) is not Array:
             require("x", x)
         leading = x.shape[:-1]
         shape = (*leading, self.longest.n)
-        a = dense_address("x", x, self._dtype, (*leading, self.longest.k))
+        a, a_offset = dense_place("x", x, self._dtype, (*leading, self.longest.k))
         if out is None:
             out = Array(self.queue, shape, self._dtype, allocator=x.allocator)
-        c = dense_address("out", out, self._dtype, shape)
-        added, wait_for = 0, x.events + out.events
+        c, c_offset = dense_place("out", out, self._dtype, shape)
+        added = added_offset = factor = factor_offset = 0
+        wait_for = x.events + out.events
+        if gate is not None:
+            factor, factor_offset = dense_place("gate", gate, self._dtype, shape)
+            wait_for += gate.events
         if residual is not None:
-            added = dense_address("residual", residual, self._dtype, shape)
+            added, added_offset = dense_place("residual", residual, self._dtype, shape)
             wait_for += residual.events
-        operands = pack_operands(a, 0, c, self._bias_address, added, 1, 0, clamp)
+        operands = pack_operands(a, 0, c, self._bias_address, added, 1, 0, clamp, factor,
+                                 (a_offset, 0, c_offset, added_offset, factor_offset))
         record(out, enqueued(library.gemmsmith_layer_enqueue, (self._handle, math.prod(leading), operands), wait_for))
         return out

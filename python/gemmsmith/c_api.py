@@ -10,7 +10,8 @@ from .installation import NATIVE, missing_libraries
 # In the order of the header's enumerations.
 STATUSES = ("ok", "invalid_input", "unsupported", "build_failed", "opencl", "out_of_memory", "internal")
 DTYPES = ("f32", "f16", "f16_acc16", "qasymm8", "qasymm8_signed", "qsymm8", "qsymm8_per_channel", "bf16", "f16_q4_0",
-          "f16_q8_0", "f32_q4_0", "f32_q8_0", "u8s8_per_channel")
+          "f16_q8_0", "f32_q4_0", "f32_q8_0", "u8s8_per_channel", "f16_q5_0", "f16_q4_k", "f16_q6_k", "f32_q5_0",
+          "f32_q4_k", "f32_q6_k")
 ACTIVATIONS = ("none", "relu", "relu6", "gelu", "gelu_tanh", "silu", "clamp")
 SIZES = ("m", "n", "k", "b")
 
@@ -28,8 +29,8 @@ class Sized(Structure):
 
 # A call has no time to fill a Structure, so these are packed to bytes. Their fields are in the header's order.
 LAYOUT = struct.Struct("9q")
-PROBLEM = struct.Struct("N 4q P 8i")
-OPERANDS = struct.Struct("N 5P 4f 2P 6i")
+PROBLEM = struct.Struct("N 4q P 10i")
+OPERANDS = struct.Struct("N 5P 4f 2P 6i P 5q")
 HANDLE = struct.Struct("P")
 
 

@@ -67,6 +67,18 @@ class Layout(NamedTuple):
     c: MatrixLayout
 
 
+class Offsets(NamedTuple):
+    """How many elements further into its buffer each matrix lies in one call than the layout says."""
+
+    a: int = 0
+    b: int = 0
+    c: int = 0
+    residual: int = 0
+    gate: int = 0
+
+
+NO_OFFSETS = Offsets()
+
 # A gemmsmith_problem, and the layout to which it points.
 PackedProblem = tuple[bytes, object]
 LayoutInC = c_int64 * 9
@@ -75,18 +87,20 @@ LayoutInC = c_int64 * 9
 def pack_problem(sizes: Sequence[int], layout: Sequence[int] | None, flags: Sequence[int]) -> PackedProblem:
     """`flags` are the fields from `dtype` on."""
     kept = None if layout is None else LayoutInC.from_buffer_copy(c_api.LAYOUT.pack(*layout))
-    return c_api.PROBLEM.pack(c_api.PROBLEM.size, *sizes, 0 if kept is None else addressof(kept), 0, *flags), kept
+    return c_api.PROBLEM.pack(c_api.PROBLEM.size, *sizes, 0 if kept is None else addressof(kept), 0, *flags, 0), kept
 
 
 def pack_operands(a: int, b: int, c: int, bias: int = 0, residual: int = 0, alpha: float = 1, beta: float = 0,
-                  clamp: tuple[float, float] = UNBOUNDED, of_integers: tuple[int, ...] = (0,) * 7) -> bytes:
+                  clamp: tuple[float, float] = UNBOUNDED, gate: int = 0, offsets: Sequence[int] = NO_OFFSETS,
+                  of_integers: tuple[int, ...] = (0,) * 7) -> bytes:
     """A gemmsmith_operands, from the addresses of buffers."""
-    return c_api.OPERANDS.pack(c_api.OPERANDS.size, a, b, c, bias, residual, alpha, beta, *clamp, *of_integers, 0)
+    return c_api.OPERANDS.pack(c_api.OPERANDS.size, a, b, c, bias, residual, alpha, beta, *clamp, *of_integers, 0, gate,
+                               *offsets)
 
 
 @dataclass(frozen=True)
 class Problem:
-    """C[m,n] = activation(alpha * A[m,k] * B[k,n] + beta * C + bias) + residual, in `b` batches."""
+    """C[m,n] = activation(alpha * A[m,k] * B[k,n] + beta * C + bias) * gate + residual, in `b` batches."""
 
     m: int
     n: int
@@ -100,10 +114,11 @@ class Problem:
     residual: bool = False
     float_output: bool = False
     layout: Layout | None = None
+    gate: bool = False
 
     def _in_c(self) -> PackedProblem:
         flags = (place_of(self.dtype, c_api.DTYPES), self.trans_a, self.trans_b, self.bias,
-                 place_of(self.activation, c_api.ACTIVATIONS), self.residual, self.float_output)
+                 place_of(self.activation, c_api.ACTIVATIONS), self.residual, self.float_output, self.gate)
         layout = self.layout and [value for matrix in self.layout for value in matrix]
         return pack_problem((self.m, self.n, self.k, self.b), layout, [int(flag) for flag in flags])
 
@@ -117,6 +132,8 @@ class Operands:
     c: cl.MemoryObjectHolder
     bias: cl.MemoryObjectHolder | None = None
     residual: cl.MemoryObjectHolder | None = None
+    gate: cl.MemoryObjectHolder | None = None
+    offsets: Offsets = NO_OFFSETS
     alpha: float = 1
     beta: float = 0
     clamp: tuple[float, float] = UNBOUNDED
@@ -134,7 +151,8 @@ class Operands:
         of_integers = (address(self.channel_requantization), address(self.channel_scales), multiplier.value,
                        shift.value, self.a_zero, self.b_zero, self.c_zero)
         return pack_operands(address(self.a), address(self.b), address(self.c), address(self.bias),
-                             address(self.residual), self.alpha, self.beta, self.clamp, of_integers)
+                             address(self.residual), self.alpha, self.beta, self.clamp, address(self.gate),
+                             self.offsets, of_integers)
 
 
 def enqueued(function: Any, arguments: Sequence[Any], wait_for: Sequence[cl.Event]) -> cl.Event:
@@ -205,7 +223,7 @@ class Context(Handle):
 class Layer(Handle):
     """A GEMM for every length from 1 on, whose calls never allocate or compile.
 
-    `longest` is the problem at its greatest length, and `varying` has the letters of the sizes that equal the length.
+    `longest` is the problem at its greatest length, and `varying` has the letters of the sizes that grow with it.
     Without `weights`, each call takes B. The layer has its own copy of them, unless `weights_in_place` lets it go on
     reading their buffer.
     """

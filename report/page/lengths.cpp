@@ -58,9 +58,19 @@ class SpeedChart {
     return points;
   }
 
+  /// Such as "m = n", or "m / 3 = n".
+  [[nodiscard]] std::string length_title() const {
+    std::vector<std::string> equal;
+    for (const auto& [name, varies, size] : kVaryingSizes) {
+      const std::int64_t factor = range_.problem.*size / range_.longest();
+      if (range_.varying.*varies) equal.push_back(name + (factor > 1 ? fmt::format(" / {}", factor) : ""));
+    }
+    return fmt::to_string(fmt::join(equal, " = "));
+  }
+
   [[nodiscard]] Html axes() const {
-    Html content = html(R"(<text class="axis" x="{}" y="{}">{}</text>)", kLeft + kWidth / 2, kStrip + 40,
-                        fmt::format("{}", fmt::join(letters_of(range_.varying), " = ")));
+    Html content =
+        html(R"(<text class="axis" x="{}" y="{}">{}</text>)", kLeft + kWidth / 2, kStrip + 40, length_title());
     for (const double gflops : {0.0, top_ / 2, top_}) {
       content +=
           html(R"(<path class="grid" d="M{0} {1:.1f}h{2}"/><text class="tick end" x="{3}" y="{1:.1f}">{4:g}</text>)",

@@ -23,8 +23,8 @@ struct gemmsmith_layer {
 namespace gemmsmith::runtime {
 namespace {
 
-static_assert(GEMMSMITH_U8S8_PER_CHANNEL == static_cast<int>(DataType::u8s8_per_channel) &&
-              GEMMSMITH_U8S8_PER_CHANNEL + 1 == kDataTypes.size());
+static_assert(GEMMSMITH_F32_Q6_K == static_cast<int>(DataType::f32_q6_k) &&
+              GEMMSMITH_F32_Q6_K + 1 == kDataTypes.size());
 static_assert(GEMMSMITH_CLAMP == static_cast<int>(Activation::clamp));
 
 /// Of a fixed size, so that running out of memory can be reported too.
@@ -80,22 +80,22 @@ Object& required(Object* pointer, std::string_view name) {
   return *pointer;
 }
 
+/// A program that was built before the fields from `first_size` on were added passes a shorter struct, and gets their
+/// defaults.
 template <typename Struct>
-const Struct& initialised(const Struct* pointer, std::string_view name) {
-  if (required(pointer, name).struct_size != sizeof(Struct)) {
+Struct completed(const Struct* given, std::string_view name, Struct usual, std::size_t first_size = sizeof(Struct)) {
+  if (given == nullptr) throw InputError("{} is NULL", name);
+  std::size_t size = 0;
+  std::memcpy(&size, given, sizeof size);
+  if (size != sizeof(Struct) && size != first_size) {
     throw InputError("{} did not start from its GEMMSMITH_*_INIT, or is from a later release than this library", name);
   }
-  return *pointer;
+  std::memcpy(&usual, given, size);
+  return usual;
 }
 
-/// A program that was built before a field was added passes a shorter struct, and gets the default.
-gemmsmith_layer_options completed(const gemmsmith_layer_options* given) {
-  constexpr std::size_t kFirstSize = offsetof(gemmsmith_layer_options, weights_in_place);
-  gemmsmith_layer_options options = GEMMSMITH_LAYER_OPTIONS_INIT;
-  if (given == nullptr) return options;
-  if (given->struct_size != kFirstSize) return initialised(given, "options");
-  std::memcpy(&options, given, kFirstSize);
-  return options;
+gemmsmith_problem problem_of(const gemmsmith_problem* given, std::string_view name) {
+  return completed(given, name, gemmsmith_problem GEMMSMITH_PROBLEM_INIT, offsetof(gemmsmith_problem, has_gate));
 }
 
 template <typename Value>
@@ -111,7 +111,7 @@ struct RowMajorProblem {
     problem = in_row_major(
         Problem{given.m, given.n, given.k, given.batches, static_cast<DataType>(given.dtype), given.trans_a != 0,
                 given.trans_b != 0, has_weights, given.has_bias != 0, static_cast<Activation>(given.activation),
-                given.has_residual != 0, given.float_output != 0},
+                given.has_residual != 0, given.float_output != 0, given.has_gate != 0},
         is_column_major);
     check_problem(problem);
     if (given.layout == nullptr) return;
@@ -128,24 +128,28 @@ struct RowMajorProblem {
 };
 
 Operands operands_of(const gemmsmith_operands* pointer, bool is_column_major) {
-  const gemmsmith_operands& given = initialised(pointer, "operands");
+  const auto given =
+      completed(pointer, "operands", gemmsmith_operands GEMMSMITH_OPERANDS_INIT, offsetof(gemmsmith_operands, gate));
   const Requantization requantization{given.multiplier, given.shift};
-  return in_row_major(Operands{.a = given.a,
-                               .b = given.b,
-                               .c = given.c,
-                               .alpha = given.alpha,
-                               .beta = given.beta,
-                               .bias = given.bias,
-                               .requantization = given.multiplier != 0 ? std::optional(requantization) : std::nullopt,
-                               .channel_requantization = given.channel_requantization,
-                               .a_zero = given.a_zero,
-                               .b_zero = given.b_zero,
-                               .c_zero = given.c_zero,
-                               .channel_scales = given.channel_scales,
-                               .residual = given.residual,
-                               .clamp_low = given.clamp_low,
-                               .clamp_high = given.clamp_high},
-                      is_column_major);
+  return in_row_major(
+      Operands{.a = given.a,
+               .b = given.b,
+               .c = given.c,
+               .alpha = given.alpha,
+               .beta = given.beta,
+               .bias = given.bias,
+               .requantization = given.multiplier != 0 ? std::optional(requantization) : std::nullopt,
+               .channel_requantization = given.channel_requantization,
+               .a_zero = given.a_zero,
+               .b_zero = given.b_zero,
+               .c_zero = given.c_zero,
+               .channel_scales = given.channel_scales,
+               .residual = given.residual,
+               .clamp_low = given.clamp_low,
+               .clamp_high = given.clamp_high,
+               .gate = given.gate,
+               .offsets = {given.a_offset, given.b_offset, given.c_offset, given.residual_offset, given.gate_offset}},
+      is_column_major);
 }
 
 Options options_of(const gemmsmith_context_options& given) {
@@ -205,7 +209,7 @@ gemmsmith_status gemmsmith_context_create(cl_context opencl, cl_device_id device
     required(context, "context") = nullptr;
     if (opencl == nullptr || device == nullptr) throw InputError("the OpenCL context or the device is NULL");
     const gemmsmith_context_options usual = GEMMSMITH_CONTEXT_OPTIONS_INIT;
-    const gemmsmith_context_options& given = initialised(options != nullptr ? options : &usual, "options");
+    const auto given = completed(options != nullptr ? options : &usual, "options", usual);
     *context = new gemmsmith_context{Context(opencl, device, options_of(given)),
                                      given.model != nullptr ? Selector(given.model, device) : Selector(device)};
   });
@@ -225,7 +229,7 @@ gemmsmith_status gemmsmith_gemm(gemmsmith_context* context, cl_command_queue que
                                 const gemmsmith_operands* operands, cl_uint wait_count, const cl_event* wait_for,
                                 cl_event* done) {
   return attempt([&] {
-    const RowMajorProblem given(initialised(problem, "problem"), false);
+    const RowMajorProblem given(problem_of(problem, "problem"), false);
     const PlanCache::Call call{given.layout.value_or(Layout::dense(given.problem)),
                                operands_of(operands, given.is_column_major)};
     in_order(given.is_column_major, [&] {
@@ -241,8 +245,10 @@ gemmsmith_status gemmsmith_layer_create(const gemmsmith_context* context, cl_com
   return attempt([&] {
     required(layer, "layer") = nullptr;
     const gemmsmith_context& owner = required(context, "context");
-    const RowMajorProblem given(initialised(longest, "longest"), weights != nullptr);
-    const gemmsmith_layer_options wanted = completed(options);
+    const RowMajorProblem given(problem_of(longest, "longest"), weights != nullptr);
+    const gemmsmith_layer_options usual = GEMMSMITH_LAYER_OPTIONS_INIT;
+    const auto wanted = completed(options != nullptr ? options : &usual, "options", usual,
+                                  offsetof(gemmsmith_layer_options, weights_in_place));
     const LayerOptions converted{varying_of(wanted.varying, given.is_column_major), given.layout, wanted.max_packings,
                                  wanted.allocates_scratch != 0,
                                  wanted.weights_in_place != 0 ? WeightStorage::in_place : WeightStorage::copied};

@@ -202,9 +202,9 @@ PrecisionCheck::PrecisionCheck(const Inputs& inputs) : problem_(inputs.problem) 
   constexpr std::int64_t kColumns = 32;
   const DataTypeInfo& type = info(problem_.dtype);
   // Rounding errors add up like a random walk; 16 is some forty standard deviations of it. A weight from a block may
-  // also be rounded once to A's type, and 4 is ten of that.
+  // also be rounded to A's type, twice in a super-block, and 6 is ten of that.
   const double relative_error = 16 * type.accumulator.rounding * std::sqrt(static_cast<double>(problem_.k)) +
-                                (type.b.is_in_blocks() ? 4 * type.a.rounding : 0);
+                                (type.b.is_in_blocks() ? 6 * type.a.rounding : 0);
   for (std::int64_t column = 0; column < std::min(kColumns, problem_.n); ++column) {
     const Inputs::Dot product = inputs.dot(problem_.b - 1, problem_.m - 1, column);
     const Inputs::Dot result = inputs.finished(product.value, (problem_.b * problem_.m - 1) * problem_.n + column);

@@ -7,6 +7,8 @@
 #include <cstring>
 #include <stdexcept>
 
+#include "runtime/verify/blocks.hpp"
+
 namespace gemmsmith {
 namespace {
 
@@ -46,20 +48,6 @@ std::uint16_t to_bfloat16(float value) {
 
 float from_bfloat16(std::uint32_t bits) { return std::bit_cast<float>(bits << 16); }
 
-void decode_blocks(std::span<const std::byte> bytes, const Format& format, std::span<float> values) {
-  const auto block_bytes = static_cast<std::size_t>(format.bytes_for(1));
-  auto value = values.begin();
-  for (; bytes.size() >= block_bytes; bytes = bytes.subspan(block_bytes)) {
-    const float scale = decode(bytes.first(2), kFloat16).front();
-    for (std::size_t i = 0; i < 32; ++i) {
-      const int quant = format.encoding == Encoding::q8_0
-                            ? std::to_integer<std::int8_t>(bytes[2 + i])
-                            : (std::to_integer<int>(bytes[2 + i % 16]) >> (i / 16 * 4) & 0xf) - 8;
-      *value++ = scale * static_cast<float>(quant);
-    }
-  }
-}
-
 constexpr auto kUnchanged = [](auto value) { return value; };
 
 }  // namespace
@@ -74,22 +62,12 @@ Bytes encode(std::span<const float> values, const Format& format) {
     case Encoding::int32: return encode_as<std::int32_t>(values, kUnchanged);
     case Encoding::bfloat16: return encode_as<std::uint16_t>(values, to_bfloat16);
     case Encoding::q4_0:
-    case Encoding::q8_0: break;
+    case Encoding::q5_0:
+    case Encoding::q8_0:
+    case Encoding::q4_k:
+    case Encoding::q6_k: break;
   }
   throw std::logic_error("blocks need their scales");
-}
-
-Bytes encode_blocks(std::span<const float> quants, std::span<const float> scales, const Format& format) {
-  Bytes bytes;
-  for (std::size_t block = 0; block < scales.size(); ++block) {
-    std::ranges::copy(encode(scales.subspan(block, 1), kFloat16), std::back_inserter(bytes));
-    const auto quant = [&](std::size_t i) { return static_cast<int>(quants[32 * block + i]); };
-    const bool has_pairs = format.encoding == Encoding::q4_0;
-    for (std::size_t i = 0; i < (has_pairs ? 16 : 32); ++i) {
-      bytes.push_back(static_cast<std::byte>(has_pairs ? quant(i) + 8 + 16 * (quant(i + 16) + 8) : quant(i)));
-    }
-  }
-  return bytes;
 }
 
 void decode(std::span<const std::byte> bytes, const Format& format, std::span<float> values) {
@@ -102,7 +80,10 @@ void decode(std::span<const std::byte> bytes, const Format& format, std::span<fl
     case Encoding::int32: return decode_as<std::int32_t>(bytes, values, kUnchanged);
     case Encoding::bfloat16: return decode_as<std::uint16_t>(bytes, values, from_bfloat16);
     case Encoding::q4_0:
-    case Encoding::q8_0: return decode_blocks(bytes, format, values);
+    case Encoding::q5_0:
+    case Encoding::q8_0:
+    case Encoding::q4_k:
+    case Encoding::q6_k: return decode_blocks(bytes, format, values);
   }
 }
 

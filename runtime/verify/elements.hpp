@@ -13,8 +13,6 @@ using Bytes = std::vector<std::byte>;
 
 /// Floats are rounded to nearest. Values for integers must be whole and in range.
 Bytes encode(std::span<const float> values, const Format& format);
-/// For a format in blocks: its quants, which must be whole and in range, and a scale for each block.
-Bytes encode_blocks(std::span<const float> quants, std::span<const float> scales, const Format& format);
 
 /// `values` must have room for all elements in `bytes`.
 void decode(std::span<const std::byte> bytes, const Format& format, std::span<float> values);

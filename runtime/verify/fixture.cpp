@@ -52,7 +52,8 @@ std::int64_t Fixture::bytes_needed(const Problem& problem, const Device& device)
   const DataTypeInfo& type = info(problem.dtype);
   const std::int64_t inputs =
       bytes('A', problem.m * problem.k, type.a) + bytes('B', Layout::dense(problem).b.stride, type.b);
-  return 2 * inputs + (problem.residual ? 3 : 1) * bytes('C', problem.m * problem.n, type.plain_c());
+  return 2 * inputs +
+         (1 + (problem.gate ? 2 : 0) + (problem.residual ? 2 : 0)) * bytes('C', problem.m * problem.n, type.plain_c());
 }
 
 std::int64_t Fixture::host_bytes_needed(const Problem& problem) {
@@ -102,7 +103,8 @@ runtime::Operands Fixture::upload(const Inputs& inputs) {
       .b_zero = inputs.b_zero,
       .c_zero = inputs.c_zero,
       .channel_scales = kept(inputs.channel_scales.bytes),
-      .residual = repeated(inputs.residual, dense.c, epilogue_format(problem_.dtype))};
+      .residual = repeated(inputs.residual, dense.c, epilogue_format(problem_.dtype)),
+      .gate = repeated(inputs.gate, dense.c, epilogue_format(problem_.dtype))};
   if (problem_.activation == Activation::clamp) {
     operands.clamp_low = Inputs::kClampLow;
     operands.clamp_high = Inputs::kClampHigh;
@@ -168,7 +170,8 @@ bool Fixture::inputs_are_intact() const {
   };
   const auto all_hold = [&](const runtime::Operands& operands, const Inputs& inputs) {
     return holds(operands.a, inputs.a.bytes) && holds(operands.b, inputs.b.bytes) &&
-           holds(operands.residual, inputs.residual.bytes) && holds(operands.bias, inputs.float_bias.bytes);
+           holds(operands.gate, inputs.gate.bytes) && holds(operands.residual, inputs.residual.bytes) &&
+           holds(operands.bias, inputs.float_bias.bytes);
   };
   return all_hold(exact_, product_check_.inputs()) && all_hold(timed_, Inputs::realistic(problem_));
 }

@@ -11,16 +11,19 @@
 #include <random>
 
 #include "core/epilogue.hpp"
+#include "runtime/verify/blocks.hpp"
 
 namespace gemmsmith {
 namespace {
 
 constexpr std::size_t kPeriodOfA = 65521;
 constexpr std::size_t kPeriodOfB = 65537;
-constexpr std::size_t kPeriodInBlocks = 2053;
-constexpr std::int64_t kPeriodOfResidual = 4093;
+constexpr std::size_t kPeriodInBlocks = 2053, kPeriodInSuperBlocks = 257;
+constexpr std::int64_t kPeriodOfResidual = 4093, kPeriodOfGate = 4091;
 
 using Draw = std::function<float(const Format& format, std::mt19937& random)>;
+
+using DrawInBlocks = std::function<float(BlockPart part, int lowest, int highest, std::mt19937& random)>;
 
 std::vector<float> drawn(std::size_t count, const Format& format, const Draw& draw, std::mt19937& random) {
   std::vector<float> values(count);
@@ -40,9 +43,9 @@ Pattern start_of(const Pattern& pattern, std::int64_t elements, const Format& fo
           {pattern.bytes.begin(), pattern.bytes.begin() + format.bytes_for(count)}};
 }
 
-/// `draw` gives elements or quants, and `draw_scale` the scales of blocks. They depend on `kind` and the data type
+/// `draw` gives elements, and `draw_part` the parts of blocks. They depend on `kind` and the data type
 /// alone, so the patterns are kept: drawing them takes longer than timing a kernel.
-Inputs draw_inputs(const Problem& problem, double kind, const Draw& draw, const Draw& draw_scale = {}) {
+Inputs draw_inputs(const Problem& problem, double kind, const Draw& draw, const DrawInBlocks& draw_part = {}) {
   constexpr std::size_t kMostKept = 32;
   static std::map<std::pair<DataType, double>, std::array<Pattern, 2>> kept;
   static std::mutex mutex;
@@ -54,8 +57,9 @@ Inputs draw_inputs(const Problem& problem, double kind, const Draw& draw, const 
     std::mt19937 random(1);
     a = Pattern::of(drawn(kPeriodOfA, type.a, draw, random), type.a);
     if (type.b.is_in_blocks()) {
-      const std::vector<float> quants = drawn(kPeriodInBlocks * to_size(type.b.block_size), type.b, draw, random);
-      b.bytes = encode_blocks(quants, drawn(kPeriodInBlocks, type.b, draw_scale, random), type.b);
+      b.bytes = draw_blocks(
+          type.b.has_super_blocks() ? kPeriodInSuperBlocks : kPeriodInBlocks, type.b,
+          [&](BlockPart part, int lowest, int highest) { return draw_part(part, lowest, highest, random); });
       b.values = decode(b.bytes, type.b);
     } else {
       b = Pattern::of(drawn(kPeriodOfB, type.b, draw, random), type.b);
@@ -81,6 +85,7 @@ Inputs with_epilogue(Inputs inputs) {
   if (problem.residual) {
     inputs.residual = eighths(std::min(problem.m * problem.n * problem.b, kPeriodOfResidual), 1, 8, 0.5);
   }
+  if (problem.gate) inputs.gate = eighths(std::min(problem.m * problem.n * problem.b, kPeriodOfGate), -8, 8, 1);
   if (problem.float_output && is_quantized(problem.dtype)) inputs.channel_scales = eighths(problem.n, 4, 12, 1);
   return inputs;
 }
@@ -161,11 +166,14 @@ Inputs Inputs::exact(const Problem& problem) {
     const float sign = random_sign(random);
     return is_nonzero(random) ? sign * static_cast<float>(magnitude(random)) : 0;
   };
-  const Draw draw_scale = [](const Format& /*format*/, std::mt19937& random) {
-    const float sign = random_sign(random);
-    return random() % 2 == 0 ? sign : 2 * sign;
+  const DrawInBlocks draw_part = [&](BlockPart part, int lowest, int highest, std::mt19937& random) {
+    const bool is_doubled =
+        part == (type.b.has_super_blocks() ? BlockPart::factor : BlockPart::scale) && random() % 2 == 0;
+    const bool is_term = part == BlockPart::quant || part == BlockPart::minimum;
+    const float value = is_term ? draw(type.b, random) : random_sign(random) * (is_doubled ? 2.0F : 1.0F);
+    return lowest == 0 && highest > 0 ? std::abs(value) : value;
   };
-  Inputs inputs = draw_inputs(problem, largest * is_nonzero.p(), draw, draw_scale);
+  Inputs inputs = draw_inputs(problem, largest * is_nonzero.p(), draw, draw_part);
   return has_epilogue(problem) ? with_epilogue(with_small_sums(std::move(inputs))) : inputs;
 }
 
@@ -176,13 +184,15 @@ Inputs Inputs::realistic(const Problem& problem) {
     const float sign = random_sign(random);
     return sign * std::uniform_real_distribution(0.125F, 1.0F)(random);
   };
-  const Draw draw = [&](const Format& format, std::mt19937& random) {
-    return format.is_in_blocks() ? any_integer(format, random) : fraction(random);
+  const Draw draw = [&](const Format& /*format*/, std::mt19937& random) { return fraction(random); };
+  // A minimum that cancelled its weight would leave a rounding error far larger than the weight's own.
+  const DrawInBlocks draw_part = [&](BlockPart part, int lowest, int highest, std::mt19937& random) {
+    if (lowest < highest) return static_cast<float>(std::uniform_int_distribution(lowest, highest)(random));
+    const Format& format = info(problem.dtype).b;
+    const float scale = fraction(random) / static_cast<float>(format.highest * (format.has_super_blocks() ? 8 : 1));
+    return format.lowest < 0 ? scale : std::copysign(scale, part == BlockPart::scale ? 1.0F : -1.0F);
   };
-  const Draw draw_scale = [&](const Format& format, std::mt19937& random) {
-    return fraction(random) / static_cast<float>(format.highest);
-  };
-  Inputs inputs = draw_inputs(problem, 0, draw, draw_scale);
+  Inputs inputs = draw_inputs(problem, 0, draw, draw_part);
   return has_epilogue(problem) ? with_epilogue(with_small_sums(std::move(inputs))) : inputs;
 }
 
@@ -209,7 +219,7 @@ Inputs::Dot Inputs::finished(double product, std::int64_t index) const {
   const std::int64_t column = index % problem.n;
   const double scaled = product * a_scale * alpha * or_else(channel_scales, column, 1);
   const double biased = scaled + or_else(float_bias, column, 0);
-  const double result = activated(biased, problem.activation) + or_else(residual, index, 0);
+  const double result = activated(biased, problem.activation) * or_else(gate, index, 1) + or_else(residual, index, 0);
   return {result, std::max({std::abs(scaled), std::abs(biased), std::abs(result)})};
 }
 

@@ -50,7 +50,7 @@ struct Inputs {
   std::vector<Requantization> requantization = {};
 
   // For an epilogue only.
-  Pattern float_bias = {}, residual = {}, channel_scales = {};
+  Pattern float_bias = {}, gate = {}, residual = {}, channel_scales = {};
   float alpha = 1;
   static constexpr float kClampLow = -1.5F, kClampHigh = 2.5F;
 };

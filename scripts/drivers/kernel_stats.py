@@ -66,7 +66,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--family-dir", action="append", default=[], help="adds families of your own")
     parser.add_argument("--dtype", default="f32,f16_acc16,qasymm8")
     parser.add_argument("--kernel", action="append", default=[], help="a configuration, in place of the starting ones")
-    parser.add_argument("--epilogue", metavar="ACTIVATION", help="adds a bias, this activation and a residual")
+    parser.add_argument("--epilogue", metavar="ACTIVATION", help="adds a bias, this activation, a gate and a residual")
     parser.add_argument("--beside-arm", action="store_true", help="adds the same kernels of Arm Compute Library")
     parser.add_argument("--arm-sources", type=Path, help=argparse.SUPPRESS)
     parser.add_argument("--planner", required=True, help=argparse.SUPPRESS)

@@ -28,7 +28,7 @@ std::vector<Config> wanted_configs(const Json& request, const Catalog& catalog, 
 Problem wanted_problem(const Json& request, DataType dtype) {
   Problem problem{.m = 64, .n = 256, .k = 256, .dtype = dtype};
   if (request.at("epilogue").is_null()) return problem;
-  problem.bias = problem.residual = true;
+  problem.bias = problem.gate = problem.residual = true;
   problem.activation = parse_activation(request.at("epilogue").get<std::string>());
   problem.float_output = is_quantized(dtype);
   return problem;

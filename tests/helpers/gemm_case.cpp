@@ -6,6 +6,7 @@
 
 #include "core/epilogue.hpp"
 #include "gemmsmith/requantization.hpp"
+#include "runtime/verify/blocks.hpp"
 #include "runtime/verify/elements.hpp"
 #include "tests/helpers/emulation.hpp"
 
@@ -54,16 +55,23 @@ struct HostMatrix {
 };
 
 /// Returns the bytes of weights in blocks, and makes `matrix`, which counted blocks, count their elements.
-Bytes draw_blocks(HostMatrix& matrix, const Format& format, std::mt19937_64& random) {
-  matrix.fill(NAN, [&] { return one_of(random, {0.25F, -0.5F, 1.0F, 2.0F}); });
-  const std::vector<float> scales = std::exchange(matrix.values, {});
-  std::vector<float> quants;
-  for (std::size_t i = 0; i < 32 * scales.size(); ++i) {
-    quants.push_back(static_cast<float>(std::uniform_int_distribution(format.lowest, format.highest)(random)));
-    matrix.values.push_back(quants.back() * scales[i / 32]);
-  }
-  matrix.layout = {32 * matrix.layout.offset, 32 * matrix.layout.ld, 32 * matrix.layout.stride};
-  return encode_blocks(quants, scales, format);
+/// Each weight is exact in a half.
+Bytes fill_with_blocks(HostMatrix& matrix, const Format& format, std::mt19937_64& random) {
+  matrix.fill(NAN, [&] {
+    return format.has_super_blocks() ? one_of(random, {0x1p-6F, -0x1p-6F}) : one_of(random, {0.25F, -0.5F, 1.0F, 2.0F});
+  });
+  auto scale = matrix.values.begin();
+  Bytes bytes = draw_blocks(matrix.values.size(), format, [&](BlockPart part, int lowest, int highest) {
+    if (part == BlockPart::scale) return *scale++;
+    if (part == BlockPart::minimum_scale) return one_of(random, {0x1p-5F, -0x1p-5F});
+    const int largest = part == BlockPart::factor ? 64 : 128;
+    return static_cast<float>(
+        std::uniform_int_distribution(std::max(lowest, -largest), std::min(highest, largest))(random));
+  });
+  matrix.values = decode(bytes, format);
+  const auto [offset, ld, stride] = matrix.layout;
+  matrix.layout = {format.block_size * offset, format.block_size * ld, format.block_size * stride};
+  return bytes;
 }
 
 class GemmCase {
@@ -73,11 +81,12 @@ class GemmCase {
         a_(p.trans_a ? p.k : p.m, p.trans_a ? p.m : p.k, p.b, false, random),
         b_(stored_b(p).rows, stored_b(p).columns / info(p.dtype).b.block_size, p.b, true, random),
         c_(p.m, p.n, p.b, false, random),
+        gate_(c_),
         residual_(c_) {
     is_quantized(p.dtype) ? draw_quantized(random) : draw_floats(random);
     if (has_epilogue(p)) draw_epilogue(random);
     const Format& b = info(p.dtype).b;
-    b_bytes_ = b.is_in_blocks() ? draw_blocks(b_, b, random) : encode(b_.values, b);
+    b_bytes_ = b.is_in_blocks() ? fill_with_blocks(b_, b, random) : encode(b_.values, b);
   }
 
   std::string run(OpenDevice& device, const Kernel& kernel) {
@@ -99,6 +108,7 @@ class GemmCase {
     operands_.a = upload(encode(a_.values, info(p_.dtype).a));
     operands_.b = upload(b_bytes_);
     operands_.bias = has_epilogue(p_) ? upload(encode(float_bias_, c_format())) : upload(bias_);
+    operands_.gate = upload(encode(gate_.values, c_format()));
     operands_.residual = upload(encode(residual_.values, c_format()));
     operands_.channel_scales = upload(channel_scales_);
     if (is_per_channel(p_.dtype)) {
@@ -109,6 +119,12 @@ class GemmCase {
     LaunchPlan plan = make_plan(kernel, p_, Layout{a_.layout, b_.layout, c_.layout},
                                 p_.k % 2 == 0 ? WeightStorage::copied : WeightStorage::in_place);
     if (!kernel.device().extensions.contains("cl_nv_device_attribute_query")) build_helpers_portably(plan);
+    const bool has_c_as_residual = wants_c_as_residual_ && !plan.launches.back().is_helper;
+    if (has_c_as_residual) {
+      c_.fill(kUntouched, [value = 0.0F]() mutable { return value = std::fmod(value + 1.5F, 7.0F); });
+      residual_ = c_;
+      operands_.offsets.residual = 0;
+    }
     Executor executor(std::move(plan), *device.programs, device.queue);
     PackedRhs rhs = executor.allocate_rhs();
     if (p_.rhs_constant) {
@@ -118,6 +134,7 @@ class GemmCase {
     // The second call shows whether the first left the temporaries fit for use.
     for (int call = 0; call < 2; ++call) {
       operands_.c = upload(encode(c_.values, c_format()));
+      if (has_c_as_residual) operands_.residual = operands_.c;
       executor.enqueue(operands_, p_.rhs_constant ? &rhs : nullptr);
     }
 
@@ -182,7 +199,13 @@ class GemmCase {
   void draw_epilogue(std::mt19937_64& random) {
     const auto draw = [&] { return one_of(random, {-3.0F, -0.5F, 0.0F, 1.0F, 2.5F}); };
     if (p_.bias) std::generate_n(std::back_inserter(float_bias_), p_.n, draw);
-    if (p_.residual) residual_.fill(NAN, draw);
+    for (const auto& [is_used, matrix, offset] : {std::tuple(p_.gate, &gate_, &operands_.offsets.gate),
+                                                  {p_.residual, &residual_, &operands_.offsets.residual}}) {
+      if (!is_used) continue;
+      matrix->layout.offset += * offset = one_of(random, {0, 0, 3, 16});
+      matrix->fill(NAN, draw);
+    }
+    wants_c_as_residual_ = p_.residual && random() % 2 == 0;
     if (p_.activation != Activation::clamp) return;
     operands_.clamp_low = draw();
     operands_.clamp_high = operands_.clamp_low + one_of(random, {0.5F, 7.0F, INFINITY});
@@ -196,7 +219,7 @@ class GemmCase {
   /// All else is exact, apart from one rounding to C's type.
   [[nodiscard]] double tolerance(double expected) const {
     const bool is_curved = std::set{Activation::gelu, Activation::gelu_tanh, Activation::silu}.contains(p_.activation);
-    return is_curved || p_.float_output ? 4 * c_format().rounding * std::abs(expected) + 3e-6 : 0;
+    return is_curved || p_.float_output ? 4 * c_format().rounding * std::abs(expected) + (p_.gate ? 1e-5 : 3e-6) : 0;
   }
 
   [[nodiscard]] std::vector<double> read_c(const cl::CommandQueue& queue) const {
@@ -228,6 +251,7 @@ class GemmCase {
     if (operands_.beta != 0) x += operands_.beta * c_.at(batch, row, column, false);
     if (p_.bias) x += float_bias_[to_size(column)];
     x = activation_of(p_.activation, x, operands_.clamp_low, operands_.clamp_high);
+    if (p_.gate) x *= gate_.at(batch, row, column, false);
     if (p_.residual) x += residual_.at(batch, row, column, false);
     return decode(encode(std::array{static_cast<float>(x)}, c_format()), c_format()).front();
   }
@@ -245,7 +269,8 @@ class GemmCase {
   }
 
   Problem p_;
-  HostMatrix a_, b_, c_, residual_;
+  HostMatrix a_, b_, c_, gate_, residual_;
+  bool wants_c_as_residual_ = false;
   Bytes b_bytes_;
   std::vector<float> float_bias_, channel_scales_;
   runtime::Operands operands_;

@@ -5,6 +5,7 @@
 #include "core/epilogue.hpp"
 #include "core/variables.hpp"
 #include "kernels/manifest.hpp"
+#include "runtime/verify/blocks.hpp"
 #include "runtime/verify/elements.hpp"
 #include "support/files.hpp"
 #include "tests/helpers/catch.hpp"
@@ -77,6 +78,7 @@ void draw_epilogue(Problem& problem, Random& random) {
   problem.float_output = is_quantized(problem.dtype);
   problem.activation = static_cast<Activation>(random() % kActivationNames.size());
   problem.residual = random() % 3 != 0;
+  problem.gate = random() % 2 == 0;
   problem.bias = random() % 3 != 0 || !has_epilogue(problem);
 }
 
@@ -143,9 +145,9 @@ void check_as_nvidia(OpenDevice& device, const std::string& name, const Effort& 
   device.description.driver = "580.0";
   device.description.compute_units = 8;
   const Family family = with_emulated_nvidia(builtin().at(name));
-  for (const DataType dtype :
-       {DataType::f32, DataType::f16, DataType::bf16, DataType::qasymm8, DataType::qsymm8_per_channel,
-        DataType::u8s8_per_channel, DataType::f16_q4_0, DataType::f16_q8_0}) {
+  for (const DataType dtype : {DataType::f32, DataType::f16, DataType::bf16, DataType::qasymm8,
+                               DataType::qsymm8_per_channel, DataType::u8s8_per_channel, DataType::f16_q4_0,
+                               DataType::f16_q8_0, DataType::f16_q5_0, DataType::f16_q4_k, DataType::f16_q6_k}) {
     if (family.dtypes.contains(dtype)) check_family(device, family, dtype, effort, is_wanted);
   }
 }
@@ -173,17 +175,18 @@ void check_huge_weights(OpenDevice& device, const Family& family, const Config& 
   Random random(1);
   std::vector<float> a(to_size(problem.m * problem.k));
   for (float& value : a) value = static_cast<float>(random() % 3) / 4096;
-  std::vector<float> quants(to_size(problem.n) * padded_k);
-  for (float& quant : quants) {
-    quant = static_cast<float>(std::uniform_int_distribution(format.lowest, format.highest)(random));
-  }
-  std::vector<float> scales(quants.size() / 32);
-  for (float& scale : scales) scale = random() % 100 == 0 ? 32768 : 1;
+  const Bytes blocks = draw_blocks(to_size(problem.n) * padded_k / to_size(format.block_size), format,
+                                   [&](BlockPart part, int lowest, int highest) -> float {
+                                     if (part == BlockPart::scale) return random() % 100 == 0 ? 32768 : 1;
+                                     if (part == BlockPart::minimum_scale || part == BlockPart::factor) return 1;
+                                     return static_cast<float>(std::uniform_int_distribution(lowest, highest)(random));
+                                   });
+  const std::vector<float> weights = decode(blocks, format);
   const auto upload = [&](Bytes bytes) {
     return cl::Buffer(device.context, CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR, bytes.size(), bytes.data());
   };
   Bytes found(to_size(kFloat16.bytes_for(problem.m * problem.n)));
-  const std::array buffers{upload(encode(a, kFloat16)), upload(encode_blocks(quants, scales, format)), upload(found)};
+  const std::array buffers{upload(encode(a, kFloat16)), upload(blocks), upload(found)};
   LaunchPlan plan = make_plan(Kernel(family, config, device.description, dtype), problem);
   if (device.description.is_cpu()) build_helpers_portably(plan);
   Executor(plan, *device.programs, device.queue)
@@ -194,7 +197,7 @@ void check_huge_weights(OpenDevice& device, const Family& family, const Config& 
     const std::size_t first = at++ % to_size(problem.n) * padded_k;
     double sum = 0;
     for (std::size_t i = 0; i < to_size(problem.k); ++i) {
-      sum += a[row * to_size(problem.k) + i] * quants[first + i] * scales[(first + i) / 32];
+      sum += a[row * to_size(problem.k) + i] * weights[first + i];
     }
     CAPTURE(config.text, name_of(dtype), at);
     REQUIRE(value == Approx(sum).epsilon(1e-3).margin(0.02));
@@ -334,6 +337,9 @@ TEST_CASE("a weight beyond the range of halves gives the right result with the t
   device.description.compute_units = 8;
   const auto [text, dtype] = GENERATE(table<std::string, DataType>({
       {"mma_blocks slabs=2 warps_k=2 fill=1 least_k=256", DataType::f16_q8_0},
+      {"mma_blocks slabs=2 warps_k=2", DataType::f16_q6_k},
+      {"wgmma_blocks", DataType::f16_q5_0},
+      {"tma_blocks", DataType::f16_q4_k},
       {"wgmma_blocks fill=1 least_k=512", DataType::f16_q4_0},
       {"tma_blocks split=1 least_k=512", DataType::f16_q4_0},
   }));

@@ -18,6 +18,7 @@ for gpu in mali-g610 adreno-740; do
   in_registers 33 "$gpu"
   in_registers 4 "$gpu" "${images[@]}"
   in_registers 19 "$gpu" --dtype u8s8_per_channel,f16_q4_0,f32_q8_0 --epilogue gelu
+  in_registers 12 "$gpu" --dtype f16_q5_0,f32_q4_k,f16_q6_k --epilogue silu
   in_registers 1 "$gpu" --dtype bf16 --epilogue silu --kernel 'native m0=4 n0=4 k0=4'
   # Users' families, which between them have all of the includes.
   in_registers 3 "$gpu" --family-dir examples/sliced --family sliced --dtype f32,f16,bf16

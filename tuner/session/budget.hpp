@@ -2,8 +2,10 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <optional>
 
+#include "core/problem.hpp"
 #include "support/process.hpp"
 
 namespace gemmsmith {
@@ -14,8 +16,8 @@ class Budget {
   Budget(std::optional<Seconds> time, std::optional<std::size_t> measurements)
       : time_(time), measurements_(measurements) {}
 
-  /// An equal part of what is left, for the first of `parts` tasks.
-  [[nodiscard]] Budget part(std::size_t parts) const;
+  /// This share of what is left.
+  [[nodiscard]] Budget part(double of_rest) const;
 
   /// This share of the whole, starting now.
   [[nodiscard]] Budget share(double of_all) const;
@@ -36,5 +38,9 @@ class Budget {
   Clock::time_point start_ = Clock::now();
   std::size_t measured_ = 0;
 };
+
+/// How much of a tuning each type should get; the shares add up to 1. They follow the work of its shapes, though each
+/// type needs some time for its builds.
+std::map<DataType, double> shares_of(const std::set<DataType>& dtypes, std::span<const Shape> shapes);
 
 }  // namespace gemmsmith

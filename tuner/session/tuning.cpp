@@ -107,10 +107,11 @@ class Tuning {
     if (recorder.has_suspects()) measurer_->require_health();
     const std::set<DataType> dtypes = shapes_.empty() ? options_.dtypes : dtypes_of(share_);
     if (dtypes.empty()) progress_.note("warning: there are more shards than shapes, and this one has none");
-    std::size_t dtypes_left = dtypes.size();
-    for (const DataType dtype : dtypes) {
+    double shares_left = 1;
+    for (const auto& [dtype, share] : shares_of(dtypes, share_)) {
       if (interrupted_) break;
-      part_ = total_.part(dtypes_left--);
+      part_ = total_.part(dtype == *dtypes.rbegin() ? 1 : share / shares_left);
+      shares_left -= share;
       baseline_part_.reset();
       tune_type(dtype, database, recorder);
       recorder.clear_notes();

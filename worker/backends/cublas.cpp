@@ -182,16 +182,9 @@ class CudaMatrix {
 };
 
 int cuda_type(Encoding encoding) {
-  switch (encoding) {
-    case Encoding::float32: return 0;    // CUDA_R_32F
-    case Encoding::float16: return 2;    // CUDA_R_16F
-    case Encoding::bfloat16: return 14;  // CUDA_R_16BF
-    case Encoding::q4_0:
-    case Encoding::q8_0:
-    case Encoding::uint8:
-    case Encoding::int8:
-    case Encoding::int32: break;
-  }
+  if (encoding == Encoding::float32) return 0;    // CUDA_R_32F
+  if (encoding == Encoding::float16) return 2;    // CUDA_R_16F
+  if (encoding == Encoding::bfloat16) return 14;  // CUDA_R_16BF
   throw Unsupported("cuBLAS is compared in floats only");
 }
 

@@ -12,19 +12,27 @@
 namespace gemmsmith {
 namespace {
 
-/// Ours for one of ggml's types, and whether it is the same.
-std::pair<DataType, bool> type_of_tensor(std::uint32_t type) {
-  enum : std::uint32_t { f32 = 0, f16 = 1, q4_0 = 2, q8_0 = 8, q8_1 = 9, q6_k = 14, q8_k = 15, bf16 = 30 };
-  switch (type) {
-    case f32: return {DataType::f32, true};
-    case f16: return {DataType::f16, true};
-    case bf16: return {DataType::bf16, true};
-    case q8_0:
-    case q8_1:
-    case q6_k:
-    case q8_k: return {DataType::f32_q8_0, type == q8_0};
-    default: return {DataType::f32_q4_0, type == q4_0};
-  }
+/// One of ggml's types, and ours for it. If we cannot run it, ours is the nearest in size.
+struct TensorType {
+  std::string name;
+  DataType dtype;
+  bool is_runnable = false;
+};
+
+TensorType type_of_tensor(std::uint32_t number) {
+  using enum DataType;
+  static const std::map<std::uint32_t, TensorType> types{
+      {0, {"F32", f32, true}},        {1, {"F16", f16, true}},        {2, {"Q4_0", f32_q4_0, true}},
+      {3, {"Q4_1", f32_q4_k}},        {6, {"Q5_0", f32_q5_0, true}},  {7, {"Q5_1", f32_q5_0}},
+      {8, {"Q8_0", f32_q8_0, true}},  {9, {"Q8_1", f32_q8_0}},        {10, {"Q2_K", f32_q4_k}},
+      {11, {"Q3_K", f32_q4_k}},       {12, {"Q4_K", f32_q4_k, true}}, {13, {"Q5_K", f32_q5_0}},
+      {14, {"Q6_K", f32_q6_k, true}}, {15, {"Q8_K", f32_q8_0}},       {16, {"IQ2_XXS", f32_q4_0}},
+      {17, {"IQ2_XS", f32_q4_0}},     {18, {"IQ3_XXS", f32_q4_0}},    {19, {"IQ1_S", f32_q4_0}},
+      {20, {"IQ4_NL", f32_q4_0}},     {21, {"IQ3_S", f32_q4_0}},      {22, {"IQ2_S", f32_q4_0}},
+      {23, {"IQ4_XS", f32_q4_0}},     {29, {"IQ1_M", f32_q4_0}},      {30, {"BF16", bf16, true}},
+      {34, {"TQ1_0", f32_q4_0}},      {35, {"TQ2_0", f32_q4_0}},      {39, {"MXFP4", f32_q4_0}}};
+  const auto found = types.find(number);
+  return found != types.end() ? found->second : TensorType{fmt::format("type {}", number), f32_q4_0};
 }
 
 double weight_count(const GgufTensor& tensor) {
@@ -72,8 +80,9 @@ class GgufReader {
   }
 
   Problem weights_of(const GgufTensor& tensor, const std::string& stem) {
-    const auto [dtype, is_same] = type_of_tensor(tensor.type);
-    (is_same ? exact_elements_ : replaced_elements_) += weight_count(tensor);
+    const auto [name, dtype, is_runnable] = type_of_tensor(tensor.type);
+    read_elements_ += weight_count(tensor);
+    if (!is_runnable) unrunnable_elements_[tensor.type] += weight_count(tensor);
     return {.n = tensor.sizes[1],
             .k = tensor.sizes[0],
             .dtype = dtype,
@@ -108,6 +117,7 @@ class GgufReader {
     const GgufTensor* down = find(layer + "ffn_down.weight");
     if (role.starts_with("ffn_gate") && !role.starts_with("ffn_gate_inp")) {
       weights.activation = header_.architecture.starts_with("gemma") ? Activation::gelu_tanh : Activation::silu;
+      weights.gate = true;
     } else if (role == "ffn_up" && find(layer + "ffn_gate.weight") == nullptr && down != nullptr &&
                down->sizes.size() == 2 && down->sizes[0] == weights.n) {  // and not the gate and up in one
       weights.activation = Activation::gelu_tanh;
@@ -125,13 +135,13 @@ class GgufReader {
   }
 
   [[nodiscard]] std::vector<std::string> notes() const {
-    const double all = exact_elements_ + replaced_elements_ + left_out_elements_;
+    const double all = read_elements_ + left_out_elements_;
     std::vector<std::string> notes;
-    if (replaced_elements_ > 0) {
+    for (const auto& [number, elements] : unrunnable_elements_) {
+      const TensorType type = type_of_tensor(number);
       notes.push_back(
-          fmt::format("{:.0f}% of its weights are in formats that gemmsmith lacks, and count as Q4_0, or "
-                      "from 6 bits as Q8_0",
-                      100 * replaced_elements_ / all));
+          fmt::format("{:.1f}% of its weights are in {}, which gemmsmith cannot run; their shapes are listed as {}",
+                      100 * elements / all, type.name, name_of(type.dtype)));
     }
     if (!left_out_.empty()) {
       notes.push_back(fmt::format("{:.1f}% of its weights are left out, since gemmsmith does not know their use: {}",
@@ -146,7 +156,8 @@ class GgufReader {
   std::int64_t attention_layers_ = 0;
   Problem attention_output_;
   std::vector<std::string> left_out_;
-  double exact_elements_ = 0, replaced_elements_ = 0, left_out_elements_ = 0;
+  double read_elements_ = 0, left_out_elements_ = 0;
+  std::map<std::uint32_t, double> unrunnable_elements_;  ///< of those read, by type
 };
 
 }  // namespace

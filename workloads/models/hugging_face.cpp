@@ -204,6 +204,7 @@ class ArchitectureReader {
       first.n *= 2;
     } else {
       first.activation = stack.activation;
+      first.gate = stack.is_gated;
     }
     add_linear(label + (stack.is_gated ? " gate" : " up"), stack, first, positions);
     if (stack.is_gated && !stack.joins_weights) add_linear(label + " up", stack, up, positions);

@@ -43,22 +43,15 @@ void Transformer::add_attention(const std::string& label, const Heads& heads, st
   if (heads.count % heads.shared != 0) throw InputError("{} heads cannot share {} keys", heads.count, heads.shared);
   // The heads that share their keys and values are rows of one product.
   const std::int64_t group = heads.count / heads.shared;
-  const bool has_queries_range = queries.first != queries.last;
-  const bool has_keys_range = keys.first != keys.last;
-  // The sizes of a range are equal, and here m is a multiple of the length.
-  const bool is_range = group == 1 || !has_queries_range || !has_keys_range;
-  const Varying in_scores{.m = is_range && has_queries_range, .n = is_range && has_keys_range};
-  const std::int64_t shortest = has_keys_range ? keys.first : group * queries.first;
-  for (const std::int64_t length :
-       is_range ? std::vector{queries.last} : Range{{queries.last}, {}, queries.first}.sampled_lengths()) {
-    Problem product{group * length, is_range ? keys.last : length, heads.depth, batch_ * heads.shared, heads.dtype};
-    product.rhs_constant = false;
-    product.trans_b = true;
-    add({product, layers, label + " scores"}, in_scores, shortest);
-    std::swap(product.n, product.k);
-    product.trans_b = false;
-    add({product, layers, label + " values"}, {.m = in_scores.m, .k = in_scores.n}, shortest);
-  }
+  const Varying in_scores{.m = queries.first != queries.last, .n = keys.first != keys.last};
+  const std::int64_t shortest = in_scores.n ? keys.first : group * queries.first;
+  Problem product{group * queries.last, keys.last, heads.depth, batch_ * heads.shared, heads.dtype};
+  product.rhs_constant = false;
+  product.trans_b = true;
+  add({product, layers, label + " scores"}, in_scores, shortest);
+  std::swap(product.n, product.k);
+  product.trans_b = false;
+  add({product, layers, label + " values"}, {.m = in_scores.m, .k = in_scores.n}, shortest);
 }
 
 void Transformer::add_causal_attention(const std::string& label, const Heads& heads, std::int64_t layers) {

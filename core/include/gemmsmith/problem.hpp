@@ -1,5 +1,5 @@
-// What is computed: C[m,n] = activation(alpha * A[m,k] * B[k,n] + beta * C + bias[n]) + residual[m,n], row-major, in
-// `b` batches.
+// What is computed: C[m,n] = activation(alpha * A[m,k] * B[k,n] + beta * C + bias[n]) * gate[m,n] + residual[m,n],
+// row-major, in `b` batches.
 #pragma once
 
 #include <compare>
@@ -23,6 +23,12 @@ enum class DataType {
   f32_q4_0,
   f32_q8_0,
   u8s8_per_channel,
+  f16_q5_0,
+  f16_q4_k,
+  f16_q6_k,
+  f32_q5_0,
+  f32_q4_k,
+  f32_q6_k,
 };
 
 enum class Activation { none, relu, relu6, gelu, gelu_tanh, silu, clamp };
@@ -43,6 +49,7 @@ struct Problem {
   Activation activation = Activation::none;
   bool residual = false;
   bool float_output = false;  ///< for the 8-bit types, which have an epilogue only then: C holds f32
+  bool gate = false;
 
   auto operator<=>(const Problem&) const = default;
 
@@ -51,7 +58,8 @@ struct Problem {
   [[nodiscard]] std::string text() const;
 };
 
-/// The sizes of a problem that change from call to call. They are all equal to one number, the length.
+/// The sizes of a problem that change from call to call. The smallest is the length, and the others are whole
+/// multiples of it.
 struct Varying {
   bool m = true;
   bool n = false;
@@ -61,7 +69,7 @@ struct Varying {
   auto operator<=>(const Varying&) const = default;
 };
 
-/// Where a matrix lies in its buffer, in elements. For weights in blocks, all three are multiples of 32.
+/// Where a matrix lies in its buffer, in elements. For weights in blocks, all three are multiples of a block.
 struct MatrixLayout {
   std::int64_t offset = 0;
   std::int64_t ld = 0;      ///< from one stored row to the next
@@ -71,12 +79,19 @@ struct MatrixLayout {
 };
 
 struct Layout {
-  MatrixLayout a, b, c;  ///< a residual lies in its buffer as C does
+  MatrixLayout a, b, c;  ///< a gate or a residual lies in its buffer as C does
 
   auto operator<=>(const Layout&) const = default;
 
   /// No offsets and no gaps, and a B for each batch.
   static Layout dense(const Problem& problem);
+};
+
+/// How many elements further into its buffer each matrix lies in one call than the layout says.
+struct Offsets {
+  std::int64_t a = 0, b = 0, c = 0, residual = 0, gate = 0;
+
+  auto operator<=>(const Offsets&) const = default;
 };
 
 /// Some configurations read a constant B without packing it. This says which B that is.

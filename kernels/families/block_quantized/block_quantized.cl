@@ -12,34 +12,37 @@
 
 // Mesa unrolls any loop whose length it knows.
 #if defined(__SPIRV64__) && STEPS_AT_ONCE == 1
-#define STEPS_IN_BLOCK(blocks_left) (min(blocks_left, 1) * (BLOCK_K / K0))
+#define STEPS_IN_BLOCK(blocks_left) (min(blocks_left, 1U) * (BLOCK_K / K0))
 #else
 #define STEPS_IN_BLOCK(blocks_left) (BLOCK_K / K0)
 #endif
 
-// What an item has of one word of a block.
+// What an item has of four steps along K of a block.
 typedef struct {
-  Sums scales[VECTORS];
-  Words words[VECTORS];
+  Sums factors[VECTORS], addends[VECTORS];
+  Words quants[VECTORS];
 } Weights;
 
-INLINE void load_scales(Weights* weights, const __global half* from) {
-  UNROLLED(v, VECTORS, weights->scales[v] = WIDE(vloada_half, LANES)(v, from));
+INLINE void load_factors(Weights* weights, const __global ushort* scales, const uint block, const uint k) {
+  UNROLLED(v, VECTORS, {
+    weights->factors[v] = factors_at(scales + v * LANES, block, has_second_factor(k));
+    weights->addends[v] = factors_at(scales + v * LANES, block, 1);
+  });
 }
 
-INLINE void load_words(Weights* weights, const __global uint* from) {
-  UNROLLED(v, VECTORS, weights->words[v] = ((const __global Words*)from)[v]);
+INLINE void load_quants(Weights* weights, const __global uint* block, const uint k) {
+  UNROLLED(v, VECTORS, weights->quants[v] = four_quants_at(block + v * LANES, k));
 }
 
 INLINE void expand(Value* line, const Weights* weights, const uint i) {
   UNROLLED(v, VECTORS, {
-    const Sums values = weights_at(weights->words[v], weights->scales[v], i);
+    const Sums values = weights_at(weights->quants[v], i, weights->factors[v], weights->addends[v]);
     SCATTER(LANES, values, line + v * LANES);
   });
 }
 
 INLINE void multiply_weights(Tile* tile, const Input a, const uint row, const __global uint* quants,
-                             const __global half* scales, const uint depth, const uint2 blocks, const uint slice) {
+                             const __global ushort* scales, const uint depth, const uint2 blocks, const uint slice) {
   const uint whole = min(blocks.y, whole_blocks(a, M0, row, depth) / (BLOCK_K / K0));
   Weights weights;
 
@@ -48,29 +51,27 @@ INLINE void multiply_weights(Tile* tile, const Input a, const uint row, const __
   for (uint k = max(blocks.x, whole) * BLOCK_K + slice; k < min(blocks.y * BLOCK_K, depth); k += K_SLICES) {
     Value a_line[M0], b_line[N0];
     UNROLLED(i, M0, a_line[i] = load_one(clamped_address(a, row + i, k)));
-    load_scales(&weights, scales + (size_t)(k / BLOCK_K) * PANEL);
-    load_words(&weights, quants + (size_t)(k / WORD_K) * PANEL);
-    expand(b_line, &weights, k % WORD_K);
+    load_factors(&weights, scales, k / BLOCK_K, k);
+    load_quants(&weights, quants + (size_t)(k / BLOCK_K) * BLOCK_WORDS * PANEL, k % BLOCK_K / K0 * K0);
+    expand(b_line, &weights, k % K0);
     multiply_lines(tile, a_line, b_line);
   }
 
   const uint first = blocks.x + slice;
   const __global Element* a_from = address(a, row, first * BLOCK_K);
   quants += (size_t)first * BLOCK_WORDS * PANEL;
-  scales += (size_t)first * PANEL;
-  UNROLL_BY(1) for (int left = (int)whole - (int)first; left > 0; left -= K_SLICES) {
-    load_scales(&weights, scales);
-    UNROLL_BY(STEPS_AT_ONCE) for (uint step = 0; step < STEPS_IN_BLOCK(left); ++step) {
+  UNROLL_BY(1) for (uint block = first; block < whole; block += K_SLICES) {
+    load_factors(&weights, scales, block, 0);
+    UNROLL_BY(STEPS_AT_ONCE) for (uint step = 0; step < STEPS_IN_BLOCK(whole - block); ++step) {
       Value b_block[K0 * N0];
-      load_words(&weights, quants + step * K0 / WORD_K * PANEL);
-      UNROLLED(v, VECTORS, weights.words[v] >>= step * K0 % WORD_K * QUANT_BITS);
+      if (step * K0 == BLOCK_K / 2 && has_second_factor(step * K0)) load_factors(&weights, scales, block, step * K0);
+      load_quants(&weights, quants, step * K0);
       UNROLLED(j, K0, expand(b_block + j * N0, &weights, j));
       multiply_whole_block(tile, a, row, a_from, b_block);
       a_from += k_distance(a, K0);
     }
     a_from += k_distance(a, (K_SLICES - 1) * BLOCK_K);
     quants += K_SLICES * BLOCK_WORDS * PANEL;
-    scales += K_SLICES * PANEL;
   }
 }
 
@@ -81,7 +82,7 @@ INLINE void multiply_weights(Tile* tile, const Input a, const uint row, const __
 #endif
 
 __kernel WORK_GROUP void gemm_block_quantized(INPUT_PARAMETERS(a), const __global uint* restrict quants,
-                                              const __global half* restrict scales, const uint b_is_batched,
+                                              const __global ushort* restrict scales, const uint b_is_batched,
                                               OUTPUT_PARAMETERS, SPLIT_PARAMETERS, const uint m, const uint n,
                                               const uint k) {
   __local ReductionBuffer reduction;
@@ -91,13 +92,13 @@ __kernel WORK_GROUP void gemm_block_quantized(INPUT_PARAMETERS(a), const __globa
   const uint slice = get_local_id(2);
 
   const Input a = INPUT(a, batch, m, !TRANS_A);
-  const size_t first = first_block_of(b_is_batched ? batch : 0, column, n, k) * PANEL;
+  const size_t first = first_block_of(b_is_batched ? batch : 0, column, n, k);
   const Output out = OUTPUT_FROM(batch, slice == 0 ? row : m, m, n, k);
   Tile tile;
   clear_tile(&tile);
   if (column < n && row < m) {
-    multiply_weights(&tile, a, row, quants + first * BLOCK_WORDS + column % PANEL, scales + first + column % PANEL, k,
-                     share_of(split, CEIL_DIV(k, BLOCK_K)), slice);
+    multiply_weights(&tile, a, row, quants + first * BLOCK_WORDS * PANEL + column % PANEL,
+                     scales + super_place(first) + column % PANEL, k, share_of(split, CEIL_DIV(k, BLOCK_K)), slice);
   }
 
   add_k_slices(&tile, reduction, slice, get_local_id(1) * WG_X + get_local_id(0));

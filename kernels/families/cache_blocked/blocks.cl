@@ -127,17 +127,19 @@ INLINE void sum_columns(Sums* sums, B_SPACE Sums* block, const uint steps) {
 #endif
 
 #if QUANT_BITS
-// From the form of internal/panels.cl.
-INLINE void expand_blocks(__local Sums* to, const __global Words* quants, const __global ushort* scales,
+// From the form of internal/panels.cl. `quants` are those at `done` along K, and `scales` the panel's first.
+INLINE void expand_blocks(__local Sums* to, const __global uint* quants, const __global ushort* scales, const uint done,
                           const uint depth) {
   UNROLL_BY(1) for (uint block = 0; block < CEIL_DIV(depth, BLOCK_K); ++block) {
-    UNROLLED(v, VECTORS, {
-      const Sums scale = WIDE(vloada_half, LANES)(block * VECTORS + v, (const __global half*)scales);
-      UNROLL_BY(1) for (uint w = block * BLOCK_WORDS; w < (block + 1) * BLOCK_WORDS; ++w) {
-        const Words words = quants[w * VECTORS + v];
-        UNROLLED(i, WORD_K, to[(w * WORD_K + i) * VECTORS + v] = weights_at(words, scale, i));
+    UNROLL_BY(1) for (uint v = 0; v < VECTORS; ++v) {
+      const Sums first = factors_at(scales + v * LANES, done / BLOCK_K + block, 0);
+      const Sums second = factors_at(scales + v * LANES, done / BLOCK_K + block, 1);
+      __local Sums* lines = to + block * BLOCK_K * VECTORS + v;
+      UNROLL for (uint k = 0; k < BLOCK_K; k += 4) {
+        const Words four = four_quants_at(quants + block * BLOCK_WORDS * PANEL + v * LANES, k);
+        UNROLLED(i, 4, lines[(k + i) * VECTORS] = weights_at(four, i, has_second_factor(k) ? second : first, second));
       }
-    });
+    }
   }
 }
 #endif

@@ -138,8 +138,8 @@ __kernel void gemm_cache_blocked(INPUT_PARAMETERS(a), B_PARAMETERS, OUTPUT_PARAM
                        has_few_rows};
       if (COPIES_A && !ends_block) next.a.extent = 0;
 #if QUANT_BITS
-      expand_blocks(b_block, (const __global Words*)b.data,
-                    scales + packed_place(b_layout, batch, panel, done) / BLOCK_K, depth);
+      expand_blocks(b_block, (const __global uint*)b.data,
+                    scales + super_place(packed_place(b_layout, batch, panel, 0) / (BLOCK_K * N0)), done, depth);
 #elif COPIES_B
       copy_block((__local Sum*)b_block, N0, false, b, PACKED ? N0 : columns, depth, k - done, 0, &next);
 #else

@@ -51,7 +51,8 @@ typedef struct {
   float alpha, beta;
 #endif
 #if HAS_EPILOGUE
-  const __global Final *float_bias, *residual;
+  const __global Final *float_bias, *residual,
+      *gate;                             // either of the last two may be C, so no element is written twice
   const __global float* channel_scales;  // or null
   float scale, low, high;
 #endif
@@ -90,20 +91,24 @@ INLINE Column column_of(const Output out, const uint column) {
 #define BETA(out) out.beta
 #endif
 
-// Sets `results` for `width` elements from `at` on. READ(width, to, from) loads them from C or from the residual.
+// Sets `results` for `width` elements from `at` on. READ(width, to, from) loads them from C, the gate or the residual.
 #define FINISH(width, results, out, columns, sums, at, READ)                                                    \
   {                                                                                                             \
-    float addends[width];                                                                                       \
+    float others[width];                                                                                        \
     UNROLLED(lane, width, results[lane] = PRODUCT(out, sums[lane]) * columns[lane].scale + columns[lane].bias); \
     WIDE(float, width) x = GATHER(float, width, results);                                                       \
     if (BETA(out) != 0) {                                                                                       \
-      READ(width, addends, (const __global Final*)out.data + at);                                               \
-      x += BETA(out) * GATHER(float, width, addends);                                                           \
+      READ(width, others, (const __global Final*)out.data + at);                                                \
+      x += BETA(out) * GATHER(float, width, others);                                                            \
     }                                                                                                           \
     ACTIVATE_VECTOR(width, x, out);                                                                             \
+    if (HAS_GATE) {                                                                                             \
+      READ(width, others, out.gate + at);                                                                       \
+      x *= GATHER(float, width, others);                                                                        \
+    }                                                                                                           \
     if (HAS_RESIDUAL) {                                                                                         \
-      READ(width, addends, out.residual + at);                                                                  \
-      x += GATHER(float, width, addends);                                                                       \
+      READ(width, others, out.residual + at);                                                                   \
+      x += GATHER(float, width, others);                                                                        \
     }                                                                                                           \
     SCATTER(width, x, results);                                                                                 \
   }

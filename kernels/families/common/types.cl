@@ -11,9 +11,9 @@
 #include "internal/unroll.cl"
 
 // With weights in blocks, all else is as in the type of A and C.
-#if defined(DTYPE_F16_Q4_0) || defined(DTYPE_F16_Q8_0)
+#if defined(BLOCKS_WITH_F16)
 #define DTYPE_F16
-#elif defined(DTYPE_F32_Q4_0) || defined(DTYPE_F32_Q8_0)
+#elif defined(BLOCKS_WITH_F32)
 #define DTYPE_F32
 #endif
 

@@ -82,6 +82,14 @@ INLINE void expect_bytes(__local MBarrier* mbarrier, const uint bytes) {
   asm volatile("mbarrier.expect_tx.shared::cta.b64 [%0], %1;" ::"r"(local_address(mbarrier)), "r"(bytes) : "memory");
 }
 
+// The engine needs no map for adjacent bytes. Their number and both addresses must be multiples of 16.
+INLINE void copy_bytes(__local void* to, const __global void* from, const uint bytes, __local MBarrier* mbarrier) {
+  asm volatile("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];"
+               :
+               : "r"(local_address(to)), "l"(from), "r"(bytes), "r"(local_address(mbarrier))
+               : "memory");
+}
+
 // `corner` is the byte in the row, the row and the batch.
 INLINE void copy_mapped_box(__local uchar* to, const __global TensorMap* map, const uint3 corner,
                             __local MBarrier* mbarrier) {

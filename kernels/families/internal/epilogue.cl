@@ -1,5 +1,5 @@
-// The parts of the float epilogue: a scale and a bias for each column, an activation, and a residual. A build has only
-// those that its problem asks for. A Final is an element of C, of the bias or of the residual.
+// The parts of the float epilogue: a scale and a bias for each column, an activation, a gate and a residual. A build
+// has only those that its problem asks for. A Final is an element of C, of the bias, of the gate or of the residual.
 
 #if !HAS_EPILOGUE
 #define EPILOGUE_PARAMETERS
@@ -20,11 +20,22 @@ typedef Element Final;
 #define STORE_FINALS STORE
 #endif
 
-// The kernel parameters that "@epilogue" in a manifest's argument list fills, straight after those of "@C".
+// The kernel parameters that "@epilogue" in a manifest's argument list fills, straight after those of "@C". `shifts`
+// says how much further into their buffers the residual and the gate lie than C does in its own.
+#if HAS_GATE
+#define SHIFTED_PARAMETERS , const __global Final *restrict gate, const long2 shifts
+#define SHIFTED residual + shifts.x, gate + shifts.y
+#elif HAS_RESIDUAL
+#define SHIFTED_PARAMETERS , const long2 shifts
+#define SHIFTED residual + shifts.x, 0
+#else
+#define SHIFTED_PARAMETERS
+#define SHIFTED 0, 0
+#endif
 #define EPILOGUE_PARAMETERS                                                             \
   , const __global Final *restrict float_bias, const __global Final *restrict residual, \
-      const __global float *restrict channel_scales, const float3 scale_and_bounds
-#define EPILOGUE , float_bias, residual, channel_scales, scale_and_bounds.x, scale_and_bounds.y, scale_and_bounds.z
+      const __global float *restrict channel_scales, const float3 scale_and_bounds SHIFTED_PARAMETERS
+#define EPILOGUE , float_bias, SHIFTED, channel_scales, scale_and_bounds.x, scale_and_bounds.y, scale_and_bounds.z
 
 // ACTIVATE changes `x`, which is a float or a vector of them. Unlike fmax and fmin, AT_LEAST and BETWEEN let a NaN
 // through.

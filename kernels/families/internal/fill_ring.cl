@@ -85,7 +85,6 @@ INLINE void fill_stage(const Ring* ring, const Unit unit, const uint slab) {
 INLINE void fill_mapped_stage(const Ring* ring, const Unit unit, const uint slab) {
 #if OWN_B
   load_b(ring, unit, slab);
-  expect_runs(filled(ring));
   sync_warp();
 #endif
   if (!is_elected()) return;

@@ -120,6 +120,12 @@ INLINE uint multiply_halves(const uint x, const uint y) {
   return result;
 }
 
+INLINE uint multiply_add_halves(const uint x, const uint y, const uint z) {
+  uint result;
+  asm("fma.rn.f16x2 %0, %1, %2, %3;" : "=r"(result) : "r"(x), "r"(y), "r"(z));
+  return result;
+}
+
 // x & y | z, of which the assembler makes two instructions where y and z are constants.
 INLINE uint and_or(const uint x, const uint y, const uint z) {
   uint result;

@@ -33,19 +33,23 @@ INLINE Panels panels_of(const __global Slab* packed, const uint batch, const uin
 
 // An item's part of one slab of each panel.
 typedef struct {
-  uint words[VECTORS][QUANT_BITS];
-  uint scales[VECTORS][SLAB_STEPS];
+  Pair pairs[VECTORS][4];
+  Scales scales[VECTORS];
 } Weights;
 
 INLINE void load_weights(Weights* weights, const Panels* panels, const uint index) {
   UNROLL for (int v = 0; v < VECTORS; ++v) {
     const __global Slab* slab = panels->first[v] + index;
-    UNROLL for (int i = 0; i < QUANT_BITS / 4; ++i) {
-      const uint4 words = load_once(&slab->quants[i][get_local_id(0)]);
-      SCATTER(4, words, weights->words[v] + 4 * i);
+    UNROLL for (int w = 0; w < LOW_BITS / 4; ++w) {
+      const uint4 words = load_once((const __global uint4*)slab->low[w][slot_of(get_local_id(0))]);
+      UNROLL for (int pair = 0; pair < 4; ++pair) weights->pairs[v][pair].low[w] = words[pair];
     }
-    const uint2 scales = slab->scales[quad_in_warp()];
-    SCATTER(2, scales, weights->scales[v]);
+#if HIGH_BITS
+    UNROLL for (int pair = 0; pair < 4; ++pair) {
+      weights->pairs[v][pair].high = slab->high[high_place(0, pair).x][get_local_id(0)];
+    }
+#endif
+    weights->scales[v] = slab->scales[quad_in_warp()];
   }
 }
 
@@ -54,9 +58,7 @@ INLINE void expand(Fragment columns[2], const Weights* weights, const int v, con
   UNROLL for (int column = 0; column < 2; ++column) {
     uint pairs[4];
     UNROLL for (int pair = 0; pair < 4; ++pair) {
-      const uint word = weights->words[v][(8 * step + 4 * column + pair) / PAIRS_IN_WORD];
-      const uint place = pair * QUANT_BITS % 16;
-      pairs[pair] = expand_quants(word >> place / 8 * 8, place % 8, weights->scales[v][step], column);
+      pairs[pair] = expand_pair(weights->pairs[v][pair], weights->scales[v], place_in_quad(), pair, step, column);
     }
     columns[column] = GATHER(uint, 4, pairs);
   }

@@ -212,17 +212,33 @@ INLINE Sum lane_of(const Sums vector, const uint wanted) {
 INLINE bool can_store_straight(const Output out, const uint column, const uint column_step) {
   size_t addresses = (size_t)out.data | (out.offset | out.ld) * ELEMENT_BYTES;
 #if HAS_EPILOGUE
-  addresses |= (size_t)out.float_bias | (size_t)out.residual;
+  addresses |= (size_t)out.float_bias | (size_t)out.residual | (size_t)out.gate;
 #endif
   return out.beta == 0 && addresses % VECTOR_BYTES == 0 && column + (VECTORS - 1) * column_step + LANES <= out.n;
 }
 
-// The usual case has no branch, so that all loads of the bias and the residual overlap. Rows past the edge are written
-// to the last one, which then overwrites them.
+// With a predicate in place of a branch, into which the compiler would move the loads that the results come from.
+INLINE void store_words_if(const bool condition, __global Element* to, const Result* results) {
+#if NVIDIA_SM >= 80
+  uint words[4] = {0};
+  UNROLL for (int w = 0; w < VECTOR_BYTES / 4; ++w) words[w] = word_of(results + w * 4 / ELEMENT_BYTES);
+#define STORE_IF(bytes, what)                                                                                   \
+  if (VECTOR_BYTES == bytes)                                                                                    \
+  asm volatile("{ .reg .pred p; setp.ne.u32 p, %0, 0; @p st.global" what "; }" ::"r"((uint)condition), "l"(to), \
+               "r"(words[0]), "r"(words[1]), "r"(words[2]), "r"(words[3]))
+  STORE_IF(16, ".v4.u32 [%1], {%2, %3, %4, %5}");
+  STORE_IF(8, ".v2.u32 [%1], {%2, %3}");
+  STORE_IF(4, ".u32 [%1], %2");
+#else
+  if (condition) store_words(to, results, LANES);
+#endif
+}
+
+// The usual case has no branch, so that all loads of the epilogue overlap. Rows past the edge load from the last one.
 INLINE void store_straight(Output out, const Tile* tile, const uint column, const uint column_step) {
   out.beta = 0;
   UNROLL for (int v = 0; v < VECTORS; ++v) {
-    UNROLL for (int i = M0 - 1; i >= 0; --i) {
+    UNROLL for (int i = 0; i < M0; ++i) {
       const size_t at = out.offset + min((uint)i, out.m - 1 - out.row) * out.ld + column + v * column_step;
       Result results[LANES];
 #if HAS_EPILOGUE
@@ -241,7 +257,7 @@ INLINE void store_straight(Output out, const Tile* tile, const uint column, cons
 #else
       scale_by_alpha(results, out, tile->sums[i][v]);
 #endif
-      store_words((__global Element*)out.data + at, results, LANES);
+      store_words_if(has_row(out, i), (__global Element*)out.data + at, results);
     }
   }
 }
@@ -257,7 +273,14 @@ INLINE void prefetch_word(const __global void* from, __local uint* unread) {
 #define prefetch_word(from, unread)
 #endif
 
-// That for the bias and the residual of a tile.
+#if HAS_EPILOGUE
+INLINE void prefetch_finals(const Output out, const size_t at, __local uint* unread) {
+  if (HAS_GATE) prefetch_word(out.gate + at, unread);
+  if (HAS_RESIDUAL) prefetch_word(out.residual + at, unread);
+}
+#endif
+
+// That for the bias, the gate and the residual of a tile.
 #if HAS_EPILOGUE && NVIDIA_SM >= 80 && !QUANTIZED
 #define PREFETCH_EPILOGUE(output, column, column_step) \
   __local uint unread[32];                             \
@@ -268,9 +291,8 @@ INLINE void prefetch_epilogue(const Output out, const uint column, const uint co
   UNROLL for (int v = 0; v < VECTORS; ++v) {
     const uint x = min(column + v * column_step, out.n - 1);
     if (HAS_BIAS) prefetch_word(out.float_bias + x, unread);
-    UNROLL for (int i = 0; HAS_RESIDUAL && i < M0; ++i) {
-      prefetch_word(out.residual + out.offset + min((uint)i, out.m - 1 - out.row) * out.ld + x, unread);
-    }
+    UNROLL for (int i = 0; i < M0; ++i)
+        prefetch_finals(out, out.offset + min((uint)i, out.m - 1 - out.row) * out.ld + x, unread);
   }
 }
 #else

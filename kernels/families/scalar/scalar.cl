@@ -17,9 +17,9 @@ __kernel void gemm_scalar(const __global Element* a, const long3 a_layout, const
   for (uint i = 0; i < k; ++i) {
     const Value lhs = value_at(a, a_layout, batch, row, i, !trans_a);
 #if QUANT_BITS
-    const __global uchar* block = block_at((const __global uchar*)b, b_layout, batch, column, i / BLOCK_K);
-    const int quant = (int)unsigned_quant(block, i % BLOCK_K) - QUANT_OFFSET;
-    sum += lhs * (vload_half(0, (const __global half*)block) * quant);
+    const __global uchar* stored = stored_at((const __global uchar*)b, b_layout, batch, column, i);
+    sum += lhs *
+           weight_from(unsigned_quant(stored, i % STORED_K), scale_bits(stored, i % STORED_K), super_bits(stored), i);
 #elif QUANTIZED
     sum += (lhs - out.a_zero) * ((RhsValue)value_at(b, b_layout, batch, column, i, trans_b) - out.b_zero);
 #else

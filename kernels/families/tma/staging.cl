@@ -4,14 +4,14 @@
 #define WARP_ROWS 16
 #define STAGED_BYTES 4096
 
-#if HAS_RESIDUAL
+#if HAS_RESIDUAL || HAS_GATE
 // A word of every 32 bytes.
-INLINE void prefetch_residual(const Ring* ring, const Output out, const uint first_column) {
+INLINE void prefetch_rows(const Ring* ring, const Output out, const uint first_column) {
   const uint item = get_local_id(0) % 32, row = item / 2, step = 32 / sizeof(Final);
   UNROLL for (uint x = 0; x < TILE_N; x += 2 * step) {
     const uint column = first_column + x + item % 2 * step;
     if (has_row(out, row) && column < out.n) {
-      prefetch_word(out.residual + out.offset + row * out.ld + column, ring->control->unread + item);
+      prefetch_finals(out, out.offset + row * out.ld + column, ring->control->unread + item);
     }
   }
 }
@@ -103,7 +103,7 @@ INLINE bool map_output(const Ring* ring, const Output out, const size_t batch_st
                          (ring->batches > 1 ? batch_stride : out.ld) * ELEMENT_BYTES};
   size_t misalignment = (size_t)tensor.first | tensor.row_bytes | tensor.row_stride | tensor.batch_stride;
 #if HAS_EPILOGUE
-  misalignment |= (size_t)out.float_bias | (size_t)out.residual;
+  misalignment |= (size_t)out.float_bias | (size_t)out.residual | (size_t)out.gate;
 #endif
   if (out.beta != 0 || misalignment % 16 != 0 || out.n > INT_MAX / 8) return false;
   if (multiplying_warp() == C_MAP) {

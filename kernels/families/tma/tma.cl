@@ -56,8 +56,8 @@ __kernel __attribute__((reqd_work_group_size(LOADERS + 32 * WARPS, 1, 1))) void 
     prefetch_columns(&ring, float_bias, sizeof(Final), unit);
 #endif
     const uint row = unit.row + warp * WARP_ROWS, item = opaque(get_local_id(0)) % 32;
-#if HAS_RESIDUAL
-    prefetch_residual(&ring, (Output)OUTPUT_FROM(unit.batch, row, m, n, k), unit.column);
+#if HAS_RESIDUAL || HAS_GATE
+    prefetch_rows(&ring, (Output)OUTPUT_FROM(unit.batch, row, m, n, k), unit.column);
 #endif
     Sum row_sums[M0] = {0};
     uint earlier_stage = 0;

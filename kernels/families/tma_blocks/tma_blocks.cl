@@ -7,25 +7,13 @@ INLINE const __global Slab* panel_at(const Ring* ring, const uint batch, const u
          first_slab_of(batch * ring->b.batch_stride, column / PANEL_COLUMNS, ring->b.in.extent, ring->depth);
 }
 
-// Where an item's quants lie in the ring, so that a warp reads one fragment of each quad without a bank conflict.
-INLINE uint place_of(const uint item) { return item ^ item / 8; }
-
-// Panels past the edge are zeros.
+// An item has the engine copy one panel's slab. Past the edge the last panel repeats.
 INLINE void load_b(const Ring* ring, const Unit unit, const uint slab) {
-  const uint item = get_local_id(0) % 32, panels = CEIL_DIV(ring->b.in.extent - unit.column, PANEL_COLUMNS);
-  const size_t to_next_panel = opaque(CEIL_DIV(ring->depth, SLAB_K)) * sizeof(Slab);
-  const __global Slab* first = panel_at(ring, unit.batch, unit.column) + slab;
-  __local Slab* to = (__local Slab*)b_room(ring);
-  const __global uchar* from = (const __global uchar*)&first->quants[0][item];
-  UNROLL for (int panel = 0; panel < WARPS; ++panel, from += to_next_panel) {
-    UNROLL for (int i = 0; i < QUANT_BITS / 4; ++i) {
-      copy_run((__local uchar*)&to[panel].quants[i][place_of(item)], from + i * sizeof first->quants[0], 16,
-               panel < panels);
-    }
-  }
-  UNROLL for (uint panel = item / 4, turn = 0; turn < CEIL_DIV(WARPS, 8); ++turn, panel += 8) {
-    from = (const __global uchar*)first->scales + panel * to_next_panel + item % 4 * 16;
-    if (panel < WARPS) copy_run((__local uchar*)to[panel].scales + item % 4 * 16, from, 16, panel < panels);
+  const uint panel = get_local_id(0) % 32, column = min(unit.column + panel * PANEL_COLUMNS, ring->b.in.extent - 1);
+  if (panel < WARPS) {
+    expect_bytes(filled(ring), sizeof(Slab));
+    copy_bytes((__local Slab*)b_room(ring) + panel, panel_at(ring, unit.batch, column) + slab, sizeof(Slab),
+               filled(ring));
   }
 }
 
@@ -33,25 +21,23 @@ INLINE float element_of_b(const Ring* ring, const uint batch, const uint column,
   return exact_weight(panel_at(ring, batch, column), column % PANEL_COLUMNS, k);
 }
 
-// An item's copy of what its quad has of a slab.
+// A lies along k in its own order, so item t needs pair t of each of its quad's four fragments.
 typedef struct {
-  uint4 quants[QUANT_BITS / 4][4];
-  uint2 scales;
+  Pair pairs[4];
+  Scales scales;
 } Weights;
 
 INLINE void read_weights(Weights* weights, const __local Slab* slab) {
-  const uint quad = get_local_id(0) % 32 / 4;
-  UNROLL for (int i = 0; i < QUANT_BITS; ++i) weights->quants[i / 4][i % 4] =
-      slab->quants[i / 4][place_of(4 * quad + i % 4)];
+  const uint quad = get_local_id(0) % 32 / 4, pair = get_local_id(0) % 4;
+  UNROLL for (int fragment = 0; fragment < 4; ++fragment) {
+    UNROLL for (int w = 0; w < LOW_BITS / 4; ++w) {
+      weights->pairs[fragment].low[w] = slab->low[w][slot_of(4 * quad + fragment)][pair];
+    }
+#if HIGH_BITS
+    weights->pairs[fragment].high = slab->high[high_place(0, pair).x][4 * quad + fragment];
+#endif
+  }
   weights->scales = slab->scales[quad];
-}
-
-// A lies along k in its own order, so item t needs pair t of each of its quad's four fragments.
-INLINE uint expand_pair(const Weights* weights, const int step, const int fragment, const int column) {
-  const uint pair = get_local_id(0) % 4, first = (2 * step + column) * QUANT_BITS / 4;
-  const uint4 words = weights->quants[first / 4][fragment];
-  const uint word = pair < PAIRS_IN_WORD ? words[first % 4] : words[first % 4 + QUANT_BITS / 8];
-  return expand_quants(word >> pair % PAIRS_IN_WORD * QUANT_BITS, 0, weights->scales[step], column);
 }
 
 // An item has two columns of many rows. A warp passes STAGED_ROWS of them at a time through local memory, after which
@@ -113,7 +99,9 @@ __kernel __attribute__((reqd_work_group_size(LOADERS + 32 * WARPS, 1, 1))) void 
       read_weights(&weights, (const __local Slab*)b_room(&ring) + warp);
       UNROLL for (int step = 0; step < SLAB_STEPS; ++step) {
         uint pairs[8];
-        UNROLL for (int i = 0; i < 8; ++i) pairs[i] = expand_pair(&weights, step, i / 2, i % 2);
+        UNROLL for (int i = 0; i < 8; ++i) {
+          pairs[i] = expand_pair(weights.pairs[i / 2], weights.scales, i / 2, get_local_id(0) % 4, step, i % 2);
+        }
         begin_wgmmas();
         UNROLL for (int i = 0; i < 2; ++i) {
           multiply_held(GATHER(uint, 4, pairs + 4 * i),

@@ -1,6 +1,6 @@
 /* The C API of libgemmsmith.so, which runs tuned GEMMs on an application's own queue and buffers:
  *
- *   C = activation(alpha * A[m,k] * B[k,n] + beta * C + bias) + residual
+ *   C = activation(alpha * A[m,k] * B[k,n] + beta * C + bias) * gate + residual
  *
  * Start each struct from its GEMMSMITH_*_INIT, which lets later releases add fields. Any object may be used from
  * several threads at once. docs/bindings.md has the details. */
@@ -51,7 +51,13 @@ enum {
   GEMMSMITH_F16_Q8_0 = 9,
   GEMMSMITH_F32_Q4_0 = 10,
   GEMMSMITH_F32_Q8_0 = 11,
-  GEMMSMITH_U8S8_PER_CHANNEL = 12
+  GEMMSMITH_U8S8_PER_CHANNEL = 12,
+  GEMMSMITH_F16_Q5_0 = 13,
+  GEMMSMITH_F16_Q4_K = 14,
+  GEMMSMITH_F16_Q6_K = 15,
+  GEMMSMITH_F32_Q5_0 = 16,
+  GEMMSMITH_F32_Q4_K = 17,
+  GEMMSMITH_F32_Q6_K = 18
 };
 
 enum {
@@ -72,7 +78,7 @@ typedef struct gemmsmith_matrix_layout {
 } gemmsmith_matrix_layout;
 
 typedef struct gemmsmith_layout {
-  gemmsmith_matrix_layout a, b, c; /* a residual lies in its buffer as C does */
+  gemmsmith_matrix_layout a, b, c; /* a gate or a residual lies in its buffer as C does */
 } gemmsmith_layout;
 
 typedef struct gemmsmith_problem {
@@ -87,22 +93,24 @@ typedef struct gemmsmith_problem {
   int activation;
   int has_residual;
   int float_output; /* for the 8-bit types, which have an epilogue only then: C holds f32 */
+  int has_gate;
+  int reserved; /* 0 */
 } gemmsmith_problem;
 
 #define GEMMSMITH_PROBLEM_INIT                                                                                         \
   {                                                                                                                    \
     sizeof(gemmsmith_problem), 1, 1, 1, 1, NULL, GEMMSMITH_ROW_MAJOR, GEMMSMITH_F32, 0, 0, 0, GEMMSMITH_NO_ACTIVATION, \
-        0, 0                                                                                                           \
+        0, 0, 0, 0                                                                                                     \
   }
 
 /* The buffers and scalars of a call. */
 typedef struct gemmsmith_operands {
   size_t struct_size;
-  cl_mem a, b, c; /* the one that a layer has as its weights stays NULL */
-  cl_mem bias;    /* in C's type. Where C holds integers, it is int32 and optional. */
-  cl_mem residual;
-  float alpha; /* with 0, a NaN in A or B has no effect */
-  float beta;  /* with 0, C is never read */
+  cl_mem a, b, c;  /* the one that a layer has as its weights stays NULL */
+  cl_mem bias;     /* in C's type. Where C holds integers, it is int32 and optional. */
+  cl_mem residual; /* like the gate, it is C itself or apart from it */
+  float alpha;     /* with 0, a NaN in A or B has no effect */
+  float beta;      /* with 0, C is never read */
   float clamp_low, clamp_high;
 
   /* For the 8-bit types. Without a requantization or a float output, C holds int32 sums. */
@@ -111,10 +119,17 @@ typedef struct gemmsmith_operands {
   int32_t multiplier, shift;     /* for the other types; a multiplier of 0 for none */
   int32_t a_zero, b_zero, c_zero;
   int32_t reserved; /* 0 */
+
+  cl_mem gate; /* multiplies the result of the activation */
+  /* How many elements further into its buffer each matrix lies in this call than the layout says. */
+  int64_t a_offset, b_offset, c_offset, residual_offset, gate_offset;
 } gemmsmith_operands;
 
-#define GEMMSMITH_OPERANDS_INIT \
-  { sizeof(gemmsmith_operands), NULL, NULL, NULL, NULL, NULL, 1, 0, -INFINITY, INFINITY, NULL, NULL, 0, 0, 0, 0, 0, 0 }
+#define GEMMSMITH_OPERANDS_INIT                                                                                        \
+  {                                                                                                                    \
+    sizeof(gemmsmith_operands), NULL, NULL, NULL, NULL, NULL, 1, 0, -INFINITY, INFINITY, NULL, NULL, 0, 0, 0, 0, 0, 0, \
+        NULL, 0, 0, 0, 0, 0                                                                                            \
+  }
 
 /* The multiplier and the shift for a scale, such as a_scale * b_scale / c_scale. */
 gemmsmith_status gemmsmith_requantization(double scale, int32_t* multiplier, int32_t* shift);
@@ -160,7 +175,7 @@ enum { GEMMSMITH_M = 1, GEMMSMITH_N = 2, GEMMSMITH_K = 4, GEMMSMITH_BATCHES = 8 
 typedef struct gemmsmith_layer_options {
   size_t struct_size;
   size_t max_packings;   /* forms of the weights to keep, if the selector's choices need several */
-  int varying;           /* the sizes that equal the length, joined by |; 0 for the usual one */
+  int varying;           /* the sizes that grow with the length, joined by |; 0 for the usual one */
   int allocates_scratch; /* if 0, call gemmsmith_layer_use_scratch before the first call */
   int weights_in_place;  /* if 1, it may go on reading the buffer of the weights, and so save a copy */
   int reserved;          /* 0 */

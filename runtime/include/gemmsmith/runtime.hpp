@@ -143,9 +143,12 @@ struct Operands {
   cl_int a_zero = 0, b_zero = 0, c_zero = 0;
   cl_mem channel_scales = nullptr;  ///< with a float output, a sum is multiplied by alpha and by this f32 of its column
 
-  cl_mem residual = nullptr;  ///< if the problem has one: in C's type and layout, and apart from C
+  cl_mem residual = nullptr;  ///< if the problem has one: in C's type and layout, and either C itself or apart from it
   float clamp_low = -std::numeric_limits<float>::infinity();  ///< for Activation::clamp
   float clamp_high = std::numeric_limits<float>::infinity();
+  cl_mem gate = nullptr;  ///< likewise; it multiplies the result of the activation
+
+  Offsets offsets = {};  ///< such as for the last row of A, or for the next row of a cache in C
 };
 
 /// One configuration, ready to multiply one problem on one in-order queue. Copies share it.

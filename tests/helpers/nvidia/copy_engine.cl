@@ -35,6 +35,11 @@ INLINE void write_tensor_map(__global TensorMap* map, __local TensorMap* draft, 
   map->lines = is_aligned && lines <= 256 ? lines : 0;
 }
 
+INLINE void copy_bytes(__local void* to, const __global void* from, const uint bytes, __local MBarrier* mbarrier) {
+  const bool is_aligned = ((size_t)to | (size_t)from | bytes) % 16 == 0;
+  for (uint i = 0; i < bytes; ++i) ((__local uchar*)to)[i] = is_aligned ? ((const __global uchar*)from)[i] : 0;
+}
+
 // Null outside the matrix.
 INLINE const __global uchar* byte_of_box(const __global TensorMap* map, const uint3 corner, const uint byte) {
   const Tensor t = map->tensor;

@@ -73,4 +73,5 @@ INLINE uint as_halves(const float2 floats) {
 
 #define subtract_halves(x, y) as_halves(as_floats(x) - as_floats(y))
 #define multiply_halves(x, y) as_halves(as_floats(x) * as_floats(y))
+#define multiply_add_halves(x, y, z) as_halves(fma(as_floats(x), as_floats(y), as_floats(z)))
 #define and_or(x, y, z) ((x) & (y) | (z))
