@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(gemmsmith VERSION 0.2.0 LANGUAGES C CXX)
+project(gemmsmith VERSION 0.3.0 LANGUAGES C CXX)
 
 option(GEMMSMITH_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(GEMMSMITH_DEVICE_ONLY "Build only the worker and the runtime library, for a board or a phone" OFF)

@@ -12,11 +12,12 @@ from pathlib import Path
 from statistics import geometric_mean, median
 from typing import Any
 
-OURS = "gemmsmith"
+from summarise_speed import BITS, OURS
+
 # The bytes of an element of A and C, and of B.
 BYTES = {"f32": (4, 4), "f16": (2, 2), "bf16": (2, 2), "f16_acc16": (2, 2), "qasymm8": (1, 1), "qasymm8_signed": (1, 1),
-         "qsymm8": (1, 1), "qsymm8_per_channel": (1, 1), "u8s8_per_channel": (1, 1), "f16_q4_0": (2, 18 / 32),
-         "f16_q8_0": (2, 34 / 32), "f32_q4_0": (4, 18 / 32), "f32_q8_0": (4, 34 / 32)}
+         "qsymm8": (1, 1), "qsymm8_per_channel": (1, 1), "u8s8_per_channel": (1, 1),
+         **{f"f{8 * size}_{blocks}": (size, bits / 8) for size in (2, 4) for blocks, bits in BITS.items()}}
 EPILOGUE = ["--bias", "--activation", "gelu", "--residual"]
 
 Shape = dict[str, Any]

@@ -1,12 +1,12 @@
 #!/usr/bin/env bash
 # Tunes and benchmarks as docs/performance.md says, and prints the figures. Give it a quiet machine.
 # Usage: benchmarks/measure_speed.sh FOLDER STEP...
-#   GPU: gpu-f32 and then gpu-others or gpu-clblast; gpu-narrow and then gpu-layers; gpu-cube, gpu-repeats, gpu-blocks, gpu-check
-#   CPU: cpu-f32 and then cpu-others, cpu-clblast or cpu-blocks; cpu-avx2 (which holds PoCL to AVX2); cpu-check,
-#        cpu-narrow, cpu-rest
-#   Either: gpu-breadth or cpu-breadth; on the first device, minilm and calls (which need the Python package), preload
+#   Tune the included selector of that name: gpu-f32, gpu-narrow, gpu-blocks, cpu-f32, cpu-narrow, cpu-blocks, cpu-avx2
+#   Time the included selectors: gpu-models, cpu-models, gpu-breadth, cpu-breadth, gpu-weights, cpu-weights, gpu-layers,
+#     gpu-check, cpu-check, cpu-clblast
+#   Others: gpu-repeats; on the first device, minilm and calls (which need the Python package), and preload
 #   Under `with_driver.sh acl`: acl-mlgo, acl-kernels, acl-matmul
-# DEVICE picks the device, BUDGET replaces a tuning's, and METHOD may hold --clock and --cache.
+# DEVICE picks the device, BUDGET replaces a tuning's, MODEL replaces the included selectors, and METHOD may hold --clock and --cache.
 # Files of CLBlast's own tuners in FOLDER, clblast_xgemm*.json, take part in clblast-tuned.
 set -euo pipefail
 shopt -s nullglob
@@ -24,7 +24,7 @@ on_device() { gemmsmith "$@" "${method[@]}" ${DEVICE:+--device "$DEVICE"}; }
 # tune NAME SHAPES DTYPES BUDGET [OPTION...]
 tune() { tune_with "$1" "$3" "$4" --shapes "$2" "${@:5}"; }
 
-# cover NAME DTYPE BUDGET [OPTION...]: the same for the domain `any`.
+# cover NAME DTYPES BUDGET [OPTION...]: the same for the domain `any`.
 cover() { tune_with "$1" "$2" "${BUDGET:-$3}" --domain any --no-baseline "${@:4}"; }
 
 tune_with() {
@@ -36,98 +36,50 @@ tune_with() {
     --origin "measure_speed.sh $1 on $(date -u +%F): $(paste -sd ';' "$out/$1.commands")"
 }
 
-# bench NAME MODEL SHAPES DTYPES PEERS [OPTION...]
+# bench NAME MODEL SHAPES DTYPES PEERS [OPTION...], where the model may be `included`.
 bench() {
-  on_device bench --model "$out/$2.model.json" --shapes "$3" --dtype "$4" --against "$5" "${@:6}" --json \
-    >"$out/$1.bench.json"
+  local model=$out/$2.model.json
+  [[ $2 != included ]] || model=${MODEL:-}
+  on_device bench ${model:+--model "$model"} --shapes "$3" --dtype "$4" --against "$5" "${@:6}" --json >"$out/$1.bench.json"
 }
 
-# against NAME WORKLOAD DTYPES VENDORS: a selector on its own shapes, on those with a changing B, and on other models'.
-against() {
-  bench "$1" "$1" "$2" "$3" "$4"
-  bench "$1-variable-rhs" "$1" "$2" "${3%%,*}" "$4" --variable-rhs
-  bench "$1-other-models" "$1" "$benchmarks/other_models.csv" "$3" "$4"
+bytes=qasymm8,qasymm8_signed,qsymm8,qsymm8_per_channel,u8s8_per_channel
+f16_blocks=f16_q4_0,f16_q5_0,f16_q8_0,f16_q4_k,f16_q6_k
+f32_blocks=${f16_blocks//f16/f32}
+
+# `any` has few weights as large as those of language models.
+gpu_blocks() {
+  local options=(--family 'mma_blocks,wgmma_blocks,tma_blocks' --packings 1 --no-baseline)
+  tune_with gpu-blocks "$f16_blocks" "${BUDGET:-90s}" --domain 'm=1..1024 n=2048..16384:64 k=2048..16384:256' "${options[@]}"
+  tune_with gpu-blocks "$f16_blocks" "${BUDGET:-130s}" --domain any "${options[@]}"
+  cover gpu-blocks "$f32_blocks" 75s --packings 1
 }
 
-# f32 NAME WORKLOAD BUDGET VENDORS
-f32() {
-  tune "$1" "$2" f32 "${BUDGET:-$3}"
-  against "$1" "$2" f32 "$4"
+# models NAME WORKLOAD DTYPES PEERS
+models() {
+  bench "$1" included "$2" "$3" "$4"
+  bench "$1-variable-rhs" included "$2" "$3" "$4" --variable-rhs
 }
 
-# clblast TUNED WORKLOAD
-clblast() {
-  local file sweep=(--clblast-db "$out/$1.clblast.db")
+cpu_clblast() {
+  local file sweep=(--clblast-db "$out/clblast.db")
   for file in "$out"/clblast_xgemm*.json; do sweep+=(--clblast-winners "$file"); done
-  bench "$1-clblast" "$1" "$2" f32 clblast,clblast-tuned "${sweep[@]}"
-}
-
-# Some kernels for the tensor cores pack B, so a selector has to be tuned on a B that changes if it is to serve one.
-gpu_narrow() {
-  gemmsmith shapes inference | awk -F, -v OFS=, '1; $9 == 1 { $9 = 0; print }' | cut -d, -f 1-5,7- >"$out/inference-either-rhs.csv"
-  cover gpu-narrow f16 5m
-  tune gpu-narrow "$out/inference-either-rhs.csv" f16 "${BUDGET:-4m}" --no-baseline
-  tune gpu-narrow "$out/inference-either-rhs.csv" bf16 "${BUDGET:-3m}" --no-baseline
-  tune gpu-narrow inference qasymm8_signed "${BUDGET:-2m}" --no-baseline
-  against gpu-narrow inference f16,bf16,qasymm8_signed cublas
-}
-
-gpu_cube() {
-  echo 4096,4096,4096 >"$out/cube.csv"
-  printf 'm,n,k,dtype,rhs_constant\n' >"$out/cubes.csv"
-  printf '4096,4096,4096,%s\n' f32,0 f16,0 f16,1 qasymm8_signed,1 >>"$out/cubes.csv"
-  tune gpu-cube "$out/cubes.csv" f32 "${BUDGET:-40s}" --nearby-shapes 0 --no-baseline
-  bench gpu-cube gpu-cube "$out/cube.csv" f16,qasymm8_signed cublas
-  bench gpu-cube-variable-rhs gpu-cube "$out/cube.csv" f32,f16,qasymm8_signed cublas --variable-rhs
-}
-
-# others NAME TUNED BUDGET VENDORS: a selector with the default limits on other models' shapes, beside tuning those directly.
-others() {
-  local shapes=$benchmarks/other_models.csv
-  tune "$1" "$shapes" f32 "$3" --nearby-shapes 0
-  gemmsmith fit --db "$out/$2.db" --out "$out/$2-default.model.json" >"$out/$2-default.fit.txt"
-  bench "$1" "$2-default" "$shapes" f32 "best-measured,$4" --db "$out/$1.db"
+  bench cpu-clblast included edge f32 clblast,clblast-tuned "${sweep[@]}"
 }
 
 # What an epilogue costs with the selector for the bare product.
 layers() {
-  bench gpu-layers gpu-narrow encoder f16 none
-  bench gpu-layers-relu gpu-narrow encoder f16 none --bias --activation relu
-  bench gpu-layers-gelu gpu-narrow encoder f16 none --bias --activation gelu --residual
+  bench gpu-layers included encoder f16 none
+  bench gpu-layers-gelu included encoder f16 none --bias --activation gelu --residual
 }
 
-# weights_between LEAST MOST ROWS...: each of llm-decode's constant weights of that many elements, by each of the ROWS.
-weights_between() {
+# weights NAME DTYPES ROWS...: six weights of 14 to 71 million elements, by each of the ROWS.
+weights() {
   local rows
   for rows in "${@:3}"; do
-    gemmsmith shapes llm-decode |
-      awk -F, -v OFS=, "\$1 == 1 && \$9 == 1 && \$2 * \$3 >= $1 && \$2 * \$3 <= $2 { print $rows, \$2, \$3 }"
+    printf "$rows,%s\n" 3584,3840 5120,3072 6912,4096 8960,5120 3072,12288 13824,5120 >"$out/weights.csv"
+    bench "$1-$rows-rows" included "$out/weights.csv" "$2" "$([[ $2 == f16,* ]] && echo cublas || echo none)"
   done
-}
-
-# 4-bit weights for decoding and for prompts, and beside the f32 selector for one row.
-cpu_blocks() {
-  cover cpu-blocks f32_q4_0 80s --packings 1
-  weights_between 0 2e7 1 4 32 128 >"$out/cpu-blocks.csv"
-  tune cpu-blocks "$out/cpu-blocks.csv" f32_q4_0 "${BUDGET:-40s}" --nearby-shapes 0 --no-baseline --packings 1
-  weights_between 5e7 5e8 1 >"$out/large.csv"
-  bench cpu-blocks cpu-blocks "$out/large.csv" f32_q4_0 none
-  bench cpu-blocks-f32 cpu-f32 "$out/large.csv" f32 none
-}
-
-# 4-bit weights beside PyTorch's kernel for few rows, and on the large weights beside our f16.
-gpu_blocks() {
-  weights_between 0 1e9 1 16 >"$out/few-rows.csv"
-  weights_between 5e7 1e9 1 512 >"$out/large.csv"
-  # The largest would take most of the budget, and run like the others.
-  { weights_between 0 1e8 1 16 512 && weights_between 0 2e7 4 64; } >"$out/gpu-blocks.csv"
-  tune gpu-blocks "$out/gpu-blocks.csv" f16_q4_0 "${BUDGET:-70s}" --nearby-shapes 0 --no-baseline
-  weights_between 5e7 1e8 1 512 >"$out/gpu-large-f16.csv"
-  tune gpu-large-f16 "$out/gpu-large-f16.csv" f16 "${BUDGET:-20s}" --nearby-shapes 0 --no-baseline
-  bench gpu-large-f16 gpu-large-f16 "$out/large.csv" f16 none
-  bench gpu-blocks-large gpu-blocks "$out/large.csv" f16_q4_0 none
-  bench gpu-blocks-few-rows gpu-blocks "$out/few-rows.csv" f16_q4_0 none
-  "$benchmarks/time_pytorch_int4.py" "$out/few-rows.csv" >"$out/gpu-blocks-few-rows.pytorch.json"
 }
 
 # benchmark NAME: the path of a program that the usual build leaves out.
@@ -149,21 +101,6 @@ calls() {
     echo "$dtype"
     "$(benchmark gemmsmith-time-calls)" "$dtype" 384 384 256
     [[ $dtype != f?? ]] || "$benchmarks/time_calls.py" "$dtype" 384 384 256
-  done
-}
-
-cpu_narrow() {
-  local dtype
-  for dtype in f16 bf16 qasymm8_signed u8s8_per_channel; do
-    cover cpu-narrow "$dtype" 80s --family cache_blocked --packings 1
-  done
-}
-
-# The types that differ little from those, or from f32_q4_0.
-cpu_rest() {
-  local dtype
-  for dtype in qasymm8 qsymm8 qsymm8_per_channel f16_q4_0 f16_q8_0 f32_q8_0; do
-    cover cpu-rest "$dtype" 40s --family "cache_blocked$([[ $dtype != f* ]] || echo ,block_quantized)" --packings 1
   done
 }
 
@@ -254,24 +191,31 @@ acl_kernels() {
 
 for step in "$@"; do
   case $step in
-    gpu-f32)
-      cover gpu-f32 f32 5m
-      f32 gpu-f32 inference 3m cublas,clblast
+    gpu-f32) cover gpu-f32 f32 150s --packings 1 ;;
+    gpu-narrow)
+      cover gpu-narrow f16 230s --packings 1
+      cover gpu-narrow bf16 110s --packings 1
+      cover gpu-narrow "$bytes" 125s --packings 1
       ;;
+    gpu-blocks) gpu_blocks ;;
     cpu-f32)
-      cover cpu-f32 f32 3m
-      f32 cpu-f32 edge 2m onednn,openblas
+      cover cpu-f32 f32 4m --packings 1
+      cover cpu-f32 f32 3m --family cache_blocked --packings 1
       ;;
-    cpu-narrow) cpu_narrow ;;
-    cpu-rest) cpu_rest ;;
+    cpu-narrow) cover cpu-narrow "f16,bf16,$bytes" 7m --family cache_blocked --packings 1 ;;
+    cpu-blocks) cover cpu-blocks "$f16_blocks,$f32_blocks" 9m --family cache_blocked,block_quantized --packings 1 ;;
+    cpu-avx2) POCL_KERNELLIB_NAME=avx2 POCL_LLVM_CPU_NAME=haswell cover cpu-avx2 f32 3m --packings 1 ;;
+    gpu-models) models gpu-models inference f32,f16,bf16 cublas ;;
+    cpu-models) models cpu-models edge f32 onednn,openblas ;;
     gpu-breadth) breadth cublas 132 20 ;;
     cpu-breadth) breadth onednn 2 30 ;;
-    calls) calls ;;
-    cpu-avx2)
-      POCL_KERNELLIB_NAME=avx2 POCL_LLVM_CPU_NAME=haswell tune cpu-avx2 edge f32 "${BUDGET:-9m}"
-      POCL_KERNELLIB_NAME=avx2 POCL_LLVM_CPU_NAME=haswell OPENBLAS_CORETYPE=Haswell ONEDNN_MAX_CPU_ISA=AVX2 \
-        bench cpu-avx2 cpu-avx2 edge f32 onednn,openblas
+    gpu-weights)
+      weights gpu-weights "f16,$f16_blocks" 1
+      weights gpu-weights f16,f16_q4_0 128 512 16
+      "$benchmarks/time_pytorch_int4.py" "$out/weights.csv" >"$out/gpu-weights-16-rows.pytorch.json"
       ;;
+    cpu-weights) weights cpu-weights "$f32_blocks" 1 ;;
+    calls) calls ;;
     gpu-layers) layers ;;
     gpu-check)
       check_cost gpu-f32 inference f32
@@ -279,20 +223,13 @@ for step in "$@"; do
       check_cost gpu-narrow inference qasymm8_signed
       check_cost gpu-blocks llm-decode f16_q4_0
       ;;
-    cpu-check) check_cost cpu-avx2 edge f32 ;;
-    gpu-blocks) gpu_blocks ;;
-    cpu-blocks) cpu_blocks ;;
+    cpu-check) check_cost cpu-f32 edge f32 ;;
     minilm) minilm ;;
     preload) preload ;;
     acl-mlgo) acl_mlgo ;;
     acl-matmul) acl_matmul ;;
     acl-kernels) acl_kernels ;;
-    gpu-others) others gpu-others gpu-f32 1m cublas ;;
-    cpu-others) others cpu-others cpu-f32 2m onednn,openblas ;;
-    gpu-narrow) gpu_narrow ;;
-    gpu-cube) gpu_cube ;;
-    gpu-clblast) clblast gpu-f32 inference ;;
-    cpu-clblast) clblast cpu-f32 edge ;;
+    cpu-clblast) cpu_clblast ;;
     gpu-repeats)
       for name in gpu-repeats-{1,2}; do
         XDG_CACHE_HOME=$(realpath "$out")/$name.cache CUDA_CACHE_PATH=$out/$name.cache/cuda tune "$name" edge f16 40s

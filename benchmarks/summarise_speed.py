@@ -9,6 +9,7 @@ from statistics import geometric_mean
 from typing import Any
 
 OURS = "gemmsmith"
+BITS = {"q4_0": 4.5, "q5_0": 5.5, "q8_0": 8.5, "q4_k": 4.5, "q6_k": 6.5625}  # for each weight
 
 
 def name_of(shape: dict[str, Any]) -> str:
@@ -21,15 +22,6 @@ def print_speedups(title: str, speedups: dict[str, float]) -> None:
           f"at worst {min(speedups.values()):.2f}x")
     if losses:
         print("    under 0.95x: " + ", ".join(f"{name} {speedup:.2f}" for speedup, name in losses))
-
-
-def print_by_rows(title: str, speedups: dict[str, float]) -> None:
-    """Apart for each m, unless there are many."""
-    by_rows: dict[str, dict[str, float]] = {}
-    for name, speedup in speedups.items():
-        by_rows.setdefault(f"{title}, m = {name.split('x')[0]}", {})[name] = speedup
-    for heading, some in (by_rows if len(by_rows) <= 3 else {title: speedups}).items():
-        print_speedups(heading, some)
 
 
 def times_in(path: Path) -> dict[str, float]:
@@ -47,10 +39,16 @@ def print_bench(bench: dict[str, Any]) -> None:
         for peer, version in bench["versions"].items():
             if speedups := {name: time[peer] / time[OURS] for name, time in shapes.items() if time[peer]}:
                 print_speedups(f"{dtype} over {peer} {version}", speedups)
-        plain = "f32" if dtype.startswith("f32") else "f16"
-        if dtype != plain and plain in times:
-            print_by_rows(f"{dtype} over our {plain}",
-                          {name: times[plain][name][OURS] / time[OURS] for name, time in shapes.items()})
+        plain, _, blocks = dtype.partition("_")
+        if blocks not in BITS:
+            continue
+        for peer in bench["versions"] if plain in times else ():
+            print_speedups(f"{dtype} over {peer} in {plain}",
+                           {name: times[plain][name][peer] / time[OURS] for name, time in shapes.items()})
+        if blocks != "q4_0" and (q4_0 := times.get(plain + "_q4_0")):
+            print_speedups(f"{dtype}, in bytes a second over Q4_0",
+                           {name: q4_0[name][OURS] / time[OURS] * BITS[blocks] / BITS["q4_0"]
+                            for name, time in shapes.items()})
 
 
 def print_beside_arm(answers: list[dict[str, Any]]) -> None:
@@ -81,10 +79,10 @@ def main() -> None:
         print_bench(bench)
     for name, theirs in results_in(folder, "*.pytorch.json").items():
         ours = json.loads((folder / name.replace(".pytorch.", ".bench.")).read_text())["shapes"]
-        our_us = {name_of(shape): shape["time_us"][OURS] for shape in ours}
+        our_us = {name_of(shape): shape["time_us"][OURS] for shape in ours if shape["dtype"] == "f16_q4_0"}
         print(f"{name}: {theirs['device']}")
-        print_by_rows(f"over PyTorch {theirs['version']}",
-                      {name_of(shape): shape["time_us"] / our_us[name_of(shape)] for shape in theirs["shapes"]})
+        print_speedups(f"over PyTorch {theirs['version']}",
+                       {name_of(shape): shape["time_us"] / our_us[name_of(shape)] for shape in theirs["shapes"]})
     for path in sorted(folder.glob("*.preload.csv")):
         stock = times_in(folder / "stock.csv")
         print(f"{path.name}:")

@@ -62,6 +62,7 @@ void import_command(const ImportFlags& flags) {
 
   if (flags.database.has_parent_path()) make_folder(flags.database.parent_path());
   Database database(flags.database, Database::Access::write);
+  if (const auto& migration = database.migration()) warn(*migration);
   Tallies tallies;
   for (const std::filesystem::path& table : flags.tables) {
     ImportedFile file = import_file(database, table, options);

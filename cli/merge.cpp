@@ -25,6 +25,7 @@ void merge_command(const MergeFlags& flags) {
   }
   if (flags.database.has_parent_path()) make_folder(flags.database.parent_path());
   Database target(flags.database, Database::Access::write);
+  if (const auto& migration = target.migration()) warn(*migration);
   const std::vector<Merged> merged = merge_databases(flags.sources, target);
   for (const std::string& note : superseded_timings(target)) warn(note);
 

@@ -41,7 +41,7 @@ Device local_device(const std::string& index) {
 /// Only an index needs OpenCL. Any name that is not part of exactly one known name is taken whole, as the header takes
 /// it.
 Device asked_device(const std::string& wanted, const std::vector<std::string>& known) {
-  const std::string name(trimmed(wanted, " "));
+  const std::string name = without_versions(trimmed(wanted, " "));
   if (std::ranges::count(known, name) > 0) return {.name = name};
   std::vector<std::string> longer;
   std::ranges::copy_if(known, std::back_inserter(longer),

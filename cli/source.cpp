@@ -1,4 +1,5 @@
 #include <iostream>
+#include <nlohmann/json.hpp>
 
 #include "cli/commands.hpp"
 #include "cli/flags.hpp"
@@ -6,6 +7,7 @@
 #include "codegen/launch.hpp"
 #include "kernels/catalog.hpp"
 #include "support/files.hpp"
+#include "support/json_field.hpp"
 #include "tuner/measure/device_access.hpp"
 
 namespace gemmsmith::cli {
@@ -20,6 +22,18 @@ struct SourceFlags {
   Command worker;
 };
 
+/// Those that the folder's launch.json names, which would otherwise pass for sources of the new launch.
+void remove_earlier_sources(const std::filesystem::path& folder) try {
+  const Json earlier = parse_json(read_file(folder / "launch.json"));
+  for (const JsonField& launch : JsonField(earlier)["launches"].items()) {
+    const std::filesystem::path name = launch["source"].string();
+    std::error_code ignored;
+    if (name == name.filename() && name.extension() == ".cl") std::filesystem::remove(folder / name, ignored);
+  }
+} catch (const InputError&) {
+  // The folder has no launch of ours.
+}
+
 void source_command(const SourceFlags& flags) {
   const Catalog catalog(flags.family_dirs);
   const Config config = located("--kernel", [&] { return catalog.config_of(flags.kernel); });
@@ -27,9 +41,10 @@ void source_command(const SourceFlags& flags) {
   // Only an open device tells whether it has half arithmetic.
   const Device device = DeviceAccess({flags.worker, flags.device}).worker().device();
   try {
-    for (const auto& [name, text] :
-         launch_files(Kernel(catalog.at(config.family), config, device, problem.dtype), problem)) {
-      make_folder(flags.out);
+    const auto files = launch_files(Kernel(catalog.at(config.family), config, device, problem.dtype), problem);
+    make_folder(flags.out);
+    remove_earlier_sources(flags.out);
+    for (const auto& [name, text] : files) {
       write_file(flags.out / name, text);
       std::cout << (flags.out / name).string() << '\n';
     }

@@ -52,7 +52,15 @@ void read_member(const JsonField& field, auto& other) { field.json().get_to(othe
 
 bool omits_chip(std::string_view name) { return name.ends_with(kAdreno); }
 
+std::string without_versions(std::string_view name) {
+  std::size_t end = std::string_view::npos;
+  for (const std::string_view mark : {", LLVM ", ", DRM ", ", ACO,", " (LLVM ", " (DRM "})
+    end = std::min(end, name.find(mark));
+  return end < name.size() && name.ends_with(')') ? fmt::format("{}...)", name.substr(0, end + 2)) : std::string(name);
+}
+
 void complete_identity(Device& device) {
+  device.name = without_versions(device.name);
   for (const std::string& version : {device.version, device.c_version}) {
     const std::size_t at = version.find(kAdreno);
     if (!omits_chip(device.name) || at == std::string::npos || omits_chip(version)) continue;
@@ -83,6 +91,7 @@ void from_json(const Json& json, Device& device) {
   for_each_member(device, [&](const char* key, auto& member) {
     if (const auto field = JsonField(json).find(key)) read_member(*field, member);
   });
+  device.name = without_versions(device.name);
 }
 
 Device parse_device(const Json& json) {

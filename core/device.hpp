@@ -53,7 +53,12 @@ struct Device {
 
 /// Some drivers keep a part of a device's identity in its version strings, and this adds that part. Many Adrenos share
 /// one name, which gains the chip. A Mali's driver version is only that of OpenCL, and gains the release.
+/// The name is then `without_versions`.
 void complete_identity(Device& device);
+
+/// Mesa puts the versions of LLVM and Linux into a name. This has "...)" in their place, so that an update does not
+/// make another device of it. Any other name stays as it is.
+std::string without_versions(std::string_view name);
 
 /// Whether it is a name that many chips share.
 bool omits_chip(std::string_view name);

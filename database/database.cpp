@@ -61,6 +61,10 @@ Database::Database(fs::path path, Access access, SchemaSteps schema) : path_(std
     if (version < schema.size()) {
       if (access == Access::read) move_into_memory();
       upgrade(schema);
+      if (access == Access::write && version > 0) {
+        migration_ = fmt::format("{}: migrated from schema version {} to {}, which earlier releases cannot open",
+                                 path_.string(), version, schema.size());
+      }
     }
     if (access == Access::write) start_write_ahead_log();
   } catch (const SQLite::Exception& error) {

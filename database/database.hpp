@@ -26,6 +26,8 @@ class Database {
   Database& operator=(const Database&) = delete;
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+  /// What to tell the user if the file has just been migrated.
+  [[nodiscard]] const std::optional<std::string>& migration() const { return migration_; }
 
   /// Runs `action` on the connection, and turns SQLite's errors into ones that name the file.
   template <typename Action>
@@ -51,6 +53,7 @@ class Database {
 
   std::filesystem::path path_;
   Access access_;
+  std::optional<std::string> migration_;
   std::optional<SQLite::Database> connection_;
 };
 

@@ -6,7 +6,9 @@
 #include <set>
 
 #include "core/problem_fields.hpp"
+#include "core/range.hpp"
 #include "core/transposes.hpp"
+#include "database/rows.hpp"
 #include "support/csv.hpp"
 
 namespace gemmsmith {
@@ -25,6 +27,18 @@ std::string first_mention(SQLite::Database& connection, const char* query, std::
   return json.isNull() ? "" : csv_text(json_text(parse_json(json.getString())));
 }
 
+std::string ranges_of(SQLite::Database& connection, std::int64_t device_id) {
+  Json list = Json::array();
+  for (const Shape& shape : read_ranges(connection, device_id)) {
+    list.push_back({{"longest", shape.problem},
+                    {"varying", letters_of(range_of(shape).varying)},
+                    {"shortest", range_of(shape).shortest},
+                    {"count", shape.count},
+                    {"label", shape.label}});
+  }
+  return list.empty() ? "" : csv_text(json_text(list));
+}
+
 }  // namespace
 
 void export_csv(Database& database, std::ostream& out) {
@@ -35,7 +49,7 @@ void export_csv(Database& database, std::ostream& out) {
                rhs_pack_us, {}, count, label, vendor, driver, compute_units, revision,
                run.key AS run, started, sequence, samples_us, slowdown, detail,
                device_id AS device_description, family_id AS manifest, clock, cache, side_by_side, host_warm_us,
-               private_bytes, {}, transposes AS checked
+               private_bytes, {}, transposes AS checked, device_id AS ranges
         FROM measurement JOIN run ON run.id = run_id JOIN device ON device.id = device_id
                          JOIN shape USING (device_id, problem_id) JOIN problem ON problem.id = problem_id
                          JOIN configuration ON configuration.id = configuration_id JOIN family ON family.id = family_id
@@ -47,11 +61,14 @@ void export_csv(Database& database, std::ostream& out) {
     for (int i = 0; i < row.getColumnCount(); ++i) out << row.getColumnName(i) << separator(i);
     std::set<std::int64_t> devices;
     std::set<std::int64_t> families;
+    std::set<std::int64_t> devices_with_ranges;
     const auto field = [&](const SQLite::Column& column) {
       const std::string_view name = column.getName();
       if (name == "device_description") {
         return first_mention(connection, "SELECT description FROM device", column.getInt64(), devices);
       }
+      if (name == "ranges")
+        return devices_with_ranges.insert(column.getInt64()).second ? ranges_of(connection, column.getInt64()) : "";
       if (name == "checked" && !column.isNull()) return text_of(TransposeSet(column.getUInt()));
       if (name != "manifest") return field_of(column);
       return first_mention(connection, "SELECT json_extract(files, '$.manifest') FROM family", column.getInt64(),

@@ -30,7 +30,7 @@ struct Group {
   std::int64_t size;
 };
 
-/// By device name and data type, and then the most recently used first.
+/// By data type, and then the most recently used first.
 std::vector<Group> read_groups(SQLite::Database& connection) {
   SQLite::Statement row(connection, R"sql(
       SELECT device.id, device.description, dtype, family.id, family.name, revision, size
@@ -39,7 +39,7 @@ std::vector<Group> read_groups(SQLite::Database& connection) {
                              JOIN configuration ON configuration.id = configuration_id
             GROUP BY device_id, dtype, family_id)
       JOIN device ON device.id = device_id JOIN family ON family.id = family_id
-      ORDER BY device.name, dtype, device.last_used DESC, device.driver, device.id, family.last_used DESC, revision)sql");
+      ORDER BY dtype, device.last_used DESC, device.driver, device.id, family.last_used DESC, revision)sql");
   std::vector<Group> groups;
   while (row.executeStep()) {
     groups.push_back({row.getColumn(0).getInt64(), parse_json(row.getColumn(1).getString()),
@@ -149,19 +149,6 @@ std::size_t count_unmeasured(SQLite::Database& connection, std::int64_t device_i
   return to_size(called - std::ranges::count_if(timings.shapes, [](const Shape& shape) { return shape.count > 0; }));
 }
 
-std::vector<Shape> read_ranges(SQLite::Database& connection, std::int64_t device_id, DataType dtype) {
-  SQLite::Statement row(connection, fmt::format("SELECT * FROM problem JOIN length_range ON problem.id = problem_id"
-                                                " WHERE device_id = {} AND dtype = '{}' ORDER BY {}, varying, shortest",
-                                                device_id, name_of(dtype), field_names()));
-  std::vector<Shape> ranges;
-  while (row.executeStep()) {
-    Shape& shape = ranges.emplace_back(shape_in(row));
-    shape.lengths = {parse_varying(row.getColumn("varying").getString()), row.getColumn("shortest").getInt64()};
-    range_of(shape).check();
-  }
-  return ranges;
-}
-
 /// `groups` share their device and data type. Of those of one family, which have the same code, the first gives the
 /// rules.
 Timings read_groups_together(SQLite::Database& connection, const std::vector<Group>& groups, const TimingMethod& method,
@@ -209,7 +196,8 @@ Timings read_groups_together(SQLite::Database& connection, const std::vector<Gro
 
   timings.attempts = read_attempts(connection, wanted, shape_at, config_at);
   timings.unmeasured_shapes = count_unmeasured(connection, groups.front().device_id, timings);
-  timings.ranges = read_ranges(connection, groups.front().device_id, timings.dtype);
+  timings.ranges = read_ranges(connection, groups.front().device_id);
+  std::erase_if(timings.ranges, [&](const Shape& range) { return range.problem.dtype != timings.dtype; });
   borrow_rules(timings);
   drop_illegal_attempts(timings);
   return timings;
@@ -285,10 +273,11 @@ std::optional<TimingMethod> last_method(Database& database, const std::string& d
   std::optional<TimingMethod> method;
   database.read([&](SQLite::Database& connection) {
     SQLite::Statement row(connection,
-                          "SELECT clock, cache FROM run JOIN device ON device.id = device_id WHERE name = ?"
+                          "SELECT clock, cache, name FROM run JOIN device ON device.id = device_id"
                           " ORDER BY started DESC, key");
-    row.bind(1, device_name);
-    if (row.executeStep()) method = method_in(row);
+    while (!method && row.executeStep()) {
+      if (without_versions(row.getColumn("name").getString()) == device_name) method = method_in(row);
+    }
   });
   return method;
 }
@@ -303,7 +292,11 @@ Timings read_timings(Database& database, const Device& device, DataType dtype, c
       return !group.device.is_same_as(device) || group.dtype != dtype ||
              std::none_of(families.begin(), families.end(), is_it);
     });
-    if (!groups.empty()) timings = read_groups_together(connection, groups, method, timeout_s);
+    if (groups.empty()) return;
+    // Rows of one device may differ in the versions that its name once had.
+    std::erase_if(groups,
+                  [latest = groups.front().device_id](const Group& group) { return group.device_id != latest; });
+    timings = read_groups_together(connection, groups, method, timeout_s);
   });
   return timings;
 }

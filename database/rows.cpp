@@ -87,10 +87,18 @@ RowWriter::RowWriter(SQLite::Database& connection, Authority authority)
       measurement_(connection, "INSERT INTO measurement VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)") {}
 
 std::int64_t RowWriter::device(const Device& device, std::int64_t used) {
+  // An earlier release may have stored it with the versions in its name.
+  std::string name = device.name;
+  SQLite::Statement alike(
+      connection_, "SELECT name FROM device WHERE (vendor, driver, compute_units) = (?, ?, ?) ORDER BY last_used");
+  SQLite::bind(alike, device.vendor, device.driver, device.compute_units);
+  while (alike.executeStep()) {
+    if (without_versions(alike.getColumn(0).getString()) == device.name) name = alike.getColumn(0).getString();
+  }
   SQLite::Statement row(connection_,
                         "INSERT INTO device VALUES (NULL, ?, ?, ?, ?, ?5, ?6) ON CONFLICT DO UPDATE"
                         " SET description = iif(?7, ?5, description), last_used = max(last_used, ?6) RETURNING id");
-  return insert(row, device.vendor, device.name, device.driver, device.compute_units, json_text(device), used,
+  return insert(row, device.vendor, name, device.driver, device.compute_units, json_text(device), used,
                 int{is_tuning_});
 }
 
@@ -116,6 +124,19 @@ std::int64_t RowWriter::problem(std::int64_t device_id, const Shape& shape, bool
     }
   }
   return insert(shape_, device_id, returned_id(problem_), shape.count, shape.label, int{replaces});
+}
+
+std::vector<Shape> read_ranges(SQLite::Database& connection, std::int64_t device_id) {
+  SQLite::Statement row(connection, fmt::format("SELECT * FROM problem JOIN length_range ON problem.id = problem_id"
+                                                " WHERE device_id = {} ORDER BY {}, varying, shortest",
+                                                device_id, field_names()));
+  std::vector<Shape> ranges;
+  while (row.executeStep()) {
+    Shape& shape = ranges.emplace_back(shape_in(row));
+    shape.lengths = {parse_varying(row.getColumn("varying").getString()), row.getColumn("shortest").getInt64()};
+    range_of(shape).check();
+  }
+  return ranges;
 }
 
 void RowWriter::range(std::int64_t device_id, const Shape& shape) {

@@ -51,4 +51,6 @@ class RowWriter {
   SQLite::Statement configuration_, problem_, shape_, checked_, measurement_;  ///< prepared once, since they run most
 };
 
+std::vector<Shape> read_ranges(SQLite::Database& connection, std::int64_t device_id);
+
 }  // namespace gemmsmith

@@ -148,6 +148,8 @@ std::vector<Extent> sizes_by_cost() {
   return all;
 }
 
+}  // namespace
+
 Problem with_other_epilogue(Problem problem) {
   if (has_epilogue(problem)) return without_epilogue(problem);
   problem.bias = problem.gate = problem.residual = true;
@@ -155,8 +157,6 @@ Problem with_other_epilogue(Problem problem) {
   problem.float_output = is_quantized(problem.dtype);
   return problem;
 }
-
-}  // namespace
 
 std::vector<Problem> edge_problems(const Kernel& kernel, const Problem& tuned) {
   const LegalSizes legal_sizes(kernel);

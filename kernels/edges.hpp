@@ -23,4 +23,7 @@ std::string checks_key(const Kernel& kernel, const Problem& like);
 /// transposes, as far as its rules allow. Those that show the most for the fewest builds come first.
 std::vector<Problem> variants_of(const Kernel& kernel, const Problem& tuned);
 
+/// With every part of an epilogue if it has none, and else without any.
+Problem with_other_epilogue(Problem problem);
+
 }  // namespace gemmsmith

@@ -4,7 +4,7 @@
 source scripts/packages.sh
 
 usual_system_tests=(install intel gguf)
-other_system_tests=(aarch64 browser ssh slurm acl registers clblast fetch_content python)
+other_system_tests=(aarch64 browser ssh slurm acl registers clblast fetch_content python transformers)
 
 install_missing ccache
 export CI=true CMAKE_C_COMPILER_LAUNCHER=ccache CMAKE_CXX_COMPILER_LAUNCHER=ccache

@@ -32,6 +32,8 @@ class LineReader {
   void restart_at_last_line();
   /// Of the last line, counting from 1.
   [[nodiscard]] std::size_t number() const { return number_; }
+  /// Whether the last line ended in one.
+  [[nodiscard]] bool has_line_break() const { return last_line_.ends_with('\n') || last_line_.ends_with('\r'); }
   [[nodiscard]] std::size_t bytes_read() const { return bytes_read_; }
 
  private:

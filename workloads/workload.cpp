@@ -73,7 +73,7 @@ Workload read_workload(const std::string& source, const std::vector<DataType>& d
   return workload;
 }
 
-std::optional<std::string> fit_epilogues_to_types(std::vector<Shape>& shapes) {
+std::optional<std::string> fit_epilogues_to_types(std::span<Shape> shapes) {
   std::optional<std::string> note;
   for (Shape& shape : shapes) {
     Problem& problem = shape.problem;

@@ -21,7 +21,7 @@ Workload read_table_or_log(LineReader& lines, const std::vector<DataType>& dtype
 Workload read_workload(const std::string& source, const std::vector<DataType>& dtypes, const ModelOptions& model = {});
 
 /// Takes out of each epilogue what means nothing in the shape's data type. Returns a note if work was lost by that.
-std::optional<std::string> fit_epilogues_to_types(std::vector<Shape>& shapes);
+std::optional<std::string> fit_epilogues_to_types(std::span<Shape> shapes);
 
 /// From "128x768x768" or "128x768x768x12".
 Problem parse_shape(std::string_view text);

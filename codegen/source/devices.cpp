@@ -34,6 +34,8 @@ class DeviceWriter {
             ? std::string(code_.truth(false))
             : fmt::to_string(fmt::join(short_names, fmt::format(" {} ", code_.syntax().notation.logical_or)));
     parts["words"] = flag(trees_.needs_kinds() || !related_.empty());
+    parts["versions"] = flag(
+        std::ranges::any_of(model_.device_names(), [](const std::string& name) { return name.ends_with("...)"); }));
     parts["relatives"] = flag(has_relatives_);
     parts["adreno"] = flag(std::ranges::any_of(model_.selectors, [](const TunedTree& selector) {
       const Chip* chip = chip_of(selector.device.name);

@@ -1,9 +1,10 @@
 #include "database/import/import.hpp"
 
+#include <SQLiteCpp/VariadicBind.h>
+
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include <SQLiteCpp/VariadicBind.h>
 #include "database/import/timing_file.hpp"
 #include "database/rows.hpp"
 #include "support/error.hpp"
@@ -87,6 +88,8 @@ class Importer {
     for (const Shape& shape : timings.shapes) {
       problem_ids.push_back(rows_.problem(device_id, shape, run.has_counts && shape.count > 0));
     }
+
+    for (const Shape& range : timings.ranges) rows_.range(device_id, range);
 
     Stored& stored =
         stored_.try_emplace({device_id, timings.method}, connection_, device_id, timings.method).first->second;

@@ -120,7 +120,8 @@ void TimingColumns::take_column(std::size_t position, const TableStart& start) {
   const bool is_method = (key == "clock" || key == "cache") && start.has_field(position, [](std::string_view text) {
     return is_word(text) && std::ranges::all_of(text, is_letter);
   });
-  const bool is_of_export = key == "checked" && std::ranges::count(header_.fields, "run", heading_key) > 0;
+  const bool is_of_export =
+      (key == "checked" || key == "ranges") && std::ranges::count(header_.fields, "run", heading_key) > 0;
   if (const auto unit_us = unit_us_of(key, "time")) {
     if (std::exchange(time_, position)) throw InputError("two columns give the time");
     unit_us_ = *unit_us;
@@ -141,10 +142,14 @@ void TimingColumns::adopt_usual_names(const TableStart& start) {
     if (found != others_.end() && fixed_.emplace(column, *found).second) others_.erase(found);
   };
   if (!fixed_.contains("family")) adopt("config", "configuration kernel kernelname variant");
-  adopt("device", "gpu gpuname devicename card hardware");
+  adopt("device", "gpu gpuname devicename card hardware gfx");
   adopt("driver", "driverversion");
   const auto unit_at = [&](std::size_t position) {
-    return unit_us_of(heading_key(header_.fields[position]), "latency duration runtime elapsed");
+    const std::string key = heading_key(header_.fields[position]);
+    // A unit alone will do, but an "s" may as well be a parameter.
+    return unit_us_of(
+        key.size() > 1 && key.size() <= 3 ? "time" + key : key,
+        "time latency duration runtime elapsed avg mean median avgtime meantime mediantime kerneltime gputime");
   };
   const auto time = std::ranges::find_if(others_, [&](std::size_t position) { return unit_at(position).has_value(); });
   if (time_ || time == others_.end() || !(fixed_.contains("config") || fixed_.contains("family"))) return;

@@ -2,10 +2,12 @@
 
 #include <nlohmann/json.hpp>
 
+#include "core/range.hpp"
 #include "database/import/timing_columns.hpp"
 #include "kernels/manifest.hpp"
 #include "support/json_field.hpp"
 #include "workloads/table/fields.hpp"
+#include "workloads/workload.hpp"
 
 namespace gemmsmith {
 namespace {
@@ -62,6 +64,20 @@ class RunBuilder {
   std::map<std::pair<std::string, std::string>, std::size_t> config_at_;
 };
 
+/// As `export` writes them.
+std::vector<Shape> parse_ranges(std::string_view text) try {
+  std::vector<Shape> ranges;
+  const Json list = parse_json(text);
+  for (const JsonField& each : JsonField(list).items()) {
+    ranges.push_back({each["longest"].json(), each["count"].integer(0, kMaxCount), each["label"].string(),
+                      Lengths{parse_varying(each["varying"].string()), each["shortest"].integer(1, kMaxDimension)}});
+    range_of(ranges.back()).check();
+  }
+  return ranges;
+} catch (const Json::exception& error) {
+  throw InputError("{}", json_problem(error));
+}
+
 class TimingReader {
  public:
   TimingReader(LineReader& lines, const ImportOptions& options)
@@ -85,6 +101,7 @@ class TimingReader {
     if (measurements_ == 0) throw InputError("there are no times in it");
     std::vector<std::string> notes = columns_.finish();
     std::ranges::copy(table_.notes(), std::back_inserter(notes));
+    if (about_epilogues_) notes.push_back(*about_epilogues_);
     sink(take_part(true));
     return notes;
   }
@@ -113,6 +130,7 @@ class TimingReader {
     Shape shape = table_.shape_in(row);
     columns_.check(row);
     shape.problem.dtype = table_.dtype_in(row).value_or(usual_dtype_);
+    if (auto note = fit_epilogues_to_types({&shape, 1})) about_epilogues_ = std::move(note);
     const std::string given = columns_.field(row, "revision");
     const std::string revision = given.empty() ? std::string(kImportedRevision) : given;
     RunBuilder& builder = builder_for(row, shape.problem.dtype, revision);
@@ -168,6 +186,10 @@ class TimingReader {
     if (const std::string checked = columns_.field(row, "checked"); !checked.empty()) {
       builder.run().timings.checked[config.text] |= located("checked", [&] { return parse_transposes(checked); });
     }
+    if (const std::string ranges = columns_.field(row, "ranges"); !ranges.empty()) {
+      located("ranges",
+              [&] { std::ranges::copy(parse_ranges(ranges), std::back_inserter(builder.run().timings.ranges)); });
+    }
     if (const std::string manifest = columns_.field(row, "manifest"); !manifest.empty()) {
       const auto without_code = [](const std::string&) { return std::string(); };
       manifests_[{config.family, revision}] =
@@ -176,7 +198,7 @@ class TimingReader {
   }
 
   Device device_in(const CsvRow& row) {
-    Device device = undescribed_device(columns_.field(row, "device"));
+    Device device = undescribed_device(without_versions(columns_.field(row, "device")));
     device.vendor = columns_.field(row, "vendor");
     device.driver = columns_.field(row, "driver");
     if (!columns_.field(row, "computeunits").empty()) device.compute_units = whole_in(row, "computeunits");
@@ -230,6 +252,7 @@ class TimingReader {
   TimingColumns columns_;
   DataType usual_dtype_;
   std::size_t measurements_ = 0;
+  std::optional<std::string> about_epilogues_;
   std::vector<RunBuilder> builders_;
   std::map<std::tuple<std::string, DataType, TimingMethod, std::string>, std::size_t> builder_at_;
   std::vector<std::pair<std::size_t, std::size_t>> wide_positions_;  ///< of each column, and of its configuration

@@ -62,7 +62,7 @@ std::vector<std::string> read_timing_parts(const std::filesystem::path& path, co
       device_name.apply(device.name);
       driver_name.apply(device.driver);
       if (options.compute_units > 0) device.compute_units = options.compute_units;
-      if (device.name.empty()) device.name = path.stem();
+      device.name = device.name.empty() ? path.stem().string() : without_versions(device.name);
       if (!options.device.empty()) device.reported_name.clear();
       has_users_family = attach_users_manifests(run.timings, *options.catalog) || has_users_family;
     }

@@ -51,7 +51,7 @@ class Encoder:
         self.linears = [layer for block in self.blocks for layer in block.values()]
         self.scratch_bytes = gemmsmith.share_scratch([self.score, self.mix, *self.linears])
 
-        program = cl.Program(queue.context, Path(__file__).with_name("rows.cl").read_text()).build()
+        program = cl.Program(queue.context, (Path(__file__).parents[1] / "rows.cl").read_text()).build()
         self.layer_norm, self.softmax = program.layer_norm, program.softmax
         self.scores = cl.Buffer(queue.context, cl.mem_flags.READ_WRITE, 4 * HEADS * longest * longest)
         self.activations = [Array(queue, (longest, width), np.float32) for width in (*[WIDTH] * 6, MLP_WIDTH)]
@@ -72,8 +72,8 @@ class Encoder:
             for part, out in ("query", query), ("key", key), ("value", value):
                 block[part](x, out)
             self.score.enqueue(length, Operands(a=query.data, b=key.data, c=self.scores, alpha=HEAD_WIDTH ** -0.5))
-            self.softmax(self.queue, (ITEMS * length, HEADS), (ITEMS, 1), self.scores, np.int32(length),
-                         np.int32(self.longest))
+            self.softmax(self.queue, (ITEMS * length, HEADS), (ITEMS, 1), self.scores,
+                         *np.int32([self.longest, self.longest, length, length, 0]))
             self.mix.enqueue(length, Operands(a=self.scores, b=value.data, c=mixed.data))
             self.normalise(f"encoder.layer.{index}.attention.output", block["output"](mixed, summed, residual=x), x)
             block["up"](x, wide)

@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <future>
 
-#include <cmath>
 #include "core/range.hpp"
 #include "core/variables.hpp"
 #include "heuristics/constants.hpp"

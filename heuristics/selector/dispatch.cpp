@@ -96,8 +96,8 @@ Route route_for(const Model& model, std::string_view device_name, const Chip* ch
   return route;
 }
 
-Dispatcher::Dispatcher(const Model& model, std::string device_name, std::optional<Device> device)
-    : model_(model), device_name_(std::move(device_name)), device_(std::move(device)) {
+Dispatcher::Dispatcher(const Model& model, std::string_view device_name, std::optional<Device> device)
+    : model_(model), device_name_(without_versions(device_name)), device_(std::move(device)) {
   if (device_) device_->half_arithmetic = true;  // only a build can tell, and no other choice would help
   const std::vector<const Chip*> related = related_chips(model);
   const auto chip = std::ranges::find_if(related, [&](const Chip* each) { return is_chip(device_name_, *each); });

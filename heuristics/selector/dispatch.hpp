@@ -45,7 +45,7 @@ struct Answer {
 class Dispatcher {
  public:
   /// `model` must outlive it. Given the device itself, it passes over built-in kernels whose rules that device breaks.
-  Dispatcher(const Model& model, std::string device_name, std::optional<Device> device = {});
+  Dispatcher(const Model& model, std::string_view device_name, std::optional<Device> device = {});
 
   [[nodiscard]] Answer select(const Problem& problem) const;
   /// All that could serve the problem, the best first: the tree's choices, the generic ones, and `scalar`.

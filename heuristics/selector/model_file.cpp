@@ -312,12 +312,11 @@ TunedTree read_selector(const JsonField& field, const Model& model) {
   TunedTree selector{
       {}, located(field["dtype"].path(), [&] { return parse_data_type(dtype); }), {}, read_evidence(field["evidence"])};
   selector.device = located(field["device"].path(), [&] { return parse_device(field["device"].json()); });
-  selector.device.name = field["device"]["name"].string();
-  for (const TunedTree& other : model.selectors) {
-    if (other.device.name == selector.device.name && other.dtype == selector.dtype) {
-      field.fail("a second tree for the same device and data type");
-    }
-  }
+  // Of trees whose names differ only in their versions, the first serves the device, and the others keep their names.
+  const std::string written = field["device"]["name"].string();
+  if (model.selector_for(selector.device.name, selector.dtype) != nullptr) selector.device.name = written;
+  if (model.selector_for(selector.device.name, selector.dtype) != nullptr)
+    field.fail("a second tree for the same device and data type");
   for (const JsonField& choice : field["choices"].items()) {
     selector.tree.choices.push_back(read_choice(choice, model.families));
   }

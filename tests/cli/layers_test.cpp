@@ -14,14 +14,15 @@ TEST_CASE("a shapes file carries epilogues, and each data type keeps what it can
   const std::string file = scratch.add(
       "layers.csv", "M,N,K,Bias,Activation,Residual\n1,2,3,yes,GELU-Tanh,0\n4,5,6,1,Swish,TRUE\n7,8,9,,,\n");
   CHECK(output_of({"shapes", file, "--dtype", "bf16"}) ==
-        "m,n,k,b,count,dtype,trans_a,trans_b,rhs_constant,label,bias,activation,residual,float_output\n"
-        "1,2,3,1,1,bf16,0,0,1,,1,gelu_tanh,0,0\n4,5,6,1,1,bf16,0,0,1,,1,silu,1,0\n7,8,9,1,1,bf16,0,0,1,,0,none,0,0\n");
+        "m,n,k,b,count,dtype,trans_a,trans_b,rhs_constant,label,bias,activation,residual,float_output,gate\n"
+        "1,2,3,1,1,bf16,0,0,1,,1,gelu_tanh,0,0,0\n4,5,6,1,1,bf16,0,0,1,,1,silu,1,0,0\n7,8,9,1,1,bf16,0,0,1,,0,none,0,0,"
+        "0\n");
 
   const Finished integers = gemmsmith({"shapes", file, "--dtype", "qsymm8"});
   CHECK_THAT(integers.err, mentions("only with float_output"));
   CHECK_THAT(integers.out, mentions("label\n1,2,3,1,1,qsymm8,0,0,1,\n"));
   CHECK_THAT(output_of({"shapes", file, "--dtype", "qsymm8", "--float-output", "--activation", "relu"}),
-             mentions("\n7,8,9,1,1,qsymm8,0,0,1,,0,relu,0,1\n"));
+             mentions("\n7,8,9,1,1,qsymm8,0,0,1,,0,relu,0,1,0\n"));
   CHECK_THAT(gemmsmith({"shapes", scratch.add("bad.csv", "m,n,k,activation\n1,1,1,mish\n")}).err,
              mentions("bad.csv: line 2: activation: unknown activation 'mish'; use one of none, relu"));
 }

@@ -107,6 +107,16 @@ TEST_CASE("a program that links only OpenCL gets the right product from what sou
   CHECK(run_program({built_program("gemmsmith-run-launch"), scratch / "kernel"}).out == "right");
 }
 
+TEST_CASE("source removes what it wrote into the folder before, and nothing else") {
+  Scratch scratch;
+  scratch.add("out/3_mine.cl", "");
+  for (const char* kernel : {"reshaped", "native"})
+    output_of({"source", "--kernel", kernel, "--shape", "8x8x8", "--out", scratch / "out"});
+  std::set<std::string> names;
+  for (const auto& entry : std::filesystem::directory_iterator(scratch / "out")) names.insert(entry.path().filename());
+  CHECK(names == std::set<std::string>{"1_gemm_native.cl", "3_mine.cl", "launch.json"});
+}
+
 TEST_CASE("source writes nothing for what it cannot describe") {
   const Scratch scratch;
   check_refusal({"source", "--kernel", "clblast", "--shape", "8x8x8", "--out", scratch / "x"}, "inside the library");

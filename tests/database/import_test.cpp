@@ -17,6 +17,7 @@
 #include "heuristics/selector/model_file.hpp"
 #include "support/csv.hpp"
 #include "tests/helpers/catch.hpp"
+#include "tests/helpers/readers.hpp"
 #include "tests/helpers/shell.hpp"
 #include "tests/helpers/synthetic.hpp"
 
@@ -134,6 +135,16 @@ TEST_CASE("a configuration that does not fit its family's manifest is refused, a
   import_text(database, header + "1,1,1,toy,r,toy x=1,5," + csv_text(family.files.manifest));
   CHECK_THROWS_WITH(import_text(database, header + "1,1,1,toy,r,toy y=1,4"), mentions("'toy y=1' has no value for x"));
   CHECK(read_timings(database).current.at(0).attempts.size() == 1);
+}
+
+TEST_CASE("an export keeps the ranges of a tuning") {
+  Scratch scratch;
+  output_of({"tune", "--db", scratch / "a.db", "--shapes", scratch.add("s.csv", "m,n,k,label\n2..4,8,8,\"a, b\"\n"),
+             "--family", "native", "--max-measurements", "2", "--no-baseline"});
+  output_of(
+      {"import", scratch.add("e.csv", output_of({"export", "--db", scratch / "a.db"})), "--db", scratch / "b.db"});
+  Database imported(scratch / "b.db", Database::Access::read);
+  CHECK(described({read_timings(imported).current.at(0).ranges}) == Lines{"2..4 x 8 x 8 f32 *1"});
 }
 
 TEST_CASE("a table with two revisions and no runs gives an export that reads back") {

@@ -48,6 +48,18 @@ TEST_CASE("devices, types, configurations and times are known by their usual hea
   CHECK(runs_in("m,n,k,cpu,gpu\n8,8,8,5,2e-1\n").at(0).timings.configs.at(1).text == "gpu");
 }
 
+TEST_CASE("a unit alone heads the times") {
+  const auto runs = runs_in("gfx,M,N,K,us,kernelName\ngfx942,1,640,512,8.5,narrow\ngfx942,1,640,512,12,wide\n");
+  CHECK(runs.at(0).timings.device.name == "gfx942");
+  CHECK(runs.at(0).timings.configs.size() == 2);
+  CHECK(runs.at(0).timings.attempts.at(0).time_us == 8.5);
+}
+
+TEST_CASE("an imported shape loses an epilogue that its type cannot have") {
+  CHECK(runs_in("m,n,k,dtype,activation,x\n1,2,3,qsymm8,relu,5\n").at(0).timings.shapes.at(0).problem.text() ==
+        "1x2x3");
+}
+
 TEST_CASE("no column of a timing table is dropped unannounced") {
   Scratch scratch;
   const std::string table = scratch.add("t.csv", "m,n,k,config,time_us,board,gflops,detail\n8,8,8,a,5,left,1,\n");

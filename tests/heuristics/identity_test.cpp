@@ -1,5 +1,7 @@
 // Which chip a name stands for, and what a device gets that nothing is known of.
 
+#include <SQLiteCpp/Database.h>
+
 #include <cctype>
 #include <clocale>
 #include <nlohmann/json.hpp>
@@ -10,6 +12,7 @@
 #include "kernels/launch_plan.hpp"
 #include "support/random.hpp"
 #include "tests/helpers/catch.hpp"
+#include "tests/helpers/generated.hpp"
 #include "tests/helpers/shell.hpp"
 #include "tests/helpers/synthetic.hpp"
 
@@ -79,6 +82,49 @@ TEST_CASE("names of real devices give their architecture") {
       {"cpu-cortex-a76", ""},
   }));
   CHECK((chip_of(name) != nullptr ? chip_of(name)->architecture : "") == architecture);
+}
+
+TEST_CASE("AMD's and Intel's GPUs have relatives, and so do names without their brand") {
+  const auto [one, other] = GENERATE(table<std::string, std::string>(
+      {{"gfx1100", "gfx1101:xnack-"},
+       {"gfx1100", "AMD Radeon RX 7600 (radeonsi, navi33, LLVM 18.1.8, DRM 3.57, 6.9.3)"},
+       {"Intel(R) Arc(TM) A770 Graphics", "Intel(R) Arc(TM) A750 Graphics"},
+       {"Intel(R) HD Graphics 620", "Intel(R) UHD Graphics 630"},
+       {"QUALCOMM Adreno(TM) 740", "QUALCOMM Adreno(TM) 702"},
+       {"QUALCOMM Adreno(TM) 740", "FD740"},
+       {"NVIDIA A100-SXM4-80GB", "A100-PCIE-40GB"},
+       {"Mali-G720", "Mali-G720AE"}}));
+  REQUIRE((chip_of(one) != nullptr && chip_of(other) != nullptr));
+  CHECK(chip_of(one)->architecture == chip_of(other)->architecture);
+  for (const char* name : {"Intel(R) HD Graphics 620", "TITAN RTX", "gfx90a", "A100-PCIE-40GB"})
+    CHECK(kind_of(name).name == "desktop_gpu");
+}
+
+TEST_CASE("a device stays the same when the versions in its name change") {
+  const auto name_with = [](const char* kernel) {
+    return fmt::format("AMD Radeon RX 7600 (radeonsi, navi33, LLVM 18.1.8, DRM 3.57, {})", kernel);
+  };
+  Scratch scratch;
+  const auto import_as = [&](const char* kernel, const char* row) {
+    output_of({"import", scratch.add("t.csv", std::string("m,n,k,quick,slow\n") + row), "--db", scratch / "t.db",
+               "--device", name_with(kernel)});
+  };
+  import_as("6.9.3", "64,64,64,1,2\n");
+  // As release 0.2 stored it.
+  SQLite::Database(scratch / "t.db", SQLite::OPEN_READWRITE)
+      .exec(fmt::format("UPDATE device SET name = '{0}', description = json_set(description, '$.name', '{0}')",
+                        name_with("6.9.3")));
+  import_as("6.9.4", "8,8,8,1,2\n");
+  for (const char* shape : {"64x64x64", "8x8x8"}) {
+    CHECK_THAT(output_of({"query", "--db", scratch / "t.db", "--shape", shape, "--device", name_with("6.9.5")}),
+               mentions("quick"));
+  }
+  output_of({"fit", "--db", scratch / "t.db", "--out", scratch / "m.json"});
+  CHECK(parse_json(output_of({"query", "--model", scratch / "m.json", "--shape", "9x9x9", "--device", name_with("7.0"),
+                              "--json"}))[0]["match"] == "device");
+  check_all_languages(scratch / "m.json",
+                      {{name_with("7.0"), {}}, {"AMD Radeon RX 7600 (radeonsi, navi32, LLVM 18.1.8)", {}}},
+                      {"device quick", "architecture quick"});
 }
 
 TEST_CASE("each spelling of each chip names that chip and no other") {

@@ -124,6 +124,7 @@ void check_family(OpenDevice& device, const Family& family, DataType dtype, cons
   }
 }
 
+/// On NVIDIA's GPUs each type has a section, so that they can run in parallel.
 void check_all_types(OpenDevice& device, const std::string& name, const Effort& effort) {
   Family family = builtin().at(name);
   Filter is_wanted = [](const Config&) { return true; };
@@ -135,7 +136,11 @@ void check_all_types(OpenDevice& device, const std::string& name, const Effort& 
   for (const DataType dtype : family.dtypes) {
     // The test of that type alone shows as skipped on such a device.
     if (dtype == DataType::f16_acc16 && !device.description.half_arithmetic) continue;
-    check_family(device, family, dtype, effort, is_wanted);
+    if (device.description.nvidia_sm == 0) {
+      check_family(device, family, dtype, effort, is_wanted);
+    } else {
+      DYNAMIC_SECTION(name_of(dtype)) { check_family(device, family, dtype, effort, is_wanted); }
+    }
   }
 }
 
@@ -416,8 +421,10 @@ TEST_CASE("the tensor cores match the reference on a GPU", "[gpu]") {
     DYNAMIC_SECTION(name) { check_all_types(*gpu, name, {12, 4, 10, 300, 128, 2000}); }
     if (has_block_weights(*family.dtypes.begin())) {
       DYNAMIC_SECTION(name << "_with_huge_weights") {
-        for (const Start& start : family.starts) {
-          for (const DataType dtype : family.dtypes) check_huge_weights(*gpu, family, start.config, dtype);
+        for (const DataType dtype : family.dtypes) {
+          DYNAMIC_SECTION(name_of(dtype)) {
+            for (const Start& start : family.starts) check_huge_weights(*gpu, family, start.config, dtype);
+          }
         }
       }
     }

@@ -37,7 +37,10 @@ Range random_range(DataType dtype, Random& random) {
   Range range{
       {1, random_size(random, 600), random_size(random, 3000), coin() ? 1 : 3, dtype, coin(), coin(), coin(), coin()}};
   if (!range.problem.rhs_constant) range.varying = {true, coin(), coin(), coin()};
-  range.problem = range.at(40);
+  for (const VaryingSize& each : kVaryingSizes) {
+    if (range.varying.*each.varies) range.problem.*each.size = 40;
+  }
+  if (range.varying.n && coin()) range.problem.m *= 3;
   return range;
 }
 

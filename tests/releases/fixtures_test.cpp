@@ -1,9 +1,11 @@
 // What a release stored or accepted keeps working. tests/fixtures has the files of each.
 
+#include <SQLiteCpp/SQLiteCpp.h>
+
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include <SQLiteCpp/SQLiteCpp.h>
+
 #include "kernels/catalog.hpp"
 #include "support/csv.hpp"
 #include "support/files.hpp"

@@ -68,6 +68,23 @@ TEST_CASE("in C, the same memory is multiplied in either order") {
   gemmsmith_layer_destroy(layer);
 }
 
+TEST_CASE("in C, a program that was built before the gate and the offsets passes shorter structs") {
+  CApplication app;
+  gemmsmith_problem problem = GEMMSMITH_PROBLEM_INIT;
+  gemmsmith_operands operands = GEMMSMITH_OPERANDS_INIT;
+  operands.a = app.filled(1, 2);
+  operands.b = app.filled(1, 3);
+  operands.c = app.filled(2, 0);
+  operands.gate = app.filled(1, 5);
+  problem.has_gate = 1;
+  operands.c_offset = 1;
+  REQUIRE(app.gemm(problem, operands) == GEMMSMITH_OK);
+  problem.struct_size = offsetof(gemmsmith_problem, has_gate);
+  operands.struct_size = offsetof(gemmsmith_operands, gate);
+  REQUIRE(app.gemm(problem, operands) == GEMMSMITH_OK);
+  CHECK(app.values_in(operands.c) == std::vector<float>{6, 30});
+}
+
 TEST_CASE("in C, calls that differ only in their offsets each use their own, and bad ones are refused") {
   CApplication app;
   gemmsmith_layout layout{{0, 2, 0}, {0, 1, 0}, {0, 1, 0}};
@@ -88,7 +105,7 @@ TEST_CASE("in C, calls that differ only in their offsets each use their own, and
   REQUIRE(at(1, 0, 3) == GEMMSMITH_OK);
   REQUIRE(at(0, 0, 0) == GEMMSMITH_OK);
   check_failure(at(3, 0, 2), GEMMSMITH_INVALID_INPUT, "the buffer a has 16 bytes");
-  check_failure(at(-1, -1, -1), GEMMSMITH_INVALID_INPUT, "negative offset");
+  check_failure(at(-1, -1, -1), GEMMSMITH_INVALID_INPUT, "before the start of its buffer");
   CHECK(at(0, INT64_MAX, 2) == GEMMSMITH_INVALID_INPUT);
   REQUIRE(at(2, 1, 1) == GEMMSMITH_OK);
   operands.alpha = 0;

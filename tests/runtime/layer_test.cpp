@@ -5,8 +5,10 @@
 #include <nlohmann/json.hpp>
 
 #include "core/range.hpp"
-#include "heuristics/selector/generic.hpp"
+#include "heuristics/selector/dispatch.hpp"
+#include "heuristics/selector/included.hpp"
 #include "heuristics/selector/model_file.hpp"
+#include "kernels/layer_plan.hpp"
 #include "support/files.hpp"
 #include "tests/helpers/allocations.hpp"
 #include "tests/helpers/application.hpp"
@@ -114,6 +116,59 @@ void check_shared_scratch(Application& app, const std::string& model, const std:
 
 }  // namespace
 
+TEST_CASE("a layer takes offsets with each call, and a gate or a residual that is C itself") {
+  Application app;
+  Scratch scratch;
+  const runtime::Selector selector(two_leaves(scratch, app.device.description, kSplit, 1, kPacked),
+                                   app.device.programs->device()());
+  const auto buffer = [&](const std::vector<float>& values) { return app.buffer_of(encode(values, kFloat32)); };
+  const runtime::Layer layer(app.context, app.device.queue(), selector,
+                             {.m = 2, .n = 2, .k = 1, .residual = true, .gate = true}, buffer({1, 10}),
+                             {.max_packings = 2});
+  runtime::Operands operands{.a = buffer({1, 2, 3}),
+                             .c = buffer({0, 0, 0, 0, 7, 7}),
+                             .residual = buffer({9, 100, 200}),
+                             .gate = buffer({2, -1}),
+                             .offsets = {.a = 2, .c = 2, .residual = 1}};
+  const std::size_t allocations = allocations_by_this_thread();
+  layer.enqueue(1, operands);
+  CHECK(allocations_by_this_thread() == allocations);
+  CHECK(app.values_in(operands.c) == std::vector<float>{0, 0, 106, 170, 7, 7});
+
+  operands.gate = operands.residual = operands.c;
+  operands.offsets = {.c = 2, .residual = 2, .gate = 2};
+  layer.enqueue(2, operands);
+  CHECK(app.values_in(operands.c) == std::vector<float>{0, 0, 212, 1870, 21, 147});
+
+  for (const auto& [offsets, text] :
+       std::vector<std::pair<Offsets, std::string>>{{{.residual = 1}, "c overlaps residual"},
+                                                    {{.a = 2}, "the buffer a has 12 bytes"},
+                                                    {{.a = -1}, "before the start"},
+                                                    {{.b = 1}, "has its offset in the layout"},
+                                                    {{.c = INT64_MAX}, "the buffer c has"}}) {
+    operands.offsets = offsets;
+    check_error(Kind::invalid_input, text, [&] { layer.enqueue(2, operands); });
+  }
+}
+
+TEST_CASE("without a model, one row of a layer gets the same choice however many rows the layer takes") {
+  const Application app;
+  Device device = app.device.description;
+  device.name =
+      GENERATE("pthread-skylake-avx512-AMD EPYC", "pthread-haswell-Other", "pthread-cortex-a76", "gfx1100", "Mali-G76");
+  const Dispatcher dispatcher(included_model(), device.name);
+  for (const DataType dtype : {DataType::f32_q4_0, DataType::f32_q6_k, DataType::f16_q4_k}) {
+    const KernelSource source{
+        [&](const Problem& problem) { return std::string_view(dispatcher.require(problem).choice->config.text); },
+        [&](std::string_view text) {
+          const Config config = builtin().config_of(std::string(text));
+          return Kernel(builtin().at(config.family), config, device, dtype);
+        }};
+    CAPTURE(device.name, name_of(dtype));
+    CHECK(plan_layer({{2048, 1536, 512, 1, dtype}}, {}, source, 1).displaced.empty());
+  }
+}
+
 TEST_CASE("layers run every length in one scratch buffer, without allocating or building") {
   Application app;
   Scratch scratch;
@@ -122,6 +177,7 @@ TEST_CASE("layers run every length in one scratch buffer, without allocating or 
                        {{{21, 10, 130}},
                         {{.m = 21, .n = 7, .k = 70, .trans_b = true}},
                         {{.m = 21, .n = 21, .k = 66, .b = 3, .rhs_constant = false}, {.n = true}},
+                        {{.m = 63, .n = 21, .k = 66, .b = 2, .rhs_constant = false}, {.n = true}},
                         {{.m = 21, .n = 5, .k = 21, .b = 2, .rhs_constant = false}, {.k = true}}},
                        {21, 1, 6, 5, 2, 20, 3, 3, 13});
 }
@@ -231,7 +287,7 @@ TEST_CASE("a layer that is made or called wrongly says why") {
     std::ignore = each.layer(model, {.layout = Layout{{0, 129}, {0, 10}, {0, 10}}});
   });
   each.range.varying.n = true;
-  refuses("must be equal", make);
+  refuses("must be whole multiples of the smallest", make);
   each.range.problem.n = 21;
   refuses("only m can vary", make);
   each.range = {{21, 10, 131}};

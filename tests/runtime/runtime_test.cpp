@@ -136,7 +136,6 @@ TEST_CASE("the operands of an epilogue are those that the problem announces") {
   check_with(&runtime::Operands::bias, cl_mem{}, "the buffer bias is missing");
   check_with(&runtime::Operands::bias, right.a, "the buffer bias has 4 bytes");
   check_with(&runtime::Operands::residual, cl_mem{}, "the buffer residual is missing");
-  check_with(&runtime::Operands::residual, right.c, "c overlaps residual");
   check_with(&runtime::Operands::clamp_low, 5.0F, "clamp_low must not exceed");
   check_with(&runtime::Operands::clamp_low, NAN, "clamp_low must not exceed");
 
@@ -279,8 +278,9 @@ TEST_CASE("a selector says what its choice rests on") {
   CHECK(choice.match == match);
   CHECK(choice.tuned_on == (match == Match::device ? own : ""));
   CHECK(choice.config.starts_with(match == Match::device ? "x" : "native m0=2 "));
-  check_error(Kind::unsupported, "the model has no f16",
-              [&] { std::ignore = selector.select({.dtype = DataType::f16}); });
+  CHECK(selector.select({.dtype = DataType::f16}).config ==
+        runtime::Selector(app.device.programs->device()()).select({.dtype = DataType::f16}).config);
+  CHECK_THAT(selector.warning({.dtype = DataType::f16}), mentions("the model has no f16 for this device"));
 }
 
 TEST_CASE("operands that are missing, too small or meaningless are refused") {

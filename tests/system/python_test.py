@@ -51,6 +51,15 @@ class Arrays(unittest.TestCase):
             expected = np.maximum(x @ weights.T + bias, 0) + added
             np.testing.assert_array_equal(layer(on_x, residual=on_added).get(), expected)
 
+    def test_linear_takes_slices_and_works_in_place(self):
+        (weights, on_weights), (x, on_x), (cache, on_cache), (h, on_h) = pair(40, 10), pair(6, 40), pair(8, 10), pair(6, 10)
+        gemmsmith.Linear(context, on_weights, 6)(on_x[-1:], out=on_cache[3:4])
+        cache[3] = x[-1] @ weights
+        np.testing.assert_array_equal(on_cache.get(), cache)
+        layer = gemmsmith.Linear(context, on_weights, 6, activation="relu", gate=True, residual=True)
+        layer(on_x, out=on_h, gate=on_cache[2:], residual=on_h)
+        np.testing.assert_array_equal(on_h.get(), np.maximum(x @ weights, 0) * cache[2:] + h)
+
     def test_linear_copies_its_weights_and_bias(self):
         (weights, on_weights), (bias, on_bias), (x, on_x) = pair(40, 10), pair(10), pair(1, 40)
         layer = gemmsmith.Linear(context, on_weights, 1, bias=on_bias)
@@ -79,7 +88,7 @@ class Arrays(unittest.TestCase):
         odd_rows = Array(queue, (2, 2), np.float32, strides=(10, 4), data=square.data)
         for message, action in {
             "made for 1 to 2": lambda: layer(square),
-            "start where its buffer does": lambda: layer(square[1:2]),
+            "in C order without gaps": lambda: layer(square[::2]),
             "has no residual": lambda: layer(square[:2], residual=square[:2]),
             "c overlaps": lambda: gemmsmith.matmul(context, square, square, square),
             "do not fit together": lambda: gemmsmith.matmul(context, square[:, :3], square),

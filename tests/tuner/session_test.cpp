@@ -92,13 +92,22 @@ TEST_CASE("a hopeless candidate gets one sample, and packing B is recorded") {
         Status::unsupported);
 }
 
-TEST_CASE("a budget is shared out in equal parts of what is left") {
+TEST_CASE("a budget is shared out in parts of what is left") {
   Budget budget(std::nullopt, 10);
-  CHECK((budget.part(3).allows(4) && !budget.part(3).allows(5)));
+  CHECK((budget.part(0.4).allows(4) && !budget.part(0.4).allows(5)));
   for (int i = 0; i < 4; ++i) budget.count_measurement();
   CHECK(budget.share_spent() == 0.4);
-  CHECK((budget.part(2).allows(3) && !budget.part(2).allows(4)));
+  CHECK((budget.part(0.5).allows(3) && !budget.part(0.5).allows(4)));
   CHECK(Budget(Seconds(0), 10).share_spent() == 1);
+}
+
+TEST_CASE("a type's share of a budget follows its work") {
+  const std::vector<Shape> shapes{
+      {{8, 8, 8, 1, DataType::f32_q5_0}, 8}, {{8, 8, 8, 1, DataType::f32_q4_k}, 1}, {{8, 8, 8}, 1}};
+  const auto shares = shares_of(dtypes_of(shapes), shapes);
+  CHECK(shares.at(DataType::f32_q5_0) == Approx(1.0 / 9 + 0.8 * 2 / 3));
+  CHECK(shares.at(DataType::f32) == Approx(1.0 / 9 + 0.1 * 2 / 3));
+  CHECK(shares_of({DataType::f32, DataType::f16}, {}).at(DataType::f16) == 0.5);
 }
 
 TEST_CASE("a terminal gets a bar with the time left, and a log plain lines") {

@@ -52,6 +52,44 @@ TEST_CASE("a log gives the same shapes however it was saved") {
         Lines{"2x3x1 trans_b f32 *1"});
 }
 
+TEST_CASE("each call in a log counts once, whatever stands around it") {
+  const auto mkl = [](int n) {
+    return fmt::format("MKL_VERBOSE SGEMM(T,N,{0},2,640,0x1,0x2,640,0x3,640,0x4,0x5,{0}) 1.20ms NThr:2", n);
+  };
+  const auto before =
+      GENERATE(as<std::string>(), "\nbatch #1 ", "\n[worker # 2] ", "\n#3 ", "", "\n48213 ", "\n20270102 10:11:12 ");
+  CHECK(logged(mkl(100) + before + mkl(200) + "\n") == Lines{"2x100x640 trans_b f32 *1", "2x200x640 trans_b f32 *1"});
+  CHECK(logged("     12 " + mkl(100)) == Lines{"2x100x640 trans_b f32 *12"});
+  CHECK(
+      logged("batch #1 rocblas-bench -f gemm -m 1 -n 2 -k 3\n48213 10:11:12 rocblas-bench -f gemm -m 1 -n 2 -k 3\n") ==
+      Lines{"2x1x3 f32 *2"});
+}
+
+TEST_CASE("a last line that was cut short gets a warning, and gives no false shape") {
+  const std::string call =
+      GENERATE("onednn_verbose,v1,primitive,exec,cpu,matmul,brg,undef,src:f32::blocked:ab::f0,,,2x640:640x3072,0.5",
+               "MKL_VERBOSE SGEMM(N,N,3072,2,640,0x1,0x2,3072,0x3,640,0x4,0x5,3072) 1ms");
+  for (std::size_t size = 52; size < std::min(call.rfind(','), call.find(')')); ++size) {
+    const Workload workload = workload_in(call + "\n" + call.substr(0, size));
+    CHECK(described(workload) == Lines{"2x3072x640 f32 *1"});
+    CHECK_THAT(workload.notes.at(0), mentions("line 2 is cut short"));
+  }
+  CHECK_THAT(workload_in("GemmTunableOp_float_TN,tn_3_2_64\nGemmTunableOp_float_TN,tn_3_2_6").notes.at(0),
+             mentions("may be cut short"));
+}
+
+TEST_CASE("narrow weights, the bias of a scaled GEMM and names in upper case are read") {
+  const std::string onednn = "onednn_verbose,v1,primitive,exec,gpu,matmul,jit,undef,";
+  CHECK(logged(onednn + "src:f16::blocked:ab::f0 wei:u4::blocked:ba::f0,,,1x640:640x1536,0.2\n" + onednn +
+               "src:f32::blocked:ab::f0 wei:s8::blocked:ba::f0,,,2x640:640x1536,0.2\n"
+               "ScaledGemmTunableOp_Float8_e4m3fn_TN,tn_1536_24_640_ld_640_640_1536_rw_1_bias_BFloat16,Default,0.02\n"
+               "ScaledGemmTunableOp_Float8_e4m3fn_TN,tn_1536_25_640_ld_640_640_1536_rw_1_bias_None,Default,0.02\n"
+               "GEMMANDBIASTUNABLEOP_HALF_TN,TN_8_7_6\n") ==
+        Lines{"1x1536x640 trans_b f16_q4_0 *1", "2x1536x640 trans_b f32_q8_0 *1",
+              "24x1536x640 trans_b bias f16_acc16 *1", "25x1536x640 trans_b f16_acc16 *1",
+              "7x8x6 trans_b bias f16 *1"});
+}
+
 TEST_CASE("a table that quotes a call is still a table") {
   CHECK(logged("m,n,k,label\n1,2,3,rocblas-bench -f gemm -m 7 -n 8 -k 9\n") == Lines{"1x2x3 f16_acc16 *1"});
 }
@@ -67,8 +105,9 @@ TEST_CASE("a bad log gets an error with the line and the cause") {
       {"rocblas-bench -f gemm -m 1 -n 2 -k 3 ./rocblas-bench -f gemv -m 9", "line 1: has two calls"},
       {"- { rocblas_function: rocblas_sgemm, M: 8, N: 8, K: 6", "line 1: the entry ends before"},
       {"[Trace][cublasLtMatmul] A=0X1 Adesc=[type=R_16F rows=6", "line 1: the call has no Adesc"},
-      {"MKL_VERBOSE SGEMM(N,N,8,8", "line 1: SGEMM has too few arguments"},
-      {"onednn_verbose,exec,cpu,matmul,brg,undef,,,,2x640", "line 1: '2x640' is not like"},
+      {"MKL_VERBOSE SGEMM(N,N,8,8", "line 1: SGEMM ends inside its arguments"},
+      {"MKL_VERBOSE SGEMM(N,N,8,8)", "line 1: SGEMM has too few arguments"},
+      {"onednn_verbose,exec,cpu,matmul,brg,undef,,,,2x640,1", "line 1: '2x640' is not like"},
       {"I! cuBLAS (v13.0) function cublasStatus_t cublasGemmEx() called:\ni!  m: type=int; val=8", "cuBLAS's own log"},
       {"rocblas_create_handle,atomics_allowed\nrocblas_sgemm,N,N,8,8,8", "rocBLAS's trace"},
       {"MKL_VERBOSE SGEMM_BATCH(N,N,8,8,8,0x1,0x2,8,0x3,8,0x4,0x5,8,2,3) 5us",

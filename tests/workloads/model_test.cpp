@@ -19,10 +19,15 @@ constexpr const char* kLlamaConfig = R"({
 
 class GgufWriter {
  public:
-  static constexpr int kHalf = 1, kQ4 = 2, kQ4K = 12;
+  static constexpr int kHalf = 1, kQ4 = 2, kQ3K = 11, kQ4K = 12;
 
   void setting(const std::string& key, int value) { add_setting(key, number(4, 4) + number(value, 4)); }
   void setting(const std::string& key, const std::string& value) { add_setting(key, number(8, 4) + text(value)); }
+  void setting(const std::string& key, std::initializer_list<int> values) {
+    std::string list = number(9, 4) + number(4, 4) + number(std::ssize(values), 8);
+    for (const int value : values) list += number(value, 4);
+    add_setting(key, list);
+  }
   void words(const std::string& key) {
     add_setting(key, number(9, 4) + number(8, 4) + number(2, 8) + text("a") + text("b"));
   }
@@ -87,16 +92,136 @@ Lines sorted_shapes(const std::string& source, const std::vector<DataType>& dtyp
   return lines;
 }
 
+const ModelOptions kOneToken{.dims = {"tokens=1", "context=200"}};
+
+/// A small decoder with these further settings, read without Python.
+Workload decoder_with(const std::string& settings, const ModelOptions& options = kOneToken) {
+  const std::string sizes =
+      R"("hidden_size": 96, "intermediate_size": 256, "num_attention_heads": 4, "num_key_value_heads": 2,
+      "head_dim": 32, "num_hidden_layers": 2, "vocab_size": 1000)";
+  return hugging_face_shapes(fmt::format("{{{}, {}}}", sizes, settings), options,
+                             [](auto /*text*/, auto /*options*/) -> Workload { throw Unsupported("no Python"); });
+}
+
+Workload shapes_in(const GgufWriter& gguf) {
+  std::istringstream file(gguf.file());
+  GgufHeader header;
+  header.read(file);
+  return gguf_shapes(header, kOneToken);
+}
+
+/// Those whose label has the text.
+Lines labelled(Workload workload, std::string_view text) {
+  std::erase_if(workload.shapes, [&](const Shape& shape) { return shape.label.find(text) == std::string::npos; });
+  return described(workload);
+}
+
+GgufWriter gguf_of(const std::string& architecture, int heads) {
+  GgufWriter gguf;
+  gguf.setting("general.architecture", architecture);
+  gguf.setting(architecture + ".attention.head_count", heads);
+  return gguf;
+}
+
 }  // namespace
+
+TEST_CASE("layers with a sliding window see only so many keys") {
+  const std::string kinds = GENERATE(R"("layer_types": ["sliding_attention", "sliding_attention", "full_attention"])",
+                                     R"("sliding_window_pattern": 3)");
+  CHECK(labelled(decoder_with(R"("model_type": "gemma3_text", "num_hidden_layers": 3, "sliding_window": 64, )" + kinds),
+                 "scores") == Lines{"2x64x32x2 trans_b variable_rhs f32 *2", "2x200x32x2 trans_b variable_rhs f32 *1"});
+  CHECK(labelled(decoder_with(R"("model_type": "qwen2", "sliding_window": 64)"), "scores") ==
+        Lines{"2x200x32x2 trans_b variable_rhs f32 *2"});
+}
+
+TEST_CASE("a model that does not generate has no logits, cache or decoder") {
+  const Workload workload = decoder_with(GENERATE(R"("model_type": "gemma3_text", "use_bidirectional_attention": true)",
+                                                  R"("model_type": "qwen3", "architectures": ["Qwen3Model"])",
+                                                  R"("model_type": "t5", "architectures": ["T5EncoderModel"])"));
+  for (const char* label : {"logits", "cached", "decoder", "cross"}) CHECK(labelled(workload, label).empty());
+  CHECK(labelled(workload, "scores").size() == 1);
+}
+
+TEST_CASE("an expert gets its share of the tokens") {
+  const std::string mixture =
+      R"("model_type": "qwen3_moe", "num_experts": 8, "num_experts_per_tok": 2, "moe_intermediate_size": 64)";
+  CHECK(labelled(decoder_with(mixture), "router") == Lines{"1x8x96 trans_b f32 *2"});
+  CHECK(labelled(decoder_with(mixture), "mlp").empty());
+  CHECK(labelled(decoder_with(mixture), "expert") ==
+        Lines{"1x64x96 trans_b silu gate f32 *4", "1x96x64 trans_b f32 *4"});
+  CHECK(std::ranges::count(described(decoder_with(mixture)), "1x64x96 trans_b f32 *8") ==
+        1);  // with the keys and values
+  CHECK(labelled(decoder_with(mixture, {.dims = {"tokens=512"}}), "expert down") == Lines{"128x96x64 trans_b f32 *16"});
+  CHECK(labelled(decoder_with(mixture, {}), "expert down") == Lines{"1..64 x 96 x 64 trans_b f32 *16"});
+}
+
+TEST_CASE("latent attention has keys that are deeper than its values") {
+  CHECK(labelled(decoder_with(
+                     R"("model_type": "deepseek_v3", "q_lora_rank": null, "kv_lora_rank": 24, "qk_nope_head_dim": 32,
+      "qk_rope_head_dim": 16, "v_head_dim": 20)"),
+                 "attention") == Lines{"1x192x96 trans_b f32 *2", "1x40x96 trans_b f32 *2", "1x208x24 trans_b f32 *2",
+                                       "1x96x80 trans_b residual f32 *2", "1x200x48x4 trans_b variable_rhs f32 *2",
+                                       "1x20x200x4 variable_rhs f32 *2"});
+}
+
+TEST_CASE("a config gets the defaults of its class, and may be nested, huge, or as Python writes it") {
+  std::string labels;
+  for (int i = 0; i < 3000; ++i) labels += fmt::format(R"("{}": "NaN \" x", )", i);
+  const Workload nested = hugging_face_shapes(
+      R"({"model_type": "gemma3", "limit": [0, Infinity], "id2label": {)" + labels +
+          R"("x": NaN}, "text_config": {"model_type": "gemma3_text", "hidden_size": 3840, "num_attention_heads": 16}})",
+      kOneToken);
+  CHECK(labelled(nested, "query") == Lines{"1x4096x3840 trans_b f32 *26"});
+  CHECK_THAT(nested.notes.at(0), mentions("only its text model"));
+  CHECK(labelled(decoder_with(R"("model_type": "gemma", "hidden_act": "gelu")"), "gate") ==
+        Lines{"1x256x96 trans_b gelu_tanh gate f32 *2"});
+  CHECK(labelled(decoder_with(R"("model_type": "vit", "image_size": [224, 160])", {}), "patches") ==
+        Lines{"140x96x768 bias f32 *1"});
+}
+
+TEST_CASE("without transformers, an unknown decoder is guessed, and the guess is stated") {
+  const Workload guess = decoder_with(R"("model_type": "voodoo", "layer_types": ["conv", "full_attention"])");
+  CHECK(labelled(guess, "scores") == Lines{"2x200x32x2 trans_b variable_rhs f32 *1"});
+  CHECK_THAT(guess.notes.at(0), mentions("are a guess") && mentions("no Python"));
+  CHECK_THAT(guess.notes.at(1), mentions("'conv'"));
+}
+
+TEST_CASE("each layer of a GGUF file has its own heads, depths and window") {
+  GgufWriter gguf = gguf_of("gemma4", 4);
+  gguf.setting("gemma4.attention.head_count_kv", {2, 2, 1});
+  gguf.setting("gemma4.attention.sliding_window_pattern", {1, 1, 0});
+  gguf.setting("gemma4.attention.sliding_window", 128);
+  gguf.setting("gemma4.attention.key_length", 80);
+  gguf.setting("gemma4.attention.key_length_swa", 32);
+  for (const int layer : {0, 1, 2})
+    gguf.tensor(fmt::format("blk.{}.attn_output.weight", layer), {layer < 2 ? 128 : 256, 96}, 0);
+  CHECK(labelled(shapes_in(gguf), "cached") ==
+        Lines{"2x128x32x2 trans_b variable_rhs f32 *2", "2x32x128x2 variable_rhs f32 *2",
+              "4x200x80 trans_b variable_rhs f32 *1", "4x64x200 variable_rhs f32 *1"});
+}
+
+TEST_CASE("a GGUF file gives every matrix of a layer its true type, and an activation only where that is known") {
+  GgufWriter hybrid = gguf_of("qwen3next", 3);
+  hybrid.setting("qwen3next.expert_used_count", 2);
+  hybrid.tensor("blk.0.shortconv.in_proj.weight", {256, 288}, GgufWriter::kQ4K);
+  hybrid.tensor("blk.0.shortconv.conv.weight", {3, 96}, 0);
+  hybrid.tensor("blk.0.ffn_gate_up_exps.weight", {96, 128, 8}, 0);
+  CHECK(described(shapes_in(hybrid)) == Lines{"1x288x256 trans_b f32_q4_k *1", "1x128x96 trans_b f32 *2"});
+
+  GgufWriter unknown = gguf_of("bitnet-25", 3);
+  unknown.layer("blk.0.", 0);
+  CHECK(labelled(shapes_in(unknown), "ffn_gate") == Lines{"1x160x96 trans_b f32 *2"});
+  CHECK_THAT(shapes_in(unknown).notes.at(0), mentions("lacks the activation"));
+}
 
 TEST_CASE("a Hugging Face folder gives its layers, with the heads that share keys as rows") {
   CHECK(described(hugging_face_shapes(kLlamaConfig, {.dims = {"tokens=1..3"}})) ==
         Lines{"1..3 x 96 x 96 trans_b bf16 *2", "1..3 x 32 x 96 trans_b bf16 *4",
-              "1..3 x 96 x 96 trans_b residual bf16 *2", "6x2x16x2 trans_b variable_rhs bf16 *2",
-              "6x16x2x2 variable_rhs bf16 *2", "9x3x16x2 trans_b variable_rhs bf16 *2", "9x16x3x2 variable_rhs bf16 *2",
-              "3 x 1..64 x 16 x 2 trans_b variable_rhs bf16 *2", "3 x 16 x 1..64 x 2 variable_rhs bf16 *2",
-              "1..3 x 160 x 96 trans_b silu bf16 *2", "1..3 x 160 x 96 trans_b bf16 *2",
-              "1..3 x 96 x 160 trans_b residual bf16 *2", "1x500x96 trans_b bf16 *1"});
+              "1..3 x 96 x 96 trans_b residual bf16 *2", "6..9 x 2..3 x 16 x 2 trans_b variable_rhs bf16 *2",
+              "6..9 x 16 x 2..3 x 2 variable_rhs bf16 *2", "3 x 1..64 x 16 x 2 trans_b variable_rhs bf16 *2",
+              "3 x 16 x 1..64 x 2 variable_rhs bf16 *2", "1..3 x 160 x 96 trans_b silu gate bf16 *2",
+              "1..3 x 160 x 96 trans_b bf16 *2", "1..3 x 96 x 160 trans_b residual bf16 *2",
+              "1x500x96 trans_b bf16 *1"});
 }
 
 TEST_CASE("Whisper has its convolutions, an encoder of fixed length, and a decoder that attends to it") {
@@ -134,13 +259,13 @@ TEST_CASE("a GGUF file, whole or in parts, gives the shapes of the folder that i
 
 TEST_CASE("what a GGUF file has beyond gemmsmith is stated as a share of its weights") {
   GgufWriter gguf = llama_gguf(GgufWriter::kHalf);
-  gguf.layer("blk.1.", GgufWriter::kQ4K);
-  gguf.tensor("blk.1.ssm_in.weight", {96, 1972}, GgufWriter::kHalf);  // as large as all the rest
+  gguf.layer("blk.1.", GgufWriter::kQ3K);
+  gguf.tensor("v.blk.1.attn_q.weight", {96, 1972}, GgufWriter::kHalf);  // as large as all the rest
   Scratch scratch;
   const Workload workload = read_workload(scratch.add("m.gguf", gguf.file()), {});
   REQUIRE(workload.notes.size() == 2);
-  CHECK_THAT(workload.notes[0], mentions("19% of its weights are in formats that gemmsmith lacks"));
-  CHECK_THAT(workload.notes[1], mentions("50.0% of its weights are left out") && mentions("'blk.1.ssm_in.weight'"));
+  CHECK_THAT(workload.notes[0], mentions("18.7% of its weights are in Q3_K, which gemmsmith cannot run"));
+  CHECK_THAT(workload.notes[1], mentions("50.0% of its weights are left out") && mentions("'v.blk.1.attn_q.weight'"));
 }
 
 TEST_CASE("a GGUF header that is cut anywhere is refused") {
@@ -153,7 +278,8 @@ TEST_CASE("a GGUF header that is cut anywhere is refused") {
 
 TEST_CASE("a model that cannot be read is refused with what to do") {
   const auto [name, content, message] = GENERATE(table<std::string, std::string, std::string>({
-      {"config.json", R"({"model_type": "mamba"})", "'mamba' is none of bart, bert"},
+      {"config.json", R"({"model_type": "voodoo"})", "does not know the model_type 'voodoo'"},
+      {"model.gguf", GgufWriter().file(), "only a vocabulary"},
       {"config.json", R"({"model_type": "bert", "hidden_size": 8})", " is missing"},
       {"model.safetensors", std::string(9, '\0'), "Give the folder with its config.json"},
       {"model.gguf", "version https://git-lfs.github.com/spec/v1\n", "git lfs pull"},

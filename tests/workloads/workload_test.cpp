@@ -2,9 +2,11 @@
 
 #include <nlohmann/json.hpp>
 
+#include "heuristics/timings/origin.hpp"
 #include "tests/helpers/catch.hpp"
 #include "tests/helpers/readers.hpp"
 #include "tests/helpers/shell.hpp"
+#include "workloads/domain.hpp"
 #include "workloads/shapes_csv.hpp"
 
 namespace gemmsmith::testing {
@@ -120,6 +122,21 @@ TEST_CASE("query answers every row of a table, also those that repeat") {
       output_of({"query", "--device", "x", "--json", "--shapes", scratch.add("s.csv", "7,1,1\n8,1,1\n7,1,1\n")}));
   REQUIRE(answers.size() == 3);
   CHECK((answers[1]["m"] == 8 && answers[2]["m"] == 7));
+}
+
+TEST_CASE("a file without a header gets a warning if its batches seem to stand before K") {
+  CHECK_THAT(workload_in("320, 24, 1, 640\n96, 700, 12, 1536\n").notes.at(0), mentions("K and B look exchanged"));
+  CHECK(workload_in("320, 24, 640, 1\n96, 700, 8, 64\n").notes.empty());
+}
+
+TEST_CASE("ranges that are multiples of each other move together") {
+  const Workload workload = workload_in("m,n,k,rhs_constant\n6..768,2..256,64,0\n");
+  REQUIRE(described(workload) == Lines{"6..768 x 2..256 x 64 variable_rhs f32 *1"});
+  CHECK(range_of(workload.shapes[0]).at(10).text() == "30x10x64 variable_rhs");
+  Random random(1);
+  for (const Problem& problem : Domain(domain_of({}, workload.shapes)).draw(20, DataType::f32, {}, random)) {
+    CHECK(range_of(workload.shapes[0]).contains(problem));
+  }
 }
 
 }  // namespace gemmsmith::testing

@@ -45,9 +45,11 @@ std::optional<Config> with_image(const Kernel& kernel) {
   return uses_image(kernel.config()) ? std::nullopt : mutate_config(family, kernel.config(), random, uses_image);
 }
 
-Outcome verified(const Kernel& kernel, WorkerClient& worker) {
+Outcome verified(const Kernel& kernel, bool checks_epilogue, WorkerClient& worker) {
+  std::vector<Problem> problems = problems_for(kernel);
+  if (checks_epilogue) problems.insert(problems.begin() + 1, with_other_epilogue(problems.front()));
   Outcome outcome;
-  for (const Problem& problem : problems_for(kernel)) {
+  for (const Problem& problem : problems) {
     outcome = worker.measure({kernel.config()}, problem, {.rounds = 0, .checks_inputs = true}).front();
     if (outcome.status == Status::ok) continue;
     outcome.failed_on = problem;
@@ -98,13 +100,16 @@ CheckResult check_device(const CheckOptions& options, const Catalog& catalog, Pr
   for (Case& each : cases) {
     if (each.kernel) each.build = pool->submit(*each.kernel, problems_for(*each.kernel).front());
   }
+  std::set<std::pair<std::string, Encoding>> with_epilogue;
   Budget done(std::nullopt, cases.size());
   for (Case& each : cases) {
     progress.show(
         {done.share_spent(), done.time_left(), fmt::format("{} in {}", each.row.family, name_of(each.row.dtype))});
     if (each.kernel) {
       const Outcome built = each.build.get();
-      each.row.outcome = built.status == Status::ok ? verified(*each.kernel, worker) : built;
+      // An epilogue needs a build of its own, and is the same code for all types with one format of A.
+      const bool is_first_alike = with_epilogue.emplace(each.row.family, info(each.row.dtype).a.encoding).second;
+      each.row.outcome = built.status == Status::ok ? verified(*each.kernel, is_first_alike, worker) : built;
     }
     result.rows.push_back(each.row);
     done.count_measurement();

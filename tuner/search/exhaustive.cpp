@@ -7,6 +7,14 @@
 
 namespace gemmsmith {
 
+void require_enumerable(const Family& family) {
+  if (family.combinations() <= kSearch.most_exhaustive) return;
+  throw InputError(
+      "--exhaustive: {0} has {1:.0f} combinations of values, and the limit is {2:.0f}. Narrow them with --set, or "
+      "leave the family out with --family; `gemmsmith families {0}` lists them",
+      family.name, family.combinations(), kSearch.most_exhaustive);
+}
+
 ExhaustiveSweep::ExhaustiveSweep(SearchState& state, std::size_t width)
     : state_(state), shapes_(state.table().shapes_of(Origin::workload)), width_(width) {
   std::set<std::string> seen;  // points differ in parameters that do not apply
@@ -26,12 +34,7 @@ ExhaustiveSweep::ExhaustiveSweep(SearchState& state, std::size_t width)
     if (!family.is_tunable() || family_unsupported_reason(family, state.timings().device, state.timings().dtype)) {
       continue;
     }
-    if (family.combinations() > kSearch.most_exhaustive) {
-      throw InputError(
-          "--exhaustive: {} has {:.0f} combinations of values, and the limit is {:.0f}. Narrow them with --set, or "
-          "leave the family out with --family; `gemmsmith families {}` lists them",
-          name, family.combinations(), kSearch.most_exhaustive, name);
-    }
+    require_enumerable(family);
     families.push_back(&family);
   }
   for (const Family* family : families) {

@@ -5,6 +5,9 @@
 
 namespace gemmsmith {
 
+/// Throws an InputError if it has too many configurations for a sweep of them all.
+void require_enumerable(const Family& family);
+
 class ExhaustiveSweep {
  public:
   /// On the shapes of the workload. Throws an InputError if a family has too many combinations to go through.

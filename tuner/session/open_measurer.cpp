@@ -2,6 +2,7 @@
 
 #include "tuner/measure/external_program.hpp"
 #include "tuner/measure/live_device.hpp"
+#include "tuner/search/exhaustive.hpp"
 #include "tuner/session/family_selection.hpp"
 #include "tuner/transport/device_choice.hpp"
 
@@ -33,6 +34,12 @@ std::unique_ptr<Measurer> open_measurer(const TuningOptions& options, const Cata
   std::ranges::for_each(keep_to(options.allowed, access->families()), warn);
   const auto advice = hidden_nvidia_advice(inventory.devices);
   if (advice && options.worker == local_worker()) warn(*advice);
+  for (const Family& family : access->families()) {  // before any wait for the device
+    const auto runs = [&](DataType dtype) {
+      return !family_unsupported_reason(family, inventory.devices[access->index()], dtype);
+    };
+    if (options.is_exhaustive && family.is_tunable() && std::ranges::any_of(dtypes, runs)) require_enumerable(family);
+  }
   access->claim(progress, options.reconnect);
 
   auto device = std::make_unique<LiveDevice>(std::move(access), options.jobs, heartbeat, progress);

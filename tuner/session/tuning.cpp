@@ -97,6 +97,7 @@ class Tuning {
     result_.shapes = share_.size();
     if (options_.database.has_parent_path()) make_folder(options_.database.parent_path());
     Database database = options_.database.empty() ? Database() : Database(options_.database, Database::Access::write);
+    if (const auto& migration = database.migration()) progress_.note("warning: " + *migration);
     result_.method = measurer_->start(options_.method, last_method(database, result_.device.name));
     std::vector<Shape> stored = shapes_;
     std::ranges::copy(options_.ranges, std::back_inserter(stored));

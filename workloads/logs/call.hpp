@@ -31,6 +31,7 @@ struct LoggedCall {
   std::vector<LoggedGemm> gemms = {};  ///< a grouped call has several, and other routines have none
   std::int64_t count = 1;
   bool is_mention = false;  ///< a result or a message, which names a call without being one
+  bool may_be_cut = false;  ///< nothing in it marks its end
 };
 
 /// From 0, which is legal in BLAS. Throws an InputError that has the name.

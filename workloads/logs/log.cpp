@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <set>
 
 #include "core/epilogue.hpp"
 #include "support/error.hpp"
@@ -22,25 +23,47 @@ constexpr auto kUnreadableLogs = std::to_array<std::pair<std::string_view, std::
     {"MIOpenDriver ", "MIOpen's log; record rocBLAS's instead, with ROCBLAS_LAYER=2"},
 });
 
-/// From `uniq -c`. Neither a rank of 0 nor a time of day is one.
+/// A number at the start of a line may also be a date or a process. `uniq -c` pads its count with spaces. Without
+/// those, it counts only straight before a call without addresses and times, since no other repeats exactly.
 std::int64_t leading_count(std::string_view line) {
-  const std::string_view word = trimmed(line).substr(0, trimmed(line).find_first_of(" \t,;"));
-  const bool is_count = !word.empty() && word.size() < 10 && word[0] != '0' && std::ranges::all_of(word, is_digit);
-  return is_count ? logged_size("the count", word) : 1;
+  const std::vector<std::string_view> words = split(line.substr(0, 4096), " \t,;");
+  if (words.size() < 2 || words[0].size() > 9 || words[0][0] == '0' || !std::ranges::all_of(words[0], is_digit))
+    return 1;
+  const std::string next = lower_case(std::string(words[1]));
+  const bool is_count =
+      line.starts_with(' ') || next.find("-bench") != std::string::npos || next.find("tunableop_") != std::string::npos;
+  return is_count ? logged_size("the count", words[0]) : 1;
 }
 
-std::optional<LoggedCall> parse_call(std::string_view line) {
-  line = line.substr(0, line.find(" #"));
-  if (trimmed(line, " \t\"").starts_with('#')) return std::nullopt;
-  for (const auto parse : {parse_tunable_op, parse_bench_command, parse_rocm_profile, parse_cublaslt_trace,
-                           parse_onednn_verbose, parse_mkl_verbose}) {
-    std::optional<LoggedCall> call = parse(line);
-    if (!call) continue;
-    const std::int64_t repeats = leading_count(line);
-    call->count = std::min(call->count, kMaxCount / repeats) * repeats;
-    return call;
+/// Processes that share a log may write into each other's lines, so a call starts at any of these.
+std::vector<std::string_view> pieces_of(std::string_view line) {
+  std::set<std::size_t> starts{0, line.size()};
+  for (const std::string_view mark : {"MKL_VERBOSE ", "onednn_verbose,", "[Trace][cublasLt", "- {"}) {
+    for (std::size_t at = line.find(mark); at != std::string_view::npos; at = line.find(mark, at + 1))
+      starts.insert(at);
   }
-  return std::nullopt;
+  std::vector<std::string_view> pieces;
+  for (auto start = starts.begin(); *start < line.size(); ++start)
+    pieces.push_back(line.substr(*start, *std::next(start) - *start));
+  return pieces;
+}
+
+std::vector<LoggedCall> parse_calls(std::string_view line) {
+  std::vector<LoggedCall> calls;
+  const std::string_view text = trimmed(line, " \t\"");
+  if (text.starts_with('#') && (text.size() == 1 || !is_digit(text[1]))) return calls;
+  for (const std::string_view piece : pieces_of(line)) {
+    for (const auto parse : {parse_tunable_op, parse_bench_command, parse_rocm_profile, parse_cublaslt_trace,
+                             parse_onednn_verbose, parse_mkl_verbose}) {
+      std::optional<LoggedCall> call = parse(piece);
+      if (!call) continue;
+      const std::int64_t repeats = leading_count(line);
+      call->count = std::min(call->count, kMaxCount / repeats) * repeats;
+      calls.push_back(std::move(*call));
+      break;
+    }
+  }
+  return calls;
 }
 
 /// How often each name occurred.
@@ -67,13 +90,25 @@ class LogReader {
   explicit LogReader(const std::vector<DataType>& dtypes) : dtypes_(dtypes) {}
 
   void add_line(std::string_view line) {
-    std::optional<LoggedCall> call = parse_call(line);
-    if (!call) call = results_.parse(line);
-    if (call) return add(*call);
+    const std::vector<LoggedCall> calls = parse_calls(line);
+    for (const LoggedCall& call : calls) add(call);
+    if (const auto result = calls.empty() ? results_.parse(line) : std::nullopt) add(*result);
     if (is_log()) return;
     for (const auto& [mark, description] : kUnreadableLogs) {
       if (unreadable_.empty() && line.find(mark) != std::string_view::npos) unreadable_ = description;
     }
+  }
+
+  /// A program that is stopped leaves its last line unfinished, without a line break.
+  void add_unfinished_line(std::string_view line, std::size_t number) try {
+    const bool may_be_cut = has_call_ && std::ranges::any_of(parse_calls(line), &LoggedCall::may_be_cut);
+    add_line(line);
+    if (may_be_cut)
+      about_last_line_ =
+          fmt::format("line {} has no line break, so its call may be cut short; it is taken as it stands", number);
+  } catch (const InputError& error) {
+    if (!has_call_) throw;
+    about_last_line_ = fmt::format("line {} is cut short, and is left out: {}", number, error.what());
   }
 
   [[nodiscard]] bool is_log() const { return has_call_ || !unreadable_.empty(); }
@@ -97,6 +132,7 @@ class LogReader {
       workload.notes.push_back(fmt::format("calls in types that gemmsmith lacks count as {}, which --dtype changes: {}",
                                            name_of(dtypes_.front()), types));
     }
+    if (!about_last_line_.empty()) workload.notes.push_back(about_last_line_);
     return workload;
   }
 
@@ -128,13 +164,14 @@ class LogReader {
   Tally other_routines_, other_types_;
   bool has_call_ = false;
   std::string_view unreadable_;
+  std::string about_last_line_;
 };
 
 }  // namespace
 
 bool has_call_before(std::size_t number, LineReader lines) try {
   for (auto line = lines.next(); line && lines.number() < number; line = lines.next()) {
-    if (parse_call(*line)) return true;
+    if (!parse_calls(*line).empty()) return true;
   }
   return false;
 } catch (const InputError&) {
@@ -156,7 +193,7 @@ std::optional<Workload> read_log(LineReader& lines, const std::vector<DataType>&
       continue;
     }
     try {
-      reader.add_line(command);
+      lines.has_line_break() ? reader.add_line(command) : reader.add_unfinished_line(command, first_number);
     } catch (const InputError& error) {
       throw InputError("line {}: {}", first_number, error.what());
     }

@@ -31,6 +31,7 @@ std::optional<LoggedCall> parse_mkl_verbose(std::string_view line) {
   if (!types.contains(name)) return call;
   call.type = types.at(name);
 
+  if (line.find(')', open) == std::string_view::npos) throw InputError("{} ends inside its arguments", call.routine);
   const std::vector<std::string_view> arguments = split(line.substr(open), "(,)");
   const std::size_t sizes = name == "GEMM_S8U8S32" ? 3 : 2;  // after the kind of its offsets
   const std::size_t batches = is_strided ? 16 : is_grouped ? 14 : 0;

@@ -87,6 +87,8 @@ void take_cutlass_operands(const Arguments& arguments, LoggedCall& call) {
 
 std::optional<LoggedCall> parse_bench_command(std::string_view line) {
   constexpr std::size_t kMostWords = 10'000;
+  // These are commands of a shell, which may have comments. Before the command, "#2" is rather part of a label.
+  line = line.substr(0, std::min(line.find(" # "), line.find(" #", line.find("-bench"))));
   if (line.find("-bench") == std::string_view::npos) return std::nullopt;
   const std::vector<std::string_view> words = split(line, " \t,;=\"'");
   const auto program = std::ranges::find_if(words, is_bench_program);
@@ -103,6 +105,7 @@ std::optional<LoggedCall> parse_bench_command(std::string_view line) {
   LoggedCall call{std::string(arguments.value({"f", "function"}, is_lt ? "matmul" : "gemv")),
                   std::string(arguments.value({"atype", "r", "precision"}, is_lt ? "f16_r" : "f32_r"))};
   if (is_gemm_routine(call.routine)) call.gemms = arguments.gemms();
+  call.may_be_cut = true;
   return call;
 }
 

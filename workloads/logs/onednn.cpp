@@ -72,6 +72,16 @@ LoggedGemm layer_of(std::string_view problem, bool is_convolution) {
           product_of({size("ic") / groups, size("kd"), size("kh"), size("kw")}), groups};
 }
 
+/// Floats by narrow weights are nearest to our weights in blocks.
+std::string type_of(std::string_view source, std::string_view weights) {
+  if (source == "u8" && weights == "s8") return "u8s8_per_channel";
+  const bool is_compressed =
+      source.find('f') != std::string_view::npos && (weights.starts_with('u') || weights.starts_with('s'));
+  if (is_compressed) return fmt::format("{}_q{}_0", source, weights.substr(1));
+  return source == weights || weights.empty() || source.ends_with('8') ? std::string(source)
+                                                                       : fmt::format("{} by {}", source, weights);
+}
+
 Activation first_post_op(std::string_view attributes) {
   constexpr std::string_view kMark = "attr-post-ops:eltwise_";
   const std::size_t start = attributes.find(kMark);
@@ -97,6 +107,8 @@ std::optional<LoggedCall> parse_onednn_verbose(std::string_view line) {
   const bool is_layer = (is_convolution || call.routine == "inner_product") && row.field(4).starts_with("forward");
   if (!is_matmul && !is_layer) return call;
 
+  if (row.fields.size() < 10) throw InputError("the {} ends before its time", call.routine);
+
   const MemoryDescriptor source(row.field(5), "src");
   const MemoryDescriptor weights(row.field(5), "wei");
   const MemoryDescriptor result(row.field(5), "dst");
@@ -108,7 +120,7 @@ std::optional<LoggedCall> parse_onednn_verbose(std::string_view line) {
   gemm.bias = !MemoryDescriptor(row.field(5), "bia").type.empty();
   gemm.activation = first_post_op(row.field(6));
   gemm.float_output = source.type.ends_with('8') && result.type == "f32";
-  call.type = source.type == "u8" && weights.type == "s8" ? "u8s8_per_channel" : source.type;
+  call.type = type_of(source.type, weights.type);
   call.gemms = {gemm};
   return call;
 }

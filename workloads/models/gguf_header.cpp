@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <array>
-#include <optional>
 
 #include "core/problem.hpp"
 #include "support/error.hpp"
+#include "workloads/models/transformer.hpp"
 
 namespace gemmsmith {
 namespace {
@@ -30,21 +30,22 @@ class GgufInput {
 
   std::string name() { return bytes(count(8, 1024, "bytes in a name")); }
 
-  /// Passes over any value, and gives an integer or a flag. Of a list it gives the largest.
-  std::optional<std::uint64_t> value(std::uint64_t type, int depth = 0) {
+  /// Passes over any value, and gives an integer or a flag, or as many of a list of them as there can be layers.
+  std::vector<std::int64_t> value(std::uint64_t type, int depth = 0) {
     constexpr std::array<std::size_t, 13> kSizes{1, 1, 2, 2, 4, 4, 4, 1, 0, 0, 8, 8, 8};
     if (type >= kSizes.size() || depth > 4) throw InputError("is damaged: a setting has an unknown type");
-    std::optional<std::uint64_t> result;
+    std::vector<std::int64_t> result;
     if (type == kString) {
       const auto size = static_cast<std::streamsize>(count(8, 1 << 30, "bytes in a text"));
       if (file_.ignore(size).gcount() != size) fail_as_short();
     } else if (type == kArray) {
       const std::uint64_t of_elements = number(4);
       for (auto left = count(8, 1 << 26, "values in a list"); left > 0; --left) {
-        result = std::max(result, value(of_elements, depth + 1));
+        const std::vector<std::int64_t> element = value(of_elements, depth + 1);
+        if (!element.empty() && std::ssize(result) < kMaxLayers) result.push_back(element.front());
       }
     } else if (const std::uint64_t bits = number(kSizes[type]); type != kFloat && type != kDouble) {
-      result = bits;
+      result = {static_cast<std::int64_t>(std::min<std::uint64_t>(bits, kMaxModelSize))};
     }
     return result;
   }
@@ -78,8 +79,8 @@ void GgufHeader::read(std::istream& file) {
     const std::uint64_t type = input.number(4);
     if (key == "general.architecture" && type == GgufInput::kString) {
       architecture = input.name();
-    } else if (const auto value = input.value(type)) {
-      integers.emplace(key, std::min<std::uint64_t>(*value, kMaxDimension));
+    } else if (auto values = input.value(type); !values.empty()) {
+      integers.emplace(key, std::move(values));
     }
   }
   for (std::uint64_t i = 0; i < tensor_count; ++i) {

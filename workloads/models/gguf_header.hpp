@@ -16,7 +16,7 @@ struct GgufTensor {
 };
 
 struct GgufHeader {
-  std::map<std::string, std::int64_t> integers;  ///< of a list with one for each layer, the largest
+  std::map<std::string, std::vector<std::int64_t>> integers;  ///< one, or one for each layer
   std::string architecture;
   std::vector<GgufTensor> tensors;
 

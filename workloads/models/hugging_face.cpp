@@ -3,44 +3,15 @@
 #include <algorithm>
 #include <map>
 #include <nlohmann/json.hpp>
+#include <set>
+#include <utility>
 
 #include "core/epilogue.hpp"
-#include "support/json_field.hpp"
-#include "workloads/models/transformer.hpp"
+#include "support/text.hpp"
+#include "workloads/models/architectures.hpp"
 
 namespace gemmsmith {
 namespace {
-
-/// Architectures have different names for one setting, so each question takes several.
-class ModelConfig {
- public:
-  using Keys = std::initializer_list<const char*>;
-
-  explicit ModelConfig(const Json& json) : root_(json) {}
-
-  [[nodiscard]] std::int64_t size(Keys keys, std::int64_t usual = 0) const {
-    if (const auto field = find(keys)) return field->integer(1, kMaxModelSize);
-    if (usual == 0) throw InputError("{} is missing", *keys.begin());
-    return usual;
-  }
-
-  [[nodiscard]] std::string text(Keys keys, const std::string& usual = "") const {
-    const auto field = find(keys);
-    return field ? field->string() : usual;
-  }
-
-  [[nodiscard]] bool flag(const char* key, bool usual) const { return find({key}) ? root_.flag(key, usual) : usual; }
-
-  [[nodiscard]] std::optional<JsonField> find(Keys keys) const {
-    for (const char* key : keys) {
-      if (auto field = root_.find(key); field && !field->json().is_null()) return field;
-    }
-    return std::nullopt;
-  }
-
- private:
-  JsonField root_;
-};
 
 /// Layers that are all alike. The defaults are those of BERT.
 struct Stack {
@@ -54,49 +25,108 @@ struct Stack {
   bool trans_b = true;
 };
 
+/// Reads the architectures that architectures.json lists, by the names that transformers has for their settings.
 class ArchitectureReader {
  public:
   ArchitectureReader(const ModelConfig& config, const ModelOptions& options)
-      : config_(config),
-        type_(config.text({"model_type"})),
-        dtype_(find_data_type(config.text({"dtype", "torch_dtype"})).value_or(DataType::f32)),
-        model_(options,
-               config.size({"max_position_embeddings", "max_target_positions", "n_positions"}, kMaxModelSize)) {}
+      : config_(config), dtype_(config.dtype()), model_(options, config.positions()) {}
 
   Workload read() {
     using Reader = ArchitectureReader;
     static const std::map<std::string, void (Reader::*)()> readers{
-        {"bart", &Reader::bart},       {"bert", &Reader::bert},    {"distilbert", &Reader::bert},
-        {"gemma", &Reader::llama},     {"gemma2", &Reader::llama}, {"gemma3_text", &Reader::llama},
-        {"gpt2", &Reader::gpt2},       {"llama", &Reader::llama},  {"mistral", &Reader::llama},
-        {"mpnet", &Reader::bert},      {"phi3", &Reader::llama},   {"qwen2", &Reader::llama},
-        {"qwen3", &Reader::llama},     {"roberta", &Reader::bert}, {"smollm3", &Reader::llama},
-        {"t5", &Reader::t5},           {"vit", &Reader::vit},      {"whisper", &Reader::whisper},
-        {"xlm-roberta", &Reader::bert}};
-    if (!readers.contains(type_)) {
-      std::vector<std::string> known;
-      for (const auto& entry : readers) known.push_back(entry.first);
-      throw InputError("the model_type '{:.40}' is none of {}. Give this model as ONNX or GGUF, or a log of its calls",
-                       type_, fmt::join(known, ", "));
-    }
-    (this->*readers.at(type_))();
-    if (config_.find({"quantization_config"})) {
-      notes_.emplace_back("its quantization is ignored; --dtype f16_q4_0, for example, stands for 4-bit weights");
-    }
+        {"bart", &Reader::bart}, {"bert", &Reader::bert}, {"gpt2", &Reader::gpt2},      {"llama", &Reader::llama},
+        {"t5", &Reader::t5},     {"vit", &Reader::vit},   {"whisper", &Reader::whisper}};
+    (this->*readers.at(config_.text({"@kind"}, "llama")))();
     return {model_.shapes(), notes_};
   }
 
  private:
+  /// Its layers may differ in their attention and in their MLP, so they come one at a time.
   void llama() {
-    Stack stack = usual_stack("silu");
-    stack.heads.shared = config_.size({"num_key_value_heads"}, stack.heads.count);
-    stack.output_bias = config_.flag("attention_bias", false);
-    stack.query_bias = stack.key_bias = stack.output_bias || type_ == "qwen2";
-    stack.mlp_bias = config_.flag("mlp_bias", false);
-    stack.is_gated = true;
-    stack.joins_weights = type_ == "phi3";
-    stack.adds_residual = type_ != "gemma2" && type_ != "gemma3_text";
-    add_decoder("", stack);
+    Stack layer = usual_stack("silu");
+    layer.heads.shared = config_.size({"num_key_value_heads"}, layer.heads.count);
+    layer.output_bias = config_.flag("attention_bias");
+    layer.query_bias = layer.key_bias = layer.output_bias || config_.flag("@has_input_bias");
+    layer.mlp_bias = config_.flag("mlp_bias");
+    layer.is_gated = true;
+    layer.joins_weights = config_.flag("@joins_weights");
+    layer.adds_residual = !config_.flag("@has_post_norms");
+    const std::int64_t layers = std::exchange(layer.layers, 1);
+    if (layers > kMaxLayers) throw InputError("more than the limit of {} layers", kMaxLayers);
+    const std::vector<JsonField> kinds = listed("layer_types");
+    std::set<std::string> unknown_kinds;
+    for (std::int64_t index = 0; index < layers; ++index) {
+      const std::string kind = index < std::ssize(kinds) ? kinds[to_size(index)].string() : usual_kind(index);
+      if (kind == "full_attention" || kind == "attention" || kind == "sliding_attention") {
+        layer.heads.window = kind == "sliding_attention" ? config_.count({"sliding_window"}) : 0;
+        config_.find({"kv_lora_rank"}) ? add_latent_attention(layer) : add_self_attention("", layer);
+      } else {
+        unknown_kinds.insert(kind);
+      }
+      has_experts(index) ? add_mixture(layer) : add_mlp("mlp", layer, model_.tokens());
+    }
+    add_logits(layer);
+    if (unknown_kinds.empty()) return;
+    notes_.push_back(fmt::format("of the layers of the kinds {}, only the MLP is listed",
+                                 quoted_list({unknown_kinds.begin(), unknown_kinds.end()})));
+  }
+
+  [[nodiscard]] std::vector<JsonField> listed(const char* key) const {
+    const auto list = config_.find({key});
+    return list ? list->items() : std::vector<JsonField>();
+  }
+
+  [[nodiscard]] std::string usual_kind(std::int64_t layer) const {
+    const std::int64_t pattern = config_.count({"_sliding_window_pattern", "sliding_window_pattern"});
+    const bool slides = config_.flag("use_sliding_window", true) && layer >= config_.count({"max_window_layers"}) &&
+                        (pattern == 0 || (layer + 1) % pattern != 0);
+    return slides ? "sliding_attention" : "full_attention";
+  }
+
+  [[nodiscard]] std::int64_t expert_count() const {
+    return config_.count({"num_local_experts", "num_experts", "n_routed_experts"});
+  }
+
+  [[nodiscard]] bool has_experts(std::int64_t layer) const {
+    const auto is_it = [&](const JsonField& dense) { return dense.json() == layer; };
+    return expert_count() > 0 && layer >= config_.count({"first_k_dense_replace"}) &&
+           (layer + 1) % config_.size({"decoder_sparse_step"}, 1) == 0 &&
+           std::ranges::none_of(listed("mlp_only_layers"), is_it);
+  }
+
+  /// The results of the experts are weighed and added before the residual.
+  void add_mixture(Stack layer) {
+    const Experts experts{expert_count(), config_.size({"num_experts_per_tok"})};
+    const bool is_fused = config_.flag("@has_fused_experts");  // gate and up in one matrix, with biases
+    add_linear("router", layer, {.n = experts.count, .k = layer.width, .bias = is_fused}, model_.tokens());
+    layer.inner = config_.size({"moe_intermediate_size"}, layer.inner);
+    layer.adds_residual = false;
+    layer.joins_weights = layer.mlp_bias = is_fused;
+    layer.trans_b = !is_fused;
+    for (const auto& [role, weights] : mlp_of(layer))
+      model_.add_experts("expert " + role, typed(weights, layer), 1, experts);
+    layer.inner =
+        config_.count({"shared_expert_intermediate_size"}) + layer.inner * config_.count({"n_shared_experts"});
+    if (layer.inner > 0) add_mlp("shared expert", layer, model_.tokens());
+  }
+
+  /// Queries, keys and values pass through narrow matrices, and keys are deeper than values.
+  void add_latent_attention(const Stack& layer) {
+    const std::int64_t heads = layer.heads.count;
+    const std::int64_t plain = config_.size({"qk_nope_head_dim"});
+    const std::int64_t rotated = config_.size({"qk_rope_head_dim"});
+    const std::int64_t values = config_.size({"v_head_dim"});
+    const std::int64_t query_rank = config_.count({"q_lora_rank"});
+    const std::int64_t rank = config_.size({"kv_lora_rank"});
+    const auto add = [&](const std::string& role, const Problem& weights) {
+      add_linear("attention " + role, layer, weights, model_.tokens());
+    };
+    if (query_rank > 0) add("latent query", {.n = query_rank, .k = layer.width, .bias = layer.output_bias});
+    add("query", {.n = heads * (plain + rotated), .k = query_rank > 0 ? query_rank : layer.width});
+    add("latent key and value", {.n = rank + rotated, .k = layer.width, .bias = layer.output_bias});
+    add("key and value", {.n = heads * (plain + values), .k = rank});
+    add("output", {.n = layer.width, .k = heads * values, .bias = layer.output_bias, .residual = layer.adds_residual});
+    model_.add_self_attention("attention", {heads, heads, plain + rotated, values, dtype_}, 1, config_.generates());
   }
 
   void gpt2() {
@@ -106,19 +136,26 @@ class ArchitectureReader {
     add_decoder("", stack);
   }
 
-  void bert() { add_headless_encoder(usual_stack("gelu"), model_.tokens()); }
+  void bert() { add_encoder("", usual_stack("gelu"), model_.tokens()); }
 
   void vit() {
     Stack stack = usual_stack("gelu");
     stack.query_bias = stack.key_bias = config_.flag("qkv_bias", true);
-    const std::int64_t patch = config_.size({"patch_size"});
-    const std::int64_t across = config_.size({"image_size"}) / patch;
-    if (patch > 1024 || across > 1024) throw InputError("patch_size does not suit image_size");
+    // Each is a number, or a height and a width.
+    const auto side = [&](const char* key, std::size_t axis) {
+      const bool is_list = config_.find({key}) && config_.find({key})->json().is_array();
+      if (is_list && listed(key).size() != 2) throw InputError("{} must be a number, or a height and a width", key);
+      return is_list ? listed(key)[axis].integer(1, kMaxModelSize) : config_.size({key});
+    };
+    const std::int64_t patches =
+        side("image_size", 0) / side("patch_size", 0) * (side("image_size", 1) / side("patch_size", 1));
+    const std::int64_t pixels = side("patch_size", 0) * side("patch_size", 1);
+    if (patches < 1 || std::max(patches, pixels) > kMaxModelSize)
+      throw InputError("patch_size does not suit image_size");
     model_.add_linear(
-        "patches",
-        {.n = stack.width, .k = config_.size({"num_channels"}, 3) * patch * patch, .dtype = dtype_, .bias = true}, 1,
-        {across * across, across * across});
-    add_headless_encoder(stack, {across * across + 1, across * across + 1});
+        "patches", {.n = stack.width, .k = config_.size({"num_channels"}, 3) * pixels, .dtype = dtype_, .bias = true},
+        1, {patches, patches});
+    add_encoder("", stack, {patches + 1, patches + 1});
   }
 
   void bart() { add_translator(side_of("encoder"), side_of("decoder"), model_.tokens()); }
@@ -153,7 +190,7 @@ class ArchitectureReader {
   [[nodiscard]] Stack stack_of(std::int64_t layers, std::int64_t heads, std::int64_t inner, const std::string& usual) {
     const std::int64_t width = config_.size({"hidden_size", "d_model", "n_embd", "dim"});
     const std::string name =
-        config_.text({"hidden_activation", "hidden_act", "activation_function", "activation"}, usual);
+        config_.text({"@activation", "hidden_activation", "hidden_act", "activation_function", "activation"}, usual);
     Activation activation = Activation::none;
     try {
       activation = parse_activation(name);
@@ -161,13 +198,14 @@ class ArchitectureReader {
       notes_ = {fmt::format("gemmsmith lacks the activation '{:.40}', so the shapes have none", name)};
     }
     const std::int64_t depth = config_.size({"head_dim", "d_kv"}, width / heads);
-    return {layers, width, inner > 0 ? inner : 4 * width, {heads, heads, depth, dtype_}, activation};
+    return {layers, width, inner > 0 ? inner : 4 * width, {heads, heads, depth, depth, dtype_}, activation};
   }
 
   [[nodiscard]] Stack usual_stack(const std::string& activation) {
     return stack_of(config_.size({"num_hidden_layers", "n_layer", "n_layers", "num_layers"}),
                     config_.size({"num_attention_heads", "n_head", "n_heads", "num_heads"}),
-                    config_.size({"intermediate_size", "n_inner", "hidden_dim", "d_ff"}, type_ == "gpt2" ? -1 : 0),
+                    config_.size({"intermediate_size", "n_inner", "hidden_dim", "d_ff", "moe_intermediate_size"},
+                                 config_.type() == "gpt2" ? std::optional(0) : std::nullopt),
                     activation);
   }
 
@@ -176,15 +214,19 @@ class ArchitectureReader {
                     config_.size({(side + "_ffn_dim").c_str()}), "gelu");
   }
 
-  void add_linear(const std::string& label, const Stack& stack, Problem weights, Span positions) {
+  [[nodiscard]] Problem typed(Problem weights, const Stack& stack) const {
     weights.dtype = dtype_;
     weights.trans_b = stack.trans_b;
-    model_.add_linear(label, weights, stack.layers, positions);
+    return weights;
+  }
+
+  void add_linear(const std::string& label, const Stack& stack, const Problem& weights, Span positions) {
+    model_.add_linear(label, typed(weights, stack), stack.layers, positions);
   }
 
   void add_projections(const std::string& label, const Stack& stack, Span queries, Span keys) {
-    const std::int64_t all = stack.heads.count * stack.heads.depth;
-    const std::int64_t shared = stack.heads.shared * stack.heads.depth;
+    const std::int64_t all = stack.heads.count * stack.heads.key_depth;
+    const std::int64_t shared = stack.heads.shared * stack.heads.key_depth;
     if (stack.joins_weights) {
       add_linear(label + " inputs", stack, {.n = all + 2 * shared, .k = stack.width, .bias = stack.query_bias},
                  queries);
@@ -197,20 +239,24 @@ class ArchitectureReader {
                {.n = stack.width, .k = all, .bias = stack.output_bias, .residual = stack.adds_residual}, queries);
   }
 
-  void add_mlp(const std::string& label, const Stack& stack, Span positions) {
+  /// By their roles.
+  static std::vector<std::pair<std::string, Problem>> mlp_of(const Stack& stack) {
     const Problem up{.n = stack.inner, .k = stack.width, .bias = stack.mlp_bias};
+    const Problem down{.n = stack.width, .k = stack.inner, .bias = stack.mlp_bias, .residual = stack.adds_residual};
     Problem first = up;
     if (stack.is_gated && stack.joins_weights) {
       first.n *= 2;
-    } else {
-      first.activation = stack.activation;
-      first.gate = stack.is_gated;
+      return {{"gate and up", first}, {"down", down}};
     }
-    add_linear(label + (stack.is_gated ? " gate" : " up"), stack, first, positions);
-    if (stack.is_gated && !stack.joins_weights) add_linear(label + " up", stack, up, positions);
-    add_linear(label + " down", stack,
-               {.n = stack.width, .k = stack.inner, .bias = stack.mlp_bias, .residual = stack.adds_residual},
-               positions);
+    first.activation = stack.activation;
+    first.gate = stack.is_gated;
+    if (!stack.is_gated) return {{"up", first}, {"down", down}};
+    return {{"gate", first}, {"up", up}, {"down", down}};
+  }
+
+  void add_mlp(const std::string& label, const Stack& stack, Span positions) {
+    for (const auto& [role, weights] : mlp_of(stack))
+      add_linear(fmt::format("{} {}", label, role), stack, weights, positions);
   }
 
   void add_encoder(const std::string& side, const Stack& stack, Span positions) {
@@ -219,48 +265,73 @@ class ArchitectureReader {
     add_mlp(side + "mlp", stack, positions);
   }
 
-  void add_headless_encoder(const Stack& stack, Span positions) {
-    add_encoder("", stack, positions);
-    const auto names = config_.find({"architectures"});
-    if (names && !json_text(names->json()).ends_with("Model\"]")) {
-      notes_.emplace_back("the head for its task is left out");
-    }
+  void add_self_attention(const std::string& side, const Stack& stack) {
+    add_projections(side + "attention", stack, model_.tokens(), model_.tokens());
+    model_.add_self_attention(side + "attention", stack.heads, stack.layers, config_.generates());
   }
 
-  /// Only the last token needs its logits.
+  void add_logits(const Stack& stack) {
+    if (config_.generates()) model_.add_logits({.n = config_.size({"vocab_size"}), .k = stack.width, .dtype = dtype_});
+  }
+
   void add_decoder(const std::string& side, const Stack& stack) {
-    add_projections(side + "attention", stack, model_.tokens(), model_.tokens());
-    model_.add_causal_attention(side + "attention", stack.heads, stack.layers);
+    add_self_attention(side, stack);
     add_mlp(side + "mlp", stack, model_.tokens());
-    model_.add_linear("logits", {.n = config_.size({"vocab_size"}), .k = stack.width, .dtype = dtype_, .trans_b = true},
-                      1, {});
+    add_logits(stack);
   }
 
   void add_translator(const Stack& encoder, const Stack& decoder, Span source) {
     add_encoder("encoder ", encoder, source);
+    if (config_.has_class("Encoder") || config_.has_class("AudioClassification") ||
+        config_.has_class("TokenClassification"))
+      return;
     add_decoder("decoder ", decoder);
     add_projections("cross-attention", decoder, model_.tokens(), source);
-    // Where the source's length varies, the decoder takes one token at a time.
-    model_.add_attention("cross-attention", decoder.heads, decoder.layers,
-                         source.first == source.last ? model_.tokens() : Span(), source);
+    // Where the source's length varies, a decoder that generates takes one token at a time.
+    const bool takes_one = source.first != source.last && config_.generates();
+    model_.add_attention("cross-attention", decoder.heads, decoder.layers, takes_one ? Span() : model_.tokens(),
+                         source);
   }
 
   const ModelConfig& config_;
-  std::string type_;
   DataType dtype_;
   Transformer model_;
   std::vector<std::string> notes_;
 };
 
+Workload of_unlisted_type(std::string_view text, const ModelConfig& config, const ModelOptions& options,
+                          const Tracer& trace) try {
+  return trace(text, options);
+} catch (const Unsupported& cause) {
+  const bool looks_like_llama =
+      config.generates() && !config.flag("is_encoder_decoder") &&
+      std::ranges::all_of(std::array{"hidden_size", "num_hidden_layers", "num_attention_heads", "vocab_size"},
+                          [&](const char* key) { return config.find({key}).has_value(); });
+  if (!looks_like_llama) {
+    throw InputError(
+        "gemmsmith does not know the model_type '{:.40}'. Give this model as ONNX or GGUF, or a log of its calls. {}",
+        config.type(), cause.what());
+  }
+  Workload guess = ArchitectureReader(config, options).read();
+  guess.notes.insert(guess.notes.begin(),
+                     fmt::format("the shapes are a guess: the model_type '{:.40}' is taken to be built like Llama. {}",
+                                 config.type(), cause.what()));
+  return guess;
+}
+
 }  // namespace
 
-Workload hugging_face_shapes(std::string_view config, const ModelOptions& options) {
-  const Json json = parse_json(config);
-  if (!json.contains("model_type")) {
-    throw InputError("has no model_type, as the config.json of a Hugging Face model has");
+Workload hugging_face_shapes(std::string_view text, const ModelOptions& options, const Tracer& trace) {
+  const ModelConfig config(text);
+  Workload workload = usual_settings(config.type()) != nullptr ? ArchitectureReader(config, options).read()
+                                                               : of_unlisted_type(text, config, options, trace);
+  if (config.is_nested())
+    workload.notes.emplace_back("only its text model is listed, without the parts for images or sound");
+  if (!config.generates() && config.has_class("For")) workload.notes.emplace_back("the head for its task is left out");
+  if (config.find({"quantization_config"})) {
+    workload.notes.emplace_back("its quantization is ignored; --dtype f16_q4_0, for example, stands for 4-bit weights");
   }
-  const ModelConfig settings(json);
-  return ArchitectureReader(settings, options).read();
+  return workload;
 }
 
 }  // namespace gemmsmith

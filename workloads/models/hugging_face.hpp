@@ -1,14 +1,16 @@
-// The GEMMs of a model from the config.json of its Hugging Face folder. Its weights are not needed.
+// The GEMMs of a Hugging Face model, from its config.json alone.
 #pragma once
 
+#include <functional>
 #include <string_view>
 
-#include "workloads/models/options.hpp"
-#include "workloads/shape_list.hpp"
+#include "workloads/models/traced.hpp"
 
 namespace gemmsmith {
 
-/// Throws an InputError that names the field, or the architectures that are known.
-Workload hugging_face_shapes(std::string_view config, const ModelOptions& options);
+using Tracer = std::function<Workload(std::string_view text, const ModelOptions& options)>;
+
+/// `trace` gets the architectures that architectures.json lacks. If it throws Unsupported, their shapes are guessed.
+Workload hugging_face_shapes(std::string_view text, const ModelOptions& options, const Tracer& trace = traced_shapes);
 
 }  // namespace gemmsmith

@@ -11,6 +11,7 @@ namespace gemmsmith {
 
 /// Of a width, a length or a number of layers, so that their products cannot overflow.
 inline constexpr std::int64_t kMaxModelSize = 1 << 24;
+inline constexpr std::int64_t kMaxLayers = 10'000;
 
 /// The lengths from `first` to `last`.
 struct Span {
@@ -20,8 +21,14 @@ struct Span {
 struct Heads {
   std::int64_t count;
   std::int64_t shared;  ///< those with keys and values of their own
-  std::int64_t depth;
+  std::int64_t key_depth, value_depth;
   DataType dtype;
+  std::int64_t window = 0;  ///< the most keys that a new token sees; 0 for all
+};
+
+struct Experts {
+  std::int64_t count;
+  std::int64_t used;  ///< by each token
 };
 
 class Transformer {
@@ -35,8 +42,12 @@ class Transformer {
   void add_linear(const std::string& label, Problem weights, std::int64_t layers, Span positions);
   /// If both are ranges, they are the same one.
   void add_attention(const std::string& label, const Heads& heads, std::int64_t layers, Span queries, Span keys);
-  /// That of a prompt on itself, and that of one new token on the context.
-  void add_causal_attention(const std::string& label, const Heads& heads, std::int64_t layers);
+  /// That of the tokens on themselves, and in a model that `generates` also that of one new token on the context.
+  void add_self_attention(const std::string& label, const Heads& heads, std::int64_t layers, bool generates);
+  /// The weights of one expert. The tokens are taken to spread evenly over as many experts as they can.
+  void add_experts(const std::string& label, Problem weights, std::int64_t layers, const Experts& experts);
+  /// Only the last token needs them.
+  void add_logits(Problem weights);
 
   [[nodiscard]] const std::vector<Shape>& shapes() const { return list_.shapes(); }
 

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -95,6 +95,15 @@ class Model:
     def only_consumer(self, name: str) -> Node | None:
         nodes = self.consumers[name]
         return nodes[0] if len(nodes) == 1 and name not in self.outputs else None
+
+    def weights_behind(self, names: Iterable[str]) -> list[Any]:
+        """Exporters may cut, join or convert a weight before its use."""
+        found, pending = set(), list(names)
+        while pending:
+            if (name := pending.pop()) in self.constants and name not in found:
+                found.add(name)
+                pending += self.producers[name].input if name in self.producers else []
+        return [self.weights[name] for name in found if name in self.weights]
 
     def source(self, name: str, operator: str, through: tuple[str, ...]) -> Node | None:
         """The `operator` that a tensor comes from, with none but those operators in between."""

@@ -54,6 +54,13 @@ Fit fit_of(const Problem& p, const std::array<std::int64_t, 3>& given, bool is_c
   return fit;
 }
 
+/// In a row without a header. No real product has many batches of so short a K.
+bool has_batch_before_k(const CsvRow& row) try {
+  return parse_whole(row.field(2), 1, kMaxDimension) < 16 && parse_whole(row.field(3), 1, kMaxDimension) >= 32;
+} catch (const InputError&) {
+  return false;
+}
+
 bool parse_flag(std::string_view text, bool usual) {
   if (const auto value = as_flag(text)) return *value;
   if (!usual && (normalised(text) == "t" || normalised(text) == "c")) {
@@ -77,6 +84,10 @@ void read_field(const ProblemField& field, std::string_view text, Problem& probl
 ShapeTable::ShapeTable(LineReader& lines) : lines_(lines), start_(require_table(lines)) {
   if (header().fields.empty()) {
     columns_ = {{"m", 0}, {"n", 1}, {"k", 2}, {"b", 3}};
+    if (!start_.first_rows.empty() && std::ranges::all_of(start_.first_rows, has_batch_before_k)) {
+      notes_.emplace_back(
+          "it has no header and is taken as M,N,K,B, but K and B look exchanged. Add a header such as m,n,b,k");
+    }
     return;
   }
   located(fmt::format("line {}", header().line), [&] { take_columns(); });
