@@ -55,6 +55,13 @@ gpu_blocks() {
   cover gpu-blocks "$f32_blocks" 75s --packings 1
 }
 
+# The 8-bit types are left out, since their kernel would still find this processor's VNNI.
+cpu_avx2() {
+  cover cpu-avx2 f32 3m --packings 1
+  cover cpu-avx2 f32,f16,bf16 2m --family cache_blocked --packings 1
+  cover cpu-avx2 "$f16_blocks,$f32_blocks" 5m --family cache_blocked,block_quantized --packings 1
+}
+
 # models NAME WORKLOAD DTYPES PEERS
 models() {
   bench "$1" included "$2" "$3" "$4"
@@ -198,13 +205,10 @@ for step in "$@"; do
       cover gpu-narrow "$bytes" 125s --packings 1
       ;;
     gpu-blocks) gpu_blocks ;;
-    cpu-f32)
-      cover cpu-f32 f32 4m --packings 1
-      cover cpu-f32 f32 3m --family cache_blocked --packings 1
-      ;;
+    cpu-f32) cover cpu-f32 f32 5m --family cache_blocked --packings 1 ;;
     cpu-narrow) cover cpu-narrow "f16,bf16,$bytes" 7m --family cache_blocked --packings 1 ;;
     cpu-blocks) cover cpu-blocks "$f16_blocks,$f32_blocks" 9m --family cache_blocked,block_quantized --packings 1 ;;
-    cpu-avx2) POCL_KERNELLIB_NAME=avx2 POCL_LLVM_CPU_NAME=haswell cover cpu-avx2 f32 3m --packings 1 ;;
+    cpu-avx2) POCL_KERNELLIB_NAME=avx2 POCL_LLVM_CPU_NAME=haswell cpu_avx2 ;;
     gpu-models) models gpu-models inference f32,f16,bf16 cublas ;;
     cpu-models) models cpu-models edge f32 onednn,openblas ;;
     gpu-breadth) breadth cublas 132 20 ;;

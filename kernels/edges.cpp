@@ -150,9 +150,11 @@ std::vector<Extent> sizes_by_cost() {
 
 }  // namespace
 
-Problem with_other_epilogue(Problem problem) {
+Problem with_other_epilogue(Problem problem, const Family& family) {
   if (has_epilogue(problem)) return without_epilogue(problem);
-  problem.bias = problem.gate = problem.residual = true;
+  problem.bias = problem.residual = true;
+  // With a gate, an epilogue of the family's own making would not run.
+  problem.gate = std::ranges::any_of(family.stages, [](const Stage& stage) { return stage.takes(Operand::gate); });
   problem.activation = Activation::gelu;
   problem.float_output = is_quantized(problem.dtype);
   return problem;
@@ -215,7 +217,7 @@ std::vector<Problem> variants_of(const Kernel& kernel, const Problem& tuned) {
     variant.trans_a = tuned.trans_a != flips_a;
     variant.trans_b = tuned.trans_b != flips_b;
     // The selector serves any epilogue. Only a variant that needs a build of its own anyway gets another.
-    if (flips_a && flips_b && kernel.family().library.empty()) variant = with_other_epilogue(variant);
+    if (flips_a && flips_b && kernel.family().library.empty()) variant = with_other_epilogue(variant, kernel.family());
     if (is_legal(variant)) variants.push_back(variant);
   }
   return variants;

@@ -24,6 +24,6 @@ std::string checks_key(const Kernel& kernel, const Problem& like);
 std::vector<Problem> variants_of(const Kernel& kernel, const Problem& tuned);
 
 /// With every part of an epilogue if it has none, and else without any.
-Problem with_other_epilogue(Problem problem);
+Problem with_other_epilogue(Problem problem, const Family& family);
 
 }  // namespace gemmsmith

@@ -23,6 +23,7 @@ add_executable(gemmsmith-tests
   database/table_test.cpp
   helpers/allocations.cpp
   helpers/emulation.cpp
+  helpers/family_check.cpp
   helpers/gemm_case.cpp
   helpers/generated.cpp
   helpers/made_up_device.cpp
@@ -44,8 +45,10 @@ add_executable(gemmsmith-tests
   kernels/families_test.cpp
   kernels/footprint_test.cpp
   kernels/found_kernels_test.cpp
+  kernels/gpu_test.cpp
   kernels/layer_plan_test.cpp
   kernels/manifest_test.cpp
+  kernels/oclgrind_test.cpp
   kernels/plan_test.cpp
   kernels/revision_test.cpp
   releases/fixtures_test.cpp

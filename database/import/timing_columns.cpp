@@ -152,7 +152,9 @@ void TimingColumns::adopt_usual_names(const TableStart& start) {
         "time latency duration runtime elapsed avg mean median avgtime meantime mediantime kerneltime gputime");
   };
   const auto time = std::ranges::find_if(others_, [&](std::size_t position) { return unit_at(position).has_value(); });
-  if (time_ || time == others_.end() || !(fixed_.contains("config") || fixed_.contains("family"))) return;
+  // In a wide table it would be a configuration, and a single one is surely meant as the time.
+  const bool is_long = fixed_.contains("config") || fixed_.contains("family") || others_.size() == 1;
+  if (time_ || time == others_.end() || !is_long) return;
   time_ = *time;
   unit_us_ = unit_at(*time).value_or(0);
   others_.erase(time);

@@ -28,9 +28,10 @@ Problem stored_and_read(const ImportedRun& run, std::ostream& exported) {
 TEST_CASE("each field of a problem survives JSON, a shapes file, the database and its export") {
   const ProblemField& field = kProblemFields.at(GENERATE(range(std::size_t{0}, kProblemFields.size())));
   INFO(field.name);
-  Problem problem;
+  const Problem plain{.dtype = field.name == "float_output" ? DataType::qasymm8 : DataType::f32};
+  Problem problem = plain;
   field.set(problem, field.kind() == ProblemField::Kind::size ? 7 : 1 - field.get(problem));
-  REQUIRE(problem != Problem());
+  REQUIRE(problem != plain);
 
   CHECK(Json(problem).get<Problem>() == problem);
   CHECK(workload_in(shapes_csv({{problem}}), {DataType::qsymm8}).shapes.at(0).problem == problem);
@@ -41,7 +42,7 @@ TEST_CASE("each field of a problem survives JSON, a shapes file, the database an
   CHECK(stored_and_read(run, exported) == problem);
   CHECK(runs_in(exported.str(), DataType::qsymm8).at(0).timings.shapes.at(0).problem == problem);
 
-  if (field.name != "dtype") CHECK(problem.text() != Problem().text());
+  if (field.name != "dtype") CHECK(problem.text() != plain.text());
   CHECK(problem_scope(problem).contains(std::string(field.name)) == field.is_variable());
   if (field.is_variable()) CHECK(problem_scope(problem).at(std::string(field.name)) == field.get(problem));
 }

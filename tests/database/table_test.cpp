@@ -53,6 +53,7 @@ TEST_CASE("a unit alone heads the times") {
   CHECK(runs.at(0).timings.device.name == "gfx942");
   CHECK(runs.at(0).timings.configs.size() == 2);
   CHECK(runs.at(0).timings.attempts.at(0).time_us == 8.5);
+  CHECK_THROWS_WITH(runs_in("m,n,k,us\n1,2,3,8.5\n"), mentions("there is a time, but no column config"));
 }
 
 TEST_CASE("an imported shape loses an epilogue that its type cannot have") {

@@ -77,7 +77,7 @@ TEST_CASE("names of real devices give their architecture") {
       {"NVIDIA L20", "Ada"},
       {"NVIDIA RTX PRO 4000 Blackwell", "Blackwell 12"},
       {"NVIDIA B200", "Blackwell 10"},
-      {"Intel(R) Arc(TM) A770 Graphics", ""},
+      {"Intel(R) Arc(TM) A770 Graphics", "Intel Xe-HPG"},
       {"cpu-znver3-AMD Ryzen 9 5950X 16-Core Processor", "x86 under PoCL"},
       {"cpu-cortex-a76", ""},
   }));

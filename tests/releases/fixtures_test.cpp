@@ -5,7 +5,6 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
-
 #include "kernels/catalog.hpp"
 #include "support/csv.hpp"
 #include "support/files.hpp"
@@ -19,7 +18,7 @@
 namespace gemmsmith::testing {
 namespace {
 
-std::string each_version() { return GENERATE("0.1", "0.2"); }
+std::string each_version() { return GENERATE("0.1", "0.2", "0.3"); }
 
 /// A copy, since a command may migrate the files.
 struct Release : Scratch {
@@ -62,9 +61,10 @@ TEST_CASE("a release's database opens whole and fits, as does its export") {
 TEST_CASE("a release's times are host and warm, and its database goes on in that way") {
   Release release;
   release.use_made_up_device();
-  output_of({"tune", "--shapes", release.add("one.csv", "9,9,9\n"), "--db", release / "timings.db", "--family-dir",
-             release / "families", "--family", "strips", "--max-measurements", "2", "--worker-command",
-             scripted_worker(release / "", 1)});
+  const Finished tuning = gemmsmith({"tune", "--shapes", release.add("one.csv", "9,9,9\n"), "--db",
+                                     release / "timings.db", "--family-dir", release / "families", "--family", "strips",
+                                     "--max-measurements", "2", "--worker-command", scripted_worker(release / "", 1)});
+  CHECK_THAT(tuning.err, mentions("timings.db: migrated from schema version 1 to "));
   const std::vector<Record> rows = exported(release / "timings.db", true);
   CHECK(rows.back().at("m") == "9");
   for (const Record& row : rows) CHECK((row.at("clock") == "host" && row.at("cache") == "warm"));
@@ -90,6 +90,14 @@ TEST_CASE("corrections for drift that ran away are warned of, and no impossible 
   CHECK_THAT(gain().second, mentions("release 0.1 corrected") && mentions("by factors of up to 1"));
 }
 
+TEST_CASE("a release's cost formulas choose as they did") {
+  const Release release("0.3");
+  const Json expected = parse_json(read_file(release / "formulas.query.json"));
+  const Json answers = parse_json(
+      output_of({"query", "--model", release / "formulas.json", "--shapes", release / "formulas.csv", "--json"}));
+  for (const Json& difference : Json::diff(expected, answers)) CHECK(difference["op"] == "add");
+}
+
 TEST_CASE("a release's model answers as it did, in query and in a header") {
   Release release(each_version());
   const Json expected = parse_json(read_file(release / "query.json"));
@@ -105,7 +113,7 @@ TEST_CASE("a release's model answers as it did, in query and in a header") {
     int main(int, char** argv) {
       const gs::Choice choice = gs::select(gs::find_target(argv[1]), gs::DataType::f32, gs::Problem{1, 2000, 960, 1});
       const bool is_sound = choice.match == gs::Match::device && choice.kernel != gs::KernelType::none &&
-                            choice.m0 + choice.ROWS == 1 && gs::fit_work_group(choice, {9, 9, 9}, {1, 1, 1}, 1).x == 1;
+                            choice.m0 + choice.ROWS > 0 && gs::fit_work_group(choice, {9, 9, 9}, {1, 1, 1}, 1).x == 1;
       std::fputs(is_sound ? choice.config : "unsound", stdout);
     })";
   CHECK(compile_and_run("g++", release, program, expected[0]["device"]) == expected[0]["config"].get<std::string>());

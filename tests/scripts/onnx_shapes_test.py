@@ -117,6 +117,13 @@ class OnnxShapes(unittest.TestCase):
         self.assertEqual([(row["m"], row["dtype"], row["label"]) for row in understood(converted)],
                          [("1", "f16", "'=a,\"b\"")])
 
+    def test_weights_in_a_branch_count_through_the_nodes_that_prepare_them(self):
+        branch = helper.make_graph([node("Transpose", ["v"], ["t"]), node("MatMul", ["x", "t"], ["u"])], "branch", [],
+                                   [helper.make_empty_tensor_value_info("u")])
+        nodes = [node("MatMul", ["x", "w"], ["y"]), node("If", ["c"], ["z"], then_branch=branch, else_branch=branch)]
+        converted = convert(nodes, {"x": [3, 4]}, {"w": zeros(4, 2), "v": zeros(6, 4), "c": True})
+        self.assertIn("with 75% of the weights", converted.stderr)
+
     def test_a_range_of_lengths(self):
         nodes = [node("MatMul", ["x", "w"], ["p"]), node("Transpose", ["p"], ["t"], perm=[0, 2, 1]),
                  node("MatMul", ["p", "t"], ["s"]), node("Concat", ["p", "p"], ["c"], axis=1),

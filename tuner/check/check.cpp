@@ -47,7 +47,7 @@ std::optional<Config> with_image(const Kernel& kernel) {
 
 Outcome verified(const Kernel& kernel, bool checks_epilogue, WorkerClient& worker) {
   std::vector<Problem> problems = problems_for(kernel);
-  if (checks_epilogue) problems.insert(problems.begin() + 1, with_other_epilogue(problems.front()));
+  if (checks_epilogue) problems.insert(problems.begin() + 1, with_other_epilogue(problems.front(), kernel.family()));
   Outcome outcome;
   for (const Problem& problem : problems) {
     outcome = worker.measure({kernel.config()}, problem, {.rounds = 0, .checks_inputs = true}).front();

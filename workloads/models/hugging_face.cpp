@@ -193,7 +193,7 @@ class ArchitectureReader {
         config_.text({"@activation", "hidden_activation", "hidden_act", "activation_function", "activation"}, usual);
     Activation activation = Activation::none;
     try {
-      activation = parse_activation(name);
+      activation = parse_activation(lower_case(std::string(trimmed(name))));
     } catch (const InputError&) {
       notes_ = {fmt::format("gemmsmith lacks the activation '{:.40}', so the shapes have none", name)};
     }

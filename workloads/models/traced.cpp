@@ -46,7 +46,8 @@ Workload shapes_of_trace(std::string_view trace, const ModelConfig& config, cons
   std::vector<std::string> others;
   for (const JsonField& name : parts["others"].items()) others.push_back(name.string());
   if (!others.empty())
-    workload.notes.push_back("the products without weights in " + quoted_list(others) + " are left out");
+    workload.notes.push_back("products of other kinds than layers and attention, in " + quoted_list(others) +
+                             ", are left out");
   return workload;
 }
 

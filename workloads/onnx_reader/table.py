@@ -74,8 +74,8 @@ class Table:
     def share_of_weights(self, places: set[int]) -> float:
         """Among the matrices that the model's products and unknown operators take."""
         def elements(nodes: Iterable[Node]) -> int:
-            weights = self.model.weights_behind(name for node in nodes for name in node.input)
-            return sum(math.prod(weight.dims) for weight in weights if len(weight.dims) > 1)
+            return sum(math.prod(weight.dims) for node in nodes for weight in self.model.weights_behind(node.input)
+                       if len(weight.dims) > 1)
 
         everything = elements(node for place, node in enumerate(self.model.all_nodes)
                               if node.op_type in PRODUCTS or place in self.unknown)

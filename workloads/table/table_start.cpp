@@ -20,14 +20,17 @@ bool has_heading(const std::vector<std::string>& headings, std::string_view key)
   return std::ranges::any_of(headings, [&](const std::string& heading) { return heading_key(heading) == key; });
 }
 
-std::optional<CsvRow> find_header(CsvReader& reader) {
+std::optional<TableStart> find_header(CsvReader& reader, char delimiter) {
   constexpr int kMostTitleRows = 10'000;
   for (int i = 0; i < kMostTitleRows; ++i) {
     const CsvRow* row = reader.next();
     if (row == nullptr) break;
     // Under an unknown heading, the numbers could be in any order.
-    if (starts_with_three_numbers(*row)) return i == 0 ? std::optional(CsvRow{}) : std::nullopt;
-    if (has_heading(row->fields, "m") && has_heading(row->fields, "n") && has_heading(row->fields, "k")) return *row;
+    if (starts_with_three_numbers(*row))
+      return i == 0 ? std::optional(TableStart{delimiter, {}, {*row}}) : std::nullopt;
+    if (has_heading(row->fields, "m") && has_heading(row->fields, "n") && has_heading(row->fields, "k")) {
+      return TableStart{delimiter, *row, {}};
+    }
   }
   return std::nullopt;
 }
@@ -37,7 +40,7 @@ std::optional<TableStart> start_with(char delimiter, LineReader lines) {
   CsvReader reader(lines, delimiter);
   std::optional<TableStart> start;
   try {
-    if (auto header = find_header(reader)) start = {delimiter, std::move(*header), {}};
+    start = find_header(reader, delimiter);
     for (std::size_t fields = 0; start && fields < kMostFields;) {
       const CsvRow* row = reader.next();
       if (row == nullptr || start->is_other_header(*row)) break;

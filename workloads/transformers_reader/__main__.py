@@ -15,6 +15,8 @@ from .tracer import TOKENS, Tracer, give_zeros
 
 
 def parts_of(config: Any) -> dict[str, Any]:
+    if getattr(config, "is_encoder_decoder", False):
+        raise ValueError("its decoder needs inputs of its own")
     text = config.get_text_config()
     for name in text.to_dict():
         if re.fullmatch("(mamba_)?chunk_size", name):
@@ -24,10 +26,11 @@ def parts_of(config: Any) -> dict[str, Any]:
                                                    trust_remote_code=False).eval()
     give_zeros(model)
     with torch.no_grad(), Tracer(model) as tracer:
-        states = model(input_ids=torch.ones(1, TOKENS, dtype=torch.long))[0]
+        states = model(input_ids=torch.ones(1, TOKENS, dtype=torch.long), use_cache=False)[0]
     trace = tracer.trace
     # What has other rows, such as a pooler, does not grow with the tokens.
     weights = [asdict(each) | {"rows": each.rows // TOKENS} for each in trace.weights.values() if each.rows % TOKENS == 0]
+    trace.others |= {each.label for each in trace.weights.values() if each.rows % TOKENS != 0}
     return {"weights": weights, "attention": [*map(asdict, trace.attention)], "others": sorted(trace.others),
             "vocabulary": text.vocab_size, "width": states.shape[-1]}
 
