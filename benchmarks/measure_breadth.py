@@ -15,9 +15,10 @@ from typing import Any
 from summarise_speed import BITS, OURS
 
 # The bytes of an element of A and C, and of B.
-BYTES = {"f32": (4, 4), "f16": (2, 2), "bf16": (2, 2), "f16_acc16": (2, 2), "qasymm8": (1, 1), "qasymm8_signed": (1, 1),
-         "qsymm8": (1, 1), "qsymm8_per_channel": (1, 1), "u8s8_per_channel": (1, 1),
-         **{f"f{8 * size}_{blocks}": (size, bits / 8) for size in (2, 4) for blocks, bits in BITS.items()}}
+BYTES: dict[str, tuple[int, float]] = {
+    "f32": (4, 4), "f16": (2, 2), "bf16": (2, 2), "f16_acc16": (2, 2), "qasymm8": (1, 1), "qasymm8_signed": (1, 1),
+    "qsymm8": (1, 1), "qsymm8_per_channel": (1, 1), "u8s8_per_channel": (1, 1),
+    **{f"f{8 * size}_{blocks}": (size, bits / 8) for size in (2, 4) for blocks, bits in BITS.items()}}
 EPILOGUE = ["--bias", "--activation", "gelu", "--residual"]
 
 Shape = dict[str, Any]

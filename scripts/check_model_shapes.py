@@ -27,11 +27,12 @@ ENCODERS = "bert distilbert mpnet roberta vit xlm-roberta".split()
 TRANSLATORS = "bart t5 whisper".split()
 
 # Few layers and small sizes, all different, so that it is quick and no two can be mistaken.
-SMALL = {"hidden_size": 96, "intermediate_size": 160, "num_attention_heads": 6, "num_key_value_heads": 2, "head_dim": 16,
-         "num_hidden_layers": 4, "n_layer": 2, "num_layers": 2, "encoder_layers": 2, "decoder_layers": 3, "depth": 1,
-         "num_experts": 4, "num_local_experts": 4, "n_routed_experts": 4, "num_experts_per_tok": 2, "n_group": 1,
-         "topk_group": 1, "moe_intermediate_size": 56, "shared_expert_intermediate_size": 72, "first_k_dense_replace": 1,
-         "q_lora_rank": 40, "kv_lora_rank": 24, "layer_types": None, "no_rope_layers": None, "mlp_layer_types": None}
+SMALL: dict[str, Any] = {
+    "hidden_size": 96, "intermediate_size": 160, "num_attention_heads": 6, "num_key_value_heads": 2, "head_dim": 16,
+    "num_hidden_layers": 4, "n_layer": 2, "num_layers": 2, "encoder_layers": 2, "decoder_layers": 3, "depth": 1,
+    "num_experts": 4, "num_local_experts": 4, "n_routed_experts": 4, "num_experts_per_tok": 2, "n_group": 1,
+    "topk_group": 1, "moe_intermediate_size": 56, "shared_expert_intermediate_size": 72, "first_k_dense_replace": 1,
+    "q_lora_rank": 40, "kv_lora_rank": 24, "layer_types": None, "no_rope_layers": None, "mlp_layer_types": None}
 
 # By n and k, the rows of all calls and batches. PyTorch repeats the keys that heads share.
 Products = Counter[tuple[int, int]]
@@ -98,8 +99,9 @@ def agrees(name: str, folder: str) -> bool:
 
 
 def made_small(settings: dict[str, Any]) -> dict[str, Any]:
-    small = {key: made_small(value) if key.endswith("_config") and isinstance(value, dict) else SMALL.get(key, value)
-             for key, value in settings.items()}
+    small: dict[str, Any] = {
+        key: made_small(value) if key.endswith("_config") and isinstance(value, dict) else SMALL.get(key, value)
+        for key, value in settings.items()}
     if "kv_lora_rank" in small:
         small |= {"num_key_value_heads": small["num_attention_heads"], "head_dim": small["qk_rope_head_dim"]}
     if "qwen" in small.get("model_type", "") and small["model_type"].endswith("vl_text"):

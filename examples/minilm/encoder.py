@@ -73,7 +73,7 @@ class Encoder:
                 block[part](x, out)
             self.score.enqueue(length, Operands(a=query.data, b=key.data, c=self.scores, alpha=HEAD_WIDTH ** -0.5))
             self.softmax(self.queue, (ITEMS * length, HEADS), (ITEMS, 1), self.scores,
-                         *np.int32([self.longest, self.longest, length, length, 0]))
+                         *map(np.int32, (self.longest, self.longest, length, length, 0)))
             self.mix.enqueue(length, Operands(a=self.scores, b=value.data, c=mixed.data))
             self.normalise(f"encoder.layer.{index}.attention.output", block["output"](mixed, summed, residual=x), x)
             block["up"](x, wide)

@@ -24,7 +24,8 @@ def tokenizer_of(file: gguf.GGUFReader) -> CompiledTokenizer:
     return Tokenizer.from_str(json.dumps({
         "added_tokens": [{"id": index, "content": tokens[index], "special": True, **flags}
                          for index, kind in enumerate(kinds) if kind == gguf.TokenType.CONTROL],
-        "pre_tokenizer": {"type": "Sequence", "pretokenizers": [{"type": "Digits", "individual_digits": True}, in_bytes]},
+        "pre_tokenizer": {"type": "Sequence",
+                          "pretokenizers": [{"type": "Digits", "individual_digits": True}, in_bytes]},
         "model": {"type": "BPE", "vocab": {token: index for index, token in enumerate(tokens)}, "merges": merges},
         "decoder": in_bytes})).compile()
 

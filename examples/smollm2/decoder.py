@@ -39,7 +39,8 @@ class Decoder:
         epilogues: dict[str, dict[str, Any]] = {
             "attn_q": {}, "attn_k": {}, "attn_v": {}, "attn_output": {"residual": True}, "ffn_up": {},
             "ffn_gate": {"activation": "silu", "gate": True}, "ffn_down": {"residual": True}}
-        self.blocks = [{part: linear(tensors[f"blk.{index}.{part}"], **epilogue) for part, epilogue in epilogues.items()}
+        self.blocks = [{part: linear(tensors[f"blk.{index}.{part}"], **epilogue)
+                        for part, epilogue in epilogues.items()}
                        for index in range(blocks)]
         self.head = linear(tensors.get("output", self.words), rows=1)
         self.linears = [self.head, *(layer for block in self.blocks for layer in block.values())]

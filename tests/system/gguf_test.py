@@ -15,7 +15,7 @@ TYPES = gguf.GGMLQuantizationType
 
 
 def blocks_of(kind):
-    """Some scales are subnormal halves. `gguf` cannot write super-blocks, so those are random bytes with such scales."""
+    """Some scales are subnormal halves. `gguf` cannot write super-blocks, so those are random, with such scales."""
     sizes = np.logspace(-5, 1, n)[:, None]
     if kind not in (TYPES.Q4_K, TYPES.Q6_K):
         weights = (random.normal(size=(n, k)) * sizes).astype(np.float32)

@@ -52,7 +52,8 @@ class Arrays(unittest.TestCase):
             np.testing.assert_array_equal(layer(on_x, residual=on_added).get(), expected)
 
     def test_linear_takes_slices_and_works_in_place(self):
-        (weights, on_weights), (x, on_x), (cache, on_cache), (h, on_h) = pair(40, 10), pair(6, 40), pair(8, 10), pair(6, 10)
+        (weights, on_weights), (x, on_x) = pair(40, 10), pair(6, 40)
+        (cache, on_cache), (h, on_h) = pair(8, 10), pair(6, 10)
         gemmsmith.Linear(context, on_weights, 6)(on_x[-1:], out=on_cache[3:4])
         cache[3] = x[-1] @ weights
         np.testing.assert_array_equal(on_cache.get(), cache)

@@ -10,7 +10,7 @@ from huggingface_hub import hf_hub_download
 from safetensors import deserialize
 
 
-def content(name):
+def content(name: str) -> bytes:
     return Path(hf_hub_download("HuggingFaceTB/SmolLM2-135M-Instruct", name)).read_bytes()
 
 
@@ -33,7 +33,8 @@ writer.add_token_merges(tokenizer["model"]["merges"])
 names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
 depth = config["hidden_size"] // config["num_attention_heads"]
 for name, tensor in sorted(deserialize(content("model.safetensors"))):
-    values = (np.frombuffer(tensor["data"], np.uint16).astype(np.uint32) << 16).view(np.float32).reshape(tensor["shape"])
+    bits = np.frombuffer(tensor["data"], np.uint16).astype(np.uint32) << 16
+    values = bits.view(np.float32).reshape(tensor["shape"])
     if "q_proj" in name or "k_proj" in name:  # llama.cpp rotates neighbours, and not the two halves of a head
         values = values.reshape(-1, 2, depth // 2, values.shape[1]).swapaxes(1, 2).reshape(values.shape)
     writer.add_tensor(names.get_name(name, [".weight"]), values.astype(np.float16) if values.ndim == 2 else values)

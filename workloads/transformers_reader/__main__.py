@@ -29,7 +29,8 @@ def parts_of(config: Any) -> dict[str, Any]:
         states = model(input_ids=torch.ones(1, TOKENS, dtype=torch.long), use_cache=False)[0]
     trace = tracer.trace
     # What has other rows, such as a pooler, does not grow with the tokens.
-    weights = [asdict(each) | {"rows": each.rows // TOKENS} for each in trace.weights.values() if each.rows % TOKENS == 0]
+    weights = [asdict(each) | {"rows": each.rows // TOKENS}
+               for each in trace.weights.values() if each.rows % TOKENS == 0]
     trace.others |= {each.label for each in trace.weights.values() if each.rows % TOKENS != 0}
     return {"weights": weights, "attention": [*map(asdict, trace.attention)], "others": sorted(trace.others),
             "vocabulary": text.vocab_size, "width": states.shape[-1]}

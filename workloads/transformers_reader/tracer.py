@@ -107,8 +107,9 @@ class Tracer(TorchDispatchMode):  # type: ignore[misc]
             if shared != stem:
                 experts = len(self.model.get_submodule(shared[:shared.rindex("experts") + len("experts")]))
             is_transposed = parameter.shape[-2:] == (n, k) and type(self.modules[-1]).__name__ != "Conv1D"
-            self.trace.weights[shared] = Weights(".".join(re.sub(r"\.\d+", "", shared).split(".")[-2:]), n, k, is_transposed,
-                                                 any(stem + end in self.parameters for end in (".bias", "_bias")), experts)
+            label = ".".join(re.sub(r"\.\d+", "", shared).split(".")[-2:])
+            has_bias = any(stem + end in self.parameters for end in (".bias", "_bias"))
+            self.trace.weights[shared] = Weights(label, n, k, is_transposed, has_bias, experts)
         weights = self.trace.weights[shared]
         weights.rows += result.numel() // n
         weights.calls += 1
