@@ -32,7 +32,7 @@ std::string numbers_in(const LaunchPlan& plan) {
   return text;
 }
 
-Range random_range(const Family& family, DataType dtype, Random& random) {
+Range random_range(DataType dtype, Random& random) {
   const auto coin = [&] { return random() % 2 == 0; };
   Range range{
       {1, random_size(random, 600), random_size(random, 3000), coin() ? 1 : 3, dtype, coin(), coin(), coin(), coin()}};
@@ -40,7 +40,7 @@ Range random_range(const Family& family, DataType dtype, Random& random) {
   for (const VaryingSize& each : kVaryingSizes) {
     if (range.varying.*each.varies) range.problem.*each.size = 40;
   }
-  if (range.varying.n && coin() && family.name != "gemv") range.problem.m *= 3;
+  if (range.varying.n && coin()) range.problem.m *= 3;
   return range;
 }
 
@@ -79,10 +79,11 @@ TEST_CASE("a layer launches at each length what a plan for that length does") {
   for (const auto& [name, family] : builtin().all()) {
     const DataType dtype = *family.dtypes.begin();
     if (!family.library.empty() || family_unsupported_reason(family, device, dtype)) continue;
-    for (int round = 0; round < 6; ++round) {
-      const Range range = random_range(family, dtype, random);
+    for (int round = 0; round < 6;) {
+      const Range range = random_range(dtype, random);
       const Kernel kernel(family, runnable_config(family, device, dtype, random), device, dtype);
-      check_lengths(kernel, range, round % 2 == 0 ? std::nullopt : std::optional(Layout::dense(range.problem)));
+      if (!kernel.guard().holds(problem_scope(range.problem))) continue;
+      check_lengths(kernel, range, round++ % 2 == 0 ? std::nullopt : std::optional(Layout::dense(range.problem)));
     }
   }
 }

@@ -188,8 +188,8 @@ TEST_CASE("tma and dmma are kept off NVIDIA's drivers before 555") {
       {answers(CL_DEVICE_NAME, device.name), answers(CL_DRIVER_VERSION, driver),
        answers(CL_DEVICE_EXTENSIONS, "cl_nv_device_attribute_query"), answers(CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV, 9),
        answers(CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV, std::int64_t{0})},
-      {"gemmsmith", "query", "--shape", "2048x2048x2048", "--device", cpu_device()}));
-  CHECK((occurrences("bf16x6 m0", asked.out) == 1) == is_new);
+      {"gemmsmith", "query", "--shape", "256x256x256", "--device", cpu_device()}));
+  CHECK((occurrences("dmma m0", asked.out) == 1) == is_new);
   CHECK((occurrences("needs nvidia_driver >= 555", asked.err) == 1) == !is_new);
 }
 

@@ -122,7 +122,7 @@ class OnnxShapes(unittest.TestCase):
                                    [helper.make_empty_tensor_value_info("u")])
         nodes = [node("MatMul", ["x", "w"], ["y"]), node("If", ["c"], ["z"], then_branch=branch, else_branch=branch)]
         converted = convert(nodes, {"x": [3, 4]}, {"w": zeros(4, 2), "v": zeros(6, 4), "c": True})
-        self.assertIn("with 75% of the weights", converted.stderr)
+        self.assertIn("with 86% of the weights", converted.stderr)  # 24 in each branch, and 8 outside
 
     def test_a_range_of_lengths(self):
         nodes = [node("MatMul", ["x", "w"], ["p"]), node("Transpose", ["p"], ["t"], perm=[0, 2, 1]),
