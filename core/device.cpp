@@ -54,8 +54,9 @@ bool omits_chip(std::string_view name) { return name.ends_with(kAdreno); }
 
 std::string without_versions(std::string_view name) {
   std::size_t end = std::string_view::npos;
-  for (const std::string_view mark : {", LLVM ", ", DRM ", ", ACO,", " (LLVM ", " (DRM "})
+  for (const std::string_view mark : {", LLVM ", ", DRM ", ", ACO,", " (LLVM ", " (DRM "}) {
     end = std::min(end, name.find(mark));
+  }
   return end < name.size() && name.ends_with(')') ? fmt::format("{}...)", name.substr(0, end + 2)) : std::string(name);
 }
 

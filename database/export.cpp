@@ -39,6 +39,33 @@ std::string ranges_of(SQLite::Database& connection, std::int64_t device_id) {
   return list.empty() ? "" : csv_text(json_text(list));
 }
 
+/// A device's description and ranges, and a family's manifest, stand only in the first row that has it.
+class FieldWriter {
+ public:
+  explicit FieldWriter(SQLite::Database& connection) : connection_(connection) {}
+
+  std::string text_for(const SQLite::Column& column) {
+    const std::string_view name = column.getName();
+    if (name == "device_description") {
+      return first_mention(connection_, "SELECT description FROM device", column.getInt64(), devices_);
+    }
+    if (name == "manifest") {
+      return first_mention(connection_, "SELECT json_extract(files, '$.manifest') FROM family", column.getInt64(),
+                           families_);
+    }
+    if (name == "ranges") {
+      return devices_with_ranges_.insert(column.getInt64()).second ? ranges_of(connection_, column.getInt64()) : "";
+    }
+    return name == "checked" && !column.isNull() ? text_of(TransposeSet(column.getUInt())) : field_of(column);
+  }
+
+ private:
+  SQLite::Database& connection_;
+  std::set<std::int64_t> devices_;
+  std::set<std::int64_t> devices_with_ranges_;
+  std::set<std::int64_t> families_;
+};
+
 }  // namespace
 
 void export_csv(Database& database, std::ostream& out) {
@@ -59,27 +86,13 @@ void export_csv(Database& database, std::ostream& out) {
                                                   field_names(epilogue_fields())));
     const auto separator = [&](int column) { return column + 1 < row.getColumnCount() ? ',' : '\n'; };
     for (int i = 0; i < row.getColumnCount(); ++i) out << row.getColumnName(i) << separator(i);
-    std::set<std::int64_t> devices;
-    std::set<std::int64_t> families;
-    std::set<std::int64_t> devices_with_ranges;
-    const auto field = [&](const SQLite::Column& column) {
-      const std::string_view name = column.getName();
-      if (name == "device_description") {
-        return first_mention(connection, "SELECT description FROM device", column.getInt64(), devices);
-      }
-      if (name == "ranges")
-        return devices_with_ranges.insert(column.getInt64()).second ? ranges_of(connection, column.getInt64()) : "";
-      if (name == "checked" && !column.isNull()) return text_of(TransposeSet(column.getUInt()));
-      if (name != "manifest") return field_of(column);
-      return first_mention(connection, "SELECT json_extract(files, '$.manifest') FROM family", column.getInt64(),
-                           families);
-    };
+    FieldWriter field(connection);
     // Not by id, which depends on the order of a merge.
     for (SQLite::Statement run(connection, "SELECT id FROM run ORDER BY started, key"); run.executeStep();
          row.reset()) {
       row.bind(1, run.getColumn(0).getInt64());
       while (row.executeStep()) {
-        for (int i = 0; i < row.getColumnCount(); ++i) out << field(row.getColumn(i)) << separator(i);
+        for (int i = 0; i < row.getColumnCount(); ++i) out << field.text_for(row.getColumn(i)) << separator(i);
       }
     }
   });

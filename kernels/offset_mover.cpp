@@ -34,8 +34,9 @@ bool has_movable_arguments(const Stage& stage) {
 bool takes_any_offsets(const Family& family) {
   std::vector<Expression> others;
   for (const Rule& rule : family.rules) others.push_back(rule.in_any_layout.value_or(rule.condition));
-  for (const Temporary& temporary : family.temporaries)
+  for (const Temporary& temporary : family.temporaries) {
     others.insert(others.end(), {temporary.width, temporary.height});
+  }
   for (const Stage& stage : family.stages) {
     std::ranges::copy(stage.compiled_values(), std::back_inserter(others));
     std::ranges::copy(stage.global, std::back_inserter(others));

@@ -75,8 +75,9 @@ void PlanResizer::add_launch(const LaunchPlan& plan, std::size_t index, const Sc
   for (const Expression& value : stage.compiled_values()) add_invariant(value.substitute(fixed), sizes);
 
   std::vector<Number> all = numbers_in_arguments(plan, index);
-  for (std::size_t axis = 0; axis < stage.global.size(); ++axis)
+  for (std::size_t axis = 0; axis < stage.global.size(); ++axis) {
     all.push_back({index, std::nullopt, axis, stage.global[axis]});
+  }
   for (Number& number : all) {
     number.formula = number.formula.substitute(fixed);
     if (!plan.runs_in_each_call(launch)) {
@@ -96,8 +97,9 @@ std::vector<PlanResizer::Number> numbers_in_arguments(const LaunchPlan& plan, st
     const auto* numbers = std::get_if<Numbers>(&argument);
     if (numbers == nullptr) continue;
     while (!is_number(launch.arguments[place])) ++place;
-    for (std::size_t axis = 0; axis < numbers->values.size(); ++axis)
+    for (std::size_t axis = 0; axis < numbers->values.size(); ++axis) {
       all.push_back({index, place, axis, numbers->values[axis]});
+    }
     ++place;
   }
   return all;

@@ -163,8 +163,9 @@ void OperandCheck::check_epilogue(const runtime::Operands& operands) const {
   if (operands.residual != nullptr && !problem_.residual) {
     throw Unsupported("the plan has no residual; make it for a problem that has one");
   }
-  if (operands.gate != nullptr && !problem_.gate)
+  if (operands.gate != nullptr && !problem_.gate) {
     throw Unsupported("the plan has no gate; make it for a problem that has one");
+  }
   if (problem_.residual && operands.offsets.residual != operands.offsets.c && !takes_shifts_) {
     throw Unsupported("the kernels have an epilogue of their own, in which the residual has the offset of C");
   }
@@ -207,8 +208,9 @@ void OperandCheck::check_buffers(const runtime::Operands& operands) const {
     const Footprint matrix = moved(name, c_, offset, floats);
     const Region input = region_of(name, buffer, matrix, floats);
     if (input.whole != c.whole || input.bytes.start() != c.bytes.start()) return check_apart(name, input);
-    if (!writes_only_results_)
+    if (!writes_only_results_) {
       throw Unsupported("the kernels do not fuse the epilogue, so the {} cannot be C itself", name);
+    }
   };
   if (problem_.gate) check_like_c("gate", operands.gate, offsets.gate);
   if (problem_.residual) check_like_c("residual", operands.residual, offsets.residual);

@@ -132,8 +132,9 @@ void PlanCache::enqueue_one(cl_command_queue queue, const Problem& problem, cons
     const Planned& planned = plan_for(queue, problem, call);
     const Operands operands = call.in(planned.executor->layout()).operands;
     try {
-      if (!planned.executor->is_on_ordered_queue())
+      if (!planned.executor->is_on_ordered_queue()) {
         return enqueue_after_latest(queue, *planned.executor, operands, wait_for, done);
+      }
       return planned.executor->enqueue(operands, nullptr, wait_for, done);
     } catch (const RefusedLaunch& refusal) {
       const Error error(Error::Kind::opencl, describe(refusal), refusal.err());

@@ -155,8 +155,9 @@ Problem Domain::Part::draw(Random& random) const {
       problem.*kDomainSizes.at(name) = value;
     }
   }
-  for (const auto& [name, repeat] : repeats)
+  for (const auto& [name, repeat] : repeats) {
     problem.*kDomainSizes.at(name) = repeat.first * problem.*kDomainSizes.at(repeat.second);
+  }
   return problem;
 }
 

@@ -315,8 +315,9 @@ TunedTree read_selector(const JsonField& field, const Model& model) {
   // Of trees whose names differ only in their versions, the first serves the device, and the others keep their names.
   const std::string written = field["device"]["name"].string();
   if (model.selector_for(selector.device.name, selector.dtype) != nullptr) selector.device.name = written;
-  if (model.selector_for(selector.device.name, selector.dtype) != nullptr)
+  if (model.selector_for(selector.device.name, selector.dtype) != nullptr) {
     field.fail("a second tree for the same device and data type");
+  }
   for (const JsonField& choice : field["choices"].items()) {
     selector.tree.choices.push_back(read_choice(choice, model.families));
   }

@@ -110,8 +110,9 @@ TEST_CASE("a program that links only OpenCL gets the right product from what sou
 TEST_CASE("source removes what it wrote into the folder before, and nothing else") {
   Scratch scratch;
   scratch.add("out/3_mine.cl", "");
-  for (const char* kernel : {"reshaped", "native"})
+  for (const char* kernel : {"reshaped", "native"}) {
     output_of({"source", "--kernel", kernel, "--shape", "8x8x8", "--out", scratch / "out"});
+  }
   std::set<std::string> names;
   for (const auto& entry : std::filesystem::directory_iterator(scratch / "out")) names.insert(entry.path().filename());
   CHECK(names == std::set<std::string>{"1_gemm_native.cl", "3_mine.cl", "launch.json"});

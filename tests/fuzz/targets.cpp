@@ -91,8 +91,9 @@ void fuzz_shapes(const std::string& text) { require_reading_back(testing::worklo
 
 void fuzz_architecture(const std::string& text) {
   const Tracer without_python = [](auto /*text*/, auto /*options*/) -> Workload { throw Unsupported("no Python"); };
-  if (text.starts_with(R"({"weights")"))
+  if (text.starts_with(R"({"weights")")) {
     return require_reading_back(shapes_of_trace(text, ModelConfig(R"({"model_type": "x"})"), {}));
+  }
   if (text.starts_with('{')) return require_reading_back(hugging_face_shapes(text, {}, without_python));
   std::istringstream file(text);
   GgufHeader header;

@@ -96,8 +96,9 @@ TEST_CASE("AMD's and Intel's GPUs have relatives, and so do names without their 
        {"Mali-G720", "Mali-G720AE"}}));
   REQUIRE((chip_of(one) != nullptr && chip_of(other) != nullptr));
   CHECK(chip_of(one)->architecture == chip_of(other)->architecture);
-  for (const char* name : {"Intel(R) HD Graphics 620", "TITAN RTX", "gfx90a", "A100-PCIE-40GB"})
+  for (const char* name : {"Intel(R) HD Graphics 620", "TITAN RTX", "gfx90a", "A100-PCIE-40GB"}) {
     CHECK(kind_of(name).name == "desktop_gpu");
+  }
 }
 
 TEST_CASE("a device stays the same when the versions in its name change") {

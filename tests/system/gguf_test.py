@@ -45,6 +45,7 @@ for kernel, (name, element) in itertools.product(KERNELS, [("f16", np.float16), 
         stored = gguf.dequantize(tensor, blocks).astype(np.float64).T
         expected = a.astype(np.float64) @ stored
         allowed = np.finfo(element).eps * np.abs(expected) + 1e-6 * (np.abs(a.astype(np.float64)) @ np.abs(stored))
+        allowed += np.finfo(element).smallest_subnormal  # some scales round to zero
         worst = np.max(np.abs(np.frombuffer(c, element).reshape(m, n) - expected) / allowed)
         assert worst <= 1, f"{kernel} in {dtype}: an error is {worst:.1f} times what rounding allows"
         print(f"{kernel.split()[0]} in {dtype} agrees with gguf")

@@ -193,8 +193,9 @@ TEST_CASE("each layer of a GGUF file has its own heads, depths and window") {
   gguf.setting("gemma4.attention.sliding_window", 128);
   gguf.setting("gemma4.attention.key_length", 80);
   gguf.setting("gemma4.attention.key_length_swa", 32);
-  for (const int layer : {0, 1, 2})
+  for (const int layer : {0, 1, 2}) {
     gguf.tensor(fmt::format("blk.{}.attn_output.weight", layer), {layer < 2 ? 128 : 256, 96}, 0);
+  }
   CHECK(labelled(shapes_in(gguf), "cached") ==
         Lines{"2x128x32x2 trans_b variable_rhs f32 *2", "2x32x128x2 variable_rhs f32 *2",
               "4x200x80 trans_b variable_rhs f32 *1", "4x64x200 variable_rhs f32 *1"});

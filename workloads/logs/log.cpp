@@ -27,8 +27,9 @@ constexpr auto kUnreadableLogs = std::to_array<std::pair<std::string_view, std::
 /// those, it counts only straight before a call without addresses and times, since no other repeats exactly.
 std::int64_t leading_count(std::string_view line) {
   const std::vector<std::string_view> words = split(line.substr(0, 4096), " \t,;");
-  if (words.size() < 2 || words[0].size() > 9 || words[0][0] == '0' || !std::ranges::all_of(words[0], is_digit))
+  if (words.size() < 2 || words[0].size() > 9 || words[0][0] == '0' || !std::ranges::all_of(words[0], is_digit)) {
     return 1;
+  }
   const std::string next = lower_case(std::string(words[1]));
   const bool is_count =
       line.starts_with(' ') || next.find("-bench") != std::string::npos || next.find("tunableop_") != std::string::npos;
@@ -39,12 +40,14 @@ std::int64_t leading_count(std::string_view line) {
 std::vector<std::string_view> pieces_of(std::string_view line) {
   std::set<std::size_t> starts{0, line.size()};
   for (const std::string_view mark : {"MKL_VERBOSE ", "onednn_verbose,", "[Trace][cublasLt", "- {"}) {
-    for (std::size_t at = line.find(mark); at != std::string_view::npos; at = line.find(mark, at + 1))
+    for (std::size_t at = line.find(mark); at != std::string_view::npos; at = line.find(mark, at + 1)) {
       starts.insert(at);
+    }
   }
   std::vector<std::string_view> pieces;
-  for (auto start = starts.begin(); *start < line.size(); ++start)
+  for (auto start = starts.begin(); *start < line.size(); ++start) {
     pieces.push_back(line.substr(*start, *std::next(start) - *start));
+  }
   return pieces;
 }
 
@@ -103,9 +106,10 @@ class LogReader {
   void add_unfinished_line(std::string_view line, std::size_t number) try {
     const bool may_be_cut = has_call_ && std::ranges::any_of(parse_calls(line), &LoggedCall::may_be_cut);
     add_line(line);
-    if (may_be_cut)
+    if (may_be_cut) {
       about_last_line_ =
           fmt::format("line {} has no line break, so its call may be cut short; it is taken as it stands", number);
+    }
   } catch (const InputError& error) {
     if (!has_call_) throw;
     about_last_line_ = fmt::format("line {} is cut short, and is left out: {}", number, error.what());

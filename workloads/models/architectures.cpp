@@ -30,8 +30,9 @@ GgufArchitecture gguf_architecture(const std::string& name) {
   };
   GgufArchitecture found{.window_pattern = architectures().at("gguf_window_patterns").value(name, 0)};
   for (const auto& entry : architectures().at("gguf_activations").items()) {
-    if (std::ranges::any_of(entry.value().get<std::vector<std::string>>(), is_it))
+    if (std::ranges::any_of(entry.value().get<std::vector<std::string>>(), is_it)) {
       found.activation = parse_activation(entry.key());
+    }
   }
   return found;
 }

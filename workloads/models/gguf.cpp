@@ -51,8 +51,9 @@ class GgufReader {
   }
 
   Workload read() {
-    if (header_.tensors.empty())
+    if (header_.tensors.empty()) {
       throw InputError("has no tensors, as a file with only a vocabulary has none; give the model's own file");
+    }
     for (const GgufTensor& tensor : header_.tensors) add(tensor);
     if (model_.shapes().empty()) {
       throw InputError(

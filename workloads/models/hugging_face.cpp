@@ -103,8 +103,9 @@ class ArchitectureReader {
     layer.adds_residual = false;
     layer.joins_weights = layer.mlp_bias = is_fused;
     layer.trans_b = !is_fused;
-    for (const auto& [role, weights] : mlp_of(layer))
+    for (const auto& [role, weights] : mlp_of(layer)) {
       model_.add_experts("expert " + role, typed(weights, layer), 1, experts);
+    }
     layer.inner =
         config_.count({"shared_expert_intermediate_size"}) + layer.inner * config_.count({"n_shared_experts"});
     if (layer.inner > 0) add_mlp("shared expert", layer, model_.tokens());
@@ -150,8 +151,9 @@ class ArchitectureReader {
     const std::int64_t patches =
         side("image_size", 0) / side("patch_size", 0) * (side("image_size", 1) / side("patch_size", 1));
     const std::int64_t pixels = side("patch_size", 0) * side("patch_size", 1);
-    if (patches < 1 || std::max(patches, pixels) > kMaxModelSize)
+    if (patches < 1 || std::max(patches, pixels) > kMaxModelSize) {
       throw InputError("patch_size does not suit image_size");
+    }
     model_.add_linear(
         "patches", {.n = stack.width, .k = config_.size({"num_channels"}, 3) * pixels, .dtype = dtype_, .bias = true},
         1, {patches, patches});
@@ -255,8 +257,9 @@ class ArchitectureReader {
   }
 
   void add_mlp(const std::string& label, const Stack& stack, Span positions) {
-    for (const auto& [role, weights] : mlp_of(stack))
+    for (const auto& [role, weights] : mlp_of(stack)) {
       add_linear(fmt::format("{} {}", label, role), stack, weights, positions);
+    }
   }
 
   void add_encoder(const std::string& side, const Stack& stack, Span positions) {
@@ -283,8 +286,9 @@ class ArchitectureReader {
   void add_translator(const Stack& encoder, const Stack& decoder, Span source) {
     add_encoder("encoder ", encoder, source);
     if (config_.has_class("Encoder") || config_.has_class("AudioClassification") ||
-        config_.has_class("TokenClassification"))
+        config_.has_class("TokenClassification")) {
       return;
+    }
     add_decoder("decoder ", decoder);
     add_projections("cross-attention", decoder, model_.tokens(), source);
     // Where the source's length varies, a decoder that generates takes one token at a time.
@@ -325,8 +329,9 @@ Workload hugging_face_shapes(std::string_view text, const ModelOptions& options,
   const ModelConfig config(text);
   Workload workload = usual_settings(config.type()) != nullptr ? ArchitectureReader(config, options).read()
                                                                : of_unlisted_type(text, config, options, trace);
-  if (config.is_nested())
+  if (config.is_nested()) {
     workload.notes.emplace_back("only its text model is listed, without the parts for images or sound");
+  }
   if (!config.generates() && config.has_class("For")) workload.notes.emplace_back("the head for its task is left out");
   if (config.find({"quantization_config"})) {
     workload.notes.emplace_back("its quantization is ignored; --dtype f16_q4_0, for example, stands for 4-bit weights");

@@ -47,8 +47,9 @@ ModelConfig::ModelConfig(std::string_view text) : settings_(std::make_shared<Jso
   } catch (const nlohmann::json::exception& error) {
     throw InputError("not valid JSON: {}", json_problem(error));
   }
-  if (!whole.contains("model_type"))
+  if (!whole.contains("model_type")) {
     throw InputError("has no model_type, as the config.json of a Hugging Face model has");
+  }
   const std::array nests{"text_config", "llm_config", "language_config"};
   const auto* nest =
       std::ranges::find_if(nests, [&](const char* key) { return whole.contains(key) && whole[key].is_object(); });
@@ -58,8 +59,9 @@ ModelConfig::ModelConfig(std::string_view text) : settings_(std::make_shared<Jso
     Json outer = Json::object();
     take_settings(whole, outer);
     for (const char* key : {"model_type", "architectures", "dtype", "torch_dtype", "quantization_config"}) {
-      if (outer.contains(key) && (!find({key}) || key == std::string_view("architectures")))
+      if (outer.contains(key) && (!find({key}) || key == std::string_view("architectures"))) {
         (*settings_)[key] = outer[key];
+      }
     }
   }
   if (const Json* usual = usual_settings(type())) {

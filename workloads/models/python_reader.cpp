@@ -9,8 +9,9 @@ namespace gemmsmith {
 
 PythonReader::PythonReader(std::span<const EmbeddedFile> package) {
   std::string name = std::filesystem::temp_directory_path() / "gemmsmith-XXXXXX";
-  if (mkdtemp(name.data()) == nullptr)
+  if (mkdtemp(name.data()) == nullptr) {
     throw Failure("cannot make {}: {}", name, std::generic_category().message(errno));
+  }
   folder_ = name;
   make_folder(folder_ / "reader");
   for (const EmbeddedFile& file : package) write_file(folder_ / "reader" / file.path, file.content);

@@ -40,14 +40,16 @@ Workload shapes_of_trace(std::string_view trace, const ModelConfig& config, cons
                       size(each["value_depth"]), config.dtype(),       each["window"].integer(0, INT32_MAX)};
     model.add_self_attention("attention", heads, 1, config.generates());
   }
-  if (config.generates())
+  if (config.generates()) {
     model.add_logits({.n = size(parts["vocabulary"]), .k = size(parts["width"]), .dtype = config.dtype()});
+  }
   Workload workload{model.shapes()};
   std::vector<std::string> others;
   for (const JsonField& name : parts["others"].items()) others.push_back(name.string());
-  if (!others.empty())
+  if (!others.empty()) {
     workload.notes.push_back("products of other kinds than layers and attention, in " + quoted_list(others) +
                              ", are left out");
+  }
   return workload;
 }
 

@@ -26,8 +26,9 @@ std::optional<TableStart> find_header(CsvReader& reader, char delimiter) {
     const CsvRow* row = reader.next();
     if (row == nullptr) break;
     // Under an unknown heading, the numbers could be in any order.
-    if (starts_with_three_numbers(*row))
+    if (starts_with_three_numbers(*row)) {
       return i == 0 ? std::optional(TableStart{delimiter, {}, {*row}}) : std::nullopt;
+    }
     if (has_heading(row->fields, "m") && has_heading(row->fields, "n") && has_heading(row->fields, "k")) {
       return TableStart{delimiter, *row, {}};
     }
