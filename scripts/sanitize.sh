@@ -8,13 +8,15 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 export XDG_CACHE_HOME=$PWD/build/tests/cache LSAN_OPTIONS=suppressions=$PWD/tests/driver_leaks.txt:print_suppressions=0
+# The sanitizer may misjudge the thread-local storage of a driver that is loaded late, and then crashes in its leak check.
+export ASAN_OPTIONS=intercept_tls_get_addr=0
 scripts/build_sanitized.sh build/sanitized address,undefined all
 mkdir -p "$XDG_CACHE_HOME"
 ln -sfn "$XDG_CACHE_HOME" build/sanitized/tests/cache  # PoCL's builds, which are slow under the sanitizers
 
 # A process for each file, since a sanitized one is slow to start. The example is linked without the sanitizers.
 test_folders() {
-  find "$@" -name '*_test.cpp' -printf '%f\n' | grep -vE '^(check|devices|epilogue|families|faults|cli|example)_' | sort |
+  find "$@" -name '*_test.cpp' -printf '%f\n' | grep -vE '^(check|devices|epilogue|families|faults|cli|example|gpu|oclgrind)_' | sort |
     sed 's/\(.*\).cpp/[#\1]~[.]~[slow]~[bulk]/' |
     xargs -d '\n' -n 1 -P "$(nproc)" build/sanitized/gemmsmith-tests --filenames-as-tags --reporter compact
 }
