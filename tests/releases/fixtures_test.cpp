@@ -226,6 +226,7 @@ TEST_CASE("a release's families still tune, into its database", "[slow]") {
                "100s"});
   }
   const std::vector<Record> after = exported(release / "timings.db", true);
+  for (Record& row : before) row.erase("checked");  // a tuning adds checks to the configurations that it finds
   check_starts_with(after, before);
   REQUIRE(after.size() == before.size() + 3);
   for (const Record& row : std::span(after).last(3)) CHECK(row.at("status") == "ok");
