@@ -99,21 +99,22 @@ TEST_CASE("a release's cost formulas choose as they did") {
 }
 
 TEST_CASE("a release's model answers as it did, in query and in a header") {
-  Release release(each_version());
+  const std::string version = each_version();
+  Release release(version);
   const Json expected = parse_json(read_file(release / "query.json"));
   const Json answers =
       parse_json(output_of({"query", "--model", release / "model.json", "--shapes", release / "shapes.csv", "--json"}));
   for (const Json& difference : Json::diff(expected, answers)) CHECK(difference["op"] == "add");
 
   output_of({"generate", "--model", release / "model.json", "--out", release / "selector.hpp"});
-  const std::string program = R"(
+  const std::string program = fmt::format("constexpr int kRows = {};", version == "0.3" ? 4 : 1) + R"(
     #include <cstdio>
     #include "selector.hpp"
     namespace gs = gemm_selector;
     int main(int, char** argv) {
       const gs::Choice choice = gs::select(gs::find_target(argv[1]), gs::DataType::f32, gs::Problem{1, 2000, 960, 1});
       const bool is_sound = choice.match == gs::Match::device && choice.kernel != gs::KernelType::none &&
-                            choice.m0 + choice.ROWS > 0 && gs::fit_work_group(choice, {9, 9, 9}, {1, 1, 1}, 1).x == 1;
+                            choice.m0 + choice.ROWS == kRows && gs::fit_work_group(choice, {9, 9, 9}, {1, 1, 1}, 1).x == 1;
       std::fputs(is_sound ? choice.config : "unsound", stdout);
     })";
   CHECK(compile_and_run("g++", release, program, expected[0]["device"]) == expected[0]["config"].get<std::string>());
@@ -216,7 +217,10 @@ TEST_CASE("a release's families still tune, into its database", "[slow]") {
   Release release(each_version());
   std::vector<Record> before = records_of(read_file(release / "export.csv"));
   // A tuning describes its device anew, and this machine may be the one that the release tuned.
-  for (Record& row : before) row.erase("device_description");
+  for (Record& row : before) {
+    row.erase("device_description");
+    if (row.contains("checked") && row.at("checked") == "none") row.erase("checked");  // it may make these checks
+  }
 
   for (const auto& [family, row] : std::vector<std::pair<std::string, std::string>>{
            {"packed", "8,9,10,f32,0,none"}, {"packed", "8,9,10,qasymm8,0,none"}, {"strips", "8,9,10,f32,1,silu"}}) {
@@ -226,7 +230,6 @@ TEST_CASE("a release's families still tune, into its database", "[slow]") {
                "100s"});
   }
   const std::vector<Record> after = exported(release / "timings.db", true);
-  for (Record& row : before) row.erase("checked");  // a tuning adds checks to the configurations that it finds
   check_starts_with(after, before);
   REQUIRE(after.size() == before.size() + 3);
   for (const Record& row : std::span(after).last(3)) CHECK(row.at("status") == "ok");
