@@ -44,6 +44,7 @@ bench() {
 }
 
 bytes=qasymm8,qasymm8_signed,qsymm8,qsymm8_per_channel,u8s8_per_channel
+unpacked=tma,mma_direct,gemv,native
 f16_blocks=f16_q4_0,f16_q5_0,f16_q8_0,f16_q4_k,f16_q6_k
 f32_blocks=${f16_blocks//f16/f32}
 
@@ -200,9 +201,9 @@ for step in "$@"; do
   case $step in
     gpu-f32) cover gpu-f32 f32 150s --packings 1 ;;
     gpu-narrow)
-      cover gpu-narrow f16 230s --packings 1
-      cover gpu-narrow bf16 110s --packings 1
-      cover gpu-narrow "$bytes" 125s --packings 1
+      cover gpu-narrow f16 220s --family "$unpacked" --packings 1
+      cover gpu-narrow bf16 75s --family "$unpacked" --packings 1
+      cover gpu-narrow "$bytes" 100s --family tma,gemv,tiled --packings 1
       ;;
     gpu-blocks) gpu_blocks ;;
     cpu-f32) cover cpu-f32 f32 5m --family cache_blocked --packings 1 ;;

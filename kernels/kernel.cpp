@@ -111,10 +111,8 @@ std::set<std::string> Kernel::compiled_sizes() const {
   return names;
 }
 
-bool Kernel::untransposes_rhs(const Problem& problem) const {
-  if (!problem.trans_b || !problem.rhs_constant || std::ranges::none_of(stages(), &Stage::untransposed_rhs)) {
-    return false;
-  }
+bool Kernel::takes_plain_copy(const Problem& problem) const {
+  if (!problem.rhs_constant || std::ranges::none_of(stages(), &Stage::untransposed_rhs)) return false;
   Problem plain = problem;
   plain.trans_b = false;
   return guard().holds(problem_scope(plain));
@@ -126,7 +124,7 @@ std::string Kernel::build_key(const Problem& problem) const {
     key += fmt::format(" {} {} {}{}", problem.bias, name_of(problem.activation), problem.residual,
                        problem.gate ? " gate" : "");
   }
-  if (untransposes_rhs(problem)) key += " untransposed";
+  if (problem.trans_b && takes_plain_copy(problem)) key += " untransposed";
   if (family_->builds_for_each_shape) return fmt::format("{} {} {}", key, config_.text, problem.text());
   if (family_->stages.empty()) return fmt::format("{} {} {}", key, config_.text, problem.b > 1);
   Scope scope = problem_scope(problem);

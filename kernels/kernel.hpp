@@ -43,8 +43,8 @@ class Kernel {
   [[nodiscard]] std::set<std::string> compiled_sizes() const;
   /// Equal for all configurations and problems that one build serves.
   [[nodiscard]] std::string build_key(const Problem& problem) const;
-  /// Whether a plan gives the stages a plain copy of the problem's transposed B.
-  [[nodiscard]] bool untransposes_rhs(const Problem& problem) const;
+  /// Whether a plan may give the stages a plain copy of the problem's B, with rows of any padding.
+  [[nodiscard]] bool takes_plain_copy(const Problem& problem) const;
   /// The recommended work-group of the stage that multiplies; zeros if it recommends none.
   [[nodiscard]] Extent work_group() const;
   [[nodiscard]] bool work_group_is_fixed() const;

@@ -238,7 +238,7 @@ Scope scope_of(const Kernel& kernel, const Problem& problem, const Layout& layou
 class Helpers {
  public:
   Helpers(const Kernel& kernel, const LaunchPlan& plan)
-      : kernel_(helper_stages(), {}, kernel.device(), kernel.dtype()),
+      : kernel_(helper_stages(), helper_stages().complete({}), kernel.device(), kernel.dtype()),
         problem_(plan.problem),
         scope_(scope_of(kernel_, plan.problem, plan.layout)) {}
 
@@ -250,10 +250,11 @@ class Helpers {
   }
 
   /// Adds a launch that makes a plain copy of B. That is the first temporary, so that all families can share it.
-  void add_plain_rhs(LaunchPlan& plan) const {
+  void add_plain_rhs(LaunchPlan& plan, std::int64_t ld) {
+    scope_["plain_ld"] = ld;
     plan.temporaries.push_back(plan_temporary(helper_stages().temporaries.front(), true, kernel_, scope_));
     plan.temporaries.back().is_for_rhs = true;
-    plan.launches.push_back(launch("untranspose"));
+    plan.launches.push_back(launch("copy_matrix"));
   }
 
  private:
@@ -274,18 +275,30 @@ MatrixLayout compact_b(const Problem& problem, const MatrixLayout& given) {
   return {0, ld, given.stride == 0 ? 0 : at_least(rows * ld, given.stride)};
 }
 
-/// With `has_plain_rhs`, they read the plan's first temporary in place of B.
-void add_own_launches(const Kernel& kernel, bool has_plain_rhs, LaunchPlan& plan) {
+/// The leading dimension of a plain copy of a constant B, if the kernel gains by one: because B is transposed, or
+/// because it is to be copied anyway and its rows are not aligned.
+std::optional<std::int64_t> plain_copy_ld(const Kernel& kernel, const Problem& problem, const MatrixLayout& given,
+                                          WeightStorage storage) {
+  if (!kernel.takes_plain_copy(problem)) return std::nullopt;
+  const std::int64_t ld =
+      kernel.family().passed_names.contains("ldb") ? aligned_row(problem.n, problem.dtype) : problem.n;
+  const bool aligns = storage == WeightStorage::copied && ld != problem.n && ld != given.ld;
+  return problem.trans_b || aligns ? std::optional(ld) : std::nullopt;
+}
+
+/// With a `plain_ld`, they read the plan's first temporary in place of B.
+void add_own_launches(const Kernel& kernel, std::optional<std::int64_t> plain_ld, LaunchPlan& plan) {
   const std::size_t first_own = plan.temporaries.size();
   plan.temporaries.resize(first_own + kernel.family().temporaries.size());
   Problem problem = plan.problem;
   Layout layout = plan.layout;
   layout.b = plan.copied_rhs.value_or(layout.b);
-  if (has_plain_rhs) {
+  if (plain_ld) {
     problem.trans_b = false;
-    layout.b = {0, problem.n, layout.b.stride == 0 ? 0 : problem.k * problem.n};
+    layout.b = {0, *plain_ld, layout.b.stride == 0 ? 0 : problem.k * *plain_ld};
   }
-  const Scope& scope = plan.scope = scope_of(kernel, problem, layout);
+  Scope& scope = plan.scope = scope_of(kernel, problem, layout);
+  if (plain_ld) scope.emplace("plain_ld", *plain_ld);
   for (const Stage* stage : kernel.stages()) {
     if (value_of(stage->when, scope) == 0) continue;
     for (PlannedArgument& argument :
@@ -299,7 +312,7 @@ void add_own_launches(const Kernel& kernel, bool has_plain_rhs, LaunchPlan& plan
         if (planned.bytes == 0 && temporary.copy_of) argument = *temporary.copy_of;
       }
       const auto* operand = std::get_if<Operand>(&argument);
-      if (has_plain_rhs && operand != nullptr && *operand == Operand::b) argument = TemporaryIndex{0};
+      if (plain_ld && operand != nullptr && *operand == Operand::b) argument = TemporaryIndex{0};
     }
   }
 }
@@ -308,10 +321,10 @@ void add_own_launches(const Kernel& kernel, bool has_plain_rhs, LaunchPlan& plan
 std::string packing_in(const LaunchPlan& plan, const Kernel& kernel) {
   const Problem& problem = plan.problem;
   const MatrixLayout& b = plan.layout.b;
-  const bool is_untransposed = !plan.launches.empty() && plan.launches.front().is_helper;
+  const bool has_plain_copy = !plan.launches.empty() && plan.launches.front().is_helper;
   return fmt::format("{} {} {} {} {} {} {} {} {} {} {} {}", name_of(problem.dtype), problem.n, problem.k, problem.b,
                      problem.trans_b, b.offset, b.ld, b.stride, plan.reads_plain_rhs(), plan.copied_rhs.has_value(),
-                     is_untransposed, packing_of(kernel, plan.scope));
+                     has_plain_copy ? plan.scope.at("ldb") : 0, packing_of(kernel, plan.scope));
 }
 
 }  // namespace
@@ -349,6 +362,15 @@ std::int64_t value_of(const Expression& expression, const Scope& scope) {
   return *value;
 }
 
+std::int64_t aligned_row(std::int64_t elements, DataType dtype) {
+  constexpr std::int64_t kLineBytes = 128;
+  constexpr std::int64_t kWidestLoadBytes = 16;
+  const Format& format = info(dtype).b;
+  const std::int64_t bytes = format.bytes_for(elements);
+  const std::int64_t step = bytes >= 8 * kLineBytes ? kLineBytes : kWidestLoadBytes;
+  return bytes < step ? elements : format.elements_in((bytes + step - 1) / step * step);
+}
+
 MemoryNeed memory_need(const LaunchPlan& plan) {
   const Problem& problem = plan.problem;
   MemoryNeed need;
@@ -379,17 +401,17 @@ LaunchPlan make_plan(const Kernel& kernel, const Problem& problem, const std::op
   }
 
   LaunchPlan plan{problem, layout, {}, {}};
-  const Helpers helpers(kernel, plan);
-  const bool has_plain_rhs = kernel.untransposes_rhs(problem);
-  if (has_plain_rhs) helpers.add_plain_rhs(plan);
-  add_own_launches(kernel, has_plain_rhs, plan);
+  Helpers helpers(kernel, plan);
+  const std::optional<std::int64_t> plain_ld = plain_copy_ld(kernel, problem, layout.b, storage);
+  if (plain_ld) helpers.add_plain_rhs(plan, *plain_ld);
+  add_own_launches(kernel, plain_ld, plan);
   if (storage == WeightStorage::copied && problem.rhs_constant && plan.reads_plain_rhs()) {
     plan = {.problem = problem,
             .layout = layout,
             .temporaries = {},
             .launches = {},
             .copied_rhs = compact_b(problem, layout.b)};
-    add_own_launches(kernel, false, plan);
+    add_own_launches(kernel, std::nullopt, plan);
   }
   plan.takes_any_offsets = family.takes_any_offsets;
   plan.packing = packing_in(plan, kernel);

@@ -23,7 +23,7 @@ struct Chosen {
 };
 
 LaunchPlan plan_for(const Kernel& kernel, const Problem& problem, const std::optional<Layout>& layout,
-                    WeightStorage storage = WeightStorage::in_place) try {
+                    WeightStorage storage) try {
   return make_plan(kernel, problem, layout, storage);
 } catch (const Unsupported& cause) {
   throw UnfitChoice(kernel.config(), cause);
@@ -46,7 +46,8 @@ std::vector<Chosen> choices_for(const Range& range, const KernelSource& source) 
 /// Those with the packings that serve the most octaves of lengths, since a length of 1 matters as much as all from 128
 /// to 255.
 std::vector<const Chosen*> with_widest_packings(const std::vector<Chosen>& choices, const Range& range,
-                                                const std::optional<Layout>& layout, std::size_t count) {
+                                                const std::optional<Layout>& layout, WeightStorage storage,
+                                                std::size_t count) {
   struct Packing {
     double octaves = 0;
     std::vector<const Chosen*> choices;
@@ -54,7 +55,7 @@ std::vector<const Chosen*> with_widest_packings(const std::vector<Chosen>& choic
   std::map<std::string, Packing> packings;
   for (const Chosen& chosen : choices) {
     const std::string form =
-        range.has_one_rhs() ? plan_for(chosen.kernel, range.at(chosen.lengths.front()), layout).packing : "";
+        range.has_one_rhs() ? plan_for(chosen.kernel, range.at(chosen.lengths.front()), layout, storage).packing : "";
     Packing& packing = packings[form];
     packing.choices.push_back(&chosen);
     for (const std::int64_t length : chosen.lengths) packing.octaves += 1 / static_cast<double>(length);
@@ -101,7 +102,7 @@ LayerPlan plan_layer(const Range& range, const std::optional<Layout>& layout, co
   }
   if (max_packings == 0) throw InputError("max_packings must be at least 1");
   const std::vector<Chosen> choices = choices_for(range, source);
-  const std::vector<const Chosen*> kept = with_widest_packings(choices, range, layout, max_packings);
+  const std::vector<const Chosen*> kept = with_widest_packings(choices, range, layout, source.storage, max_packings);
 
   LayerPlan layer;
   std::vector<const Chosen*> used(to_size(range.longest()));
@@ -127,7 +128,7 @@ LayerPlan plan_layer(const Range& range, const std::optional<Layout>& layout, co
   }
   // This checks the layout, and the limits on sizes, where they are hardest to meet.
   for (const LayerPlan::Variant& variant : layer.variants) {
-    plan_for(used[to_size(variant.longest - 1)]->kernel, range.at(variant.longest), layout);
+    plan_for(used[to_size(variant.longest - 1)]->kernel, range.at(variant.longest), layout, source.storage);
   }
   return layer;
 }

@@ -336,7 +336,7 @@ class ManifestReader {
       field["reusable"].fail("the stage is left out of the timing, so it cannot take A, C, alpha or beta");
     }
     stage.untransposed_rhs = field.flag("untransposed_rhs", false);
-    stage.when = expression_or(field, "when", BindingTime::selection, 1);
+    stage.when = expression_or(field, "when", BindingTime::launch, 1);
     if (const auto ptx = field.find("ptx")) read_ptx(*ptx, stage);
     family_.passed_names.merge(names_passed_to(stage));
     family_.stages.push_back(std::move(stage));

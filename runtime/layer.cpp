@@ -74,9 +74,12 @@ struct Layer::State {
       Layout dense = Layout::dense(problem);
       if (problem.rhs_constant) dense.b = planned.plan.layout.b;
       LaunchPlan trial = make_plan(kernel, problem, dense, options.storage);
-      for (std::size_t i = 0; i < trial.launch_count(); ++i) {
-        trial.launch(i).work_group = planned.plan.launch(i).work_group;
+      // A stage may run for one layout and not for the other.
+      for (Launch& launch : trial.launches) {
+        const auto alike = std::ranges::find(planned.plan.launches, launch.stage, &Launch::stage);
+        if (alike != planned.plan.launches.end()) launch.work_group = alike->work_group;
       }
+      if (trial.without_product) trial.without_product->work_group = planned.plan.without_product->work_group;
       warm_up(trial, variant.rhs, shared().programs, queue, std::bind_front(&Context::State::launch_once, &shared()));
     }
   }

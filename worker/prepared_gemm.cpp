@@ -1,14 +1,22 @@
 #include "worker/prepared_gemm.hpp"
 
+#include "kernels/launch_plan.hpp"
+
 namespace gemmsmith {
 namespace {
+
+/// Weights are timed in the form that a layer keeps. Where that is B as it is, all configurations share its cold
+/// copies.
+WeightStorage storage_for(const Problem& problem) {
+  return aligned_row(problem.n, problem.dtype) == problem.n ? WeightStorage::in_place : WeightStorage::copied;
+}
 
 class RuntimeGemm : public PreparedGemm {
  public:
   RuntimeGemm(const runtime::Context& context, const cl::CommandQueue& queue, const std::string& config,
               const Problem& problem)
       : PreparedGemm(queue),
-        plan_(context, queue(), config, problem, {}, WeightStorage::in_place),
+        plan_(context, queue(), config, problem, {}, storage_for(problem)),
         is_constant_(problem.rhs_constant) {}
 
   [[nodiscard]] std::optional<std::int32_t> private_bytes() const override {

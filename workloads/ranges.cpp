@@ -24,7 +24,7 @@ bool is_multiple(const Axis& large, const Axis& small) {
 }
 
 /// Leaves the last length of each range in the row.
-std::vector<Axis> take_axes(const ShapeTable& table, CsvRow& row) {
+std::vector<Axis> take_ranges(const ShapeTable& table, CsvRow& row) {
   std::vector<Axis> axes;
   for (const VaryingSize& size : kVaryingSizes) {
     const std::optional<std::size_t> position = table.position_in(row, {&size.name, 1});
@@ -34,12 +34,21 @@ std::vector<Axis> take_axes(const ShapeTable& table, CsvRow& row) {
     std::tie(given.first, given.last) = located(fmt::format("{}: '{:.40}' is no range such as 1..256", size.name, text),
                                                 [&] { return parse_range(text, kMaxDimension); });
     text = std::to_string(given.last);
-    if (given.first == given.last) continue;
-    auto same = std::ranges::find_if(
-        axes, [&](const Axis& each) { return is_multiple(each, given) || is_multiple(given, each); });
-    if (same == axes.end()) same = axes.insert(same, given);
-    *same = {std::min(same->first, given.first), std::min(same->last, given.last), same->varying};
-    same->varying.*size.varies = true;
+    given.varying.*size.varies = true;
+    if (given.first != given.last) axes.push_back(given);
+  }
+  return axes;
+}
+
+/// Each range joins the smallest that it is a multiple of.
+std::vector<Axis> joined(const std::vector<Axis>& ranges) {
+  std::vector<Axis> axes;
+  for (const Axis& range : ranges) {
+    const Axis& least = std::ranges::min(
+        ranges, {}, [&](const Axis& each) { return is_multiple(range, each) ? each.first : INT64_MAX; });
+    auto same = std::ranges::find_if(axes, [&](const Axis& each) { return is_multiple(least, each); });
+    if (same == axes.end()) same = axes.insert(same, {least.first, least.last});
+    for (const VaryingSize& size : kVaryingSizes) same->varying.*size.varies |= range.varying.*size.varies;
   }
   return axes;
 }
@@ -56,7 +65,7 @@ std::pair<std::int64_t, std::int64_t> parse_range(std::string_view text, std::in
 }
 
 std::vector<Shape> shapes_in_row(const ShapeTable& table, CsvRow row) {
-  const std::vector<Axis> axes = take_axes(table, row);
+  const std::vector<Axis> axes = joined(take_ranges(table, row));
   std::vector<Shape> shapes{table.shape_in(row)};
   if (axes.empty()) return shapes;
   shapes.front().lengths = {axes.front().varying, axes.front().first};

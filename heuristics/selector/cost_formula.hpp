@@ -18,7 +18,7 @@ namespace gemmsmith {
 using Femtoseconds = std::uint64_t;
 inline constexpr double kFemtosecondsInUs = 1e9;
 
-inline constexpr std::size_t kTermCount = 41;
+inline constexpr std::size_t kTermCount = 46;
 
 /// A formula sees no larger sizes, so that no count overflows. Nor can a tile be larger, or K have more parts.
 inline constexpr std::int64_t kLargestCounted = 65536, kMostBatchesCounted = 4096;

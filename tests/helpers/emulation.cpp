@@ -143,7 +143,8 @@ Family with_emulated_nvidia(const Family& family) {
   if (files.sources.contains("@internal/hopper.cl")) {
     files.sources.at("@internal/hopper.cl") = stand_in("hopper.cl");
     types += "#undef UNROLL\n#define UNROLL UNROLL_BY(1)\n";  // each call has barriers
-    std::string& kernel = files.sources.at(family.name + ".cl");
+    const std::string shared = "@internal/mma.cl";
+    std::string& kernel = files.sources.at(files.sources.contains(shared) ? shared : family.name + ".cl");
     files.sources.contains("@internal/ring.cl") ? emulate_ring(files, kernel, family.name, manifest)
                                                 : emulate_tensor_cores(files, kernel);
   }

@@ -110,6 +110,8 @@ class Engine {
     if (type == "long") kernel.setArg<cl_long>(index, value);
     if (type == "int2") kernel.setArg(index, cl_int2{{value[0], value[1]}});
     if (type == "int3") kernel.setArg(index, cl_int3{{value[0], value[1], value[2]}});
+    if (type == "int4") kernel.setArg(index, cl_int4{{value[0], value[1], value[2], value[3]}});
+    if (type == "long4") kernel.setArg(index, cl_long4{{value[0], value[1], value[2], value[3]}});
     if (type == "long3") kernel.setArg(index, cl_long3{{value[0], value[1], value[2]}});
   }
 

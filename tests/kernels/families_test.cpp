@@ -98,6 +98,12 @@ TEST_CASE("mma matches the reference with the tensor cores emulated", "[slow]") 
   check_as_nvidia(device, "mma", {0, 1, 10, 100, 64, 900}, [](const Config&) { return true; });
 }
 
+TEST_CASE("mma_direct matches the reference with the tensor cores emulated", "[slow]") {
+  OpenDevice device = OpenDevice::find(CL_DEVICE_TYPE_CPU).value();
+  check_as_nvidia(device, "mma_direct", {0, 2, 16, 100, 64, 900}, [](const Config&) { return true; });
+  check_aligned_sizes(device, with_emulated_nvidia(builtin().at("mma_direct")), 8);
+}
+
 TEST_CASE("wgmma matches the reference with the tensor cores emulated", "[slow]") {
   OpenDevice device = OpenDevice::find(CL_DEVICE_TYPE_CPU).value();
   check_as_nvidia(device, "wgmma", {0, 1, 10, 140, 64, 900}, [](const Config&) { return true; });

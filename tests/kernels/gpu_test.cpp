@@ -9,7 +9,7 @@
 namespace gemmsmith::testing {
 namespace {
 
-constexpr std::array kTensorCoreFamilies{"mma",    "wgmma",      "tma",          "dmma",
+constexpr std::array kTensorCoreFamilies{"mma",    "mma_direct", "wgmma",        "tma",       "dmma",
                                          "bf16x6", "mma_blocks", "wgmma_blocks", "tma_blocks"};
 
 }  // namespace

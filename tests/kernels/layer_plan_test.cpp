@@ -118,8 +118,25 @@ TEST_CASE("kernels with one packing share their packed B on every problem") {
     }
     sharing.insert(families);
   }
-  CHECK(sharing.contains({"gemv", "native", "tiled", "tma"}));
+  CHECK(sharing.contains({"gemv", "mma_direct", "native", "tiled", "tma"}));
   CHECK(sharing.contains({"mma_blocks", "tma_blocks", "wgmma_blocks"}));
+}
+
+TEST_CASE("tma aligns ragged rows only where that pays, and keeps one form of an 8-bit B") {
+  const Device device = with_all_units();
+  const Family& family = builtin().at("tma");
+  const auto plan = [&](const Problem& problem) {
+    return make_plan(Kernel(family, family.starts.front().config, device, problem.dtype), problem);
+  };
+  const auto copies = [&](const Problem& problem) {
+    return std::ranges::count(plan(problem).launches, "align_rows", &Launch::kernel);
+  };
+  CHECK(copies({2048, 2048, 4096, 1, DataType::f16}) == 0);
+  CHECK(copies({64, 64, 65, 1, DataType::f16}) == 0);
+  CHECK(copies({2048, 2048, 4097, 1, DataType::f16}) == 1);
+  CHECK(copies({2048, 2048, 4097, 1, DataType::f16, false, true, false}) == 2);
+  CHECK(copies({2048, 2048, 4097, 1, DataType::qsymm8}) == 1);
+  CHECK_FALSE(plan({2048, 2048, 4097, 1, DataType::qsymm8}).reads_plain_rhs());
 }
 
 TEST_CASE("a CPU's two families for weights in blocks share the packing of equally wide panels") {

@@ -42,7 +42,7 @@ TEST_CASE("inside Oclgrind: all families", "[.]") {
 TEST_CASE("inside Oclgrind: the tensor cores, emulated", "[.]") {
   OpenDevice device = simulator();
   const Filter is_whole = [](const Config& config) { return config.text.find("least_k") == std::string::npos; };
-  for (const char* name : {"mma", "wgmma", "mma_blocks", "wgmma_blocks"}) {
+  for (const char* name : {"mma", "mma_direct", "wgmma", "mma_blocks", "wgmma_blocks"}) {
     check_as_nvidia(device, name, {0, 1, 1, 20, 32, 150}, is_whole);
   }
   const Filter is_small = [&](const Config& config) {

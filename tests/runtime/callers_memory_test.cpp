@@ -65,6 +65,20 @@ TEST_CASE("the copy of B leaves out its offset and its wide gaps") {
   CHECK(copy_of({0, 4096, 1 << 20}) == MatrixLayout{0, 128, 1280});
 }
 
+TEST_CASE("a copy of B has aligned rows, and weights in place stay where they are") {
+  const Device device = desktop_gpu();
+  const Kernel kernel(builtin().at("native"), builtin().config_of(kReadsPlainB), device, DataType::f16);
+  const auto ld_of = [&](std::int64_t n, WeightStorage storage, bool trans_b = false) {
+    return make_plan(kernel, {1, n, 10, 1, DataType::f16, false, trans_b}, {}, storage).scope.at("ldb");
+  };
+  CHECK(ld_of(7, WeightStorage::copied) == 7);
+  CHECK(ld_of(9, WeightStorage::copied) == 16);
+  CHECK(ld_of(504, WeightStorage::copied) == 504);
+  CHECK(ld_of(520, WeightStorage::copied) == 576);
+  CHECK(ld_of(520, WeightStorage::in_place) == 520);
+  CHECK(ld_of(520, WeightStorage::in_place, true) == 576);
+}
+
 TEST_CASE("the host memory behind a layer's weights may be unmapped once the layer is made") {
   Application app;
   constexpr std::size_t kBytes = sizeof(float) * 256 * 256;

@@ -151,6 +151,21 @@ TEST_CASE("a layer takes offsets with each call, and a gate or a residual that i
   }
 }
 
+TEST_CASE("a layer keeps its choice where a stage runs for dense operands, and not for the caller's") {
+  FamilyFiles files = builtin().at("native").files;
+  files.sources["idle.cl"] = "__kernel __attribute__((reqd_work_group_size(3, 1, 1))) void idle(int m) {}";
+  constexpr std::string_view kStages = R"("stages": [)";
+  files.manifest.insert(files.manifest.find(kStages) + kStages.size(), R"({"kernel": "idle", "when": "lda % 4 != 0",
+      "sources": ["idle.cl"], "arguments": ["m"], "global": [3], "local": [3], "local_is_fixed": true},)");
+  Application app({.families = {files}});
+  Scratch scratch;
+  const std::string config = builtin().config_of("native m0=2 n0=2 k0=1 wg_x=2 wg_y=2").text;
+  const LayerCase lengths(app, {{4, 8, 63}});
+  const runtime::Layer layer = lengths.layer(two_leaves(scratch, app.device.description, config, 1, config),
+                                             {.layout = Layout{{0, 64}, {0, 8}, {0, 8}}});
+  CHECK(layer.config(4) == config);
+}
+
 TEST_CASE("without a model, one row of a layer gets the same choice however many rows the layer takes") {
   const Application app;
   Device device = app.device.description;

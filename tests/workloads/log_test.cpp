@@ -80,6 +80,8 @@ TEST_CASE("a last line that was cut short gets a warning, and gives no false sha
 
 TEST_CASE("narrow weights, the bias of a scaled GEMM and names in upper case are read") {
   const std::string onednn = "onednn_verbose,v1,primitive,exec,gpu,matmul,jit,undef,";
+  CHECK(logged(onednn + "src:bf16::blocked:ab::f0 wei:u4::blocked:ba::f0,,,1x640:640x1536,0.2\n") ==
+        Lines{"1x1536x640 trans_b f16_q4_0 *1"});
   CHECK(logged(onednn + "src:f16::blocked:ab::f0 wei:u4::blocked:ba::f0,,,1x640:640x1536,0.2\n" + onednn +
                "src:f32::blocked:ab::f0 wei:s8::blocked:ba::f0,,,2x640:640x1536,0.2\n"
                "ScaledGemmTunableOp_Float8_e4m3fn_TN,tn_1536_24_640_ld_640_640_1536_rw_1_bias_BFloat16,Default,0.02\n"

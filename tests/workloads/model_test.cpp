@@ -142,6 +142,11 @@ TEST_CASE("a model that does not generate has no logits, cache or decoder") {
   CHECK(labelled(workload, "scores").size() == 1);
 }
 
+TEST_CASE("a relative of BERT that generates has logits and a cache") {
+  const Workload workload = decoder_with(R"("model_type": "roberta", "architectures": ["RobertaForCausalLM"])");
+  for (const char* label : {"logits", "cached"}) CHECK_FALSE(labelled(workload, label).empty());
+}
+
 TEST_CASE("an expert gets its share of the tokens") {
   const std::string mixture =
       R"("model_type": "qwen3_moe", "num_experts": 8, "num_experts_per_tok": 2, "moe_intermediate_size": 64)";

@@ -133,6 +133,8 @@ TEST_CASE("ranges that are multiples of each other move together") {
   const Workload workload = workload_in("m,n,k,rhs_constant\n6..768,2..256,64,0\n");
   REQUIRE(described(workload) == Lines{"6..768 x 2..256 x 64 variable_rhs f32 *1"});
   CHECK(range_of(workload.shapes[0]).at(10).text() == "30x10x64 variable_rhs");
+  CHECK(described(workload_in("m,n,k,rhs_constant\n2..512,3..768,1..256,0\n")) ==
+        Lines{"2..512 x 3..768 x 1..256 variable_rhs f32 *1"});
   Random random(1);
   for (const Problem& problem : Domain(domain_of({}, workload.shapes)).draw(20, DataType::f32, {}, random)) {
     CHECK(range_of(workload.shapes[0]).contains(problem));

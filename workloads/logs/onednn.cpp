@@ -77,7 +77,7 @@ std::string type_of(std::string_view source, std::string_view weights) {
   if (source == "u8" && weights == "s8") return "u8s8_per_channel";
   const bool is_compressed =
       source.find('f') != std::string_view::npos && (weights.starts_with('u') || weights.starts_with('s'));
-  if (is_compressed) return fmt::format("{}_q{}_0", source, weights.substr(1));
+  if (is_compressed) return fmt::format("{}_q{}_0", source == "bf16" ? "f16" : source, weights.substr(1));
   return source == weights || weights.empty() || source.ends_with('8') ? std::string(source)
                                                                        : fmt::format("{} by {}", source, weights);
 }

@@ -137,7 +137,11 @@ class ArchitectureReader {
     add_decoder("", stack);
   }
 
-  void bert() { add_encoder("", usual_stack("gelu"), model_.tokens()); }
+  void bert() {
+    if (!config_.generates()) return add_encoder("", usual_stack("gelu"), model_.tokens());
+    add_decoder("", usual_stack("gelu"));
+    notes_.emplace_back("the dense layer before the logits is left out");
+  }
 
   void vit() {
     Stack stack = usual_stack("gelu");

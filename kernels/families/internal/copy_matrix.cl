@@ -6,8 +6,10 @@
 
 #if ELEMENT_BYTES == 4
 typedef uint Bits;
-#else
+#elif ELEMENT_BYTES == 2
 typedef ushort Bits;
+#else
+typedef uchar Bits;
 #endif
 
 __kernel void copy_matrix(const __global Bits* restrict from, const long4 from_steps, __global Bits* restrict to,

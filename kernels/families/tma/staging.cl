@@ -140,14 +140,19 @@ INLINE void store_boxes(const Output out, const FourSums* sums, __local uchar* s
   const uint item = opaque(get_local_id(0)) % 32, box_columns = C_LINE_BYTES / ELEMENT_BYTES;
   UNROLL for (int box = 0; box < TILE_N / box_columns; ++box) {
     __local uchar* to = staged + box % STAGED_BOXES * WARP_ROWS * C_LINE_BYTES;
+    // These come before any wait, so that all loads of the epilogue overlap.
+    uint4 words[4];
+    UNROLL for (int x = 0; x < box_columns; x += 16) {
+      const uint in_tile = box * box_columns + x, column = corner.x + in_tile + item % 4 * 2;
+      words[x / 16] =
+          (uint4)(finish_pairs(out, sums[in_tile / 8], column), finish_pairs(out, sums[in_tile / 8 + 1], column + 8));
+    }
     if (box == 0) AWAIT_STORED_BOXES(0);
     if (box >= STAGED_BOXES) AWAIT_STORED_BOXES(STAGED_BOXES - 1);
     sync_warp();
     UNROLL for (int x = 0; x < box_columns; x += 16) {
-      const uint in_tile = box * box_columns + x, column = corner.x + in_tile + item % 4 * 2;
-      store_matrices(
-          to + swizzled(C_BOXES, item % 16 * C_LINE_BYTES + (x + item / 16 * 8) * ELEMENT_BYTES),
-          (uint4)(finish_pairs(out, sums[in_tile / 8], column), finish_pairs(out, sums[in_tile / 8 + 1], column + 8)));
+      store_matrices(to + swizzled(C_BOXES, item % 16 * C_LINE_BYTES + (x + item / 16 * 8) * ELEMENT_BYTES),
+                     words[x / 16]);
     }
     fence_for_async_proxy();
     sync_warp();

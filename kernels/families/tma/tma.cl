@@ -30,15 +30,27 @@ INLINE void remove_b_zero(FourSums* sums, const FourSums row_sums, const Sum b_z
 }
 #endif
 
+// Turns to the copy that align_rows.cl has made of an operand. The usual case skips this, as it is `opaque`.
+INLINE void take_aligned(Input* in, size_t* batch_stride, const __global Element* copy, const uint depth) {
+  const uint rows = in->k_contiguous ? in->extent : depth, columns = opaque(in->k_contiguous ? depth : in->extent);
+  in->data = copy;
+  in->ld = CEIL_DIV(columns, 16 / ELEMENT_BYTES) * (16 / ELEMENT_BYTES);
+  if (*batch_stride != 0) *batch_stride = rows * in->ld;
+}
+
 __kernel __attribute__((reqd_work_group_size(LOADERS + 32 * WARPS, 1, 1))) void gemm_tma(
-    INPUT_PARAMETERS(a), INPUT_PARAMETERS(b), OUTPUT_PARAMETERS, __global TensorMap* maps, PARTS_PARAMETERS,
-    const uint m, const uint n, const uint k, SCHEDULE_PARAMETERS) {
+    INPUT_PARAMETERS(a), INPUT_PARAMETERS(b), OUTPUT_PARAMETERS, const __global Element* aligned_a,
+    const __global Element* aligned_b, __global TensorMap* maps, PARTS_PARAMETERS, const uint m, const uint n,
+    const uint k, SCHEDULE_PARAMETERS) {
   DECLARE_SUMS;
   LARGE_LOCAL_ARRAY(uchar, memory, STAGES * STAGE_BYTES + WARPS * STAGED_BYTES);
   __local RingControl control;
   const Schedule schedule = SCHEDULE(m, n, k);
-  Ring ring = start_ring(memory, &control, maps, (Input)INPUT(a, 0, m, !TRANS_A), a_layout.z,
-                         (Input)INPUT(b, 0, n, TRANS_B), b_layout.z, k, schedule);
+  Input a = INPUT(a, 0, m, !TRANS_A), b = INPUT(b, 0, n, TRANS_B);
+  size_t a_stride = a_layout.z, b_stride = b_layout.z;
+  if (aligned_a != 0) take_aligned(&a, &a_stride, aligned_a, k);
+  if (aligned_b != 0) take_aligned(&b, &b_stride, aligned_b, k);
+  Ring ring = start_ring(memory, &control, maps, a, a_stride, b, b_stride, k, schedule);
   if (is_loader()) return fill_ring(&ring, schedule);
 #if MAY_MAP_OUTPUT
   const bool maps_output = map_output(&ring, (Output)OUTPUT(0, m, n, k), c_layout.z);
