@@ -181,7 +181,7 @@ struct Work {
       b_row = b_is_turned ? k : n, first_steps = steps < 16 ? steps : 16, first_rows = rows < 8 ? rows : 8,
       is_split = parts > 1, a_off_line = a_row * element_bytes % 128 > 0, b_off_line = b_row * element_bytes % 128 > 0,
       ragged_a = a_row * element_bytes % 16 > 0, ragged_b = b_row * element_bytes % 16 > 0,
-      ragged_changing_b = ragged_b * b_changes, ragged_c = n * element_bytes % 16 > 0;
+      ragged_c = n * element_bytes % 16 > 0;
 };
 
 constexpr Offer predict_gemv_1_4_4_2_0_0_8_32(const Problem& p) {

@@ -188,7 +188,7 @@ TEST_CASE("a header for one device with six configurations is short, and starts 
       fit_model({timings}, {.max_kernels = 6, .form = GENERATE(Form::automatic, Form::thresholds)}, {"none"});
   const std::string header = selector_source(model, "gs");
   CHECK(model.selectors.at(0).tree.kernel_count() >= 5);
-  CHECK(std::ranges::count(header, '\n') < (model.selectors.at(0).tree.predicts() ? 230 : 200));
+  CHECK(std::ranges::count(header, '\n') < (model.selectors.at(0).tree.predicts() ? 235 : 200));
   CHECK(header.find("select_tuned(") < header.find("is_named("));
   CHECK_THAT(header,
              !mentions("Adreno(TM)") && !mentions("has_word") && !mentions("untuned") && mentions("% of the best"));

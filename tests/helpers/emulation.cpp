@@ -130,6 +130,14 @@ Family with_emulated_dot_product(const Family& family) {
   return read_manifest(files);
 }
 
+Family without_funnel_shifts(const Family& family) {
+  FamilyFiles files = family.files;
+  if (const auto panels = files.sources.find("@internal/panels.cl"); panels != files.sources.end()) {
+    replace_text(panels->second, "const Words low =", "const volatile Words low =");
+  }
+  return read_manifest(files);
+}
+
 Family with_emulated_nvidia(const Family& family) {
   FamilyFiles files = with_emulated_dot_product(family).files;
   Json manifest = parse_json(files.manifest);

@@ -11,6 +11,9 @@ Family with_emulated_matrix_unit(const Family& family);
 /// The family as a device with `arm_dot_acc` compiles it.
 Family with_emulated_dot_product(const Family& family);
 
+/// Oclgrind's compiler joins two shifts into an instruction that its interpreter lacks.
+Family without_funnel_shifts(const Family& family);
+
 /// The family as NVIDIA compiles it, less the inline PTX. It is planned for a device with an `nvidia_sm`.
 Family with_emulated_nvidia(const Family& family);
 

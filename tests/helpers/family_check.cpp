@@ -111,6 +111,7 @@ void check_all_types(OpenDevice& device, const std::string& name, const Effort& 
     // Each emulated call has two barriers, and PoCL is slow to compile many.
     is_wanted = [](const Config& config) { return value_in(config, "m0") * value_in(config, "n0") <= 8; };
   }
+  if (device.description.name.starts_with("Oclgrind")) family = without_funnel_shifts(family);
   for (const DataType dtype : family.dtypes) {
     // The test of that type alone shows as skipped on such a device.
     if (dtype == DataType::f16_acc16 && !device.description.half_arithmetic) continue;

@@ -1,6 +1,6 @@
 // The copy engine takes only rows that are aligned to 16 bytes, and the loaders copy others at a fraction of its rate.
 // So this copies A or B first, with each row padded to whole runs of 16 bytes. The manifest asks for it where that
-// pays: the launch costs as much as a few slow slabs of each work-group, and each megabyte as much as one more.
+// pays: the launch costs as much as nine slow slabs of each work-group, and each megabyte as much as one more.
 
 #define RUN_ELEMENTS (16 / ELEMENT_BYTES)
 

@@ -140,7 +140,6 @@ INLINE void store_boxes(const Output out, const FourSums* sums, __local uchar* s
   const uint item = opaque(get_local_id(0)) % 32, box_columns = C_LINE_BYTES / ELEMENT_BYTES;
   UNROLL for (int box = 0; box < TILE_N / box_columns; ++box) {
     __local uchar* to = staged + box % STAGED_BOXES * WARP_ROWS * C_LINE_BYTES;
-    // These come before any wait, so that all loads of the epilogue overlap.
     uint4 words[4];
     UNROLL for (int x = 0; x < box_columns; x += 16) {
       const uint in_tile = box * box_columns + x, column = corner.x + in_tile + item % 4 * 2;

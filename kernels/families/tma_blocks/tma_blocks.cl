@@ -27,32 +27,17 @@ typedef struct {
   Scales scales;
 } Weights;
 
-// In bytes from the start of a stage's room for B. They are worked out once, as the main loop has no cycle to spare.
-typedef struct {
-  uint low[4], high, scales;
-} Places;
-
-INLINE Places places_of(const uint warp) {
-  const uint quad = get_local_id(0) % 32 / 4, pair = get_local_id(0) % 4, first = warp * sizeof(Slab);
-  Places places;
-  UNROLL for (int fragment = 0; fragment < 4; ++fragment) {
-    places.low[fragment] = opaque(first + (slot_of(4 * quad + fragment) * 4 + pair) * sizeof(uint));
-  }
-  places.high = opaque(first + (32 * LOW_BITS + high_place(0, pair).x * 32 + 4 * quad) * sizeof(uint));
-  places.scales = opaque(first + sizeof(Slab) - (8 - quad) * sizeof(Scales));
-  return places;
-}
-
-INLINE void read_weights(Weights* weights, const __local uchar* room, const Places* places) {
+INLINE void read_weights(Weights* weights, const __local Slab* slab) {
+  const uint quad = get_local_id(0) % 32 / 4, pair = get_local_id(0) % 4;
   UNROLL for (int fragment = 0; fragment < 4; ++fragment) {
     UNROLL for (int w = 0; w < LOW_BITS / 4; ++w) {
-      weights->pairs[fragment].low[w] = ((const __local uint*)(room + places->low[fragment]))[w * 32 * 4];
+      weights->pairs[fragment].low[w] = slab->low[w][slot_of(4 * quad + fragment)][pair];
     }
 #if HIGH_BITS
-    weights->pairs[fragment].high = ((const __local uint*)(room + places->high))[fragment];
+    weights->pairs[fragment].high = slab->high[high_place(0, pair).x][4 * quad + fragment];
 #endif
   }
-  weights->scales = *(const __local Scales*)(room + places->scales);
+  weights->scales = slab->scales[quad];
 }
 
 // An item has two columns of many rows. A warp passes STAGED_ROWS of them at a time through local memory, after which
@@ -107,12 +92,11 @@ __kernel __attribute__((reqd_work_group_size(LOADERS + 32 * WARPS, 1, 1))) void 
 #if HAS_BIAS
     prefetch_columns(&ring, float_bias, sizeof(Final), unit);
 #endif
-    const Places places = places_of(warp);
     uint earlier_stage = 0;
     UNROLL_BY(1) for (uint slab = unit.slabs.x; slab < unit.slabs.y; ++slab) {
       await_slab(&ring);
       Weights weights;
-      read_weights(&weights, b_room(&ring), &places);
+      read_weights(&weights, (const __local Slab*)b_room(&ring) + warp);
       UNROLL for (int step = 0; step < SLAB_STEPS; ++step) {
         uint pairs[8];
         UNROLL for (int i = 0; i < 8; ++i) {
