@@ -181,7 +181,7 @@ struct Work {
       b_row = b_is_turned ? k : n, first_steps = steps < 16 ? steps : 16, first_rows = rows < 8 ? rows : 8,
       is_split = parts > 1, a_off_line = a_row * element_bytes % 128 > 0, b_off_line = b_row * element_bytes % 128 > 0,
       ragged_a = a_row * element_bytes % 16 > 0, ragged_b = b_row * element_bytes % 16 > 0,
-      ragged_c = n * element_bytes % 16 > 0;
+      ragged_changing_b = ragged_b * b_changes, ragged_c = n * element_bytes % 16 > 0;
 };
 
 constexpr Offer predict_gemv_1_4_4_2_0_0_8_32(const Problem& p) {
@@ -496,9 +496,9 @@ constexpr Choice generic_reshaped_only_rhs_1_64_1_1_0_0_0_2_0_2_1{"reshaped_only
 constexpr Choice generic_reshaped_only_rhs_6_16_1_1_0_0_0_4_0_4_4{"reshaped_only_rhs m0=6 n0=16 k0=1 h0=1 interleave_rhs=0 transpose_rhs=0 export_to_image=0 unroll=4 static_k=0 wg_x=4 wg_y=4", KernelType::reshaped_only_rhs, {4, 4, 1}, false, Match::generic, 6, 16, 1, 4, 0, 4, 4, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0};
 constexpr Choice generic_native_1_64_1_2_0_2_1{"native m0=1 n0=64 k0=1 unroll=2 static_k=0 wg_x=2 wg_y=1", KernelType::native, {2, 1, 1}, false, Match::generic, 1, 64, 1, 2, 0, 2, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0};
 constexpr Choice generic_native_6_16_1_2_0_1_8{"native m0=6 n0=16 k0=1 unroll=2 static_k=0 wg_x=1 wg_y=8", KernelType::native, {1, 8, 1}, false, Match::generic, 6, 16, 1, 2, 0, 1, 8, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0};
-constexpr Choice generic_gemv_2_4_16_2_1_512_0_8_32{"gemv m0=2 n0=4 k0=16 unroll=2 fill=1 least_k=512 static_k=0 wg_x=8 wg_y=32", KernelType::gemv, {8, 32, 1}, true, Match::generic, 2, 4, 16, 2, 0, 8, 32, 1, 512, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0};
-constexpr Choice generic_tiled_4_4_32_0_0_4_64_0_16_4{"tiled m0=4 n0=4 k0=32 double_buffer=0 registers=0 fill=4 least_k=64 static_k=0 wg_x=16 wg_y=4", KernelType::tiled, {16, 4, 1}, true, Match::generic, 4, 4, 32, 0, 0, 16, 4, 4, 64, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0};
-constexpr Choice generic_tiled_8_4_16_1_0_8_256_0_16_4{"tiled m0=8 n0=4 k0=16 double_buffer=1 registers=0 fill=8 least_k=256 static_k=0 wg_x=16 wg_y=4", KernelType::tiled, {16, 4, 1}, true, Match::generic, 8, 4, 16, 0, 0, 16, 4, 8, 256, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0};
+constexpr Choice generic_gemv_2_4_8_1_2_512_0_8_32{"gemv m0=2 n0=4 k0=8 unroll=1 fill=2 least_k=512 static_k=0 wg_x=8 wg_y=32", KernelType::gemv, {8, 32, 1}, true, Match::generic, 2, 4, 8, 1, 0, 8, 32, 2, 512, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0};
+constexpr Choice generic_tiled_4_2_32_1_0_4_128_0_16_8{"tiled m0=4 n0=2 k0=32 double_buffer=1 registers=0 fill=4 least_k=128 static_k=0 wg_x=16 wg_y=8", KernelType::tiled, {16, 8, 1}, true, Match::generic, 4, 2, 32, 0, 0, 16, 8, 4, 128, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0};
+constexpr Choice generic_tiled_8_4_16_1_0_4_128_0_16_8{"tiled m0=8 n0=4 k0=16 double_buffer=1 registers=0 fill=4 least_k=128 static_k=0 wg_x=16 wg_y=8", KernelType::tiled, {16, 8, 1}, true, Match::generic, 8, 4, 16, 0, 0, 16, 8, 4, 128, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0};
 constexpr Choice generic_reshaped_only_rhs_1_2_16_32_1_1_0_1_0_32_1{"reshaped_only_rhs m0=1 n0=2 k0=16 h0=32 interleave_rhs=1 transpose_rhs=1 export_to_image=0 unroll=1 static_k=0 wg_x=32 wg_y=1", KernelType::reshaped_only_rhs, {32, 1, 1}, false, Match::generic, 1, 2, 16, 1, 0, 32, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 32, 0, 1, 1, 0};
 constexpr Choice generic_reshaped_only_rhs_4_4_4_16_1_1_0_1_0_16_4{"reshaped_only_rhs m0=4 n0=4 k0=4 h0=16 interleave_rhs=1 transpose_rhs=1 export_to_image=0 unroll=1 static_k=0 wg_x=16 wg_y=4", KernelType::reshaped_only_rhs, {16, 4, 1}, false, Match::generic, 4, 4, 4, 1, 0, 16, 4, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 16, 0, 1, 1, 0};
 constexpr Choice generic_native_1_4_4_1_0_32_1{"native m0=1 n0=4 k0=4 unroll=1 static_k=0 wg_x=32 wg_y=1", KernelType::native, {32, 1, 1}, false, Match::generic, 1, 4, 4, 1, 0, 32, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0};
@@ -509,9 +509,10 @@ constexpr Choice untuned(Target target, const Problem& p) {
       return generic_reshaped_only_rhs_6_16_1_1_0_0_0_4_0_4_4;
   if (target.kind == Kind::cpu && !p.trans_b && p.m <= 2) return generic_native_1_64_1_2_0_2_1;
   if (target.kind == Kind::cpu && !p.trans_b) return generic_native_6_16_1_2_0_1_8;
-  if (target.kind == Kind::desktop_gpu && p.m <= 2) return generic_gemv_2_4_16_2_1_512_0_8_32;
-  if (target.kind == Kind::desktop_gpu && p.m * p.n <= 262144 / p.b) return generic_tiled_4_4_32_0_0_4_64_0_16_4;
-  if (target.kind == Kind::desktop_gpu) return generic_tiled_8_4_16_1_0_8_256_0_16_4;
+  if (target.kind == Kind::desktop_gpu && (p.m <= 4 || (p.m <= 64 && p.m * p.n <= 16384 / p.b)))
+      return generic_gemv_2_4_8_1_2_512_0_8_32;
+  if (target.kind == Kind::desktop_gpu && p.m * p.n <= 131072 / p.b) return generic_tiled_4_2_32_1_0_4_128_0_16_8;
+  if (target.kind == Kind::desktop_gpu) return generic_tiled_8_4_16_1_0_4_128_0_16_8;
   if (target.kind == Kind::other_gpu && p.rhs_constant && p.m == 1)
       return generic_reshaped_only_rhs_1_2_16_32_1_1_0_1_0_32_1;
   if (target.kind == Kind::other_gpu && (p.rhs_constant || p.m >= 32))

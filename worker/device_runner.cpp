@@ -103,7 +103,7 @@ void DeviceRunner::reserve(std::int64_t bytes) {
 Precompiled DeviceRunner::binaries(const Config& config, const Problem& problem) {
   const Kernel kernel = kernel_of(config, problem);
   with_public_errors([&] { check_build(kernel, problem, programs_); });
-  Precompiled usual = programs_.precompile(make_plan(kernel, problem));
+  Precompiled usual = programs_.precompile(make_plan(kernel, problem, {}, WeightStorage::copied));
   usual.checked = {check_key(kernel, problem, programs_)};
   if (description_.nvidia_sm == 0) return usual;
   Precompiled assembled = usual;

@@ -72,6 +72,7 @@ void count_work(const WorkInputs<Number>& inputs, auto let, auto term) {
   const Number b_off_line = let("b_off_line", is_off(b_row, kCacheLineBytes));
   const Number ragged_a = let("ragged_a", is_off(a_row, 16));
   const Number ragged_b = let("ragged_b", is_off(b_row, 16));
+  const Number ragged_changing_b = let("ragged_changing_b", ragged_b * b_changes);
   const Number ragged_c = let("ragged_c", is_off(n, 16));
 
   // Latency, which work-groups that run at once hide from each other.
@@ -118,7 +119,6 @@ void count_work(const WorkInputs<Number>& inputs, auto let, auto term) {
   // A family may align them first, and a constant B may have been aligned beforehand.
   term("align_a", ragged_a, 1);
   term("read_ragged_a", ragged_a, m * k * b);
-  const Number ragged_changing_b = ragged_b * b_changes;
   term("align_b", ragged_changing_b, 1);
   term("read_ragged_b", ragged_changing_b, b_elements);
   term("ragged_changing_b", ragged_changing_b, load_steps);

@@ -99,7 +99,7 @@ TEST_CASE("a wrong activation, a dropped residual or a dropped scale is a wrong 
           {layer, "native", "@output.cl", "defined(ACTIVATION_GELU_TANH)", "1"},
           {layer, "native", "@output.cl", "if (HAS_RESIDUAL)", "if (0)"},
           {scaled, "native", "@output.cl", " * channel_scale", ""},
-          {in_blocks, "block_quantized", "@internal/panels.cl", " * scales;", ";"},
+          {in_blocks, "block_quantized", "@internal/panels.cl", "quants * factors;", "quants;"},
       }));
   CAPTURE(old);
   CHECK(verified(builtin().at(family).files, problem).status == Status::ok);

@@ -318,7 +318,7 @@ TEST_CASE("precompiled programs spare a layer its builds, until the driver chang
   std::vector<std::string> command{
       "precompile", "--model",    model,   "--shapes", scratch.add("shapes.csv", "4..21,10,130\n"),
       "--device",   cpu_device(), "--out", file,       "--json"};
-  CHECK(parse_json(output_of(command))["programs"] == 6);
+  CHECK(parse_json(output_of(command))["programs"] == 7);
   const auto builds_with = [&](const runtime::Options& options, const std::string& warning) {
     Application app(options);
     const LayerCase each(app, {{21, 10, 130}});
@@ -329,7 +329,7 @@ TEST_CASE("precompiled programs spare a layer its builds, until the driver chang
     return app.context.builds();
   };
   std::string content = read_file(file);
-  CHECK(builds_with({.cache_folder = {}}, "") == 6);
+  CHECK(builds_with({.cache_folder = {}}, "") == 7);
   CHECK(builds_with({.cache_folder = {}, .precompiled = file}, "") == 0);
   CHECK(builds_with({.cache_folder = {}, .precompiled_data = std::as_bytes(std::span(content))}, "") == 0);
 
@@ -342,7 +342,7 @@ TEST_CASE("precompiled programs spare a layer its builds, until the driver chang
   const std::vector<std::string> older = mocked({answers(CL_DRIVER_VERSION, "0.9")}, {"gemmsmith-worker"});
   command.insert(command.end(), {"--worker-command", fmt::format("'{}'", fmt::join(older, "' '"))});
   output_of(command);
-  CHECK(builds_with({.cache_folder = {}, .precompiled = file}, "stale") == 6);
+  CHECK(builds_with({.cache_folder = {}, .precompiled = file}, "stale") == 7);
 
   content[content.size() / 2] ^= 1;
   check_error(Kind::invalid_input, "bad.bin: damaged",

@@ -92,7 +92,7 @@ TEST_CASE("whichever way another family fails on an untuned device, each interfa
   check_next_choice_serves(GENERATE_REF(values<FirstChoice>({
       {"reshaped_only_rhs", "gemm_reshaped_only_rhs", "Vivante GC8000", "f32", "40", all},
       {"gemv", "gemv", "AMD Radeon R7 M260", "f32", "1", all},
-      {"tiled", "gemm_tiled", "AMD Radeon R7 M260", "f32", "40", all},
+      {"tiled", "gemm_tiled", "AMD Radeon R7 M260", "f32", "80", all},
       {"cache_blocked", "cache_blocked", "pthread-haswell-Other", "f32", "40", all},
       {"block_quantized", "block_quantized", "Vivante GC8000", "f32_q4_0", "1", {"layer", "call"}},
   })));
