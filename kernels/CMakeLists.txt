@@ -12,6 +12,7 @@ gemmsmith_module(kernels
   packing.cpp
   resizer.cpp
   revision.cpp
+  rhs_copy.cpp
   work_group.cpp)
 target_link_libraries(gemmsmith_kernels PUBLIC gemmsmith::core)
 gemmsmith_embed(gemmsmith_kernels embedded_families "${CMAKE_CURRENT_SOURCE_DIR}/families" *.json *.cl)

@@ -8,6 +8,7 @@
 #include "kernels/catalog.hpp"
 #include "kernels/footprint.hpp"
 #include "kernels/packing.hpp"
+#include "kernels/rhs_copy.hpp"
 #include "kernels/work_group.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
@@ -263,29 +264,6 @@ class Helpers {
   Scope scope_;
 };
 
-/// B without its offset and its wide gaps. Rows and batches stay as well aligned as they were, since kernels gain by
-/// it.
-MatrixLayout compact_b(const Problem& problem, const MatrixLayout& given) {
-  const std::int64_t alignment = std::max<std::int64_t>(64, info(problem.dtype).b.block_size);
-  const auto at_least = [&](std::int64_t least, std::int64_t like) {
-    return least + ((like - least) % alignment + alignment) % alignment;
-  };
-  const auto [rows, columns] = stored_b(problem);
-  const std::int64_t ld = at_least(columns, given.ld);
-  return {0, ld, given.stride == 0 ? 0 : at_least(rows * ld, given.stride)};
-}
-
-/// The leading dimension of a plain copy of a constant B, if the kernel gains by one: because B is transposed, or
-/// because it is to be copied anyway and its rows are not aligned.
-std::optional<std::int64_t> plain_copy_ld(const Kernel& kernel, const Problem& problem, const MatrixLayout& given,
-                                          WeightStorage storage) {
-  if (!kernel.takes_plain_copy(problem)) return std::nullopt;
-  const std::int64_t ld =
-      kernel.family().passed_names.contains("ldb") ? aligned_row(problem.n, problem.dtype) : problem.n;
-  const bool aligns = storage == WeightStorage::copied && ld != problem.n && ld != given.ld;
-  return problem.trans_b || aligns ? std::optional(ld) : std::nullopt;
-}
-
 /// With a `plain_ld`, they read the plan's first temporary in place of B.
 void add_own_launches(const Kernel& kernel, std::optional<std::int64_t> plain_ld, LaunchPlan& plan) {
   const std::size_t first_own = plan.temporaries.size();
@@ -360,15 +338,6 @@ std::int64_t value_of(const Expression& expression, const Scope& scope) {
   const auto value = expression.evaluate(scope);
   if (!value) throw Unsupported("{} overflows or divides by zero", expression.text());
   return *value;
-}
-
-std::int64_t aligned_row(std::int64_t elements, DataType dtype) {
-  constexpr std::int64_t kLineBytes = 128;
-  constexpr std::int64_t kWidestLoadBytes = 16;
-  const Format& format = info(dtype).b;
-  const std::int64_t bytes = format.bytes_for(elements);
-  const std::int64_t step = bytes >= 8 * kLineBytes ? kLineBytes : kWidestLoadBytes;
-  return bytes < step ? elements : format.elements_in((bytes + step - 1) / step * step);
 }
 
 MemoryNeed memory_need(const LaunchPlan& plan) {

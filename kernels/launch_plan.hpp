@@ -93,10 +93,6 @@ struct LaunchPlan {
 /// Throws Unsupported if the arithmetic fails.
 std::int64_t value_of(const Expression& expression, const Scope& scope);
 
-/// The leading dimension that a plain copy of B has for rows of so many elements: whole cache lines where those add at
-/// most an eighth, and otherwise whole loads.
-std::int64_t aligned_row(std::int64_t elements, DataType dtype);
-
 /// In bytes, beyond the operands.
 struct MemoryNeed {
   std::int64_t temporaries = 0;

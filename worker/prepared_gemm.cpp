@@ -1,6 +1,6 @@
 #include "worker/prepared_gemm.hpp"
 
-#include "kernels/launch_plan.hpp"
+#include "kernels/rhs_copy.hpp"
 
 namespace gemmsmith {
 namespace {
