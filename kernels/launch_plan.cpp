@@ -276,7 +276,7 @@ void add_own_launches(const Kernel& kernel, std::optional<std::int64_t> plain_ld
     layout.b = {0, *plain_ld, layout.b.stride == 0 ? 0 : problem.k * *plain_ld};
   }
   Scope& scope = plan.scope = scope_of(kernel, problem, layout);
-  if (plain_ld) scope.emplace("plain_ld", *plain_ld);
+  scope.emplace("plain_ld", plain_ld.value_or(0));  // for whoever resizes the plan
   for (const Stage* stage : kernel.stages()) {
     if (value_of(stage->when, scope) == 0) continue;
     for (PlannedArgument& argument :
