@@ -1,5 +1,6 @@
 #include "workloads/models/onnx.hpp"
 
+#include "support/error.hpp"
 #include "support/text.hpp"
 #include "workloads/models/python_reader.hpp"
 #include "workloads/shapes_csv.hpp"
