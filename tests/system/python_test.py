@@ -114,11 +114,11 @@ from pyopencl.array import to_device
 warnings.simplefilter("always")
 queue = cl.CommandQueue(cl.create_some_context(interactive=False))
 context = gemmsmith.Context(queue, cache_folder="")
-a, b = np.arange(40 * 64, dtype="f4").reshape(40, 64) % 5, np.arange(64 * 100, dtype="f4").reshape(64, 100) % 7
+a, b = np.arange(80 * 64, dtype="f4").reshape(80, 64) % 5, np.arange(64 * 100, dtype="f4").reshape(64, 100) % 7
 on_a, on_b = to_device(queue, a), to_device(queue, b)
 for _ in range(2):
     np.testing.assert_array_equal(gemmsmith.matmul(context, on_a, on_b).get(), a @ b)
-    np.testing.assert_array_equal(gemmsmith.Linear(context, on_b, 40)(on_a).get(), a @ b)
+    np.testing.assert_array_equal(gemmsmith.Linear(context, on_b, 80)(on_a).get(), a @ b)
 """
 
 
@@ -132,7 +132,7 @@ class FaultyDriver(unittest.TestCase):
                                       capture_output=True, text=True)
             with self.subTest(fault):
                 self.assertEqual(finished.returncode, 0, finished.stderr)
-                self.assertEqual(finished.stderr.count("'tiled m0=4 n0=4"), 1, finished.stderr)
+                self.assertEqual(finished.stderr.count("'tiled m0=4 n0=2"), 1, finished.stderr)
 
 
 class Installation(unittest.TestCase):
