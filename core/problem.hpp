@@ -16,6 +16,10 @@ namespace gemmsmith {
 /// The largest m, n, k or b.
 inline constexpr std::int64_t kMaxDimension = 0x7fffffff;
 
+/// A row of a matrix is read fastest if it starts at a multiple of the first, and needs narrow loads unless it starts
+/// at one of the second.
+inline constexpr std::int64_t kCacheLineBytes = 128, kWidestLoadBytes = 16;
+
 /// Sizes are signed in arithmetic, and unsigned only where containers and OpenCL want them so.
 constexpr std::size_t to_size(std::int64_t value) { return static_cast<std::size_t>(value); }
 

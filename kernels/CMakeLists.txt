@@ -1,4 +1,5 @@
 gemmsmith_module(kernels
+  arguments.cpp
   catalog.cpp
   edges.cpp
   fixed_layout.cpp

@@ -238,8 +238,8 @@ Scope scope_of(const Kernel& kernel, const Problem& problem, const Layout& layou
 /// Plans the launches of `helper_stages` that go with a kernel's own.
 class Helpers {
  public:
-  Helpers(const Kernel& kernel, const LaunchPlan& plan)
-      : kernel_(helper_stages(), helper_stages().complete({}), kernel.device(), kernel.dtype()),
+  Helpers(const Kernel& kernel, const LaunchPlan& plan, std::int64_t plain_ld)
+      : kernel_(helper_stages(), helper_stages().complete({{"plain_ld", plain_ld}}), kernel.device(), kernel.dtype()),
         problem_(plan.problem),
         scope_(scope_of(kernel_, plan.problem, plan.layout)) {}
 
@@ -251,8 +251,7 @@ class Helpers {
   }
 
   /// Adds a launch that makes a plain copy of B. That is the first temporary, so that all families can share it.
-  void add_plain_rhs(LaunchPlan& plan, std::int64_t ld) {
-    scope_["plain_ld"] = ld;
+  void add_plain_rhs(LaunchPlan& plan) const {
     plan.temporaries.push_back(plan_temporary(helper_stages().temporaries.front(), true, kernel_, scope_));
     plan.temporaries.back().is_for_rhs = true;
     plan.launches.push_back(launch("copy_matrix"));
@@ -370,9 +369,9 @@ LaunchPlan make_plan(const Kernel& kernel, const Problem& problem, const std::op
   }
 
   LaunchPlan plan{problem, layout, {}, {}};
-  Helpers helpers(kernel, plan);
   const std::optional<std::int64_t> plain_ld = plain_copy_ld(kernel, problem, layout.b, storage);
-  if (plain_ld) helpers.add_plain_rhs(plan, *plain_ld);
+  const Helpers helpers(kernel, plan, plain_ld.value_or(0));
+  if (plain_ld) helpers.add_plain_rhs(plan);
   add_own_launches(kernel, plain_ld, plan);
   if (storage == WeightStorage::copied && problem.rhs_constant && plan.reads_plain_rhs()) {
     plan = {.problem = problem,

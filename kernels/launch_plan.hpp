@@ -108,6 +108,6 @@ MemoryNeed memory_need(const LaunchPlan& plan);
 /// Throws Unsupported if the kernel cannot do this problem on its device, and InputError if the layout is impossible.
 /// Without a layout, it is the dense one.
 LaunchPlan make_plan(const Kernel& kernel, const Problem& problem, const std::optional<Layout>& given = {},
-                     WeightStorage storage = WeightStorage::in_place);
+                     WeightStorage storage = WeightStorage::copied);
 
 }  // namespace gemmsmith

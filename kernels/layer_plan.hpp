@@ -40,7 +40,7 @@ inline bool can_be_layer(const Range& range) {
 struct KernelSource {
   std::function<std::string_view(const Problem&)> choose;  ///< the text of a configuration
   std::function<Kernel(std::string_view)> bind;
-  WeightStorage storage = WeightStorage::in_place;
+  WeightStorage storage = WeightStorage::copied;
 };
 
 /// One of the chosen configurations cannot run one of its lengths.

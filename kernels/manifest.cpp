@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include <regex>
 #include "core/expression_text.hpp"
 #include "core/variables.hpp"
+#include "kernels/arguments.hpp"
 #include "kernels/fixed_layout.hpp"
 #include "kernels/macros.hpp"
 #include "kernels/offset_mover.hpp"
@@ -15,34 +15,6 @@
 
 namespace gemmsmith {
 namespace {
-
-const std::map<std::string, Operand>& operands_by_name() {
-  static const std::map<std::string, Operand> operands{{"A", Operand::a},
-                                                       {"B", Operand::b},
-                                                       {"C", Operand::c},
-                                                       {"alpha", Operand::alpha},
-                                                       {"beta", Operand::beta},
-                                                       {"bias", Operand::bias},
-                                                       {"requantization", Operand::requantization},
-                                                       {"zero_points", Operand::zero_points}};
-  return operands;
-}
-
-/// The argument lists behind the macros INPUT_PARAMETERS and OUTPUT_PARAMETERS of the common sources. A layout is one
-/// vector, since each argument adds to the cost of a launch, whatever its size.
-const std::map<std::string, std::vector<Argument>>& argument_groups() {
-  const auto layout = [](const char* offset, const char* ld, const char* stride) {
-    return Numbers{NumberType::int64,
-                   {Expression::variable(offset), Expression::variable(ld), Expression::variable(stride)}};
-  };
-  using enum Operand;
-  static const std::map<std::string, std::vector<Argument>> groups{
-      {"@A", {a, layout("a_offset", "lda", "a_stride")}},
-      {"@B", {b, layout("b_offset", "ldb", "b_stride")}},
-      {"@C", {c, layout("c_offset", "ldc", "c_stride"), alpha, beta, bias, requantization, zero_points}},
-      {"@epilogue", {float_bias, residual, channel_scales, scale_and_bounds}}};
-  return groups;
-}
 
 bool writes_c(const Stage& stage) { return stage.takes(Operand::c); }
 
@@ -321,7 +293,8 @@ class ManifestReader {
     Stage stage;
     stage.kernel = field["kernel"].string();
     read_build(field, stage);
-    for (const JsonField& argument : field["arguments"].items()) read_argument(argument, stage);
+    const auto at_launch = [&](const JsonField& value) { return expression(value, BindingTime::launch); };
+    read_arguments(field["arguments"], {at_launch, own_names_, family_.temporaries}, stage);
     const bool runs_in_each_call = std::ranges::any_of(stage.arguments, changes_with_each_call);
     use_copies(field["arguments"], stage);
     stage.global = extent(field["global"], BindingTime::launch);
@@ -411,77 +384,6 @@ class ManifestReader {
     std::array sizes{Expression(1), Expression(1), Expression(1)};
     for (std::size_t axis = 0; axis < axes.size(); ++axis) sizes.at(axis) = expression(axes[axis], time);
     return sizes;
-  }
-
-  /// Such as {"int4": [...]}, {"float": 1} or {"image1d": "B"}.
-  void read_typed_argument(const JsonField& field, Stage& stage) {
-    if (const auto buffer = field.find("image1d")) return read_image(field, *buffer, stage);
-    static const std::regex whole("u?(int|long)([234]?)|local");
-    const std::vector<JsonField> members = field.members();
-    if (members.size() != 1) field.fail(R"(expected one type with its value, as in {"long": "m * k"})");
-    const JsonField& value = members.front();
-    if (value.key() == "float") {
-      stage.arguments.emplace_back(static_cast<float>(value.number()));
-      return;
-    }
-    std::smatch type;
-    const std::string key = value.key().substr(0, 16);
-    if (!std::regex_match(key, type, whole)) {
-      value.fail("unknown type; there are int, long, their vectors of 2 to 4, float, local and image1d");
-    }
-    Numbers numbers{type[1] == "int"    ? NumberType::int32
-                    : type[1] == "long" ? NumberType::int64
-                                        : NumberType::local_bytes,
-                    {}};
-    for (const JsonField& item : type[2].length() > 0 ? value.items() : members) {
-      numbers.values.push_back(expression(item, BindingTime::launch));
-    }
-    if (type[2].length() > 0 && type[2] != std::to_string(numbers.values.size())) {
-      value.fail(fmt::format("expected {} values", type[2].str()));
-    }
-    stage.arguments.emplace_back(std::move(numbers));
-  }
-
-  void read_image(const JsonField& field, const JsonField& buffer, Stage& stage) {
-    field.allow_only({"image1d", "channels", "element"});
-    const ImageView view{field.find("channels") ? field["channels"].integer(1, 4) : 4,
-                         field.find("element") ? field["element"].string() : ""};
-    if (view.channels == 3) field["channels"].fail("expected 1, 2 or 4");
-    if (!view.element.empty() && std::ranges::count(kImageElements, view.element) == 0) {
-      field["element"].fail(fmt::format("expected one of {}", fmt::join(kImageElements, ", ")));
-    }
-    const std::string name = buffer.string();
-    const bool is_operand =
-        std::ranges::count(kOperandNames, name, &OperandNames::name) > 0 && !own_names_.contains(name);
-    if (!is_operand && std::ranges::count(family_.temporaries, name, &Temporary::name) == 0) {
-      buffer.fail("expected A, B, C or the name of a temporary");
-    }
-    stage.images.emplace(stage.arguments.size(), view);
-    read_argument(buffer, stage);
-  }
-
-  void read_argument(const JsonField& field, Stage& stage) {
-    if (field.json().is_object()) return read_typed_argument(field, stage);
-    std::vector<Argument>& arguments = stage.arguments;
-    const std::string name = field.json().is_string() ? field.string() : "";
-    const auto& temporaries = family_.temporaries;
-    const auto temporary =
-        std::find_if(temporaries.begin(), temporaries.end(), [&](auto& t) { return t.name == name; });
-    if (field.json().is_null()) {
-      arguments.emplace_back(nullptr);
-    } else if (const auto group = argument_groups().find(name); group != argument_groups().end()) {
-      arguments.insert(arguments.end(), group->second.begin(), group->second.end());
-      // A kernel with an epilogue of its own has the four parameters that the manual lists.
-      if (name == "@epilogue" && stage.source.find("#define EPILOGUE_PARAMETERS") != std::string::npos) {
-        arguments.insert(arguments.end(), {Operand::gate, Operand::shifts});
-      }
-    } else if (operands_by_name().contains(name) && !own_names_.contains(name)) {
-      arguments.emplace_back(operands_by_name().at(name));
-    } else if (temporary != temporaries.end()) {
-      arguments.emplace_back(TemporaryIndex{static_cast<std::size_t>(temporary - temporaries.begin())});
-    } else {
-      arguments.emplace_back(Numbers{NumberType::int32, {expression(field, BindingTime::launch)}});
-    }
   }
 
   void check_epilogues(const JsonField& stages) const {

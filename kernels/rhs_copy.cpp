@@ -5,15 +5,17 @@
 #include "core/problem.hpp"
 
 namespace gemmsmith {
+namespace {
 
+/// Whole cache lines where those add at most an eighth, and otherwise whole loads.
 std::int64_t aligned_row(std::int64_t elements, DataType dtype) {
-  constexpr std::int64_t kLineBytes = 128;
-  constexpr std::int64_t kWidestLoadBytes = 16;
   const Format& format = info(dtype).b;
   const std::int64_t bytes = format.bytes_for(elements);
-  const std::int64_t step = bytes >= 8 * kLineBytes ? kLineBytes : kWidestLoadBytes;
+  const std::int64_t step = bytes >= 8 * kCacheLineBytes ? kCacheLineBytes : kWidestLoadBytes;
   return bytes < step ? elements : format.elements_in((bytes + step - 1) / step * step);
 }
+
+}  // namespace
 
 std::optional<std::int64_t> plain_copy_ld(const Kernel& kernel, const Problem& problem, const MatrixLayout& given,
                                           WeightStorage storage) {
@@ -22,6 +24,10 @@ std::optional<std::int64_t> plain_copy_ld(const Kernel& kernel, const Problem& p
       kernel.family().passed_names.contains("ldb") ? aligned_row(problem.n, problem.dtype) : problem.n;
   const bool aligns = storage == WeightStorage::copied && ld != problem.n && ld != given.ld;
   return problem.trans_b || aligns ? std::optional(ld) : std::nullopt;
+}
+
+bool is_aligned_by_copy(const Kernel& kernel, const Problem& problem) {
+  return !problem.trans_b && plain_copy_ld(kernel, problem, Layout::dense(problem).b, WeightStorage::copied);
 }
 
 MatrixLayout compact_b(const Problem& problem, const MatrixLayout& given) {

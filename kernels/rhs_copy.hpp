@@ -7,14 +7,13 @@
 
 namespace gemmsmith {
 
-/// The leading dimension that a plain copy of B has for rows of so many elements: whole cache lines where those add at
-/// most an eighth, and otherwise whole loads.
-std::int64_t aligned_row(std::int64_t elements, DataType dtype);
-
 /// The leading dimension of a plain copy of a constant B, if the kernel gains by one: because B is transposed, or
 /// because it is to be copied anyway and its rows are not aligned.
 std::optional<std::int64_t> plain_copy_ld(const Kernel& kernel, const Problem& problem, const MatrixLayout& given,
                                           WeightStorage storage);
+
+/// Whether the kernel reads a dense B in aligned rows only if B is copied, so that the storage decides what it runs.
+bool is_aligned_by_copy(const Kernel& kernel, const Problem& problem);
 
 /// B without its offset and its wide gaps. Rows and batches stay as well aligned as they were, since kernels gain by
 /// it.

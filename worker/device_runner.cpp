@@ -4,6 +4,7 @@
 
 #include "core/epilogue.hpp"
 #include "kernels/manifest.hpp"
+#include "kernels/rhs_copy.hpp"
 #include "runtime/errors.hpp"
 #include "runtime/verify/build_check.hpp"
 #include "runtime/verify/self_check.hpp"
@@ -76,7 +77,11 @@ std::string DeviceRunner::backend_version(const std::string& name) const {
 
 std::unique_ptr<PreparedGemm> DeviceRunner::prepare(const Kernel& kernel, const Problem& problem) {
   const std::string& library = kernel.family().library;
-  if (library.empty()) return prepare_with_runtime(runtime_, queue_, kernel.config().text, problem);
+  if (library.empty()) {
+    // Weights are timed in the form that a layer keeps. Where that is B as it is, all kernels share its cold copies.
+    const WeightStorage storage = is_aligned_by_copy(kernel, problem) ? WeightStorage::copied : WeightStorage::in_place;
+    return prepare_with_runtime(runtime_, queue_, kernel.config().text, problem, storage);
+  }
   std::unique_ptr<PreparedGemm> bare = backend_named(library).prepare(kernel, without_epilogue(problem), queue_);
   if (!has_epilogue(problem)) return bare;
   return with_epilogue(std::move(bare), make_plan(kernel, problem), programs_, queue_);
@@ -103,7 +108,7 @@ void DeviceRunner::reserve(std::int64_t bytes) {
 Precompiled DeviceRunner::binaries(const Config& config, const Problem& problem) {
   const Kernel kernel = kernel_of(config, problem);
   with_public_errors([&] { check_build(kernel, problem, programs_); });
-  Precompiled usual = programs_.precompile(make_plan(kernel, problem, {}, WeightStorage::copied));
+  Precompiled usual = programs_.precompile(make_plan(kernel, problem));
   usual.checked = {check_key(kernel, problem, programs_)};
   if (description_.nvidia_sm == 0) return usual;
   Precompiled assembled = usual;

@@ -1,22 +1,14 @@
 #include "worker/prepared_gemm.hpp"
 
-#include "kernels/rhs_copy.hpp"
-
 namespace gemmsmith {
 namespace {
-
-/// Weights are timed in the form that a layer keeps. Where that is B as it is, all configurations share its cold
-/// copies.
-WeightStorage storage_for(const Problem& problem) {
-  return aligned_row(problem.n, problem.dtype) == problem.n ? WeightStorage::in_place : WeightStorage::copied;
-}
 
 class RuntimeGemm : public PreparedGemm {
  public:
   RuntimeGemm(const runtime::Context& context, const cl::CommandQueue& queue, const std::string& config,
-              const Problem& problem)
+              const Problem& problem, WeightStorage storage)
       : PreparedGemm(queue),
-        plan_(context, queue(), config, problem, {}, storage_for(problem)),
+        plan_(context, queue(), config, problem, {}, storage),
         is_constant_(problem.rhs_constant) {}
 
   [[nodiscard]] std::optional<std::int32_t> private_bytes() const override {
@@ -73,8 +65,9 @@ void PreparedGemm::run(const runtime::Operands& operands) {
 }
 
 std::unique_ptr<PreparedGemm> prepare_with_runtime(const runtime::Context& context, const cl::CommandQueue& queue,
-                                                   const std::string& config, const Problem& problem) {
-  return std::make_unique<RuntimeGemm>(context, queue, config, problem);
+                                                   const std::string& config, const Problem& problem,
+                                                   WeightStorage storage) {
+  return std::make_unique<RuntimeGemm>(context, queue, config, problem, storage);
 }
 
 }  // namespace gemmsmith

@@ -64,6 +64,7 @@ class PreparedGemm {
 
 /// One of our configurations, run as an application runs it.
 std::unique_ptr<PreparedGemm> prepare_with_runtime(const runtime::Context& context, const cl::CommandQueue& queue,
-                                                   const std::string& config, const Problem& problem);
+                                                   const std::string& config, const Problem& problem,
+                                                   WeightStorage storage = WeightStorage::copied);
 
 }  // namespace gemmsmith

@@ -70,10 +70,10 @@ void count_work(const WorkInputs<Number>& inputs, auto let, auto term) {
   // Rows that do not start at a cache line, or at a multiple of 16 bytes.
   const Number a_off_line = let("a_off_line", is_off(a_row, kCacheLineBytes));
   const Number b_off_line = let("b_off_line", is_off(b_row, kCacheLineBytes));
-  const Number ragged_a = let("ragged_a", is_off(a_row, 16));
-  const Number ragged_b = let("ragged_b", is_off(b_row, 16));
+  const Number ragged_a = let("ragged_a", is_off(a_row, kWidestLoadBytes));
+  const Number ragged_b = let("ragged_b", is_off(b_row, kWidestLoadBytes));
   const Number ragged_changing_b = let("ragged_changing_b", ragged_b * b_changes);
-  const Number ragged_c = let("ragged_c", is_off(n, 16));
+  const Number ragged_c = let("ragged_c", is_off(n, kWidestLoadBytes));
 
   // Latency, which work-groups that run at once hide from each other.
   term("launch", 1, 1);

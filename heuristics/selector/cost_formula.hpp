@@ -23,10 +23,8 @@ inline constexpr std::size_t kTermCount = 46;
 /// A formula sees no larger sizes, so that no count overflows. Nor can a tile be larger, or K have more parts.
 inline constexpr std::int64_t kLargestCounted = 65536, kMostBatchesCounted = 4096;
 inline constexpr Problem kLargestCountedProblem{kLargestCounted, kLargestCounted, kLargestCounted, kMostBatchesCounted};
-/// A size that is cut down keeps its remainder by this, which decides how its rows are aligned.
-inline constexpr std::int64_t kCacheLineBytes = 128;
 
-/// A problem as formulas see it.
+/// A problem as formulas see it. A size that is cut down keeps the alignment of its rows.
 struct CountedProblem {
   explicit CountedProblem(const Problem& whole);
 

@@ -2,6 +2,7 @@
 
 #include "kernels/catalog.hpp"
 #include "kernels/edges.hpp"
+#include "kernels/rhs_copy.hpp"
 #include "runtime/executor.hpp"
 #include "runtime/verify/fixture.hpp"
 #include "support/files.hpp"
@@ -25,12 +26,14 @@ Fault fault_of(const LaunchPlan& plan, bool is_first, ProgramCache& programs, co
   return plan.takes(Operand::alpha) && plan.takes(Operand::beta) ? fixture.verify_scalars(gemm) : std::nullopt;
 }
 
-/// Nothing if the device has no room for it, as for an image.
-std::optional<LaunchPlan> plan_if_possible(const Kernel& kernel, const Problem& problem) try {
+/// Each way in which a caller may have it run. None if the device has no room for it, as for an image.
+std::vector<LaunchPlan> plans_of(const Kernel& kernel, const Problem& problem) try {
   Fixture::bytes_needed(problem, kernel.device());
-  return make_plan(kernel, problem);
+  std::vector plans{make_plan(kernel, problem)};
+  if (is_aligned_by_copy(kernel, problem)) plans.push_back(make_plan(kernel, problem, {}, WeightStorage::in_place));
+  return plans;
 } catch (const Unsupported&) {
-  return std::nullopt;
+  return {};
 }
 
 }  // namespace
@@ -40,10 +43,10 @@ void check_build(const Kernel& kernel, const Problem& like, ProgramCache& progra
   const cl::CommandQueue queue(programs.context(), programs.device());
   bool has_run = false;
   for (const Problem& problem : thorough_problems(kernel, like)) {
-    const std::optional<LaunchPlan> plan = plan_if_possible(kernel, problem);
-    if (!plan) continue;
-    if (const Fault fault = fault_of(*plan, !std::exchange(has_run, true), programs, queue)) {
-      throw Unsupported("a wrong result on {}: {}", problem.text(), *fault);
+    for (const LaunchPlan& plan : plans_of(kernel, problem)) {
+      if (const Fault fault = fault_of(plan, !std::exchange(has_run, true), programs, queue)) {
+        throw Unsupported("a wrong result on {}: {}", problem.text(), *fault);
+      }
     }
   }
   if (!has_run) throw Unsupported("there is no problem on which it could be checked");

@@ -18,6 +18,19 @@ std::size_t occurrences(const std::string& part, const std::string& text) {
   return count;
 }
 
+/// Checks a built-in family in whose sources `wrong` stands for `old`.
+void check_edited(OpenDevice& device, const std::string& family, const Problem& problem, const std::string& old,
+                  const std::string& wrong) {
+  FamilyFiles files = builtin().at(family).files;
+  for (auto& [name, source] : files.sources) {
+    if (const std::size_t at = source.find(old); at != std::string::npos) source.replace(at, old.size(), wrong);
+  }
+  Catalog catalog;
+  catalog.add(files);
+  check_build(Kernel(catalog.at(family), catalog.config_of(family), device.description, problem.dtype), problem,
+              *device.programs);
+}
+
 /// A family, and a device and a problem for which it is the first choice.
 struct FirstChoice {
   std::string family, kernel, device, dtype, m;
@@ -224,14 +237,7 @@ TEST_CASE("the check reaches the copy engine, several tiles for a work-group, an
 TEST_CASE("the check passes a right build in any type, and finds a wrong sum, epilogue or beta") {
   OpenDevice device = OpenDevice::find(CL_DEVICE_TYPE_CPU).value();
   const auto check = [&](const Problem& problem, const std::string& old = "", const std::string& wrong = "") {
-    FamilyFiles files = builtin().at("scalar").files;
-    for (auto& [name, source] : files.sources) {
-      if (const std::size_t at = source.find(old); at != std::string::npos) source.replace(at, old.size(), wrong);
-    }
-    Catalog catalog;
-    catalog.add(files);
-    check_build(Kernel(catalog.at("scalar"), parse_config("scalar"), device.description, problem.dtype), problem,
-                *device.programs);
+    check_edited(device, "scalar", problem, old, wrong);
   };
   const Problem fused{.dtype = DataType::f32_q8_0, .trans_a = true, .bias = true, .activation = Activation::gelu};
   CHECK_NOTHROW(check(fused));
@@ -240,6 +246,14 @@ TEST_CASE("the check passes a right build in any type, and finds a wrong sum, ep
   CHECK_THROWS_WITH(check({}, "i < k;", "i < k / 2 * 2;"), mentions("a wrong result on 191x191x191"));
   CHECK_THROWS_WITH(check(fused, "+ columns[lane].bias", ""), mentions("with the epilogue"));
   CHECK_THROWS_WITH(check({}, "out.beta * (float)load_one(", "load_one("), mentions("alpha or beta"));
+}
+
+TEST_CASE("the check runs a constant B both in its aligned copy and in place") {
+  OpenDevice device = OpenDevice::find(CL_DEVICE_TYPE_CPU).value();
+  const std::string ld = GENERATE("n", "b_layout.y / 2 * 2");
+  CHECK_THROWS_WITH(check_edited(device, "native", {}, "const Input b = INPUT(b, batch, n, TRANS_B);",
+                                 fmt::format("Input b = INPUT(b, batch, n, TRANS_B); b.ld = {};", ld)),
+                    mentions("a wrong result on"));
 }
 
 TEST_CASE("a context chooses a checked configuration for a plan, though the caller's queue is held up") {

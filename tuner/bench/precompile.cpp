@@ -17,7 +17,7 @@ class Builds {
     for (const std::string& caveat : dispatcher_.caveats(shape.problem)) caveats.insert(caveat);
     const KernelSource source{
         [&](const Problem& problem) { return std::string_view(dispatcher_.require(problem).choice->config.text); },
-        [&](std::string_view text) { return kernel(text, shape.problem.dtype); }, WeightStorage::copied};
+        [&](std::string_view text) { return kernel(text, shape.problem.dtype); }};
     if (shape.lengths && can_be_layer(range_of(shape))) {
       for (const std::size_t max_packings : {std::size_t{1}, SIZE_MAX}) {
         for (const auto& variant : plan_layer(range_of(shape), {}, source, max_packings).variants) {
@@ -28,7 +28,7 @@ class Builds {
     }
     for (const Shape& each : with_ranges_sampled({shape})) {
       const Kernel chosen = source.bind(source.choose(each.problem));
-      add(chosen.config(), make_plan(chosen, each.problem, {}, WeightStorage::copied));
+      add(chosen.config(), make_plan(chosen, each.problem));
     }
   }
 
