@@ -3,6 +3,7 @@
 import ctypes
 import json
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -32,6 +33,7 @@ JSON_COMMANDS = {
     "tune": "tune --replay old.csv --db replayed.db --max-measurements 9",
     "run": f"run --out out {TWO_MEASUREMENTS}",
     "bench": "bench --model out/model.json --shapes one.csv --against openblas,best-measured --db out/timings.db",
+    "audit": "audit --model out --count 1 --domain 'm=8 n=9 k=10' --timeout 100s",
     "families": "families",
     "families, one": "families native",
     "time": "time --kernel native --shape 8x9x10 --timeout 100s",
@@ -74,7 +76,7 @@ def json_fields(folder):
                 for config, factor in (("a x=1", m), ("a x=2", 9 - m), ("clblast_stock", 10))]
         (folder / name).write_text("\n".join(["m,n,k,config,time_us", *rows]))
     (folder / "one.csv").write_text("8,9,10\n")
-    return {name: fields_of(json.loads(gemmsmith(*command.split(), "--json", folder=folder)))
+    return {name: fields_of(json.loads(gemmsmith(*shlex.split(command), "--json", folder=folder)))
             for name, command in JSON_COMMANDS.items()}
 
 
