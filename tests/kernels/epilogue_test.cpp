@@ -77,8 +77,8 @@ TEST_CASE("a family that cannot fuse gets the epilogue in a second launch") {
                         .activation = Activation::relu6,
                         .residual = true,
                         .float_output = is_quantized(dtype)};
-  CHECK(make_plan(kernel, problem).launches.size() == 2);
-  CHECK(make_plan(kernel, without_epilogue(problem)).launches.size() == 1);
+  CHECK(make_plan(kernel, problem, {}, WeightStorage::in_place).launches.size() == 2);
+  CHECK(make_plan(kernel, without_epilogue(problem), {}, WeightStorage::in_place).launches.size() == 1);
   std::mt19937_64 random(1);
   for (int turn = 0; turn < 12; ++turn) CHECK(run_gemm_case(device, kernel, problem, random).empty());
   CHECK(verified(family.files, problem).status == Status::ok);

@@ -134,7 +134,8 @@ TEST_CASE("the generic family plans the largest problem") {
   const Family& native = builtin().at("native");
   const Device device;
   const Kernel kernel(native, native.starts.front().config, device, DataType::f32);
-  const LaunchPlan plan = make_plan(kernel, {kMaxDimension, kMaxDimension, kMaxDimension, kMaxDimension});
+  const LaunchPlan plan =
+      make_plan(kernel, {kMaxDimension, kMaxDimension, kMaxDimension, kMaxDimension}, {}, WeightStorage::in_place);
   CHECK(plan.launches.at(0).grid == Extent{1 << 29, 1 << 29, kMaxDimension});
 }
 

@@ -116,10 +116,10 @@ TEST_CASE("the memory check counts packed copies and the cold cache") {
         .measure({family.complete({{"n0", 16}})}, {1, n, 1024}, {.rounds = 1, .method = {ClockKind::host, cache}})
         .at(0);
   };
-  // B takes 43 MiB, and is there twice. Of the 128 MiB, 96 may be used.
-  CHECK(outcome(direct, 11'000, CacheState::warm).status == Status::ok);
-  for (const Outcome& refused :
-       {outcome(packing, 11'000, CacheState::warm), outcome(direct, 11'000, CacheState::cold)}) {
+  // B takes 43 MiB, and is there twice. Of the 128 MiB, 96 may be used. Rows that are not aligned need a copy too.
+  CHECK(outcome(direct, 11'008, CacheState::warm).status == Status::ok);
+  for (const Outcome& refused : {outcome(packing, 11'008, CacheState::warm), outcome(direct, 11'008, CacheState::cold),
+                                 outcome(direct, 11'000, CacheState::warm)}) {
     CHECK(refused.status == Status::unsupported);
     CHECK_THAT(refused.detail, mentions("over three quarters of the device's memory"));
   }

@@ -16,8 +16,9 @@
 namespace gemmsmith::testing {
 namespace {
 
-/// The kernels that a plan launches, and the places of its temporaries.
-std::set<std::string> parts_of(const LaunchPlan& plan) {
+/// The family's kernels that a problem launches, and the places of its temporaries.
+std::set<std::string> parts_of(const Kernel& kernel, const Problem& problem) {
+  const LaunchPlan plan = make_plan(kernel, problem, {}, WeightStorage::in_place);
   std::set<std::string> parts;
   for (const Launch& launch : plan.launches) parts.insert(launch.kernel);
   for (std::size_t i = 0; i < plan.temporaries.size(); ++i) {
@@ -59,12 +60,11 @@ TEST_CASE("whatever stages and temporaries a problem needs, some problem at the 
     for (int turn = 0; turn < 10 && !family_unsupported_reason(family, device, tuned.dtype); ++turn) {
       const Kernel kernel(family, sample_config(family, random, is_legal).value(), device, tuned.dtype);
       std::set<std::set<std::string>> checked;
-      for (const Problem& edge : edge_problems(kernel, tuned)) checked.insert(parts_of(make_plan(kernel, edge)));
+      for (const Problem& edge : edge_problems(kernel, tuned)) checked.insert(parts_of(kernel, edge));
       for (const Problem& other : {tuned, Problem{1, 1, 20'000}, Problem{1, 64, 1024}, Problem{16, 8, 8}}) {
         if (!kernel.guard().holds(problem_scope(other))) continue;
         CAPTURE(kernel.config().text, other.text());
-        CHECK(checked.contains(
-            parts_of(make_plan(kernel, {.m = other.m, .n = other.n, .k = other.k, .dtype = tuned.dtype}))));
+        CHECK(checked.contains(parts_of(kernel, {.m = other.m, .n = other.n, .k = other.k, .dtype = tuned.dtype})));
       }
     }
   }
