@@ -51,8 +51,8 @@ f32_blocks=${f16_blocks//f16/f32}
 # `any` has few weights as large as those of language models.
 gpu_blocks() {
   local options=(--family 'mma_blocks,wgmma_blocks,tma_blocks' --packings 1 --no-baseline)
-  tune_with gpu-blocks "$f16_blocks" "${BUDGET:-90s}" --domain 'm=1..1024 n=2048..16384:64 k=2048..16384:256' "${options[@]}"
-  tune_with gpu-blocks "$f16_blocks" "${BUDGET:-130s}" --domain any "${options[@]}"
+  tune_with gpu-blocks "$f16_blocks" "${BUDGET:-250s}" --domain 'm=1..1024 n=2048..16384:64 k=2048..16384:256' "${options[@]}"
+  tune_with gpu-blocks "$f16_blocks" "${BUDGET:-190s}" --domain any "${options[@]}"
   cover gpu-blocks "$f32_blocks" 75s --packings 1
 }
 
@@ -199,11 +199,11 @@ acl_kernels() {
 
 for step in "$@"; do
   case $step in
-    gpu-f32) cover gpu-f32 f32 150s --packings 1 ;;
+    gpu-f32) cover gpu-f32 f32 320s --packings 1 ;;
     gpu-narrow)
-      cover gpu-narrow f16 220s --family "$unpacked" --packings 1
-      cover gpu-narrow bf16 75s --family "$unpacked" --packings 1
-      cover gpu-narrow "$bytes" 100s --family tma,gemv,tiled --packings 1
+      cover gpu-narrow f16 400s --family "$unpacked" --packings 1
+      cover gpu-narrow bf16 135s --family "$unpacked" --packings 1
+      cover gpu-narrow "$bytes" 200s --family tma,gemv,tiled --packings 1
       ;;
     gpu-blocks) gpu_blocks ;;
     cpu-f32) cover cpu-f32 f32 5m --family cache_blocked --packings 1 ;;

@@ -53,106 +53,109 @@ constexpr Choice fastest(std::initializer_list<Offer> offers, const Choice& othe
 
 // NVIDIA H200, f32
 // Driver: 580.178.04 (NVIDIA Corporation, 132 compute units)
-// Origin: measure_speed.sh gpu-f32 on 2027-01-04: gemmsmith tune --domain any --no-baseline --dtype f32 --budget 150s
-// Verdict: good: enough was compared, and repeated timings differ by about 0.7%
-// Data: 9602 measurements of 1005 configurations on 410 shapes
+// Origin: measure_speed.sh gpu-f32 on 2027-01-04: gemmsmith tune --domain any --no-baseline --dtype f32 --budget 150s;gemmsmith tune --domain any --no-baseline --packings 1 --seed 2 --dtype f32 --budget 170s
+// Verdict: good: enough was compared, and repeated timings differ by about 0.8%
+// Data: 20673 measurements of 2124 configurations on 968 shapes
 // Domain: any
 // Timed on the device's clock with cold weights
-// Tree: 24 configurations, 7 leaves, with cost formulas
+// Tree: 24 configurations, 8 leaves, with cost formulas
 // Share of the best measured speed:           geomean  5th percentile  worst shape
-//   tree, on the tuned shapes                   98.9%           94.4%        81.1%
-//   tree, cross-validated                       98.0%           89.9%        65.3%
-//   best single configuration, cross-validated  77.1%           56.9%        41.3%
-//   (4 choices had no time, so the scores are partly estimates)
+//   tree, on the tuned shapes                   97.3%           87.6%        46.7%
+//   tree, cross-validated                       97.1%           87.8%        44.6%
+//   best single configuration, cross-validated  77.0%           53.9%        39.1%
+//   (46 choices had no time, so the scores are partly estimates)
 // Packings: a constant B needs at most 1 packed form, at 100.0% of the speed of a tree without that limit
-// Digest of the timings: 6da090192be19651
+// Digest of the timings: e37d92f3b42f69d2
 // bf16x6 is wrong or does not build unless nvidia_driver >= 555 || nvidia_driver == 0.
 // dmma is wrong or does not build unless nvidia_driver >= 555 || nvidia_driver == 0.
 // nvidia_driver is the first number of CL_DRIVER_VERSION. With an older one, select with Target{}.
-constexpr Choice gemv_1_4_4_2_0_0_8_32{"gemv m0=1 n0=4 k0=4 unroll=2 fill=0 static_k=0 wg_x=8 wg_y=32", KernelType::gemv, {8, 32, 1}, true, Match::device, 1, 4, 4, 2, 0, 8, 32, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0};
+constexpr Choice gemv_1_1_8_1_0_0_8_32{"gemv m0=1 n0=1 k0=8 unroll=1 fill=0 static_k=0 wg_x=8 wg_y=32", KernelType::gemv, {8, 32, 1}, true, Match::device, 1, 1, 8, 1, 0, 8, 32, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0};
+constexpr Choice gemv_1_4_4_2_0_0_16_16{"gemv m0=1 n0=4 k0=4 unroll=2 fill=0 static_k=0 wg_x=16 wg_y=16", KernelType::gemv, {16, 16, 1}, true, Match::device, 1, 4, 4, 2, 0, 16, 16, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0};
 constexpr Choice tiled_2_1_64_0_0_0_0_16_8{"tiled m0=2 n0=1 k0=64 double_buffer=0 registers=0 fill=0 static_k=0 wg_x=16 wg_y=8", KernelType::tiled, {16, 8, 1}, true, Match::device, 2, 1, 64, 0, 0, 16, 8, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0};
-constexpr Choice gemv_1_1_4_2_0_0_8_32{"gemv m0=1 n0=1 k0=4 unroll=2 fill=0 static_k=0 wg_x=8 wg_y=32", KernelType::gemv, {8, 32, 1}, true, Match::device, 1, 1, 4, 2, 0, 8, 32, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0};
-constexpr Choice gemv_2_4_4_2_0_0_8_16{"gemv m0=2 n0=4 k0=4 unroll=2 fill=0 static_k=0 wg_x=8 wg_y=16", KernelType::gemv, {8, 16, 1}, true, Match::device, 2, 4, 4, 2, 0, 8, 16, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0};
-constexpr Choice tiled_4_4_16_1_0_0_0_16_8{"tiled m0=4 n0=4 k0=16 double_buffer=1 registers=0 fill=0 static_k=0 wg_x=16 wg_y=8", KernelType::tiled, {16, 8, 1}, true, Match::device, 4, 4, 16, 0, 0, 16, 8, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0};
-constexpr Choice dmma_2_4_1_4_2_16_1_64{"dmma m0=2 n0=4 warps_m=1 warps_n=4 occupancy=2 copied_slabs=16 split=1 least_k=64", KernelType::dmma, {256, 1, 1}, true, Match::device, 2, 4, 0, 0, 0, 0, 0, 0, 64, 0, 0, 1, 4, 2, 16, 1, 0, 0, 0, 0, 0, 0, 0};
-constexpr Choice gemv_2_2_4_4_4_512_0_4_32{"gemv m0=2 n0=2 k0=4 unroll=4 fill=4 least_k=512 static_k=0 wg_x=4 wg_y=32", KernelType::gemv, {4, 32, 1}, true, Match::device, 2, 2, 4, 4, 0, 4, 32, 4, 512, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0};
-constexpr Choice gemv_1_4_8_2_0_0_4_64{"gemv m0=1 n0=4 k0=8 unroll=2 fill=0 static_k=0 wg_x=4 wg_y=64", KernelType::gemv, {4, 64, 1}, true, Match::device, 1, 4, 8, 2, 0, 4, 64, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0};
+constexpr Choice gemv_2_4_4_2_0_0_8_32{"gemv m0=2 n0=4 k0=4 unroll=2 fill=0 static_k=0 wg_x=8 wg_y=32", KernelType::gemv, {8, 32, 1}, true, Match::device, 2, 4, 4, 2, 0, 8, 32, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0};
+constexpr Choice tiled_2_1_32_0_0_0_0_16_16{"tiled m0=2 n0=1 k0=32 double_buffer=0 registers=0 fill=0 static_k=0 wg_x=16 wg_y=16", KernelType::tiled, {16, 16, 1}, true, Match::device, 2, 1, 32, 0, 0, 16, 16, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0};
 constexpr Choice gemv_1_4_8_2_0_0_8_32{"gemv m0=1 n0=4 k0=8 unroll=2 fill=0 static_k=0 wg_x=8 wg_y=32", KernelType::gemv, {8, 32, 1}, true, Match::device, 1, 4, 8, 2, 0, 8, 32, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0};
-constexpr Choice tiled_4_2_16_1_0_0_0_16_8{"tiled m0=4 n0=2 k0=16 double_buffer=1 registers=0 fill=0 static_k=0 wg_x=16 wg_y=8", KernelType::tiled, {16, 8, 1}, true, Match::device, 4, 2, 16, 0, 0, 16, 8, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0};
+constexpr Choice gemv_2_2_4_4_4_512_0_4_32{"gemv m0=2 n0=2 k0=4 unroll=4 fill=4 least_k=512 static_k=0 wg_x=4 wg_y=32", KernelType::gemv, {4, 32, 1}, true, Match::device, 2, 2, 4, 4, 0, 4, 32, 4, 512, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0};
+constexpr Choice dmma_2_4_1_4_2_16_1_64{"dmma m0=2 n0=4 warps_m=1 warps_n=4 occupancy=2 copied_slabs=16 split=1 least_k=64", KernelType::dmma, {256, 1, 1}, true, Match::device, 2, 4, 0, 0, 0, 0, 0, 0, 64, 0, 0, 1, 4, 2, 16, 1, 0, 0, 0, 0, 0, 0, 0};
+constexpr Choice tiled_4_4_16_1_0_0_0_16_8{"tiled m0=4 n0=4 k0=16 double_buffer=1 registers=0 fill=0 static_k=0 wg_x=16 wg_y=8", KernelType::tiled, {16, 8, 1}, true, Match::device, 4, 4, 16, 0, 0, 16, 8, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0};
+constexpr Choice gemv_1_4_8_2_0_0_4_64{"gemv m0=1 n0=4 k0=8 unroll=2 fill=0 static_k=0 wg_x=4 wg_y=64", KernelType::gemv, {4, 64, 1}, true, Match::device, 1, 4, 8, 2, 0, 4, 64, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0};
 constexpr Choice dmma_2_4_1_4_2_8_0{"dmma m0=2 n0=4 warps_m=1 warps_n=4 occupancy=2 copied_slabs=8 split=0", KernelType::dmma, {256, 1, 1}, true, Match::device, 2, 4, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 4, 2, 8, 0, 0, 0, 0, 0, 0, 0, 0};
-constexpr Choice dmma_2_4_3_4_1_2_0{"dmma m0=2 n0=4 warps_m=3 warps_n=4 occupancy=1 copied_slabs=2 split=0", KernelType::dmma, {512, 1, 1}, true, Match::device, 2, 4, 0, 0, 0, 0, 0, 0, 0, 0, 0, 3, 4, 1, 2, 0, 0, 0, 0, 0, 0, 0, 0};
 constexpr Choice gemv_4_4_4_2_0_0_8_16{"gemv m0=4 n0=4 k0=4 unroll=2 fill=0 static_k=0 wg_x=8 wg_y=16", KernelType::gemv, {8, 16, 1}, true, Match::device, 4, 4, 4, 2, 0, 8, 16, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0};
-constexpr Choice bf16x6_8_2_1_8_1_128{"bf16x6 n0=8 warpgroups=2 occupancy=1 copied_slabs=8 split=1 least_k=128", KernelType::bf16x6, {384, 1, 1}, true, Match::device, 0, 8, 0, 0, 0, 0, 0, 0, 128, 0, 0, 0, 0, 1, 8, 1, 2, 0, 0, 0, 0, 0, 0};
+constexpr Choice dmma_2_4_2_2_3_16_0{"dmma m0=2 n0=4 warps_m=2 warps_n=2 occupancy=3 copied_slabs=16 split=0", KernelType::dmma, {256, 1, 1}, true, Match::device, 2, 4, 0, 0, 0, 0, 0, 0, 0, 0, 0, 2, 2, 3, 16, 0, 0, 0, 0, 0, 0, 0, 0};
+constexpr Choice dmma_2_4_2_4_1_4_1_64{"dmma m0=2 n0=4 warps_m=2 warps_n=4 occupancy=1 copied_slabs=4 split=1 least_k=64", KernelType::dmma, {384, 1, 1}, true, Match::device, 2, 4, 0, 0, 0, 0, 0, 0, 64, 0, 0, 2, 4, 1, 4, 1, 0, 0, 0, 0, 0, 0, 0};
 constexpr Choice dmma_2_8_8_2_1_2_0{"dmma m0=2 n0=8 warps_m=8 warps_n=2 occupancy=1 copied_slabs=2 split=0", KernelType::dmma, {640, 1, 1}, true, Match::device, 2, 8, 0, 0, 0, 0, 0, 0, 0, 0, 0, 8, 2, 1, 2, 0, 0, 0, 0, 0, 0, 0, 0};
-constexpr Choice gemv_1_4_8_2_2_512_0_8_32{"gemv m0=1 n0=4 k0=8 unroll=2 fill=2 least_k=512 static_k=0 wg_x=8 wg_y=32", KernelType::gemv, {8, 32, 1}, true, Match::device, 1, 4, 8, 2, 0, 8, 32, 2, 512, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0};
+constexpr Choice bf16x6_8_2_1_8_1_128{"bf16x6 n0=8 warpgroups=2 occupancy=1 copied_slabs=8 split=1 least_k=128", KernelType::bf16x6, {384, 1, 1}, true, Match::device, 0, 8, 0, 0, 0, 0, 0, 0, 128, 0, 0, 0, 0, 1, 8, 1, 2, 0, 0, 0, 0, 0, 0};
 constexpr Choice gemv_1_2_8_2_1_512_0_8_32{"gemv m0=1 n0=2 k0=8 unroll=2 fill=1 least_k=512 static_k=0 wg_x=8 wg_y=32", KernelType::gemv, {8, 32, 1}, true, Match::device, 1, 2, 8, 2, 0, 8, 32, 1, 512, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0};
 constexpr Choice dmma_2_8_1_8_1_4_1_256{"dmma m0=2 n0=8 warps_m=1 warps_n=8 occupancy=1 copied_slabs=4 split=1 least_k=256", KernelType::dmma, {384, 1, 1}, true, Match::device, 2, 8, 0, 0, 0, 0, 0, 0, 256, 0, 0, 1, 8, 1, 4, 1, 0, 0, 0, 0, 0, 0, 0};
 constexpr Choice bf16x6_16_1_2_4_1_128{"bf16x6 n0=16 warpgroups=1 occupancy=2 copied_slabs=4 split=1 least_k=128", KernelType::bf16x6, {256, 1, 1}, true, Match::device, 0, 16, 0, 0, 0, 0, 0, 0, 128, 0, 0, 0, 0, 2, 4, 1, 1, 0, 0, 0, 0, 0, 0};
 constexpr Choice bf16x6_16_2_1_4_1_128{"bf16x6 n0=16 warpgroups=2 occupancy=1 copied_slabs=4 split=1 least_k=128", KernelType::bf16x6, {384, 1, 1}, true, Match::device, 0, 16, 0, 0, 0, 0, 0, 0, 128, 0, 0, 0, 0, 1, 4, 1, 2, 0, 0, 0, 0, 0, 0};
-constexpr Choice bf16x6_32_2_1_8_1_128{"bf16x6 n0=32 warpgroups=2 occupancy=1 copied_slabs=8 split=1 least_k=128", KernelType::bf16x6, {384, 1, 1}, true, Match::device, 0, 32, 0, 0, 0, 0, 0, 0, 128, 0, 0, 0, 0, 1, 8, 1, 2, 0, 0, 0, 0, 0, 0};
+constexpr Choice bf16x6_32_2_1_4_1_128{"bf16x6 n0=32 warpgroups=2 occupancy=1 copied_slabs=4 split=1 least_k=128", KernelType::bf16x6, {384, 1, 1}, true, Match::device, 0, 32, 0, 0, 0, 0, 0, 0, 128, 0, 0, 0, 0, 1, 4, 1, 2, 0, 0, 0, 0, 0, 0};
 constexpr Choice bf16x6_24_3_1_2_1_128{"bf16x6 n0=24 warpgroups=3 occupancy=1 copied_slabs=2 split=1 least_k=128", KernelType::bf16x6, {512, 1, 1}, true, Match::device, 0, 24, 0, 0, 0, 0, 0, 0, 128, 0, 0, 0, 0, 1, 2, 1, 3, 0, 0, 0, 0, 0, 0};
 constexpr Choice bf16x6_24_2_1_4_1_256{"bf16x6 n0=24 warpgroups=2 occupancy=1 copied_slabs=4 split=1 least_k=256", KernelType::bf16x6, {384, 1, 1}, true, Match::device, 0, 24, 0, 0, 0, 0, 0, 0, 256, 0, 0, 0, 0, 1, 4, 1, 2, 0, 0, 0, 0, 0, 0};
 constexpr Choice bf16x6_16_3_1_2_1_128{"bf16x6 n0=16 warpgroups=3 occupancy=1 copied_slabs=2 split=1 least_k=128", KernelType::bf16x6, {512, 1, 1}, true, Match::device, 0, 16, 0, 0, 0, 0, 0, 0, 128, 0, 0, 0, 0, 1, 2, 1, 3, 0, 0, 0, 0, 0, 0};
-constexpr Formula predict_gemv_1_4_4_2_0_0_8_32, predict_tiled_2_1_64_0_0_0_0_16_8, predict_gemv_1_1_4_2_0_0_8_32,
-    predict_gemv_2_4_4_2_0_0_8_16, predict_tiled_4_4_16_1_0_0_0_16_8, predict_dmma_2_4_1_4_2_16_1_64,
-    predict_gemv_2_2_4_4_4_512_0_4_32, predict_gemv_1_4_8_2_0_0_4_64, predict_gemv_1_4_8_2_0_0_8_32,
-    predict_tiled_4_2_16_1_0_0_0_16_8, predict_dmma_2_4_1_4_2_8_0, predict_dmma_2_4_3_4_1_2_0,
-    predict_gemv_4_4_4_2_0_0_8_16, predict_bf16x6_8_2_1_8_1_128, predict_dmma_2_8_8_2_1_2_0,
-    predict_gemv_1_4_8_2_2_512_0_8_32, predict_gemv_1_2_8_2_1_512_0_8_32, predict_dmma_2_8_1_8_1_4_1_256,
-    predict_bf16x6_16_1_2_4_1_128, predict_bf16x6_16_2_1_4_1_128, predict_bf16x6_32_2_1_8_1_128,
+constexpr Formula predict_gemv_1_1_8_1_0_0_8_32, predict_gemv_1_4_4_2_0_0_16_16, predict_tiled_2_1_64_0_0_0_0_16_8,
+    predict_gemv_2_4_4_2_0_0_8_32, predict_tiled_2_1_32_0_0_0_0_16_16, predict_gemv_1_4_8_2_0_0_8_32,
+    predict_gemv_2_2_4_4_4_512_0_4_32, predict_dmma_2_4_1_4_2_16_1_64, predict_tiled_4_4_16_1_0_0_0_16_8,
+    predict_gemv_1_4_8_2_0_0_4_64, predict_dmma_2_4_1_4_2_8_0, predict_gemv_4_4_4_2_0_0_8_16,
+    predict_dmma_2_4_2_2_3_16_0, predict_dmma_2_4_2_4_1_4_1_64, predict_dmma_2_8_8_2_1_2_0,
+    predict_bf16x6_8_2_1_8_1_128, predict_gemv_1_2_8_2_1_512_0_8_32, predict_dmma_2_8_1_8_1_4_1_256,
+    predict_bf16x6_16_1_2_4_1_128, predict_bf16x6_16_2_1_4_1_128, predict_bf16x6_32_2_1_4_1_128,
     predict_bf16x6_24_3_1_2_1_128, predict_bf16x6_24_2_1_4_1_256, predict_bf16x6_16_3_1_2_1_128;
 
 constexpr Choice select_tuned(const Problem& p) {
   const Problem q = counted(p);
   if (p.m * p.n <= 67108864 / (p.k * p.b)) {  // at most 67108864 multiply-adds
     if (p.k <= 512) {
-      if (p.m * p.n <= 16384 / p.b) {  // C has at most 16384 elements, over all batches
-        return fastest({p.m <= 64 ? predict_gemv_1_4_4_2_0_0_8_32(q) : no_offer, predict_tiled_2_1_64_0_0_0_0_16_8(q),
-            p.m <= 64 ? predict_gemv_1_1_4_2_0_0_8_32(q) : no_offer,
-            p.m <= 64 ? predict_gemv_2_4_4_2_0_0_8_16(q) : no_offer, predict_tiled_4_4_16_1_0_0_0_16_8(q),
-            predict_dmma_2_4_1_4_2_16_1_64(q), p.m <= 64 ? predict_gemv_2_2_4_4_4_512_0_4_32(q) : no_offer,
-            p.m <= 64 ? predict_gemv_1_4_8_2_0_0_4_64(q) : no_offer,
-            p.m <= 64 ? predict_gemv_1_4_8_2_0_0_8_32(q) : no_offer, predict_tiled_4_2_16_1_0_0_0_16_8(q)}, no_choice);  // conditions are rules; 63 shapes, at 99% of the best
+      if (p.m * p.n <= 8192 / p.b) {  // C has at most 8192 elements, over all batches
+        return fastest({p.m <= 64 ? predict_gemv_1_1_8_1_0_0_8_32(q) : no_offer,
+            p.m <= 64 ? predict_gemv_1_4_4_2_0_0_16_16(q) : no_offer, predict_tiled_2_1_64_0_0_0_0_16_8(q),
+            p.m <= 64 ? predict_gemv_2_4_4_2_0_0_8_32(q) : no_offer, predict_tiled_2_1_32_0_0_0_0_16_16(q),
+            p.m <= 64 ? predict_gemv_1_4_8_2_0_0_8_32(q) : no_offer,
+            p.m <= 64 ? predict_gemv_2_2_4_4_4_512_0_4_32(q) : no_offer, predict_dmma_2_4_1_4_2_16_1_64(q),
+            predict_tiled_4_4_16_1_0_0_0_16_8(q), p.m <= 64 ? predict_gemv_1_4_8_2_0_0_4_64(q) : no_offer}, no_choice);  // conditions are rules; 127 shapes, at 98% of the best
+      }
+      if (p.m <= 64) {
+        return fastest({predict_dmma_2_4_1_4_2_8_0(q), predict_gemv_1_4_4_2_0_0_16_16(q),
+            predict_tiled_2_1_64_0_0_0_0_16_8(q), predict_gemv_4_4_4_2_0_0_8_16(q),
+            predict_tiled_2_1_32_0_0_0_0_16_16(q), predict_tiled_4_4_16_1_0_0_0_16_8(q),
+            predict_gemv_2_4_4_2_0_0_8_32(q), predict_dmma_2_4_2_2_3_16_0(q), predict_dmma_2_4_1_4_2_16_1_64(q),
+            predict_dmma_2_4_2_4_1_4_1_64(q)}, no_choice);  // 115 shapes, at 97% of the best
       }
       return fastest({predict_dmma_2_4_1_4_2_8_0(q), predict_tiled_4_4_16_1_0_0_0_16_8(q),
-          p.m <= 64 ? predict_gemv_2_4_4_2_0_0_8_16(q) : no_offer, predict_tiled_2_1_64_0_0_0_0_16_8(q),
-          predict_tiled_4_2_16_1_0_0_0_16_8(q), predict_dmma_2_4_3_4_1_2_0(q),
-          p.m <= 64 ? predict_gemv_4_4_4_2_0_0_8_16(q) : no_offer, predict_dmma_2_4_1_4_2_16_1_64(q),
-          predict_bf16x6_8_2_1_8_1_128(q), predict_dmma_2_8_8_2_1_2_0(q)}, no_choice);  // conditions are rules; 57 shapes, at 99% of the best
+          predict_tiled_2_1_64_0_0_0_0_16_8(q), predict_dmma_2_4_2_2_3_16_0(q), predict_tiled_2_1_32_0_0_0_0_16_16(q),
+          predict_dmma_2_8_8_2_1_2_0(q), predict_dmma_2_4_2_4_1_4_1_64(q), predict_bf16x6_8_2_1_8_1_128(q),
+          predict_dmma_2_4_1_4_2_16_1_64(q)}, no_choice);  // 72 shapes, at 95% of the best
     }
-    if (p.m * p.n <= 8192 / p.b) {  // C has at most 8192 elements, over all batches
-      return fastest({p.m <= 64 ? predict_gemv_2_2_4_4_4_512_0_4_32(q) : no_offer, predict_dmma_2_4_1_4_2_16_1_64(q),
-          p.m <= 64 ? predict_gemv_1_4_8_2_2_512_0_8_32(q) : no_offer,
+    if (p.m * p.n <= 4096 / p.b) {  // C has at most 4096 elements, over all batches
+      return fastest({p.m <= 64 ? predict_gemv_2_2_4_4_4_512_0_4_32(q) : no_offer,
+          p.m <= 64 ? predict_gemv_1_2_8_2_1_512_0_8_32(q) : no_offer, predict_dmma_2_4_1_4_2_16_1_64(q),
           p.m <= 64 ? predict_gemv_1_4_8_2_0_0_4_64(q) : no_offer,
-          p.m <= 64 ? predict_gemv_1_2_8_2_1_512_0_8_32(q) : no_offer,
           p.m <= 64 ? predict_gemv_1_4_8_2_0_0_8_32(q) : no_offer,
-          p.m <= 64 ? predict_gemv_1_4_4_2_0_0_8_32(q) : no_offer,
-          p.m <= 64 ? predict_gemv_1_1_4_2_0_0_8_32(q) : no_offer, predict_bf16x6_8_2_1_8_1_128(q)}, no_choice);  // conditions are rules; 77 shapes, at 99% of the best
+          p.m <= 64 ? predict_gemv_1_1_8_1_0_0_8_32(q) : no_offer, predict_dmma_2_4_2_4_1_4_1_64(q),
+          predict_bf16x6_8_2_1_8_1_128(q), predict_dmma_2_8_1_8_1_4_1_256(q)}, no_choice);  // conditions are rules; 126 shapes, at 97% of the best
     }
-    return fastest({predict_dmma_2_4_1_4_2_16_1_64(q), p.m <= 64 ? predict_gemv_2_4_4_2_0_0_8_16(q) : no_offer,
-        predict_bf16x6_8_2_1_8_1_128(q), p.m <= 64 ? predict_gemv_4_4_4_2_0_0_8_16(q) : no_offer,
-        predict_dmma_2_8_1_8_1_4_1_256(q), predict_dmma_2_4_1_4_2_8_0(q),
-        p.m <= 64 ? predict_gemv_1_4_4_2_0_0_8_32(q) : no_offer,
-        p.m <= 64 ? predict_gemv_2_2_4_4_4_512_0_4_32(q) : no_offer,
-        p.m <= 64 ? predict_gemv_1_4_8_2_0_0_8_32(q) : no_offer,
-        p.m <= 64 ? predict_gemv_1_1_4_2_0_0_8_32(q) : no_offer}, no_choice);  // conditions are rules; 19 shapes, at 99% of the best
+    return fastest({predict_dmma_2_4_1_4_2_16_1_64(q), p.m <= 64 ? predict_gemv_2_4_4_2_0_0_8_32(q) : no_offer,
+        p.m <= 64 ? predict_gemv_4_4_4_2_0_0_8_16(q) : no_offer, predict_bf16x6_8_2_1_8_1_128(q),
+        p.m <= 64 ? predict_gemv_2_2_4_4_4_512_0_4_32(q) : no_offer, predict_dmma_2_4_2_4_1_4_1_64(q),
+        p.m <= 64 ? predict_gemv_1_4_8_2_0_0_8_32(q) : no_offer, predict_dmma_2_4_1_4_2_8_0(q),
+        predict_dmma_2_8_1_8_1_4_1_256(q), p.m <= 64 ? predict_gemv_1_4_4_2_0_0_16_16(q) : no_offer}, no_choice);  // conditions are rules; 74 shapes, at 98% of the best
   }
   if (p.m <= 64) {
-    return fastest({predict_dmma_2_8_1_8_1_4_1_256(q), predict_dmma_2_4_1_4_2_16_1_64(q),
-        predict_bf16x6_16_1_2_4_1_128(q), predict_gemv_4_4_4_2_0_0_8_16(q), predict_dmma_2_4_1_4_2_8_0(q),
-        predict_dmma_2_4_3_4_1_2_0(q), predict_gemv_2_4_4_2_0_0_8_16(q), predict_gemv_1_4_4_2_0_0_8_32(q),
-        predict_tiled_4_4_16_1_0_0_0_16_8(q), predict_gemv_2_2_4_4_4_512_0_4_32(q)}, no_choice);  // 35 shapes, at 99% of the best
+    return fastest({predict_dmma_2_8_1_8_1_4_1_256(q), predict_bf16x6_16_1_2_4_1_128(q),
+        predict_dmma_2_4_2_4_1_4_1_64(q), predict_dmma_2_4_1_4_2_16_1_64(q), predict_gemv_4_4_4_2_0_0_8_16(q),
+        predict_dmma_2_4_1_4_2_8_0(q), predict_dmma_2_4_2_2_3_16_0(q), predict_gemv_2_4_4_2_0_0_8_32(q),
+        predict_gemv_1_4_4_2_0_0_16_16(q), predict_gemv_2_2_4_4_4_512_0_4_32(q)}, no_choice);  // 92 shapes, at 97% of the best
   }
   if (p.m * p.n <= 786432 / p.b) {  // C has at most 786432 elements, over all batches
-    return fastest({predict_bf16x6_16_2_1_4_1_128(q), predict_bf16x6_32_2_1_8_1_128(q), predict_bf16x6_8_2_1_8_1_128(q),
-        predict_bf16x6_24_3_1_2_1_128(q), predict_dmma_2_4_3_4_1_2_0(q), predict_bf16x6_24_2_1_4_1_256(q),
-        predict_dmma_2_4_1_4_2_8_0(q), predict_bf16x6_16_3_1_2_1_128(q), predict_dmma_2_4_1_4_2_16_1_64(q),
-        predict_dmma_2_8_1_8_1_4_1_256(q)}, no_choice);  // 55 shapes, at 99% of the best
+    return fastest({predict_bf16x6_16_2_1_4_1_128(q), predict_bf16x6_32_2_1_4_1_128(q), predict_bf16x6_8_2_1_8_1_128(q),
+        predict_bf16x6_24_3_1_2_1_128(q), predict_dmma_2_4_2_4_1_4_1_64(q), predict_bf16x6_24_2_1_4_1_256(q),
+        predict_bf16x6_16_3_1_2_1_128(q), predict_dmma_2_4_2_2_3_16_0(q), predict_dmma_2_8_1_8_1_4_1_256(q),
+        predict_dmma_2_4_1_4_2_8_0(q)}, no_choice);  // 142 shapes, at 96% of the best
   }
-  return fastest({predict_bf16x6_32_2_1_8_1_128(q), predict_bf16x6_24_3_1_2_1_128(q), predict_bf16x6_24_2_1_4_1_256(q),
+  return fastest({predict_bf16x6_32_2_1_4_1_128(q), predict_bf16x6_24_3_1_2_1_128(q), predict_bf16x6_24_2_1_4_1_256(q),
       predict_dmma_2_8_8_2_1_2_0(q), predict_bf16x6_16_3_1_2_1_128(q), predict_tiled_4_4_16_1_0_0_0_16_8(q),
-      predict_bf16x6_16_2_1_4_1_128(q), predict_dmma_2_4_3_4_1_2_0(q), predict_bf16x6_8_2_1_8_1_128(q),
-      predict_bf16x6_16_1_2_4_1_128(q)}, no_choice);  // 104 shapes, at 99% of the best
+      predict_bf16x6_16_2_1_4_1_128(q), predict_bf16x6_16_1_2_4_1_128(q), predict_dmma_2_4_2_2_3_16_0(q),
+      predict_dmma_2_8_1_8_1_4_1_256(q)}, no_choice);  // 220 shapes, at 99% of the best
 }
 
 constexpr Problem counted(Problem p) {  // cuts the sizes down so that no count overflows, and keeps their alignment
@@ -184,311 +187,332 @@ struct Work {
       ragged_changing_b = ragged_b * b_changes, ragged_c = n * element_bytes % 16 > 0;
 };
 
-constexpr Offer predict_gemv_1_4_4_2_0_0_8_32(const Problem& p) {
-  const Work w{p, 4, 132, 1, 32, 128, 2, 1};
-  return {&gemv_1_4_4_2_0_0_8_32, 1431465315ull + 31335012 * w.steps + 80594239 * w.first_steps +
-      2949060 * w.wave_steps + 1186677 * w.waves * w.depth + 106087510 * w.load + 225105 * w.groups * w.steps +
-      2968 * w.m * w.k * w.b + 29943 * w.m * w.n * w.b + (w.rhs_constant ? 1449599152ull + 635 * w.b_elements : 0) +
-      (w.b_changes ? 1414625975ull + 300 * w.b_elements : 0) + (w.b_changes > w.b_is_turned ? 277 * w.b_elements : 0) +
-      (w.b_is_turned ? 127510872 * w.load_steps + 11571361 * w.wave_steps + 496 * w.b_elements : 0) +
-      (w.a_off_line ? 10311602 * w.load_steps : 0) + (w.b_off_line ? 19064439 * w.load_steps : 0) +
-      (w.ragged_b ? 34009051 * w.load_steps : 0) + (w.ragged_c ? 507457501ull : 0) +
-      (w.a_row % 2 > 0 ? 1322217 * w.row_steps : 0)};
+constexpr Offer predict_gemv_1_1_8_1_0_0_8_32(const Problem& p) {
+  const Work w{p, 4, 132, 1, 8, 256, 4, 1};
+  return {&gemv_1_1_8_1_0_0_8_32, 1339880212ull + 91258333 * w.first_steps + 1437050 * w.waves * w.depth +
+      643996 * w.groups * w.steps + 4964 * w.m * w.k * w.b + 61692 * w.m * w.n * w.b + (w.rhs_constant ? 1321697775ull +
+      629 * w.b_elements : 0) + (w.b_changes ? 1359045918ull + 238 * w.b_elements : 0) +
+      (w.b_changes > w.b_is_turned ? 213 * w.b_elements : 0) + (w.b_is_turned ? 13631714 * w.wave_steps +
+      308 * w.b_elements : 0) + (w.trans_a ? 2579183 * w.load_steps : 0) +
+      (w.a_off_line ? 27770480 * w.load_steps : 0) + (w.ragged_a ? 189361824ull : 0) +
+      (w.ragged_changing_b ? 516 * w.b_elements : 0) + (w.ragged_c ? 28709098 * w.load * w.rows : 0) +
+      (w.a_row % 2 > 0 ? 9633389 * w.row_steps : 0)};
+}
+constexpr Offer predict_gemv_1_4_4_2_0_0_16_16(const Problem& p) {
+  const Work w{p, 4, 132, 1, 64, 64, 2, 1};
+  return {&gemv_1_4_4_2_0_0_16_16, 1311485764ull + 19723008 * w.steps + 112110005 * w.first_steps +
+      1831156 * w.waves * w.depth + 128055315 * w.load + 242771 * w.groups * w.steps + 6663 * w.m * w.n * w.b +
+      (w.rhs_constant ? 1291471978ull + 693 * w.b_elements : 0) + (w.b_changes ? 1340938744ull +
+      302 * w.b_elements : 0) + (w.b_changes > w.b_is_turned ? 285 * w.b_elements : 0) +
+      (w.b_is_turned ? 148722394 * w.load_steps + 107171081 * w.wave_steps + 1518 * w.b_elements : 0) +
+      (w.trans_a ? 18535562 * w.load_steps : 0) + (w.a_off_line ? 14681265 * w.load_steps : 0) +
+      (w.b_off_line ? 5693123 * w.load_steps : 0) + (w.ragged_a ? 5099970 * w.load_steps : 0) +
+      (w.ragged_b ? 45255455 * w.wave_steps : 0) + (w.ragged_a ? 260111248ull : 0) +
+      (w.ragged_changing_b ? 130206110ull : 0) + (w.ragged_c ? 250044805ull + 86428565 * w.load * w.rows : 0) +
+      (w.n % 2 > 0 ? 76738772 * w.load * w.rows : 0)};
 }
 constexpr Offer predict_tiled_2_1_64_0_0_0_0_16_8(const Problem& p) {
   const Work w{p, 4, 132, 16, 16, 64, 1, 1};
-  return {&tiled_2_1_64_0_0_0_0_16_8, 1225323438ull + 69111419 * w.steps + 330551208 * w.first_steps +
-      148540430 * w.waves + 153605187 * w.wave_steps + 892319 * w.waves * w.depth + 833074 * w.groups * w.steps +
-      (w.rhs_constant ? 1196806082ull + 899 * w.b_elements : 0) + (w.b_changes ? 1240358915ull +
-      112 * w.b_elements : 0) + (w.b_is_turned ? 433 * w.b_elements : 0) + (w.trans_a < 1 ? 4970901 * w.row_steps : 0) +
-      (w.ragged_c ? 7842210ull : 0)};
+  return {&tiled_2_1_64_0_0_0_0_16_8, 1236143254ull + 95902016 * w.steps + 263984690 * w.first_steps +
+      104704356 * w.waves + 139620852 * w.wave_steps + 948918 * w.waves * w.depth + 1026534 * w.groups * w.steps +
+      135 * w.m * w.n * w.b + (w.rhs_constant ? 1201660157ull + 818 * w.b_elements : 0) +
+      (w.b_changes ? 1259660631ull : 0) + (w.b_is_turned ? 50878549 * w.load_steps : 0) +
+      (w.trans_a < 1 ? 4099072 * w.row_steps : 0) + (w.ragged_b ? 22289551 * w.load_steps : 0) +
+      (w.ragged_a ? 11167295ull + 630 * w.m * w.k * w.b : 0) + (w.ragged_changing_b ? 758 * w.b_elements : 0) +
+      (w.ragged_c ? 13568492ull : 0)};
 }
-constexpr Offer predict_gemv_1_1_4_2_0_0_8_32(const Problem& p) {
-  const Work w{p, 4, 132, 1, 8, 128, 4, 1};
-  return {&gemv_1_1_4_2_0_0_8_32, 1404805879ull + 2324793 * w.steps + 72130380 * w.first_steps +
-      42860011 * w.wave_steps + 824591 * w.waves * w.depth + 10663 * w.groups * w.steps + 2871 * w.m * w.k * w.b +
-      118623 * w.m * w.n * w.b + (w.rhs_constant ? 1419800207ull + 671 * w.b_elements : 0) +
-      (w.b_changes ? 1391725212ull + 284 * w.b_elements : 0) + (w.b_changes > w.b_is_turned ? 9664705 * w.load_steps +
-      321 * w.b_elements : 0) + (w.b_is_turned ? 257 * w.b_elements : 0) +
-      (w.trans_a < 1 ? 43933897 * w.row_steps : 0) + (w.trans_a ? 43311248 * w.wave_steps : 0) +
-      (w.a_off_line ? 5808769 * w.load_steps : 0) + (w.ragged_c ? 43114520ull + 20757440 * w.load * w.rows : 0) +
-      (w.a_row % 2 > 0 ? 13501559 * w.row_steps : 0) + (w.n % 2 > 0 ? 6982818 * w.load * w.rows : 0)};
+constexpr Offer predict_gemv_2_4_4_2_0_0_8_32(const Problem& p) {
+  const Work w{p, 4, 132, 2, 32, 128, 2, 1};
+  return {&gemv_2_4_4_2_0_0_8_32, 1421955598ull + 93040945 * w.first_steps + 57840661 * w.waves +
+      1327055 * w.waves * w.depth + 191017349 * w.load + 733210 * w.groups * w.steps + 2625 * w.m * w.k * w.b +
+      (w.rhs_constant ? 1442730872ull + 545 * w.b_elements : 0) + (w.b_changes ? 1394489353ull +
+      295 * w.b_elements : 0) + (w.b_changes > w.b_is_turned ? 245 * w.b_elements : 0) +
+      (w.b_is_turned ? 126624204 * w.wave_steps + 619 * w.b_elements : 0) + (w.trans_a ? 46625734 * w.load_steps : 0) +
+      (w.a_off_line ? 525858 * w.load_steps : 0) + (w.b_off_line ? 13712705 * w.load_steps : 0) +
+      (w.ragged_a ? 22707245 * w.load_steps : 0) + (w.ragged_b ? 31886183 * w.load_steps : 0) +
+      (w.ragged_a ? 222672448ull : 0) + (w.ragged_changing_b ? 53 * w.b_elements : 0) + (w.ragged_c ? 313929964ull +
+      132272202 * w.load * w.rows : 0)};
 }
-constexpr Offer predict_gemv_2_4_4_2_0_0_8_16(const Problem& p) {
-  const Work w{p, 4, 132, 2, 32, 64, 4, 1};
-  return {&gemv_2_4_4_2_0_0_8_16, 1463261684ull + 47055960 * w.steps + 52652118 * w.first_steps +
-      143574943 * w.wave_steps + 269433 * w.waves * w.depth + 51535399 * w.load + 245570 * w.groups * w.steps +
-      4788 * w.m * w.n * w.b + (w.rhs_constant ? 1445146036ull + 489 * w.b_elements : 0) +
-      (w.b_changes ? 1475996763ull + 225 * w.b_elements : 0) + (w.b_changes > w.b_is_turned ? 8853878 * w.load_steps +
-      211 * w.b_elements : 0) + (w.b_is_turned ? 81336947 * w.load_steps + 296 * w.b_elements : 0) +
-      (w.trans_a ? 4060296 * w.load_steps : 0) + (w.a_off_line ? 17433230 * w.load_steps : 0) +
-      (w.b_off_line ? 2705004 * w.load_steps : 0) + (w.ragged_a ? 11726424 * w.load_steps : 0) +
-      (w.ragged_c ? 686904085ull + 41128223 * w.load * w.rows : 0) + (w.b_row % 2 > 0 ? 27301940 * w.load_steps : 0)};
+constexpr Offer predict_tiled_2_1_32_0_0_0_0_16_16(const Problem& p) {
+  const Work w{p, 4, 132, 32, 16, 32, 1, 1};
+  return {&tiled_2_1_32_0_0_0_0_16_16, 1162775318ull + 422581926 * w.first_steps + 190625455 * w.waves +
+      1070121 * w.groups * w.steps + 976 * w.m * w.k * w.b + (w.rhs_constant ? 1149508975ull +
+      1931 * w.b_elements : 0) + (w.b_changes ? 1170572641ull + 392 * w.b_elements : 0) +
+      (w.b_changes > w.b_is_turned ? 26280475 * w.load_steps + 444 * w.b_elements : 0) +
+      (w.b_is_turned ? 47578330 * w.load_steps + 293 * w.b_elements : 0) + (w.trans_a < 1 ? 1468252 * w.row_steps : 0) +
+      (w.ragged_a ? 795308 * w.row_steps : 0) + (w.ragged_b ? 27453572 * w.load_steps : 0) + (w.ragged_a ? 29075888ull +
+      162 * w.m * w.k * w.b : 0) + (w.ragged_changing_b ? 231 * w.b_elements : 0) +
+      (w.ragged_c ? 1668223 * w.load * w.rows : 0)};
 }
-constexpr Offer predict_tiled_4_4_16_1_0_0_0_16_8(const Problem& p) {
-  const Work w{p, 4, 132, 32, 64, 16, 4, 1};
-  return {&tiled_4_4_16_1_0_0_0_16_8, 1235622876ull + 19401004 * w.steps + 147185752 * w.first_steps +
-      4162909 * w.first_rows * w.steps + 94306236 * w.wave_steps + 10781005 * w.waves * w.depth + 85965590 * w.load +
-      76750909 * w.load_steps + 564001 * w.groups * w.steps + 503 * w.m * w.n * w.b + (w.rhs_constant ? 1209207010ull +
-      1019 * w.b_elements : 0) + (w.b_changes ? 1269194448ull + 107 * w.b_elements : 0) +
-      (w.b_changes > w.b_is_turned ? 482 * w.b_elements : 0) + (w.b_is_turned ? 13234805 * w.load_steps +
-      42394836 * w.wave_steps : 0) + (w.trans_a < 1 ? 213906 * w.row_steps : 0) +
-      (w.trans_a ? 13337687 * w.load_steps : 0) + (w.a_off_line ? 1139079 * w.load_steps : 0) +
-      (w.b_off_line ? 11141518 * w.load_steps : 0) + (w.ragged_a ? 95622 * w.row_steps : 0) +
-      (w.ragged_b ? 29135484 * w.load_steps : 0) + (w.ragged_c ? 815783554ull : 0) +
-      (w.b_row % 2 > 0 ? 9912058 * w.load_steps : 0)};
-}
-constexpr Offer predict_dmma_2_4_1_4_2_16_1_64(const Problem& p) {
-  const Work w{p, 4, 132, 16, 64, 32, 1,
-      Count(max_of(max_of(1, min_of(264 / (((p.m + 15) / 16 * ((p.n + 63) / 64) * p.b - 1) % 264 + 1), p.k / 64)), 1))};
-  return {&dmma_2_4_1_4_2_16_1_64, 1760779161ull + 133879489 * w.first_steps + 11836235 * w.waves +
-      3130169 * w.waves * w.depth + 489752 * w.groups * w.steps + 153 * w.m * w.k * w.b + 1857 * w.m * w.n * w.b +
-      (w.is_split ? 1583276874ull + 23182882 * w.parts : 0) + (w.rhs_constant ? 1788245089ull +
-      353 * w.b_elements : 0) + (w.b_changes ? 1738628180ull + 213 * w.b_elements : 0) +
-      (w.b_changes > w.b_is_turned ? 234 * w.b_elements : 0) + (w.b_is_turned ? 10103030 * w.load_steps +
-      184 * w.b_elements : 0) + (w.trans_a ? 1906600 * w.load_steps : 0) + (w.a_off_line ? 2998394 * w.load_steps : 0) +
-      (w.b_off_line ? 2075347 * w.load_steps : 0) + (w.ragged_a ? 11981334 * w.load_steps + 397000 * w.row_steps : 0) +
-      (w.ragged_b ? 57684578 * w.load_steps : 0) + (w.ragged_c ? 538053931ull : 0) +
-      (w.b_row % 2 > 0 ? 24196968 * w.load_steps : 0) + (w.n % 2 > 0 ? 476800 * w.load * w.rows : 0)};
+constexpr Offer predict_gemv_1_4_8_2_0_0_8_32(const Problem& p) {
+  const Work w{p, 4, 132, 1, 32, 256, 1, 1};
+  return {&gemv_1_4_8_2_0_0_8_32, 1522918966ull + 76825581 * w.first_steps + 1110101 * w.waves * w.depth +
+      425129 * w.groups * w.steps + 1190 * w.m * w.k * w.b + 30902 * w.m * w.n * w.b + (w.rhs_constant ? 1536254652ull +
+      595 * w.b_elements : 0) + (w.b_changes ? 1506548022ull + 307 * w.b_elements : 0) +
+      (w.b_changes > w.b_is_turned ? 291 * w.b_elements : 0) + (w.b_is_turned ? 328152290 * w.load_steps +
+      520 * w.b_elements : 0) + (w.trans_a ? 10011576 * w.load_steps : 0) +
+      (w.a_off_line ? 19093933 * w.load_steps : 0) + (w.b_off_line ? 20389007 * w.load_steps : 0) +
+      (w.ragged_b ? 144123581 * w.load_steps : 0) + (w.ragged_a ? 101439560ull : 0) +
+      (w.ragged_changing_b ? 214 * w.b_elements : 0) + (w.ragged_c ? 295089455ull : 0)};
 }
 constexpr Offer predict_gemv_2_2_4_4_4_512_0_4_32(const Problem& p) {
   const Work w{p, 4, 132, 2, 8, 128, 4,
       Count(max_of(max_of(1, min_of(528 / ((p.m + 1) / 2 * ((p.n + 7) / 8) * p.b), p.k / 512)), 1))};
-  return {&gemv_2_2_4_4_4_512_0_4_32, 1344138184ull + 26197335 * w.steps + 137105902 * w.first_steps +
-      372081408 * w.waves + 514484 * w.waves * w.depth + 117807986 * w.load + 385093 * w.groups * w.steps +
-      2915 * w.m * w.k * w.b + (w.is_split ? 845852365ull + 44600905 * w.parts + 985272 * w.groups : 0) +
-      (w.rhs_constant ? 1401278995ull + 622 * w.b_elements : 0) + (w.b_changes ? 1292376668ull +
-      226 * w.b_elements : 0) + (w.b_changes > w.b_is_turned ? 266 * w.b_elements : 0) +
-      (w.b_is_turned ? 168 * w.b_elements : 0) + (w.trans_a ? 3400047 * w.load_steps + 45828104 * w.wave_steps : 0) +
-      (w.a_off_line ? 16970770 * w.load_steps : 0) + (w.ragged_a ? 533509 * w.load_steps : 0) +
-      (w.ragged_c ? 1407176ull : 0) + (w.b_row % 2 > 0 ? 9826918 * w.load_steps : 0)};
+  return {&gemv_2_2_4_4_4_512_0_4_32, 1443433102ull + 122948051 * w.first_steps + 89711975 * w.waves +
+      742985 * w.waves * w.depth + 88852856 * w.load + 483711 * w.groups * w.steps + 1365 * w.m * w.k * w.b +
+      (w.is_split ? 710866205ull + 63376688 * w.parts + 1059991 * w.groups : 0) + (w.rhs_constant ? 1502115315ull +
+      571 * w.b_elements : 0) + (w.b_changes ? 1389740490ull + 162 * w.b_elements : 0) +
+      (w.b_changes > w.b_is_turned ? 13131716 * w.load_steps + 197 * w.b_elements : 0) +
+      (w.b_is_turned ? 141 * w.b_elements : 0) + (w.trans_a ? 22598876 * w.load_steps : 0) +
+      (w.a_off_line ? 7742529 * w.load_steps : 0) + (w.ragged_b ? 13296726 * w.wave_steps : 0) +
+      (w.ragged_a ? 315359514ull : 0) + (w.ragged_changing_b ? 43516402ull + 102 * w.b_elements : 0) +
+      (w.ragged_c ? 27287097 * w.load * w.rows : 0) + (w.b_row % 2 > 0 ? 5250546 * w.load_steps : 0)};
+}
+constexpr Offer predict_dmma_2_4_1_4_2_16_1_64(const Problem& p) {
+  const Work w{p, 4, 132, 16, 64, 32, 1,
+      Count(max_of(max_of(1, min_of(264 / (((p.m + 15) / 16 * ((p.n + 63) / 64) * p.b - 1) % 264 + 1), p.k / 64)), 1))};
+  return {&dmma_2_4_1_4_2_16_1_64, 1660681257ull + 137351630 * w.first_steps + 18933748 * w.waves +
+      8019058 * w.wave_steps + 2987524 * w.waves * w.depth + 421401 * w.groups * w.steps + 194 * w.m * w.k * w.b +
+      1826 * w.m * w.n * w.b + (w.is_split ? 1610030156ull + 23851597 * w.parts : 0) + (w.rhs_constant ? 1724989803ull +
+      364 * w.b_elements : 0) + (w.b_changes ? 1608899506ull + 205 * w.b_elements : 0) +
+      (w.b_changes > w.b_is_turned ? 238 * w.b_elements : 0) + (w.b_is_turned ? 11091980 * w.load_steps +
+      170 * w.b_elements : 0) + (w.trans_a ? 6026878 * w.load_steps + 107882 * w.row_steps : 0) +
+      (w.a_off_line ? 4407452 * w.load_steps : 0) + (w.b_off_line ? 6805482 * w.load_steps : 0) +
+      (w.ragged_a ? 388455 * w.row_steps : 0) + (w.ragged_b ? 10522743 * w.load_steps : 0) +
+      (w.ragged_a ? 326476949ull + 179 * w.m * w.k * w.b : 0) + (w.ragged_changing_b ? 246955819ull +
+      237 * w.b_elements + 38820750 * w.load_steps : 0) + (w.ragged_c ? 563743691ull + 2006320 * w.load * w.rows : 0) +
+      (w.a_row % 2 > 0 ? 127311 * w.row_steps : 0) + (w.b_row % 2 > 0 ? 2931120 * w.load_steps : 0) +
+      (w.n % 2 > 0 ? 1190770 * w.load * w.rows : 0)};
+}
+constexpr Offer predict_tiled_4_4_16_1_0_0_0_16_8(const Problem& p) {
+  const Work w{p, 4, 132, 32, 64, 16, 4, 1};
+  return {&tiled_4_4_16_1_0_0_0_16_8, 1227179875ull + 70664485 * w.steps + 107424468 * w.first_steps +
+      3998256 * w.first_rows * w.steps + 73675284 * w.wave_steps + 6863777 * w.waves * w.depth + 96274736 * w.load +
+      63218420 * w.load_steps + 760540 * w.row_steps + 496044 * w.groups * w.steps + 430 * w.m * w.n * w.b +
+      (w.rhs_constant ? 1176789242ull + 1190 * w.b_elements : 0) + (w.b_changes ? 1280930279ull +
+      207 * w.b_elements : 0) + (w.b_changes > w.b_is_turned ? 216 * w.b_elements : 0) +
+      (w.b_is_turned ? 39517338 * w.load_steps + 2493764 * w.wave_steps + 172 * w.b_elements : 0) +
+      (w.trans_a < 1 ? 770798 * w.row_steps : 0) + (w.trans_a ? 717296 * w.row_steps : 0) +
+      (w.b_off_line ? 6288673 * w.load_steps : 0) + (w.ragged_a ? 9928576 * w.load_steps : 0) +
+      (w.ragged_b ? 20705444 * w.load_steps : 0) + (w.ragged_a ? 13320937ull + 443 * w.m * w.k * w.b : 0) +
+      (w.ragged_changing_b ? 68702951ull + 6654908 * w.load_steps : 0) + (w.ragged_c ? 778071167ull +
+      329238 * w.load * w.rows : 0) + (w.n % 2 > 0 ? 1356562 * w.load * w.rows : 0)};
 }
 constexpr Offer predict_gemv_1_4_8_2_0_0_4_64(const Problem& p) {
   const Work w{p, 4, 132, 1, 16, 512, 1, 1};
-  return {&gemv_1_4_8_2_0_0_4_64, 1550816136ull + 23705936 * w.first_steps + 151734076 * w.waves +
-      889415 * w.waves * w.depth + 277025 * w.groups * w.steps + 7743 * w.m * w.k * w.b + 71935 * w.m * w.n * w.b +
-      (w.rhs_constant ? 1591232988ull + 663 * w.b_elements : 0) + (w.b_changes ? 1509899554ull +
-      316 * w.b_elements : 0) + (w.b_changes > w.b_is_turned ? 286 * w.b_elements : 0) +
-      (w.b_is_turned ? 230694937 * w.load_steps + 502 * w.b_elements : 0) + (w.trans_a ? 35715993 * w.load_steps : 0) +
-      (w.a_off_line ? 13909636 * w.load_steps : 0) + (w.ragged_a ? 38386204 * w.load_steps : 0) +
-      (w.ragged_b ? 129633218 * w.load_steps : 0) + (w.ragged_c ? 263069061ull : 0) +
-      (w.b_row % 2 > 0 ? 101771907 * w.load_steps : 0)};
-}
-constexpr Offer predict_gemv_1_4_8_2_0_0_8_32(const Problem& p) {
-  const Work w{p, 4, 132, 1, 32, 256, 2, 1};
-  return {&gemv_1_4_8_2_0_0_8_32, 1557018495ull + 106676823 * w.first_steps + 902148 * w.waves * w.depth +
-      44288292 * w.load + 462589 * w.groups * w.steps + 313 * w.m * w.k * w.b + 58317 * w.m * w.n * w.b +
-      (w.rhs_constant ? 1531910195ull + 758 * w.b_elements : 0) + (w.b_changes ? 1622956250ull +
-      360 * w.b_elements : 0) + (w.b_changes > w.b_is_turned ? 341 * w.b_elements : 0) +
-      (w.b_is_turned ? 108509926 * w.load_steps + 336860332 * w.wave_steps + 589 * w.b_elements : 0) +
-      (w.trans_a < 1 ? 13241120 * w.row_steps : 0) + (w.trans_a ? 8364574 * w.wave_steps : 0) +
-      (w.a_off_line ? 8184440 * w.load_steps : 0) + (w.b_off_line ? 28648270 * w.load_steps : 0) +
-      (w.ragged_b ? 25645758 * w.load_steps + 198975572 * w.wave_steps : 0) + (w.ragged_c ? 181639093ull : 0) +
-      (w.a_row % 2 > 0 ? 2078608 * w.row_steps : 0)};
-}
-constexpr Offer predict_tiled_4_2_16_1_0_0_0_16_8(const Problem& p) {
-  const Work w{p, 4, 132, 32, 32, 16, 6, 1};
-  return {&tiled_4_2_16_1_0_0_0_16_8, 1223913810ull + 76836222 * w.steps + 188188372 * w.first_steps +
-      114827559 * w.waves + 84664570 * w.wave_steps + 8592092 * w.waves * w.depth + 43984066 * w.load +
-      19139349 * w.load_steps + 9730 * w.row_steps + 586994 * w.groups * w.steps + 433 * w.m * w.n * w.b +
-      (w.rhs_constant ? 1183567809ull + 763 * w.b_elements : 0) + (w.b_changes ? 1272792892ull : 0) +
-      (w.b_changes > w.b_is_turned ? 10412968 * w.load_steps : 0) + (w.b_is_turned ? 3309452 * w.load_steps : 0) +
-      (w.trans_a < 1 ? 344667 * w.row_steps : 0) + (w.b_off_line ? 7319337 * w.load_steps : 0) +
-      (w.ragged_a ? 428387 * w.row_steps : 0) + (w.ragged_c ? 96533 * w.load * w.rows : 0) +
-      (w.a_row % 2 > 0 ? 244239 * w.row_steps : 0) + (w.b_row % 2 > 0 ? 14915727 * w.load_steps : 0) +
-      (w.n % 2 > 0 ? 274793 * w.load * w.rows : 0)};
+  return {&gemv_1_4_8_2_0_0_4_64, 1552662291ull + 25988627 * w.waves + 1033221 * w.waves * w.depth +
+      150005 * w.groups * w.steps + 5419 * w.m * w.k * w.b + 116388 * w.m * w.n * w.b +
+      (w.rhs_constant ? 1598695218ull + 625 * w.b_elements : 0) + (w.b_changes ? 1508008673ull +
+      304 * w.b_elements : 0) + (w.b_changes > w.b_is_turned ? 261 * w.b_elements : 0) +
+      (w.b_is_turned ? 111645856 * w.load_steps + 518 * w.b_elements : 0) + (w.trans_a ? 37229165 * w.load_steps : 0) +
+      (w.ragged_a ? 21744046 * w.load_steps : 0) + (w.ragged_b ? 216450661 * w.load_steps : 0) +
+      (w.ragged_a ? 151633252ull + 547 * w.m * w.k * w.b : 0) + (w.ragged_c ? 216512565ull : 0)};
 }
 constexpr Offer predict_dmma_2_4_1_4_2_8_0(const Problem& p) {
   const Work w{p, 4, 132, 16, 64, 32, 2, 1};
-  return {&dmma_2_4_1_4_2_8_0, 1514448369ull + 108846283 * w.first_steps + 8725708 * w.waves + 14554677 * w.wave_steps +
-      2049380 * w.waves * w.depth + 157494014 * w.load + 66448260 * w.load_steps + 581070 * w.groups * w.steps +
-      122 * w.m * w.k * w.b + (w.rhs_constant ? 1514658502ull + 301 * w.b_elements : 0) + (w.b_changes ? 1514296529ull +
-      151 * w.b_elements : 0) + (w.b_changes > w.b_is_turned ? 133 * w.b_elements : 0) +
-      (w.b_is_turned ? 2440629 * w.wave_steps + 200 * w.b_elements : 0) + (w.trans_a < 1 ? 432214 * w.row_steps : 0) +
-      (w.a_off_line ? 6645714 * w.load_steps : 0) + (w.b_off_line ? 5658949 * w.load_steps : 0) +
-      (w.ragged_a ? 5000692 * w.load_steps + 652657 * w.row_steps : 0) + (w.ragged_b ? 51460759 * w.load_steps : 0) +
-      (w.ragged_c ? 647807277ull + 1021128 * w.load * w.rows : 0) + (w.a_row % 2 > 0 ? 130896 * w.row_steps : 0) +
-      (w.b_row % 2 > 0 ? 13540932 * w.load_steps : 0) + (w.n % 2 > 0 ? 3349397 * w.load * w.rows : 0)};
-}
-constexpr Offer predict_dmma_2_4_3_4_1_2_0(const Problem& p) {
-  const Work w{p, 4, 132, 48, 64, 32, 1, 1};
-  return {&dmma_2_4_3_4_1_2_0, 1678254074ull + 110688747 * w.first_steps + 202284114 * w.waves +
-      230555586 * w.wave_steps + 2229653 * w.waves * w.depth + 876974 * w.load * w.rows + 350485 * w.row_steps +
-      803742 * w.groups * w.steps + 254 * w.m * w.k * w.b + 386 * w.m * w.n * w.b + (w.rhs_constant ? 1668075678ull +
-      528 * w.b_elements : 0) + (w.b_changes ? 1687786460ull + 246 * w.b_elements : 0) +
-      (w.b_changes > w.b_is_turned ? 449 * w.b_elements : 0) + (w.b_is_turned ? 37874792 * w.load_steps +
-      97 * w.b_elements : 0) + (w.trans_a < 1 ? 391009 * w.row_steps : 0) + (w.trans_a ? 202163 * w.row_steps : 0) +
-      (w.a_off_line ? 1503054 * w.load_steps : 0) + (w.ragged_a ? 31176447 * w.load_steps + 70222 * w.row_steps : 0) +
-      (w.ragged_b ? 56163682 * w.load_steps : 0) + (w.ragged_c ? 674736283ull + 4469488 * w.load * w.rows : 0) +
-      (w.a_row % 2 > 0 ? 162696 * w.row_steps : 0) + (w.n % 2 > 0 ? 2901701 * w.load * w.rows : 0)};
+  return {&dmma_2_4_1_4_2_8_0, 1485464997ull + 88645394 * w.first_steps + 9867275 * w.wave_steps +
+      2315379 * w.waves * w.depth + 115629466 * w.load + 617463 * w.load * w.rows + 68272204 * w.load_steps +
+      247787 * w.row_steps + 492173 * w.groups * w.steps + 316 * w.m * w.k * w.b + 358 * w.m * w.n * w.b +
+      (w.rhs_constant ? 1503278345ull + 324 * w.b_elements : 0) + (w.b_changes ? 1471574909ull +
+      176 * w.b_elements : 0) + (w.b_changes > w.b_is_turned ? 148 * w.b_elements : 0) +
+      (w.b_is_turned ? 3805126 * w.wave_steps + 221 * w.b_elements : 0) + (w.trans_a < 1 ? 211439 * w.row_steps : 0) +
+      (w.trans_a ? 948927 * w.load_steps + 375876 * w.row_steps : 0) + (w.a_off_line ? 2133425 * w.load_steps : 0) +
+      (w.b_off_line ? 10048114 * w.load_steps : 0) + (w.ragged_a ? 566704 * w.row_steps : 0) +
+      (w.ragged_b ? 8908262 * w.wave_steps : 0) + (w.ragged_a ? 270175001ull + 80 * w.m * w.k * w.b : 0) +
+      (w.ragged_changing_b ? 227177391ull + 358 * w.b_elements + 26613657 * w.load_steps : 0) +
+      (w.ragged_c ? 593581218ull + 2723367 * w.load * w.rows : 0) + (w.a_row % 2 > 0 ? 221252 * w.row_steps : 0) +
+      (w.b_row % 2 > 0 ? 16087570 * w.load_steps : 0) + (w.n % 2 > 0 ? 1458818 * w.load * w.rows : 0)};
 }
 constexpr Offer predict_gemv_4_4_4_2_0_0_8_16(const Problem& p) {
   const Work w{p, 4, 132, 4, 32, 64, 4, 1};
-  return {&gemv_4_4_4_2_0_0_8_16, 1352815100ull + 67286284 * w.first_steps + 234736574 * w.waves +
-      238403920 * w.wave_steps + 26151 * w.waves * w.depth + 87076471 * w.load + 17581285 * w.load * w.rows +
-      447432 * w.groups * w.steps + 1007 * w.m * w.n * w.b + (w.rhs_constant ? 1337058195ull + 383 * w.b_elements : 0) +
-      (w.b_changes ? 1363071545ull + 257 * w.b_elements : 0) + (w.b_changes > w.b_is_turned ? 182 * w.b_elements : 0) +
-      (w.b_is_turned ? 31762804 * w.load_steps + 4926746 * w.wave_steps + 646 * w.b_elements : 0) +
-      (w.trans_a ? 9221733 * w.load_steps : 0) + (w.a_off_line ? 6559118 * w.load_steps : 0) +
-      (w.ragged_a ? 4937374 * w.row_steps : 0) + (w.ragged_b ? 18092801 * w.wave_steps : 0) +
-      (w.ragged_c ? 958233913ull + 26822637 * w.load * w.rows : 0) + (w.b_row % 2 > 0 ? 1640376 * w.load_steps : 0) +
-      (w.n % 2 > 0 ? 17456832 * w.load * w.rows : 0)};
+  return {&gemv_4_4_4_2_0_0_8_16, 1377008574ull + 56090025 * w.first_steps + 96134440 * w.waves +
+      187542988 * w.wave_steps + 812605 * w.waves * w.depth + 117690430 * w.load + 3603412 * w.load_steps +
+      471277 * w.groups * w.steps + (w.rhs_constant ? 1364182757ull + 383 * w.b_elements : 0) +
+      (w.b_changes ? 1388019114ull + 263 * w.b_elements : 0) + (w.b_changes > w.b_is_turned ? 204 * w.b_elements : 0) +
+      (w.b_is_turned ? 64273680 * w.load_steps + 434 * w.b_elements : 0) + (w.trans_a ? 10699314 * w.load_steps : 0) +
+      (w.a_off_line ? 1690137 * w.load_steps : 0) + (w.ragged_a ? 364179229ull : 0) + (w.ragged_c ? 872283915ull +
+      55381791 * w.load * w.rows : 0) + (w.b_row % 2 > 0 ? 4149646 * w.load_steps : 0) +
+      (w.n % 2 > 0 ? 15774445 * w.load * w.rows : 0)};
 }
-constexpr Offer predict_bf16x6_8_2_1_8_1_128(const Problem& p) {
-  const Work w{p, 4, 132, 128, 32, 32, 16,
-      Count(max_of(max_of(1, min_of(132 / (((p.m + 127) / 128 * ((p.n + 31) / 32) * p.b - 1) % 132 + 1), p.k / 128)), 1))};
-  return {&bf16x6_8_2_1_8_1_128, 2288615292ull + 8878864 * w.steps + 32297919 * w.first_steps + 323474411 * w.load +
-      234162271 * w.load_steps + 718161 * w.row_steps + 672634 * w.groups * w.steps + 146 * w.m * w.k * w.b +
-      798 * w.m * w.n * w.b + (w.is_split ? 1885170698ull + 20814157 * w.parts : 0) + (w.rhs_constant ? 2390310471ull +
-      829 * w.b_elements : 0) + (w.b_changes ? 2198056863ull + 522 * w.b_elements : 0) +
-      (w.b_changes > w.b_is_turned ? 484 * w.b_elements : 0) + (w.b_is_turned ? 7815828 * w.load_steps +
-      16309707 * w.wave_steps + 616 * w.b_elements : 0) + (w.trans_a < 1 ? 700348 * w.row_steps : 0) +
-      (w.trans_a ? 863617 * w.row_steps + 29089755 * w.wave_steps : 0) + (w.b_off_line ? 13536768 * w.load_steps : 0) +
-      (w.ragged_a ? 1058591 * w.row_steps : 0) + (w.ragged_b ? 86101784 * w.wave_steps : 0) +
-      (w.ragged_c ? 622075463ull + 974615 * w.load * w.rows : 0) + (w.a_row % 2 > 0 ? 1500881 * w.row_steps : 0) +
-      (w.b_row % 2 > 0 ? 33631615 * w.load_steps : 0) + (w.n % 2 > 0 ? 1954050 * w.load * w.rows : 0)};
+constexpr Offer predict_dmma_2_4_2_2_3_16_0(const Problem& p) {
+  const Work w{p, 4, 132, 32, 32, 32, 3, 1};
+  return {&dmma_2_4_2_2_3_16_0, 1615108811ull + 19578835 * w.steps + 75938187 * w.first_steps +
+      76109861 * w.wave_steps + 1709228 * w.waves * w.depth + 143971229 * w.load + 45240075 * w.load_steps +
+      691704 * w.groups * w.steps + 105 * w.m * w.n * w.b + (w.rhs_constant ? 1680822508ull + 204 * w.b_elements : 0) +
+      (w.b_changes ? 1545972268ull + 36 * w.b_elements : 0) +
+      (w.b_changes > w.b_is_turned ? 5290255 * w.load_steps : 0) + (w.b_is_turned ? 8911031 * w.load_steps +
+      6521295 * w.wave_steps + 147 * w.b_elements : 0) + (w.trans_a < 1 ? 56793 * w.row_steps : 0) +
+      (w.b_off_line ? 2443350 * w.load_steps : 0) + (w.ragged_a ? 11881811 * w.load_steps : 0) +
+      (w.ragged_b ? 2953719 * w.load_steps + 9023957 * w.wave_steps : 0) + (w.ragged_a ? 370473927ull +
+      176 * w.m * w.k * w.b : 0) + (w.ragged_changing_b ? 184516111ull + 1829 * w.b_elements : 0) +
+      (w.ragged_c ? 430238139ull + 2299011 * w.load * w.rows : 0) + (w.a_row % 2 > 0 ? 488255 * w.row_steps : 0)};
+}
+constexpr Offer predict_dmma_2_4_2_4_1_4_1_64(const Problem& p) {
+  const Work w{p, 4, 132, 32, 64, 32, 1,
+      Count(max_of(max_of(1, min_of(132 / (((p.m + 31) / 32 * ((p.n + 63) / 64) * p.b - 1) % 132 + 1), p.k / 64)), 1))};
+  return {&dmma_2_4_2_4_1_4_1_64, 1740046117ull + 104172171 * w.first_steps + 47310204 * w.waves +
+      35707124 * w.wave_steps + 4614549 * w.waves * w.depth + 99166 * w.row_steps + 928906 * w.groups * w.steps +
+      155 * w.m * w.k * w.b + 1568 * w.m * w.n * w.b + (w.is_split ? 1577387795ull + 25705896 * w.parts : 0) +
+      (w.rhs_constant ? 1788032769ull + 326 * w.b_elements : 0) + (w.b_changes ? 1701292888ull +
+      211 * w.b_elements : 0) + (w.b_changes > w.b_is_turned ? 1449762 * w.load_steps + 239 * w.b_elements : 0) +
+      (w.b_is_turned ? 19039033 * w.load_steps + 158 * w.b_elements : 0) + (w.trans_a < 1 ? 128339 * w.row_steps : 0) +
+      (w.trans_a ? 13287 * w.row_steps : 0) + (w.a_off_line ? 667786 * w.load_steps : 0) +
+      (w.b_off_line ? 6889414 * w.load_steps : 0) + (w.ragged_a ? 526476 * w.row_steps + 309712706ull +
+      28 * w.m * w.k * w.b : 0) + (w.ragged_changing_b ? 292342068ull + 39429859 * w.load_steps : 0) +
+      (w.ragged_c ? 458509650ull + 3368044 * w.load * w.rows : 0) + (w.a_row % 2 > 0 ? 284967 * w.row_steps : 0) +
+      (w.b_row % 2 > 0 ? 12722066 * w.load_steps : 0) + (w.n % 2 > 0 ? 783411 * w.load * w.rows : 0)};
 }
 constexpr Offer predict_dmma_2_8_8_2_1_2_0(const Problem& p) {
   const Work w{p, 4, 132, 128, 64, 32, 16, 1};
-  return {&dmma_2_8_8_2_1_2_0, 792038577ull + 97542504 * w.steps + 84980053 * w.first_steps + 2398326148 * w.waves +
-      16496 * w.waves * w.depth + 79227614 * w.load + 607115 * w.load * w.rows + 759676881 * w.load_steps +
-      489747 * w.row_steps + 1051910 * w.groups * w.steps + 97 * w.m * w.k * w.b + 418 * w.m * w.n * w.b +
-      (w.rhs_constant ? 762163725ull + 289 * w.b_elements : 0) + (w.b_changes ? 831907673ull + 333 * w.b_elements : 0) +
-      (w.b_changes > w.b_is_turned ? 343 * w.b_elements : 0) + (w.b_is_turned ? 22494832 * w.load_steps +
-      286 * w.b_elements : 0) + (w.trans_a < 1 ? 567690 * w.row_steps : 0) + (w.trans_a ? 119450 * w.row_steps +
-      62293360 * w.wave_steps : 0) + (w.ragged_a ? 209581 * w.row_steps : 0) + (w.ragged_c ? 1654624585ull +
-      11090752 * w.load * w.rows : 0) + (w.a_row % 2 > 0 ? 1283717 * w.row_steps : 0) +
-      (w.b_row % 2 > 0 ? 19194077 * w.load_steps : 0) + (w.n % 2 > 0 ? 279719 * w.load * w.rows : 0)};
+  return {&dmma_2_8_8_2_1_2_0, 1251354483ull + 50788298 * w.steps + 125221142 * w.first_steps + 1395051374 * w.waves +
+      137682722 * w.load + 681122048 * w.load_steps + 577840 * w.row_steps + 1747472 * w.groups * w.steps +
+      182 * w.m * w.k * w.b + 377 * w.m * w.n * w.b + (w.rhs_constant ? 1222370593ull + 357 * w.b_elements : 0) +
+      (w.b_changes ? 1290845563ull + 200 * w.b_elements : 0) + (w.b_changes > w.b_is_turned ? 111 * w.b_elements : 0) +
+      (w.b_is_turned ? 5548619 * w.load_steps + 443 * w.b_elements : 0) + (w.trans_a < 1 ? 593345 * w.row_steps : 0) +
+      (w.trans_a ? 509210 * w.row_steps : 0) + (w.ragged_a ? 191314 * w.row_steps + 564036921ull +
+      2 * w.m * w.k * w.b : 0) + (w.ragged_changing_b ? 499058609ull : 0) + (w.ragged_c ? 1206831179ull +
+      10057570 * w.load * w.rows : 0) + (w.a_row % 2 > 0 ? 747998 * w.row_steps : 0) +
+      (w.b_row % 2 > 0 ? 39060935 * w.load_steps : 0) + (w.n % 2 > 0 ? 2210935 * w.load * w.rows : 0)};
 }
-constexpr Offer predict_gemv_1_4_8_2_2_512_0_8_32(const Problem& p) {
-  const Work w{p, 4, 132, 1, 32, 256, 2,
-      Count(max_of(max_of(1, min_of(264 / (p.m * ((p.n + 31) / 32) * p.b), p.k / 512)), 1))};
-  return {&gemv_1_4_8_2_2_512_0_8_32, 1455249726ull + 109098836 * w.first_steps + 130525016 * w.waves +
-      33358684 * w.wave_steps + 1029860 * w.waves * w.depth + 60044690 * w.load + 626305 * w.groups * w.steps +
-      41466 * w.m * w.n * w.b + (w.is_split ? 1052778472ull + 47030719 * w.parts + 2208385 * w.groups : 0) +
-      (w.rhs_constant ? 1452284579ull + 620 * w.b_elements : 0) + (w.b_changes ? 1458711742ull +
-      333 * w.b_elements : 0) + (w.b_changes > w.b_is_turned ? 314 * w.b_elements : 0) +
-      (w.b_is_turned ? 434667385 * w.load_steps + 464 * w.b_elements : 0) +
-      (w.trans_a < 1 ? 46229753 * w.row_steps : 0) + (w.a_off_line ? 5958114 * w.load_steps : 0) +
-      (w.b_off_line ? 57140359 * w.load_steps : 0) + (w.ragged_a ? 4228934 * w.load_steps : 0) +
-      (w.ragged_b ? 61242696 * w.load_steps : 0) + (w.ragged_c ? 324589411ull : 0) +
-      (w.b_row % 2 > 0 ? 21067629 * w.load_steps : 0)};
+constexpr Offer predict_bf16x6_8_2_1_8_1_128(const Problem& p) {
+  const Work w{p, 4, 132, 128, 32, 32, 1,
+      Count(max_of(max_of(1, min_of(132 / (((p.m + 127) / 128 * ((p.n + 31) / 32) * p.b - 1) % 132 + 1), p.k / 128)), 1))};
+  return {&bf16x6_8_2_1_8_1_128, 2177055848ull + 26467208 * w.steps + 187803948 * w.waves + 218305443 * w.wave_steps +
+      4172459 * w.waves * w.depth + 431739 * w.row_steps + 286452 * w.groups * w.steps + 164 * w.m * w.k * w.b +
+      1122 * w.m * w.n * w.b + (w.is_split ? 1998738523ull + 23869181 * w.parts : 0) + (w.rhs_constant ? 2276265666ull +
+      591 * w.b_elements : 0) + (w.b_changes ? 2078977729ull + 334 * w.b_elements : 0) +
+      (w.b_changes > w.b_is_turned ? 379 * w.b_elements : 0) + (w.b_is_turned ? 29154434 * w.load_steps +
+      251 * w.b_elements : 0) + (w.trans_a < 1 ? 446674 * w.row_steps : 0) + (w.trans_a ? 355611 * w.row_steps : 0) +
+      (w.ragged_a ? 105599492 * w.load_steps + 409260 * w.row_steps : 0) + (w.ragged_b ? 17730776 * w.load_steps : 0) +
+      (w.ragged_a ? 268699305ull + 228 * w.m * w.k * w.b : 0) + (w.ragged_changing_b ? 517680125ull +
+      255 * w.b_elements + 12524746 * w.load_steps : 0) + (w.ragged_c ? 546734470ull + 1670312 * w.load * w.rows : 0) +
+      (w.a_row % 2 > 0 ? 784843 * w.row_steps : 0) + (w.b_row % 2 > 0 ? 14611347 * w.load_steps : 0) +
+      (w.n % 2 > 0 ? 1594045 * w.load * w.rows : 0)};
 }
 constexpr Offer predict_gemv_1_2_8_2_1_512_0_8_32(const Problem& p) {
   const Work w{p, 4, 132, 1, 16, 256, 2,
       Count(max_of(max_of(1, min_of(132 / (p.m * ((p.n + 15) / 16) * p.b), p.k / 512)), 1))};
-  return {&gemv_1_2_8_2_1_512_0_8_32, 1531725283ull + 223488012 * w.waves + 868918 * w.waves * w.depth +
-      564499 * w.groups * w.steps + 2402 * w.m * w.k * w.b + 26476 * w.m * w.n * w.b + (w.is_split ? 928362194ull +
-      58237480 * w.parts + 2290451 * w.groups : 0) + (w.rhs_constant ? 1483831083ull + 622 * w.b_elements : 0) +
-      (w.b_changes ? 1699914735ull + 271 * w.b_elements : 0) + (w.b_changes > w.b_is_turned ? 271 * w.b_elements : 0) +
-      (w.b_is_turned ? 185419011 * w.wave_steps + 275 * w.b_elements : 0) +
-      (w.trans_a < 1 ? 80021255 * w.row_steps : 0) + (w.trans_a ? 96974784 * w.wave_steps : 0) +
-      (w.a_off_line ? 1748669 * w.load_steps : 0) + (w.ragged_a ? 30345081 * w.load_steps : 0) +
-      (w.ragged_b ? 17437963 * w.wave_steps : 0) + (w.ragged_c ? 42213499 * w.load * w.rows : 0) +
-      (w.b_row % 2 > 0 ? 29823243 * w.load_steps : 0)};
+  return {&gemv_1_2_8_2_1_512_0_8_32, 1553446651ull + 1114097 * w.waves * w.depth + 8056281 * w.load_steps +
+      671774 * w.groups * w.steps + 2047 * w.m * w.k * w.b + 54930 * w.m * w.n * w.b + (w.is_split ? 958449071ull +
+      68962532 * w.parts + 999423 * w.groups : 0) + (w.rhs_constant ? 1559784366ull + 629 * w.b_elements : 0) +
+      (w.b_changes ? 1544347199ull + 287 * w.b_elements : 0) + (w.b_changes > w.b_is_turned ? 264 * w.b_elements : 0) +
+      (w.b_is_turned ? 124922263 * w.load_steps + 4690387 * w.wave_steps + 452 * w.b_elements : 0) +
+      (w.trans_a < 1 ? 11982862 * w.row_steps : 0) + (w.trans_a ? 35615692 * w.wave_steps : 0) +
+      (w.a_off_line ? 22998248 * w.load_steps : 0) + (w.ragged_a ? 35352021 * w.load_steps + 91493095ull : 0) +
+      (w.ragged_changing_b ? 272 * w.b_elements : 0) + (w.ragged_c ? 130478347 * w.load * w.rows : 0) +
+      (w.b_row % 2 > 0 ? 31346028 * w.load_steps : 0)};
 }
 constexpr Offer predict_dmma_2_8_1_8_1_4_1_256(const Problem& p) {
   const Work w{p, 4, 132, 16, 256, 32, 1,
       Count(max_of(max_of(1, min_of(132 / (((p.m + 15) / 16 * ((p.n + 255) / 256) * p.b - 1) % 132 + 1), p.k / 256)), 1))};
-  return {&dmma_2_8_1_8_1_4_1_256, 1807954532ull + 27916986 * w.steps + 153999938 * w.first_steps +
-      428202104 * w.waves + 132021772 * w.wave_steps + 6741003 * w.waves * w.depth + 1196374 * w.groups * w.steps +
-      674 * w.m * w.n * w.b + (w.is_split ? 1764632658ull + 27557848 * w.parts : 0) + (w.rhs_constant ? 1780209194ull +
-      394 * w.b_elements : 0) + (w.b_changes ? 1836280698ull + 223 * w.b_elements : 0) +
-      (w.b_changes > w.b_is_turned ? 215 * w.b_elements : 0) + (w.b_is_turned ? 237 * w.b_elements : 0) +
-      (w.trans_a < 1 ? 943448 * w.row_steps : 0) + (w.a_off_line ? 19814299 * w.load_steps : 0) +
-      (w.b_off_line ? 15486309 * w.load_steps : 0) + (w.ragged_b ? 255151628 * w.load_steps : 0) +
-      (w.ragged_c ? 1770714555ull : 0) + (w.a_row % 2 > 0 ? 289955 * w.row_steps : 0) +
-      (w.b_row % 2 > 0 ? 110268182 * w.load_steps : 0) + (w.n % 2 > 0 ? 13143752 * w.load * w.rows : 0)};
+  return {&dmma_2_8_1_8_1_4_1_256, 1931149267ull + 108575933 * w.first_steps + 141121862 * w.waves +
+      226918334 * w.wave_steps + 5140693 * w.waves * w.depth + 227953 * w.row_steps + 1116066 * w.groups * w.steps +
+      915 * w.m * w.n * w.b + (w.is_split ? 2046130757ull + 27781570 * w.parts : 0) + (w.rhs_constant ? 2011995393ull +
+      393 * w.b_elements : 0) + (w.b_changes ? 1866102949ull + 225 * w.b_elements : 0) +
+      (w.b_changes > w.b_is_turned ? 219 * w.b_elements : 0) + (w.b_is_turned ? 2931911 * w.load_steps +
+      232 * w.b_elements : 0) + (w.trans_a < 1 ? 141385 * w.row_steps : 0) + (w.trans_a ? 489685 * w.row_steps : 0) +
+      (w.a_off_line ? 1153654 * w.load_steps : 0) + (w.b_off_line ? 20011491 * w.load_steps : 0) +
+      (w.ragged_b ? 22714442 * w.load_steps : 0) + (w.ragged_a ? 253082643ull + 348 * w.m * w.k * w.b : 0) +
+      (w.ragged_changing_b ? 527203468ull + 428 * w.b_elements + 155074528 * w.load_steps : 0) +
+      (w.ragged_c ? 1103579213ull + 15984385 * w.load * w.rows : 0) + (w.a_row % 2 > 0 ? 785408 * w.row_steps : 0) +
+      (w.b_row % 2 > 0 ? 36633128 * w.load_steps : 0) + (w.n % 2 > 0 ? 20193031 * w.load * w.rows : 0)};
 }
 constexpr Offer predict_bf16x6_16_1_2_4_1_128(const Problem& p) {
   const Work w{p, 4, 132, 64, 64, 32, 2,
       Count(max_of(max_of(1, min_of(264 / (((p.m + 63) / 64 * ((p.n + 63) / 64) * p.b - 1) % 264 + 1), p.k / 128)), 1))};
-  return {&bf16x6_16_1_2_4_1_128, 2321596860ull + 66785332 * w.first_steps + 2101132 * w.first_rows * w.steps +
-      130949827 * w.wave_steps + 6458645 * w.waves * w.depth + 1825195 * w.load * w.rows + 133759425 * w.load_steps +
-      720158 * w.row_steps + 188781 * w.groups * w.steps + 221 * w.m * w.k * w.b + 1334 * w.m * w.n * w.b +
-      (w.is_split ? 2323995489ull + 21079836 * w.parts + 1216613 * w.groups : 0) + (w.rhs_constant ? 2316730084ull +
-      529 * w.b_elements : 0) + (w.b_changes ? 2326605279ull + 283 * w.b_elements : 0) +
-      (w.b_changes > w.b_is_turned ? 3354339 * w.load_steps + 236 * w.b_elements : 0) +
-      (w.b_is_turned ? 519 * w.b_elements : 0) + (w.trans_a < 1 ? 550140 * w.row_steps : 0) +
-      (w.trans_a ? 1346391 * w.row_steps : 0) + (w.ragged_a ? 1138382 * w.row_steps : 0) +
-      (w.ragged_b ? 17611456 * w.load_steps : 0) + (w.ragged_c ? 969017327ull + 9947231 * w.load * w.rows : 0) +
-      (w.a_row % 2 > 0 ? 977520 * w.row_steps : 0) + (w.b_row % 2 > 0 ? 80480775 * w.load_steps : 0)};
+  return {&bf16x6_16_1_2_4_1_128, 2295765035ull + 83417030 * w.first_steps + 245423 * w.first_rows * w.steps +
+      18553999 * w.wave_steps + 8243684 * w.waves * w.depth + 142717224 * w.load + 175425153 * w.load_steps +
+      480988 * w.row_steps + 333453 * w.groups * w.steps + 216 * w.m * w.k * w.b + 1084 * w.m * w.n * w.b +
+      (w.is_split ? 2600921881ull + 10538531 * w.parts : 0) + (w.rhs_constant ? 2348780569ull +
+      322 * w.b_elements : 0) + (w.b_changes ? 2241261058ull + 215 * w.b_elements : 0) +
+      (w.b_changes > w.b_is_turned ? 257 * w.b_elements : 0) + (w.b_is_turned ? 157 * w.b_elements : 0) +
+      (w.trans_a < 1 ? 380682 * w.row_steps : 0) + (w.trans_a ? 944608 * w.row_steps : 0) +
+      (w.a_off_line ? 6501145 * w.load_steps : 0) + (w.b_off_line ? 5518669 * w.load_steps : 0) +
+      (w.ragged_a ? 762353 * w.row_steps : 0) + (w.ragged_b ? 34342920 * w.wave_steps : 0) +
+      (w.ragged_a ? 615101242ull + 8 * w.m * w.k * w.b : 0) + (w.ragged_changing_b ? 730143737ull +
+      61583777 * w.load_steps : 0) + (w.ragged_c ? 340542584ull + 5900361 * w.load * w.rows : 0) +
+      (w.a_row % 2 > 0 ? 662966 * w.row_steps : 0) + (w.b_row % 2 > 0 ? 14385512 * w.load_steps : 0) +
+      (w.n % 2 > 0 ? 4935722 * w.load * w.rows : 0)};
 }
 constexpr Offer predict_bf16x6_16_2_1_4_1_128(const Problem& p) {
   const Work w{p, 4, 132, 128, 64, 32, 1,
       Count(max_of(max_of(1, min_of(132 / (((p.m + 127) / 128 * ((p.n + 63) / 64) * p.b - 1) % 132 + 1), p.k / 128)), 1))};
-  return {&bf16x6_16_2_1_4_1_128, 2555124499ull + 12261425 * w.steps + 2258100 * w.first_rows * w.steps +
-      227976070 * w.wave_steps + 10971759 * w.waves * w.depth + 386023 * w.row_steps + 569493 * w.groups * w.steps +
-      121 * w.m * w.k * w.b + 1173 * w.m * w.n * w.b + (w.is_split ? 2265029999ull + 16206518 * w.parts : 0) +
-      (w.rhs_constant ? 2626358824ull + 369 * w.b_elements : 0) + (w.b_changes ? 2490659314ull +
-      193 * w.b_elements : 0) + (w.b_changes > w.b_is_turned ? 350 * w.b_elements : 0) +
-      (w.b_is_turned ? 66895154 * w.load_steps + 73 * w.b_elements : 0) + (w.trans_a < 1 ? 333021 * w.row_steps : 0) +
-      (w.trans_a ? 640587 * w.row_steps : 0) + (w.a_off_line ? 29273483 * w.load_steps : 0) +
-      (w.b_off_line ? 14860865 * w.load_steps : 0) + (w.ragged_a ? 2517622 * w.load_steps + 1140268 * w.row_steps : 0) +
-      (w.ragged_b ? 1540394 * w.load_steps : 0) + (w.ragged_c ? 460768574ull + 8270922 * w.load * w.rows : 0) +
-      (w.a_row % 2 > 0 ? 1241903 * w.row_steps : 0) + (w.b_row % 2 > 0 ? 89501340 * w.load_steps : 0) +
-      (w.n % 2 > 0 ? 2716324 * w.load * w.rows : 0)};
+  return {&bf16x6_16_2_1_4_1_128, 2510544531ull + 33886103 * w.steps + 243163833 * w.wave_steps +
+      9481464 * w.waves * w.depth + 430703 * w.row_steps + 865131 * w.groups * w.steps + 81 * w.m * w.k * w.b +
+      1089 * w.m * w.n * w.b + (w.is_split ? 2419501762ull + 13333639 * w.parts : 0) + (w.rhs_constant ? 2613020447ull +
+      302 * w.b_elements : 0) + (w.b_changes ? 2409402305ull + 219 * w.b_elements : 0) +
+      (w.b_changes > w.b_is_turned ? 249 * w.b_elements : 0) + (w.b_is_turned ? 38064526 * w.load_steps +
+      178 * w.b_elements : 0) + (w.trans_a < 1 ? 421373 * w.row_steps : 0) + (w.trans_a ? 474340 * w.row_steps : 0) +
+      (w.a_off_line ? 19010121 * w.load_steps : 0) + (w.b_off_line ? 359216 * w.load_steps : 0) +
+      (w.ragged_a ? 971587 * w.row_steps + 238758243ull + 179 * w.m * w.k * w.b : 0) +
+      (w.ragged_changing_b ? 448916606ull + 124 * w.b_elements + 78938852 * w.load_steps : 0) +
+      (w.ragged_c ? 177200366ull + 6846584 * w.load * w.rows : 0) + (w.a_row % 2 > 0 ? 1133921 * w.row_steps : 0) +
+      (w.b_row % 2 > 0 ? 43873679 * w.load_steps : 0) + (w.n % 2 > 0 ? 3788592 * w.load * w.rows : 0)};
 }
-constexpr Offer predict_bf16x6_32_2_1_8_1_128(const Problem& p) {
+constexpr Offer predict_bf16x6_32_2_1_4_1_128(const Problem& p) {
   const Work w{p, 4, 132, 128, 128, 32, 1,
       Count(max_of(max_of(1, min_of(132 / (((p.m + 127) / 128 * ((p.n + 127) / 128) * p.b - 1) % 132 + 1), p.k / 128)), 1))};
-  return {&bf16x6_32_2_1_8_1_128, 3328598445ull + 25263396 * w.steps + 7188818 * w.first_rows * w.steps +
-      100080113 * w.wave_steps + 18313557 * w.waves * w.depth + 1730504 * w.load * w.rows + 834517 * w.row_steps +
-      1616790 * w.groups * w.steps + 127 * w.m * w.k * w.b + 1062 * w.m * w.n * w.b + (w.is_split ? 2895395177ull +
-      10531508 * w.parts : 0) + (w.rhs_constant ? 3142607787ull + 357 * w.b_elements : 0) +
-      (w.b_changes ? 3509800034ull + 172 * w.b_elements : 0) + (w.b_changes > w.b_is_turned ? 1037579 * w.load_steps +
-      155 * w.b_elements : 0) + (w.b_is_turned ? 24697537 * w.load_steps + 204 * w.b_elements : 0) +
-      (w.trans_a < 1 ? 734133 * w.row_steps : 0) + (w.trans_a ? 31825476 * w.load_steps + 1338016 * w.row_steps : 0) +
-      (w.a_off_line ? 50240529 * w.load_steps : 0) + (w.b_off_line ? 24428102 * w.load_steps : 0) +
-      (w.ragged_a ? 500010 * w.row_steps : 0) + (w.ragged_b ? 117355767 * w.load_steps : 0) +
-      (w.ragged_c ? 17672114 * w.load * w.rows : 0) + (w.a_row % 2 > 0 ? 1125476 * w.row_steps : 0) +
-      (w.b_row % 2 > 0 ? 155236089 * w.load_steps : 0) + (w.n % 2 > 0 ? 7188198 * w.load * w.rows : 0)};
+  return {&bf16x6_32_2_1_4_1_128, 3219733325ull + 72507212 * w.steps + 2263674 * w.first_rows * w.steps +
+      142396748 * w.wave_steps + 15041656 * w.waves * w.depth + 1352656 * w.load * w.rows + 1004412 * w.row_steps +
+      1898292 * w.groups * w.steps + 161 * w.m * w.k * w.b + 978 * w.m * w.n * w.b + (w.is_split ? 2960568265ull +
+      10190262 * w.parts : 0) + (w.rhs_constant ? 3111442565ull + 388 * w.b_elements : 0) +
+      (w.b_changes ? 3339470485ull + 179 * w.b_elements : 0) + (w.b_changes > w.b_is_turned ? 36208169 * w.load_steps +
+      146 * w.b_elements : 0) + (w.b_is_turned ? 37766632 * w.load_steps + 233 * w.b_elements : 0) +
+      (w.trans_a < 1 ? 928063 * w.row_steps : 0) + (w.trans_a ? 1322977 * w.row_steps : 0) +
+      (w.a_off_line ? 9410845 * w.load_steps : 0) + (w.b_off_line ? 14118165 * w.load_steps : 0) +
+      (w.ragged_a ? 723342 * w.row_steps : 0) + (w.ragged_b ? 18656254 * w.load_steps : 0) +
+      (w.ragged_a ? 305496886ull : 0) + (w.ragged_changing_b ? 40803925ull + 17 * w.b_elements +
+      171950164 * w.load_steps : 0) + (w.ragged_c ? 15362668 * w.load * w.rows : 0) +
+      (w.a_row % 2 > 0 ? 955367 * w.row_steps : 0) + (w.b_row % 2 > 0 ? 58604432 * w.load_steps : 0) +
+      (w.n % 2 > 0 ? 8076903 * w.load * w.rows : 0)};
 }
 constexpr Offer predict_bf16x6_24_3_1_2_1_128(const Problem& p) {
-  const Work w{p, 4, 132, 192, 96, 32, 8,
+  const Work w{p, 4, 132, 192, 96, 32, 1,
       Count(max_of(max_of(1, min_of(132 / (((p.m + 191) / 192 * ((p.n + 95) / 96) * p.b - 1) % 132 + 1), p.k / 128)), 1))};
-  return {&bf16x6_24_3_1_2_1_128, 3063206344ull + 29930564 * w.first_steps + 6409596 * w.first_rows * w.steps +
-      614417229 * w.waves + 1735525 * w.waves * w.depth + 3241704 * w.load * w.rows + 810333631 * w.load_steps +
-      509329 * w.row_steps + 1789274 * w.groups * w.steps + 139 * w.m * w.k * w.b + 778 * w.m * w.n * w.b +
-      (w.is_split ? 2432611930ull + 27071412 * w.parts : 0) + (w.rhs_constant ? 3100071693ull +
-      136 * w.b_elements : 0) + (w.b_changes ? 3033722210ull + 127 * w.b_elements : 0) +
-      (w.b_changes > w.b_is_turned ? 31663081 * w.load_steps + 57 * w.b_elements : 0) +
-      (w.b_is_turned ? 183 * w.b_elements : 0) + (w.trans_a < 1 ? 469612 * w.row_steps : 0) +
-      (w.trans_a ? 808894 * w.row_steps + 137797091 * w.wave_steps : 0) + (w.a_off_line ? 559946 * w.load_steps : 0) +
-      (w.b_off_line ? 13612828 * w.load_steps : 0) + (w.ragged_a ? 1754378 * w.row_steps : 0) +
-      (w.ragged_b ? 22356879 * w.load_steps + 334491334 * w.wave_steps : 0) +
-      (w.ragged_c ? 16340280 * w.load * w.rows : 0) + (w.a_row % 2 > 0 ? 2118150 * w.row_steps : 0) +
-      (w.b_row % 2 > 0 ? 137575810 * w.load_steps : 0) + (w.n % 2 > 0 ? 10131844 * w.load * w.rows : 0)};
+  return {&bf16x6_24_3_1_2_1_128, 3241605730ull + 66979138 * w.steps + 2644953 * w.first_steps +
+      8970667 * w.first_rows * w.steps + 247001243 * w.wave_steps + 15700349 * w.waves * w.depth +
+      2992839 * w.load * w.rows + 560280 * w.row_steps + 2006041 * w.groups * w.steps + 97 * w.m * w.k * w.b +
+      838 * w.m * w.n * w.b + (w.is_split ? 2843775176ull + 19360399 * w.parts : 0) + (w.rhs_constant ? 3325402924ull +
+      280 * w.b_elements : 0) + (w.b_changes ? 3162385532ull + 179 * w.b_elements : 0) +
+      (w.b_changes > w.b_is_turned ? 69317792 * w.load_steps + 40 * w.b_elements : 0) +
+      (w.b_is_turned ? 346 * w.b_elements : 0) + (w.trans_a < 1 ? 490476 * w.row_steps : 0) +
+      (w.trans_a ? 967166 * w.row_steps : 0) + (w.a_off_line ? 1660335 * w.load_steps : 0) +
+      (w.b_off_line ? 4334687 * w.load_steps : 0) + (w.ragged_a ? 112340466 * w.load_steps +
+      1888244 * w.row_steps : 0) + (w.ragged_b ? 21312681 * w.load_steps : 0) +
+      (w.ragged_a ? 225 * w.m * w.k * w.b : 0) + (w.ragged_changing_b ? 284052627ull + 295 * w.b_elements +
+      153671702 * w.load_steps : 0) + (w.ragged_c ? 14199738 * w.load * w.rows : 0) +
+      (w.a_row % 2 > 0 ? 1080632 * w.row_steps : 0) + (w.b_row % 2 > 0 ? 115178108 * w.load_steps : 0) +
+      (w.n % 2 > 0 ? 6870609 * w.load * w.rows : 0)};
 }
 constexpr Offer predict_bf16x6_24_2_1_4_1_256(const Problem& p) {
   const Work w{p, 4, 132, 128, 96, 32, 1,
       Count(max_of(max_of(1, min_of(132 / (((p.m + 127) / 128 * ((p.n + 95) / 96) * p.b - 1) % 132 + 1), p.k / 256)), 1))};
-  return {&bf16x6_24_2_1_4_1_256, 2770486088ull + 52491574 * w.steps + 4787863 * w.first_rows * w.steps +
-      700751962 * w.waves + 249361574 * w.wave_steps + 14098989 * w.waves * w.depth + 1582522 * w.load * w.rows +
-      404195 * w.row_steps + 891805 * w.groups * w.steps + 126 * w.m * w.k * w.b + 608 * w.m * w.n * w.b +
-      (w.is_split ? 1608614119ull + 29633638 * w.parts : 0) + (w.rhs_constant ? 2824337400ull +
-      307 * w.b_elements : 0) + (w.b_changes ? 2728955634ull + 165 * w.b_elements : 0) +
-      (w.b_changes > w.b_is_turned ? 151 * w.b_elements : 0) + (w.b_is_turned ? 55453591 * w.load_steps +
-      187 * w.b_elements : 0) + (w.trans_a < 1 ? 351638 * w.row_steps : 0) + (w.trans_a ? 633260 * w.row_steps : 0) +
-      (w.a_off_line ? 12859138 * w.load_steps : 0) + (w.b_off_line ? 18212759 * w.load_steps : 0) +
-      (w.ragged_a ? 301076 * w.load_steps + 949517 * w.row_steps : 0) + (w.ragged_b ? 58836883 * w.load_steps : 0) +
-      (w.ragged_c ? 432351823ull + 12030133 * w.load * w.rows : 0) + (w.a_row % 2 > 0 ? 1606918 * w.row_steps : 0) +
-      (w.b_row % 2 > 0 ? 95582841 * w.load_steps : 0) + (w.n % 2 > 0 ? 4831308 * w.load * w.rows : 0)};
+  return {&bf16x6_24_2_1_4_1_256, 2850384532ull + 26767944 * w.steps + 5991795 * w.first_rows * w.steps +
+      512199261 * w.waves + 221328698 * w.wave_steps + 10723150 * w.waves * w.depth + 688263 * w.row_steps +
+      1540447 * w.groups * w.steps + 146 * w.m * w.k * w.b + 739 * w.m * w.n * w.b + (w.is_split ? 2020619774ull +
+      17172503 * w.parts : 0) + (w.rhs_constant ? 2861412692ull + 378 * w.b_elements : 0) +
+      (w.b_changes ? 2838398094ull + 206 * w.b_elements : 0) + (w.b_changes > w.b_is_turned ? 178 * w.b_elements : 0) +
+      (w.b_is_turned ? 33687277 * w.load_steps + 264 * w.b_elements : 0) + (w.trans_a < 1 ? 682209 * w.row_steps : 0) +
+      (w.trans_a ? 711402 * w.row_steps : 0) + (w.a_off_line ? 3134519 * w.load_steps : 0) +
+      (w.b_off_line ? 7112161 * w.load_steps : 0) + (w.ragged_a ? 868662 * w.row_steps + 100254552ull +
+      80 * w.m * w.k * w.b : 0) + (w.ragged_changing_b ? 733097504ull + 102055958 * w.load_steps : 0) +
+      (w.ragged_c ? 16170051ull + 11682622 * w.load * w.rows : 0) + (w.a_row % 2 > 0 ? 1527881 * w.row_steps : 0) +
+      (w.b_row % 2 > 0 ? 78678202 * w.load_steps : 0) + (w.n % 2 > 0 ? 6089817 * w.load * w.rows : 0)};
 }
 constexpr Offer predict_bf16x6_16_3_1_2_1_128(const Problem& p) {
   const Work w{p, 4, 132, 192, 64, 32, 1,
       Count(max_of(max_of(1, min_of(132 / (((p.m + 191) / 192 * ((p.n + 63) / 64) * p.b - 1) % 132 + 1), p.k / 128)), 1))};
-  return {&bf16x6_16_3_1_2_1_128, 2830204357ull + 31502014 * w.steps + 5817062 * w.first_rows * w.steps +
-      88252422 * w.waves + 187601718 * w.wave_steps + 15168090 * w.waves * w.depth + 352381 * w.row_steps +
-      903341 * w.groups * w.steps + 177 * w.m * w.k * w.b + 1219 * w.m * w.n * w.b + (w.is_split ? 2686807050ull +
-      24969864 * w.parts : 0) + (w.rhs_constant ? 2684132524ull + 553 * w.b_elements : 0) +
-      (w.b_changes ? 2973125201ull + 86 * w.b_elements : 0) + (w.b_changes > w.b_is_turned ? 22755624 * w.load_steps +
-      188 * w.b_elements : 0) + (w.b_is_turned ? 45 * w.b_elements : 0) + (w.trans_a < 1 ? 309590 * w.row_steps : 0) +
-      (w.trans_a ? 110672859 * w.load_steps + 720838 * w.row_steps : 0) + (w.a_off_line ? 44946250 * w.load_steps : 0) +
-      (w.b_off_line ? 18753955 * w.load_steps : 0) + (w.ragged_a ? 1866435 * w.row_steps : 0) +
-      (w.ragged_b ? 86038631 * w.load_steps : 0) + (w.ragged_c ? 9389756 * w.load * w.rows : 0) +
-      (w.a_row % 2 > 0 ? 1631928 * w.row_steps : 0) + (w.b_row % 2 > 0 ? 274515047 * w.load_steps : 0) +
-      (w.n % 2 > 0 ? 6159591 * w.load * w.rows : 0)};
+  return {&bf16x6_16_3_1_2_1_128, 2820305796ull + 80686319 * w.steps + 129206229 * w.wave_steps +
+      15021634 * w.waves * w.depth + 422478 * w.row_steps + 1221964 * w.groups * w.steps + 183 * w.m * w.k * w.b +
+      1243 * w.m * w.n * w.b + (w.is_split ? 2870479124ull + 17482350 * w.parts : 0) + (w.rhs_constant ? 2765657632ull +
+      599 * w.b_elements : 0) + (w.b_changes ? 2891177835ull + 222 * w.b_elements : 0) +
+      (w.b_changes > w.b_is_turned ? 20670092 * w.load_steps + 269 * w.b_elements : 0) +
+      (w.b_is_turned ? 186 * w.b_elements : 0) + (w.trans_a < 1 ? 349637 * w.row_steps : 0) +
+      (w.trans_a ? 13184476 * w.load_steps + 1036848 * w.row_steps : 0) + (w.a_off_line ? 22444959 * w.load_steps : 0) +
+      (w.ragged_a ? 57146768 * w.load_steps + 1899974 * w.row_steps + 198462508ull + 203 * w.m * w.k * w.b : 0) +
+      (w.ragged_changing_b ? 589 * w.b_elements + 160712466 * w.load_steps : 0) + (w.ragged_c ? 298406537ull +
+      6118012 * w.load * w.rows : 0) + (w.a_row % 2 > 0 ? 956152 * w.row_steps : 0) +
+      (w.b_row % 2 > 0 ? 19997783 * w.load_steps : 0) + (w.n % 2 > 0 ? 7348953 * w.load * w.rows : 0)};
 }
 
 // For devices without timings.
