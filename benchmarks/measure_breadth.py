@@ -2,7 +2,8 @@
 """Times every data type on small and large shapes, with and without an epilogue, and prints a table in Markdown.
 
 A type is held against the peer where that has it. Otherwise it is held against a limit: the longer of the times that
-its weights and its arithmetic would take at the best rates of the run. That of arithmetic is for A's width.
+its weights and its arithmetic would take at the best rates of the run, and at least the run's shortest time, which
+stands for a launch. The rate of arithmetic is that for A's width.
 """
 
 import argparse
@@ -53,7 +54,8 @@ def bench(options: argparse.Namespace, dtype: str, *more: str) -> list[Shape]:
 def limit_us(shape: Shape, everything: list[Shape]) -> float:
     alike = [each for each in everything if BYTES[each["dtype"]][0] == BYTES[shape["dtype"]][0]]
     return max(weight_bytes(shape) / max(weight_bytes(each) / best_time(each) for each in everything),
-               flops(shape) / max(flops(each) / best_time(each) for each in alike))
+               flops(shape) / max(flops(each) / best_time(each) for each in alike),
+               min(map(best_time, everything)))
 
 
 def main() -> None:
