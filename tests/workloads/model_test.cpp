@@ -142,9 +142,15 @@ TEST_CASE("a model that does not generate has no logits, cache or decoder") {
   CHECK(labelled(workload, "scores").size() == 1);
 }
 
-TEST_CASE("a relative of BERT that generates has logits and a cache") {
-  const Workload workload = decoder_with(R"("model_type": "roberta", "architectures": ["RobertaForCausalLM"])");
-  for (const char* label : {"logits", "cached"}) CHECK_FALSE(labelled(workload, label).empty());
+TEST_CASE("a relative of BERT has logits and a cache only if it says that it generates") {
+  const auto [setting, generates] = GENERATE(table<std::string, bool>({
+      {R"("architectures": ["RobertaForCausalLM"])", true},
+      {R"("architectures": ["RobertaForMaskedLM"])", false},
+      {R"("architectures": null, "is_decoder": true)", true},
+      {R"("architectures": null)", false},
+  }));
+  const Workload workload = decoder_with(R"("model_type": "roberta", )" + setting);
+  for (const char* label : {"logits", "cached"}) CHECK(labelled(workload, label).empty() != generates);
 }
 
 TEST_CASE("an expert gets its share of the tokens") {

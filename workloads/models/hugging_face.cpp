@@ -137,8 +137,10 @@ class ArchitectureReader {
     add_decoder("", stack);
   }
 
+  /// Unlike other models, one that names no class is an encoder.
   void bert() {
-    if (!config_.generates()) return add_encoder("", usual_stack("gelu"), model_.tokens());
+    const bool is_decoder = config_.generates() && (config_.find({"architectures"}) || config_.flag("is_decoder"));
+    if (!is_decoder) return add_encoder("", usual_stack("gelu"), model_.tokens());
     add_decoder("", usual_stack("gelu"));
     notes_.emplace_back("the dense layer before the logits is left out");
   }
